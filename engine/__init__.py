@@ -1,0 +1,1 @@
+"""Models, planners and learners. Synchronous, and knows no terminal."""

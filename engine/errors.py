@@ -1,0 +1,21 @@
+"""The one error that bad input raises."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_MOST_LISTED = 12
+
+
+class InputError(ValueError):
+    """A wrong name, setting or file. Its message is complete, and fit to show as it is."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, with what was probably meant."""
+    by_lower = {option.lower(): option for option in known}
+    message = f"There is no {kind} {name!r}."
+    if close := get_close_matches(name.lower(), by_lower, n=1):
+        return InputError(f"{message} Did you mean {by_lower[close[0]]!r}?")
+    if 0 < len(by_lower) <= _MOST_LISTED:
+        return InputError(f"{message} Choose from {', '.join(by_lower.values())}.")
+    return InputError(message)

@@ -1,0 +1,1 @@
+"""Algorithms that estimate values from samples alone."""

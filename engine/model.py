@@ -1,0 +1,202 @@
+"""A sparse model: the outcomes of each state and action.
+
+A *pair* is a state together with one action that it offers. Pairs are numbered state by state,
+and outcomes pair by pair. Action values and policies are flat arrays by pair. A terminal state has
+no pairs.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.arrays import NONE, Flags, Floats, Ints
+from engine.errors import InputError
+
+MOST_STATES = 11_000_000
+MOST_OUTCOMES = 180_000_000
+LARGEST_REWARD = 1e12
+ROUNDING = 0.005
+"""Probabilities whose sum is this close to 1 were rounded, and are rescaled."""
+
+
+class Choices(NamedTuple):
+    """What each state offers: all that a learner is told about a problem."""
+
+    first_pair: Ints
+    """State s owns the pairs from `first_pair[s]` up to `first_pair[s + 1]`."""
+    action: Ints
+    """By pair; ascending within a state."""
+
+    @property
+    def states(self) -> int:
+        return len(self.first_pair) - 1
+
+    @property
+    def pairs(self) -> int:
+        return len(self.action)
+
+    def pairs_of(self, state: int) -> range:
+        return range(self.first_pair[state], self.first_pair[state + 1])
+
+    def owners(self) -> Ints:
+        """The state of each pair."""
+        return np.repeat(np.arange(self.states, dtype=np.int32), np.diff(self.first_pair))
+
+    def live(self) -> Flags:
+        """Which states are not terminal."""
+        return np.diff(self.first_pair) > 0
+
+    def actions_of(self, pairs: Ints) -> Ints:
+        """The action of each given pair, and NONE for NONE."""
+        return np.append(self.action, np.int32(NONE))[pairs]
+
+
+class Model(NamedTuple):
+    """Known probabilities. Every one is above 0, and an outcome into a terminal state says so."""
+
+    choices: Choices
+    first_outcome: Ints
+    """Pair k owns the outcomes from `first_outcome[k]` up to `first_outcome[k + 1]`."""
+    probability: Floats
+    next_state: Ints
+    reward: Floats
+    terminated: Flags
+    start: Floats
+    """The chance that an episode starts in each state."""
+
+    def outcomes_of(self, pair: int) -> range:
+        return range(self.first_outcome[pair], self.first_outcome[pair + 1])
+
+    def outcome_pairs(self) -> Ints:
+        """The pair of each outcome."""
+        return np.repeat(np.arange(self.choices.pairs, dtype=np.int32), np.diff(self.first_outcome))
+
+    def expectation(self, by_outcome: Floats | Flags) -> Floats:
+        """For each pair, the mean of a quantity over its outcomes."""
+        return np.add.reduceat(self.probability * by_outcome, self.first_outcome[:-1])
+
+    def at_start(self, values: Floats) -> float:
+        """Values averaged over the start states."""
+        starts = self.start > 0
+        with np.errstate(invalid="ignore"):
+            return float(np.sum(self.start[starts] * values[starts]))
+
+
+def every_action(states: int, actions: int) -> Choices:
+    """Choices in which every state offers every action."""
+    check_size(states, states * actions)
+    return Choices(
+        np.arange(states + 1, dtype=np.int32) * np.int32(actions),
+        np.tile(np.arange(actions, dtype=np.int32), states),
+    )
+
+
+def check_size(states: int, outcomes: int) -> None:
+    """Refuse a problem past the limits. Call it before allocating."""
+    for count, limit, what in (
+        (states, MOST_STATES, "states"),
+        (outcomes, MOST_OUTCOMES, "outcomes"),
+    ):
+        if count > limit:
+            raise InputError(f"This problem needs {count:,} {what}; the limit is {limit:,}.")
+
+
+def build_model(
+    state_names: Sequence[str],
+    action_names: Sequence[str],
+    *,
+    state: ArrayLike,
+    action: ArrayLike,
+    probability: ArrayLike,
+    next_state: ArrayLike,
+    reward: ArrayLike,
+    terminated: ArrayLike = False,
+    start: ArrayLike,
+) -> Model:
+    """A checked model from one entry for each outcome, in any order. Scalars are repeated.
+
+    A state with no outcomes is terminal, and an action with none is not offered. `start` holds a
+    weight for each state.
+    """
+    states, actions = len(state_names), len(action_names)
+    key = np.asarray(state, np.int64) * actions + np.asarray(action, np.int64)
+    check_size(states, key.size)
+    if not key.size:
+        raise InputError("The problem has no transitions.")
+    order = np.argsort(key, axis=None, kind="stable")
+
+    def ordered(column: ArrayLike) -> np.ndarray:
+        return np.broadcast_to(column, shape).ravel()[order]
+
+    shape = key.shape
+    key = ordered(key)
+    chance = ordered(probability).astype(np.float64, copy=False)
+    pay = ordered(reward).astype(np.float64, copy=False)
+    firsts = np.flatnonzero(np.diff(key, prepend=-1))
+
+    def refuse(outcome: int, fault: str) -> InputError:
+        s, a = divmod(int(key[outcome]), actions)
+        return InputError(f"State {state_names[s]}, action {action_names[a]}: {fault}.")
+
+    for bad in np.flatnonzero(~(chance >= 0))[:1]:
+        raise refuse(bad, f"{chance[bad]:g} is not a probability")
+    for bad in np.flatnonzero(~(np.abs(pay) <= LARGEST_REWARD))[:1]:
+        raise refuse(bad, f"a reward must lie within ±{LARGEST_REWARD:g}, not {pay[bad]:g}")
+    sums = np.add.reduceat(chance, firsts)
+    for bad in np.flatnonzero(np.abs(sums - 1) > ROUNDING + 1e-12)[:1]:
+        raise refuse(firsts[bad], f"the probabilities sum to {sums[bad]:g}, not 1")
+    chance /= np.repeat(sums, np.diff(firsts, append=len(key)))
+
+    owners, pair_actions = np.divmod(key[firsts], actions)
+    choices = Choices(
+        _offsets(np.bincount(owners, minlength=states)), pair_actions.astype(np.int32)
+    )
+    possible = chance > 0
+    following = ordered(next_state).astype(np.int32, copy=False)[possible]
+    for bad in np.flatnonzero((following < 0) | (following >= states))[:1]:
+        raise refuse(np.flatnonzero(possible)[bad], f"there is no next state {following[bad]}")
+    return Model(
+        choices,
+        _offsets(np.add.reduceat(possible, firsts, dtype=np.int64)),
+        chance[possible],
+        following,
+        pay[possible],
+        ordered(terminated).astype(np.bool_)[possible] | ~choices.live()[following],
+        _start(np.asarray(start, np.float64), choices, state_names),
+    )
+
+
+def restrict(model: Model, offered: Flags) -> Model:
+    """The model with only some of its pairs. A state that is left with none becomes terminal."""
+    owners = model.choices.owners()[offered]
+    choices = Choices(
+        _offsets(np.bincount(owners, minlength=model.choices.states)), model.choices.action[offered]
+    )
+    sizes = np.diff(model.first_outcome)
+    kept = np.repeat(offered, sizes)
+    following = model.next_state[kept]
+    return Model(
+        choices,
+        _offsets(sizes[offered]),
+        model.probability[kept],
+        following,
+        model.reward[kept],
+        model.terminated[kept] | ~choices.live()[following],
+        model.start,
+    )
+
+
+def _offsets(sizes: np.ndarray) -> Ints:
+    offsets = np.zeros(len(sizes) + 1, np.int32)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
+
+
+def _start(weights: Floats, choices: Choices, state_names: Sequence[str]) -> Floats:
+    if weights.shape != (choices.states,) or not ((weights >= 0).all() and weights.sum() > 0):
+        raise InputError("The start must give a weight of 0 or more to each state, not all 0.")
+    for state in np.flatnonzero((weights > 0) & ~choices.live())[:1]:
+        raise InputError(f"The start state {state_names[state]} is terminal: it has no actions.")
+    return weights / float(weights.sum())

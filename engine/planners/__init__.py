@@ -1,0 +1,1 @@
+"""Algorithms that compute values from the model."""

@@ -1,0 +1,193 @@
+"""Blackjack with an endless deck, as in Sutton and Barto's Example 5.1.
+
+A card is its rank from 1 (ace) to 10. The dealer sticks on every 17.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, partial
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.layout import FixedLayout, Sheet
+from engine.model import build_model
+from engine.problem import Problem, ProblemKind, tabular
+from engine.settings import Choice, Setting, Values
+
+RULES = ("plain", "sab", "natural")
+ACTIONS = ("stick", "hit")
+STICK, HIT = range(2)
+CARD_CHANCES = {card: (4 if card == 10 else 1) / 13 for card in range(1, 11)}
+
+
+class Hand(NamedTuple):
+    """A soft hand counts an ace as 11. A natural is 21 in the first two cards."""
+
+    total: int = 0
+    soft: bool = False
+    natural: bool = False
+
+    @property
+    def bust(self) -> bool:
+        return self.total > 21
+
+    @property
+    def name(self) -> str:
+        return "natural" if self.natural else f"{'soft' if self.soft else 'hard'} {self.total}"
+
+    def plus(self, card: int) -> "Hand":
+        low = self.total - 10 * self.soft + card
+        soft = (self.soft or card == 1) and low <= 11
+        return Hand(low + 10 * soft, soft)
+
+
+HANDS = (
+    *(Hand(total) for total in range(4, 22)),
+    *(Hand(total, soft=True) for total in range(12, 22)),
+    Hand(21, soft=True, natural=True),
+)
+STATES = tuple(product(HANDS, CARD_CHANCES))
+"""Each state as the player's hand and the dealer's face-up card."""
+STATE_NUMBERS = {state: number for number, state in enumerate(STATES)}
+
+
+def card_name(card: int) -> str:
+    return "A" if card == 1 else str(card)
+
+
+def hand_of(cards: Iterable[int]) -> Hand:
+    hand, held = Hand(), list(cards)
+    for card in held:
+        hand = hand.plus(card)
+    return hand._replace(natural=len(held) == 2 and hand.total == 21)
+
+
+def dealer_draws(hand: Hand) -> bool:
+    return hand.total < 17
+
+
+def payout(rules: str, player: Hand, dealer: Hand) -> float:
+    """What the player wins once the hand is over."""
+    if player.bust:
+        return -1.0
+    if rules == "sab" and player.natural and not dealer.natural:
+        return 1.0
+    if dealer.bust or player.total > dealer.total:
+        return 1.5 if rules == "natural" and player.natural else 1.0
+    return 0.0 if player.total == dealer.total else -1.0
+
+
+@cache
+def dealer_chances(showing: int) -> Mapping[Hand, float]:
+    """The chance of each hand that the dealer ends on."""
+    return _after_drawing(
+        (hand_of([showing, hole]), chance) for hole, chance in CARD_CHANCES.items()
+    )
+
+
+def _after_drawing(hands: Iterable[tuple[Hand, float]]) -> Mapping[Hand, float]:
+    endings: defaultdict[Hand, float] = defaultdict(float)
+    for hand, chance in hands:
+        for ending, further in _endings(hand).items():
+            endings[ending] += chance * further
+    return dict(endings)
+
+
+@cache
+def _endings(hand: Hand) -> Mapping[Hand, float]:
+    if not dealer_draws(hand):
+        return {hand: 1.0}
+    return _after_drawing((hand.plus(card), chance) for card, chance in CARD_CHANCES.items())
+
+
+def _outcomes(rules: str, state: int) -> Iterator[tuple[tuple[int, int, float, bool], float]]:
+    """Action, next state, reward and terminated, with the chance of each."""
+    hand, showing = STATES[state]
+    for dealer, chance in dealer_chances(showing).items():
+        yield (STICK, state, payout(rules, hand, dealer), True), chance
+    for card, chance in CARD_CHANCES.items():
+        if (drawn := hand.plus(card)).bust:
+            yield (HIT, state, -1.0, True), chance
+        else:
+            yield (HIT, STATE_NUMBERS[drawn, showing], 0.0, False), chance
+
+
+def _start() -> Floats:
+    start = np.zeros(len(STATES))
+    for (first, p), (second, q), (showing, r) in product(CARD_CHANCES.items(), repeat=3):
+        start[STATE_NUMBERS[hand_of([first, second]), showing]] += p * q * r
+    return start
+
+
+def _stick_on(total: int) -> Floats:
+    sticks = np.array([hand.total >= total for hand, _ in STATES])
+    return np.column_stack([sticks, ~sticks]).ravel().astype(np.float64)
+
+
+def _sheet(title: str, soft: bool) -> Sheet:
+    hands = [hand for hand in reversed(HANDS) if hand.soft == soft]
+    rows, columns = np.indices((len(hands), len(CARD_CHANCES)), np.int32)
+    return Sheet(
+        np.zeros(rows.shape, np.uint8),
+        np.array([STATE_NUMBERS[state] for state in product(hands, CARD_CHANCES)], np.int32),
+        rows.ravel(),
+        columns.ravel(),
+        title=title,
+        row_labels=["BJ" if hand.natural else str(hand.total) for hand in hands],
+        column_labels=[card_name(card) for card in CARD_CHANCES],
+        row_axis="player's sum",
+        column_axis="dealer shows",
+    )
+
+
+def _build(settings: Values) -> Problem:
+    chances: defaultdict[tuple[float, ...], float] = defaultdict(float)
+    for number in range(len(STATES)):
+        for outcome, chance in _outcomes(settings["rules"], number):
+            chances[number, *outcome] += chance
+    state, action, next_state, reward, terminated = np.array(list(chances)).T
+    names = [f"{hand.name} v {card_name(showing)}" for hand, showing in STATES]
+    model = build_model(
+        names,
+        ACTIONS,
+        state=state,
+        action=action,
+        probability=list(chances.values()),
+        next_state=next_state,
+        reward=reward,
+        terminated=terminated,
+        start=_start(),
+    )
+    tables = (_sheet("No usable ace", soft=False), _sheet("Usable ace", soft=True))
+    return tabular(
+        model,
+        state_names=names,
+        action_names=ACTIONS,
+        layout=FixedLayout(glyphs="SH", fixed=tables, value_range=(-1, 1)),
+        gamma=1.0,
+        policies={f"stick-on-{total}": partial(_stick_on, total) for total in range(4, 22)},
+        defaults={
+            "learner": {"episodes": "3000000", "alpha": "n^-0.8", "epsilon": "0.5..0.02"},
+            "mc-control": {"episodes": "5000000", "alpha": "1/n", "epsilon": "n0=100"},
+            "mc-evaluation": {"episodes": "500000", "alpha": "1/n"},
+            "td-evaluation": {"episodes": "500000"},
+        },
+    )
+
+
+BLACKJACK = ProblemKind(
+    "blackjack",
+    "Hit or stick against a dealer who sticks on 17.",
+    _build,
+    (
+        Setting(
+            "rules",
+            Choice(RULES),
+            "plain",
+            "A natural is just 21 (plain), wins outright (sab) or pays 1.5 (natural).",
+        ),
+    ),
+)

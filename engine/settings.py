@@ -1,0 +1,113 @@
+"""A setting is declared once. Flags, forms, study files and their checks all come from it."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from engine.errors import InputError, unknown
+
+Values: TypeAlias = Mapping[str, Any]
+"""Settings by name, each as its parser returned it."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`parse` turns text into the value, or raises `InputError` with what it must be."""
+
+    name: str
+    parse: Callable[[str], Any]
+    default: str
+    help: str
+
+    def read(self, text: str) -> Any:
+        try:
+            return self.parse(text.strip())
+        except InputError as error:
+            raise InputError(f"{self.name} cannot be {text!r}: {error}") from None
+
+
+@dataclass(frozen=True)
+class Number:
+    """A finite number within closed limits."""
+
+    low: float = -1e12
+    high: float = 1e12
+
+    def __call__(self, text: str) -> float:
+        value = _number(text)
+        if not self.low <= value <= self.high:
+            raise InputError(f"it must be a number from {self.low:g} to {self.high:g}.")
+        return value
+
+
+@dataclass(frozen=True)
+class Whole:
+    """A whole number within closed limits. 1e6, 1_000_000, 1,000,000 and 1M are all a million."""
+
+    low: int
+    high: int
+
+    def __call__(self, text: str) -> int:
+        first, *thousands = text.split(",")
+        digits = first + "".join(thousands) if all(len(t) == 3 for t in thousands) else text
+        scale = {"k": 1e3, "m": 1e6}.get(digits[-1:].lower())
+        value = round(_number(digits[:-1]) * scale, 6) if scale else _number(digits)
+        if not (self.low <= value <= self.high and value.is_integer()):
+            raise InputError(f"it must be a whole number from {self.low:,} to {self.high:,}.")
+        return int(value)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One of a few words."""
+
+    options: tuple[str, ...]
+
+    def __call__(self, text: str) -> str:
+        for option in self.options:
+            if option.lower() == text.lower():
+                return option
+        raise InputError(f"it must be {', '.join(self.options[:-1])} or {self.options[-1]}.")
+
+
+@dataclass(frozen=True)
+class Optional:
+    """The word `none`, or else what `parse` accepts."""
+
+    parse: Callable[[str], Any]
+
+    def __call__(self, text: str) -> Any:
+        return None if text.lower() == "none" else self.parse(text)
+
+
+def switch(text: str) -> bool:
+    """Yes or no, in any usual spelling."""
+    if text.lower() in ("true", "yes", "on", "1"):
+        return True
+    if text.lower() in ("false", "no", "off", "0"):
+        return False
+    raise InputError("it must be yes or no.")
+
+
+def as_text(value: object) -> str:
+    """A value from Python or TOML, spelled as it would be typed."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return "none" if value is None else str(value)
+
+
+def resolve(settings: Iterable[Setting], given: Mapping[str, str], owner: str) -> dict[str, Any]:
+    """The value of every setting: as given, or else its default."""
+    by_name = {setting.name: setting for setting in settings}
+    for name in given.keys() - by_name.keys():
+        raise unknown(f"{owner} setting", name, by_name)
+    return {name: s.read(given.get(name, s.default)) for name, s in by_name.items()}
+
+
+def _number(text: str) -> float:
+    """NaN for what is not a number, since NaN lies within no limits."""
+    try:
+        return float(text.replace("−", "-"))
+    except ValueError:
+        return math.nan

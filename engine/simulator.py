@@ -1,0 +1,89 @@
+"""Simulators give samples, one move at a time. They are all that a learner sees of a world."""
+
+from typing import NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.random import Generator
+
+from engine.arrays import Counts, Floats
+from engine.compiled import kernel
+from engine.model import Model
+
+
+class Simulator(Protocol):
+    """A named tuple with `@kernel` methods runs compiled; any other object runs as Python.
+
+    Nothing in a simulator carries over from one episode to the next.
+    """
+
+    def reset(self, rng: Generator) -> int:
+        """Begin an episode, and give its first state."""
+
+    def step(self, pair: int, rng: Generator) -> tuple[int, float, bool, bool]:
+        """Take a pair of the current state: next state, reward, terminated, truncated."""
+
+
+@runtime_checkable
+class Reseeded(Protocol):
+    """A simulator with a generator of its own, which can be seeded anew but never copied."""
+
+    def reseed(self, seed: int) -> None:
+        """Have the next `reset` start from this seed."""
+
+
+@runtime_checkable
+class Physical(Protocol):
+    """A simulator whose states are bins of real numbers."""
+
+    @property
+    def observation(self) -> Floats:
+        """The numbers themselves, as they stand now."""
+
+
+class TableSimulator(NamedTuple):
+    """Samples a model."""
+
+    model: Model
+    starts: Counts
+    start_cumulative: Floats
+    start_guide: Counts
+    """Where to begin the search of `start_cumulative`, for each equal share of [0, 1)."""
+
+    @kernel
+    def reset(self, rng: Generator) -> int:
+        luck = rng.random()
+        place = self.start_guide[int(luck * len(self.start_guide))]
+        while self.start_cumulative[place] <= luck:
+            place += 1
+        state: int = self.starts[place]
+        return state
+
+    @kernel
+    def step(self, pair: int, rng: Generator) -> tuple[int, float, bool, bool]:
+        model = self.model
+        outcome = draw(
+            model.probability, model.first_outcome[pair], model.first_outcome[pair + 1], rng
+        )
+        return model.next_state[outcome], model.reward[outcome], model.terminated[outcome], False
+
+
+@kernel
+def draw(chances: Floats, first: int, stop: int, rng: Generator) -> int:
+    """An index from `first` up to `stop`, by the chances there, which sum to 1."""
+    drawn = first
+    if stop - first > 1:
+        luck = rng.random()
+        # Counting, where a search would stop early, leaves the processor no branch to mispredict.
+        for index in range(first, stop - 1):
+            luck -= chances[index]
+            drawn += luck >= 0
+    return drawn
+
+
+def table_simulator(model: Model) -> TableSimulator:
+    starts = np.flatnonzero(model.start)
+    cumulative = np.cumsum(model.start[starts])
+    cumulative[-1] = np.inf
+    shares = 1 << (4 * len(starts)).bit_length()
+    guide = np.searchsorted(cumulative, np.arange(shares) / shares, side="right")
+    return TableSimulator(model, starts, cumulative, guide)

@@ -1,0 +1,77 @@
+"""What starts a run. A result depends on its spec alone."""
+
+import base64
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from engine.errors import InputError
+
+LARGEST_FILE = 2_000_000_000
+
+
+@dataclass(frozen=True)
+class Source:
+    """A built-in name, `gym:ID`, or the path of a file together with its content."""
+
+    name: str
+    content: bytes | None = field(default=None, repr=False)
+    format: str | None = None
+
+    @classmethod
+    def read(cls, path: Path, format: str | None = None) -> Self:
+        try:
+            if (size := path.stat().st_size) > LARGEST_FILE:
+                raise InputError(f"{path} has {size:,} bytes; the limit is {LARGEST_FILE:,}.")
+            if path.is_char_device():
+                raise InputError(f"{path} is a device, not a file.")
+            return cls(str(path), path.read_bytes(), format)
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+    @property
+    def title(self) -> str:
+        return self.name if self.content is None else Path(self.name).name
+
+    def to_data(self) -> dict[str, Any]:
+        content = None if self.content is None else base64.b64encode(self.content).decode()
+        return {"name": self.name, "content": content, "format": self.format}
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> Self:
+        content = None if data["content"] is None else base64.b64decode(data["content"])
+        return cls(data["name"], content, data["format"])
+
+
+@dataclass(frozen=True)
+class RunSpec:
+    """Settings are text, as typed. Those left out take the problem's defaults."""
+
+    source: Source
+    algo: str
+    problem_settings: Mapping[str, str] = field(default_factory=dict)
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """The algorithm's, with a learner's `seed` among them."""
+    policy: Source | None = None
+    """The policy to evaluate, for the algorithms that take one."""
+
+    def to_data(self) -> dict[str, Any]:
+        """As plain data, fit for JSON."""
+        return {
+            "source": self.source.to_data(),
+            "algo": self.algo,
+            "problem_settings": dict(self.problem_settings),
+            "settings": dict(self.settings),
+            "policy": self.policy and self.policy.to_data(),
+        }
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> Self:
+        return cls(
+            Source.from_data(data["source"]),
+            data["algo"],
+            dict(data["problem_settings"]),
+            dict(data["settings"]),
+            data["policy"] and Source.from_data(data["policy"]),
+        )

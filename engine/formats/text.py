@@ -1,0 +1,104 @@
+"""What every text format shares: decoding, numbered lines, numbers and the wording of a fault."""
+
+import io
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import NamedTuple
+
+from engine.errors import InputError
+from engine.spec import Source
+
+_OPENING_LINES = 200
+_LONGEST_QUOTE = 40
+_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
+
+
+class Line(NamedTuple):
+    number: int
+    """From 1, as an editor counts."""
+    text: str
+
+
+def decoded(source: Source) -> Iterator[str]:
+    """Every line as it stands, ending in a plain newline whatever the file used."""
+    try:
+        yield from io.TextIOWrapper(io.BytesIO(source.content or b""), encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        cause = 'this is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, "CSV UTF-8")'
+        raise fault(source, None, cause) from None
+
+
+def lines_of(source: Source) -> Iterator[Line]:
+    """The lines that are not blank, numbered and stripped."""
+    for number, text in enumerate(decoded(source), 1):
+        if stripped := text.strip():
+            yield Line(number, stripped)
+
+
+def opening(source: Source) -> list[Line]:
+    """Enough lines to tell a file's kind by."""
+    return list(islice(lines_of(source), _OPENING_LINES))
+
+
+def fault(source: Source, line: int | None, cause: object) -> InputError:
+    """The error for a wrong file. `line` is None where no one line is to blame."""
+    place = source.name if line is None else f"{source.name}, line {line}"
+    sentence = str(cause) if str(cause).endswith((".", "?")) else f"{cause}."
+    return InputError(printable(f"{place}: {sentence}"))
+
+
+@contextmanager
+def blaming(source: Source, line: int | None = None) -> Iterator[None]:
+    """Give the file and line to an error from code that knows neither."""
+    try:
+        yield
+    except InputError as error:
+        raise fault(source, line, error) from None
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelled out, so that a terminal only shows them."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def quoted(text: str) -> str:
+    """A piece of a file, cut short for a message."""
+    return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…")
+
+
+def number(text: str, what: str, decimal_mark: str = ".") -> float:
+    """A finite number as people write it: 0.8, 0,8, 4/5 or 80%."""
+    try:
+        value = float(text) if decimal_mark == "." else math.nan
+    except ValueError:
+        value = math.nan
+    if math.isnan(value):
+        value = _as_typed(text, what, decimal_mark)
+    if not math.isfinite(value):
+        raise InputError(f"the {what} must be a finite number, not {quoted(text.strip())}")
+    return value
+
+
+def _as_typed(text: str, what: str, decimal_mark: str) -> float:
+    """NaN for what is no number."""
+    typed = re.sub(r"(?<=\d)\s(?=\d{3}\b)", "", text.strip().replace("−", "-"))
+    other = "." if decimal_mark == "," else ","
+    if _GROUPED[other].fullmatch(typed) and typed.count(other) == 1:
+        whole, decimal = typed.replace(other, ""), typed.replace(other, decimal_mark) + "0"
+        raise InputError(f"the {what} {typed} is ambiguous: write {whole} or {decimal}")
+    for mark, pattern in _GROUPED.items():
+        if (grouped := pattern.match(typed)) and len(re.findall("[.,]", typed)) > 1:
+            typed = grouped[0].replace(mark, "") + typed[grouped.end() :]
+            break
+    above, slash, below = typed.replace(",", ".").partition("/")
+    try:
+        if slash:
+            return float(above) / float(below)
+        return float(above[:-1]) / 100 if above.endswith("%") else float(above)
+    except (ValueError, ZeroDivisionError):
+        return math.nan

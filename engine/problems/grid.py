@@ -1,0 +1,113 @@
+"""A grid world as its file describes it, and the edits that make one grid from another."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import chain, count
+from string import ascii_letters, digits
+from typing import NamedTuple, Self
+
+from engine.errors import InputError
+from engine.model import check_size
+
+FLOOR, WALL, START = PLAIN_SYMBOLS = (".", "#", "S")
+SLIPS = {"others": 3, "sideways": 2}
+"""How many ways a move can slip. They are equally likely."""
+
+
+class Cell(NamedTuple):
+    """What happens to a move that lands on a cell."""
+
+    reward: float | None = None
+    """Paid in place of the step reward. None leaves the step reward."""
+    terminal: bool = False
+    restart: bool = False
+    """Whether the agent is sent back to a start. The episode goes on."""
+
+
+class RowError(InputError):
+    """A fault in one row of a map, which a reader can trace to a line."""
+
+    def __init__(self, row: int, cause: str) -> None:
+        super().__init__(cause)
+        self.row = row
+
+
+@dataclass(frozen=True)
+class Grid:
+    map: tuple[str, ...]
+    """Rows from the top, with one symbol for each cell."""
+    cells: Mapping[str, Cell] = field(default_factory=dict)
+    """The meaning of each symbol other than floor, wall and start."""
+    slip: float = 0.0
+    slip_to: str = "others"
+    step_reward: float = -1.0
+    gamma: float = 0.99
+    time_limit: int | None = None
+
+    def __post_init__(self) -> None:
+        for symbol, cell in self.cells.items():
+            check_cell(symbol, cell)
+        check_map(self.map, "".join((*PLAIN_SYMBOLS, *self.cells)), START)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.map), len(self.map[0])
+
+    def cell_at(self, row: int, column: int) -> Cell | None:
+        """None on a floor, a wall or a start."""
+        return self.cells.get(self.map[row][column])
+
+    def with_wall(self, row: int, column: int) -> Self:
+        return self._with(row, column, WALL, self.cells)
+
+    def with_floor(self, row: int, column: int) -> Self:
+        return self._with(row, column, FLOOR, self.cells)
+
+    def with_start(self, row: int, column: int) -> Self:
+        """With one more start. To move a start, add the new one and then floor the old."""
+        return self._with(row, column, START, self.cells)
+
+    def with_cell(self, row: int, column: int, cell: Cell) -> Self:
+        symbol = self._symbol_for(cell)
+        return self._with(row, column, symbol, {**self.cells, symbol: cell})
+
+    def _symbol_for(self, cell: Cell) -> str:
+        for symbol, known in self.cells.items():
+            if known == cell:
+                return symbol
+        ending = "H" if (cell.reward or 0) < 0 else "G"
+        telling = "X" if cell.restart else ending if cell.terminal else ""
+        other_letters = filter(str.isalpha, map(chr, count(ord("À"))))
+        symbols = chain(telling, ascii_letters, digits, other_letters)
+        return next(s for s in symbols if s not in self.cells and s.upper() != START)
+
+    def _with(self, row: int, column: int, symbol: str, cells: Mapping[str, Cell]) -> Self:
+        rows, symbols = list(self.map), list(self.map[row])
+        symbols[column] = symbol
+        rows[row] = "".join(symbols)
+        used = {s: cell for s, cell in cells.items() if any(s in text for text in rows)}
+        return replace(self, map=tuple(rows), cells=used)
+
+
+def check_cell(symbol: str, cell: Cell) -> None:
+    if len(symbol) != 1 or symbol in (*PLAIN_SYMBOLS, " ") or not symbol.isprintable():
+        raise InputError(f"A cell's symbol is one character other than . # and S, not {symbol!r}.")
+    if cell.terminal and cell.restart:
+        raise InputError("A cell cannot both end the episode and restart it.")
+
+
+def check_map(rows: tuple[str, ...], symbols: str, start: str) -> None:
+    """Refuse a map that is too large, has an unknown symbol, is ragged or has no start."""
+    check_size(sum(map(len, rows)), 0)
+    widths = Counter(map(len, rows))
+    width = max(widths, key=widths.__getitem__, default=0)
+    without_known = str.maketrans("", "", symbols)
+    for row, text in enumerate(rows):
+        for symbol in text.translate(without_known)[:1]:
+            place = f"{symbol!r} in column {text.index(symbol) + 1}"
+            raise RowError(row, f"Unknown symbol {place}. The symbols are {' '.join(symbols)}.")
+        if len(text) != width:
+            raise RowError(row, f"This row has {len(text)} cells where others have {width}.")
+    if not any(start in text for text in rows):
+        raise InputError(f"The map needs a start, marked {start}.")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from engine.errors import InputError
 from engine.spec import Source
 
-_OPENING_LINES = 200
+OPENING_LINES = 200
 _LONGEST_QUOTE = 40
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
 
@@ -40,7 +40,7 @@ def lines_of(source: Source) -> Iterator[Line]:
 
 def opening(source: Source) -> list[Line]:
     """Enough lines to tell a file's kind by."""
-    return list(islice(lines_of(source), _OPENING_LINES))
+    return list(islice(lines_of(source), OPENING_LINES))
 
 
 def fault(source: Source, line: int | None, cause: object) -> InputError:

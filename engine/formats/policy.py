@@ -1,0 +1,73 @@
+"""A policy file: CSV with the columns `state` and `action`."""
+
+from bisect import bisect_left
+from functools import cache
+
+import numpy as np
+
+from engine.arrays import NONE, Ints
+from engine.errors import InputError
+from engine.formats.columns import Columns, read_rows
+from engine.formats.csv_export import unescaped
+from engine.formats.names import NameIndex
+from engine.formats.reach import reached
+from engine.formats.text import fault
+from engine.problem import Problem
+from engine.spec import Source
+
+_COLUMNS = Columns(("state", "action"), aliases={"idstate": "state", "idaction": "action"})
+_MOST_NAMED = 5
+
+
+def read_policy(source: Source, problem: Problem) -> Ints:
+    """The pair chosen in each state. NONE in terminal states, and in those that have no row.
+
+    Where there is a model, every state that the policy itself can reach must have a row.
+    """
+    find_state = NameIndex("state", problem.state_names)
+    find_action = cache(NameIndex("action", problem.action_names))
+    live = problem.choices.live()
+    policy = np.full(problem.choices.states, NONE, np.int32)
+    for line, (state_cell, action_cell) in read_rows(source, _COLUMNS):
+        try:
+            state = find_state(unescaped(state_cell))
+            if live[state] and action_cell.strip():
+                pair = _pair(problem, state, find_action(unescaped(action_cell)))
+                if policy[state] not in (NONE, pair):
+                    name = problem.state_names[state]
+                    raise InputError(f"State {name} has another action in an earlier row.")
+                policy[state] = pair
+        except InputError as error:
+            raise fault(source, line, error) from None
+    if (policy == NONE).all():
+        raise fault(source, None, "no row gives an action")
+    if problem.make_model and (policy[live] == NONE).any():
+        _check_complete(source, problem, policy)
+    return policy
+
+
+def _pair(problem: Problem, state: int, action: int) -> int:
+    pairs, actions = problem.choices.pairs_of(state), problem.choices.action
+    pair = bisect_left(actions.data, action, pairs.start, pairs.stop)
+    if pair in pairs and actions[pair] == action:
+        return pair
+    offered = _some(
+        [problem.action_names[actions[pair]] for pair in pairs[:_MOST_NAMED]], len(pairs)
+    )
+    raise InputError(
+        f"State {problem.state_names[state]} does not offer the action "
+        f"{problem.action_names[action]}. It offers {offered}."
+    )
+
+
+def _check_complete(source: Source, problem: Problem, policy: Ints) -> None:
+    taken = np.zeros(problem.choices.pairs, np.bool_)
+    taken[policy[policy != NONE]] = True
+    states = reached(problem.model, taken)
+    if len(missing := states[policy[states] == NONE]):
+        names = _some([problem.state_names[state] for state in missing[:_MOST_NAMED]], len(missing))
+        raise fault(source, None, f"no row gives an action for {names}, which can be reached")
+
+
+def _some(first: list[str], total: int) -> str:
+    return ", ".join(first) + (f" and {total - len(first):,} more" if total > len(first) else "")

@@ -1,0 +1,33 @@
+"""Where the episodes of a model can go."""
+
+import numpy as np
+
+from engine.arrays import Flags, Ints
+from engine.model import Model
+
+
+def reached(model: Model, taken: Flags | None = None) -> Ints:
+    """The states in which an episode may have to act, nearest to the start first.
+
+    `taken` says which pairs are used; by default all are.
+    """
+    from scipy.sparse import csgraph, csr_array
+
+    states, starts = model.choices.states, np.flatnonzero(model.start)
+    pairs = model.outcome_pairs()
+    going = ~model.terminated if taken is None else ~model.terminated & taken[pairs]
+    # One more node, which leads to every start, lets a single search cover them all.
+    tails = np.append(model.choices.owners()[pairs[going]], np.full(len(starts), states))
+    heads = np.append(model.next_state[going], starts)
+    graph = csr_array((np.ones(len(tails)), (tails, heads)), shape=(states + 1, states + 1))
+    return csgraph.breadth_first_order(graph, states, return_predecessors=False)[1:]
+
+
+def ending_notes(model: Model) -> tuple[str, ...]:
+    """Says so if episodes could end somewhere, but none from the start can get there."""
+    if not model.terminated.any():
+        return ()
+    endings = model.choices.owners()[model.outcome_pairs()[model.terminated]]
+    if np.isin(endings, reached(model)).any():
+        return ()
+    return ("No terminal state can be reached from the start.",)

@@ -21,6 +21,14 @@ ROUNDING = 0.005
 """Probabilities whose sum is this close to 1 were rounded, and are rescaled."""
 
 
+class OutcomeError(InputError):
+    """A fault in one of the entries given to `build_model`, which a reader can trace to a line."""
+
+    def __init__(self, message: str, entry: int = 0) -> None:
+        super().__init__(message)
+        self.entry = entry
+
+
 class Choices(NamedTuple):
     """What each state offers: all that a learner is told about a problem."""
 
@@ -138,7 +146,8 @@ def build_model(
 
     def refuse(outcome: int, fault: str) -> InputError:
         s, a = divmod(int(key[outcome]), actions)
-        return InputError(f"State {state_names[s]}, action {action_names[a]}: {fault}.")
+        message = f"State {state_names[s]}, action {action_names[a]}: {fault}."
+        return OutcomeError(message, int(order[outcome]))
 
     for bad in np.flatnonzero(~(chance >= 0))[:1]:
         raise refuse(bad, f"{chance[bad]:g} is not a probability")
@@ -150,16 +159,14 @@ def build_model(
     chance /= np.repeat(sums, np.diff(firsts, append=len(key)))
 
     owners, pair_actions = np.divmod(key[firsts], actions)
-    choices = Choices(
-        _offsets(np.bincount(owners, minlength=states)), pair_actions.astype(np.int32)
-    )
+    choices = Choices(offsets(np.bincount(owners, minlength=states)), pair_actions.astype(np.int32))
     possible = chance > 0
     following = ordered(next_state).astype(np.int32, copy=False)[possible]
     for bad in np.flatnonzero((following < 0) | (following >= states))[:1]:
         raise refuse(np.flatnonzero(possible)[bad], f"there is no next state {following[bad]}")
     return Model(
         choices,
-        _offsets(np.add.reduceat(possible, firsts, dtype=np.int64)),
+        offsets(np.add.reduceat(possible, firsts, dtype=np.int64)),
         chance[possible],
         following,
         pay[possible],
@@ -172,14 +179,14 @@ def restrict(model: Model, offered: Flags) -> Model:
     """The model with only some of its pairs. A state that is left with none becomes terminal."""
     owners = model.choices.owners()[offered]
     choices = Choices(
-        _offsets(np.bincount(owners, minlength=model.choices.states)), model.choices.action[offered]
+        offsets(np.bincount(owners, minlength=model.choices.states)), model.choices.action[offered]
     )
     sizes = np.diff(model.first_outcome)
     kept = np.repeat(offered, sizes)
     following = model.next_state[kept]
     return Model(
         choices,
-        _offsets(sizes[offered]),
+        offsets(sizes[offered]),
         model.probability[kept],
         following,
         model.reward[kept],
@@ -188,10 +195,11 @@ def restrict(model: Model, offered: Flags) -> Model:
     )
 
 
-def _offsets(sizes: np.ndarray) -> Ints:
-    offsets = np.zeros(len(sizes) + 1, np.int32)
-    np.cumsum(sizes, out=offsets[1:])
-    return offsets
+def offsets(sizes: np.ndarray) -> Ints:
+    """Where each of some runs begins when they are laid end to end, and where the last ends."""
+    firsts = np.zeros(len(sizes) + 1, np.int32)
+    np.cumsum(sizes, out=firsts[1:])
+    return firsts
 
 
 def _start(weights: Floats, choices: Choices, state_names: Sequence[str]) -> Floats:

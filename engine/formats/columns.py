@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from itertools import islice, product
+from itertools import chain, islice, product
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -59,12 +59,13 @@ def read_rows(source: Source, columns: Columns) -> Iterator[tuple[int, Sequence[
         raise fault(source, None, f"there is no header. It must be {','.join(columns.required)}")
     width = len(header.cells)
     pick = itemgetter(*_places(source, header, columns))
-    body = islice(decoded(source), header.line, None)
+    # Only a quotation that is never closed swallows the two empty lines at the end.
+    body = chain(islice(decoded(source), header.line, None), "\n\n")
     reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True)
     line = header.line + 1
     try:
         for cells in reader:
-            if header.line + reader.line_num > line and len(cells) < width:
+            if cells and cells[-1].endswith("\n\n"):
                 raise fault(source, line, "a quotation mark is opened and never closed")
             if len(cells) > width and any(map(str.strip, cells[width:])):
                 hint = f"Put quotes around a name or number that holds {header.delimiter!r}"

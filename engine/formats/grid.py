@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from engine.errors import InputError, unknown
+from engine.formats import lake
 from engine.formats.format import Format
 from engine.formats.text import decoded, fault, lines_of, number, opening
 from engine.problem import LONGEST_EPISODE, ProblemKind
@@ -142,9 +143,12 @@ def _row_line(source: Source, rows: Sequence[str], row: int) -> int | None:
 
 
 def _recognises(source: Source) -> bool:
-    return any(
-        re.match(r"map\s*=\s*[\"'\[]|\[cells\]", line.text, re.I) for line in opening(source)
-    )
+    text = "\n".join(line.text for line in opening(source))
+    if re.search(r"^\[cells[\].]", text, re.I | re.M):
+        return True
+    # A lake pasted from Python may be called `map` too.
+    has_map = re.search(r"""^["']?map["']? *= *["'\[]""", text, re.I | re.M)
+    return bool(has_map) and not lake.FORMAT.recognises(source)
 
 
 def _read(source: Source) -> ProblemKind:

@@ -2,15 +2,21 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
-from engine.errors import unknown
+import numpy as np
+
+from engine.arrays import Ints
+from engine.errors import InputError, unknown
 from engine.formats.text import printable
 
 _MOST_COMPARED = 20_000
 """Names searched for a suggestion, which costs some microseconds each."""
+_MOST_LISTED = 5
+_ID = re.compile(r"-?\d{1,18}")
 _ZERO_FRACTION = re.compile(r"(-?\d+)[.,]0{1,2}")
 
 
@@ -23,6 +29,43 @@ def loose(name: str) -> str:
     """What spellings of a name share that differ only in case, or as 3 and 3.0 do."""
     whole = _ZERO_FRACTION.fullmatch(name)
     return whole[1] if whole else name.casefold()
+
+
+def listed(names: Sequence[str], chosen: Sequence[int] | np.ndarray) -> str:
+    """The first few of the chosen names, for a message."""
+    first = ", ".join(names[number] for number in chosen[:_MOST_LISTED])
+    more = len(chosen) - _MOST_LISTED
+    return f"{first} and {more:,} more" if more > 0 else first
+
+
+class Numbering(NamedTuple):
+    names: Sequence[str]
+    final: Ints
+    """For each spelling, the number of its name."""
+
+
+class Spellings(dict[str, int]):
+    """Numbers each new spelling as it is looked up."""
+
+    def __init__(self, kind: str) -> None:
+        self._kind = kind
+
+    def __missing__(self, text: str) -> int:
+        if not text.strip():
+            raise InputError(f"the {self._kind} has no name")
+        return self.setdefault(text, len(self))
+
+    def numbering(self, same: Callable[[str], str] = str) -> Numbering:
+        """Spellings for which `same` agrees are one name. Ids are sorted, and words are not."""
+        spellings = [*map(clean, self)]
+        keys = [*map(same, spellings)]
+        first = dict(zip(reversed(keys), reversed(spellings), strict=True))
+        order = [*dict.fromkeys(keys)]
+        if all(map(_ID.fullmatch, order)):
+            order.sort(key=int)
+        numbers = {key: number for number, key in enumerate(order)}
+        final = np.array([numbers[key] for key in keys], np.int32)
+        return Numbering([first[key] for key in order], final)
 
 
 class NameIndex:

@@ -9,14 +9,13 @@ from engine.arrays import NONE, Ints
 from engine.errors import InputError
 from engine.formats.columns import Columns, read_rows
 from engine.formats.csv_export import unescaped
-from engine.formats.names import NameIndex
+from engine.formats.names import NameIndex, listed
 from engine.formats.reach import reached
 from engine.formats.text import fault
 from engine.problem import Problem
 from engine.spec import Source
 
 _COLUMNS = Columns(("state", "action"), aliases={"idstate": "state", "idaction": "action"})
-_MOST_NAMED = 5
 
 
 def read_policy(source: Source, problem: Problem) -> Ints:
@@ -51,9 +50,7 @@ def _pair(problem: Problem, state: int, action: int) -> int:
     pair = bisect_left(actions.data, action, pairs.start, pairs.stop)
     if pair in pairs and actions[pair] == action:
         return pair
-    offered = _some(
-        [problem.action_names[actions[pair]] for pair in pairs[:_MOST_NAMED]], len(pairs)
-    )
+    offered = listed(problem.action_names, actions[pairs.start : pairs.stop])
     raise InputError(
         f"State {problem.state_names[state]} does not offer the action "
         f"{problem.action_names[action]}. It offers {offered}."
@@ -65,9 +62,5 @@ def _check_complete(source: Source, problem: Problem, policy: Ints) -> None:
     taken[policy[policy != NONE]] = True
     states = reached(problem.model, taken)
     if len(missing := states[policy[states] == NONE]):
-        names = _some([problem.state_names[state] for state in missing[:_MOST_NAMED]], len(missing))
+        names = listed(problem.state_names, missing)
         raise fault(source, None, f"no row gives an action for {names}, which can be reached")
-
-
-def _some(first: list[str], total: int) -> str:
-    return ", ".join(first) + (f" and {total - len(first):,} more" if total > len(first) else "")

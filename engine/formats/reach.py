@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Flags, Ints
+from engine.arrays import Flags, Floats, Ints
 from engine.model import Model
 
 
@@ -19,7 +19,8 @@ def reached(model: Model, taken: Flags | None = None) -> Ints:
     # One more node, which leads to every start, lets a single search cover them all.
     tails = np.append(model.choices.owners()[pairs[going]], np.full(len(starts), states))
     heads = np.append(model.next_state[going], starts)
-    graph = csr_array((np.ones(len(tails)), (tails, heads)), shape=(states + 1, states + 1))
+    edges: Floats = np.ones(len(tails))
+    graph = csr_array((edges, (tails, heads)), shape=(states + 1, states + 1))
     return csgraph.breadth_first_order(graph, states, return_predecessors=False)[1:]
 
 

@@ -28,7 +28,7 @@ class Cell(NamedTuple):
 class RowError(InputError):
     """A fault in one row of a map, which a reader can trace to a line."""
 
-    def __init__(self, row: int, cause: str) -> None:
+    def __init__(self, cause: str, row: int = 0) -> None:
         super().__init__(cause)
         self.row = row
 
@@ -106,8 +106,8 @@ def check_map(rows: tuple[str, ...], symbols: str, start: str) -> None:
     for row, text in enumerate(rows):
         for symbol in text.translate(without_known)[:1]:
             place = f"{symbol!r} in column {text.index(symbol) + 1}"
-            raise RowError(row, f"Unknown symbol {place}. The symbols are {' '.join(symbols)}.")
+            raise RowError(f"Unknown symbol {place}. The symbols are {' '.join(symbols)}.", row)
         if len(text) != width:
-            raise RowError(row, f"This row has {len(text)} cells where others have {width}.")
+            raise RowError(f"This row has {len(text)} cells where others have {width}.", row)
     if not any(start in text for text in rows):
         raise InputError(f"The map needs a start, marked {start}.")

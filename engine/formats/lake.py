@@ -1,0 +1,25 @@
+"""FrozenLake maps, with the rules of Gymnasium's slippery `FrozenLake-v1` and no time limit."""
+
+from engine.formats.format import Format
+from engine.formats.picture import is_picture, read_picture
+from engine.problem import ProblemKind
+from engine.problems.grid import FLOOR, START, Cell, Grid
+from engine.problems.grid_world import grid_kind
+from engine.spec import Source
+
+_MEANINGS = {"S": START, "F": FLOOR, "H": "H", "G": "G"}
+_CELLS = {"G": Cell(1.0, terminal=True), "H": Cell(0.0, terminal=True)}
+
+
+def read_lake(source: Source) -> Grid:
+    rows = read_picture(source, _MEANINGS)
+    return Grid(rows, _CELLS, slip=2 / 3, slip_to="sideways", step_reward=0.0)
+
+
+def _read(source: Source) -> ProblemKind:
+    return grid_kind(source.title, "A frozen lake.", read_lake(source))
+
+
+FORMAT = Format(
+    "lake", "A FrozenLake map of S, F, H and G.", lambda s: is_picture(s, _MEANINGS), _read
+)

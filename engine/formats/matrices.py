@@ -1,0 +1,89 @@
+"""pymdptoolbox's shapes: P is (A, S, S), and R is (S,), (S, A) or (A, S, S)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.errors import InputError
+from engine.formats.outcomes import Table
+from engine.model import build_model, check_size
+
+
+def by_action(value: Any, name: str) -> Any:
+    """An array of numbers, or a list with a sparse matrix for each action."""
+    from scipy import sparse
+
+    listed = isinstance(value, list | tuple) or getattr(value, "dtype", None) == np.dtype(object)
+    try:
+        if listed and any(map(sparse.issparse, value)):
+            return [sparse.csr_array(matrix, dtype=np.float64) for matrix in value]
+        array = np.asarray([*value] if listed else value)
+        if array.dtype.kind in "biuf":
+            return array
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of numbers: {error}") from None
+    raise InputError(f"{name} must be an array of real numbers, not of {array.dtype}.")
+
+
+def shape_of(array: Any) -> tuple[int, ...]:
+    if not isinstance(array, list):
+        return tuple(array.shape)
+    if len(shapes := {matrix.shape for matrix in array}) > 1:
+        raise InputError("The matrices of all actions must have the same shape.")
+    return (len(array), *shapes.pop())
+
+
+def check_shapes(p_shape: tuple[int, ...], r_shape: tuple[int, ...]) -> tuple[int, int]:
+    """The numbers of states and of actions."""
+    if len(p_shape) != 3 or p_shape[1] != p_shape[2] or min(p_shape) < 1:
+        raise InputError(f"P must have the shape (actions, states, states), not {p_shape}.")
+    actions, states, _ = p_shape
+    if r_shape not in ((states,), (states, actions), p_shape):
+        fitting = f"{(states,)}, {(states, actions)} or {p_shape}"
+        raise InputError(f"R must have the shape {fitting}, not {r_shape}.")
+    check_size(states, states * actions)
+    return states, actions
+
+
+def matrix_table(
+    chances: Any,
+    rewards: Any,
+    states: Sequence[str],
+    actions: Sequence[str],
+    start: ArrayLike,
+    terminal: Sequence[int] = (),
+) -> Table:
+    """From what `by_action` gave and `check_shapes` passed. Rows of terminal states are ignored."""
+    live = np.setdiff1d(np.arange(len(states)), terminal)
+    if not len(live):
+        raise InputError("Every state is terminal.")
+    columns = []
+    for action, matrix in enumerate(chances):
+        state, following = matrix.nonzero()
+        # A row of zeros gets an outcome of chance 0, and so is refused for its sum.
+        kept, empty = np.isin(state, live), np.setdiff1d(live, state)
+        state, following = np.append(state[kept], empty), np.append(following[kept], empty)
+        reward = _rewards(rewards, action, state, following)
+        columns.append(
+            (state, np.full(len(state), action), following, matrix[state, following], reward)
+        )
+    state, taken, following, probability, reward = map(np.concatenate, zip(*columns, strict=True))
+    model = build_model(
+        states,
+        actions,
+        state=state,
+        action=taken,
+        probability=probability,
+        next_state=following,
+        reward=reward,
+        start=start,
+    )
+    return Table(model, states, actions)
+
+
+def _rewards(rewards: Any, action: int, state: np.ndarray, following: np.ndarray) -> Any:
+    if isinstance(rewards, list) or rewards.ndim == 3:
+        return rewards[action][state, following]
+    return rewards[state, action] if rewards.ndim == 2 else rewards[state]

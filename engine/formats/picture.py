@@ -1,0 +1,80 @@
+"""Maps with a fixed alphabet and no header, as typed, saved from a sheet or pasted from Python."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import dropwhile
+
+from engine.errors import InputError
+from engine.formats.text import Line, blaming, fault, lines_of, opening
+from engine.model import check_size
+from engine.problems.grid import START, RowError, check_map
+from engine.spec import Source
+
+_LEAST_SHARE = 0.8
+"""Of a file's characters that are a format's symbols, for it to be meant as such a map."""
+
+_NO_PART_OF_A_ROW = re.compile(
+    r"""
+      (^|\s)\#(\s.*|[^\W_].*[^#]$|$)   # a comment
+    | ^[-=`]{3}.*                      # a rule under a title
+    | ^[^=:\[]*[=:](?=.*["'\[])        # desc = or "4x4":
+    | [\w.]{0,20}array\( | \bb(?=["']) # np.array( and bytes
+    | (?<=\d)\.0*(e\+00)?(?!\d)        # 1.0 for 1
+    """,
+    re.VERBOSE,
+)
+_ROW_BREAK = re.compile(r"\]|\\n")
+_QUOTED = re.compile(r"""["']([^"']+)["']""")
+_PUNCTUATION = str.maketrans(dict.fromkeys("\"'“”‘’,;|()[]{}\\", " "))
+
+
+def is_picture(source: Source, symbols: Iterable[str]) -> bool:
+    known = "".join(symbols)
+    text = "".join(row.text for row in _rows(opening(source), known))
+    return bool(text) and sum(map(text.count, known)) >= _LEAST_SHARE * len(text)
+
+
+def read_picture(source: Source, meanings: Mapping[str, str]) -> tuple[str, ...]:
+    """The checked rows of a map, in a grid's symbols. `meanings` gives those for the file's."""
+    known = "".join(meanings)
+    rows, cells = [], 0
+    for row in _rows(lines_of(source), known):
+        cells += len(row.text)
+        with blaming(source, row.number):
+            check_size(cells, 0)
+        rows.append(row)
+    start = next(symbol for symbol, meaning in meanings.items() if meaning == START)
+    try:
+        check_map(tuple(row.text for row in rows), known, start)
+    except InputError as error:
+        line = rows[error.row].number if isinstance(error, RowError) else None
+        raise fault(source, line, error) from None
+    translation = str.maketrans(dict(meanings))
+    return tuple(row.text.translate(translation) for row in rows)
+
+
+def _rows(lines: Iterable[Line], known: str) -> Iterator[Line]:
+    by_line = ((line.number, _rows_in(line.text)) for line in lines)
+    for number, rows in dropwhile(lambda line: _is_title("".join(line[1]), known), by_line):
+        yield from (Line(number, row) for row in rows)
+
+
+def _rows_in(line: str) -> list[str]:
+    """One line may hold several rows, as ["SF", "FG"] and [[2, 0], [0, 3]] do."""
+    rows: list[str] = []
+    for piece in _ROW_BREAK.split(_NO_PART_OF_A_ROW.sub("", line)):
+        strings = _QUOTED.findall(piece)
+        for part in re.split(r"""["']\s*,""", piece) if _all_long(strings) else [piece]:
+            words = part.upper().translate(_PUNCTUATION).split()
+            rows += words if _all_long(words) else ["".join(words)]
+    return [row for row in rows if row]
+
+
+def _all_long(words: list[str]) -> bool:
+    return bool(words) and all(len(word) > 1 for word in words)
+
+
+def _is_title(text: str, known: str) -> bool:
+    """A row that is mistyped keeps most of its symbols, or repeats one wrong one."""
+    others = text.translate(str.maketrans("", "", known))
+    return not text or (len(set(others)) > 1 and 2 * len(others) > len(text))

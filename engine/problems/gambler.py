@@ -1,0 +1,99 @@
+"""The gambler's problem, as in Sutton and Barto's Example 4.3.
+
+A state is a capital. Reaching the goal pays 1, so a value is the chance of getting there.
+"""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.errors import InputError
+from engine.layout import LineLayout
+from engine.model import MOST_OUTCOMES, Choices, Model, offsets
+from engine.problem import LONGEST_EPISODE, Names, Problem, ProblemKind
+from engine.settings import Number, Optional, Setting, Values, Whole
+
+LARGEST_GOAL = math.isqrt(2 * MOST_OUTCOMES)
+"""There are goal²/4 pairs, with two outcomes each."""
+
+
+def _choices(goal: int) -> Choices:
+    """Action 0 is a stake of 1: a stake of 0 would never end the game."""
+    capital = np.arange(goal + 1)
+    stakes = np.minimum(capital, goal - capital)
+    first_pair = offsets(stakes)
+    pairs = np.arange(first_pair[-1], dtype=np.int32)
+    return Choices(first_pair, pairs - np.repeat(first_pair[:-1], stakes))
+
+
+def _model(choices: Choices, p: float, start: Floats) -> Model:
+    goal = choices.states - 1
+    chances = np.array([p, 1 - p])
+    signs = np.array([1, -1], np.int32)[chances > 0]
+    following = (choices.owners()[:, None] + signs * (choices.action[:, None] + 1)).ravel()
+    return Model(
+        choices,
+        np.arange(0, len(following) + 1, len(signs), dtype=np.int32),
+        np.tile(chances[chances > 0], choices.pairs),
+        following,
+        (following == goal).astype(np.float64),
+        ~choices.live()[following],
+        start,
+    )
+
+
+def _start(goal: int, capital: int | None) -> Floats:
+    if capital is not None and capital >= goal:
+        raise InputError(f"start cannot be {capital}: it must be below the goal of {goal}.")
+    start = np.zeros(goal + 1)
+    start[slice(1, goal) if capital is None else capital] = 1
+    return start / float(start.sum())
+
+
+def _timid(choices: Choices) -> Floats:
+    return np.where(choices.action == 0, 1.0, 0.0)
+
+
+def _bold(choices: Choices) -> Floats:
+    return np.where(np.diff(choices.action, append=0) <= 0, 1.0, 0.0)
+
+
+def _build(settings: Values) -> Problem:
+    goal = settings["goal"]
+    start, choices = _start(goal, settings["start"]), _choices(goal)
+    stakes = np.arange(1, goal // 2 + 1, dtype=np.int32)
+    return Problem(
+        choices=choices,
+        make_model=partial(_model, choices, settings["p"], start),
+        state_names=Names(goal + 1),
+        action_names=[str(stake) for stake in stakes],
+        layout=LineLayout("capital", "stake", stakes),
+        gamma=1.0,
+        # Stakes of 1 with a fair coin take up to goal²/4 moves on average.
+        step_cap=min(max(1000, 2 * goal**2), LONGEST_EPISODE),
+        policies={"timid": partial(_timid, choices), "bold": partial(_bold, choices)},
+        defaults={
+            # With p = 0.55 the best stake leads by as little as 1.2e-10.
+            "planner": {"theta": "1e-12", "tie_tolerance": "1e-11", "ties": "smallest"},
+            "learner": {"episodes": "3000000", "alpha": "n^-0.8", "epsilon": "1..0.1"},
+        },
+    )
+
+
+GAMBLER = ProblemKind(
+    "gambler",
+    "Stake on coin flips until you reach the goal or lose it all.",
+    _build,
+    (
+        Setting("goal", Whole(2, LARGEST_GOAL), "100", "The capital that wins."),
+        Setting("p", Number(0, 1), "0.4", "The chance of winning a flip."),
+        Setting(
+            "start",
+            Optional(Whole(1, LARGEST_GOAL)),
+            "none",
+            "The first capital, or none for each with the same chance.",
+        ),
+    ),
+)

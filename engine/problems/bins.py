@@ -1,0 +1,191 @@
+"""Bins turn a few real numbers into one state. The first variable changes slowest."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from engine.arrays import Counts, Floats
+from engine.compiled import kernel
+from engine.errors import InputError
+from engine.layout import Dial, Place, Sheet, SheetLayout, Slice
+from engine.problem import Names
+from engine.settings import Number, Whole
+
+MOST_BINS = 10_000
+SPELLING = "a count (6), a count and range (6:-1..1) or rising edges (-1,-0.1,0.1,1)"
+
+
+class Cut(NamedTuple):
+    """How a user asked for one variable to be binned."""
+
+    size: int
+    edges: tuple[float, ...] = ()
+    """Every edge, or the two ends of equal bins, or none for the variable's own range."""
+
+
+def read_cut(text: str) -> Cut:
+    """The parser of a setting, for each form in `SPELLING`."""
+    count, colon, span = text.partition(":")
+    parts = span.split("..") if colon else re.split(r"[,\s]+", text.strip("[]() "))
+    try:
+        if not colon and len(parts) == 1:
+            return Cut(Whole(1, MOST_BINS)(parts[0]))
+        edges = tuple(map(Number(), parts))
+        size = Whole(1, MOST_BINS)(count if colon else str(len(edges) - 1))
+        if all(low < high for low, high in pairwise(edges)) and (len(edges) == 2 or not colon):
+            return Cut(size, edges)
+    except InputError:
+        pass
+    raise InputError(f"it must be {SPELLING}, for 1 to {MOST_BINS:,} bins.")
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A bin holds its lower edge. The outer bins also hold all that lies beyond them."""
+
+    name: str
+    edges: Floats
+    whole: bool = False
+    """Whether each bin is one whole number, which is its lower edge."""
+
+    @classmethod
+    def binned(cls, name: str, cut: Cut, low: float, high: float) -> Self:
+        """`low` and `high` serve where the cut brings no range of its own."""
+        edges = cut.edges or (low, high)
+        if len(edges) == 2:
+            return cls(name, np.linspace(edges[0], edges[1], cut.size + 1))
+        return cls(name, np.array(edges))
+
+    @property
+    def size(self) -> int:
+        return len(self.edges) - 1
+
+    @cached_property
+    def centres(self) -> tuple[str, ...]:
+        """A short label for each bin."""
+        if self.whole:
+            return tuple(f"{edge:.0f}" for edge in self.edges[:-1])
+        return self._spelled((self.edges[:-1] + self.edges[1:]) / 2)
+
+    @cached_property
+    def spans(self) -> tuple[str, ...]:
+        """What each bin holds."""
+        if self.whole:
+            return self.centres
+        if not (inner := self._spelled(self.edges[1:-1])):
+            return ("any",)
+        between = (f"{low} to {high}" for low, high in pairwise(inner))
+        return (f"below {inner[0]}", *between, f"from {inner[-1]}")
+
+    def _spelled(self, numbers: Floats) -> tuple[str, ...]:
+        """With two digits of the narrowest bin's width, which tells any two bins apart."""
+        narrowest = max(float(np.diff(self.edges).min()), 1e-12)
+        decimals = 1 - math.floor(math.log10(narrowest))
+        return tuple(f"{round(number, decimals) + 0.0:.12g}" for number in numbers.tolist())
+
+
+class Edges(NamedTuple):
+    """The inner edges of every variable, end to end, as compiled code takes them."""
+
+    inner: Floats
+    first: Counts
+
+    @kernel
+    def state_of(self, numbers: Floats) -> int:
+        state = 0
+        for variable in range(len(numbers)):
+            first, stop = self.first[variable], self.first[variable + 1]
+            state *= stop - first + 1
+            for edge in range(first, stop):
+                state += numbers[variable] >= self.inner[edge]
+        return state
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    variables: tuple[Variable, ...]
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(variable.size for variable in self.variables)
+
+    @property
+    def states(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def names(self) -> Names:
+        return Names(self.states, self._name)
+
+    @property
+    def edges(self) -> Edges:
+        inner = [variable.edges[1:-1] for variable in self.variables]
+        return Edges(np.concatenate(inner), np.cumsum([0, *map(len, inner)]))
+
+    def of(self, state: int) -> tuple[int, ...]:
+        """A state's bin in each variable."""
+        return tuple(map(int, np.unravel_index(state, self.shape)))
+
+    def _name(self, state: int) -> str:
+        held = zip(self.variables, self.of(state), strict=True)
+        return ",".join(v.centres[number] if v.whole else str(number) for v, number in held)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BinsLayout(SheetLayout):
+    """Two variables on a sheet, rising to the right and upwards, at chosen bins of the others.
+
+    With more than two variables, the first two dials choose those that go across and up, and one
+    more for each variable chooses its bin. The dial of a variable on show has no effect.
+    """
+
+    bins: Bins
+
+    @classmethod
+    def showing(cls, bins: Bins, glyphs: Sequence[str], across: int = 0, up: int = 1) -> Self:
+        names = tuple(variable.name for variable in bins.variables)
+        dials = (
+            Dial("across", names, across),
+            Dial("up", names, up),
+            *(Dial(v.name, v.spans, v.size // 2) for v in bins.variables),
+        )
+        return cls(bins=bins, glyphs=glyphs, dials=dials if len(names) > 2 else ())
+
+    def shown(self, chosen: Slice) -> tuple[int, int]:
+        """The variables that go across and up. They are the same only where there is but one."""
+        across, up = chosen[:2] or (0, 0)
+        return across, (up + (up == across)) % len(self.bins.variables)
+
+    def sheets(self, chosen: Slice) -> tuple[Sheet, ...]:
+        across, up = self.shown(chosen)
+        columns_by, rows_by = self.bins.variables[across], self.bins.variables[up]
+        flat = across == up
+        shape = (1 if flat else rows_by.size, columns_by.size)
+        rows, columns = np.indices(shape, np.int32).reshape(2, -1)
+        held = dict(enumerate(chosen[2:])) | {up: shape[0] - 1 - rows, across: columns}
+        states = np.ravel_multi_index([held[v] for v in sorted(held)], self.bins.shape)
+        sheet = Sheet(
+            np.zeros(shape, np.uint8),
+            np.asarray(states, np.int32),
+            rows,
+            columns,
+            row_labels=() if flat else rows_by.centres[::-1],
+            column_labels=columns_by.centres,
+            row_axis="" if flat else rows_by.name,
+            column_axis=columns_by.name,
+        )
+        return (sheet,)
+
+    def place(self, state: int, chosen: Slice) -> Place:
+        across, up = self.shown(chosen)
+        held = self.bins.of(state)
+        return Place(0, 0 if across == up else self.bins.shape[up] - 1 - held[up], held[across])
+
+    def slice_showing(self, state: int, chosen: Slice) -> Slice:
+        return chosen and (*chosen[:2], *self.bins.of(state))

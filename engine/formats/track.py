@@ -1,0 +1,129 @@
+"""Racetracks: a line that gives the size, then the map, in either of two dialects."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.errors import InputError
+from engine.formats.format import Format
+from engine.formats.text import Line, blaming, fault, lines_of, opening
+from engine.layout import Terrain
+from engine.model import check_size
+from engine.problem import ProblemKind
+from engine.problems.grid import RowError, check_map
+from engine.problems.racetrack import track_problem
+from engine.problems.racetrack_rules import rule_settings
+from engine.spec import Source
+
+_TERRAINS = (Terrain.WALL, Terrain.FLOOR, Terrain.START, Terrain.GOAL)
+_PADDING = r"""[\s,;"'`]"""
+"""What editors and spreadsheets put around and between cells."""
+_HEADER = re.compile(
+    rf"{_PADDING}*(dim\s*:?)?{_PADDING}*(\d{{1,18}})(?:{_PADDING}|[x×])+(\d{{1,18}}){_PADDING}*",
+    re.IGNORECASE,
+)
+
+
+class _Dialect(NamedTuple):
+    symbols: str
+    """In the order of `_TERRAINS`."""
+    rules: str
+
+    @property
+    def start(self) -> str:
+        return self.symbols[_TERRAINS.index(Terrain.START)]
+
+    @property
+    def finish(self) -> str:
+        return self.symbols[_TERRAINS.index(Terrain.GOAL)]
+
+    def cells(self, line: Line) -> str:
+        folded = str.maketrans(self.symbols.swapcase(), self.symbols)
+        return re.sub(_PADDING, "", line.text).translate(folded)
+
+    def draws(self, line: Line) -> bool:
+        """Whether a line is a row of a map, perhaps with a slip of the finger."""
+        cells = self.cells(line)
+        return 2 * sum(map(cells.count, self.symbols)) > len(cells)
+
+
+_BARTO = _Dialect("x.sg", "barto")
+_BORDERED = _Dialect("#.SF", "limit5")
+
+
+class _Header(NamedTuple):
+    line: int
+    dialect: _Dialect
+    rows: int
+    columns: int
+
+
+def _header(source: Source) -> _Header | None:
+    """A title may stand above it. Two bare numbers count only with a map right below them."""
+    lines = [line for line in opening(source) if _BARTO.cells(line)]
+    for place, line in enumerate(lines):
+        if size := _HEADER.fullmatch(line.text):
+            dialect = _BARTO if size[1] else _BORDERED
+            if size[1] or any(map(dialect.draws, lines[place + 1 : place + 2])):
+                return _Header(line.number, dialect, int(size[2]), int(size[3]))
+    return None
+
+
+def _map(source: Source, header: _Header) -> Sequence[str]:
+    with blaming(source, header.line):
+        check_size(header.rows * header.columns, 0)
+    below = (line for line in lines_of(source) if line.number > header.line)
+    by_line = {line.number: cells for line in below if (cells := header.dialect.cells(line))}
+    rows = tuple(by_line.values())
+    finish = header.dialect.finish
+    try:
+        check_map(rows, header.dialect.symbols, header.dialect.start)
+    except InputError as error:
+        line = list(by_line)[error.row] if isinstance(error, RowError) else None
+        raise fault(source, line, error) from None
+    if (len(rows), len(rows[0])) != (header.rows, header.columns):
+        stated = f"the size is given as {header.rows} rows of {header.columns} cells"
+        raise fault(source, header.line, f"{stated}, but the map has {len(rows)} of {len(rows[0])}")
+    if not any(finish in row for row in rows):
+        raise fault(source, None, f"the track needs a finish, marked {finish}")
+    return rows
+
+
+def read_track(source: Source) -> tuple[NDArray[np.uint8], str]:
+    """The terrain, and the rules that go with the file's dialect."""
+    if (header := _header(source)) is None:
+        cause = "a track begins with its size, as 'dim: 12 35' or '12,35', and then its map"
+        raise fault(source, None, cause)
+    codes = bytes.maketrans(header.dialect.symbols.encode(), bytes(_TERRAINS))
+    cells = bytearray("".join(_map(source, header)).encode().translate(codes))
+    return np.frombuffer(cells, np.uint8).reshape(header.rows, -1), header.dialect.rules
+
+
+def _recognises(source: Source) -> bool:
+    """A map without a sound header counts too, so that it can be told what it lacks."""
+    if _header(source):
+        return True
+    rows = opening(source)[1:]
+    for dialect in (_BARTO, _BORDERED):
+        used = set("".join(map(dialect.cells, rows)))
+        if {".", dialect.start, dialect.finish} <= used <= set(dialect.symbols):
+            return True
+    return False
+
+
+def _read(source: Source) -> ProblemKind:
+    terrain, rules = read_track(source)
+    build = partial(track_problem, terrain)
+    return ProblemKind(source.title, "A racetrack.", build, rule_settings(rules))
+
+
+FORMAT = Format(
+    "track",
+    "A racetrack: its size, then a map of x . s g or of # . S F.",
+    _recognises,
+    _read,
+)

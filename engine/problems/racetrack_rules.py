@@ -1,0 +1,73 @@
+"""The rules of a race: the presets, and the settings that depart from them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from engine.errors import InputError
+from engine.settings import Choice, Number, Optional, Setting, Values, Whole
+
+AS_RULES = "rules"
+"""The value of a setting that is left as the preset has it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    speeds: str
+    speed_limit: int | None
+    failure: float
+    noise: float = 0.0
+    crash: str = "restart"
+    crash_cost: float = 1.0
+
+    def __post_init__(self) -> None:
+        if self.crash == "slide" and self.speed_limit is None:
+            raise InputError("crash=slide needs a speed_limit, or the speed could grow for ever.")
+
+
+PRESETS = {
+    "textbook": Rules(speeds="forward", speed_limit=4, failure=0.1),
+    "drift": Rules(
+        speeds="forward", speed_limit=4, failure=0.0, noise=0.5, crash="slide", crash_cost=5.0
+    ),
+    "barto": Rules(speeds="any", speed_limit=None, failure=0.1),
+    "limit5": Rules(speeds="any", speed_limit=5, failure=0.2),
+}
+
+
+def _departure(name: str, parse: Callable[[str], Any], meaning: str) -> Setting:
+    return Setting(
+        name, lambda text: AS_RULES if text.lower() == AS_RULES else parse(text), AS_RULES, meaning
+    )
+
+
+def rule_settings(preset: str) -> tuple[Setting, ...]:
+    return (
+        Setting(
+            "rules",
+            Choice(tuple(PRESETS)),
+            preset,
+            "textbook, drift, barto or limit5. It decides each setting that is left at 'rules'.",
+        ),
+        _departure(
+            "speeds",
+            Choice(("forward", "any")),
+            "Only up and right, and never at rest (forward), or in any direction (any).",
+        ),
+        _departure("speed_limit", Optional(Whole(1, 50)), "The top speed on each axis, or none."),
+        _departure("failure", Number(0, 1), "The chance that an acceleration does nothing."),
+        _departure(
+            "noise", Number(0, 1), "The chance that a move goes a cell further up or right."
+        ),
+        _departure(
+            "crash",
+            Choice(("restart", "stop", "slide")),
+            "After a crash: back to a start (restart), at rest (stop) or at speed (slide).",
+        ),
+        _departure("crash_cost", Number(0), "The whole cost of a move that crashes."),
+    )
+
+
+def rules_of(settings: Values) -> Rules:
+    given = {field.name: settings[field.name] for field in fields(Rules)}
+    return replace(PRESETS[settings["rules"]], **{k: v for k, v in given.items() if v != AS_RULES})

@@ -1,0 +1,62 @@
+"""Any problem as a Gymnasium environment, for agents written elsewhere."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.error import InvalidAction, ResetNeeded
+from gymnasium.spaces import Discrete
+
+from engine.problem import Problem
+from engine.simulator import Reseeded
+
+
+class ProblemEnv(gymnasium.Env[int, int]):
+    """Observations and actions are places in the problem's `state_names` and `action_names`.
+
+    `info["action_mask"]` marks the actions that the state offers. In place of any other, the
+    offered one nearest in number is played, the lower of two: a gambler who stakes too much stakes
+    all that is allowed. `info["action"]` says which was played. An episode is truncated after
+    `problem.horizon` moves.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.observation_space: gymnasium.Space[Any] = Discrete(problem.choices.states)
+        self.action_space: gymnasium.Space[Any] = Discrete(len(problem.action_names))
+        self._simulator = problem.simulator()
+        self._state = 0
+        self._moves_left = 0
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[int, dict[str, Any]]:
+        super().reset(seed=seed)
+        if seed is not None and isinstance(self._simulator, Reseeded):
+            self._simulator.reseed(seed)
+        self._state = int(self._simulator.reset(self.np_random))
+        self._moves_left = self.problem.horizon
+        return self._state, self._info()
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        if not self._moves_left:
+            raise ResetNeeded("No episode is under way: call reset first.")
+        if action not in range(actions := len(self.problem.action_names)):
+            raise InvalidAction(f"There is no action {action!r}: they run from 0 to {actions - 1}.")
+        choices = self.problem.choices
+        pair = choices.pairs_of(self._state)[np.abs(self._offered() - int(action)).argmin()]
+        state, reward, terminated, truncated = self._simulator.step(pair, self.np_random)
+        truncated = truncated or self._moves_left == 1
+        self._state = int(state)
+        self._moves_left = 0 if terminated or truncated else self._moves_left - 1
+        info = self._info() | {"action": int(choices.action[pair])}
+        return self._state, float(reward), bool(terminated), bool(truncated), info
+
+    def _offered(self) -> np.ndarray:
+        pairs = self.problem.choices.pairs_of(self._state)
+        return self.problem.choices.action[pairs.start : pairs.stop]
+
+    def _info(self) -> dict[str, Any]:
+        mask = np.zeros(len(self.problem.action_names), np.int8)
+        mask[self._offered()] = 1
+        return {"action_mask": mask, "state_name": self.problem.state_names[self._state]}

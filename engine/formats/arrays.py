@@ -9,7 +9,7 @@ from engine.errors import InputError
 from engine.formats.matrices import by_action, check_shapes, matrix_table, shape_of
 from engine.formats.names import NameIndex, Spellings, clean
 from engine.formats.outcomes import Outcomes, Table
-from engine.formats.text import number, printable
+from engine.formats.text import number, printable, probability
 from engine.model import OutcomeError
 from engine.problem import Names, Problem, ProblemKind
 from engine.settings import Number, Setting, as_text
@@ -66,7 +66,7 @@ def from_outcomes(
                 raise InputError("a row is (state, action, next_state, probability, reward)")
             state, action, following, chance, reward, *ends = row
             numbers = states[str(state)], actions[str(action)], states[str(following)]
-            amounts = number(str(chance), "probability"), number(str(reward), "reward")
+            amounts = probability(str(chance)), number(str(reward), "reward")
             outcomes.add(index, *numbers, *amounts, any(ends))
         except InputError as error:
             raise InputError(f"Row {index}: {error}.") from None

@@ -80,8 +80,8 @@ def read_rows(source: Source, columns: Columns) -> Iterator[tuple[int, Sequence[
 
 
 def _has_data(cells: Sequence[str]) -> bool:
-    """Not so for an empty row, or for a comment: a lone cell that begins with #."""
-    comment = bool(cells) and cells[0].startswith("#")
+    """Not so for an empty row, or for a lone cell that is a comment or a Markdown fence."""
+    comment = bool(cells) and cells[0].startswith(("#", "```"))
     return bool("".join(cells[1:] if comment else cells).strip())
 
 

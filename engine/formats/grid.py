@@ -79,7 +79,8 @@ def _toml(value: object) -> str:
 
 
 def _document(source: Source) -> dict[str, Any]:
-    text = "".join(decoded(source))
+    # Text copied from a web page brings no-break spaces, and often its Markdown fence.
+    text = re.sub(r"(?m)^```\w*$", "", "".join(decoded(source))).replace("\xa0", " ")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.errors import InputError
-from engine.formats.outcomes import Table
-from engine.model import build_model, check_size
+from engine.formats.outcomes import Table, table_of
+from engine.model import check_size
+
+_COLUMNS = ("state", "action", "next_state", "probability", "reward")
 
 
 def by_action(value: Any, name: str) -> Any:
@@ -69,18 +71,8 @@ def matrix_table(
         columns.append(
             (state, np.full(len(state), action), following, matrix[state, following], reward)
         )
-    state, taken, following, probability, reward = map(np.concatenate, zip(*columns, strict=True))
-    model = build_model(
-        states,
-        actions,
-        state=state,
-        action=taken,
-        probability=probability,
-        next_state=following,
-        reward=reward,
-        start=start,
-    )
-    return Table(model, states, actions)
+    merged = map(np.concatenate, zip(*columns, strict=True))
+    return table_of(dict(zip(_COLUMNS, merged, strict=True)), states, actions, start)
 
 
 def _rewards(rewards: Any, action: int, state: np.ndarray, following: np.ndarray) -> Any:

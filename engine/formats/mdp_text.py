@@ -9,8 +9,8 @@ import numpy as np
 
 from engine.errors import InputError, unknown
 from engine.formats.format import Format
-from engine.formats.outcomes import Outcomes, check_length, only
-from engine.formats.text import Line, blaming, fault, lines_of, number, opening, quoted
+from engine.formats.outcomes import Outcomes, check_length, only, table_of
+from engine.formats.text import Line, blaming, fault, lines_of, number, opening, probability, quoted
 from engine.model import MOST_STATES, OutcomeError
 from engine.problem import Names, ProblemKind
 from engine.settings import Choice, Number, Setting, Whole
@@ -66,7 +66,7 @@ def _read(source: Source) -> ProblemKind:
     gamma = facts.read("discount", lambda text: Number(0, 1)(repr(number(text, "discount"))))
     try:
         _check_ids(outcomes, states, actions, ends)
-        table = outcomes.table(Names(states), Names(actions), only(start, states))
+        table = table_of(outcomes.columns(), Names(states), Names(actions), only(start, states))
     except InputError as error:
         raise outcomes.blame(source, error) from None
     return table.kind("An MDP with its own start and discount.", gamma)
@@ -85,8 +85,7 @@ def _transition(words: list[str]) -> tuple[int, int, int, float, float]:
             "a transition needs five numbers: state, action, next, reward, probability"
         )
     _, state, action, following, reward, chance = words
-    probability = number(chance.replace(",", "."), "probability")
-    return _id(state), _id(action), _id(following), probability, number(reward, "reward")
+    return _id(state), _id(action), _id(following), probability(chance), number(reward, "reward")
 
 
 def _id(text: str) -> int:
@@ -100,9 +99,8 @@ def _ends(text: str, state: Whole) -> list[int]:
 
 
 def _check_ids(outcomes: Outcomes, states: int, actions: int, ends: list[int]) -> None:
-    state, following = np.asarray(outcomes.state), np.asarray(outcomes.next_state)
-    action = np.asarray(outcomes.action)
-    stranded = ~np.isin(following, np.append(state, ends)) & (np.asarray(outcomes.probability) > 0)
+    state, action, following = map(outcomes.column, ("state", "action", "next_state"))
+    stranded = ~np.isin(following, np.append(state, ends)) & (outcomes.column("probability") > 0)
     for wrong, ids, cause in (
         (state >= states, state, f"there is no state {{}}, as numStates is {states}"),
         (following >= states, following, f"there is no state {{}}, as numStates is {states}"),

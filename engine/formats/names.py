@@ -26,9 +26,9 @@ def clean(text: str) -> str:
 
 
 def loose(name: str) -> str:
-    """What spellings of a name share that differ only in case, or as 3 and 3.0 do."""
+    """What spellings of a name share that differ as Hot, hot and hot. do, or 3 and 3.0."""
     whole = _ZERO_FRACTION.fullmatch(name)
-    return whole[1] if whole else name.casefold()
+    return whole[1] if whole else unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
 
 
 def listed(names: Sequence[str], chosen: Sequence[int] | np.ndarray) -> str:

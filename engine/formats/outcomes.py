@@ -1,6 +1,6 @@
 """Outcomes that are listed one by one, on their way to becoming a problem."""
 
-from array import array
+import struct
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -18,6 +18,18 @@ from engine.settings import Setting, Values
 from engine.spec import Source
 
 MOST_LINES = 30_000_000
+
+_FIELDS = {
+    "line": "i",
+    "state": "i",
+    "action": "i",
+    "next_state": "i",
+    "probability": "d",
+    "reward": "d",
+    "terminated": "?",
+}
+_ENTRY = np.dtype([*_FIELDS.items()])
+_pack = struct.Struct("=" + "".join(_FIELDS.values())).pack
 
 
 class Table(NamedTuple):
@@ -57,65 +69,45 @@ class Table(NamedTuple):
 
 
 class Outcomes:
-    """Compact columns, since a file may have millions of rows."""
+    """Packed as they come, since a file may have millions."""
 
     def __init__(self) -> None:
-        self.line, self.state, self.action, self.next_state = (array("i") for _ in range(4))
-        self.probability, self.reward = array("d"), array("d")
-        self.terminated = array("b")
+        self._packed = bytearray()
 
-    def add(
-        self,
-        line: int,
-        state: int,
-        action: int,
-        next_state: int,
-        probability: float,
-        reward: float,
-        terminated: bool,
-    ) -> None:
-        self.line.append(line)
-        self.state.append(state)
-        self.action.append(action)
-        self.next_state.append(next_state)
-        self.probability.append(probability)
-        self.reward.append(reward)
-        self.terminated.append(terminated)
+    def add(self, *fields: float) -> None:
+        """Takes the `_FIELDS`, in order."""
+        self._packed += _pack(*fields)
 
-    def table(self, states: Sequence[str], actions: Sequence[str], start: ArrayLike) -> Table:
-        """For states and actions that were added by their final numbers."""
-        return self._table(states, actions, start, self.state, self.action, self.next_state)
+    def column(self, field: str) -> np.ndarray:
+        return np.frombuffer(self._packed, _ENTRY)[field]
+
+    def columns(self) -> dict[str, np.ndarray]:
+        return {field: self.column(field) for field in _FIELDS if field != "line"}
 
     def renumbered(
         self, states: Numbering, actions: Numbering, start: Mapping[int, float]
     ) -> Table:
-        """For states and actions that were numbered as they came. So are those in `start`."""
+        """For states and actions that were numbered by spelling, as those in `start` are."""
+        columns = self.columns()
+        for field, numbering in (("state", states), ("action", actions), ("next_state", states)):
+            columns[field] = numbering.final[columns[field]]
         weights = np.bincount(states.final[[*start]], [*start.values()], len(states.names))
-        state, next_state = states.final[self.state], states.final[self.next_state]
-        action = actions.final[self.action]
-        return self._table(states.names, actions.names, weights, state, action, next_state)
+        return table_of(columns, states.names, actions.names, weights)
 
     def blame(self, source: Source, error: InputError) -> InputError:
         """A fault in the model, with the line that it came from."""
-        line = self.line[error.entry] if isinstance(error, OutcomeError) else None
+        line = self.column("line")[error.entry] if isinstance(error, OutcomeError) else None
         return fault(source, line, error)
 
-    def _table(
-        self, states: Sequence[str], actions: Sequence[str], start: ArrayLike, *numbers: ArrayLike
-    ) -> Table:
-        state, action, next_state = numbers
-        model = build_model(
-            states,
-            actions,
-            state=state,
-            action=action,
-            probability=self.probability,
-            next_state=next_state,
-            reward=self.reward,
-            terminated=self.terminated,
-            start=start,
-        )
-        return Table(model, states, actions)
+
+def table_of(
+    columns: Mapping[str, np.ndarray],
+    states: Sequence[str],
+    actions: Sequence[str],
+    start: ArrayLike,
+) -> Table:
+    """`columns` are named as `build_model` names them."""
+    return Table(build_model(states, actions, start=start, **columns), states, actions)
 
 
 def only(state: int, states: int) -> Floats:

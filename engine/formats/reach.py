@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Ints
 from engine.model import Model
 
 
@@ -11,16 +11,16 @@ def reached(model: Model, taken: Flags | None = None) -> Ints:
 
     `taken` says which pairs are used; by default all are.
     """
-    from scipy.sparse import csgraph, csr_array
+    from scipy.sparse import coo_array, csgraph
 
     states, starts = model.choices.states, np.flatnonzero(model.start)
     pairs = model.outcome_pairs()
     going = ~model.terminated if taken is None else ~model.terminated & taken[pairs]
     # One more node, which leads to every start, lets a single search cover them all.
     tails = np.append(model.choices.owners()[pairs[going]], np.full(len(starts), states))
-    heads = np.append(model.next_state[going], starts)
-    edges: Floats = np.ones(len(tails))
-    graph = csr_array((edges, (tails, heads)), shape=(states + 1, states + 1))
+    heads: np.ndarray = np.append(model.next_state[going], starts)
+    edges = (np.ones(len(tails)), (tails, heads))
+    graph = coo_array(edges, shape=(states + 1, states + 1)).tocsr()
     return csgraph.breadth_first_order(graph, states, return_predecessors=False)[1:]
 
 

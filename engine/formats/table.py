@@ -1,5 +1,6 @@
 """A transition table: CSV with one row for each outcome."""
 
+import re
 from contextlib import suppress
 from itertools import islice
 
@@ -10,7 +11,7 @@ from engine.formats.columns import Columns, find_header, read_rows
 from engine.formats.format import Format
 from engine.formats.names import Numbering, Spellings, clean, listed, loose
 from engine.formats.outcomes import Outcomes, Table, check_length
-from engine.formats.text import OPENING_LINES, fault, number
+from engine.formats.text import OPENING_LINES, fault, number, probability
 from engine.problem import Problem, ProblemKind
 from engine.settings import Setting, switch
 from engine.spec import Source
@@ -26,6 +27,7 @@ _COLUMNS = Columns(
         "prob": "probability",
     },
 )
+_DECIMAL_POINT = re.compile(r"\b0\.|\.(?!\d{3}\b)")
 _TERMINATED = Setting("terminated", lambda text: bool(text) and switch(text), "", "")
 
 
@@ -40,7 +42,7 @@ def _read(source: Source) -> ProblemKind:
                 states[state],
                 actions[action],
                 states[following],
-                number(chance.replace(",", "."), "probability"),
+                probability(chance),
                 number(reward, "reward", mark),
                 bool(ends) and _TERMINATED.read(ends),
             )
@@ -57,11 +59,12 @@ def _read(source: Source) -> ProblemKind:
 
 
 def _decimal_mark(source: Source) -> str:
-    """What the probabilities use, since no mark in those can stand for thousands."""
-    chances = "".join(cells[3] for _, cells in islice(read_rows(source, _COLUMNS), OPENING_LINES))
+    """Semicolons go with decimal commas, unless a reward such as 1.5 shows otherwise."""
     header = find_header(source, _COLUMNS)
+    rows = [cells for _, cells in islice(read_rows(source, _COLUMNS), OPENING_LINES)]
+    chances, rewards = (" ".join(cells[column] for cells in rows) for column in (3, 4))
     semicolons = header is not None and header.delimiter == ";"
-    return "," if "," in chances or (semicolons and "." not in chances) else "."
+    return "," if "," in chances or (semicolons and not _DECIMAL_POINT.search(rewards)) else "."
 
 
 def _table(outcomes: Outcomes, states: Spellings, actions: Spellings) -> tuple[Table, list[str]]:

@@ -74,14 +74,19 @@ def quoted(text: str) -> str:
 def number(text: str, what: str, decimal_mark: str = ".") -> float:
     """A finite number as people write it: 0.8, 0,8, 4/5 or 80%."""
     try:
-        value = float(text) if decimal_mark == "." else math.nan
+        value = float(text) if decimal_mark == "." or "." not in text else None
     except ValueError:
-        value = math.nan
-    if math.isnan(value):
+        value = None
+    if value is None:
         value = _as_typed(text, what, decimal_mark)
     if not math.isfinite(value):
         raise InputError(f"the {what} must be a finite number, not {quoted(text.strip())}")
     return value
+
+
+def probability(text: str) -> float:
+    """Whichever mark it has is a decimal one, since no probability runs to thousands."""
+    return number(text.replace(",", "."), "probability")
 
 
 def _as_typed(text: str, what: str, decimal_mark: str) -> float:

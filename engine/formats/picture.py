@@ -15,11 +15,11 @@ _LEAST_SHARE = 0.8
 
 _NO_PART_OF_A_ROW = re.compile(
     r"""
-      (^|\s)\#(\s.*|[^\W_].*[^#]$|$)   # a comment
-    | ^[-=`]{3}.*                      # a rule under a title
-    | ^[^=:\[]*[=:](?=.*["'\[])        # desc = or "4x4":
-    | [\w.]{0,20}array\( | \bb(?=["']) # np.array( and bytes
-    | (?<=\d)\.0*(e\+00)?(?!\d)        # 1.0 for 1
+      (^|\s)\#(\s.*|[^\W_].*[^#]$|$)            # a comment
+    | ^[-=]{3}.*                                # a rule under a title
+    | \b(np\.)?array\( | dtype=.* | \bb(?=["'])  # what NumPy prints around an array
+    | ^[^=:\[]*(:[^="']*)?[=:](?=.*["'\[])      # desc = or "4x4":
+    | (?<=\d)\.0*(e\+00)?(?!\d)                 # 1.0 for 1
     """,
     re.VERBOSE,
 )
@@ -61,6 +61,8 @@ def _rows(lines: Iterable[Line], known: str) -> Iterator[Line]:
 
 def _rows_in(line: str) -> list[str]:
     """One line may hold several rows, as ["SF", "FG"] and [[2, 0], [0, 3]] do."""
+    if line.isalnum():
+        return [line.upper()]
     rows: list[str] = []
     for piece in _ROW_BREAK.split(_NO_PART_OF_A_ROW.sub("", line)):
         strings = _QUOTED.findall(piece)

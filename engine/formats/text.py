@@ -32,9 +32,9 @@ def decoded(source: Source) -> Iterator[str]:
 
 
 def lines_of(source: Source) -> Iterator[Line]:
-    """The lines that are not blank, numbered and stripped."""
+    """The lines that are neither blank nor a Markdown fence, numbered and stripped."""
     for number, text in enumerate(decoded(source), 1):
-        if stripped := text.strip():
+        if (stripped := text.strip()) and not stripped.startswith("```"):
             yield Line(number, stripped)
 
 

@@ -17,6 +17,8 @@ from typing import Any, TypeVar
 import numpy as np
 from platformdirs import user_cache_path
 
+from engine.stopwatch import off_the_clock
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Result = TypeVar("_Result")
 
@@ -54,12 +56,12 @@ def bind(function: Callable[..., _Result], *state: object) -> Callable[..., _Res
     """`function` with its first arguments fixed, ready to run. Any that remain are integers."""
     if not all(map(_compilable, state)):
         return partial(function, *(_convert(part, _for_python) for part in state))
-    import numba
+    with off_the_clock(), _compiling:
+        import numba
 
-    arguments = [_convert(part, _for_numba) for part in state]
-    remaining = function.__code__.co_argcount - len(state)
-    signature = (*map(numba.typeof, arguments), *[numba.int64] * remaining)
-    with _compiling:
+        arguments = [_convert(part, _for_numba) for part in state]
+        remaining = function.__code__.co_argcount - len(state)
+        signature = (*map(numba.typeof, arguments), *[numba.int64] * remaining)
         return partial(_compile(function, signature), *arguments)
 
 

@@ -1,0 +1,96 @@
+"""What every algorithm offers: its settings, and a process that can stop and go on anywhere."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, Protocol, TypeAlias
+
+from engine.arrays import Flags, Floats, Ints
+from engine.problem import Problem
+from engine.settings import Number, Setting, Values
+
+Family: TypeAlias = Literal["planner", "learner"]
+
+ENDLESS = 1 << 62
+"""A budget that is never used up."""
+
+GAMMA = Setting(
+    "gamma", Number(0, 1), "0.99", "The discount γ: what a reward is worth a move later."
+)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Estimate:
+    """What an algorithm believes at one moment. It shares no array with the running process."""
+
+    values: Floats
+    q: Floats | None
+    """By pair. None where only state values are estimated."""
+    policy: Ints
+    """The pair that each state takes, or most often takes."""
+    known: Flags
+    """Which states have been visited or backed up."""
+    change: Floats
+    """By state, what its last update added."""
+    tie_tolerance: float
+
+
+class Process(Protocol):
+    """A running algorithm. A *tick* is one move or one backup; a *round*, an episode or a sweep."""
+
+    @property
+    def ticks(self) -> int: ...
+    @property
+    def rounds(self) -> int:
+        """Those completed."""
+
+    @property
+    def between_rounds(self) -> bool: ...
+    @property
+    def finished(self) -> bool: ...
+    @property
+    def repeats(self) -> bool:
+        """Whether a replay is sure to go the same way. Someone else's simulator may not."""
+
+    def advance(self, ticks: int, until_round: int) -> None:
+        """Go on for some ticks, or until so many rounds are complete, whichever comes first."""
+
+    def checkpoint_after(self, rounds: int) -> int:
+        """The next round at which curves take a point. There are under a thousand in any run."""
+
+    def policy(self) -> Ints: ...
+    def estimate(self) -> Estimate: ...
+
+    def figures(self) -> dict[str, float]:
+        """Its own numbers for a point on the curves."""
+
+    def error(self, values: Floats, q: Floats) -> float:
+        """How far it is from these exact values."""
+
+    def save(self) -> bytes:
+        """All that carries over. Only between rounds."""
+
+    def load(self, saved: bytes) -> None: ...
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    name: str
+    title: str
+    family: Family
+    summary: str
+    settings: tuple[Setting, ...]
+    start: Callable[[Problem, Values, Floats | None], Process]
+    """Given the chance of every pair under the policy to evaluate, if it `evaluates`."""
+    evaluates: bool = False
+    suggests: Callable[[Problem], Mapping[str, str]] = field(default=lambda problem: {})
+    """Defaults that depend on the problem. The problem's own come first."""
+
+    def settings_for(self, problem: Problem) -> tuple[Setting, ...]:
+        """Its settings, with the defaults that work on a problem."""
+        defaults = {
+            "gamma": f"{problem.gamma:.15g}",
+            **self.suggests(problem),
+            **problem.defaults.get(self.family, {}),
+            **problem.defaults.get(self.name, {}),
+        }
+        return tuple(replace(s, default=defaults.get(s.name, s.default)) for s in self.settings)

@@ -1,0 +1,98 @@
+"""The Bellman backup, the best actions and their ties. Every planner and view calls these."""
+
+import numpy as np
+
+from engine.arrays import NONE, Flags, Floats, Ints
+from engine.compiled import call, kernel
+from engine.model import Choices, Model
+
+TIE_TOLERANCE = 1e-9
+"""Actions tie when their values differ by at most this share of max(1, |V|)."""
+
+
+@kernel
+def future_value(model: Model, outcome: int, values: Floats) -> float:
+    """V(s′), which is 0 once the episode has ended."""
+    return 0.0 if model.terminated[outcome] else values[model.next_state[outcome]]
+
+
+@kernel
+def term(model: Model, outcome: int, values: Floats, gamma: float) -> float:
+    """p · (r + γ V(s′))"""
+    future = future_value(model, outcome, values)
+    share: float = model.probability[outcome] * (model.reward[outcome] + gamma * future)
+    return share
+
+
+@kernel
+def pair_value(model: Model, pair: int, values: Floats, gamma: float) -> float:
+    """Q(s, a) = Σ p · (r + γ V(s′))"""
+    total = 0.0
+    for outcome in range(model.first_outcome[pair], model.first_outcome[pair + 1]):
+        total += term(model, outcome, values, gamma)
+    return total
+
+
+@kernel
+def backup(model: Model, state: int, values: Floats, gamma: float, q: Floats) -> float:
+    """max Q(s, ·), leaving each action's value in `q`."""
+    best = -np.inf
+    for pair in range(model.choices.first_pair[state], model.choices.first_pair[state + 1]):
+        q[pair] = value = pair_value(model, pair, values, gamma)
+        best = value if value > best else best
+    return best
+
+
+@kernel
+def best_pair(first_pair: Ints, q: Floats, state: int) -> int:
+    """The first pair of highest value."""
+    best: int = first_pair[state]
+    for pair in range(first_pair[state] + 1, first_pair[state + 1]):
+        best = pair if q[pair] > q[best] else best
+    return best
+
+
+@kernel
+def _back_up_all(model: Model, values: Floats, gamma: float, q: Floats) -> None:
+    for state in range(len(values)):
+        backup(model, state, values, gamma, q)
+
+
+def action_values(model: Model, values: Floats, gamma: float) -> Floats:
+    q = np.empty(model.choices.pairs)
+    call(_back_up_all, model, values, float(gamma), q)
+    return q
+
+
+def best_values(choices: Choices, q: Floats) -> Floats:
+    """max Q(s, ·) for each state, and 0 for a terminal one."""
+    values, live = np.zeros(choices.states), choices.live()
+    values[live] = np.fmax.reduceat(q, choices.first_pair[:-1][live])
+    return values
+
+
+def best_pairs(choices: Choices, q: Floats, tolerance: float = TIE_TOLERANCE) -> Flags:
+    """Which pairs tie for the best of their state."""
+    best = best_values(choices, q)
+    slack = tolerance * np.maximum(1, np.abs(np.nan_to_num(best, posinf=0, neginf=0)))
+    return q >= np.repeat(best - slack, np.diff(choices.first_pair))
+
+
+def first_of(choices: Choices, marked: Flags) -> Ints:
+    """The first marked pair of each state, or NONE."""
+    pairs = np.flatnonzero(marked)[::-1]
+    policy = np.full(choices.states, NONE, np.int32)
+    policy[choices.owners()[pairs]] = pairs
+    return policy
+
+
+def greedy(choices: Choices, q: Floats) -> Ints:
+    """The first best pair of each state. Nothing but `q` breaks a tie."""
+    return first_of(choices, best_pairs(choices, q, 0))
+
+
+def chances_of(choices: Choices, policy: Ints) -> Floats:
+    """A policy that names one pair for each state, as the chance of every pair."""
+    chances = np.zeros(choices.pairs)
+    chances[policy[policy != NONE]] = 1
+    return chances

@@ -1,0 +1,128 @@
+"""Names, and the problems, formats and algorithms that they stand for."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+
+from engine.algorithm import Algorithm, Family
+from engine.errors import InputError, unknown
+from engine.formats import grid, lake, maze, mdp_text, npz, table, track
+from engine.formats.format import read_problem
+from engine.formats.shipped_grids import SHIPPED_GRIDS
+from engine.learners.double_q import DOUBLE_Q
+from engine.learners.dyna import DYNA_Q
+from engine.learners.monte_carlo import MC_CONTROL, MC_EVALUATION
+from engine.learners.sarsa_lambda import SARSA_LAMBDA
+from engine.learners.temporal_difference import EXPECTED_SARSA, Q_LEARNING, SARSA, TD_EVALUATION
+from engine.planners.fastest import FASTEST
+from engine.planners.policy_evaluation import POLICY_EVALUATION
+from engine.planners.policy_iteration import MODIFIED, POLICY_ITERATION
+from engine.planners.value_iteration import IN_PLACE, VALUE_ITERATION
+from engine.problem import Problem, ProblemKind
+from engine.problems.blackjack import BLACKJACK
+from engine.problems.cartpole import CARTPOLE
+from engine.problems.gambler import GAMBLER
+from engine.problems.grid_world import GENERATED_GRID
+from engine.problems.gym import GYM_EXAMPLES, gym_kind
+from engine.problems.racetrack import RACETRACK
+from engine.spec import Source
+
+PROBLEMS = {
+    kind.name: kind
+    for kind in (
+        BLACKJACK,
+        *SHIPPED_GRIDS,
+        GENERATED_GRID,
+        GAMBLER,
+        RACETRACK,
+        CARTPOLE,
+    )
+}
+FORMATS = tuple(module.FORMAT for module in (grid, table, lake, maze, mdp_text, track, npz))
+ALGORITHMS = {
+    algorithm.name: algorithm
+    for algorithm in (
+        VALUE_ITERATION,
+        IN_PLACE,
+        POLICY_ITERATION,
+        MODIFIED,
+        FASTEST,
+        POLICY_EVALUATION,
+        Q_LEARNING,
+        SARSA,
+        EXPECTED_SARSA,
+        DOUBLE_Q,
+        SARSA_LAMBDA,
+        DYNA_Q,
+        MC_CONTROL,
+        MC_EVALUATION,
+        TD_EVALUATION,
+    )
+}
+
+_trusted: set[str] = set()
+
+
+def summaries() -> dict[str, str]:
+    """Every built-in problem and the best-known Gymnasium ones, each with one line."""
+    return {name: kind.summary for name, kind in PROBLEMS.items()} | GYM_EXAMPLES
+
+
+def trust(module: str) -> None:
+    """Let `gym:module:Id` import this module. Only a user may ask for that, never a file."""
+    _trusted.add(module)
+
+
+def trust_module_of(name: str) -> None:
+    """For a problem's name that the user has typed."""
+    if name.startswith("gym:") and name.count(":") == 2:
+        trust(name.split(":")[1])
+
+
+def locate(name: str, format: str | None = None, folder: Path = Path()) -> Source:
+    """A built-in name or `gym:ID` as it is, or else the file, which is read."""
+    if name in PROBLEMS or name.startswith("gym:"):
+        return Source(name)
+    path = folder / Path(name).expanduser()
+    if path.exists() or path.suffix or "/" in name:
+        return Source.read(path, format)
+    if name.lower() in PROBLEMS:
+        return Source(name.lower())
+    raise unknown("problem or file", name, summaries())
+
+
+@lru_cache(maxsize=4)
+def kind_of(source: Source) -> ProblemKind:
+    if source.content is not None:
+        return read_problem(source, FORMATS)
+    if source.name.startswith("gym:"):
+        return gym_kind(source.name, _trusted)
+    if source.name not in PROBLEMS:
+        raise unknown("problem", source.name, summaries())
+    return PROBLEMS[source.name]
+
+
+def load(source: Source, settings: Mapping[str, str]) -> Problem:
+    """The same source and settings give the same object, while they are among the last few."""
+    return _load(source, tuple(sorted(settings.items())))
+
+
+@lru_cache(maxsize=4)
+def _load(source: Source, settings: tuple[tuple[str, str], ...]) -> Problem:
+    return kind_of(source).problem(dict(settings))
+
+
+def algorithm_named(name: str, family: Family | None = None) -> Algorithm:
+    if (algorithm := ALGORITHMS.get(name.lower())) is None:
+        by_title = {a.title.lower().replace(" ", "-"): a.name for a in ALGORITHMS.values()}
+        if meant := by_title.get(name.lower().replace("_", "-").replace(" ", "-")):
+            raise InputError(f"There is no algorithm {name!r}. Did you mean {meant!r}?")
+        raise unknown("algorithm", name, names_of(family))
+    if family and algorithm.family != family:
+        uses = {"planner": "solve or step", "learner": "train or watch"}[algorithm.family]
+        raise InputError(f"{algorithm.name} is a {algorithm.family}: use it with {uses}.")
+    return algorithm
+
+
+def names_of(family: Family | None) -> list[str]:
+    return [name for name, algorithm in ALGORITHMS.items() if family in (None, algorithm.family)]

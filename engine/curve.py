@@ -1,0 +1,112 @@
+"""A run's curves. They have a point at each checkpoint, so they do not grow with its length."""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import TypeAlias
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.bellman import chances_of
+from engine.exact import Judge
+
+Columns: TypeAlias = Mapping[str, Floats]
+
+SETTLED_SHARE, SETTLED_FLOOR = 0.01, 0.001
+"""A return has settled within this share of its last value, or this amount if that is more."""
+_PRICING_BUDGET = 300_000_000
+"""In outcomes visited: about a second. A costlier curve is priced at fewer points."""
+
+
+class Curve:
+    """Policies are kept and priced only on demand, since that can cost more than the run."""
+
+    def __init__(self, judge: Judge, chances: Floats | None) -> None:
+        self._judge, self._chances = judge, chances
+        self._choices = judge.problem.choices
+        self._columns: defaultdict[str, list[float]] = defaultdict(list)
+        self._policies: list[bytes] = []
+        self._prices: dict[bytes, tuple[float, float, int]] = {}
+        self._offset_type = np.min_scalar_type(np.diff(self._choices.first_pair).max())
+
+    def points_up_to(self, rounds: int) -> int:
+        return bisect_right(self._columns["round"], rounds)
+
+    @property
+    def last_round(self) -> float:
+        return max(self._columns["round"][-1:], default=-1)
+
+    def add(self, figures: Mapping[str, float], policy: Ints | None) -> None:
+        for name, figure in figures.items():
+            self._columns[name].append(figure)
+        if policy is not None:
+            offsets = np.maximum(policy - self._choices.first_pair[:-1], 0)
+            packed = offsets.astype(self._offset_type).tobytes()
+            self._policies.append(self._policies[-1] if [packed] == self._policies[-1:] else packed)
+
+    def columns(self, rounds: int) -> Columns:
+        """Up to a round. `policy_return` and `policy_steps` are NaN where not yet priced."""
+        count = self.points_up_to(rounds)
+        columns = {name: np.array(c[:count], np.float64) for name, c in self._columns.items()}
+        if self._policies:
+            unpriced = (math.nan,) * 3
+            prices = np.array([self._prices.get(p, unpriced) for p in self._policies[:count]])
+            columns["policy_return"], columns["policy_steps"], _ = prices.T
+        if "total_return" in columns:
+            columns |= _by_episode(columns)
+        return columns
+
+    def price(self, point: int) -> tuple[float, float, int]:
+        """The capped return and steps of the policy at a point, and what finding them cost."""
+        packed = self._policies[point]
+        if packed not in self._prices:
+            chances = self._chances
+            if chances is None:
+                pairs = np.frombuffer(packed, self._offset_type) + self._choices.first_pair[:-1]
+                chances = chances_of(self._choices, pairs[self._choices.live()])
+            worth = self._judge.capped(chances)
+            self._prices[packed] = worth.expected_return, worth.steps, worth.cost
+        return self._prices[packed]
+
+    def price_one_more(self, rounds: int) -> bool:
+        """The newest first, then ever more finely between. False once all are priced."""
+        count = min(self.points_up_to(rounds), len(self._policies))
+        coarse_first = sorted(range(count), key=lambda n: (n < count - 1, -(n & -n or count)))
+        for point in coarse_first:
+            if self._policies[point] not in self._prices:
+                self.price(point)
+                return True
+        return False
+
+    def priced_backwards(self, rounds: int) -> Iterator[tuple[int, float]]:
+        """Points and their returns, from the last. The costlier they are, the more are skipped."""
+        point = count = min(self.points_up_to(rounds), len(self._policies))
+        step = 1
+        while point:
+            point = max(0, point - step)
+            earned, _, cost = self.price(point)
+            yield point, earned
+            step = 1 + cost * count // _PRICING_BUDGET
+
+    def settled_at(self, rounds: int) -> int | None:
+        """The first iteration or episode from which the policy's return stays near its last."""
+        settled, last = None, None
+        for point, earned in self.priced_backwards(rounds):
+            last = earned if last is None else last
+            if abs(earned - last) > max(SETTLED_SHARE * abs(last), SETTLED_FLOOR):
+                break
+            settled = int(self._columns.get("iteration", self._columns["round"])[point])
+        return settled
+
+
+def _by_episode(columns: Columns) -> Columns:
+    """Means over the episodes since the point before, and over all so far."""
+    with np.errstate(invalid="ignore"):
+        episodes = np.diff(columns["round"], prepend=0)
+        return {
+            "return": np.diff(columns["total_return"], prepend=0) / episodes,
+            "steps": np.diff(columns["total_steps"], prepend=0) / episodes,
+            "average_return": columns["total_return"] / columns["round"],
+        }

@@ -1,0 +1,112 @@
+"""The judge of a problem: its optimum, and what any policy is worth. It never helps a learner."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from engine.algorithm import ENDLESS, Estimate
+from engine.arrays import Flags, Floats, Ints
+from engine.bellman import action_values, best_pairs, chances_of, greedy
+from engine.chain import chain_values, follow
+from engine.planners.fastest import FASTEST
+from engine.pricing import Worth, best_within, measured, unlimited, within
+from engine.problem import Problem
+from engine.settings import as_text, resolve
+
+MOST_JUDGED_STATES = 50_000
+_MOST_STATE_MOVES = 2_000_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """The exact values of the optimum, or of a given policy."""
+
+    values: Floats
+    q: Floats
+    policy: Ints
+    best: Flags
+    """The pairs that tie for the best, by these action values."""
+
+
+class Judge:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self._optima: dict[float, Truth] = {}
+
+    @property
+    def affordable(self) -> bool:
+        """Whether judging is cheap enough to do unasked."""
+        states = self.problem.choices.states
+        small = states <= MOST_JUDGED_STATES and states * self.problem.horizon <= _MOST_STATE_MOVES
+        return small or not self.problem.exact
+
+    def optimum(self, gamma: float) -> Truth:
+        if gamma not in self._optima:
+            given = {"gamma": as_text(gamma), "theta": "1e-12"}
+            settings = resolve(FASTEST.settings_for(self.problem), given, "planner")
+            solver = FASTEST.start(self.problem, settings, None)
+            solver.advance(ENDLESS, ENDLESS)
+            self.adopt(gamma, solver.estimate())
+        return self._optima[gamma]
+
+    def adopt(self, gamma: float, solved: Estimate) -> None:
+        """Take a solution as the optimum, which saves finding it again."""
+        assert solved.q is not None
+        best = best_pairs(self.problem.choices, solved.q, solved.tie_tolerance)
+        self._optima.setdefault(gamma, Truth(solved.values, solved.q, solved.policy, best))
+
+    def truth_of(self, chances: Floats, gamma: float) -> Truth:
+        model = self.problem.model
+        values, reliable = chain_values(follow(model, chances), gamma)
+        if not reliable:
+            values[model.choices.live()] = np.nan
+        q = action_values(model, values, gamma)
+        return Truth(values, q, greedy(model.choices, chances), best_pairs(model.choices, q))
+
+    def capped(self, chances: Floats) -> Worth:
+        """Within the time limit or, where there is none, the step cap."""
+        if self.problem.exact:
+            return within(self.problem.model, chances, self.problem.horizon)
+        return measured(self.problem, chances)
+
+    def worth(self, chances: Floats) -> Worth:
+        """Within the time limit, if there is one."""
+        capped = self.capped(chances)
+        if self.problem.time_limit or not self.problem.exact:
+            return capped
+        return unlimited(self.problem.model, chances, capped)
+
+    def predicted_return(self, chances: Floats) -> float:
+        """What a model that is only an estimate expects."""
+        return within(self.problem.model, chances, self.problem.horizon).expected_return
+
+    @cached_property
+    def optimal_return(self) -> float:
+        """The best possible, by the measure of `worth`. NaN where the model is not exact."""
+        if not self.problem.exact:
+            return math.nan
+        if self.problem.time_limit:
+            return self.capped_optimum
+        return self.problem.model.at_start(self.optimum(1.0).values)
+
+    @cached_property
+    def capped_optimum(self) -> float:
+        """The best possible, by the measure of `capped`."""
+        return best_within(self.problem.model, self.problem.horizon)
+
+    def stationary_return(self, gamma: float) -> float:
+        """What the optimal policy for γ earns, by `capped`. A learner aims no higher."""
+        policy = self.optimum(gamma).policy
+        return self.capped(chances_of(self.problem.choices, policy)).expected_return
+
+    def measures(self, chances: Floats, worth: Worth) -> dict[str, float]:
+        """The problem's own measures, averaged over a policy's moves."""
+        moves = worth.visits[self.problem.choices.owners()] * chances
+        return {name: float(moves @ by / moves.sum()) for name, by in self.problem.measures.items()}
+
+
+@lru_cache(maxsize=4)
+def judge_of(problem: Problem) -> Judge:
+    return Judge(problem)

@@ -1,0 +1,44 @@
+"""Keyframes to rewind to, within a budget of bytes."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+BUDGET = 150_000_000
+"""Bytes of keyframes for one screen. Curves take up to 50 MB more."""
+
+
+class Keyframe(NamedTuple):
+    rounds: int
+    ticks: int
+    seconds: float
+    saved: bytes
+
+
+class History:
+    """Keeps every checkpoint while it can, then every second one, every fourth and so on."""
+
+    def __init__(self, budget: int) -> None:
+        self.budget = budget
+        self._stride = 1
+        self._keyframes: dict[int, Keyframe] = {}
+
+    @property
+    def size(self) -> int:
+        return sum(len(keyframe.saved) for keyframe in self._keyframes.values())
+
+    def offer(self, checkpoint: int, take: Callable[[], Keyframe]) -> None:
+        if not self.budget or checkpoint % self._stride or checkpoint in self._keyframes:
+            return
+        keyframe = take()
+        if len(keyframe.saved) > self.budget // 2:
+            self.budget = 0
+            return
+        self._keyframes[checkpoint] = keyframe
+        while self.size > self.budget:
+            self._stride *= 2
+            self._keyframes = {n: k for n, k in self._keyframes.items() if n % self._stride == 0}
+
+    def latest(self, ticks: int, rounds: int) -> Keyframe | None:
+        """The last keyframe that is past neither count."""
+        early = (k for k in self._keyframes.values() if k.ticks <= ticks and k.rounds <= rounds)
+        return max(early, key=lambda keyframe: keyframe.rounds, default=None)

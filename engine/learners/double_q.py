@@ -1,0 +1,40 @@
+"""Double Q-learning (van Hasselt, 2010)."""
+
+from copy import deepcopy
+from typing import NamedTuple
+
+from engine.compiled import kernel
+from engine.learners.agent import Agent, Move, Table, any_best, update
+from engine.learners.learner import Wording, learner
+
+
+class DoubleQ(NamedTuple):
+    """A coin picks one table to choose the next action, and the other says what that is worth."""
+
+    heads: Table
+    tails: Table
+
+    @kernel
+    def learn(self, agent: Agent, move: Move) -> None:
+        heads = agent.rng.random() < 0.5
+        own, other = (self.heads, self.tails) if heads else (self.tails, self.heads)
+        future = 0.0
+        if not move.terminated:
+            future = other.values[any_best(agent, own.values, move.next_state)]
+        update(agent, own, move.state, move.pair, move.reward, future)
+        agent.last.aside = other.values[move.pair]
+        agent.table.values[move.pair] = (own.values[move.pair] + other.values[move.pair]) / 2
+        agent.table.updates[move.pair] += 1
+
+
+DOUBLE_Q = learner(
+    "double-q",
+    "Double Q-learning",
+    "Keeps two tables, one to choose and one to judge, so that lucky actions are not overrated.",
+    Wording(
+        "Q₁ ← Q₁ + α (r + γ Q₂(s′,a*) − Q₁)",
+        "the other table's Q of this one's best action",
+        "The other table holds {:.4g}; Q is their mean.",
+    ),
+    lambda agent, settings: DoubleQ(deepcopy(agent.table), deepcopy(agent.table)),
+)

@@ -1,0 +1,82 @@
+"""How α and ε change: not at all, by episode, or by how often a state has been visited."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from engine.compiled import kernel
+from engine.errors import InputError
+
+FIXED, LINEAR, GEOMETRIC, POWER, HALVING = range(5)
+SPELLINGS = "0.1, 0.5..0.01, 0.5..0.01:linear, 0.5..0.01:50%, 1/n, n^-0.8 or n0=100"
+
+_NUMBER = r"(\d+(?:\.\d+)?(?:e[-+]?\d+)?|\.\d+)"
+_DECAY = re.compile(rf"{_NUMBER}\.\.{_NUMBER}(?::(linear|geometric))?(?::{_NUMBER}%)?")
+
+
+class Schedule(NamedTuple):
+    kind: int
+    first: float
+    """Or the power of a count, or the count at which the rate has halved."""
+    last: float = 0.0
+    share: float = 1.0
+    """Of the episodes, over which it decays."""
+
+    @property
+    def counts_visits(self) -> bool:
+        return self.kind >= POWER
+
+
+@kernel
+def by_episode(schedule: Schedule, episode: int, episodes: int) -> float:
+    """The rate during an episode, counted from 0."""
+    if schedule.kind != LINEAR and schedule.kind != GEOMETRIC:
+        return schedule.first
+    done = min(1.0, episode / max(1.0, schedule.share * episodes - 1))
+    if schedule.kind == LINEAR:
+        return schedule.first + done * (schedule.last - schedule.first)
+    return schedule.first * math.exp(done * math.log(schedule.last / schedule.first))
+
+
+@kernel
+def by_count(schedule: Schedule, episode_rate: float, earlier: float) -> float:
+    """The rate after so many earlier visits, for a schedule that counts them."""
+    if schedule.kind < POWER:
+        return episode_rate
+    if schedule.kind == HALVING:
+        return schedule.first / (schedule.first + earlier)
+    if schedule.first == 1:
+        return 1 / (earlier + 1)
+    return math.exp(-schedule.first * math.log(earlier + 1))
+
+
+@dataclass(frozen=True)
+class Rate:
+    """Parses a schedule whose rates lie from 0 to 1."""
+
+    def __call__(self, text: str) -> Schedule:
+        text = text.lower().replace(" ", "").replace("−", "-")
+        if re.fullmatch(_NUMBER, text):
+            return _checked(Schedule(FIXED, float(text)))
+        if text == "1/n":
+            return Schedule(POWER, 1.0)
+        if (power := re.fullmatch(rf"n\^-{_NUMBER}", text)) and 0 < float(power[1]) <= 1:
+            return Schedule(POWER, float(power[1]))
+        if (count := re.fullmatch(rf"n0={_NUMBER}", text)) and 0 < float(count[1]) < math.inf:
+            return Schedule(HALVING, float(count[1]))
+        if decay := _DECAY.fullmatch(text):
+            kind = LINEAR if decay[3] == "linear" else GEOMETRIC
+            share = float(decay[4] or 100) / 100
+            return _checked(Schedule(kind, float(decay[1]), float(decay[2]), share))
+        raise InputError(f"it must be a rate from 0 to 1, spelled like {SPELLINGS}.")
+
+
+def _checked(schedule: Schedule) -> Schedule:
+    if max(schedule.first, schedule.last) > 1:
+        raise InputError("a rate must lie from 0 to 1.")
+    if not 0 < schedule.share <= 1:
+        raise InputError("a decay must take over 0% and at most 100% of the episodes.")
+    if schedule.kind == GEOMETRIC and min(schedule.first, schedule.last) == 0:
+        raise InputError("a geometric decay never reaches 0. Add :linear, or use 0.001.")
+    return schedule

@@ -1,0 +1,45 @@
+"""At γ = 1 a policy of best actions may still walk along a wall for ever. These choose well."""
+
+import numpy as np
+
+from engine.arrays import NONE, Flags, Ints
+from engine.bellman import chances_of
+from engine.graph import Graph
+from engine.model import restrict
+from engine.planners.shortcuts import solve_in_place
+
+_CLOSE_ENOUGH = 1e-6
+"""In moves."""
+
+
+def quickest(graph: Graph, tied: Flags, resting: Flags, otherwise: Ints) -> Ints:
+    """Of the tied actions, those that end the episode or come to rest in the fewest moves."""
+    found, usable = graph.surely(tied, resting)
+    usable = usable & ~resting[graph.owner]
+    order = found.order[~resting[found.order]]
+    if np.count_nonzero(usable) == len(order):
+        return otherwise
+    narrowed = restrict(graph.model, usable)
+    timed = narrowed._replace(reward=np.full(len(narrowed.reward), -1.0))
+    moves = np.zeros(len(resting))
+    moves[order] = -len(order)
+    _, pairs = solve_in_place(timed, order, moves, 1.0, _CLOSE_ENOUGH)
+    policy = otherwise.copy()
+    policy[order] = np.flatnonzero(usable)[pairs]
+    return policy
+
+
+def finishing(graph: Graph, tied: Flags, resting: Ints, wanted: Ints) -> Ints:
+    """The wanted policy, changed to other tied actions where it would neither end nor rest.
+
+    `resting` has a pair for each state in which doing nothing is best. NONE where all else fails.
+    """
+    keeps = tied & (chances_of(graph.model.choices, wanted) > 0)
+    ending = graph.search(keeps, np.zeros(len(wanted), np.bool_), or_end=True).reached
+    sound = graph.search(keeps, resting != NONE, or_end=True).reached
+    policy = np.where(sound, wanted, graph.search(tied, sound, or_end=True).route)
+    # Where ending is as good as resting, end.
+    idle = (resting != NONE) & ~ending
+    exits = graph.search(tied, ending, or_end=True).route
+    policy[idle] = np.where(exits != NONE, exits, resting)[idle]
+    return policy

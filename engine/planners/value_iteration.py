@@ -1,0 +1,41 @@
+"""Value iteration (Sutton and Barto, section 4.4), from the last sweep's values or in place."""
+
+from engine.algorithm import Algorithm
+from engine.planners.optimiser import SETTINGS, Optimiser
+from engine.planners.planner import Phase
+
+MAXIMUM = "V(s) ← max Σ p·(r + γ V(s′))"
+
+
+class ValueIteration(Optimiser):
+    def plan(self) -> Phase:
+        self.restart_if_due()
+        meaning = "Each state takes its best action's value, from the last sweep's values."
+        return Phase("sweep", MAXIMUM, meaning, "previous", self.maximise)
+
+    def review(self) -> None:
+        self.review_change()
+
+
+class InPlace(ValueIteration):
+    def plan(self) -> Phase:
+        meaning = "Each state takes its best action's value, from the newest values there are."
+        return super().plan()._replace(meaning=meaning, reads="values")
+
+
+VALUE_ITERATION = Algorithm(
+    "vi",
+    "value iteration",
+    "planner",
+    "Sweeps the states, giving each the value of its best action, until nothing changes.",
+    SETTINGS,
+    lambda problem, settings, _: ValueIteration(problem, settings),
+)
+IN_PLACE = Algorithm(
+    "vi-in-place",
+    "in-place value iteration",
+    "planner",
+    "Value iteration that uses each new value at once, so news can cross the map in one sweep.",
+    SETTINGS,
+    lambda problem, settings, _: InPlace(problem, settings),
+)

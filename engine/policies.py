@@ -1,0 +1,44 @@
+"""Policies by name or from a file, as the chance of every pair."""
+
+from pathlib import Path
+
+import numpy as np
+
+from engine.arrays import NONE, Floats, Ints
+from engine.bellman import chances_of
+from engine.errors import InputError, unknown
+from engine.exact import judge_of
+from engine.formats.policy import read_policy
+from engine.model import Choices
+from engine.problem import Problem
+from engine.spec import Source
+
+
+def policy_names(problem: Problem) -> list[str]:
+    return ["random", *(["optimal"] if problem.make_model else []), *problem.policies]
+
+
+def locate_policy(text: str, folder: Path = Path()) -> Source:
+    """A file, if there is one by that name or the name looks like one. Otherwise a name."""
+    path = folder / Path(text).expanduser()
+    return Source.read(path) if path.is_file() or path.suffix or "/" in text else Source(text)
+
+
+def policy_chances(source: Source, problem: Problem, gamma: float) -> Floats:
+    choices, name = problem.choices, source.name.lower()
+    if source.content is not None:
+        return chances_of(choices, completed(choices, read_policy(source, problem)))
+    if name == "random":
+        return 1 / np.diff(choices.first_pair)[choices.owners()]
+    if name == "optimal":
+        if not problem.make_model:
+            raise InputError(f"{problem.name} has no table, so its optimal policy is not known.")
+        return chances_of(choices, judge_of(problem).optimum(gamma).policy)
+    if name not in problem.policies:
+        raise unknown("policy or policy file", source.name, policy_names(problem))
+    return problem.policies[name]()
+
+
+def completed(choices: Choices, policy: Ints) -> Ints:
+    """With the first action wherever a policy is silent."""
+    return np.where((policy == NONE) & choices.live(), choices.first_pair[:-1], policy)

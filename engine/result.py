@@ -1,0 +1,164 @@
+"""What a finished run found, as figures and arrays. Each is worked out when first asked for."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from statistics import median
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, Ints
+from engine.bellman import best_pairs, chances_of
+from engine.curve import Columns
+from engine.learners.learner import Experience
+from engine.planners.fastest import FASTEST
+from engine.planners.planner import Plan
+from engine.pricing import Worth
+from engine.run import Run
+
+Summary: TypeAlias = dict[str, Any]
+"""Fit for strict JSON: None stands for what is not finite, or has no meaning."""
+
+
+def finite(figure: float | None) -> float | None:
+    return float(figure) if figure is not None and math.isfinite(figure) else None
+
+
+class Result:
+    """`price` asks for the policy's worth even on a problem so large that it is costly."""
+
+    def __init__(self, run: Run, price: bool = False) -> None:
+        self.run, self.problem, self.seconds = run, run.problem, run.seconds
+        self.estimate = run.process.estimate()
+        self._priced = price or run.judge.affordable
+        if run.algorithm is FASTEST and self.converged and set(run.spec.settings) <= {"gamma"}:
+            run.judge.adopt(run.gamma, self.estimate)
+
+    @property
+    def values(self) -> Floats:
+        """V by state."""
+        return self.estimate.values
+
+    @cached_property
+    def q(self) -> Floats | None:
+        """Q by state and action, with NaN where an action is not offered."""
+        if self.estimate.q is None:
+            return None
+        choices = self.problem.choices
+        q = np.full((choices.states, len(self.problem.action_names)), np.nan)
+        q[choices.owners(), choices.action] = self.estimate.q
+        return q
+
+    @property
+    def policy(self) -> Ints:
+        """The action of each state, and −1 in a terminal one."""
+        return self.problem.choices.actions_of(self.estimate.policy)
+
+    @cached_property
+    def best(self) -> Flags:
+        """By pair, whether it ties for the best. For a given policy, whether it is ever taken."""
+        if self.estimate.q is None or self.run.chances is not None:
+            return self.chances > 0
+        return best_pairs(self.problem.choices, self.estimate.q, self.estimate.tie_tolerance)
+
+    @cached_property
+    def chances(self) -> Floats:
+        given = self.run.chances
+        return chances_of(self.problem.choices, self.estimate.policy) if given is None else given
+
+    @property
+    def converged(self) -> bool:
+        """False for a planner that gave up, or whose answer is not finite."""
+        return not isinstance(self.estimate, Plan) or self.estimate.status.converged
+
+    @property
+    def start_value(self) -> float | None:
+        known = self.problem.exact or isinstance(self.estimate, Plan)
+        return finite(self.problem.model.at_start(self.values)) if known else None
+
+    @property
+    def mean_value(self) -> float | None:
+        """Over the states that are not terminal."""
+        with np.errstate(invalid="ignore"):
+            return finite(self.values[self.problem.choices.live()].mean())
+
+    @cached_property
+    def worth(self) -> Worth | None:
+        return self.run.judge.worth(self.chances) if self._priced else None
+
+    @property
+    def policy_return(self) -> float | None:
+        return self.worth and finite(self.worth.expected_return)
+
+    @property
+    def optimal_return(self) -> float | None:
+        return finite(self.run.judge.optimal_return) if self._priced else None
+
+    @cached_property
+    def curve(self) -> Columns:
+        rounds = self.run.process.rounds
+        for _ in self.run.curve.priced_backwards(rounds):
+            pass
+        return self.run.curve.columns(rounds)
+
+    @cached_property
+    def summary(self) -> Summary:
+        run, estimate = self.run, self.estimate
+        summary: Summary = {
+            "problem": self.problem.name,
+            "algo": run.algorithm.name,
+            "states": self.problem.choices.states,
+            "gamma": run.gamma,
+        }
+        if isinstance(estimate, Plan):
+            summary |= {
+                "converged": estimate.status.converged,
+                "stop_reason": estimate.status.stop_reason,
+                "iterations": estimate.status.iterations,
+                "error_bound": finite(estimate.status.error_bound),
+            }
+        if isinstance(estimate, Experience):
+            clock = estimate.clock
+            summary |= {
+                "seed": run.settings["seed"],
+                "episodes": clock.episodes,
+                "steps": clock.steps,
+                "average_return": clock.total_return / clock.episodes if clock.episodes else None,
+                "total_return": clock.total_return,
+            }
+        return summary | {
+            "start_value": self.start_value,
+            "mean_value": self.mean_value,
+            **self._prices(),
+            "settled_at": run.curve.settled_at(run.process.rounds),
+            "seconds": self.seconds,
+        }
+
+    def _prices(self) -> Summary:
+        worth, judge = self.worth, self.run.judge
+        prices: Summary = {
+            "policy_return": self.policy_return,
+            "policy_return_error": worth and worth.standard_error,
+            "policy_steps": worth and finite(worth.steps),
+            "policy_finishes": worth and finite(worth.finishes),
+            "optimal_return": self.optimal_return,
+        }
+        if worth and self.problem.caveat and isinstance(self.estimate, Plan):
+            prices["predicted_return"] = finite(judge.predicted_return(self.chances))
+        return prices | (judge.measures(self.chances, worth) if worth else {})
+
+
+def over_seeds(summaries: Sequence[Mapping[str, Any]]) -> Summary:
+    """The median of each figure, with the runs themselves under `runs`."""
+
+    def middle(key: str) -> object:
+        figures = [summary[key] for summary in summaries]
+        if all(figure == figures[0] for figure in figures):
+            return figures[0]
+        # A return with no finite value is the worst, and its number of steps the most.
+        missing = math.inf if key == "policy_steps" else -math.inf
+        return finite(median(missing if figure is None else figure for figure in figures))
+
+    medians = {key: middle(key) for key in summaries[0] if key != "seed"}
+    return medians | {"seeds": len(summaries), "runs": list(summaries)}

@@ -1,0 +1,38 @@
+"""What a key does. The footer, the help and the palette are all made from these."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+_SHOWN = {
+    "question_mark": "?",
+    "plus": "+",
+    "equals_sign": "=",
+    "minus": "-",
+    "left_square_bracket": "[",
+    "right_square_bracket": "]",
+    "less_than_sign": "<",
+    "greater_than_sign": ">",
+    "number_sign": "#",
+    "full_stop": ".",
+    "escape": "esc",
+    "up": "↑",
+    "down": "↓",
+    "left": "←",
+    "right": "→",
+}
+
+
+@dataclass(frozen=True)
+class Action:
+    keys: str
+    """Textual's names for them, with spaces between. The footer shows the first."""
+    name: str
+    """A word or two for the footer."""
+    help: str
+    run: Callable[[], object]
+    rank: int | None = None
+    """Lower ranks keep their place in a narrow footer. Without one, it is only in the help."""
+
+    @property
+    def shown_keys(self) -> list[str]:
+        return [_SHOWN.get(key, key) for key in self.keys.split()]

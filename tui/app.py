@@ -1,0 +1,94 @@
+"""The app: its screens, its palette, and leaving it without losing anything."""
+
+import asyncio
+import os
+import signal
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from textual.app import SystemCommand
+from textual.screen import Screen
+
+from tui.render.look import Look
+from tui.screens.page import Page
+from tui.shell import Opening, Shell
+from tui.store.preferences import save_theme
+
+_PAGES = {
+    "home": "home.Home",
+    "play": "play.Play",
+    "step": "lab.Step",
+    "watch": "lab.Watch",
+    "study": "study.Study",
+}
+"""Imported on first use, so that the first frame waits for none of the others."""
+
+
+class MdpApp(Shell):
+    CSS_PATH = "app.tcss"
+    TITLE = "mdp-tui"
+
+    def __init__(self, opening: Opening, look: Look) -> None:
+        super().__init__(look)
+        self.pages: dict[str, Page] = {}
+        self.refusal: str | None = None
+        self._opening = opening
+        self.animation_level = "none"
+
+    def on_mount(self) -> None:
+        if self._driver and not self.is_headless:
+            self._driver.write = partial(self._write, self._driver.write)  # type: ignore[method-assign]
+            with suppress(NotImplementedError, AttributeError):  # Windows has neither.
+                loop = asyncio.get_running_loop()
+                loop.add_signal_handler(signal.SIGTERM, self.leave)
+                loop.add_signal_handler(signal.SIGHUP, self._hang_up)
+        self.go(self._opening)
+
+    def _write(self, write: Any, data: str) -> None:
+        self.pacer.sent(len(data.encode(errors="replace")))
+        write(data)
+
+    def go(self, opening: Opening) -> None:
+        if opening.screen not in self.pages:
+            module, name = _PAGES[opening.screen].split(".")
+            page = self.pages[opening.screen] = getattr(
+                import_module(f"tui.screens.{module}"), name
+            )()
+            self.add_mode(opening.screen, lambda: page)
+        self.switch_mode(opening.screen)
+        self.pages[opening.screen].open(opening.subject)
+
+    def switch_theme(self) -> None:
+        self.wear(replace(self.look, dark=not self.look.dark))
+        save_theme(self.theme.removeprefix("ansi-"))
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        if isinstance(screen, Page):
+            for action in screen.all_actions():
+                title = f"{action.name}  ({action.shown_keys[0]})"
+                yield SystemCommand(title, action.help, partial(screen.perform, action))
+
+    async def action_quit(self) -> None:
+        self.leave()
+
+    def action_help_quit(self) -> None:
+        self.leave()
+
+    def leave(self, message: str | None = None) -> None:
+        self._save()
+        self.refusal = message
+        self.exit()
+
+    def _hang_up(self) -> None:
+        """There is no terminal left to put in order."""
+        self._save()
+        os._exit(128 + signal.SIGHUP)
+
+    def _save(self) -> None:
+        # The screen in view goes last, so that it is the one that Continue returns to.
+        for name in sorted(self.pages, key=lambda name: name == self.current_mode):
+            self.pages[name].save()

@@ -1,0 +1,67 @@
+"""The command line. A command's module is imported only when it is needed."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from engine.errors import InputError, unknown
+from tui.cli.launch import launch, look_options
+
+COMMANDS = (
+    "play",
+    "step",
+    "watch",
+    "solve",
+    "train",
+    "grade",
+    "hands",
+    "study",
+    "reproduce",
+    "list",
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name not in COMMANDS:
+            if ctx.resilient_parsing:
+                return None
+            raise unknown("command", name, COMMANDS)
+        command: click.Command = import_module(f"tui.cli.{name}").command
+        return command
+
+
+@click.group(
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="mdp-tui")
+@look_options
+@click.pass_context
+def group(context: click.Context) -> None:
+    """A playground and debugger for Markov decision processes. Alone, it opens the app."""
+    if context.invoked_subcommand is None:
+        launch("home")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    stream: Any
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")
+    # Threads in the linear algebra library cost start-up time, and sparse work cannot use them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        group.main(arguments, prog_name="mdp-tui")
+    except InputError as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(2)
+    except MemoryError:
+        click.echo("Error: There is not enough memory for a problem of this size.", err=True)
+        sys.exit(2)

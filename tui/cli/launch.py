@@ -1,0 +1,78 @@
+"""Opening the app: whether there is a terminal, and what it can show."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from engine.errors import InputError
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+_SYSTEMS = {"none": "standard", "16": "standard", "256": "256", "truecolor": "truecolor"}
+_RICH_TERMINALS = ("256", "direct", "alacritty", "ghostty", "kitty", "wezterm", "foot", "tmux")
+
+
+def look_options(command: _Command) -> _Command:
+    """They may stand before or after the command's name."""
+
+    def note(context: click.Context, option: click.Parameter, value: object) -> None:
+        if value:
+            context.meta[str(option.name)] = value
+
+    for name, details in {
+        "ascii": {"is_flag": True, "help": "Draw with ASCII alone, for fonts without braille."},
+        "colors": {"type": click.Choice(list(_SYSTEMS)), "help": "Overrides the guess."},
+        "theme": {"type": click.Choice(["dark", "light"]), "help": "For a dark or light screen."},
+    }.items():
+        variable = f"MDP_TUI_{name.upper()}"
+        option = click.option(
+            f"--{name}", expose_value=False, callback=note, envvar=variable, **details
+        )
+        command = option(command)
+    return command
+
+
+def chosen_look() -> tuple[str, bool, bool]:
+    """The colours, whether the theme is dark, and whether to keep to ASCII."""
+    from tui.store.preferences import saved_theme
+
+    context = click.get_current_context(silent=True)
+    chosen = context.meta if context else {}
+    unicode = (sys.stdout.encoding or "").lower().startswith("utf")
+    dark = chosen.get("theme", saved_theme()) == "dark"
+    return chosen.get("colors", _guessed_colours()), dark, chosen.get("ascii", not unicode)
+
+
+def _guessed_colours() -> str:
+    if os.environ.get("NO_COLOR"):
+        return "none"
+    # Every colour in use is among the 256, whose codes are also half as long.
+    rich = any(word in os.environ.get("TERM", "") for word in _RICH_TERMINALS)
+    return "256" if rich or os.environ.get("COLORTERM") or os.name == "nt" else "16"
+
+
+def launch(screen: str, subject: object = None) -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()) or os.environ.get("TERM") == "dumb":
+        raise InputError(
+            "The app needs a terminal. Over SSH, add -t: ssh -t HOST mdp-tui. "
+            "Without one, use solve, train, grade or study (see mdp-tui --help)."
+        )
+    colours, dark, ascii = chosen_look()
+    # Textual reads these as it is imported. A faster clock shortens the wait after a key.
+    os.environ |= {"TEXTUAL_COLOR_SYSTEM": _SYSTEMS[colours], "TEXTUAL_FPS": "250"}
+    os.environ.pop("NO_COLOR", None)
+    os.environ |= {"NO_COLOR": "1"} if colours == "none" else {}
+    from tui.app import MdpApp
+    from tui.render.look import Look
+    from tui.shell import Opening
+
+    app = MdpApp(Opening(screen, subject), Look.of(colours, dark, ascii))
+    app.run()
+    if app.refusal:
+        click.echo(f"Error: {app.refusal}", err=True)
+    sys.stdout.flush()
+    # A worker may be deep in compiled code or the compiler, and has nothing left to save.
+    os._exit(2 if app.refusal else app.return_code or 0)

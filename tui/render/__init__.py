@@ -1,0 +1,1 @@
+"""Pure functions from data to cells. Nothing here knows Textual."""

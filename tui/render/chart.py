@@ -1,0 +1,205 @@
+"""Line charts. plotext draws the lines; the axes and the legend are drawn here."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from rich.segment import Segment
+from rich.style import Style
+
+from engine.arrays import Floats
+from tui.render.lines import Line, fitted, flowed, heading, line, width_of
+from tui.render.look import Look
+from tui.render.numbers import count, figure
+
+MARKERS = "●◆✚■○★"
+_FAINT = 250
+"""A colour number that no series has."""
+_PAINTED = re.compile(r"\x1b\[38;5;(\d+)m([^\x1b]*)|\x1b\[[\d;]*m|([^\x1b]+)")
+
+
+class Series(NamedTuple):
+    """Points that are not finite are left out. One without a label stays out of the legend."""
+
+    label: str
+    x: Floats
+    y: Floats
+    colour: int | None = 0
+    """Its number among the series' colours, or None for a faint backdrop."""
+    joined: bool = True
+
+
+class Level(NamedTuple):
+    """A horizontal line to measure against."""
+
+    label: str
+    y: float
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    series: Sequence[Series]
+    levels: Sequence[Level] = ()
+    x_label: str = ""
+    log_x: bool = False
+    log_y: bool = False
+    floor: float = -np.inf
+    """Lower points are drawn on the bottom edge, so that a bad start does not squash the rest."""
+    empty: str = "Nothing to draw yet."
+
+
+def draw_chart(chart: Chart, width: int, height: int, look: Look) -> list[Line]:
+    legend = _legend(chart, look)
+    in_heading = (
+        width_of(flowed(legend, 10_000)[0]) + len(chart.title) + 5 <= width if legend else False
+    )
+    top = [heading(chart.title, width, look, flowed(legend, width)[0] if in_heading else None)]
+    top += [] if in_heading else flowed(legend, width)[: max(0, height - 5)]
+    series = [s for s in (_drawable(s, chart) for s in chart.series) if len(s.x)]
+    rows = height - len(top) - 1
+    if not series or rows < 2 or width < 16:
+        return [*top, line((chart.empty, look.muted))][:height] if not series else top[:height]
+
+    levels = [_scaled(v.y, chart.log_y) for v in chart.levels]
+    xs = np.concatenate([s.x for s in series])
+    ys = np.concatenate([*(s.y for s in series), [y for y in levels if np.isfinite(y)]])
+    (left, right), (low, high) = _span(xs), _span(ys)
+    labels = _y_labels(low, high, rows, chart)
+    gutter = max(map(len, labels))
+    canvas = _canvas(series, (left, right), (low, high), width - gutter - 1, rows, look)
+    for level, dash in zip(levels, "╌·", strict=False):
+        if np.isfinite(level):
+            row = canvas[_cell(level, high, low, rows)]
+            row[:] = [(dash, look.muted) if cell[0] == " " else cell for cell in row]
+    if len([s for s in chart.series if s.label]) > 1:
+        for s in series:
+            if s.label and s.colour is not None:
+                row = canvas[_cell(s.y[-1], high, low, rows)]
+                row[_cell(s.x[-1], left, right, len(row))] = _marker(s.colour, look)
+    body = [
+        list(Segment.simplify(line((label.rjust(gutter), look.muted), ("│", look.faint), *row)))
+        for label, row in zip(labels, canvas, strict=True)
+    ]
+    return [*top, *body, _x_labels(chart, xs, gutter, width, look)]
+
+
+def _scaled(value: float, log: bool) -> float:
+    return value if not log else float(np.log10(value)) if value > 0 else np.nan
+
+
+def _drawable(series: Series, chart: Chart) -> Series:
+    """plotext raises on what is not finite, and hangs on a point far outside its limits."""
+    x, y = np.asarray(series.x, np.float64), np.asarray(series.y, np.float64)
+    y = np.where(np.isfinite(y), np.maximum(y, chart.floor), np.nan)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        x, y = np.log10(x) if chart.log_x else x, np.log10(y) if chart.log_y else y
+    kept = np.isfinite(x) & np.isfinite(y)
+    return series._replace(x=x[kept], y=y[kept])
+
+
+def _span(values: Floats) -> tuple[float, float]:
+    low, high = float(values.min()), float(values.max())
+    if high - low > 1e-9 * max(abs(low), abs(high)):
+        return low, high
+    margin = abs(low) / 10 or 1
+    return low - margin, high + margin
+
+
+def _cell(value: float, first: float, last: float, cells: int) -> int:
+    return min(cells - 1, max(0, int((value - first) / (last - first) * cells)))
+
+
+def _canvas(
+    series: Sequence[Series],
+    across: tuple[float, float],
+    up: tuple[float, float],
+    width: int,
+    rows: int,
+    look: Look,
+) -> list[list[tuple[str, Style | None]]]:
+    import plotext
+
+    plotext.clear_figure()
+    plotext.limit_size(False, False)
+    plotext.plot_size(width, rows)
+    plotext.theme("clear")
+    plotext.frame(False)
+    plotext.xticks([])
+    plotext.yticks([])
+    plotext.xlim(0, 1)
+    plotext.ylim(0, 1)
+    several = len({s.colour for s in series}) > 1
+    for s in sorted(series, key=lambda s: s.colour is not None):
+        x, y = ((v - low) / (high - low) for v, (low, high) in ((s.x, across), (s.y, up)))
+        marker = "braille"
+        if look.ascii or (several and not look.colours and s.colour):
+            marker = "·" if s.colour is None else _marker(s.colour, look)[0]
+        colour = _FAINT if s.colour is None else 16 + s.colour
+        kept = _thinned(x, y, 2 * width, 4 * rows)
+        draw = plotext.plot if s.joined else plotext.scatter
+        draw(x[kept].tolist(), y[kept].tolist(), marker=marker, color=colour)
+    return [_cells(row, width, look) for row in plotext.build().split("\n")[:rows]]
+
+
+def _thinned(x: Floats, y: Floats, across: int, up: int) -> np.ndarray:
+    """Of the points that fall on one dot, the first."""
+    dots = (x * across).astype(np.int64) * (up + 1) + (y * up).astype(np.int64)
+    return np.sort(np.append(np.unique(dots, return_index=True)[1], len(x) - 1))
+
+
+def _cells(row: str, width: int, look: Look) -> list[tuple[str, Style | None]]:
+    styles: dict[str, Style | None] = {"": None, str(_FAINT): look.faint}
+    cells: list[tuple[str, Style | None]] = []
+    for colour, painted, bare in _PAINTED.findall(row):
+        if colour not in styles:
+            styles[colour] = look.series(int(colour) - 16)
+        cells += [(" ", None) if c in " ⠀" else (c, styles[colour]) for c in painted or bare]
+    return (cells + [(" ", None)] * width)[:width]
+
+
+def _marker(colour: int, look: Look) -> tuple[str, Style]:
+    return MARKERS[colour % len(MARKERS)], look.series(colour)
+
+
+def _legend(chart: Chart, look: Look) -> list[Line]:
+    labelled = [s for s in chart.series if s.label]
+    items = [
+        line(("·", look.faint) if s.colour is None else _marker(s.colour, look), f" {s.label}")
+        for s in labelled
+    ]
+    return items + [
+        line((dash, look.muted), f" {level.label}")
+        for level, dash in zip(chart.levels, "╌·", strict=False)
+        if np.isfinite(_scaled(level.y, chart.log_y))
+    ]
+
+
+def _y_labels(low: float, high: float, rows: int, chart: Chart) -> list[str]:
+    marked = sorted(
+        {0, rows - 1, *range(0, rows - 2, max(3, round((rows - 1) / 3)))}
+        if rows > 6
+        else {0, rows - 1}
+    )
+    heights = [high - (high - low) * row / (rows - 1) for row in marked]
+    for digits in range(1 if chart.log_y else 3, 9):
+        texts = [figure(10**y if chart.log_y else y, digits) for y in heights]
+        if len(set(texts)) == len(texts):
+            break
+    if not chart.log_y and max(abs(low), abs(high)) >= 1e4 and digits == 3:
+        texts = [count(y) for y in heights]
+    if low <= chart.floor:
+        texts[-1] = "≤" + texts[-1]
+    by_row = dict(zip(marked, texts, strict=True))
+    return [by_row.get(row, "") for row in range(rows)]
+
+
+def _x_labels(chart: Chart, xs: Floats, gutter: int, width: int, look: Look) -> Line:
+    first, last = (count(10**x if chart.log_x else x) for x in (xs.min(), xs.max()))
+    name = chart.x_label + " (log)" * chart.log_x
+    if first == last:
+        name, first, last = f"{name} {first}", "", ""
+    middle = name.center(max(0, width - gutter - 1 - len(first) - len(last)))
+    return fitted(line((" " * (gutter + 1) + first + middle + last, look.muted)), width)

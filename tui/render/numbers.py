@@ -1,0 +1,66 @@
+"""Numbers as people read them, in whatever room there is."""
+
+import math
+
+_SUFFIXES = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
+
+
+def figure(value: float | None, digits: int = 4) -> str:
+    """To so many significant digits, without an exponent unless it is very small or large."""
+    if value is None or math.isnan(value):
+        return "–"
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    if 10**digits <= round(abs(value)) < 1e12:
+        return f"{value:,.0f}".replace("-", "−")
+    text = f"{value + 0.0:.{digits}g}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
+    return "−" + text[1:] if text.startswith("-") else text
+
+
+def operand(value: float, digits: int = 4) -> str:
+    """In brackets if it is negative, to follow a sign."""
+    return f"({figure(value, digits)})" if value < 0 else figure(value, digits)
+
+
+def short(value: float, room: int) -> str:
+    """As exactly as fits in so many cells, or nothing if it cannot."""
+    if not math.isfinite(value):
+        text = "?" if math.isnan(value) else figure(value)
+        return text if len(text) <= room else ""
+    size, sign = abs(value), "−" if value < 0 else ""
+    if size == round(size) and len(whole := f"{sign}{size:.0f}") <= room:
+        return whole
+    for scale, suffix in ((1.0, ""), *reversed(_SUFFIXES)):
+        for decimals in range(3 if size < 1 else 2 if size < 10 else 1, -1, -1):
+            digits = f"{size / scale:.{decimals}f}"
+            if not float(digits):
+                if scale == 1:
+                    return "0"[:room]
+                continue
+            if len(text := sign + digits.removeprefix("0") + suffix) <= room:
+                return text
+    return ""
+
+
+def count(value: float) -> str:
+    """1200 as 1.2k."""
+    for scale, suffix in _SUFFIXES:
+        if abs(value) >= 0.9995 * scale:
+            return figure(value / scale, 3) + suffix
+    return figure(value, 3)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    return f"{figure(100 * share, 3) if share >= 5e-5 else 0}%" if math.isfinite(share) else "–"
+
+
+def duration(seconds: float) -> str:
+    return (
+        f"{figure(seconds * 1000, 2 + (seconds >= 0.0995))} ms"
+        if seconds < 0.9995
+        else f"{figure(seconds, 3)} s"
+    )

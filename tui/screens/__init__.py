@@ -1,0 +1,1 @@
+"""Screens compose widgets and react to keys. They hold no mathematics."""

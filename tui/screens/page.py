@@ -1,0 +1,143 @@
+"""What the main screens share: tabs, a footer, a lesson's prompt, and keys from one table."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import cast
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.geometry import Size
+from textual.screen import Screen
+from textual.widget import Widget
+
+from tui.actions import Action
+from tui.render.lines import Line, line, wrapped
+from tui.render.look import Look
+from tui.screens.dialogs import Notice
+from tui.screens.help import Help
+from tui.shell import TABS, Opening, Shell
+from tui.widgets.bars import Bar
+from tui.widgets.pane import Pane
+
+
+class Page(Screen[None], inherit_bindings=False):
+    """A subclass gives its `body` and `actions`, and fills its panes in `draw`.
+
+    `draw` is called after every action, resize and change of theme.
+    """
+
+    AUTO_FOCUS = ""
+    tab = ""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._tabs, self._keys = Bar("tabs", self.perform), Bar("keys", self.perform)
+        self._prompt = Pane("prompt")
+
+    @property
+    def shell(self) -> Shell:
+        return cast(Shell, self.app)
+
+    @property
+    def look(self) -> Look:
+        return self.shell.look
+
+    @property
+    def room(self) -> Size:
+        """The size of the body."""
+        width, height = self.app.size
+        return Size(width, max(0, height - 2 - len(self._prompt.lines)))
+
+    def body(self) -> Iterable[Widget]:
+        raise NotImplementedError
+
+    def actions(self) -> list[Action]:
+        """Those that are on offer now. They come before the keys that work everywhere."""
+        raise NotImplementedError
+
+    def draw(self) -> None:
+        raise NotImplementedError
+
+    def open(self, subject: object) -> None:
+        """Come into view, with the subject of an `Opening`. None means to stay as it is."""
+
+    def about(self) -> str:
+        """For the right end of the top line."""
+        return ""
+
+    def command(self) -> str:
+        """The command line that repeats what is on show."""
+        return f"mdp-tui {self.tab}"
+
+    def save(self) -> None:
+        """The app is about to quit, and will not wait."""
+
+    def compose(self) -> ComposeResult:
+        yield from (self._tabs, self._prompt, Container(*self.body(), id="body"), self._keys)
+
+    def all_actions(self) -> list[Action]:
+        shell = self.shell
+        lesson = shell.lesson.actions(shell) if shell.lesson else []
+        everywhere = [
+            *self._tab_actions(),
+            Action("0", "home", "Go to the home screen.", partial(shell.go, Opening("home"))),
+            Action("y", "command", "Show the command that repeats this.", self._show_command),
+            Action("T", "theme", "Switch between the dark and light themes.", shell.switch_theme),
+            Action("ctrl+p", "palette", "Find any action by name.", shell.action_command_palette),
+            Action("question_mark f1", "help", "Search the help.", self._show_help, rank=0),
+            Action("q", "quit", "Quit. Nothing is lost.", shell.leave, rank=0),
+        ]
+        return [*lesson, *self.actions(), *everywhere]
+
+    def _tab_actions(self) -> list[Action]:
+        return [
+            Action(str(n), title, f"Go to {title}.", partial(self.shell.go, Opening(name)))
+            for n, (name, title) in enumerate(TABS.items(), 1)
+        ]
+
+    def perform(self, action: Action) -> None:
+        action.run()
+        if self.shell.lesson:
+            self.shell.lesson.saw(action, self.shell)
+        self.redraw()
+
+    def redraw(self) -> None:
+        if not self.is_mounted:
+            return
+        prompt = self._lesson_prompt()
+        if len(prompt) != len(self._prompt.lines):
+            self._prompt.styles.height = len(prompt)
+        self._prompt.show(prompt)
+        self.draw()
+        self._tabs.show_tabs(self._tab_actions(), self.tab, self.about(), self.look)
+        self._keys.show_keys(self.all_actions(), self.look)
+
+    def _lesson_prompt(self) -> list[Line]:
+        if not (lesson := self.shell.lesson):
+            return []
+        rows = wrapped(lesson.text, self.app.size.width - 2)
+        return [
+            line(("▌", self.look.warning), *((s.text, self.look.strong) for s in r)) for r in rows
+        ]
+
+    def on_key(self, event: events.Key) -> None:
+        if self.is_active:
+            for action in [a for a in self.all_actions() if event.key in a.keys.split()][:1]:
+                event.stop()
+                self.perform(action)
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def on_screen_resume(self) -> None:
+        self.redraw()
+
+    def _show_command(self) -> None:
+        command = self.command()
+        self.app.copy_to_clipboard(command)
+        note = "It is on your clipboard too, if your terminal allows that."
+        self.app.push_screen(Notice("The command that repeats this", command, note))
+
+    def _show_help(self) -> None:
+        self.app.push_screen(Help(self.all_actions()))

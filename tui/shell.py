@@ -1,0 +1,93 @@
+"""What every screen may ask of the app around it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rich.segment import Segment
+from textual.app import App
+from textual.color import Color
+from textual.filter import LineFilter
+from textual.theme import Theme
+
+from tui.pacing import Pacer
+from tui.render.ascii import in_ascii
+from tui.render.look import Look
+
+if TYPE_CHECKING:
+    from engine.session import Pin
+    from tui.lessons import Progress
+
+TABS = {"play": "Play", "step": "Step", "watch": "Watch", "study": "Study"}
+
+# Every colour is one of the 256 that survive SSH.
+_THEMES = (
+    Theme(
+        "dark",
+        primary="#5fafff",
+        accent="#ffaf5f",
+        error="#ff8787",
+        foreground="#dadada",
+        background="#121212",
+        surface="#262626",
+        panel="#303030",
+        variables={"block-cursor-foreground": "#121212"},
+    ),
+    Theme(
+        "light",
+        primary="#005fd7",
+        accent="#af5f00",
+        error="#af0000",
+        foreground="#262626",
+        background="#ffffff",
+        surface="#eeeeee",
+        panel="#dadada",
+        dark=False,
+        variables={"block-cursor-foreground": "#ffffff"},
+    ),
+)
+
+
+class _Ascii(LineFilter):
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [Segment(in_ascii(text), style, control) for text, style, control in segments]
+
+
+@dataclass(frozen=True)
+class Opening:
+    """A screen to go to, and what it should show. Each screen says what its `subject` can be."""
+
+    screen: str
+    subject: object = None
+
+
+class Shell(App[None]):
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self.look = look
+        self.pacer = Pacer()
+        self.pins: list[Pin] = []
+        self.lesson: Progress | None = None
+        self._ascii = _Ascii()
+        for theme in _THEMES:
+            self.register_theme(theme)
+        self.wear(look)
+
+    def wear(self, look: Look) -> None:
+        self.look = look
+        name = "dark" if look.dark else "light"
+        self.theme = name if look.colours == 256 else f"ansi-{name}"
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        filters = super().get_line_filters()
+        return [*filters, self._ascii] if self.look.ascii else filters
+
+    def go(self, opening: Opening) -> None:
+        raise NotImplementedError
+
+    def switch_theme(self) -> None:
+        raise NotImplementedError
+
+    def leave(self, message: str | None = None) -> None:
+        """Save and quit at once. A message is for bad input, and sets the exit status."""
+        raise NotImplementedError

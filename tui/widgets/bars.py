@@ -1,0 +1,54 @@
+"""The top and bottom lines of every screen. Each of their words can be clicked."""
+
+from collections.abc import Callable, Sequence
+
+from tui.actions import Action
+from tui.render.lines import Line, cut, line, width_of
+from tui.render.look import Look
+from tui.widgets.pane import Pane
+
+
+class Bar(Pane):
+    def __init__(self, id: str, perform: Callable[[Action], object]) -> None:
+        super().__init__(id, clicked=self._click)
+        self._perform = perform
+        self._ends: list[tuple[int, Action]] = []
+
+    def _click(self, x: int, y: int) -> None:
+        for action in [action for end, action in self._ends if x < end][:1]:
+            self._perform(action)
+
+    def _joined(self, items: Sequence[tuple[Line, Action]]) -> Line:
+        row: Line = []
+        self._ends = []
+        for item, action in items:
+            row += item
+            self._ends.append((width_of(row), action))
+        return row
+
+    def show_tabs(self, tabs: Sequence[Action], current: str, about: str, look: Look) -> None:
+        row = self._joined(
+            [
+                (
+                    line((f"[{tab.shown_keys[0]} {tab.name}]", look.accent))
+                    if tab.name.lower() == current
+                    else line((f" {tab.shown_keys[0]} ", look.strong), f"{tab.name} "),
+                    tab,
+                )
+                for tab in tabs
+            ]
+        )
+        room = self.app.size.width - width_of(row) - 2
+        self.show([row + line(" " + cut(about, room).rstrip().rjust(room))])
+
+    def show_keys(self, actions: Sequence[Action], look: Look) -> None:
+        """As many as fit, by rank, in the order given."""
+        items = [
+            (line(" ", (action.shown_keys[0], look.accent), f" {action.name} "), action)
+            for action in actions
+            if action.rank is not None
+        ]
+        while items and sum(width_of(item) for item, _ in items) - 1 > self.app.size.width:
+            items.remove(max(reversed(items), key=lambda item: item[1].rank or 0))
+        row = self._joined(items)
+        self.show([[*row[:-1], *line(row[-1].text.rstrip())] if row else []])

@@ -4,10 +4,17 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
+from engine.curve import Columns
 from engine.errors import InputError, unknown
+from engine.figures.still import Panel, still_of
+from engine.layout import MapLayout
+from engine.problem import Problem
 from engine.result import Result
+from engine.titles import setting_title
 
 FIGURE_FORMATS = ("png", "svg")
+_PLANNER_CURVES = ("policy_return", "policy_steps", "largest_change", "start_value")
+_LEARNER_CURVES = ("policy_return", "policy_steps", "return", "average_return")
 
 
 def can_draw() -> bool:
@@ -24,6 +31,31 @@ def check_format(format: str | None) -> None:
         raise InputError("Figures need matplotlib: pip install 'mdp-tui[figures]'.")
 
 
+def usual_curves(planners: bool, learners: bool) -> tuple[str, ...]:
+    """The curves worth drawing for runs of these families: those that all of them have."""
+    if planners and learners:
+        return tuple(name for name in _PLANNER_CURVES if name in _LEARNER_CURVES)
+    return _PLANNER_CURVES if planners else _LEARNER_CURVES
+
+
+def has_paths(problem: Problem) -> bool:
+    return isinstance(problem.layout, MapLayout) and problem.make_model is not None
+
+
 def save_run_figures(folder: Path, results: Sequence[Result], format: str) -> list[Path]:
     """The curves of one run or of its seeds, and the maps of the first."""
-    return []
+    from engine.figures.canvas import save
+    from engine.figures.charts import Series, curves_figure
+    from engine.figures.maps import MAPS
+
+    first = results[0]
+    run, planner = first.run, first.run.algorithm.family == "planner"
+    title = f"{run.problem.name}: {run.algorithm.title}, {setting_title('gamma')} {run.gamma:g}"
+    curves: list[Columns] = [result.curve for result in results]
+    series = [Series(run.algorithm.title, curves, first.optimal_return)]
+    panels = [Panel("", run.problem, still_of(run))]
+    figures = {"curves": curves_figure(title, series, usual_curves(planner, not planner))}
+    for kind, draw in MAPS.items():
+        if kind != "paths" or (has_paths(run.problem) and first.worth):
+            figures[kind] = draw(title, panels)
+    return [save(figure, folder / f"{kind}.{format}") for kind, figure in figures.items()]

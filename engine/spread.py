@@ -1,0 +1,74 @@
+"""How figures vary over seeds: their median, and an interval for it that assumes no distribution."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.curve import Columns
+
+FEWEST_FOR_CONFIDENCE = 6
+"""With fewer seeds, even their whole range holds the true median under 95% of the time."""
+
+
+class Spread(NamedTuple):
+    median: float
+    low: float
+    high: float
+
+
+class Band(NamedTuple):
+    """A curve over seeds. `x` counts iterations or episodes."""
+
+    x: Floats
+    median: Floats
+    low: Floats
+    high: Floats
+
+
+def interval_name(seeds: int) -> str:
+    return "range" if seeds < FEWEST_FOR_CONFIDENCE else "95% interval"
+
+
+def spread_of(figures: Sequence[float]) -> Spread:
+    return Spread(*map(float, _spread(np.array(figures, np.float64))))
+
+
+def band_of(curves: Sequence[Columns], column: str) -> Band | None:
+    """Over runs that differ only in their seed. None where they have no such curve."""
+    lines = [_line(curve, column) for curve in curves if column in curve]
+    if not (lines := [(x, y) for x, y in lines if len(x)]):
+        return None
+    # A costly curve is priced at some points only, and not at the same ones for every seed.
+    x = np.unique(np.concatenate([x for x, _ in lines]))
+    return Band(x, *_spread(np.array([np.interp(x, *line) for line in lines])))
+
+
+def _line(curve: Columns, column: str) -> tuple[Floats, Floats]:
+    """One point for each iteration, which may take several sweeps."""
+    x, y = curve.get("iteration", curve["round"]), curve[column]
+    x, firsts = np.unique(x, return_index=True)
+    summed = column == "arrows_changed"
+    lasts = np.fmax.reduceat(np.where(np.isfinite(y), np.arange(len(y)), 0), firsts)
+    y = np.add.reduceat(y, firsts) if summed else y[np.maximum(lasts, firsts)]
+    return x[np.isfinite(y)], y[np.isfinite(y)]
+
+
+def _spread(by_seed: Floats) -> tuple[Floats, Floats, Floats]:
+    ordered, seeds = np.sort(by_seed, axis=0), len(by_seed)
+    with np.errstate(invalid="ignore"):
+        median = (ordered[(seeds - 1) // 2] + ordered[seeds // 2]) / 2
+    return median, ordered[_left_out(seeds)], ordered[-1 - _left_out(seeds)]
+
+
+@cache
+def _left_out(seeds: int) -> int:
+    """At each end. How many seeds fall below the true median is binomial with p = 1/2."""
+    left_out, ways = 0, 1 + seeds
+    while 40 * ways <= 2**seeds:
+        left_out += 1
+        ways += math.comb(seeds, left_out + 1)
+    return left_out

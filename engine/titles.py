@@ -1,0 +1,63 @@
+"""What figures are called in a table's heading and on an axis."""
+
+from typing import NamedTuple
+
+
+class Title(NamedTuple):
+    short: str
+    long: str
+
+
+_SHARED = {
+    "policy_return": Title("return", "return of the policy"),
+    "policy_steps": Title("steps", "steps of the policy"),
+    "average_return": Title("average return", "average return while training"),
+    "total_return": Title("total return", "total return while training"),
+    "start_value": Title("start V", "V at the start"),
+    "mean_value": Title("mean V", "mean V over states"),
+    "max_value": Title("max V", "max V over states"),
+    "error": Title("error", "distance from the exact values"),
+    "seconds_per_iteration": Title("time per iteration", "seconds per iteration or episode"),
+    "seconds": Title("total time", "seconds in all"),
+}
+
+CURVES = {
+    **_SHARED,
+    "return": Title("training return", "return of an episode while training"),
+    "steps": Title("training steps", "steps of an episode while training"),
+    "total_steps": Title("total steps", "total steps while training"),
+    "largest_change": Title("largest change", "largest change of V"),
+    "arrows_changed": Title("actions changed", "states that changed their action"),
+    "alpha": Title("α", "step size α"),
+    "epsilon": Title("ε", "exploration ε"),
+}
+"""The columns of a run's curves."""
+
+MEASURES = {
+    **_SHARED,
+    "iterations": Title("iterations", "iterations or episodes run"),
+    "settled_at": Title("settled at", "iterations or episodes to settle"),
+    "optimal_return": Title("best possible", "best possible return"),
+    "shortfall": Title("short of best", "return short of the best possible"),
+    "predicted_return": Title("model predicts", "return that the model predicts"),
+    "policy_return_error": Title("standard error", "standard error of the return"),
+    "policy_finishes": Title("finishes", "chance that an episode finishes"),
+    "late_return": Title("late return", "return over the last tenth of training"),
+    "steps": Title("moves made", "moves made while training"),
+    "states": Title("states", "states"),
+    "error_bound": Title("error bound", "bound on the error of V"),
+    "tied_states": Title("tied states", "states with several best actions"),
+    "wrong_states": Title("wrong states", "states whose action is not optimal"),
+    "later_ties": Title("later ties", "states that pass over their first best action"),
+}
+"""The figures of a finished run. A problem may add its own."""
+
+SYMBOLS = {"gamma": "γ", "alpha": "α", "epsilon": "ε", "theta": "θ", "initial_q": "initial Q"}
+
+
+def measure_title(name: str) -> Title:
+    return MEASURES.get(name, Title(name.replace("_", " "), name.replace("_", " ")))
+
+
+def setting_title(name: str) -> str:
+    return SYMBOLS.get(name, name.replace("_", " "))

@@ -1,6 +1,6 @@
 """Markov decision processes: problems, planners, learners and the exact answer beside them.
 
-The names here are imported on first use, so that the app's first frame waits for no NumPy.
+The functions are imported on first use, so that the app's first frame waits for no NumPy.
 """
 
 from importlib import import_module
@@ -9,21 +9,31 @@ from typing import TYPE_CHECKING
 from engine.errors import InputError
 
 if TYPE_CHECKING:
-    from engine.api import *  # noqa: F403
+    from engine.api import (
+        from_arrays,
+        from_outcomes,
+        grade,
+        load,
+        make_env,
+        snapshots,
+        solve,
+        train,
+    )
 
-__all__ = ["InputError"]
+__all__ = [
+    "InputError",
+    "from_arrays",
+    "from_outcomes",
+    "grade",
+    "load",
+    "make_env",
+    "snapshots",
+    "solve",
+    "train",
+]
 
 
 def __getattr__(name: str) -> object:
-    if name in (
-        "load",
-        "solve",
-        "train",
-        "snapshots",
-        "grade",
-        "make_env",
-        "from_arrays",
-        "from_outcomes",
-    ):
+    if name in __all__:
         return getattr(import_module("engine.api"), name)
     raise AttributeError(f"module 'engine' has no attribute {name!r}")

@@ -4,10 +4,14 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
+from numpy.typing import ArrayLike
+
 from engine import catalog
-from engine.algorithm import Family
+from engine.algorithm import GAMMA, Family
+from engine.errors import InputError
 from engine.formats.arrays import from_arrays, from_outcomes
-from engine.policies import locate_policy
+from engine.grading import Grade, grade_chances, grade_file
+from engine.policies import chances_of_actions, locate_policy
 from engine.problem import Problem
 from engine.result import Result
 from engine.run import Run, Snapshot
@@ -17,7 +21,16 @@ from engine.spec import RunSpec, Source
 if TYPE_CHECKING:
     from engine.environment import ProblemEnv
 
-__all__ = ["from_arrays", "from_outcomes", "load", "make_env", "snapshots", "solve", "train"]
+__all__ = [
+    "from_arrays",
+    "from_outcomes",
+    "grade",
+    "load",
+    "make_env",
+    "snapshots",
+    "solve",
+    "train",
+]
 
 Named: TypeAlias = str | os.PathLike[str] | Problem
 """A problem, or its built-in name, `gym:ID` or path."""
@@ -26,6 +39,8 @@ Named: TypeAlias = str | os.PathLike[str] | Problem
 def load(problem: Named, *, format: str | None = None, **settings: object) -> Problem:
     """A problem, with its own settings."""
     if isinstance(problem, Problem):
+        if settings:
+            raise InputError(f"{problem.name} is already loaded, so its settings cannot change.")
         return problem
     catalog.trust_module_of(name := os.fspath(problem))
     return catalog.load(catalog.locate(name, format), _texts(settings))
@@ -47,6 +62,17 @@ def snapshots(problem: Named, algo: str, every: int = 1, **settings: object) -> 
     while not run.process.finished:
         run.advance(until_round=run.process.rounds + max(1, every))
         yield run.snapshot()
+
+
+def grade(
+    problem: Named, policy: str | os.PathLike[str] | ArrayLike, gamma: float | None = None
+) -> Grade:
+    """`policy` is a name, a file's path, or a sequence with the action of each state."""
+    loaded = load(problem)
+    gamma = loaded.gamma if gamma is None else GAMMA.read(as_text(gamma))
+    if isinstance(policy, str | os.PathLike):
+        return grade_file(loaded, locate_policy(os.fspath(policy)), gamma)
+    return grade_chances(loaded, chances_of_actions(loaded, policy), gamma)
 
 
 def make_env(problem: Named, **settings: object) -> "ProblemEnv":

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from engine.arrays import NONE, Floats, Ints
-from engine.bellman import chances_of
+from engine.bellman import chances_of, first_of
 from engine.errors import InputError, unknown
 from engine.exact import judge_of
 from engine.formats.policy import read_policy
@@ -37,6 +38,18 @@ def policy_chances(source: Source, problem: Problem, gamma: float) -> Floats:
     if name not in problem.policies:
         raise unknown("policy or policy file", source.name, policy_names(problem))
     return problem.policies[name]()
+
+
+def chances_of_actions(problem: Problem, actions: ArrayLike) -> Floats:
+    """From the number of each state's action. Those of terminal states are ignored."""
+    choices, chosen = problem.choices, np.asarray(actions)
+    if chosen.shape != (choices.states,) or chosen.dtype.kind not in "iuf":
+        raise InputError(f"A policy needs one action number for each of {choices.states:,} states.")
+    taken = choices.action == chosen[choices.owners()]
+    for state in np.flatnonzero(choices.live() & (first_of(choices, taken) == NONE))[:1]:
+        name = problem.state_names[state]
+        raise InputError(f"State {name} does not offer the action {chosen[state]}.")
+    return taken.astype(np.float64)
 
 
 def completed(choices: Choices, policy: Ints) -> Ints:

@@ -15,7 +15,7 @@ from tui.render.ascii import in_ascii
 from tui.render.look import Look
 
 if TYPE_CHECKING:
-    from engine.session import Pin
+    from engine.sight import Sight
     from tui.lessons import Progress
 
 TABS = {"play": "Play", "step": "Step", "watch": "Watch", "study": "Study"}
@@ -66,7 +66,9 @@ class Shell(App[None]):
         super().__init__()
         self.look = look
         self.pacer = Pacer()
-        self.pins: list[Pin] = []
+        self.pins: list[Sight] = []
+        self.learned: Sight | None = None
+        """Where the learner in Watch last stood."""
         self.lesson: Progress | None = None
         self._ascii = _Ascii()
         for theme in _THEMES:

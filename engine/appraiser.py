@@ -1,0 +1,87 @@
+"""Prices a run's policies a little at a time, so that judging never holds the run up."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.layout import LineLayout
+from engine.rollout import Rollout, roll_out
+from engine.run import Run
+from engine.sight import Appraisal, Sight, Targets
+
+_EARLIER_SWEEPS = (1, 2, 3, 4, 8, 16, 32, 64)
+
+
+class Appraiser:
+    """`runs` differ only in their seeds. The first is the one on show."""
+
+    def __init__(self, runs: list[Run]) -> None:
+        self.runs, self.run = runs, runs[0]
+        self.rollout_seed = 0
+        self._targets: Targets | None = None
+        self._appraisal: Appraisal | None = None
+        self._rollout: Rollout | None = None
+        self._appraised: tuple[bytes, int] | None = None
+        self._earlier: list[Floats] = []
+        if (
+            isinstance(self.run.problem.layout, LineLayout)
+            and self.run.algorithm.family == "planner"
+        ):
+            self._earlier = self._earlier_values()
+
+    def sight(self) -> Sight:
+        """With the latest appraisal, which is of an earlier policy until `catch_up` has run."""
+        rounds = self.run.process.rounds
+        return replace(
+            Sight.of(self.run),
+            targets=self._targets or Targets(),
+            appraisal=self._appraisal,
+            rollout=self._rollout,
+            seed_curves=tuple(run.curve.columns(rounds) for run in self.runs[1:]),
+            earlier=tuple(
+                v for v, n in zip(self._earlier, _EARLIER_SWEEPS, strict=False) if n < rounds
+            ),
+        )
+
+    def catch_up(self) -> Iterator[None]:
+        """The present policy first, then the curves. Yields after each piece of work."""
+        run = self.run
+        if self._appraised != (now := (run.process.policy().tobytes(), self.rollout_seed)):
+            self._appraise()
+            self._appraised = now
+            yield
+        if self._targets is None:
+            self._targets = self._find_targets()
+            yield
+        while [each for each in self.runs if each.curve.price_one_more(each.process.rounds)]:
+            yield
+
+    def _appraise(self) -> None:
+        run, judge = self.run, self.run.judge
+        chances = Sight.of(run).chances
+        self._rollout = (
+            roll_out(run.problem, chances, self.rollout_seed) if self.rollout_seed else None
+        )
+        if judge.affordable:
+            worth = judge.capped(chances)
+            predicts = run.problem.caveat and run.algorithm.family == "planner"
+            predicted = judge.predicted_return(chances) if predicts else math.nan
+            self._appraisal = Appraisal(worth, judge.measures(chances, worth), predicted)
+
+    def _find_targets(self) -> Targets:
+        judge = self.run.judge
+        if not self.run.truth:
+            return Targets()
+        best = judge.optimal_return if math.isfinite(judge.optimal_return) else judge.capped_optimum
+        aimed_at = judge.stationary_return(self.run.gamma)
+        return Targets(best, math.nan if np.isclose(aimed_at, best, rtol=0.004) else aimed_at)
+
+    def _earlier_values(self) -> list[Floats]:
+        twin, found = Run(self.run.spec), []
+        for rounds in _EARLIER_SWEEPS:
+            twin.advance(until_round=rounds)
+            found.append(twin.process.estimate().values)
+        return found

@@ -1,0 +1,186 @@
+"""A snapshot with the exact answer beside it: all that a screen shows of one run."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.algorithm import Algorithm, Estimate
+from engine.arrays import NONE, Flags, Floats, Ints
+from engine.bellman import best_pairs, best_values, chances_of
+from engine.curve import Columns
+from engine.errors import InputError
+from engine.exact import Truth
+from engine.grading import regrets
+from engine.learners.learner import Experience
+from engine.planners.planner import Plan
+from engine.pricing import Worth
+from engine.problem import Problem
+from engine.rollout import Rollout
+from engine.run import Run, Snapshot
+from engine.settings import Values, Whole
+from engine.spec import RunSpec
+
+SYMBOLS = {"gamma": "γ", "alpha": "α", "epsilon": "ε", "theta": "θ", "lambda": "λ"}
+
+
+class Position(NamedTuple):
+    """So many whole sweeps or episodes, and then so many backups or moves."""
+
+    rounds: int = 0
+    extra: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.rounds}+{self.extra}" if self.extra else str(self.rounds)
+
+
+END = Position(10**15)
+
+
+def read_position(text: str) -> Position:
+    if text.strip().lower() == "end":
+        return END
+    try:
+        parts = re.split(r"(?<![eE])\+", text, maxsplit=1)
+        return Position(*(Whole(0, END.rounds)(part.strip()) for part in parts))
+    except InputError:
+        raise InputError(
+            f"{text!r} is no place to go. Give a number, such as 12, or end."
+        ) from None
+
+
+class Appraisal(NamedTuple):
+    """Of the greedy policy, within the time limit or the step cap. NaN where it is not known."""
+
+    worth: Worth
+    measures: Mapping[str, float]
+    predicted_return: float
+    """By a model that is only an estimate."""
+
+
+class Targets(NamedTuple):
+    best: float = np.nan
+    """The most that any policy earns."""
+    aimed_at: float = np.nan
+    """What the optimal policy for the run's γ earns, if that is clearly less."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    spec: RunSpec
+    problem: Problem
+    algorithm: Algorithm
+    settings: Values
+    snapshot: Snapshot
+    given: Floats | None
+    """The chances of the policy under evaluation."""
+    truth: Truth | None
+    optimum: Truth | None
+    targets: Targets = field(default_factory=Targets)
+    appraisal: Appraisal | None = None
+    rollout: Rollout | None = None
+    seed_curves: tuple[Columns, ...] = ()
+    """Those of the other seeds."""
+    earlier: tuple[Floats, ...] = ()
+    """The values after a few earlier sweeps."""
+
+    @classmethod
+    def of(cls, run: Run) -> "Sight":
+        optimum = run.judge.optimum(run.gamma) if run.truth else None
+        parts = run.problem, run.algorithm, run.settings, run.snapshot(), run.chances
+        return cls(run.spec, *parts, run.truth, optimum)
+
+    @property
+    def label(self) -> str:
+        spec = self.spec
+        changed = [f"{SYMBOLS.get(name, name)}={text}" for name, text in spec.settings.items()]
+        return " ".join([spec.algo, *([spec.policy.title] if spec.policy else []), *changed])
+
+    @property
+    def estimate(self) -> Estimate:
+        return self.snapshot.estimate
+
+    @property
+    def policy(self) -> Ints:
+        return self.estimate.policy
+
+    @property
+    def position(self) -> Position:
+        estimate, rounds = self.estimate, self.snapshot.rounds
+        if isinstance(estimate, Experience):
+            return Position(rounds, estimate.clock.length)
+        assert isinstance(estimate, Plan)
+        return Position(rounds, 0 if self.snapshot.between_rounds else estimate.cursor)
+
+    @cached_property
+    def chances(self) -> Floats:
+        return chances_of(self.problem.choices, self.policy) if self.given is None else self.given
+
+    @cached_property
+    def tied(self) -> Flags:
+        """By pair, whether it is among those that the policy might take."""
+        estimate = self.estimate
+        phase = estimate.status.phase if isinstance(estimate, Plan) else None
+        if estimate.q is None or self.given is not None or (phase and not phase.compares):
+            return self.chances > 0
+        return best_pairs(self.problem.choices, estimate.q, estimate.tie_tolerance)
+
+    @cached_property
+    def arrows(self) -> Ints:
+        """The action of each state. NONE where nothing is known yet, or all actions tie."""
+        choices, estimate = self.problem.choices, self.estimate
+        decided = estimate.known | (self.given is not None)
+        if not (isinstance(estimate, Plan) and estimate.status.converged and self.given is None):
+            some_worse = best_values(choices, ~self.tied * 1.0) > 0
+            decided &= some_worse | (np.diff(choices.first_pair) == 1)
+        return np.where(decided, choices.actions_of(self.policy), NONE)
+
+    def where_known(self, amounts: Floats) -> Floats:
+        return np.where(self.estimate.known & self.problem.choices.live(), amounts, np.nan)
+
+    @cached_property
+    def confidence(self) -> Floats:
+        """The gap between the best two actions."""
+        choices, q = self.problem.choices, self.estimate.q
+        if q is None:
+            return np.full(choices.states, np.nan)
+        others = np.where(chances_of(choices, self.policy) > 0, -np.inf, q)
+        with np.errstate(invalid="ignore"):
+            gap = np.maximum(0, np.append(q, 0)[self.policy] - best_values(choices, others))
+        return self.where_known(np.where(np.isfinite(gap), gap, np.nan))
+
+    @cached_property
+    def error(self) -> Floats:
+        assert self.truth
+        values, exact = self.estimate.values, self.truth.values
+        with np.errstate(invalid="ignore"):
+            return self.where_known(np.where(values == exact, 0, values - exact))
+
+    @cached_property
+    def loss(self) -> Floats:
+        """What each state's choice gives up, against the optimum."""
+        assert self.optimum
+        return regrets(self.problem.choices, self.optimum, self.chances)
+
+    @cached_property
+    def wrong(self) -> Flags:
+        if not self.optimum:
+            return np.zeros(self.problem.choices.states, np.bool_)
+        return (self.arrows != NONE) & (self.loss > 0)
+
+    def action_value(self, action: int) -> Floats:
+        choices, values = self.problem.choices, np.full(self.problem.choices.states, np.nan)
+        if self.estimate.q is not None:
+            taking = choices.action == action
+            values[choices.owners()[taking]] = self.estimate.q[taking]
+        return self.where_known(values)
+
+    def disagrees_with(self, other: "Sight") -> Flags:
+        """The states in which both have chosen, and neither's choice ties with the other's."""
+        ours, theirs = (np.append(sight.tied, True) for sight in (self, other))
+        chosen = (self.arrows != NONE) & (other.arrows != NONE)
+        differ: Flags = chosen & ~ours[other.policy] & ~theirs[self.policy]
+        return differ

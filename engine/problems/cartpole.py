@@ -33,11 +33,14 @@ VARIABLES = (
 )
 """Each with its usual bins and its unit, in the order of an observation."""
 
-LEARNING = {
-    "episodes": "5000",
-    "gamma": "1",
-    "alpha": "0.5..0.01:linear:50%",
-    "epsilon": "0.3..0.01:linear:90%",
+DEFAULTS = {
+    "learner": {
+        "episodes": "5000",
+        "gamma": "1",
+        "alpha": "0.5..0.01:linear:50%",
+        "epsilon": "0.3..0.01:linear:90%",
+    },
+    "mc-evaluation": {"alpha": "1/n"},
 }
 
 _SAMPLES_AT_ONCE = 1 << 20
@@ -158,7 +161,7 @@ def _build(settings: Values) -> Problem:
         make_simulator=partial(_simulator, bins),
         caveat=f"The model is an estimate, from {samples:,} samples of each cell and action.",
         layout=cartpole_layout(bins),
-        defaults={"learner": LEARNING},
+        defaults=DEFAULTS,
     )
 
 

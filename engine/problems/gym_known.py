@@ -15,8 +15,16 @@ from engine.problems.gym_maker import Env
 STANDS = "RGYB"
 IN_TAXI = len(STANDS)
 
-_TABLE_LEARNING = {"episodes": "100000", "alpha": "0.5..0.01", "epsilon": "1..0.02"}
-_LIVE_LEARNING = {"episodes": "5000", "alpha": "0.5..0.01:linear", "epsilon": "0.3..0.01:linear"}
+_ON_A_TABLE = {
+    "learner": {"episodes": "100000", "alpha": "0.5..0.01", "epsilon": "1..0.02"},
+    "dyna-q": {"episodes": "50000", "alpha": "0.1..0.002"},
+    "mc-control": {"episodes": "300000", "alpha": "0.02..0.002", "epsilon": "1..0.1"},
+    "mc-evaluation": {"alpha": "1/n"},
+}
+_LIVE = {
+    "learner": {"episodes": "5000", "alpha": "0.5..0.01:linear", "epsilon": "0.3..0.01:linear"},
+    "mc-evaluation": {"alpha": "1/n"},
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +34,9 @@ class Known:
     layout: Callable[[Any, Bins], Layout] | None = None
     """From the bare environment and the bins of its observations."""
     gamma: float = 0.99
-    defaults: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    on_table: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    live: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """Defaults for learning on the environment itself, as `on_table` has those for its table."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -81,24 +91,36 @@ def _taxi(env: Any, bins: Bins) -> TaxiLayout:
 _KNOWN = {
     "FrozenLakeEnv": Known(actions=("left", "down", "right", "up"), layout=_lake),
     "CliffWalkingEnv": Known(actions=("up", "right", "down", "left"), layout=_cliff),
-    "TaxiEnv": Known(actions=("south", "north", "east", "west", "pickup", "dropoff"), layout=_taxi),
+    "TaxiEnv": Known(
+        actions=("south", "north", "east", "west", "pickup", "dropoff"),
+        layout=_taxi,
+        on_table={"mc-control": {"episodes": "1000000", "alpha": "0.1..0.005"}},
+    ),
     "BlackjackEnv": Known(
         actions=("stick", "hit"),
         variables=(("player's sum", None), ("dealer shows", None), ("usable ace", None)),
         layout=lambda env, bins: BinsLayout.showing(bins, "SH", across=1, up=0),
         gamma=1.0,
-        defaults={"learner": {"episodes": "200000", "alpha": "n^-0.8", "epsilon": "0.5..0.02"}},
+        live={"learner": {"episodes": "200000", "alpha": "n^-0.8", "epsilon": "0.5..0.02"}},
     ),
     "CartPoleEnv": Known(
         actions=cartpole.ACTIONS,
         variables=[(name, usual) for name, usual, _ in cartpole.VARIABLES],
         layout=lambda env, bins: cartpole.cartpole_layout(bins),
-        defaults={"learner": cartpole.LEARNING},
+        live=cartpole.DEFAULTS,
     ),
     "MountainCarEnv": Known(
         actions=("left", "coast", "right"),
         variables=(("position", None), ("velocity", None)),
         layout=lambda env, bins: BinsLayout.showing(bins, "←·→"),
+        # Every move costs 1, so a Q of 0 is optimistic and does most of the exploring.
+        live={
+            "learner": {
+                "episodes": "5000",
+                "alpha": "0.25..0:linear",
+                "epsilon": "0.1..0:linear:50%",
+            }
+        },
     ),
 }
 
@@ -112,4 +134,4 @@ def known_of(env: Env) -> Known:
 
 def learning_defaults(known: Known, compiled: bool) -> Mapping[str, Mapping[str, str]]:
     """A live environment is some hundred times slower than a table, so it gets fewer episodes."""
-    return {"learner": _TABLE_LEARNING if compiled else _LIVE_LEARNING, **known.defaults}
+    return {**_ON_A_TABLE, **known.on_table} if compiled else {**_LIVE, **known.live}

@@ -76,6 +76,9 @@ def track_problem(terrain: NDArray[np.uint8], settings: Values) -> Problem:
         defaults={
             "learner": {"episodes": "300000", "alpha": "0.5..0.01", "epsilon": "0.3..0.01"},
             "mc-control": {"episodes": "1500000", "alpha": "0.05..0.005"},
+            "double-q": {"episodes": "600000", "epsilon": "0.5..0.05"},
+            "dyna-q": {"episodes": "100000"},
+            "mc-evaluation": {"alpha": "1/n"},
         },
     )
 

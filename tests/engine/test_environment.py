@@ -1,6 +1,9 @@
 import pytest
 from gymnasium.error import InvalidAction, ResetNeeded
+from gymnasium.utils.env_checker import check_env
 
+import engine
+from engine.catalog import PROBLEMS
 from engine.environment import ProblemEnv
 from engine.problems.gambler import GAMBLER
 
@@ -32,3 +35,10 @@ def test_the_time_limit_truncates_and_then_a_reset_is_needed():
     assert [env.step(0)[2:4] for _ in range(2)] == [(False, False), (False, True)]
     with pytest.raises(ResetNeeded):
         env.step(0)
+
+
+@pytest.mark.parametrize("name", [*PROBLEMS, "gym:Taxi-v4", "gym:MountainCar-v0"])
+def test_every_problem_passes_gymnasiums_checker(name):
+    env = engine.make_env(name)
+    check_env(env, skip_render_check=True)
+    assert env.reset(seed=5)[0] == env.reset(seed=5)[0]

@@ -1,3 +1,4 @@
+import json
 from contextlib import suppress
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import engine
 from engine.errors import InputError
 from engine.formats.format import read_problem
 from engine.formats.track import FORMAT, read_track
@@ -83,3 +85,21 @@ def test_a_damaged_track_gives_a_sound_model_or_a_refusal(text, edits, rules):
         model = FORMAT.read(source(text)).problem({"rules": rules}).model
         assert np.allclose(model.expectation(np.ones(len(model.reward))), 1)
         assert model.start.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("name", "rules", "options"),
+    [
+        *((f"{name}.track", "barto", {}) for name in ("tiny", "barto-small", "barto-big")),
+        *((f"{name}-track.txt", "limit5_restart", {}) for name in "LRW"),
+        *((f"{name}-track.txt", "limit5_stop", {"crash": "stop"}) for name in "LRW"),
+    ],
+)
+def test_every_sample_track_takes_its_known_moves(samples, name, rules, options):
+    answer = json.loads((samples / "answers.json").read_text())[f"track/{name}"][rules]
+    problem = engine.load(samples / "track" / name, **options)
+    result = engine.solve(problem)
+    assert problem.choices.states == answer["reachable_states"]
+    assert np.abs(problem.layout.speeds).max() == answer["top_speed_reachable"]
+    assert -result.start_value == pytest.approx(answer["expected_moves"], abs=1e-5)
+    assert -result.values[problem.model.start > 0] == pytest.approx(answer["per_start"], abs=1e-5)

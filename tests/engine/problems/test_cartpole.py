@@ -1,7 +1,10 @@
+from statistics import median
+
 import gymnasium
 import numpy as np
 import pytest
 
+import engine
 from engine.errors import InputError
 from engine.problems.cartpole import CARTPOLE, CartPoleLayout
 from engine.simulator import Physical
@@ -51,3 +54,22 @@ def test_the_model_is_called_an_estimate_and_is_the_same_every_time():
 def test_too_many_bins_are_refused():
     with pytest.raises(InputError, match="the limit is"):
         CARTPOLE.problem({"position_bins": "10000", "velocity_bins": "10000"})
+
+
+def test_planned_policies_balance_gymnasiums_own_pole():
+    planned = {algo: engine.solve("cartpole", algo) for algo in ("vi", "pi")}
+    env, edges = gymnasium.make("CartPole-v1"), planned["vi"].problem.layout.bins.edges
+    for policy in {tuple(result.policy.tolist()) for result in planned.values()}:
+        earned = 0.0
+        for seed in range(100):
+            (observation, _), over = env.reset(seed=seed), False
+            while not over:
+                observation, reward, *endings, _ = env.step(policy[edges.state_of(observation)])
+                earned, over = earned + reward, any(endings)
+        assert earned / 100 >= 495
+
+
+@pytest.mark.parametrize("algo", ["q-learning", "sarsa"])
+def test_learners_balance_the_pole_in_5000_episodes(algo):
+    results = [engine.train("cartpole", algo, episodes=5000, seed=seed) for seed in range(5)]
+    assert median(result.policy_return for result in results) >= 475

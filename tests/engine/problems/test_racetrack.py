@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+import engine
 from engine.errors import InputError
 from engine.formats.track import FORMAT
 from engine.problems.racetrack import RACETRACK, TRACKS
@@ -118,3 +119,10 @@ def test_a_track_with_too_many_states_is_refused():
     rows = ["s" + "." * 398 + "g"] * 400
     with pytest.raises(InputError, match="the limit is"):
         track("\n".join(["dim: 400 400", *rows]))
+
+
+@pytest.mark.parametrize("rules", ["textbook", "drift"])
+@pytest.mark.parametrize("algo", ["mc-control", "sarsa", "q-learning"])
+def test_learners_come_within_15_percent_on_the_right_turn(algo, rules):
+    result = engine.train(engine.load("racetrack", rules=rules), algo)
+    assert result.policy_return >= 1.15 * result.optimal_return

@@ -4,13 +4,14 @@ from pathlib import Path
 
 from engine.formats.grid import read_grid
 from engine.problem import ProblemKind
-from engine.problems.grid_world import Defaults, grid_kind
+from engine.problems.grid_defaults import GRID_DEFAULTS, Defaults
+from engine.problems.grid_world import grid_kind
 from engine.spec import Source
 
 MAPS = Path(__file__).parent.parent / "problems" / "maps"
 
 
-def _shipped(name: str, summary: str, defaults: Defaults | None = None) -> ProblemKind:
+def _shipped(name: str, summary: str, defaults: Defaults = GRID_DEFAULTS) -> ProblemKind:
     grid = read_grid(Source.read(MAPS / f"{name}.toml"))
     return grid_kind(name, summary, grid, defaults, connected=True)
 

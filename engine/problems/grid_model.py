@@ -88,7 +88,7 @@ def _by_cell(
     codes = np.frombuffer("".join(grid.map).encode("utf-32-le"), "<u4").reshape(grid.shape)
     table = np.full(max([codes.max(), *map(ord, by_symbol)]) + 1, otherwise, dtype)
     table[[ord(symbol) for symbol in by_symbol]] = list(by_symbol.values())
-    return table[codes]
+    return np.asarray(table[codes])
 
 
 def _surroundings(terrain: NDArray[np.uint8], live: Flags) -> tuple[NDArray[np.uint8], Ints]:

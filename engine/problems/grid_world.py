@@ -1,17 +1,17 @@
 """Grids as problems: their settings, picture, step cap and defaults, and the generated grid."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.layout import MapLayout, Terrain
+from engine.model import MOST_STATES
 from engine.problem import LONGEST_EPISODE, Names, Problem, ProblemKind
 from engine.problems.grid import FLOOR, SLIPS, START, Cell, Grid
+from engine.problems.grid_defaults import GRID_DEFAULTS, Defaults
 from engine.problems.grid_model import (
     ACTIONS,
     ending_cells,
@@ -22,9 +22,7 @@ from engine.problems.grid_model import (
 )
 from engine.settings import Choice, Number, Setting, Values, Whole, as_text
 
-Defaults: TypeAlias = Mapping[str, Mapping[str, str]]
-
-LARGEST_SIZE = math.ceil(math.sqrt(10_000_000))
+LARGEST_SIZE = math.isqrt(MOST_STATES)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,7 +32,7 @@ class GridLayout(MapLayout):
 
 
 def grid_kind(
-    name: str, summary: str, grid: Grid, defaults: Defaults | None = None, connected: bool = False
+    name: str, summary: str, grid: Grid, defaults: Defaults = GRID_DEFAULTS, connected: bool = False
 ) -> ProblemKind:
     """`connected` vouches that the goal can be reached, which saves the search."""
 
@@ -62,7 +60,7 @@ def grid_settings(grid: Grid) -> tuple[Setting, ...]:
     )
 
 
-def _problem(grid: Grid, defaults: Defaults | None, connected: bool) -> Problem:
+def _problem(grid: Grid, defaults: Defaults, connected: bool) -> Problem:
     terrain = terrain_of(grid)
     choices = grid_choices(terrain)
     rows, columns = (axis.astype(np.int32) for axis in np.nonzero(state_cells(terrain)))
@@ -74,7 +72,7 @@ def _problem(grid: Grid, defaults: Defaults | None, connected: bool) -> Problem:
         layout=GridLayout(glyphs="↑→↓←", terrain=terrain, rows=rows, columns=columns, grid=grid),
         gamma=grid.gamma,
         step_cap=_step_cap(terrain),
-        defaults=defaults or {},
+        defaults=defaults,
         notes=() if connected else _notes(terrain),
     )
 
@@ -113,7 +111,9 @@ def _open_grid(size: int) -> Grid:
 
 def _generate(settings: Values) -> Problem:
     others = dict(settings)
-    return _problem(replace(_open_grid(others.pop("size")), **others), None, connected=True)
+    return _problem(
+        replace(_open_grid(others.pop("size")), **others), GRID_DEFAULTS, connected=True
+    )
 
 
 GENERATED_GRID = ProblemKind(

@@ -22,6 +22,14 @@ def close_to(value):
     return pytest.approx(value, rel=1e-6, abs=1e-6)
 
 
+def best_actions(problem, result):
+    choices = problem.choices
+    return [
+        [choices.action[pair] for pair in choices.pairs_of(state) if result.best[pair]]
+        for state in range(choices.states)
+    ]
+
+
 def test_lakes_give_their_answers(samples, read):
     for content, answer in answers(samples, "lake"):
         for gamma in (1, 0.99):
@@ -40,6 +48,9 @@ def test_mdp_texts_give_their_answers(samples, read):
         result = engine.solve(read(content))
         assert result.values == close_to(answer["values"])
         assert result.start_value == close_to(answer["v_start"])
+        assert best_actions(read(content), result) == [
+            [] if action is None else [action] for action in answer["policy"]
+        ]
 
 
 def test_tables_give_their_answers_or_are_refused(samples, read, refusal):
@@ -49,5 +60,6 @@ def test_tables_give_their_answers_or_are_refused(samples, read, refusal):
             assert refusal(content).endswith(cause.format(**answer["bad_sums"][0]))
             continue
         for gamma in (0.9, 0.99):
-            values = engine.solve(read(content), gamma=gamma).values
-            assert values == close_to(answer[f"gamma_{gamma}"]["values"])
+            result, expected = engine.solve(read(content), gamma=gamma), answer[f"gamma_{gamma}"]
+            assert result.values == close_to(expected["values"])
+            assert best_actions(read(content), result) == expected["best_actions"]

@@ -1,0 +1,110 @@
+"""The SQLite file of blackjack hands: its format, and opening it without harming it."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from engine.errors import InputError
+from tui.store.folder import data_folder
+
+FORMAT = 1
+_PATIENCE = 1.0
+"""Seconds to wait for another copy of the app to finish writing."""
+
+# `choices` repeats what the plain hands hold, so that a long record opens without replaying them.
+_SCHEMA = f"""
+CREATE TABLE records (id INTEGER PRIMARY KEY, rules TEXT NOT NULL, began TEXT NOT NULL);
+CREATE TABLE hands (
+    id INTEGER PRIMARY KEY, record INTEGER NOT NULL REFERENCES records, kind TEXT NOT NULL,
+    played TEXT NOT NULL, player TEXT NOT NULL, dealer TEXT NOT NULL, actions TEXT NOT NULL,
+    reward REAL NOT NULL);
+CREATE INDEX hands_in_order ON hands (record, kind, id, reward);
+CREATE TABLE choices (
+    record INTEGER NOT NULL REFERENCES records, state TEXT NOT NULL, action TEXT NOT NULL,
+    times INTEGER NOT NULL, PRIMARY KEY (record, state, action));
+CREATE TABLE unfinished (
+    ticket TEXT PRIMARY KEY, rules TEXT NOT NULL, process INTEGER NOT NULL,
+    player TEXT NOT NULL, dealer TEXT NOT NULL, actions TEXT NOT NULL);
+PRAGMA user_version = {FORMAT}
+"""
+
+
+class Database:
+    """One that cannot be used raises `InputError`. One that is not yet made reads as empty."""
+
+    def __init__(self) -> None:
+        self.path = data_folder() / "hands.sqlite"
+        self._db: sqlite3.Connection | None = None
+        self._seen: int | None = None
+
+    def close(self) -> None:
+        """This folds the log into the file. The next call opens it again."""
+        if self._db:
+            self._db.close()
+        self._db = self._seen = None
+
+    def has_news(self) -> bool:
+        """Whether another copy of the app may have written since this was last asked."""
+        with self.transaction() as db:
+            seen, self._seen = self._seen, db.execute("PRAGMA data_version").fetchone()[0]
+            return seen != self._seen
+
+    @contextmanager
+    def transaction(self, writing: bool = False) -> Iterator[sqlite3.Connection]:
+        try:
+            if self._db is None and (writing or self.path.exists()):
+                self._db = _connect(self.path)
+            if self._db and (writing or _is_made(self._db, self.path)):
+                with self._db:
+                    _begin_transaction(self._db, self.path, writing)
+                    yield self._db
+            else:
+                with closing(sqlite3.connect(":memory:")) as empty:
+                    empty.executescript(_SCHEMA)
+                    yield empty
+                self.close()
+        except InputError:
+            self.close()
+            raise
+        except (sqlite3.Error, OSError) as error:
+            self.close()
+            verb, reason = "write to" if writing else "read", getattr(error, "strerror", error)
+            raise InputError(f"Cannot {verb} {self.path}: {reason}.") from None
+        except (ValueError, TypeError, LookupError, AttributeError):
+            self.close()
+            raise InputError(f"Cannot read {self.path}: a hand in it is damaged.") from None
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Even a reader makes files beside the store, unless it is told that nothing can change.
+    frozen = not (os.access(path.parent, os.W_OK) or Path(f"{path}-wal").exists())
+    address = path.absolute().as_uri() + "?immutable=1" * frozen
+    return sqlite3.connect(address, _PATIENCE, isolation_level=None, uri=True)
+
+
+def _is_made(db: sqlite3.Connection, path: Path) -> bool:
+    """False for an empty file. Anything but that or a store of this format is refused."""
+    query = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
+    version, tables = db.execute(query).fetchone()
+    if version > FORMAT:
+        raise InputError(f"{path} was written by a newer mdp-tui. Upgrade to use it.")
+    if version < FORMAT and tables:
+        raise InputError(f"{path} is a database, but not one of blackjack hands.")
+    return bool(tables)
+
+
+def _begin_transaction(db: sqlite3.Connection, path: Path, writing: bool) -> None:
+    if not writing:
+        db.execute("BEGIN")
+        return
+    # With a write-ahead log, a commit survives a kill without making a key wait for the disk.
+    if not _is_made(db, path):
+        db.execute("PRAGMA journal_mode = WAL")
+    db.execute("PRAGMA synchronous = NORMAL")
+    db.execute("BEGIN IMMEDIATE")
+    if not _is_made(db, path):
+        for statement in _SCHEMA.split(";"):
+            db.execute(statement)

@@ -72,6 +72,10 @@ class Coach:
     def cost_of(self, deal: Deal) -> float:
         return sum(map(self.cost, deal.decisions), 0.0)
 
+    def review(self, deal: Deal) -> list[Decision]:
+        """A hand's decisions, the costliest first and then the latest."""
+        return sorted(deal.decisions[::-1], key=self.cost, reverse=True)
+
     @cached_property
     def _endings(self) -> list[Floats]:
         """The chances to win, draw and lose, each by choice."""

@@ -87,7 +87,8 @@ def trial(player: Player, hands: int, generator: np.random.Generator) -> Account
 
     def one_of(chances: Floats, groups: np.ndarray) -> np.ndarray:
         """The chances of each group lie end to end, and sum to 1."""
-        return np.searchsorted(chances.cumsum(), groups + generator.random(len(groups)))
+        points: Floats = groups + generator.random(len(groups))
+        return chances.cumsum().searchsorted(points)
 
     states = one_of(model.start, np.zeros(hands))
     while len(playing):

@@ -76,6 +76,11 @@ def beside(blocks: Sequence[Sequence[Line]], gap: int = 2) -> list[Line]:
     ]
 
 
+def boxed(lines: Sequence[Line], width: int, height: int) -> list[Line]:
+    """Padded or cut to exactly a size."""
+    return [fitted(lines[y] if y < len(lines) else [], width) for y in range(height)]
+
+
 def columns(rows: Sequence[Sequence[Part]], width: int, gap: int = 1) -> list[Line]:
     """A table whose first column is set left and gives way, and whose others are set right."""
     cells = [[(p, None) if isinstance(p, str) else p for p in row] for row in rows]

@@ -49,7 +49,7 @@ class Database:
         """Whether another copy of the app may have written since this was last asked."""
         with self.transaction() as db:
             seen, self._seen = self._seen, db.execute("PRAGMA data_version").fetchone()[0]
-            return seen != self._seen
+            return bool(seen != self._seen)
 
     @contextmanager
     def transaction(self, writing: bool = False) -> Iterator[sqlite3.Connection]:

@@ -1,0 +1,148 @@
+"""`mdp-tui hands`: the blackjack record, summed up or exported."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from engine.casino.account import Account
+from engine.casino.sitting import rules_in
+from engine.errors import InputError
+from engine.folders import writing
+from engine.formats.csv_export import write_csv
+from engine.problems.blackjack import ACTIONS
+from tui.cli.launch import look_options
+from tui.cli.output import console, json_option, look, print_json, print_lines
+from tui.render.casino.strategy import draw_habits
+from tui.render.casino.tally import average_chart, draw_tally
+from tui.render.chart import draw_chart
+from tui.render.lines import Line, columns, heading, line, wrapped
+from tui.render.numbers import counted
+from tui.store.hands import HandStore, Listing, texts_of
+
+_COLUMNS = ("hand", "played", "kind", "player", "dealer", "actions", "return", "mistake_cost")
+_MOST_HABITS = 5
+
+
+def _rules(context: click.Context, option: click.Parameter, given: Sequence[str]) -> str:
+    for text in (text for text in given if "=" not in text):
+        raise InputError(f"--set needs KEY=VALUE, such as rules=natural, not {text!r}.")
+    return rules_in(dict(text.split("=", 1) for text in given))
+
+
+rules_option = click.option(
+    "--set",
+    "rules",
+    multiple=True,
+    metavar="rules=NAME",
+    callback=_rules,
+    help="plain, sab or natural. Each has a record of its own.",
+)
+
+
+@click.command()
+@rules_option
+@click.option("--record", type=int, metavar="N", help="An earlier record, numbered from 1.")
+@click.option(
+    "--csv",
+    type=click.Path(allow_dash=True, path_type=Path),
+    metavar="FILE",
+    help="Write one row for each hand, or print them for -.",
+)
+@click.option("--practice", is_flag=True, help="Export hinted and drilled hands too.")
+@click.option("--overwrite", is_flag=True, help="Replace the CSV file if it exists.")
+@json_option
+@look_options
+def command(
+    rules: str, record: int | None, csv: Path | None, practice: bool, overwrite: bool, as_json: bool
+) -> None:
+    """Your blackjack record: skill apart from luck."""
+    store = HandStore(rules)
+    with closing(store.database):
+        records = store.records()
+        number = max(1, len(records)) if record is None else record
+        if not 1 <= number <= max(1, len(records)):
+            there = counted(len(records), "record")
+            raise InputError(f"There is no record {number}: the {rules} rules have {there}.")
+        chosen = records[number - 1].id if records else None
+        account, unfinished = store.account(chosen), store.unfinished()
+        if csv:
+            _check_target(csv, store, overwrite, as_json)
+            rows = list(_rows(store, chosen, account, practice))
+            write_csv(sys.stdout if str(csv) == "-" else csv, _COLUMNS, rows)
+            if str(csv) == "-":
+                return
+            click.echo(f"Wrote {counted(len(rows), 'hand')} to {csv}.", err=as_json)
+    if as_json:
+        print_json(_summary(account, records, number) | {"unfinished": unfinished})
+    elif not csv:
+        print_lines(_report(account, records, number, unfinished))
+
+
+def _check_target(path: Path, store: HandStore, overwrite: bool, as_json: bool) -> None:
+    with writing(path):
+        if str(path) == "-":
+            if as_json:
+                raise InputError("--csv - and --json cannot both be printed. Give --csv a file.")
+        elif str(path.resolve()).startswith(str(store.database.path.resolve())):
+            raise InputError(f"{path} is the record itself. Choose another file.")
+        elif path.exists() and not overwrite:
+            raise InputError(f"{path} exists. Choose another file, or use --overwrite.")
+
+
+def _rows(
+    store: HandStore, record: int | None, account: Account, practice: bool
+) -> Iterator[tuple[object, ...]]:
+    hands = (hand for hand in store.played(record) if practice or hand.kind == "plain")
+    for number, (when, kind, deal) in enumerate(hands, 1):
+        cost = account.coach.cost_of(deal)
+        yield number, when, kind, *texts_of(deal), deal.reward(store.rules), cost
+
+
+def _summary(account: Account, records: Sequence[Listing], number: int) -> dict[str, object]:
+    coach, parts = account.coach, account.parts
+    habits = [
+        {"state": coach.problem.state_names[s], "action": ACTIONS[a], "times": n, "cost": cost}
+        for (s, a), n, _, cost in account.habits
+    ]
+    return {
+        "rules": coach.rules,
+        "record": number,
+        "hands": account.hands,
+        **dict(zip(("wins", "draws", "losses"), account.results, strict=True)),
+        "average_return": account.average if account.hands else None,
+        "standard_error": account.standard_error if account.hands > 1 else None,
+        "optimal_return": coach.expected,
+        "total_return": account.total,
+        "parts": parts._asdict(),
+        "habits": habits,
+        "records": [
+            {"record": n, "began": r.began, "hands": r.hands, "practice": r.practice}
+            for n, r in enumerate(records, 1)
+        ],
+    }
+
+
+def _report(
+    account: Account, records: Sequence[Listing], number: int, unfinished: int
+) -> list[Line]:
+    width, style = min(console().width, 72), look()
+    rows = draw_tally(f"Record {number}, {account.coach.rules} rules", account, width, style)
+    if account.hands > 1:
+        rows += [[], *draw_chart(average_chart(account), width, 12, style)]
+    if account.habits:
+        habits = draw_habits(account, width, _MOST_HABITS, style)
+        rows += [[], heading("Costliest habits", width, style), *habits]
+    if len(records) > 1 or (records and records[0].practice):
+        listed = [
+            [str(n), r.began[:10], f"{r.hands:,}", f"{r.practice:,}"]
+            for n, r in enumerate(records, 1)
+        ]
+        table = columns([["record", "began", "hands", "practice"], *listed], width)
+        rows += [[], heading("Records", width, style, line("--record N shows one")), *table]
+    if unfinished:
+        waiting = f"Waiting for you at the table: {counted(unfinished, 'unfinished hand')}."
+        rows += [[], *wrapped(waiting, width)]
+    return rows if records or unfinished else [*rows, line("To deal some: mdp-tui play")]

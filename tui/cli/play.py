@@ -1,0 +1,33 @@
+"""`mdp-tui play`: the blackjack table."""
+
+import click
+
+from engine.casino.coach import coach_for
+from engine.casino.players import named_player
+from engine.casino.sitting import COACHING, LEARNED, Sitting
+from engine.policies import locate_policy
+from tui.cli.hands import rules_option
+from tui.cli.launch import launch, look_options
+
+
+@click.command()
+@rules_option
+@click.option("--seed", type=click.IntRange(0), help="Deal the same cards every time.")
+@click.option(
+    "--coach",
+    type=click.Choice(list(COACHING)),
+    default=Sitting.coaching,
+    help="Speak after each move, hint before it, or stay silent.",
+)
+@click.option(
+    "--policy",
+    metavar="NAME|FILE",
+    help="Takes the seat: optimal, learned, random, stick-on-N or a CSV file.",
+)
+@look_options
+def command(rules: str, seed: int | None, coach: str, policy: str | None) -> None:
+    """Play blackjack, with a coach who prices every move."""
+    source = locate_policy(policy) if policy else None
+    if source and source != LEARNED:
+        named_player(source, coach_for(rules))  # Refuses a bad one before the screen is taken.
+    launch("play", Sitting(rules, seed, coach, source))

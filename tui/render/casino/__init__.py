@@ -1,0 +1,1 @@
+"""Pictures of the blackjack table, its coach and its record."""

@@ -1,0 +1,129 @@
+"""What the coach says: hints, prices and the odds behind them."""
+
+from engine.casino.coach import Coach
+from engine.casino.deal import Decision
+from engine.casino.sitting import COACHING
+from engine.problems.blackjack import ACTIONS
+from tui.render.casino.scene import Scene
+from tui.render.casino.words import DOING, signed
+from tui.render.lines import Line, Part, columns, heading, line, wrapped
+from tui.render.look import Look
+
+_ROOMY = 18
+"""With so many rows the odds are shown unasked, once they can no longer help a plain hand."""
+_INTRODUCTIONS = {
+    "after": "After each move I say what was best, and what your choice cost.",
+    "hint": "Before each move I say what is best. Such hands are practice, and do not count.",
+    "silent": "I keep quiet unless you ask.",
+}
+
+
+_WELCOME = (
+    "Faces count 10. An ace counts 11 while that does not bust: the hand is then soft. "
+    "The dealer draws to 17.",
+    "c changes when I speak, and p lets a policy play.",
+)
+
+
+def draw_advice(scene: Scene, width: int, height: int, look: Look) -> list[Line]:
+    """Paragraphs in order of need. Those that do not fit are left out."""
+    table = scene.table
+    state = scene.explained if scene.explained is not None else _unasked(scene, height)
+    paragraphs = [
+        _remarks(scene, width, look),
+        [] if state is None else draw_odds(table.coach, state, width, look),
+        wrapped(_standing(scene), width, look.muted),
+        *(wrapped(text, width, look.muted) for text in _WELCOME if not table.deal),
+    ]
+    rows: list[Line] = []
+    for paragraph in filter(None, paragraphs):
+        if (spare := height - 1 - len(rows) - len(paragraph)) >= 0 or not rows:
+            rows += ([[]] if rows and spare else []) + paragraph
+    return [heading("Coach", width, look, line((COACHING[scene.coaching], look.muted))), *rows]
+
+
+def _speaks(scene: Scene) -> bool:
+    return scene.coaching != "silent" or scene.table.drill is not None
+
+
+def _unasked(scene: Scene, height: int) -> int | None:
+    deal = scene.table.deal
+    if height < _ROOMY or not deal:
+        return None
+    if deal.over:
+        return scene.table.coach.review(deal)[0].state if _speaks(scene) else None
+    return deal.state if scene.hinting or scene.table.seated else None
+
+
+def _remarks(scene: Scene, width: int, look: Look) -> list[Line]:
+    coach, deal = scene.table.coach, scene.table.deal
+    decisions = deal.decisions if deal else []
+    if scene.explained is not None:
+        decisions = [decision for decision in decisions if decision.state == scene.explained]
+    elif not _speaks(scene):
+        decisions = []
+    rows = [row for d in decisions[-4:] for row in _verdict(coach, d, width, look)]
+    if deal and not deal.over and scene.hinting:
+        best, margin = coach.best[deal.state], coach.costs[deal.state].max()
+        hint = f"{ACTIONS[best].capitalize()}: it is better by {margin:.3f}."
+        rows += _marked(("▶", look.accent), hint, width)
+    return rows or ([] if scene.explained is not None else _idle(scene, width))
+
+
+def _idle(scene: Scene, width: int) -> list[Line]:
+    if scene.table.seated:
+        return wrapped("A policy has the seat. I price its moves as I do yours.", width)
+    return wrapped(_INTRODUCTIONS["after" if scene.table.drill else scene.coaching], width)
+
+
+def _verdict(coach: Coach, decision: Decision, width: int, look: Look) -> list[Line]:
+    name, best = coach.problem.state_names[decision.state], coach.best[decision.state]
+    if cost := coach.cost(decision):
+        text = f"{name}: {ACTIONS[best]} was best; {DOING[decision.action]} cost {cost:.3f}."
+        return _marked(("✗", look.warning), text, width)
+    return _marked(("✓", look.good), f"{name}: {ACTIONS[best]} was best.", width)
+
+
+def _marked(mark: Part, text: str, width: int) -> list[Line]:
+    return [line(" " if n else mark, " ") + row for n, row in enumerate(wrapped(text, width - 2))]
+
+
+def _standing(scene: Scene) -> str:
+    """Whether the hand counts."""
+    table = scene.table
+    if drill := table.drill:
+        source = "hands that you have got wrong" if drill.personal else "the closest calls"
+        score = f" {drill.right} of {drill.asked} moves right." * bool(drill.asked)
+        return f"Drill: {source}. These do not count.{score}"
+    if table.will_return:
+        return "You had help, so this is practice. These cards will come back."
+    if table.kind == "hinted":
+        return "A practice hand: it does not count."
+    if table.in_play and not table.seated:
+        return "Unsure? i gives a hint and e the odds, but the hand is then practice."
+    return "e shows the odds behind a move." if table.deal and scene.explained is None else ""
+
+
+def draw_odds(coach: Coach, state: int, width: int, look: Look) -> list[Line]:
+    bust, dealer, odds = coach.explain(state)
+    actions: list[list[Part]] = [
+        [
+            (f"{'▶' if best else ' '} {name}", style),
+            *((f"{chance:.0%}", style) for chance in figures[:3]),
+            (signed(figures.value), style),
+        ]
+        for action, (name, figures) in enumerate(zip(ACTIONS, odds, strict=True))
+        for best in [action == coach.best[state]]
+        for style in [look.strong if best else None]
+    ]
+    header: list[Part] = [(word, look.muted) for word in ("▶ best", "win", "draw", "loss", "value")]
+    totals: list[Part] = [(total, look.muted) for total in ("dealer", *dealer)]
+    chances: list[Part] = ["ends on", *(f"{chance:.0%}" for chance in dealer.values())]
+    return [
+        line((f"The odds on {coach.problem.state_names[state]}", look.strong)),
+        *columns([header, *actions], width),
+        line(
+            f"One more card busts {bust:.0%} of the time." if bust else "One more card cannot bust."
+        ),
+        *columns([totals, chances], width),
+    ]

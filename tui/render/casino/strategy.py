@@ -1,0 +1,133 @@
+"""The strategy chart: the best action in each state, and the player's own choices over it."""
+
+from collections.abc import Callable
+from typing import cast
+
+import numpy as np
+
+from engine.casino.account import Account
+from engine.casino.coach import Coach
+from engine.layout import FixedLayout, Sheet
+from engine.problems.blackjack import ACTIONS, CARD_CHANCES
+from tui.render.casino.advice import draw_odds
+from tui.render.casino.words import signed
+from tui.render.lines import Line, Part, beside, columns, flowed, heading, line, wrapped
+from tui.render.look import Look
+from tui.render.numbers import counted
+
+_LABELS = 3
+"""The width of the sums down the side."""
+_FILLS = {256: (153, 223), 16: (6, 3), 0: (0, 0)}
+"""By action."""
+
+
+def layout_of(coach: Coach) -> FixedLayout:
+    return cast(FixedLayout, coach.problem.layout)
+
+
+def draw_sheet(sheet: Sheet, cell: Callable[[int], Part], size: int, look: Look) -> list[Line]:
+    """Each cell is `size` wide. In the narrowest, T heads the tens."""
+    labels = "".join(_in_cell(c if len(c) <= size else "T", size) for c in sheet.column_labels)
+    rows = np.split(sheet.states, len(sheet.row_labels))
+    return [
+        line((" " * _LABELS + labels, look.muted)),
+        *(
+            line((f"{label:>2} ", look.muted), *map(cell, states.tolist()))
+            for label, states in zip(sheet.row_labels, rows, strict=True)
+        ),
+    ]
+
+
+def _in_cell(text: str, size: int, before: str = "") -> str:
+    room = (size - 1) // 2
+    return (before[:room].rjust(room) + text).ljust(size)
+
+
+def _cell_size(width: int) -> int:
+    return min(max((width - 2 * _LABELS - 2) // (2 * len(CARD_CHANCES)), 2), 6)
+
+
+def state_at(coach: Coach, x: int, y: int, width: int) -> int | None:
+    """The state that is drawn at a place in the chart."""
+    size = _cell_size(width)
+    for sheet in layout_of(coach).fixed:
+        rows, across = sheet.terrain.shape
+        row, column = y - 2, (x - _LABELS) // size
+        if 0 <= row < rows and 0 <= column < across:
+            return int(sheet.states[row * across + column])
+        x -= _LABELS + across * size + 2
+    return None
+
+
+def moved(coach: Coach, state: int, down: int, right: int) -> int:
+    """The cursor passes from the side of one sheet to the other."""
+    layout = layout_of(coach)
+    number, row, column = layout.place(state, ())
+    across = layout.fixed[0].terrain.shape[1]
+    number, column = divmod(min(max(number * across + column + right, 0), 2 * across - 1), across)
+    sheet = layout.fixed[number]
+    return int(sheet.states[min(max(row + down, 0), len(sheet.row_labels) - 1) * across + column])
+
+
+def draw_strategy(account: Account, cursor: int, width: int, height: int, look: Look) -> list[Line]:
+    coach, size, wrong = account.coach, _cell_size(width), account.wrong
+    layout = layout_of(coach)
+
+    def cell(state: int) -> Part:
+        best, erred = coach.best[state], wrong[state].any()
+        text = layout.glyphs[best] + ("✗" if erred else "✓" * bool(account.choices[state, best]))
+        if state == cursor:
+            return _in_cell(text, size, "▶"), look.cursor
+        return _in_cell(text, size), look.agent if erred else look.fill(_FILLS[look.colours][best])
+
+    across = _LABELS + len(CARD_CHANCES) * size
+    hard, soft = (
+        [heading(sheet.title, across, look), *draw_sheet(sheet, cell, size, look)]
+        for sheet in layout.fixed
+    )
+    notes = [*flowed(_legend(look), width), *wrapped(_about(account, cursor), width)]
+    right, below = width - across - 2, height - len(hard) - len(notes) - 2
+    odds = [heading("Under the cursor", across, look), *draw_odds(coach, cursor, across, look)]
+    if below >= len(odds):
+        habits = _habits(account, right, below, look)
+        return [*beside([hard, soft]), [], *notes, [], *beside([odds, habits])]
+    habits = _habits(account, right, len(hard) - len(soft), look)
+    return [*beside([hard, soft + habits])[: max(0, height - len(notes))], *notes]
+
+
+def _legend(look: Look) -> list[Line]:
+    stick, hit = map(look.fill, _FILLS[look.colours])
+    return [
+        line("Best by sum and dealer's card:"),
+        line(("S", stick), " stick"),
+        line(("H", hit), " hit"),
+        line("✓ right"),
+        line(("✗", look.agent), " got wrong"),
+        line(("←↑↓→", look.accent), " move"),
+    ]
+
+
+def _about(account: Account, state: int) -> str:
+    coach, made = account.coach, account.choices[state].tolist()
+    best = f"{ACTIONS[coach.best[state]]} is better by {coach.costs[state].max():.3f}"
+    times = " and ".join(f"{name} {n:,}×" for name, n in zip(ACTIONS, made, strict=True) if n)
+    return f"{coach.problem.state_names[state]}: {best}. " + (
+        f"Chosen: {times}." if times else "Not met yet."
+    )
+
+
+def _habits(account: Account, width: int, height: int, look: Look) -> list[Line]:
+    top = heading("Costliest habits", width, look)
+    if not account.habits:
+        return [top, *wrapped(f"No mistakes in {counted(account.hands, 'hand')}.", width)]
+    return [top, *draw_habits(account, width, max(1, height - 2), look)]
+
+
+def draw_habits(account: Account, width: int, most: int, look: Look) -> list[Line]:
+    names = account.coach.problem.state_names
+    header: list[Part] = [(word, look.muted) for word in ("habit", "times", "cost")]
+    rows: list[list[Part]] = [
+        [f"{ACTIONS[action]} on {names[state]}", f"{times:,} of {chances:,}", signed(-cost)]
+        for (state, action), times, chances, cost in account.habits[:most]
+    ]
+    return columns([header, *rows], width)

@@ -1,0 +1,39 @@
+"""The table as a whole, in whatever room there is."""
+
+from collections.abc import Callable
+
+from tui.render.casino.advice import draw_advice
+from tui.render.casino.felt import draw_felt
+from tui.render.casino.scene import Scene
+from tui.render.casino.story import draw_story
+from tui.render.casino.tally import draw_latest, draw_tally
+from tui.render.lines import Line, beside, boxed
+from tui.render.look import Look
+
+_TWO_COLUMNS = 76
+_STACKED_ROWS = 5
+"""What the coach takes where it must stand under the cards."""
+_CARD_HEIGHTS = ((32, 7), (21, 5), (17, 3))
+"""By the rows that there are."""
+
+
+def draw_table(
+    scene: Scene, plot: Callable[[int, int], list[Line]], width: int, height: int, look: Look
+) -> list[Line]:
+    """`plot` draws the average, for a width and a height."""
+    whose = "The policy's hands" if scene.table.seated else "Your record"
+    wide = width >= _TWO_COLUMNS
+    left = width // 2 + 1 if wide else width
+    right = width - left - 2
+    rows = height if wide else height - _STACKED_ROWS
+    cards = next((size for least, size in _CARD_HEIGHTS if rows >= least), 1)
+    felt = draw_felt(scene, left, cards, look)
+    top = felt + boxed(draw_story(scene, left, look), left, 2 + (height > 22))
+    tally = draw_tally(whose, scene.account, left, look)
+    if not wide:
+        return [*top, *draw_advice(scene, width, max(4, height - len(top) - 7), look), *tally]
+    rest = height - len(top)
+    spare = rest - len(tally) - 3
+    latest = draw_latest(scene.latest[: max(0, spare)], scene.table.coach, left, look)
+    advice = boxed(draw_advice(scene, right, len(top), look), right, len(top))
+    return beside([[*top, *tally, [], *latest], [*advice, *plot(right, rest)]])

@@ -1,0 +1,46 @@
+"""How the table's figures and names are spelled."""
+
+import math
+from collections.abc import Sequence
+from itertools import groupby
+
+from rich.style import Style
+
+from engine.casino.deal import Card
+from engine.problems.blackjack import card_name
+from tui.render.look import Look
+
+PIPS = {"s": "♠", "h": "♥", "d": "♦", "c": "♣"}
+DOING = ("sticking", "hitting")
+"""By action."""
+
+
+def signed(value: float, decimals: int = 3) -> str:
+    if math.isnan(value):
+        return "–"
+    size = f"{abs(value):,.{decimals}f}"
+    return size if not round(value, decimals) else "−+"[value > 0] + size
+
+
+def stake(reward: float) -> str:
+    return signed(reward, 1).removesuffix(".0")
+
+
+def with_margin(average: float, margin: float, look: Look) -> str:
+    either = "+/-" if look.ascii else "±"
+    return "–" if math.isnan(average) else f"{signed(average)} {either} {margin:.3f}"
+
+
+def result_style(reward: float, look: Look) -> Style:
+    return look.good if reward > 0 else look.warning if reward < 0 else look.strong
+
+
+def faces(cards: Sequence[Card]) -> str:
+    return " ".join(card.face for card in cards)
+
+
+def card_ranges(ranks: Sequence[int]) -> str:
+    """1, 2, 3 and 7 as A–3,7."""
+    runs = [[r for _, r in run] for _, run in groupby(enumerate(ranks), lambda p: p[1] - p[0])]
+    ends = (dict.fromkeys((run[0], run[-1])) for run in runs)
+    return ",".join("–".join(map(card_name, pair)) for pair in ends)

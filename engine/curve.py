@@ -80,7 +80,9 @@ class Curve:
                 return True
         return False
 
-    def priced_backwards(self, rounds: int) -> Iterator[tuple[int, float]]:
+    def priced_backwards(
+        self, rounds: int, stride: int = 1, budget: int = _PRICING_BUDGET
+    ) -> Iterator[tuple[int, float]]:
         """Points and their returns, from the last. The costlier they are, the more are skipped."""
         point = count = min(self.points_up_to(rounds), len(self._policies))
         step = 1
@@ -88,7 +90,7 @@ class Curve:
             point = max(0, point - step)
             earned, _, cost = self.price(point)
             yield point, earned
-            step = 1 + cost * count // _PRICING_BUDGET
+            step = max(stride, 1 + cost * count // budget)
 
     def settled_at(self, rounds: int) -> int | None:
         """The first iteration or episode from which the policy's return stays near its last."""

@@ -70,7 +70,9 @@ class Run:
         self.problem = problem or catalog.load(spec.source, spec.problem_settings)
         self.settings = settings_of(spec, self.problem)
         self.gamma: float = self.settings["gamma"]
-        self.chances = spec.policy and policy_chances(spec.policy, self.problem, self.gamma)
+        self.chances = (
+            policy_chances(spec.policy, self.problem, self.gamma) if spec.policy else None
+        )
         self.judge = judge_of(self.problem)
         self.curve = Curve(self.judge, self.chances)
         self.history = History(history)

@@ -1,4 +1,4 @@
-"""How figures vary over seeds: their median, and an interval for it that assumes no distribution."""
+"""How figures vary over seeds: their median, and an interval that assumes no distribution."""
 
 import math
 from collections.abc import Sequence

@@ -52,6 +52,10 @@ MEASURES = {
 }
 """The figures of a finished run. A problem may add its own."""
 
+RETURNS = ("policy_return", "return", "average_return")
+"""The curves that the best possible return is drawn beside."""
+ALWAYS_LOG = ("largest_change", "error", "seconds_per_iteration")
+
 SYMBOLS = {"gamma": "γ", "alpha": "α", "epsilon": "ε", "theta": "θ", "initial_q": "initial Q"}
 
 

@@ -9,6 +9,7 @@ from engine.errors import InputError, unknown
 from engine.figures.still import Panel, still_of
 from engine.layout import MapLayout
 from engine.problem import Problem
+from engine.problems.racetrack import TrackLayout
 from engine.result import Result
 from engine.titles import setting_title
 
@@ -39,7 +40,10 @@ def usual_curves(planners: bool, learners: bool) -> tuple[str, ...]:
 
 
 def has_paths(problem: Problem) -> bool:
-    return isinstance(problem.layout, MapLayout) and problem.make_model is not None
+    """Whether it has a model, and one map that shows all of its states."""
+    layout = problem.layout
+    whole = isinstance(layout, TrackLayout) or (isinstance(layout, MapLayout) and not layout.dials)
+    return whole and problem.make_model is not None
 
 
 def save_run_figures(folder: Path, results: Sequence[Result], format: str) -> list[Path]:

@@ -21,11 +21,9 @@ from engine.figures.canvas import (
     style_chart,
 )
 from engine.spread import Band, Spread, band_of, interval_name
-from engine.titles import CURVES, measure_title
+from engine.titles import ALWAYS_LOG, CURVES, RETURNS, measure_title
 
 MOST_SERIES = 14
-ALWAYS_LOG = ("largest_change", "error", "seconds_per_iteration")
-_RETURNS = ("policy_return", "return", "average_return")
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dv<>"
 _SIZE = (4.0, 3.0)
@@ -64,7 +62,7 @@ def curves_figure(
                 line = _draw(axes, Band(*(part[kept] for part in band)), style, len(band.x) <= 30)
                 entries[number] = line, series[number].label
         _scale(axes, log_x, logged)
-        if name in _RETURNS and len(optima) == 1:
+        if name in RETURNS and len(optima) == 1:
             best = axes.axhline(min(optima), color=INK, linestyle=(0, (1, 2)), linewidth=1)
             entries[len(series)] = best, f"best possible, {min(optima):.4g}".replace("-", "−")
     seeds = max((len(each.curves) for each in series), default=0)
@@ -143,7 +141,7 @@ def _draw(
 
 
 def _scale(axes: Axes, log_x: bool, log_y: bool, whole_x: bool = True) -> None:
-    """Figures that are not all above 0 get an axis that is linear near 0, and logarithmic beyond."""
+    """A log axis for figures that are not all above 0 is linear near 0."""
     lines = [np.asarray(line.get_ydata(), np.float64) for line in axes.lines]
     lines = [kept for line in lines if len(kept := line[np.isfinite(line)])]
     if not lines:

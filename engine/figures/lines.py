@@ -52,6 +52,7 @@ def policy_figure(title: str, panels: Sequence[Panel]) -> Figure:
             heights = choices.action
             _style(axes, panel, "action")
             _name_ticks(axes.yaxis, problem.action_names)
+            axes.set_ylim(-0.5, len(problem.action_names) - 0.5)
         tied = still.best & seen[owners]
         _dots(axes, owners[tied], heights[tied], len(seen), COLOURS[4])
         _dots(axes, np.flatnonzero(seen), heights[still.policy[seen]], len(seen), COLOURS[0])

@@ -10,13 +10,13 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 
-from engine.arrays import NONE, Floats, Ints
+from engine.arrays import Floats, Ints
 from engine.figures import lines
 from engine.figures.canvas import COLOURS, MOST_PANELS, add_legend, grid_of_axes, plain
 from engine.figures.paths import draw_paths, paths_legend
 from engine.figures.sheets import draw_glyph, draw_sheet, swatch, terrain_legend
 from engine.figures.still import Panel
-from engine.layout import Sheet, SheetLayout
+from engine.layout import Sheet, SheetLayout, Terrain
 from engine.pricing import within
 from engine.problem import Problem
 from engine.problems.bins import BinsLayout
@@ -136,20 +136,20 @@ def _figure(
     group = sum(view.panel is views[0].panel for view in views)
     heading = "\n".join(filter(None, (title, _slice_note(views[0].panel.problem, with_paths))))
     figure, sheets = grid_of_axes(heading, len(views), 4 if size[0] < 3.9 else 3, size, group)
+    figure.set_layout_engine("compressed")
     blank = False
     for axes, view, shade in zip(sheets, views, shades, strict=True):
         colours = scale.to_rgba(np.ma.masked_where(np.isnan(shade), np.nan_to_num(shade)))
         draw_sheet(axes, view.sheet, colours)
         name = "\n".join(filter(None, (view.panel.title, view.sheet.title)))
         axes.set_title(plain(name, size[0]), fontsize=9)
-        axes.set_anchor("N")
         if with_paths:
             draw_paths(axes, view.panel, view.sheet)
         else:
             _draw_actions(axes, view, ~np.isnan(shade), colours @ _LUMINANCE < 0.5)
-            blank |= bool(np.isnan(view.panel.still.values[view.cells[view.cells != NONE]]).any())
-    below = any((shade < scale.norm.vmin).any() for shade in shades)
-    above = any((shade > scale.norm.vmax).any() for shade in shades)
+            blank |= bool((np.isnan(shade) & (view.sheet.terrain == Terrain.FLOOR)).any())
+    low, high = scale.get_clim()
+    below, above = any((s < low).any() for s in shades), any((s > high).any() for s in shades)
     ends = (("neither", "max"), ("min", "both"))[below][above]
     shrink = min(0.8, 4 / figure.get_figheight())
     bar = figure.colorbar(scale, ax=sheets, shrink=shrink, aspect=25, pad=0.02, extend=ends)
@@ -157,7 +157,7 @@ def _figure(
     bar.ax.tick_params(labelsize=8)
     entries = terrain_legend(view.sheet for view in views)
     entries += paths_legend(sheets) if with_paths else _actions_legend(views[0].panel.problem)
-    add_legend(figure, entries + [(swatch("white", "#999999"), "not visited")] * blank)
+    add_legend(figure, entries + [(swatch("white", "#999999"), "never reached")] * blank)
     return figure
 
 

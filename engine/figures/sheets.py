@@ -51,6 +51,7 @@ def draw_sheet(axes: Axes, sheet: Sheet, colours: ArrayLike) -> None:
         if look.fill != "none":
             image[here] = to_rgba_array(look.fill)
         if look.outline != "none":
+            _stamp(axes, _SQUARE, here, facecolors="none", edgecolors="white", linewidths=2.3)
             _stamp(axes, _SQUARE, here, facecolors="none", edgecolors=look.outline, linewidths=1.3)
         if look.glyph:
             draw_glyph(axes, look.glyph, here, "black")
@@ -95,7 +96,8 @@ def _rows_name(sheet: Sheet) -> str:
 
 
 def _round_step(size: int) -> int:
-    return next(s for power in range(8) for m in (1, 2, 5) if size <= 8 * (s := m * 10**power))
+    steps: list[int] = [digit * 10**power for power in range(8) for digit in (1, 2, 5)]
+    return next(step for step in steps if size <= 8 * step)
 
 
 def _stamp(axes: Axes, shape: Path, cells: Flags, **style: object) -> None:
@@ -105,7 +107,7 @@ def _stamp(axes: Axes, shape: Path, cells: Flags, **style: object) -> None:
             [shape],
             offsets=np.argwhere(cells)[:, ::-1],
             offset_transform=axes.transData,
-            transform=AffineDeltaTransform(axes.transData),
+            transform=AffineDeltaTransform(axes.transData),  # type: ignore[arg-type]
         )
         marks.set(**style)
         axes.add_collection(marks, autolim=False)

@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from engine.errors import InputError, unknown
 from engine.formats import lake
 from engine.formats.format import Format
-from engine.formats.text import decoded, fault, lines_of, number, opening
+from engine.formats.text import fault, lines_of, number, opening, toml_document
 from engine.problem import LONGEST_EPISODE, ProblemKind
 from engine.problems.grid import SLIPS, Cell, Grid, RowError, check_cell
 from engine.problems.grid_world import grid_kind
@@ -40,7 +39,7 @@ def read_grid(source: Source) -> Grid:
     rows: tuple[str, ...] = ()
     cells: dict[str, Cell] = {}
     settings = {}
-    for key, value in _document(source).items():
+    for key, value in toml_document(source).items():
         if key.lower() == "cells" and isinstance(value, dict):
             for symbol, meaning in value.items():
                 with _blaming_key(source, symbol):
@@ -76,17 +75,6 @@ def grid_text(grid: Grid) -> str:
 def _toml(value: object) -> str:
     """JSON and TOML spell printable text, finite numbers and switches alike."""
     return json.dumps(value, ensure_ascii=False).removesuffix(".0")
-
-
-def _document(source: Source) -> dict[str, Any]:
-    # Text copied from a web page brings no-break spaces, and often its Markdown fence.
-    text = re.sub(r"(?m)^```\w*$", "", "".join(decoded(source))).replace("\xa0", " ")
-    try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        place = re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", str(error))
-        line, cause = (int(place[2]), place[1]) if place else (None, error)
-        raise fault(source, line, f"this is not valid TOML: {cause}") from None
 
 
 def _rows(value: object) -> tuple[str, ...]:

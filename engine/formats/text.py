@@ -3,10 +3,11 @@
 import io
 import math
 import re
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from engine.errors import InputError
 from engine.spec import Source
@@ -41,6 +42,17 @@ def lines_of(source: Source) -> Iterator[Line]:
 def opening(source: Source) -> list[Line]:
     """Enough lines to tell a file's kind by."""
     return list(islice(lines_of(source), OPENING_LINES))
+
+
+def toml_document(source: Source) -> dict[str, Any]:
+    # Text copied from a web page brings no-break spaces, and often its Markdown fence.
+    text = re.sub(r"(?m)^```\w*$", "", "".join(decoded(source))).replace("\xa0", " ")
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        place = re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", str(error))
+        line, cause = (int(place[2]), place[1]) if place else (None, error)
+        raise fault(source, line, f"this is not valid TOML: {cause}") from None
 
 
 def fault(source: Source, line: int | None, cause: object) -> InputError:

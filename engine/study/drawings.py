@@ -1,0 +1,108 @@
+"""Reading the figures that an experiment names, and choosing some where it names none."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from engine.errors import InputError, unknown
+from engine.exact import MOST_JUDGED_STATES
+from engine.figures import has_paths, usual_curves
+from engine.settings import Choice, Whole
+from engine.study.plan import END, Drawing, Selection, Variant
+from engine.study.table import Table
+from engine.titles import CURVES, MEASURES
+
+_MAP_KEYS = ("at",)
+_KEYS = {
+    "curves": ("y", "log"),
+    "sweep": ("x", "y", "log"),
+    "values": _MAP_KEYS,
+    "policy": _MAP_KEYS,
+    "paths": _MAP_KEYS,
+}
+_MOST_PANELS = 24
+_MOST_UNASKED_MAPS = 8
+
+
+def read_drawings(table: Table, title: str, variants: tuple[Variant, ...]) -> tuple[Drawing, ...]:
+    drawings = [_drawing(entry, title, variants) for entry in table.tables("figures", "kind")]
+    if "figures" not in table:
+        drawings = [Drawing("curves", "curves", title, variants, y=_usual(variants))]
+        small = (each.problem().choices.states <= MOST_JUDGED_STATES for each in variants)
+        if len(variants) <= _MOST_UNASKED_MAPS and all(small):
+            drawings += [
+                Drawing(kind, kind, title, variants, moments=(END,))
+                for kind in ("values", "policy")
+            ]
+    named: dict[str, Drawing] = {}
+    for number, drawing in enumerate(drawings, 1):
+        name = f"{drawing.name}-{number}" if drawing.name in named else drawing.name
+        named[name] = replace(drawing, name=name)
+    return tuple(named.values())
+
+
+def read_selection(table: Table, variants: Sequence[Variant], but: Sequence[str] = ()) -> Selection:
+    names = dict.fromkeys(name for variant in variants for name in variant.settings)
+    table.allow([*names, *but])
+    return {name: table.texts(name) for name in table.entries if name not in but}
+
+
+def one_of(kind: str, names: Sequence[str]) -> Callable[[str], str]:
+    """A parser, for a list too long to spell out in a message."""
+
+    def parse(text: str) -> str:
+        if text not in names:
+            raise InputError(str(unknown(kind, text, names)).replace("There", "there", 1))
+        return text
+
+    return parse
+
+
+def measure_parser(variants: Sequence[Variant], also: Sequence[str] = ()) -> Callable[[str], str]:
+    own = [name for variant in variants for name in variant.measures]
+    return one_of("measure", [*MEASURES, *own, *also])
+
+
+def file_name(text: str) -> str:
+    if not re.fullmatch(r"\w[\w\- ]{0,59}", text):
+        raise InputError("a name goes into file names, so it takes letters, digits and hyphens.")
+    return text
+
+
+def _drawing(table: Table, title: str, variants: tuple[Variant, ...]) -> Drawing:
+    if not (kind := table.value("kind", Choice(tuple(_KEYS)), "")):
+        raise table.fault(None, f"a figure needs a kind: {', '.join(_KEYS)}")
+    table.allow(("kind", "name", "title", "where", *_KEYS[kind]))
+    selection = read_selection(table.table("where"), variants)
+    if not (variants := tuple(v for v in variants if v.matches(selection, strictly=False))):
+        raise table.fault("where", "no row of the experiment has these settings")
+    name = table.value("name", file_name, kind)
+    drawing = Drawing(kind, name, table.prose("title", title), variants)
+    if kind == "curves":
+        y = table.values("y", one_of("curve", list(CURVES))) or _usual(variants)
+    elif kind == "sweep":
+        varied = list(dict.fromkeys(name for variant in variants for name in variant.varied))
+        if not (x := table.value("x", one_of("varied setting", varied), "")):
+            raise table.fault(None, "a sweep needs x, the setting that goes along its axis")
+        drawing = replace(drawing, x=x)
+        y = table.values("y", measure_parser(variants)) or ("policy_return",)
+    else:
+        return _maps(table, drawing)
+    return replace(drawing, y=y, log=table.values("log", one_of("axis", ["x", *y])))
+
+
+def _maps(table: Table, drawing: Drawing) -> Drawing:
+    moments = table.values("at", lambda text: END if text == "end" else Whole(0, 10**12)(text))
+    drawing = replace(drawing, moments=tuple(sorted(set(moments))) or (END,))
+    if (panels := len(drawing.variants) * len(drawing.moments)) > _MOST_PANELS:
+        cause = f"that makes {panels} maps, and a figure holds {_MOST_PANELS}. Pick some with where"
+        raise table.fault(None, cause)
+    for variant in drawing.variants:
+        if drawing.kind == "paths" and not has_paths(variant.problem()):
+            raise table.fault(None, f"{variant.settings['problem']} has no map to draw paths on")
+    return drawing
+
+
+def _usual(variants: Sequence[Variant]) -> tuple[str, ...]:
+    families = {variant.family for variant in variants}
+    return usual_curves("planner" in families, "learner" in families)

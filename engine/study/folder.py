@@ -1,0 +1,99 @@
+"""A study's folder: the runs kept so far, and the tables and figures made from them."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from engine.errors import InputError
+from engine.folders import check_writable, write_bytes, writing
+from engine.formats.csv_export import write_csv
+from engine.study.findings import Records
+from engine.study.reading import Study
+from engine.study.record import Record
+from engine.study.store import load_record, save_record
+from engine.study.tables import Listing, Results, claims_listing, curves_listing, summary_listing
+
+_RUNS, _RESULTS, _FIGURES = "finished-runs", "results.csv", "figures"
+_REPORT = (_RESULTS, "summary.csv", "curves.csv", "claims.csv", _FIGURES)
+
+
+class Folder:
+    """With `overwrite`, every run is made again and earlier tables are replaced."""
+
+    def __init__(self, path: Path, study: Study, overwrite: bool = False) -> None:
+        self.path, self._study, self._overwrite = path, study, overwrite
+        self._results = Results(study)
+        self.moved_to: Path | None = None
+        """Where earlier tables and figures went, if they were of runs that this study lacks."""
+        check_writable(path)
+        if not (overwrite or (path / _RUNS).is_dir()) and (found := self._report()):
+            raise InputError(
+                f"{found[0]} is in the way. Choose another folder, or use --overwrite."
+            )
+
+    def resume(self) -> dict[str, Record]:
+        """Get ready, and give the runs that need not be made again. A failed one is tried anew."""
+        with writing(self.path):
+            (self.path / _RUNS).mkdir(parents=True, exist_ok=True)
+            if not self._overwrite and self._holds_other_runs():
+                self._set_aside()
+        jobs = () if self._overwrite else self._study.jobs
+        found = (load_record(self.path / _RUNS, job) for job in jobs)
+        records = {record.key: record for record in found if record}
+        self._write(_RESULTS, self._results.listing(records))
+        return records
+
+    def keep(self, record: Record) -> None:
+        if not record.failure:
+            save_record(self.path / _RUNS, record)
+        path = self.path / _RESULTS
+        headed = _as_csv(Listing(self._results.header, self._results.rows_for(record)))
+        with writing(path), path.open("ab") as file:
+            file.write(headed.partition(b"\n")[2])
+
+    def write_tables(self, records: Records) -> None:
+        self._write(_RESULTS, self._results.listing(records))
+        self._write("summary.csv", summary_listing(self._study, records))
+        self._write("curves.csv", curves_listing(self._study, records))
+        if self._study.claims:
+            self._write("claims.csv", claims_listing(self._study, records))
+
+    def write_figures(self, records: Records, format: str) -> Iterator[Path]:
+        """Gives each path once it is written."""
+        from engine.study.drawn import save_figures
+
+        return save_figures(self.path / _FIGURES, self._study, records, format)
+
+    def _write(self, name: str, listing: Listing) -> None:
+        write_bytes(self.path / name, _as_csv(listing))
+
+    def _report(self) -> list[Path]:
+        return [path for name in _REPORT if (path := self.path / name).exists()]
+
+    def _holds_other_runs(self) -> bool:
+        """Or is not as it was written, since someone may have worked on it."""
+        if not (path := self.path / _RESULTS).exists():
+            return False
+        try:
+            # A kill may have cut the last line short.
+            text = path.read_text("utf-8").rpartition("\n")[0]
+            rows = csv.DictReader(io.StringIO(text))
+            keys = {row.get("run") for row in rows}
+        except (UnicodeDecodeError, csv.Error):
+            return True
+        foreign = set(rows.fieldnames or ()) - set(self._results.header)
+        return bool(foreign or keys - {job.key for job in self._study.jobs})
+
+    def _set_aside(self) -> None:
+        self.moved_to = next(p for n in count(1) if not (p := self.path / f"earlier-{n}").exists())
+        self.moved_to.mkdir()
+        for path in self._report():
+            path.rename(self.moved_to / path.name)
+
+
+def _as_csv(listing: Listing) -> bytes:
+    text = io.StringIO()
+    write_csv(text, *listing)
+    return text.getvalue().encode()

@@ -1,0 +1,112 @@
+"""Making one run, and what is kept of it."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from engine import catalog
+from engine.algorithm import ENDLESS
+from engine.bellman import first_of
+from engine.curve import Columns
+from engine.errors import InputError
+from engine.figures.still import Still, still_of
+from engine.formats.text import printable
+from engine.result import Result, Summary, finite
+from engine.run import SLICE, Run
+from engine.study.plan import END, Job
+
+CRASHED = "The process that ran it died, perhaps for lack of memory."
+
+# Pricing every point of a curve would cost twenty times as much as a short run itself.
+_STRIDE = {"planner": 1, "learner": 6}
+_PRICING_BUDGET = 100_000_000
+"""In outcomes visited."""
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    key: str
+    summary: Summary = field(default_factory=dict)
+    curve: Columns = field(default_factory=dict)
+    stills: Mapping[int, Still] = field(default_factory=dict)
+    """By moment."""
+    failure: str = ""
+    """Why there is nothing else, if there is not."""
+
+
+def perform(
+    job: Job, modules: Collection[str] = (), stopped: Callable[[], bool] = lambda: False
+) -> Record | None:
+    """None if it was stopped. `modules` are those that the user has allowed to be imported."""
+    try:
+        for module in modules:
+            catalog.trust(module)
+        if stopped():
+            return None
+        run, stills = Run(job.spec, errors=True), {}
+        for moment in sorted(job.moments | {END}):
+            while not run.process.finished and (goal := _round_towards(run, moment)):
+                run.advance_for(SLICE, until_round=goal)
+                if stopped():
+                    return None
+            if moment in job.moments:
+                stills[moment] = still_of(run)
+        result = Result(run)
+        summary, curve = result.summary, _curve(result)
+        return Record(job.key, summary | _measures(result, curve), curve, stills)
+    except InputError as error:
+        return Record(job.key, failure=str(error))
+    except Exception as error:  # Whatever one run meets, the others go on.
+        return Record(job.key, failure=printable(f"{type(error).__name__}: {error}"))
+
+
+def _round_towards(run: Run, moment: int) -> int:
+    """How far to go for a moment, or 0 once there. An iteration may take several sweeps."""
+    process = run.process
+    if moment == END:
+        return ENDLESS
+    if run.algorithm.family == "learner":
+        return moment if process.rounds < moment else 0
+    return process.rounds + 1 if process.figures()["iteration"] < moment else 0
+
+
+def _curve(result: Result) -> Columns:
+    run, rounds = result.run, result.run.process.rounds
+    for _ in run.curve.priced_backwards(rounds, _STRIDE[run.algorithm.family], _PRICING_BUDGET):
+        pass
+    curve = run.curve.columns(rounds)
+    done = curve.get("iteration", curve["round"])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        each = np.where(done > 0, (curve["seconds"] - curve["seconds"][0]) / done, np.nan)
+    return {**curve, "seconds_per_iteration": each}
+
+
+def _measures(result: Result, curve: Columns) -> Summary:
+    """Those that a comparison needs, beyond what a single run reports."""
+    summary, choices = result.summary, result.problem.choices
+    iterations, live = summary.get("iterations", summary.get("episodes")), choices.live()
+    measures: Summary = {
+        "iterations": iterations,
+        "seconds_per_iteration": result.seconds / iterations if iterations else None,
+        "max_value": finite(result.values[live].max(initial=-np.inf)),
+        "error": finite(curve["error"][-1]) if "error" in curve else None,
+    }
+    if result.policy_return is not None and result.optimal_return is not None:
+        # Rounding must not look like a gain or a loss.
+        measures["shortfall"] = round(result.optimal_return - result.policy_return, 9) + 0.0
+    if iterations and "total_return" in curve:
+        since = np.searchsorted(curve["round"], 0.9 * iterations, side="right") - 1
+        earned, episodes = (
+            curve[name][-1] - curve[name][since] for name in ("total_return", "round")
+        )
+        measures["late_return"] = float(earned / episodes)
+    if result.run.chances is None:
+        ties = np.bincount(choices.owners(), result.best, choices.states)
+        measures["tied_states"] = int((ties > 1).sum())
+        if truth := result.run.truth:
+            policy = result.estimate.policy[live]
+            right, first = truth.best[policy], first_of(choices, truth.best)[live]
+            measures["wrong_states"] = int((~right).sum())
+            measures["later_ties"] = int((right & (policy != first)).sum())
+    return measures

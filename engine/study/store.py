@@ -1,0 +1,41 @@
+"""Finished runs on disk, one file each, so that a kill can neither lose nor double one."""
+
+import io
+import json
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.figures.still import Still
+from engine.folders import write_bytes
+from engine.study.plan import Job
+from engine.study.record import Record
+
+
+def save_record(folder: Path, record: Record) -> None:
+    about = {"summary": record.summary, "curve": list(record.curve)}
+    arrays: dict[str, Any] = {
+        f"{moment}-{name}": array
+        for moment, still in record.stills.items()
+        for name, array in still._asdict().items()
+    }
+    content, curve = io.BytesIO(), np.array(list(record.curve.values()))
+    np.savez(content, about=json.dumps(about), curve=curve, **arrays)
+    write_bytes(folder / f"{record.key}.npz", content.getvalue())
+
+
+def load_record(folder: Path, job: Job) -> Record | None:
+    """None if it is not there, is damaged, or lacks a still that the job asks for."""
+    try:
+        with (folder / f"{job.key}.npz").open("rb") as file, np.load(file) as saved:
+            about = json.loads(str(saved["about"]))
+            curve = dict(zip(about["curve"], saved["curve"], strict=True))
+            stills = {
+                moment: Still(*(saved[f"{moment}-{name}"] for name in Still._fields))
+                for moment in job.moments
+            }
+            return Record(job.key, about["summary"], curve, stills)
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+        return None

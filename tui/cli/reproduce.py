@@ -1,0 +1,74 @@
+"""`mdp-tui reproduce`: the shipped studies, with what was published beside what they give."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from engine.study import Folder, judge, read_study, shipped_file, shipped_studies
+from tui.cli.output import look, print_json, print_lines
+from tui.cli.studying import (
+    Work,
+    carry_out,
+    figure_format,
+    print_report,
+    report_data,
+    study_options,
+)
+from tui.render.lines import Part, columns, line
+
+
+@click.command()
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Write tables and figures here: into a folder for each study, if there are several.",
+)
+@study_options
+def command(
+    names: tuple[str, ...],
+    out: Path | None,
+    overwrite: bool,
+    figures: str | None,
+    workers: int | None,
+    cluster: str | None,
+    as_json: bool,
+) -> None:
+    """Set published results beside ours.
+
+    Without a NAME it runs every shipped study and prints the verdicts. With one it prints that
+    study's tables and curves too. `mdp-tui study NAME --copy FILE` gives a copy to change.
+    """
+    if figures in ("png", "svg") and not out:
+        raise click.UsageError("--figures needs --out, the folder to put them in.")
+    format = figure_format(figures)
+    files = dict.fromkeys(map(shipped_file, names or shipped_studies()))
+    works = [
+        Work(
+            study,
+            Folder(out / study.name if len(files) > 1 else out, study, overwrite) if out else None,
+        )
+        for study in map(read_study, files)
+    ]
+    carry_out(works, format, workers, cluster)
+    if as_json:
+        print_json({"studies": [*map(report_data, works)]})
+    else:
+        for work in works:
+            print_report(work, tables=bool(names))
+            click.echo()
+        _print_tally(works, hint=not (names and out))
+    sys.exit(0 if all(work.sound for work in works) else 1)
+
+
+def _print_tally(works: list[Work], hint: bool) -> None:
+    style = look()
+    rows: list[list[Part]] = [[(title, style.strong) for title in ("claims", "agree", "differ")]]
+    for work in works:
+        verdicts = Counter(judge(claim, work.records).agrees for claim in work.study.claims)
+        rows.append([work.study.name, str(verdicts[True]), str(verdicts[False])])
+    more = "For a study's tables, curves and figures: mdp-tui reproduce NAME --out DIR"
+    print_lines([*columns(rows, 80), *[[], line((more, style.muted))] * hint])

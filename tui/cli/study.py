@@ -1,0 +1,82 @@
+"""`mdp-tui study`: every run of a study file."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from engine import catalog
+from engine.errors import InputError
+from engine.folders import write_bytes
+from engine.study import Folder, open_study, shipped_file
+from tui.cli.output import print_json
+from tui.cli.studying import (
+    Work,
+    carry_out,
+    figure_format,
+    print_report,
+    report_data,
+    study_options,
+)
+
+
+@click.command()
+@click.argument("file")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Where results go, and where a stopped study goes on from. Default: NAME-results.",
+)
+@study_options
+@click.option(
+    "--import",
+    "modules",
+    metavar="MODULE",
+    multiple=True,
+    help="Let the study's gym:MODULE:Id run the code in this module.",
+)
+@click.option(
+    "--copy",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Run nothing, and save a shipped study as a file to change.",
+)
+def command(
+    file: str,
+    out: Path | None,
+    overwrite: bool,
+    figures: str | None,
+    workers: int | None,
+    cluster: str | None,
+    as_json: bool,
+    modules: tuple[str, ...],
+    copy: Path | None,
+) -> None:
+    """Run every combination in a study file.
+
+    FILE may also be the name of a shipped study: see `mdp-tui list`.
+    """
+    if copy:
+        _copy(file, copy, overwrite)
+        return
+    format = figure_format(figures)
+    for module in modules:
+        catalog.trust(module)
+    study = open_study(file)
+    work = Work(study, Folder(out or Path(f"{study.name}-results"), study, overwrite))
+    carry_out([work], format, workers, cluster, modules)
+    if as_json:
+        print_json(report_data(work))
+    else:
+        print_report(work)
+    sys.exit(0 if work.sound else 1)
+
+
+def _copy(name: str, path: Path, overwrite: bool) -> None:
+    shipped = shipped_file(name)
+    path = path / shipped.name if path.is_dir() else path
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} is already there. Choose another name, or use --overwrite.")
+    write_bytes(path, shipped.read_bytes())
+    click.echo(f"Saved. Change it, and then: mdp-tui study {click.format_filename(path)}")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import NONE, Flags, Floats, Ints
+from engine.arrays import NONE, Counts, Flags, Floats, Ints
 from engine.compiled import call, kernel
 from engine.model import Choices, Model
 
@@ -44,15 +44,6 @@ def backup(model: Model, state: int, values: Floats, gamma: float, q: Floats) ->
 
 
 @kernel
-def best_pair(first_pair: Ints, q: Floats, state: int) -> int:
-    """The first pair of highest value."""
-    best: int = first_pair[state]
-    for pair in range(first_pair[state] + 1, first_pair[state + 1]):
-        best = pair if q[pair] > q[best] else best
-    return best
-
-
-@kernel
 def _back_up_all(model: Model, values: Floats, gamma: float, q: Floats) -> None:
     for state in range(len(values)):
         backup(model, state, values, gamma, q)
@@ -71,24 +62,46 @@ def best_values(choices: Choices, q: Floats) -> Floats:
     return values
 
 
-def best_pairs(choices: Choices, q: Floats, tolerance: float = TIE_TOLERANCE) -> Flags:
-    """Which pairs tie for the best of their state."""
+def best_pairs(
+    choices: Choices, q: Floats, tolerance: float = TIE_TOLERANCE, floor: float = 1
+) -> Flags:
+    """Which pairs tie for the best of their state, within a share of max(`floor`, |V|)."""
     best = best_values(choices, q)
-    slack = tolerance * np.maximum(1, np.abs(np.nan_to_num(best, posinf=0, neginf=0)))
+    slack = tolerance * np.maximum(floor, np.abs(np.nan_to_num(best, posinf=0, neginf=0)))
     return q >= np.repeat(best - slack, np.diff(choices.first_pair))
 
 
 def first_of(choices: Choices, marked: Flags) -> Ints:
     """The first marked pair of each state, or NONE."""
-    pairs = np.flatnonzero(marked)[::-1]
+    return _last_written(choices, np.flatnonzero(marked)[::-1])
+
+
+def last_of(choices: Choices, marked: Flags) -> Ints:
+    return _last_written(choices, np.flatnonzero(marked))
+
+
+def _last_written(choices: Choices, pairs: Counts) -> Ints:
     policy = np.full(choices.states, NONE, np.int32)
-    policy[choices.owners()[pairs]] = pairs
+    policy[choices.first_pair[1:].searchsorted(pairs.astype(np.int32), "right")] = pairs
     return policy
 
 
 def greedy(choices: Choices, q: Floats) -> Ints:
     """The first best pair of each state. Nothing but `q` breaks a tie."""
-    return first_of(choices, best_pairs(choices, q, 0))
+    policy = np.empty(choices.states, np.int32)
+    call(_take_best, choices.first_pair, q, policy)
+    return policy
+
+
+@kernel
+def _take_best(first_pair: Ints, q: Floats, policy: Ints) -> None:
+    for state in range(len(policy)):
+        first, stop = first_pair[state], first_pair[state + 1]
+        best, value = first if first < stop else NONE, -np.inf
+        for pair in range(first, stop):
+            best = pair if q[pair] > value else best
+            value = q[pair] if q[pair] > value else value
+        policy[state] = best
 
 
 def chances_of(choices: Choices, policy: Ints) -> Floats:

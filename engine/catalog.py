@@ -15,8 +15,9 @@ from engine.learners.monte_carlo import MC_CONTROL, MC_EVALUATION
 from engine.learners.sarsa_lambda import SARSA_LAMBDA
 from engine.learners.temporal_difference import EXPECTED_SARSA, Q_LEARNING, SARSA, TD_EVALUATION
 from engine.planners.fastest import FASTEST
+from engine.planners.modified import MODIFIED
 from engine.planners.policy_evaluation import POLICY_EVALUATION
-from engine.planners.policy_iteration import MODIFIED, POLICY_ITERATION
+from engine.planners.policy_iteration import POLICY_ITERATION
 from engine.planners.value_iteration import IN_PLACE, VALUE_ITERATION
 from engine.problem import Problem, ProblemKind
 from engine.problems.blackjack import BLACKJACK

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import NONE, Flags, Floats, Ints
-from engine.bellman import action_values, best_pairs, best_values, first_of
+from engine.bellman import action_values, best_pairs, chances_of, first_of
 from engine.graph import Graph
-from engine.model import Model, restrict
+from engine.linear import totals
+from engine.model import restrict
 
-_NO_GAIN = 1e-10
-"""A loop breaks even if its reward per move is below this share of its largest reward."""
-_MOST_SWEEPS = 100_000
+_NO_GAIN = 1e-14
+"""A sum counts as 0 if it is below this share of the size of its terms."""
 
 
 class Prospects(NamedTuple):
@@ -28,7 +28,7 @@ class Prospects(NamedTuple):
 def prospects(graph: Graph) -> Prospects:
     model, choices = graph.model, graph.model.choices
     rewards = model.expectation(model.reward)
-    rewards[np.abs(rewards) <= 1e-14 * model.expectation(np.abs(model.reward))] = 0
+    rewards[np.abs(rewards) <= _NO_GAIN * model.expectation(np.abs(model.reward))] = 0
     rests = graph.closed(rewards == 0)
     resting, earning, even = first_of(choices, rests), *_gainful_loops(graph, rewards)
     rich, anything = earning != NONE, np.ones(choices.pairs, np.bool_)
@@ -47,37 +47,31 @@ def prospects(graph: Graph) -> Prospects:
 
 
 def _gainful_loops(graph: Graph, rewards: Floats) -> tuple[Ints, Flags]:
-    """A pair for each state in a loop that gains for ever, and the states in ones that tie."""
-    states = graph.model.choices.states
-    earning, even = np.full(states, NONE, np.int32), np.zeros(states, np.bool_)
-    if (graph.closed(~graph.ends) & (rewards > 0)).any():
-        looping, labels = graph.loops()
-        looping &= np.isin(labels, labels[graph.owner[looping & (rewards > 0)]])[graph.owner]
-        if looping.any():
-            inside = restrict(graph.model, looping)
-            signs, pairs = _gain_signs(inside, labels)
-            earning[signs > 0] = np.flatnonzero(looping)[pairs[signs > 0]]
-            even = (signs == 0) & inside.choices.live()
-    return earning, even
+    """A pair for each state in a loop that gains for ever, and the states in ones that tie.
 
-
-def _gain_signs(model: Model, labels: Ints) -> tuple[Floats, Ints]:
-    """The sign of the best reward per move in each state's loop, and a policy that earns it.
-
-    The gain lies between the least and the most that a sweep adds (Odoni, 1969). Half steps keep
-    a periodic loop from swinging.
+    This is policy iteration with the option to quit for nothing. If an improvement no longer
+    quits, the loop that it closes must gain. If none does, a loop can at best break even.
     """
-    live = model.choices.live()
-    loop = np.unique(labels[live], return_inverse=True)[1]
-    grouped, firsts = np.argsort(loop), np.cumsum(np.bincount(loop)) - np.bincount(loop)
-    values, small = np.zeros(len(live)), _NO_GAIN * np.abs(model.reward).max()
-    for _ in range(_MOST_SWEEPS):
-        q = action_values(model, values, 1)
-        added = best_values(model.choices, q) - values
-        low, high = (way.reduceat(added[live][grouped], firsts) for way in (np.minimum, np.maximum))
-        if ((low > small) | (high < -small) | (high - low <= small)).all():
+    model, choices = graph.model, graph.model.choices
+    earning, values = np.full(choices.states, NONE, np.int32), np.zeros(choices.states)
+    if not (graph.closed(~graph.ends) & (rewards > 0)).any():
+        return earning, np.zeros(choices.states, np.bool_)
+    looping, labels = graph.loops(~graph.ends)
+    policy, tried = earning.copy(), set()
+    sizes = model._replace(reward=np.abs(model.reward))
+    while True:
+        gains = np.where(looping, action_values(model, values, 1) - values[graph.owner], -np.inf)
+        noise = _NO_GAIN * action_values(sizes, values, 1)
+        better = first_of(choices, best_pairs(choices, gains - noise, 0) & (gains > noise))
+        policy = np.where(better != NONE, better, policy)
+        if (fingerprint := hash(policy.tobytes())) in tried:
             break
-        values += added / 2
-    signs = np.zeros(len(live))
-    signs[live] = np.where(np.abs(low + high) > 2 * small, np.sign(low + high), 0)[loop]
-    return signs, first_of(model.choices, best_pairs(model.choices, q, 0))
+        tried.add(fingerprint)
+        if len(trapped := graph.owner[graph.closed(chances_of(choices, policy) > 0)]):
+            earning[trapped] = policy[trapped]
+            decided = np.isin(labels, labels[trapped])
+            looping[decided[graph.owner]], policy[decided] = False, NONE
+        chain = restrict(model, chances_of(choices, policy) > 0)
+        values = totals(chain, policy != NONE, 1).values
+    tying, _ = graph.loops(gains >= -noise)
+    return earning, np.bincount(graph.owner[tying & (rewards != 0)], minlength=len(values)) > 0

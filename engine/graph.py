@@ -58,7 +58,7 @@ class Graph(NamedTuple):
                 return found, allowed
             allowed = kept
 
-    def loops(self) -> tuple[Flags, Ints]:
+    def loops(self, allowed: Flags) -> tuple[Flags, Ints]:
         """The pairs that can be taken again and again for ever, and a label for each state's loop.
 
         These are the maximal end components of de Alfaro (1997).
@@ -67,12 +67,12 @@ class Graph(NamedTuple):
             from scipy.sparse import coo_array
             from scipy.sparse.csgraph import connected_components
 
-        model, allowed = self.model, self.closed(~self.ends)
+        model, allowed = self.model, self.closed(allowed & ~self.ends)
         pairs, shape = model.outcome_pairs(), (model.choices.states,) * 2
         while True:
             kept = allowed[pairs]
             tails, heads = self.owner[pairs[kept]], model.next_state[kept]
-            arrows = coo_array((np.ones(len(tails), np.bool_), (tails, heads)), shape)
+            arrows = coo_array((np.ones(len(tails)), (tails, heads)), shape)
             labels = connected_components(arrows.tocsr(), connection="strong")[1]
             if not len(leaving := pairs[kept][labels[tails] != labels[heads]]):
                 return allowed, labels

@@ -89,7 +89,7 @@ class Result:
 
     @property
     def policy_return(self) -> float | None:
-        return self.worth and finite(self.worth.expected_return)
+        return finite(self.worth.expected_return) if self.worth else None
 
     @property
     def optimal_return(self) -> float | None:

@@ -120,18 +120,14 @@ class Run:
     def jump(self, ticks: int = ENDLESS, rounds: int = ENDLESS) -> None:
         """Go as near as can be, without replaying, to a point that `advance` can then reach."""
         process, keyframe = self.process, self.history.latest(ticks, rounds)
-        past = process.ticks > ticks or (process.rounds, not process.between_rounds) > (
-            rounds,
-            False,
-        )
+        begun = process.rounds + (not process.between_rounds)
+        past = process.ticks > ticks or begun > rounds
         if past:
             self._check_replay()
         if keyframe and (past or keyframe.ticks > process.ticks):
             process.load(keyframe.saved)
-            self.seconds, self._checkpoint = (
-                keyframe.seconds,
-                process.checkpoint_after(process.rounds),
-            )
+            self.seconds = keyframe.seconds
+            self._checkpoint = process.checkpoint_after(process.rounds)
         elif past:
             self._restart()
 

@@ -5,7 +5,6 @@ from typing import NamedTuple, Protocol
 from numpy.random import Generator
 
 from engine.arrays import NONE, Counts, Floats, Ints
-from engine.bellman import best_pair
 from engine.compiled import Record, kernel
 from engine.learners.schedule import Schedule, by_count, by_episode
 from engine.simulator import Simulator, draw
@@ -157,13 +156,17 @@ def exploration(agent: Agent, state: int) -> float:
 @kernel
 def any_best(agent: Agent, q: Floats, state: int) -> int:
     """A pair of highest value, with ties broken at random."""
-    best, stop, ties = best_pair(agent.first_pair, q, state), agent.first_pair[state + 1], 0
-    for pair in range(agent.first_pair[state], stop):
-        ties += q[pair] == q[best]
+    first, stop = agent.first_pair[state], agent.first_pair[state + 1]
+    best: int = first
+    value, ties = q[first], 1
+    for pair in range(first + 1, stop):
+        ties = 1 if q[pair] > value else ties + (q[pair] == value)
+        best = pair if q[pair] > value else best
+        value = q[pair] if q[pair] > value else value
     if ties > 1:
         passed = int(agent.rng.random() * ties)
         for pair in range(best + 1, stop):
-            if passed and q[pair] == q[best]:
+            if passed and q[pair] == value:
                 best = pair
                 passed -= 1
     return best

@@ -24,11 +24,8 @@ class MonteCarlo(NamedTuple):
 
     @kernel
     def learn(self, agent: Agent, move: Move) -> None:
-        evaluates, now, episode = (
-            len(agent.chances) > 0,
-            agent.clock.length - 1,
-            agent.clock.episodes,
-        )
+        evaluates = len(agent.chances) > 0
+        now, episode = agent.clock.length - 1, agent.clock.episodes
         index = move.state if evaluates else move.pair
         self.states[now], self.indices[now], self.rewards[now] = move.state, index, move.reward
         self.counted[now] = self.every_visit or self.last_seen[index] <= episode

@@ -15,8 +15,8 @@ FAINTEST = 1e-3
 """A trace below this is dropped, so that a move costs the same however large the problem is."""
 
 
-class Count(Record):
-    traced: int
+class Traced(Record):
+    pairs: int
 
 
 class SarsaLambda(NamedTuple):
@@ -27,7 +27,7 @@ class SarsaLambda(NamedTuple):
     pairs: Counts
     traces: Floats
     alphas: Floats
-    count: Count
+    traced: Traced
 
     @kernel
     def learn(self, agent: Agent, move: Move) -> None:
@@ -35,7 +35,7 @@ class SarsaLambda(NamedTuple):
         future = 0.0 if move.terminated else q[choose(agent, move.next_state)]
         update(agent, agent.table, move.state, move.pair, move.reward, future)
         error, kept = last.target - last.old, 0
-        for place in range(self.count.traced):
+        for place in range(self.traced.pairs):
             state, pair, alpha = self.states[place], self.pairs[place], self.alphas[place]
             trace = self.traces[place] * self.fade
             if pair != move.pair and trace >= FAINTEST:
@@ -45,7 +45,7 @@ class SarsaLambda(NamedTuple):
                 kept += 1
         last.aside = kept
         _keep(self, kept, move.state, move.pair, 1.0, last.alpha)
-        self.count.traced = 0 if move.terminated or move.truncated else kept + 1
+        self.traced.pairs = 0 if move.terminated or move.truncated else kept + 1
 
 
 @kernel
@@ -59,7 +59,7 @@ def _rule(agent: Agent, settings: Values) -> SarsaLambda:
     if fade < 1:
         room = min(room, 2 + int(math.log(FAINTEST, max(fade, FAINTEST))))
     states, pairs = np.zeros(room, np.int64), np.zeros(room, np.int64)
-    return SarsaLambda(fade, states, pairs, np.zeros(room), np.zeros(room), Count())
+    return SarsaLambda(fade, states, pairs, np.zeros(room), np.zeros(room), Traced())
 
 
 SARSA_LAMBDA = learner(

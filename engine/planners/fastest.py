@@ -1,70 +1,78 @@
 """The quickest way to the optimum: solve by shortcuts, then check with one plain sweep."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.algorithm import Algorithm
-from engine.bellman import action_values, best_values
-from engine.planners.optimiser import SETTINGS
-from engine.planners.planner import Phase
+from engine.planners.accuracy import ACCURACY, STRICT_THETA
+from engine.planners.optimiser import MAXIMUM, SETTINGS
+from engine.planners.planner import THETA, Phase
 from engine.planners.policy_iteration import PolicyIteration
 from engine.planners.shortcuts import solve_by_span, solve_in_place
-from engine.planners.value_iteration import MAXIMUM
 from engine.problem import Problem
+from engine.settings import Values
 
 SMALL = 5000
 """Up to so many states, full precision costs nothing, and tells close actions from tied ones."""
-ERROR = 1e-6
 
 
 class Fastest(PolicyIteration):
-    """Where the shortcuts fall short, policy iteration takes over from their policy."""
+    """Where no bound vouches for the shortcuts' values, policy iteration takes over."""
+
+    def __init__(self, problem: Problem, settings: Values) -> None:
+        given = settings["theta"]
+        super().__init__(problem, {**settings, "theta": STRICT_THETA if given is None else given})
+        if given is None and problem.choices.states > SMALL:
+            self.theta = max(STRICT_THETA, 0.9 * ACCURACY * (1 - self.gamma))
 
     def plan(self) -> Phase:
         if self.status.sweeps:
             return super().plan()
-        self.status.iterations = self._solve()
+        self._solve()
+        self.tables.values[:] = self.tables.solved
         meaning = "The values were solved in one go; this sweep checks them."
         return Phase("check", MAXIMUM, meaning, "solved", self.maximise)
 
     def review(self) -> None:
-        tables = self.tables
         if self.status.sweeps > 1:
             super().review()
-        else:
-            checked = tables.values[tables.order] - tables.solved[tables.order]
-            tables.progress.change = np.abs(checked).max()
-            self.review_change()
+        elif (reason := self.review_change()) and self.assured:
+            self.converge(reason)
+        elif self.gamma == 1:
+            self.make_policy_finish()
 
-    def _solve(self) -> int:
+    def _solve(self) -> None:
         model, gamma, values = self.model, self.gamma, self.tables.solved
         values[:] = self.tables.values
         if gamma < 1 and not model.terminated.any():
-            return solve_by_span(model, values, gamma, self.theta)
-        swept = np.zeros(len(values), np.bool_)
+            self.status.iterations = solve_by_span(model, values, gamma, self.theta)
+            return
+        graph, swept = self.graph, np.zeros(len(values), np.bool_)
         swept[self.tables.order] = True
-        found = self.graph.search(swept[self.graph.owner], np.zeros_like(swept), or_end=True)
+        pairs = np.repeat(swept, np.diff(model.choices.first_pair))
+        found = graph.search(pairs, np.zeros_like(swept), or_end=True)
         order = np.append(found.order, np.flatnonzero(swept & ~found.reached).astype(np.int32))
-        best_rewards = best_values(model.choices, action_values(model, np.zeros(len(values)), 0))
+        worst = min(0, model.reward.min())
         if gamma < 1:
-            values[order] = min(0, best_rewards.min()) / (1 - gamma)
+            values[order] = worst / (1 - gamma)
         elif not self.prospects.seesaws:
-            values[order] = min(0, best_rewards.min()) * len(order)
-            values[self.graph.owner[self.prospects.rests & swept[self.graph.owner]]] = 0
-        return solve_in_place(model, order, values, gamma, self.theta)[0]
+            values[order] = worst * len(order)
+            values[graph.owner[self.prospects.rests & pairs]] = 0
+        self.status.iterations, _ = solve_in_place(model, order, values, gamma, self.theta)
 
 
-def _theta(problem: Problem) -> dict[str, str]:
-    if problem.choices.states <= SMALL or problem.gamma == 1:
-        return {}
-    return {"theta": f"{0.99 * ERROR * (1 - problem.gamma):.2g}"}
-
-
+_THETA = replace(
+    THETA,
+    parse=lambda text: None if text.lower() == "auto" else THETA.parse(text),
+    default="auto",
+    help=f"{THETA.help} With auto, once the error is below {ACCURACY:g}.",
+)
 FASTEST = Algorithm(
     "fastest",
     "the fastest solver",
     "planner",
     "Goes straight to the exact answer, with little to watch on the way.",
-    SETTINGS,
+    tuple(_THETA if setting is THETA else setting for setting in SETTINGS),
     lambda problem, settings, _: Fastest(problem, settings),
-    suggests=_theta,
 )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import NONE, Flags, Floats, Ints
+from engine.arrays import NONE, Floats, Ints
 from engine.bellman import (
     TIE_TOLERANCE,
     action_values,
@@ -22,7 +22,8 @@ from engine.graph import Graph, graph_of
 from engine.model import Model
 from engine.planners import planner
 from engine.planners.finishing import finishing, quickest
-from engine.planners.planner import ROUNDING, Planner, Tables
+from engine.planners.planner import Planner
+from engine.planners.sweep import ROUNDING, Tables
 from engine.settings import Choice, Number, Setting
 
 TIE_SETTINGS = (
@@ -40,6 +41,9 @@ TIE_SETTINGS = (
     ),
 )
 SETTINGS = (*planner.SETTINGS, *TIE_SETTINGS)
+
+MAXIMUM = "V(s) ← max Σ p·(r + γ V(s′))"
+FOLLOWING = "V(s) ← Σ p·(r + γ V(s′)) for π(s)"
 
 
 class Maximise(NamedTuple):
@@ -79,6 +83,9 @@ class Follow(NamedTuple):
         return value
 
 
+FOLLOW = Follow()
+
+
 class Optimiser(Planner):
     @cached_property
     def graph(self) -> Graph:
@@ -102,35 +109,39 @@ class Optimiser(Planner):
         return self._lower_bound() if self.prospects.seesaws else values
 
     def converge(self, reason: str) -> None:
-        if self.gamma == 1 and not self._make_policy_finish() and not self.restarted:
-            self.status.memo["restart"] = self.status.sweeps
-        else:
+        if self.gamma < 1 or self.make_policy_finish() or not self.order_restart():
             super().converge(reason)
 
-    @property
-    def restarted(self) -> bool:
-        return "restart" in self.status.memo
+    def order_restart(self) -> bool:
+        """At γ = 1 a free loop lets wrong values last. Rising from below, only the optimum does.
 
-    def restart_if_due(self) -> bool:
-        """At γ = 1 a free loop lets wrong values stand still. Only the optimum does from below."""
-        if due := self.status.memo.get("restart") == self.status.sweeps:
+        False if the run has already started again.
+        """
+        first = "restart" not in self.status.memo
+        self.status.memo.setdefault("restart", self.status.sweeps)
+        return first
+
+    def restart_if_due(self) -> None:
+        if self.status.memo.get("restart") == self.status.sweeps:
             self.tables.policy[:] = self.prospects.policy
             self.tables.values[:] = self.tables.previous[:] = self._lower_bound()
-        return due
 
     def _lower_bound(self) -> Floats:
         chain = follow(self.model, chances_of(self.model.choices, self.prospects.policy))
         known = self.prospects.values
         return np.where(np.isfinite(known), chain_values(chain, 1).values, known)
 
-    def _make_policy_finish(self) -> bool:
+    def make_policy_finish(self) -> bool:
         """Choose among tied actions so that episodes end. False if no policy earns these values."""
         tables, graph, choices = self.tables, self.graph, self.model.choices
         endless = ~np.isfinite(self.prospects.values)
         if endless.any():
             unswept = endless[graph.owner]
             tables.q[unswept] = action_values(self.model, tables.values, 1)[unswept]
-        tied: Flags = best_pairs(choices, tables.q, self.tie_tolerance) & ~endless[graph.owner]
+        # A tie's small loss recurs at every move, so a free choice is held to a closer one.
+        floor = 1000 if self.settings["ties"] == "auto" else 1
+        tied = best_pairs(choices, tables.q, self.tie_tolerance / floor, floor)
+        tied &= ~endless[graph.owner]
         slack = max(self.theta, TIE_TOLERANCE)
         if (tables.values[graph.owner[self.prospects.rests]] < -slack).any():
             return False

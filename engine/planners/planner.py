@@ -1,75 +1,26 @@
-"""The sweep that every planner runs, one backup at a time or all at once."""
+"""A planner as a process: one sweep after another, until it is time to stop."""
 
 import pickle
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from engine.algorithm import GAMMA, Estimate
 from engine.arrays import NONE, Floats, Ints
 from engine.bellman import TIE_TOLERANCE
-from engine.compiled import Record, bind, kernel
-from engine.model import Model
+from engine.compiled import bind
+from engine.planners.accuracy import ACCURACY, STRICT_THETA, ErrorBound
+from engine.planners.sweep import Progress, Rule, Tables, sweep
 from engine.problem import Problem
 from engine.settings import Number, Setting, Values, Whole
 
-THETA = Setting("theta", Number(0, 1e12), "1e-12", "Stop once a sweep changes no value by more.")
+THETA = Setting(
+    "theta", Number(0, 1e12), f"{STRICT_THETA:g}", "Stop once a sweep changes no value by more."
+)
 MAX_SWEEPS = Setting("max_sweeps", Whole(1, 10**9), "1000000", "Give up after so many sweeps.")
 SETTINGS = (GAMMA, THETA, MAX_SWEEPS)
-
-ROUNDING = 4 * float(np.finfo(np.float64).eps)
-"""The share of a value by which rounding alone may change it."""
-
-
-class Progress(Record):
-    """Through the present sweep."""
-
-    cursor: int
-    change: float
-    size: float
-    """The largest |V| written."""
-    turned: int
-
-
-class Tables(NamedTuple):
-    values: Floats
-    previous: Floats
-    """The values as the present sweep found them."""
-    solved: Floats
-    """The values from a direct solution, for a sweep to read."""
-    q: Floats
-    policy: Ints
-    order: Ints
-    """The states to back up, ascending: those that are not terminal and have a finite value."""
-    progress: Progress
-
-
-class Rule(Protocol):
-    """A named tuple whose one method is a kernel."""
-
-    def back_up(
-        self, model: Model, state: int, read: Floats, gamma: float, tables: Tables
-    ) -> float:
-        """The state's new value. It may write the state's action values and policy too."""
-
-
-@kernel
-def sweep(
-    rule: Rule, model: Model, read: Floats, gamma: float, tables: Tables, backups: int
-) -> None:
-    progress = tables.progress
-    first, stop = progress.cursor, progress.cursor + backups
-    change, size, turned = progress.change, progress.size, progress.turned
-    for place in range(first, stop):
-        state = tables.order[place]
-        action, old = tables.policy[state], tables.values[state]
-        tables.values[state] = new = rule.back_up(model, state, read, gamma, tables)
-        change = abs(new - old) if abs(new - old) > change else change
-        size = abs(new) if abs(new) > size else size
-        turned += tables.policy[state] != action
-    progress.cursor, progress.change, progress.size, progress.turned = stop, change, size, turned
 
 
 class Phase(NamedTuple):
@@ -93,7 +44,7 @@ class Status:
     converged: bool = False
     stop_reason: str = ""
     error_bound: float | None = None
-    memo: dict[str, int] = field(default_factory=dict)
+    memo: dict[str, float] = field(default_factory=dict)
     """Whatever else a planner carries from sweep to sweep."""
 
 
@@ -121,9 +72,12 @@ class Planner:
     repeats = True
 
     def __init__(self, problem: Problem, settings: Values) -> None:
-        self.model, self.settings = problem.model, settings
+        self.problem, self.model, self.settings = problem, problem.model, settings
         self.gamma: float = settings["gamma"]
         self.theta: float = settings["theta"]
+        self.strict = self.theta <= STRICT_THETA
+        """Whether the values must also be accurate. A looser θ stops as the textbook's does."""
+        self.bound = ErrorBound(self.model, self.gamma)
         self.tie_tolerance: float = settings.get("tie_tolerance", TIE_TOLERANCE)
         choices = self.model.choices
         live = choices.live()
@@ -134,7 +88,7 @@ class Planner:
         progress = Progress(cursor=len(order))
         self.tables = Tables(values, values.copy(), solved, q, policy, order, progress)
         self.status = Status()
-        self._bound: dict[str, Callable[[int], None]] = {}
+        self._sweeps: dict[str, tuple[Rule, Callable[[int], None]]] = {}
         if not len(order):
             self.converge("")
 
@@ -150,23 +104,33 @@ class Planner:
         """After a sweep: count an iteration, and `converge` if it is time."""
         raise NotImplementedError
 
-    def converge(self, reason: str) -> None:
-        values = self.tables.values
-        if np.isfinite(values[self.model.start > 0]).all():
-            self.status.converged, self.status.stop_reason = True, reason
-        else:
-            self.status.stop_reason = _not_finite(self.model.at_start(values))
+    def objection(self) -> str:
+        """Why values that have stopped moving are not the answer, if they are not."""
+        return ""
 
-    def review_change(self, bounds_error: bool = True) -> None:
-        """Count an iteration, and converge if the sweep changed next to nothing."""
-        change, size = self.tables.progress.change, self.tables.progress.size
+    def converge(self, reason: str) -> None:
+        status, values = self.status, self.tables.values
+        if np.isfinite(values[self.model.start > 0]).all():
+            objection = self.objection()
+            status.converged, status.stop_reason = not objection, objection or reason
+        else:
+            status.stop_reason = _not_finite(self.model.at_start(values))
+
+    def review_change(self) -> str:
+        """Count an iteration and bound its error. A reason to stop, if next to nothing changed."""
+        progress = self.tables.progress
         self.status.iterations += 1
-        if self.gamma < 1 and bounds_error:
-            self.status.error_bound = (self.gamma * change + ROUNDING * size) / (1 - self.gamma)
-        if change <= self.theta:
-            self.converge(f"The largest change, {change:.2g}, is within θ = {self.theta:g}.")
-        elif change <= ROUNDING * size:
-            self.converge(f"The largest change, {change:.2g}, is mere rounding.")
+        self.status.error_bound = self.bound(self.gamma * progress.change, progress.size)
+        if progress.unsettled > self.theta:
+            return ""
+        within = f"within θ = {self.theta:g}" if progress.change <= self.theta else "mere rounding"
+        return f"The largest change, {progress.change:.2g}, is {within}."
+
+    @property
+    def assured(self) -> bool:
+        """Whether the error bound alone promises all the accuracy that was asked for."""
+        bound = self.status.error_bound
+        return not self.strict or (bound is not None and bound <= ACCURACY)
 
     @property
     def ticks(self) -> int:
@@ -192,7 +156,8 @@ class Planner:
             if progress.cursor == states or status.phase is None:
                 tables.previous[:] = tables.values
                 status.phase = self.plan()
-                progress.cursor = progress.change = progress.size = progress.turned = 0
+                progress.cursor = progress.turned = 0
+                progress.change = progress.unsettled = progress.size = 0
             backups = min(ticks, states - progress.cursor)
             self._sweep(status.phase)(backups)
             ticks -= backups
@@ -203,10 +168,13 @@ class Planner:
                     status.stop_reason = f"It reached the cap of {status.sweeps:,} sweeps."
 
     def _sweep(self, phase: Phase) -> Callable[[int], None]:
-        if (key := phase.formula + phase.reads) not in self._bound:
+        """Binding takes longer than a small sweep, so it is done again only for a new rule."""
+        rule, bound = self._sweeps.get(phase.name + phase.reads, (None, None))
+        if bound is None or rule is not phase.rule:
             read = getattr(self.tables, phase.reads)
-            self._bound[key] = bind(sweep, phase.rule, self.model, read, self.gamma, self.tables)
-        return self._bound[key]
+            bound = bind(sweep, phase.rule, self.model, read, self.gamma, self.tables)
+            self._sweeps[phase.name + phase.reads] = phase.rule, bound
+        return bound
 
     def checkpoint_after(self, rounds: int) -> int:
         return rounds + max(1, rounds // 48)
@@ -220,6 +188,7 @@ class Planner:
         known = np.ones(len(tables.values), np.bool_)
         known[tables.order[cursor:]] = status.sweeps > 0
         values, previous = tables.values.copy(), tables.previous.copy()
+        copies = {"values": values, "previous": previous}
         reads = status.phase.reads if status.phase else "values"
         with np.errstate(invalid="ignore"):
             change = np.where(values == previous, 0, values - previous)
@@ -230,13 +199,9 @@ class Planner:
             known=known,
             change=change,
             tie_tolerance=self.tie_tolerance,
-            status=Status(**vars(status) | {"memo": {}}),
+            status=replace(status, memo={}),
             previous=previous,
-            read=tables.solved.copy()
-            if reads == "solved"
-            else values
-            if reads == "values"
-            else previous,
+            read=copies[reads] if reads in copies else tables.solved.copy(),
             order=tables.order,
             cursor=cursor,
             largest_change=tables.progress.change,
@@ -268,7 +233,7 @@ class Planner:
 
     def load(self, saved: bytes) -> None:
         self.tables, self.status = pickle.loads(saved)
-        self._bound.clear()
+        self._sweeps.clear()
 
 
 def _not_finite(start_value: float) -> str:

@@ -7,12 +7,14 @@ import numpy as np
 from engine.algorithm import Algorithm
 from engine.arrays import Floats, Ints
 from engine.bellman import backup, greedy
-from engine.chain import LONGEST_WAIT, chain_values, follow
+from engine.chain import chain_values, follow
 from engine.compiled import kernel
 from engine.endless import prospects
 from engine.graph import graph_of
+from engine.linear import LONGEST_WAIT
 from engine.model import Model
-from engine.planners.planner import SETTINGS, Phase, Planner, Tables
+from engine.planners.planner import SETTINGS, Phase, Planner
+from engine.planners.sweep import Tables
 from engine.problem import Problem
 from engine.settings import Values
 
@@ -43,6 +45,7 @@ class PolicyEvaluation(Planner):
     def __init__(self, problem: Problem, settings: Values, chances: Floats | None) -> None:
         assert chances is not None
         self.chances, self.chain = chances, follow(problem.model, chances)
+        self.average = Average(chances)
         super().__init__(problem, settings)
 
     def opening(self, policy: Ints) -> Floats:
@@ -52,21 +55,27 @@ class PolicyEvaluation(Planner):
     def plan(self) -> Phase:
         formula = "V(s) ← Σ π(a|s) Σ p·(r + γ V(s′))"
         meaning = "Each state takes the value of what the policy does there."
-        phase = Phase("sweep", formula, meaning, "previous", Average(self.chances))
-        if self.status.sweeps < PATIENCE:
+        phase = Phase("sweep", formula, meaning, "previous", self.average)
+        if self.status.sweeps < PATIENCE and "stalled" not in self.status.memo:
             return phase
         self.tables.solved[:], self.status.memo["reliable"] = chain_values(self.chain, self.gamma)
-        meaning = "Sweeps are slow here, so one linear system finishes the job."
+        meaning = "Sweeps cannot be sure of the answer soon, so one linear system finishes the job."
         return phase._replace(meaning=meaning, reads="solved")
 
     def review(self) -> None:
-        if self.status.memo.get("reliable", True):
-            self.review_change()
-            if self.status.sweeps > PATIENCE + 1 and not self.finished:
-                self.converge("The linear system is solved.")
+        status, tables, reason = self.status, self.tables, self.review_change()
+        if "reliable" not in status.memo:
+            if reason and self.assured:
+                self.converge(reason)
+            elif reason:
+                status.memo["stalled"] = True
+        elif status.memo["reliable"]:
+            residual = self.error(tables.solved, tables.q)
+            status.error_bound = self.bound(residual, tables.progress.size)
+            self.converge("The linear system is solved.")
         else:
-            self.tables.values[self.tables.order] = np.nan
-            self.status.stop_reason = (
+            tables.values[tables.order], status.error_bound = np.nan, None
+            status.stop_reason = (
                 f"This policy all but never finishes: episodes last over {LONGEST_WAIT:.0e} moves."
             )
 

@@ -1,4 +1,4 @@
-"""Policy iteration (Howard, 1960), and its modified form (Puterman and Shin, 1978)."""
+"""Policy iteration (Howard, 1960)."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -6,19 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.algorithm import GAMMA, Algorithm
-from engine.arrays import NONE, Floats, Ints
-from engine.bellman import backup, best_pairs, best_values, chances_of, first_of
-from engine.chain import LONGEST_WAIT, chain_values, follow
+from engine.arrays import Floats, Ints
+from engine.bellman import backup, best_pairs, best_values, chances_of, first_of, last_of
+from engine.chain import chain_values, follow
 from engine.compiled import kernel
+from engine.linear import Solution
 from engine.model import Model
-from engine.planners.optimiser import SETTINGS, TIE_SETTINGS, Follow, Optimiser
-from engine.planners.planner import MAX_SWEEPS, ROUNDING, THETA, Phase, Tables
-from engine.planners.value_iteration import MAXIMUM
-from engine.settings import Setting, Whole
+from engine.planners.accuracy import accurate
+from engine.planners.optimiser import FOLLOW, FOLLOWING, TIE_SETTINGS, Optimiser
+from engine.planners.planner import MAX_SWEEPS, THETA, Phase
+from engine.planners.sweep import ROUNDING, Tables
 
-FOLLOWING = "V(s) ← Σ p·(r + γ V(s′)) for π(s)"
-_CLEAR_GAIN = 1e-12
-"""An action must win by this share of max(1, |V|), or rounding would swap ties for ever."""
+MOST_SWEEPS = 10_000
 
 
 class Improve(NamedTuple):
@@ -26,6 +25,8 @@ class Improve(NamedTuple):
 
     way_out: Ints
     """What to do where the policy never finishes, and every action looks infinitely bad."""
+    margin: float
+    """An action must win by this share of max(1, |V|), or rounding would swap ties for ever."""
 
     @kernel
     def back_up(
@@ -34,7 +35,7 @@ class Improve(NamedTuple):
         best = backup(model, state, read, gamma, tables.q)
         if best == -np.inf:
             tables.policy[state] = self.way_out[state]
-        elif not tables.q[tables.policy[state]] >= best - _CLEAR_GAIN * max(1.0, abs(best)):
+        elif not tables.q[tables.policy[state]] >= best - self.margin * max(1.0, abs(best)):
             pair = model.choices.first_pair[state]
             while tables.q[pair] != best:
                 pair += 1
@@ -45,71 +46,70 @@ class Improve(NamedTuple):
 
 class PolicyIteration(Optimiser):
     def plan(self) -> Phase:
-        tables, last = self.tables, self.status.phase
-        if last and last.name == "evaluation":
-            meaning = "Each state turns to the action that is best for the policy's values."
-            rule = Improve(self.prospects.policy if self.gamma == 1 else tables.policy)
-            return Phase(
-                "improvement", "π(s) ← argmax Σ p·(r + γ V(s′))", meaning, "previous", rule
-            )
+        last = self.status.phase
+        return self._improvement() if last and last.name == "evaluation" else self._evaluation()
+
+    def _evaluation(self) -> Phase:
+        tables, memo = self.tables, self.status.memo
         self.restart_if_due()
-        chain = follow(self.model, chances_of(self.model.choices, tables.policy))
-        tables.solved[:], self.status.memo["reliable"] = chain_values(chain, self.gamma)
+        comparable = memo.get("reliable") and memo.get("restart") != self.status.sweeps
+        values, memo["reliable"] = self._evaluate()
+        with np.errstate(invalid="ignore"):
+            rise = np.nansum((values - tables.solved)[tables.order])
+        # A true improvement raises the values. After one that did not, demand a clearer gain.
+        if comparable and memo["reliable"] and not rise > 0:
+            memo["stalls"] = memo.get("stalls", 0) + 1
+        tables.solved[:] = values
+        meaning = "Each state gets its exact value under the policy, from one linear system."
+        if np.isneginf(values[tables.order]).any():
+            meaning = "From the states at −∞ this policy may never finish, and pays for ever."
+        elif not memo["reliable"]:
+            meaning = "This policy all but never finishes, so its values only rank the states."
+        return Phase("evaluation", FOLLOWING, meaning, "solved", FOLLOW, compares=False)
+
+    def _evaluate(self) -> Solution:
+        chain = follow(self.model, chances_of(self.model.choices, self.tables.policy))
+        values, reliable = chain_values(chain, self.gamma, longest=np.inf)
         if self.gamma == 1:
             # Where the optimum is finite, a sum with no limit counts as the worst.
-            tables.solved[~np.isfinite(tables.solved)] = -np.inf
-            np.copyto(tables.solved, tables.values, where=~np.isfinite(self.prospects.values))
-        meaning = "Each state gets its exact value under the policy, from one linear system."
-        if np.isneginf(tables.solved[tables.order]).any():
-            meaning = "From the states at −∞ this policy may never finish, and pays for ever."
-        elif not self.status.memo["reliable"]:
-            meaning = "This policy all but never finishes, so its values only rank the states."
-        return Phase("evaluation", FOLLOWING, meaning, "solved", Follow(), compares=False)
+            values[~np.isfinite(values)] = -np.inf
+            np.copyto(values, self.prospects.values, where=~np.isfinite(self.prospects.values))
+        return Solution(values, reliable)
+
+    def _improvement(self) -> Phase:
+        way_out = self.prospects.policy if self.gamma == 1 else self.tables.policy
+        rule = Improve(way_out, 2 * ROUNDING * 4.0 ** self.status.memo.get("stalls", 0))
+        meaning = "Each state turns to the action that is best for the policy's values."
+        return Phase("improvement", "π(s) ← argmax Σ p·(r + γ V(s′))", meaning, "previous", rule)
 
     def review(self) -> None:
         status, tables = self.status, self.tables
         if status.phase and status.phase.name == "evaluation":
             return
         status.iterations += 1
-        if self.gamma < 1:
-            gain = np.abs(best_values(self.model.choices, tables.q) - tables.values).max()
-            status.error_bound = float(gain + ROUNDING * tables.progress.size) / (1 - self.gamma)
+        best, size = best_values(self.model.choices, tables.q), tables.progress.size
+        if size < np.inf:
+            gain = np.abs(best[tables.order] - tables.values[tables.order]).max()
+            status.error_bound = self.bound(float(gain), size)
         if tables.progress.turned:
             return
         if status.memo["reliable"]:
-            self._break_ties()
-            self.converge("The policy is stable: no action improves on it.")
+            self._settle()
         else:
-            status.stop_reason = (
-                f"Episodes last over {LONGEST_WAIT:.0e} moves, too long to add up at γ = 1."
-            )
+            status.stop_reason = "Episodes last too long to add up. A lower γ would do."
 
-    def _break_ties(self) -> None:
-        choices, order = self.model.choices, self.tables.order
-        if self.settings["ties"] != "auto":
-            tied = best_pairs(choices, self.tables.q, self.tie_tolerance)
-            chosen = first_of(choices, tied)
-            if self.settings["ties"] == "largest":
-                chosen[:] = NONE
-                np.maximum.at(chosen, choices.owners()[tied], np.flatnonzero(tied))
-            self.tables.policy[order] = chosen[order]
-
-
-class Modified(Optimiser):
-    def plan(self) -> Phase:
-        since = self.status.sweeps - self.status.memo.get("restart", 0)
-        self.restart_if_due()
-        if since % (self.settings["evaluations"] + 1) == 0:
-            meaning = "Each state turns to its best action, and takes that action's value."
-            return Phase("improvement", MAXIMUM, meaning, "previous", self.maximise)
-        meaning = "A cheap sweep: each state backs up only the action that it has chosen."
-        return Phase("evaluation", FOLLOWING, meaning, "previous", Follow(), compares=False)
-
-    def review(self) -> None:
-        if self.status.phase and self.status.phase.name == "improvement":
-            self.review_change()
-        else:
-            self.status.error_bound = None
+    def _settle(self) -> None:
+        tables, choices, order = self.tables, self.model.choices, self.tables.order
+        stable, ties = self.policy(), self.settings["ties"]
+        if ties != "auto":
+            tied = best_pairs(choices, tables.q, self.tie_tolerance)
+            choose = first_of if ties == "smallest" else last_of
+            tables.policy[order] = choose(choices, tied)[order]
+        self.converge("The policy is stable: no action improves on it.")
+        # Over very long episodes, the tiny losses of near ties can add up.
+        changed = ties == "auto" and self.finished and (stable != tables.policy).any()
+        if changed and not accurate(self._evaluate().values[order], tables.values[order]):
+            tables.policy[:] = stable
 
 
 POLICY_ITERATION = Algorithm(
@@ -120,19 +120,8 @@ POLICY_ITERATION = Algorithm(
     (
         GAMMA,
         replace(THETA, help="No effect: evaluation is exact, so it meets any θ."),
-        replace(MAX_SWEEPS, default="10000"),
+        replace(MAX_SWEEPS, default=str(MOST_SWEEPS)),
         *TIE_SETTINGS,
     ),
     lambda problem, settings, _: PolicyIteration(problem, settings),
-)
-MODIFIED = Algorithm(
-    "modified-pi",
-    "modified policy iteration",
-    "planner",
-    "Policy iteration that makes do with a few cheap sweeps in place of exact evaluation.",
-    (
-        *SETTINGS,
-        Setting("evaluations", Whole(0, 10_000), "5", "Evaluation sweeps after each improvement."),
-    ),
-    lambda problem, settings, _: Modified(problem, settings),
 )

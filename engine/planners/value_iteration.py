@@ -1,20 +1,16 @@
 """Value iteration (Sutton and Barto, section 4.4), from the last sweep's values or in place."""
 
 from engine.algorithm import Algorithm
-from engine.planners.optimiser import SETTINGS, Optimiser
+from engine.planners.approach import Approach
+from engine.planners.optimiser import MAXIMUM, SETTINGS
 from engine.planners.planner import Phase
 
-MAXIMUM = "V(s) ← max Σ p·(r + γ V(s′))"
 
-
-class ValueIteration(Optimiser):
+class ValueIteration(Approach):
     def plan(self) -> Phase:
         self.restart_if_due()
         meaning = "Each state takes its best action's value, from the last sweep's values."
         return Phase("sweep", MAXIMUM, meaning, "previous", self.maximise)
-
-    def review(self) -> None:
-        self.review_change()
 
 
 class InPlace(ValueIteration):

@@ -1,0 +1,96 @@
+"""The one place that imports and configures numba.
+
+Algorithms are plain Python marked with `@kernel`. `bind` compiles one for the arguments at hand,
+or runs the very same function uncompiled when an argument is a live Python object.
+"""
+
+import ctypes
+import inspect
+import threading
+from collections.abc import Callable
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from engine.stopwatch import off_the_clock
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Result = TypeVar("_Result")
+
+_C_TYPES = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
+
+_marked: list[Callable[..., Any]] = []
+_compiling = threading.Lock()
+
+
+def kernel(function: _Function) -> _Function:
+    """Mark a function, or a method of a named tuple, as one that compiled code may call.
+
+    A kernel takes numbers, arrays, records, generators and named tuples of those. It writes its
+    results into its arguments, allocates nothing and never indexes from the end of an array.
+    """
+    _marked.append(function)
+    return function
+
+
+if TYPE_CHECKING:
+    from _ctypes import _PyCStructType as _StructureType
+else:
+    _StructureType = type(ctypes.Structure)
+
+
+class _RecordType(_StructureType):
+    def __init__(cls, *definition: Any) -> None:
+        super().__init__(*definition)
+        if fields := inspect.get_annotations(cls):
+            cls._fields_ = [(name, _C_TYPES[kind]) for name, kind in fields.items()]
+
+
+class Record(ctypes.Structure, metaclass=_RecordType):
+    """Named numbers that a kernel may change. Declare them as `int`, `float` or `bool`."""
+
+
+def bind(function: Callable[..., _Result], *state: object) -> Callable[..., _Result]:
+    """`function` with its first arguments fixed, ready to run. Any that remain are integers."""
+    if not all(map(_compilable, state)):
+        return partial(function, *(_convert(part, _for_python) for part in state))
+    with off_the_clock(), _compiling:
+        from engine.compiled.compiler import compiled, register
+
+        while _marked:
+            register(_marked.pop())
+        arguments = [_convert(part, _for_numba) for part in state]
+        return partial(compiled(function, arguments), *arguments)
+
+
+def call(function: Callable[..., _Result], *arguments: object) -> _Result:
+    """Run a kernel once."""
+    return bind(function, *arguments)()
+
+
+def _compilable(value: object) -> bool:
+    kinds = (tuple, int, float, np.generic, np.ndarray, np.random.Generator, Record)
+    return isinstance(value, kinds)
+
+
+def _convert(value: Any, leaf: Callable[[object], object]) -> Any:
+    if isinstance(value, tuple):
+        return type(value)(*(_convert(part, leaf) for part in value))
+    return leaf(value)
+
+
+def _for_numba(value: object) -> object:
+    if isinstance(value, Record):
+        return np.frombuffer(memoryview(value).cast("B"), _dtype(type(value)))[0]
+    return value
+
+
+def _for_python(value: object) -> object:
+    """A memory view shares the array's data, and is several times quicker to index."""
+    return value.data if isinstance(value, np.ndarray) else value
+
+
+@cache
+def _dtype(record: type[Record]) -> np.dtype[Any]:
+    return np.dtype(record)

@@ -1,0 +1,37 @@
+"""Modified policy iteration (Puterman and Shin, 1978)."""
+
+from engine.algorithm import Algorithm
+from engine.planners.approach import Approach
+from engine.planners.optimiser import FOLLOW, FOLLOWING, MAXIMUM, SETTINGS
+from engine.planners.planner import Phase
+from engine.settings import Setting, Whole
+
+
+class Modified(Approach):
+    def plan(self) -> Phase:
+        since = self.status.sweeps - self.status.memo.get("restart", 0)
+        self.restart_if_due()
+        if since % (self.settings["evaluations"] + 1) == 0:
+            meaning = "Each state turns to its best action, and takes that action's value."
+            return Phase("improvement", MAXIMUM, meaning, "previous", self.maximise)
+        meaning = "A cheap sweep: each state backs up only the action that it has chosen."
+        return Phase("evaluation", FOLLOWING, meaning, "previous", FOLLOW, compares=False)
+
+    def review(self) -> None:
+        if self.status.phase and self.status.phase.name == "improvement":
+            super().review()
+        else:
+            self.status.error_bound = None
+
+
+MODIFIED = Algorithm(
+    "modified-pi",
+    "modified policy iteration",
+    "planner",
+    "Policy iteration that makes do with a few cheap sweeps in place of exact evaluation.",
+    (
+        *SETTINGS,
+        Setting("evaluations", Whole(0, 10_000), "5", "Evaluation sweeps after each improvement."),
+    ),
+    lambda problem, settings, _: Modified(problem, settings),
+)

@@ -1,0 +1,67 @@
+"""The sweep that every planner runs, one backup at a time or all at once."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.compiled import Record, kernel
+from engine.model import Model
+
+ROUNDING = 4 * float(np.finfo(np.float64).eps)
+"""The share of a value by which rounding alone may change it."""
+
+
+class Progress(Record):
+    """Through the present sweep."""
+
+    cursor: int
+    change: float
+    unsettled: float
+    """The largest change that is more than rounding."""
+    size: float
+    """The largest |V| written."""
+    turned: int
+
+
+class Tables(NamedTuple):
+    values: Floats
+    previous: Floats
+    """The values as the present sweep found them."""
+    solved: Floats
+    """The values from a direct solution, for a sweep to read."""
+    q: Floats
+    policy: Ints
+    order: Ints
+    """The states to back up, ascending: those that are not terminal and have a finite value."""
+    progress: Progress
+
+
+class Rule(Protocol):
+    """A named tuple whose one method is a kernel."""
+
+    def back_up(
+        self, model: Model, state: int, read: Floats, gamma: float, tables: Tables
+    ) -> float:
+        """The state's new value. It may write the state's action values and policy too."""
+
+
+@kernel
+def sweep(
+    rule: Rule, model: Model, read: Floats, gamma: float, tables: Tables, backups: int
+) -> None:
+    progress = tables.progress
+    first, stop = progress.cursor, progress.cursor + backups
+    change, unsettled = progress.change, progress.unsettled
+    size, turned = progress.size, progress.turned
+    for place in range(first, stop):
+        state = tables.order[place]
+        action, old = tables.policy[state], tables.values[state]
+        tables.values[state] = new = rule.back_up(model, state, read, gamma, tables)
+        moved = abs(new - old)
+        change = moved if moved > change else change
+        unsettled = moved if moved > unsettled and moved > ROUNDING * abs(new) else unsettled
+        size = abs(new) if abs(new) > size else size
+        turned += tables.policy[state] != action
+    progress.cursor, progress.change, progress.unsettled = stop, change, unsettled
+    progress.size, progress.turned = size, turned

@@ -1,6 +1,7 @@
 """Prices a run's policies a little at a time, so that judging never holds the run up."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -54,7 +55,7 @@ class Appraiser:
             self._appraised = now
             yield
         if self._targets is None:
-            self._targets = self._find_targets()
+            self.find_targets()
             yield
         while [each for each in self.runs if each.curve.price_one_more(each.process.rounds)]:
             yield
@@ -71,13 +72,24 @@ class Appraiser:
             predicted = judge.predicted_return(chances) if predicts else math.nan
             self._appraisal = Appraisal(worth, judge.measures(chances, worth), predicted)
 
-    def _find_targets(self) -> Targets:
-        judge = self.run.judge
+    def keepsake(self) -> Sight:
+        """A sight that is wholly priced and has a rollout, fit to outlive its run."""
+        seed, self.rollout_seed = self.rollout_seed, self.rollout_seed or 1
+        self._appraise()
+        self.rollout_seed, self._appraised = seed, None
+        for run in self.runs:
+            deque(run.curve.priced_backwards(run.process.rounds), 0)
+        return self.sight()
+
+    def find_targets(self) -> None:
+        judge, self._targets = self.run.judge, Targets()
         if not self.run.truth:
-            return Targets()
+            return
         best = judge.optimal_return if math.isfinite(judge.optimal_return) else judge.capped_optimum
         aimed_at = judge.stationary_return(self.run.gamma)
-        return Targets(best, math.nan if np.isclose(aimed_at, best, rtol=0.004) else aimed_at)
+        self._targets = Targets(
+            best, math.nan if np.isclose(aimed_at, best, rtol=0.004) else aimed_at
+        )
 
     def _earlier_values(self) -> list[Floats]:
         twin, found = Run(self.run.spec), []

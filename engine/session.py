@@ -13,13 +13,14 @@ from engine.appraiser import Appraiser
 from engine.errors import InputError
 from engine.history import BUDGET
 from engine.run import Run
+from engine.settings import Setting, Whole
 from engine.sight import Position, Sight
 from engine.spec import RunSpec
 
 Job: TypeAlias = Iterator[None]
 Unit: TypeAlias = Literal["tick", "round"]
 
-MOST_SEEDS = 100
+SEEDS = Setting("seeds", Whole(1, 1000), "1", "Repeat the run from so many seeds, for a median.")
 SLICE = 0.015
 """Seconds."""
 
@@ -34,6 +35,9 @@ class Setup:
     """By default, where the run is."""
     held: bool = False
     """Whether the rival stays where it is."""
+
+    def restarted(self) -> "Setup":
+        return replace(self, at=Position(), rival_at=self.rival_at if self.held else None)
 
 
 def with_seeds(spec: RunSpec, first: int, seeds: int) -> list[RunSpec]:

@@ -105,6 +105,17 @@ def resolve(settings: Iterable[Setting], given: Mapping[str, str], owner: str) -
     return {name: s.read(given.get(name, s.default)) for name, s in by_name.items()}
 
 
+def read_pairs(words: Iterable[str]) -> dict[str, str]:
+    """Settings typed as KEY=VALUE."""
+    pairs = {}
+    for word in words:
+        name, equals, text = word.partition("=")
+        if not (equals and name.strip()):
+            raise InputError(f"A setting is written KEY=VALUE, such as slip=0.1, not {word!r}.")
+        pairs[name.strip()] = text.strip()
+    return pairs
+
+
 def _number(text: str) -> float:
     """NaN for what is not a number, since NaN lies within no limits."""
     try:

@@ -3,19 +3,21 @@
 import asyncio
 import os
 import signal
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from textual.app import SystemCommand
 from textual.screen import Screen
 
+from tui.opening import Opening
 from tui.render.look import Look
 from tui.screens.page import Page
-from tui.shell import Opening, Shell
+from tui.shell import Shell
 from tui.store.preferences import save_theme
 
 _PAGES = {
@@ -32,8 +34,10 @@ class MdpApp(Shell):
     CSS_PATH = "app.tcss"
     TITLE = "mdp-tui"
 
-    def __init__(self, opening: Opening, look: Look) -> None:
-        super().__init__(look)
+    def __init__(
+        self, opening: Opening, look: Look, read_command: Callable[[list[str], Path], Opening]
+    ) -> None:
+        super().__init__(look, read_command)
         self.pages: dict[str, Page] = {}
         self.refusal: str | None = None
         self._opening = opening

@@ -57,7 +57,7 @@ def _attempt(work: Callable[[], _Result]) -> _Result | InputError:
         return InputError(f"Something went wrong inside mdp-tui: {error!r}")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Frame:
     setup: "Setup"
     """With the present position, so that it leads back here."""
@@ -134,6 +134,10 @@ class Runner:
         """Have frames carry a rollout from this seed, or none for 0."""
         self._rollout_seed = seed
         self._order(lambda: iter(()))
+
+    def hand_over(self, function: Callable[[_Result], object], result: _Result) -> None:
+        """For a job to give the UI thread a result."""
+        self._call(function, result)
 
     def close(self) -> None:
         self._closed = True

@@ -1,7 +1,7 @@
 """What every screen may ask of the app around it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich.segment import Segment
@@ -10,6 +10,7 @@ from textual.color import Color
 from textual.filter import LineFilter
 from textual.theme import Theme
 
+from tui.opening import Opening
 from tui.pacing import Pacer
 from tui.render.ascii import in_ascii
 from tui.render.look import Look
@@ -53,18 +54,12 @@ class _Ascii(LineFilter):
         return [Segment(in_ascii(text), style, control) for text, style, control in segments]
 
 
-@dataclass(frozen=True)
-class Opening:
-    """A screen to go to, and what it should show. Each screen says what its `subject` can be."""
-
-    screen: str
-    subject: object = None
-
-
 class Shell(App[None]):
-    def __init__(self, look: Look) -> None:
+    def __init__(self, look: Look, read_command: Callable[[list[str], Path], Opening]) -> None:
         super().__init__()
         self.look = look
+        self.read_command = read_command
+        """What a command line would open, if it were typed in a folder."""
         self.pacer = Pacer()
         self.pins: list[Sight] = []
         self.learned: Sight | None = None

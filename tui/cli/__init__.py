@@ -3,12 +3,14 @@
 import os
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
 
 from engine.errors import InputError, unknown
-from tui.cli.launch import launch, look_options
+from tui.cli.launch import launch, look_options, read_command
+from tui.lessons import checked_lesson
 
 COMMANDS = (
     "play",
@@ -43,12 +45,13 @@ class _Commands(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="mdp-tui")
+@click.option("--lesson", type=click.Path(path_type=Path), help="Open a lesson from its file.")
 @look_options
 @click.pass_context
-def group(context: click.Context) -> None:
+def group(context: click.Context, lesson: Path | None) -> None:
     """A playground and debugger for Markov decision processes. Alone, it opens the app."""
     if context.invoked_subcommand is None:
-        launch("home")
+        launch("home", lesson and checked_lesson(lesson, read_command))
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -3,11 +3,15 @@
 import os
 import sys
 from collections.abc import Callable
+from contextlib import chdir
+from importlib import import_module
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from engine.errors import InputError
+from tui.opening import Opening
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -54,7 +58,27 @@ def _guessed_colours() -> str:
     return "256" if rich or os.environ.get("COLORTERM") or os.name == "nt" else "16"
 
 
+def read_command(words: list[str], folder: Path) -> Opening:
+    """What a command would open. It comes from a file, so it may import no module."""
+    found: list[Opening] = []
+    try:
+        with chdir(folder):
+            import_module(f"tui.cli.{words[0]}").command.main(
+                words[1:], words[0], standalone_mode=False, obj=found, help_option_names=[]
+            )
+    except click.ClickException as error:
+        raise InputError(error.format_message()) from None
+    return found[0]
+
+
+def from_a_file() -> bool:
+    return click.get_current_context().obj is not None
+
+
 def launch(screen: str, subject: object = None) -> None:
+    if from_a_file():
+        click.get_current_context().obj.append(Opening(screen, subject))
+        return
     if not (sys.stdin.isatty() and sys.stdout.isatty()) or os.environ.get("TERM") == "dumb":
         raise InputError(
             "The app needs a terminal. Over SSH, add -t: ssh -t HOST mdp-tui. "
@@ -67,9 +91,8 @@ def launch(screen: str, subject: object = None) -> None:
     os.environ |= {"NO_COLOR": "1"} if colours == "none" else {}
     from tui.app import MdpApp
     from tui.render.look import Look
-    from tui.shell import Opening
 
-    app = MdpApp(Opening(screen, subject), Look.of(colours, dark, ascii))
+    app = MdpApp(Opening(screen, subject), Look.of(colours, dark, ascii), read_command)
     app.run()
     if app.refusal:
         click.echo(f"Error: {app.refusal}", err=True)

@@ -47,7 +47,10 @@ class Chart:
     log_x: bool = False
     log_y: bool = False
     floor: float = -np.inf
-    """Lower points are drawn on the bottom edge, so that a bad start does not squash the rest."""
+    ceiling: float = np.inf
+    """Points beyond these are drawn on the edge, so that a wild start does not squash the rest."""
+    cursor: float = np.nan
+    """Where to draw a vertical line."""
     empty: str = "Nothing to draw yet."
 
 
@@ -69,12 +72,18 @@ def draw_chart(chart: Chart, width: int, height: int, look: Look) -> list[Line]:
     (left, right), (low, high) = _span(xs), _span(ys)
     labels = _y_labels(low, high, rows, chart)
     gutter = max(map(len, labels))
-    canvas = _canvas(series, (left, right), (low, high), width - gutter - 1, rows, look)
+    canvas = sketch(series, (left, right), (low, high), width - gutter - 1, rows, look)
     for level, dash in zip(levels, "╌·", strict=False):
         if np.isfinite(level):
             row = canvas[_cell(level, high, low, rows)]
             row[:] = [(dash, look.muted) if cell[0] == " " else cell for cell in row]
-    if len([s for s in chart.series if s.label]) > 1:
+    if left <= chart.cursor <= right:
+        column = _cell(chart.cursor, left, right, width - gutter - 1)
+        for row in canvas:
+            row[column] = (
+                ("┊", look.muted) if row[column][0] == " " else (row[column][0], look.cursor)
+            )
+    if len([s for s in chart.series if s.label and s.colour is not None]) > 1:
         for s in series:
             if s.label and s.colour is not None:
                 row = canvas[_cell(s.y[-1], high, low, rows)]
@@ -93,7 +102,7 @@ def _scaled(value: float, log: bool) -> float:
 def _drawable(series: Series, chart: Chart) -> Series:
     """plotext raises on what is not finite, and hangs on a point far outside its limits."""
     x, y = np.asarray(series.x, np.float64), np.asarray(series.y, np.float64)
-    y = np.where(np.isfinite(y), np.maximum(y, chart.floor), np.nan)
+    y = np.where(np.isfinite(y), np.clip(y, chart.floor, chart.ceiling), np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):
         x, y = np.log10(x) if chart.log_x else x, np.log10(y) if chart.log_y else y
     kept = np.isfinite(x) & np.isfinite(y)
@@ -112,7 +121,7 @@ def _cell(value: float, first: float, last: float, cells: int) -> int:
     return min(cells - 1, max(0, int((value - first) / (last - first) * cells)))
 
 
-def _canvas(
+def sketch(
     series: Sequence[Series],
     across: tuple[float, float],
     up: tuple[float, float],
@@ -120,6 +129,7 @@ def _canvas(
     rows: int,
     look: Look,
 ) -> list[list[tuple[str, Style | None]]]:
+    """The lines alone, as a character and a style for each cell. They must lie within the spans."""
     import plotext
 
     plotext.clear_figure()
@@ -192,6 +202,8 @@ def _y_labels(low: float, high: float, rows: int, chart: Chart) -> list[str]:
         texts = [count(y) for y in heights]
     if low <= chart.floor:
         texts[-1] = "≤" + texts[-1]
+    if high >= chart.ceiling:
+        texts[0] = "≥" + texts[0]
     by_row = dict(zip(marked, texts, strict=True))
     return [by_row.get(row, "") for row in range(rows)]
 

@@ -59,7 +59,7 @@ class Look:
 
     @cached_property
     def cursor(self) -> Style:
-        return Style(bold=True, reverse=True) if self.colours < 16 else self._signal(201, 5)
+        return Style(bold=True, reverse=True) if self.colours < 16 else self._signal(163, 5)
 
     @cached_property
     def agent(self) -> Style:
@@ -67,7 +67,7 @@ class Look:
 
     @cached_property
     def lit(self) -> Style:
-        backing = self.fill(219 if self.colours == 256 else 13)
+        backing = self.fill(225 if self.colours == 256 else 13)
         return backing + Style(bold=True, underline=True)
 
     def _signal(self, of_256: int, of_sixteen: int) -> Style:

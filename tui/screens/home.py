@@ -2,23 +2,137 @@
 
 from collections.abc import Iterable
 from functools import partial
+from typing import NamedTuple
 
 from textual.widget import Widget
 
+from engine.errors import InputError
+from engine.formats.text import printable
 from tui.actions import Action
-from tui.render.lines import Line, line, wrapped
+from tui.lessons import Lesson, shipped_lessons
+from tui.opening import Opening
+from tui.render.lines import Line, cut, line, wrapped
 from tui.screens.page import Page
-from tui.shell import Opening
+from tui.shell import TABS
+from tui.store.last_run import LastRun, last_run
 from tui.widgets.pane import Pane
+
+_ABOUT = (
+    "A playground and debugger for Markov decision processes. The exact answer is always "
+    "beside the estimate, and every step can be opened and rewound."
+)
+_SCREENS = {
+    "play": "Blackjack by hand, with a coach who prices each move.",
+    "step": "Value and policy iteration, one sweep at a time.",
+    "watch": "Q-learning, SARSA and Monte Carlo, as they learn.",
+    "study": "Many runs at once, and five published studies.",
+}
+_WIDTH = 76
+
+
+class _Entry(NamedTuple):
+    group: str
+    action: Action
 
 
 class Home(Page):
+    def __init__(self) -> None:
+        super().__init__()
+        self._pane = Pane("home", clicked=self._clicked)
+        self._last: LastRun | None = None
+        self._lessons = shipped_lessons()
+        self._chosen = 0
+        self._rows: dict[int, Action] = {}
+
     def body(self) -> Iterable[Widget]:
-        self._pane = Pane()
         return [self._pane]
 
+    def open(self, subject: object) -> None:
+        self._last, self._chosen = last_run(), 0
+        if isinstance(subject, Lesson):
+            self.app.call_later(subject.begin, self.shell)
+
+    def command(self) -> str:
+        return "mdp-tui"
+
+    def _entries(self) -> list[_Entry]:
+        go = self.shell.go
+        entries = [
+            _Entry("", Action(str(n), TABS[name], text, partial(go, Opening(name))))
+            for n, (name, text) in enumerate(_SCREENS.items(), 1)
+        ]
+        if self._last:
+            resume = partial(self._continue, self._last)
+            entries.insert(
+                0, _Entry("", Action("c", "Continue", printable(self._last.description), resume))
+            )
+        return entries + [
+            _Entry(
+                "Lessons, a few minutes each",
+                Action(str(n), lesson.title, lesson.summary, partial(lesson.begin, self.shell)),
+            )
+            for n, lesson in enumerate(self._lessons, 5)
+        ]
+
+    def _continue(self, last: LastRun) -> None:
+        try:
+            self.shell.go(Opening(last.screen, last.scene()))
+        except InputError as error:
+            self.notice("Continue", str(error))
+
     def actions(self) -> list[Action]:
-        return []
+        entries = self._entries()
+
+        def move(down: int) -> None:
+            self._chosen = (self._chosen + down) % len(entries)
+
+        return [
+            Action("down j", "down", "Move down the list.", partial(move, 1), 1),
+            Action("up k", "up", "Move up the list.", partial(move, -1), 1),
+            Action(
+                "enter",
+                "open",
+                "Open the marked line.",
+                entries[self._chosen % len(entries)].action.run,
+                1,
+            ),
+            *(entry.action for entry in entries if entry.action.name not in TABS.values()),
+        ]
+
+    def _clicked(self, x: int, y: int) -> None:
+        if y in self._rows:
+            self.perform(self._rows[y])
 
     def draw(self) -> None:
-        self._pane.show([line("hello")])
+        look, (width, height) = self.look, self.room
+        room = min(width - 2, _WIDTH)
+        lines: list[Line] = [
+            line(
+                ("mdp-tui", look.accent), "   ", *zip("→→→↓→→→↑→→★", look.ramp(False), strict=False)
+            ),
+            [],
+            *wrapped(_ABOUT, room),
+            [],
+        ]
+        rows, group, entries = {}, "", self._entries()
+        for number, entry in enumerate(entries):
+            if entry.group != group:
+                lines += [[], line((group := entry.group, look.muted))]
+            action = entry.action
+            names = max(len(other.action.name) for other in entries if other.group == group) + 2
+            rows[len(lines)] = action
+            mark = "▶ " if number == self._chosen else "  "
+            lines.append(
+                line(
+                    (f"{mark}{action.keys}  ", look.accent),
+                    (action.name.ljust(names), look.strong),
+                    cut(action.help, room - names - 5),
+                )
+            )
+        lines += [
+            [],
+            *wrapped("On any screen, ? is help, 0 comes back here and q quits.", room, look.muted),
+        ]
+        top, left = max(0, (height - len(lines)) * 2 // 5), " " * ((width - room) // 2)
+        self._rows = {top + y: action for y, action in rows.items()}
+        self._pane.show([[]] * top + [line(left) + row for row in lines])

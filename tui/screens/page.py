@@ -12,11 +12,12 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from tui.actions import Action
+from tui.opening import Opening
 from tui.render.lines import Line, line, wrapped
 from tui.render.look import Look
 from tui.screens.dialogs import Notice
 from tui.screens.help import Help
-from tui.shell import TABS, Opening, Shell
+from tui.shell import TABS, Shell
 from tui.widgets.bars import Bar
 from tui.widgets.pane import Pane
 
@@ -137,7 +138,10 @@ class Page(Screen[None], inherit_bindings=False):
         command = self.command()
         self.app.copy_to_clipboard(command)
         note = "It is on your clipboard too, if your terminal allows that."
-        self.app.push_screen(Notice("The command that repeats this", command, note))
+        self.notice("The command that repeats this", command, note)
+
+    def notice(self, title: str, text: str, note: str = "") -> None:
+        self.app.push_screen(Notice(title, text, note))
 
     def _show_help(self) -> None:
         self.app.push_screen(Help(self.all_actions()))

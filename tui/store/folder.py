@@ -5,16 +5,15 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+from engine.folders import write_bytes, writing
+
 
 def data_folder() -> Path:
     return Path(os.environ.get("MDP_TUI_DATA") or user_data_path("mdp-tui"))
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    """Makes its folder too."""
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    write_bytes(path, content)

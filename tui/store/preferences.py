@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from engine.errors import InputError
 from tui.store.folder import data_folder, write_whole
 
 
@@ -13,5 +14,5 @@ def saved_theme() -> str:
 
 
 def save_theme(name: str) -> None:
-    with suppress(OSError):
+    with suppress(InputError):
         write_whole(data_folder() / "theme", name.encode())

@@ -48,7 +48,8 @@ class Bar(Pane):
             for action in actions
             if action.rank is not None
         ]
-        while items and sum(width_of(item) for item, _ in items) - 1 > self.app.size.width:
+        while items and sum(width_of(item) for item, _ in items) - 2 > self.app.size.width:
             items.remove(max(reversed(items), key=lambda item: item[1].rank or 0))
         row = self._joined(items)
-        self.show([[*row[:-1], *line(row[-1].text.rstrip())] if row else []])
+        row[-1:] = [segment._replace(text=segment.text.rstrip()) for segment in row[-1:]]
+        self.show([row[width_of(row) > self.app.size.width :]])

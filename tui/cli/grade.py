@@ -1,0 +1,78 @@
+"""mdp-tui grade"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from engine import catalog
+from engine.algorithm import GAMMA
+from engine.errors import InputError
+from engine.formats.csv_export import write_csv
+from engine.grading import Grade, grade_file
+from engine.policies import locate_policy
+from tui.cli.launch import look_options
+from tui.cli.options import completing, flag, problem_options, source_of
+from tui.cli.output import console, json_option, look, print_json, print_lines, progress
+from tui.render.grades import class_table, grade_lines
+
+_COLUMNS = ("policy_return", "optimal_return", "policy_value", "optimal_value", "finishes")
+
+
+@click.command("grade")
+@problem_options()
+@click.argument(
+    "policies", metavar="POLICY...", nargs=-1, required=True, shell_complete=completing([], True)
+)
+@flag(GAMMA)
+@json_option
+@click.option("--csv", "as_csv", is_flag=True, help="Print one CSV row for each policy.")
+@click.option("--all", "every_loss", is_flag=True, help="List every state where a policy loses.")
+@look_options
+def command(
+    policies: tuple[str, ...], as_json: bool, as_csv: bool, every_loss: bool, **options: Any
+) -> None:
+    """The exact worth of a policy, and where it loses. Several files give one table."""
+    problem = catalog.load(*source_of(options))
+    gamma: float = GAMMA.read(options["gamma"]) if options["gamma"] else problem.gamma
+    grades: list[tuple[str, Grade | InputError]] = []
+    with progress("Policies", len(policies)) as report:
+        for name in policies:
+            try:
+                grades.append((name, grade_file(problem, locate_policy(name, Path()), gamma)))
+            except InputError as error:
+                if len(policies) == 1:
+                    raise
+                grades.append((name, error))
+            report(len(grades))
+    rows = [
+        {"policy": name} | (g.summary if isinstance(g, Grade) else {"error": str(g)})
+        for name, g in grades
+    ]
+    width = console().width
+    if as_json:
+        print_json(rows[0] if len(rows) == 1 else {"policies": rows})
+    elif as_csv:
+        cells = (
+            [
+                row["policy"],
+                *map(row.get, _COLUMNS),
+                len(row["losses"]) if "losses" in row else None,
+                row.get("error") or row["ending"],
+            ]
+            for row in rows
+        )
+        write_csv(sys.stdout, ("policy", *_COLUMNS, "wrong_states", "remark"), cells)
+    elif len(grades) == 1 and isinstance(grade := grades[0][1], Grade):
+        print_lines(grade_lines(problem, policies[0], grade, every_loss, width, look()))
+    else:
+        print_lines(class_table(problem, grades, width, look()))
+    if refused := [grade for _, grade in grades if isinstance(grade, InputError)]:
+        click.echo("\n".join(f"Error: {error}" for error in refused), err=True)
+        sys.exit(2)
+    endless = problem.exact and any(
+        row["policy_value"] is None or (row["policy_return"] is None and row["ending"])
+        for row in rows
+    )
+    sys.exit(1 if endless else 0)

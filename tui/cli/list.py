@@ -1,0 +1,103 @@
+"""mdp-tui list"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import click
+
+from engine import catalog
+from engine.settings import Setting
+from engine.study.shipped import shipped_studies
+from tui.cli.options import completing
+from tui.cli.output import console, json_option, look, print_json, print_lines
+from tui.render.lines import Line, line, wrapped
+
+
+@click.command("list")
+@click.argument(
+    "name",
+    required=False,
+    shell_complete=completing([*catalog.summaries(), *catalog.ALGORITHMS], True),
+)
+@json_option
+def command(name: str | None, as_json: bool) -> None:
+    """Problems, algorithms, formats and studies. With a NAME, its settings."""
+    found = _everything() if name is None else _one(name)
+    if as_json:
+        print_json(found)
+        return
+    width = min(console().width, 120)
+    for title, entries in found.items():
+        print_lines(
+            [
+                line((title.capitalize(), look().strong)),
+                *_entries(entries, width, name is not None),
+                [],
+            ]
+        )
+    if name is None:
+        click.echo("For what the settings mean, and their defaults: mdp-tui list NAME")
+
+
+def _entry(name: str, summary: str, settings: Iterable[Setting] = ()) -> dict[str, Any]:
+    described = [{"name": s.name, "default": s.default, "help": s.help} for s in settings]
+    return {"name": name, "summary": summary, "settings": described}
+
+
+def _everything() -> dict[str, list[dict[str, Any]]]:
+    settings = {name: kind.settings for name, kind in catalog.PROBLEMS.items()}
+    return {
+        "problems": [
+            _entry(n, text, settings.get(n, ())) for n, text in catalog.summaries().items()
+        ],
+        "algorithms": [
+            _entry(a.name, a.summary, a.settings) | {"family": a.family}
+            for a in catalog.ALGORITHMS.values()
+        ],
+        "formats": [_entry(format.name, format.summary) for format in catalog.FORMATS],
+        "studies": [_entry(name, title) for name, title in shipped_studies().items()],
+    }
+
+
+def _one(name: str) -> dict[str, list[dict[str, Any]]]:
+    if algorithm := catalog.ALGORITHMS.get(name):
+        summary = f"{algorithm.summary} A problem may bring defaults of its own."
+        return {"algorithm": [_entry(name, summary, algorithm.settings)]}
+    catalog.trust_module_of(name)
+    kind, problem = catalog.kind_of(source := catalog.locate(name)), catalog.load(source, {})
+    usable = [a for a in catalog.ALGORITHMS.values() if a.family == "learner" or problem.make_model]
+    shown = ("gamma", "episodes", "alpha", "epsilon", "initial_q")
+    return {
+        "problem": [_entry(kind.name, kind.summary, kind.settings)],
+        "defaults": [
+            _entry(
+                a.name,
+                ", ".join(
+                    f"{s.name} {s.default}" for s in a.settings_for(problem) if s.name in shown
+                ),
+            )
+            for a in usable
+        ],
+    }
+
+
+def _entries(entries: Sequence[Mapping[str, Any]], width: int, in_full: bool) -> list[Line]:
+    rows = []
+    for entry in entries:
+        names = ", ".join(
+            setting["name"] for setting in entry["settings"] if setting["name"] != "time_limit"
+        )
+        family = f"{entry['family'].capitalize()}. " if "family" in entry else ""
+        brief = f" Settings: {names}." if names and not in_full and not family else ""
+        rows.append((entry["name"], family + entry["summary"] + brief))
+        rows += [
+            (f"  {s['name']}", f"{s['help']} Default: {s['default']}.")
+            for s in entry["settings"]
+            if in_full
+        ]
+    indent = max(len(name) for name, _ in rows) + 4
+    return [
+        line(("" if number else f"  {name}").ljust(indent)) + row
+        for name, text in rows
+        for number, row in enumerate(wrapped(text, width - indent))
+    ]

@@ -1,0 +1,109 @@
+"""The options that describe a run. Each algorithm's flags come from its settings."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+import click
+from click.shell_completion import CompletionItem
+
+from engine import catalog
+from engine.algorithm import Family
+from engine.policies import locate_policy
+from engine.session import SEEDS
+from engine.settings import Setting, read_pairs, switch
+from engine.spec import RunSpec, Source
+from tui.cli.launch import from_a_file
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+_Decorator = Callable[[Any], Any]
+
+
+def completing(names: Iterable[str], files: bool = False) -> Callable[..., list[CompletionItem]]:
+    def complete(
+        context: click.Context, option: click.Parameter, begun: str
+    ) -> list[CompletionItem]:
+        found = [CompletionItem(name) for name in names if name.startswith(begun)]
+        return found or [CompletionItem(begun, type="file")] * files
+
+    return complete
+
+
+def stacked(*decorators: _Decorator) -> Callable[[Command], Command]:
+    """In the order in which the help lists them."""
+
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def problem_options(default: str | None = None) -> Callable[[Command], Command]:
+    formats = [format.name for format in catalog.FORMATS]
+    usual: dict[str, Any] = {"default": default} if default else {}
+    return stacked(
+        click.argument("problem", shell_complete=completing(catalog.summaries(), True), **usual),
+        click.option(
+            "--set",
+            "problem_settings",
+            multiple=True,
+            metavar="KEY=VALUE",
+            help="A setting of the problem, such as rules=natural. See: mdp-tui list PROBLEM",
+        ),
+        click.option(
+            "--format",
+            metavar="NAME",
+            shell_complete=completing(formats),
+            help=f"The file's kind, if its content leaves doubt: {', '.join(formats)}.",
+        ),
+    )
+
+
+def algorithm_options(family: Family) -> Callable[[Command], Command]:
+    names = catalog.names_of(family)
+    settings: dict[str, Setting] = {}
+    for name in names:
+        settings |= {s.name: s for s in catalog.ALGORITHMS[name].settings if s.name not in settings}
+    return stacked(
+        click.option(
+            "--algo", metavar="NAME", shell_complete=completing(names), help=f"{', '.join(names)}."
+        ),
+        click.option(
+            "--policy",
+            metavar="NAME|FILE",
+            shell_complete=completing(["random", "optimal"], True),
+            help="The policy to evaluate: random, optimal, a problem's own, or a CSV file.",
+        ),
+        *map(flag, [*settings.values(), *[SEEDS] * (family == "learner")]),
+    )
+
+
+def flag(setting: Setting) -> _Decorator:
+    bare: dict[str, Any] = (
+        {"is_flag": False, "flag_value": "yes"} if setting.parse is switch else {}
+    )
+    name = f"--{setting.name.replace('_', '-')}"
+    return click.option(name, setting.name, metavar="VALUE", help=setting.help, **bare)
+
+
+def source_of(options: Mapping[str, Any]) -> tuple[Source, dict[str, str]]:
+    """The problem, and its settings."""
+    if not from_a_file():
+        catalog.trust_module_of(options["problem"])
+    source = catalog.locate(options["problem"], options["format"])
+    return source, read_pairs(options["problem_settings"])
+
+
+def spec_of(options: Mapping[str, Any], family: Family, usual: str) -> tuple[RunSpec, int]:
+    """The run, and its number of seeds."""
+    evaluator = {"planner": "policy-evaluation", "learner": "mc-evaluation"}[family]
+    algorithm = catalog.algorithm_named(
+        options["algo"] or (evaluator if options["policy"] else usual), family
+    )
+    known = {setting.name for each in catalog.ALGORITHMS.values() for setting in each.settings}
+    settings = {name: text for name, text in options.items() if name in known and text is not None}
+    source, problem_settings = source_of(options)
+    policy = locate_policy(options["policy"]) if options["policy"] else None
+    seeds: int = SEEDS.read(options.get("seeds") or SEEDS.default)
+    return RunSpec(source, algorithm.name, problem_settings, settings, policy), seeds

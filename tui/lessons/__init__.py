@@ -1,0 +1,145 @@
+"""Guided lessons: a real run with a few prompts. Each is a TOML file, so anyone can write one."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from engine.errors import InputError, unknown
+from engine.formats.text import blaming, printable, toml_document
+from engine.spec import Source
+from tui.actions import Action
+
+if TYPE_CHECKING:
+    from tui.shell import Shell
+
+_SCREENS = ("play", "step", "watch")
+
+
+class Prompt(NamedTuple):
+    text: str
+    open: str = ""
+    """A command line, without `mdp-tui`, whose screen is opened first."""
+    until: str = ""
+    """The key that moves the lesson on."""
+    times: int = 1
+
+
+@dataclass(frozen=True)
+class Lesson:
+    title: str
+    summary: str
+    prompts: tuple[Prompt, ...]
+    folder: Path
+    """Where the files that it names are."""
+
+    def begin(self, shell: "Shell") -> None:
+        shell.lesson = Progress(self)
+        shell.lesson.turn_to(0, shell)
+
+
+class Progress:
+    def __init__(self, lesson: Lesson) -> None:
+        self.lesson, self.number, self._presses = lesson, 0, 0
+
+    @property
+    def text(self) -> str:
+        prompts = self.lesson.prompts
+        prompt = prompts[self.number]
+        onward = (
+            ""
+            if prompt.until
+            else " N goes on."
+            if prompt != prompts[-1]
+            else " N ends the lesson."
+        )
+        return f"{self.number + 1}/{len(prompts)}  {prompt.text}{onward}"
+
+    def actions(self, shell: "Shell") -> list[Action]:
+        return [
+            Action(
+                "N",
+                "next",
+                "Go on to the lesson's next prompt.",
+                lambda: self.turn_to(self.number + 1, shell),
+                0,
+            ),
+            Action(
+                "Q",
+                "end lesson",
+                "Leave the lesson, and stay on this screen.",
+                lambda: self.turn_to(len(self.lesson.prompts), shell),
+                3,
+            ),
+        ]
+
+    def saw(self, action: Action, shell: "Shell") -> None:
+        prompt = self.lesson.prompts[self.number]
+        arrows = prompt.until == "arrows" and action.name == "cursor"
+        self._presses += arrows or prompt.until in (*action.keys.split(), *action.shown_keys)
+        if self._presses >= prompt.times:
+            self.turn_to(self.number + 1, shell)
+
+    def turn_to(self, number: int, shell: "Shell") -> None:
+        self.number, self._presses = number, 0
+        if number == len(self.lesson.prompts):
+            shell.lesson = None
+        elif command := self.lesson.prompts[number].open:
+            shell.go(shell.read_command(shlex.split(command), self.lesson.folder))
+
+
+def shipped_lessons() -> list[Lesson]:
+    return [read_lesson(path) for path in sorted(Path(__file__).parent.glob("*.toml"))]
+
+
+def checked_lesson(path: Path, read_command: Callable[[list[str], Path], object]) -> Lesson:
+    """With every command in it read, so that a slip shows before the lesson begins."""
+    lesson = read_lesson(path)
+    for number, prompt in enumerate(lesson.prompts, 1):
+        with blaming(Source(f"{path}, prompt {number}")):
+            if prompt.open:
+                read_command(shlex.split(prompt.open), lesson.folder)
+    return lesson
+
+
+def read_lesson(path: Path) -> Lesson:
+    source = Source.read(path)
+    data = toml_document(source)
+    with blaming(source):
+        _check(data, {"title": str, "summary": str, "prompt": list}, "title")
+        prompts = tuple(map(_prompt, data.get("prompt", ())))
+        if not (prompts and prompts[0].open):
+            raise InputError("A lesson needs a first [[prompt]] with open, such as 'step cliff'.")
+    return Lesson(
+        printable(data["title"]), printable(data.get("summary", "")), prompts, path.parent
+    )
+
+
+def _prompt(data: Any) -> Prompt:
+    _check(data, {"text": str, "open": str, "until": str, "times": int}, "text")
+    prompt = Prompt(**data | {"text": printable(" ".join(data["text"].split()))})
+    try:
+        screen = shlex.split(prompt.open)[:1]
+    except ValueError:
+        raise InputError(f"A quote is not closed in {prompt.open!r}.") from None
+    if screen and screen[0] not in _SCREENS:
+        raise unknown("screen to open", screen[0], _SCREENS)
+    return prompt._replace(times=max(1, prompt.times))
+
+
+def _check(data: Any, kinds: dict[str, type], needed: str) -> None:
+    if not isinstance(data, dict):
+        raise InputError("Each prompt is a table that begins [[prompt]].")
+    for key, value in data.items():
+        if key not in kinds:
+            raise unknown("key", key, kinds)
+        if not isinstance(value, kinds[key]):
+            kind = {
+                str: "text in quotes",
+                int: "a whole number",
+                list: "tables that begin [[prompt]]",
+            }
+            raise InputError(f"{key} must be {kind[kinds[key]]}.")
+    if needed not in data:
+        raise InputError(f"The key {needed} is missing.")

@@ -1,0 +1,46 @@
+"""What every board can do."""
+
+from engine.problem import Problem
+from tui.render.lines import Line
+from tui.render.look import Look
+from tui.render.paint import Paint
+
+READABLE = 4
+"""The detail at which each state shows its number."""
+
+
+class Board:
+    printed_height = 22
+    shows_cursor = True
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self._state = int(problem.choices.live().argmax())
+
+    def take_over(self, other: "Board") -> None:
+        """Keep the cursor and the zoom of the board before, if it was of the same shape."""
+
+    def state(self, paint: Paint) -> int:
+        """The one under the cursor, or NONE."""
+        return self._state
+
+    def follow(self, state: int) -> None:
+        """Put the cursor on a state."""
+        self._state = state
+
+    def reveal(self, state: int) -> None:
+        """Bring a state into view, and leave the cursor if that can be done."""
+
+    def move(self, down: int, right: int) -> None:
+        raise NotImplementedError
+
+    def click(self, x: int, y: int) -> None:
+        """Where it was last drawn."""
+        raise NotImplementedError
+
+    def detail(self, width: int, height: int) -> float:
+        """How well it would show in this much room, up to `READABLE`."""
+        return READABLE
+
+    def draw(self, paint: Paint, width: int, height: int, look: Look) -> list[Line]:
+        raise NotImplementedError

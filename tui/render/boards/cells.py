@@ -1,0 +1,305 @@
+"""The cells of one sheet: their colours, and as much text as a zoom has room for."""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from rich.segment import Segment
+from rich.style import Style
+
+from engine.arrays import NONE, Ints
+from engine.layout import Sheet, SheetLayout, Terrain
+from engine.problems.racetrack import TrackLayout
+from tui.render.chart import MARKERS
+from tui.render.lines import Line, line
+from tui.render.look import Look
+from tui.render.numbers import short
+from tui.render.paint import Paint, scale_over
+
+SIGNS = {
+    Terrain.WALL: ("█", "wall"),
+    Terrain.START: ("S", "start"),
+    Terrain.GOAL: ("★", "goal"),
+    Terrain.PIT: ("○", "pit"),
+    Terrain.CLIFF: ("✕", "cliff"),
+    Terrain.PENALTY: ("▼", "costly"),
+    Terrain.BONUS: ("▲", "bonus"),
+}
+FOG, TIE, CROSSING = "░", "·", "≡"
+_NO_STANDING = (Terrain.GOAL, Terrain.PIT, Terrain.CLIFF)
+
+
+class Zoom(NamedTuple):
+    """A cell's size in characters or, if `block` is set, the cells across in half a character."""
+
+    width: int
+    height: int
+    block: int = 0
+
+    def size(self, rows: int, columns: int) -> tuple[int, int]:
+        """The width and height of so many cells."""
+        if self.block:
+            return math.ceil(columns / self.block), math.ceil(rows / self.block / 2)
+        return columns * self.width, rows * self.height
+
+    def holds(self, width: int, height: int) -> tuple[int, int]:
+        """The rows and columns that fit."""
+        if self.block:
+            return max(1, height) * 2 * self.block, max(1, width) * self.block
+        return max(1, height // self.height), max(1, width // self.width)
+
+
+class Cells:
+    def __init__(self, sheet: Sheet, states: Ints, paint: Paint, look: Look) -> None:
+        self.sheet, self.states, self.paint, self.look = sheet, states, paint, look
+        self.scale = paint.scale
+        self.shown: dict[str, str] = {}
+        """The signs drawn so far, and their meanings."""
+        self.graded = bool(look.colours)
+        """Whether anything drawn needs the scale's legend."""
+        self._totals = None
+        if paint.summed and sheet.shared:
+            totals = sheet.totals(np.nan_to_num(paint.amounts))
+            self._totals = np.where(totals > 0, totals, np.nan)
+            self.scale = scale_over(self._totals.ravel(), log=True)
+        self._fills = look.ramp(self.scale.signed)
+        self.lit: set[tuple[int, int]] = set()
+        self.agent: tuple[int, int] | None = None
+        self.trodden: dict[tuple[int, int], dict[int, int]] = {}
+        """By cell: the colour of each path through it, and the state that it was in."""
+
+    def _amounts(self, rows: slice, columns: slice) -> np.ndarray:
+        if self._totals is not None:
+            return self._totals[rows, columns]
+        states = self.states[rows, columns]
+        return np.where(states == NONE, np.nan, self.paint.amounts[states])
+
+    @cached_property
+    def _factor(self) -> float:
+        """Numbers too small to write are shown times this."""
+        size = max(abs(self.scale.low), abs(self.scale.high))
+        return 10.0 ** -math.floor(math.log10(size) - 1) if size < 0.05 else 1.0
+
+    def draw(
+        self, rows: range, columns: range, zoom: Zoom, cursor: tuple[int, int] | None
+    ) -> list[Line]:
+        if zoom.block:
+            return self._blocks(rows, columns, zoom.block, cursor)
+        amounts = self._amounts(slice(rows.start, rows.stop), slice(columns.start, columns.stop))
+        levels = self.scale.levels(amounts, len(self._fills) if self.look.colours else 10).tolist()
+        lines: list[Line] = []
+        for row, row_amounts, row_levels in zip(rows, amounts.tolist(), levels, strict=True):
+            block: list[Line] = [[] for _ in range(zoom.height)]
+            for column, amount, level in zip(columns, row_amounts, row_levels, strict=True):
+                texts, style = self._cell((row, column), amount, level, zoom)
+                if (row, column) == cursor:
+                    texts = [_bracketed(text.replace("█", "#")) for text in texts]
+                    style = self.look.cursor
+                fenced = self.sheet.fences is not None and self.sheet.fences[row, column]
+                for part, text in zip(block, texts, strict=True):
+                    inner = style.underline and part is not block[-1]
+                    shown = text[:-1] + "▐" if fenced and zoom.width > 1 else text
+                    part.append(Segment(shown, style + Style(underline=False) if inner else style))
+            lines += [list(Segment.simplify(part)) for part in block]
+        return lines
+
+    def _cell(
+        self, cell: tuple[int, int], amount: float, level: int, zoom: Zoom
+    ) -> tuple[list[str], Style]:
+        look, paint = self.look, self.paint
+        terrain, state = Terrain(self.sheet.terrain[cell]), int(self.states[cell])
+        sign = self._sign(*SIGNS[terrain]) if terrain else ""
+        if terrain == Terrain.WALL:
+            return [sign * zoom.width] * zoom.height, look.faint
+        if cell == self.agent:
+            sign, style = self._sign("@", "agent"), look.agent
+        elif cell in self.lit:
+            style = look.lit
+        elif terrain in _NO_STANDING:
+            style = look.good if terrain == Terrain.GOAL else look.warning
+        else:
+            style = (
+                look.faint
+                if level == NONE or paint.paths
+                else self._fills[level % len(self._fills)]
+            )
+        if terrain in _NO_STANDING:
+            return _laid_out(sign, "", zoom, centred=True), style
+        if cell != self.agent:
+            sign = self._mark(state) or self.sheet.letters.get(cell) or sign
+        if paint.paths:
+            return self._on_path(cell, sign, style, zoom)
+        if level == NONE:
+            if state == NONE:
+                return _laid_out(sign or ".", "", zoom, centred=True), style
+            texts = _laid_out(sign, "", zoom, centred=True)
+            return [text.replace(" ", self._sign(FOG, paint.blank)) for text in texts], (
+                look.muted if sign and style is look.faint else style
+            )
+        return self._figures(state, sign, amount, level, zoom), style
+
+    def _sign(self, sign: str, meaning: str) -> str:
+        self.shown[sign] = meaning
+        return sign
+
+    def _mark(self, state: int) -> str:
+        for mark, (meaning, states) in self.paint.marks.items():
+            if state != NONE and states[state]:
+                return self._sign(mark, meaning)
+        return ""
+
+    def _figures(self, state: int, sign: str, amount: float, level: int, zoom: Zoom) -> list[str]:
+        paint, layout = self.paint, self.paint.sight.problem.layout
+        assert isinstance(layout, SheetLayout)
+        arrow = paint.arrows[state]
+        glyphs = layout.glyphs[arrow] if arrow != NONE else ""
+        if not glyphs and paint.sight.estimate.known[state]:
+            glyphs = self._sign(TIE, "all tie")
+        elif glyphs and not paint.numbers:
+            choices = paint.sight.problem.choices
+            tied = [pair for pair in choices.pairs_of(state) if paint.sight.tied[pair]]
+            glyphs += "".join(layout.glyphs[a] for a in choices.action[tied] if a != arrow)
+        head = (sign + glyphs)[: max(2, zoom.width - 1)] if zoom.width > 1 else sign or glyphs[:1]
+        # A fence takes the last column.
+        width = zoom.width - (zoom.width > 4 or self.sheet.fences is not None)
+        room = width if zoom.height > 1 else width - len(head)
+        number = self._number(amount, room, width - (zoom.height == 1)) if paint.numbers else ""
+        if not (number or self.look.colours or zoom.width > 3) and room > 0:
+            number, self.graded = str(level), True
+        return _laid_out(head, number, zoom, centred=not number, gap=zoom.width - width)
+
+    def _number(self, amount: float, room: int, usual_room: int) -> str:
+        """All of a sheet's numbers have the same precision, or none is shown."""
+        low, high = self.scale.low * self._factor, self.scale.high * self._factor
+        size = max(abs(low), abs(high))
+        digits = len(f"{size * 0.999:.0f}") if size > 1 else 0
+        if usual_room < 2 or (usual_room == 2 and (low < 0 or digits != 2)):
+            return ""
+        decimals = max(0, usual_room - digits - 1 - (low < 0)) if not self.scale.log else 2
+        if self._factor != 1:
+            self._sign("numbers", f"×{1 / self._factor:g}")
+        decimals = min(decimals, 3 - min(digits, 3))
+        value = round(amount * self._factor, decimals) + 0.0
+        text = f"{value:.{decimals}f}".replace("-", "−")
+        text = text.replace("0.", ".") if abs(value) < 1 and not digits else text
+        return (
+            text
+            if len(text) <= room and math.isfinite(value) and not self.scale.log
+            else short(value, room)
+        )
+
+    def _on_path(
+        self, cell: tuple[int, int], sign: str, style: Style, zoom: Zoom
+    ) -> tuple[list[str], Style]:
+        layout, passing = self.paint.sight.problem.layout, self.trodden.get(cell)
+        assert isinstance(layout, SheetLayout)
+        if not passing:
+            return _laid_out(
+                sign or ".", "", zoom, centred=True
+            ), self.look.muted if sign else style
+        colour, state = next(iter(passing.items()))
+        if len(self.paint.paths) > 1:
+            text = "".join(MARKERS[each % len(MARKERS)] for each in passing)
+            text = text if len(text) <= zoom.width else self._sign(CROSSING, "several")
+        elif isinstance(layout, TrackLayout) and zoom.width > 1:
+            text = "".join(str(min(9, abs(speed))) for speed in layout.speed(state))
+            self._sign("21", "speed 2 vertical, 1 across")
+        else:
+            taken = self.paint.sight.problem.choices.actions_of(self.paint.sight.policy[[state]])[0]
+            text = layout.glyphs[taken] if taken != NONE else TIE
+        if cell != self.agent:
+            style = self.look.series(colour) + Style(bold=True, reverse=len(passing) == 1)
+        return _laid_out((sign + text)[-zoom.width :], "", zoom, centred=True), style
+
+    def _blocks(
+        self, rows: range, columns: range, block: int, cursor: tuple[int, int] | None
+    ) -> list[Line]:
+        """Two rows of cells to a character, each standing for the block that it is the corner of."""
+        look, window = (
+            self.look,
+            (slice(rows.start, rows.stop, block), slice(columns.start, columns.stop, block)),
+        )
+        styles = [*self._fills, Style(), Style(bgcolor=look.faint.color)]
+        empty, wall = len(styles) - 2, len(styles) - 1
+        amounts = self._amounts(*window)
+        levels = self.scale.levels(amounts, empty)
+        levels[(levels == NONE) | bool(self.paint.paths)] = empty
+        levels[self.sheet.terrain[window] == Terrain.WALL] = wall
+        if (levels == wall).any():
+            self._sign(*SIGNS[Terrain.WALL])
+        levels = np.pad(levels, ((0, len(levels) % 2), (0, 0)), constant_values=empty)
+        if look.colours and not look.ascii:
+            grid = [
+                [
+                    _halves(styles[top], styles[bottom])
+                    for top, bottom in zip(upper, lower, strict=True)
+                ]
+                for upper, lower in zip(levels[::2].tolist(), levels[1::2].tolist(), strict=True)
+            ]
+        else:
+            digits, self.graded = self.scale.levels(amounts, 10)[::2].tolist(), True
+            grid = [
+                [
+                    (
+                        "█"
+                        if level == wall
+                        else " "
+                        if level == empty or look.colours
+                        else str(digit),
+                        styles[level],
+                    )
+                    for level, digit in zip(upper, row, strict=True)
+                ]
+                for upper, row in zip(levels[::2].tolist(), digits, strict=True)
+            ]
+        for (row, column), drawn in self._landmarks(cursor).items():
+            if row in rows and column in columns:
+                grid[(row - rows.start) // block // 2][(column - columns.start) // block] = drawn
+        return [list(Segment.simplify(line(*row))) for row in grid]
+
+    def _landmarks(
+        self, cursor: tuple[int, int] | None
+    ) -> dict[tuple[int, int], tuple[str, Style]]:
+        look, marks = self.look, {}
+        for cell, passing in self.trodden.items():
+            colour = next(iter(passing))
+            marks[cell] = MARKERS[colour % len(MARKERS)], look.series(colour)
+        for terrain in (Terrain.START, Terrain.GOAL):
+            for place in np.flatnonzero(self.sheet.terrain == terrain)[:50].tolist():
+                marks[divmod(place, self.sheet.terrain.shape[1])] = (
+                    self._sign(*SIGNS[terrain]),
+                    look.good,
+                )
+        if self.agent:
+            marks[self.agent] = self._sign("@", "agent"), look.agent
+        return marks | ({cursor: ("+", look.cursor)} if cursor else {})
+
+
+def _bracketed(text: str) -> str:
+    """If there is room, so that colour is not all that marks the cursor."""
+    return (
+        f"[{text[1:-1]}]" if len(text) > 2 and text[0] + text[-1] in ("  ", "##", FOG * 2) else text
+    )
+
+
+def _halves(top: Style, bottom: Style) -> tuple[str, Style]:
+    if top.bgcolor == bottom.bgcolor:
+        return " ", Style.from_color(None, top.bgcolor)
+    if top.bgcolor is None:
+        return "▄", Style.from_color(bottom.bgcolor)
+    return "▀", Style.from_color(top.bgcolor, bottom.bgcolor)
+
+
+def _laid_out(head: str, number: str, zoom: Zoom, centred: bool, gap: int = 0) -> list[str]:
+    width = zoom.width
+    if zoom.height == 1:
+        text = head + number
+        return [
+            (" " * ((width - len(text)) // 2) + text if centred else text.rjust(width - gap)).ljust(
+                width
+            )
+        ]
+    texts = [head, number] if number else [head]
+    texts = [""] * ((zoom.height - len(texts)) // 2) + texts + [""] * zoom.height
+    return [(" " * ((width - len(text)) // 2) + text).ljust(width) for text in texts[: zoom.height]]

@@ -1,0 +1,69 @@
+"""States along a line: a curve of their values, over the amount that each one stakes."""
+
+import numpy as np
+
+from engine.arrays import NONE
+from engine.layout import LineLayout
+from tui.render.boards.board import READABLE, Board
+from tui.render.chart import Chart, Series, draw_chart
+from tui.render.lines import Line
+from tui.render.look import Look
+from tui.render.paint import Paint
+
+_GUTTER = 6
+_ROOMY = 22
+
+
+class CurveBoard(Board):
+    _width = 1
+
+    def move(self, down: int, right: int) -> None:
+        states = self.problem.choices.states
+        self._state = min(max(self._state + right - down * max(1, states // 10), 0), states - 1)
+
+    def click(self, x: int, y: int) -> None:
+        share = (x - _GUTTER) / max(1, self._width - _GUTTER - 1)
+        self.move(0, round(share * (self.problem.choices.states - 1)) - self._state)
+
+    def detail(self, width: int, height: int) -> float:
+        return READABLE * min(1, height / _ROOMY)
+
+    def draw(self, paint: Paint, width: int, height: int, look: Look) -> list[Line]:
+        self._width, sight, layout = width, paint.sight, self.problem.layout
+        assert isinstance(layout, LineLayout)
+        choices, live = self.problem.choices, self.problem.choices.live()
+        states = np.arange(choices.states, dtype=np.float64)
+        curves = [Series("now", states, paint.amounts)]
+        if paint.title == "Value":
+            for number, values in enumerate(sight.earlier):
+                curves.append(Series("" if number else "earlier", states[live], values[live], None))
+            if sight.truth and not sight.earlier:
+                curves.insert(0, Series("exact", states[live], sight.truth.values[live], None))
+        title, cursor = paint.heading or paint.title, self._state if self.shows_cursor else np.nan
+        top = Chart(title, curves, x_label=layout.state_axis, cursor=cursor)
+        if paint.paths:
+            played = [
+                Series(
+                    "", np.arange(len(path.states)) * 1.0, np.array(path.states) * 1.0, path.colour
+                )
+                for path in paint.paths
+            ]
+            top = Chart(f"{title}: {layout.state_axis}", played, x_label="move")
+
+        chosen = paint.arrows != NONE
+        tied = sight.tied & chosen[choices.owners()]
+        amounts = [
+            Series(
+                "tied",
+                choices.owners()[tied] * 1.0,
+                layout.amounts[choices.action[tied]] * 1.0,
+                None,
+                False,
+            ),
+            Series("taken", states[chosen], layout.amounts[paint.arrows[chosen]] * 1.0, 1, False),
+        ]
+        title = layout.action_axis.capitalize()
+        bottom = Chart(title, amounts, x_label=layout.state_axis, cursor=cursor)
+        upper = height // 2
+        rows = draw_chart(top, width, upper, look)
+        return rows + [[]] * (upper - len(rows)) + draw_chart(bottom, width, height - upper, look)

@@ -1,0 +1,304 @@
+"""Maps and card tables: which zoom fits, where each sheet goes, and what scrolls into view."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Ints
+from engine.layout import Place, Sheet, SheetLayout, Slice, Terrain
+from engine.problem import Problem
+from engine.problems.bins import BinsLayout
+from tui.render.boards.board import READABLE, Board
+from tui.render.boards.cells import FOG, Cells, Zoom
+from tui.render.lines import Line, beside, fitted, flowed, heading, line, width_of
+from tui.render.look import Look
+from tui.render.paint import Paint
+
+ZOOMS = (
+    *(Zoom(*size) for size in ((12, 5), (9, 4), (7, 3), (6, 2), (5, 2), (6, 1), (5, 1))),
+    *(Zoom(width, 1) for width in (4, 3, 2, 1)),
+    *(Zoom(1, 1, block) for block in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 4096)),
+)
+_PRINTED = (Zoom(7, 1), *(zoom for zoom in ZOOMS if zoom.height == 1))
+_SMALLEST_SCROLLED = Zoom(2, 1)
+_WORTH_SCROLLING = 0.6
+"""Arrows on this share of a map tell more than colour alone on all of it."""
+_GAP = 2
+
+
+class _Fit(NamedTuple):
+    zoom: Zoom
+    stacked: bool
+    whole: bool
+
+
+class _Drawn(NamedTuple):
+    """Where a sheet's first visible cell went."""
+
+    sheet: int
+    x: int
+    y: int
+    rows: range
+    columns: range
+
+
+class SheetBoard(Board):
+    printed_height = 36
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        assert isinstance(problem.layout, SheetLayout)
+        self.layout: SheetLayout = problem.layout
+        self.dial = 0
+        self._turn_to(self.layout.default_slice)
+        first = self._sheets[0].terrain
+        starts = np.argwhere(first == Terrain.START)
+        self.cursor = Place(0, *map(int, starts[0] if len(starts) else np.array(first.shape) // 2))
+        self._chosen_zoom: Zoom | None = None
+        self._zoom, self._corner, self._focus = ZOOMS[0], (0, 0), self.cursor
+        self._drawn: list[_Drawn] = []
+
+    def take_over(self, other: Board) -> None:
+        if isinstance(other, SheetBoard) and other._shapes() == self._shapes():
+            self.cursor = self._focus = other.cursor
+            self._chosen_zoom, self._corner = other._chosen_zoom, other._corner
+
+    def _shapes(self) -> list[tuple[int, ...]]:
+        return [sheet.terrain.shape for sheet in self._sheets]
+
+    def _turn_to(self, chosen: Slice) -> None:
+        self.slice, self._sheets = chosen, self.layout.sheets(chosen)
+        self._fixed: dict[int, Ints] = {}
+
+    def _states(self, sheet: int, paint: Paint) -> Ints:
+        if self._sheets[sheet].shared or sheet not in self._fixed:
+            sight = paint.sight
+            rank = paint.amounts if paint.summed else sight.where_known(sight.estimate.values)
+            self._fixed[sheet] = self._sheets[sheet].cells(rank)
+        return self._fixed[sheet]
+
+    def state(self, paint: Paint) -> int:
+        return int(self._states(self.cursor.sheet, paint)[self.cursor[1:]])
+
+    def follow(self, state: int) -> None:
+        self.reveal(state)
+        self.cursor = self._focus
+
+    def reveal(self, state: int) -> None:
+        if (chosen := self.layout.slice_showing(state, self.slice)) != self.slice:
+            self._turn_to(chosen)
+        self._focus = self.layout.place(state, self.slice)
+
+    def move(self, down: int, right: int) -> None:
+        stride = max(1, self._zoom.block)
+        sheet, row, column = self.cursor
+        rows, columns = self._sheets[sheet].terrain.shape
+        row, column = row + down * stride * (1 + (self._zoom.block > 0)), column + right * stride
+        beyond = (row >= rows or column >= columns) - (row < 0 or column < 0)
+        if beyond and 0 <= sheet + beyond < len(self._sheets):
+            sheet, edge = sheet + beyond, 0 if beyond > 0 else 1 << 30
+            row, column = edge if down else row, edge if right else column
+        self._put(sheet, row, column)
+
+    def _put(self, sheet: int, row: int, column: int) -> None:
+        rows, columns = self._sheets[sheet].terrain.shape
+        self._focus = self.cursor = Place(
+            sheet, min(max(row, 0), rows - 1), min(max(column, 0), columns - 1)
+        )
+
+    def click(self, x: int, y: int) -> None:
+        zoom = self._zoom
+        for sheet, left, top, rows, columns in self._drawn:
+            down = (y - top) * 2 * zoom.block if zoom.block else (y - top) // zoom.height
+            right = (x - left) * zoom.block if zoom.block else (x - left) // zoom.width
+            if 0 <= down < len(rows) and 0 <= right < len(columns):
+                self._put(sheet, rows[down], columns[right])
+
+    def zoom_by(self, closer: int) -> None:
+        widest = next(
+            n
+            for n, z in enumerate(ZOOMS)
+            if max(z.size(*self._sheets[0].terrain.shape)) <= 24 or z == ZOOMS[-1]
+        )
+        place = ZOOMS.index(self._zoom)
+        self._chosen_zoom = self._zoom = ZOOMS[min(max(place - closer, 0), max(widest, place))]
+
+    @property
+    def dials(self) -> list[int]:
+        """Those that have an effect."""
+        layout = self.layout
+        shown = layout.shown(self.slice) if isinstance(layout, BinsLayout) else ()
+        return [number for number in range(len(layout.dials)) if number - 2 not in shown]
+
+    def next_dial(self) -> None:
+        self.dial = next((number for number in self.dials if number > self.dial), 0)
+
+    def turn_dial(self, by: int) -> None:
+        chosen = list(self.slice)
+        chosen[self.dial] = (chosen[self.dial] + by) % len(self.layout.dials[self.dial].options)
+        if isinstance(self.layout, BinsLayout) and chosen[0] == chosen[1]:
+            chosen[self.dial] = (chosen[self.dial] + by) % len(self.layout.dials[self.dial].options)
+        self._turn_to(tuple(chosen))
+        self._put(*self.cursor)
+
+    def _dial_lines(self, width: int, look: Look) -> list[Line]:
+        dials = [(n, self.layout.dials[n]) for n in self.dials]
+        items = [
+            line(
+                (f"{dial.name} ", look.muted),
+                (f"[{text}]", look.accent) if n == self.dial else f" {text} ",
+            )
+            for n, dial in dials
+            for text in [dial.options[self.slice[n]]]
+        ]
+        return flowed(items, width, 1)
+
+    def _fit(self, width: int, height: int, chosen: Zoom | None) -> _Fit:
+        for zoom in [chosen] if chosen else ZOOMS if self.shows_cursor else _PRINTED:
+            sizes = [np.add(zoom.size(*s.terrain.shape), _margins(s)) for s in self._sheets]
+            (across, down), (widest, tallest) = np.sum(sizes, axis=0), np.max(sizes, axis=0)
+            if across + _GAP * (len(sizes) - 1) <= width and tallest <= height:
+                return _Fit(zoom, stacked=False, whole=True)
+            if widest <= width and down + len(sizes) - 1 <= height:
+                return _Fit(zoom, stacked=True, whole=True)
+            share = min(1, width / widest) * min(1, height / tallest)
+            labelled = bool(self._sheets[0].column_labels) and zoom.width == 1
+            if (
+                chosen
+                or labelled
+                or (
+                    self.shows_cursor
+                    and zoom == _SMALLEST_SCROLLED
+                    and _WORTH_SCROLLING <= share < 1
+                    and height < tallest
+                )
+            ):
+                break
+        return _Fit(zoom, stacked=False, whole=False)
+
+    def detail(self, width: int, height: int) -> float:
+        zoom, _, whole = self._fit(width, height - 2 - len(self._dial_lines(width, Look())), None)
+        return (1 / (1 + zoom.block) if zoom.block else min(READABLE, zoom.width)) - 0.25 * (
+            not whole
+        )
+
+    def draw(self, paint: Paint, width: int, height: int, look: Look) -> list[Line]:
+        dials = self._dial_lines(width, look)
+        room = height - 2 - len(dials)
+        self._zoom, stacked, whole = self._fit(width, room, self._chosen_zoom)
+        self._drawn, blocks, signs = [], [], {}
+        x, y = 0, 1 + len(dials)
+        for number in range(len(self._sheets)) if whole else [self._focus.sheet]:
+            sheet, cells = self._sheets[number], self._cells(number, paint, look)
+            gutter, header = _margins(sheet)
+            rows, columns = self._window(sheet, width - gutter, room - header)
+            cursor = self.cursor[1:] if self.cursor.sheet == number and self.shows_cursor else None
+            body = cells.draw(rows, columns, self._zoom, cursor)
+            blocks.append(_labelled(sheet, body, rows, columns, self._zoom, look))
+            self._drawn.append(_Drawn(number, x + gutter, y + header, rows, columns))
+            x, y = (
+                (x, y + len(blocks[-1]) + 1)
+                if stacked
+                else (x + width_of(blocks[-1][-1]) + _GAP, y)
+            )
+            signs |= cells.shown
+        body = (
+            [row for block in blocks for row in (*block, [])][:-1]
+            if stacked
+            else beside(blocks, _GAP)
+        )
+        legend = cells.scale.legend(look) if cells.graded and not paint.paths else None
+        top = heading(paint.heading or paint.title, width, look, legend)
+        key = self._key(signs, look)
+        if legend and top[-1] != legend[-1]:
+            key.insert(0, legend)
+        return [top, *dials, *body, *flowed(key, width)][:height]
+
+    def _cells(self, number: int, paint: Paint, look: Look) -> Cells:
+        cells = Cells(self._sheets[number], self._states(number, paint), paint, look)
+
+        def cell_of(state: int) -> tuple[int, int] | None:
+            place = self.layout.place(state, self.slice)
+            return place[1:] if place.sheet == number else None
+
+        cells.lit = {cell for state in paint.lit if (cell := cell_of(state))}
+        cells.agent = cell_of(paint.agent) if paint.agent >= 0 else None
+        for path in paint.paths:
+            for state in path.states:
+                if cell := cell_of(state):
+                    cells.trodden.setdefault(cell, {})[path.colour] = state
+        return cells
+
+    def _window(self, sheet: Sheet, width: int, height: int) -> tuple[range, range]:
+        """It scrolls by half its size at a time, since every scroll repaints it all."""
+        spans = []
+        for size, room, first, wanted in zip(
+            sheet.terrain.shape,
+            self._zoom.holds(width, height),
+            self._corner,
+            self._focus[1:],
+            strict=True,
+        ):
+            if not first <= wanted < first + room:
+                first = wanted - room // 2
+            first = max(0, min(first, size - room))
+            spans.append(range(first, min(size, first + room)))
+        self._corner = spans[0].start, spans[1].start
+        return spans[0], spans[1]
+
+    def _key(self, signs: dict[str, str], look: Look) -> list[Line]:
+        _, _, _, rows, columns = self._drawn[0]
+        sheet = self._sheets[self._drawn[0].sheet]
+        height, width = sheet.terrain.shape
+        more = "↑" * (rows.start > 0) + "↓" * (rows.stop < height)
+        more += "←" * (columns.start > 0) + "→" * (
+            columns.stop < width or len(self._drawn) < len(self._sheets)
+        )
+        names = dict(zip(self.layout.glyphs, self.problem.action_names, strict=False))
+        items = [
+            *([(more, "more")] if more else []),
+            *sorted(signs.items(), key=lambda item: item[0] not in ("numbers", "≠", "!", FOG)),
+            *(item for item in (("↓", sheet.row_axis), ("→", sheet.column_axis)) if item[1]),
+            *((glyph, name) for glyph, name in names.items() if glyph not in "↑→↓←↖↗↙↘·" + name),
+        ]
+        inks = {
+            "█": look.faint,
+            FOG: look.faint,
+            "★": look.good,
+            "○": look.warning,
+            "✕": look.warning,
+        }
+        return [
+            line((sign, inks.get(sign)), (f" {meaning}", look.muted)) for sign, meaning in items
+        ]
+
+
+def _margins(sheet: Sheet) -> tuple[int, int]:
+    """The width of its row labels, and the height of its title and column labels."""
+    gutter = max(map(len, sheet.row_labels), default=-1) + 1
+    return gutter, bool(sheet.title) + bool(sheet.column_labels)
+
+
+def _labelled(
+    sheet: Sheet, body: list[Line], rows: range, columns: range, zoom: Zoom, look: Look
+) -> list[Line]:
+    gutter, _ = _margins(sheet)
+    if gutter:
+        labels: Sequence[str] = [""] * len(body)
+        if not zoom.block:
+            middle = (zoom.height - 1) // 2
+            labels = [sheet.row_labels[r] * (y == middle) for r in rows for y in range(zoom.height)]
+        body = [
+            line((label.rjust(gutter - 1) + " ", look.muted)) + row
+            for label, row in zip(labels, body, strict=True)
+        ]
+    across = ""
+    for place, column in enumerate(columns if sheet.column_labels and not zoom.block else ()):
+        label = sheet.column_labels[column]
+        x = gutter + place * zoom.width + max(0, zoom.width - len(label)) // 2
+        if x > len(across) - (not across) and x + len(label) <= width_of(body[0]):
+            across = across.ljust(x) + label
+    top = [line((" " * gutter + sheet.title, look.strong))] * bool(sheet.title)
+    top += [line((across, look.muted))] * bool(sheet.column_labels)
+    return [fitted(row, width_of(body[0])) for row in top] + body

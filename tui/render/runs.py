@@ -1,0 +1,197 @@
+"""Runs in words and figures: what one is doing, and several side by side."""
+
+import math
+from collections.abc import Sequence
+
+from engine.arrays import NONE
+from engine.learners.learner import Experience
+from engine.planners.planner import Plan
+from engine.rollout import Rollout
+from engine.sight import Sight
+from tui.render.chart import MARKERS
+from tui.render.lines import Line, Part, columns, heading, line, wrapped
+from tui.render.look import Look
+from tui.render.numbers import count, counted, duration, figure, percent
+
+
+def where(sight: Sight) -> str:
+    """Such as `sweep 12`. A round that has begun is counted."""
+    rounds, extra = sight.position
+    if isinstance(plan := sight.estimate, Plan):
+        name = plan.status.phase.name if plan.status.phase else "sweep"
+        number = rounds + (extra > 0)
+        return f"sweep {number:,}" if name == "sweep" else f"{name} · sweep {number:,}"
+    return f"episode {rounds + (extra > 0):,}"
+
+
+def sentences(sight: Sight) -> list[str]:
+    """What is happening, the most needed first."""
+    estimate, notes = sight.estimate, list(sight.problem.notes)
+    if not sight.snapshot.ticks and not sight.snapshot.finished:
+        unit = "a sweep" if isinstance(estimate, Plan) else "an episode"
+        return [*notes, f"Press space to run, or n for {unit}.", sight.algorithm.summary]
+    if isinstance(estimate, Plan):
+        first, *rest = _planning(sight, estimate)
+    else:
+        assert isinstance(estimate, Experience)
+        first, *rest = _learning(sight, estimate)
+    return [*notes, first, _worth(sight), *rest, sight.problem.caveat]
+
+
+def _planning(sight: Sight, plan: Plan) -> list[str]:
+    status, (rounds, extra) = plan.status, sight.position
+    if status.stop_reason:
+        bound = (
+            f"No value is off by over {figure(status.error_bound, 2)}."
+            if status.error_bound
+            else ""
+        )
+        verb = "Converged" if status.converged else "Stopped, not converged,"
+        return [f"{verb} after {counted(rounds, 'sweep')}. {status.stop_reason}", bound]
+    assert status.phase
+    turned = f"{counted(plan.turned, 'arrow')} turned"
+    if extra:
+        figures = f"{extra:,} of {len(plan.order):,} states backed up"
+    else:
+        figures = f"largest change {figure(plan.largest_change, 3)}, {turned}"
+        figures = (
+            turned
+            if not plan.largest_change
+            else figures
+            if status.phase.compares
+            else figures.split(", ")[0]
+        )
+    return [f"{where(sight).capitalize()}: {figures}.", status.phase.meaning]
+
+
+def _learning(sight: Sight, seen: Experience) -> list[str]:
+    clock, (rounds, extra) = seen.clock, sight.position
+    if sight.snapshot.finished:
+        first = f"Finished {counted(rounds, 'episode')} in {duration(sight.snapshot.seconds)}."
+    elif extra:
+        first = f"Move {extra:,} of episode {rounds + 1:,} of {count(seen.episodes)}."
+    else:
+        first = (
+            f"Episode {rounds:,} of {count(seen.episodes)} earned {figure(clock.episode_return)}."
+        )
+    exploring = f" while exploring (now ε = {figure(seen.epsilon, 2)})" * (sight.given is None)
+    average = (
+        f"It has averaged {figure(clock.total_return / rounds, 3)}{exploring}." if rounds else ""
+    )
+    wrong = f"It is wrong in {counted(int(sight.wrong.sum()), 'state')}." if sight.optimum else ""
+    return [first, average, wrong]
+
+
+def _worth(sight: Sight) -> str:
+    if not sight.appraisal:
+        return ""
+    worth, _, predicted = sight.appraisal
+    who = (
+        "The greedy policy"
+        if sight.given is None and isinstance(sight.estimate, Experience)
+        else "The policy"
+    )
+    earned = figure(worth.expected_return)
+    if worth.standard_error is not None:
+        text = f"{who} earns {earned} ± {figure(worth.standard_error, 2)} in real trials"
+        return text + (
+            f"; the estimated model predicts {figure(predicted)}."
+            if math.isfinite(predicted)
+            else "."
+        )
+    if not sight.problem.time_limit and worth.finishes < 0.999:
+        moves = f"{count(sight.problem.horizon)} moves"
+        if not sight.problem.model.terminated.any():
+            return f"{who} earns {earned} in {moves}."
+        if worth.finishes < 0.01:
+            return f"{who} {'seldom' if worth.finishes else 'never'} finishes within {moves}."
+        return f"{who} finishes {percent(worth.finishes)} of the time within {moves}."
+    best = sight.targets.best
+    return f"{who} earns {earned}" + (
+        f" of a possible {figure(best)}." if math.isfinite(best) else "."
+    )
+
+
+def prose(
+    texts: Sequence[str], width: int, height: int, look: Look, warning: bool = False
+) -> list[Line]:
+    """The first sentence, and each other one that fits whole."""
+    kept, *others = [text for text in texts if text] or [""]
+    for text in others:
+        if len(wrapped(f"{kept} {text}", width)) <= height:
+            kept += f" {text}"
+    return wrapped(kept, width, look.warning if warning else None)[:height]
+
+
+def run_table(sights: Sequence[Sight], width: int, look: Look, paths: bool) -> list[Line]:
+    """For `paths`, the problem's own measures stand in place of the effort."""
+    measures = list(sights[0].problem.measures) if paths or width >= 70 else []
+    effort = not (paths and measures and width < 70)
+    names = ["iter", "return", "steps", "time"] if effort else ["moves"]
+    rows: list[list[Part]] = [
+        [(name, look.muted) for name in ["", *names, *(m.split("_")[0] for m in measures)]]
+    ]
+    for number, sight in enumerate(sights):
+        worth = sight.appraisal.worth if sight.appraisal else None
+        earned, steps = (
+            (figure(worth.expected_return), figure(worth.steps, 3)) if worth else ("–", "–")
+        )
+        plan = sight.estimate
+        done = count(plan.status.iterations if isinstance(plan, Plan) else sight.snapshot.rounds)
+        shares = sight.appraisal.measures if sight.appraisal else {}
+        rows.append(
+            [
+                (f"{MARKERS[number % len(MARKERS)]} {sight.label}", look.series(number)),
+                *(
+                    [done, earned, steps, duration(sight.snapshot.seconds).replace(" ", "")]
+                    if effort
+                    else [steps]
+                ),
+                *(percent(shares.get(name, math.nan)) for name in measures),
+            ]
+        )
+    return [heading("Runs", width, look), *columns(rows, width)]
+
+
+def at_cursor(sights: Sequence[Sight], state: int, width: int, look: Look) -> list[Line]:
+    """Each run's value and action in one state."""
+    if state == NONE:
+        return []
+    problem = sights[0].problem
+    rows: list[list[Part]] = [
+        [
+            (f"{MARKERS[number]} {sight.label}", look.series(number)),
+            problem.action_names[sight.arrows[state]] if sight.arrows[state] != NONE else "–",
+            figure(sight.estimate.values[state]),
+            (f"exact {figure(sight.truth.values[state])}" if sight.truth else "", look.muted),
+        ]
+        for number, sight in enumerate(sights)
+    ]
+    return [heading(problem.state_names[state], width, look), *columns(rows, width)]
+
+
+def story(
+    sight: Sight, rollout: Rollout | None, moves: int, width: int, height: int, look: Look
+) -> list[Line]:
+    """A rollout's latest moves, up to the one on show."""
+    if not (rollout and moves):
+        return [heading("Rollout", width, look)]
+    problem, shown = sight.problem, rollout.moves[:moves]
+    earned = figure(sum(move.reward for move in shown))
+    ending = (
+        "so far"
+        if moves < len(rollout.moves)
+        else "and ended"
+        if shown[-1].terminated
+        else "and was cut off"
+    )
+    top = wrapped(f"Earned {earned} in {counted(len(shown), 'move')} {ending}.", width)
+    rows: list[list[Part]] = [[(name, look.muted) for name in ("state", "action", "reward")]]
+    for move in shown[-max(1, height - 2 - len(top)) :]:
+        action = problem.action_names[problem.choices.action[move.pair]]
+        rows.append([problem.state_names[move.state], action, figure(move.reward)])
+    return [
+        heading("Rollout", width, look, line(("enter: another", look.muted))),
+        *top,
+        *columns(rows, width),
+    ]

@@ -1,0 +1,93 @@
+"""Where Step or Watch last stood, for Continue. A run needs only its spec and a position.
+
+The format version is in the folder's name, so no release overwrites another's.
+"""
+
+import hashlib
+import json
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from engine.errors import InputError
+from engine.spec import RunSpec, Source
+from tui.store.folder import data_folder, write_whole
+
+if TYPE_CHECKING:
+    from tui.scene import Scene
+
+_DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError)
+
+
+class LastRun(NamedTuple):
+    screen: str
+    description: str
+    data: dict[str, Any]
+
+    def scene(self) -> "Scene":
+        from tui.scene import Scene
+
+        try:
+            spec, rival = _spec(self.data["spec"]), self.data["rival"] and _spec(self.data["rival"])
+            return Scene.from_data(self.data, spec, rival)
+        except _DAMAGE:
+            raise InputError(f"The last run cannot be read from {_folder()}.") from None
+
+
+def _folder() -> Path:
+    return data_folder() / "last-run-1"
+
+
+def last_run() -> LastRun | None:
+    with suppress(*_DAMAGE):
+        data = json.loads((_folder() / "run.json").read_bytes())
+        if data["screen"] in ("step", "watch"):
+            return LastRun(data["screen"], str(data["description"]), data)
+    return None
+
+
+def save_last_run(screen: str, description: str, scene: "Scene") -> None:
+    """Each file's content is stored once, under its digest."""
+    setup, stored = scene.setup, {"run.json"}
+
+    def source_data(source: Source) -> dict[str, Any]:
+        digest = None if source.content is None else _digest(source.content)
+        if digest and source.content is not None:
+            stored.add(digest)
+            if not (_folder() / digest).exists():
+                write_whole(_folder() / digest, source.content)
+        return {"name": source.name, "format": source.format, "content": digest}
+
+    def spec_data(spec: RunSpec) -> dict[str, Any]:
+        sources = {
+            "source": source_data(spec.source),
+            "policy": spec.policy and source_data(spec.policy),
+        }
+        return vars(spec) | sources
+
+    specs = {"spec": spec_data(setup.spec), "rival": setup.rival and spec_data(setup.rival)}
+    data = {"screen": screen, "description": description, **scene.to_data(), **specs}
+    write_whole(_folder() / "run.json", json.dumps(data, indent=1).encode())
+    for path in _folder().glob("[0-9a-f]*"):
+        if path.name not in stored:
+            path.unlink(missing_ok=True)
+
+
+@lru_cache(maxsize=4)
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _spec(data: dict[str, Any]) -> RunSpec:
+    def source(data: dict[str, Any]) -> Source:
+        content = data["content"] and (_folder() / Path(data["content"]).name).read_bytes()
+        return Source(str(data["name"]), content, data["format"])
+
+    policy = data["policy"] and source(data["policy"])
+    settings = (
+        {str(k): str(v) for k, v in data[n].items()} for n in ("problem_settings", "settings")
+    )
+    return RunSpec(
+        source(data["source"]), str(data["algo"]), next(settings), next(settings), policy
+    )

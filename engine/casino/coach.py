@@ -74,7 +74,7 @@ class Coach:
 
     def review(self, deal: Deal) -> list[Decision]:
         """A hand's decisions, the costliest first and then the latest."""
-        return sorted(deal.decisions[::-1], key=self.cost, reverse=True)
+        return sorted(deal.decisions, key=self.cost)[::-1]
 
     @cached_property
     def _endings(self) -> list[Floats]:

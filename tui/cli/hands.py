@@ -13,6 +13,7 @@ from engine.errors import InputError
 from engine.folders import writing
 from engine.formats.csv_export import write_csv
 from engine.problems.blackjack import ACTIONS
+from engine.settings import read_pairs
 from tui.cli.launch import look_options
 from tui.cli.output import console, json_option, look, print_json, print_lines
 from tui.render.casino.strategy import draw_habits
@@ -27,9 +28,7 @@ _MOST_HABITS = 5
 
 
 def _rules(context: click.Context, option: click.Parameter, given: Sequence[str]) -> str:
-    for text in (text for text in given if "=" not in text):
-        raise InputError(f"--set needs KEY=VALUE, such as rules=natural, not {text!r}.")
-    return rules_in(dict(text.split("=", 1) for text in given))
+    return rules_in(read_pairs(given))
 
 
 rules_option = click.option(

@@ -21,7 +21,6 @@ from tui.render.casino.strategy import draw_strategy, moved, state_at
 from tui.render.casino.table import draw_table
 from tui.render.lines import Line, wrapped
 from tui.render.numbers import count
-from tui.screens.dialogs import Notice
 from tui.screens.page import Page
 from tui.screens.play_dialogs import YOU, new_record_picker, rules_picker, seat_picker
 from tui.screens.play_game import Game
@@ -168,7 +167,8 @@ class Play(Page):
         self._pane.show(banner + self._picture(width, height - len(banner)))
         wait = self.game.wait if self.view == "table" and self.is_active else None
         if wait and not self._timer:
-            self._timer = self.set_timer(max(wait, self.shell.pacer.backlog), self._tick)
+            wait = max(wait, self.shell.pacer.backlog)
+            self._timer = self.set_timer(wait, partial(self._tick, wait))
 
     def _picture(self, width: int, height: int) -> list[Line]:
         scene, look = self.game.scene, self.look
@@ -185,10 +185,10 @@ class Play(Page):
         ]
         return draw_comparison(players, self._pupil.about, width, height, look)
 
-    def _tick(self) -> None:
+    def _tick(self, waited: float) -> None:
         self._stop_timer()
         if self.is_active:
-            self.game.tick()
+            self.game.tick(waited)
             self.redraw()
 
     def _stop_timer(self) -> None:
@@ -244,7 +244,7 @@ class Play(Page):
         self.game.seat(player)
 
     def _refuse(self, error: InputError) -> None:
-        self.app.push_screen(Notice("That policy cannot play", str(error)))
+        self.notice("That policy cannot play", str(error))
 
     def _seat_learned(self) -> None:
         if player := self._pupil.player(self.shell, self.game.table.coach):

@@ -81,15 +81,17 @@ class Game:
         move = max(_SHORTEST_WAIT, 1 / self.pace) if self.scene.running else None
         return min(_DEALER_WAIT, move or _DEALER_WAIT) if self.scene.hidden else move
 
-    def tick(self) -> None:
+    def tick(self, waited: float) -> None:
+        """A slow link stretches the wait, and then more moves are made in each frame."""
         if self.scene.hidden > 1:
             self._show(hidden=self.scene.hidden - 1)
         elif self.scene.hidden:
             self.settle()
         elif self.scene.running:
-            for _ in range(max(1, round(self.pace * _SHORTEST_WAIT))):
+            hurried = self.pace * _SHORTEST_WAIT >= 1
+            for _ in range(round(self.pace * min(waited, 1)) if hurried else 1):
                 self.step_policy()
-            if self.pace * _SHORTEST_WAIT >= 1:
+            if hurried:
                 self.settle()
 
     def _has_hand(self) -> bool:

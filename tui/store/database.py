@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from engine.errors import InputError
+from engine.folders import check_writable
 from tui.store.folder import data_folder
 
 FORMAT = 1
@@ -78,7 +79,9 @@ class Database:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.exists():
+        check_writable(path.parent)
+        path.parent.mkdir(parents=True, exist_ok=True)
     # Even a reader makes files beside the store, unless it is told that nothing can change.
     frozen = not (os.access(path.parent, os.W_OK) or Path(f"{path}-wal").exists())
     address = path.absolute().as_uri() + "?immutable=1" * frozen

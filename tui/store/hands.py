@@ -56,7 +56,7 @@ class HandStore:
                 choices[states[state], ACTIONS.index(action)] = times
             query = "SELECT reward FROM hands WHERE record = ? AND kind = 'plain' ORDER BY id"
             rewards = np.fromiter((row[0] for row in db.execute(query, [record])), np.float64)
-        return Account(self._coach, rewards, choices)
+            return Account(self._coach, np.asarray_chkfinite(rewards), choices)
 
     def played(self, record: int | None) -> list[Played]:
         query = "SELECT played, kind, player, dealer, actions FROM hands WHERE record = ?"

@@ -92,9 +92,8 @@ def _standing(scene: Scene) -> str:
     """Whether the hand counts."""
     table = scene.table
     if drill := table.drill:
-        source = "hands that you have got wrong" if drill.personal else "the closest calls"
-        score = f" {drill.right} of {drill.asked} moves right." * bool(drill.asked)
-        return f"Drill: {source}. These do not count.{score}"
+        source = "your mistakes" if drill.personal else "close calls"
+        return f"Drill of {source}: {drill.right} of {drill.asked} right. It does not count."
     if table.will_return:
         return "You had help, so this is practice. These cards will come back."
     if table.kind == "hinted":

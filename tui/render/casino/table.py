@@ -11,6 +11,7 @@ from tui.render.lines import Line, beside, boxed
 from tui.render.look import Look
 
 _TWO_COLUMNS = 76
+_EXPLANATION_ROWS = 10
 _STACKED_ROWS = 5
 """What the coach takes where it must stand under the cards."""
 _CARD_HEIGHTS = ((32, 7), (21, 5), (17, 3))
@@ -30,10 +31,12 @@ def draw_table(
     felt = draw_felt(scene, left, cards, look)
     top = felt + boxed(draw_story(scene, left, look), left, 2 + (height > 22))
     tally = draw_tally(whose, scene.account, left, look)
+    least = _EXPLANATION_ROWS if scene.explained is not None else 4
     if not wide:
-        return [*top, *draw_advice(scene, width, max(4, height - len(top) - 7), look), *tally]
-    rest = height - len(top)
-    spare = rest - len(tally) - 3
-    latest = draw_latest(scene.latest[: max(0, spare)], scene.table.coach, left, look)
-    advice = boxed(draw_advice(scene, right, len(top), look), right, len(top))
-    return beside([[*top, *tally, [], *latest], [*advice, *plot(right, rest)]])
+        coach_rows = max(least, height - len(top) - len(tally))
+        return [*top, *draw_advice(scene, width, coach_rows, look), *tally]
+    spare = max(0, height - len(top) - len(tally) - 3)
+    latest = draw_latest(scene.latest[:spare], scene.table.coach, left, look)
+    coach_rows = max(least, len(top))
+    advice = boxed(draw_advice(scene, right, coach_rows, look), right, coach_rows)
+    return beside([[*top, *tally, [], *latest], [*advice, *plot(right, height - coach_rows)]])

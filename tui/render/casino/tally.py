@@ -26,7 +26,7 @@ def draw_tally(title: str, account: Account, width: int, look: Look) -> list[Lin
     parts, average = account.parts.rounded(2), with_margin(account.average, account.margin, look)
     split: list[list[Part]] = [
         ["  perfect play expects", signed(parts.expected, 2)],
-        [f"+ {counted(int(account.wrong.sum()), 'mistake')} cost", signed(parts.mistakes, 2)],
+        [f"+ cost of {counted(int(account.wrong.sum()), 'mistake')}", signed(parts.mistakes, 2)],
         ["+ luck", signed(parts.luck, 2)],
         [("= total", look.strong), (signed(account.total, 2), look.strong)],
     ]

@@ -1,0 +1,139 @@
+from collections import Counter
+from random import Random
+
+import numpy as np
+import pytest
+
+from engine.casino.account import Account, no_choices
+from engine.casino.coach import coach_for
+from engine.casino.deal import Decision, held
+from engine.casino.drill import Drill
+from engine.casino.players import named_player
+from engine.casino.table import HANDS_BEFORE_RETURN, Table
+from engine.problems.blackjack import HIT, STICK
+from engine.spec import Source
+
+COACH = coach_for("plain")
+
+
+class Notebook:
+    def __init__(self):
+        self.account, self.kinds, self.unfinished, self.counted = Account(COACH), [], {}, []
+
+    def claim(self):
+        return dict(self.unfinished)
+
+    def hold(self, ticket, deal):
+        self.unfinished[ticket] = deal
+
+    def add(self, deal, kind, ticket):
+        self.kinds.append(kind)
+        if kind == "plain":
+            del self.unfinished[ticket]
+            self.counted.append(deal)
+            self.account = self.account.plus(deal)
+
+
+@pytest.fixture
+def table():
+    table = Table(Notebook(), seed=0)
+    table.deal_next()
+    return table
+
+
+def erring_in(states):
+    choices = no_choices()
+    choices[states, 1 - COACH.best[states]] = 1
+    return Account(COACH, np.zeros(len(states)), choices)
+
+
+def test_same_seed_deals_the_same_cards(table):
+    twin, other = Table(Notebook(), seed=0), Table(Notebook(), seed=1)
+    twin.deal_next()
+    other.deal_next()
+    assert twin.deal == table.deal != other.deal
+
+
+def test_dealer_stops_at_the_first_17(table):
+    for _ in range(200):
+        table.act(STICK)
+        assert held(table.deal.dealer[:-1]).total < 17 <= held(table.deal.dealer).total
+        table.deal_next()
+
+
+def test_helped_hand_is_practice_and_comes_back_to_count(table):
+    asked = table.deal
+    table.take_help()
+    for _ in range(1 + HANDS_BEFORE_RETURN):
+        table.act(STICK)
+        table.deal_next()
+    assert table.ledger.kinds == ["hinted", *["plain"] * HANDS_BEFORE_RETURN]
+    assert (table.deal, table.kind, table.returned) == (asked, "plain", True)
+
+
+def test_asking_for_help_on_every_bad_hand_dodges_none(table):
+    dealt = Counter()
+    for _ in range(500):
+        if not table.returned:
+            dealt[table.deal.state] += 1
+            if COACH.q[table.deal.state].max() < 0:
+                table.take_help()
+        table.act(STICK)
+        table.deal_next()
+    ledger = table.ledger
+    kept = [d.decisions[0].state for d in ledger.counted]
+    kept += [deal.state for deal in ledger.unfinished.values()]
+    dealt[table.deal.state] += not table.returned
+    assert Counter(kept) == dealt
+    assert len(ledger.unfinished) <= 1 + HANDS_BEFORE_RETURN
+
+
+def test_hand_that_was_left_is_on_the_table_at_the_next_sitting(table):
+    while held(table.deal.player).total > 11:
+        table.act(STICK)
+        table.deal_next()
+    table.act(HIT)
+    assert Table(table.ledger, seed=5).in_play == table.deal
+
+
+@pytest.mark.parametrize("policy", [None, "random"])
+def test_drill_or_policy_leaves_the_record_and_the_hand_as_they_were(table, policy):
+    interrupted = table.deal
+    table.seat(policy and named_player(Source(policy), COACH), drill=not policy)
+    for _ in range(10):
+        table.deal_next()
+        table.act(STICK)
+    assert table.ledger.account.hands == 0
+    assert table.account.hands == (10 if policy else 0)
+    table.seat(None)
+    table.deal_next()
+    assert table.deal == interrupted
+
+
+def test_policy_in_the_seat_plays_by_its_rule(table):
+    player = named_player(Source("stick-on-20"), COACH)
+    table.seat(player)
+    for _ in range(300):
+        table.let_policy_move()
+    assert table.account.hands > 50
+    assert not table.account.choices[player.policy == 0].any()
+
+
+def test_drill_can_deal_any_state():
+    for state in range(len(COACH.q)):
+        assert Drill(erring_in([state])).deal(Random(state)).state == state
+
+
+def test_drill_turns_to_what_still_goes_wrong():
+    drill, random = Drill(erring_in([10, 120])), Random(0)
+    for _ in range(3):
+        drill.mark(Decision(10, COACH.best[10]))
+    dealt = Counter(drill.deal(random).state for _ in range(200))
+    assert set(dealt) == {10, 120}
+    assert dealt[120] > 4 * dealt[10]
+
+
+def test_drill_without_mistakes_deals_close_calls():
+    drill, random = Drill(Account(COACH)), Random(0)
+    gaps = COACH.costs.max(axis=1)
+    assert max(gaps[drill.deal(random).state] for _ in range(50)) < np.quantile(gaps, 0.1)

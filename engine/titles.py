@@ -37,6 +37,7 @@ MEASURES = {
     **_SHARED,
     "iterations": Title("iterations", "iterations or episodes run"),
     "settled_at": Title("settled at", "iterations or episodes to settle"),
+    "good_at": Title("good at", "iterations or episodes to a good policy"),
     "optimal_return": Title("best possible", "best possible return"),
     "shortfall": Title("short of best", "return short of the best possible"),
     "predicted_return": Title("model predicts", "return that the model predicts"),

@@ -178,7 +178,7 @@ def _readings(
                 find = NameIndex("state", variant.problem().state_names)
                 state = holder["state"].value("state", find, 0)
             words = [
-                name * ("experiment" in named),
+                name * ("experiment" in named and set(named) <= {*_READING_KEYS}),
                 label_of({key: variant.settings[key] for key in named if key in variant.settings}),
                 holder["state"].prose("state"),
                 measure_title(measure).short * ("measure" in named),

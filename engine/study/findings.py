@@ -14,8 +14,9 @@ from engine.study.record import Record
 Records: TypeAlias = Mapping[str, Record]
 """By key."""
 
-_WORST = {"policy_return": -math.inf, "policy_steps": math.inf, "shortfall": math.inf}
-"""What a missing figure stands for, where a policy is priced but may never finish."""
+_WORST = {"policy_return": -math.inf} | dict.fromkeys(
+    ("policy_steps", "shortfall", "good_at"), math.inf
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,14 +48,7 @@ class Row:
 
     def spread(self, measure: str) -> Spread | None:
         """None where the measure has no meaning, or no seed has finished."""
-        figures = []
-        for record in self.records:
-            figure = record.summary.get(measure)
-            if figure is None and (record.summary["policy_finishes"] or 0) < 1:
-                priced = record.summary["optimal_return"] is not None
-                figure = _WORST.get(measure) if priced else None
-            if figure is not None:
-                figures.append(figure)
+        figures = [f for record in self.records if (f := _figure(record, measure)) is not None]
         return spread_of(figures) if figures else None
 
     def median(self, measure: str) -> float | None:
@@ -63,6 +57,16 @@ class Row:
 
     def band(self, column: str) -> Band | None:
         return band_of(self.curves, column)
+
+
+def _figure(record: Record, measure: str) -> float | None:
+    """A seed that has no figure because it did so badly must still count, as the worst."""
+    summary = record.summary
+    figure: float | None = summary.get(measure)
+    if figure is not None or summary["optimal_return"] is None:
+        return figure
+    endless = (summary["policy_finishes"] or 0) < 1
+    return _WORST.get(measure) if endless or measure == "good_at" else None
 
 
 def row_of(variant: Variant, records: Records) -> Row:

@@ -1,5 +1,6 @@
 """Making one run, and what is kept of it."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
@@ -8,7 +9,7 @@ import numpy as np
 from engine import catalog
 from engine.algorithm import ENDLESS
 from engine.bellman import first_of
-from engine.curve import Columns
+from engine.curve import SETTLED_FLOOR, Columns
 from engine.errors import InputError
 from engine.figures.still import Still, still_of
 from engine.formats.text import printable
@@ -17,6 +18,9 @@ from engine.run import SLICE, Run
 from engine.study.plan import END, Job
 
 CRASHED = "The process that ran it died, perhaps for lack of memory."
+
+GOOD_SHARE = 0.1
+"""A policy is good if it falls short of the best possible return by no more than this share."""
 
 # Pricing every point of a curve would cost twenty times as much as a short run itself.
 _STRIDE = {"planner": 1, "learner": 6}
@@ -82,6 +86,16 @@ def _curve(result: Result) -> Columns:
     return {**curve, "seconds_per_iteration": each}
 
 
+def _good_at(run: Run, curve: Columns, best: float) -> int | None:
+    """The first iteration or episode whose policy comes near the best, whether or not it stays."""
+    enough, earned = best - max(GOOD_SHARE * abs(best), SETTLED_FLOOR), curve["policy_return"]
+    if not len(good := np.flatnonzero(earned >= enough)):
+        return None
+    after = int(np.flatnonzero(earned[: good[0]] < enough).max(initial=-1)) + 1
+    first = bisect_left(range(good[0]), True, after, key=lambda p: run.curve.price(p)[0] >= enough)
+    return int(curve.get("iteration", curve["round"])[first])
+
+
 def _measures(result: Result, curve: Columns) -> Summary:
     """Those that a comparison needs, beyond what a single run reports."""
     summary, choices = result.summary, result.problem.choices
@@ -95,6 +109,8 @@ def _measures(result: Result, curve: Columns) -> Summary:
     if result.policy_return is not None and result.optimal_return is not None:
         # Rounding must not look like a gain or a loss.
         measures["shortfall"] = round(result.optimal_return - result.policy_return, 9) + 0.0
+    if result.optimal_return is not None:
+        measures["good_at"] = _good_at(result.run, curve, result.optimal_return)
     if iterations and "total_return" in curve:
         since = np.searchsorted(curve["round"], 0.9 * iterations, side="right") - 1
         earned, episodes = (

@@ -15,7 +15,6 @@ from tui.render.lines import Line, cut, line, wrapped
 from tui.render.look import Look
 from tui.render.numbers import count, counted, duration, figure
 
-_GAP = 2
 _TIMES = ("seconds", "seconds_per_iteration")
 _MOST_CHARTS = 2
 _MOST_REASONS = 10
@@ -23,6 +22,8 @@ _INDENT = 13
 
 
 def measure_text(measure: str, value: float | None, digits: int = 4) -> str:
+    if measure == "good_at" and value == math.inf:
+        return "never"
     if value is None or measure not in _TIMES:
         return figure(value, digits)
     return (
@@ -34,7 +35,10 @@ def interval_text(measure: str, spread: Spread | None) -> str:
     """Empty where the seeds agree, and for times, which tell of the machine more than the seed."""
     if spread is None or measure in _TIMES:
         return ""
-    low, high = (count(end) if 1000 <= abs(end) < 1e15 else figure(end, 3) for end in spread[1:])
+    low, high = (
+        count(end) if 1000 <= abs(end) < 1e15 else measure_text(measure, end, 3)
+        for end in spread[1:]
+    )
     return "" if low == high else f"{low}…{high}"
 
 
@@ -47,22 +51,27 @@ def summary_lines(
         for name in experiment.varied or ("algo",)
     ]
     labels = [[cut(cell, min(cell_len(cell), width // 3)) for cell in column] for column in labels]
-    tables, room = [list[list[str]]()], width - sum(cell_len(c[0]) + _GAP for c in labels)
+    tables = [labels.copy()]
     for name in experiment.columns:
         if any(spreads := [row.spread(name) for row in rows]):
             cells = [(measure_text(name, s and s.median), interval_text(name, s)) for s in spreads]
             column = _column(measure_title(name).short, cells, right=True)
-            if tables[-1] and sum(len(c[0]) + _GAP for c in (*tables[-1], column)) > room + _GAP:
-                tables.append([])
+            if len(tables[-1]) > len(labels) and _width([*tables[-1], column], gap=1) > width:
+                tables.append(labels.copy())
             tables[-1].append(column)
     lines: list[Line] = []
     for table in tables:
         lines += [[]] * bool(lines)
-        for place, texts in enumerate(zip(*labels, *table, strict=True)):
-            if text := (" " * _GAP).join(texts).rstrip():
+        gap = " " * (1 + (_width(table, gap=2) <= width))
+        for place, texts in enumerate(zip(*table, strict=True)):
+            if text := gap.join(texts).rstrip():
                 style = look.strong if place < 2 else look.muted if place % 2 else None
                 lines.append(line((text, style)))
     return lines + _footnotes(rows, width, look)
+
+
+def _width(table: Sequence[Sequence[str]], gap: int) -> int:
+    return sum(cell_len(column[0]) + gap for column in table) - gap
 
 
 def _column(title: str, cells: Sequence[tuple[str, str]], right: bool = False) -> list[str]:
@@ -163,7 +172,7 @@ def _published(claim: Claim) -> str:
     if claim.published is not None:
         value = claim.published if isinstance(claim.published, str) else figure(claim.published, 7)
         bound = "" if claim.test == "published" else claim.test.replace("_", " ") + " "
-        return bound + value + f" ± {margin}" * bool(margin)
+        return bound + value + (f", within {margin}" if bound else f" ± {margin}") * bool(margin)
     if claim.test == "rising":
         return " < ".join(labels) + f", by over {margin}" * bool(margin)
     told = " = ".join(labels) if claim.test == "equal" else f"{claim.test} for {labels[0]}"
@@ -175,4 +184,4 @@ def _ours(verdict: Verdict) -> str:
     for reading, value in zip(claim.readings, verdict.figures, strict=True):
         text = value if isinstance(value, str) else measure_text(reading.measure, value, 5)
         texts.append(f"{text} ({reading.label})" if reading.label else text)
-    return ": ".join(filter(None, (claim.measure, ", ".join(texts))))
+    return ": ".join(filter(None, (claim.measure, "; ".join(texts))))

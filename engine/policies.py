@@ -49,7 +49,7 @@ def chances_of_actions(problem: Problem, actions: ArrayLike) -> Floats:
     for state in np.flatnonzero(choices.live() & (first_of(choices, taken) == NONE))[:1]:
         name = problem.state_names[state]
         raise InputError(f"State {name} does not offer the action {chosen[state]}.")
-    return taken.astype(np.float64)
+    return np.where(taken, 1.0, 0.0)
 
 
 def completed(choices: Choices, policy: Ints) -> Ints:

@@ -134,7 +134,7 @@ class Sight:
         choices, estimate = self.problem.choices, self.estimate
         decided = estimate.known | (self.given is not None)
         if not (isinstance(estimate, Plan) and estimate.status.converged and self.given is None):
-            some_worse = best_values(choices, ~self.tied * 1.0) > 0
+            some_worse = best_values(choices, np.where(self.tied, 0.0, 1.0)) > 0
             decided &= some_worse | (np.diff(choices.first_pair) == 1)
         return np.where(decided, choices.actions_of(self.policy), NONE)
 
@@ -169,7 +169,7 @@ class Sight:
     def wrong(self) -> Flags:
         if not self.optimum:
             return np.zeros(self.problem.choices.states, np.bool_)
-        return (self.arrows != NONE) & (self.loss > 0)
+        return np.not_equal(self.arrows, NONE) & (self.loss > 0)
 
     def action_value(self, action: int) -> Floats:
         choices, values = self.problem.choices, np.full(self.problem.choices.states, np.nan)

@@ -26,11 +26,12 @@ def look_options(command: _Command) -> _Command:
         if value:
             context.meta[str(option.name)] = value
 
-    for name, details in {
+    options: dict[str, dict[str, Any]] = {
         "ascii": {"is_flag": True, "help": "Draw with ASCII alone, for fonts without braille."},
         "colors": {"type": click.Choice(list(_SYSTEMS)), "help": "Overrides the guess."},
         "theme": {"type": click.Choice(["dark", "light"]), "help": "For a dark or light screen."},
-    }.items():
+    }
+    for name, details in options.items():
         variable = f"MDP_TUI_{name.upper()}"
         option = click.option(
             f"--{name}", expose_value=False, callback=note, envvar=variable, **details

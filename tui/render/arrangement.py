@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
+from tui.render.boards.board import READABLE, Showing
+
 FOCUSES = {
     "all": "The map, the inspector and the curves together.",
     "map": "The map alone.",
@@ -11,6 +13,8 @@ FOCUSES = {
 }
 CHARTS = ("chart1", "chart2", "chart3", "chart4")
 PANES = ("map", "rival", "why", "rival_why", "runs", "status", *CHARTS)
+_ROOMY = 32
+"""Rows."""
 
 
 class Box(NamedTuple):
@@ -40,13 +44,13 @@ class Box(NamedTuple):
 
 
 Places: TypeAlias = dict[str, Box]
-Detail: TypeAlias = Callable[[int, int], float]
+Trial: TypeAlias = Callable[[int, int], Showing]
 
 
-def arrange(width: int, height: int, focus: str, detail: Detail, rival: bool, runs: int) -> Places:
-    """`detail` says how well the map shows at a size, and `runs` is the height of their table."""
-    body, status = Box(0, 0, width, height).down(height - 2)
-    side = 33 if width < 100 else min(60, width * 3 // 8)
+def arrange(width: int, height: int, focus: str, showing: Trial, rival: bool, runs: int) -> Places:
+    """`showing` tries the map at a size, and `runs` is the height of their table, if any."""
+    whole = Box(0, 0, width, height)
+    body, status = whole.down(height - 2)
     places: Places = {"status": status}
     if focus == "map":
         places |= _named(("map", "rival"), body.halves() if rival else [body])
@@ -56,42 +60,48 @@ def arrange(width: int, height: int, focus: str, detail: Detail, rival: bool, ru
         quarters = [box for row in body.down(body.height // 2) for box in row.halves()]
         places |= _named((*CHARTS[:3], "runs") if runs else CHARTS, quarters)
     elif rival:
-        places |= _compared(body, detail, runs)
+        places |= _compared(body, showing, runs)
     else:
-        top, bottom = body.down(body.height - (8 if height < 30 else height // 3))
-        left = width - side - 1
-        if detail(left, top.height) >= detail(left, height):
-            places |= _named(("map", "why"), top.across(left))
-            places |= _named(("chart1", "runs" if runs else "chart2"), bottom.halves())
+        left = width - 1 - (33 if width < 100 else min(60, width * 3 // 8))
+        top = body.height - (8 if height < _ROOMY else height // 3)
+        # The inspector can spare two columns, if they let the map show its numbers.
+        left += 2 * (showing(left + 2, top).detail >= READABLE > showing(left, top).detail)
+        if showing(left, top).detail >= showing(left, height).detail:
+            upper, lower = body.down(min(top, max(showing(left, top).height, 22)))
+            places |= _named(("map", "why"), upper.across(left))
+            places |= _named(("chart1", "runs" if runs else "chart2"), lower.halves())
         else:
-            places = _tall(Box(0, 0, width, height), left, runs)
+            places = _tall(whole, left, runs)
     return {name: box for name, box in places.items() if box.width > 0 and box.height > 0}
 
 
 def _tall(whole: Box, left: int, runs: int) -> Places:
     board, column = whole.across(left)
-    status, roomy = 4, whole.height >= 34
+    status, roomy = 4, whole.height >= _ROOMY
     chart = (whole.height - status) // 4 + 1 if roomy else 7
     second = runs or chart * roomy
     why = whole.height - status - chart - second
-    if why < 6:
-        why, chart = why + chart, 0
+    if why < 9:
+        why, chart = (why + chart, 0) if roomy else (0, why + chart)
     names = ("why", "chart1", "runs" if runs else "chart2", "status")
     return {"map": board} | _named(names, column.down(why, chart, second))
 
 
-def _compared(body: Box, detail: Detail, runs: int) -> Places:
-    half, least = (body.width - 1) // 2, 8 if body.height < 30 else 14
-    if detail(half, body.height - least) < min(1.9, detail(half, body.height)):
+def _compared(body: Box, showing: Trial, runs: int) -> Places:
+    half, least = (body.width - 1) // 2, 8 if body.height < _ROOMY else 14
+    maps = showing(half, body.height - least)
+    if maps.detail < min(1.9, showing(half, body.height).detail):
         return _named(("map", "rival"), body.halves())
-    top, bottom = body.down(body.height - least)
+    top, bottom = body.down(maps.height)
     places = _named(("map", "rival"), top.halves())
-    if body.width < 120 or least < 14:
-        return places | _named(("chart1", "runs"), bottom.halves())
-    why, rival_why, rest = bottom.across(*[body.width * 3 // 10] * 2)
-    return (
-        places | {"why": why, "rival_why": rival_why} | _named(("runs", "chart1"), rest.down(runs))
-    )
+    if bottom.height >= 22:
+        middle, bottom = bottom.down(bottom.height - 10)
+        places |= _named(("why", "rival_why"), middle.halves())
+    elif body.width >= 120 and least >= 14:
+        why, rival_why, rest = bottom.across(*[body.width * 3 // 10] * 2)
+        places |= {"why": why, "rival_why": rival_why}
+        return places | _named(("runs", "chart1"), rest.down(runs))
+    return places | _named(("chart1", "runs"), bottom.halves())
 
 
 def _named(names: Sequence[str], boxes: Sequence[Box]) -> Places:

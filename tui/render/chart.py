@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from rich.segment import Segment
 from rich.style import Style
 
@@ -24,8 +25,8 @@ class Series(NamedTuple):
     """Points that are not finite are left out. One without a label stays out of the legend."""
 
     label: str
-    x: Floats
-    y: Floats
+    x: NDArray[Any]
+    y: NDArray[Any]
     colour: int | None = 0
     """Its number among the series' colours, or None for a faint backdrop."""
     joined: bool = True

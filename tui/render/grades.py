@@ -26,8 +26,8 @@ def grade_lines(
     limit = f" within {counted(problem.time_limit, 'move')}" if problem.time_limit else ""
     if grade.policy_return_error is not None:
         measured = f"{figure(grade.policy_return, 5)} ± {figure(grade.policy_return_error, 2)}"
-        text = f"Return{limit}: {measured}, measured in trials. There is no exact model, so the optimum and the losses are not known."
-        return lines + wrapped(text, width)
+        lines += wrapped(f"Return{limit}: {measured}, measured in trials.", width)
+        return lines + wrapped("With no exact model, the optimum and losses are not known.", width)
     lines += columns(
         [
             ["", ("policy", look.muted), ("optimum", look.muted)],

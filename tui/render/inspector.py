@@ -242,9 +242,9 @@ def _estimates(
     ]
     for pair in _around(sight.problem.choices.pairs_of(state), opened, max(1, room - 1)):
         name, remark = _choice(sight, state, pair, known, look)
-        exact = [figure(truth.q[pair]) + ("✓" if truth.best[pair] else " ")] if truth else []
+        truly = [figure(truth.q[pair]) + ("✓" if truth.best[pair] else " ")] if truth else []
         rows.append(
-            [name, (figure(seen.q[pair]), look.strong), remark, *exact, count(seen.updates[pair])]
+            [name, (figure(seen.q[pair]), look.strong), remark, *truly, count(seen.updates[pair])]
         )
     lines = columns(rows, width)
     if truth and len(lines) < room:

@@ -72,8 +72,8 @@ class LabPicture:
 
     def places(self, width: int, height: int) -> Places:
         rival = len(self.sights) > 1
-        runs = (2 + len(self.runs) + 3 * (rival and width < 120)) * (len(self.runs) > 1)
-        return arrange(width, height, self.viewing.focus, self.board.detail, rival, runs)
+        runs = (2 + len(self.runs)) * (len(self.runs) > 1)
+        return arrange(width, height, self.viewing.focus, self.board.showing, rival, runs)
 
     def states(self, places: Places) -> dict[str, list[Line]]:
         """The maps, the inspectors and the table of runs."""
@@ -120,7 +120,9 @@ class LabPicture:
         viewing, paint = self.viewing, self.viewing.paint(sight)
         title = f"{paint.title} · {where(sight)}"
         if len(self.sights) > 1:
-            title = f"{self._name(number)}{sight.label} · {sight.snapshot.rounds:,}"
+            title = f"{self._name(number)}{paint.title} · {sight.label}"
+            if sight.spec == self.sights[1 - number].spec:
+                title = f"{self._name(number)}{paint.title} · {where(sight)}"
             differ = self.sights[0].disagrees_with(self.sights[1])
             paint = replace(paint, marks={"≠": ("they differ", differ), **paint.marks})
         paint = replace(paint, heading=title, lit=inspection.draws_on)
@@ -150,9 +152,8 @@ class LabPicture:
             for colour, pin in enumerate(self.runs)
             if colour >= len(self.sights) and pin.rollout and _same_problem(pin, paint.sight)
         ]
-        return replace(
-            paint, paths=paths, agent=states[played - 1] if played < len(states) else NONE
-        )
+        agent = states[played - 1] if played < len(states) else NONE
+        return replace(paint, paths=paths, agent=agent, marks={})
 
     def next_action(self, by: int) -> int | None:
         """The one to open after the present one, among those that the state offers."""

@@ -35,7 +35,26 @@ def sentences(sight: Sight) -> list[str]:
     else:
         assert isinstance(estimate, Experience)
         first, *rest = _learning(sight, estimate)
-    return [*notes, first, _worth(sight), *rest, sight.problem.caveat]
+    greedy = sight.given is None and isinstance(estimate, Experience)
+    worth = worth_of(sight, "The greedy policy" if greedy else "The policy")
+    return [*notes, first, worth, *rest, sight.problem.caveat]
+
+
+def comparison(left: Sight, right: Sight) -> list[str]:
+    places = dict.fromkeys(where(sight).split(" · ")[-1] for sight in (left, right))
+    differ = int(left.disagrees_with(right).sum())
+    choice = f"they differ in {counted(differ, 'state')}" if differ else "they do not differ"
+    marked = list(zip(MARKERS, (left, right), strict=False))
+    return [
+        *left.problem.notes,
+        f"{' beside '.join(places).capitalize()}: {choice}.",
+        *(
+            f"{marker} has finished."
+            for marker, sight in marked
+            if sight.snapshot.finished and len(places) > 1
+        ),
+        *(worth_of(sight, f"{marker}'s policy") for marker, sight in marked),
+    ]
 
 
 def _planning(sight: Sight, plan: Plan) -> list[str]:
@@ -82,15 +101,10 @@ def _learning(sight: Sight, seen: Experience) -> list[str]:
     return [first, average, wrong]
 
 
-def _worth(sight: Sight) -> str:
+def worth_of(sight: Sight, who: str = "The policy") -> str:
     if not sight.appraisal:
         return ""
     worth, _, predicted = sight.appraisal
-    who = (
-        "The greedy policy"
-        if sight.given is None and isinstance(sight.estimate, Experience)
-        else "The policy"
-    )
     earned = figure(worth.expected_return)
     if worth.standard_error is not None:
         text = f"{who} earns {earned} ± {figure(worth.standard_error, 2)} in real trials"

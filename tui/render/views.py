@@ -84,7 +84,7 @@ def _counted(sight: Sight, title: str, counts: Floats, blank: str) -> Paint:
 
 def _visits(sight: Sight, action: int) -> Paint:
     assert isinstance(sight.estimate, Experience)
-    return _counted(sight, "Visits", sight.estimate.visits * 1.0, "unvisited")
+    return _counted(sight, "Visits", sight.estimate.visits.astype(np.float64), "unvisited")
 
 
 def _time(sight: Sight, action: int) -> Paint:

@@ -1,7 +1,8 @@
 """Small windows over a screen: a notice, a question and a list to pick from."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import ClassVar, Generic, TypeVar
 
 from rich.table import Table
 from rich.text import Text
@@ -16,6 +17,7 @@ from textual.widgets import Input, OptionList, Static
 from engine.errors import InputError
 
 _Answer = TypeVar("_Answer")
+_Offered = TypeVar("_Offered", covariant=True)
 
 
 def field(value: str = "", placeholder: str = "", id: str | None = None) -> Input:
@@ -80,10 +82,11 @@ class Question(Dialog[_Answer]):
             self._hint.add_class("fault")
 
 
-class Option(NamedTuple, Generic[_Answer]):
+@dataclass(frozen=True)
+class Option(Generic[_Offered]):
     name: str
     summary: str
-    answer: _Answer
+    answer: _Offered
 
 
 class Picker(Dialog[_Answer]):

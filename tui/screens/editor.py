@@ -96,7 +96,9 @@ class Editor:
         ]
 
     def advice(self) -> str:
-        return f"Editing: move the cursor and press a key; . clears a cell. Slip is {figure(self.grid.slip)} (< and > change it)."
+        return (
+            f"Editing the cell under the cursor. Slip is {figure(self.grid.slip)}; < and > set it."
+        )
 
     def _cell(self) -> tuple[int, int]:
         assert isinstance(self._lab.board, SheetBoard)
@@ -119,7 +121,7 @@ class Editor:
     def _ask_reward(self) -> None:
         place = self._cell()
         cell = self.grid.cell_at(*place) or Cell()
-        hint = f"Paid for landing here, in place of the step reward of {figure(self.grid.step_reward)}."
+        hint = f"Paid for landing here, in place of a step's {figure(self.grid.step_reward)}."
         now = "" if cell.reward is None else f"{cell.reward:g}"
         self._lab.ask(
             Question("Reward", hint, _REWARD.read, now),

@@ -25,7 +25,7 @@ from tui.render.boards.board import Board
 from tui.render.lab import MOST_PINS, LabPicture, Viewing, has_cart
 from tui.render.lines import Line
 from tui.render.numbers import figure
-from tui.render.runs import prose, sentences
+from tui.render.runs import comparison, prose, sentences, worth_of
 from tui.runner import Frame, Runner
 from tui.scene import Scene
 from tui.screens.dialogs import Dialog
@@ -325,32 +325,21 @@ class Lab(Page):
             self._later("chart", _CHART_PAUSE * self.runner.running, self._draw_chart)
 
     def _status(self, box: Box) -> list[Line]:
-        runner, frame = self.runner, self.frame
-        if self._message:
-            return prose([self._message[0]], box.width, box.height, self.look, self._message[1])
-        if not frame or (self._opening and not self.editor):
-            texts = [
-                "Getting ready. The first run ever compiles the algorithms, which takes some seconds."
-            ]
-        elif frame.travelling:
-            texts = ["On the way there. Space stops.", *sentences(self.sight)]
-        else:
-            texts = [f"▶ {runner.speed.name(self.family).capitalize()}."] * runner.running
-            texts += [self.editor.advice()] if self.editor and self.editor.active else []
-            if len(frame.sights) > 1:
-                differ = int(self.sight.disagrees_with(frame.sights[1]).sum())
-                texts.append(
-                    f"{self.viewing.paint(self.sight).title}; they differ in {differ:,} state{'s' * (differ != 1)}. Left:"
-                )
-            texts += sentences(self.sight)[
-                bool(
-                    self.editor
-                    and self.editor.active
-                    and self.sight.snapshot.finished
-                    and not self.sight.problem.notes
-                ) :
-            ]
-        return prose(texts, box.width, box.height, self.look)
+        text, warning = self._message or ("", False)
+        return prose([text] if text else self._news(), box.width, box.height, self.look, warning)
+
+    def _news(self) -> list[str]:
+        frame, editing = self.frame, self.editor and self.editor.active
+        if not frame or (self._opening and not editing):
+            return ["Getting ready.", "The first run ever compiles for some seconds."]
+        news = comparison(*frame.sights) if len(frame.sights) > 1 else sentences(self.sight)
+        if frame.travelling:
+            return ["On the way there; space stops.", *news]
+        if self.runner.running:
+            return [f"▶ {self.runner.speed.name(self.family).capitalize()}.", *news]
+        if self.editor and editing:
+            return [*self.sight.problem.notes, self.editor.advice(), worth_of(self.sight)]
+        return news
 
     def on_screen_suspend(self) -> None:
         if self.runner.running:

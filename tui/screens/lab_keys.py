@@ -28,7 +28,7 @@ from tui.speeds import WORDS, shifted
 if TYPE_CHECKING:
     from tui.screens.lab import Lab
 
-_TIES = (
+_TIES: tuple[tuple[str, dict[str, str]], ...] = (
     ("Of tied stakes, it takes the largest.", {"ties": "largest"}),
     (
         "With a tie tolerance of 0, rounding picks the stake.",
@@ -211,7 +211,8 @@ def _on_board(lab: "Lab") -> list[Action]:
         lab.unit = "round"
         lab.runner.do(lambda session: session.back_to_turn(state))
         lab.tell(
-            f"This is where the arrow at {board.problem.state_names[state]} last turned. Press b to see it before, and n after."
+            f"The arrow at {board.problem.state_names[state]} last turned in this "
+            f"{WORDS[lab.family]['round']}. Press b to see it before, and n after."
         )
 
     def move(down: int, right: int) -> None:

@@ -1,5 +1,7 @@
 """What every board can do."""
 
+from typing import NamedTuple
+
 from engine.problem import Problem
 from tui.render.lines import Line
 from tui.render.look import Look
@@ -7,6 +9,15 @@ from tui.render.paint import Paint
 
 READABLE = 4
 """The detail at which each state shows its number."""
+
+
+class Showing(NamedTuple):
+    """How a board would do in some room."""
+
+    detail: float
+    """Up to `READABLE`."""
+    height: int
+    """What it would use."""
 
 
 class Board:
@@ -38,9 +49,8 @@ class Board:
         """Where it was last drawn."""
         raise NotImplementedError
 
-    def detail(self, width: int, height: int) -> float:
-        """How well it would show in this much room, up to `READABLE`."""
-        return READABLE
+    def showing(self, width: int, height: int) -> Showing:
+        raise NotImplementedError
 
     def draw(self, paint: Paint, width: int, height: int, look: Look) -> list[Line]:
         raise NotImplementedError

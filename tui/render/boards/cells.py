@@ -215,7 +215,7 @@ class Cells:
     def _blocks(
         self, rows: range, columns: range, block: int, cursor: tuple[int, int] | None
     ) -> list[Line]:
-        """Two rows of cells to a character, each standing for the block that it is the corner of."""
+        """Two rows of cells to a character. Each stands for the block whose corner it is."""
         look, window = (
             self.look,
             (slice(rows.start, rows.stop, block), slice(columns.start, columns.stop, block)),

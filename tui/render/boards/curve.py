@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.arrays import NONE
 from engine.layout import LineLayout
-from tui.render.boards.board import READABLE, Board
+from tui.render.boards.board import READABLE, Board, Showing
 from tui.render.chart import Chart, Series, draw_chart
 from tui.render.lines import Line
 from tui.render.look import Look
@@ -25,8 +25,8 @@ class CurveBoard(Board):
         share = (x - _GUTTER) / max(1, self._width - _GUTTER - 1)
         self.move(0, round(share * (self.problem.choices.states - 1)) - self._state)
 
-    def detail(self, width: int, height: int) -> float:
-        return READABLE * min(1, height / _ROOMY)
+    def showing(self, width: int, height: int) -> Showing:
+        return Showing(READABLE * min(1, height / _ROOMY), height)
 
     def draw(self, paint: Paint, width: int, height: int, look: Look) -> list[Line]:
         self._width, sight, layout = width, paint.sight, self.problem.layout
@@ -43,9 +43,7 @@ class CurveBoard(Board):
         top = Chart(title, curves, x_label=layout.state_axis, cursor=cursor)
         if paint.paths:
             played = [
-                Series(
-                    "", np.arange(len(path.states)) * 1.0, np.array(path.states) * 1.0, path.colour
-                )
+                Series("", np.arange(len(path.states)), np.array(path.states), path.colour)
                 for path in paint.paths
             ]
             top = Chart(f"{title}: {layout.state_axis}", played, x_label="move")
@@ -55,12 +53,12 @@ class CurveBoard(Board):
         amounts = [
             Series(
                 "tied",
-                choices.owners()[tied] * 1.0,
-                layout.amounts[choices.action[tied]] * 1.0,
+                choices.owners()[tied],
+                layout.amounts[choices.action[tied]],
                 None,
                 False,
             ),
-            Series("taken", states[chosen], layout.amounts[paint.arrows[chosen]] * 1.0, 1, False),
+            Series("taken", states[chosen], layout.amounts[paint.arrows[chosen]], 1, False),
         ]
         title = layout.action_axis.capitalize()
         bottom = Chart(title, amounts, x_label=layout.state_axis, cursor=cursor)

@@ -9,14 +9,14 @@ from engine.arrays import Ints
 from engine.layout import Place, Sheet, SheetLayout, Slice, Terrain
 from engine.problem import Problem
 from engine.problems.bins import BinsLayout
-from tui.render.boards.board import READABLE, Board
+from tui.render.boards.board import READABLE, Board, Showing
 from tui.render.boards.cells import FOG, Cells, Zoom
 from tui.render.lines import Line, beside, fitted, flowed, heading, line, width_of
 from tui.render.look import Look
 from tui.render.paint import Paint
 
 ZOOMS = (
-    *(Zoom(*size) for size in ((12, 5), (9, 4), (7, 3), (6, 2), (5, 2), (6, 1), (5, 1))),
+    *(Zoom(*size) for size in ((12, 5), (9, 4), (7, 3), (6, 2), (5, 2), (4, 2), (6, 1), (5, 1))),
     *(Zoom(width, 1) for width in (4, 3, 2, 1)),
     *(Zoom(1, 1, block) for block in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 4096)),
 )
@@ -31,6 +31,7 @@ class _Fit(NamedTuple):
     zoom: Zoom
     stacked: bool
     whole: bool
+    height: int
 
 
 class _Drawn(NamedTuple):
@@ -159,9 +160,9 @@ class SheetBoard(Board):
             sizes = [np.add(zoom.size(*s.terrain.shape), _margins(s)) for s in self._sheets]
             (across, down), (widest, tallest) = np.sum(sizes, axis=0), np.max(sizes, axis=0)
             if across + _GAP * (len(sizes) - 1) <= width and tallest <= height:
-                return _Fit(zoom, stacked=False, whole=True)
+                return _Fit(zoom, stacked=False, whole=True, height=int(tallest))
             if widest <= width and down + len(sizes) - 1 <= height:
-                return _Fit(zoom, stacked=True, whole=True)
+                return _Fit(zoom, stacked=True, whole=True, height=int(down) + len(sizes) - 1)
             share = min(1, width / widest) * min(1, height / tallest)
             labelled = bool(self._sheets[0].column_labels) and zoom.width == 1
             if (
@@ -175,19 +176,22 @@ class SheetBoard(Board):
                 )
             ):
                 break
-        return _Fit(zoom, stacked=False, whole=False)
+        return _Fit(zoom, stacked=False, whole=False, height=height)
 
-    def detail(self, width: int, height: int) -> float:
-        zoom, _, whole = self._fit(width, height - 2 - len(self._dial_lines(width, Look())), None)
-        return (1 / (1 + zoom.block) if zoom.block else min(READABLE, zoom.width)) - 0.25 * (
-            not whole
-        )
+    def showing(self, width: int, height: int) -> Showing:
+        trim = 2 + len(self._dial_lines(width, Look()))
+        zoom, _, whole, rows = self._fit(width, height - trim, None)
+        detail = 1 / (1 + zoom.block) if zoom.block else min(READABLE, zoom.width)
+        # One more row is for a key that takes two.
+        needed = height if self._chosen_zoom else min(height, rows + trim + 1)
+        return Showing(detail - 0.25 * (not whole), needed)
 
     def draw(self, paint: Paint, width: int, height: int, look: Look) -> list[Line]:
         dials = self._dial_lines(width, look)
         room = height - 2 - len(dials)
-        self._zoom, stacked, whole = self._fit(width, room, self._chosen_zoom)
-        self._drawn, blocks, signs = [], [], {}
+        self._zoom, stacked, whole, _ = self._fit(width, room, self._chosen_zoom)
+        self._drawn, blocks = [], []
+        signs: dict[str, str] = {}
         x, y = 0, 1 + len(dials)
         for number in range(len(self._sheets)) if whole else [self._focus.sheet]:
             sheet, cells = self._sheets[number], self._cells(number, paint, look)

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.arrays import NONE, Floats
 from engine.problem import Problem
-from tui.render.boards.board import READABLE, Board
+from tui.render.boards.board import READABLE, Board, Showing
 from tui.render.lines import Line, Part, columns, cut, fitted, heading, line
 from tui.render.look import Look
 from tui.render.numbers import figure
@@ -40,14 +40,15 @@ class TableBoard(Board):
         else:
             self.move(self._top + y - 2 - self._row(), 0)
 
-    def detail(self, width: int, height: int) -> float:
-        return READABLE * min(1, height / min(24, len(self._order) + _TRIM))
+    def showing(self, width: int, height: int) -> Showing:
+        rows = len(self._order) + _TRIM
+        return Showing(READABLE * min(1, height / min(24, rows)), min(height, rows))
 
     def draw(self, paint: Paint, width: int, height: int, look: Look) -> list[Line]:
         sight, names = paint.sight, self.problem.state_names
         keys: dict[str, Floats] = {
             "state": np.arange(len(names), dtype=np.float64),
-            "action": paint.arrows * 1.0,
+            "action": paint.arrows.astype(np.float64),
             paint.title.split()[0].strip(",").lower(): paint.amounts,
         }
         if sight.truth:

@@ -104,7 +104,8 @@ class Judge:
     def measures(self, chances: Floats, worth: Worth) -> dict[str, float]:
         """The problem's own measures, averaged over a policy's moves."""
         moves = worth.visits[self.problem.choices.owners()] * chances
-        return {name: float(moves @ by / moves.sum()) for name, by in self.problem.measures.items()}
+        amounts = self.problem.measures.items()
+        return {name: float(np.average(by_pair, weights=moves)) for name, by_pair in amounts}
 
 
 @lru_cache(maxsize=4)

@@ -1,6 +1,8 @@
 """Solves V = R + γ P V to full precision, or says that it could not."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -10,12 +12,11 @@ from engine.model import Model
 from engine.stopwatch import off_the_clock
 
 if TYPE_CHECKING:
-    from scipy.sparse import csc_array
+    from scipy.sparse import csr_array
 
 LONGEST_WAIT = 1e10
 """A policy whose episodes take more moves than this all but never finishes."""
-_ALWAYS_FACTORED = 1000
-_MOST_REFINEMENTS = 20
+_MOST_REFINEMENTS, _MOST_STEPS = 20, 300
 
 
 class Solution(NamedTuple):
@@ -69,13 +70,14 @@ def _system(chain: Model, unknown: Flags, gamma: float) -> _System:
 def _solve(system: _System, rewards: Floats) -> tuple[Floats, float]:
     """The values, and the longest expected wait: ∞ if rounding swamps the solution."""
     with off_the_clock():
-        from scipy.sparse import csc_array, eye_array
+        from scipy.sparse import csr_array, eye_array
+        from scipy.sparse.csgraph import reverse_cuthill_mckee
         from scipy.sparse.linalg import splu
 
     size, sides = len(rewards), (rewards, np.ones(len(rewards)))
     leaving = system.leaks + np.bincount(system.tails, system.flows, size)
     shares = (system.flows / leaving[system.tails], (system.tails, system.heads))
-    matrix = eye_array(size, format="csc") - csc_array(shares, shape=(size, size))
+    matrix = eye_array(size, format="csr") - csr_array(shares, shape=(size, size))
 
     def refined(roughly: Callable[[Floats], Floats]) -> tuple[Floats, float]:
         values, waits = found = np.zeros((2, size))
@@ -86,25 +88,34 @@ def _solve(system: _System, rewards: Floats) -> tuple[Floats, float]:
                 return values, float(waits.max())
         raise RuntimeError("Refinement does not settle.")
 
-    # Factors of a large, well-mixed chain fill in densely, but iteration solves it at once.
-    ways = (lambda: _iterated(matrix), lambda: splu(matrix).solve)
-    for way in ways[size <= _ALWAYS_FACTORED :]:
-        try:
-            with np.errstate(all="ignore"):
-                return refined(way())
-        except RuntimeError:
-            continue
+    # The factors of a large, well-mixed chain fill in densely, but iteration solves it at once.
+    place = np.argsort(reverse_cuthill_mckee(matrix))
+    band = int(np.abs(place[system.tails] - place[system.heads]).max(initial=0))
+    with np.errstate(all="ignore"):
+        if size > 1000 and band**2 > 25 * size:
+            with suppress(RuntimeError):
+                return refined(partial(_iterate, matrix))
+        with suppress(RuntimeError):
+            return refined(splu(matrix.tocsc()).solve)
     return rewards, np.inf
 
 
-def _iterated(matrix: "csc_array") -> Callable[[Floats], Floats]:
-    from scipy.sparse.linalg import bicgstab
-
-    def roughly(side: Floats) -> Floats:
-        scale = float(np.abs(side).max()) or 1.0
-        found, failed = bicgstab(matrix, side / scale, rtol=1e-8, maxiter=60)
-        if failed:
-            raise RuntimeError("Iteration is slow here.")
-        return np.asarray(found * scale)
-
-    return roughly
+def _iterate(matrix: "csr_array", side: Floats) -> Floats:
+    """BiCGSTAB (van der Vorst, 1992). SciPy's runs on BLAS threads, whose sums vary by machine."""
+    dot = partial(np.einsum, "i,i")
+    found, residual, direction = np.zeros(len(side)), side, side
+    shadow = np.random.default_rng(0).random(len(side))
+    overlap, enough = dot(shadow, residual), 1e-16 * dot(side, side)
+    for _ in range(_MOST_STEPS):
+        if dot(residual, residual) <= enough:
+            return found
+        moved = matrix @ direction
+        stride = overlap / dot(shadow, moved)
+        half = residual - stride * moved
+        bent = matrix @ half
+        weight = np.nan_to_num(dot(bent, half) / dot(bent, bent))
+        found += stride * direction + weight * half
+        residual = half - weight * bent
+        before, overlap = overlap, dot(shadow, residual)
+        direction = residual + overlap / before * stride / weight * (direction - weight * moved)
+    raise RuntimeError("Iteration is slow here.")

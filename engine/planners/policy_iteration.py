@@ -96,6 +96,7 @@ class PolicyIteration(Optimiser):
         if status.memo["reliable"]:
             self._settle()
         else:
+            tables.values[tables.order], status.error_bound = np.nan, None
             status.stop_reason = "Episodes last too long to add up. A lower γ would do."
 
     def _settle(self) -> None:

@@ -10,7 +10,7 @@ from engine.compiled import bind, call, kernel
 from engine.model import Model
 from engine.planners.sweep import ROUNDING
 
-MOST_ITERATIONS = 400
+MOST_ITERATIONS = 150
 _LAYERS, _NARROWEST = 32, 2000
 """A window spans so many moves away from the end, and at least so many states."""
 

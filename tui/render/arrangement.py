@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from tui.render.boards.board import READABLE, Showing
+from tui.render.boards.board import Showing
 
 FOCUSES = {
     "all": "The map, the inspector and the curves together.",
@@ -64,8 +64,10 @@ def arrange(width: int, height: int, focus: str, showing: Trial, rival: bool, ru
     else:
         left = width - 1 - (33 if width < 100 else min(60, width * 3 // 8))
         top = body.height - (8 if height < _ROOMY else height // 3)
-        # The inspector can spare two columns, if they let the map show its numbers.
-        left += 2 * (showing(left + 2, top).detail >= READABLE > showing(left, top).detail)
+        # The inspector can spare two columns, if they let the map show more.
+        left += 2 * any(
+            showing(left + 2, h).detail > showing(left, h).detail for h in (top, height)
+        )
         if showing(left, top).detail >= showing(left, height).detail:
             upper, lower = body.down(min(top, max(showing(left, top).height, 22)))
             places |= _named(("map", "why"), upper.across(left))
@@ -77,7 +79,8 @@ def arrange(width: int, height: int, focus: str, showing: Trial, rival: bool, ru
 
 def _tall(whole: Box, left: int, runs: int) -> Places:
     board, column = whole.across(left)
-    status, roomy = 4, whole.height >= _ROOMY
+    roomy = whole.height >= _ROOMY
+    status = 4 if roomy else 5
     chart = (whole.height - status) // 4 + 1 if roomy else 7
     second = runs or chart * roomy
     why = whole.height - status - chart - second

@@ -27,7 +27,7 @@ def draw_cart(
         f"{spin:+.2f} rad/s",
     )
     key = flowed((line((text, look.muted)) for text in readings), width)
-    rows = min(height - 3 - len(key), 16)
+    rows = min(height - 3 - len(key), width // 4)
     if rows < 2 or width < 3 * len(_CART):
         return [heading(title, width, look), *key]
     along = min(max((position + TRACK_END) / (2 * TRACK_END), 0), 1)

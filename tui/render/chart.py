@@ -56,12 +56,7 @@ class Chart:
 
 
 def draw_chart(chart: Chart, width: int, height: int, look: Look) -> list[Line]:
-    legend = _legend(chart, look)
-    in_heading = (
-        width_of(flowed(legend, 10_000)[0]) + len(chart.title) + 5 <= width if legend else False
-    )
-    top = [heading(chart.title, width, look, flowed(legend, width)[0] if in_heading else None)]
-    top += [] if in_heading else flowed(legend, width)[: max(0, height - 5)]
+    top = _top(chart, width, height, look)
     series = [s for s in (_drawable(s, chart) for s in chart.series) if len(s.x)]
     rows = height - len(top) - 1
     if not series or rows < 2 or width < 16:
@@ -82,7 +77,7 @@ def draw_chart(chart: Chart, width: int, height: int, look: Look) -> list[Line]:
         column = _cell(chart.cursor, left, right, width - gutter - 1)
         for row in canvas:
             row[column] = (
-                ("┊", look.muted) if row[column][0] == " " else (row[column][0], look.cursor)
+                ("┊", look.muted) if row[column][0] == " " else (row[column][0], look.strong)
             )
     if len([s for s in chart.series if s.label and s.colour is not None]) > 1:
         for s in series:
@@ -175,36 +170,48 @@ def _marker(colour: int, look: Look) -> tuple[str, Style]:
     return MARKERS[colour % len(MARKERS)], look.series(colour)
 
 
-def _legend(chart: Chart, look: Look) -> list[Line]:
-    labelled = [s for s in chart.series if s.label]
+def _top(chart: Chart, width: int, height: int, look: Look) -> list[Line]:
+    """The title, with the legend beside it or else below. A level's figure goes if room is short."""
+    for in_full in (True, False):
+        legend = flowed(_legend(chart, look, in_full), width, 1 + in_full)
+        if len(legend) <= 1:
+            break
+    if len(legend) == 1 and width_of(legend[0]) + len(chart.title) + 5 <= width:
+        return [heading(chart.title, width, look, legend[0])]
+    return [heading(chart.title, width, look), *legend[: max(0, height - 5)]]
+
+
+def _legend(chart: Chart, look: Look, in_full: bool) -> list[Line]:
+    labelled = sorted(
+        (s for s in chart.series if s.label), key=lambda s: (s.colour is None, s.colour)
+    )
     items = [
         line(("·", look.faint) if s.colour is None else _marker(s.colour, look), f" {s.label}")
         for s in labelled
     ]
     return items + [
-        line((dash, look.muted), f" {level.label}")
+        line((dash, look.muted), f" {level.label}" + f" {figure(level.y, 3)}" * in_full)
         for level, dash in zip(chart.levels, "╌·", strict=False)
         if np.isfinite(_scaled(level.y, chart.log_y))
     ]
 
 
 def _y_labels(low: float, high: float, rows: int, chart: Chart) -> list[str]:
-    marked = sorted(
-        {0, rows - 1, *range(0, rows - 2, max(3, round((rows - 1) / 3)))}
-        if rows > 6
-        else {0, rows - 1}
-    )
+    parts = 1 if rows < 7 else 2 if rows < 13 else 4
+    marked = [round(part * (rows - 1) / parts) for part in range(parts + 1)]
     heights = [high - (high - low) * row / (rows - 1) for row in marked]
-    for digits in range(1 if chart.log_y else 3, 9):
-        texts = [figure(10**y if chart.log_y else y, digits) for y in heights]
-        if len(set(texts)) == len(texts):
-            break
-    if not chart.log_y and max(abs(low), abs(high)) >= 1e4 and digits == 3:
+    if chart.log_y:
+        texts = [
+            figure(10**y, 1 if high - low > 3 else 2 if high - low > 0.5 else 4) for y in heights
+        ]
+    elif high - low > 3000:
         texts = [count(y) for y in heights]
-    if low <= chart.floor:
-        texts[-1] = "≤" + texts[-1]
-    if high >= chart.ceiling:
-        texts[0] = "≥" + texts[0]
+    else:
+        decimals = 1 - int(np.floor(np.log10((high - low) / 2)))
+        texts = [figure(round(y, max(0, decimals)), 10) for y in heights]
+    plotted = np.concatenate([s.y for s in chart.series])
+    texts[0] = "≥" * bool((plotted > chart.ceiling + (high - low) / 50).any()) + texts[0]
+    texts[-1] = "≤" * bool((plotted < chart.floor).any()) + texts[-1]
     by_row = dict(zip(marked, texts, strict=True))
     return [by_row.get(row, "") for row in range(rows)]
 

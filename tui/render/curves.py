@@ -13,7 +13,6 @@ from engine.sight import Sight
 from engine.spread import band_of, interval_name
 from engine.trends import smoothed
 from tui.render.chart import Chart, Level, Series
-from tui.render.numbers import figure
 
 
 class Plot(NamedTuple):
@@ -151,8 +150,8 @@ def _series(sight: Sight, name: str, label: str, colour: int, smooth: bool) -> l
 def _against_optimum(chart: Chart, sight: Sight) -> Chart:
     best, aimed_at = sight.targets
     levels = [
-        Level(f"best {figure(best, 3)}", best),
-        Level(f"γ's best {figure(aimed_at, 3)}", aimed_at),
+        Level("best", best),
+        Level("best for γ", aimed_at),
     ]
     returns = [s.y[np.isfinite(s.y)] for s in chart.series if s.colour is not None]
     if not any(map(len, returns)):
@@ -161,7 +160,7 @@ def _against_optimum(chart: Chart, sight: Sight) -> Chart:
     top = np.nanmax([best, *(r.max() for r in lately)])
     usual = min(float(np.quantile(r, 0.3)) for r in lately)
     margin = max(top - usual, abs(top)) or 1
-    return replace(chart, levels=levels, floor=usual - margin, ceiling=top + margin / 5)
+    return replace(chart, levels=levels, floor=usual - margin, ceiling=top)
 
 
 def _why_empty(sight: Sight, plot: Plot) -> str:

@@ -1,12 +1,15 @@
 """Why a state has its value and its arrow: a planner's sums, or a learner's last update."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from engine.arrays import NONE
 from engine.explain import Backup, Term, backup_of
+from engine.layout import LineLayout
 from engine.learners.learner import Experience
 from engine.planners.planner import Plan
+from engine.problem import Problem
 from engine.sight import Sight
 from tui.render.lines import Line, Part, columns, cut, fitted, heading, line, width_of, wrapped
 from tui.render.look import Look
@@ -18,6 +21,13 @@ _MOST_TERMS = 200
 class Inspection(NamedTuple):
     lines: list[Line]
     draws_on: frozenset[int] = frozenset()
+
+
+def state_title(problem: Problem, state: int) -> str:
+    """A bare number is told what it counts."""
+    name, layout = problem.state_names[state], problem.layout
+    kind = layout.state_axis if isinstance(layout, LineLayout) else "state"
+    return f"{kind} {name}" if name.isdigit() else name
 
 
 def open_pair(sight: Sight, state: int, action: int | None) -> int:
@@ -44,7 +54,7 @@ def inspect(
         _last_move(sight, estimate, width, height, look) if isinstance(estimate, Experience) else []
     )
     if state == NONE or not sight.problem.choices.pairs_of(state):
-        title = "No state" if state == NONE else sight.problem.state_names[state]
+        title = "No state" if state == NONE else state_title(sight.problem, state)
         text = (
             "The agent never stands here."
             if state == NONE
@@ -54,7 +64,7 @@ def inspect(
             [*top, heading(name + title, width, look), *wrapped(text, width, look.muted)]
         )
     top.append(
-        heading(name + sight.problem.state_names[state], width, look, _aside(sight, state, look))
+        heading(name + state_title(sight.problem, state), width, look, _aside(sight, state, look))
     )
     pair, room = open_pair(sight, state, action), height - len(top)
     if isinstance(estimate, Plan):
@@ -68,7 +78,10 @@ def _aside(sight: Sight, state: int, look: Look) -> Line | None:
     if isinstance(sight.estimate, Experience):
         visits = int(sight.estimate.visits[state])
         return line((counted(visits, "visit") if visits else "unvisited", look.muted))
-    return line(("estimated model", look.warning)) if sight.problem.caveat else None
+    if sight.problem.caveat:
+        return line(("estimated model", look.warning))
+    phase = sight.estimate.status.phase if isinstance(sight.estimate, Plan) else None
+    return line((phase.name, look.accent)) if phase and phase.name != "sweep" else None
 
 
 def _sums(
@@ -78,7 +91,9 @@ def _sums(
     digits = 3 if width < 44 else 4
     exact = f", exact {figure(sight.truth.values[state], 4)}" if sight.truth else ""
     if backup.done:
-        values = f"was {figure(backup.old, 4)}, now {figure(backup.new, 4)}{exact}"
+        values = f"was {figure(backup.old)}, now {figure(backup.new)}{exact}"
+        if len(values) > width:
+            values = f"{figure(backup.old)} → {figure(backup.new)}{exact.replace(',', '')}"
     else:
         values = f"now {figure(backup.new, 4)}{exact}; up next:"
     top = [*wrapped(phase.formula, width, look.muted)] if phase else []
@@ -92,7 +107,10 @@ def _sums(
     pairs = _around(pairs, opened, max(1, room - min(len(terms), max(2, room // 2))))
     sums = {pair: backup.terms(pair) for pair in pairs}
     all_open = len(pairs) + sum(map(len, sums.values())) <= room
-    heads = columns([_head(sight, backup, pair, look) for pair in pairs], width)
+    cells = [_head(sight, backup, pair, 6 - (width < 44), look) for pair in pairs]
+    if width_of(columns(cells, 10_000)[0]) > width + len(cells[0]) - 1:
+        cells = [row[:3] for row in cells]
+    heads = columns(cells, width)
     lines = top
     for pair, head in zip(pairs, heads, strict=True):
         lines.append(head)
@@ -102,6 +120,10 @@ def _sums(
                 sight, sums[pair], plan.gamma, width, spare, digits, look, pair == opened
             )
     return lines, frozenset(term.next_state for term in terms[:_MOST_TERMS]) - {NONE}
+
+
+def _tight(arithmetic: str) -> str:
+    return re.sub(r"(?<![\d,])0\.", ".", arithmetic.replace(" ", ""))
 
 
 def _around(pairs: range, opened: int, room: int) -> range:
@@ -124,9 +146,9 @@ def _choice(sight: Sight, state: int, pair: int, decided: bool, look: Look) -> t
     return (name, look.accent if taken or shares else None), (remark, look.accent)
 
 
-def _head(sight: Sight, backup: Backup, pair: int, look: Look) -> list[Part]:
+def _head(sight: Sight, backup: Backup, pair: int, digits: int, look: Look) -> list[Part]:
     name, remark = _choice(sight, backup.state, pair, backup.done, look)
-    row = [name, (figure(backup.value(pair), 6), look.strong), remark]
+    row = [name, (figure(backup.value(pair), digits), look.strong), remark]
     if not sight.truth:
         return row
     return [*row, (f"exact {figure(sight.truth.q[pair]):6}", look.muted)]
@@ -150,7 +172,7 @@ def _terms(
         future = "" if ends else f" + {figure(gamma, 6)}×{operand(term.future, digits)}"
         text = f"{figure(term.probability, digits)}×({figure(term.reward, digits)}{future})"
         if width < 44:
-            text = text.replace(" ", "").replace("0.", ".", 1).replace("+0.", "+.")
+            text = _tight(text)
         where = "end" if ends else sight.problem.state_names[term.next_state]
         rows.append((f"  {'+' if number else ' '} {text}", where, term.amount))
     wide = max((len(text) for text, _, _ in rows), default=0)
@@ -208,9 +230,7 @@ def _last_move(sight: Sight, seen: Experience, width: int, height: int, look: Lo
         lines.append(
             row
             if width_of(row) <= width
-            else line(
-                *((s.text.replace(" ", "") + " " * (not n), s.style) for n, s in enumerate(row))
-            )
+            else line(*((_tight(s.text) + " " * (not n), s.style) for n, s in enumerate(row)))
         )
     if roomy and not last.terminated:
         lines += wrapped(f"{figure(last.future, digits)} is {words.future}.", width, look.muted)

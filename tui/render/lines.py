@@ -84,6 +84,10 @@ def boxed(lines: Sequence[Line], width: int, height: int) -> list[Line]:
 def columns(rows: Sequence[Sequence[Part]], width: int, gap: int = 1) -> list[Line]:
     """A table whose first column is set left and gives way, and whose others are set right."""
     cells = [[(p, None) if isinstance(p, str) else p for p in row] for row in rows]
+    used = [
+        n for n, column in enumerate(zip(*cells, strict=True)) if not n or any(c[0] for c in column)
+    ]
+    cells = [[row[n] for n in used] for row in cells]
     sizes = [max(cell_len(text) for text, _ in column) for column in zip(*cells, strict=True)]
     spare = width - sum(sizes) - gap * (len(sizes) - 1)
     gap += spare >= len(sizes) - 1

@@ -9,6 +9,7 @@ from engine.planners.planner import Plan
 from engine.rollout import Rollout
 from engine.sight import Sight
 from tui.render.chart import MARKERS
+from tui.render.inspector import state_title
 from tui.render.lines import Line, Part, columns, heading, line, wrapped
 from tui.render.look import Look
 from tui.render.numbers import count, counted, duration, figure, percent
@@ -17,11 +18,8 @@ from tui.render.numbers import count, counted, duration, figure, percent
 def where(sight: Sight) -> str:
     """Such as `sweep 12`. A round that has begun is counted."""
     rounds, extra = sight.position
-    if isinstance(plan := sight.estimate, Plan):
-        name = plan.status.phase.name if plan.status.phase else "sweep"
-        number = rounds + (extra > 0)
-        return f"sweep {number:,}" if name == "sweep" else f"{name} · sweep {number:,}"
-    return f"episode {rounds + (extra > 0):,}"
+    unit = "sweep" if isinstance(sight.estimate, Plan) else "episode"
+    return f"{unit} {rounds + (extra > 0):,}"
 
 
 def sentences(sight: Sight) -> list[str]:
@@ -41,7 +39,7 @@ def sentences(sight: Sight) -> list[str]:
 
 
 def comparison(left: Sight, right: Sight) -> list[str]:
-    places = dict.fromkeys(where(sight).split(" · ")[-1] for sight in (left, right))
+    places = dict.fromkeys(where(sight) for sight in (left, right))
     differ = int(left.disagrees_with(right).sum())
     choice = f"they differ in {counted(differ, 'state')}" if differ else "they do not differ"
     marked = list(zip(MARKERS, (left, right), strict=False))
@@ -66,8 +64,13 @@ def _planning(sight: Sight, plan: Plan) -> list[str]:
             else ""
         )
         verb = "Converged" if status.converged else "Stopped, not converged,"
-        return [f"{verb} after {counted(rounds, 'sweep')}. {status.stop_reason}", bound]
+        stopped = f"{verb} after {counted(rounds, 'sweep')}."
+        # With an estimated model, what the policy really earns matters more than why it stopped.
+        if sight.problem.caveat and status.converged:
+            return [stopped, status.stop_reason]
+        return [f"{stopped} {status.stop_reason}", bound]
     assert status.phase
+    kind = "" if status.phase.name == "sweep" else f", {status.phase.name}"
     turned = f"{counted(plan.turned, 'arrow')} turned"
     if extra:
         figures = f"{extra:,} of {len(plan.order):,} states backed up"
@@ -80,7 +83,7 @@ def _planning(sight: Sight, plan: Plan) -> list[str]:
             if status.phase.compares
             else figures.split(", ")[0]
         )
-    return [f"{where(sight).capitalize()}: {figures}.", status.phase.meaning]
+    return [f"{where(sight).capitalize()}{kind}: {figures}.", status.phase.meaning]
 
 
 def _learning(sight: Sight, seen: Experience) -> list[str]:
@@ -107,7 +110,7 @@ def worth_of(sight: Sight, who: str = "The policy") -> str:
     worth, _, predicted = sight.appraisal
     earned = figure(worth.expected_return)
     if worth.standard_error is not None:
-        text = f"{who} earns {earned} ± {figure(worth.standard_error, 2)} in real trials"
+        text = f"{who} earns {earned} ± {figure(worth.standard_error, 2)} in trials"
         return text + (
             f"; the estimated model predicts {figure(predicted)}."
             if math.isfinite(predicted)
@@ -181,7 +184,7 @@ def at_cursor(sights: Sequence[Sight], state: int, width: int, look: Look) -> li
         ]
         for number, sight in enumerate(sights)
     ]
-    return [heading(problem.state_names[state], width, look), *columns(rows, width)]
+    return [heading(state_title(problem, state), width, look), *columns(rows, width)]
 
 
 def story(

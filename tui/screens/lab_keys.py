@@ -275,7 +275,7 @@ def _on_board(lab: "Lab") -> list[Action]:
                 "slice",
                 "Turn the dial above the map, to see another slice.",
                 partial(board.turn_dial, 1),
-                1,
+                4,
             ),
             Action(
                 "left_square_bracket",
@@ -283,7 +283,7 @@ def _on_board(lab: "Lab") -> list[Action]:
                 "Turn the dial back.",
                 partial(board.turn_dial, -1),
             ),
-            Action("d", "dial", "Choose the next dial.", board.next_dial, 1),
+            Action("d", "dial", "Choose the next dial.", board.next_dial, 4),
         ] * bool(board.dials)
     return actions
 

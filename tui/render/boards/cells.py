@@ -99,8 +99,13 @@ class Cells:
                 fenced = self.sheet.fences is not None and self.sheet.fences[row, column]
                 for part, text in zip(block, texts, strict=True):
                     inner = style.underline and part is not block[-1]
-                    shown = text[:-1] + "▐" if fenced and zoom.width > 1 else text
-                    part.append(Segment(shown, style + Style(underline=False) if inner else style))
+                    part.append(Segment(text, style + Style(underline=False) if inner else style))
+                    if fenced and zoom.width > 1:
+                        part[-1:] = [
+                            part[-1]._replace(text=text[:-1]),
+                            Segment("█", self.look.faint),
+                        ]
+                        self._sign(*SIGNS[Terrain.WALL])
             lines += [list(Segment.simplify(part)) for part in block]
         return lines
 

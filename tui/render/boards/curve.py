@@ -4,6 +4,7 @@ import numpy as np
 
 from engine.arrays import NONE
 from engine.layout import LineLayout
+from engine.problem import Problem
 from tui.render.boards.board import READABLE, Board, Showing
 from tui.render.chart import Chart, Series, draw_chart
 from tui.render.lines import Line
@@ -15,7 +16,9 @@ _ROOMY = 22
 
 
 class CurveBoard(Board):
-    _width = 1
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self._state, self._width = problem.choices.states // 2, 1
 
     def move(self, down: int, right: int) -> None:
         states = self.problem.choices.states

@@ -144,15 +144,15 @@ class SheetBoard(Board):
         self._put(*self.cursor)
 
     def _dial_lines(self, width: int, look: Look) -> list[Line]:
-        dials = [(n, self.layout.dials[n]) for n in self.dials]
-        items = [
-            line(
-                (f"{dial.name} ", look.muted),
-                (f"[{text}]", look.accent) if n == self.dial else f" {text} ",
+        items = []
+        for number in self.dials:
+            dial = self.layout.dials[number]
+            text, turning = (
+                dial.options[self.slice[number]],
+                number == self.dial and self.shows_cursor,
             )
-            for n, dial in dials
-            for text in [dial.options[self.slice[n]]]
-        ]
+            value = (f"[{text}]", look.accent) if turning else (f" {text} ", look.strong)
+            items.append(line((f"{dial.name}:", look.muted), value))
         return flowed(items, width, 1)
 
     def _fit(self, width: int, height: int, chosen: Zoom | None) -> _Fit:
@@ -207,17 +207,17 @@ class SheetBoard(Board):
                 else (x + width_of(blocks[-1][-1]) + _GAP, y)
             )
             signs |= cells.shown
-        body = (
-            [row for block in blocks for row in (*block, [])][:-1]
-            if stacked
-            else beside(blocks, _GAP)
-        )
         legend = cells.scale.legend(look) if cells.graded and not paint.paths else None
         top = heading(paint.heading or paint.title, width, look, legend)
-        key = self._key(signs, look)
-        if legend and top[-1] != legend[-1]:
-            key.insert(0, legend)
-        return [top, *dials, *body, *flowed(key, width)][:height]
+        key = [legend] if legend and top[-1] != legend[-1] else []
+        key += self._key(signs, look)
+        if stacked:
+            body = [row for block in blocks for row in (*block, [])][:-1]
+            return [top, *dials, *body, *flowed(key, width)][:height]
+        nook = flowed(key, width_of(blocks[-1][-1]))
+        if len(blocks[-1]) + len(nook) <= len(blocks[0]):
+            blocks[-1], key = [*blocks[-1], [], *nook], []
+        return [top, *dials, *beside(blocks, _GAP), *flowed(key, width)][:height]
 
     def _cells(self, number: int, paint: Paint, look: Look) -> Cells:
         cells = Cells(self._sheets[number], self._states(number, paint), paint, look)
@@ -262,9 +262,15 @@ class SheetBoard(Board):
         names = dict(zip(self.layout.glyphs, self.problem.action_names, strict=False))
         items = [
             *([(more, "more")] if more else []),
+            *([("z", "zooms in")] if self._zoom.block and self.shows_cursor else []),
             *sorted(signs.items(), key=lambda item: item[0] not in ("numbers", "≠", "!", FOG)),
-            *(item for item in (("↓", sheet.row_axis), ("→", sheet.column_axis)) if item[1]),
+            *(
+                item
+                for item in (("rows:", sheet.row_axis), ("columns:", sheet.column_axis))
+                if item[1]
+            ),
             *((glyph, name) for glyph, name in names.items() if glyph not in "↑→↓←↖↗↙↘·" + name),
+            *([("d [ ]", "change the slice")] if self.dials and self.shows_cursor else []),
         ]
         inks = {
             "█": look.faint,

@@ -56,7 +56,8 @@ class _Ascii(LineFilter):
 
 class Shell(App[None]):
     def __init__(self, look: Look, read_command: Callable[[list[str], Path], Opening]) -> None:
-        super().__init__()
+        # Unless it is told so from the start, Textual turns NO_COLOR into black on black.
+        super().__init__(ansi_color=None if look.colours else True)
         self.look = look
         self.read_command = read_command
         """What a command line would open, if it were typed in a folder."""

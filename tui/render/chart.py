@@ -171,14 +171,12 @@ def _marker(colour: int, look: Look) -> tuple[str, Style]:
 
 
 def _top(chart: Chart, width: int, height: int, look: Look) -> list[Line]:
-    """The title, with the legend beside it or else below. A level's figure goes if room is short."""
-    for in_full in (True, False):
-        legend = flowed(_legend(chart, look, in_full), width, 1 + in_full)
-        if len(legend) <= 1:
-            break
-    if len(legend) == 1 and width_of(legend[0]) + len(chart.title) + 5 <= width:
-        return [heading(chart.title, width, look, legend[0])]
-    return [heading(chart.title, width, look), *legend[: max(0, height - 5)]]
+    """The title, with the legend beside it or else below. Levels' figures go if room is short."""
+    legends = [flowed(_legend(chart, look, full), width, 1 + full) for full in (True, False)]
+    for legend in legends:
+        if len(legend) == 1 and width_of(legend[0]) + len(chart.title) + 5 <= width:
+            return [heading(chart.title, width, look, legend[0])]
+    return [heading(chart.title, width, look), *min(legends, key=len)[: max(0, height - 5)]]
 
 
 def _legend(chart: Chart, look: Look, in_full: bool) -> list[Line]:

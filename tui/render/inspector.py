@@ -234,7 +234,7 @@ def _last_move(sight: Sight, seen: Experience, width: int, height: int, look: Lo
         )
     if roomy and not last.terminated:
         lines += wrapped(f"{figure(last.future, digits)} is {words.future}.", width, look.muted)
-    if words.aside and (roomy or last.aside):
+    if words.aside and last.aside:
         lines += wrapped(words.aside.format(last.aside), width, look.muted)
     return lines
 

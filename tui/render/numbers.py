@@ -55,7 +55,11 @@ def counted(number: int, noun: str) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{figure(100 * share, 3) if share >= 5e-5 else 0}%" if math.isfinite(share) else "–"
+    return (
+        f"{figure(100 * share, 3 if share >= 0.1 else 2) if share >= 5e-5 else 0}%"
+        if math.isfinite(share)
+        else "–"
+    )
 
 
 def duration(seconds: float) -> str:

@@ -96,9 +96,7 @@ class Editor:
         ]
 
     def advice(self) -> str:
-        return (
-            f"Editing the cell under the cursor. Slip is {figure(self.grid.slip)}; < and > set it."
-        )
+        return f"Editing at the cursor; . clears. Slip is {figure(self.grid.slip)}: < and > set it."
 
     def _cell(self) -> tuple[int, int]:
         assert isinstance(self._lab.board, SheetBoard)

@@ -15,7 +15,7 @@ class Showing(NamedTuple):
     """How a board would do in some room."""
 
     detail: float
-    """Up to `READABLE`."""
+    """About the width of a cell, up to what its number needs."""
     height: int
     """What it would use."""
 

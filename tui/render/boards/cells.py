@@ -165,7 +165,9 @@ class Cells:
             choices = paint.sight.problem.choices
             tied = [pair for pair in choices.pairs_of(state) if paint.sight.tied[pair]]
             glyphs += "".join(layout.glyphs[a] for a in choices.action[tied] if a != arrow)
-        head = (sign + glyphs)[: max(2, zoom.width - 1)] if zoom.width > 1 else sign or glyphs[:1]
+        head = (sign + glyphs)[: zoom.width - 1]
+        if zoom.width <= 2:
+            head = (glyphs[:1] + sign + glyphs[1:])[:2] if zoom.width == 2 else sign or glyphs[:1]
         # A fence takes the last column.
         width = zoom.width - (zoom.width > 4 or self.sheet.fences is not None)
         room = width if zoom.height > 1 else width - len(head)
@@ -178,7 +180,7 @@ class Cells:
         """All of a sheet's numbers have the same precision, or none is shown."""
         low, high = self.scale.low * self._factor, self.scale.high * self._factor
         size = max(abs(low), abs(high))
-        digits = len(f"{size * 0.999:.0f}") if size > 1 else 0
+        digits = len(f"{size * 0.999:.0f}") if size > 2 else 0
         if usual_room < 2 or (usual_room == 2 and (low < 0 or digits != 2)):
             return ""
         decimals = max(0, usual_room - digits - 1 - (low < 0)) if not self.scale.log else 2

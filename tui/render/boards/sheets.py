@@ -181,7 +181,9 @@ class SheetBoard(Board):
     def showing(self, width: int, height: int) -> Showing:
         trim = 2 + len(self._dial_lines(width, Look()))
         zoom, _, whole, rows = self._fit(width, height - trim, None)
-        detail = 1 / (1 + zoom.block) if zoom.block else min(READABLE, zoom.width)
+        # Values within ±1 need room for their decimals.
+        enough = READABLE + 2 * bool(self.layout.value_range)
+        detail = 1 / (1 + zoom.block) if zoom.block else min(enough, zoom.width)
         # One more row is for a key that takes two.
         needed = height if self._chosen_zoom else min(height, rows + trim + 1)
         return Showing(detail - 0.25 * (not whole), needed)

@@ -1,0 +1,25 @@
+"""`mdp-tui solve` on large problems, as a whole command from a warm start."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.command import mdp_tui
+from benchmarks.figure import Figure
+
+
+def measure() -> Iterator[Figure]:
+    mdp_tui("solve", "grid")
+    for size, seconds, gigabytes in ((1000, 10, 1.5), (3163, None, None)):
+        cost = mdp_tui("solve", "grid", "--set", f"size={size}")
+        what = f"A grid of {cost.printed['states']:,} states"
+        detail = (
+            f"solving {cost.printed['seconds']:.2g} s; error ≤ {cost.printed['error_bound']:.1g}"
+        )
+        yield Figure(f"{what}, time", cost.seconds, "s", detail, at_most=seconds)
+        yield Figure(f"{what}, memory", cost.gigabytes, "GB", at_most=gigabytes)
+    if samples := os.environ.get("MDP_TUI_SAMPLES"):
+        track = Path(samples) / "track" / "barto-big.track"
+        cost = min((mdp_tui("solve", str(track)) for _ in range(3)), key=lambda cost: cost.seconds)
+        detail = f"{cost.printed['states']:,} states; {cost.printed['policy_steps']:.5f} moves"
+        yield Figure(track.name, cost.seconds, "s", detail, at_most=2)

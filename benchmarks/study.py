@@ -1,0 +1,30 @@
+"""A study of many short runs on two workers, beside the same on one."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.command import mdp_tui
+from benchmarks.figure import Figure
+
+STUDY = """
+problem = "grid-easy"
+algo = ["q-learning", "sarsa"]
+epsilon = [0.05, 0.1, 0.2, 0.3]
+episodes = 5000
+seeds = {seeds}
+"""
+
+
+def measure() -> Iterator[Figure]:
+    _seconds(workers=1, seeds=1)
+    one, two = (_seconds(workers, seeds=40) for workers in (1, 2))
+    detail = f"{two:.3g} s against {one:.3g} s"
+    yield Figure("320 runs, two workers against one", one / two, "×", detail, at_least=1.7)
+
+
+def _seconds(workers: int, seeds: int) -> float:
+    with TemporaryDirectory() as folder:
+        (file := Path(folder) / "study.toml").write_text(STUDY.format(seeds=seeds))
+        options = ("--workers", str(workers), "--out", f"{folder}/results")
+        return mdp_tui("study", str(file), *options).seconds

@@ -1,0 +1,22 @@
+"""The time of a step in a live Gymnasium environment, as a multiple of a plain loop's."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from benchmarks import by_hand
+from benchmarks.figure import Figure
+from benchmarks.learners import steps_a_second
+from engine.spec import RunSpec, Source
+
+EPISODES = {"Blackjack-v1": 10_000, "CartPole-v1": 1000, "MountainCar-v0": 200}
+
+
+def measure() -> Iterator[Figure]:
+    for (env, episodes), algo in product(EPISODES.items(), ("q-learning", "sarsa")):
+        spec = RunSpec(Source(f"gym:{env}"), algo, settings={"episodes": str(episodes)})
+        rates = [
+            (steps_a_second(spec), by_hand.steps_a_second(env, algo, 20_000)) for _ in range(3)
+        ]
+        ours, plain = map(max, zip(*rates, strict=True))
+        detail = f"ours {1e6 / ours:.1f} µs; by hand {1e6 / plain:.1f} µs"
+        yield Figure(f"{env} {algo}", plain / ours, "×", detail, at_most=1.5)

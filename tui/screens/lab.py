@@ -316,6 +316,11 @@ class Lab(Page):
         keys = {name: (*shared, self._places[name]) for name in names if name in self._places}
         return {name: key for name, key in keys.items() if self._charted.get(name) != key}
 
+    @property
+    def drawn(self) -> bool:
+        """Whether the charts have caught up, and no rollout is playing."""
+        return not (self._stale_charts() or "rollout" in self._due)
+
     def _draw_chart(self) -> None:
         for name, key in list(self._stale_charts().items())[:1]:
             self._panes[name].show(self.picture().chart(name, self._places[name]))

@@ -1,0 +1,114 @@
+import asyncio
+import json
+import shlex
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from textual import events
+
+from tui.app import MdpApp
+from tui.cli import main
+from tui.cli.launch import read_command
+from tui.opening import Opening
+from tui.render.look import Look
+from tui.screens.lab import Lab
+
+PATIENCE = 180
+"""Seconds. A first run has to compile."""
+
+
+class User:
+    """The app as someone at a keyboard meets it."""
+
+    def __init__(self, app, pilot):
+        self.app, self.pilot = app, pilot
+
+    @property
+    def page(self):
+        return self.app.pages[self.app.current_mode]
+
+    @property
+    def text(self):
+        return "\n".join(row.text.rstrip() for row in self.app.screen._compositor.render_strips())
+
+    @property
+    def words(self):
+        """The text, with every run of blanks and line ends as one space."""
+        return " ".join(self.text.split())
+
+    async def press(self, keys):
+        for key in keys.split():
+            self.app.post_message(events.Key(key, key if len(key) == 1 else None))
+            await self.pilot.pause(0)
+            await self.settle(drawn=False)
+        await self.settle()
+
+    async def type(self, text):
+        self.app.post_message(events.Paste(text))
+        await self.pilot.pause(0)
+        await self.pilot.pause(0)
+
+    async def until(self, wanted):
+        """Some text is on screen, or a function gives true."""
+        try:
+            async with asyncio.timeout(PATIENCE):
+                while not (wanted() if callable(wanted) else wanted in self.text):
+                    assert self.app.is_running, self.app._exception
+                    await asyncio.sleep(0.005)
+        except TimeoutError:
+            pytest.fail(f"Never saw {wanted!r} in:\n{self.text}")
+
+    async def settle(self, drawn=True):
+        """Wait for Step or Watch to carry out its orders and, if `drawn`, to draw its charts."""
+        await self.pilot.pause(0)
+        if isinstance(lab := self.page, Lab) and self.app.is_running:
+            runner = lab.runner
+            await self.until(lambda: runner.running or (runner.idle and lab.frame is runner.frame))
+            if drawn and lab.is_active:
+                await self.until(lambda: runner.running or lab.drawn)
+        await self.pilot.pause(0)
+
+
+@pytest.fixture
+def drive():
+    """Runs `script(user)` on the app, as a command line or an `Opening` starts it."""
+
+    def drive(command, script, size=(80, 24), look=None):
+        opening = command or Opening("home")
+        if isinstance(opening, str):
+            opening = read_command(shlex.split(command), Path())
+
+        async def run():
+            app = MdpApp(opening, look or Look(), read_command)
+            async with app.run_test(size=size) as pilot:
+                await (user := User(app, pilot)).settle()
+                return await script(user)
+
+        return asyncio.run(run())
+
+    return drive
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out, parse_constant=lambda word: pytest.fail(f"{word} is not JSON"))
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs a headless command line in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def cli(command):
+        with pytest.raises(SystemExit) as ending:
+            main(shlex.split(command))
+        return Ran(ending.value.code, *capsys.readouterr())
+
+    return cli

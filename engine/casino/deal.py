@@ -1,6 +1,7 @@
 """One hand, card by card."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from random import Random
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -47,8 +48,12 @@ def draw(random: Random) -> Card:
     return card_of(random.choices(list(CARD_CHANCES), list(CARD_CHANCES.values()))[0], random)
 
 
+_hand_of = lru_cache(maxsize=20_000)(hand_of)
+"""Exporting a long record would otherwise spend most of its time adding up the same cards."""
+
+
 def held(cards: tuple[Card, ...]) -> Hand:
-    return hand_of(card.rank for card in cards)
+    return _hand_of(tuple(_RANKS[card.face] for card in cards))
 
 
 class Decision(NamedTuple):

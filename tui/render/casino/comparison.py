@@ -71,9 +71,9 @@ def _intervals(players: Sequence[Player], width: int, look: Look) -> list[Line]:
 def _moral(you: Player) -> str:
     account = you.account
     if not account.hands:
-        return "An average holds luck; an exact worth has none. Play some hands to join in."
+        return "An average holds luck, an exact worth none. Play some hands to join in."
     unmet = len(you.policy) - account.states_met
-    text = "An average holds luck; an exact worth has none. Yours is that of your choices so far"
+    text = "An average holds luck, an exact worth none. Yours prices your choices so far"
     return (
         text + f", with perfect play in the {counted(unmet, 'state')} not met" * (unmet > 0) + "."
     )

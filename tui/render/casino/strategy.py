@@ -74,15 +74,17 @@ def draw_strategy(account: Account, cursor: int, width: int, height: int, look: 
     layout = layout_of(coach)
 
     def cell(state: int) -> Part:
-        best, erred = coach.best[state], wrong[state].any()
-        text = layout.glyphs[best] + ("✗" if erred else "✓" * bool(account.choices[state, best]))
+        best, errors, made = coach.best[state], wrong[state].sum(), account.choices[state].sum()
+        mark = "" if not made else "✓" if not errors else "~" if 2 * errors <= made else "✗"
         if state == cursor:
-            return _in_cell(text, size, "▶"), look.cursor
-        return _in_cell(text, size), look.agent if erred else look.fill(_FILLS[look.colours][best])
+            return _in_cell(layout.glyphs[best] + mark, size, "▶"), look.cursor
+        style = look.agent if mark == "✗" else look.fill(_FILLS[look.colours][best])
+        return _in_cell(layout.glyphs[best] + mark, size), style
 
     across = _LABELS + len(CARD_CHANCES) * size
+    axes = line(("sum v dealer", look.muted))
     hard, soft = (
-        [heading(sheet.title, across, look), *draw_sheet(sheet, cell, size, look)]
+        [heading(sheet.title, across, look, axes), *draw_sheet(sheet, cell, size, look)]
         for sheet in layout.fixed
     )
     notes = [*flowed(_legend(look), width), *wrapped(_about(account, cursor), width)]
@@ -98,11 +100,11 @@ def draw_strategy(account: Account, cursor: int, width: int, height: int, look: 
 def _legend(look: Look) -> list[Line]:
     stick, hit = map(look.fill, _FILLS[look.colours])
     return [
-        line("Best by sum and dealer's card:"),
-        line(("S", stick), " stick"),
+        line("Best: ", ("S", stick), " stick"),
         line(("H", hit), " hit"),
-        line("✓ right"),
-        line(("✗", look.agent), " got wrong"),
+        line("You: ✓ right"),
+        line("~ at times wrong"),
+        line(("✗", look.agent), " mostly wrong"),
         line(("←↑↓→", look.accent), " move"),
     ]
 

@@ -46,7 +46,7 @@ def average_chart(account: Account) -> Chart:
     return Chart(
         "Average",
         [
-            Series("so far", hands, average),
+            Series("", hands, average),
             Series("95%", hands, high, None),
             Series("", hands, low, None),
         ],

@@ -7,7 +7,7 @@ or runs the very same function uncompiled when an argument is a live Python obje
 import ctypes
 import inspect
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -54,7 +54,7 @@ class Record(ctypes.Structure, metaclass=_RecordType):
 def bind(function: Callable[..., _Result], *state: object) -> Callable[..., _Result]:
     """`function` with its first arguments fixed, ready to run. Any that remain are integers."""
     if not all(map(_compilable, state)):
-        return partial(function, *(_convert(part, _for_python) for part in state))
+        return _uncompiled(function, state)
     with off_the_clock(), _compiling:
         from engine.compiled.compiler import compiled, register
 
@@ -86,9 +86,40 @@ def _for_numba(value: object) -> object:
     return value
 
 
-def _for_python(value: object) -> object:
-    """A memory view shares the array's data, and is several times quicker to index."""
-    return value.data if isinstance(value, np.ndarray) else value
+def _uncompiled(
+    function: Callable[..., _Result], state: Sequence[object]
+) -> Callable[..., _Result]:
+    """Python is several times quicker with views of the arrays, and stand-ins for the records."""
+    doubles: list[tuple[Record, object]] = []
+
+    def for_python(value: object) -> object:
+        if isinstance(value, Record):
+            doubles.append((value, _with_slots(type(value))()))
+            return doubles[-1][1]
+        return value.data if isinstance(value, np.ndarray) else value
+
+    arguments = [_convert(part, for_python) for part in state]
+
+    def run(*integers: int) -> _Result:
+        for record, double in doubles:
+            _copy_fields(type(record), record, double)
+        try:
+            return function(*arguments, *integers)
+        finally:
+            for record, double in doubles:
+                _copy_fields(type(record), double, record)
+
+    return run
+
+
+def _copy_fields(record: type[Record], source: object, target: object) -> None:
+    for name, *_ in record._fields_:
+        setattr(target, name, getattr(source, name))
+
+
+@cache
+def _with_slots(record: type[Record]) -> type:
+    return type(record.__name__, (), {"__slots__": [name for name, *_ in record._fields_]})
 
 
 @cache

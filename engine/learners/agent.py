@@ -158,15 +158,16 @@ def any_best(agent: Agent, q: Floats, state: int) -> int:
     """A pair of highest value, with ties broken at random."""
     first, stop = agent.first_pair[state], agent.first_pair[state + 1]
     best: int = first
-    value, ties = q[first], 1
+    highest, ties = q[first], 1
     for pair in range(first + 1, stop):
-        ties = 1 if q[pair] > value else ties + (q[pair] == value)
-        best = pair if q[pair] > value else best
-        value = q[pair] if q[pair] > value else value
+        value = q[pair]
+        if value > highest:
+            best, highest, ties = pair, value, 0
+        ties += value == highest
     if ties > 1:
         passed = int(agent.rng.random() * ties)
         for pair in range(best + 1, stop):
-            if passed and q[pair] == value:
+            if passed and q[pair] == highest:
                 best = pair
                 passed -= 1
     return best
@@ -178,7 +179,8 @@ def best_value(agent: Agent, state: int) -> float:
     q, first = agent.table.values, agent.first_pair[state]
     best: float = q[first]
     for pair in range(first + 1, agent.first_pair[state + 1]):
-        best = q[pair] if q[pair] > best else best
+        value = q[pair]
+        best = value if value > best else best
     return best
 
 

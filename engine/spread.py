@@ -12,6 +12,8 @@ from engine.curve import Columns
 
 FEWEST_FOR_CONFIDENCE = 6
 """With fewer seeds, even their whole range holds the true median under 95% of the time."""
+_MERGED = 5
+"""So many points of a mean by episode become one, or overlaid curves would be a blur."""
 
 
 class Spread(NamedTuple):
@@ -50,10 +52,14 @@ def band_of(curves: Sequence[Columns], column: str) -> Band | None:
 def _line(curve: Columns, column: str) -> tuple[Floats, Floats]:
     """One point for each iteration, which may take several sweeps."""
     x, y = curve.get("iteration", curve["round"]), curve[column]
+    if column in ("return", "steps"):
+        ends = np.union1d(np.arange(len(x))[::-_MERGED], np.arange(len(x))[:2])
+        x, y = x[ends][1:], np.diff(curve[f"total_{column}"][ends]) / np.diff(x[ends])
     x, firsts = np.unique(x, return_index=True)
-    summed = column == "arrows_changed"
-    lasts = np.fmax.reduceat(np.where(np.isfinite(y), np.arange(len(y)), 0), firsts)
-    y = np.add.reduceat(y, firsts) if summed else y[np.maximum(lasts, firsts)]
+    if len(x) < len(y):
+        lasts = np.maximum.reduceat(np.where(np.isfinite(y), np.arange(len(y)), 0), firsts)
+        summed = column == "arrows_changed"
+        y = np.add.reduceat(np.nan_to_num(y), firsts) if summed else y[np.maximum(lasts, firsts)]
     return x[np.isfinite(y)], y[np.isfinite(y)]
 
 

@@ -23,8 +23,8 @@ _SHARED = {
 
 CURVES = {
     **_SHARED,
-    "return": Title("training return", "return of an episode while training"),
-    "steps": Title("training steps", "steps of an episode while training"),
+    "return": Title("training return", "mean return of recent episodes"),
+    "steps": Title("training steps", "mean steps of recent episodes"),
     "total_steps": Title("total steps", "total steps while training"),
     "largest_change": Title("largest change", "largest change of V"),
     "arrows_changed": Title("actions changed", "states that changed their action"),

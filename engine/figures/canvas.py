@@ -21,11 +21,9 @@ from engine.formats.text import printable
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 """Okabe and Ito's, which people with any kind of colour blindness can tell apart."""
 INK = "#333333"
-MOST_PANELS = 24
 _LETTERS_AN_INCH = 11
 _DOTS_AN_INCH = 150
-
-PLAIN_NUMBERS = "{:,.10g}"
+_SUFFIXES = ((1e6, "M"), (1e3, "k"))
 
 
 def plain(text: str, inches: float = 100) -> str:
@@ -35,7 +33,13 @@ def plain(text: str, inches: float = 100) -> str:
 
 
 def number_ticks() -> FuncFormatter:
-    return FuncFormatter(lambda value, _: PLAIN_NUMBERS.format(value).replace("-", "−"))
+    """Short enough not to run into one another."""
+
+    def spelled(value: float, _: int) -> str:
+        scale, suffix = next((each for each in _SUFFIXES if abs(value) >= each[0]), (1, ""))
+        return f"{value / scale:,.10g}{suffix}".replace("-", "−")
+
+    return FuncFormatter(spelled)
 
 
 def grid_of_axes(
@@ -90,6 +94,6 @@ def save(figure: Figure, path: Path) -> Path:
     content = io.BytesIO()
     # A name in a script that the font lacks is drawn as boxes, which is warning enough.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        figure.savefig(content, format=path.suffix[1:], dpi=_DOTS_AN_INCH)
+        figure.savefig(content, format=path.suffix[1:], dpi=_DOTS_AN_INCH, bbox_inches="tight")
     write_bytes(path, content.getvalue())
     return path

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullFormatter
+from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, NullFormatter
 
 from engine.curve import Columns
 from engine.figures.canvas import (
@@ -50,7 +50,8 @@ def curves_figure(
     bands = {name: [band_of(each.curves, name) for each in series] for name in columns}
     bands = {name: found for name, found in bands.items() if any(found)} or bands
     figure, charts = grid_of_axes(title, len(bands), 3, _SIZE)
-    kinds = {"iteration" if "iteration" in c else "episode" for s in series for c in s.curves}
+    drawn = [c for each in series for c in each.curves if any(name in c for name in bands)]
+    kinds = {"iteration" if "iteration" in curve else "episode" for curve in drawn}
     optima = {round(each.optimum, 9) for each in series if each.optimum is not None}
     log_x, entries = "x" in log or len(kinds) > 1, dict[int, tuple[Artist, str]]()
     for axes, (name, found) in zip(charts, bands.items(), strict=True):
@@ -150,14 +151,19 @@ def _scale(axes: Axes, log_x: bool, log_y: bool, whole_x: bool = True) -> None:
     if log_x:
         axes.set_xscale("log")
     elif whole_x:
-        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=(1, 2, 5, 10)))
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=(1, 2, 5, 10)))
     axes.xaxis.set_major_formatter(number_ticks())
     axes.xaxis.set_minor_formatter(NullFormatter())
     low, high = axes.dataLim.intervaly
     if log_y and low > 0 and high > 10 * low:
         axes.set_yscale("log")
+        if high < 1000 * low:
+            axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     elif log_y and low <= 0:
         best_end = max(abs(max(line[-1] for line in lines)), 1e-9)
-        axes.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(best_end)), linscale=1.5)
+        linear = 10 ** np.ceil(np.log10(best_end))
+        axes.set_yscale("symlog", linthresh=linear, linscale=1.5)
+        ticks = linear * np.array([0.5, *(10.0**power for power in range(12))])
+        axes.yaxis.set_major_locator(FixedLocator([*-ticks[::-1], 0, *ticks]))
     axes.yaxis.set_major_formatter(number_ticks())
     axes.yaxis.set_minor_formatter(NullFormatter())

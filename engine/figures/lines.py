@@ -10,7 +10,6 @@ from matplotlib.lines import Line2D
 
 from engine.figures.canvas import (
     COLOURS,
-    MOST_PANELS,
     add_legend,
     grid_of_axes,
     plain,
@@ -27,7 +26,7 @@ _SIZE = (4.2, 3.0)
 
 def values_figure(title: str, panels: Sequence[Panel]) -> Figure:
     figure, charts = _charts(title, panels)
-    for axes, panel in zip(charts, panels, strict=False):
+    for axes, panel in zip(charts, panels, strict=True):
         live, values = panel.problem.choices.live(), panel.still.values
         states = np.flatnonzero(live & np.isfinite(values))
         _style(axes, panel, "value V")
@@ -41,13 +40,14 @@ def values_figure(title: str, panels: Sequence[Panel]) -> Figure:
 def policy_figure(title: str, panels: Sequence[Panel]) -> Figure:
     """Every best action of each state, with the one that the policy takes on top."""
     figure, charts = _charts(title, panels)
-    for axes, panel in zip(charts, panels, strict=False):
+    for axes, panel in zip(charts, panels, strict=True):
         problem, still, layout = panel.problem, panel.still, panel.problem.layout
         choices, owners = problem.choices, problem.choices.owners()
         seen = choices.live() & ~np.isnan(still.values)
         if isinstance(layout, LineLayout):
             heights = layout.amounts[choices.action]
             _style(axes, panel, layout.action_axis)
+            axes.set_ylim(0, 1.04 * layout.amounts.max())
         else:
             heights = choices.action
             _style(axes, panel, "action")
@@ -63,7 +63,7 @@ def policy_figure(title: str, panels: Sequence[Panel]) -> Figure:
 
 
 def _charts(title: str, panels: Sequence[Panel]) -> tuple[Figure, list[Axes]]:
-    return grid_of_axes(title, min(len(panels), MOST_PANELS), 3, _SIZE)
+    return grid_of_axes(title, len(panels), 3, _SIZE)
 
 
 def _style(axes: Axes, panel: Panel, up: str) -> None:

@@ -4,15 +4,16 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize
 from matplotlib.figure import Figure
 
 from engine.arrays import Floats, Ints
 from engine.figures import lines
-from engine.figures.canvas import COLOURS, MOST_PANELS, add_legend, grid_of_axes, plain
+from engine.figures.canvas import COLOURS, add_legend, grid_of_axes, plain
 from engine.figures.paths import draw_paths, paths_legend
 from engine.figures.sheets import draw_glyph, draw_sheet, swatch, terrain_legend
 from engine.figures.still import Panel
@@ -47,8 +48,11 @@ def values_figure(title: str, panels: Sequence[Panel]) -> Figure:
     if len(ranges) == 1 and (fixed := ranges.pop()):
         scale = ScalarMappable(Normalize(*fixed), _ramp("#B2182B", _NEUTRAL, "#2166AC"))
     else:
-        finite = _for_scale(views, shades)
-        scale = ScalarMappable(Normalize(finite.min(), finite.max()), "viridis")
+        # Values spread from 0, so a series of moments needs that on its scale.
+        finite = np.append(_for_scale(views, shades), [0 for p in panels if not p.sets_scale])
+        # The darkest of viridis would pass for a wall.
+        rising = ListedColormap(colormaps["viridis"](np.linspace(0.2, 1, 256)))
+        scale = ScalarMappable(Normalize(finite.min(), finite.max()), rising)
     return _figure(title, views, shades, scale, "value V")
 
 
@@ -106,7 +110,7 @@ def _views(panels: Sequence[Panel]) -> list[_View]:
         return []
     return [
         _View(panel, sheet, sheet.cells(panel.still.values))
-        for panel in panels[:MOST_PANELS]
+        for panel in panels
         for layout in [_layout(panel.problem)]
         for sheet in layout.sheets(layout.default_slice)
     ]
@@ -132,17 +136,19 @@ def _figure(
 ) -> Figure:
     rows, columns = np.max([view.cells.shape for view in views], axis=0)
     cell = min(0.34, (5.5 if len(views) <= 2 else 3.8) / max(rows, columns))
-    size = (max(2.0, columns * cell + 0.7), rows * cell + 0.9)
+    size = (max(2.0, columns * cell + 0.7), rows * cell + 1.0)
     group = sum(view.panel is views[0].panel for view in views)
     heading = "\n".join(filter(None, (title, _slice_note(views[0].panel.problem, with_paths))))
     figure, sheets = grid_of_axes(heading, len(views), 4 if size[0] < 3.9 else 3, size, group)
-    figure.set_layout_engine("compressed")
+    if len({view.cells.shape for view in views}) == 1:
+        figure.set_layout_engine("compressed")
     blank = False
     for axes, view, shade in zip(sheets, views, shades, strict=True):
         colours = scale.to_rgba(np.ma.masked_where(np.isnan(shade), np.nan_to_num(shade)))
         draw_sheet(axes, view.sheet, colours)
         name = "\n".join(filter(None, (view.panel.title, view.sheet.title)))
         axes.set_title(plain(name, size[0]), fontsize=9)
+        axes.set_anchor("N")
         if with_paths:
             draw_paths(axes, view.panel, view.sheet)
         else:
@@ -152,7 +158,9 @@ def _figure(
     below, above = any((s < low).any() for s in shades), any((s > high).any() for s in shades)
     ends = (("neither", "max"), ("min", "both"))[below][above]
     shrink = min(0.8, 4 / figure.get_figheight())
-    bar = figure.colorbar(scale, ax=sheets, shrink=shrink, aspect=25, pad=0.02, extend=ends)
+    bar = figure.colorbar(
+        scale, ax=sheets, shrink=shrink, aspect=25, pad=0.02, extend=ends, panchor=False
+    )
     bar.set_label(plain(meaning), fontsize=9)
     bar.ax.tick_params(labelsize=8)
     entries = terrain_legend(view.sheet for view in views)

@@ -32,7 +32,7 @@ class Look(NamedTuple):
 
 
 _LOOKS = {
-    Terrain.WALL: Look("wall", fill="#3A3A3A"),
+    Terrain.WALL: Look("wall", fill="#262626"),
     Terrain.START: Look("start", outline="#000000"),
     Terrain.GOAL: Look("goal", fill="#F0E442", glyph="★"),
     Terrain.PIT: Look("pit", fill="#B0B0B0", glyph="●"),

@@ -180,7 +180,7 @@ def _readings(
             words = [
                 name * ("experiment" in named and set(named) <= {*_READING_KEYS}),
                 label_of({key: variant.settings[key] for key in named if key in variant.settings}),
-                holder["state"].prose("state"),
+                "" if state is None else f"state {holder['state'].prose('state')}",
                 measure_title(measure).short * ("measure" in named),
             ]
             readings.append(Reading(", ".join(filter(None, words)), variant, measure, state))

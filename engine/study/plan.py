@@ -1,6 +1,5 @@
 """A study once it has been read and checked: its experiments, their rows and each row's runs."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -86,11 +85,12 @@ class Drawing:
     @cached_property
     def shared(self) -> Mapping[str, str]:
         """The varied settings on which its own rows agree. They go in the heading."""
-        values: defaultdict[str, set[str]] = defaultdict(set)
-        for variant in self.variants:
-            for name in variant.varied:
-                values[name].add(variant.settings[name])
-        return {name: found.pop() for name, found in values.items() if len(found) == 1}
+        first, *others = self.variants
+        return {
+            name: first.settings[name]
+            for name in first.varied
+            if all(other.settings.get(name) == first.settings[name] for other in others)
+        }
 
     @property
     def scope(self) -> str:

@@ -182,6 +182,9 @@ def _published(claim: Claim) -> str:
 def _ours(verdict: Verdict) -> str:
     claim, texts = verdict.claim, []
     for reading, value in zip(claim.readings, verdict.figures, strict=True):
-        text = value if isinstance(value, str) else measure_text(reading.measure, value, 5)
+        if isinstance(value, str):
+            text = value
+        else:
+            text = measure_text(reading.measure, value, 5 if abs(value or 0) < 1000 else 3)
         texts.append(f"{text} ({reading.label})" if reading.label else text)
     return ": ".join(filter(None, (claim.measure, "; ".join(texts))))

@@ -1,0 +1,119 @@
+import io
+import multiprocessing
+import os
+import signal
+import socket
+import sys
+import threading
+
+import pytest
+
+from engine import catalog
+from engine.errors import InputError
+from engine.study import cluster, finished_runs
+from engine.study.record import CRASHED
+
+STUDY = """problem = "lake.txt"
+algo = ["vi", "sarsa"]
+episodes = 300
+seeds = 15
+"""
+ENDLESS = 'problem = "cliff"\nalgo = "sarsa"\nepisodes = 1e12\nseeds = 4'
+FATAL = """
+import os
+
+import gymnasium
+
+
+class Fatal(gymnasium.Env):
+    observation_space = action_space = gymnasium.spaces.Discrete(2)
+
+    def __init__(self, fatal=False):
+        self.fatal = fatal
+
+    def reset(self, *, seed=None, options=None):
+        return 0, {}
+
+    def step(self, action):
+        if self.fatal:
+            os._exit(1)
+        return 1, float(action), True, False, {}
+"""
+
+
+@pytest.fixture
+def study(study_of, tmp_path):
+    """Its problem's file is gone before any run starts, as it is for a worker elsewhere."""
+    (tmp_path / "lake.txt").write_text("SFF\nFHF\nFFG\n")
+    study = study_of(STUDY)
+    (tmp_path / "lake.txt").unlink()
+    return study
+
+
+def test_two_workers_give_what_one_gives(study, untimed):
+    alone = untimed(finished_runs(study.jobs, workers=1))
+    assert len(alone) == 16 and not any(failure for failure, *_ in alone.values())
+    assert untimed(finished_runs(study.jobs, workers=2)) == alone
+
+
+def test_a_cluster_gives_the_same_though_a_worker_is_killed(study, untimed, tmp_path):
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        worker_dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        local_directory=tmp_path,
+        silence_logs=50,
+    ) as local:
+        runs = finished_runs(study.jobs, cluster=local.scheduler_address)
+        first = next(runs)
+        unfinished = sum(task.state != "memory" for task in local.scheduler.tasks.copy().values())
+        os.kill(local.workers[0].pid, signal.SIGKILL)
+        records = [first, *runs]
+    assert unfinished > 1
+    assert len(records) == len(study.jobs)
+    assert untimed(records) == untimed(finished_runs(study.jobs, workers=1))
+
+
+def test_a_scheduler_that_does_not_answer_is_one_message(study, monkeypatch):
+    monkeypatch.setattr(cluster, "_PATIENCE", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="Cannot reach a Dask scheduler"):
+            next(finished_runs(study.jobs, cluster=f"tcp://127.0.0.1:{deaf.getsockname()[1]}"))
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_the_stop_flag_ends_runs_that_would_never_end(study_of, workers, monkeypatch):
+    class Captured(io.StringIO):
+        """As an app's standard error is."""
+
+        def fileno(self):
+            return -1
+
+    monkeypatch.setattr(sys, "stderr", Captured())
+    jobs, stop, before = (
+        study_of(ENDLESS).jobs,
+        threading.Event(),
+        multiprocessing.active_children(),
+    )
+    threading.Timer(0.3, stop.set).start()
+    assert list(finished_runs(jobs, stop, workers=workers)) == []
+    assert set(multiprocessing.active_children()) <= set(before)
+
+
+def test_a_run_that_kills_its_process_fails_alone(study_of, tmp_path, monkeypatch):
+    (tmp_path / "fatal_env.py").write_text(FATAL)
+    monkeypatch.syspath_prepend(tmp_path)
+    catalog.trust("fatal_env")
+    study = study_of(
+        'problem = "gym:fatal_env:Fatal"\nalgo = "sarsa"\nepisodes = 2\nset.fatal = [true, false]'
+    )
+    failures = {
+        r.key: r.failure for r in finished_runs(study.jobs, workers=2, modules=["fatal_env"])
+    }
+    assert [failures[job.key] for job in study.jobs] == [CRASHED, ""]

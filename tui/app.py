@@ -3,15 +3,17 @@
 import asyncio
 import os
 import signal
+import sys
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from textual import events
 from textual.app import SystemCommand
+from textual.driver import Driver
 from textual.screen import Screen
 
 from tui.opening import Opening
@@ -28,6 +30,8 @@ _PAGES = {
     "study": "study.Study",
 }
 """Imported on first use, so that the first frame waits for none of the others."""
+_TIDYING = 0.5
+"""Seconds."""
 
 
 class MdpApp(Shell):
@@ -43,18 +47,24 @@ class MdpApp(Shell):
         self._opening = opening
         self.animation_level = "none"
 
+    def get_driver_class(self) -> type[Driver]:
+        if sys.platform == "win32":
+            return super().get_driver_class()
+        from tui.terminal import Terminal
+
+        return Terminal
+
     def on_mount(self) -> None:
-        if self._driver and not self.is_headless:
-            self._driver.write = partial(self._write, self._driver.write)  # type: ignore[method-assign]
-            with suppress(NotImplementedError, AttributeError):  # Windows has neither.
-                loop = asyncio.get_running_loop()
-                loop.add_signal_handler(signal.SIGTERM, self.leave)
-                loop.add_signal_handler(signal.SIGHUP, self._hang_up)
+        if not self.is_headless and sys.platform != "win32":
+            loop = asyncio.get_running_loop()
+            loop.add_signal_handler(signal.SIGTERM, self._terminate)
+            loop.add_signal_handler(signal.SIGHUP, self._hang_up)
         self.go(self._opening)
 
-    def _write(self, write: Any, data: str) -> None:
-        self.pacer.sent(len(data.encode(errors="replace")))
-        write(data)
+    def on_resize(self, event: events.Resize) -> None:
+        if resized := getattr(self._driver, "resized", None):
+            resized(event.size)
+            self.refresh()
 
     def go(self, opening: Opening) -> None:
         if opening.screen not in self.pages:
@@ -86,6 +96,12 @@ class MdpApp(Shell):
         self._save()
         self.refusal = message
         self.exit()
+
+    def _terminate(self) -> None:
+        """Putting the terminal in order takes for ever if it accepts no output."""
+        self.leave()
+        signal.signal(signal.SIGALRM, lambda *_: os._exit(128 + signal.SIGTERM))
+        signal.setitimer(signal.ITIMER_REAL, _TIDYING)
 
     def _hang_up(self) -> None:
         """There is no terminal left to put in order."""

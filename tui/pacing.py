@@ -1,21 +1,90 @@
-"""Keeps a running screen's output within what a slow link carries, so that keys stay quick."""
+"""How much may be sent to the terminal, so that no frame ever queues in front of a key's answer.
 
+Each piece of output ends by asking where the cursor is. The answers tell what is still on its way,
+and how long it queued. Without answers there is a fixed budget, which a slow link can carry.
+"""
+
+from collections import deque
+from collections.abc import Callable
 from time import monotonic
+from typing import NamedTuple
 
-BYTES_A_SECOND = 18_000
 SHORTEST_FRAME = 0.08
 """Seconds."""
 
+_BUDGET, _BURST = 20_000, 8_000
+"""Bytes a second, and bytes at once."""
+_BUDGET_A_CELL = 11
+"""Bytes a second for running frames, on a link that is known to keep up."""
+_LEAST_WINDOW = 2_000
+"""Bytes."""
+_QUEUE, _LOST, _GLANCE = 0.1, 3.0, 0.02
+"""Seconds: that output may queue, until an answer is given up, and between looks at a full link."""
+
+
+class _Question(NamedTuple):
+    time: float
+    size: int
+    queued: int
+    """The bytes that were on their way, its own included."""
+
 
 class Pacer:
-    def __init__(self) -> None:
-        self.bytes_a_second: float = BYTES_A_SECOND
-        self._clear_at = 0.0
+    def __init__(self, clock: Callable[[], float] = monotonic) -> None:
+        self.cells = 0
+        """Of the screen."""
+        self.behind = False
+        """Whether some of the picture is being held back."""
+        self.answers = False
+        """Whether the terminal has been heard to."""
+        self._clock = clock
+        self._questions: deque[_Question] = deque()
+        self._window, self._round_trip = float(_BURST) / 2, _LOST
+        self._paid_at = 0.0
 
-    def sent(self, size: int) -> None:
-        self._clear_at = max(self._clear_at, monotonic()) + size / self.bytes_a_second
+    @property
+    def room(self) -> float:
+        """The bytes that may be sent now. None may, unless it is positive."""
+        if self.answers:
+            return self._window - self._on_the_way()
+        return _BURST - self._debt * _BUDGET
 
     @property
     def backlog(self) -> float:
-        """Seconds until the link has carried all that was sent."""
-        return max(0.0, self._clear_at - monotonic())
+        """Seconds for which a running screen should put off its next frame."""
+        busy = self.behind or (self.answers and self.room < self._window / 2)
+        return max(self._debt, _GLANCE * busy)
+
+    @property
+    def awaited(self) -> bool:
+        """Whether an answer is still to come."""
+        return self._on_the_way() > 0
+
+    def sent(self, size: int, asking: bool) -> None:
+        now = self._clock()
+        rate = max(_BUDGET, _BUDGET_A_CELL * self.cells * self.answers)
+        self._paid_at = now + min(self._debt + size / rate, 1.0)
+        if asking:
+            self._questions.append(_Question(now, size, self._on_the_way() + size))
+
+    def answered(self) -> None:
+        self.answers = True
+        if not self._questions:
+            return
+        asked, _, queued = self._questions.popleft()
+        took = max(self._clock() - asked, 1e-6)
+        self._round_trip = min(self._round_trip, took)
+        fitting = queued * (self._round_trip + _QUEUE) / took
+        if fitting < queued:
+            self._window = max(fitting, _LEAST_WINDOW)
+        else:
+            self._window = max(self._window, min(fitting, 2 * queued))
+
+    @property
+    def _debt(self) -> float:
+        return max(0.0, self._paid_at - self._clock())
+
+    def _on_the_way(self) -> int:
+        while self._questions and self._questions[0].time < self._clock() - _LOST:
+            self._questions.popleft()
+        return sum(question.size for question in self._questions)

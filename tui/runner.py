@@ -25,6 +25,8 @@ _JUDGING_SHARE = 0.08
 """Of the time while running, for pricing policies. As much again may go on snapshots."""
 _BLINK = 0.004
 """Seconds of pricing that a frame waits for, so that it need not be drawn twice."""
+_LAST_ORDERS = 0.1
+"""Seconds that quitting may wait."""
 
 
 def on_ui_thread() -> Callable[..., None]:
@@ -139,6 +141,13 @@ class Runner:
         """For a job to give the UI thread a result."""
         self._call(function, result)
 
+    def come_to_rest(self) -> None:
+        """Wait a moment for the orders so far, so that `frame` is where they lead."""
+        if not self.idle:
+            self.pause()
+            with self._bell:
+                self._bell.wait_for(lambda: self.idle, _LAST_ORDERS)
+
     def close(self) -> None:
         self._closed = True
         self.pause()
@@ -147,12 +156,13 @@ class Runner:
         with self._bell:
             self.idle = False
             self._orders.append(order)
-            self._bell.notify()
+            self._bell.notify_all()
 
     def _serve(self) -> None:
         while not self._closed:
             with self._bell:
                 self.idle = not self._orders
+                self._bell.notify_all()
                 self._bell.wait_for(lambda: self._orders)
             if isinstance(error := _attempt(self._work), InputError):
                 self.running = False

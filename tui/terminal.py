@@ -1,0 +1,113 @@
+"""Textual's driver for Unix, made to send only what changed and only what the link can carry.
+
+It also reads keys in the event loop. Textual's own reader polls ten times a second, delays quitting
+by as much, and spins for ever once the terminal has gone.
+"""
+
+import asyncio
+import os
+import select
+import signal
+from codecs import getincrementaldecoder
+from collections.abc import Iterable
+from time import monotonic
+from typing import Any
+
+from textual import constants, events, messages
+from textual._xterm_parser import XTermParser
+from textual.drivers.linux_driver import LinuxDriver
+from textual.geometry import Size
+from textual.message import Message
+
+from tui.render.canvas import Canvas, is_picture
+from tui.shell import Shell
+
+_WHERE_IS_THE_CURSOR = "\x1b[6n"
+_MULTIPLEXERS = ("TMUX", "STY", "ZELLIJ")
+"""Variables that tell of one. It answers for itself, whatever the link beyond it does."""
+_RETRY, _LAST_ANSWER = 0.02, 0.5
+"""Seconds."""
+
+
+class Terminal(LinuxDriver):
+    def __init__(self, app: Shell, **options: Any) -> None:
+        super().__init__(app, **options)
+        self._pacer, self._canvas = app.pacer, Canvas(0, 0)
+        self._parser, self._decode = XTermParser(), getincrementaldecoder("utf-8")("replace").decode
+        self._retry: asyncio.TimerHandle | None = None
+        self._open, self._frame, self._asked_at = False, "{}", 0.0
+
+    def start_application_mode(self) -> None:
+        super().start_application_mode()  # type: ignore[no-untyped-call]
+        self._open = True
+        self._loop.add_reader(self.fileno, self._read)
+        if not any(map(os.environ.get, _MULTIPLEXERS)):
+            self._send("", asking=True)
+
+    def run_input_thread(self) -> None:
+        """There is nothing left for it to do."""
+
+    def disable_input(self) -> None:
+        if self._open:
+            self._open = False
+            self._loop.remove_reader(self.fileno)
+            # An answer that came later would be typed into the user's shell.
+            while self._pacer.awaited and (left := self._asked_at + _LAST_ANSWER - monotonic()) > 0:
+                if select.select([self.fileno], [], [], left)[0] and not self._read():
+                    break
+        super().disable_input()
+
+    def resized(self, size: Size) -> None:
+        """What the terminal now shows is unknown, so all of it must be drawn again."""
+        self._canvas, self._pacer.cells = Canvas(*size), size.area
+
+    def write(self, data: str) -> None:
+        if is_picture(data):
+            self._canvas.draw(data)
+            self._paint()
+        else:
+            super().write(data)
+
+    def _paint(self) -> None:
+        # Writing to a terminal that takes nothing would in the end block the event loop.
+        ready = self._open and select.select([], [self.fileno], [], 0)[1]
+        if ready and (changes := self._canvas.changes(self._pacer.room)):
+            self._send(self._frame.format(changes.decode()), self._pacer.answers)
+        self._pacer.behind = self._canvas.behind
+        if self._retry:
+            self._retry.cancel()
+        if self._canvas.behind and self._open:
+            self._retry = self._loop.call_later(_RETRY, self._paint)
+
+    def _send(self, output: str, asking: bool) -> None:
+        if asking:
+            output, self._asked_at = output + _WHERE_IS_THE_CURSOR, monotonic()
+        self._pacer.sent(len(output.encode()), asking)
+        super().write(output)
+
+    def _read(self) -> bool:
+        """Whether the terminal is still there."""
+        try:
+            data = os.read(self.fileno, 4096)
+        except BlockingIOError:
+            return True
+        except OSError:
+            data = b""
+        if not data:
+            self._loop.remove_reader(self.fileno)
+            signal.raise_signal(signal.SIGHUP)
+        elif text := self._decode(data):
+            self._take(self._parser.feed(text))
+            # Only silence tells the escape key from the start of a longer sequence.
+            self._loop.call_later(constants.ESCAPE_DELAY, lambda: self._take(self._parser.tick()))
+        return bool(data)
+
+    def _take(self, parsed: Iterable[Message]) -> None:
+        for message in parsed:
+            if isinstance(message, events.CursorPosition):
+                self._pacer.answered()
+                self._paint()
+            elif isinstance(message, messages.TerminalSupportsSynchronizedOutput):
+                self._frame = "\x1b[?2026h{}\x1b[?2026l"
+            elif self._open:
+                self.process_message(message)

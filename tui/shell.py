@@ -16,6 +16,7 @@ from tui.render.ascii import in_ascii
 from tui.render.look import Look
 
 if TYPE_CHECKING:
+    from engine.session import Setup
     from engine.sight import Sight
     from tui.lessons import Progress
 
@@ -65,6 +66,8 @@ class Shell(App[None]):
         self.pins: list[Sight] = []
         self.learned: Sight | None = None
         """Where the learner in Watch last stood."""
+        self.shown: Setup | None = None
+        """The run that Step or Watch last showed."""
         self.lesson: Progress | None = None
         self._ascii = _Ascii()
         for theme in _THEMES:

@@ -63,6 +63,13 @@ def read_study(path: Path) -> Study:
 
 def vary(spec: RunSpec, values: Mapping[str, Sequence[str]], seeds: int = 1) -> Study:
     """A run, with each of some settings taking several values: its own, its problem's or `algo`."""
+    return _study("study", Table(varied_entries(spec, values, seeds)), Path(), spec)
+
+
+def varied_entries(
+    spec: RunSpec, values: Mapping[str, Sequence[str]], seeds: int
+) -> dict[str, object]:
+    """As a study file would have them, but for the problem and the policy."""
     top: dict[str, object] = {"algo": spec.algo, **spec.settings, "seeds": seeds}
     own: dict[str, object] = dict(spec.problem_settings)
     kind = catalog.kind_of(spec.source)
@@ -75,7 +82,7 @@ def vary(spec: RunSpec, values: Mapping[str, Sequence[str]], seeds: int = 1) -> 
         else:
             raise unknown("setting", name, ["algo", *ALGORITHM_KEYS, *declared])
     title = printable(f"{spec.source.title}: {' and '.join(values) or 'seeds'}")
-    return _study("study", Table({**top, "set": own, "title": title}), Path(), spec)
+    return {"title": title, **top, "set": own}
 
 
 def _study(name: str, top: Table, folder: Path, given: RunSpec | None = None) -> Study:

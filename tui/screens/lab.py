@@ -1,10 +1,7 @@
 """Step and Watch: one debugger, for planners and for learners."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from functools import partial
-from typing import TypeVar
 
 from textual.widget import Widget
 
@@ -23,18 +20,15 @@ from tui.render.numbers import figure
 from tui.render.runs import comparison, prose, sentences, worth_of
 from tui.runner import Frame, Runner
 from tui.scene import Scene
-from tui.screens.dialogs import Dialog
 from tui.screens.editor import Editor
 from tui.screens.form import Done
 from tui.screens.lab_keys import lab_actions
 from tui.screens.lab_motion import Playback, follow
 from tui.screens.lab_panes import LabPanes
 from tui.screens.later import Later
-from tui.screens.page import Page
+from tui.screens.telling import TellingPage
 from tui.speeds import USUAL
 from tui.store.last_run import save_last_run
-
-_Answer = TypeVar("_Answer")
 
 _SAVE_PAUSE = 1.0
 """Seconds."""
@@ -42,7 +36,7 @@ _UNTIL_SENT = 0.03
 """Seconds after a frame is drawn, by when the pacer knows its size."""
 
 
-class Lab(Page):
+class Lab(TellingPage):
     family: Family
     first: RunSpec
 
@@ -59,7 +53,6 @@ class Lab(Page):
         self.runner = Runner(USUAL[self.family], self._frame_ready, self._failed)
         self._panes, self._playback = LabPanes(self), Playback(self)
         self._save_later, self._want_later = Later(self, self._keep), Later(self, self._want_frame)
-        self._message: tuple[str, bool] | None = None
         self._opening = 0
 
     def body(self) -> Iterable[Widget]:
@@ -122,33 +115,6 @@ class Lab(Page):
         self.setup, self._opening = setup, self._opening + 1
         self.runner.open(setup, opened)
 
-    def ask(self, dialog: Dialog[_Answer], then: Callable[[_Answer], object]) -> None:
-        def answered(answer: _Answer | None) -> None:
-            if answer is not None:
-                self.perform(Action("", "answer", "", partial(then, answer)))
-
-        self.app.push_screen(dialog, answered)
-
-    def perform(self, action: Action) -> None:
-        def guarded() -> None:
-            try:
-                action.run()
-            except InputError as error:
-                self._failed(error)
-
-        self._message = None
-        super().perform(replace(action, run=guarded))
-
-    def tell(self, text: str, warning: bool = False) -> None:
-        """In place of the usual sentences, until the next key."""
-        self._message = text, warning
-        self.redraw()
-
-    def _failed(self, error: InputError) -> None:
-        self.tell(str(error), warning=True)
-        if len(str(error)) > 100 and self.is_active:
-            self.notice("That did not work", str(error))
-
     def show_view(self, name: str) -> None:
         self._playback.turn_to(name)
         self.viewing.view = name
@@ -195,6 +161,8 @@ class Lab(Page):
             self.runner.wanted = True
 
     def draw(self) -> None:
+        if self.frame and self.is_active:
+            self.shell.shown = self.frame.setup
         self._panes.draw(self._status)
 
     @property

@@ -20,8 +20,9 @@ from engine.model import Model, build_model
 from engine.problem import Names, Problem, tabular
 
 GAMMA, ERROR = 0.99, 1e-6
-GRIDS = ((100, 3.5, 6), (300, 5, 1), (1000, 15, 0))
-"""The size, the target, and how many ways go on to the next size."""
+GRID_TARGETS = {100: 3.5, 300: 5, 1000: 15}
+KEPT = {"bettermdptools": (1, 1, 0), "quantecon": (7, 7, 2), "mdpsolver": (13, 3, 1)}
+"""How many of its ways each peer takes to each grid."""
 
 
 class Way(NamedTuple):
@@ -35,7 +36,7 @@ class Way(NamedTuple):
 WAYS = (
     Way("bettermdptools", {"method": "value_iteration_vectorized"}),
     Way("quantecon", {"method": "vi"}),
-    *(Way("quantecon", {"method": "mpi", "k": k}) for k in (5, 10, 20, 50, 100)),
+    *(Way("quantecon", {"method": "mpi", "k": k}) for k in (3, 5, 10, 20, 50, 100)),
     Way("mdpsolver", {"algorithm": "vi"}),
     *(
         Way("mdpsolver", {"parIterLim": limit, "update": update, "parallel": parallel})
@@ -47,10 +48,14 @@ WAYS = (
 
 def measure() -> Iterator[Figure]:
     ways: Sequence[Way] = WAYS
-    for size, target, kept in GRIDS:
-        figures, ranked = _race(f"{size}×{size} grid", engine.load("grid", size=size), ways, target)
+    for stage, (size, target) in enumerate(GRID_TARGETS.items()):
+        ways = [
+            way
+            for peer, kept in KEPT.items()
+            for way in [own for own in ways if own.peer == peer][: kept[stage]]
+        ]
+        figures, ways = _race(f"{size}×{size} grid", engine.load("grid", size=size), ways, target)
         yield from figures
-        ways = ranked[:kept]
     yield from _race("random model", random_problem(), WAYS, 1.5)[0]
 
 

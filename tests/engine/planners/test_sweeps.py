@@ -1,0 +1,37 @@
+"""Each planner's first sweeps, worked by hand."""
+
+import pytest
+
+import engine
+from tests.engine.runs import start
+
+ROWS = [
+    ("near", "wait", "near", 1, 1),
+    ("near", "go", "end", 1, 8),
+    ("far", "wait", "far", 1, 1),
+    ("far", "go", "near", 1, 0),
+]
+
+
+@pytest.mark.parametrize(
+    ("algo", "settings", "sweeps"),
+    [
+        ("vi", {}, [(8, 1), (8, 4), (8, 4)]),
+        ("vi-in-place", {}, [(8, 4), (8, 4)]),
+        # Both wait, then only the near state goes, then both do. Improving changes no value.
+        ("pi", {}, [(2, 2), (2, 2), (8, 2), (8, 2), (8, 4), (8, 4)]),
+        ("modified-pi", {"evaluations": 1}, [(8, 1), (8, 1.5), (8, 4), (8, 4), (8, 4)]),
+        (
+            "policy-evaluation",
+            {"theta": 0.5},
+            [(4.5, 0.5), (5.625, 1.75), (5.90625, 2.34375), (5.9765625, 2.5625)],
+        ),
+    ],
+)
+def test_a_planner_sweeps_as_the_textbook_does(algo, settings, sweeps):
+    run, seen = start(engine.from_outcomes(ROWS, gamma=0.5), algo, **settings), []
+    states = [run.problem.state_names.index(name) for name in ("near", "far")]
+    while not run.process.finished:
+        run.advance(until_round=len(seen) + 1)
+        seen.append(tuple(run.snapshot().estimate.values[states]))
+    assert seen == sweeps

@@ -170,8 +170,14 @@ def _build(settings: Values) -> Problem:
         gamma=1.0,
         policies={f"stick-on-{total}": partial(_stick_on, total) for total in range(4, 22)},
         defaults={
-            "learner": {"episodes": "3000000", "alpha": "n^-0.8", "epsilon": "0.5..0.02"},
-            "mc-control": {"episodes": "5000000", "alpha": "1/n", "epsilon": "n0=100"},
+            "learner": {"episodes": "5000000", "alpha": "n^-0.8", "epsilon": "0.5..0.02"},
+            # From plain zeros, one seed in ten gives up on a good action after early bad luck.
+            "mc-control": {
+                "alpha": "1/n",
+                "epsilon": "n0=100",
+                "initial_q": "1",
+                "prior_visits": "30",
+            },
             "mc-evaluation": {"episodes": "500000", "alpha": "1/n"},
             "td-evaluation": {"episodes": "500000"},
         },

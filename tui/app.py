@@ -1,28 +1,26 @@
-"""The app: its screens, its palette, and leaving it without losing anything."""
+"""The app: its screens, its keys, and leaving it without losing anything."""
 
 import asyncio
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from textual import events
-from textual.app import SystemCommand
 from textual.driver import Driver
-from textual.screen import Screen
 
 from tui.opening import Opening
 from tui.render.look import Look
 from tui.screens.page import Page
+from tui.screens.starting import Starting
 from tui.shell import Shell
 from tui.store.preferences import save_theme
 
 _PAGES = {
+    "starting": "starting.Starting",
     "home": "home.Home",
     "play": "play.Play",
     "step": "lab.Step",
@@ -37,12 +35,14 @@ _TIDYING = 0.5
 class MdpApp(Shell):
     CSS_PATH = "app.tcss"
     TITLE = "mdp-tui"
+    ENABLE_COMMAND_PALETTE = False
 
     def __init__(
         self, opening: Opening, look: Look, read_command: Callable[[list[str], Path], Opening]
     ) -> None:
         super().__init__(look, read_command)
         self.pages: dict[str, Page] = {}
+        """In the order in which they were last seen, so that Continue returns to the latest."""
         self.refusal: str | None = None
         self._opening = opening
         self.animation_level = "none"
@@ -66,6 +66,23 @@ class MdpApp(Shell):
             resized(event.size)
             self.refresh()
 
+    async def on_event(self, event: events.Event) -> None:
+        if not (isinstance(event, events.Key) and await self._took(event)):
+            await super().on_event(event)
+
+    async def _took(self, key: events.Key) -> bool:
+        """A link delivers keys in bunches. Each must reach the screen that the last one opened."""
+        if key.is_forwarded:
+            return False
+        if isinstance(self.screen, Starting):
+            self.screen.go_on()
+        await self.screen._mounted_event.wait()
+        self.app_focus = True
+        return self._exit or (isinstance(self.screen, Page) and self.screen.press(key.key))
+
+    def delay_update(self, delay: float = 0) -> None:
+        """Textual would hold back each change of screen for a twentieth of a second."""
+
     def go(self, opening: Opening) -> None:
         if opening.screen not in self.pages:
             module, name = _PAGES[opening.screen].split(".")
@@ -73,18 +90,13 @@ class MdpApp(Shell):
                 import_module(f"tui.screens.{module}"), name
             )()
             self.add_mode(opening.screen, lambda: page)
+        self.pages[opening.screen] = self.pages.pop(opening.screen)
         self.switch_mode(opening.screen)
         self.pages[opening.screen].open(opening.subject)
 
     def switch_theme(self) -> None:
         self.wear(replace(self.look, dark=not self.look.dark))
         save_theme(self.theme.removeprefix("ansi-"))
-
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        if isinstance(screen, Page):
-            for action in screen.all_actions():
-                title = f"{action.name}  ({action.shown_keys[0]})"
-                yield SystemCommand(title, action.help, partial(screen.perform, action))
 
     async def action_quit(self) -> None:
         self.leave()
@@ -109,6 +121,5 @@ class MdpApp(Shell):
         os._exit(128 + signal.SIGHUP)
 
     def _save(self) -> None:
-        # The screen in view goes last, so that it is the one that Continue returns to.
-        for name in sorted(self.pages, key=lambda name: name == self.current_mode):
-            self.pages[name].save()
+        for page in self.pages.values():
+            page.save()

@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from engine.errors import InputError, unknown
-from tui.cli.launch import launch, look_options, read_command
-from tui.lessons import checked_lesson
+from tui.cli.launch import frame_first, has_terminal, launch, look_options, read_command
+from tui.lessons import SCREENS, checked_lesson
 
 COMMANDS = (
     "play",
@@ -37,6 +37,14 @@ class _Commands(click.Group):
             raise unknown("command", name, COMMANDS)
         command: click.Command = import_module(f"tui.cli.{name}").command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        opens = args[0] in SCREENS and not {*ctx.help_option_names} & {*args}
+        if opens and not ctx.resilient_parsing and has_terminal():
+            return args[0], frame_first(args[0]), args[1:]
+        return super().resolve_command(ctx, args)
 
 
 @click.group(

@@ -1,9 +1,11 @@
 """Opening the app: whether there is a terminal, and what it can show."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
 from contextlib import chdir
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +19,10 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 _SYSTEMS = {"none": "standard", "16": "standard", "256": "256", "truecolor": "truecolor"}
 _RICH_TERMINALS = ("256", "direct", "alacritty", "ghostty", "kitty", "wezterm", "foot", "tmux")
+_TURN = 0.0005
+"""Seconds for which the worker may keep the interpreter from the screen."""
+_YOUNG_OBJECTS = 10_000
+"""Between collections. Python's own 700 leads to pauses of several frames while numba loads."""
 
 
 def look_options(command: _Command) -> _Command:
@@ -59,44 +65,96 @@ def _guessed_colours() -> str:
     return "256" if rich or os.environ.get("COLORTERM") or os.name == "nt" else "16"
 
 
+@dataclass
+class _Reading:
+    """A command that runs with this as its `obj` leaves here what it would open."""
+
+    typed: bool
+    opening: Opening = Opening("home")  # noqa: RUF009
+
+    def of(self, words: list[str], **options: Any) -> Opening:
+        command: click.Command = import_module(f"tui.cli.{words[0]}").command
+        command.main(words[1:], f"mdp-tui {words[0]}", standalone_mode=False, obj=self, **options)
+        return self.opening
+
+
 def read_command(words: list[str], folder: Path) -> Opening:
     """What a command would open. It comes from a file, so it may import no module."""
-    found: list[Opening] = []
     try:
         with chdir(folder):
-            import_module(f"tui.cli.{words[0]}").command.main(
-                words[1:], words[0], standalone_mode=False, obj=found, help_option_names=[]
-            )
+            return _Reading(typed=False).of(words, help_option_names=[])
     except click.ClickException as error:
         raise InputError(error.format_message()) from None
-    return found[0]
 
 
 def from_a_file() -> bool:
-    return click.get_current_context().obj is not None
+    reading: _Reading | None = click.get_current_context().obj
+    return reading is not None and not reading.typed
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def frame_first(name: str) -> click.Command:
+    """Stands in for a screen's command, which it reads only once the first frame is out."""
+
+    @click.command(name, context_settings={"ignore_unknown_options": True})
+    @click.argument("words", nargs=-1, type=click.UNPROCESSED)
+    @look_options
+    def command(words: tuple[str, ...]) -> None:
+        errors: list[Exception] = []
+
+        def read() -> Opening | None:
+            try:
+                return _Reading(typed=True).of([name, *words])
+            except (click.ClickException, InputError, MemoryError) as error:
+                errors.append(error)
+                return None
+
+        status = _run(Opening("starting", (name, read)))
+        if errors:
+            raise errors[0]
+        _exit(status)
+
+    return command
 
 
 def launch(screen: str, subject: object = None) -> None:
-    if from_a_file():
-        click.get_current_context().obj.append(Opening(screen, subject))
-        return
-    if not (sys.stdin.isatty() and sys.stdout.isatty()) or os.environ.get("TERM") == "dumb":
+    if reading := click.get_current_context().obj:
+        reading.opening = Opening(screen, subject)
+    elif has_terminal():
+        _exit(_run(Opening(screen, subject)))
+    else:
         raise InputError(
             "The app needs a terminal. Over SSH, add -t: ssh -t HOST mdp-tui. "
             "Without one, use solve, train, grade or study (see mdp-tui --help)."
         )
+
+
+def _run(opening: Opening) -> int:
     colours, dark, ascii = chosen_look()
     # Textual reads these as it is imported. A faster clock shortens the wait after a key.
     os.environ |= {"TEXTUAL_COLOR_SYSTEM": _SYSTEMS[colours], "TEXTUAL_FPS": "250"}
+    os.environ.setdefault("ESCDELAY", "25")
     os.environ.pop("NO_COLOR", None)
     os.environ |= {"NO_COLOR": "1"} if colours == "none" else {}
+    sys.setswitchinterval(_TURN)
+    gc.disable()
     from tui.app import MdpApp
     from tui.render.look import Look
 
-    app = MdpApp(Opening(screen, subject), Look.of(colours, dark, ascii), read_command)
+    app = MdpApp(opening, Look.of(colours, dark, ascii), read_command)
+    gc.freeze()
+    gc.set_threshold(_YOUNG_OBJECTS)
+    gc.enable()
     app.run()
     if app.refusal:
         click.echo(f"Error: {app.refusal}", err=True)
+    return 2 if app.refusal else app.return_code or 0
+
+
+def _exit(status: int) -> None:
+    """A worker may be deep in compiled code or the compiler, and has nothing left to save."""
     sys.stdout.flush()
-    # A worker may be deep in compiled code or the compiler, and has nothing left to save.
-    os._exit(2 if app.refusal else app.return_code or 0)
+    os._exit(status)

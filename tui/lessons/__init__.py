@@ -14,7 +14,7 @@ from tui.actions import Action
 if TYPE_CHECKING:
     from tui.shell import Shell
 
-_SCREENS = ("play", "step", "watch")
+SCREENS = ("play", "step", "watch")
 
 
 class Prompt(NamedTuple):
@@ -47,19 +47,14 @@ class Progress:
     def text(self) -> str:
         prompts = self.lesson.prompts
         prompt = prompts[self.number]
-        onward = (
-            ""
-            if prompt.until
-            else " N goes on."
-            if prompt != prompts[-1]
-            else " N ends the lesson."
-        )
-        return f"{self.number + 1}/{len(prompts)}  {prompt.text}{onward}"
+        onward = "to end" if self.number + 1 == len(prompts) else "to go on"
+        text = prompt.text if prompt.until else f"{prompt.text} Press > {onward}."
+        return f"{self.number + 1}/{len(prompts)}  {text}"
 
     def actions(self, shell: "Shell") -> list[Action]:
         return [
             Action(
-                "N",
+                "greater_than_sign",
                 "next",
                 "Go on to the lesson's next prompt.",
                 lambda: self.turn_to(self.number + 1, shell),
@@ -123,8 +118,8 @@ def _prompt(data: Any) -> Prompt:
         screen = shlex.split(prompt.open)[:1]
     except ValueError:
         raise InputError(f"A quote is not closed in {prompt.open!r}.") from None
-    if screen and screen[0] not in _SCREENS:
-        raise unknown("screen to open", screen[0], _SCREENS)
+    if screen and screen[0] not in SCREENS:
+        raise unknown("screen to open", screen[0], SCREENS)
     return prompt._replace(times=max(1, prompt.times))
 
 

@@ -38,7 +38,6 @@ _STAND_INS = {
     "2": "₂²",
 }
 _TABLE = {ord(fancy): simple for simple, group in _STAND_INS.items() for fancy in group}
-_TABLE[ord("🔎")] = "> "
 
 
 def in_ascii(text: str) -> str:

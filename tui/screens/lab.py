@@ -26,6 +26,7 @@ from tui.screens.lab_keys import lab_actions
 from tui.screens.lab_motion import Playback, follow
 from tui.screens.lab_panes import LabPanes
 from tui.screens.later import Later
+from tui.screens.page import GETTING_READY
 from tui.screens.telling import TellingPage
 from tui.speeds import USUAL
 from tui.store.last_run import save_last_run
@@ -177,7 +178,7 @@ class Lab(TellingPage):
     def _news(self) -> list[str]:
         frame, editing = self.frame, self.editor and self.editor.active
         if not frame or (self._opening and not editing):
-            return ["Getting ready.", "The first run ever compiles for some seconds."]
+            return [GETTING_READY, "The first run ever compiles for some seconds."]
         news = comparison(*frame.sights) if len(frame.sights) > 1 else sentences(self.sight)
         if frame.travelling:
             return ["On the way there; space stops.", *news]

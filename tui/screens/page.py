@@ -1,10 +1,9 @@
 """What the main screens share: tabs, a footer, a lesson's prompt, and keys from one table."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import cast
+from typing import TypeVar, cast
 
-from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.geometry import Size
@@ -15,11 +14,15 @@ from tui.actions import Action
 from tui.opening import Opening
 from tui.render.lines import Line, line, wrapped
 from tui.render.look import Look
-from tui.screens.dialogs import Notice
+from tui.screens.dialogs import Dialog, Notice, Option, Picker
 from tui.screens.help import Help
 from tui.shell import TABS, Shell
 from tui.widgets.bars import Bar
 from tui.widgets.pane import Pane
+
+_Answer = TypeVar("_Answer")
+
+GETTING_READY = "Getting ready."
 
 
 class Page(Screen[None], inherit_bindings=False):
@@ -85,7 +88,7 @@ class Page(Screen[None], inherit_bindings=False):
             Action("0", "home", "Go to the home screen.", partial(shell.go, Opening("home"))),
             Action("y", "command", "Show the command that repeats this.", self._show_command),
             Action("T", "theme", "Switch between the dark and light themes.", shell.switch_theme),
-            Action("ctrl+p", "palette", "Find any action by name.", shell.action_command_palette),
+            Action("ctrl+p", "palette", "Find any action by name.", self._show_palette),
             Action("question_mark f1", "help", "Search the help.", self._show_help, rank=0),
             Action("q", "quit", "Quit. Nothing is lost.", shell.leave, rank=0),
         ]
@@ -122,11 +125,11 @@ class Page(Screen[None], inherit_bindings=False):
             line(("▌", self.look.warning), *((s.text, self.look.strong) for s in r)) for r in rows
         ]
 
-    def on_key(self, event: events.Key) -> None:
-        if self.is_active:
-            for action in [a for a in self.all_actions() if event.key in a.keys.split()][:1]:
-                event.stop()
-                self.perform(action)
+    def press(self, key: str) -> bool:
+        """Whether the key does anything here."""
+        if action := next((a for a in self.all_actions() if key in a.keys.split()), None):
+            self.perform(action)
+        return action is not None
 
     def on_resize(self) -> None:
         self.redraw()
@@ -140,8 +143,20 @@ class Page(Screen[None], inherit_bindings=False):
         note = "It is on your clipboard too, if your terminal allows that."
         self.notice("The command that repeats this", command, note)
 
+    def ask(self, dialog: Dialog[_Answer], then: Callable[[_Answer], object]) -> None:
+        def answered(answer: _Answer | None) -> None:
+            if answer is not None:
+                self.perform(Action("", "answer", "", partial(then, answer)))
+
+        self.app.push_screen(dialog, answered)
+
     def notice(self, title: str, text: str, note: str = "") -> None:
         self.app.push_screen(Notice(title, text, note))
+
+    def _show_palette(self) -> None:
+        """Textual's own never rests: its cursor blinks, and a hidden spinner turns."""
+        options = [Option(f"{a.name} ({a.shown_keys[0]})", a.help, a) for a in self.all_actions()]
+        self.ask(Picker("Actions", options), self.perform)
 
     def _show_help(self) -> None:
         self.app.push_screen(Help(self.all_actions()))

@@ -1,28 +1,15 @@
 """A page with a status line, where a refusal or some news can take the usual sentences' place."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
-from typing import TypeVar
 
 from engine.errors import InputError
 from tui.actions import Action
-from tui.screens.dialogs import Dialog
 from tui.screens.page import Page
-
-_Answer = TypeVar("_Answer")
 
 
 class TellingPage(Page):
     _message: tuple[str, bool] | None = None
     """With whether it is a warning."""
-
-    def ask(self, dialog: Dialog[_Answer], then: Callable[[_Answer], object]) -> None:
-        def answered(answer: _Answer | None) -> None:
-            if answer is not None:
-                self.perform(Action("", "answer", "", partial(then, answer)))
-
-        self.app.push_screen(dialog, answered)
 
     def perform(self, action: Action) -> None:
         def guarded() -> None:

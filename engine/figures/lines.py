@@ -72,6 +72,7 @@ def _style(axes: Axes, panel: Panel, up: str) -> None:
     style_chart(axes, layout.state_axis if isinstance(layout, LineLayout) else "state", up)
     if not isinstance(layout, LineLayout):
         _name_ticks(axes.xaxis, panel.problem.state_names)
+        axes.set_xlim(-0.5, panel.problem.choices.states - 0.5)
         axes.tick_params("x", labelrotation=90 * (len(axes.get_xticks()) > 6))
 
 

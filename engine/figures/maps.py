@@ -15,7 +15,7 @@ from engine.arrays import Floats, Ints
 from engine.figures import lines
 from engine.figures.canvas import COLOURS, add_legend, grid_of_axes, plain
 from engine.figures.paths import draw_paths, paths_legend
-from engine.figures.sheets import draw_glyph, draw_sheet, swatch, terrain_legend
+from engine.figures.sheets import MOST_MARKED_CELLS, draw_glyph, draw_sheet, swatch, terrain_legend
 from engine.figures.still import Panel
 from engine.layout import Sheet, SheetLayout, Terrain
 from engine.pricing import within
@@ -61,6 +61,8 @@ def policy_figure(title: str, panels: Sequence[Panel]) -> Figure:
     if not (views := _views(panels)):
         return lines.policy_figure(title, panels)
     names = views[0].panel.problem.action_names
+    if max(view.cells.size for view in views) > MOST_MARKED_CELLS:
+        return _actions_figure(title, views, names)
     signed = len(names) == 2 and all(v.panel.problem.action_names == names for v in views)
     given = all(len(view.panel.still.chances) for view in views)
     shades = []
@@ -78,6 +80,17 @@ def policy_figure(title: str, panels: Sequence[Panel]) -> Figure:
     scale = ScalarMappable(Normalize(-top, top), _ramp(COLOURS[1], _NEUTRAL, COLOURS[0]))
     of = "π" if given else "Q"
     return _figure(title, views, shades, scale, f"{of}({names[0]}) − {of}({names[1]})")
+
+
+def _actions_figure(title: str, views: Sequence[_View], names: Sequence[str]) -> Figure:
+    """Where cells are too small for glyphs, colour has to tell the action."""
+    taken = (v.panel.problem.choices.actions_of(v.panel.still.policy) for v in views)
+    shades = [view.shown(a.astype(np.float64)) for view, a in zip(views, taken, strict=True)]
+    colours = colormaps["cividis"].resampled(len(names))
+    scale = ScalarMappable(Normalize(-0.5, len(names) - 0.5), colours)
+    figure = _figure(title, views, shades, scale, "action")
+    figure.axes[-1].set_yticks(range(len(names)), map(plain, names))
+    return figure
 
 
 def paths_figure(title: str, panels: Sequence[Panel]) -> Figure:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from engine.errors import InputError, unknown
-from engine.exact import MOST_JUDGED_STATES
 from engine.figures import has_paths, usual_curves
 from engine.settings import Choice, Whole
 from engine.study.plan import END, Drawing, Selection, Variant
@@ -28,15 +27,16 @@ def read_drawings(table: Table, title: str, variants: tuple[Variant, ...]) -> tu
     drawings = [_drawing(entry, title, variants) for entry in table.tables("figures", "kind")]
     if "figures" not in table:
         drawings = [Drawing("curves", "curves", title, variants, y=_usual(variants))]
-        small = (each.problem().choices.states <= MOST_JUDGED_STATES for each in variants)
-        if len(variants) <= _MOST_UNASKED_MAPS and all(small):
-            drawings += [
-                Drawing(kind, kind, title, variants, moments=(END,))
-                for kind in ("values", "policy")
-            ]
+        for problem in dict.fromkeys(variant.settings["problem"] for variant in variants):
+            own = tuple(variant for variant in variants if variant.settings["problem"] == problem)
+            if len(own) <= _MOST_UNASKED_MAPS and all(variant.priced for variant in own):
+                drawings += [
+                    Drawing(k, k, title, own, moments=(END,)) for k in ("values", "policy")
+                ]
     named: dict[str, Drawing] = {}
-    for number, drawing in enumerate(drawings, 1):
-        name = f"{drawing.name}-{number}" if drawing.name in named else drawing.name
+    for drawing in drawings:
+        names = (drawing.name, *(f"{drawing.name}-{n}" for n in range(2, len(named) + 2)))
+        name = next(name for name in names if name not in named)
         named[name] = replace(drawing, name=name)
     return tuple(named.values())
 

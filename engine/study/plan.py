@@ -41,6 +41,8 @@ class Variant:
     family: Family
     measures: tuple[str, ...]
     """Its problem's own."""
+    priced: bool
+    """False on a problem so large that its policies are not priced."""
     jobs: tuple[Job, ...]
     """One for each seed."""
 

@@ -105,8 +105,9 @@ def _study(name: str, top: Table, folder: Path, given: RunSpec | None = None) ->
         heading = table.prose("title", own or title)
         columns = part.holder("columns").values("columns", measure_parser(variants))
         if not columns:
+            unpriced = not all(variant.priced for variant in variants)
             planners = any(variant.family == "planner" for variant in variants)
-            columns = ("iterations",) * planners + _USUAL_COLUMNS
+            columns = ("iterations",) * planners + ("start_value",) * unpriced + _USUAL_COLUMNS
         drawings = read_drawings(part.holder("figures"), heading, variants)
         experiments[own] = Experiment(own, heading, variants, columns, drawings)
     claims = tuple(read_claim(table, experiments) for table in top.tables("claim"))

@@ -4,8 +4,9 @@ import hashlib
 import json
 import math
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib.metadata import version
 from itertools import product
@@ -15,6 +16,7 @@ from typing import NamedTuple
 from engine import catalog
 from engine.algorithm import Algorithm
 from engine.errors import InputError, unknown
+from engine.exact import judge_of
 from engine.formats.text import printable
 from engine.learners.learner import SEED
 from engine.policies import locate_policy, policy_chances
@@ -76,35 +78,23 @@ class Combinations:
 
     def variants(self) -> tuple[Variant, ...]:
         """Those of one problem come together, since a problem is built once for neighbours."""
-        rows: list[tuple[dict[str, str], _Block, tuple[str, ...], tuple[Job, ...]]] = []
+        variants: dict[str, Variant] = {}
         for source in self._sources:
             blocks = [block for block in self._blocks if block.source is source]
             for chosen in _each(blocks[0].problem_options):
                 with self.holder("set").blaming("set"):
                     problem = catalog.load(source, chosen)
-                rows += [
-                    (settings, block, tuple(problem.measures), jobs)
-                    for block in blocks
-                    for settings, jobs in self._rows(block, problem, chosen)
-                ]
-        names = dict.fromkeys(name for row in rows for name in row[0])
+                found = (each for block in blocks for each in self._rows(block, problem, chosen))
+                variants |= {variant.jobs[0].key: variant for variant in found}
+        values: defaultdict[str, set[str]] = defaultdict(set)
+        for name, text in (item for each in variants.values() for item in each.settings.items()):
+            values[name].add(text)
         listed = {"problem", "algo", "policy", *self._listed}
-        varied = [
-            name
-            for name in names
-            if name in listed and len({row[0][name] for row in rows if name in row[0]}) > 1
-        ]
-        variants = {
-            jobs[0].key: Variant(
-                settings,
-                tuple(name for name in varied if name in settings),
-                block.algorithm.family,
-                measures,
-                jobs,
-            )
-            for settings, block, measures, jobs in rows
-        }
-        return tuple(variants.values())
+        varied = [name for name in values if name in listed and len(values[name]) > 1]
+        return tuple(
+            replace(variant, varied=tuple(name for name in varied if name in variant.settings))
+            for variant in variants.values()
+        )
 
     def idle_keys(self) -> set[str]:
         """The settings that none of its algorithms has."""
@@ -212,7 +202,7 @@ class Combinations:
 
     def _rows(
         self, block: _Block, problem: Problem, chosen: Mapping[str, str]
-    ) -> Iterator[tuple[dict[str, str], tuple[Job, ...]]]:
+    ) -> Iterator[Variant]:
         source, algorithm = block.source, block.algorithm
         own = {s.name: s.default for s in catalog.kind_of(source).settings} | dict(chosen)
         defaults = {s.name: s.default for s in algorithm.settings_for(problem)}
@@ -234,7 +224,9 @@ class Combinations:
                     key = _digest(json.dumps([files, settings, own, seed]).encode())
                     spec = RunSpec(source, algorithm.name, chosen, given, policy)
                     jobs.append(Job(key, spec))
-                yield settings | {_column(name): text for name, text in own.items()}, tuple(jobs)
+                settings |= {_column(name): text for name, text in own.items()}
+                measures, priced = tuple(problem.measures), judge_of(problem).affordable
+                yield Variant(settings, (), algorithm.family, measures, priced, tuple(jobs))
 
     def _name(self, source: Source) -> str:
         """A file goes by its path from the study, which is the same wherever both are moved."""

@@ -81,3 +81,8 @@ def test_curves_without_a_finite_point_say_so(tmp_path):
     curve = {"round": np.arange(3.0), "largest_change": np.array([np.nan, 0, np.inf])}
     figure = curves_figure("title", [Series("_one", [curve])], ["largest_change"], log=["x"])
     assert "nothing to show" in save(figure, tmp_path / "curves.svg").read_text("utf-8")
+
+
+def test_a_map_too_large_for_arrows_tells_actions_by_colour():
+    key = figure_of("policy", engine.solve(engine.load("grid", size=70))).axes[-1]
+    assert tuple(label.get_text() for label in key.get_yticklabels()) == ACTIONS

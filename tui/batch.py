@@ -1,0 +1,137 @@
+"""A study's runs, made in the background. They can be stopped, resumed and written out."""
+
+import hashlib
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from threading import Event
+from time import monotonic
+
+from engine.errors import InputError
+from engine.figures import FIGURE_FORMATS, can_draw
+from engine.study import Folder, Record, Study, Verdict, finished_runs, judge
+from engine.study.plan import Job
+from engine.study.variation import STUDY_FILE, Variation
+from tui.render.numbers import counted
+from tui.render.study.progress import Progress
+from tui.runner import in_background, on_ui_thread
+from tui.store.folder import data_folder, write_whole
+
+_PARTING = 0.4
+"""Seconds that quitting gives the workers to end. Past that, they notice and end themselves."""
+
+
+class Batch:
+    """`origin` is a shipped study's name, a file, or the run that was varied."""
+
+    def __init__(
+        self,
+        study: Study,
+        origin: str | Path | Variation,
+        ended: Callable[[InputError | None], object],
+    ) -> None:
+        self.study, self._origin, self._ended = study, origin, ended
+        self.records: dict[str, Record] = {}
+        self.running = False
+        self._stop, self._rested, self._busy = Event(), Event(), False
+        self._rested.set()
+        self._began = self._latest = self._spent = 0.0
+        self._made = 0
+        self._verdicts: tuple[int, list[Verdict]] = -1, []
+        sources = {job.spec.source.name for job in study.jobs if job.spec.source.content is None}
+        # The study could not have been read unless the user had allowed these.
+        self._modules = sorted({name.split(":")[1] for name in sources if name.count(":") == 2})
+
+    @property
+    def progress(self) -> Progress:
+        failed = sum(bool(record.failure) for record in self.records.values())
+        done, total, now = len(self.records), len(self.study.jobs), monotonic()
+        left = None
+        if self.running and self._made:
+            pace = (self._latest - self._began) / self._made
+            left = pace * (total - done) - min(pace, now - self._latest)
+        spent = self._spent + (now - self._began) * self._busy
+        return Progress(done, failed, total, self.running, spent, left)
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        if self._verdicts[0] != len(self.records):
+            self._verdicts = len(self.records), [judge(c, self.records) for c in self.study.claims]
+        return self._verdicts[1]
+
+    def start(self) -> None:
+        """Make the runs that are missing, and try the failed ones anew."""
+        self.running = True
+        if not self._busy:
+            self.records = {key: each for key, each in self.records.items() if not each.failure}
+            jobs = [job for job in self.study.jobs if job.key not in self.records]
+            self._busy, self._began, self._made = True, monotonic(), 0
+            self._stop.clear()
+            self._rested.clear()
+            call = on_ui_thread()
+            in_background(lambda: self._make(jobs, call), self._finish)
+
+    def stop(self) -> None:
+        self.running = False
+        self._stop.set()
+
+    def close(self) -> None:
+        self.stop()
+        self._rested.wait(_PARTING)
+
+    def _make(self, jobs: Sequence[Job], call: Callable[..., None]) -> None:
+        try:
+            with closing(finished_runs(jobs, self._stop, modules=self._modules)) as records:
+                for record in records:
+                    call(self._keep, record)
+        finally:
+            self._rested.set()
+
+    def _keep(self, record: Record) -> None:
+        self.records[record.key] = record
+        self._made, self._latest = self._made + 1, monotonic()
+
+    def _finish(self, error: InputError | None) -> None:
+        self._busy, self._spent = False, self._spent + monotonic() - self._began
+        # It may have been resumed while the workers were still stopping.
+        if self.running and self._stop.is_set() and not error:
+            self.start()
+        else:
+            self.running = False
+            self._ended(error)
+
+    def command(self) -> str:
+        """A varied run has no file until this saves one, in the user's data folder."""
+        if isinstance(origin := self._origin, str):
+            return f"mdp-tui reproduce {origin}"
+        if isinstance(origin, Variation):
+            files = origin.files()
+            name = hashlib.sha256(b"".join(files.values())).hexdigest()[:8]
+            origin = _saved(data_folder() / "studies" / name, files)
+        imports = [word for module in self._modules for word in ("--import", module)]
+        return shlex.join(["mdp-tui", "study", str(origin.absolute()), *imports])
+
+    def write(self, folder: Folder, done: Callable[[str | InputError], object]) -> None:
+        """The runs so far. `done` is given a sentence that says what was written."""
+        made = dict(self.records)
+
+        def work() -> str:
+            earlier = folder.resume()
+            for key in made.keys() - earlier.keys():
+                folder.keep(made[key])
+            folder.write_tables(records := made | earlier)
+            told = f"Wrote the tables of {counted(len(records), 'run')}"
+            if can_draw():
+                figures = list(folder.write_figures(records, FIGURE_FORMATS[0]))
+                told += f" and {counted(len(figures), 'figure')}"
+            told += f" to {folder.path}."
+            return told + f" Earlier ones went to {folder.moved_to}." * bool(folder.moved_to)
+
+        in_background(work, done)
+
+
+def _saved(folder: Path, files: Mapping[str, bytes]) -> Path:
+    for name, content in files.items():
+        write_whole(folder / name, content)
+    return folder / STUDY_FILE

@@ -1,0 +1,55 @@
+"""How far a study has come."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from engine.study import Verdict
+from tui.render.lines import Line, line
+from tui.render.look import Look
+from tui.render.numbers import counted
+
+_BAR = 14
+
+
+class Progress(NamedTuple):
+    done: int
+    failed: int
+    """Of those done."""
+    total: int
+    running: bool
+    spent: float
+    left: float | None
+    """Seconds, once a run has finished to go by."""
+
+
+def progress_line(progress: Progress, verdicts: Sequence[Verdict], look: Look) -> Line:
+    done, failed, total = progress[:3]
+    failures = (f" {failed:,} failed." * bool(failed), look.warning)
+    if done == total and not progress.running:
+        told = f"Made {counted(total, 'run')} in {_clock(progress.spent)}."
+        return line((told, look.strong), failures, f" {tally(verdicts)}")
+    if not progress.running:
+        told = "Stopped; space resumes."
+    elif progress.left is None:
+        told = f"Under way for {_clock(progress.spent)}."
+    else:
+        told = f"About {_clock(progress.left)} left."
+    filled = _BAR * done // total
+    bar = ("█" * filled, look.accent), ("░" * (_BAR - filled), look.faint)
+    return line(*bar, (f" {done:,} of {counted(total, 'run')}.", look.strong), failures, f" {told}")
+
+
+def tally(verdicts: Sequence[Verdict]) -> str:
+    counts = Counter(verdict.agrees for verdict in verdicts)
+    words = {True: "✓ agree", False: "✗ differ", None: "? unknown"}
+    parts = [f"{counts[key]} {word}" for key, word in words.items() if counts[key]]
+    return f"Claims: {', '.join(parts)}." * bool(parts)
+
+
+def _clock(seconds: float) -> str:
+    whole = max(1, math.ceil(seconds))
+    if whole < 100:
+        return f"{whole} s"
+    return f"{whole / 60:.0f} min" if whole < 6000 else f"{whole / 3600:,.1f} h"

@@ -89,6 +89,8 @@ class MdpApp(Shell):
             page = self.pages[opening.screen] = getattr(
                 import_module(f"tui.screens.{module}"), name
             )()
+            # Or Textual would parse every style again, twice over.
+            page._css_update_count = self._css_update_count
             self.add_mode(opening.screen, lambda: page)
         self.pages[opening.screen] = self.pages.pop(opening.screen)
         self.switch_mode(opening.screen)

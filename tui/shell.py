@@ -73,6 +73,7 @@ class Shell(App[None]):
         for theme in _THEMES:
             self.register_theme(theme)
         self.wear(look)
+        self.stylesheet.set_variables(self.get_css_variables())
 
     def wear(self, look: Look) -> None:
         self.look = look

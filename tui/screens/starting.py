@@ -31,7 +31,12 @@ class Starting(Page):
 
     def draw(self) -> None:
         self._pane.show([line(GETTING_READY)])
-        self.call_after_refresh(self.go_on)
+
+    def _compositor_refresh(self) -> None:
+        """`call_after_refresh` does not wait for a new screen's first paint."""
+        super()._compositor_refresh()
+        if self._pane.lines and not self.app._batch_count:
+            self.call_later(self.go_on)
 
     def go_on(self) -> None:
         read, self._read = self._read, None

@@ -71,13 +71,16 @@ class Curve:
         return self._prices[packed]
 
     def price_one_more(self, rounds: int) -> bool:
-        """The newest first, then ever more finely between. False once all are priced."""
+        """The newest first, then ever more finely between. False once the curve is fine enough."""
         count = min(self.points_up_to(rounds), len(self._policies))
         coarse_first = sorted(range(count), key=lambda n: (n < count - 1, -(n & -n or count)))
+        spent = 0
         for point in coarse_first:
             if self._policies[point] not in self._prices:
                 self.price(point)
                 return True
+            if (spent := spent + self.price(point)[2]) > 3 * _PRICING_BUDGET:
+                break
         return False
 
     def priced_backwards(

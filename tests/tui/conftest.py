@@ -14,7 +14,7 @@ from tui.opening import Opening
 from tui.render.look import Look
 from tui.screens.lab import Lab
 
-PATIENCE = 180
+PATIENCE = 120
 """Seconds. A first run has to compile."""
 
 
@@ -37,12 +37,12 @@ class User:
         """The text, with every run of blanks and line ends as one space."""
         return " ".join(self.text.split())
 
-    async def press(self, keys):
+    async def press(self, keys, drawn=True):
         for key in keys.split():
             self.app.post_message(events.Key(key, key if len(key) == 1 else None))
             await self.pilot.pause(0)
             await self.settle(drawn=False)
-        await self.settle()
+        await self.settle(drawn)
 
     async def type(self, text):
         self.app.post_message(events.Paste(text))

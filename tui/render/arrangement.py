@@ -69,7 +69,7 @@ def arrange(width: int, height: int, focus: str, showing: Trial, rival: bool, ru
             showing(left + 2, h).detail > showing(left, h).detail for h in (top, height)
         )
         if showing(left, top).detail >= showing(left, height).detail:
-            upper, lower = body.down(min(top, max(showing(left, top).height, 22)))
+            upper, lower = body.down(min(top, max(showing(left, top).height, height // 2 + 2)))
             places |= _named(("map", "why"), upper.across(left))
             places |= _named(("chart1", "runs" if runs else "chart2"), lower.halves())
         else:

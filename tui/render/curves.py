@@ -9,6 +9,7 @@ import numpy as np
 from engine.algorithm import Family
 from engine.arrays import Floats
 from engine.curve import Columns
+from engine.planners.planner import Plan
 from engine.sight import Sight
 from engine.spread import band_of, interval_name
 from engine.trends import smoothed
@@ -118,8 +119,9 @@ def chart_of(plot: Plot, sights: Sequence[Sight | None], smooth: bool, flip_log:
         log_y=plot.log_y,
         empty=_why_empty(first, plot),
     )
-    if "largest_change" in plot.columns and _near(series, theta := first.settings["theta"]):
-        return replace(chart, levels=[Level("θ", theta)])
+    plan = first.estimate
+    if "largest_change" in plot.columns and isinstance(plan, Plan) and _near(series, plan.theta):
+        return replace(chart, levels=[Level("θ", plan.theta)])
     return _against_optimum(chart, first) if plot.returns else chart
 
 
@@ -137,11 +139,11 @@ def _column(sight: Sight, curve: Columns, name: str, smooth: bool) -> Floats:
 
 def _series(sight: Sight, name: str, label: str, colour: int, smooth: bool) -> list[Series]:
     curves = [
-        {"round": curve["round"], name: _column(sight, curve, name, smooth)}
+        {"round": curve["round"], "y": _column(sight, curve, name, smooth)}
         for curve in (sight.snapshot.curve, *sight.seed_curves)
     ]
-    if len(curves) == 1 or not (band := band_of(curves, name)):
-        return [Series(label, curves[0]["round"], curves[0][name], colour)]
+    if len(curves) == 1 or not (band := band_of(curves, "y")):
+        return [Series(label, curves[0]["round"], curves[0]["y"], colour)]
     interval = f"{interval_name(len(curves))} of {len(curves)}" * (not colour)
     edges = [Series("", band.x, band.low, None), Series(interval, band.x, band.high, None)]
     return [Series(label or "median", band.x, band.median, colour), *edges]

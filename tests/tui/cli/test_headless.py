@@ -1,0 +1,172 @@
+import csv
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from engine.catalog import PROBLEMS
+
+GRID = '''map = """
+S..#.G
+.a.#..
+.X...b
+"""
+slip = 0.2
+[cells]
+G = { reward = 100, terminal = true }
+a = { reward = -10 }
+b = { reward = -30 }
+X = { reward = -100, restart = true }
+'''
+NAMES = 'state,action,next_state,probability,reward\n=1+1,[/x],"[b]é",1,1\n=1+1,@b,=1+1,1,0\n[b]é,-go,end,1,2\n'
+
+
+def python(code, **environment):
+    command = [sys.executable, "-c", code]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+
+
+def test_solve_gives_every_documented_key(cli):
+    ran = cli("solve blackjack --set rules=natural --algo pi --json")
+    assert ran.status == 0
+    assert ran.json["start_value"] == pytest.approx(-0.025729, abs=1e-6)
+    keys = "states gamma converged stop_reason iterations error_bound start_value mean_value"
+    assert set(f"{keys} policy_return policy_steps settled_at seconds".split()) <= ran.json.keys()
+
+
+def test_train_gives_every_documented_key_and_repeats_itself(cli):
+    first, again = (cli("train cliff --episodes 300 --seed 4 --json").json for _ in range(2))
+    keys = "episodes steps average_return policy_return policy_steps optimal_return settled_at"
+    assert [first[key] for key in keys.split()] == [again[key] for key in keys.split()]
+    assert (first["episodes"], first["optimal_return"]) == (300, -13)
+
+
+def test_seeds_give_the_median_of_their_runs(cli):
+    found = cli("train cliff --episodes 200 --seed 7 --seeds 3 --json").json
+    assert [run["seed"] for run in found["runs"]] == [7, 8, 9]
+    assert found["steps"] == sorted(run["steps"] for run in found["runs"])[1]
+
+
+def test_reaching_the_sweep_cap_is_not_convergence(cli):
+    ran = cli("solve grid-easy --algo vi --max-sweeps 3 --json")
+    assert (ran.status, ran.json["converged"]) == (1, False)
+
+
+def test_value_that_is_not_finite_is_said_in_words(cli):
+    Path("loop.csv").write_text("state,action,next_state,probability,reward\na,stay,a,1,1\n")
+    assert cli("solve loop.csv --gamma 1 --json").json["start_value"] is None
+    ran = cli("solve loop.csv --gamma 1")
+    assert ran.status == 1
+    assert "no finite value" in " ".join(ran.out.split())
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("solve blackjak", "Did you mean 'blackjack'?"),
+        ("solve FrozenLake-v1", "gym:FrozenLake-v1"),
+        ("solve gym:Taxi-v3", "Taxi-v4"),
+        ("solve missing.toml", "Cannot read missing.toml"),
+        ("solve cliff --algo value-iteration", "Did you mean 'vi'?"),
+        ("solve cliff --algo sarsa", "use it with train or watch"),
+        ("solve cliff --gamma 1.5", "from 0 to 1"),
+        ("solve cliff --gamma nan", "from 0 to 1"),
+        ("solve cliff --gama 1", "--gamma"),
+        ("solve cliff --set slop=0.1", "Did you mean 'slip'?"),
+        ("solve cliff --set slip", "KEY=VALUE"),
+        ("solve gambler --set goal=1000000000", "whole number from 2"),
+        ("solve cliff --algo policy-evaluation", "needs a policy"),
+        ("solve gym:Blackjack-v1", "cannot be planned"),
+        ("train cliff --alpha fast", "spelled like"),
+        ("train cliff --lambda 0.5", "no q-learning setting 'lambda'"),
+        ("train blackjack --policy stick-on-2O", "Did you mean 'stick-on-2"),
+        ("trian cliff", "Did you mean 'train'?"),
+        ("step", "ssh -t"),
+        ("", "ssh -t"),
+    ],
+)
+def test_bad_input_gets_one_message_that_names_the_cause(cli, command, message):
+    ran = cli(command)
+    assert (ran.status, ran.out) == (2, "")
+    assert message in ran.err
+
+
+@pytest.mark.parametrize("problem", [*PROBLEMS, "gym:Taxi-v4", "gym:FrozenLake-v1", "g", "n"])
+def test_solution_written_out_is_graded_at_the_same_return(cli, problem):
+    Path("g").write_text(GRID)
+    Path("n").write_text(NAMES, encoding="utf-8")
+    solved = cli(f"solve {problem} --out out --json").json
+    graded = cli(f"grade {problem} out/states.csv --json").json
+    assert graded["policy_return"] == solved["policy_return"] is not None
+    assert graded["losses"] == []
+
+
+@pytest.mark.parametrize("problem", [*PROBLEMS, "gym:Taxi-v4", "n"])
+@pytest.mark.parametrize("command", ["solve", "train --episodes 50", "train --episodes 0"])
+def test_summary_in_a_pipe_is_plain_and_fits(cli, command, problem):
+    Path("n").write_text(NAMES, encoding="utf-8")
+    ran = cli(f"{command} {problem}")
+    assert (ran.status, ran.err) == (0, "")
+    assert "Policy's return" in ran.out
+    assert "\x1b" not in ran.out
+    assert max(map(len, ran.out.splitlines())) <= 80
+
+
+def test_earlier_results_are_kept_unless_asked(cli):
+    cli("solve cliff --out out")
+    kept = Path("out/states.csv").read_bytes()
+    assert cli("solve maze-small --out out").status == 2
+    assert Path("out/states.csv").read_bytes() == kept
+    assert cli("solve maze-small --out out --overwrite").status == 0
+    assert Path("out/states.csv").read_bytes() != kept
+
+
+def test_one_bad_file_does_not_stop_a_class_from_being_graded(cli):
+    cli("solve cliff --out good")
+    Path("=up.csv").write_text("state,action\n" + "".join(f"r{r}c0,up\n" for r in range(4)))
+    Path("bad.csv").write_text("state,action\nr3c0,sideways\n")
+    command = "grade cliff bad.csv good/states.csv =up.csv"
+    ran = cli(command)
+    assert ran.status == 2
+    assert "bad.csv, line 2" in ran.err
+    assert ["not graded" in ran.out, "−13" in ran.out, "never finishes" in ran.out] == [True] * 3
+    rows = list(csv.DictReader(cli(f"{command} --csv").out.splitlines()))
+    assert [row["policy"] for row in rows] == ["bad.csv", "good/states.csv", "'=up.csv"]
+    assert [row["policy_return"] for row in rows] == ["", "-13.0", ""]
+    assert cli(f"{command} --json").json["policies"][1]["policy_return"] == -13
+    assert cli("grade cliff =up.csv").status == 1
+
+
+def test_list_names_everything_and_explains_one_thing(cli):
+    assert all(name in cli("list").out for name in ("cartpole", "dyna-q", "mdp-text", "mazes"))
+    assert "Default: plain." in cli("list blackjack").out
+    settings = cli("list sarsa-lambda --json").json["algorithm"][0]["settings"]
+    assert "lambda" in [setting["name"] for setting in settings]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "absent"),
+    [
+        (["list"], {"textual", "numba", "gymnasium", "plotext"}),
+        (["--help"], {"textual", "numba", "gymnasium", "plotext"}),
+        (["solve", "cliff"], {"textual"}),
+    ],
+)
+def test_commands_import_only_what_they_need(arguments, absent):
+    watch = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
+    ran = python(f"{watch}; from tui.cli import main; main({arguments})")
+    assert ran.returncode == 0
+    assert "click" in ran.stderr.split()
+    assert not absent & set(ran.stderr.split())
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [("so", "solve"), ("solve gri", "grid-hard"), ("train cliff --algo sarsa-", "sarsa-lambda")],
+)
+def test_shell_completes_commands_problems_and_algorithms(line, offered):
+    words = {"COMP_WORDS": f"mdp-tui {line}", "COMP_CWORD": str(len(line.split()))}
+    ran = python("from tui.cli import main; main()", _MDP_TUI_COMPLETE="bash_complete", **words)
+    assert f"plain,{offered}" in ran.stdout.split()

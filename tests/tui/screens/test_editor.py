@@ -1,0 +1,107 @@
+from pathlib import Path
+
+import pytest
+
+import engine
+from tui.store.drafts import drafts
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def earned(user):
+    return user.page.sight.appraisal.worth.expected_return
+
+
+def test_plan_adapts_to_a_wall_and_undo_takes_it_back(drive):
+    async def script(user):
+        await user.press("e up right w")
+        assert earned(user) == -15
+        assert len(drafts()) == 1
+        await user.press("u")
+        assert (earned(user), user.page.sight.problem.name, drafts()) == (-13, "cliff", [])
+        await user.press("u")
+        assert "nothing to undo" in user.text
+
+    drive("step cliff", script)
+
+
+def test_rewards_goals_starts_and_slip_are_saved_as_a_grid_file(drive):
+    async def script(user):
+        await user.press("e up s up g right r")
+        await user.type("-7")
+        await user.press("enter greater_than_sign S enter")
+        assert "Saved as cliff.toml" in user.text
+        return user.page.sight.estimate.values
+
+    values = drive("step cliff", script)
+    grid = engine.load("cliff.toml").layout.grid
+    assert (grid.map[2][0], grid.slip) == ("S", 0.05)
+    assert grid.cell_at(1, 0).terminal
+    assert grid.cell_at(1, 1).reward == -7
+    assert engine.solve("cliff.toml").values == pytest.approx(values)
+    assert drafts() == []
+
+
+def test_last_start_cannot_be_cleared(drive):
+    async def script(user):
+        await user.press("e full_stop")
+        assert "needs a start" in user.text
+
+    drive("step cliff", script)
+
+
+def test_saving_asks_before_it_replaces_a_file(drive):
+    Path("cliff.toml").write_text("mine")
+
+    async def script(user):
+        await user.press("e up w S enter")
+        assert "Press Enter again to replace it" in user.text
+        assert Path("cliff.toml").read_text() == "mine"
+        await user.press("enter")
+
+    drive("step cliff", script)
+    assert engine.load("cliff.toml").layout.grid.map[2][0] == "#"
+
+
+def test_unsaved_edits_survive_a_quit_and_other_work(drive):
+    def editing(keys):
+        async def script(user):
+            await user.press(f"{keys} q")
+
+        return script
+
+    async def reopen(user):
+        await user.press("p")
+        await user.type("cliff-edit.toml")
+        await user.press("enter G")
+        assert earned(user) == -15
+
+    drive("step cliff", editing("e up right w"))
+    drive("step cliff", editing("e up up up w"))
+    assert len(drafts()) == 2
+    drive("step", reopen)
+
+
+def test_lake_from_a_file_can_be_edited_and_the_file_is_left_alone(drive):
+    Path("lake.txt").write_text("SFH\nFHF\nHFG\n")
+
+    async def script(user):
+        assert "cannot be reached" in user.words
+        await user.press("e right down full_stop")
+        assert earned(user) > 0
+
+    drive("step lake.txt", script)
+    assert Path("lake.txt").read_text() == "SFH\nFHF\nHFG\n"
+
+
+def test_learner_keeps_its_settings_on_an_edited_map(drive):
+    async def script(user):
+        before = user.page.sight.settings
+        await user.press("e up up up w")
+        assert user.page.sight.settings == before
+        assert user.page.sight.snapshot.finished
+
+    drive("watch cliff", script)

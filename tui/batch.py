@@ -18,7 +18,7 @@ from tui.render.study.progress import Progress
 from tui.runner import in_background, on_ui_thread
 from tui.store.folder import data_folder, write_whole
 
-_PARTING = 0.4
+_PARTING = 0.2
 """Seconds that quitting gives the workers to end. Past that, they notice and end themselves."""
 
 
@@ -38,7 +38,7 @@ class Batch:
         self._rested.set()
         self._began = self._latest = self._spent = 0.0
         self._made = 0
-        self._verdicts: tuple[int, list[Verdict]] = -1, []
+        self._verdicts: tuple[object, list[Verdict]] = None, []
         sources = {job.spec.source.name for job in study.jobs if job.spec.source.content is None}
         # The study could not have been read unless the user had allowed these.
         self._modules = sorted({name.split(":")[1] for name in sources if name.count(":") == 2})
@@ -56,8 +56,8 @@ class Batch:
 
     @property
     def verdicts(self) -> list[Verdict]:
-        if self._verdicts[0] != len(self.records):
-            self._verdicts = len(self.records), [judge(c, self.records) for c in self.study.claims]
+        if self._verdicts[0] != (counts := self.progress[:2]):
+            self._verdicts = counts, [judge(claim, self.records) for claim in self.study.claims]
         return self._verdicts[1]
 
     def start(self) -> None:

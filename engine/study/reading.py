@@ -81,7 +81,8 @@ def varied_entries(
             own[name] = list(texts)
         else:
             raise unknown("setting", name, ["algo", *ALGORITHM_KEYS, *declared])
-    title = printable(f"{spec.source.title}: {' and '.join(values) or 'seeds'}")
+    run = spec.source.title if "algo" in values else f"{spec.algo} on {spec.source.title}"
+    title = printable(f"{run}, by {' and '.join(values) or 'seed'}")
     return {"title": title, **top, "set": own}
 
 

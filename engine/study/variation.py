@@ -79,8 +79,9 @@ def variables(spec: RunSpec) -> list[Setting]:
     ]
     first = list(dict.fromkeys([algorithm.name, *kin]))[:_MOST_ALGORITHMS]
     algo = Setting("algo", Choice(tuple(kin)), " ".join(first), f"Any of {', '.join(kin)}.")
+    telling_first = sorted(own, key=lambda setting: setting.name not in _WORTH_TRYING)
     suggested = [
-        *(_suggested(s, spec.settings) for s in own if s.name != "seed"),
+        *(_suggested(s, spec.settings) for s in telling_first if s.name != "seed"),
         *[algo] * (len(kin) > 1),
         *(_suggested(s, spec.problem_settings) for s in catalog.kind_of(spec.source).settings),
     ]

@@ -80,17 +80,21 @@ def _starting_processes() -> Iterator[None]:
     """They inherit a deaf ear to Ctrl+C, and need the real standard error, which an app hides."""
     main = threading.current_thread() is threading.main_thread()
     usual = signal.signal(signal.SIGINT, signal.SIG_IGN) if main else None
+    # After a sudden end, the process that tidies up would say so on the user's terminal.
+    sys.warnoptions.append("ignore:resource_tracker")
     try:
         with redirect_stderr(sys.__stderr__):
             yield
     finally:
+        sys.warnoptions.pop()
         if usual is not None:
             signal.signal(signal.SIGINT, usual)
 
 
 def _settle_in(parent: int) -> None:
-    """A worker prints nothing into the study's output, and never outlives it."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    """A worker prints nothing into the study's output or onto its screen, and never outlives it."""
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
 
     def follow() -> None:
         while os.getppid() == parent:

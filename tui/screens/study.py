@@ -1,7 +1,6 @@
 """Study: many runs at once, as a table and curves that fill in live."""
 
 import os
-import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -24,6 +23,7 @@ from tui.screens.dialogs import Question
 from tui.screens.files import FilePicker
 from tui.screens.form import Done
 from tui.screens.later import Later
+from tui.screens.page import GETTING_READY
 from tui.screens.study_results import Results
 from tui.screens.study_vary import choose_variation
 from tui.screens.study_views import Claims, Menu, View
@@ -113,7 +113,7 @@ class Study(TellingPage):
                 done(result if isinstance(result, InputError) else None)
                 self.redraw()
 
-        self.tell("Getting ready.")
+        self.tell(GETTING_READY)
         in_background(work, prepared)
 
     def begin(self, origin: str | Path | Variation, done: Done | None = None) -> None:
@@ -160,8 +160,7 @@ class Study(TellingPage):
         hint = "For results.csv, summary.csv, curves.csv and " + (
             "figures." if can_draw() else "(with the figures extra installed) pictures."
         )
-        name = re.sub(r"\W+", "-", batch.study.name).strip("-")
-        self.ask(Question("Write to the folder", hint, free, f"{name}-results"), write)
+        self.ask(Question("Write to the folder", hint, free, f"{batch.study.name}-results"), write)
 
     def _clicked(self, x: int, y: int) -> None:
         self.perform(Action("", "click", "", partial(self._view.click, x, y)))

@@ -1,6 +1,7 @@
 """One experiment at a time: its table, with the curves of the rows around the cursor."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -45,7 +46,7 @@ class Results:
         self._number = number % len(self._batch.study.experiments)
         self._plots = plots_of(self._experiment)
         self._cursor, self._order = self._experiment.variants[0], Order()
-        self._first = self._plot = 0
+        self._first, self._plot, self._flip_log = 0, 0, False
 
     def _entry(self, variant: Variant) -> Entry:
         row, kept = row_of(variant, self._batch.records), self._entries.get(variant)
@@ -82,6 +83,7 @@ class Results:
             *moves(self.move, "row"),
             Action("c", "curve", "Next curve.", lambda: self._show_plot(self._plot + 1), 2),
             Action("C", "curves", "List the curves.", self._pick_plot),
+            Action("L", "log", "Put the curves on a log axis, or take them off.", self._flip),
             Action("o", "sort", "Sort by the next column, and bring it into view.", self._sort, 2),
             Action("O", "reverse", "Reverse the order of the table.", self._reverse),
             Action("f", "layout", "Show the table alone, the curves, or both.", self._arrange, 7),
@@ -102,6 +104,9 @@ class Results:
     def _pick_plot(self) -> None:
         options = [Option(plot.title, "", number) for number, plot in enumerate(self._plots)]
         self._page.ask(Picker("Curve", options, self._plot), self._show_plot)
+
+    def _flip(self) -> None:
+        self._flip_log = not self._flip_log
 
     def _sort(self) -> None:
         names = ("", *column_names(self._experiment))
@@ -175,7 +180,7 @@ class Results:
 
     def _chart_key(self) -> tuple[object, ...]:
         rows = [self._entry(variant).row for variant in self._overlay().drawing.variants]
-        return *rows, self._cursor, self._plot, self._chart_size, self._page.look
+        return *rows, self._cursor, self._plot, self._flip_log, self._chart_size, self._page.look
 
     @property
     def charted(self) -> bool:
@@ -187,6 +192,7 @@ class Results:
         count = 1 + (width >= _TWO_CHARTS)
         each = (width + 2) // count - 2
         charts = [overlay_chart(self._overlay(n), records, self._cursor) for n in range(count)]
+        charts = [replace(chart, log_x=chart.log_x != self._flip_log) for chart in charts]
         blocks = [boxed(draw_chart(c, each, height, self._page.look), each, height) for c in charts]
         self._charted = self._chart_key(), beside(blocks)
 

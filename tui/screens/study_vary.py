@@ -10,7 +10,7 @@ from engine.settings import Setting
 from engine.study.variation import Variation
 from tui.screens.dialogs import Option, Picker
 from tui.screens.form import Done, SettingsForm, Texts
-from tui.screens.telling import TellingPage
+from tui.screens.page import Page
 
 _USUAL_SEEDS = 5
 _VALUES = "Values to try, with spaces between"
@@ -27,9 +27,7 @@ def run_name(setup: Setup) -> str:
     return f"{setup.spec.algo} on {setup.spec.source.title}"
 
 
-def choose_variation(
-    page: TellingPage, setup: Setup, start: _Start, variables: Sequence[Setting]
-) -> None:
+def choose_variation(page: Page, setup: Setup, start: _Start, variables: Sequence[Setting]) -> None:
     def options(*chosen: Setting) -> list[Option[tuple[Setting, ...]]]:
         return [Option(s.name, s.default, (*chosen, s)) for s in variables if s not in chosen]
 

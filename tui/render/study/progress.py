@@ -29,7 +29,7 @@ def progress_line(progress: Progress, verdicts: Sequence[Verdict], look: Look) -
     failures = (f" {failed:,} failed." * bool(failed), look.warning)
     if done == total and not progress.running:
         told = f"Made {counted(total, 'run')} in {_clock(progress.spent)}."
-        return line((told, look.strong), failures, f" {tally(verdicts)}")
+        return line((told, look.strong), failures, " Save with w.", _tally(verdicts))
     if not progress.running:
         told = "Stopped; space resumes."
     elif progress.left is None:
@@ -41,11 +41,11 @@ def progress_line(progress: Progress, verdicts: Sequence[Verdict], look: Look) -
     return line(*bar, (f" {done:,} of {counted(total, 'run')}.", look.strong), failures, f" {told}")
 
 
-def tally(verdicts: Sequence[Verdict]) -> str:
+def _tally(verdicts: Sequence[Verdict]) -> str:
     counts = Counter(verdict.agrees for verdict in verdicts)
-    words = {True: "✓ agree", False: "✗ differ", None: "? unknown"}
+    words = {True: "agree", False: "differ", None: "unknown"}
     parts = [f"{counts[key]} {word}" for key, word in words.items() if counts[key]]
-    return f"Claims: {', '.join(parts)}." * bool(parts)
+    return f" Claims: {', '.join(parts)}." * bool(parts)
 
 
 def _clock(seconds: float) -> str:

@@ -142,7 +142,7 @@ class Table:
                 text, interval = column.cells[place]
                 size = column.width - len(interval)
                 text = cut(text, size) if number < self._labels else text.rjust(size)
-                cells += line((text, look.accent if chosen else None), (interval, look.muted))
+                cells += line((text, look.strong if chosen else None), (interval, look.muted))
                 cells += line(" " * self._gap)
             cells += line((_state(row), look.warning if _is_troubled(row) else look.muted))
             lines.append(cells if _state(row) else fitted(cells[:-2], self._width))
@@ -150,8 +150,9 @@ class Table:
 
     def _heading(self, row: int, look: Look) -> Line:
         cells = line(" " * _MARGIN)
-        for number, (_, heading, _, width) in enumerate(self._columns):
+        for number, (_, heading, figures, width) in enumerate(self._columns):
             text = heading[row] if -row <= len(heading) else ""
+            text = text.center(width) if len(figures[0][1]) > 1 else text
             text = cut(text, width) if number < self._labels else text.rjust(width)
             cells += line((text, look.strong), " " * self._gap)
         more = f"+{self._hidden}" * (row == -1 and self._hidden > 0)

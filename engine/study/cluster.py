@@ -1,5 +1,6 @@
 """Runs on a Dask cluster. A job holds its files' content, so workers need no shared disk."""
 
+import logging
 import uuid
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -51,8 +52,17 @@ class _Parcel:
 def _connected(address: str) -> Any:
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise InputError("A cluster needs Dask: pip install 'mdp-tui[cluster]'.") from None
+    # It would log a traceback where we give a message.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    try:
+        get_address_host_port(address)
+    except (ValueError, NotImplementedError):
+        raise InputError(
+            f"A scheduler's address looks like tcp://host:8786, not {address!r}."
+        ) from None
     try:
         return Client(address, timeout=_PATIENCE, set_as_default=False)
     except (OSError, ValueError, RuntimeError, TypeError) as error:

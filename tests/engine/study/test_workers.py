@@ -87,6 +87,11 @@ def test_a_scheduler_that_does_not_answer_is_one_message(study, monkeypatch):
             next(finished_runs(study.jobs, cluster=f"tcp://127.0.0.1:{deaf.getsockname()[1]}"))
 
 
+def test_an_address_of_no_known_kind_is_refused(study):
+    with pytest.raises(InputError, match="looks like tcp://"):
+        next(finished_runs(study.jobs, cluster="typo://127.0.0.1:1"))
+
+
 @pytest.mark.parametrize("workers", [1, 2])
 def test_the_stop_flag_ends_runs_that_would_never_end(study_of, workers, monkeypatch):
     class Captured(io.StringIO):

@@ -15,7 +15,7 @@ from tui.render.lines import Line, fitted, flowed, heading, line, width_of
 from tui.render.look import Look
 from tui.render.numbers import count, figure
 
-MARKERS = "●◆✚■○★"
+MARKERS = "●◆✚■▼✕"
 _FAINT = 250
 """A colour number that no series has."""
 _PAINTED = re.compile(r"\x1b\[38;5;(\d+)m([^\x1b]*)|\x1b\[[\d;]*m|([^\x1b]+)")

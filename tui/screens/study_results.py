@@ -197,4 +197,4 @@ class Results:
         self._charted = self._chart_key(), beside(blocks)
 
     def sentences(self) -> Sequence[str]:
-        return row_sentences(self._entry(self._cursor), self._table.intervals)
+        return row_sentences(self._entry(self._cursor), self._table)

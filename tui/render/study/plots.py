@@ -97,6 +97,7 @@ def overlay_chart(overlay: Overlay, records: Records, uppermost: Variant) -> Cha
     finished = any(row.records for row in rows)
     return replace(
         chart,
+        title=chart.title + " (log)" * chart.log_y,
         series=sorted(chart.series, key=lambda series: series.colour == colour),
         empty="These runs have no such curve." if finished else "No run of these has finished.",
     )

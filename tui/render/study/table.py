@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from engine.spread import Spread, interval_name
+from engine.spread import interval_name
 from engine.study import Experiment, Row
 from engine.study.plan import Variant
 from engine.titles import measure_title, setting_title
 from tui.render.chart import MARKERS
 from tui.render.findings import interval_text, measure_text
-from tui.render.lines import Line, cut, fitted, line
+from tui.render.lines import Line, cut, line
 from tui.render.look import Look
 from tui.render.numbers import counted
 
@@ -22,6 +22,8 @@ _MARGIN = 4
 """Cells for the cursor and for the marker of the row's curve."""
 _STATE = 11
 """Cells for the longest state, which is "unconverged"."""
+_SEEDS, _FIGURE = 6, 16
+"""Cells for a count such as 10/20, and for the longest figure."""
 _HIGH_IS_GOOD = ("_return", "_value", "_finishes")
 
 
@@ -29,11 +31,19 @@ class Entry(NamedTuple):
     """A row, with the figures that its experiment shows."""
 
     row: Row
-    spreads: Mapping[str, Spread | None]
+    medians: Mapping[str, float]
+    texts: Mapping[str, tuple[str, str]]
+    """By column, a text and its interval. A table may have thousands of rows to keep up with."""
 
     @classmethod
     def of(cls, row: Row, experiment: Experiment) -> "Entry":
-        return cls(row, {name: row.spread(name) for name in experiment.columns})
+        spreads = {name: row.spread(name) for name in experiment.columns}
+        medians = {name: spread.median for name, spread in spreads.items() if spread}
+        texts = {name: (row.variant.settings.get(name, ""), "") for name in _labels(experiment)}
+        for name, spread in spreads.items():
+            text = measure_text(name, medians.get(name)) if row.records else ""
+            texts[name] = text, interval_text(name, spread)
+        return cls(row, medians, texts)
 
 
 class Order(NamedTuple):
@@ -49,16 +59,20 @@ class Order(NamedTuple):
 class Column(NamedTuple):
     name: str
     heading: Sequence[str]
-    cells: Sequence[tuple[str, str]]
-    """A text, and the interval that follows it."""
     width: int
+    tail: int | None
+    """The cells that follow a measure's median, for its interval. None for a setting."""
+
+
+def _labels(experiment: Experiment) -> tuple[str, ...]:
+    return experiment.varied or ("algo",)
 
 
 def column_names(experiment: Experiment) -> tuple[str, ...]:
-    return (*(experiment.varied or ("algo",)), *experiment.columns)
+    return *_labels(experiment), *experiment.columns
 
 
-def ordered(entries: Sequence[Entry], order: Order) -> list[Entry]:
+def _ordered(entries: Sequence[Entry], order: Order) -> list[Entry]:
     """Rows that lack the figure go last, either way."""
     keyed = [(_key(entry, order.column), entry) for entry in entries]
     known = [(key, entry) for key, entry in keyed if key]
@@ -67,8 +81,8 @@ def ordered(entries: Sequence[Entry], order: Order) -> list[Entry]:
 
 
 def _key(entry: Entry, column: str) -> tuple[float, str] | None:
-    if spread := entry.spreads.get(column):
-        return spread.median, ""
+    if column in entry.medians:
+        return entry.medians[column], ""
     if (text := entry.row.variant.settings.get(column)) is None:
         return None
     with suppress(ValueError):
@@ -82,43 +96,38 @@ class Table:
     def __init__(
         self, experiment: Experiment, entries: Sequence[Entry], order: Order, width: int
     ) -> None:
-        self.entries, self._order, self._width = ordered(entries, order), order, width
-        self._names = column_names(experiment)
-        self._labels = len(self._names) - len(experiment.columns)
+        self.entries, self._order = _ordered(entries, order), order
+        self._labels = _labels(experiment)
+        sizes = {name: _sizes(entries, name, width // 4) for name in column_names(experiment)}
         room = width - _MARGIN - _STATE * any(_is_troubled(entry.row) for entry in entries)
         for intervals, wrap in ((True, False), (True, True), (False, False), (False, True)):
-            self._columns = [self._column(name, intervals, wrap) for name in self._names]
-            if _span(self._columns, 2) <= room - 6:
+            self._columns = [
+                self._column(name, text, interval * intervals, wrap)
+                for name, (text, interval) in sizes.items()
+            ]
+            if roomy := _span(self._columns, 2) <= room - _SEEDS:
                 break
-        self.intervals = intervals
-        self._gap = 1 + (_span(self._columns, 2) <= room - 6)
-        self._hidden = self._narrow(room)
+        self.intervals, self._gap = intervals, 1 + roomy
+        self._narrow(room)
+        self.hidden = len(sizes) - len(self._columns)
         self.heading_rows = max(len(column.heading) for column in self._columns)
 
-    def _column(self, name: str, intervals: bool, wrap: bool) -> Column:
-        if name in self._names[: self._labels]:
-            title = setting_title(name)
-            cells = [(entry.row.variant.settings.get(name, ""), "") for entry in self.entries]
-            longest = min(max(cell_len(text) for text, _ in cells), self._width // 4)
-        else:
-            title = measure_title(name).short
-            cells = _figures(self.entries, name, intervals)
-            longest = max(len(text + interval) for text, interval in cells)
+    def _column(self, name: str, text: int, interval: int, wrap: bool) -> Column:
+        setting = name in self._labels
+        title = setting_title(name) if setting else measure_title(name).short
+        tail = None if setting else interval + len(" ()") if interval else 1
         # The arrow's place is kept, so that sorting moves no column.
         arrow = "↑↓"[self._order.falling] if name == self._order.column else " "
-        size = max(longest - 1, *map(cell_len, title.split() if wrap else [title]))
+        size = max(text + (tail or 0) - 1, *map(cell_len, title.split() if wrap else [title]))
         while len(heading := textwrap.wrap(title, size)) > 2:
             size += 1
-        return Column(
-            name, [*(f"{text} " for text in heading[:-1]), heading[-1] + arrow], cells, size + 1
-        )
+        return Column(name, [*(f"{h} " for h in heading[:-1]), heading[-1] + arrow], size + 1, tail)
 
-    def _narrow(self, room: int) -> int:
-        """Drops the measures farthest from the sorted one, and says how many."""
-        columns, first = self._columns, self._labels
+    def _narrow(self, room: int) -> None:
+        """Drops the measures farthest from the sorted one."""
+        columns, first = self._columns, len(self._labels)
         while len(columns) > first + 1 and _span(columns, self._gap) > room:
             del columns[first if columns[-1].name == self._order.column else -1]
-        return len(self._names) - len(columns)
 
     def column_at(self, x: int) -> str:
         ends = (
@@ -131,46 +140,38 @@ class Table:
     ) -> list[Line]:
         """`drawn` gives the colour of each row that has a curve on show."""
         lines = [self._heading(row - self.heading_rows, look) for row in range(self.heading_rows)]
-        for place in range(first, min(len(self.entries), first + height - len(lines))):
-            row = self.entries[place].row
+        for entry in self.entries[first : first + max(0, height - len(lines))]:
+            row = entry.row
             chosen, colour = row.variant is cursor, drawn.get(row.variant)
             cells = line(
-                ("▶ " if chosen else "  ", look.accent),
-                "  " if colour is None else (f"{MARKERS[colour]} ", look.series(colour)),
+                ("▶" if chosen else " ", look.accent),
+                "  " if colour is None else (f" {MARKERS[colour]}", look.series(colour)),
             )
-            for number, column in enumerate(self._columns):
-                text, interval = column.cells[place]
-                size = column.width - len(interval)
-                text = cut(text, size) if number < self._labels else text.rjust(size)
-                cells += line((text, look.strong if chosen else None), (interval, look.muted))
-                cells += line(" " * self._gap)
-            cells += line((_state(row), look.warning if _is_troubled(row) else look.muted))
-            lines.append(cells if _state(row) else fitted(cells[:-2], self._width))
+            for number, (name, _, width, tail) in enumerate(self._columns):
+                text, interval = entry.texts[name]
+                interval = f" ({interval})" if interval and self.intervals else ""
+                text = text.rjust(width - tail) if tail else cut(text, width)
+                cells += line(" " * (self._gap if number else 1))
+                cells += line((text, look.strong if chosen else None))
+                cells += line((interval.ljust(tail or 0), look.muted))
+            if state := _state(row):
+                cells += line(" ", (state, look.warning if _is_troubled(row) else look.muted))
+            lines.append(cells)
         return lines[:height]
 
     def _heading(self, row: int, look: Look) -> Line:
-        cells = line(" " * _MARGIN)
-        for number, (_, heading, figures, width) in enumerate(self._columns):
+        texts = []
+        for _, heading, width, tail in self._columns:
             text = heading[row] if -row <= len(heading) else ""
-            text = text.center(width) if len(figures[0][1]) > 1 else text
-            text = cut(text, width) if number < self._labels else text.rjust(width)
-            cells += line((text, look.strong), " " * self._gap)
-        more = f"+{self._hidden}" * (row == -1 and self._hidden > 0)
-        return [*cells, *line((more, look.muted))] if more else cells[:-1]
+            align = cut if not tail else str.rjust if tail == 1 else str.center
+            texts.append(align(text, width))
+        return line(" " * _MARGIN, ((" " * self._gap).join(texts), look.strong))
 
 
-def _figures(entries: Sequence[Entry], name: str, intervals: bool) -> list[tuple[str, str]]:
-    """Intervals are padded to one width, so that the medians line up."""
-    spreads = [entry.spreads[name] for entry in entries]
-    ranges = [interval_text(name, spread) if intervals else "" for spread in spreads]
-    size = max(len(text) + 3 if text else 1 for text in ranges)
-    return [
-        (
-            measure_text(name, spread and spread.median) if entry.row.records else "",
-            (f" ({text})" if text else "").ljust(size),
-        )
-        for entry, spread, text in zip(entries, spreads, ranges, strict=True)
-    ]
+def _sizes(entries: Sequence[Entry], column: str, most: int) -> tuple[int, int]:
+    """Of a column's longest text, within a limit that any figure keeps, and longest interval."""
+    texts, intervals = zip(*{entry.texts[column] for entry in entries}, strict=True)
+    return min(max(map(cell_len, texts)), max(most, _FIGURE)), max(map(len, intervals))
 
 
 def _span(columns: Sequence[Column], gap: int) -> int:
@@ -188,7 +189,7 @@ def _state(row: Row) -> str:
     return f"{done}/{seeds}" * (done < seeds)
 
 
-def row_sentences(entry: Entry, intervals_shown: bool) -> list[str]:
+def row_sentences(entry: Entry, table: Table) -> list[str]:
     """The most needed first."""
     row, seeds = entry.row, len(entry.row.records)
     if row.failures:
@@ -197,14 +198,18 @@ def row_sentences(entry: Entry, intervals_shown: bool) -> list[str]:
         return [f"It did not converge. {row.unconverged}"]
     screen = "Step" if row.variant.family == "planner" else "Watch"
     opens = f"Enter opens {'its first seed' if len(row.variant.jobs) > 1 else 'it'} in {screen}."
+    more = f"Press o to sort by {counted(table.hidden, 'more column')}." * bool(table.hidden)
     if seeds < 2:
-        return [f"{row.label}: {'one run' if seeds else 'no run has finished yet'}.", opens]
+        return [f"{row.label}: {'one run' if seeds else 'no run has finished yet'}.", more, opens]
     told, interval = f"{row.label}: medians of {seeds} seeds", interval_name(seeds)
-    if intervals_shown:
-        return [f"{told}, with the {interval} in brackets.", opens]
+    if table.intervals:
+        return [f"{told}, with the {interval} in brackets.", more, opens]
     ranges = [
-        f"{measure_title(name).short} {text}"
-        for name, spread in entry.spreads.items()
-        if (text := interval_text(name, spread))
+        f"{measure_title(name).short} {text}" for name, (_, text) in entry.texts.items() if text
     ]
-    return [f"{told}.", f"{interval.capitalize()}: {', '.join(ranges)}." * bool(ranges), opens]
+    return [
+        f"{told}.",
+        f"{interval.capitalize()}: {', '.join(ranges)}." * bool(ranges),
+        more,
+        opens,
+    ]

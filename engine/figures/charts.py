@@ -60,6 +60,8 @@ def curves_figure(
         for number, (band, style) in enumerate(zip(found, _styles(), strict=False)):
             if band:
                 kept = ((band.x > 0) | (not log_x)) & ((band.low > 0) | (name not in ALWAYS_LOG))
+                # The mean of the first few episodes would stretch the axis, from a mere sliver.
+                kept &= (band.x >= band.x[-1] / 500) | log_x | (name != "average_return")
                 line = _draw(axes, Band(*(part[kept] for part in band)), style, len(band.x) <= 30)
                 entries[number] = line, series[number].label
         _scale(axes, log_x, logged)

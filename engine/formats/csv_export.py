@@ -4,7 +4,6 @@ import csv
 import math
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
@@ -40,10 +39,7 @@ def unescaped(cell: str) -> str:
 def _cell(value: object) -> object:
     if isinstance(value, float):
         return None if math.isnan(value) else value
-    return value if value is None or isinstance(value, int) else _escaped(str(value))
-
-
-@lru_cache(maxsize=1024)
-def _escaped(cell: str) -> str:
-    text = printable(cell)
+    if value is None:
+        return None
+    text = printable(str(value))
     return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text

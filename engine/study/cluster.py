@@ -52,7 +52,7 @@ class _Parcel:
 def _connected(address: str) -> Any:
     try:
         from distributed import Client
-        from distributed.comm import get_address_host_port
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise InputError("A cluster needs Dask: pip install 'mdp-tui[cluster]'.") from None
     # It would log a traceback where we give a message.

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
@@ -13,10 +14,43 @@ from engine.study.findings import Records
 from engine.study.reading import Study
 from engine.study.record import Record
 from engine.study.store import load_record, save_record
-from engine.study.tables import Listing, Results, claims_listing, curves_listing, summary_listing
+from engine.study.tables import (
+    Curves,
+    Listing,
+    Results,
+    claims_listing,
+    places_of,
+    summary_listing,
+)
 
 _RUNS, _RESULTS, _FIGURES = "finished-runs", "results.csv", "figures"
 _REPORT = (_RESULTS, "summary.csv", "curves.csv", "claims.csv", _FIGURES)
+
+
+class _RunTable:
+    """Spells out each run's rows as it finishes. At the end, only one core would be working."""
+
+    def __init__(self, study: Study, table: Results | Curves) -> None:
+        self.header, self._rows, self._places = table.header, table.rows, places_of(study)
+        self._numbers: defaultdict[str, list[int]] = defaultdict(list)
+        for number, place in enumerate(self._places):
+            self._numbers[place.job.key].append(number)
+        self._texts: dict[int, bytes] = {}
+
+    def add(self, record: Record) -> bytes:
+        """Gives its rows."""
+        for number in (numbers := self._numbers[record.key]):
+            rows = self._rows(self._places[number], record)
+            self._texts[number] = _as_csv(Listing(self.header, rows)).partition(b"\n")[2]
+        return b"".join(self._texts[number] for number in numbers)
+
+    def content(self, records: Records) -> bytes:
+        for key, record in records.items():
+            if self._numbers[key][0] not in self._texts:
+                self.add(record)
+        return b"".join(
+            [_as_csv(Listing(self.header, ())), *(self._texts[n] for n in sorted(self._texts))]
+        )
 
 
 class Folder:
@@ -24,7 +58,10 @@ class Folder:
 
     def __init__(self, path: Path, study: Study, overwrite: bool = False) -> None:
         self.path, self._study, self._overwrite = path, study, overwrite
-        self._results = Results(study)
+        self._results, self._curves = (
+            _RunTable(study, Results(study)),
+            _RunTable(study, Curves(study)),
+        )
         self.moved_to: Path | None = None
         """Where earlier tables and figures went, if they were of runs that this study lacks."""
         check_writable(path)
@@ -42,32 +79,28 @@ class Folder:
         jobs = () if self._overwrite else self._study.jobs
         found = (load_record(self.path / _RUNS, job) for job in jobs)
         records = {record.key: record for record in found if record}
-        self._write(_RESULTS, self._results.listing(records))
+        write_bytes(self.path / _RESULTS, self._results.content(records))
         return records
 
     def keep(self, record: Record) -> None:
         if not record.failure:
             save_record(self.path / _RUNS, record)
-        path = self.path / _RESULTS
-        headed = _as_csv(Listing(self._results.header, self._results.rows_for(record)))
-        with writing(path), path.open("ab") as file:
-            file.write(headed.partition(b"\n")[2])
+        with writing(path := self.path / _RESULTS), path.open("ab") as file:
+            file.write(self._results.add(record))
+        self._curves.add(record)
 
     def write_tables(self, records: Records) -> None:
-        self._write(_RESULTS, self._results.listing(records))
-        self._write("summary.csv", summary_listing(self._study, records))
-        self._write("curves.csv", curves_listing(self._study, records))
+        write_bytes(self.path / _RESULTS, self._results.content(records))
+        write_bytes(self.path / "curves.csv", self._curves.content(records))
+        write_bytes(self.path / "summary.csv", _as_csv(summary_listing(self._study, records)))
         if self._study.claims:
-            self._write("claims.csv", claims_listing(self._study, records))
+            write_bytes(self.path / "claims.csv", _as_csv(claims_listing(self._study, records)))
 
     def write_figures(self, records: Records, format: str) -> Iterator[Path]:
         """Gives each path once it is written."""
         from engine.study.drawn import save_figures
 
         return save_figures(self.path / _FIGURES, self._study, records, format)
-
-    def _write(self, name: str, listing: Listing) -> None:
-        write_bytes(self.path / name, _as_csv(listing))
 
     def _report(self) -> list[Path]:
         return [path for name in _REPORT if (path := self.path / name).exists()]

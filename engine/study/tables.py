@@ -1,6 +1,5 @@
 """A study's results as tables for CSV."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,72 +11,71 @@ from engine.study.reading import Study
 from engine.study.record import Record
 from engine.titles import CURVES, MEASURES, SYMBOLS
 
-_FIRST = ("converged", "stop_reason")
-
 
 class Listing(NamedTuple):
     header: Sequence[str]
     rows: Iterable[Sequence[object]]
 
 
+class Place(NamedTuple):
+    """A run, as one experiment has it."""
+
+    experiment: Experiment
+    variant: Variant
+    job: Job
+
+    @property
+    def seed(self) -> int | None:
+        return int(self.job.spec.settings["seed"]) if "seed" in self.job.spec.settings else None
+
+
+def places_of(study: Study) -> list[Place]:
+    return [Place(each, variant, job) for each, variant in _variants(study) for job in variant.jobs]
+
+
 class Results:
     """One row for each run of each experiment. The columns are known before any has finished."""
 
     def __init__(self, study: Study) -> None:
-        self._study = study
-        self.settings = _united(variant.settings for _, variant in _variants(study))
-        self.measures = _united([MEASURES, *(v.measures for _, v in _variants(study))])
-        self.header = (
-            *("experiment", "run", *self.settings, "seed", "failure", *_FIRST, *self.measures),
-        )
-        self._places: defaultdict[str, list[tuple[Experiment, Variant, Job]]] = defaultdict(list)
-        for experiment, variant, job in _jobs(study):
-            self._places[job.key].append((experiment, variant, job))
+        self._settings = _united(variant.settings for _, variant in _variants(study))
+        self._figures = ("converged", "stop_reason", *_measures(study))
+        self.header = ("experiment", "run", *self._settings, "seed", "failure", *self._figures)
 
-    def rows_for(self, record: Record) -> list[Sequence[object]]:
-        return [self._row(*place, record) for place in self._places[record.key]]
-
-    def listing(self, records: Records) -> Listing:
-        places = (place for place in _jobs(self._study) if place[2].key in records)
-        return Listing(self.header, (self._row(*place, records[place[2].key]) for place in places))
-
-    def _row(
-        self, experiment: Experiment, variant: Variant, job: Job, record: Record
-    ) -> Sequence[object]:
+    def rows(self, place: Place, record: Record) -> Iterator[Sequence[object]]:
         # A count may have been typed as 2M, which is no number to a spreadsheet.
         typed = {name: record.summary[name] for name in ("episodes",) if name in record.summary}
-        return (
-            *(experiment.name or None, job.key),
-            *map({**variant.settings, **typed}.get, self.settings),
-            *(_seed(job), record.failure or None),
-            *map(record.summary.get, (*_FIRST, *self.measures)),
+        yield (
+            *(place.experiment.name, record.key),
+            *map({**place.variant.settings, **typed}.get, self._settings),
+            *(place.seed, record.failure),
+            *map(record.summary.get, self._figures),
         )
 
 
-def curves_listing(study: Study, records: Records) -> Listing:
-    """`round` counts sweeps or episodes, and `iteration` a planner's iterations."""
-    varied = _united(experiment.varied for experiment in study.experiments)
-    present = _united(record.curve for record in records.values())
-    names = [name for name in ("round", "iteration", *CURVES) if name in present]
+class Curves:
+    """One row for each point. `round` counts sweeps or episodes."""
 
-    def rows() -> Iterator[Sequence[object]]:
-        for experiment, variant, job in _jobs(study):
-            if job.key in records and (curve := records[job.key].curve):
-                lead = (experiment.name, job.key, *map(variant.settings.get, varied), _seed(job))
-                blank = [None] * len(curve["round"])
-                columns = [map(whole, curve[n].tolist()) if n in curve else blank for n in names]
-                yield from ((*lead, *point) for point in zip(*columns, strict=True))
+    _NAMES = ("round", "iteration", *CURVES)
 
-    # α and ε are settings, and curves as well.
-    titles = [f"current_{name}" if name in SYMBOLS else name for name in names]
-    return Listing(("experiment", "run", *varied, "seed", *titles), rows())
+    def __init__(self, study: Study) -> None:
+        self._varied = _united(experiment.varied for experiment in study.experiments)
+        # α and ε are settings, and curves as well.
+        titles = [f"current_{name}" if name in SYMBOLS else name for name in self._NAMES]
+        self.header = ("experiment", "run", *self._varied, "seed", *titles)
+
+    def rows(self, place: Place, record: Record) -> Iterator[Sequence[object]]:
+        curve, settings = record.curve, map(place.variant.settings.get, self._varied)
+        lead = (place.experiment.name, record.key, *settings, place.seed)
+        blank = [None] * len(curve.get("round", ()))
+        columns = [map(whole, curve[n].tolist()) if n in curve else blank for n in self._NAMES]
+        return ((*lead, *point) for point in zip(*columns, strict=True))
 
 
 def summary_listing(study: Study, records: Records) -> Listing:
     """Each measure's median over seeds, and the two ends of its interval."""
     rows = [(each, row) for each in study.experiments for row in rows_of(each, records)]
     names = _united([("problem", "algo"), *(each.varied for each in study.experiments)])
-    measures = [m for m in Results(study).measures if any(row.spread(m) for _, row in rows)]
+    measures = [m for m in _measures(study) if any(row.spread(m) for _, row in rows)]
     ends = [f"{measure}{end}" for measure in measures for end in ("", "_low", "_high")]
     return Listing(
         ("experiment", *names, "runs", "failed", *ends),
@@ -116,12 +114,8 @@ def _variants(study: Study) -> Iterator[tuple[Experiment, Variant]]:
     return ((each, variant) for each in study.experiments for variant in each.variants)
 
 
-def _jobs(study: Study) -> Iterator[tuple[Experiment, Variant, Job]]:
-    return ((each, variant, job) for each, variant in _variants(study) for job in variant.jobs)
-
-
-def _seed(job: Job) -> int | None:
-    return int(job.spec.settings["seed"]) if "seed" in job.spec.settings else None
+def _measures(study: Study) -> list[str]:
+    return _united([MEASURES, *(variant.measures for _, variant in _variants(study))])
 
 
 def _united(lists: Iterable[Iterable[str]]) -> list[str]:

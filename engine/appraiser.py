@@ -9,11 +9,13 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.layout import LineLayout
+from engine.planners.fastest import FASTEST
 from engine.rollout import Rollout, roll_out
 from engine.run import Run
 from engine.sight import Appraisal, Sight, Targets
 
 _EARLIER_SWEEPS = (1, 2, 3, 4, 8, 16, 32, 64)
+_MOST_PAIRS = 3_000_000
 
 
 class Appraiser:
@@ -27,11 +29,7 @@ class Appraiser:
         self._rollout: Rollout | None = None
         self._appraised: tuple[bytes, int] | None = None
         self._earlier: list[Floats] = []
-        if (
-            isinstance(self.run.problem.layout, LineLayout)
-            and self.run.algorithm.family == "planner"
-        ):
-            self._earlier = self._earlier_values()
+        self._twin: Run | None = None
 
     def sight(self) -> Sight:
         """With the latest appraisal, which is of an earlier policy until `catch_up` has run."""
@@ -42,9 +40,7 @@ class Appraiser:
             appraisal=self._appraisal,
             rollout=self._rollout,
             seed_curves=tuple(run.curve.columns(rounds) for run in self.runs[1:]),
-            earlier=tuple(
-                v for v, n in zip(self._earlier, _EARLIER_SWEEPS, strict=False) if n < rounds
-            ),
+            earlier=self._earlier_values(),
         )
 
     def catch_up(self) -> Iterator[None]:
@@ -91,9 +87,15 @@ class Appraiser:
             best, math.nan if np.isclose(aimed_at, best, rtol=0.004) else aimed_at
         )
 
-    def _earlier_values(self) -> list[Floats]:
-        twin, found = Run(self.run.spec), []
-        for rounds in _EARLIER_SWEEPS:
-            twin.advance(until_round=rounds)
-            found.append(twin.process.estimate().values)
-        return found
+    def _earlier_values(self) -> tuple[Floats, ...]:
+        """For a planner's curve of values. A twin finds them, since the run may have jumped."""
+        run, problem = self.run, self.run.problem
+        drawn = isinstance(problem.layout, LineLayout) and problem.choices.pairs <= _MOST_PAIRS
+        if not drawn or run.algorithm.family != "planner" or run.algorithm is FASTEST:
+            return ()
+        wanted = [rounds for rounds in _EARLIER_SWEEPS if rounds < run.process.rounds]
+        for rounds in wanted[len(self._earlier) :]:
+            self._twin = self._twin or Run(run.spec, problem=problem)
+            self._twin.advance(until_round=rounds)
+            self._earlier.append(self._twin.process.estimate().values)
+        return tuple(self._earlier[: len(wanted)])

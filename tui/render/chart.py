@@ -200,7 +200,11 @@ def _y_labels(low: float, high: float, rows: int, chart: Chart) -> list[str]:
     heights = [high - (high - low) * row / (rows - 1) for row in marked]
     if chart.log_y:
         texts = [
-            figure(10**y, 1 if high - low > 3 else 2 if high - low > 0.5 else 4) for y in heights
+            figure(
+                10**y,
+                1 if high - low > 3 else 2 if high - low > 0.5 else 3 if high - low > 0.05 else 5,
+            )
+            for y in heights
         ]
     elif high - low > 3000:
         texts = [count(y) for y in heights]

@@ -54,7 +54,7 @@ def scale_over(*amounts: Floats, signed: bool = False, log: bool = False) -> Sca
     size = max(-float(sample.min()), high) if signed else high - low
     if size <= 1e-13 * max(abs(low), abs(high)) or size < 1e-290:
         return Scale(-1, 1, True) if signed else Scale(low, low + max(1, abs(low)))
-    unit = 10.0 ** math.floor(math.log10(size / 2))
+    unit = 10.0 ** math.floor(math.log10(size / 4))
     if signed:
         size = math.ceil(size / unit) * unit
         return Scale(-size, size, True)

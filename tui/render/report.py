@@ -71,7 +71,8 @@ def _rows(result: Result, figures: Mapping[str, Any]) -> list[tuple[str, str]]:
         ]
     if problem.exact or "converged" in figures:
         start = figures["start_value"]
-        told = "not finite" if start is None else f"{figure(start, 8)}, discounted"
+        told = "not finite" if start is None else figure(start, 8)
+        told += ", discounted" * (figures["gamma"] < 1) + ", by the model" * bool(problem.caveat)
         rows.append(("Value at the start", told + ", as estimated" * ("episodes" in figures)))
     rows.append(("Mean over states", figure(figures["mean_value"], 8)))
     limit = f" within {counted(problem.time_limit, 'move')}" if problem.time_limit else ""

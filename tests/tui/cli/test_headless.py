@@ -20,7 +20,11 @@ a = { reward = -10 }
 b = { reward = -30 }
 X = { reward = -100, restart = true }
 '''
-NAMES = 'state,action,next_state,probability,reward\n=1+1,[/x],"[b]é",1,1\n=1+1,@b,=1+1,1,0\n[b]é,-go,end,1,2\n'
+NAMES = """state,action,next_state,probability,reward
+=1+1,[/x],"[b]é",1,1
+=1+1,@b,=1+1,1,0
+[b]é,-go,end,1,2
+"""
 
 
 def python(code, **environment):

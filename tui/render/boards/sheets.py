@@ -1,6 +1,7 @@
 """Maps and card tables: which zoom fits, where each sheet goes, and what scrolls into view."""
 
 from collections.abc import Sequence
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from tui.render.look import Look
 from tui.render.paint import Paint
 
 ZOOMS = (
-    *(Zoom(*size) for size in ((12, 5), (9, 4), (7, 3), (6, 2), (5, 2), (4, 2), (6, 1), (5, 1))),
+    *(Zoom(*size) for size in ((12, 5), (9, 4), (7, 3), (6, 2), (5, 2), (6, 1), (5, 1), (4, 2))),
     *(Zoom(width, 1) for width in (4, 3, 2, 1)),
     *(Zoom(1, 1, block) for block in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 4096)),
 )
@@ -59,6 +60,7 @@ class SheetBoard(Board):
         self._chosen_zoom: Zoom | None = None
         self._zoom, self._corner, self._focus = ZOOMS[0], (0, 0), self.cursor
         self._drawn: list[_Drawn] = []
+        self._kept: dict[object, Cells] = {}
 
     def take_over(self, other: Board) -> None:
         if isinstance(other, SheetBoard) and other._shapes() == self._shapes():
@@ -157,12 +159,15 @@ class SheetBoard(Board):
 
     def _fit(self, width: int, height: int, chosen: Zoom | None) -> _Fit:
         for zoom in [chosen] if chosen else ZOOMS if self.shows_cursor else _PRINTED:
-            sizes = [np.add(zoom.size(*s.terrain.shape), _margins(s)) for s in self._sheets]
-            (across, down), (widest, tallest) = np.sum(sizes, axis=0), np.max(sizes, axis=0)
-            if across + _GAP * (len(sizes) - 1) <= width and tallest <= height:
-                return _Fit(zoom, stacked=False, whole=True, height=int(tallest))
-            if widest <= width and down + len(sizes) - 1 <= height:
-                return _Fit(zoom, stacked=True, whole=True, height=int(down) + len(sizes) - 1)
+            widths, heights = zip(
+                *(map(add, zoom.size(*s.terrain.shape), _margins(s)) for s in self._sheets),
+                strict=True,
+            )
+            across, down, widest, tallest = sum(widths), sum(heights), max(widths), max(heights)
+            if across + _GAP * (len(widths) - 1) <= width and tallest <= height:
+                return _Fit(zoom, stacked=False, whole=True, height=tallest)
+            if widest <= width and down + len(widths) - 1 <= height:
+                return _Fit(zoom, stacked=True, whole=True, height=down + len(widths) - 1)
             share = min(1, width / widest) * min(1, height / tallest)
             labelled = bool(self._sheets[0].column_labels) and zoom.width == 1
             if (
@@ -196,9 +201,10 @@ class SheetBoard(Board):
         signs: dict[str, str] = {}
         x, y = 0, 1 + len(dials)
         for number in range(len(self._sheets)) if whole else [self._focus.sheet]:
-            sheet, cells = self._sheets[number], self._cells(number, paint, look)
+            sheet = self._sheets[number]
             gutter, header = _margins(sheet)
             rows, columns = self._window(sheet, width - gutter, room - header)
+            cells = self._cells(number, paint, look, (rows, columns, self._zoom, self.slice))
             cursor = self.cursor[1:] if self.cursor.sheet == number and self.shows_cursor else None
             body = cells.draw(rows, columns, self._zoom, cursor)
             blocks.append(_labelled(sheet, body, rows, columns, self._zoom, look))
@@ -221,8 +227,14 @@ class SheetBoard(Board):
             blocks[-1], key = [*blocks[-1], [], *nook], []
         return [top, *dials, *beside(blocks, _GAP), *flowed(key, width)][:height]
 
-    def _cells(self, number: int, paint: Paint, look: Look) -> Cells:
-        cells = Cells(self._sheets[number], self._states(number, paint), paint, look)
+    def _cells(self, number: int, paint: Paint, look: Look, window: object) -> Cells:
+        """Those of the last frame, if only the cursor has moved."""
+        key = number, paint.sight, id(paint.amounts), paint.title, paint.agent, look, window
+        cells = self._kept.pop(key, None)
+        if paint.paths or not cells:
+            cells = Cells(self._sheets[number], self._states(number, paint), paint, look)
+        if not paint.paths:
+            self._kept = dict([*self._kept.items()][1 - 2 * len(self._sheets) :]) | {key: cells}
 
         def cell_of(state: int) -> tuple[int, int] | None:
             place = self.layout.place(state, self.slice)

@@ -85,6 +85,8 @@ class Runner:
     ) -> None:
         self.speed, self.running, self.wanted, self.idle = speed, False, True, True
         self.frame: Frame | None = None
+        self.stepping = False
+        """Whether steps were ordered that no frame shows yet."""
         self._call, self._changed, self._failed = on_ui_thread(), changed, failed
         self._orders: deque[_Steps | Callable[[], Job]] = deque()
         self._bell = threading.Condition()
@@ -114,7 +116,7 @@ class Runner:
 
     def step(self, unit: "Unit", number: int) -> None:
         """Steps that have to wait are added up, so that a held key leaves no backlog."""
-        self.running = False
+        self.running, self.stepping = False, True
         with self._bell:
             last = self._orders[-1] if self._orders else None
             if isinstance(last, _Steps) and last.unit == unit and last.number * number > 0:
@@ -261,5 +263,6 @@ class Runner:
             _ = sight.arrows  # Worked out here, to spare the UI thread.
         setup = replace(session.setup, at=sights[0].position, rival_at=sights[-1].position)
         self.frame, self.wanted = Frame(setup, sights, travelling, session.finished), False
+        self.stepping = False
         self._next_frame = began + max(SHORTEST_FRAME, (monotonic() - began) / _JUDGING_SHARE)
         self._call(self._changed)

@@ -6,6 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 from rich.cells import cell_len
 
+from tui.render.lines import cells_in
+
 _PIECES = re.compile(r"\x1b\[(?:(\d+);(\d+)H|([\d;]*)m)|([^\x1b\n]+)")
 _CODES = re.compile(r"[34]8;5;\d+|[34]8;2;\d+;\d+;\d+|\d+")
 _SEEN_ON_A_BLANK = {"4", "7", "9", "21", "53"}
@@ -91,7 +93,7 @@ class Canvas:
 
 
 def _by_cell(text: str) -> str | list[str]:
-    if cell_len(text) == len(text):
+    if cells_in(text) == len(text):
         return text
     cells: list[str] = []
     for character in text:

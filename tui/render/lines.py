@@ -1,5 +1,6 @@
 """Lines of styled text. Text is never parsed as markup, so names from files stay as they are."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
@@ -14,13 +15,20 @@ from tui.render.look import Look
 Line: TypeAlias = list[Segment]
 Part: TypeAlias = str | tuple[str, Style | None]
 
+_NARROW = re.compile("[ -~®-˿Α-ω‐-‧‰-⁞₀-₎←-⋿─-◼⠀-⣿★✓✕✚♠-♧]*")
+
 
 def line(*parts: Part) -> Line:
     return [Segment(part) if isinstance(part, str) else Segment(*part) for part in parts]
 
 
+def cells_in(text: str) -> int:
+    """Rich would look up every character of a text that holds an arrow or a minus sign."""
+    return len(text) if _NARROW.fullmatch(text) else cell_len(text)
+
+
 def width_of(segments: Line) -> int:
-    return Segment.get_line_length(segments)
+    return cells_in("".join([segment.text for segment in segments]))
 
 
 def plain(lines: Iterable[Line]) -> str:
@@ -29,9 +37,9 @@ def plain(lines: Iterable[Line]) -> str:
 
 def fitted(segments: Line, width: int) -> Line:
     """Padded to a width, or cut to it with an ellipsis."""
-    if width_of(segments) > width > 0:
-        return [*Segment.adjust_line_length(segments, width - 1), Segment("…")]
-    return Segment.adjust_line_length(segments, max(0, width))
+    if (spare := width - width_of(segments)) >= 0:
+        return [*segments, Segment(" " * spare)] if spare else list(segments)
+    return [*Segment.adjust_line_length(segments, width - 1), Segment("…")] if width > 0 else []
 
 
 def cut(text: str, width: int) -> str:

@@ -35,6 +35,8 @@ _SAVE_PAUSE = 1.0
 """Seconds."""
 _UNTIL_SENT = 0.03
 """Seconds after a frame is drawn, by when the pacer knows its size."""
+_UNTIL_STEPPED = 0.03
+"""Seconds."""
 
 
 class Lab(TellingPage):
@@ -54,6 +56,7 @@ class Lab(TellingPage):
         self.runner = Runner(USUAL[self.family], self._frame_ready, self._failed)
         self._panes, self._playback = LabPanes(self), Playback(self)
         self._save_later, self._want_later = Later(self, self._keep), Later(self, self._want_frame)
+        self._redraw_later = Later(self, self.redraw)
         self._opening = 0
 
     def body(self) -> Iterable[Widget]:
@@ -137,6 +140,13 @@ class Lab(TellingPage):
         self.runner.do(job)
         self.show_view("rollout")
 
+    def performed(self) -> None:
+        """A step brings a frame of its own, which drawing the old one again would only delay."""
+        if self.runner.stepping:
+            self._redraw_later(_UNTIL_STEPPED)
+        else:
+            self.redraw()
+
     def _frame_ready(self) -> None:
         if (frame := self.runner.frame) is self.frame or frame is None:
             return
@@ -151,6 +161,7 @@ class Lab(TellingPage):
             self.shell.learned = self.sight
         follow(self, bool(before and before.sights[0].snapshot.ticks != self.sight.snapshot.ticks))
         self._playback.take()
+        self._redraw_later.cancel()
         self.redraw()
         self._save_later(_SAVE_PAUSE)
         self._want_later(_UNTIL_SENT)

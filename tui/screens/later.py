@@ -13,14 +13,19 @@ class Later:
     """
 
     def __init__(self, owner: MessagePump, function: Callable[[], object]) -> None:
-        self.due = False
         self._owner, self._function = owner, function
+        self._timer: asyncio.TimerHandle | None = None
 
     def __call__(self, delay: float) -> None:
-        if not self.due:
-            self.due = True
-            asyncio.get_running_loop().call_later(delay, self._owner.call_later, self._fire)
+        if not self._timer:
+            loop = asyncio.get_running_loop()
+            self._timer = loop.call_later(delay, self._owner.call_later, self._fire)
+
+    def cancel(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = None
 
     def _fire(self) -> None:
-        self.due = False
+        self.cancel()
         self._function()

@@ -38,6 +38,7 @@ class Page(Screen[None], inherit_bindings=False):
         super().__init__()
         self._tabs, self._keys = Bar("tabs", self.perform), Bar("keys", self.perform)
         self._prompt = Pane("prompt")
+        self._performing = False
 
     @property
     def shell(self) -> Shell:
@@ -101,13 +102,20 @@ class Page(Screen[None], inherit_bindings=False):
         ]
 
     def perform(self, action: Action) -> None:
-        action.run()
-        if self.shell.lesson:
-            self.shell.lesson.saw(action, self.shell)
+        self._performing = True
+        try:
+            action.run()
+            if self.shell.lesson:
+                self.shell.lesson.saw(action, self.shell)
+        finally:
+            self._performing = False
+        self.performed()
+
+    def performed(self) -> None:
         self.redraw()
 
     def redraw(self) -> None:
-        if not self.is_mounted:
+        if self._performing or not (self.is_mounted and self.is_current):
             return
         prompt = self._lesson_prompt()
         if len(prompt) != len(self._prompt.lines):

@@ -20,10 +20,11 @@ class Bar(Pane):
 
     def _joined(self, items: Sequence[tuple[Line, Action]]) -> Line:
         row: Line = []
-        self._ends = []
+        self._ends, end = [], 0
         for item, action in items:
             row += item
-            self._ends.append((width_of(row), action))
+            end += width_of(item)
+            self._ends.append((end, action))
         return row
 
     def show_tabs(self, tabs: Sequence[Action], current: str, about: str, look: Look) -> None:
@@ -48,8 +49,11 @@ class Bar(Pane):
             for action in actions
             if action.rank is not None
         ]
-        while items and sum(width_of(item) for item, _ in items) - 2 > self.app.size.width:
-            items.remove(max(reversed(items), key=lambda item: item[1].rank or 0))
+        excess = sum(width_of(item) for item, _ in items) - 2 - self.app.size.width
+        for item in sorted(items, key=lambda item: item[1].rank or 0)[::-1]:
+            if excess > 0:
+                items.remove(item)
+                excess -= width_of(item[0])
         row = self._joined(items)
         row[-1:] = [segment._replace(text=segment.text.rstrip()) for segment in row[-1:]]
         self.show([row[width_of(row) > self.app.size.width :]])

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from rich.segment import Segment
 from textual import events
+from textual.filter import ANSIToTruecolor
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -23,17 +24,31 @@ class Pane(Widget):
         super().__init__(id=id)
         self.lines: Sequence[Line] = ()
         self._clicked, self._wheeled = clicked, wheeled
+        self._strips: dict[int, Strip] = {}
+        self._setting: object = None
 
     def show(self, lines: Sequence[Line]) -> None:
         old, self.lines = self.lines, lines
-        for y in range(min(max(len(old), len(lines)), self.size.height)):
-            if old[y : y + 1] != lines[y : y + 1]:
-                self.refresh(Region(0, y, self.size.width, 1))
+        rows = range(max(len(old), len(lines)))
+        if changed := [y for y in rows if old[y : y + 1] != lines[y : y + 1]]:
+            width = self.outer_size.width
+            for y in changed:
+                self._strips.pop(y, None)
+            self.refresh(*(Region(0, y, width, 1) for y in changed))
 
-    def render_line(self, y: int) -> Strip:
-        width = self.size.width
-        segments = fitted(self.lines[y] if y < len(self.lines) else [], width)
-        return Strip(Segment.apply_style(segments, self.rich_style), width).simplify()
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Textual's own allows for borders, padding and tints, and takes several times as long."""
+        width, base = self.region.width, self.rich_style
+        if self._setting != (width, base):
+            self._setting, self._strips = (width, base), {}
+        filters = [f for f in self.get_line_filters() if not isinstance(f, ANSIToTruecolor)]
+        for y in set(crop.line_range).difference(self._strips):
+            row = fitted(self.lines[y] if y < len(self.lines) else [], width)
+            segments = [Segment(text, base + style) for text, style, _ in row if text]
+            for filter in filters:
+                segments = filter.apply(segments, self.styles.background)
+            self._strips[y] = Strip(segments, width)
+        return [self._strips[y].crop(*crop.column_span) for y in crop.line_range]
 
     def on_click(self, event: events.Click) -> None:
         if self._clicked:

@@ -1,7 +1,8 @@
 """The cells of one sheet: their colours, and as much text as a zoom has room for."""
 
 import math
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ SIGNS = {
 }
 FOG, TIE, CROSSING = "░", "·", "≡"
 _NO_STANDING = (Terrain.GOAL, Terrain.PIT, Terrain.CLIFF)
+_TERRAINS = {terrain.value: terrain for terrain in Terrain}
 
 
 class Zoom(NamedTuple):
@@ -59,6 +61,7 @@ class Cells:
         self.graded = bool(look.colours)
         """Whether anything drawn needs the scale's legend."""
         self._totals = None
+        self._precisions: dict[int, tuple[int, int] | None] = {}
         if paint.summed and sheet.shared:
             totals = sheet.totals(np.nan_to_num(paint.amounts))
             self._totals = np.where(totals > 0, totals, np.nan)
@@ -68,6 +71,8 @@ class Cells:
         self.agent: tuple[int, int] | None = None
         self.trodden: dict[tuple[int, int], dict[int, int]] = {}
         """By cell: the colour of each path through it, and the state that it was in."""
+        self._rows: dict[object, list[Line]] = {}
+        """As drawn so far, so that moving the cursor costs only the rows that it touches."""
 
     def _amounts(self, rows: slice, columns: slice) -> np.ndarray:
         if self._totals is not None:
@@ -90,30 +95,41 @@ class Cells:
         levels = self.scale.levels(amounts, len(self._fills) if self.look.colours else 10).tolist()
         lines: list[Line] = []
         for row, row_amounts, row_levels in zip(rows, amounts.tolist(), levels, strict=True):
-            block: list[Line] = [[] for _ in range(zoom.height)]
-            for column, amount, level in zip(columns, row_amounts, row_levels, strict=True):
-                texts, style = self._cell((row, column), amount, level, zoom)
-                if (row, column) == cursor:
-                    texts = [_bracketed(text.replace("█", "#")) for text in texts]
-                    style = self.look.cursor
-                fenced = self.sheet.fences is not None and self.sheet.fences[row, column]
-                for part, text in zip(block, texts, strict=True):
-                    inner = style.underline and part is not block[-1]
-                    part.append(Segment(text, style + Style(underline=False) if inner else style))
-                    if fenced and zoom.width > 1:
-                        part[-1:] = [
-                            part[-1]._replace(text=text[:-1]),
-                            Segment("█", self.look.faint),
-                        ]
-                        self._sign(*SIGNS[Terrain.WALL])
-            lines += [list(Segment.simplify(part)) for part in block]
+            lit = frozenset(cell for cell in self.lit if cell[0] == row)
+            key = row, columns, zoom, lit, cursor if cursor and cursor[0] == row else None
+            if key not in self._rows:
+                cells = zip(columns, row_amounts, row_levels, strict=True)
+                self._rows[key] = self._row(row, cells, zoom, cursor)
+            lines += self._rows[key]
         return lines
+
+    def _row(
+        self,
+        row: int,
+        cells: Iterable[tuple[int, float, int]],
+        zoom: Zoom,
+        cursor: tuple[int, int] | None,
+    ) -> list[Line]:
+        block: list[Line] = [[] for _ in range(zoom.height)]
+        fences = self.sheet.fences if zoom.width > 1 else None
+        for column, amount, level in cells:
+            texts, style = self._cell((row, column), amount, level, zoom)
+            if (row, column) == cursor:
+                texts = [_bracketed(text.replace("█", "#")) for text in texts]
+                style = self.look.cursor
+            for part, text in zip(block, texts, strict=True):
+                inner = part is not block[-1] and style.underline
+                part.append(Segment(text, style + Style(underline=False) if inner else style))
+                if fences is not None and fences[row, column]:
+                    part[-1:] = [part[-1]._replace(text=text[:-1]), Segment("█", self.look.faint)]
+                    self._sign(*SIGNS[Terrain.WALL])
+        return [list(Segment.simplify(part)) for part in block]
 
     def _cell(
         self, cell: tuple[int, int], amount: float, level: int, zoom: Zoom
     ) -> tuple[list[str], Style]:
         look, paint = self.look, self.paint
-        terrain, state = Terrain(self.sheet.terrain[cell]), int(self.states[cell])
+        terrain, state = _TERRAINS[self.sheet.terrain.item(cell)], self.states.item(cell)
         sign = self._sign(*SIGNS[terrain]) if terrain else ""
         if terrain == Terrain.WALL:
             return [sign * zoom.width] * zoom.height, look.faint
@@ -157,7 +173,7 @@ class Cells:
     def _figures(self, state: int, sign: str, amount: float, level: int, zoom: Zoom) -> list[str]:
         paint, layout = self.paint, self.paint.sight.problem.layout
         assert isinstance(layout, SheetLayout)
-        arrow = paint.arrows[state]
+        arrow = paint.arrows.item(state)
         glyphs = layout.glyphs[arrow] if arrow != NONE else ""
         if not glyphs and paint.sight.estimate.known[state]:
             glyphs = self._sign(TIE, "all tie")
@@ -176,17 +192,24 @@ class Cells:
             number, self.graded = str(level), True
         return _laid_out(head, number, zoom, centred=not number, gap=zoom.width - width)
 
-    def _number(self, amount: float, room: int, usual_room: int) -> str:
-        """All of a sheet's numbers have the same precision, or none is shown."""
+    def _decimals(self, usual_room: int) -> tuple[int, int] | None:
+        """The digits before and after the point. All of a sheet's numbers have the same."""
         low, high = self.scale.low * self._factor, self.scale.high * self._factor
         size = max(abs(low), abs(high))
         digits = len(f"{size * 0.999:.0f}") if size > 2 else 0
         if usual_room < 2 or (usual_room == 2 and (low < 0 or digits != 2)):
-            return ""
+            return None
         decimals = max(0, usual_room - digits - 1 - (low < 0)) if not self.scale.log else 2
         if self._factor != 1:
             self._sign("numbers", f"×{1 / self._factor:g}")
-        decimals = min(decimals, 3 - min(digits, 3))
+        return digits, min(decimals, 3 - min(digits, 3))
+
+    def _number(self, amount: float, room: int, usual_room: int) -> str:
+        if usual_room not in self._precisions:
+            self._precisions[usual_room] = self._decimals(usual_room)
+        if not (precision := self._precisions[usual_room]):
+            return ""
+        digits, decimals = precision
         value = round(amount * self._factor, decimals) + 0.0
         text = f"{value:.{decimals}f}".replace("-", "−")
         text = text.replace("0.", ".") if abs(value) < 1 and not digits else text
@@ -298,6 +321,7 @@ def _halves(top: Style, bottom: Style) -> tuple[str, Style]:
     return "▀", Style.from_color(top.bgcolor, bottom.bgcolor)
 
 
+@lru_cache(maxsize=4096)
 def _laid_out(head: str, number: str, zoom: Zoom, centred: bool, gap: int = 0) -> list[str]:
     width = zoom.width
     if zoom.height == 1:

@@ -6,7 +6,6 @@ or runs the very same function uncompiled when an argument is a live Python obje
 
 import ctypes
 import inspect
-import threading
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -21,7 +20,6 @@ _Result = TypeVar("_Result")
 _C_TYPES = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
 
 _marked: list[Callable[..., Any]] = []
-_compiling = threading.Lock()
 
 
 def kernel(function: _Function) -> _Function:
@@ -55,13 +53,11 @@ def bind(function: Callable[..., _Result], *state: object) -> Callable[..., _Res
     """`function` with its first arguments fixed, ready to run. Any that remain are integers."""
     if not all(map(_compilable, state)):
         return _uncompiled(function, state)
-    with off_the_clock(), _compiling:
-        from engine.compiled.compiler import compiled, register
+    with off_the_clock():
+        from engine.compiled.compiler import compiled
 
-        while _marked:
-            register(_marked.pop())
         arguments = [_convert(part, _for_numba) for part in state]
-        return partial(compiled(function, arguments), *arguments)
+        return partial(compiled(function, arguments, _marked), *arguments)
 
 
 def call(function: Callable[..., _Result], *arguments: object) -> _Result:

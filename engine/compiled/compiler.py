@@ -2,11 +2,12 @@
 
 import hashlib
 import pickle
+import threading
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
-from typing import Any
+from typing import Any, TypeAlias
 
 import numba
 import numpy as np
@@ -15,17 +16,25 @@ from platformdirs import user_cache_path
 
 from engine.compiled.vector import type_of
 
+_Kernel: TypeAlias = Callable[..., Any]
+
 # Kernels never allocate, so they can do without reference counts, which would double their time.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _ready: dict[object, Any] = {}
+_compiling = threading.Lock()
 
 
-def compiled(function: Callable[..., Any], arguments: Sequence[object]) -> Any:
-    """For these first arguments, and integers for the rest."""
-    if (key := (function, *map(_kind, arguments))) not in _ready:
-        remaining = function.__code__.co_argcount - len(arguments)
-        _ready[key] = _compile(function, (*map(type_of, arguments), *[numba.int64] * remaining))
-    return _ready[key]
+def compiled(function: _Kernel, arguments: Sequence[object], unregistered: list[_Kernel]) -> Any:
+    """For these first arguments, and integers for the rest. One that is ready never waits."""
+    if (key := (function, *map(_kind, arguments))) in _ready:
+        return _ready[key]
+    with _compiling:
+        while unregistered:
+            _register(unregistered.pop())
+        if key not in _ready:
+            integers = [numba.int64] * (function.__code__.co_argcount - len(arguments))
+            _ready[key] = _compile(function, (*map(type_of, arguments), *integers))
+        return _ready[key]
 
 
 def _kind(value: object) -> object:
@@ -38,7 +47,7 @@ def _kind(value: object) -> object:
     return type(value)
 
 
-def register(function: Callable[..., Any]) -> None:
+def _register(function: _Kernel) -> None:
     """Let compiled code call a function. Inlining halves the time."""
     register_jitable(forceinline=True, **_OPTIONS)(function)
     if "." in function.__qualname__:
@@ -57,11 +66,11 @@ def _register_method(name: str) -> None:
     overload_method(numba.types.BaseNamedTuple, name, jit_options=options)(choose)
 
 
-def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
+def _compile(function: _Kernel, signature: tuple[Any, ...]) -> Any:
     # Each signature has a cache file of its own: processes that share one can mix up its entries.
     own = FunctionType(function.__code__, function.__globals__, function.__name__)
     own.__qualname__ = f"{function.__name__}_{_digest(f'{_source_digest()}{signature}'.encode())}"
-    jit = partial(numba.njit, own, nogil=True, **_OPTIONS)
+    jit = partial(numba.njit, own, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
     usual = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(user_cache_path("mdp-tui") / _source_digest())
     try:

@@ -5,11 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from engine.algorithm import Algorithm
+from engine.arrays import NONE, Ints
+from engine.bellman import first_of
+from engine.graph import graph_of
 from engine.planners.accuracy import ACCURACY, STRICT_THETA
 from engine.planners.optimiser import MAXIMUM, SETTINGS
 from engine.planners.planner import THETA, Phase
 from engine.planners.policy_iteration import PolicyIteration
-from engine.planners.shortcuts import solve_by_span, solve_in_place
+from engine.planners.span import solve_by_span
+from engine.planners.window import solve_in_place
 from engine.problem import Problem
 from engine.settings import Values
 
@@ -45,21 +49,26 @@ class Fastest(PolicyIteration):
     def _solve(self) -> None:
         model, gamma, values = self.model, self.gamma, self.tables.solved
         values[:] = self.tables.values
-        if gamma < 1 and not model.terminated.any():
+        if gamma < 1 and len(self.tables.order) == len(values) and not model.terminated.any():
             self.status.iterations = solve_by_span(model, values, gamma, self.theta)
             return
-        graph, swept = self.graph, np.zeros(len(values), np.bool_)
-        swept[self.tables.order] = True
-        pairs = np.repeat(swept, np.diff(model.choices.first_pair))
-        found = graph.search(pairs, np.zeros_like(swept), or_end=True)
-        order = np.append(found.order, np.flatnonzero(swept & ~found.reached).astype(np.int32))
-        worst = min(0, model.reward.min())
+        order, worst = self._from_the_end(), min(0, model.reward.min())
         if gamma < 1:
             values[order] = worst / (1 - gamma)
         elif not self.prospects.seesaws:
-            values[order] = worst * len(order)
-            values[graph.owner[self.prospects.rests & pairs]] = 0
+            rests = first_of(model.choices, self.prospects.rests) != NONE
+            values[order] = np.where(rests[order], 0, worst * len(order))
         self.status.iterations, _ = solve_in_place(model, order, values, gamma, self.theta)
+
+    def _from_the_end(self) -> Ints:
+        """The states to back up, those nearest to the end of an episode first."""
+        # Below γ = 1 the graph is not needed again, and its memory is.
+        graph = self.graph if self.gamma == 1 else graph_of(self.model)
+        swept = np.zeros(self.model.choices.states, np.bool_)
+        swept[self.tables.order] = True
+        pairs = np.repeat(swept, np.diff(self.model.choices.first_pair))
+        found = graph.search(pairs, np.zeros_like(swept), or_end=True)
+        return np.append(found.order, np.flatnonzero(swept & ~found.reached).astype(np.int32))
 
 
 _THETA = replace(

@@ -6,7 +6,7 @@ from engine.arrays import NONE, Flags, Ints
 from engine.bellman import chances_of
 from engine.graph import Graph
 from engine.model import restrict
-from engine.planners.shortcuts import solve_in_place
+from engine.planners.window import solve_in_place
 
 _CLOSE_ENOUGH = 1e-6
 """In moves."""

@@ -35,7 +35,7 @@ def solve_by_span(model: Model, values: Floats, gamma: float, theta: float) -> i
     for iteration in range(1, MOST_ITERATIONS + 1):
         # An action cannot gain on another by more than the values have moved apart.
         if iteration > 1 and np.ptp(values - listed) > margin:
-            listed, margin = values.copy(), float(span) / 3
+            listed, margin = values.copy(), float(span) / 2
             call(_shortlist, packed, values, margin, close, np.empty(choices.pairs))
         spare[:] = values
         call(_improve, close if iteration > 1 else packed, spare, values, policy)

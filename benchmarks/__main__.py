@@ -12,6 +12,12 @@ PARTS = (
     "memory",
     "rewind",
     "startup",
+    "first_frame",
+    "keys",
+    "output",
+    "slow_link",
+    "leaving",
+    "watch",
     "study",
 )
 """Each is a module here, whose `measure()` yields figures."""

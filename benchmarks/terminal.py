@@ -7,6 +7,7 @@ import subprocess
 import termios
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from time import perf_counter
 from typing import Self
 
@@ -56,6 +57,7 @@ class Terminal:
             stderr=theirs,
             env=environment(**variables),
         )
+        self._device = os.ttyname(theirs)
         os.close(theirs)
 
     def __enter__(self) -> Self:
@@ -68,10 +70,17 @@ class Terminal:
 
     @property
     def text(self) -> str:
-        rows, across = self.screen.buffer, range(self.screen.columns)
-        return "\n".join(
-            "".join([rows[y][x].data for x in across]).rstrip() for y in range(self.screen.lines)
-        )
+        return "\n".join(map(self.row, range(self.screen.lines)))
+
+    def row(self, y: int) -> str:
+        cells = self.screen.buffer[y % self.screen.lines]
+        return "".join([cells[x].data for x in range(self.screen.columns)]).rstrip()
+
+    @property
+    def cpu_seconds(self) -> float:
+        """Of all the command's threads."""
+        tasks = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
+        return sum(int(task.read_text().split()[0]) for task in tasks) / 1e9
 
     def press(self, keys: str) -> None:
         with suppress(OSError):
@@ -80,6 +89,12 @@ class Terminal:
     def resize(self, width: int, height: int) -> None:
         self.screen.resize(height, width)
         termios.tcsetwinsize(self._ours, (height, width))
+
+    def block(self) -> None:
+        """Take no more output, as when a link has stalled."""
+        theirs = os.open(self._device, os.O_WRONLY | os.O_NOCTTY)
+        termios.tcflow(theirs, termios.TCOOFF)
+        os.close(theirs)
 
     def vanish(self) -> None:
         if self._ours >= 0:

@@ -58,14 +58,13 @@ class Pacer:
     @property
     def awaited(self) -> bool:
         """Whether an answer is still to come."""
-        return self._on_the_way() > 0
+        return self.answers and self._on_the_way() > 0
 
-    def sent(self, size: int, asking: bool) -> None:
+    def sent(self, size: int) -> None:
         now = self._clock()
         rate = max(_BUDGET, _BUDGET_A_CELL * self.cells * self.answers)
         self._paid_at = now + min(self._debt + size / rate, 1.0)
-        if asking:
-            self._questions.append(_Question(now, size, self._on_the_way() + size))
+        self._questions.append(_Question(now, size, self._on_the_way() + size))
 
     def answered(self) -> None:
         self.answers = True

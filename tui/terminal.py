@@ -34,6 +34,7 @@ class Terminal(LinuxDriver):
         super().__init__(app, **options)
         self._pacer, self._canvas = app.pacer, Canvas(0, 0)
         self._parser, self._decode = XTermParser(), getincrementaldecoder("utf-8")("replace").decode
+        self._question = "" if any(map(os.environ.get, _MULTIPLEXERS)) else _WHERE_IS_THE_CURSOR
         self._retry: asyncio.TimerHandle | None = None
         self._open, self._frame, self._asked_at = False, "{}", 0.0
 
@@ -41,8 +42,7 @@ class Terminal(LinuxDriver):
         super().start_application_mode()  # type: ignore[no-untyped-call]
         self._open = True
         self._loop.add_reader(self.fileno, self._read)
-        if not any(map(os.environ.get, _MULTIPLEXERS)):
-            self._send("", asking=True)
+        self._send("")  # Measures the round trip alone.
 
     def run_input_thread(self) -> None:
         """There is nothing left for it to do."""
@@ -72,17 +72,16 @@ class Terminal(LinuxDriver):
         # Writing to a terminal that takes nothing would in the end block the event loop.
         ready = self._open and select.select([], [self.fileno], [], 0)[1]
         if ready and (changes := self._canvas.changes(self._pacer.room)):
-            self._send(self._frame.format(changes.decode()), self._pacer.answers)
+            self._send(self._frame.format(changes.decode()))
         self._pacer.behind = self._canvas.behind
         if self._retry:
             self._retry.cancel()
         if self._canvas.behind and self._open:
             self._retry = self._loop.call_later(_RETRY, self._paint)
 
-    def _send(self, output: str, asking: bool) -> None:
-        if asking:
-            output, self._asked_at = output + _WHERE_IS_THE_CURSOR, monotonic()
-        self._pacer.sent(len(output.encode()), asking)
+    def _send(self, output: str) -> None:
+        output, self._asked_at = output + self._question, monotonic()
+        self._pacer.sent(len(output.encode()))
         super().write(output)
 
     def _read(self) -> bool:

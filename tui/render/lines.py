@@ -15,7 +15,11 @@ from tui.render.look import Look
 Line: TypeAlias = list[Segment]
 Part: TypeAlias = str | tuple[str, Style | None]
 
-_NARROW = re.compile("[ -~®-˿Α-ω‐-‧‰-⁞₀-₎←-⋿─-◼⠀-⣿★✓✕✚♠-♧]*")
+_NARROW = re.compile(
+    r"[ -~\xae-\u02ff\u0391-\u03c9\u2010-\u2027\u2030-\u205e\u2080-\u208e\u2190-\u22ff"
+    r"\u2500-\u25fc\u2800-\u28ff★✓✕✚]*"
+)
+"""Latin, Greek, punctuation, subscripts, arrows, mathematics, boxes and braille."""
 
 
 def line(*parts: Part) -> Line:

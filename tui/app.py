@@ -71,7 +71,7 @@ class MdpApp(Shell):
             await super().on_event(event)
 
     async def _took(self, key: events.Key) -> bool:
-        """A link delivers keys in bunches. Each must reach the screen that the last one opened."""
+        """Each key must reach the screen that the one before it opened."""
         if key.is_forwarded:
             return False
         if isinstance(self.screen, Starting):

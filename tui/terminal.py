@@ -27,6 +27,8 @@ _MULTIPLEXERS = ("TMUX", "STY", "ZELLIJ")
 """Variables that tell of one. It answers for itself, whatever the link beyond it does."""
 _RETRY, _LAST_ANSWER = 0.02, 0.5
 """Seconds."""
+_TURNS_A_KEY = 60
+"""Of the event loop: enough for a key and its consequences to pass from queue to queue."""
 
 
 class Terminal(LinuxDriver):
@@ -37,6 +39,8 @@ class Terminal(LinuxDriver):
         self._question = "" if any(map(os.environ.get, _MULTIPLEXERS)) else _WHERE_IS_THE_CURSOR
         self._retry: asyncio.TimerHandle | None = None
         self._open, self._frame, self._asked_at = False, "{}", 0.0
+        self._inbox: asyncio.Queue[Message] = asyncio.Queue()
+        self._delivery = self._loop.create_task(self._deliver())
 
     def start_application_mode(self) -> None:
         super().start_application_mode()  # type: ignore[no-untyped-call]
@@ -109,4 +113,16 @@ class Terminal(LinuxDriver):
             elif isinstance(message, messages.TerminalSupportsSynchronizedOutput):
                 self._frame = "\x1b[?2026h{}\x1b[?2026l"
             elif self._open:
-                self.process_message(message)
+                self._inbox.put_nowait(message)
+
+    async def _deliver(self) -> None:
+        """A link delivers keys in bunches, and in Textual's dialogs a letter overtakes an enter."""
+        last = None
+        while True:
+            bunched = not self._inbox.empty()
+            message = await self._inbox.get()
+            key = message.key if isinstance(message, events.Key) else None
+            for _ in range(_TURNS_A_KEY if bunched and key != last else 0):
+                await asyncio.sleep(0)
+            self.process_message(message)
+            last = key

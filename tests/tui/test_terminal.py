@@ -90,7 +90,7 @@ def test_run_is_saved_however_the_app_is_ended(way):
 def test_keys_typed_ahead_reach_the_screens_that_they_open():
     with Terminal(mdp_tui("step"), answers=False) as terminal:
         terminal.until("[2 Step]")
-        terminal.ask("02nng5\r", lambda: rounds(terminal) == 5 and "best" in terminal.text)
+        terminal.ask("02nng9\x7f4\rn", lambda: rounds(terminal) == 5 and "best" in terminal.text)
         terminal.press("nnq")
         assert terminal.end() == 0
     assert last_run().description == "grid-easy, value iteration, sweep 7"

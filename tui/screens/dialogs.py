@@ -147,7 +147,9 @@ class Picker(Dialog[_Answer]):
             self._list.add_option("Nothing matches.")
 
     def action_list(self, action: str) -> None:
-        getattr(self._list, f"action_{action}")()
+        # Textual's paging raises before the list is laid out, and in a tiny window.
+        if "page" not in action or (self._list.scrollable_content_region and self._list._lines):
+            getattr(self._list, f"action_{action}")()
 
     def on_input_submitted(self) -> None:
         self._list.action_select()

@@ -10,6 +10,7 @@ from engine.algorithm import ENDLESS, Estimate
 from engine.arrays import Flags, Floats, Ints
 from engine.bellman import action_values, best_pairs, chances_of, greedy
 from engine.chain import chain_values, follow
+from engine.planners.accuracy import STRICT_THETA
 from engine.planners.fastest import FASTEST
 from engine.pricing import Worth, best_within, measured, unlimited, within
 from engine.problem import Problem
@@ -44,7 +45,7 @@ class Judge:
 
     def optimum(self, gamma: float) -> Truth:
         if gamma not in self._optima:
-            given = {"gamma": as_text(gamma), "theta": "1e-12"}
+            given = {"gamma": as_text(gamma), "theta": as_text(STRICT_THETA)}
             settings = resolve(FASTEST.settings_for(self.problem), given, "planner")
             solver = FASTEST.start(self.problem, settings, None)
             solver.advance(ENDLESS, ENDLESS)

@@ -12,6 +12,7 @@ from engine.arrays import Flags, Floats, Ints
 from engine.bellman import best_pairs, chances_of
 from engine.curve import Columns
 from engine.learners.learner import Experience
+from engine.planners.accuracy import STRICT_THETA
 from engine.planners.fastest import FASTEST
 from engine.planners.planner import Plan
 from engine.pricing import Worth
@@ -32,7 +33,9 @@ class Result:
         self.run, self.problem, self.seconds = run, run.problem, run.seconds
         self.estimate = run.process.estimate()
         self._priced = price or run.judge.affordable
-        if run.algorithm is FASTEST and self.converged and set(run.spec.settings) <= {"gamma"}:
+        # The judge would find just this, so no result depends on which came first.
+        as_judged = run.algorithm is FASTEST and set(run.spec.settings) <= {"gamma"}
+        if as_judged and isinstance(self.estimate, Plan) and self.estimate.theta == STRICT_THETA:
             run.judge.adopt(run.gamma, self.estimate)
 
     @property

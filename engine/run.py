@@ -183,8 +183,10 @@ class Run:
             twin.load(keyframe.saved)
         while twin.ticks < process.ticks and not twin.finished:
             twin.advance(process.ticks - twin.ticks, twin.checkpoint_after(twin.rounds))
-        ours, theirs = process.estimate(), twin.estimate()
-        if not (np.array_equal(ours.change, theirs.change) and twin.rounds == process.rounds):
+        ours, theirs = vars(process.estimate()), vars(twin.estimate())
+        arrays = [name for name, part in ours.items() if isinstance(part, np.ndarray)]
+        same = all(np.array_equal(ours[name], theirs[name]) for name in arrays)
+        if not (same and twin.rounds == process.rounds):
             raise InputError(
                 f"Going back is off: {self.problem.name} does not repeat itself from a seed."
             )

@@ -5,6 +5,7 @@ import numpy as np
 from engine.algorithm import ENDLESS
 from engine.planners.accuracy import accurate
 from engine.planners.optimiser import Optimiser
+from engine.planners.planner import Phase
 from engine.planners.policy_iteration import MOST_SWEEPS, PolicyIteration
 from engine.planners.sweep import ROUNDING
 
@@ -13,6 +14,16 @@ _SWING_WATCH = 240
 
 
 class Approach(Optimiser):
+    def next_phase(self) -> Phase:
+        raise NotImplementedError
+
+    def plan(self) -> Phase:
+        self.restart_if_due()
+        if self.status.memo.get("restart") != self.status.sweeps:
+            return self.next_phase()
+        meaning = "A free loop kept wrong values alive, so they start again from below."
+        return self.next_phase()._replace(meaning=meaning)
+
     def review(self) -> None:
         if reason := self.review_change():
             self.converge(reason)
@@ -23,8 +34,9 @@ class Approach(Optimiser):
         """Whether wrong values may be going round a free loop: they fall, and no less than ever."""
         tables, memo = self.tables, self.status.memo
         before, memo["change"] = memo.get("change", np.inf), tables.progress.change
-        falls = (tables.values < tables.previous).any()
-        return bool(falls and memo["change"] > 0.999 * before and self.prospects.rests.any())
+        if memo["change"] <= 0.999 * before or not (tables.values < tables.previous).any():
+            return False
+        return bool(self.graph.closed(self.prospects.rests & ~self.graph.ends).any())
 
     def objection(self) -> str:
         """Where no bound vouches for the values, policy iteration checks them."""

@@ -9,9 +9,9 @@ from engine.arrays import NONE, Ints
 from engine.bellman import first_of
 from engine.graph import graph_of
 from engine.planners.accuracy import ACCURACY, STRICT_THETA
-from engine.planners.optimiser import MAXIMUM, SETTINGS
+from engine.planners.optimiser import MAXIMUM
 from engine.planners.planner import THETA, Phase
-from engine.planners.policy_iteration import PolicyIteration
+from engine.planners.policy_iteration import POLICY_ITERATION, PolicyIteration
 from engine.planners.span import solve_by_span
 from engine.planners.window import solve_in_place
 from engine.problem import Problem
@@ -82,6 +82,6 @@ FASTEST = Algorithm(
     "the fastest solver",
     "planner",
     "Goes straight to the exact answer, with little to watch on the way.",
-    tuple(_THETA if setting is THETA else setting for setting in SETTINGS),
+    tuple(_THETA if s.name == "theta" else s for s in POLICY_ITERATION.settings),
     lambda problem, settings, _: Fastest(problem, settings),
 )

@@ -8,9 +8,8 @@ from engine.settings import Setting, Whole
 
 
 class Modified(Approach):
-    def plan(self) -> Phase:
+    def next_phase(self) -> Phase:
         since = self.status.sweeps - self.status.memo.get("restart", 0)
-        self.restart_if_due()
         if since % (self.settings["evaluations"] + 1) == 0:
             meaning = "Each state turns to its best action, and takes that action's value."
             return Phase("improvement", MAXIMUM, meaning, "previous", self.maximise)

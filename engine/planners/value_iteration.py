@@ -7,16 +7,15 @@ from engine.planners.planner import Phase
 
 
 class ValueIteration(Approach):
-    def plan(self) -> Phase:
-        self.restart_if_due()
+    def next_phase(self) -> Phase:
         meaning = "Each state takes its best action's value, from the last sweep's values."
         return Phase("sweep", MAXIMUM, meaning, "previous", self.maximise)
 
 
 class InPlace(ValueIteration):
-    def plan(self) -> Phase:
+    def next_phase(self) -> Phase:
         meaning = "Each state takes its best action's value, from the newest values there are."
-        return super().plan()._replace(meaning=meaning, reads="values")
+        return super().next_phase()._replace(meaning=meaning, reads="values")
 
 
 VALUE_ITERATION = Algorithm(

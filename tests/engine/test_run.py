@@ -131,6 +131,16 @@ class Unseeded(Coin):
         return np.sin(next(self.draws))
 
 
+class Wandering(Coin):
+    """Pays nothing, so only the visits tell one run from another."""
+
+    moves = itertools.count()
+
+    def step(self, action):
+        _, _, *ends = super().step(action)
+        return int(next(self.moves) < 100), 0.0, *ends
+
+
 @pytest.fixture
 def live(monkeypatch):
     def run_on(kind):
@@ -151,8 +161,9 @@ def test_a_live_environment_rewinds_through_its_seed(live):
         assert bits(run) == shown[ticks]
 
 
-def test_an_environment_that_does_not_repeat_itself_refuses_to_rewind_and_loses_nothing(live):
-    run = live(Unseeded)
+@pytest.mark.parametrize("kind", [Unseeded, Wandering])
+def test_an_environment_that_does_not_repeat_refuses_to_rewind_and_loses_nothing(live, kind):
+    run = live(kind)
     run.advance(100)
     before = bits(run)
     with pytest.raises(InputError, match=r"Going back is off: .* does not repeat itself"):

@@ -118,6 +118,12 @@ def test_the_exact_planners_agree_on_a_large_model_with_no_end(gamma):
     assert np.abs(fastest.values - exact.values).max() <= 1e-6
 
 
+@pytest.mark.parametrize("algo", OPTIMISERS)
+def test_a_terminal_state_that_nothing_leads_to_stays_at_zero(algo):
+    problem = engine.from_outcomes([("s", "go", "s", 1, 1), ("s", "go", "end", 0, 1)], gamma=0.5)
+    assert engine.solve(problem, algo).values == pytest.approx([2, 0])
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_on_a_large_lake_at_gamma_1_each_policy_earns_the_optimum(seed, tmp_path):
     (file := tmp_path / "lake.txt").write_text("\n".join(generate_random_map(20, 0.9, seed)))

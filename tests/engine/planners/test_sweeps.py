@@ -35,3 +35,9 @@ def test_a_planner_sweeps_as_the_textbook_does(algo, settings, sweeps):
         run.advance(until_round=len(seen) + 1)
         seen.append(tuple(run.snapshot().estimate.values[states]))
     assert seen == sweeps
+
+
+def test_a_long_way_to_a_free_exit_is_swept_one_state_at_a_time():
+    rows = [(s, "on", s + 1, 1, -1) for s in range(600)] + [(600, "out", "end", 1, 0)]
+    summary = engine.solve(engine.from_outcomes(rows, gamma=1), "vi").summary
+    assert (summary["start_value"], summary["iterations"]) == (-600, 601)

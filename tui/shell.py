@@ -1,6 +1,7 @@
 """What every screen may ask of the app around it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,7 @@ from rich.segment import Segment
 from textual.app import App
 from textual.color import Color
 from textual.filter import LineFilter
-from textual.theme import Theme
+from textual.theme import BUILTIN_THEMES, Theme
 
 from tui.opening import Opening
 from tui.pacing import Pacer
@@ -47,6 +48,8 @@ _THEMES = (
         dark=False,
         variables={"block-cursor-foreground": "#ffffff"},
     ),
+    # Textual's blue cannot be read on black.
+    replace(BUILTIN_THEMES["ansi-dark"], primary="ansi_cyan", error="ansi_bright_red"),
 )
 
 

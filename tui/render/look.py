@@ -67,7 +67,7 @@ class Look:
 
     @cached_property
     def lit(self) -> Style:
-        backing = self.fill(225 if self.colours == 256 else 13)
+        backing = self.fill(225 if self.colours == 256 else 10)
         return backing + Style(bold=True, underline=True)
 
     def _signal(self, of_256: int, of_sixteen: int) -> Style:

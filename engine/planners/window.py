@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.bellman import pair_value
 from engine.compiled import bind, call, kernel
 from engine.model import Model
 from engine.planners.packed import (
@@ -14,9 +15,10 @@ from engine.planners.packed import (
     evaluations,
     room,
 )
+from engine.planners.packing import drop_behind, pack_ahead
 from engine.planners.sweep import ROUNDING
 
-_LAYERS, _NARROWEST = 28, 2000
+_LAYERS, _NARROWEST = 36, 2000
 """A window spans so many moves away from the end, and at least so many states."""
 
 
@@ -32,55 +34,48 @@ def solve_in_place(
     rank[order] = np.arange(states, dtype=np.int32)
     rank[rank == states] = np.arange(states, len(rank), dtype=np.int32)
     packed = room(states, model.choices.pairs, len(model.next_state), gamma)
-    width = max(_NARROWEST, _LAYERS * call(_pack, model, order, rank, packed))
     ranked, chosen = np.empty_like(values), np.zeros(states, np.int32)
     ranked[rank] = values
     policy = room(0, states, len(packed.weight), gamma)
-    # A state left behind is still nudged by those ahead, so it must settle well within θ.
-    improve = bind(_improve, packed, ranked, chosen, policy, theta / 30)
+    pack = bind(pack_ahead, model, order, rank, packed)
+    improve = bind(_improve, packed, ranked, chosen, policy, theta)
     follow = bind(evaluate, policy, ranked, ranked)
-    backups, largest = 0, np.inf
-    while largest > theta and backups < MOST_ITERATIONS * states:
-        first, largest = 0, 0.0
-        while first < states and backups < MOST_ITERATIONS * states:
-            stop = min(first + width, states)
+    backups, layers, reach = 0, _LAYERS, 0
+    while True:
+        first = stop = 0
+        largest, packed.first_row[0], packed.first_entry[0] = 0.0, 0, 0
+        while backups < MOST_ITERATIONS * states:
+            drop_behind(packed, first, stop)
+            width = max(_NARROWEST, layers * reach)
+            ahead = min(first + width, states)
+            reach, stop = max(reach, pack(stop, ahead)), ahead
             backups += stop - first
-            first, change = improve(first, stop)
-            follow(first, stop, evaluations(backups // states))
+            moving, change = improve(first, stop)
             largest = max(largest, change)
-        width *= 2
-    values[:] = ranked[rank]
-    return backups // states, model.choices.first_pair[order] + chosen
+            if moving == states:
+                break
+            # A state has not settled while those near it move, or wait for news from the front.
+            front = stop - width // 2 if stop < states else stop
+            first = max(first, min(moving - 3 * reach, front))
+            follow(first, stop, evaluations(backups // states))
+        values[:], layers = ranked[rank], 2 * layers
+        if largest <= theta or call(_is_settled, model, rank, states, values, gamma, theta):
+            return backups // states, model.choices.first_pair[order] + chosen
 
 
 @kernel
-def _pack(model: Model, order: Ints, rank: Ints, packed: Packed) -> int:
-    """Put states in order and solve their self-loops. Gives the furthest that one looks ahead."""
-    row = entry = reach = 0
-    for place, state in enumerate(order):
-        for pair in range(model.choices.first_pair[state], model.choices.first_pair[state + 1]):
-            first, reward, stays, leaves = entry, 0.0, 0.0, 0.0
-            for outcome in range(model.first_outcome[pair], model.first_outcome[pair + 1]):
-                chance, following = model.probability[outcome], model.next_state[outcome]
-                reward += chance * model.reward[outcome]
-                if following == state and not model.terminated[outcome]:
-                    stays += chance
-                    continue
-                leaves += chance
-                if not model.terminated[outcome]:
-                    packed.weight[entry], packed.successor[entry] = chance, rank[following]
-                    reach = max(reach, rank[following] - place)
-                    entry += 1
-            if stays:  # V = r + γ · stays · V + rest, solved for V.
-                repeats = 1 / max(leaves + (1 - packed.gamma) * stays, 1e-200)
-                reward *= repeats
-                for earlier in range(first, entry):
-                    packed.weight[earlier] *= repeats
-            packed.reward[row] = reward
-            row += 1
-            packed.first_entry[row] = entry
-        packed.first_row[place + 1] = row
-    return reach
+def _is_settled(
+    model: Model, rank: Ints, states: int, values: Floats, gamma: float, theta: float
+) -> bool:
+    for state in range(len(values)):
+        if rank[state] < states:
+            best = -np.inf
+            for pair in range(model.choices.first_pair[state], model.choices.first_pair[state + 1]):
+                value = pair_value(model, pair, values, gamma)
+                best = value if value > best else best
+            if abs(best - values[state]) > max(theta, ROUNDING * abs(best)):
+                return False
+    return True
 
 
 @kernel

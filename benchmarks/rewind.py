@@ -1,4 +1,4 @@
-"""The slowest step back in a default run, of every algorithm on every built-in problem."""
+"""The slowest step back in a default run, on every built-in problem."""
 
 from collections.abc import Iterator
 from time import perf_counter
@@ -9,19 +9,20 @@ from engine.history import BUDGET
 from engine.run import Run
 from engine.spec import RunSpec, Source
 
+ALGORITHMS = ("vi", "pi", "fastest", "q-learning", "dyna-q", "mc-control")
+"""The usual ones, and those that do the most work in one tick."""
 PLACES = 8
 
 
 def measure() -> Iterator[Figure]:
     for name in catalog.PROBLEMS:
-        seconds, algo = max((_slowest(name, algo), algo) for algo in catalog.ALGORITHMS)
+        seconds, algo = max((_slowest(name, algo), algo) for algo in ALGORITHMS)
         yield Figure(name, seconds * 1000, "ms", f"with {algo}", at_most=100)
 
 
 def _slowest(name: str, algo: str) -> float:
     """Stepping back from a keyframe replays all the way from the one before, so try the widest."""
-    policy = Source("random") if catalog.ALGORITHMS[algo].evaluates else None
-    run = Run(RunSpec(Source(name), algo, policy=policy), history=BUDGET)
+    run = Run(RunSpec(Source(name), algo), history=BUDGET)
     run.finish()
     times = []
     for ticks in _after_widest_gaps(run):

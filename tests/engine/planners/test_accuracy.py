@@ -98,9 +98,9 @@ def test_a_tiny_gain_for_ever_is_seen_beside_a_huge_cost():
     assert engine.solve(problem).values[0] == math.inf
 
 
-@pytest.mark.parametrize("gamma", [0.99, 0.9999, 1])
-def test_planners_agree_on_a_large_grid(gamma):
-    grid = engine.load("grid", size=90)
+@pytest.mark.parametrize(("gamma", "slip"), [(0.99, 0.2), (0.9999, 0.2), (1, 0.2), (0.999, 0.55)])
+def test_planners_agree_on_a_large_grid(gamma, slip):
+    grid = engine.load("grid", size=90, slip=slip)
     fastest, plain = (engine.solve(grid, algo, gamma=gamma) for algo in ("fastest", "vi"))
     for result in (fastest, plain):
         assert result.converged

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _Result = TypeVar("_Result")
 
-_JUDGING_SHARE = 0.08
+_JUDGING_SHARE = 0.05
 """Of the time while running, for pricing policies. As much again may go on snapshots."""
 _BLINK = 0.004
 """Seconds of pricing that a frame waits for, so that it need not be drawn twice."""

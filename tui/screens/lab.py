@@ -152,7 +152,8 @@ class Lab(TellingPage):
             return
         before, self.frame = self.frame, frame
         if not self.board or self.board.problem is not self.sight.problem:
-            self.board, self.viewing.action = board_for(self.sight.problem, self.board), None
+            self.board = board_for(self.sight.problem, self.board)
+            self.viewing.action = self.viewing.rollout = None
         if not self._opening:
             self.setup = frame.setup
             if self.editor and not self.editor.edits(frame.setup.spec):
@@ -209,18 +210,18 @@ class Lab(TellingPage):
     def save(self) -> None:
         if self.frame:
             self.runner.come_to_rest()
-            self.frame = self.runner.frame
         self._keep()
 
     def _keep(self) -> None:
-        if self.frame and (self.frame.sights[0].snapshot.ticks or self.setup.spec != self.first):
-            sight = self.sight
+        frame = self.runner.frame
+        if frame and (frame.sights[0].snapshot.ticks or frame.setup.spec != self.first):
+            sight = frame.sights[0]
             unit = "sweep" if self.family == "planner" else "episode"
             description = (
                 f"{sight.problem.name}, {sight.algorithm.title}, {unit} {sight.snapshot.rounds:,}"
             )
             with suppress(OSError, InputError):
-                save_last_run(self.tab, description, Scene(self.frame.setup, self.viewing.view))
+                save_last_run(self.tab, description, Scene(frame.setup, self.viewing.view))
 
 
 class Step(Lab):

@@ -1,6 +1,5 @@
 """What moves by itself in Step and Watch: the cursor that follows the run, and a rollout."""
 
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from engine.learners.learner import Experience
@@ -72,7 +71,6 @@ class Playback:
             return
         moves = _CART_MOVES if has_cart(lab.board.problem.layout) else 1 + len(rollout.moves) // 50
         viewing.played = min(viewing.played + moves, len(rollout.moves))
-        with suppress(IndexError, ValueError):  # The problem may just have changed.
-            lab.board.follow(rollout.moves[viewing.played - 1].state)
+        lab.board.follow(rollout.moves[viewing.played - 1].state)
         self._later(max(SHORTEST_FRAME, lab.shell.pacer.backlog))
         lab.redraw()

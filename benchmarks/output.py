@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from benchmarks.driving import FLAT_OUT, OPEN, mdp_tui, own_data
+from benchmarks.driving import FLAT_OUT, OPEN, RUNNING, mdp_tui, own_data
 from benchmarks.figure import Figure
 from benchmarks.terminal import Terminal
 
-RUNNING = (
+RUNS = (
     ("step grid-hard", " "),
-    ("step grid --set size=150", "+++++ "),
+    ("watch grid --set size=100 --episodes 1000M", f"{FLAT_OUT} "),
     ("watch cliff", " "),
     ("watch blackjack --episodes 1000M --alpha 0.5", f"{FLAT_OUT} "),
     ("watch grid-hard --episodes 1000M --alpha 0.9 --versus sarsa", f"{FLAT_OUT} "),
@@ -30,10 +30,10 @@ SECONDS = 5
 
 def measure() -> Iterator[Figure]:
     with own_data():
-        for line, keys in RUNNING:
+        for line, keys in RUNS:
             with Terminal(mdp_tui(line)) as terminal:
-                terminal.until("1 Play")
-                terminal.ask(keys, "▶ ")
+                terminal.until(" v view ")
+                terminal.ask(keys, RUNNING)
                 terminal.watch(1)
                 sent, _ = _spent(terminal)
             yield Figure(line.partition(" --e")[0], sent / 1000, "kB/s", at_most=25)

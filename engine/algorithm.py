@@ -88,7 +88,7 @@ class Algorithm:
     def settings_for(self, problem: Problem) -> tuple[Setting, ...]:
         """Its settings, with the defaults that work on a problem."""
         defaults = {
-            "gamma": f"{problem.gamma:.15g}",
+            "gamma": str(problem.gamma).removesuffix(".0"),
             **self.suggests(problem),
             **problem.defaults.get(self.family, {}),
             **problem.defaults.get(self.name, {}),

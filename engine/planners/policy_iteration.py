@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.algorithm import GAMMA, Algorithm
-from engine.arrays import Floats, Ints
+from engine.arrays import NONE, Floats, Ints
 from engine.bellman import backup, best_pairs, best_values, chances_of, first_of, last_of
 from engine.chain import chain_values, follow
 from engine.compiled import kernel
 from engine.linear import Solution
 from engine.model import Model
 from engine.planners.accuracy import accurate
+from engine.planners.close_calls import hidden_gains
 from engine.planners.optimiser import FOLLOW, FOLLOWING, TIE_SETTINGS, Optimiser
 from engine.planners.planner import MAX_SWEEPS, THETA, Phase
 from engine.planners.sweep import ROUNDING, Tables
@@ -58,7 +59,7 @@ class PolicyIteration(Optimiser):
             rise = np.nansum((values - tables.solved)[tables.order])
         # A true improvement raises the values. After one that did not, demand a clearer gain.
         if comparable and memo["reliable"] and not rise > 0:
-            memo["stalls"] = memo.get("stalls", 0) + 1
+            memo["caution"] = 4 * memo.get("caution", 1)
         tables.solved[:] = values
         meaning = "Each state gets its exact value under the policy, from one linear system."
         if np.isneginf(values[tables.order]).any():
@@ -78,9 +79,13 @@ class PolicyIteration(Optimiser):
 
     def _improvement(self) -> Phase:
         way_out = self.prospects.policy if self.gamma == 1 else self.tables.policy
-        rule = Improve(way_out, 2 * ROUNDING * 4.0 ** self.status.memo.get("stalls", 0))
+        rule = Improve(way_out, self._margin)
         meaning = "Each state turns to the action that is best for the policy's values."
         return Phase("improvement", "π(s) ← argmax Σ p·(r + γ V(s′))", meaning, "previous", rule)
+
+    @property
+    def _margin(self) -> float:
+        return 2 * ROUNDING * self.status.memo.get("caution", 1)
 
     def review(self) -> None:
         status, tables = self.status, self.tables
@@ -91,6 +96,12 @@ class PolicyIteration(Optimiser):
         if size < np.inf:
             gain = np.abs(best[tables.order] - tables.values[tables.order]).max()
             status.error_bound = self.bound(float(gain), size)
+        if status.memo["reliable"] and not (tables.progress.turned or self.assured or size < 10):
+            better = hidden_gains(
+                self.model, tables.values, tables.policy, self.gamma, self._margin
+            )
+            np.copyto(tables.policy, better, where=better != NONE)
+            tables.progress.turned = int(np.count_nonzero(better != NONE))
         if tables.progress.turned:
             return
         if status.memo["reliable"]:

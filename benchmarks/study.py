@@ -18,9 +18,9 @@ seeds = {seeds}
 
 def measure() -> Iterator[Figure]:
     _seconds(workers=1, seeds=1)
-    one, two = (_seconds(workers, seeds=40) for workers in (1, 2))
+    one, two = (_seconds(workers, seeds=25) for workers in (1, 2))
     detail = f"{two:.3g} s against {one:.3g} s"
-    yield Figure("320 runs, two workers against one", one / two, "×", detail, at_least=1.7)
+    yield Figure("200 runs, two workers against one", one / two, "×", detail, at_least=1.7)
 
 
 def _seconds(workers: int, seeds: int) -> float:

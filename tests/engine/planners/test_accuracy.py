@@ -69,6 +69,17 @@ def test_a_near_tie_is_not_given_up_if_its_losses_add_up(algo):
 
 
 @pytest.mark.parametrize("algo", EXACT)
+@pytest.mark.parametrize(("gamma", "leak"), [(1, 2**-27), (1 - 2**-27, 0)])
+def test_a_gain_in_the_last_digit_of_a_large_value_is_taken(algo, gamma, leak):
+    outcomes = (("s", 1 - leak), ("end", leak))
+    rows = [("s", pay, *outcome, pay) for pay in (1, 1 + 2**-26) for outcome in outcomes]
+    result = engine.solve(engine.from_outcomes(rows, gamma=gamma), algo)
+    assert result.converged
+    assert result.start_value == pytest.approx(2**27 + 2, abs=1e-6)
+    assert result.policy[0] == 1
+
+
+@pytest.mark.parametrize("algo", EXACT)
 def test_episodes_too_long_to_add_up_give_no_number(algo):
     result = engine.solve(walk(80, forwards=0.3), algo)
     assert not result.converged

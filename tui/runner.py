@@ -126,18 +126,19 @@ class Runner:
 
     def play(self) -> None:
         self.running = True
-        self._order(lambda: iter(()))
+        self._wake()
 
     def pause(self) -> None:
         """This also gives up a long journey."""
         self.running = False
         self._abandon = bool(self.frame and self.frame.travelling)
-        self._order(lambda: iter(()))
+        self._wake()
 
     def roll_out(self, seed: int) -> None:
         """Have frames carry a rollout from this seed, or none for 0."""
         self._rollout_seed = seed
-        self._order(lambda: iter(()))
+        if seed or self.running:
+            self._wake()
 
     def hand_over(self, function: Callable[[_Result], object], result: _Result) -> None:
         """For a job to give the UI thread a result."""
@@ -153,6 +154,9 @@ class Runner:
     def close(self) -> None:
         self._closed = True
         self.pause()
+
+    def _wake(self) -> None:
+        self._order(lambda: iter(()))
 
     def _order(self, order: _Steps | Callable[[], "Job"]) -> None:
         with self._bell:

@@ -209,7 +209,12 @@ def _on_board(lab: "Lab") -> list[Action]:
         if (state := lab.picture().state) == NONE or not board.problem.choices.pairs_of(state):
             raise InputError("There is no arrow under the cursor.")
         lab.unit = "round"
-        lab.runner.do(lambda session: session.back_to_turn(state))
+
+        def job(session: Session) -> Job:
+            if session.sides[0].run.problem is board.problem:  # Another may have opened since.
+                yield from session.back_to_turn(state)
+
+        lab.runner.do(job)
         lab.tell(
             f"The arrow at {board.problem.state_names[state]} last turned in this "
             f"{WORDS[lab.family]['round']}. Press b to see it before, and n after."

@@ -84,3 +84,12 @@ def test_every_character_in_the_source_has_a_stand_in_of_its_own_width():
     assert {
         c for c in used if not in_ascii(c).isascii() or len(in_ascii(c)) != cell_len(c)
     } == set()
+
+
+def test_every_screen_and_dialog_keeps_to_ascii(drive):
+    async def script(user):
+        for keys in ("0", "1 space s", "v", "v", "4", "2 n n", "question_mark", "escape s"):
+            await user.press(keys)
+            assert user.text.isascii(), user.text
+
+    drive("", script, look=Look(ascii=True))

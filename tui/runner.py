@@ -23,6 +23,8 @@ _Result = TypeVar("_Result")
 
 _JUDGING_SHARE = 0.05
 """Of the time while running, for pricing policies. As much again may go on snapshots."""
+_FLAT_OUT_FRAME = 0.2
+"""Seconds. Drawing holds the interpreter, which the run needs between its slices."""
 _BLINK = 0.004
 """Seconds of pricing that a frame waits for, so that it need not be drawn twice."""
 _LAST_ORDERS = 0.1
@@ -268,5 +270,6 @@ class Runner:
         setup = replace(session.setup, at=sights[0].position, rival_at=sights[-1].position)
         self.frame, self.wanted = Frame(setup, sights, travelling, session.finished), False
         self.stepping = False
-        self._next_frame = began + max(SHORTEST_FRAME, (monotonic() - began) / _JUDGING_SHARE)
+        least = _FLAT_OUT_FRAME if math.isinf(self.speed.base) else SHORTEST_FRAME
+        self._next_frame = began + max(least, (monotonic() - began) / _JUDGING_SHARE)
         self._call(self._changed)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _AFTER_A_KEY = 0.02
 """Seconds by which a chart lets the answer to a key go first."""
-_CHART_PAUSE = 0.15
+_CHART_PAUSE = 0.25
 """Seconds between one chart and the next while running, since each holds up the keys."""
 
 

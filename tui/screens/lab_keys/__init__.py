@@ -1,0 +1,54 @@
+"""The keys of Step and Watch."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.arrays import NONE
+from engine.errors import InputError
+from engine.layout import LineLayout
+from engine.problems.grid_world import GridLayout
+from engine.session import Job, Session, Unit
+from engine.sight import END, Position, read_position
+from tui.actions import Action
+from tui.render.arrangement import FOCUSES
+from tui.render.boards.sheets import SheetBoard
+from tui.render.boards.table import TableBoard
+from tui.render.curves import PLOTS
+from tui.render.views import views_of
+from tui.screens.choosers import choose_algorithm, choose_problem, choose_rival
+from tui.screens.dialogs import Option, Picker, Question
+from tui.screens.editor import Editor
+from tui.screens.form import run_form
+from tui.screens.lab_keys.board import board_actions
+from tui.screens.lab_keys.changing import changing_actions
+from tui.screens.lab_keys.looking import looking_actions
+from tui.screens.lab_keys.running import running_actions
+from tui.speeds import WORDS, shifted
+
+if TYPE_CHECKING:
+    from tui.screens.lab import Lab
+
+
+def lab_actions(lab: "Lab") -> list[Action]:
+    """Keys that move the run work from the first moment: their orders wait their turn."""
+    problem = Action(
+        "p", "problem", "Choose another problem, or open a file.", partial(choose_problem, lab), 2
+    )
+    if not lab.frame:
+        return [*running_actions(lab), problem]
+    others = [
+        *running_actions(lab),
+        *looking_actions(lab),
+        *board_actions(lab),
+        problem,
+        *changing_actions(lab),
+    ]
+    if not (lab.editor and lab.editor.active):
+        return others
+    editing = lab.editor.actions()
+    taken = {key for action in editing for key in action.keys.split()}
+    return editing + [replace(a, rank=None) for a in others if not taken & set(a.keys.split())]

@@ -4,7 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol, TypeAlias
 
-from engine.arrays import Flags, Floats, Ints
+import numpy as np
+
+from engine.arrays import NONE, Flags, Floats, Ints
+from engine.bellman import best_pairs, best_values, chances_of
+from engine.model import Choices
 from engine.problem import Problem
 from engine.settings import Number, Setting, Values
 
@@ -32,6 +36,25 @@ class Estimate:
     change: Floats
     """By state, what its last update added."""
     tie_tolerance: float
+
+    def followed(self, choices: Choices, given: Floats | None) -> Floats:
+        """The chance of every pair: under the given policy, or else under its own."""
+        return chances_of(choices, self.policy) if given is None else given
+
+    def tied(self, choices: Choices, given: Floats | None) -> Flags:
+        """By pair, whether it ties for the best. For a given policy, whether it is ever taken."""
+        if self.q is None or given is not None:
+            return self.followed(choices, given) > 0
+        return best_pairs(choices, self.q, self.tie_tolerance)
+
+    def confidence(self, choices: Choices) -> Floats:
+        """By state, how far its action's value is ahead of the next best."""
+        if self.q is None:
+            return np.full(choices.states, np.nan)
+        others = np.where(chances_of(choices, self.policy) > 0, -np.inf, self.q)
+        chosen = np.where(self.policy == NONE, 0, self.q[self.policy])
+        with np.errstate(invalid="ignore"):
+            return np.maximum(chosen - best_values(choices, others), 0)
 
 
 class Process(Protocol):

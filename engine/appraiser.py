@@ -1,7 +1,6 @@
 """Prices a run's policies a little at a time, so that judging never holds the run up."""
 
 import math
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -74,7 +73,7 @@ class Appraiser:
         self._appraise()
         self.rollout_seed, self._appraised = seed, None
         for run in self.runs:
-            deque(run.curve.priced_backwards(run.process.rounds), 0)
+            run.curve.price_all(run.process.rounds)
         return self.sight()
 
     def find_targets(self) -> None:

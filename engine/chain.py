@@ -6,15 +6,15 @@ from engine.arrays import Floats
 from engine.endless import prospects
 from engine.graph import graph_of
 from engine.linear import LONGEST_WAIT, Solution, totals
-from engine.model import Choices, Model, restrict
-from engine.stopwatch import off_the_clock
+from engine.model import Choices, Model, offsets, restrict
+from engine.reach import reached
 
 
 def follow(model: Model, chances: Floats) -> Model:
     """The model in which each state has one action: to follow the policy."""
     taken = restrict(model, chances > 0)
     live = taken.choices.live()
-    first_pair = np.append(0, np.cumsum(live)).astype(np.int32)
+    first_pair = offsets(live)
     firsts = np.append(taken.choices.first_pair[:-1][live], taken.choices.pairs)
     shares = np.repeat(chances[chances > 0], np.diff(taken.first_outcome))
     return taken._replace(
@@ -26,16 +26,9 @@ def follow(model: Model, chances: Floats) -> Model:
 
 def from_start(chain: Model) -> Model:
     """A chain without the states that an episode never reaches."""
-    with off_the_clock():
-        from scipy.sparse import csr_array
-        from scipy.sparse.csgraph import dijkstra
-
-    goes_on = ~chain.terminated
-    tails = chain.choices.owners()[chain.outcome_pairs()[goes_on]]
-    entries = (np.ones(len(tails)), (tails, chain.next_state[goes_on]))
-    moves = csr_array(entries, shape=(chain.choices.states,) * 2)
-    distance = dijkstra(moves, indices=np.flatnonzero(chain.start), unweighted=True, min_only=True)
-    return restrict(chain, np.isfinite(distance)[chain.choices.live()])
+    met = np.zeros(chain.choices.states, np.bool_)
+    met[reached(chain)] = True
+    return restrict(chain, met[chain.choices.live()])
 
 
 def chain_values(chain: Model, gamma: float, longest: float = LONGEST_WAIT) -> Solution:

@@ -36,7 +36,7 @@ class Curve:
 
     @property
     def last_round(self) -> float:
-        return max(self._columns["round"][-1:], default=-1)
+        return self._columns["round"][-1] if self._columns["round"] else -1
 
     def add(self, figures: Mapping[str, float], policy: Ints | None) -> None:
         for name, figure in figures.items():
@@ -44,7 +44,9 @@ class Curve:
         if policy is not None:
             offsets = np.maximum(policy - self._choices.first_pair[:-1], 0)
             packed = offsets.astype(self._offset_type).tobytes()
-            self._policies.append(self._policies[-1] if [packed] == self._policies[-1:] else packed)
+            if self._policies and packed == self._policies[-1]:
+                packed = self._policies[-1]  # Points with the same policy share its memory.
+            self._policies.append(packed)
 
     def columns(self, rounds: int) -> Columns:
         """Up to a round. `policy_return` and `policy_steps` are NaN where not yet priced."""
@@ -73,6 +75,7 @@ class Curve:
     def price_one_more(self, rounds: int) -> bool:
         """The newest first, then ever more finely between. False once the curve is fine enough."""
         count = min(self.points_up_to(rounds), len(self._policies))
+        # n & -n is the largest power of two that divides n.
         coarse_first = sorted(range(count), key=lambda n: (n < count - 1, -(n & -n or count)))
         spent = 0
         for point in coarse_first:
@@ -83,7 +86,12 @@ class Curve:
                 break
         return False
 
-    def priced_backwards(
+    def price_all(self, rounds: int, stride: int = 1, budget: int = _PRICING_BUDGET) -> None:
+        """As finely as the budget allows."""
+        for _ in self._priced_backwards(rounds, stride, budget):
+            pass
+
+    def _priced_backwards(
         self, rounds: int, stride: int = 1, budget: int = _PRICING_BUDGET
     ) -> Iterator[tuple[int, float]]:
         """Points and their returns, from the last. The costlier they are, the more are skipped."""
@@ -98,12 +106,17 @@ class Curve:
     def settled_at(self, rounds: int) -> int | None:
         """The first iteration or episode from which the policy's return stays near its last."""
         settled, last = None, None
-        for point, earned in self.priced_backwards(rounds):
+        for point, earned in self._priced_backwards(rounds):
             last = earned if last is None else last
             if abs(earned - last) > max(SETTLED_SHARE * abs(last), SETTLED_FLOOR):
                 break
             settled = int(self._columns.get("iteration", self._columns["round"])[point])
         return settled
+
+
+def iterations_of(columns: Columns) -> Floats:
+    """The iteration at each point, or for a learner the episode."""
+    return columns.get("iteration", columns["round"])
 
 
 def _by_episode(columns: Columns) -> Columns:
@@ -115,3 +128,16 @@ def _by_episode(columns: Columns) -> Columns:
             "steps": np.diff(columns["total_steps"], prepend=0) / episodes,
             "average_return": columns["total_return"] / columns["round"],
         }
+
+
+def smoothed(rounds: Floats, means: Floats) -> Floats:
+    """Each point as the mean over the episodes of the last few: a tenth of those so far."""
+    episodes = np.diff(rounds, prepend=0) * np.isfinite(means)
+    totals, counts = (
+        np.append(0, np.cumsum(v)) for v in (np.nan_to_num(means) * episodes, episodes)
+    )
+    stops = np.arange(1, len(rounds) + 1)
+    firsts = stops - 1 - np.minimum(stops // 10, 20)
+    with np.errstate(invalid="ignore"):
+        averages: Floats = (totals[stops] - totals[firsts]) / (counts[stops] - counts[firsts])
+    return averages

@@ -10,10 +10,11 @@ import tomli_w
 from engine import catalog
 from engine.errors import InputError
 from engine.figures import check_format, save_run_figures
-from engine.folders import check_writable, write_bytes, writing
-from engine.formats.csv_export import write_csv
+from engine.folders import check_writable, make_folder, write_bytes, writing
+from engine.formats.csv_export import whole, write_csv
 from engine.result import Result
 from engine.run import Run
+from engine.settings import defaults_of
 
 _OWN_NAME = re.compile(
     r"states(-seed-\d+)?\.csv|curve\.csv|run\.toml|(curves|values|policy|paths)\.(png|svg)"
@@ -26,7 +27,9 @@ def check_free(folder: Path, overwrite: bool, figures: str | None = None) -> Non
     check_format(figures)
     check_writable(folder)
     if not overwrite and (earlier := _earlier(folder)):
-        raise _taken(earlier[0])
+        raise InputError(
+            f"{earlier[0]} holds earlier results. Choose another folder, or use --overwrite."
+        )
 
 
 def write_results(
@@ -36,8 +39,8 @@ def write_results(
     check_free(folder, overwrite, figures)
     first = results[0]
     copies, study = _repeat(folder, [result.run for result in results])
+    make_folder(folder)
     with writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
         for path in _earlier(folder):
             path.unlink()
     written = []
@@ -55,10 +58,6 @@ def write_results(
 
 def _earlier(folder: Path) -> list[Path]:
     return sorted(path for path in folder.glob("*") if _OWN_NAME.fullmatch(path.name))
-
-
-def _taken(path: Path) -> InputError:
-    return InputError(f"{path} holds earlier results. Choose another folder, or use --overwrite.")
 
 
 def _states(result: Result) -> Iterator[tuple[str, float, str, str]]:
@@ -87,11 +86,6 @@ def _write_curves(path: Path, results: Sequence[Result]) -> None:
     write_csv(path, header, rows)
 
 
-def whole(figure: float) -> float | int:
-    """A count, without the `.0` that it gained in an array."""
-    return int(figure) if figure.is_integer() and abs(figure) < 1e15 else figure
-
-
 def _repeat(folder: Path, runs: Sequence[Run]) -> tuple[dict[str, bytes], bytes]:
     """The files to copy, by name, and the study. Defaults are written out, since they may move."""
     run, spec = runs[0], runs[0].spec
@@ -113,11 +107,11 @@ def _repeat(folder: Path, runs: Sequence[Run]) -> tuple[dict[str, bytes], bytes]
     if policy:
         given = policy.content
         study["policy"] = policy.name if given is None else copied(_POLICY_COPY, given)
-    settings = {s.name: s.default for s in run.algorithm.settings_for(run.problem)}
+    settings = defaults_of(run.algorithm.settings_for(run.problem))
     study |= {name: _typed(text) for name, text in {**settings, **spec.settings}.items()}
     if len(runs) > 1:
         study["seed"] = [other.settings["seed"] for other in runs]
-    own = {s.name: s.default for s in catalog.kind_of(source).settings}
+    own = defaults_of(catalog.kind_of(source).settings)
     study["set"] = {name: _typed(text) for name, text in {**own, **spec.problem_settings}.items()}
     return copies, f"# mdp-tui study run.toml\n{tomli_w.dumps(study)}".encode()
 

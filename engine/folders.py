@@ -26,6 +26,11 @@ def check_writable(folder: Path) -> None:
         raise InputError(f"Cannot write to {folder}: permission denied.")
 
 
+def make_folder(folder: Path) -> None:
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+
+
 def write_bytes(path: Path, content: bytes) -> None:
     """All of it or none, even if the process is killed."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")

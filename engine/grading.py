@@ -7,13 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import NONE, Flags, Floats
-from engine.bellman import chances_of, greedy
+from engine.bellman import greedy
 from engine.exact import Truth, judge_of
-from engine.formats.names import listed
-from engine.formats.policy import read_policy
-from engine.formats.text import fault
+from engine.formats.policy import check_complete, read_policy
 from engine.model import Choices
-from engine.policies import completed, policy_chances
+from engine.policies import completed_chances, policy_chances
 from engine.pricing import unlimited, within
 from engine.problem import Problem
 from engine.result import Summary, finite
@@ -70,12 +68,10 @@ def grade_file(problem: Problem, source: Source, gamma: float) -> Grade:
     if source.content is None:
         return grade_chances(problem, policy_chances(source, problem, gamma), gamma)
     choices, policy = problem.choices, read_policy(source, problem)
-    chances = chances_of(choices, completed(choices, policy))
+    chances = completed_chances(choices, policy)
     if not problem.exact and (silent := (policy == NONE) & choices.live()).any():
         visited = judge_of(problem).capped(chances).visits > 0
-        if len(missing := np.flatnonzero(silent & visited)):
-            names = listed(problem.state_names, missing)
-            raise fault(source, None, f"no row gives an action for {names}, which can be reached")
+        check_complete(source, problem, policy, np.flatnonzero(silent & visited))
     return grade_chances(problem, chances, gamma, stated=policy != NONE)
 
 

@@ -17,7 +17,7 @@ from engine.errors import InputError
 MOST_STATES = 11_000_000
 MOST_OUTCOMES = 180_000_000
 LARGEST_REWARD = 1e12
-ROUNDING = 0.005
+SUM_TOLERANCE = 0.005
 """Probabilities whose sum is this close to 1 were rounded, and are rescaled."""
 
 
@@ -154,7 +154,7 @@ def build_model(
     for bad in np.flatnonzero(~(np.abs(pay) <= LARGEST_REWARD))[:1]:
         raise refuse(bad, f"a reward must lie within ±{LARGEST_REWARD:g}, not {pay[bad]:g}")
     sums = np.add.reduceat(chance, firsts)
-    for bad in np.flatnonzero(np.abs(sums - 1) > ROUNDING + 1e-12)[:1]:
+    for bad in np.flatnonzero(np.abs(sums - 1) > SUM_TOLERANCE + 1e-12)[:1]:
         raise refuse(firsts[bad], f"the probabilities sum to {sums[bad]:g}, not 1")
     chance /= np.repeat(sums, np.diff(firsts, append=len(key)))
 

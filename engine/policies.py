@@ -28,7 +28,7 @@ def locate_policy(text: str, folder: Path = Path()) -> Source:
 def policy_chances(source: Source, problem: Problem, gamma: float) -> Floats:
     choices, name = problem.choices, source.name.lower()
     if source.content is not None:
-        return chances_of(choices, completed(choices, read_policy(source, problem)))
+        return completed_chances(choices, read_policy(source, problem))
     if name == "random":
         return 1 / np.diff(choices.first_pair)[choices.owners()]
     if name == "optimal":
@@ -52,6 +52,7 @@ def chances_of_actions(problem: Problem, actions: ArrayLike) -> Floats:
     return np.where(taken, 1.0, 0.0)
 
 
-def completed(choices: Choices, policy: Ints) -> Ints:
-    """With the first action wherever a policy is silent."""
-    return np.where((policy == NONE) & choices.live(), choices.first_pair[:-1], policy)
+def completed_chances(choices: Choices, policy: Ints) -> Floats:
+    """The chance of every pair, with the first action wherever a policy is silent."""
+    silent = (policy == NONE) & choices.live()
+    return chances_of(choices, np.where(silent, choices.first_pair[:-1], policy))

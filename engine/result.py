@@ -9,7 +9,6 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
-from engine.bellman import best_pairs, chances_of
 from engine.curve import Columns
 from engine.learners.learner import Experience
 from engine.planners.accuracy import STRICT_THETA
@@ -61,14 +60,11 @@ class Result:
     @cached_property
     def best(self) -> Flags:
         """By pair, whether it ties for the best. For a given policy, whether it is ever taken."""
-        if self.estimate.q is None or self.run.chances is not None:
-            return self.chances > 0
-        return best_pairs(self.problem.choices, self.estimate.q, self.estimate.tie_tolerance)
+        return self.estimate.tied(self.problem.choices, self.run.chances)
 
     @cached_property
     def chances(self) -> Floats:
-        given = self.run.chances
-        return chances_of(self.problem.choices, self.estimate.policy) if given is None else given
+        return self.estimate.followed(self.problem.choices, self.run.chances)
 
     @property
     def converged(self) -> bool:
@@ -101,8 +97,7 @@ class Result:
     @cached_property
     def curve(self) -> Columns:
         rounds = self.run.process.rounds
-        for _ in self.run.curve.priced_backwards(rounds):
-            pass
+        self.run.curve.price_all(rounds)
         return self.run.curve.columns(rounds)
 
     @cached_property

@@ -12,9 +12,10 @@ from engine.algorithm import ENDLESS
 from engine.appraiser import Appraiser
 from engine.errors import InputError
 from engine.history import BUDGET
+from engine.position import Position
 from engine.run import Run
 from engine.settings import Setting, Whole
-from engine.sight import Position, Sight
+from engine.sight import Sight
 from engine.spec import RunSpec
 
 Job: TypeAlias = Iterator[None]
@@ -42,8 +43,7 @@ class Setup:
 
 def with_seeds(spec: RunSpec, first: int, seeds: int) -> list[RunSpec]:
     """The same run from the seeds after `first`."""
-    following = range(first + 1, first + seeds)
-    return [replace(spec, settings={**spec.settings, "seed": str(seed)}) for seed in following]
+    return [spec.with_seed(seed) for seed in range(first + 1, first + seeds)]
 
 
 class Session:

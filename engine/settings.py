@@ -3,9 +3,11 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from engine.errors import InputError, unknown
+
+_Value = TypeVar("_Value")
 
 Values: TypeAlias = Mapping[str, Any]
 """Settings by name, each as its parser returned it."""
@@ -21,10 +23,15 @@ class Setting:
     help: str
 
     def read(self, text: str) -> Any:
-        try:
-            return self.parse(text.strip())
-        except InputError as error:
-            raise InputError(f"{self.name} cannot be {text!r}: {error}") from None
+        return read_value(self.name, self.parse, text)
+
+
+def read_value(name: str, parse: Callable[[str], _Value], text: str) -> _Value:
+    """A refusal says whose value it was."""
+    try:
+        return parse(text.strip())
+    except InputError as error:
+        raise InputError(f"{name} cannot be {text!r}: {error}") from None
 
 
 @dataclass(frozen=True)
@@ -95,6 +102,10 @@ def as_text(value: object) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     return "none" if value is None else str(value)
+
+
+def defaults_of(settings: Iterable[Setting]) -> dict[str, str]:
+    return {setting.name: setting.default for setting in settings}
 
 
 def resolve(settings: Iterable[Setting], given: Mapping[str, str], owner: str) -> dict[str, Any]:

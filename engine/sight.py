@@ -1,6 +1,5 @@
 """A snapshot with the exact answer beside it: all that a screen shows of one run."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,46 +9,20 @@ import numpy as np
 
 from engine.algorithm import Algorithm, Estimate
 from engine.arrays import NONE, Flags, Floats, Ints
-from engine.bellman import best_pairs, best_values, chances_of
+from engine.bellman import best_values
 from engine.curve import Columns
-from engine.errors import InputError
 from engine.exact import Truth
 from engine.grading import regrets
 from engine.learners.learner import Experience
 from engine.planners.planner import Plan
+from engine.position import Position
 from engine.pricing import Worth
 from engine.problem import Problem
 from engine.rollout import Rollout
 from engine.run import Run, Snapshot
-from engine.settings import Values, Whole
+from engine.settings import Values
 from engine.spec import RunSpec
-
-SYMBOLS = {"gamma": "γ", "alpha": "α", "epsilon": "ε", "theta": "θ", "lambda": "λ"}
-
-
-class Position(NamedTuple):
-    """So many whole sweeps or episodes, and then so many backups or moves."""
-
-    rounds: int = 0
-    extra: int = 0
-
-    def __str__(self) -> str:
-        return f"{self.rounds}+{self.extra}" if self.extra else str(self.rounds)
-
-
-END = Position(10**15)
-
-
-def read_position(text: str) -> Position:
-    if text.strip().lower() == "end":
-        return END
-    try:
-        parts = re.split(r"(?<![eE])\+", text, maxsplit=1)
-        return Position(*(Whole(0, END.rounds)(part.strip()) for part in parts))
-    except InputError:
-        raise InputError(
-            f"{text!r} is no place to go. Give a number, such as 12, or end."
-        ) from None
+from engine.titles import SYMBOLS
 
 
 class Appraisal(NamedTuple):
@@ -117,16 +90,16 @@ class Sight:
 
     @cached_property
     def chances(self) -> Floats:
-        return chances_of(self.problem.choices, self.policy) if self.given is None else self.given
+        return self.estimate.followed(self.problem.choices, self.given)
 
     @cached_property
     def tied(self) -> Flags:
         """By pair, whether it is among those that the policy might take."""
         estimate = self.estimate
         phase = estimate.status.phase if isinstance(estimate, Plan) else None
-        if estimate.q is None or self.given is not None or (phase and not phase.compares):
+        if phase and not phase.compares:
             return self.chances > 0
-        return best_pairs(self.problem.choices, estimate.q, estimate.tie_tolerance)
+        return estimate.tied(self.problem.choices, self.given)
 
     @cached_property
     def arrows(self) -> Ints:
@@ -144,12 +117,7 @@ class Sight:
     @cached_property
     def confidence(self) -> Floats:
         """The gap between the best two actions."""
-        choices, q = self.problem.choices, self.estimate.q
-        if q is None:
-            return np.full(choices.states, np.nan)
-        others = np.where(chances_of(choices, self.policy) > 0, -np.inf, q)
-        with np.errstate(invalid="ignore"):
-            gap = np.maximum(0, np.append(q, 0)[self.policy] - best_values(choices, others))
+        gap = self.estimate.confidence(self.problem.choices)
         return self.where_known(np.where(np.isfinite(gap), gap, np.nan))
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -55,6 +55,9 @@ class RunSpec:
     """The algorithm's, with a learner's `seed` among them."""
     policy: Source | None = None
     """The policy to evaluate, for the algorithms that take one."""
+
+    def with_seed(self, seed: int) -> Self:
+        return replace(self, settings={**self.settings, "seed": str(seed)})
 
     def to_data(self) -> dict[str, Any]:
         """As plain data, fit for JSON."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.curve import Columns
+from engine.curve import Columns, iterations_of
 
 FEWEST_FOR_CONFIDENCE = 6
 """With fewer seeds, even their whole range holds the true median under 95% of the time."""
@@ -51,7 +51,7 @@ def band_of(curves: Sequence[Columns], column: str) -> Band | None:
 
 def _line(curve: Columns, column: str) -> tuple[Floats, Floats]:
     """One point for each iteration, which may take several sweeps."""
-    x, y = curve.get("iteration", curve["round"]), curve[column]
+    x, y = iterations_of(curve), curve[column]
     if column in ("return", "steps"):
         ends = np.union1d(np.arange(len(x))[::-_MERGED], np.arange(len(x))[:2])
         x, y = x[ends][1:], np.diff(curve[f"total_{column}"][ends]) / np.diff(x[ends])

@@ -57,7 +57,7 @@ RETURNS = ("policy_return", "return", "average_return")
 """The curves that the best possible return is drawn beside."""
 ALWAYS_LOG = ("largest_change", "error", "seconds_per_iteration")
 
-SYMBOLS = {"gamma": "γ", "alpha": "α", "epsilon": "ε", "theta": "θ", "initial_q": "initial Q"}
+SYMBOLS = {"gamma": "γ", "alpha": "α", "epsilon": "ε", "theta": "θ", "lambda": "λ"}
 
 
 def measure_title(name: str) -> Title:
@@ -65,4 +65,6 @@ def measure_title(name: str) -> Title:
 
 
 def setting_title(name: str) -> str:
+    if name == "initial_q":
+        return "initial Q"
     return SYMBOLS.get(name, name.replace("_", " "))

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from engine.position import Position
 from engine.session import Setup
-from engine.sight import Position
 from engine.spec import RunSpec
 
 SCREENS = {"planner": "step", "learner": "watch"}

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.bellman import chances_of
 from engine.casino.account import Account, no_choices
 from engine.casino.coach import Coach
-from engine.policies import completed, policy_chances
+from engine.policies import completed_chances, policy_chances
 from engine.problems.blackjack import ACTIONS, STATES, Hand
 from engine.spec import Source
 
@@ -72,7 +71,7 @@ def named_player(source: Source, coach: Coach) -> Player:
 def learned_player(policy: Ints, coach: Coach) -> Player:
     """From the pair that a learner chose in each state."""
     choices = coach.problem.choices
-    chances = chances_of(choices, completed(choices, policy))
+    chances = completed_chances(choices, policy)
     return Player("learned", coach, chances.reshape(-1, len(ACTIONS)))
 
 

@@ -1,7 +1,7 @@
 """Curves over a run, and measures against a setting, each as a median and a band over seeds."""
 
 from collections.abc import Collection, Mapping, Sequence
-from itertools import cycle, product
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -119,7 +119,7 @@ def _note(seeds: int) -> str:
 
 def _styles() -> list[tuple[str, str, str]]:
     """Neighbours differ in dashes and markers too, so that they can be told apart in grey."""
-    colours = [colour for _, colour in product(range(2), COLOURS)]
+    colours = COLOURS * 2
     return list(zip(colours, cycle(_DASHES), cycle(_MARKERS)))
 
 

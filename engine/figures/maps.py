@@ -178,7 +178,9 @@ def _figure(
     bar.ax.tick_params(labelsize=8)
     entries = terrain_legend(view.sheet for view in views)
     entries += paths_legend(sheets) if with_paths else _actions_legend(views[0].panel.problem)
-    add_legend(figure, entries + [(swatch("white", "#999999"), "never reached")] * blank)
+    if blank:
+        entries.append((swatch("white", "#999999"), "never reached"))
+    add_legend(figure, entries)
     return figure
 
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import NONE, Flags, Floats, Ints
-from engine.bellman import best_pairs, best_values, chances_of
+from engine.arrays import Flags, Floats, Ints
+from engine.bellman import chances_of
 from engine.problem import Problem
 from engine.run import Run
 
@@ -38,12 +38,7 @@ class Panel(NamedTuple):
 def still_of(run: Run) -> Still:
     estimate, choices = run.process.estimate(), run.problem.choices
     values, policy = np.where(estimate.known, estimate.values, np.nan), estimate.policy
+    best = estimate.tied(choices, run.chances)
     if run.chances is not None:
-        return Still(values, policy, np.full(choices.states, np.nan), run.chances > 0, run.chances)
-    assert estimate.q is not None
-    others = estimate.q.copy()
-    others[policy[policy != NONE]] = -np.inf
-    with np.errstate(invalid="ignore"):
-        lead = np.maximum(estimate.q[policy] - best_values(choices, others), 0)
-    best = best_pairs(choices, estimate.q, estimate.tie_tolerance)
-    return Still(values, policy, lead, best, np.zeros(0))
+        return Still(values, policy, np.full(choices.states, np.nan), best, run.chances)
+    return Still(values, policy, estimate.confidence(choices), best, np.zeros(0))

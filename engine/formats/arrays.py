@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.algorithm import GAMMA
 from engine.errors import InputError
 from engine.formats.matrices import by_action, check_shapes, matrix_table, shape_of
 from engine.formats.names import NameIndex, Spellings, clean
@@ -12,9 +13,7 @@ from engine.formats.outcomes import Outcomes, Table
 from engine.formats.text import number, printable, probability
 from engine.model import OutcomeError
 from engine.problem import Names, Problem, ProblemKind
-from engine.settings import Number, Setting, as_text
-
-_GAMMA = Setting("gamma", Number(0, 1), "", "")
+from engine.settings import as_text
 
 
 def from_arrays(
@@ -97,6 +96,6 @@ def _start(start: object, find: NameIndex) -> dict[int, float]:
 
 
 def _problem(table: Table, name: str, gamma: float, time_limit: int | None) -> Problem:
-    problem = table.problem(_GAMMA.read(as_text(gamma)))
+    problem = table.problem(GAMMA.read(as_text(gamma)))
     kind = ProblemKind(printable(name), "", lambda _: problem)
     return kind.problem({"time_limit": as_text(time_limit)})

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO
 
-from engine.errors import InputError
+from engine.folders import writing
 from engine.formats.text import printable
 
 # Text that already has apostrophes before the sign gets one more, so the escape can be undone.
@@ -20,11 +20,9 @@ def write_csv(
 ) -> None:
     """None and NaN are written as empty cells."""
     if isinstance(file_or_path, Path | str):
-        try:
-            with Path(file_or_path).open("w", encoding="utf-8", newline="") as file:
-                write_csv(file, header, rows)
-        except OSError as error:
-            raise InputError(f"Cannot write {file_or_path}: {error.strerror}.") from None
+        path = Path(file_or_path)
+        with writing(path), path.open("w", encoding="utf-8", newline="") as file:
+            write_csv(file, header, rows)
         return
     writer = csv.writer(file_or_path, lineterminator="\n")
     writer.writerow(map(_cell, header))
@@ -34,6 +32,11 @@ def write_csv(
 def unescaped(cell: str) -> str:
     """A cell without the apostrophe that `write_csv` puts before a would-be formula."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def whole(figure: float) -> float | int:
+    """A count, without the `.0` that it gained in an array."""
+    return int(figure) if figure.is_integer() and abs(figure) < 1e15 else figure
 
 
 def _cell(value: object) -> object:

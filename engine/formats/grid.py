@@ -13,7 +13,7 @@ from engine.formats.text import fault, lines_of, number, opening, toml_document
 from engine.problem import LONGEST_EPISODE, ProblemKind
 from engine.problems.grid import SLIPS, Cell, Grid, RowError, check_cell
 from engine.problems.grid_world import grid_kind
-from engine.settings import Choice, Number, Optional, Setting, Whole, as_text, switch
+from engine.settings import Choice, Number, Optional, Whole, as_text, read_value, switch
 from engine.spec import Source
 
 
@@ -101,7 +101,7 @@ def _value(
         raise InputError("cells are listed under a line that says [cells]")
     if key.lower() not in parsers:
         raise unknown("key", key, [*parsers, *also])
-    return Setting(key, parsers[key.lower()], "", "").read(as_text(value))
+    return read_value(key, parsers[key.lower()], as_text(value))
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from engine.formats.outcomes import Outcomes, check_length, only, table_of
 from engine.formats.text import Line, blaming, fault, lines_of, number, opening, probability, quoted
 from engine.model import MOST_STATES, OutcomeError
 from engine.problem import Names, ProblemKind
-from engine.settings import Choice, Number, Setting, Whole
+from engine.settings import Choice, Number, Whole, read_value
 from engine.spec import Source
 
 _KEYWORDS = ("numStates", "numActions", "start", "end", "transition", "mdptype", "discount")
@@ -43,8 +43,7 @@ class _Facts:
             raise fault(self._source, None, f"there is no {keyword} line")
         line, text = self._lines.get(keyword, (None, absent))
         with blaming(self._source, line):
-            value: _Value = Setting(keyword, parse, "", "").read(text)
-        return value
+            return read_value(keyword, parse, text)
 
 
 def _read(source: Source) -> ProblemKind:

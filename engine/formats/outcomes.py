@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from engine.arrays import Floats
 from engine.errors import InputError
 from engine.formats.names import NameIndex, Numbering
-from engine.formats.reach import ending_notes
 from engine.formats.text import fault
 from engine.model import Model, OutcomeError, build_model
 from engine.problem import Problem, ProblemKind, tabular
+from engine.reach import reached
 from engine.settings import Setting, Values
 from engine.spec import Source
 
@@ -49,7 +49,7 @@ class Table(NamedTuple):
             action_names=self.actions,
             gamma=gamma,
             defaults={} if self.model.terminated.any() else _CONTINUING,
-            notes=(*notes, *ending_notes(self.model)),
+            notes=(*notes, *_ending_notes(self.model)),
         )
 
     def kind(self, summary: str, gamma: float, notes: Sequence[str] = ()) -> ProblemKind:
@@ -125,3 +125,13 @@ def check_length(source: Source) -> None:
     content = source.content or b""
     if (lines := max(content.count(b"\n"), content.count(b"\r"))) > MOST_LINES:
         raise fault(source, None, f"this file has {lines:,} lines; the limit is {MOST_LINES:,}")
+
+
+def _ending_notes(model: Model) -> tuple[str, ...]:
+    """Says so if episodes could end somewhere, but none from the start can get there."""
+    if not model.terminated.any():
+        return ()
+    endings = model.choices.owners()[model.outcome_pairs()[model.terminated]]
+    if np.isin(endings, reached(model)).any():
+        return ()
+    return ("No terminal state can be reached from the start.",)

@@ -6,13 +6,14 @@ from functools import cache
 import numpy as np
 
 from engine.arrays import NONE, Ints
+from engine.bellman import chances_of
 from engine.errors import InputError
 from engine.formats.columns import Columns, read_rows
 from engine.formats.csv_export import unescaped
 from engine.formats.names import NameIndex, listed
-from engine.formats.reach import reached
 from engine.formats.text import fault
 from engine.problem import Problem
+from engine.reach import reached
 from engine.spec import Source
 
 _COLUMNS = Columns(("state", "action"), aliases={"idstate": "state", "idaction": "action"})
@@ -41,7 +42,8 @@ def read_policy(source: Source, problem: Problem) -> Ints:
     if (policy == NONE).all():
         raise fault(source, None, "no row gives an action")
     if problem.make_model and (policy[live] == NONE).any():
-        _check_complete(source, problem, policy)
+        taken = chances_of(problem.choices, policy) > 0
+        check_complete(source, problem, policy, reached(problem.model, taken))
     return policy
 
 
@@ -57,10 +59,8 @@ def _pair(problem: Problem, state: int, action: int) -> int:
     )
 
 
-def _check_complete(source: Source, problem: Problem, policy: Ints) -> None:
-    taken = np.zeros(problem.choices.pairs, np.bool_)
-    taken[policy[policy != NONE]] = True
-    states = reached(problem.model, taken)
+def check_complete(source: Source, problem: Problem, policy: Ints, states: np.ndarray) -> None:
+    """Refuse a policy that is silent in any of the states that it reaches."""
     if len(missing := states[policy[states] == NONE]):
         names = listed(problem.state_names, missing)
         raise fault(source, None, f"no row gives an action for {names}, which can be reached")

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from engine.arrays import NONE, Flags, Floats, Ints
 from engine.layout import Terrain
-from engine.model import Choices, Model, check_size
+from engine.model import Choices, Model, check_size, offsets
 from engine.problems.grid import SLIPS, START, WALL, Cell, Grid
 
 ACTIONS = ("up", "right", "down", "left")
@@ -34,8 +34,7 @@ def ending_cells(terrain: NDArray[np.uint8]) -> Flags:
 
 def grid_choices(terrain: NDArray[np.uint8]) -> Choices:
     live = ~ending_cells(terrain)[state_cells(terrain)]
-    first_pair = np.zeros(len(live) + 1, np.int32)
-    np.cumsum(live * np.int32(len(ACTIONS)), out=first_pair[1:])
+    first_pair = offsets(live * np.int32(len(ACTIONS)))
     return Choices(first_pair, np.tile(np.arange(len(ACTIONS), dtype=np.int32), live.sum()))
 
 
@@ -44,8 +43,7 @@ def grid_model(grid: Grid, terrain: NDArray[np.uint8], choices: Choices) -> Mode
     blocked, neighbours = _surroundings(terrain, stands & ~ends)
     chances = _chances(grid)
     possible = (chances > 0)[blocked]
-    first_outcome = np.zeros(choices.pairs + 1, np.int32)
-    np.cumsum((chances > 0).sum(axis=2, dtype=np.int32)[blocked], out=first_outcome[1:])
+    first_outcome = offsets((chances > 0).sum(axis=2, dtype=np.int32)[blocked].ravel())
     probability = chances[blocked][possible]
     landing = neighbours.take(_WAYS, axis=1)[possible]
 

@@ -13,7 +13,6 @@ from engine.problems.bins import Bins, BinsLayout, Cut
 from engine.problems.gym_maker import Env
 
 STANDS = "RGYB"
-IN_TAXI = len(STANDS)
 
 _ON_A_TABLE = {
     "learner": {"episodes": "100000", "alpha": "0.5..0.01", "epsilon": "1..0.02"},

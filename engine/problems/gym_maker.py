@@ -5,7 +5,7 @@ import importlib
 import inspect
 import sys
 import warnings
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from engine.errors import InputError, unknown
 from engine.formats.text import number, printable
-from engine.settings import Setting, switch
+from engine.settings import read_value, switch
 
 if TYPE_CHECKING:
     import gymnasium
@@ -116,9 +116,13 @@ def read_options(name: str, spec: "EnvSpec", given: Mapping[str, str]) -> dict[s
     if not any(p.kind is p.VAR_KEYWORD for p in parameters.parameters.values()):
         for key in sorted(given.keys() - usual):
             raise unknown(f"{name} setting", key, [*sorted(usual.keys() - _WITHHELD), "time_limit"])
-    parsers = {bool: switch, float: lambda text: number(text, "value"), str: _word}
+    parsers: dict[type, Callable[[str], Any]] = {
+        bool: switch,
+        float: lambda text: number(text, "value"),
+        str: _word,
+    }
     return {
-        key: Setting(key, parsers.get(type(usual.get(key)), _literal), "", "").read(text)
+        key: read_value(key, parsers.get(type(usual.get(key)), _literal), text)
         for key, text in given.items()
     }
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from engine.errors import unknown
 from engine.formats.names import NameIndex
 from engine.settings import Number
-from engine.study.drawings import measure_parser, read_selection
 from engine.study.findings import Records, row_of
+from engine.study.parsers import measure_parser, read_selection
 from engine.study.plan import END, Experiment, Variant, label_of
 from engine.study.table import Table
 from engine.titles import measure_title
@@ -178,10 +178,10 @@ def _readings(
                 find = NameIndex("state", variant.problem().state_names)
                 state = holder["state"].value("state", find, 0)
             words = [
-                name * ("experiment" in named and set(named) <= {*_READING_KEYS}),
+                name if "experiment" in named and set(named) <= {*_READING_KEYS} else "",
                 label_of({key: variant.settings[key] for key in named if key in variant.settings}),
                 "" if state is None else f"state {holder['state'].prose('state')}",
-                measure_title(measure).short * ("measure" in named),
+                measure_title(measure).short if "measure" in named else "",
             ]
             readings.append(Reading(", ".join(filter(None, words)), variant, measure, state))
     if not readings:

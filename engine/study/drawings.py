@@ -1,15 +1,14 @@
 """Reading the figures that an experiment names, and choosing some where it names none."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from engine.errors import InputError, unknown
 from engine.figures import has_paths, usual_curves
 from engine.settings import Choice, Whole
-from engine.study.plan import END, Drawing, Selection, Variant
+from engine.study.parsers import file_name, measure_parser, one_of, read_selection
+from engine.study.plan import END, Drawing, Variant
 from engine.study.table import Table
-from engine.titles import CURVES, MEASURES
+from engine.titles import CURVES
 
 _MAP_KEYS = ("at",)
 _KEYS = {
@@ -39,34 +38,6 @@ def read_drawings(table: Table, title: str, variants: tuple[Variant, ...]) -> tu
         name = next(name for name in names if name not in named)
         named[name] = replace(drawing, name=name)
     return tuple(named.values())
-
-
-def read_selection(table: Table, variants: Sequence[Variant], but: Sequence[str] = ()) -> Selection:
-    names = dict.fromkeys(name for variant in variants for name in variant.settings)
-    table.allow([*names, *but])
-    return {name: table.texts(name) for name in table.entries if name not in but}
-
-
-def one_of(kind: str, names: Sequence[str]) -> Callable[[str], str]:
-    """A parser, for a list too long to spell out in a message."""
-
-    def parse(text: str) -> str:
-        if text not in names:
-            raise InputError(str(unknown(kind, text, names)).replace("There", "there", 1))
-        return text
-
-    return parse
-
-
-def measure_parser(variants: Sequence[Variant], also: Sequence[str] = ()) -> Callable[[str], str]:
-    own = [name for variant in variants for name in variant.measures]
-    return one_of("measure", [*MEASURES, *own, *also])
-
-
-def file_name(text: str) -> str:
-    if not re.fullmatch(r"\w[\w\- ]{0,59}", text):
-        raise InputError("a name goes into file names, so it takes letters, digits and hyphens.")
-    return text
 
 
 def _drawing(table: Table, title: str, variants: tuple[Variant, ...]) -> Drawing:

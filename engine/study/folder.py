@@ -8,13 +8,10 @@ from itertools import count
 from pathlib import Path
 
 from engine.errors import InputError
-from engine.folders import check_writable, write_bytes, writing
+from engine.folders import check_writable, make_folder, write_bytes, writing
 from engine.formats.csv_export import write_csv
 from engine.study.findings import Records
-from engine.study.reading import Study
-from engine.study.record import Record
-from engine.study.store import load_record, save_record
-from engine.study.tables import (
+from engine.study.listings import (
     Curves,
     Listing,
     Results,
@@ -22,6 +19,9 @@ from engine.study.tables import (
     places_of,
     summary_listing,
 )
+from engine.study.reading import Study
+from engine.study.record import Record
+from engine.study.store import load_record, save_record
 
 _RUNS, _RESULTS, _FIGURES = "finished-runs", "results.csv", "figures"
 _REPORT = (_RESULTS, "summary.csv", "curves.csv", "claims.csv", _FIGURES)
@@ -72,8 +72,8 @@ class Folder:
 
     def resume(self) -> dict[str, Record]:
         """Get ready, and give the runs that need not be made again. A failed one is tried anew."""
+        make_folder(self.path / _RUNS)
         with writing(self.path):
-            (self.path / _RUNS).mkdir(parents=True, exist_ok=True)
             if not self._overwrite and self._holds_other_runs():
                 self._set_aside()
         jobs = () if self._overwrite else self._study.jobs
@@ -98,7 +98,7 @@ class Folder:
 
     def write_figures(self, records: Records, format: str) -> Iterator[Path]:
         """Gives each path once it is written."""
-        from engine.study.drawn import save_figures
+        from engine.study.figures import save_figures
 
         return save_figures(self.path / _FIGURES, self._study, records, format)
 

@@ -11,8 +11,9 @@ from engine.errors import unknown
 from engine.formats.text import printable, toml_document
 from engine.spec import RunSpec, Source
 from engine.study.claims import Claim, read_claim
-from engine.study.drawings import file_name, measure_parser, read_drawings
-from engine.study.plan import END, Experiment, Job
+from engine.study.drawings import read_drawings
+from engine.study.parsers import file_name, measure_parser
+from engine.study.plan import END, Experiment, Job, Variant
 from engine.study.shipped import shipped_file, shipped_studies
 from engine.study.table import Table
 from engine.study.variants import ALGORITHM_KEYS, Combinations, check_count
@@ -106,9 +107,7 @@ def _study(name: str, top: Table, folder: Path, given: RunSpec | None = None) ->
         heading = table.prose("title", own or title)
         columns = part.holder("columns").values("columns", measure_parser(variants))
         if not columns:
-            unpriced = not all(variant.priced for variant in variants)
-            planners = any(variant.family == "planner" for variant in variants)
-            columns = ("iterations",) * planners + ("start_value",) * unpriced + _USUAL_COLUMNS
+            columns = _usual_columns(variants)
         drawings = read_drawings(part.holder("figures"), heading, variants)
         experiments[own] = Experiment(own, heading, variants, columns, drawings)
     claims = tuple(read_claim(table, experiments) for table in top.tables("claim"))
@@ -119,3 +118,12 @@ def _study(name: str, top: Table, folder: Path, given: RunSpec | None = None) ->
         for key in sorted(set(idle) - ({"seeds"} if given else set()))
     )
     return Study(name, title, top.prose("about"), tuple(experiments.values()), claims, notes)
+
+
+def _usual_columns(variants: Sequence[Variant]) -> tuple[str, ...]:
+    leading = []
+    if any(variant.family == "planner" for variant in variants):
+        leading.append("iterations")
+    if not all(variant.priced for variant in variants):
+        leading.append("start_value")
+    return (*leading, *_USUAL_COLUMNS)

@@ -9,7 +9,7 @@ import numpy as np
 from engine import catalog
 from engine.algorithm import ENDLESS
 from engine.bellman import first_of
-from engine.curve import SETTLED_FLOOR, Columns
+from engine.curve import SETTLED_FLOOR, Columns, iterations_of
 from engine.errors import InputError
 from engine.figures.still import Still, still_of
 from engine.formats.text import printable
@@ -77,10 +77,9 @@ def _round_towards(run: Run, moment: int) -> int:
 
 def _curve(result: Result) -> Columns:
     run, rounds = result.run, result.run.process.rounds
-    for _ in run.curve.priced_backwards(rounds, _STRIDE[run.algorithm.family], _PRICING_BUDGET):
-        pass
+    run.curve.price_all(rounds, _STRIDE[run.algorithm.family], _PRICING_BUDGET)
     curve = run.curve.columns(rounds)
-    done = curve.get("iteration", curve["round"])
+    done = iterations_of(curve)
     with np.errstate(divide="ignore", invalid="ignore"):
         each = np.where(done > 0, (curve["seconds"] - curve["seconds"][0]) / done, np.nan)
     return {**curve, "seconds_per_iteration": each}
@@ -93,7 +92,7 @@ def _good_at(run: Run, curve: Columns, best: float) -> int | None:
         return None
     after = int(np.flatnonzero(earned[: good[0]] < enough).max(initial=-1)) + 1
     first = bisect_left(range(good[0]), True, after, key=lambda p: run.curve.price(p)[0] >= enough)
-    return int(curve.get("iteration", curve["round"])[first])
+    return int(iterations_of(curve)[first])
 
 
 def _measures(result: Result, curve: Columns) -> Summary:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from engine.errors import InputError, unknown
 from engine.formats.text import Line, fault, lines_of, printable
-from engine.settings import Setting, as_text
+from engine.settings import as_text, read_value
 from engine.spec import Source
 
 _Value = TypeVar("_Value")
@@ -59,7 +59,7 @@ class Table:
 
     def values(self, key: str, parse: Callable[[str], _Value]) -> tuple[_Value, ...]:
         with self.blaming(key):
-            return tuple(map(Setting(key, parse, "", "").read, self.texts(key)))
+            return tuple(read_value(key, parse, text) for text in self.texts(key))
 
     def value(self, key: str, parse: Callable[[str], _Value], default: _Value) -> _Value:
         if isinstance(self.entries.get(key), list | dict):

@@ -22,7 +22,7 @@ from engine.learners.learner import SEED
 from engine.policies import locate_policy, policy_chances
 from engine.problem import Problem
 from engine.run import settings_of
-from engine.settings import Setting, Whole
+from engine.settings import Setting, Whole, defaults_of
 from engine.spec import RunSpec, Source
 from engine.study.plan import MOST_RUNS, Job, Variant
 from engine.study.table import Table, key_name
@@ -204,8 +204,8 @@ class Combinations:
         self, block: _Block, problem: Problem, chosen: Mapping[str, str]
     ) -> Iterator[Variant]:
         source, algorithm = block.source, block.algorithm
-        own = {s.name: s.default for s in catalog.kind_of(source).settings} | dict(chosen)
-        defaults = {s.name: s.default for s in algorithm.settings_for(problem)}
+        own = defaults_of(catalog.kind_of(source).settings) | dict(chosen)
+        defaults = defaults_of(algorithm.settings_for(problem))
         defaults.pop(SEED.name, None)
         for policy in block.policies:
             names = {"problem": self._name(source), "algo": algorithm.name}
@@ -218,12 +218,10 @@ class Combinations:
             files = [_fingerprint(each) for each in (source, policy) if each]
             for options in _each(block.options):
                 settings = {**names, **defaults, **options}
-                jobs = []
+                spec, jobs = RunSpec(source, algorithm.name, chosen, options, policy), []
                 for seed in block.seeds:
-                    given = options if seed is None else {**options, "seed": str(seed)}
                     key = _digest(json.dumps([files, settings, own, seed]).encode())
-                    spec = RunSpec(source, algorithm.name, chosen, given, policy)
-                    jobs.append(Job(key, spec))
+                    jobs.append(Job(key, spec if seed is None else spec.with_seed(seed)))
                 settings |= {_column(name): text for name, text in own.items()}
                 measures, priced = tuple(problem.measures), judge_of(problem).affordable
                 yield Variant(settings, (), algorithm.family, measures, priced, tuple(jobs))

@@ -82,7 +82,7 @@ def variables(spec: RunSpec) -> list[Setting]:
     telling_first = sorted(own, key=lambda setting: setting.name not in _WORTH_TRYING)
     suggested = [
         *(_suggested(s, spec.settings) for s in telling_first if s.name != "seed"),
-        *[algo] * (len(kin) > 1),
+        *([algo] if len(kin) > 1 else []),
         *(_suggested(s, spec.problem_settings) for s in catalog.kind_of(spec.source).settings),
     ]
     return [Setting(s.name, partial(_listed, s), s.default, s.help) for s in suggested]
@@ -101,7 +101,8 @@ def _suggested(setting: Setting, given: Mapping[str, str]) -> Setting:
         texts = _around(setting, now)
     values = {text: _value(setting, text) for text in texts}
     texts = [text for text, value in values.items() if value is not None]
-    texts += [now] * all(repr(values[text]) != repr(_value(setting, now)) for text in texts)
+    if repr(_value(setting, now)) not in [repr(values[text]) for text in texts]:
+        texts.append(now)
     return Setting(setting.name, setting.parse, " ".join(texts), setting.help)
 
 

@@ -6,9 +6,10 @@ import pytest
 
 from engine.arrays import NONE
 from engine.errors import InputError
+from engine.position import END, Position, read_position
 from engine.run import Run
 from engine.session import Session, Setup
-from engine.sight import END, Position, Sight, read_position
+from engine.sight import Sight
 from engine.spec import RunSpec, Source
 
 VI = RunSpec(Source("grid-easy"), "vi")

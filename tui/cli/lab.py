@@ -10,9 +10,9 @@ from engine import catalog
 from engine.algorithm import Family
 from engine.errors import InputError, unknown
 from engine.policies import locate_policy
+from engine.position import END, Position, read_position
 from engine.session import Setup
 from engine.settings import read_pairs
-from engine.sight import END, Position, read_position
 from tui.cli.launch import launch, look_options
 from tui.cli.options import algorithm_options, completing, problem_options, spec_of
 from tui.render.views import VIEW_NAMES

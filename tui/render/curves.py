@@ -8,11 +8,10 @@ import numpy as np
 
 from engine.algorithm import Family
 from engine.arrays import Floats
-from engine.curve import Columns
+from engine.curve import Columns, smoothed
 from engine.planners.planner import Plan
 from engine.sight import Sight
 from engine.spread import band_of, interval_name
-from engine.trends import smoothed
 from tui.render.chart import Chart, Level, Series
 
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from engine.errors import InputError
 from engine.folders import write_bytes
 from engine.formats.grid import grid_text
+from engine.position import END
 from engine.problems.grid import WALL, Cell, Grid
 from engine.settings import Number, Setting
-from engine.sight import END
 from engine.spec import RunSpec, Source
 from tui.actions import Action
 from tui.render.boards.sheets import SheetBoard

@@ -7,8 +7,9 @@ from textual.widget import Widget
 
 from engine.algorithm import Family
 from engine.errors import InputError
+from engine.position import END
 from engine.session import Job, Session, Setup, Unit
-from engine.sight import END, Sight
+from engine.sight import Sight
 from engine.spec import RunSpec, Source
 from tui.actions import Action
 from tui.render.arrangement import Box

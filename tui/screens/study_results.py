@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from engine.position import END, Position
 from engine.session import Setup
-from engine.sight import END, Position
 from engine.study import Experiment, row_of
 from engine.study.plan import Variant
 from tui.actions import Action

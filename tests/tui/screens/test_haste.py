@@ -2,8 +2,8 @@
 
 from textual import events
 
+from engine.position import END
 from engine.session import Setup
-from engine.sight import END
 from engine.spec import RunSpec, Source
 
 SMALL = Setup(RunSpec(Source("maze-small"), "vi"))

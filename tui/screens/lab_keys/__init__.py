@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from engine.arrays import NONE
 from engine.errors import InputError
 from engine.layout import LineLayout
+from engine.position import END, Position, read_position
 from engine.problems.grid_world import GridLayout
 from engine.session import Job, Session, Unit
-from engine.sight import END, Position, read_position
 from tui.actions import Action
 from tui.render.arrangement import FOCUSES
 from tui.render.boards.sheets import SheetBoard

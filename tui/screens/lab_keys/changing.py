@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.layout import LineLayout
+from engine.position import END
 from engine.problems.grid_world import GridLayout
 from engine.session import Job, Session
-from engine.sight import END
 from tui.actions import Action
 from tui.screens.choosers import choose_algorithm, choose_rival
 from tui.screens.dialogs import Question

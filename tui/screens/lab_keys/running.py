@@ -3,8 +3,8 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+from engine.position import END, Position, read_position
 from engine.session import Unit
-from engine.sight import END, Position, read_position
 from tui.actions import Action
 from tui.screens.dialogs import Question
 from tui.speeds import WORDS, shifted

@@ -10,7 +10,7 @@ from engine.figures.canvas import save
 from engine.figures.charts import Series, Trend, curves_figure, sweep_figure
 from engine.figures.maps import MAPS
 from engine.figures.still import Panel
-from engine.folders import writing
+from engine.folders import make_folder
 from engine.spread import Spread
 from engine.study.findings import Records, Row, row_of
 from engine.study.plan import END, Drawing
@@ -25,8 +25,7 @@ def save_figures(folder: Path, study: Study, records: Records, format: str) -> I
             rows = [row for each in drawing.variants if (row := row_of(each, records)).records]
             if figure := rows and _figure(drawing, rows, records):
                 name = "-".join(filter(None, (experiment.name, drawing.name)))
-                with writing(folder):
-                    folder.mkdir(parents=True, exist_ok=True)
+                make_folder(folder)
                 yield save(figure, folder / f"{name}.{format}")
 
 

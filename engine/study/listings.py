@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from engine.export import whole
+from engine.formats.csv_export import whole
 from engine.study.claims import Verdict, judge
 from engine.study.findings import Records, rows_of
 from engine.study.plan import Experiment, Job, Variant

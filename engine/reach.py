@@ -4,6 +4,7 @@ import numpy as np
 
 from engine.arrays import Flags, Ints
 from engine.model import Model
+from engine.stopwatch import off_the_clock
 
 
 def reached(model: Model, taken: Flags | None = None) -> Ints:
@@ -11,7 +12,8 @@ def reached(model: Model, taken: Flags | None = None) -> Ints:
 
     `taken` says which pairs are used; by default all are.
     """
-    from scipy.sparse import coo_array, csgraph
+    with off_the_clock():
+        from scipy.sparse import coo_array, csgraph
 
     states, starts = model.choices.states, np.flatnonzero(model.start)
     pairs = model.outcome_pairs()
@@ -22,13 +24,3 @@ def reached(model: Model, taken: Flags | None = None) -> Ints:
     edges = (np.ones(len(tails)), (tails, heads))
     graph = coo_array(edges, shape=(states + 1, states + 1)).tocsr()
     return csgraph.breadth_first_order(graph, states, return_predecessors=False)[1:]
-
-
-def ending_notes(model: Model) -> tuple[str, ...]:
-    """Says so if episodes could end somewhere, but none from the start can get there."""
-    if not model.terminated.any():
-        return ()
-    endings = model.choices.owners()[model.outcome_pairs()[model.terminated]]
-    if np.isin(endings, reached(model)).any():
-        return ()
-    return ("No terminal state can be reached from the start.",)

@@ -26,7 +26,7 @@ from engine.problems.gambler import GAMBLER
 from engine.problems.grid_world import GENERATED_GRID
 from engine.problems.gym import GYM_EXAMPLES, gym_kind
 from engine.problems.racetrack import RACETRACK
-from engine.spec import Source
+from engine.spec import Source, looks_like_path
 
 PROBLEMS = {
     kind.name: kind
@@ -85,7 +85,7 @@ def locate(name: str, format: str | None = None, folder: Path = Path()) -> Sourc
     if name in PROBLEMS or name.startswith("gym:"):
         return Source(name)
     path = folder / Path(name).expanduser()
-    if path.exists() or path.suffix or "/" in name:
+    if path.exists() or looks_like_path(name):
         return Source.read(path, format)
     if name.lower() in PROBLEMS:
         return Source(name.lower())

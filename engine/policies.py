@@ -12,7 +12,7 @@ from engine.exact import judge_of
 from engine.formats.policy import read_policy
 from engine.model import Choices
 from engine.problem import Problem
-from engine.spec import Source
+from engine.spec import Source, looks_like_path
 
 
 def policy_names(problem: Problem) -> list[str]:
@@ -22,7 +22,7 @@ def policy_names(problem: Problem) -> list[str]:
 def locate_policy(text: str, folder: Path = Path()) -> Source:
     """A file, if there is one by that name or the name looks like one. Otherwise a name."""
     path = folder / Path(text).expanduser()
-    return Source.read(path) if path.is_file() or path.suffix or "/" in text else Source(text)
+    return Source.read(path) if path.is_file() or looks_like_path(text) else Source(text)
 
 
 def policy_chances(source: Source, problem: Problem, gamma: float) -> Floats:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, overload
+from typing import Any, TypeAlias, overload
 
 from engine.arrays import Floats
 from engine.errors import InputError
@@ -13,6 +13,8 @@ from engine.settings import Optional, Setting, Values, Whole, as_text, resolve
 from engine.simulator import Simulator, table_simulator
 
 LONGEST_EPISODE = 1_000_000
+
+Defaults: TypeAlias = Mapping[str, Mapping[str, str]]
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Problem:
     time_limit: int | None = None
     step_cap: int = 1000
     """Where training, rollouts and curves cut an episode off if there is no time limit."""
-    defaults: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    defaults: Defaults = field(default_factory=dict)
     """Algorithm settings that work here, under `planner`, `learner` or an algorithm's name."""
     policies: Mapping[str, Callable[[], Floats]] = field(default_factory=dict)
     """Named policies of this problem's own, each as the chance of every pair."""

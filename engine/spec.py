@@ -11,6 +11,11 @@ from engine.errors import InputError
 LARGEST_FILE = 2_000_000_000
 
 
+def looks_like_path(text: str) -> bool:
+    """Then it is no built-in name, even if there is no such file."""
+    return bool(Path(text).suffix) or "/" in text
+
+
 @dataclass(frozen=True)
 class Source:
     """A built-in name, `gym:ID`, or the path of a file together with its content."""

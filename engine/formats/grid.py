@@ -9,27 +9,22 @@ from typing import Any
 from engine.errors import InputError, unknown
 from engine.formats import lake
 from engine.formats.format import Format
-from engine.formats.text import fault, lines_of, number, opening, toml_document
+from engine.formats.text import fault, lines_of, number_within, opening, toml_document
 from engine.problem import LONGEST_EPISODE, ProblemKind
 from engine.problems.grid import SLIPS, Cell, Grid, RowError, check_cell
 from engine.problems.grid_world import grid_kind
 from engine.settings import Choice, Number, Optional, Whole, as_text, read_value, switch
 from engine.spec import Source
 
-
-def _typed(limits: Number) -> Callable[[str], float]:
-    return lambda text: limits(repr(number(text, "value")))
-
-
 _GRID_KEYS: Mapping[str, Callable[[str], Any]] = {
-    "slip": _typed(Number(0, 1)),
+    "slip": number_within(Number(0, 1), "value"),
     "slip_to": Choice(tuple(SLIPS)),
-    "step_reward": _typed(Number()),
-    "gamma": _typed(Number(0, 1)),
+    "step_reward": number_within(Number(), "value"),
+    "gamma": number_within(Number(0, 1), "value"),
     "time_limit": Optional(Whole(1, LONGEST_EPISODE)),
 }
 _CELL_KEYS: Mapping[str, Callable[[str], Any]] = {
-    "reward": _typed(Number()),
+    "reward": number_within(Number(), "value"),
     "terminal": switch,
     "restart": switch,
 }

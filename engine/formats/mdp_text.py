@@ -10,7 +10,17 @@ import numpy as np
 from engine.errors import InputError, unknown
 from engine.formats.format import Format
 from engine.formats.outcomes import Outcomes, check_length, only, table_of
-from engine.formats.text import Line, blaming, fault, lines_of, number, opening, probability, quoted
+from engine.formats.text import (
+    Line,
+    blaming,
+    fault,
+    lines_of,
+    number,
+    number_within,
+    opening,
+    probability,
+    quoted,
+)
 from engine.model import MOST_STATES, OutcomeError
 from engine.problem import Names, ProblemKind
 from engine.settings import Choice, Number, Whole, read_value
@@ -62,7 +72,7 @@ def _read(source: Source) -> ProblemKind:
     start = facts.read("start", state)
     ends = facts.read("end", lambda text: _ends(text, state), absent="-1")
     facts.read("mdptype", Choice(("continuing", "episodic")), absent="episodic")
-    gamma = facts.read("discount", lambda text: Number(0, 1)(repr(number(text, "discount"))))
+    gamma = facts.read("discount", number_within(Number(0, 1), "discount"))
     try:
         _check_ids(outcomes, states, actions, ends)
         table = table_of(outcomes.columns(), Names(states), Names(actions), only(start, states))

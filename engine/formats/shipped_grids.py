@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from engine.formats.grid import read_grid
-from engine.problem import ProblemKind
-from engine.problems.grid_defaults import GRID_DEFAULTS, Defaults
+from engine.problem import Defaults, ProblemKind
+from engine.problems.grid_defaults import GRID_DEFAULTS
 from engine.problems.grid_world import grid_kind
 from engine.spec import Source
 

@@ -4,12 +4,13 @@ import io
 import math
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any, NamedTuple
 
 from engine.errors import InputError
+from engine.settings import Number
 from engine.spec import Source
 
 OPENING_LINES = 200
@@ -94,6 +95,11 @@ def number(text: str, what: str, decimal_mark: str = ".") -> float:
     if not math.isfinite(value):
         raise InputError(f"the {what} must be a finite number, not {quoted(text.strip())}")
     return value
+
+
+def number_within(limits: Number, what: str) -> Callable[[str], float]:
+    """A parser for a number as people write it."""
+    return lambda text: limits(repr(number(text, what)))
 
 
 def probability(text: str) -> float:

@@ -1,9 +1,6 @@
 """Learner settings that work on grids, whatever the scale of their rewards."""
 
-from collections.abc import Mapping
-from typing import TypeAlias
-
-Defaults: TypeAlias = Mapping[str, Mapping[str, str]]
+from engine.problem import Defaults
 
 # With large steps or much exploring, an on-policy learner settles on a safe detour for good.
 _ON_POLICY = {"episodes": "100000", "alpha": "0.1..0.005", "epsilon": "0.3..0.02"}

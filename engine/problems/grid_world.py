@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from engine.layout import MapLayout, Terrain
 from engine.model import MOST_STATES
-from engine.problem import LONGEST_EPISODE, Names, Problem, ProblemKind
+from engine.problem import LONGEST_EPISODE, Defaults, Names, Problem, ProblemKind
 from engine.problems.grid import FLOOR, SLIPS, START, Cell, Grid
-from engine.problems.grid_defaults import GRID_DEFAULTS, Defaults
+from engine.problems.grid_defaults import GRID_DEFAULTS
 from engine.problems.grid_model import (
     ACTIONS,
     ending_cells,

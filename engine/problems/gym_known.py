@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.layout import Dial, Layout, MapLayout, Slice, Terrain
+from engine.problem import Defaults
 from engine.problems import cartpole
 from engine.problems.bins import Bins, BinsLayout, Cut
 from engine.problems.gym_maker import Env
@@ -33,8 +34,8 @@ class Known:
     layout: Callable[[Any, Bins], Layout] | None = None
     """From the bare environment and the bins of its observations."""
     gamma: float = 0.99
-    on_table: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    live: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    on_table: Defaults = field(default_factory=dict)
+    live: Defaults = field(default_factory=dict)
     """Defaults for learning on the environment itself, as `on_table` has those for its table."""
 
 
@@ -131,6 +132,6 @@ def known_of(env: Env) -> Known:
     return _KNOWN.get(kind.__name__, Known()) if own else Known()
 
 
-def learning_defaults(known: Known, compiled: bool) -> Mapping[str, Mapping[str, str]]:
+def learning_defaults(known: Known, compiled: bool) -> Defaults:
     """A live environment is some hundred times slower than a table, so it gets fewer episodes."""
     return {**_ON_A_TABLE, **known.on_table} if compiled else {**_LIVE, **known.live}

@@ -9,7 +9,7 @@ from pathlib import Path
 from engine import catalog
 from engine.errors import unknown
 from engine.formats.text import printable, toml_document
-from engine.spec import RunSpec, Source
+from engine.spec import RunSpec, Source, looks_like_path
 from engine.study.claims import Claim, read_claim
 from engine.study.drawings import read_drawings
 from engine.study.parsers import file_name, measure_parser
@@ -50,7 +50,7 @@ class Study:
 def open_study(name: str) -> Study:
     """A file, or else a shipped study. All of it is checked, and nothing is run."""
     path = Path(name).expanduser()
-    if path.is_file() or path.suffix or "/" in name:
+    if path.is_file() or looks_like_path(name):
         return read_study(path)
     if name.lower() not in shipped_studies():
         raise unknown("study or file", name, shipped_studies())

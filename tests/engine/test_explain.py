@@ -55,10 +55,10 @@ def test_last_update_adds_up_to_the_value_that_the_learner_stored(algo):
     run, updates = run_of(algo), 0
     while updates < 25:
         run.advance(1)
+        if run.process.agent.last.updated == NONE:
+            continue
         seen = run.snapshot().estimate
         last = seen.last
-        if last.updated == NONE:
-            continue
         updates += 1
         assert last.target == last.paid + seen.gamma * last.future
         assert last.new == last.old + last.alpha * (last.target - last.old)

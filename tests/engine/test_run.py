@@ -31,13 +31,16 @@ def short(algo, history=0, problem=LAKE):
     return start(problem, algo, history, gamma=0.7)
 
 
-def tick_by_tick(run):
-    """What the run shows after each number of ticks."""
-    shown = [bits(run)]
-    while not run.process.finished:
+def tick_by_tick(run, looks):
+    """What the run shows after each of some numbers of ticks, going one tick at a time."""
+    shown = {0: bits(run)}
+    for ticks in range(1, max(looks) + 1):
+        assert not run.process.finished
         run.advance(1)
-        shown.append(bits(run))
-        assert run.process.ticks == len(shown) - 1
+        assert run.process.ticks == ticks
+        if ticks in looks:
+            shown[ticks] = bits(run)
+    assert run.process.finished
     return shown
 
 
@@ -46,17 +49,20 @@ CASES = [(algo, LAKE) for algo in catalog.ALGORITHMS] + [("vi", DETOUR), ("pi", 
 
 @pytest.mark.parametrize(("algo", "problem"), CASES)
 def test_single_steps_full_speed_and_rewinding_all_agree(algo, problem):
-    shown = tick_by_tick(short(algo, problem=problem))
+    (straight := short(algo, problem=problem)).finish()
+    end = straight.process.ticks
+    looks = [*random.Random(0).choices(range(end + 1), k=8), 0, 1, end - 1]
+    shown = tick_by_tick(short(algo, problem=problem), {*looks, end})
     roomy = short(algo, BUDGET, problem)
     cramped = short(algo, 3 * roomy.history.size, problem)
-    for run in (roomy, cramped, short(algo, problem=problem)):
+    for run in (roomy, cramped, straight):
         run.finish()
-        assert bits(run) == shown[-1]
-        for ticks in [*random.Random(0).choices(range(len(shown)), k=8), 0, 1, len(shown) - 2]:
+        assert bits(run) == shown[end]
+        for ticks in looks:
             run.seek(ticks)
             assert bits(run) == shown[ticks], ticks
         run.advance()
-        assert bits(run) == shown[-1]
+        assert bits(run) == shown[end]
     assert 0 < cramped.history.size <= cramped.history.budget
     assert cramped.history.size < roomy.history.size or roomy.process.rounds < 3
 
@@ -154,9 +160,10 @@ def live(monkeypatch):
 
 
 def test_a_live_environment_rewinds_through_its_seed(live):
-    shown, run = tick_by_tick(live(Coin)), live(Coin)
+    looks = (179, 100, 101, 5, 180)
+    shown, run = tick_by_tick(live(Coin), looks), live(Coin)
     run.finish()
-    for ticks in (179, 100, 101, 5, 180):
+    for ticks in looks:
         run.seek(ticks)
         assert bits(run) == shown[ticks]
 

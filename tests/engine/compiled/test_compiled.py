@@ -36,7 +36,9 @@ def test_compiled_and_uncompiled_give_the_same_bits(algo, name, monkeypatch):
 
 
 def use_a_kernel(cache):
-    environment = {**os.environ, "XDG_CACHE_HOME": str(cache)}
+    # Otherwise numba falls back on a cache beside the source, which outlives the test.
+    only_ours = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator"}
+    environment = {**os.environ, **only_ours, "XDG_CACHE_HOME": str(cache)}
     return subprocess.check_output([sys.executable, "-c", USE_A_KERNEL], env=environment, text=True)
 
 

@@ -71,5 +71,5 @@ def test_planned_policies_balance_gymnasiums_own_pole():
 
 @pytest.mark.parametrize("algo", ["q-learning", "sarsa"])
 def test_learners_balance_the_pole_in_5000_episodes(algo):
-    results = [engine.train("cartpole", algo, episodes=5000, seed=seed) for seed in range(5)]
+    results = [engine.train("cartpole", algo, episodes=5000, seed=seed) for seed in range(10)]
     assert median(result.policy_return for result in results) >= 475

@@ -1,3 +1,4 @@
+from functools import cache
 from statistics import mean, median, stdev
 
 import gymnasium
@@ -24,19 +25,26 @@ def test_planners_find_the_known_start_values(env_id, options, undiscounted, dis
     assert values == pytest.approx([undiscounted, discounted], abs=1e-6)
 
 
-@pytest.mark.parametrize(("algo", "gamma"), [("vi", 1), ("pi", 1), ("vi", 0.99)])
-@pytest.mark.parametrize(("env_id", "options"), [row[:2] for row in START_VALUES])
-def test_a_planned_policy_earns_its_price_in_the_real_environment(env_id, options, algo, gamma):
-    result = engine.solve(engine.load(f"gym:{env_id}", **options), algo, gamma=gamma)
-    env, policy, returns = gymnasium.make(env_id, **options), result.policy.tolist(), []
+@cache
+def played(env_id, policy, horizon, **options):
+    """Planners often agree on a policy, which is then played only once."""
+    env, returns = gymnasium.make(env_id, **options), []
     for seed in range(200):
         (state, _), earned = env.reset(seed=seed), 0.0
-        for _ in range(result.problem.horizon):
+        for _ in range(horizon):
             state, reward, terminated, truncated, _ = env.step(policy[state])
             earned += reward
             if terminated or truncated:
                 break
         returns.append(earned)
+    return returns
+
+
+@pytest.mark.parametrize(("algo", "gamma"), [("vi", 1), ("pi", 1), ("vi", 0.99)])
+@pytest.mark.parametrize(("env_id", "options"), [row[:2] for row in START_VALUES])
+def test_a_planned_policy_earns_its_price_in_the_real_environment(env_id, options, algo, gamma):
+    result = engine.solve(engine.load(f"gym:{env_id}", **options), algo, gamma=gamma)
+    returns = played(env_id, tuple(result.policy.tolist()), result.problem.horizon, **options)
     error = stdev(returns) / len(returns) ** 0.5
     assert any(returns)
     assert result.policy_return == pytest.approx(mean(returns), abs=3.5 * error + 1e-9)

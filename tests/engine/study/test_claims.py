@@ -1,6 +1,7 @@
 import pytest
 
 from engine.study import judge
+from engine.study.record import perform
 
 STUDY = """problem = "blackjack"
 algo = "policy-evaluation"
@@ -12,6 +13,20 @@ RETURN = 'measure = "policy_return"\n'
 BEST = RETURN + 'where = { policy = "optimal" }\n'
 STATE = 'where = { policy = "stick-on-20" }\nstate = "soft 13 v 2"\n'
 NAIVE, DEALER = '{ policy = "stick-on-20" }', '{ policy = "stick-on-17" }'
+
+
+@pytest.fixture(scope="module")
+def records_of():
+    """The claims differ, but rest on the same few runs."""
+    made = {}
+
+    def records(study):
+        for job in study.jobs:
+            if (job.key, job.moments) not in made:
+                made[job.key, job.moments] = perform(job)
+        return {job.key: made[job.key, job.moments] for job in study.jobs}
+
+    return records
 
 
 @pytest.mark.parametrize(

@@ -127,6 +127,12 @@ class Sight:
         with np.errstate(invalid="ignore"):
             return self.where_known(np.where(values == exact, 0, values - exact))
 
+    @property
+    def rms_error(self) -> float:
+        """Of the values that are known. NaN if none is, or there is no exact answer."""
+        errors = self.error[np.isfinite(self.error)] if self.truth else np.zeros(0)
+        return float(np.sqrt(np.mean(errors**2))) if len(errors) else np.nan
+
     @cached_property
     def loss(self) -> Floats:
         """What each state's choice gives up, against the optimum."""

@@ -16,6 +16,8 @@ SCREENS = {"planner": "step", "learner": "watch"}
 class Scene:
     setup: Setup
     view: str = "value"
+    curve: str = ""
+    """The first on show, if it is not the usual one."""
     typed: bool = False
     """Whether it came from the command line, where a refusal belongs."""
 
@@ -23,7 +25,10 @@ class Scene:
         """Without its specs, which may hold large files."""
         setup = self.setup
         names = ("seeds", "at", "rival_at", "held")
-        return {name: getattr(setup, name) for name in names} | {"view": self.view}
+        return {name: getattr(setup, name) for name in names} | {
+            "view": self.view,
+            "curve": self.curve,
+        }
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any], spec: RunSpec, rival: RunSpec | None) -> "Scene":
@@ -31,7 +36,7 @@ class Scene:
             Position(*map(int, data[name] or data["at"])) for name in ("at", "rival_at")
         )
         setup = Setup(spec, int(data["seeds"]), at, rival, rival_at, bool(data["held"]))
-        return cls(setup, str(data["view"]))
+        return cls(setup, str(data["view"]), str(data["curve"]))
 
     def command(self, screen: str) -> str:
         setup, spec = self.setup, self.setup.spec
@@ -47,6 +52,7 @@ class Scene:
             pairs = [f"{name}={text}" for name, text in (_settings(setup.rival) | held).items()]
             words += ["--versus", shlex.join([setup.rival.algo, *pairs])]
         words += ["--at", str(setup.at)] * any(setup.at)
+        words += ["--curve", self.curve] * bool(self.curve)
         return shlex.join(words + ["--view", self.view] * (self.view != "value"))
 
 

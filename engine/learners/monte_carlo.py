@@ -60,7 +60,7 @@ def _rule(agent: Agent, settings: Values) -> MonteCarlo:
 _VISITS = Setting(
     "visits", Choice(("first", "every")), "first", "Which of an episode's visits to a state count."
 )
-_FUTURE, _ASIDE = "the return from the next move on", "{:.0f} later moves were updated likewise."
+_FUTURE, _ASIDE = "the return from the next move on", "Later moves updated too: {:.0f}."
 
 MC_CONTROL = learner(
     "mc-control",

@@ -69,7 +69,7 @@ SARSA_LAMBDA = learner(
     Wording(
         "Q ← Q + α e (r + γ Q(s′,a′) − Q)",
         "Q of the action it plays next",
-        "The same error reached {:.0f} earlier pairs.",
+        "Earlier pairs updated too: {:.0f}.",
     ),
     _rule,
     Setting("lambda", Number(0, 1), "0.5", "The trace decay λ: 0 is SARSA, 1 nearly Monte Carlo."),

@@ -10,6 +10,7 @@ from engine.arrays import Flags, Ints
 from engine.layout import Dial, MapLayout, Terrain
 from engine.problem import LONGEST_EPISODE, Names, Problem, ProblemKind, tabular
 from engine.problems.racetrack_model import Race, race
+from engine.problems.racetrack_moves import path
 from engine.problems.racetrack_rules import rule_settings, rules_of
 from engine.settings import Choice, Setting, Values
 
@@ -50,6 +51,14 @@ class TrackLayout(MapLayout):
         """Rows down and columns right, in each move."""
         down, right = self.speeds[state]
         return int(down), int(right)
+
+    def flown_over(self, state: int, following: int) -> list[tuple[int, int]]:
+        """The cells on the way from one state to the next. None, if a crash restarted the car."""
+        row, column = int(self.rows[state]), int(self.columns[state])
+        if self.speed(following) == (0, 0):
+            return []
+        offsets = path(int(self.rows[following]) - row, int(self.columns[following]) - column)
+        return [(row + down, column + right) for down, right in offsets]
 
 
 def track_problem(terrain: NDArray[np.uint8], settings: Values) -> Problem:

@@ -24,6 +24,8 @@ def test_lesson_ends_for_someone_who_does_what_it_says(drive, key, lesson):
     async def script(user):
         await user.press(str(key), drawn=False)
         for prompt in lesson.prompts:
+            assert ("panel on the right" in prompt.text) <= ("V(s) ←" in user.text)
+            assert ("table" in prompt.text) <= ("return steps" in user.words)
             assert prompt.text in " ".join(user.text.replace("▌", "").split())
             keys = {"": "greater_than_sign", "arrows": "up"}.get(prompt.until, prompt.until)
             await user.press(f"{keys} " * prompt.times, drawn=False)

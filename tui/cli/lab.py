@@ -15,11 +15,14 @@ from engine.session import Setup
 from engine.settings import read_pairs
 from tui.cli.launch import launch, look_options
 from tui.cli.options import algorithm_options, completing, problem_options, spec_of
+from tui.render.curves import PLOTS
 from tui.render.views import VIEW_NAMES
 from tui.scene import SCREENS, Scene
 
 
 def lab_command(family: Family, problem: str, algo: str, summary: str) -> click.Command:
+    curves = [plot.name for plot in PLOTS[family]]
+
     @click.command(SCREENS[family], help=summary)
     @problem_options(problem)
     @algorithm_options(family)
@@ -36,6 +39,9 @@ def lab_command(family: Family, problem: str, algo: str, summary: str) -> click.
         shell_complete=completing(VIEW_NAMES),
         help=f"{', '.join(VIEW_NAMES)}.",
     )
+    @click.option(
+        "--curve", metavar="NAME", shell_complete=completing(curves), help=f"{', '.join(curves)}."
+    )
     @look_options
     def command(**options: Any) -> None:
         spec, seeds = spec_of(options, family, algo)
@@ -43,10 +49,12 @@ def lab_command(family: Family, problem: str, algo: str, summary: str) -> click.
         at = read_position(options["at"]) if options["at"] else END if graded else Position()
         if (view := options["view"] or ("loss" if graded else "value")) not in VIEW_NAMES:
             raise unknown("view", view, VIEW_NAMES)
+        if (curve := options["curve"] or "") and curve not in curves:
+            raise unknown("curve", curve, curves)
         setup = Setup(spec, seeds, at)
         if options["versus"]:
             setup = _versus(setup, options["versus"], family)
-        launch(SCREENS[family], Scene(setup, view, typed=True))
+        launch(SCREENS[family], Scene(setup, view, curve, typed=True))
 
     return command
 

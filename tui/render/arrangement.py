@@ -40,7 +40,8 @@ class Box(NamedTuple):
         return boxes
 
     def halves(self) -> list["Box"]:
-        return self.across(self.width // 2)
+        half = (self.width - 1) // 2
+        return self.across(half, half)[:2]
 
 
 Places: TypeAlias = dict[str, Box]
@@ -63,7 +64,7 @@ def arrange(width: int, height: int, focus: str, showing: Trial, rival: bool, ru
         places |= _compared(body, showing, runs)
     else:
         left = width - 1 - (33 if width < 100 else min(60, width * 3 // 8))
-        top = body.height - (8 if height < _ROOMY else height // 3)
+        top = body.height - (_low_charts(body) if height < _ROOMY else height // 3)
         # The inspector can spare two columns, if they let the map show more.
         left += 2 * any(
             showing(left + 2, h).detail > showing(left, h).detail for h in (top, height)
@@ -77,6 +78,11 @@ def arrange(width: int, height: int, focus: str, showing: Trial, rival: bool, ru
     return {name: box for name, box in places.items() if box.width > 0 and box.height > 0}
 
 
+def _low_charts(body: Box) -> int:
+    """Their rows on a small screen, where they give way to a map of ten."""
+    return min(8, max(5, body.height - 12))
+
+
 def _tall(whole: Box, left: int, runs: int) -> Places:
     board, column = whole.across(left)
     roomy = whole.height >= _ROOMY
@@ -84,14 +90,14 @@ def _tall(whole: Box, left: int, runs: int) -> Places:
     chart = (whole.height - status) // 4 + 1 if roomy else 7
     second = runs or chart * roomy
     why = whole.height - status - chart - second
-    if why < 9:
-        why, chart = (why + chart, 0) if roomy else (0, why + chart)
+    if why < 8:
+        why, chart = (0, why + chart) if runs and not roomy else (why + chart, 0)
     names = ("why", "chart1", "runs" if runs else "chart2", "status")
     return {"map": board} | _named(names, column.down(why, chart, second))
 
 
 def _compared(body: Box, showing: Trial, runs: int) -> Places:
-    half, least = (body.width - 1) // 2, 8 if body.height < _ROOMY else 14
+    half, least = (body.width - 1) // 2, _low_charts(body) if body.height < _ROOMY else 14
     maps = showing(half, body.height - least)
     if maps.detail < min(1.9, showing(half, body.height).detail):
         return _named(("map", "rival"), body.halves())

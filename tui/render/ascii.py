@@ -1,7 +1,7 @@
 """Stand-ins, one cell for one, for fonts that lack the drawing characters."""
 
 _STAND_INS = {
-    "-": "─━╌−–—╴╶╸╺▔▁",
+    "-": "⠉⠒⠤⣀─━−–—╴╶╸╺▔▁",
     "|": "┊│┃▏▕▎▊▐▌▍▋▉║",
     "+": "╭╮╯╰┌┐└┘├┤┬┴┼┏┓┗┛±✚▲",
     "#": "█▀▄▆▇▓■",

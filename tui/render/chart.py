@@ -18,6 +18,8 @@ from tui.render.numbers import count, figure
 MARKERS = "●◆✚■▼✕"
 _FAINT = 250
 """A colour number that no series has."""
+_DASHES = ("⠉⠒⠤⣀", "⠁⠂⠄⡀")
+"""For each level, at every height within a character."""
 _PAINTED = re.compile(r"\x1b\[38;5;(\d+)m([^\x1b]*)|\x1b\[[\d;]*m|([^\x1b]+)")
 
 
@@ -69,9 +71,10 @@ def draw_chart(chart: Chart, width: int, height: int, look: Look) -> list[Line]:
     labels = _y_labels(low, high, rows, chart)
     gutter = max(map(len, labels))
     canvas = sketch(series, (left, right), (low, high), width - gutter - 1, rows, look)
-    for level, dash in zip(levels, "╌·", strict=False):
+    for level, dashes in zip(levels, _DASHES, strict=False):
         if np.isfinite(level):
-            row = canvas[_cell(level, high, low, rows)]
+            line_number, dot = divmod(_cell(level, high, low, 4 * rows), 4)
+            dash, row = dashes[dot], canvas[line_number]
             row[:] = [(dash, look.muted) if cell[0] == " " else cell for cell in row]
     if left <= chart.cursor <= right:
         column = _cell(chart.cursor, left, right, width - gutter - 1)
@@ -82,7 +85,7 @@ def draw_chart(chart: Chart, width: int, height: int, look: Look) -> list[Line]:
     if len([s for s in chart.series if s.label and s.colour is not None]) > 1:
         for s in series:
             if s.label and s.colour is not None:
-                row = canvas[_cell(s.y[-1], high, low, rows)]
+                row = canvas[_cell(s.y[-1], high, low, 4 * rows) // 4]
                 row[_cell(s.x[-1], left, right, len(row))] = _marker(s.colour, look)
     body = [
         list(Segment.simplify(line((label.rjust(gutter), look.muted), ("│", look.faint), *row)))
@@ -114,7 +117,7 @@ def _span(values: Floats) -> tuple[float, float]:
 
 
 def _cell(value: float, first: float, last: float, cells: int) -> int:
-    return min(cells - 1, max(0, int((value - first) / (last - first) * cells)))
+    return min(cells - 1, max(0, round((value - first) / (last - first) * (cells - 1))))
 
 
 def sketch(
@@ -188,8 +191,11 @@ def _legend(chart: Chart, look: Look, in_full: bool) -> list[Line]:
         for s in labelled
     ]
     return items + [
-        line((dash, look.muted), f" {level.label}" + f" {figure(level.y, 3)}" * in_full)
-        for level, dash in zip(chart.levels, "╌·", strict=False)
+        line(
+            (dashes[1], look.muted),
+            f" {level.label}" + f" {figure(level.y, 3)}" * in_full,
+        )
+        for level, dashes in zip(chart.levels, _DASHES, strict=False)
         if np.isfinite(_scaled(level.y, chart.log_y))
     ]
 

@@ -13,6 +13,7 @@ from engine.planners.planner import Plan
 from engine.sight import Sight
 from engine.spread import band_of, interval_name
 from tui.render.chart import Chart, Level, Series
+from tui.render.runs import label_among
 
 
 class Plot(NamedTuple):
@@ -27,7 +28,13 @@ class Plot(NamedTuple):
     log_y: bool = False
     log_x: bool = False
 
+    @property
+    def name(self) -> str:
+        return next(iter(self.columns)).replace("_", "-")
 
+
+_GIVEN = {"exploring": "played", "greedy": "exact"}
+"""The labels for a given policy, which neither explores nor is greedy."""
 _NOISY = ("return", "steps")
 PLOTS: dict[Family, tuple[Plot, ...]] = {
     "planner": (
@@ -94,21 +101,18 @@ def chart_of(plot: Plot, sights: Sequence[Sight | None], smooth: bool, flip_log:
     """Each run has the colour of its place. None keeps a colour for a run that is not drawn."""
     drawn = [(colour, sight) for colour, sight in enumerate(sights) if sight]
     first, series = drawn[0][1], []
+    columns = plot.columns
+    if first.given is not None:
+        columns = {n: _GIVEN.get(label, label) for n, label in columns.items() if n != "epsilon"}
     if len(drawn) > 1:
-        name, label = next(iter(plot.columns.items()))
+        name, label = next(iter(columns.items()))
         for colour, sight in reversed(drawn):
-            series += _series(sight, name, sight.label, colour, smooth)
-        title = f"{plot.title}, {label}" if label and len(label) > 1 else label or plot.title
+            series += _series(sight, name, label_among(sight, sights), colour, smooth)
+        title = f"{plot.title}, {label}" if len(label) > 1 else label or plot.title
     else:
         title = plot.title
-        for colour, (name, label) in enumerate(plot.columns.items()):
-            if name != "epsilon" or first.given is None:
-                label = (
-                    label
-                    if first.given is None
-                    else {"exploring": "played", "greedy": "exact"}.get(label, label)
-                )
-                series += _series(first, name, label, colour, smooth)
+        for colour, (name, label) in enumerate(columns.items()):
+            series += _series(first, name, label, colour, smooth)
     learns = first.algorithm.family == "learner"
     chart = Chart(
         title + " (log)" * plot.log_y,

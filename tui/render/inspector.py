@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from engine.arrays import NONE
 from engine.explain import Backup, Term, backup_of
-from engine.layout import LineLayout
+from engine.layout import LineLayout, MapLayout
 from engine.learners.learner import Experience
 from engine.planners.planner import Plan
 from engine.problem import Problem
@@ -16,6 +16,8 @@ from tui.render.look import Look
 from tui.render.numbers import count, counted, figure, operand
 
 _MOST_TERMS = 200
+_NOISE = 1e-13
+"""The share of a value that is mere rounding."""
 
 
 class Inspection(NamedTuple):
@@ -26,8 +28,11 @@ class Inspection(NamedTuple):
 def state_title(problem: Problem, state: int) -> str:
     """A bare number is told what it counts."""
     name, layout = problem.state_names[state], problem.layout
-    kind = layout.state_axis if isinstance(layout, LineLayout) else "state"
-    return f"{kind} {name}" if name.isdigit() else name
+    if not name.isdigit():
+        return name
+    if isinstance(layout, MapLayout):
+        return f"state {name} at r{layout.rows[state]}c{layout.columns[state]}"
+    return f"{layout.state_axis if isinstance(layout, LineLayout) else 'state'} {name}"
 
 
 def open_pair(sight: Sight, state: int, action: int | None) -> int:
@@ -54,7 +59,7 @@ def inspect(
         _last_move(sight, estimate, width, height, look) if isinstance(estimate, Experience) else []
     )
     if state == NONE or not sight.problem.choices.pairs_of(state):
-        title = "No state" if state == NONE else state_title(sight.problem, state)
+        title = "Not a state" if state == NONE else state_title(sight.problem, state)
         text = (
             "The agent never stands here."
             if state == NONE
@@ -81,7 +86,9 @@ def _aside(sight: Sight, state: int, look: Look) -> Line | None:
     if sight.problem.caveat:
         return line(("estimated model", look.warning))
     phase = sight.estimate.status.phase if isinstance(sight.estimate, Plan) else None
-    return line((phase.name, look.accent)) if phase and phase.name != "sweep" else None
+    if phase and phase.name != "sweep":
+        return line((phase.name, look.accent))
+    return None if sight.snapshot.rounds > 1 else line(("←↑↓→ move", look.muted))
 
 
 def _sums(
@@ -89,13 +96,8 @@ def _sums(
 ) -> tuple[list[Line], frozenset[int]]:
     backup, phase = backup_of(sight.problem.model, plan, state), plan.status.phase
     digits = 3 if width < 44 else 4
-    exact = f", exact {figure(sight.truth.values[state], 4)}" if sight.truth else ""
-    if backup.done:
-        values = f"was {figure(backup.old)}, now {figure(backup.new)}{exact}"
-        if len(values) > width:
-            values = f"{figure(backup.old)} → {figure(backup.new)}{exact.replace(',', '')}"
-    else:
-        values = f"now {figure(backup.new, 4)}{exact}; up next:"
+    values = _standing(sight, state, backup.old if backup.done else None, width)
+    values += "; up next:" * (not backup.done)
     top = [*wrapped(phase.formula, width, look.muted)] if phase else []
     top += wrapped(values, width)
 
@@ -120,6 +122,16 @@ def _sums(
                 sight, sums[pair], plan.gamma, width, spare, digits, look, pair == opened
             )
     return lines, frozenset(term.next_state for term in terms[:_MOST_TERMS]) - {NONE}
+
+
+def _standing(sight: Sight, state: int, old: float | None, width: int) -> str:
+    """A state's value before and after its last update, and its exact one."""
+    now = figure(sight.estimate.values[state])
+    exact = [f"exact {figure(sight.truth.values[state])}"] if sight.truth else []
+    if old is None:
+        return ", ".join([f"now {now}", *exact])
+    text = ", ".join([f"was {figure(old)}", f"now {now}", *exact])
+    return text if len(text) <= width else " ".join([f"{figure(old)} → {now}", *exact])
 
 
 def _tight(arithmetic: str) -> str:
@@ -209,6 +221,8 @@ def _last_move(sight: Sight, seen: Experience, width: int, height: int, look: Lo
         return lines + wrapped("No update until the episode ends.", width, look.muted)
     digits, roomy = 4 if width < 44 else 5, height >= 15
     error, letter = last.target - last.old, "V" if seen.q is None else "Q"
+    if abs(error) < _NOISE * abs(last.target):
+        error = 0.0
     if last.updated != last.state:
         lines += wrapped(f"Back at {problem.state_names[last.updated]}:", width)
     sums = (
@@ -244,13 +258,8 @@ def _estimates(
 ) -> list[Line]:
     truth, known = sight.truth, bool(seen.known[state])
     if seen.q is None:
-        exact = f", exact {figure(truth.values[state])}" if truth else ""
-        now, change = seen.values[state], seen.change[state]
-        text = (
-            f"was {figure(now - change)}, now {figure(now)}{exact}"
-            if known
-            else f"no estimate{exact}"
-        )
+        old = seen.values[state] - seen.change[state]
+        text = _standing(sight, state, old if known else None, width)
         taken = [p for p in sight.problem.choices.pairs_of(state) if sight.tied[p]][
             : max(0, room - 2)
         ]

@@ -18,7 +18,7 @@ from tui.render.inspector import Inspection, inspect, open_pair
 from tui.render.lines import Line
 from tui.render.look import Look
 from tui.render.paint import Paint, Path
-from tui.render.runs import at_cursor, run_table, story, where
+from tui.render.runs import at_cursor, label_among, run_table, story, where
 from tui.render.views import VIEWS, View, views_of
 
 MOST_PINS = 4
@@ -89,7 +89,9 @@ class LabPicture:
                 self.runs, box.width, self.look, self.viewing.view == "rollout"
             )
             if len(self.sights) > 1 and "why" not in places:
-                drawn["runs"] += at_cursor(self.sights, self.state, box.width, self.look)
+                opened = at_cursor(self.sights, self.state, box.width, self.look)
+                short = len(drawn["runs"]) + len(opened) > box.height
+                drawn["runs"] = drawn["runs"][short : box.height - len(opened) + short] + opened
         return drawn
 
     def chart(self, name: str, box: Box) -> list[Line]:
@@ -120,11 +122,15 @@ class LabPicture:
         viewing, paint = self.viewing, self.viewing.paint(sight)
         title = f"{paint.title} · {where(sight)}"
         if len(self.sights) > 1:
-            title = f"{self._name(number)}{paint.title} · {sight.label}"
-            if sight.spec == self.sights[1 - number].spec:
-                title = f"{self._name(number)}{paint.title} · {where(sight)}"
+            title = f"{self._name(number)}{paint.title} · {label_among(sight, self.sights)}"
             differ = self.sights[0].disagrees_with(self.sights[1])
             paint = replace(paint, marks={"≠": ("they differ", differ), **paint.marks})
+            other = self.sights[1 - number]
+            # Values under different discounts are not in the same units.
+            if other.settings["gamma"] == sight.settings["gamma"] and viewing.view_of(
+                other
+            ) is viewing.view_of(sight):
+                paint = replace(paint, scale=paint.scale.union(viewing.paint(other).scale))
         paint = replace(paint, heading=title, lit=inspection.draws_on)
         estimate = sight.estimate
         if viewing.view == "rollout":

@@ -11,8 +11,9 @@ def figure(value: float | None, digits: int = 4) -> str:
         return "–"
     if math.isinf(value):
         return "∞" if value > 0 else "−∞"
-    if 10**digits <= round(abs(value)) < 1e12:
-        return f"{value:,.0f}".replace("-", "−")
+    if 10 ** min(digits, 4) <= round(abs(value)) < 1e12:
+        decimals = max(0, digits - len(f"{abs(value):.0f}"))
+        return f"{round(value, decimals):,}".removesuffix(".0").replace("-", "−")
     text = f"{value + 0.0:.{digits}g}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
     return "−" + text[1:] if text.startswith("-") else text
 
@@ -43,7 +44,9 @@ def short(value: float, room: int) -> str:
 
 
 def count(value: float) -> str:
-    """1200 as 1.2k."""
+    """5000 as 5k, and 12,345 as 12.3k."""
+    if abs(value) < 10_000 and value % 100:
+        return figure(value, 3 + (abs(value) >= 1000))
     for scale, suffix in _SUFFIXES:
         if abs(value) >= 0.9995 * scale:
             return figure(value / scale, 3) + suffix

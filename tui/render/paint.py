@@ -32,6 +32,9 @@ class Scale(NamedTuple):
         levels = np.minimum((shares * steps).astype(np.int32), steps - 1)
         return np.where(np.isnan(amounts), NONE, levels)
 
+    def union(self, other: "Scale") -> "Scale":
+        return self._replace(low=min(self.low, other.low), high=max(self.high, other.high))
+
     def legend(self, look: Look) -> Line:
         low, high = (count(v) if abs(v) >= 1000 else figure(v, 2) for v in (self.low, self.high))
         ramp = line(*((" ", style) for style in look.ramp(self.signed)))

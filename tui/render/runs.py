@@ -38,18 +38,35 @@ def sentences(sight: Sight) -> list[str]:
     return [*notes, first, worth, *rest, sight.problem.caveat]
 
 
+def label_among(sight: Sight, others: Sequence[Sight | None]) -> str:
+    """A run is told from itself at another moment by where it stands."""
+    twins = [other for other in others if other and other.spec == sight.spec]
+    return where(sight) if len(twins) > 1 else sight.label
+
+
 def comparison(left: Sight, right: Sight) -> list[str]:
     places = dict.fromkeys(where(sight) for sight in (left, right))
     differ = int(left.disagrees_with(right).sum())
     choice = f"they differ in {counted(differ, 'state')}" if differ else "they do not differ"
     marked = list(zip(MARKERS, (left, right), strict=False))
+    errors = [sight.rms_error for sight in (left, right)]
+    if (
+        left.given is not None
+        and right.given is not None
+        and not differ
+        and all(map(math.isfinite, errors))
+    ):
+        choice = " and ".join(
+            f"{m} is off by {figure(e, 2)}" for m, e in zip(MARKERS, errors, strict=False)
+        )
+        return [f"{' beside '.join(places).capitalize()}: {choice} (root mean square)."]
     return [
         *left.problem.notes,
         f"{' beside '.join(places).capitalize()}: {choice}.",
         *(
             f"{marker} has finished."
             for marker, sight in marked
-            if sight.snapshot.finished and len(places) > 1
+            if sight.snapshot.finished and not (left.snapshot.finished and right.snapshot.finished)
         ),
         *(worth_of(sight, f"{marker}'s policy") for marker, sight in marked),
     ]
@@ -158,7 +175,10 @@ def run_table(sights: Sequence[Sight], width: int, look: Look, paths: bool) -> l
         shares = sight.appraisal.measures if sight.appraisal else {}
         rows.append(
             [
-                (f"{MARKERS[number % len(MARKERS)]} {sight.label}", look.series(number)),
+                (
+                    f"{MARKERS[number % len(MARKERS)]} {label_among(sight, sights)}",
+                    look.series(number),
+                ),
                 *(
                     [done, earned, steps, duration(sight.snapshot.seconds).replace(" ", "")]
                     if effort
@@ -167,7 +187,8 @@ def run_table(sights: Sequence[Sight], width: int, look: Look, paths: bool) -> l
                 *(percent(shares.get(name, math.nan)) for name in measures),
             ]
         )
-    return [heading("Runs", width, look), *columns(rows, width)]
+    note = line(("as shares of moves", look.muted)) if measures else None
+    return [heading("Runs", width, look, note), *columns(rows, width)]
 
 
 def at_cursor(sights: Sequence[Sight], state: int, width: int, look: Look) -> list[Line]:
@@ -177,7 +198,7 @@ def at_cursor(sights: Sequence[Sight], state: int, width: int, look: Look) -> li
     problem = sights[0].problem
     rows: list[list[Part]] = [
         [
-            (f"{MARKERS[number]} {sight.label}", look.series(number)),
+            (f"{MARKERS[number]} {label_among(sight, sights)}", look.series(number)),
             problem.action_names[sight.arrows[state]] if sight.arrows[state] != NONE else "–",
             figure(sight.estimate.values[state]),
             (f"exact {figure(sight.truth.values[state])}" if sight.truth else "", look.muted),

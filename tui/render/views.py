@@ -61,6 +61,11 @@ def _signed(sight: Sight, title: str, amounts: Floats) -> Paint:
     return Paint(sight, title, amounts, scale_over(amounts, signed=True), sight.arrows)
 
 
+def _error(sight: Sight, action: int) -> Paint:
+    paint = _signed(sight, "Error", sight.error)
+    return _marking_wrong(paint) if sight.given is None else paint
+
+
 def _exact(sight: Sight, action: int) -> Paint:
     assert sight.truth
     values, arrows = (
@@ -94,7 +99,7 @@ def _time(sight: Sight, action: int) -> Paint:
 
 VIEWS = (
     View("value", "Each state's estimated value, with the action that it takes.", _value),
-    View("policy", "Each state's best actions, shaded by their lead over the next.", _policy),
+    View("policy", "Each state's best actions, and their lead over the next.", _policy),
     View(
         "action",
         "The value of one action everywhere. Tab changes the action.",
@@ -103,13 +108,13 @@ VIEWS = (
     ),
     View(
         "change",
-        "What the last update added to each state.",
+        "What each state gained in its own latest update.",
         lambda sight, _: _signed(sight, "Last change", sight.where_known(sight.estimate.change)),
     ),
     View(
         "error",
         "The estimate less the exact value, with wrong choices marked.",
-        lambda sight, _: _marking_wrong(_signed(sight, "Error", sight.error)),
+        _error,
         lambda sight: sight.truth,
     ),
     View("exact", "The exact answer.", _exact, lambda sight: sight.truth),

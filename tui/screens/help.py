@@ -24,6 +24,7 @@ WORDS = {
     "tie": "Actions of equal value. A dot stands for the arrow where all of them tie.",
     "exploring return": "What a learner earns while it still takes random actions.",
     "rollout": "One episode played by the present policy, without learning or exploring.",
+    "crash, edge": "On a track, the shares of moves that hit a wall, and that begin beside one.",
     "why": "Move the cursor to a state: the panel beside the map gives each action's sum.",
 }
 

@@ -15,6 +15,7 @@ from tui.actions import Action
 from tui.render.arrangement import Box
 from tui.render.boards import board_for
 from tui.render.boards.board import Board
+from tui.render.curves import PLOTS
 from tui.render.lab import MOST_PINS, LabPicture, Viewing
 from tui.render.lines import Line
 from tui.render.numbers import figure
@@ -79,23 +80,25 @@ class Lab(TellingPage):
         if not self.frame:
             return ""
         sight = self.sight
-        parts = [
-            sight.problem.name,
-            sight.algorithm.title,
-            f"γ {figure(sight.settings['gamma'], 8)}",
+        gamma = f"γ {figure(sight.settings['gamma'], 8)}"
+        policy = f" of {sight.spec.policy.title}" if sight.spec.policy else ""
+        title, name = (text + policy for text in (sight.algorithm.title, sight.algorithm.name))
+        texts = [
+            " · ".join([sight.problem.name, *p]) for p in ((title, gamma), (name, gamma), (name,))
         ]
-        if sight.spec.policy:
-            parts[1] += f" of {sight.spec.policy.title}"
-        if len(" · ".join(parts)) > self.room.width - 37:
-            parts[1] = sight.algorithm.name
-        return " · ".join(parts)
+        return next((text for text in texts if len(text) <= self.room.width - 37), texts[-1])
 
     def command(self) -> str:
-        return Scene(self.setup, self.viewing.view).command(self.tab)
+        return self._scene(self.setup).command(self.tab)
+
+    def _scene(self, setup: Setup) -> Scene:
+        plot = self.viewing.plot
+        return Scene(setup, self.viewing.view, PLOTS[self.family][plot].name if plot else "")
 
     def open(self, subject: object) -> None:
         if isinstance(subject, Scene):
-            self.viewing.focus = "all"
+            curves = {plot.name: number for number, plot in enumerate(PLOTS[self.family])}
+            self.viewing.focus, self.viewing.plot = "all", curves.get(subject.curve, 0)
             self.show_view(subject.view)
             self.start(subject.setup, self._typed if subject.typed else None)
         elif not self.frame and not self._opening:
@@ -222,7 +225,7 @@ class Lab(TellingPage):
                 f"{sight.problem.name}, {sight.algorithm.title}, {unit} {sight.snapshot.rounds:,}"
             )
             with suppress(OSError, InputError):
-                save_last_run(self.tab, description, Scene(frame.setup, self.viewing.view))
+                save_last_run(self.tab, description, self._scene(frame.setup))
 
 
 class Step(Lab):

@@ -91,7 +91,9 @@ class Page(Screen[None], inherit_bindings=False):
             Action("T", "theme", "Switch between the dark and light themes.", shell.switch_theme),
             Action("ctrl+p", "palette", "Find any action by name.", self._show_palette),
             Action("question_mark f1", "help", "Search the help.", self._show_help, rank=0),
-            Action("q", "quit", "Quit. Nothing is lost.", shell.leave, rank=0),
+            Action(
+                "q", "quit", "Quit. Hands, edits and the last run are kept.", shell.leave, rank=0
+            ),
         ]
         return [*lesson, *self.actions(), *everywhere]
 
@@ -129,6 +131,7 @@ class Page(Screen[None], inherit_bindings=False):
         if not (lesson := self.shell.lesson):
             return []
         rows = wrapped(lesson.text, self.app.size.width - 2)
+        rows += [[]] * (2 - len(rows))  # The panes below should not jump from prompt to prompt.
         return [
             line(("▌", self.look.warning), *((s.text, self.look.strong) for s in r)) for r in rows
         ]

@@ -28,7 +28,7 @@ def test_any_numbers_are_drawn_within_the_room(ys, size, logs, level):
 def test_rising_line_runs_from_corner_to_corner_under_its_level():
     series = [Series("", np.array([0, 10]), np.array([0, 5]))]
     rows = plain(draw_chart(Chart("T", series, [Level("best", 10)]), 30, 7, Look())).splitlines()
-    assert rows[1] == "10│" + "╌" * 27
+    assert rows[1] == "10│" + "⠉" * 27
     assert rows[5].startswith(" 0│⣀")
     assert len(rows[3]) == 30
     assert rows[6].split() == ["0", "10"]

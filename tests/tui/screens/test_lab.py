@@ -230,6 +230,29 @@ def test_comparison_shows_that_sarsa_keeps_away_from_the_cliff(drive):
     drive("watch", script)
 
 
+def test_two_moments_of_one_run_share_a_scale_and_say_how_far_off_each_is(drive):
+    async def script(user):
+        late, early = map(float, re.findall(r"is off by ([\d.]+)", user.words))
+        assert late < early / 3
+        scales = re.findall(r"−([\d.]+) +\1\b", user.text.splitlines()[1])
+        assert len(scales) == 2
+        assert scales[0] == scales[1]
+
+    command = "watch blackjack --policy stick-on-20 --at end --versus at=10000 --view error"
+    drive(command, script, (140, 42))
+
+
+def test_zooming_in_and_out_again_restores_the_map(drive):
+    async def script(user):
+        before = user.text
+        await user.press("z z z")
+        assert "↑" in user.text.splitlines()[5][:46]
+        await user.press("Z Z Z")
+        assert user.text == before
+
+    drive("step grid --set size=300 --algo fastest --at end", script)
+
+
 def test_pinned_run_stays_on_the_curves_and_in_the_table(drive):
     async def script(user):
         await user.press("P a")
@@ -321,7 +344,7 @@ def test_help_is_searchable(drive):
 
 def test_shown_command_repeats_what_is_on_screen(drive):
     async def first(user):
-        await user.press("n n m m v")
+        await user.press("n n m m v c")
         return user.page.command(), [sight.estimate.q for sight in user.page.frame.sights]
 
     async def second(user):

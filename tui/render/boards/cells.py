@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 from rich.segment import Segment
@@ -12,8 +12,9 @@ from rich.style import Style
 from engine.arrays import NONE, Ints
 from engine.layout import Sheet, SheetLayout, Terrain
 from engine.problems.racetrack import TrackLayout
+from tui.render.boards.fit import Zoom
 from tui.render.chart import MARKERS
-from tui.render.lines import Line, line
+from tui.render.lines import Line
 from tui.render.look import Look
 from tui.render.numbers import short
 from tui.render.paint import Paint, scale_over
@@ -27,29 +28,13 @@ SIGNS = {
     Terrain.PENALTY: ("▼", "costly"),
     Terrain.BONUS: ("▲", "bonus"),
 }
-FOG, TIE, CROSSING = "░", "·", "≡"
+FOG, TIE, CROSSING, TRAIL = "░", "·", "≡", "•"
 _NO_STANDING = (Terrain.GOAL, Terrain.PIT, Terrain.CLIFF)
 _TERRAINS = {terrain.value: terrain for terrain in Terrain}
 
 
-class Zoom(NamedTuple):
-    """A cell's size in characters or, if `block` is set, the cells across in half a character."""
-
-    width: int
-    height: int
-    block: int = 0
-
-    def size(self, rows: int, columns: int) -> tuple[int, int]:
-        """The width and height of so many cells."""
-        if self.block:
-            return math.ceil(columns / self.block), math.ceil(rows / self.block / 2)
-        return columns * self.width, rows * self.height
-
-    def holds(self, width: int, height: int) -> tuple[int, int]:
-        """The rows and columns that fit."""
-        if self.block:
-            return max(1, height) * 2 * self.block, max(1, width) * self.block
-        return max(1, height // self.height), max(1, width // self.width)
+Cell: TypeAlias = tuple[int, int]
+"""A row and a column."""
 
 
 class Cells:
@@ -66,15 +51,17 @@ class Cells:
             totals = sheet.totals(np.nan_to_num(paint.amounts))
             self._totals = np.where(totals > 0, totals, np.nan)
             self.scale = scale_over(self._totals.ravel(), log=True)
-        self._fills = look.ramp(self.scale.signed)
-        self.lit: set[tuple[int, int]] = set()
-        self.agent: tuple[int, int] | None = None
-        self.trodden: dict[tuple[int, int], dict[int, int]] = {}
+        self.fills = look.ramp(self.scale.signed)
+        self.lit: set[Cell] = set()
+        self.agent: Cell | None = None
+        self.trodden: dict[Cell, dict[int, int]] = {}
         """By cell: the colour of each path through it, and the state that it was in."""
+        self.passed: dict[Cell, int] = {}
+        """The cells that a car flew over, with the colour of its path."""
         self._rows: dict[object, list[Line]] = {}
         """As drawn so far, so that moving the cursor costs only the rows that it touches."""
 
-    def _amounts(self, rows: slice, columns: slice) -> np.ndarray:
+    def amounts(self, rows: slice, columns: slice) -> np.ndarray:
         if self._totals is not None:
             return self._totals[rows, columns]
         states = self.states[rows, columns]
@@ -86,13 +73,9 @@ class Cells:
         size = max(abs(self.scale.low), abs(self.scale.high))
         return 10.0 ** -math.floor(math.log10(size) - 1) if size < 0.05 else 1.0
 
-    def draw(
-        self, rows: range, columns: range, zoom: Zoom, cursor: tuple[int, int] | None
-    ) -> list[Line]:
-        if zoom.block:
-            return self._blocks(rows, columns, zoom.block, cursor)
-        amounts = self._amounts(slice(rows.start, rows.stop), slice(columns.start, columns.stop))
-        levels = self.scale.levels(amounts, len(self._fills) if self.look.colours else 10).tolist()
+    def draw(self, rows: range, columns: range, zoom: Zoom, cursor: Cell | None) -> list[Line]:
+        amounts = self.amounts(slice(rows.start, rows.stop), slice(columns.start, columns.stop))
+        levels = self.scale.levels(amounts, len(self.fills) if self.look.colours else 10).tolist()
         lines: list[Line] = []
         for row, row_amounts, row_levels in zip(rows, amounts.tolist(), levels, strict=True):
             lit = frozenset(cell for cell in self.lit if cell[0] == row)
@@ -108,7 +91,7 @@ class Cells:
         row: int,
         cells: Iterable[tuple[int, float, int]],
         zoom: Zoom,
-        cursor: tuple[int, int] | None,
+        cursor: Cell | None,
     ) -> list[Line]:
         block: list[Line] = [[] for _ in range(zoom.height)]
         fences = self.sheet.fences if zoom.width > 1 else None
@@ -122,28 +105,24 @@ class Cells:
                 part.append(Segment(text, style + Style(underline=False) if inner else style))
                 if fences is not None and fences[row, column]:
                     part[-1:] = [part[-1]._replace(text=text[:-1]), Segment("█", self.look.faint)]
-                    self._sign(*SIGNS[Terrain.WALL])
+                    self.sign(*SIGNS[Terrain.WALL])
         return [list(Segment.simplify(part)) for part in block]
 
-    def _cell(
-        self, cell: tuple[int, int], amount: float, level: int, zoom: Zoom
-    ) -> tuple[list[str], Style]:
+    def _cell(self, cell: Cell, amount: float, level: int, zoom: Zoom) -> tuple[list[str], Style]:
         look, paint = self.look, self.paint
         terrain, state = _TERRAINS[self.sheet.terrain.item(cell)], self.states.item(cell)
-        sign = self._sign(*SIGNS[terrain]) if terrain else ""
+        sign = self.sign(*SIGNS[terrain]) if terrain else ""
         if terrain == Terrain.WALL:
             return [sign * zoom.width] * zoom.height, look.faint
         if cell == self.agent:
-            sign, style = self._sign("@", "agent"), look.agent
+            sign, style = self.sign("@", "agent"), look.agent
         elif cell in self.lit:
             style = look.lit
         elif terrain in _NO_STANDING:
             style = look.good if terrain == Terrain.GOAL else look.warning
         else:
             style = (
-                look.faint
-                if level == NONE or paint.paths
-                else self._fills[level % len(self._fills)]
+                look.faint if level == NONE or paint.paths else self.fills[level % len(self.fills)]
             )
         if terrain in _NO_STANDING:
             return _laid_out(sign, "", zoom, centred=True), style
@@ -155,19 +134,19 @@ class Cells:
             if state == NONE:
                 return _laid_out(sign or ".", "", zoom, centred=True), style
             texts = _laid_out(sign, "", zoom, centred=True)
-            return [text.replace(" ", self._sign(FOG, paint.blank)) for text in texts], (
+            return [text.replace(" ", self.sign(FOG, paint.blank)) for text in texts], (
                 look.muted if sign and style is look.faint else style
             )
         return self._figures(state, sign, amount, level, zoom), style
 
-    def _sign(self, sign: str, meaning: str) -> str:
+    def sign(self, sign: str, meaning: str) -> str:
         self.shown[sign] = meaning
         return sign
 
     def _mark(self, state: int) -> str:
         for mark, (meaning, states) in self.paint.marks.items():
             if state != NONE and states[state]:
-                return self._sign(mark, meaning)
+                return self.sign(mark, meaning)
         return ""
 
     def _figures(self, state: int, sign: str, amount: float, level: int, zoom: Zoom) -> list[str]:
@@ -176,7 +155,7 @@ class Cells:
         arrow = paint.arrows.item(state)
         glyphs = layout.glyphs[arrow] if arrow != NONE else ""
         if not glyphs and paint.sight.estimate.known[state]:
-            glyphs = self._sign(TIE, "all tie")
+            glyphs = self.sign(TIE, "all tie")
         elif glyphs and not paint.numbers:
             choices = paint.sight.problem.choices
             tied = [pair for pair in choices.pairs_of(state) if paint.sight.tied[pair]]
@@ -201,7 +180,7 @@ class Cells:
             return None
         decimals = max(0, usual_room - digits - 1 - (low < 0)) if not self.scale.log else 2
         if self._factor != 1:
-            self._sign("numbers", f"×{1 / self._factor:g}")
+            self.sign("numbers", f"×{1 / self._factor:g}")
         return digits, min(decimals, 3 - min(digits, 3))
 
     def _number(self, amount: float, room: int, usual_room: int) -> str:
@@ -219,11 +198,11 @@ class Cells:
             else short(value, room)
         )
 
-    def _on_path(
-        self, cell: tuple[int, int], sign: str, style: Style, zoom: Zoom
-    ) -> tuple[list[str], Style]:
+    def _on_path(self, cell: Cell, sign: str, style: Style, zoom: Zoom) -> tuple[list[str], Style]:
         layout, passing = self.paint.sight.problem.layout, self.trodden.get(cell)
         assert isinstance(layout, SheetLayout)
+        if not passing and cell in self.passed:
+            return _laid_out(TRAIL, "", zoom, centred=True), self.look.series(self.passed[cell])
         if not passing:
             return _laid_out(
                 sign or ".", "", zoom, centred=True
@@ -231,79 +210,17 @@ class Cells:
         colour, state = next(iter(passing.items()))
         if len(self.paint.paths) > 1:
             text = "".join(MARKERS[each % len(MARKERS)] for each in passing)
-            text = text if len(text) <= zoom.width else self._sign(CROSSING, "several")
+            text = text if len(text) <= zoom.width else self.sign(CROSSING, "several")
         elif isinstance(layout, TrackLayout) and zoom.width > 1:
             text = "".join(str(min(9, abs(speed))) for speed in layout.speed(state))
-            self._sign("21", "speed 2 vertical, 1 across")
+            self.sign("21", "speed 2 vertical, 1 across")
         else:
             taken = self.paint.sight.problem.choices.actions_of(self.paint.sight.policy[[state]])[0]
             text = layout.glyphs[taken] if taken != NONE else TIE
         if cell != self.agent:
-            style = self.look.series(colour) + Style(bold=True, reverse=len(passing) == 1)
+            alone = self.look.series(colour) + Style(bold=True, reverse=True)
+            style = alone if len(passing) == 1 else self.look.strong
         return _laid_out((sign + text)[-zoom.width :], "", zoom, centred=True), style
-
-    def _blocks(
-        self, rows: range, columns: range, block: int, cursor: tuple[int, int] | None
-    ) -> list[Line]:
-        """Two rows of cells to a character. Each stands for the block whose corner it is."""
-        look, window = (
-            self.look,
-            (slice(rows.start, rows.stop, block), slice(columns.start, columns.stop, block)),
-        )
-        styles = [*self._fills, Style(), Style(bgcolor=look.faint.color)]
-        empty, wall = len(styles) - 2, len(styles) - 1
-        amounts = self._amounts(*window)
-        levels = self.scale.levels(amounts, empty)
-        levels[(levels == NONE) | bool(self.paint.paths)] = empty
-        levels[self.sheet.terrain[window] == Terrain.WALL] = wall
-        if (levels == wall).any():
-            self._sign(*SIGNS[Terrain.WALL])
-        levels = np.pad(levels, ((0, len(levels) % 2), (0, 0)), constant_values=empty)
-        if look.colours and not look.ascii:
-            grid = [
-                [
-                    _halves(styles[top], styles[bottom])
-                    for top, bottom in zip(upper, lower, strict=True)
-                ]
-                for upper, lower in zip(levels[::2].tolist(), levels[1::2].tolist(), strict=True)
-            ]
-        else:
-            digits, self.graded = self.scale.levels(amounts, 10)[::2].tolist(), True
-            grid = [
-                [
-                    (
-                        "█"
-                        if level == wall
-                        else " "
-                        if level == empty or look.colours
-                        else str(digit),
-                        styles[level],
-                    )
-                    for level, digit in zip(upper, row, strict=True)
-                ]
-                for upper, row in zip(levels[::2].tolist(), digits, strict=True)
-            ]
-        for (row, column), drawn in self._landmarks(cursor).items():
-            if row in rows and column in columns:
-                grid[(row - rows.start) // block // 2][(column - columns.start) // block] = drawn
-        return [list(Segment.simplify(line(*row))) for row in grid]
-
-    def _landmarks(
-        self, cursor: tuple[int, int] | None
-    ) -> dict[tuple[int, int], tuple[str, Style]]:
-        look, marks = self.look, {}
-        for cell, passing in self.trodden.items():
-            colour = next(iter(passing))
-            marks[cell] = MARKERS[colour % len(MARKERS)], look.series(colour)
-        for terrain in (Terrain.START, Terrain.GOAL):
-            for place in np.flatnonzero(self.sheet.terrain == terrain)[:50].tolist():
-                marks[divmod(place, self.sheet.terrain.shape[1])] = (
-                    self._sign(*SIGNS[terrain]),
-                    look.good,
-                )
-        if self.agent:
-            marks[self.agent] = self._sign("@", "agent"), look.agent
-        return marks | ({cursor: ("+", look.cursor)} if cursor else {})
 
 
 def _bracketed(text: str) -> str:
@@ -311,14 +228,6 @@ def _bracketed(text: str) -> str:
     return (
         f"[{text[1:-1]}]" if len(text) > 2 and text[0] + text[-1] in ("  ", "##", FOG * 2) else text
     )
-
-
-def _halves(top: Style, bottom: Style) -> tuple[str, Style]:
-    if top.bgcolor == bottom.bgcolor:
-        return " ", Style.from_color(None, top.bgcolor)
-    if top.bgcolor is None:
-        return "▄", Style.from_color(bottom.bgcolor)
-    return "▀", Style.from_color(top.bgcolor, bottom.bgcolor)
 
 
 @lru_cache(maxsize=4096)

@@ -1,7 +1,7 @@
 """Maps and card tables: which zoom fits, where each sheet goes, and what scrolls into view."""
 
 from collections.abc import Sequence
-from operator import add
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,29 +10,17 @@ from engine.arrays import Ints
 from engine.layout import Place, Sheet, SheetLayout, Slice, Terrain
 from engine.problem import Problem
 from engine.problems.bins import BinsLayout
+from engine.problems.racetrack import TrackLayout
+from tui.render.boards.blocks import draw_blocks
 from tui.render.boards.board import READABLE, Board, Showing
-from tui.render.boards.cells import FOG, Cells, Zoom
+from tui.render.boards.cells import FOG, Cells
+from tui.render.boards.fit import GAP, STEPS, ZOOMS, Fit, Zoom, best_fit, fit_at, margins
 from tui.render.lines import Line, beside, fitted, flowed, heading, line, width_of
 from tui.render.look import Look
 from tui.render.paint import Paint
 
-ZOOMS = (
-    *(Zoom(*size) for size in ((12, 5), (9, 4), (7, 3), (6, 2), (5, 2), (6, 1), (5, 1), (4, 2))),
-    *(Zoom(width, 1) for width in (4, 3, 2, 1)),
-    *(Zoom(1, 1, block) for block in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 4096)),
-)
-_PRINTED = (Zoom(7, 1), *(zoom for zoom in ZOOMS if zoom.height == 1))
-_SMALLEST_SCROLLED = Zoom(2, 1)
-_WORTH_SCROLLING = 0.6
-"""Arrows on this share of a map tell more than colour alone on all of it."""
-_GAP = 2
-
-
-class _Fit(NamedTuple):
-    zoom: Zoom
-    stacked: bool
-    whole: bool
-    height: int
+_TINY = 24
+"""Characters across: there is no use in zooming out further."""
 
 
 class _Drawn(NamedTuple):
@@ -59,6 +47,7 @@ class SheetBoard(Board):
         self.cursor = Place(0, *map(int, starts[0] if len(starts) else np.array(first.shape) // 2))
         self._chosen_zoom: Zoom | None = None
         self._zoom, self._corner, self._focus = ZOOMS[0], (0, 0), self.cursor
+        self._suited = self._zoom
         self._drawn: list[_Drawn] = []
         self._kept: dict[object, Cells] = {}
 
@@ -111,21 +100,28 @@ class SheetBoard(Board):
         )
 
     def click(self, x: int, y: int) -> None:
-        zoom = self._zoom
         for sheet, left, top, rows, columns in self._drawn:
-            down = (y - top) * 2 * zoom.block if zoom.block else (y - top) // zoom.height
-            right = (x - left) * zoom.block if zoom.block else (x - left) // zoom.width
+            down, right = self._zoom.cells(x - left, y - top)
             if 0 <= down < len(rows) and 0 <= right < len(columns):
                 self._put(sheet, rows[down], columns[right])
 
-    def zoom_by(self, closer: int) -> None:
-        widest = next(
-            n
-            for n, z in enumerate(ZOOMS)
-            if max(z.size(*self._sheets[0].terrain.shape)) <= 24 or z == ZOOMS[-1]
-        )
+    def zoom_by(self, closer: bool) -> None:
         place = ZOOMS.index(self._zoom)
-        self._chosen_zoom = self._zoom = ZOOMS[min(max(place - closer, 0), max(widest, place))]
+        if closer:
+            further = [zoom for zoom in STEPS if ZOOMS.index(zoom) < place][-1:]
+        else:
+            tiny = max(self._zoom.size(*self._sheets[0].terrain.shape)) <= _TINY
+            further = [zoom for zoom in STEPS if ZOOMS.index(zoom) > place and not tiny]
+        # The zoom that suited the room is a stop too.
+        passed = sorted(map(ZOOMS.index, [self._zoom, *further[:1]]))
+        if (
+            self._chosen_zoom
+            and passed[0] <= ZOOMS.index(self._suited) <= passed[-1]
+            and self._zoom != self._suited
+        ):
+            self._chosen_zoom, self._zoom = None, self._suited
+        elif further:
+            self._chosen_zoom = self._zoom = further[0]
 
     @property
     def dials(self) -> list[int]:
@@ -157,62 +153,42 @@ class SheetBoard(Board):
             items.append(line((f"{dial.name}:", look.muted), value))
         return flowed(items, width, 1)
 
-    def _fit(self, width: int, height: int, chosen: Zoom | None) -> _Fit:
-        for zoom in [chosen] if chosen else ZOOMS if self.shows_cursor else _PRINTED:
-            widths, heights = zip(
-                *(map(add, zoom.size(*s.terrain.shape), _margins(s)) for s in self._sheets),
-                strict=True,
-            )
-            across, down, widest, tallest = sum(widths), sum(heights), max(widths), max(heights)
-            if across + _GAP * (len(widths) - 1) <= width and tallest <= height:
-                return _Fit(zoom, stacked=False, whole=True, height=tallest)
-            if widest <= width and down + len(widths) - 1 <= height:
-                return _Fit(zoom, stacked=True, whole=True, height=down + len(widths) - 1)
-            share = min(1, width / widest) * min(1, height / tallest)
-            labelled = bool(self._sheets[0].column_labels) and zoom.width == 1
-            if (
-                chosen
-                or labelled
-                or (
-                    self.shows_cursor
-                    and zoom == _SMALLEST_SCROLLED
-                    and _WORTH_SCROLLING <= share < 1
-                    and height < tallest
-                )
-            ):
-                break
-        return _Fit(zoom, stacked=False, whole=False, height=height)
+    def _fit(self, width: int, height: int) -> Fit:
+        if self._chosen_zoom:
+            return fit_at(self._chosen_zoom, self._sheets, width, height)
+        return best_fit(self._sheets, width, height, scrolls=self.shows_cursor)
 
     def showing(self, width: int, height: int) -> Showing:
         trim = 2 + len(self._dial_lines(width, Look()))
-        zoom, _, whole, rows = self._fit(width, height - trim, None)
+        zoom, _, seen, _, rows = best_fit(self._sheets, width, height - trim, scrolls=True)
         # Values within ±1 need room for their decimals.
         enough = READABLE + 2 * bool(self.layout.value_range)
         detail = 1 / (1 + zoom.block) if zoom.block else min(enough, zoom.width)
         # One more row is for a key that takes two.
         needed = height if self._chosen_zoom else min(height, rows + trim + 1)
-        return Showing(detail - 0.25 * (not whole), needed)
+        return Showing(detail - (1 - max(0, seen)) / 2, needed)
 
     def draw(self, paint: Paint, width: int, height: int, look: Look) -> list[Line]:
         dials = self._dial_lines(width, look)
         room = height - 2 - len(dials)
-        self._zoom, stacked, whole, _ = self._fit(width, room, self._chosen_zoom)
+        self._zoom, stacked, _, together, _ = self._fit(width, room)
+        self._suited = self._suited if self._chosen_zoom else self._zoom
         self._drawn, blocks = [], []
         signs: dict[str, str] = {}
         x, y = 0, 1 + len(dials)
-        for number in range(len(self._sheets)) if whole else [self._focus.sheet]:
+        for number in range(len(self._sheets)) if together else [self._focus.sheet]:
             sheet = self._sheets[number]
-            gutter, header = _margins(sheet)
-            rows, columns = self._window(sheet, width - gutter, room - header)
+            gutter, header = margins(sheet)
+            rows, columns = self._window(number, width - gutter, room - header)
             cells = self._cells(number, paint, look, (rows, columns, self._zoom, self.slice))
             cursor = self.cursor[1:] if self.cursor.sheet == number and self.shows_cursor else None
-            body = cells.draw(rows, columns, self._zoom, cursor)
+            body = (draw_blocks if self._zoom.block else Cells.draw)(
+                cells, rows, columns, self._zoom, cursor
+            )
             blocks.append(_labelled(sheet, body, rows, columns, self._zoom, look))
             self._drawn.append(_Drawn(number, x + gutter, y + header, rows, columns))
             x, y = (
-                (x, y + len(blocks[-1]) + 1)
-                if stacked
-                else (x + width_of(blocks[-1][-1]) + _GAP, y)
+                (x, y + len(blocks[-1]) + 1) if stacked else (x + width_of(blocks[-1][-1]) + GAP, y)
             )
             signs |= cells.shown
         legend = cells.scale.legend(look) if cells.graded and not paint.paths else None
@@ -223,9 +199,10 @@ class SheetBoard(Board):
             body = [row for block in blocks for row in (*block, [])][:-1]
             return [top, *dials, *body, *flowed(key, width)][:height]
         nook = flowed(key, width_of(blocks[-1][-1]))
-        if len(blocks[-1]) + len(nook) <= len(blocks[0]):
+        narrow = all(width_of(row) <= width_of(blocks[-1][-1]) for row in nook)
+        if narrow and len(blocks[-1]) + len(nook) <= len(blocks[0]):
             blocks[-1], key = [*blocks[-1], [], *nook], []
-        return [top, *dials, *beside(blocks, _GAP), *flowed(key, width)][:height]
+        return [top, *dials, *beside(blocks, GAP), *flowed(key, width)][:height]
 
     def _cells(self, number: int, paint: Paint, look: Look, window: object) -> Cells:
         """Those of the last frame, if only the cursor has moved."""
@@ -246,23 +223,27 @@ class SheetBoard(Board):
             for state in path.states:
                 if cell := cell_of(state):
                     cells.trodden.setdefault(cell, {})[path.colour] = state
+            if isinstance(self.layout, TrackLayout):
+                for move in pairwise(path.states):
+                    cells.passed |= dict.fromkeys(self.layout.flown_over(*move), path.colour)
         return cells
 
-    def _window(self, sheet: Sheet, width: int, height: int) -> tuple[range, range]:
+    def _window(self, sheet: int, width: int, height: int) -> tuple[range, range]:
         """It scrolls by half its size at a time, since every scroll repaints it all."""
         spans = []
         for size, room, first, wanted in zip(
-            sheet.terrain.shape,
-            self._zoom.holds(width, height),
+            self._sheets[sheet].terrain.shape,
+            (max(1, room) for room in self._zoom.cells(width, height)),
             self._corner,
             self._focus[1:],
             strict=True,
         ):
-            if not first <= wanted < first + room:
+            if sheet == self._focus.sheet and not first <= wanted < first + room:
                 first = wanted - room // 2
             first = max(0, min(first, size - room))
             spans.append(range(first, min(size, first + room)))
-        self._corner = spans[0].start, spans[1].start
+        if sheet == self._focus.sheet:
+            self._corner = spans[0].start, spans[1].start
         return spans[0], spans[1]
 
     def _key(self, signs: dict[str, str], look: Look) -> list[Line]:
@@ -276,7 +257,7 @@ class SheetBoard(Board):
         names = dict(zip(self.layout.glyphs, self.problem.action_names, strict=False))
         items = [
             *([(more, "more")] if more else []),
-            *([("z", "zooms in")] if self._zoom.block and self.shows_cursor else []),
+            *([("z Z", "zoom")] if (self._zoom.block or more) and self.shows_cursor else []),
             *sorted(signs.items(), key=lambda item: item[0] not in ("numbers", "≠", "!", FOG)),
             *(
                 item
@@ -298,16 +279,10 @@ class SheetBoard(Board):
         ]
 
 
-def _margins(sheet: Sheet) -> tuple[int, int]:
-    """The width of its row labels, and the height of its title and column labels."""
-    gutter = max(map(len, sheet.row_labels), default=-1) + 1
-    return gutter, bool(sheet.title) + bool(sheet.column_labels)
-
-
 def _labelled(
     sheet: Sheet, body: list[Line], rows: range, columns: range, zoom: Zoom, look: Look
 ) -> list[Line]:
-    gutter, _ = _margins(sheet)
+    gutter, _ = margins(sheet)
     if gutter:
         labels: Sequence[str] = [""] * len(body)
         if not zoom.block:
@@ -323,6 +298,7 @@ def _labelled(
         x = gutter + place * zoom.width + max(0, zoom.width - len(label)) // 2
         if x > len(across) - (not across) and x + len(label) <= width_of(body[0]):
             across = across.ljust(x) + label
-    top = [line((" " * gutter + sheet.title, look.strong))] * bool(sheet.title)
+    title = (" " * gutter + sheet.title)[-max(len(sheet.title), width_of(body[0])) :]
+    top = [line((title, look.strong))] * bool(sheet.title)
     top += [line((across, look.muted))] * bool(sheet.column_labels)
     return [fitted(row, width_of(body[0])) for row in top] + body

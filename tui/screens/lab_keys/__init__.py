@@ -1,33 +1,15 @@
 """The keys of Step and Watch."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from importlib.util import find_spec
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.arrays import NONE
-from engine.errors import InputError
-from engine.layout import LineLayout
-from engine.position import END, Position, read_position
-from engine.problems.grid_world import GridLayout
-from engine.session import Job, Session, Unit
 from tui.actions import Action
-from tui.render.arrangement import FOCUSES
-from tui.render.boards.sheets import SheetBoard
-from tui.render.boards.table import TableBoard
-from tui.render.curves import PLOTS
-from tui.render.views import views_of
-from tui.screens.choosers import choose_algorithm, choose_problem, choose_rival
-from tui.screens.dialogs import Option, Picker, Question
-from tui.screens.editor import Editor
-from tui.screens.form import run_form
+from tui.screens.choosers import choose_problem
 from tui.screens.lab_keys.board import board_actions
 from tui.screens.lab_keys.changing import changing_actions
 from tui.screens.lab_keys.looking import looking_actions
 from tui.screens.lab_keys.running import running_actions
-from tui.speeds import WORDS, shifted
 
 if TYPE_CHECKING:
     from tui.screens.lab import Lab

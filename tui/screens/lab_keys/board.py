@@ -93,9 +93,9 @@ def board_actions(lab: "Lab") -> list[Action]:
                 "z",
                 "zoom in",
                 "Zoom in on the map. It scrolls with the cursor.",
-                partial(board.zoom_by, 1),
+                partial(board.zoom_by, closer=True),
             ),
-            Action("Z", "zoom out", "Zoom out.", partial(board.zoom_by, -1)),
+            Action("Z", "zoom out", "Zoom out.", partial(board.zoom_by, closer=False)),
         ]
         actions += [
             Action(

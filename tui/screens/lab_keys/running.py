@@ -17,8 +17,10 @@ def running_actions(lab: "Lab") -> list[Action]:
     runner, words = lab.runner, WORDS[lab.family]
     busy = runner.running or bool(lab.frame and lab.frame.travelling)
 
+    over = bool(lab.frame and lab.frame.finished)
+
     def run() -> None:
-        if lab.frame and lab.frame.finished and runner.idle:
+        if over and runner.idle:
             lab.tell("The run is over. Press r to start it again, or b to go back.")
         else:
             runner.play()
@@ -45,25 +47,25 @@ def running_actions(lab: "Lab") -> list[Action]:
     return [
         Action("space", "pause", "Pause.", runner.pause, 0)
         if busy
-        else Action("space", "run", "Run, or pause.", run, 0),
+        else Action("space", "run", "Run, or pause.", run, 6 * over),
         Action(
             "n",
             "step",
             f"Step on by one {words['round']}.",
             partial(step, "round", 1),
-            1 + 3 * busy,
+            1 + 3 * busy + 5 * over,
         ),
         Action(
             "m",
             words["tick"],
             f"Step on by one {words['tick']}, and open it.",
             partial(step, "tick", 1),
-            4,
+            4 + 3 * over,
         ),
         Action(
             "b",
             "back",
-            f"Step back, by a {words['round']} or, after m, a {words['tick']}.",
+            f"Step back by one {words['round']} or, after m, one {words['tick']}.",
             lambda: step(lab.unit, -1),
             1 + 3 * busy,
         ),

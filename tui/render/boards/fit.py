@@ -1,0 +1,99 @@
+"""Which zoom suits some sheets in the room there is."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from engine.layout import Sheet
+
+GAP = 2
+"""Columns between two sheets."""
+_WORTH_SCROLLING = 0.6
+"""Arrows on this share of a map tell more than colour alone on all of it."""
+
+
+class Zoom(NamedTuple):
+    """A cell's size in characters. If `block` is set, so many cells each way share half a row."""
+
+    width: int
+    height: int
+    block: int = 0
+
+    def size(self, rows: int, columns: int) -> tuple[int, int]:
+        """The width and height of so many cells."""
+        if self.block:
+            return math.ceil(columns / self.block) * self.width, math.ceil(rows / self.block / 2)
+        return columns * self.width, rows * self.height
+
+    def cells(self, width: int, height: int) -> tuple[int, int]:
+        """The rows and columns of cells in so many characters."""
+        if self.block:
+            return height * 2 * self.block, width // self.width * self.block
+        return height // self.height, width // self.width
+
+
+ZOOMS = (
+    *(Zoom(*size) for size in ((12, 5), (9, 4), (7, 3), (6, 2), (5, 2), (6, 1), (5, 1), (4, 2))),
+    *(Zoom(width, 1) for width in (4, 3, 2, 1)),
+    Zoom(2, 1, 1),
+    *(Zoom(1, 1, block) for block in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 4096)),
+)
+PRINTED_ZOOMS = (Zoom(7, 1), *(zoom for zoom in ZOOMS if zoom.height == 1))
+STEPS = (
+    *(Zoom(*size) for size in ((12, 5), (7, 3), (6, 2), (4, 1), (2, 1))),
+    *(Zoom(1, 1, block) for block in (1, 4, 16, 64, 256)),
+)
+"""Those at which zooming by hand stops."""
+
+
+class Fit(NamedTuple):
+    zoom: Zoom
+    stacked: bool
+    seen: float
+    """The share of the sheets that is in view."""
+    together: bool
+    """Whether every sheet is on show, if only in part."""
+    height: int
+
+
+def margins(sheet: Sheet) -> tuple[int, int]:
+    """The width of its row labels, and the height of its title and column labels."""
+    gutter = max(map(len, sheet.row_labels), default=-1) + 1
+    return gutter, bool(sheet.title) + bool(sheet.column_labels)
+
+
+def fit_at(zoom: Zoom, sheets: Sequence[Sheet], width: int, height: int) -> Fit:
+    widths, heights = zip(*(_size(zoom, sheet) for sheet in sheets), strict=True)
+    abreast = sum(widths) + GAP * (len(sheets) - 1) <= width
+    piled = sum(heights) + len(sheets) - 1
+    if abreast and max(heights) <= height:
+        return Fit(zoom, stacked=False, seen=1, together=True, height=max(heights))
+    if max(widths) <= width and piled <= height:
+        return Fit(zoom, stacked=True, seen=1, together=True, height=piled)
+    seen = (
+        min(1, width / max(widths))
+        * min(1, height / max(heights))
+        / (1 if abreast else len(sheets))
+    )
+    return Fit(zoom, stacked=False, seen=seen, together=abreast, height=height)
+
+
+def best_fit(sheets: Sequence[Sheet], width: int, height: int, scrolls: bool) -> Fit:
+    """The largest zoom that shows everything, unless scrolling a larger one tells more."""
+    fits = (fit_at(zoom, sheets, width, height) for zoom in (ZOOMS if scrolls else PRINTED_ZOOMS))
+    if sheets[0].column_labels:
+        # Blocks of colour cannot be labelled.
+        usable = [fit for fit in fits if not fit.zoom.block]
+        flat = (fit for fit in usable if fit.together and fit.zoom.height == 1)
+        return next((fit for fit in usable if fit.seen == 1), next(flat, usable[-1]))
+    for fit in fits:
+        too_tall = height < _size(fit.zoom, sheets[0])[1]
+        worth_it = scrolls and fit.zoom == Zoom(2, 1) and too_tall and fit.seen >= _WORTH_SCROLLING
+        if fit.seen == 1 or worth_it:
+            break
+    return fit
+
+
+def _size(zoom: Zoom, sheet: Sheet) -> tuple[int, int]:
+    (width, height), (gutter, header) = zoom.size(*sheet.terrain.shape), margins(sheet)
+    return width + gutter, height + header

@@ -42,26 +42,34 @@ def load(problem: Named, *, format: str | None = None, **settings: object) -> Pr
         if settings:
             raise InputError(f"{problem.name} is already loaded, so its settings cannot change.")
         return problem
+    if not isinstance(problem, str | os.PathLike):
+        raise InputError("A problem is a name such as 'gym:Taxi-v4', a path or a loaded problem.")
     catalog.trust_module_of(name := os.fspath(problem))
     return catalog.load(catalog.locate(name, format), _texts(settings))
 
 
-def solve(problem: Named, algo: str | None = None, **settings: object) -> Result:
+def solve(
+    problem: Named, algo: str | None = None, *, price: bool = False, **settings: object
+) -> Result:
     """Plan to the end. Without `algo`, by the fastest way to the exact answer."""
-    return _finished(_run(problem, algo or "fastest", "planner", settings))
+    return _finished(_run(problem, algo or "fastest", "planner", settings), price)
 
 
-def train(problem: Named, algo: str = "q-learning", **settings: object) -> Result:
+def train(
+    problem: Named, algo: str = "q-learning", *, price: bool = False, **settings: object
+) -> Result:
     """Learn for all the episodes."""
-    return _finished(_run(problem, algo, "learner", settings))
+    return _finished(_run(problem, algo, "learner", settings), price)
 
 
 def snapshots(problem: Named, algo: str, every: int = 1, **settings: object) -> Iterator[Snapshot]:
     """A snapshot after every so many sweeps or episodes, and one at the end."""
     run = _run(problem, algo, None, settings)
-    while not run.process.finished:
+    while True:
         run.advance(until_round=run.process.rounds + max(1, every))
         yield run.snapshot()
+        if run.process.finished:
+            return
 
 
 def grade(
@@ -85,14 +93,18 @@ def make_env(problem: Named, **settings: object) -> "ProblemEnv":
 def _run(problem: Named, algo: str, family: Family | None, settings: dict[str, object]) -> Run:
     loaded, texts = load(problem), _texts(settings)
     policy = locate_policy(texts.pop("policy")) if "policy" in texts else None
-    name = catalog.algorithm_named(algo, family).name
+    name = catalog.algorithm_named(str(algo), family).name
+    if isinstance(problem, str) and (kind := catalog.PROBLEMS.get(problem)):
+        for key in texts.keys() & {setting.name for setting in kind.settings}:
+            raise InputError(f"{key} is the problem's setting: use load({problem!r}, {key}=…).")
     return Run(RunSpec(Source(loaded.name), name, {}, texts, policy), problem=loaded)
 
 
-def _finished(run: Run) -> Result:
+def _finished(run: Run, price: bool) -> Result:
     run.finish()
-    return Result(run)
+    return Result(run, price)
 
 
 def _texts(settings: dict[str, object]) -> dict[str, str]:
-    return {name: as_text(value) for name, value in settings.items()}
+    """`lambda_` stands for `lambda`, which Python keeps for itself."""
+    return {name.removesuffix("_"): as_text(value) for name, value in settings.items()}

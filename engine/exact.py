@@ -10,14 +10,17 @@ from engine.algorithm import ENDLESS, Estimate
 from engine.arrays import Flags, Floats, Ints
 from engine.bellman import action_values, best_pairs, chances_of, greedy
 from engine.chain import chain_values, follow
+from engine.linear import LONGEST_WAIT
 from engine.planners.accuracy import STRICT_THETA
 from engine.planners.fastest import FASTEST
+from engine.planners.planner import Plan
 from engine.pricing import Worth, best_within, measured, unlimited, within
 from engine.problem import Problem
 from engine.settings import as_text, resolve
 
 MOST_JUDGED_STATES = 50_000
 _MOST_STATE_MOVES = 2_000_000_000
+_SWEEPS_AT_ONCE = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,15 +51,27 @@ class Judge:
             given = {"gamma": as_text(gamma), "theta": as_text(STRICT_THETA)}
             settings = resolve(FASTEST.settings_for(self.problem), given, "planner")
             solver = FASTEST.start(self.problem, settings, None)
-            solver.advance(ENDLESS, ENDLESS)
+            solver.advance(ENDLESS, _SWEEPS_AT_ONCE)
+            while not (solver.finished or self._endless(solver.estimate().values, gamma)):
+                solver.advance(ENDLESS, solver.rounds + _SWEEPS_AT_ONCE)
             self.adopt(gamma, solver.estimate())
         return self._optima[gamma]
 
     def adopt(self, gamma: float, solved: Estimate) -> None:
         """Take a solution as the optimum, which saves finding it again."""
-        assert solved.q is not None
-        best = best_pairs(self.problem.choices, solved.q, solved.tie_tolerance)
-        self._optima.setdefault(gamma, Truth(solved.values, solved.q, solved.policy, best))
+        assert isinstance(solved, Plan) and solved.q is not None
+        values, q, model = solved.values, solved.q, self.problem.model
+        gave_up = not solved.status.converged and math.isfinite(model.at_start(values))
+        if gave_up or self._endless(values, gamma):
+            values, q = np.where(model.choices.live(), np.nan, 0), np.full(len(q), np.nan)
+        best = best_pairs(model.choices, q, solved.tie_tolerance)
+        self._optima.setdefault(gamma, Truth(values, q, solved.policy, best))
+
+    def _endless(self, values: Floats, gamma: float) -> bool:
+        """Whether the start earns so much that its episodes must all but never finish."""
+        model = self.problem.model
+        most = LONGEST_WAIT * max(0, model.reward.max())
+        return gamma == 1 and 0 < most < model.at_start(values) < np.inf
 
     def truth_of(self, chances: Floats, gamma: float) -> Truth:
         model = self.problem.model

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import tomli_w
@@ -37,23 +38,27 @@ def write_results(
 ) -> list[Path]:
     """For one run, or the same run over several seeds. `states.csv` is the first seed's."""
     check_free(folder, overwrite, figures)
-    first = results[0]
     copies, study = _repeat(folder, [result.run for result in results])
     make_folder(folder)
-    with writing(folder):
+    # Earlier results go only once the new ones are whole.
+    with writing(folder), TemporaryDirectory(prefix=".partial-", dir=folder) as name:
+        _write_tables(Path(name), results)
+        for file, content in {"run.toml": study, **copies}.items():
+            write_bytes(Path(name, file), content)
+        if figures:
+            save_run_figures(Path(name), results, figures)
         for path in _earlier(folder):
             path.unlink()
-    written = []
+        new = sorted(Path(name).iterdir(), key=lambda path: (path.name != "states.csv", path.name))
+        return [path.replace(folder / path.name) for path in new]
+
+
+def _write_tables(folder: Path, results: Sequence[Result]) -> None:
     for result in results:
-        seed = "" if result is first else f"-seed-{result.run.settings['seed']}"
-        written.append(folder / f"states{seed}.csv")
-        write_csv(written[-1], ("state", "value", "action", "best_actions"), _states(result))
-    written.append(folder / "curve.csv")
-    _write_curves(written[-1], results)
-    for name, content in {"run.toml": study, **copies}.items():
-        written.append(folder / name)
-        write_bytes(written[-1], content)
-    return written + (save_run_figures(folder, results, figures) if figures else [])
+        seed = "" if result is results[0] else f"-seed-{result.run.settings['seed']}"
+        header = ("state", "value", "action", "best_actions")
+        write_csv(folder / f"states{seed}.csv", header, _states(result))
+    _write_curves(folder / "curve.csv", results)
 
 
 def _earlier(folder: Path) -> list[Path]:
@@ -63,7 +68,7 @@ def _earlier(folder: Path) -> list[Path]:
 def _states(result: Result) -> Iterator[tuple[str, float, str, str]]:
     """A policy that mixes actions in a state has none written: no one of them stands for it."""
     problem, choices = result.problem, result.problem.choices
-    names = [*problem.action_names, ""]
+    names = [*(problem.action_ids or problem.action_names), ""]
     best = np.flatnonzero(result.best)
     bounds = np.searchsorted(best, choices.first_pair).tolist()
     best_names = [names[action] for action in choices.action[best].tolist()]

@@ -19,6 +19,8 @@ from engine.simulator import Reseeded
 
 NEGLIGIBLE = 1e-14
 """The chance that an episode is still going, below which it counts as over."""
+RARELY_STUCK = 1e-5
+"""So small a chance of never finishing does not cost a policy its return: the step cap ends it."""
 FEWEST_TRIALS = 100
 _TRIAL_MOVES, _UNCOMPILED_TRIAL_MOVES = 200_000, 15_000
 _UNCOMPILED_COST = 5000
@@ -113,6 +115,8 @@ def unlimited(model: Model, chances: Floats, capped: Worth) -> Worth:
 
     steps = total(np.ones(len(chain.reward)))
     finishes = 1.0 if math.isfinite(steps) else total(chain.terminated)
+    if not math.isfinite(steps) and 1 - capped.finishes <= RARELY_STUCK:
+        return replace(capped, finishes=finishes if math.isfinite(finishes) else capped.finishes)
     return replace(capped, expected_return=total(chain.reward), steps=steps, finishes=finishes)
 
 

@@ -46,6 +46,8 @@ class Problem:
     choices: Choices
     state_names: Sequence[str]
     action_names: Sequence[str]
+    action_ids: Sequence[str] = ()
+    """What files call the actions, where that is not their names."""
     make_model: Callable[[], Model] | None = None
     make_simulator: Callable[[], Simulator] | None = None
     caveat: str = ""

@@ -87,6 +87,13 @@ class Result:
         return self.run.judge.worth(self.chances) if self._priced else None
 
     @property
+    def capped_return(self) -> float | None:
+        """Within the time limit or the step cap, so that even a policy that is stuck has one."""
+        if not self.worth or self.problem.time_limit or not self.problem.exact:
+            return self.policy_return
+        return self.run.judge.capped(self.chances).expected_return
+
+    @property
     def policy_return(self) -> float | None:
         return finite(self.worth.expected_return) if self.worth else None
 
@@ -97,7 +104,8 @@ class Result:
     @cached_property
     def curve(self) -> Columns:
         rounds = self.run.process.rounds
-        self.run.curve.price_all(rounds)
+        if self.run.process.repeats:
+            self.run.curve.price_all(rounds)
         return self.run.curve.columns(rounds)
 
     @cached_property
@@ -129,7 +137,8 @@ class Result:
             "start_value": self.start_value,
             "mean_value": self.mean_value,
             **self._prices(),
-            "settled_at": run.curve.settled_at(run.process.rounds),
+            # Trials in a live environment would take longer than the run, and mostly show noise.
+            "settled_at": run.curve.settled_at(run.process.rounds) if run.process.repeats else None,
             "seconds": self.seconds,
         }
 
@@ -138,6 +147,7 @@ class Result:
         prices: Summary = {
             "policy_return": self.policy_return,
             "policy_return_error": worth and worth.standard_error,
+            "capped_return": self.capped_return,
             "policy_steps": worth and finite(worth.steps),
             "policy_finishes": worth and finite(worth.finishes),
             "optimal_return": self.optimal_return,

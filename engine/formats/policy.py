@@ -1,5 +1,6 @@
 """A policy file: CSV with the columns `state` and `action`."""
 
+import re
 from bisect import bisect_left
 from functools import cache
 
@@ -13,10 +14,13 @@ from engine.formats.csv_export import unescaped
 from engine.formats.names import NameIndex, listed
 from engine.formats.text import fault
 from engine.problem import Problem
+from engine.problems.grid_model import state_cells
+from engine.problems.grid_world import GridLayout
 from engine.reach import reached
 from engine.spec import Source
 
 _COLUMNS = Columns(("state", "action"), aliases={"idstate": "state", "idaction": "action"})
+_CELL = re.compile(r"r(\d{1,9})c(\d{1,9})", re.IGNORECASE | re.ASCII)
 
 
 def read_policy(source: Source, problem: Problem) -> Ints:
@@ -25,14 +29,17 @@ def read_policy(source: Source, problem: Problem) -> Ints:
     Where there is a model, every state that the policy itself can reach must have a row.
     """
     find_state = NameIndex("state", problem.state_names)
-    find_action = cache(NameIndex("action", problem.action_names))
+    find_action = cache(NameIndex("action", [*problem.action_names, *problem.action_ids]))
+    actions = len(problem.action_names)
     live = problem.choices.live()
     policy = np.full(problem.choices.states, NONE, np.int32)
     for line, (state_cell, action_cell) in read_rows(source, _COLUMNS):
         try:
+            if _is_no_state(problem, state_cell):
+                continue
             state = find_state(unescaped(state_cell))
             if live[state] and action_cell.strip():
-                pair = _pair(problem, state, find_action(unescaped(action_cell)))
+                pair = _pair(problem, state, find_action(unescaped(action_cell)) % actions)
                 if policy[state] not in (NONE, pair):
                     name = problem.state_names[state]
                     raise InputError(f"State {name} has another action in an earlier row.")
@@ -45,6 +52,14 @@ def read_policy(source: Source, problem: Problem) -> Ints:
         taken = chances_of(problem.choices, policy) > 0
         check_complete(source, problem, policy, reached(problem.model, taken))
     return policy
+
+
+def _is_no_state(problem: Problem, name: str) -> bool:
+    """People write a row for every cell of a grid, walls and cliffs too."""
+    if not (isinstance(problem.layout, GridLayout) and (cell := _CELL.fullmatch(name.strip()))):
+        return False
+    terrain, row, column = problem.layout.terrain, int(cell[1]), int(cell[2])
+    return not state_cells(terrain[row : row + 1, column : column + 1]).all()
 
 
 def _pair(problem: Problem, state: int, action: int) -> int:

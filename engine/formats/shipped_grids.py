@@ -24,6 +24,9 @@ SHIPPED_GRIDS = (
     _shipped(
         "cliff",
         "Sutton and Barto's cliff: Q-learning walks the edge, and SARSA keeps away.",
-        {"learner": {"episodes": "5000", "alpha": "0.1", "epsilon": "0.1"}},
+        {
+            "learner": {"episodes": "5000", "alpha": "0.1", "epsilon": "0.1"},
+            "mc-control": {"episodes": "100000", "alpha": "0.02..0.002", "epsilon": "0.3..0.05"},
+        },
     ),
 )

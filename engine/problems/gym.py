@@ -88,10 +88,12 @@ def _live(
     """The problem as a learner meets it, with no model."""
     first, actions = first_id(env.action_space), int(vars(env.action_space)["n"])
     choices = every_action(bins.states, actions)
+    ids = Names(actions, lambda action: str(first + action))
     return Problem(
         choices=choices,
         state_names=bins.names,
-        action_names=known.actions or Names(actions, lambda action: str(first + action)),
+        action_names=known.actions or ids,
+        action_ids=ids,
         make_simulator=partial(simulate, choices),
         layout=known.layout(env, bins) if known.layout else _plain_layout(bins, actions),
         gamma=known.gamma,

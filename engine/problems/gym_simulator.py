@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.model import Choices
+from engine.model import LARGEST_REWARD, Choices
 from engine.problems.bins import Bins
 from engine.problems.gym_maker import FAILURES, Env, failure
 from engine.problems.gym_spaces import encoder, flattener
@@ -46,7 +46,9 @@ class GymSimulator:
         try:
             self._seen, reward, terminated, truncated, _ = self._env.step(self._action_of[pair])
             state = self._state_of(self._seen)
-            return state, float(reward), bool(terminated) or not self._live[state], bool(truncated)
+            if not abs(paid := float(reward)) <= LARGEST_REWARD:
+                raise InputError(f"a reward must lie within ±{LARGEST_REWARD:g}, not {paid}.")
+            return state, paid, bool(terminated) or not self._live[state], bool(truncated)
         except FAILURES as error:
             raise failure(self._name, "taking a step", error) from error
 

@@ -73,6 +73,9 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         click.echo(f"Error: {error}", err=True)
         sys.exit(2)
+    except OSError as error:  # Such as a full disk under standard output.
+        click.echo(f"Error: {error.filename or 'Cannot write'}: {error.strerror}.", err=True)
+        os._exit(2)
     except MemoryError:
         click.echo("Error: There is not enough memory for a problem of this size.", err=True)
         sys.exit(2)

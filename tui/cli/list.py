@@ -36,7 +36,9 @@ def command(name: str | None, as_json: bool) -> None:
             ]
         )
     if name is None:
-        click.echo("For what the settings mean, and their defaults: mdp-tui list NAME")
+        click.echo(
+            "For what the settings mean, and their defaults: mdp-tui list PROBLEM or ALGORITHM"
+        )
 
 
 def _entry(name: str, summary: str, settings: Iterable[Setting] = ()) -> dict[str, Any]:
@@ -63,6 +65,10 @@ def _one(name: str) -> dict[str, list[dict[str, Any]]]:
     if algorithm := catalog.ALGORITHMS.get(name):
         summary = f"{algorithm.summary} A problem may bring defaults of its own."
         return {"algorithm": [_entry(name, summary, algorithm.settings)]}
+    for group in ("formats", "studies"):
+        for entry in _everything()[group]:
+            if entry["name"] == name and name not in catalog.PROBLEMS:
+                return {group: [entry]}
     catalog.trust_module_of(name)
     kind, problem = catalog.kind_of(source := catalog.locate(name)), catalog.load(source, {})
     usable = [a for a in catalog.ALGORITHMS.values() if a.family == "learner" or problem.make_model]

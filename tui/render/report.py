@@ -79,7 +79,8 @@ def _rows(result: Result, figures: Mapping[str, Any]) -> list[tuple[str, str]]:
     if not result.worth:
         rows.append(("Policy's return", "not worked out on a problem this large; add --price"))
     elif figures["policy_return"] is None:
-        rows.append(("Policy's return", "not finite"))
+        capped = f"{figure(figures['capped_return'], 6)} in the first {problem.horizon:,} moves"
+        rows.append(("Policy's return", f"none, since it may go on for ever; {capped}"))
     else:
         error = figures["policy_return_error"]
         how = (
@@ -90,6 +91,13 @@ def _rows(result: Result, figures: Mapping[str, Any]) -> list[tuple[str, str]]:
         rows.append(
             ("Policy's return", figure(figures["policy_return"], 8 if error is None else 5) + how)
         )
+    if (
+        problem.time_limit
+        and result.worth
+        and (figures["policy_finishes"] or 0) < 0.99
+        and problem.exact
+    ):
+        rows.append(("Ends in time", f"in {percent(figures['policy_finishes'] or 0)} of episodes"))
     for key, label in (
         ("predicted_return", "Model's prediction"),
         ("optimal_return", "Best possible"),

@@ -174,3 +174,61 @@ def test_shell_completes_commands_problems_and_algorithms(line, offered):
     words = {"COMP_WORDS": f"mdp-tui {line}", "COMP_CWORD": str(len(line.split()))}
     ran = python("from tui.cli import main; main()", _MDP_TUI_COMPLETE="bash_complete", **words)
     assert f"plain,{offered}" in ran.stdout.split()
+
+
+def test_rare_chance_of_getting_stuck_does_not_cost_a_policy_its_return(cli):
+    table = (
+        "state,action,next_state,probability,reward\na,go,end,{},-1\na,go,b,{},-1\nb,go,b,1,-1\n"
+    )
+    Path("rare.csv").write_text(table.format(1 - 1e-9, 1e-9))
+    Path("often.csv").write_text(table.format(0.5, 0.5))
+    rare, often = (cli(f"solve {name}.csv --json").json for name in ("rare", "often"))
+    assert rare["policy_return"] == pytest.approx(-1, abs=1e-5)
+    assert rare["policy_finishes"] < 1
+    assert (often["policy_return"], often["capped_return"]) == (None, pytest.approx(-500.5))
+    assert "−500.5 in the first 1,000 moves" in " ".join(cli("solve often.csv").out.split())
+
+
+@pytest.mark.parametrize("problem", ["grid-easy", "grid"])
+def test_optimum_that_all_but_never_finishes_is_given_no_number(cli, problem):
+    found = cli(f"solve {problem} --set step_reward=1 --json").json
+    assert found["converged"]
+    assert found["optimal_return"] is None
+
+
+def test_gymnasium_actions_are_written_as_numbers_and_read_either_way(cli):
+    best = cli("solve gym:CliffWalking-v1 --out out --json").json["policy_return"]
+    rows = list(csv.DictReader(Path("out/states.csv").read_text().splitlines()))
+    assert (rows[36]["state"], rows[36]["action"]) == ("36", "0")
+    names = {"": "", "0": "up", "1": "right", "2": "down", "3": "left"}
+    named = "".join(f"{row['state']},{names[row['action']]}\n" for row in rows)
+    Path("named.csv").write_text(f"state,action\n{named}")
+    assert cli("grade gym:CliffWalking-v1 named.csv --json").json["policy_return"] == best == -13
+
+
+def test_policy_may_have_a_row_for_every_cell_but_none_off_the_map(cli):
+    def action(row, column):
+        return "down" if column == 11 else "up" if row == 3 else "right"
+
+    rows = "".join(f"r{r}c{c},{action(r, c)}\n" for r in range(4) for c in range(12))
+    Path("all.csv").write_text(f"state,action\n{rows}")
+    assert cli("grade cliff all.csv --json").json["policy_return"] == -13
+    Path("all.csv").write_text(f"state,action\n{rows}r9c0,up\n")
+    assert "no state 'r9c0'" in cli("grade cliff all.csv").err
+
+
+def test_failed_overwrite_leaves_the_earlier_results_whole(cli):
+    cli("solve cliff --out out")
+    before = {path.name: path.read_bytes() for path in Path("out").iterdir()}
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))"
+    ran = python(
+        f"{limit}; from tui.cli import main; main('solve grid-hard --out out --overwrite'.split())"
+    )
+    assert (ran.returncode, "Cannot write" in ran.stderr) == (2, True)
+    assert {path.name: path.read_bytes() for path in Path("out").iterdir()} == before
+
+
+def test_full_disk_under_the_output_gets_a_message():
+    full = "import sys; sys.stdout = open('/dev/full', 'w')"
+    ran = python(f"{full}; from tui.cli import main; main(['list'])")
+    assert (ran.returncode, ran.stderr) == (2, "Error: Cannot write: No space left on device.\n")

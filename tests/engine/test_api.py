@@ -1,0 +1,56 @@
+import gymnasium
+import pytest
+
+import engine
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "message"),
+    [
+        ([object()], {}, "A problem is a name"),
+        (["cliff", 0.9], {}, "no algorithm '0.9'"),
+        (["cliff"], {"slip": 0}, r"use load\('cliff', slip"),
+    ],
+)
+def test_slips_in_a_call_are_explained(arguments, settings, message):
+    with pytest.raises(engine.InputError, match=message):
+        engine.solve(*arguments, **settings)
+
+
+def test_lambda_can_be_given_despite_being_a_keyword():
+    plain, traced = (engine.train("cliff", "sarsa-lambda", lambda_=x, episodes=5) for x in (0, 0.9))
+    assert (plain.values == engine.train("cliff", "sarsa", episodes=5).values).all()
+    assert (plain.values != traced.values).any()
+
+
+def test_large_problem_is_priced_only_on_request():
+    problem = engine.load("grid", size=230, slip=0)
+    assert engine.solve(problem).policy_return is None
+    assert engine.solve(problem, price=True).policy_return == 100 - (2 * 229 - 1)
+
+
+def test_run_that_is_over_at_once_still_gives_a_snapshot():
+    (snapshot,) = engine.snapshots("cliff", "sarsa", episodes=0)
+    assert snapshot.finished
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_monte_carlo_control_gets_past_the_cliff(seed):
+    assert engine.train("cliff", "mc-control", seed=seed).policy_return >= -19
+
+
+class Spoilt(gymnasium.Env):
+    observation_space = action_space = gymnasium.spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        return 0, {}
+
+    def step(self, action):
+        return 1, float("nan"), True, False, {}
+
+
+def test_reward_that_is_no_number_is_refused(monkeypatch):
+    spec = gymnasium.envs.registration.EnvSpec("Spoilt-v0", Spoilt)
+    monkeypatch.setitem(gymnasium.registry, spec.id, spec)
+    with pytest.raises(engine.InputError, match="not nan"):
+        engine.train("gym:Spoilt-v0", episodes=3)

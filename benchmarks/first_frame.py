@@ -55,7 +55,7 @@ def _while_compiling(variables: dict[str, str]) -> Figure:
     times = []
     with Terminal(mdp_tui("watch"), variables=variables) as terminal:
         terminal.until("compiles")
-        keys = cycle((("+", "Space will run"), ("r", "compiles")))
+        keys = cycle((("+", "Space runs"), ("r", "compiles")))
         while OPEN not in terminal.text:
             key, answer = next(keys)
             times.append(terminal.ask(key, partial(_shows, terminal, answer)))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from benchmarks import command
-from benchmarks.driving import FLAT_OUT, PAUSED, RUNNING, mdp_tui, own_data, ready
+from benchmarks.driving import FLAT_OUT, RUNNING, mdp_tui, own_data, ready
 from benchmarks.figure import Figure
 from benchmarks.learners import WORLDS
 from benchmarks.terminal import Terminal
@@ -38,4 +38,4 @@ def _watched(line: str) -> float:
         terminal.press(FLAT_OUT)
         terminal.settle()
         terminal.ask(" ", RUNNING)
-        return terminal.until(lambda: PAUSED in terminal.row(-1))
+        return terminal.until("Finished")

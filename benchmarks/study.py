@@ -17,14 +17,18 @@ seeds = {seeds}
 
 
 def measure() -> Iterator[Figure]:
-    _seconds(workers=1, seeds=1)
-    one, two = (_seconds(workers, seeds=25) for workers in (1, 2))
-    detail = f"{two:.3g} s against {one:.3g} s"
-    yield Figure("200 runs, two workers against one", one / two, "×", detail, at_least=1.7)
+    """Figures need an extra, and are drawn on one core after the runs."""
+    _seconds(workers=1, seeds=1, figures="png")
+    for what, figures, target in (("and tables", "none", 1.7), ("and figures", "png", None)):
+        one, two = (_seconds(workers, 25, figures) for workers in (1, 2))
+        detail = f"{two:.3g} s against {one:.3g} s"
+        yield Figure(
+            f"200 runs {what}, two workers against one", one / two, "×", detail, at_least=target
+        )
 
 
-def _seconds(workers: int, seeds: int) -> float:
+def _seconds(workers: int, seeds: int, figures: str) -> float:
     with TemporaryDirectory() as folder:
         (file := Path(folder) / "study.toml").write_text(STUDY.format(seeds=seeds))
-        options = ("--workers", str(workers), "--out", f"{folder}/results")
+        options = ("--workers", str(workers), "--figures", figures, "--out", f"{folder}/results")
         return mdp_tui("study", str(file), *options).seconds

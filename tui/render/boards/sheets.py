@@ -1,6 +1,7 @@
 """Maps and card tables: which zoom fits, where each sheet goes, and what scrolls into view."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -62,6 +63,9 @@ class SheetBoard(Board):
     def _turn_to(self, chosen: Slice) -> None:
         self.slice, self._sheets = chosen, self.layout.sheets(chosen)
         self._fixed: dict[int, Ints] = {}
+        self._best_fit = lru_cache(32)(
+            lambda width, height: best_fit(self._sheets, width, height, self.shows_cursor)
+        )
 
     def _states(self, sheet: int, paint: Paint) -> Ints:
         if self._sheets[sheet].shared or sheet not in self._fixed:
@@ -156,11 +160,11 @@ class SheetBoard(Board):
     def _fit(self, width: int, height: int) -> Fit:
         if self._chosen_zoom:
             return fit_at(self._chosen_zoom, self._sheets, width, height)
-        return best_fit(self._sheets, width, height, scrolls=self.shows_cursor)
+        return self._best_fit(width, height)
 
     def showing(self, width: int, height: int) -> Showing:
         trim = 2 + len(self._dial_lines(width, Look()))
-        zoom, _, seen, _, rows = best_fit(self._sheets, width, height - trim, scrolls=True)
+        zoom, _, seen, _, rows = self._best_fit(width, height - trim)
         # Values within ±1 need room for their decimals.
         enough = READABLE + 2 * bool(self.layout.value_range)
         detail = 1 / (1 + zoom.block) if zoom.block else min(enough, zoom.width)

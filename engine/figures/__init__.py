@@ -29,7 +29,7 @@ def check_format(format: str | None) -> None:
     if format not in FIGURE_FORMATS:
         raise unknown("figure format", format, FIGURE_FORMATS)
     if not can_draw():
-        raise InputError("Figures need matplotlib: pip install 'mdp-tui[figures]'.")
+        raise InputError("Figures need matplotlib: pip install matplotlib.")
 
 
 def usual_curves(planners: bool, learners: bool) -> tuple[str, ...]:

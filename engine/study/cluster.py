@@ -54,7 +54,7 @@ def _connected(address: str) -> Any:
         from distributed import Client
         from distributed.comm.addressing import get_address_host_port
     except ImportError:
-        raise InputError("A cluster needs Dask: pip install 'mdp-tui[cluster]'.") from None
+        raise InputError("A cluster needs Dask: pip install 'dask[distributed]'.") from None
     # It would log a traceback where we give a message.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:

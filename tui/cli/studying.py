@@ -176,7 +176,7 @@ def _closing(work: Work) -> str:
         if folder.moved_to:
             told += f" Those of other runs were moved to {click.format_filename(folder.moved_to)}."
         if not can_draw():
-            told += " For figures: pip install 'mdp-tui[figures]'."
+            told += " For figures: pip install matplotlib."
     return told
 
 

@@ -110,7 +110,7 @@ def test_a_file_in_the_folders_place_is_refused_before_the_run(tmp_path):
         check_free(tmp_path / "file" / "out", overwrite=True)
 
 
-def test_figures_without_matplotlib_name_the_extra(tmp_path, monkeypatch):
+def test_figures_without_matplotlib_say_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setattr(figures, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"mdp-tui\[figures\]"):
+    with pytest.raises(InputError, match="pip install matplotlib"):
         check_free(tmp_path, overwrite=False, figures="png")

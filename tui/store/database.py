@@ -85,7 +85,7 @@ def _connect(path: Path) -> sqlite3.Connection:
     # Even a reader makes files beside the store, unless it is told that nothing can change.
     frozen = not (os.access(path.parent, os.W_OK) or Path(f"{path}-wal").exists())
     address = path.absolute().as_uri() + "?immutable=1" * frozen
-    return sqlite3.connect(address, _PATIENCE, isolation_level=None, uri=True)
+    return sqlite3.connect(address, timeout=_PATIENCE, isolation_level=None, uri=True)
 
 
 def _is_made(db: sqlite3.Connection, path: Path) -> bool:

@@ -1,0 +1,43 @@
+import pytest
+
+from engine.errors import InputError
+from tui.store.last_run import last_run
+
+VERSION_1 = """{
+ "screen": "watch", "description": "lake.txt, SARSA, episode 12",
+ "seeds": 2, "at": [12, 3], "rival_at": [5, 0], "held": true, "view": "error", "curve": "steps",
+ "spec": {"source": {"name": "lake.txt", "format": null, "content": "ab12"}, "algo": "sarsa",
+  "problem_settings": {"slip": "0"}, "settings": {"alpha": "0.5"}, "policy": null},
+ "rival": {"source": {"name": "lake.txt", "format": null, "content": "ab12"},
+  "algo": "td-evaluation", "problem_settings": {"slip": "0"}, "settings": {},
+  "policy": {"name": "random", "format": null, "content": null}}
+}"""
+
+
+@pytest.fixture
+def stored(data_folder):
+    (folder := data_folder / "last-run-1").mkdir(parents=True)
+    (folder / "run.json").write_text(VERSION_1)
+    (folder / "ab12").write_bytes(b"SF\nFG\n")
+    return folder
+
+
+def test_version_1_opens_whole(stored):
+    scene = last_run().scene()
+    assert scene.setup.spec.source.content == b"SF\nFG\n"
+    assert scene.command(last_run().screen) == (
+        "mdp-tui watch lake.txt --algo sarsa --set slip=0 --alpha 0.5 --seeds 2 "
+        "--versus 'td-evaluation policy=random at=5' --at 12+3 --curve steps --view error"
+    )
+
+
+@pytest.mark.parametrize("text", ["", "[]", VERSION_1[:-9]])
+def test_damaged_run_is_not_offered(stored, text):
+    (stored / "run.json").write_text(text)
+    assert last_run() is None
+
+
+def test_run_whose_file_is_missing_says_so(stored):
+    (stored / "ab12").unlink()
+    with pytest.raises(InputError, match="cannot be read"):
+        last_run().scene()

@@ -21,7 +21,7 @@ from engine.study.listings import (
 )
 from engine.study.reading import Study
 from engine.study.record import Record
-from engine.study.store import load_record, save_record
+from engine.study.store import load_record, record_path, save_record
 
 _RUNS, _RESULTS, _FIGURES = "finished-runs", "results.csv", "figures"
 _REPORT = (_RESULTS, "summary.csv", "curves.csv", "claims.csv", _FIGURES)
@@ -88,6 +88,10 @@ class Folder:
         with writing(path := self.path / _RESULTS), path.open("ab") as file:
             file.write(self._results.add(record))
         self._curves.add(record)
+
+    def kept(self) -> int:
+        """Counted on disk, since an interruption may have come in the middle of `keep`."""
+        return sum(record_path(self.path / _RUNS, job.key).exists() for job in self._study.jobs)
 
     def write_tables(self, records: Records) -> None:
         write_bytes(self.path / _RESULTS, self._results.content(records))

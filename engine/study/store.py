@@ -14,6 +14,10 @@ from engine.study.plan import Job
 from engine.study.record import Record
 
 
+def record_path(folder: Path, key: str) -> Path:
+    return folder / f"{key}.npz"
+
+
 def save_record(folder: Path, record: Record) -> None:
     about = {"summary": record.summary, "curve": list(record.curve)}
     arrays: dict[str, Any] = {
@@ -23,13 +27,13 @@ def save_record(folder: Path, record: Record) -> None:
     }
     content, curve = io.BytesIO(), np.array(list(record.curve.values()))
     np.savez(content, about=json.dumps(about), curve=curve, **arrays)
-    write_bytes(folder / f"{record.key}.npz", content.getvalue())
+    write_bytes(record_path(folder, record.key), content.getvalue())
 
 
 def load_record(folder: Path, job: Job) -> Record | None:
     """None if it is not there, is damaged, or lacks a still that the job asks for."""
     try:
-        with (folder / f"{job.key}.npz").open("rb") as file, np.load(file) as saved:
+        with record_path(folder, job.key).open("rb") as file, np.load(file) as saved:
             about = json.loads(str(saved["about"]))
             curve = dict(zip(about["curve"], saved["curve"], strict=True))
             stills = {

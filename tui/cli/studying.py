@@ -110,7 +110,7 @@ def carry_out(
         _write(works, figures)
     except KeyboardInterrupt:
         if any(work.folder for work in works):
-            kept = counted(sum(len(work.records) - work.failed for work in works), "finished run")
+            kept = counted(sum(work.folder.kept() for work in works if work.folder), "finished run")
             click.echo(f"Stopped, with {kept} kept. The same command does the rest.", err=True)
         raise
 

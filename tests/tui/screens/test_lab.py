@@ -12,10 +12,6 @@ SIZES = pytest.mark.parametrize("size", [(80, 24), (140, 42)], ids=["small", "la
 TABLE = "state,action,next_state,probability,reward\n[/x],[b],V[s],1,1\nV[s],\x1b[2J,end,1,2\n"
 
 
-def timeless(text):
-    return re.sub(r" *[\d.]+ ?m?s\b *", " TIME ", text)
-
-
 def values(user):
     return user.page.sight.estimate.values
 
@@ -35,10 +31,12 @@ def values(user):
         ("watch blackjack --algo mc-control --at 3000", "v"),
     ],
 )
-def test_screen_looks_as_approved(drive, snapshot, size, command, keys):
+def test_screen_looks_as_approved(drive, snapshot, monkeypatch, size, command, keys):
+    monkeypatch.setattr("engine.run.working_time", lambda: 0.0)
+
     async def script(user):
         await user.press(keys)
-        assert timeless(user.text) == snapshot
+        assert user.text == snapshot
 
     drive(command, script, size)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from engine.algorithm import Algorithm, Family
 from engine.errors import InputError, unknown
+from engine.folders import typed_path
 from engine.formats import grid, lake, maze, mdp_text, npz, table, track
 from engine.formats.format import read_problem
 from engine.formats.shipped_grids import SHIPPED_GRIDS
@@ -84,7 +85,7 @@ def locate(name: str, format: str | None = None, folder: Path = Path()) -> Sourc
     """A built-in name or `gym:ID` as it is, or else the file, which is read."""
     if name in PROBLEMS or name.startswith("gym:"):
         return Source(name)
-    path = folder / Path(name).expanduser()
+    path = folder / typed_path(name)
     if path.exists() or looks_like_path(name):
         return Source.read(path, format)
     if name.lower() in PROBLEMS:

@@ -8,6 +8,11 @@ from pathlib import Path
 from engine.errors import InputError
 
 
+def typed_path(text: str) -> Path:
+    """With a leading ~ spelled out. pathlib's own way raises on a user that does not exist."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     try:

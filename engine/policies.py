@@ -9,6 +9,7 @@ from engine.arrays import NONE, Floats, Ints
 from engine.bellman import chances_of, first_of
 from engine.errors import InputError, unknown
 from engine.exact import judge_of
+from engine.folders import typed_path
 from engine.formats.policy import read_policy
 from engine.model import Choices
 from engine.problem import Problem
@@ -21,7 +22,7 @@ def policy_names(problem: Problem) -> list[str]:
 
 def locate_policy(text: str, folder: Path = Path()) -> Source:
     """A file, if there is one by that name or the name looks like one. Otherwise a name."""
-    path = folder / Path(text).expanduser()
+    path = folder / typed_path(text)
     return Source.read(path) if path.is_file() or looks_like_path(text) else Source(text)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from engine import catalog
 from engine.errors import unknown
+from engine.folders import typed_path
 from engine.formats.text import printable, toml_document
 from engine.spec import RunSpec, Source, looks_like_path
 from engine.study.claims import Claim, read_claim
@@ -49,7 +50,7 @@ class Study:
 
 def open_study(name: str) -> Study:
     """A file, or else a shipped study. All of it is checked, and nothing is run."""
-    path = Path(name).expanduser()
+    path = typed_path(name)
     if path.is_file() or looks_like_path(name):
         return read_study(path)
     if name.lower() not in shipped_studies():

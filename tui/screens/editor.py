@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.errors import InputError
-from engine.folders import write_bytes
+from engine.folders import typed_path, write_bytes
 from engine.formats.grid import grid_text
 from engine.position import END
 from engine.problems.grid import WALL, Cell, Grid
@@ -183,7 +183,7 @@ class Editor:
             self._draft = Path(source.name)
 
         def save(text: str) -> Source:
-            path = Path(text).expanduser() if text.startswith("~/") else Path(text)
+            path = typed_path(text)
             if not text or text.endswith("/"):
                 raise InputError("Give the file a name.")
             with suppress(OSError):

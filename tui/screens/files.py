@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from engine.folders import typed_path
 from engine.formats.text import printable
 from tui.screens.dialogs import Option, Picker
 
@@ -18,7 +19,7 @@ class FilePicker(Picker[Path]):
 
     def matching(self, text: str) -> Sequence[Option[Path]]:
         typed, wanted = os.path.split(text)
-        folder = Path(os.path.expanduser(typed))  # noqa: PTH111 (pathlib raises on an unknown ~name)
+        folder = typed_path(typed)
         try:
             with os.scandir(folder) as entries:
                 found = sorted(

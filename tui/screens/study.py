@@ -1,6 +1,5 @@
 """Study: many runs at once, as a table and curves that fill in live."""
 
-import os
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -10,6 +9,7 @@ from textual.widget import Widget
 
 from engine.errors import InputError
 from engine.figures import can_draw
+from engine.folders import typed_path
 from engine.session import Setup
 from engine.spec import RunSpec, Source
 from engine.study import Folder, read_study, shipped_file
@@ -151,7 +151,7 @@ class Study(TellingPage):
         def free(text: str) -> Folder:
             if not text:
                 raise InputError("Give the name of a folder.")
-            return Folder(Path(os.path.expanduser(text)), batch.study)  # noqa: PTH111 (~name raises)
+            return Folder(typed_path(text), batch.study)
 
         def write(folder: Folder) -> None:
             batch.write(folder, self._report)

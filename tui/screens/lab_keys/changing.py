@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.folders import typed_path
 from engine.layout import LineLayout
 from engine.position import END
 from engine.problems.grid_world import GridLayout
@@ -101,7 +102,7 @@ def _write(lab: "Lab") -> None:
     figures = "png" if find_spec("matplotlib") else None
 
     def free(text: str) -> Path:
-        folder = Path(text).expanduser() if text.startswith("~/") else Path(text)
+        folder = typed_path(text)
         check_free(folder, overwrite=False)
         return folder
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine import catalog
 from engine.errors import InputError
 from engine.folders import typed_path, write_bytes
 from engine.formats.grid import grid_text
@@ -33,9 +34,7 @@ class Editor:
         self._lab, self._grids = lab, [grid]
         self._saved: tuple[Grid, RunSpec] = grid, lab.setup.spec
         self._draft: Path | None = None
-        # A file has defaults of its own, so those of a built-in map are written out.
-        tuned = lab.sight.problem.defaults.get(lab.family, {})
-        self._settings = {k: v for k, v in tuned.items() if k in lab.sight.settings}
+        self._defaults = lab.sight.problem.defaults
         self.active = False
 
     def edits(self, spec: RunSpec) -> bool:
@@ -160,7 +159,14 @@ class Editor:
 
     def _run(self, source: Source, problem_settings: dict[str, str]) -> None:
         def moved(spec: RunSpec) -> RunSpec:
-            settings = self._settings | dict(spec.settings)
+            # A file has defaults of its own, so those of a built-in map are written out.
+            algorithm = catalog.algorithm_named(spec.algo)
+            tuned = {
+                **self._defaults.get(algorithm.family, {}),
+                **self._defaults.get(spec.algo, {}),
+            }
+            settings = {s.name: tuned[s.name] for s in algorithm.settings if s.name in tuned}
+            settings |= spec.settings
             return replace(
                 spec, source=source, problem_settings=problem_settings, settings=settings
             )

@@ -97,11 +97,23 @@ def test_lake_from_a_file_can_be_edited_and_the_file_is_left_alone(drive):
     assert Path("lake.txt").read_text() == "SFH\nFHF\nHFG\n"
 
 
-def test_learner_keeps_its_settings_on_an_edited_map(drive):
+@pytest.mark.parametrize("algo", ["q-learning", "mc-control"])
+def test_learner_keeps_its_settings_on_an_edited_map(drive, algo):
     async def script(user):
         before = user.page.sight.settings
         await user.press("e up up up w")
         assert user.page.sight.settings == before
         assert user.page.sight.snapshot.finished
 
-    drive("watch cliff", script)
+    drive(f"watch cliff --algo {algo}", script)
+
+
+def test_editing_goes_on_under_an_algorithm_with_fewer_settings(drive):
+    async def script(user):
+        await user.press("e up up up w escape a")
+        await user.type("td-evaluation")
+        await user.press("enter enter e right w")
+        assert user.page.sight.algorithm.name == "td-evaluation"
+        assert user.page.sight.problem.layout.grid.map[0].startswith("##")
+
+    drive("watch cliff --episodes 20", script)

@@ -57,7 +57,7 @@ class Appraiser:
 
     def _appraise(self) -> None:
         run, judge = self.run, self.run.judge
-        chances = Sight.of(run).chances
+        chances = run.process.estimate().followed(run.problem.choices, run.chances)
         self._rollout = (
             roll_out(run.problem, chances, self.rollout_seed) if self.rollout_seed else None
         )

@@ -87,9 +87,9 @@ class Judge:
             return within(self.problem.model, chances, self.problem.horizon)
         return measured(self.problem, chances)
 
-    def worth(self, chances: Floats) -> Worth:
-        """Within the time limit, if there is one."""
-        capped = self.capped(chances)
+    def worth(self, chances: Floats, capped: Worth | None = None) -> Worth:
+        """Within the time limit, if there is one. `capped` saves working that out again."""
+        capped = capped or self.capped(chances)
         if self.problem.time_limit or not self.problem.exact:
             return capped
         return unlimited(self.problem.model, chances, capped)

@@ -83,15 +83,17 @@ class Result:
             return finite(self.values[self.problem.choices.live()].mean())
 
     @cached_property
+    def _capped(self) -> Worth | None:
+        return self.run.judge.capped(self.chances) if self._priced else None
+
+    @cached_property
     def worth(self) -> Worth | None:
-        return self.run.judge.worth(self.chances) if self._priced else None
+        return self.run.judge.worth(self.chances, self._capped) if self._capped else None
 
     @property
     def capped_return(self) -> float | None:
         """Within the time limit or the step cap, so that even a policy that is stuck has one."""
-        if not self.worth or self.problem.time_limit or not self.problem.exact:
-            return self.policy_return
-        return self.run.judge.capped(self.chances).expected_return
+        return finite(self._capped.expected_return) if self._capped else None
 
     @property
     def policy_return(self) -> float | None:

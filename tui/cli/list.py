@@ -65,8 +65,9 @@ def _one(name: str) -> dict[str, list[dict[str, Any]]]:
     if algorithm := catalog.ALGORITHMS.get(name):
         summary = f"{algorithm.summary} A problem may bring defaults of its own."
         return {"algorithm": [_entry(name, summary, algorithm.settings)]}
+    everything = _everything()
     for group in ("formats", "studies"):
-        for entry in _everything()[group]:
+        for entry in everything[group]:
             if entry["name"] == name and name not in catalog.PROBLEMS:
                 return {group: [entry]}
     catalog.trust_module_of(name)

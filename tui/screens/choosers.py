@@ -23,9 +23,15 @@ _CLASSICS = ("mc-control", "vi", "sarsa", "q-learning")
 _Then = Callable[[], object]
 
 
-def _pick(lab: "Lab", title: str, options: Sequence[Option[_Then]], current: str = "") -> None:
+def _pick(
+    lab: "Lab",
+    title: str,
+    options: Sequence[Option[_Then]],
+    current: str = "",
+    typed: Callable[[str], Sequence[Option[_Then]]] = lambda text: (),
+) -> None:
     chosen = next((option.answer for option in options if option.name == current), None)
-    lab.ask(Picker(title, options, chosen), lambda then: then())
+    lab.ask(Picker(title, options, chosen, typed), lambda then: then())
 
 
 def choose_problem(lab: "Lab") -> None:
@@ -52,8 +58,7 @@ def choose_problem(lab: "Lab") -> None:
     options.insert(
         0, Option("Open a file…", "A grid, maze, lake, track or table of your own.", browse)
     )
-    current = next((option.answer for option in options if option.name == spec.source.title), None)
-    lab.ask(Picker("Problem", options, current, typed), lambda then: then())
+    _pick(lab, "Problem", options, spec.source.title, typed)
 
 
 def _with_algorithm(lab: "Lab", algorithm: Algorithm, then: Callable[[RunSpec], object]) -> None:

@@ -171,11 +171,9 @@ class Editor:
                 spec, source=source, problem_settings=problem_settings, settings=settings
             )
 
-        setup = self._lab.setup
-        rival, rival_at = setup.rival and moved(setup.rival), setup.rival_at if setup.held else None
-        self._lab.start(
-            replace(setup, spec=moved(setup.spec), at=END, rival=rival, rival_at=rival_at)
-        )
+        setup = self._lab.setup.restarted()
+        rival = setup.rival and moved(setup.rival)
+        self._lab.start(replace(setup, spec=moved(setup.spec), at=END, rival=rival))
 
     def _drop_draft(self) -> None:
         with suppress(OSError):

@@ -30,7 +30,7 @@ from tui.screens.lab_panes import LabPanes
 from tui.screens.later import Later
 from tui.screens.page import GETTING_READY
 from tui.screens.telling import TellingPage
-from tui.speeds import USUAL
+from tui.speeds import USUAL, WORDS
 from tui.store.last_run import save_last_run
 
 _SAVE_PAUSE = 1.0
@@ -220,7 +220,7 @@ class Lab(TellingPage):
         frame = self.runner.frame
         if frame and (frame.sights[0].snapshot.ticks or frame.setup.spec != self.first):
             sight = frame.sights[0]
-            unit = "sweep" if self.family == "planner" else "episode"
+            unit = WORDS[self.family]["round"]
             description = (
                 f"{sight.problem.name}, {sight.algorithm.title}, {unit} {sight.snapshot.rounds:,}"
             )

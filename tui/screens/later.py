@@ -21,6 +21,10 @@ class Later:
             loop = asyncio.get_running_loop()
             self._timer = loop.call_later(delay, self._owner.call_later, self._fire)
 
+    @property
+    def due(self) -> bool:
+        return self._timer is not None
+
     def cancel(self) -> None:
         if self._timer:
             self._timer.cancel()

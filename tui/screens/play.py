@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, partial
 
-from textual.timer import Timer
 from textual.widget import Widget
 
 from engine.casino.players import named_player, recorded_player
@@ -21,6 +20,7 @@ from tui.render.casino.strategy import draw_strategy, moved, state_at
 from tui.render.casino.table import draw_table
 from tui.render.lines import Line, wrapped
 from tui.render.numbers import count
+from tui.screens.later import Later
 from tui.screens.page import Page
 from tui.screens.play_dialogs import YOU, new_record_picker, rules_picker, seat_picker
 from tui.screens.play_game import Game
@@ -49,7 +49,7 @@ class Play(Page):
         self._records: dict[str, Record] = {}
         self._plot, self._pupil = LatePlot(self, self.redraw), Pupil(self.redraw)
         self._cursor = STATE_NUMBERS[Hand(16), 10]
-        self._timer: Timer | None = None
+        self._tick_later, self._waited = Later(self, self._tick), 0.0
         self._banner_rows = 0
 
     @property
@@ -154,7 +154,7 @@ class Play(Page):
     def perform(self, action: Action) -> None:
         """No key waits for the dealer, or for a policy's next move."""
         self.game.settle()
-        self._stop_timer()
+        self._tick_later.cancel()
         super().perform(action)
 
     def draw(self) -> None:
@@ -166,9 +166,9 @@ class Play(Page):
         self._banner_rows = len(banner)
         self._pane.show(banner + self._picture(width, height - len(banner)))
         wait = self.game.wait if self.view == "table" and self.is_active else None
-        if wait and not self._timer:
-            wait = max(wait, self.shell.pacer.backlog)
-            self._timer = self.set_timer(wait, partial(self._tick, wait))
+        if wait and not self._tick_later.due:
+            self._waited = max(wait, self.shell.pacer.backlog)
+            self._tick_later(self._waited)
 
     def _picture(self, width: int, height: int) -> list[Line]:
         scene, look = self.game.scene, self.look
@@ -185,16 +185,10 @@ class Play(Page):
         ]
         return draw_comparison(players, self._pupil.about, width, height, look)
 
-    def _tick(self, waited: float) -> None:
-        self._stop_timer()
+    def _tick(self) -> None:
         if self.is_active:
-            self.game.tick(waited)
+            self.game.tick(self._waited)
             self.redraw()
-
-    def _stop_timer(self) -> None:
-        if self._timer:
-            self._timer.stop()
-        self._timer = None
 
     def _step_policy(self) -> None:
         self.game.run(False)

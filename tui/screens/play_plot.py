@@ -9,6 +9,7 @@ from tui.render.casino.tally import average_chart
 from tui.render.chart import draw_chart
 from tui.render.lines import Line, heading
 from tui.runner import in_background
+from tui.screens.later import Later
 from tui.screens.page import Page
 
 _DELAY = 0.3
@@ -38,7 +39,7 @@ class LatePlot:
 
     def _later(self, draw: Callable[[], None]) -> None:
         if self._page.is_running:
-            self._page.set_timer(_DELAY, draw)
+            Later(self._page, draw)(_DELAY)
 
     def _draw(self, account: Account, width: int, height: int) -> None:
         look = self._page.look

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -97,9 +96,10 @@ def _at_once(work: Callable[[Session], object]) -> Callable[[Session], Job]:
 
 def _write(lab: "Lab") -> None:
     from engine.export import check_free, write_results
+    from engine.figures import FIGURE_FORMATS, can_draw
     from engine.result import Result
 
-    figures = "png" if find_spec("matplotlib") else None
+    figures = FIGURE_FORMATS[0] if can_draw() else None
 
     def free(text: str) -> Path:
         folder = typed_path(text)

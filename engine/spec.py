@@ -1,10 +1,9 @@
 """What starts a run. A result depends on its spec alone."""
 
-import base64
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from engine.errors import InputError
 
@@ -39,15 +38,6 @@ class Source:
     def title(self) -> str:
         return self.name if self.content is None else Path(self.name).name
 
-    def to_data(self) -> dict[str, Any]:
-        content = None if self.content is None else base64.b64encode(self.content).decode()
-        return {"name": self.name, "content": content, "format": self.format}
-
-    @classmethod
-    def from_data(cls, data: Mapping[str, Any]) -> Self:
-        content = None if data["content"] is None else base64.b64decode(data["content"])
-        return cls(data["name"], content, data["format"])
-
 
 @dataclass(frozen=True)
 class RunSpec:
@@ -63,23 +53,3 @@ class RunSpec:
 
     def with_seed(self, seed: int) -> Self:
         return replace(self, settings={**self.settings, "seed": str(seed)})
-
-    def to_data(self) -> dict[str, Any]:
-        """As plain data, fit for JSON."""
-        return {
-            "source": self.source.to_data(),
-            "algo": self.algo,
-            "problem_settings": dict(self.problem_settings),
-            "settings": dict(self.settings),
-            "policy": self.policy and self.policy.to_data(),
-        }
-
-    @classmethod
-    def from_data(cls, data: Mapping[str, Any]) -> Self:
-        return cls(
-            Source.from_data(data["source"]),
-            data["algo"],
-            dict(data["problem_settings"]),
-            dict(data["settings"]),
-            data["policy"] and Source.from_data(data["policy"]),
-        )

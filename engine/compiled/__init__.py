@@ -1,7 +1,8 @@
 """The one place that imports and configures numba.
 
 Algorithms are plain Python marked with `@kernel`. `bind` compiles one for the arguments at hand,
-or runs the very same function uncompiled when an argument is a live Python object.
+or runs the very same function uncompiled when an argument is a live Python object, or when
+NUMBA_DISABLE_JIT is set.
 """
 
 import ctypes
@@ -20,6 +21,8 @@ _Result = TypeVar("_Result")
 _C_TYPES = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
 
 _marked: list[Callable[..., Any]] = []
+_names: set[tuple[str, str]] = set()
+_redefined: list[tuple[str, str]] = []
 
 
 def kernel(function: _Function) -> _Function:
@@ -29,6 +32,9 @@ def kernel(function: _Function) -> _Function:
     results into its arguments, allocates nothing and never indexes from the end of an array.
     """
     _marked.append(function)
+    if (name := (function.__module__, function.__qualname__)) in _names:
+        _redefined.append(name)
+    _names.add(name)
     return function
 
 
@@ -41,7 +47,11 @@ else:
 class _RecordType(_StructureType):
     def __init__(cls, *definition: Any) -> None:
         super().__init__(*definition)
-        if fields := inspect.get_annotations(cls):
+        fields = inspect.get_annotations(cls, eval_str=True)
+        for name, kind in fields.items():
+            if kind not in _C_TYPES:
+                raise TypeError(f"{cls.__name__}.{name} must be declared as int, float or bool.")
+        if fields:
             cls._fields_ = [(name, _C_TYPES[kind]) for name, kind in fields.items()]
 
 
@@ -57,7 +67,10 @@ def bind(function: Callable[..., _Result], *state: object) -> Callable[..., _Res
         from engine.compiled.compiler import compiled
 
         arguments = [_convert(part, _for_numba) for part in state]
-        return partial(compiled(function, arguments, _marked), *arguments)
+        machine_code = compiled(function, arguments, _marked, edition=len(_redefined))
+    if machine_code is None:
+        return _uncompiled(function, state)
+    return partial(machine_code, *arguments)
 
 
 def call(function: Callable[..., _Result], *arguments: object) -> _Result:

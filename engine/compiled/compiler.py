@@ -1,9 +1,9 @@
 """Turns kernels into machine code, and keeps it in the user's cache folder."""
 
-import hashlib
 import pickle
+import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
@@ -11,30 +11,69 @@ from typing import Any, TypeAlias
 
 import numba
 import numpy as np
+from numba.core.registry import cpu_target
 from numba.extending import overload_method, register_jitable
 from platformdirs import user_cache_path
 
+from engine.compiled.fingerprint import Fingerprint, digest
 from engine.compiled.vector import type_of
 
 _Kernel: TypeAlias = Callable[..., Any]
 
 # Kernels never allocate, so they can do without reference counts, which would double their time.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_ready: dict[object, Any] = {}
+_ready: dict[object, _Kernel | None] = {}
+_registered: set[_Kernel] = set()
+_first_digests: dict[_Kernel, str] = {}
 _compiling = threading.Lock()
 
 
-def compiled(function: _Kernel, arguments: Sequence[object], unregistered: list[_Kernel]) -> Any:
-    """For these first arguments, and integers for the rest. One that is ready never waits."""
-    if (key := (function, *map(_kind, arguments))) in _ready:
+def compiled(
+    function: _Kernel, arguments: Sequence[object], unregistered: list[_Kernel], edition: int
+) -> _Kernel | None:
+    """For these first arguments, and integers for the rest. One that is ready never waits.
+
+    Gives None if the function must run as Python. What was made for one `edition` of the kernels
+    is not used for another.
+    """
+    if numba.config.DISABLE_JIT:
+        return None
+    if (key := (edition, function, *map(_kind, arguments))) in _ready:
         return _ready[key]
     with _compiling:
         while unregistered:
             _register(unregistered.pop())
         if key not in _ready:
-            integers = [numba.int64] * (function.__code__.co_argcount - len(arguments))
-            _ready[key] = _compile(function, (*map(type_of, arguments), *integers))
+            _ready[key] = _compile_if_current(function, arguments)
         return _ready[key]
+
+
+def _compile_if_current(function: _Kernel, arguments: Sequence[object]) -> _Kernel | None:
+    fingerprint = Fingerprint([function, *_classes(arguments)], _registered)
+    if any(map(_has_changed, fingerprint.functions)):
+        return None
+    integers = [numba.int64] * (function.__code__.co_argcount - len(arguments))
+    machine_code: _Kernel = _compile(
+        function, (*map(type_of, arguments), *integers), fingerprint.digest
+    )
+    return machine_code
+
+
+def _classes(values: Sequence[object]) -> Iterator[type]:
+    """Of the named tuples among these values, at any depth. Their methods may be called."""
+    for value in values:
+        if isinstance(value, tuple):
+            yield type(value)
+            yield from _classes(value)
+
+
+def _has_changed(function: _Kernel) -> bool:
+    """Whether something that it uses was replaced in this process, as happens in a notebook.
+
+    Numba compiles a called function only once in a process, so it would use the old code.
+    """
+    now = Fingerprint([function], _registered).digest
+    return _first_digests.setdefault(function, now) != now
 
 
 def _kind(value: object) -> object:
@@ -49,6 +88,7 @@ def _kind(value: object) -> object:
 
 def _register(function: _Kernel) -> None:
     """Let compiled code call a function. Inlining halves the time."""
+    _registered.add(function)
     register_jitable(forceinline=True, **_OPTIONS)(function)
     if "." in function.__qualname__:
         _register_method(function.__name__)
@@ -66,13 +106,13 @@ def _register_method(name: str) -> None:
     overload_method(numba.types.BaseNamedTuple, name, jit_options=options)(choose)
 
 
-def _compile(function: _Kernel, signature: tuple[Any, ...]) -> Any:
+def _compile(function: _Kernel, signature: tuple[Any, ...], fingerprint: str) -> Any:
     # Each signature has a cache file of its own: processes that share one can mix up its entries.
-    own = FunctionType(function.__code__, function.__globals__, function.__name__)
-    own.__qualname__ = f"{function.__name__}_{_digest(f'{_source_digest()}{signature}'.encode())}"
+    own = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    own.__qualname__ = f"{function.__name__}_{digest(f'{fingerprint}{signature}'.encode())}"
     jit = partial(numba.njit, own, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
     usual = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(user_cache_path("mdp-tui") / _source_digest())
+    numba.config.CACHE_DIR = str(user_cache_path("mdp-tui") / _toolchain_digest())
     try:
         return _through_cache(jit(cache=True), signature)
     except numba.core.errors.NumbaError:
@@ -92,11 +132,9 @@ def _through_cache(dispatcher: Any, signature: tuple[Any, ...]) -> Any:
 
 
 @cache
-def _source_digest() -> str:
-    """Numba alone would keep stale code when a kernel in another file changes."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    return _digest(b"".join(text for text in sources if b"@kernel" in text or b"numba" in text))
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
+def _toolchain_digest() -> str:
+    """Names all that turns kernels into machine code, since machines may share a home folder."""
+    processor = cpu_target.target_context.codegen().magic_tuple()
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    versions = sys.version, numba.__version__, np.__version__
+    return digest(repr((processor, versions, numba.config.BOUNDSCHECK, sources)).encode())

@@ -2,9 +2,11 @@ import os
 import subprocess
 import sys
 
+import numba
 import pytest
 
 from engine import catalog, compiled
+from engine.compiled import compiler
 from tests.engine.runs import bits, start
 
 CASES = [
@@ -29,16 +31,16 @@ def test_compiled_and_uncompiled_give_the_same_bits(algo, name, monkeypatch):
     settings = {"episodes": 150, "initial_q": 0.5} if learns else {"gamma": 0.8}
     quick = start(name, algo, **settings)
     quick.finish()
-    monkeypatch.setattr(compiled, "_compilable", lambda value: False)
+    monkeypatch.setattr(numba.config, "DISABLE_JIT", True)
     slow = start(name, algo, **settings)
     slow.finish()
     assert bits(slow) == bits(quick)
 
 
-def use_a_kernel(cache):
+def use_a_kernel(cache, **variables):
     # Otherwise numba falls back on a cache beside the source, which outlives the test.
     only_ours = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator"}
-    environment = {**os.environ, **only_ours, "XDG_CACHE_HOME": str(cache)}
+    environment = {**os.environ, **only_ours, **variables, "XDG_CACHE_HOME": str(cache)}
     return subprocess.check_output([sys.executable, "-c", USE_A_KERNEL], env=environment, text=True)
 
 
@@ -56,6 +58,33 @@ def test_a_damaged_cache_costs_time_once(tmp_path):
 def test_a_cache_that_cannot_be_written_only_costs_time(tmp_path):
     (file := tmp_path / "not a folder").touch()
     assert use_a_kernel(file) == "1 2 compiled\n"
+
+
+def test_kernels_run_as_python_when_numba_is_told_not_to_compile(tmp_path):
+    assert use_a_kernel(tmp_path, NUMBA_DISABLE_JIT="1") == "1 2 loaded\n"
+    assert not list(tmp_path.rglob("*.nb?"))
+
+
+def test_each_processor_has_a_cache_folder_of_its_own(monkeypatch):
+    here = compiler._toolchain_digest.__wrapped__()
+    codegen = compiler.cpu_target.target_context.codegen()
+    system, _, features = codegen.magic_tuple()
+    monkeypatch.setattr(codegen, "magic_tuple", lambda: (system, "another", features))
+    assert compiler._toolchain_digest.__wrapped__() != here
+
+
+def test_a_record_may_have_postponed_annotations():
+    source = "from __future__ import annotations\nclass Tally(Record):\n count: int\n mean: float"
+    exec(source, names := {"Record": compiled.Record})
+    tally = names["Tally"](3, 0.5)
+    assert (tally.count, tally.mean) == (3, 0.5)
+
+
+def test_a_record_names_a_field_that_it_cannot_hold():
+    with pytest.raises(TypeError, match=r"Tally\.label must be declared as int, float or bool"):
+
+        class Tally(compiled.Record):
+            label: str
 
 
 def test_naming_problems_and_algorithms_loads_no_numba():

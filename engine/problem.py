@@ -52,6 +52,8 @@ class Problem:
     make_simulator: Callable[[], Simulator] | None = None
     caveat: str = ""
     """Why the model is not the whole truth. Policies are then measured in the simulator."""
+    masked: bool = False
+    """Whether the simulator may forbid some of a state's actions when an episode gets there."""
     name: str = "problem"
     layout: Layout = field(default_factory=Layout)
     gamma: float = 0.99
@@ -87,7 +89,7 @@ class Problem:
         return self.time_limit or self.step_cap
 
     def simulator(self) -> Simulator:
-        """A new simulator, shared with no one."""
+        """A new simulator, whose episodes no other disturbs."""
         return self.make_simulator() if self.make_simulator else table_simulator(self.model)
 
 
@@ -118,4 +120,7 @@ class ProblemKind:
         declared = {setting.name for setting in self.settings}
         extra = {k: v for k, v in given.items() if self.passes_on and k not in declared}
         values = resolve(self.settings, {k: given[k] for k in given.keys() - extra}, self.name)
-        return replace(self.build(values | extra), name=self.name, time_limit=values["time_limit"])
+        built = self.build(values | extra)
+        # An environment may have a limit of its own inside, which no setting can lift.
+        limits = [limit for limit in (built.time_limit, values["time_limit"]) if limit]
+        return replace(built, name=self.name, time_limit=min(limits, default=None))

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 
 from engine.arrays import Floats
-from engine.compiled import bind
-from engine.learners.agent import Agent, Move, play
+from engine.learners.agent import Agent, Move, bind_play
 from engine.learners.learner import new_agent
 from engine.problem import Problem
 from engine.simulator import Physical, Simulator
@@ -33,5 +32,5 @@ class Rollout:
 
 def roll_out(problem: Problem, chances: Floats, seed: int) -> Rollout:
     rollout = Rollout(problem.simulator())
-    bind(play, new_agent(problem, {"seed": seed}, chances), rollout, rollout.simulator)(LONGEST, 1)
+    bind_play(new_agent(problem, {"seed": seed}, chances), rollout, rollout.simulator)(LONGEST, 1)
     return rollout

@@ -1,11 +1,12 @@
 """Simulators give samples, one move at a time. They are all that a learner sees of a world."""
 
+from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.random import Generator
 
-from engine.arrays import Counts, Floats
+from engine.arrays import Counts, Flags, Floats
 from engine.compiled import kernel
 from engine.model import Model
 
@@ -29,6 +30,14 @@ class Reseeded(Protocol):
 
     def reseed(self, seed: int) -> None:
         """Have the next `reset` start from this seed."""
+
+
+@runtime_checkable
+class Shared(Protocol):
+    """A simulator that shares a user's environment with others, and takes turns with them."""
+
+    def turn(self, forbidden: Flags) -> AbstractContextManager[None]:
+        """Keep the environment for many moves, and write its action masks to `forbidden`."""
 
 
 @runtime_checkable

@@ -1,13 +1,15 @@
 """The one loop that every learner runs, and the few things that a learning rule can do in it."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
+import numpy as np
 from numpy.random import Generator
 
-from engine.arrays import NONE, Counts, Floats, Ints
-from engine.compiled import Record, kernel
+from engine.arrays import NONE, Counts, Flags, Floats, Ints
+from engine.compiled import Record, bind, kernel
 from engine.learners.schedule import Schedule, by_count, by_episode
-from engine.simulator import Simulator, draw
+from engine.simulator import Shared, Simulator, draw
 
 
 class Clock(Record):
@@ -74,6 +76,8 @@ class Agent(NamedTuple):
     rng: Generator
     clock: Clock
     last: Last
+    forbidden: Flags = np.zeros(0, np.bool_)
+    """By pair, as the state's latest action mask has it. Empty if the problem has no masks."""
 
 
 class Move(NamedTuple):
@@ -88,6 +92,24 @@ class Move(NamedTuple):
 
 class Rule(Protocol):
     def learn(self, agent: Agent, move: Move) -> None: ...
+
+
+def bind_play(agent: Agent, rule: Rule, simulator: Simulator) -> Callable[[int, int], None]:
+    """`play`, ready to be given its `moves` and `until_episode`."""
+    run = bind(play, agent, rule, simulator)
+    if not isinstance(simulator, Shared):
+        return run
+
+    def run_in_turn(moves: int, until_episode: int) -> None:
+        with simulator.turn(agent.forbidden):
+            run(moves, until_episode)
+
+    return run_in_turn
+
+
+def without_forbidden(agent: Agent, by_pair: Floats) -> Floats:
+    """A copy with −∞ for each forbidden pair, so that no greedy choice falls on one."""
+    return np.where(agent.forbidden, -np.inf, by_pair) if len(agent.forbidden) else by_pair.copy()
 
 
 @kernel
@@ -125,8 +147,7 @@ def _begin(agent: Agent, state: int) -> None:
     clock.alpha = by_episode(agent.alpha, clock.episodes, agent.episodes)
     clock.epsilon = by_episode(agent.epsilon, clock.episodes, agent.episodes)
     if agent.exploring_starts:
-        first, stop = agent.first_pair[state], agent.first_pair[state + 1]
-        clock.pair, clock.explores = first + int(agent.rng.random() * (stop - first)), True
+        clock.pair, clock.explores = _any_allowed(agent, state, agent.rng.random()), True
 
 
 @kernel
@@ -136,16 +157,61 @@ def choose(agent: Agent, state: int) -> int:
     explores = False
     if len(agent.chances):
         pair = draw(agent.chances, first, stop, agent.rng)
+        if not _allowed(agent, pair):
+            pair = _redraw(agent, state)
     else:
         # One draw decides whether to explore, and what is left of it decides which action.
         luck, epsilon = agent.rng.random(), exploration(agent, state)
         explores = luck < epsilon
         if explores:
-            pair = first + min(int(luck / epsilon * (stop - first)), stop - first - 1)
+            pair = _any_allowed(agent, state, luck / epsilon)
         else:
             pair = any_best(agent, agent.table.values, state)
     agent.clock.pair, agent.clock.explores = pair, explores
     return pair
+
+
+@kernel
+def _allowed(agent: Agent, pair: int) -> bool:
+    return len(agent.forbidden) == 0 or not agent.forbidden[pair]
+
+
+@kernel
+def _first_allowed(agent: Agent, state: int) -> int:
+    pair: int = agent.first_pair[state]
+    while agent.forbidden[pair]:
+        pair += 1
+    return pair
+
+
+@kernel
+def _any_allowed(agent: Agent, state: int, luck: float) -> int:
+    """The allowed pair that a uniform number between 0 and 1 picks."""
+    first: int = agent.first_pair[state]
+    stop: int = agent.first_pair[state + 1]
+    if len(agent.forbidden) == 0:
+        return first + min(int(luck * (stop - first)), stop - first - 1)
+    count = 0
+    for pair in range(first, stop):
+        count += not agent.forbidden[pair]
+    picked, to_pass = first, int(luck * count)
+    for pair in range(first, stop):
+        if to_pass >= 0 and not agent.forbidden[pair]:
+            picked = pair
+            to_pass -= 1
+    return picked
+
+
+@kernel
+def _redraw(agent: Agent, state: int) -> int:
+    """Draw from the policy's allowed pairs, or from all allowed pairs if it takes none of them."""
+    picked, total = NONE, 0.0
+    for pair in range(agent.first_pair[state], agent.first_pair[state + 1]):
+        if agent.chances[pair] > 0 and not agent.forbidden[pair]:
+            total += agent.chances[pair]
+            if agent.rng.random() * total < agent.chances[pair]:
+                picked = pair
+    return _any_allowed(agent, state, agent.rng.random()) if picked == NONE else picked
 
 
 @kernel
@@ -155,11 +221,14 @@ def exploration(agent: Agent, state: int) -> float:
 
 @kernel
 def any_best(agent: Agent, q: Floats, state: int) -> int:
-    """A pair of highest value, with ties broken at random."""
-    first, stop = agent.first_pair[state], agent.first_pair[state + 1]
+    """An allowed pair of highest value, with ties broken at random."""
+    masked, stop = len(agent.forbidden) > 0, agent.first_pair[state + 1]
+    first = _first_allowed(agent, state) if masked else agent.first_pair[state]
     best: int = first
     highest, ties = q[first], 1
     for pair in range(first + 1, stop):
+        if masked and agent.forbidden[pair]:
+            continue
         value = q[pair]
         if value > highest:
             best, highest, ties = pair, value, 0
@@ -167,7 +236,7 @@ def any_best(agent: Agent, q: Floats, state: int) -> int:
     if ties > 1:
         passed = int(agent.rng.random() * ties)
         for pair in range(best + 1, stop):
-            if passed and q[pair] == highest:
+            if passed and q[pair] == highest and not (masked and agent.forbidden[pair]):
                 best = pair
                 passed -= 1
     return best
@@ -175,13 +244,27 @@ def any_best(agent: Agent, q: Floats, state: int) -> int:
 
 @kernel
 def best_value(agent: Agent, state: int) -> float:
-    """max Q(s, ·)"""
-    q, first = agent.table.values, agent.first_pair[state]
+    """max Q(s, ·), over the allowed actions."""
+    q, masked = agent.table.values, len(agent.forbidden) > 0
+    first = _first_allowed(agent, state) if masked else agent.first_pair[state]
     best: float = q[first]
     for pair in range(first + 1, agent.first_pair[state + 1]):
+        if masked and agent.forbidden[pair]:
+            continue
         value = q[pair]
         best = value if value > best else best
     return best
+
+
+@kernel
+def mean_value(agent: Agent, state: int) -> float:
+    """The mean of Q(s, ·), over the allowed actions."""
+    masked, total, count = len(agent.forbidden) > 0, 0.0, 0
+    for pair in range(agent.first_pair[state], agent.first_pair[state + 1]):
+        if not (masked and agent.forbidden[pair]):
+            total += agent.table.values[pair]
+            count += 1
+    return total / count
 
 
 @kernel

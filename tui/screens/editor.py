@@ -18,8 +18,7 @@ from tui.actions import Action
 from tui.render.boards.sheets import SheetBoard
 from tui.render.numbers import figure
 from tui.screens.dialogs import Question
-from tui.store.drafts import is_draft, new_draft
-from tui.store.folder import write_whole
+from tui.store.drafts import Draft, is_draft
 
 if TYPE_CHECKING:
     from tui.screens.lab import Lab
@@ -33,7 +32,7 @@ class Editor:
     def __init__(self, lab: "Lab", grid: Grid) -> None:
         self._lab, self._grids = lab, [grid]
         self._saved: tuple[Grid, RunSpec] = grid, lab.setup.spec
-        self._draft: Path | None = None
+        self._draft = Draft(lab.setup.spec.source)
         self._defaults = lab.sight.problem.defaults
         self.active = False
 
@@ -142,20 +141,19 @@ class Editor:
 
     def _show(self) -> None:
         saved_grid, saved = self._saved
-        reopened = saved.source.content is not None and is_draft(Path(saved.source.name))
-        if self.grid == saved_grid and not reopened:
-            self._drop_draft()
+        if self.grid == saved_grid and not is_draft(saved.source):
+            self._draft.discard()
             self._run(saved.source, dict(saved.problem_settings))
             return
-        self._draft = self._draft or (
-            Path(saved.source.name) if reopened else new_draft(saved.source.title)
-        )
-        content = grid_text(self.grid).encode()
-        self._run(Source(str(self._draft), content), {})
+        content, before = grid_text(self.grid).encode(), self._draft.path
         try:
-            write_whole(self._draft, content)
+            path = self._draft.write(content)
         except InputError as error:
+            self._run(Source(f"{Path(saved.source.title).stem}.toml", content), {})
             raise InputError(f"Save with S before you quit. {error}") from None
+        self._run(Source(str(path), content), {})
+        if before and path != before:
+            self._lab.tell(f"{before.name} was changed elsewhere, so your edits go to {path.name}.")
 
     def _run(self, source: Source, problem_settings: dict[str, str]) -> None:
         def moved(spec: RunSpec) -> RunSpec:
@@ -175,16 +173,8 @@ class Editor:
         rival = setup.rival and moved(setup.rival)
         self._lab.start(replace(setup, spec=moved(setup.spec), at=END, rival=rival))
 
-    def _drop_draft(self) -> None:
-        with suppress(OSError):
-            if self._draft:
-                self._draft.unlink()
-        self._draft = None
-
     def _ask_path(self) -> None:
         source, warned = self._saved[1].source, set()
-        if source.content is not None and is_draft(Path(source.name)):
-            self._draft = Path(source.name)
 
         def save(text: str) -> Source:
             path = typed_path(text)
@@ -202,8 +192,9 @@ class Editor:
         self._lab.ask(Question("Save the grid", hint, save, f"{name}.toml"), self._was_saved)
 
     def _was_saved(self, source: Source) -> None:
-        if self._draft != Path(source.name):
-            self._drop_draft()
+        if self._draft.path != Path(source.name):
+            self._draft.discard()
+        self._draft = Draft(source)
         self._saved = self.grid, replace(self._saved[1], source=source, problem_settings={})
         self._run(source, {})
         self._lab.tell(f"Saved as {source.name}.")

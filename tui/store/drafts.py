@@ -1,26 +1,22 @@
 """Edited grids that have not been saved yet. They are ordinary grid files."""
 
+import re
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
+from engine.folders import make_folder, write_bytes, writing
+from engine.spec import Source
 from tui.store.folder import data_folder
+
+_DRAFT_SUFFIX = re.compile(r"-edit(-\d+)?$")
 
 
 def _folder() -> Path:
     return data_folder() / "unsaved"
 
 
-def new_draft(title: str) -> Path:
-    """A path that no other draft has."""
-    stem = Path(title).stem.replace(":", "-")[:100]
-    paths = (_folder() / f"{stem}-edit{f'-{n}' * (n > 1)}.toml" for n in count(1))
-    taken = set(drafts())
-    return next(path for path in paths if path not in taken)
-
-
-def is_draft(path: Path) -> bool:
-    return path.parent == _folder()
+def is_draft(source: Source) -> bool:
+    return source.content is not None and Path(source.name).parent == _folder()
 
 
 def drafts() -> list[Path]:
@@ -28,3 +24,46 @@ def drafts() -> list[Path]:
     with suppress(OSError):
         return sorted(_folder().glob("*.toml"), key=lambda path: -path.stat().st_mtime)
     return []
+
+
+class Draft:
+    """Where one editor keeps its edits of a source.
+
+    Another copy of the app may have the same file open. So the file is replaced or deleted only
+    while it holds what this editor last read or wrote. Otherwise the edits go to a new file.
+    """
+
+    def __init__(self, source: Source) -> None:
+        self.path = Path(source.name) if is_draft(source) else None
+        self._content = source.content
+        self._stem = _DRAFT_SUFFIX.sub("", Path(source.title).stem.replace(":", "-")[:100])
+
+    def write(self, content: bytes) -> Path:
+        if self.path and self._is_unchanged(self.path):
+            write_bytes(self.path, content)
+        else:
+            self.path = self._create(content)
+        self._content = content
+        return self.path
+
+    def discard(self) -> None:
+        if self.path and self._is_unchanged(self.path):
+            with suppress(OSError):
+                self.path.unlink()
+        self.path = None
+
+    def _is_unchanged(self, path: Path) -> bool:
+        with suppress(OSError):
+            return path.read_bytes() == self._content
+        return False
+
+    def _create(self, content: bytes) -> Path:
+        make_folder(_folder())
+        path, number = _folder() / f"{self._stem}-edit.toml", 1
+        while True:
+            # Mode "x" fails if the name is taken, so two copies never choose the same one.
+            with writing(path), suppress(FileExistsError), path.open("xb") as file:
+                file.write(content)
+                return path
+            number += 1
+            path = _folder() / f"{self._stem}-edit-{number}.toml"

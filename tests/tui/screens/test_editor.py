@@ -5,6 +5,23 @@ import pytest
 import engine
 from tui.store.drafts import drafts
 
+RELEASED_DRAFT = '''\
+map = """
+............
+............
+.#..........
+SXXXXXXXXXXG
+"""
+slip = 0
+slip_to = "others"
+step_reward = -1
+gamma = 1
+
+[cells]
+G = { terminal = true }
+X = { reward = -100, restart = true }
+'''
+
 
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
@@ -117,3 +134,46 @@ def test_editing_goes_on_under_an_algorithm_with_fewer_settings(drive):
         assert user.page.sight.problem.layout.grid.map[0].startswith("##")
 
     drive("watch cliff --episodes 20", script)
+
+
+def test_edits_leave_alone_a_draft_that_another_copy_has_changed(drive):
+    async def script(user):
+        await user.press("e up right w")
+        (theirs,) = drafts()
+        theirs.write_text(text := theirs.read_text().replace("slip = 0", "slip = 0.5"))
+        await user.press("right w")
+        assert "cliff-edit.toml was changed elsewhere" in user.words
+        assert user.page.sight.problem.name == "cliff-edit-2.toml"
+        assert engine.load(str(theirs.with_stem("cliff-edit-2"))).layout.grid.map[2][:3] == ".##"
+        await user.press("S enter")
+        assert (drafts(), theirs.read_text()) == ([theirs], text)
+
+    drive("step cliff", script)
+
+
+def test_draft_of_the_first_release_opens_and_is_edited_in_place(drive, data_folder):
+    (path := data_folder / "unsaved" / "cliff-edit.toml").parent.mkdir(parents=True)
+    path.write_text(RELEASED_DRAFT)
+
+    async def script(user):
+        await user.press("p")
+        await user.type("cliff-edit.toml")
+        await user.press("enter G")
+        assert earned(user) == -15
+        await user.press("e up up right w")
+        assert earned(user) == -17
+
+    drive("step cliff", script)
+    assert drafts() == [path]
+    assert engine.solve(str(path)).policy_return == -17
+
+
+def test_editing_goes_on_where_no_draft_can_be_written(drive, data_folder):
+    data_folder.write_text("a file in the way")
+
+    async def script(user):
+        await user.press("e up right w")
+        assert "Save with S before you quit" in user.words
+        assert earned(user) == -15
+
+    drive("step cliff", script)

@@ -1,4 +1,4 @@
-"""A study's runs, made in the background. They can be stopped, resumed and written out."""
+"""A study's runs, made in the background and saved. They can be stopped, resumed and exported."""
 
 import hashlib
 import shlex
@@ -17,22 +17,29 @@ from tui.render.numbers import counted
 from tui.render.study.progress import Progress
 from tui.runner import in_background, on_ui_thread
 from tui.store.folder import data_folder, write_whole
+from tui.store.study_runs import SavedRuns
 
 _PARTING = 0.2
 """Seconds that quitting gives the workers to end. Past that, they notice and end themselves."""
 
 
 class Batch:
-    """`origin` is a shipped study's name, a file, or the run that was varied."""
+    """`origin` is a shipped study's name, a file, or the run that was varied.
+
+    It begins with the runs that were saved before. `report` is called when the work stops, with
+    the error if there was one, and when a run cannot be saved.
+    """
 
     def __init__(
         self,
         study: Study,
         origin: str | Path | Variation,
-        ended: Callable[[InputError | None], object],
+        report: Callable[[InputError | None], object],
     ) -> None:
-        self.study, self._origin, self._ended = study, origin, ended
-        self.records: dict[str, Record] = {}
+        self.study, self._origin, self._report = study, origin, report
+        self._saved = SavedRuns(study)
+        self.records = self._saved.load()
+        self._reused, self._warned = len(self.records), False
         self.running = False
         self._stop, self._rested, self._busy = Event(), Event(), False
         self._rested.set()
@@ -52,7 +59,7 @@ class Batch:
             pace = (self._latest - self._began) / self._made
             left = pace * (total - done) - min(pace, now - self._latest)
         spent = self._spent + (now - self._began) * self._busy
-        return Progress(done, failed, total, self.running, spent, left)
+        return Progress(done, failed, total, self.running, spent, left, self._reused)
 
     @property
     def verdicts(self) -> list[Verdict]:
@@ -72,6 +79,12 @@ class Batch:
             call = on_ui_thread()
             in_background(lambda: self._make(jobs, call), self._finish)
 
+    def start_over(self) -> None:
+        """Delete the finished runs, and make them all again."""
+        self._saved.delete()
+        self.records, self._reused, self._spent = {}, 0, 0.0
+        self.start()
+
     def stop(self) -> None:
         self.running = False
         self._stop.set()
@@ -84,9 +97,19 @@ class Batch:
         try:
             with closing(finished_runs(jobs, self._stop, modules=self._modules)) as records:
                 for record in records:
+                    self._save(record, call)
                     call(self._keep, record)
         finally:
             self._rested.set()
+
+    def _save(self, record: Record, call: Callable[..., None]) -> None:
+        """The study goes on if a run cannot be saved, and the user is told once."""
+        try:
+            self._saved.save(record)
+        except InputError as error:
+            if not self._warned:
+                call(self._report, InputError(f"Save with w before you quit. {error}"))
+            self._warned = True
 
     def _keep(self, record: Record) -> None:
         self.records[record.key] = record
@@ -99,7 +122,7 @@ class Batch:
             self.start()
         else:
             self.running = False
-            self._ended(error)
+            self._report(error)
 
     def command(self) -> str:
         """A varied run has no file until this saves one, in the user's data folder."""

@@ -19,7 +19,7 @@ from tui.batch import Batch
 from tui.render.runs import prose
 from tui.render.study.progress import progress_line
 from tui.runner import in_background
-from tui.screens.dialogs import Question
+from tui.screens.dialogs import Option, Picker, Question
 from tui.screens.files import FilePicker
 from tui.screens.form import Done
 from tui.screens.later import Later
@@ -73,7 +73,22 @@ class Study(TellingPage):
             return [*self._view.actions(), vary]
         told = "Write the tables and figures to a folder."
         write = Action("w", "write", told, partial(self._write, batch), 4)
-        return [*_running(batch), *self._view.actions(), *self._ways_on(batch), vary, write]
+        actions = [*_running(batch), *self._view.actions(), *self._ways_on(batch), vary, write]
+        if batch.records and not batch.running:
+            told = "Delete this study's finished runs, and make them again."
+            actions.append(Action("R", "rerun", told, partial(self._ask_to_rerun, batch), 6))
+        return actions
+
+    def _ask_to_rerun(self, batch: Batch) -> None:
+        def answered(answer: str) -> None:
+            if answer == "rerun":
+                batch.start_over()
+
+        options = [
+            Option("No", "Keep the finished runs.", "keep"),
+            Option("Yes", "Delete them, and start over.", "rerun"),
+        ]
+        self.ask(Picker("Make every run again?", options, "keep"), answered)
 
     def _ways_on(self, batch: Batch) -> list[Action]:
         """To the other views."""

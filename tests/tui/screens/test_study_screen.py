@@ -3,6 +3,7 @@ import multiprocessing
 import re
 import shlex
 import threading
+import time
 from pathlib import Path
 from random import Random
 
@@ -11,7 +12,7 @@ from textual import events
 
 from engine import catalog
 from engine.errors import InputError
-from engine.study import open_study, record, shipped_studies
+from engine.study import open_study, record, shipped_studies, workers
 from tui import batch
 from tui.opening import Opening
 from tui.render.study.plots import overlay_of, plots_of
@@ -185,6 +186,84 @@ def test_stopped_study_keeps_its_runs_and_resumes_with_the_rest(studying, monkey
     assert len(made) == len(set(made)) == 7
 
 
+@pytest.fixture
+def made(monkeypatch):
+    """The keys of the runs that are made, in order."""
+    keys = []
+
+    def perform(job, modules, stopped):
+        keys.append(job.key)
+        return record.perform(job, modules, stopped)
+
+    monkeypatch.setattr("engine.study.workers.perform", perform)
+    return keys
+
+
+async def table_rows(user):
+    return (await seen(user, "right")).splitlines()[:-4]
+
+
+def test_reopened_study_shows_its_runs_without_making_them_again(studying, made):
+    first = studying(table_rows)
+    assert studying(table_rows, wait="7 runs, all from before.") == first
+    assert len(made) == 7
+
+
+def test_runs_are_saved_as_they_finish_and_a_reopened_study_makes_the_rest(
+    studying, made, monkeypatch, data_folder
+):
+    counted = workers.perform
+
+    def stalling(job, modules, stopped):
+        while len(made) == 2 and not stopped():
+            time.sleep(0.005)
+        return None if stopped() else counted(job, modules, stopped)
+
+    async def leave(user):
+        assert len(list(data_folder.rglob("*.npz"))) == 2
+        await user.press("q")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(workers, "perform", stalling)
+        studying(leave, wait="2 of 7 runs")
+    studying(table_rows, wait="7 runs, 2 from before.")
+    assert len(made) == len(set(made)) == 7
+
+
+def test_another_study_leaves_the_first_ones_runs_and_an_edit_remakes_only_its_own(studying, made):
+    Path("other.toml").write_text('problem = "cliff"\nalgo = "pi"')
+
+    async def script(user):
+        Path("two.toml").write_text(STUDY.replace("0.9, 0.5", "0.8, 0.5"))
+        for name, told in (("other", "Made 1 run"), ("two", "7 runs, 6 from before.")):
+            await user.press("p enter")
+            await user.type(f"{name}.toml")
+            await user.press("enter")
+            await user.until(told)
+
+    studying(script)
+    assert len(made) == 9
+
+
+def test_runs_are_made_again_only_after_a_yes(studying, made):
+    async def script(user):
+        await user.press("R enter")
+        assert (len(user.page.work.records), user.page.work.running) == (7, False)
+        await user.press("R down enter")
+        await user.until(lambda: len(made) == 14 and "Made 7 runs" in user.text)
+
+    studying(script)
+
+
+def test_study_goes_on_where_its_runs_cannot_be_saved(studying, data_folder):
+    data_folder.write_text("a file in the way")
+
+    async def script(user):
+        await user.until(lambda: user.page.work.progress.done == 7)
+
+    studying(script, wait="Save with w before you quit")
+
+
 def test_failed_run_shows_its_reason_and_can_be_tried_again(studying, monkeypatch):
     real = record.Run
 
@@ -270,9 +349,9 @@ def test_workers_print_nothing_and_end_with_the_app(studying, monkeypatch, capfd
     async def script(user):
         await user.until(lambda: list(tmp_path.glob("worker-*")))
         assert user.page.command().endswith("two.toml --import noisy_lake")
-        assert len(workers := multiprocessing.active_children()) == 2
+        assert len(children := multiprocessing.active_children()) == 2
         user.page.save()
-        assert not any(worker.is_alive() for worker in workers)
+        assert not any(worker.is_alive() for worker in children)
 
     studying(script, wait="0 of 2 runs")
     assert "noise" not in "".join(capfd.readouterr())

@@ -22,6 +22,8 @@ class Progress(NamedTuple):
     spent: float
     left: float | None
     """Seconds, once a run has finished to go by."""
+    reused: int = 0
+    """Those done that were saved before the study was opened."""
 
 
 def progress_line(progress: Progress, verdicts: Sequence[Verdict], look: Look) -> Line:
@@ -29,6 +31,9 @@ def progress_line(progress: Progress, verdicts: Sequence[Verdict], look: Look) -
     failures = (f" {failed:,} failed." * bool(failed), look.warning)
     if done == total and not progress.running:
         told = f"Made {counted(total, 'run')} in {_clock(progress.spent)}."
+        if progress.reused:
+            reused = "all" if progress.reused == total else f"{progress.reused:,}"
+            told = f"{counted(total, 'run')}, {reused} from before."
         return line((told, look.strong), failures, " Save with w.", _tally(verdicts))
     if not progress.running:
         told = "Stopped; space resumes."

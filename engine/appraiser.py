@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from engine.arrays import Floats
 from engine.layout import LineLayout
 from engine.planners.fastest import FASTEST
@@ -82,9 +80,7 @@ class Appraiser:
             return
         best = judge.optimal_return if math.isfinite(judge.optimal_return) else judge.capped_optimum
         aimed_at = judge.stationary_return(self.run.gamma)
-        self._targets = Targets(
-            best, math.nan if np.isclose(aimed_at, best, rtol=0.004) else aimed_at
-        )
+        self._targets = Targets(best, math.nan if math.isclose(aimed_at, best) else aimed_at)
 
     def _earlier_values(self) -> tuple[Floats, ...]:
         """For a planner's curve of values. A twin finds them, since the run may have jumped."""

@@ -1,5 +1,6 @@
 """A snapshot with the exact answer beside it: all that a screen shows of one run."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -38,7 +39,7 @@ class Targets(NamedTuple):
     best: float = np.nan
     """The most that any policy earns."""
     aimed_at: float = np.nan
-    """What the optimal policy for the run's γ earns, if that is clearly less."""
+    """What the optimal policy for the run's γ earns, if that is not the same."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,15 +123,22 @@ class Sight:
 
     @cached_property
     def error(self) -> Floats:
+        """By state, the estimate less the exact value. NaN where the state is not yet known."""
+        return self.where_known(self._differences())
+
+    def _differences(self) -> Floats:
         assert self.truth
         values, exact = self.estimate.values, self.truth.values
         with np.errstate(invalid="ignore"):
-            return self.where_known(np.where(values == exact, 0, values - exact))
+            return np.where(values == exact, 0, values - exact)
 
     @property
     def rms_error(self) -> float:
-        """Of the values that are known. NaN if none is, or there is no exact answer."""
-        errors = self.error[np.isfinite(self.error)] if self.truth else np.zeros(0)
+        """Over every state with a finite value, visited or not. NaN without an exact answer."""
+        if not self.truth:
+            return np.nan
+        errors = self._differences()[self.problem.choices.live()]
+        errors = errors[np.isfinite(errors)]
         return float(np.sqrt(np.mean(errors**2))) if len(errors) else np.nan
 
     @cached_property
@@ -143,7 +151,41 @@ class Sight:
     def wrong(self) -> Flags:
         if not self.optimum:
             return np.zeros(self.problem.choices.states, np.bool_)
+        if self.given is not None:
+            return self.loss > 0
         return np.not_equal(self.arrows, NONE) & (self.loss > 0)
+
+    @cached_property
+    def undecided(self) -> Flags:
+        """The states that have no arrow yet, although the choice there may matter."""
+        choices = self.problem.choices
+        if self.given is not None:
+            return np.zeros(choices.states, np.bool_)
+        if self.optimum:
+            matters = best_values(choices, np.where(self.optimum.best, 0.0, 1.0)) > 0
+        else:
+            matters = np.diff(choices.first_pair) > 1
+        undecided: Flags = matters & (self.arrows == NONE)
+        return undecided
+
+    @property
+    def untrained(self) -> bool:
+        """Whether it is a learner that prefers no action anywhere, and so has no policy."""
+        if not isinstance(self.estimate, Experience):
+            return False
+        has_choice = np.diff(self.problem.choices.first_pair) > 1
+        return bool(self.undecided.any() and (self.arrows[has_choice] == NONE).all())
+
+    @property
+    def optimal_for_gamma(self) -> bool:
+        """Whether the appraised policy is optimal from the start, at the run's own γ."""
+        if not (self.optimum and self.appraisal):
+            return False
+        worth = self.appraisal.worth
+        if self.settings["gamma"] == 1:
+            # Without a discount, a policy can take only best actions and yet never finish.
+            return math.isclose(worth.expected_return, self.targets.aimed_at)
+        return not self.loss[worth.visits > 0].any()
 
     def action_value(self, action: int) -> Floats:
         choices, values = self.problem.choices, np.full(self.problem.choices.states, np.nan)

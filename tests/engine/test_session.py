@@ -94,11 +94,22 @@ def test_back_to_turn_finds_each_sweep_in_which_an_arrow_turned(state):
         assert positions(session) == [(turn, 0)]
 
 
-def test_untrained_learner_has_no_arrows_and_is_wrong_nowhere():
+def test_untrained_learner_has_no_arrows_and_is_undecided_everywhere():
     sight = begun(Q).sides[0].sight()
     assert (sight.arrows == NONE).all()
-    assert not sight.wrong.any()
-    assert np.isnan(sight.error).all()
+    assert sight.untrained
+    assert np.array_equal(sight.undecided, sight.problem.choices.live())
+
+
+def test_error_of_a_learner_counts_the_states_that_it_never_visited(tmp_path):
+    (path := tmp_path / "apart.csv").write_text(
+        "state,action,next_state,probability,reward\nnear,go,end,1,2\nfar,go,end,1,10\n"
+    )
+    settings = {"alpha": "1", "initial_q": "0", "episodes": "1"}
+    session = begun(RunSpec(Source.read(path), "q-learning", settings=settings), at=END)
+    sight = session.sides[0].sight()
+    (missed,) = sight.truth.values[~sight.estimate.known]
+    assert sight.rms_error == pytest.approx(missed / np.sqrt(2))
 
 
 def test_planners_that_break_ties_differently_do_not_disagree():

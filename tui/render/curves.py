@@ -1,5 +1,6 @@
 """The curves of a planner and of a learner, with other runs laid over them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -36,6 +37,9 @@ class Plot(NamedTuple):
 _GIVEN = {"exploring": "played", "greedy": "exact"}
 """The labels for a given policy, which neither explores nor is greedy."""
 _NOISY = ("return", "steps")
+_LEAST_SHORTFALL = 1e-6
+_SAME_LEVEL = 0.004
+"""Two levels within this share of each other would be drawn as one line."""
 PLOTS: dict[Family, tuple[Plot, ...]] = {
     "planner": (
         Plot(
@@ -88,7 +92,7 @@ PLOTS: dict[Family, tuple[Plot, ...]] = {
         Plot("Total reward", "The sum of all rewards.", {"total_return": ""}),
         Plot(
             "Error (RMS)",
-            "The error in Q, or in V, where it has been updated.",
+            "The error in Q, or in V, over all states, visited or not.",
             {"error": ""},
             log_y=True,
         ),
@@ -135,9 +139,15 @@ def _near(series: Sequence[Series], theta: float) -> bool:
 
 def _column(sight: Sight, curve: Columns, name: str, smooth: bool) -> Floats:
     if name == "shortfall":
-        return np.maximum(sight.targets.best - _column(sight, curve, "policy_return", False), 1e-6)
+        return _shortfall(sight.targets.best, _column(sight, curve, "policy_return", False))
     values = curve.get(name, np.full(len(curve["round"]), np.nan))
     return smoothed(curve["round"], values) if smooth and name in _NOISY else values
+
+
+def _shortfall(best: float, returns: Floats) -> Floats:
+    """A log axis cannot show 0, so the least is a small share of the returns' own size."""
+    size = abs(best) or np.max(np.abs(returns), initial=0, where=np.isfinite(returns)) or 1
+    return np.maximum(best - returns, _LEAST_SHORTFALL * size)
 
 
 def _series(sight: Sight, name: str, label: str, colour: int, smooth: bool) -> list[Series]:
@@ -154,10 +164,9 @@ def _series(sight: Sight, name: str, label: str, colour: int, smooth: bool) -> l
 
 def _against_optimum(chart: Chart, sight: Sight) -> Chart:
     best, aimed_at = sight.targets
-    levels = [
-        Level("best", best),
-        Level("best for γ", aimed_at),
-    ]
+    levels = [Level("best", best)]
+    if not math.isclose(aimed_at, best, rel_tol=_SAME_LEVEL):
+        levels.append(Level("best for γ", aimed_at))
     returns = [s.y[np.isfinite(s.y)] for s in chart.series if s.colour is not None]
     if not any(map(len, returns)):
         return replace(chart, levels=levels)

@@ -18,6 +18,7 @@ from tui.render.numbers import count, counted, figure, operand
 _MOST_TERMS = 200
 _NOISE = 1e-13
 """The share of a value that is mere rounding."""
+_POLICY_KEY = "Vπ and Qπ go on with this policy, and Q* with an optimal one."
 
 
 class Inspection(NamedTuple):
@@ -33,6 +34,11 @@ def state_title(problem: Problem, state: int) -> str:
     if isinstance(layout, MapLayout):
         return f"state {name} at r{layout.rows[state]}c{layout.columns[state]}"
     return f"{layout.state_axis if isinstance(layout, LineLayout) else 'state'} {name}"
+
+
+def exact_label(sight: Sight, letter: str = "V") -> str:
+    """A given policy's exact values are named after it, so that nobody takes them for optimal."""
+    return "exact" if sight.given is None else f"{letter}π"
 
 
 def open_pair(sight: Sight, state: int, action: int | None) -> int:
@@ -105,13 +111,14 @@ def _sums(
     if phase and not phase.compares and opened == plan.policy[state] and room < 14:
         pairs = range(opened, opened + 1)
     terms = backup.terms(opened)
-    room -= len(top)
+    height, room = room, room - len(top)
     pairs = _around(pairs, opened, max(1, room - min(len(terms), max(2, room // 2))))
     sums = {pair: backup.terms(pair) for pair in pairs}
     all_open = len(pairs) + sum(map(len, sums.values())) <= room
     cells = [_head(sight, backup, pair, 6 - (width < 44), look) for pair in pairs]
-    if width_of(columns(cells, 10_000)[0]) > width + len(cells[0]) - 1:
-        cells = [row[:3] for row in cells]
+    # The exact figures give way from the left, so the optimal one stays longest.
+    while len(cells[0]) > 3 and width_of(columns(cells, 10_000)[0]) > width + len(cells[0]) - 1:
+        cells = [row[:3] + row[4:] for row in cells]
     heads = columns(cells, width)
     lines = top
     for pair, head in zip(pairs, heads, strict=True):
@@ -121,17 +128,24 @@ def _sums(
             lines += _terms(
                 sight, sums[pair], plan.gamma, width, spare, digits, look, pair == opened
             )
+    if sight.given is not None and sight.truth:
+        key = wrapped(_POLICY_KEY, width, look.muted)
+        if len(lines) + len(key) <= height:
+            lines += key
     return lines, frozenset(term.next_state for term in terms[:_MOST_TERMS]) - {NONE}
 
 
 def _standing(sight: Sight, state: int, old: float | None, width: int) -> str:
     """A state's value before and after its last update, and its exact one."""
     now = figure(sight.estimate.values[state])
-    exact = [f"exact {figure(sight.truth.values[state])}"] if sight.truth else []
+    exact = [f"{exact_label(sight)} {figure(sight.truth.values[state])}"] if sight.truth else []
     if old is None:
         return ", ".join([f"now {now}", *exact])
     text = ", ".join([f"was {figure(old)}", f"now {now}", *exact])
-    return text if len(text) <= width else " ".join([f"{figure(old)} → {now}", *exact])
+    if len(text) <= width:
+        return text
+    shorter = " ".join([f"{figure(old)} → {now}", *exact])
+    return shorter if len(shorter) <= width else text
 
 
 def _tight(arithmetic: str) -> str:
@@ -161,9 +175,11 @@ def _choice(sight: Sight, state: int, pair: int, decided: bool, look: Look) -> t
 def _head(sight: Sight, backup: Backup, pair: int, digits: int, look: Look) -> list[Part]:
     name, remark = _choice(sight, backup.state, pair, backup.done, look)
     row = [name, (figure(backup.value(pair), digits), look.strong), remark]
-    if not sight.truth:
-        return row
-    return [*row, (f"exact {figure(sight.truth.q[pair]):6}", look.muted)]
+    if sight.truth:
+        row.append((f"{exact_label(sight, 'Q')} {figure(sight.truth.q[pair]):6}", look.muted))
+    if sight.optimum and sight.given is not None:
+        row.append((f"Q* {figure(sight.optimum.q[pair]):6}", look.muted))
+    return row
 
 
 def _terms(

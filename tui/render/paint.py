@@ -15,6 +15,8 @@ from tui.render.numbers import count, figure
 
 _OUTLIERS = 0.02
 """The share of low values that may fall off a scale, so that a few do not squash the rest."""
+_SMALLEST = 1e-290
+"""Dividing by anything smaller may overflow."""
 
 
 class Scale(NamedTuple):
@@ -55,8 +57,9 @@ def scale_over(*amounts: Floats, signed: bool = False, log: bool = False) -> Sca
             min(max(10.0 ** math.floor(math.log10(low)), high / 1e6), high / 10), high, log=True
         )
     size = max(-float(sample.min()), high) if signed else high - low
-    if size <= 1e-13 * max(abs(low), abs(high)) or size < 1e-290:
-        return Scale(-1, 1, True) if signed else Scale(low, low + max(1, abs(low)))
+    if size <= 1e-13 * max(abs(low), abs(high)) or size < _SMALLEST:
+        span = abs(low) if abs(low) >= _SMALLEST else 1
+        return Scale(-1, 1, True) if signed else Scale(low, low + span)
     unit = 10.0 ** math.floor(math.log10(size / 4))
     if signed:
         size = math.ceil(size / unit) * unit

@@ -6,13 +6,17 @@ from collections.abc import Sequence
 from engine.arrays import NONE
 from engine.learners.learner import Experience
 from engine.planners.planner import Plan
+from engine.pricing import Worth
 from engine.rollout import Rollout
-from engine.sight import Sight
+from engine.sight import Appraisal, Sight
 from tui.render.chart import MARKERS
-from tui.render.inspector import state_title
+from tui.render.inspector import exact_label, state_title
 from tui.render.lines import Line, Part, columns, heading, line, wrapped
 from tui.render.look import Look
 from tui.render.numbers import count, counted, duration, figure, percent
+
+_MANY_MOVES = 0.01
+"""With this share of its moves in undecided states, a policy's return rests on its tie-breaking."""
 
 
 def where(sight: Sight) -> str:
@@ -82,9 +86,9 @@ def _planning(sight: Sight, plan: Plan) -> list[str]:
         )
         verb = "Converged" if status.converged else "Stopped, not converged,"
         stopped = f"{verb} after {counted(rounds, 'sweep')}."
-        # With an estimated model, what the policy really earns matters more than why it stopped.
-        if sight.problem.caveat and status.converged:
-            return [stopped, status.stop_reason]
+        # Once it has converged, what the policy earns matters more than why it stopped.
+        if status.converged:
+            return [stopped, status.stop_reason, "" if sight.problem.caveat else bound]
         return [f"{stopped} {status.stop_reason}", bound]
     assert status.phase
     kind = "" if status.phase.name == "sweep" else f", {status.phase.name}"
@@ -117,33 +121,75 @@ def _learning(sight: Sight, seen: Experience) -> list[str]:
     average = (
         f"It has averaged {figure(clock.total_return / rounds, 3)}{exploring}." if rounds else ""
     )
-    wrong = f"It is wrong in {counted(int(sight.wrong.sum()), 'state')}." if sight.optimum else ""
-    return [first, average, wrong]
+    return [first, average, _mistakes(sight)]
+
+
+def _mistakes(sight: Sight) -> str:
+    if not sight.optimum or sight.untrained:
+        return ""
+    wrong, undecided = int(sight.wrong.sum()), int(sight.undecided.sum())
+    if not undecided:
+        return f"It is wrong in {counted(wrong, 'state')}."
+    if not wrong:
+        return f"It is undecided in {counted(undecided, 'state')}."
+    return f"It is wrong in {counted(wrong, 'state')} and undecided in {undecided:,}."
 
 
 def worth_of(sight: Sight, who: str = "The policy") -> str:
+    if sight.untrained:
+        return f"{who} is undecided: all actions still tie."
     if not sight.appraisal:
         return ""
-    worth, _, predicted = sight.appraisal
-    earned = figure(worth.expected_return)
+    earnings, visits = _earnings(sight, sight.appraisal), sight.appraisal.worth.visits
+    learns = isinstance(sight.estimate, Experience)
+    if learns and visits[sight.undecided].sum() > _MANY_MOVES * visits.sum():
+        return f"{who}, taking the first of tied actions, {earnings}."
+    return f"{who} {earnings}."
+
+
+def _earnings(sight: Sight, appraisal: Appraisal) -> str:
+    worth, predicted = appraisal.worth, appraisal.predicted_return
+    earns = f"earns {figure(worth.expected_return)}"
     if worth.standard_error is not None:
-        text = f"{who} earns {earned} ± {figure(worth.standard_error, 2)} in trials"
-        return text + (
-            f"; the estimated model predicts {figure(predicted)}."
-            if math.isfinite(predicted)
-            else "."
-        )
+        text = f"{earns} ± {figure(worth.standard_error, 2)} in trials"
+        if math.isfinite(predicted):
+            text += f"; the estimated model predicts {figure(predicted)}"
+        return text
     if not sight.problem.time_limit and worth.finishes < 0.999:
         moves = f"{count(sight.problem.horizon)} moves"
         if not sight.problem.model.terminated.any():
-            return f"{who} earns {earned} in {moves}."
+            return f"{earns} in {moves}"
+        text = f"finishes {percent(worth.finishes)} of the time within {moves}"
         if worth.finishes < 0.01:
-            return f"{who} {'seldom' if worth.finishes else 'never'} finishes within {moves}."
-        return f"{who} finishes {percent(worth.finishes)} of the time within {moves}."
-    best = sight.targets.best
-    return f"{who} earns {earned}" + (
-        f" of a possible {figure(best)}." if math.isfinite(best) else "."
-    )
+            text = f"{'seldom' if worth.finishes else 'never'} finishes within {moves}"
+        if sight.optimal_for_gamma and sight.settings["gamma"] < 1:
+            text += f", yet is optimal for {_discount(sight)}"
+        return text
+    if not math.isfinite(sight.targets.best):
+        return earns
+    return f"{earns} of a possible {figure(sight.targets.best)}{_why_short(sight, worth)}"
+
+
+def _why_short(sight: Sight, worth: Worth) -> str:
+    """Returns are undiscounted and cut off in time, but a run aims at the optimum for its γ."""
+    best, aimed_at = sight.targets
+    if figure(worth.expected_return) == figure(best):
+        return ""
+    if sight.settings["gamma"] == 1:
+        aim, contrast = "unlimited time", ""
+    elif sight.problem.time_limit:
+        aim, contrast = f"{_discount(sight)} and unlimited time", ""
+    else:
+        aim, contrast = _discount(sight), ", not 1"
+    if sight.optimal_for_gamma:
+        return f": it is optimal for {aim}{contrast}"
+    if math.isfinite(aimed_at) and figure(aimed_at) != figure(best):
+        return f" (the optimum for {aim} earns {figure(aimed_at)})"
+    return ""
+
+
+def _discount(sight: Sight) -> str:
+    return f"γ = {figure(sight.settings['gamma'], 8)}"
 
 
 def prose(
@@ -166,7 +212,7 @@ def run_table(sights: Sequence[Sight], width: int, look: Look, paths: bool) -> l
         [(name, look.muted) for name in ["", *names, *(m.split("_")[0] for m in measures)]]
     ]
     for number, sight in enumerate(sights):
-        worth = sight.appraisal.worth if sight.appraisal else None
+        worth = sight.appraisal.worth if sight.appraisal and not sight.untrained else None
         earned, steps = (
             (figure(worth.expected_return), figure(worth.steps, 3)) if worth else ("–", "–")
         )
@@ -201,7 +247,9 @@ def at_cursor(sights: Sequence[Sight], state: int, width: int, look: Look) -> li
             (f"{MARKERS[number]} {label_among(sight, sights)}", look.series(number)),
             problem.action_names[sight.arrows[state]] if sight.arrows[state] != NONE else "–",
             figure(sight.estimate.values[state]),
-            (f"exact {figure(sight.truth.values[state])}" if sight.truth else "", look.muted),
+            (f"{exact_label(sight)} {figure(sight.truth.values[state])}", look.muted)
+            if sight.truth
+            else "",
         ]
         for number, sight in enumerate(sights)
     ]

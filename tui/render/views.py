@@ -72,7 +72,8 @@ def _exact(sight: Sight, action: int) -> Paint:
         _live(sight, sight.truth.values),
         sight.problem.choices.actions_of(sight.truth.policy),
     )
-    return Paint(sight, "Exact value", values, _value_scale(sight, values), arrows)
+    title = "Exact value" if sight.given is None else "Exact value under π"
+    return Paint(sight, title, values, _value_scale(sight, values), arrows)
 
 
 def _loss(sight: Sight, action: int) -> Paint:
@@ -94,7 +95,7 @@ def _visits(sight: Sight, action: int) -> Paint:
 
 def _time(sight: Sight, action: int) -> Paint:
     moves = sight.appraisal.worth.visits if sight.appraisal else np.zeros(len(sight.policy))
-    return _counted(sight, "Moves an episode", moves, "never there")
+    return _counted(sight, "Moves an episode", moves, "seldom or never")
 
 
 VIEWS = (
@@ -117,7 +118,12 @@ VIEWS = (
         _error,
         lambda sight: sight.truth,
     ),
-    View("exact", "The exact answer.", _exact, lambda sight: sight.truth),
+    View(
+        "exact",
+        "The exact values: the optimal ones, or a given policy's.",
+        _exact,
+        lambda sight: sight.truth,
+    ),
     View(
         "loss",
         "What each state's choice gives up, against the optimum.",

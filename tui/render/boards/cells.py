@@ -16,7 +16,7 @@ from tui.render.boards.fit import Zoom
 from tui.render.chart import MARKERS
 from tui.render.lines import Line
 from tui.render.look import Look
-from tui.render.numbers import short
+from tui.render.numbers import figure, short
 from tui.render.paint import Paint, scale_over
 
 SIGNS = {
@@ -29,6 +29,8 @@ SIGNS = {
     Terrain.BONUS: ("▲", "bonus"),
 }
 FOG, TIE, CROSSING, TRAIL = "░", "·", "≡", "•"
+_NUMERALS, _SEPARATOR = tuple("0123456789+−"), ":"
+"""An action drawn as one of these would be read as part of the number that follows it."""
 _NO_STANDING = (Terrain.GOAL, Terrain.PIT, Terrain.CLIFF)
 _TERRAINS = {terrain.value: terrain for terrain in Terrain}
 
@@ -71,7 +73,7 @@ class Cells:
     def _factor(self) -> float:
         """Numbers too small to write are shown times this."""
         size = max(abs(self.scale.low), abs(self.scale.high))
-        return 10.0 ** -math.floor(math.log10(size) - 1) if size < 0.05 else 1.0
+        return 10.0 ** (2 - math.ceil(math.log10(size))) if size < 0.05 else 1.0
 
     def draw(self, rows: range, columns: range, zoom: Zoom, cursor: Cell | None) -> list[Line]:
         amounts = self.amounts(slice(rows.start, rows.stop), slice(columns.start, columns.stop))
@@ -155,7 +157,7 @@ class Cells:
         arrow = paint.arrows.item(state)
         glyphs = layout.glyphs[arrow] if arrow != NONE else ""
         if not glyphs and paint.sight.estimate.known[state]:
-            glyphs = self.sign(TIE, "all tie")
+            glyphs = self.sign(TIE, "all tie" if paint.sight.given is None else "at random")
         elif glyphs and not paint.numbers:
             choices = paint.sight.problem.choices
             tied = [pair for pair in choices.pairs_of(state) if paint.sight.tied[pair]]
@@ -165,10 +167,16 @@ class Cells:
             head = (glyphs[:1] + sign + glyphs[1:])[:2] if zoom.width == 2 else sign or glyphs[:1]
         # A fence takes the last column.
         width = zoom.width - (zoom.width > 4 or self.sheet.fences is not None)
-        room = width if zoom.height > 1 else width - len(head)
-        number = self._number(amount, room, width - (zoom.height == 1)) if paint.numbers else ""
+        room, usual_room, separator = width, width, ""
+        if zoom.height == 1:
+            separator = _SEPARATOR if head.endswith(_NUMERALS) else ""
+            room -= len(head + separator)
+            usual_room -= 2 if layout.glyphs[0] in _NUMERALS else 1
+        number = self._number(amount, room, usual_room) if paint.numbers else ""
         if not (number or self.look.colours or zoom.width > 3) and room > 0:
             number, self.graded = str(level), True
+        if number:
+            head += separator
         return _laid_out(head, number, zoom, centred=not number, gap=zoom.width - width)
 
     def _decimals(self, usual_room: int) -> tuple[int, int] | None:
@@ -180,7 +188,7 @@ class Cells:
             return None
         decimals = max(0, usual_room - digits - 1 - (low < 0)) if not self.scale.log else 2
         if self._factor != 1:
-            self.sign("numbers", f"×{1 / self._factor:g}")
+            self.sign("numbers", f"×{figure(1 / self._factor)}")
         return digits, min(decimals, 3 - min(digits, 3))
 
     def _number(self, amount: float, room: int, usual_room: int) -> str:

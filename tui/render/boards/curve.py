@@ -7,6 +7,7 @@ from engine.layout import LineLayout
 from engine.problem import Problem
 from tui.render.boards.board import READABLE, Board, Showing
 from tui.render.chart import Chart, Series, draw_chart
+from tui.render.inspector import exact_label
 from tui.render.lines import Line
 from tui.render.look import Look
 from tui.render.paint import Paint
@@ -41,7 +42,8 @@ class CurveBoard(Board):
             for number, values in enumerate(sight.earlier):
                 curves.append(Series("" if number else "earlier", states[live], values[live], None))
             if sight.truth and not sight.earlier:
-                curves.insert(0, Series("exact", states[live], sight.truth.values[live], None))
+                exact = sight.truth.values[live]
+                curves.insert(0, Series(exact_label(sight), states[live], exact, None))
         title, cursor = paint.heading or paint.title, self._state if self.shows_cursor else np.nan
         top = Chart(title, curves, x_label=layout.state_axis, cursor=cursor)
         if paint.paths:

@@ -5,6 +5,7 @@ import numpy as np
 from engine.arrays import NONE, Floats
 from engine.problem import Problem
 from tui.render.boards.board import READABLE, Board, Showing
+from tui.render.inspector import exact_label
 from tui.render.lines import Line, Part, columns, cut, fitted, heading, line
 from tui.render.look import Look
 from tui.render.numbers import figure
@@ -52,7 +53,7 @@ class TableBoard(Board):
             paint.title.split()[0].strip(",").lower(): paint.amounts,
         }
         if sight.truth:
-            keys |= {"exact": sight.truth.values, "error": sight.error}
+            keys |= {exact_label(sight): sight.truth.values, "error": sight.error}
         self._sortings = 2 * len(keys)
         column, downwards = divmod(self._sorting % self._sortings, 2)
         key = list(keys.values())[column]
@@ -105,4 +106,6 @@ class TableBoard(Board):
             return cut(self.problem.action_names[paint.arrows[state]], _LONGEST_ACTION).rstrip()
         if not self.problem.choices.pairs_of(state):
             return "(end)"
+        if paint.sight.given is not None:
+            return "(random)"
         return "(tie)" if paint.sight.estimate.known[state] else "–"

@@ -106,7 +106,9 @@ class Algorithm:
     """Given the chance of every pair under the policy to evaluate, if it `evaluates`."""
     evaluates: bool = False
     suggests: Callable[[Problem], Mapping[str, str]] = field(default=lambda problem: {})
-    """Defaults that depend on the problem. The problem's own come first."""
+    """Defaults derived from the problem. Those that the problem lists itself outrank them."""
+    needs: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """Defaults that outrank what a problem lists for a whole family of algorithms."""
 
     def settings_for(self, problem: Problem) -> tuple[Setting, ...]:
         """Its settings, with the defaults that work on a problem."""
@@ -114,6 +116,7 @@ class Algorithm:
             "gamma": str(problem.gamma).removesuffix(".0"),
             **self.suggests(problem),
             **problem.defaults.get(self.family, {}),
+            **self.needs,
             **problem.defaults.get(self.name, {}),
         }
         return tuple(replace(s, default=defaults.get(s.name, s.default)) for s in self.settings)

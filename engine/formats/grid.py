@@ -11,7 +11,7 @@ from engine.formats import lake
 from engine.formats.format import Format
 from engine.formats.text import fault, lines_of, number_within, opening, toml_document
 from engine.problem import LONGEST_EPISODE, ProblemKind
-from engine.problems.grid import SLIPS, Cell, Grid, RowError, check_cell
+from engine.problems.grid import ACTION_ORDERS, SLIPS, Cell, Grid, RowError, check_cell
 from engine.problems.grid_world import grid_kind
 from engine.settings import Choice, Number, Optional, Whole, as_text, read_value, switch
 from engine.spec import Source
@@ -22,6 +22,7 @@ _GRID_KEYS: Mapping[str, Callable[[str], Any]] = {
     "step_reward": number_within(Number(), "value"),
     "gamma": number_within(Number(0, 1), "value"),
     "time_limit": Optional(Whole(1, LONGEST_EPISODE)),
+    "action_order": Choice(tuple(ACTION_ORDERS)),
 }
 _CELL_KEYS: Mapping[str, Callable[[str], Any]] = {
     "reward": number_within(Number(), "value"),
@@ -58,6 +59,8 @@ def grid_text(grid: Grid) -> str:
     """The file that reads back as this very grid."""
     lines = ['map = """', *(_toml(row)[1:-1] for row in grid.map), '"""']
     settings = {key: getattr(grid, key) for key in _GRID_KEYS}
+    if grid.action_order == Grid.action_order:
+        del settings["action_order"]
     lines += [f"{key} = {_toml(value)}" for key, value in settings.items() if value is not None]
     lines += ["", "[cells]"]
     for symbol, cell in grid.cells.items():

@@ -1,4 +1,4 @@
-"""FrozenLake maps, with the rules of Gymnasium's slippery `FrozenLake-v1` and no time limit."""
+"""FrozenLake maps, with the rules and actions of Gymnasium's `FrozenLake-v1`, but no time limit."""
 
 from engine.formats.format import Format
 from engine.formats.picture import is_picture, read_picture
@@ -13,7 +13,9 @@ _CELLS = {"G": Cell(1.0, terminal=True), "H": Cell(0.0, terminal=True)}
 
 def read_lake(source: Source) -> Grid:
     rows = read_picture(source, _MEANINGS)
-    return Grid(rows, _CELLS, slip=2 / 3, slip_to="sideways", step_reward=0.0)
+    return Grid(
+        rows, _CELLS, slip=2 / 3, slip_to="sideways", step_reward=0.0, action_order="frozen-lake"
+    )
 
 
 def _read(source: Source) -> ProblemKind:

@@ -4,14 +4,13 @@ from pathlib import Path
 
 from engine.formats.grid import read_grid
 from engine.problem import Defaults, ProblemKind
-from engine.problems.grid_defaults import GRID_DEFAULTS
 from engine.problems.grid_world import grid_kind
 from engine.spec import Source
 
 MAPS = Path(__file__).parent.parent / "problems" / "maps"
 
 
-def _shipped(name: str, summary: str, defaults: Defaults = GRID_DEFAULTS) -> ProblemKind:
+def _shipped(name: str, summary: str, defaults: Defaults | None = None) -> ProblemKind:
     grid = read_grid(Source.read(MAPS / f"{name}.toml"))
     return grid_kind(name, summary, grid, defaults, connected=True)
 
@@ -24,6 +23,7 @@ SHIPPED_GRIDS = (
     _shipped(
         "cliff",
         "Sutton and Barto's cliff: Q-learning walks the edge, and SARSA keeps away.",
+        # The book's contrast needs a fixed ε.
         {
             "learner": {"episodes": "5000", "alpha": "0.1", "epsilon": "0.1"},
             "mc-control": {"episodes": "100000", "alpha": "0.02..0.002", "epsilon": "0.3..0.05"},

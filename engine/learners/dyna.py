@@ -19,7 +19,10 @@ class Used(Record):
 
 
 class Dyna(NamedTuple):
-    """Each pair that has been tried heads a linked list of the outcomes seen."""
+    """Each pair that has been tried heads a linked list of the next states seen.
+
+    An outcome keeps only its mean reward, so that lists stay short where rewards are continuous.
+    """
 
     replays: int
     tried: Ints
@@ -55,9 +58,7 @@ def _remember(model: Dyna, move: Move) -> None:
     if model.tries[pair] == NONE:
         return
     outcome = model.newest[pair]
-    while outcome != NONE and (
-        model.next_state[outcome] != following or model.reward[outcome] != move.reward
-    ):
+    while outcome != NONE and model.next_state[outcome] != following:
         outcome = model.older[outcome]
     if outcome == NONE:
         if model.used.outcomes == len(model.seen):
@@ -65,9 +66,10 @@ def _remember(model: Dyna, move: Move) -> None:
             return
         outcome = model.used.outcomes
         model.used.outcomes += 1
-        model.next_state[outcome], model.reward[outcome] = following, move.reward
+        model.next_state[outcome] = following
         model.older[outcome], model.newest[pair] = model.newest[pair], outcome
     model.seen[outcome] += 1
+    model.reward[outcome] += (move.reward - model.reward[outcome]) / model.seen[outcome]
     model.tries[pair] += 1
 
 

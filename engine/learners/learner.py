@@ -1,10 +1,11 @@
 """A learner as a process: an agent, a rule and a simulator, and the settings that they share."""
 
+import math
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +13,18 @@ import numpy as np
 from engine.algorithm import GAMMA, Algorithm, Estimate
 from engine.arrays import Counts, Floats, Ints
 from engine.bellman import best_values, greedy
-from engine.compiled import bind
 from engine.errors import InputError
-from engine.learners.agent import Agent, Clock, Last, Rule, Table, play
+from engine.learners.agent import Agent, Clock, Last, Rule, Table, bind_play, without_forbidden
+from engine.learners.defaults import default_settings, step_limit
 from engine.learners.schedule import FIXED, Rate, Schedule, by_count
 from engine.problem import Problem
-from engine.settings import Number, Setting, Values, Whole
+from engine.settings import Number, Optional, Setting, Values, Whole, defaults_of, switch
 from engine.simulator import Reseeded, Simulator, table_simulator
+
+
+def _auto_or_limit(text: str) -> str | int | None:
+    return "auto" if text.lower() == "auto" else Optional(Whole(1, 10**15))(text)
+
 
 EPISODES = Setting("episodes", Whole(0, 10**12), "50000", "How many episodes to learn from.")
 ALPHA = Setting("alpha", Rate(), "0.5..0.005", "The step size α: how far an update moves.")
@@ -31,8 +37,18 @@ PRIOR_VISITS = Setting(
     "How many visits the first estimate counts as, where α depends on visits.",
 )
 SEED = Setting("seed", Whole(0, 2**32), "0", "The same seed gives the same run.")
-EVALUATION_SETTINGS = (EPISODES, GAMMA, ALPHA, INITIAL_Q, PRIOR_VISITS, SEED)
-CONTROL_SETTINGS = (EPISODES, GAMMA, ALPHA, EPSILON, INITIAL_Q, PRIOR_VISITS, SEED)
+EXPLORING_STARTS = Setting(
+    "exploring_starts", switch, "no", "Begin each episode at a random state and action."
+)
+MAX_STEPS = Setting(
+    "max_steps",
+    _auto_or_limit,
+    "auto",
+    "Give up after so many moves, or none. auto limits only the default number of episodes.",
+)
+_SHARED = (INITIAL_Q, PRIOR_VISITS, EXPLORING_STARTS, MAX_STEPS, SEED)
+EVALUATION_SETTINGS = (EPISODES, GAMMA, ALPHA, *_SHARED)
+CONTROL_SETTINGS = (EPISODES, GAMMA, ALPHA, EPSILON, *_SHARED)
 
 _POINTS = 400
 _NEVER = Schedule(FIXED, 0.0)
@@ -60,6 +76,8 @@ class Experience(Estimate):
     epsilon: float
     """Averaged over visits, if it depends on them."""
     wording: Wording
+    gave_up: bool
+    """Whether it stopped at `max_steps`, with episodes left to play."""
 
 
 def new_agent(problem: Problem, settings: Values, chances: Floats | None) -> Agent:
@@ -79,24 +97,28 @@ def new_agent(problem: Problem, settings: Values, chances: Floats | None) -> Age
         settings.get("epsilon", _NEVER),
         settings.get("gamma", 1.0),
         settings.get("prior_visits", 0.0),
-        settings.get("exploring_starts", False),
+        # A random first action would spoil the values of a given policy.
+        settings.get("exploring_starts", False) and chances is None,
         settings.get("episodes", 0),
         problem.horizon,
         np.random.default_rng(settings["seed"]),
         Clock(),
         Last(),
+        forbidden=np.zeros(choices.pairs if problem.masked else 0, np.bool_),
     )
 
 
 class Learner:
     def __init__(
-        self, problem: Problem, agent: Agent, rule: Rule, seed: int, wording: Wording
+        self, problem: Problem, agent: Agent, rule: Rule, settings: Values, wording: Wording
     ) -> None:
-        self.choices, self.agent, self.rule, self.seed = problem.choices, agent, rule, seed
-        self.wording = wording
-        self.simulator = _anywhere(problem) if agent.exploring_starts else problem.simulator()
+        self.choices, self.agent, self.rule, self.wording = problem.choices, agent, rule, wording
+        self.seed: int = settings["seed"]
+        self.max_steps: float = settings.get("max_steps") or math.inf
+        anywhere = settings.get("exploring_starts", False)
+        self.simulator = _anywhere(problem) if anywhere else problem.simulator()
         self._reseeded = self.simulator if isinstance(self.simulator, Reseeded) else None
-        self._play = bind(play, agent, rule, self.simulator)
+        self._play = bind_play(agent, rule, self.simulator)
         self.repeats = self._reseeded is None
 
     @property
@@ -113,7 +135,14 @@ class Learner:
 
     @property
     def finished(self) -> bool:
-        return self.rounds >= self.agent.episodes
+        return self.rounds >= self.agent.episodes or self.gave_up
+
+    @property
+    def gave_up(self) -> bool:
+        """Decided only at checkpoints, where every run stops, however it is sliced."""
+        if self.ticks < self.max_steps or self.rounds >= self.agent.episodes:
+            return False
+        return self.between_rounds and self.rounds in self._checkpoints
 
     def advance(self, ticks: int, until_round: int) -> None:
         if self._reseeded and self.between_rounds and self.rounds in self._checkpoints:
@@ -137,11 +166,13 @@ class Learner:
 
     def policy(self) -> Ints:
         agent = self.agent
-        return greedy(self.choices, agent.chances if self._evaluates else agent.table.values)
+        preferences = agent.chances if self._evaluates else agent.table.values
+        return greedy(self.choices, without_forbidden(agent, preferences))
 
     def estimate(self) -> Experience:
         agent = self.agent
-        table = agent.table.values.copy()
+        values = agent.table.values
+        table = values.copy() if self._evaluates else without_forbidden(agent, values)
         return Experience(
             values=table if self._evaluates else best_values(self.choices, table),
             q=None if self._evaluates else table,
@@ -157,6 +188,7 @@ class Learner:
             gamma=agent.gamma,
             epsilon=self._typical(agent.epsilon, agent.clock.epsilon, agent.visits, 0),
             wording=self.wording,
+            gave_up=self.gave_up,
         )
 
     def figures(self) -> dict[str, float]:
@@ -171,9 +203,12 @@ class Learner:
         }
 
     def error(self, values: Floats, q: Floats) -> float:
-        """The root mean square error of the estimates that have been updated."""
-        table, exact = self.agent.table, values if self._evaluates else q
-        errors = (table.values - exact)[(table.updates > 0) & np.isfinite(exact)]
+        """The root mean square error of all estimates, including those never updated."""
+        estimates, exact = self.agent.table.values, q
+        if self._evaluates:
+            live = self.choices.live()
+            estimates, exact = estimates[live], values[live]
+        errors = (estimates - exact)[np.isfinite(exact)]
         return float(np.sqrt(np.mean(errors**2))) if len(errors) else np.nan
 
     def _typical(self, schedule: Schedule, now: float, counts: Counts, prior: float) -> float:
@@ -191,7 +226,7 @@ class Learner:
 
     def load(self, saved: bytes) -> None:
         self.agent, self.rule = pickle.loads(saved)
-        self._play = bind(play, self.agent, self.rule, self.simulator)
+        self._play = bind_play(self.agent, self.rule, self.simulator)
 
 
 def _anywhere(problem: Problem) -> Simulator:
@@ -209,16 +244,22 @@ def learner(
     make_rule: Callable[[Agent, Values], Rule],
     *own_settings: Setting,
     evaluates: bool = False,
-    **defaults: str,
+    needs: Mapping[str, str] | None = None,
 ) -> Algorithm:
-    """The algorithm that runs a rule. `defaults` replace those of the shared settings."""
+    """The algorithm that runs a rule. `needs` are the defaults that it must have on any problem."""
 
     def start(problem: Problem, settings: Values, chances: Floats | None) -> Learner:
+        if settings["max_steps"] == "auto":
+            usual = EPISODES.read(defaults_of(algorithm.settings_for(problem))["episodes"])
+            limit = step_limit(name) if settings["episodes"] == usual else None
+            settings = {**settings, "max_steps": limit}
         agent = new_agent(problem, settings, chances)
-        return Learner(problem, agent, make_rule(agent, settings), settings["seed"], wording)
+        return Learner(problem, agent, make_rule(agent, settings), settings, wording)
 
     shared = EVALUATION_SETTINGS if evaluates else CONTROL_SETTINGS
     settings = (*shared, *own_settings)
-    return Algorithm(
-        name, title, "learner", summary, settings, start, evaluates, lambda _: defaults
+    suggests = partial(default_settings, name)
+    algorithm = Algorithm(
+        name, title, "learner", summary, settings, start, evaluates, suggests, needs or {}
     )
+    return algorithm

@@ -8,7 +8,7 @@ from engine.arrays import Counts, Flags, Floats, Ints
 from engine.compiled import kernel
 from engine.learners.agent import Agent, Move, best_value, update
 from engine.learners.learner import Wording, learner
-from engine.settings import Choice, Setting, Values, switch
+from engine.settings import Choice, Setting, Values
 
 
 class MonteCarlo(NamedTuple):
@@ -69,8 +69,6 @@ MC_CONTROL = learner(
     Wording("Q ← Q + α (G − Q), G = r + γ G′", _FUTURE, _ASIDE),
     _rule,
     _VISITS,
-    Setting("exploring_starts", switch, "no", "Begin each episode at a random state and action."),
-    alpha="0.1..0.002",
 )
 MC_EVALUATION = learner(
     "mc-evaluation",
@@ -80,5 +78,5 @@ MC_EVALUATION = learner(
     _rule,
     _VISITS,
     evaluates=True,
-    alpha="1/n",
+    needs={"alpha": "1/n"},
 )

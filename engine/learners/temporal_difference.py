@@ -7,7 +7,7 @@ remember has an unused field, since compiled code cannot take an empty tuple.
 from typing import NamedTuple
 
 from engine.compiled import kernel
-from engine.learners.agent import Agent, Move, best_value, choose, exploration, update
+from engine.learners.agent import Agent, Move, best_value, choose, exploration, mean_value, update
 from engine.learners.learner import Wording, learner
 
 
@@ -57,12 +57,8 @@ class TemporalDifference(NamedTuple):
 
 @kernel
 def _expected_value(agent: Agent, state: int) -> float:
-    first, stop, total = agent.first_pair[state], agent.first_pair[state + 1], 0.0
-    for pair in range(first, stop):
-        total += agent.table.values[pair]
     epsilon = exploration(agent, state)
-    mean: float = total / (stop - first)
-    return epsilon * mean + (1 - epsilon) * best_value(agent, state)
+    return epsilon * mean_value(agent, state) + (1 - epsilon) * best_value(agent, state)
 
 
 Q_LEARNING = learner(

@@ -178,7 +178,7 @@ def _build(settings: Values) -> Problem:
                 "initial_q": "1",
                 "prior_visits": "30",
             },
-            "mc-evaluation": {"episodes": "500000", "alpha": "1/n"},
+            "mc-evaluation": {"episodes": "500000"},
             "td-evaluation": {"episodes": "500000"},
         },
     )

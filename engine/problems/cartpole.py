@@ -40,7 +40,8 @@ DEFAULTS = {
         "alpha": "0.5..0.01:linear:50%",
         "epsilon": "0.3..0.01:linear:90%",
     },
-    "mc-evaluation": {"alpha": "1/n"},
+    # Replays multiply the updates, so each must be smaller.
+    "dyna-q": {"alpha": "0.1..0.01:linear:50%"},
 }
 
 _SAMPLES_AT_ONCE = 1 << 20

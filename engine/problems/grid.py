@@ -13,6 +13,9 @@ from engine.model import check_size
 FLOOR, WALL, START = PLAIN_SYMBOLS = (".", "#", "S")
 SLIPS = {"others": 3, "sideways": 2}
 """How many ways a move can slip. They are equally likely."""
+DIRECTIONS = ("up", "right", "down", "left")
+ACTION_ORDERS = {"clockwise": DIRECTIONS, "frozen-lake": ("left", "down", "right", "up")}
+"""The ways of numbering the actions. The second is that of Gymnasium's FrozenLake."""
 
 
 class Cell(NamedTuple):
@@ -44,6 +47,7 @@ class Grid:
     step_reward: float = -1.0
     gamma: float = 0.99
     time_limit: int | None = None
+    action_order: str = "clockwise"
 
     def __post_init__(self) -> None:
         for symbol, cell in self.cells.items():

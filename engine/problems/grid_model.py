@@ -9,11 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 from engine.arrays import NONE, Flags, Floats, Ints
 from engine.layout import Terrain
 from engine.model import Choices, Model, check_size, offsets
-from engine.problems.grid import SLIPS, START, WALL, Cell, Grid
-
-ACTIONS = ("up", "right", "down", "left")
-_WAYS = (np.arange(4)[:, None] + (0, 1, 3, 2)) % 4
-"""By action, the ways that a move may go: as meant, to either side, and backwards."""
+from engine.problems.grid import ACTION_ORDERS, DIRECTIONS, SLIPS, START, WALL, Cell, Grid
 
 
 def terrain_of(grid: Grid) -> NDArray[np.uint8]:
@@ -34,8 +30,8 @@ def ending_cells(terrain: NDArray[np.uint8]) -> Flags:
 
 def grid_choices(terrain: NDArray[np.uint8]) -> Choices:
     live = ~ending_cells(terrain)[state_cells(terrain)]
-    first_pair = offsets(live * np.int32(len(ACTIONS)))
-    return Choices(first_pair, np.tile(np.arange(len(ACTIONS), dtype=np.int32), live.sum()))
+    first_pair = offsets(live * np.int32(len(DIRECTIONS)))
+    return Choices(first_pair, np.tile(np.arange(len(DIRECTIONS), dtype=np.int32), live.sum()))
 
 
 def grid_model(grid: Grid, terrain: NDArray[np.uint8], choices: Choices) -> Model:
@@ -45,7 +41,7 @@ def grid_model(grid: Grid, terrain: NDArray[np.uint8], choices: Choices) -> Mode
     possible = (chances > 0)[blocked]
     first_outcome = offsets((chances > 0).sum(axis=2, dtype=np.int32)[blocked].ravel())
     probability = chances[blocked][possible]
-    landing = neighbours.take(_WAYS, axis=1)[possible]
+    landing = neighbours.take(_ways(grid), axis=1)[possible]
 
     state_at = np.where(stands.ravel(), np.cumsum(stands, dtype=np.int32) - 1, np.int32(NONE))
     pays = {symbol: _pay(grid, cell) for symbol, cell in grid.cells.items()}
@@ -100,14 +96,21 @@ def _surroundings(terrain: NDArray[np.uint8], live: Flags) -> tuple[NDArray[np.u
     return blocked @ np.array([1, 2, 4, 8], np.uint8), here[:, None] + steps * ~blocked
 
 
+def _ways(grid: Grid) -> Ints:
+    """By action, the directions that a move may take: as meant, to either side, and backwards."""
+    meant = np.array([DIRECTIONS.index(action) for action in ACTION_ORDERS[grid.action_order]])
+    ways: Ints = (meant[:, None] + (0, 1, 3, 2)) % 4
+    return ways
+
+
 def _chances(grid: Grid) -> Floats:
-    """By blocked ways, action and place in `_WAYS`. All ways of staying put are one outcome."""
-    slips = SLIPS[grid.slip_to]
-    chances = np.zeros((16, *_WAYS.shape))
+    """By blocked ways, action and place in `_ways`. All ways of staying put are one outcome."""
+    slips, ways = SLIPS[grid.slip_to], _ways(grid)
+    chances = np.zeros((16, *ways.shape))
     chances[..., 0] = 1 - grid.slip
     chances[..., 1 : 1 + slips] = grid.slip / slips
-    for blocked, action in product(range(16), range(len(ACTIONS))):
-        if len(stays := np.flatnonzero(blocked >> _WAYS[action] & 1)):
+    for blocked, action in product(range(16), range(len(DIRECTIONS))):
+        if len(stays := np.flatnonzero(blocked >> ways[action] & 1)):
             row = chances[blocked, action]
             row[stays[0]], row[stays[1:]] = row[stays].sum(), 0
     return chances

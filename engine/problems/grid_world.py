@@ -10,10 +10,8 @@ from numpy.typing import NDArray
 from engine.layout import MapLayout, Terrain
 from engine.model import MOST_STATES
 from engine.problem import LONGEST_EPISODE, Defaults, Names, Problem, ProblemKind
-from engine.problems.grid import FLOOR, SLIPS, START, Cell, Grid
-from engine.problems.grid_defaults import GRID_DEFAULTS
+from engine.problems.grid import ACTION_ORDERS, FLOOR, SLIPS, START, Cell, Grid
 from engine.problems.grid_model import (
-    ACTIONS,
     ending_cells,
     grid_choices,
     grid_model,
@@ -23,6 +21,7 @@ from engine.problems.grid_model import (
 from engine.settings import Choice, Number, Setting, Values, Whole, as_text
 
 LARGEST_SIZE = math.isqrt(MOST_STATES)
+_ARROWS = {"up": "↑", "right": "→", "down": "↓", "left": "←"}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -32,12 +31,12 @@ class GridLayout(MapLayout):
 
 
 def grid_kind(
-    name: str, summary: str, grid: Grid, defaults: Defaults = GRID_DEFAULTS, connected: bool = False
+    name: str, summary: str, grid: Grid, defaults: Defaults | None = None, connected: bool = False
 ) -> ProblemKind:
     """`connected` vouches that the goal can be reached, which saves the search."""
 
     def build(settings: Values) -> Problem:
-        return _problem(replace(grid, **settings), defaults, connected)
+        return _problem(replace(grid, **settings), defaults or {}, connected)
 
     return ProblemKind(name, summary, build, grid_settings(grid), grid.time_limit)
 
@@ -64,12 +63,14 @@ def _problem(grid: Grid, defaults: Defaults, connected: bool) -> Problem:
     terrain = terrain_of(grid)
     choices = grid_choices(terrain)
     rows, columns = (axis.astype(np.int32) for axis in np.nonzero(state_cells(terrain)))
+    actions = ACTION_ORDERS[grid.action_order]
+    glyphs = "".join(_ARROWS[action] for action in actions)
     return Problem(
         choices=choices,
         make_model=partial(grid_model, grid, terrain, choices),
         state_names=Names(choices.states, lambda state: f"r{rows[state]}c{columns[state]}"),
-        action_names=ACTIONS,
-        layout=GridLayout(glyphs="↑→↓←", terrain=terrain, rows=rows, columns=columns, grid=grid),
+        action_names=actions,
+        layout=GridLayout(glyphs=glyphs, terrain=terrain, rows=rows, columns=columns, grid=grid),
         gamma=grid.gamma,
         step_cap=_step_cap(terrain),
         defaults=defaults,
@@ -111,9 +112,7 @@ def _open_grid(size: int) -> Grid:
 
 def _generate(settings: Values) -> Problem:
     others = dict(settings)
-    return _problem(
-        replace(_open_grid(others.pop("size")), **others), GRID_DEFAULTS, connected=True
-    )
+    return _problem(replace(_open_grid(others.pop("size")), **others), {}, connected=True)
 
 
 GENERATED_GRID = ProblemKind(

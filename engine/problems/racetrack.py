@@ -84,10 +84,16 @@ def track_problem(terrain: NDArray[np.uint8], settings: Values) -> Problem:
         notes=() if built.model.terminated.any() else (_out_of_reach(settings),),
         defaults={
             "learner": {"episodes": "300000", "alpha": "0.5..0.01", "epsilon": "0.3..0.01"},
-            "mc-control": {"episodes": "1500000", "alpha": "0.05..0.005"},
+            # Undiscounted, one lost episode outweighs hundreds of good ones. Every Q starts at
+            # −1 / (1 − γ), the value of never finishing, so that any finish stands out.
+            "mc-control": {
+                "episodes": "1500000",
+                "gamma": "0.95",
+                "alpha": "0.05..0.003",
+                "initial_q": "-20",
+            },
             "double-q": {"episodes": "600000", "epsilon": "0.5..0.05"},
             "dyna-q": {"episodes": "100000"},
-            "mc-evaluation": {"alpha": "1/n"},
         },
     )
 

@@ -1,0 +1,115 @@
+"""What each learner's default settings earn, on built-in problems, sample files and new lakes.
+
+The sample files are those in the folder that MDP_TUI_SAMPLES names.
+"""
+
+import os
+import random
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from time import process_time
+from typing import NamedTuple
+
+from gymnasium.envs.toy_text.frozen_lake import generate_random_map
+
+import engine
+from benchmarks.figure import Figure
+from engine import catalog
+from engine.bellman import chances_of
+from engine.errors import InputError
+from engine.problem import Problem
+from engine.run import Run
+from engine.spec import RunSpec, Source
+
+LEARNERS = catalog.names_of("learner")
+HELD_TO_LAKE_TARGET = ("q-learning", "sarsa", "double-q")
+LAKE_SIZES = (4, 8, 12, 16)
+LAKES_OF_A_SIZE = 5
+MAX_SECONDS = 10
+
+
+class Outcome(NamedTuple):
+    earned: float
+    best: float
+    seconds: float
+    detail: str
+
+
+def measure() -> Iterator[Figure]:
+    yield from lakes()
+    large_grid = engine.load("grid", size=100)
+    result = engine.train(large_grid, "q-learning")
+    earned, best = result.policy_return, result.optimal_return
+    assert earned is not None and best is not None
+    shortfall, detail = 100 * (best - earned) / abs(best), f"{earned:.4g} of {best:.4g}"
+    yield Figure("grid of size 100, q-learning: shortfall", shortfall, "%", detail, at_most=5)
+    yield from every_learner("grid of size 100", large_grid)
+    for name in catalog.PROBLEMS:
+        yield from every_learner(name, engine.load(name))
+    for path in sample_files():
+        try:
+            problem = engine.load(path)
+        except InputError:
+            continue  # The folder holds answers and faulty files too.
+        yield from every_learner(f"{path.parent.name}/{path.name}", problem)
+
+
+def sample_files() -> list[Path]:
+    folder = os.environ.get("MDP_TUI_SAMPLES")
+    return sorted(Path(folder).glob("*/*")) if folder else []
+
+
+def every_learner(name: str, problem: Problem) -> Iterator[Figure]:
+    for algorithm in LEARNERS:
+        outcome = train(problem, algorithm)
+        what = f"{name}, {algorithm}"
+        yield Figure(what, outcome.seconds, "s", outcome.detail, at_most=MAX_SECONDS)
+
+
+def lakes() -> Iterator[Figure]:
+    """The lakes are new each time. The seed of the first is printed, and the others follow it."""
+    first_seed = random.randrange(1_000_000)
+    for size in LAKE_SIZES:
+        problems = [random_lake(size, first_seed + n) for n in range(LAKES_OF_A_SIZE)]
+        for algorithm in LEARNERS:
+            outcomes = [train(problem, algorithm) for problem in problems]
+            what = f"{size}×{size} lakes, {algorithm}"
+            if not catalog.ALGORITHMS[algorithm].evaluates:
+                shares = [100 * outcome.earned / outcome.best for outcome in outcomes]
+                detail = f"the worst {min(shares):.0f}%; seed {first_seed}"
+                target = 90 if algorithm in HELD_TO_LAKE_TARGET else None
+                yield Figure(f"{what}: median value", median(shares), "%", detail, at_least=target)
+            slowest = max(outcome.seconds for outcome in outcomes)
+            yield Figure(f"{what}: slowest", slowest, "s", at_most=MAX_SECONDS)
+
+
+def random_lake(size: int, seed: int) -> Problem:
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "lake.txt"
+        path.write_text("\n".join(generate_random_map(size, seed=seed)))
+        return engine.load(path)
+
+
+def train(problem: Problem, algorithm: str) -> Outcome:
+    """Values are the start's, at the run's γ. Evaluation is of the random policy."""
+    policy = Source("random") if catalog.ALGORITHMS[algorithm].evaluates else None
+    run = Run(RunSpec(Source(problem.name), algorithm, policy=policy), problem=problem)
+    began = process_time()
+    run.finish()
+    seconds = process_time() - began
+
+    chances = chances_of(problem.choices, run.process.policy())
+    if run.truth is None:
+        followed = chances if run.chances is None else run.chances
+        earned, best = run.judge.capped(followed).expected_return, float("nan")
+        detail = f"earns {earned:.4g}"
+    else:
+        learned = run.process.estimate() if policy else run.judge.truth_of(chances, run.gamma)
+        earned, best = (problem.model.at_start(found.values) for found in (learned, run.truth))
+        detail = f"{'estimates' if policy else 'is worth'} {earned:.4g} of {best:.4g}"
+    detail += f" after {run.process.ticks / 1e6:.0f}M moves"
+    if run.process.rounds < run.settings["episodes"]:
+        detail += ", and gave up"
+    return Outcome(earned, best, seconds, detail)

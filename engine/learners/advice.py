@@ -1,0 +1,70 @@
+"""What to tell someone whose learner got nowhere, or not far enough, and what to try next."""
+
+import math
+
+from engine.learners.defaults import ON_POLICY
+from engine.learners.learner import Experience
+from engine.problem import Problem
+from engine.settings import Values
+
+_FAR = 0.2
+"""A policy is far from the best if it falls short by this share of the best return."""
+
+
+def saw_no_reward(experience: Experience) -> bool:
+    """Whether it has played episodes, and every one of them returned 0."""
+    return experience.clock.episodes > 0 and experience.clock.total_squares == 0
+
+
+def advice(
+    problem: Problem,
+    algorithm: str,
+    settings: Values,
+    experience: Experience,
+    earned: float | None = None,
+    best: float | None = None,
+) -> tuple[str, ...]:
+    """What went wrong with a finished run and what to try, or nothing if it went well.
+
+    `earned` is the return of its policy, and `best` that of the optimal policy for its γ, both
+    within the horizon. Either is None where it is not known.
+    """
+    clock, finds_policy = experience.clock, experience.q is not None
+    unrewarded = finds_policy and saw_no_reward(experience) and best != 0
+    if experience.gave_up:
+        finding = (
+            f"It gave up after {clock.steps:,} moves, in episode {clock.episodes:,} of "
+            f"{experience.episodes:,}, because its episodes stayed too long."
+        )
+    elif unrewarded:
+        finding = "It never saw a reward, so it has learned nothing."
+    elif finds_policy and clock.episodes and _is_far(earned, best):
+        finding = f"Its policy earns {earned:.4g}, far from the {best:.4g} of an optimal one."
+    else:
+        return ()
+
+    remedies = ["max_steps=none" if experience.gave_up else "more episodes"]
+    if problem.exact and finds_policy and not settings["exploring_starts"]:
+        remedies.append("exploring_starts=yes")
+    if unrewarded:
+        if settings["initial_q"] <= 0:
+            remedies.append("an initial_q as high as the reward")
+    elif algorithm == "mc-control":
+        remedies.append("q-learning, which learns within an episode")
+    elif finds_policy and not experience.gave_up:
+        remedies.append(_better_rates(algorithm, experience))
+    return finding, f"Try {', or '.join(remedies)}."
+
+
+def _is_far(earned: float | None, best: float | None) -> bool:
+    if earned is None or best is None or not math.isfinite(best):
+        return False
+    return best - earned > _FAR * abs(best)
+
+
+def _better_rates(algorithm: str, experience: Experience) -> str:
+    if algorithm in ON_POLICY and experience.epsilon > 0.01:
+        return "an epsilon that ends lower, since this learner allows for its own exploring"
+    if experience.gamma == 1 and experience.clock.total_return > 0:
+        return "a gamma below 1, so that delay has a cost"
+    return "an alpha that starts high and decays, such as 0.5..0.005"

@@ -1,0 +1,148 @@
+"""Default settings for a learner, derived from what can be seen of a problem without solving it.
+
+Nothing here depends on the size of the rewards, so the defaults work at any scale.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.problem import Problem
+
+ON_POLICY = ("sarsa", "expected-sarsa", "sarsa-lambda", "mc-control")
+"""The learners whose values include the cost of their own exploring."""
+_EVALUATORS = ("mc-evaluation", "td-evaluation")
+
+_SPARSE_SHARE = 0.25
+"""Rewards are sparse if a smaller share of the outcomes pays anything."""
+_FEW_STATES = 25
+"""Random moves from the start find a sparse reward among this many states."""
+_MANY_PAIRS = 5000
+
+_MAX_STEPS = 120_000_000
+_STEP_COST = {"double-q": 1.3, "mc-control": 1.6, "sarsa-lambda": 2, "dyna-q": 6}
+"""The time that a move takes, as a multiple of Q-learning's."""
+_EPISODE_SHARE = {"double-q": 1.6, "dyna-q": 0.25, "mc-control": 3}
+"""The episodes that a learner needs, as a multiple of Q-learning's."""
+
+
+class Traits(NamedTuple):
+    """The traits that come from a model are all false where it is not known."""
+
+    pairs: int
+    continuing: bool = False
+    """No move ends an episode."""
+    sparse: bool = False
+    """Few moves pay anything."""
+    pays_to_last: bool = False
+    """Rewards go on adding up, undiscounted, for as long as the end is put off."""
+    starts_widely: bool = False
+    """Most states are starts."""
+
+
+class Rates(NamedTuple):
+    episodes: float
+    alpha: str
+    epsilon: str
+
+
+def default_settings(algorithm: str, problem: Problem) -> dict[str, str]:
+    traits = traits_of(problem)
+    if traits.continuing:
+        rates = _continuing_rates(algorithm, problem)
+    elif traits.pays_to_last:
+        rates = _lasting_rates(algorithm)
+    elif traits.sparse:
+        rates = _sparse_rates(algorithm, traits.pairs)
+    else:
+        rates = _dense_rates(algorithm, traits.pairs)
+    episodes = rates.episodes * _EPISODE_SHARE.get(algorithm, 1)
+    if traits.continuing or algorithm in _EVALUATORS:
+        # Every episode may run to the horizon, and the run must still fit in its limit.
+        episodes = min(episodes, step_limit(algorithm) / problem.horizon / 2)
+    settings = {
+        "episodes": str(max(1, int(float(f"{episodes:.2g}")))),
+        "alpha": rates.alpha,
+        "epsilon": rates.epsilon,
+        "exploring_starts": "yes" if _must_start_anywhere(algorithm, problem, traits) else "no",
+    }
+    if traits.continuing and algorithm == "mc-control":
+        # First visits all fall in the first few moves, and the rest of the episode is wasted.
+        settings["visits"] = "every"
+    return settings
+
+
+def step_limit(algorithm: str) -> int:
+    """The moves after which a run of the default length gives up: some seconds' worth."""
+    return int(_MAX_STEPS / _STEP_COST.get(algorithm, 1))
+
+
+@lru_cache(maxsize=1)
+def traits_of(problem: Problem) -> Traits:
+    if not problem.exact:
+        return Traits(problem.choices.pairs)
+    model = problem.model
+    pays_on_the_way = bool(np.any((model.reward > 0) & ~model.terminated))
+    return Traits(
+        problem.choices.pairs,
+        continuing=not model.terminated.any(),
+        sparse=bool(np.count_nonzero(model.reward) < _SPARSE_SHARE * len(model.reward)),
+        pays_to_last=problem.gamma == 1 and pays_on_the_way,
+        starts_widely=bool(2 * np.count_nonzero(model.start) > problem.choices.live().sum()),
+    )
+
+
+def _must_start_anywhere(algorithm: str, problem: Problem, traits: Traits) -> bool:
+    if traits.continuing and not problem.time_limit:
+        return True
+    if algorithm in _EVALUATORS or traits.starts_widely:
+        return False
+    if traits.sparse and (algorithm == "mc-control" or problem.choices.states > _FEW_STATES):
+        return True
+    return traits.pays_to_last
+
+
+def _dense_rates(algorithm: str, pairs: int) -> Rates:
+    """Most moves pay or cost something, so there is always something to learn from."""
+    episodes = min(max(50_000, 5 * pairs), 300_000)
+    if algorithm == "mc-control":
+        # Whole returns are noisy, and a policy that turns greedy early is caught in loops.
+        return Rates(episodes, "0.01..0.0005", "0.5..0.05:linear")
+    if pairs > _MANY_PAIRS:
+        # Random moves would take too long to cross it, and each pair gets few updates.
+        return Rates(episodes, "0.3..0.02", "0.1..0.01")
+    if algorithm in ON_POLICY:
+        # With large steps or much exploring, it would settle on a safe detour for good.
+        alpha = "0.04..0.003" if algorithm == "sarsa-lambda" else "0.1..0.005"
+        return Rates(2 * episodes, alpha, "0.3..0.02")
+    return Rates(episodes, "0.2..0.005" if algorithm == "double-q" else "0.5..0.005", "1..0.02")
+
+
+def _sparse_rates(algorithm: str, pairs: int) -> Rates:
+    """Value has to spread back from a few rewards, through every pair on the way."""
+    episodes = min(max(50_000, 500 * pairs), 1_000_000)
+    if algorithm == "mc-control":
+        return Rates(episodes, "n^-0.7", "0.3..0.02")
+    if algorithm in ON_POLICY:
+        # Among hazards, the best policy for an agent that explores is far from the best one.
+        return Rates(episodes, "0.2..0.003", "0.5..0.001")
+    return Rates(episodes, "0.2..0.005", "1..0.1")
+
+
+def _lasting_rates(algorithm: str) -> Rates:
+    """One random move can end a long episode, so exploring starts do most of the exploring."""
+    if algorithm == "mc-control":
+        return Rates(50_000, "0.01..0.001", "0.1..0.0001")
+    if algorithm in ON_POLICY:
+        return Rates(50_000, "0.1..0.002", "0.03..0.00001")
+    return Rates(50_000, "0.3..0.005", "0.5..0.05")
+
+
+def _continuing_rates(algorithm: str, problem: Problem) -> Rates:
+    """Every episode runs to the horizon, so it is the moves that are counted out."""
+    pairs = problem.choices.pairs
+    episodes = min(max(10_000_000 / problem.horizon, 50 * pairs), 200_000)
+    if algorithm == "mc-control":
+        return Rates(episodes, "0.02..0.001", "0.2..0.01")
+    return Rates(episodes, "0.5..0.005", "0.5..0.005" if algorithm in ON_POLICY else "1..0.02")

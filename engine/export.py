@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import tomli_w
@@ -11,11 +10,13 @@ import tomli_w
 from engine import catalog
 from engine.errors import InputError
 from engine.figures import check_format, save_run_figures
-from engine.folders import check_writable, make_folder, write_bytes, writing
+from engine.folders import check_writable, replacing, write_bytes, writing
 from engine.formats.csv_export import whole, write_csv
 from engine.result import Result
 from engine.run import Run
 from engine.settings import defaults_of
+
+RUN_FILE_HEADING = "# mdp-tui study run.toml"
 
 _OWN_NAME = re.compile(
     r"states(-seed-\d+)?\.csv|curve\.csv|run\.toml|(curves|values|policy|paths)\.(png|svg)"
@@ -39,18 +40,14 @@ def write_results(
     """For one run, or the same run over several seeds. `states.csv` is the first seed's."""
     check_free(folder, overwrite, figures)
     copies, study = _repeat(folder, [result.run for result in results])
-    make_folder(folder)
-    # Earlier results go only once the new ones are whole.
-    with writing(folder), TemporaryDirectory(prefix=".partial-", dir=folder) as name:
-        _write_tables(Path(name), results)
+    with replacing(folder, _earlier(folder)) as new:
+        _write_tables(new, results)
         for file, content in {"run.toml": study, **copies}.items():
-            write_bytes(Path(name, file), content)
+            write_bytes(new / file, content)
         if figures:
-            save_run_figures(Path(name), results, figures)
-        for path in _earlier(folder):
-            path.unlink()
-        new = sorted(Path(name).iterdir(), key=lambda path: (path.name != "states.csv", path.name))
-        return [path.replace(folder / path.name) for path in new]
+            save_run_figures(new, results, figures)
+        names = [path.name for path in new.iterdir()]
+    return [folder / name for name in sorted(names, key=lambda name: (name != "states.csv", name))]
 
 
 def _write_tables(folder: Path, results: Sequence[Result]) -> None:
@@ -69,14 +66,22 @@ def _states(result: Result) -> Iterator[tuple[str, float, str, str]]:
     """A policy that mixes actions in a state has none written: no one of them stands for it."""
     problem, choices = result.problem, result.problem.choices
     names = [*(problem.action_ids or problem.action_names), ""]
+    listed = [*map(_list_entry, names)]
     best = np.flatnonzero(result.best)
     bounds = np.searchsorted(best, choices.first_pair).tolist()
-    best_names = [names[action] for action in choices.action[best].tolist()]
+    best_names = [listed[action] for action in choices.action[best].tolist()]
     mixes = result.run.chances is not None
     rows = zip(problem.state_names, result.values.tolist(), result.policy.tolist(), strict=True)
     for state, (name, value, action) in enumerate(rows):
         tied = best_names[bounds[state] : bounds[state + 1]]
         yield name, value, "" if mixes and len(tied) > 1 else names[action], "|".join(tied)
+
+
+def _list_entry(name: str) -> str:
+    """Quoted as in CSV, with a bar for the delimiter."""
+    if "|" in name or '"' in name:
+        return '"' + name.replace('"', '""') + '"'
+    return name
 
 
 def _write_curves(path: Path, results: Sequence[Result]) -> None:
@@ -118,7 +123,7 @@ def _repeat(folder: Path, runs: Sequence[Run]) -> tuple[dict[str, bytes], bytes]
         study["seed"] = [other.settings["seed"] for other in runs]
     own = defaults_of(catalog.kind_of(source).settings)
     study["set"] = {name: _typed(text) for name, text in {**own, **spec.problem_settings}.items()}
-    return copies, f"# mdp-tui study run.toml\n{tomli_w.dumps(study)}".encode()
+    return copies, f"{RUN_FILE_HEADING}\n{tomli_w.dumps(study)}".encode()
 
 
 def _differs(path: Path, content: bytes) -> bool:

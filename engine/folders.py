@@ -1,11 +1,19 @@
 """Writing results to disk, with a plain message where that cannot be done."""
 
+import filecmp
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from engine.errors import InputError
+
+_PARTIAL_FOLDER = re.compile(r"\.partial-[a-z0-9_]{8}")
+_PARTIAL_FILE = re.compile(r"\..+\.\d+\.partial")
 
 
 def typed_path(text: str) -> Path:
@@ -18,7 +26,8 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"Cannot write {error.filename or path}: {error.strerror}.") from None
+        target = error.filename2 or error.filename or path
+        raise InputError(f"Cannot write {target}: {error.strerror}.") from None
 
 
 def check_writable(folder: Path) -> None:
@@ -45,3 +54,83 @@ def write_bytes(path: Path, content: bytes) -> None:
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def remove_partial(folder: Path) -> None:
+    """Remove what a killed process left half written."""
+    for path in folder.glob(".*partial*"):
+        if _PARTIAL_FOLDER.fullmatch(path.name):
+            shutil.rmtree(path, ignore_errors=True)
+        elif _PARTIAL_FILE.fullmatch(path.name):
+            with suppress(OSError):
+                path.unlink()
+
+
+def set_aside(folder: Path, paths: Sequence[Path]) -> Path:
+    """Move files to a new `earlier-N` in their folder, and give that. All move, or none does."""
+    with writing(folder):
+        (earlier := _unused(folder, "earlier")).mkdir()
+    try:
+        _move_all(paths, earlier)
+    except InputError:
+        with suppress(OSError):
+            earlier.rmdir()
+        raise
+    return earlier
+
+
+@contextmanager
+def replacing(folder: Path, old: Sequence[Path]) -> Iterator[Path]:
+    """Gives an empty folder to write to. Its files then take the place of `old` in `folder`.
+
+    Nothing is deleted until every new file is in place. So a locked file, or a kill, leaves both
+    sets on disk, here or in `new-N` and `earlier-N`.
+    """
+    make_folder(folder)
+    remove_partial(folder)
+    with writing(folder), TemporaryDirectory(prefix=".partial-", dir=folder) as name:
+        (partial := Path(name, "new")).mkdir()
+        yield partial
+        new = partial.rename(_unused(folder, "new"))
+        # An unchanged copy of an input is left where it is.
+        incoming = [
+            path
+            for path in new.iterdir()
+            if folder / path.name in old or not _same(path, folder / path.name)
+        ]
+    in_the_way = sorted({*old, *(folder / path.name for path in incoming)})
+    try:
+        earlier = set_aside(folder, [path for path in in_the_way if path.is_file()])
+    except InputError as error:
+        raise InputError(
+            f"{error} Is it open in another program? "
+            f"The earlier results are unchanged, and the new ones are in {new}."
+        ) from None
+    try:
+        _move_all(incoming, folder)
+    except InputError as error:
+        raise InputError(
+            f"{error} The new results are in {new}, and any earlier ones in {earlier}."
+        ) from None
+    for spent in (earlier, new):
+        shutil.rmtree(spent, ignore_errors=True)
+
+
+def _same(one: Path, other: Path) -> bool:
+    return other.is_file() and filecmp.cmp(one, other, shallow=False)
+
+
+def _move_all(paths: Sequence[Path], folder: Path) -> None:
+    """If one cannot be moved, the others are moved back."""
+    for done, path in enumerate(paths):
+        try:
+            path.rename(folder / path.name)
+        except OSError as error:
+            with writing(folder):
+                for moved in paths[:done]:
+                    (folder / moved.name).rename(moved)
+            raise InputError(f"Cannot move {path}: {error.strerror}.") from None
+
+
+def _unused(folder: Path, stem: str) -> Path:
+    return next(path for n in count(1) if not (path := folder / f"{stem}-{n}").exists())

@@ -1,3 +1,4 @@
+import errno
 import os
 from pathlib import Path
 
@@ -18,3 +19,25 @@ def data_folder(tmp_path, monkeypatch):
     folder = tmp_path / "data"
     monkeypatch.setenv("MDP_TUI_DATA", str(folder))
     return folder
+
+
+@pytest.fixture
+def lock(monkeypatch):
+    """Makes a file refuse to be changed, moved or deleted, as Excel does on Windows."""
+    locked = set()
+
+    def guard(name):
+        real = getattr(Path, name)
+
+        def guarded(path, *arguments, **options):
+            mode = arguments[0] if arguments else options.get("mode", "r")
+            reads = name == "open" and mode.startswith("r")
+            if not reads and locked & {path, *arguments}:
+                raise PermissionError(errno.EACCES, "Permission denied", str(path))
+            return real(path, *arguments, **options)
+
+        monkeypatch.setattr(Path, name, guarded)
+
+    for name in ("open", "rename", "replace", "unlink"):
+        guard(name)
+    return locked.add

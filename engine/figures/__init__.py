@@ -62,4 +62,4 @@ def save_run_figures(folder: Path, results: Sequence[Result], format: str) -> li
     for kind, draw in MAPS.items():
         if kind != "paths" or (has_paths(run.problem) and first.worth):
             figures[kind] = draw(title, panels)
-    return [save(figure, folder / f"{kind}.{format}") for kind, figure in figures.items()]
+    return [save(figure, folder / f"{kind}.{format}") for kind, figure in figures.items() if figure]

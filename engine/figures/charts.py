@@ -44,11 +44,15 @@ class Trend(NamedTuple):
 
 def curves_figure(
     title: str, series: Sequence[Series], columns: Sequence[str], log: Collection[str] = ()
-) -> Figure:
-    """One chart for each column. `log` names those with a log axis, and `x` for the other axis."""
+) -> Figure | None:
+    """One chart for each column that has a point, or None if none has.
+
+    `log` names the columns with a log axis, and `x` for the other axis.
+    """
     title, series = _capped(title, len(series)), series[:MOST_SERIES]
     bands = {name: [band_of(each.curves, name) for each in series] for name in columns}
-    bands = {name: found for name, found in bands.items() if any(found)} or bands
+    if not (bands := {name: found for name, found in bands.items() if any(found)}):
+        return None
     figure, charts = grid_of_axes(title, len(bands), 3, _SIZE)
     drawn = [c for each in series for c in each.curves if any(name in c for name in bands)]
     kinds = {"iteration" if "iteration" in curve else "episode" for curve in drawn}
@@ -59,10 +63,7 @@ def curves_figure(
         logged = name in log or name in ALWAYS_LOG
         for number, (band, style) in enumerate(zip(found, _styles(), strict=False)):
             if band:
-                kept = ((band.x > 0) | (not log_x)) & ((band.low > 0) | (name not in ALWAYS_LOG))
-                # The mean of the first few episodes would stretch the axis, from a mere sliver.
-                kept &= (band.x >= band.x[-1] / 500) | log_x | (name != "average_return")
-                line = _draw(axes, Band(*(part[kept] for part in band)), style, len(band.x) <= 30)
+                line = _draw(axes, _trimmed(band, name, log_x), style, len(band.x) <= 30)
                 entries[number] = line, series[number].label
         _scale(axes, log_x, logged)
         if name in RETURNS and len(optima) == 1:
@@ -73,6 +74,19 @@ def curves_figure(
     return figure
 
 
+def _trimmed(band: Band, column: str, log_x: bool) -> Band:
+    """Without the points that its axes cannot show well, unless there are no others."""
+    kept = np.ones(len(band.x), bool)
+    if log_x:
+        kept &= band.x > 0
+    elif column == "average_return":
+        # The mean of the first few episodes would stretch the axis, from a mere sliver.
+        kept &= band.x >= band.x[-1] / 500
+    if column in ALWAYS_LOG:
+        kept &= band.low > 0
+    return Band(*(part[kept] for part in band)) if kept.any() else band
+
+
 def sweep_figure(
     title: str,
     setting: str,
@@ -80,9 +94,16 @@ def sweep_figure(
     measures: Sequence[str],
     log: Collection[str] = (),
     seeds: int = 1,
-) -> Figure:
-    """One chart for each measure. Values that are not all numbers are spaced evenly."""
+) -> Figure | None:
+    """One chart for each measure that has a finite point, or None if none has.
+
+    Values of the setting that are not all numbers are spaced evenly.
+    """
     title, trends = _capped(title, len(trends)), trends[:MOST_SERIES]
+    spreads = (item for trend in trends for by in trend.points.values() for item in by.items())
+    finite = {name for name, spread in spreads if np.isfinite(spread.median)}
+    if not (measures := [name for name in measures if name in finite]):
+        return None
     figure, charts = grid_of_axes(title, len(measures), 3, _SIZE)
     values = list(dict.fromkeys(value for trend in trends for value in trend.points))
     try:
@@ -147,10 +168,7 @@ def _scale(axes: Axes, log_x: bool, log_y: bool, whole_x: bool = True) -> None:
     """A log axis for figures that are not all above 0 is linear near 0."""
     lines = [np.asarray(line.get_ydata(), np.float64) for line in axes.lines]
     lines = [kept for line in lines if len(kept := line[np.isfinite(line)])]
-    if not lines:
-        axes.text(0.5, 0.5, "nothing to show", ha="center", color=INK, transform=axes.transAxes)
-        return
-    if log_x:
+    if log_x and axes.dataLim.x1 > 0:
         axes.set_xscale("log")
     elif whole_x:
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=(1, 2, 5, 10)))

@@ -1,14 +1,21 @@
 """CSV that a spreadsheet opens without running anything, and that reads back unchanged."""
 
 import csv
+import io
 import math
+import os
 import re
+import stat
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
 from engine.folders import writing
 from engine.formats.text import printable
+
+CSV_ENCODING = "utf-8-sig"
+"""Without the byte-order mark, Excel reads a file in the system's code page."""
 
 # Text that already has apostrophes before the sign gets one more, so the escape can be undone.
 _FORMULA = re.compile(r"[' ]*[=+\-@]")
@@ -18,13 +25,29 @@ _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?(e[-+]?\d+)?", re.ASCII)
 def write_csv(
     file_or_path: TextIO | Path | str, header: Iterable[str], rows: Iterable[Iterable[object]]
 ) -> None:
-    """None and NaN are written as empty cells."""
+    """None and NaN are written as empty cells. A redirected stream is switched to UTF-8."""
     if isinstance(file_or_path, Path | str):
         path = Path(file_or_path)
-        with writing(path), path.open("w", encoding="utf-8", newline="") as file:
-            write_csv(file, header, rows)
+        with writing(path), path.open("w", encoding=CSV_ENCODING, newline="") as file:
+            _write_rows(file, header, rows)
         return
-    writer = csv.writer(file_or_path, lineterminator="\n")
+    if isinstance(file_or_path, io.TextIOWrapper) and not file_or_path.isatty():
+        file_or_path.reconfigure(encoding="utf-8")
+        # A pipe leads to a program, which would take the mark for part of the first heading.
+        if _is_empty_file(file_or_path):
+            file_or_path.write("\N{BYTE ORDER MARK}")
+    _write_rows(file_or_path, header, rows)
+
+
+def _is_empty_file(stream: TextIO) -> bool:
+    with suppress(OSError):
+        status = os.fstat(stream.fileno())
+        return stat.S_ISREG(status.st_mode) and status.st_size == 0
+    return False
+
+
+def _write_rows(file: TextIO, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(_cell, header))
     writer.writerows(map(_cell, row) for row in rows)
 

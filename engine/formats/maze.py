@@ -1,27 +1,118 @@
-"""Mazes of digits. Moves are certain and cost 1, so a value is minus the shortest path."""
+"""Mazes of digits. Moves are certain and cost 1, so a value is minus the shortest path.
 
+People number walls, goals and pits in every order, and write racetracks in the same digits. So a
+file opens without a legend or `--format` only if its shape shows what the digits mean.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from string import digits
+
+import numpy as np
+
+from engine.errors import InputError
 from engine.formats import table
 from engine.formats.format import Format
-from engine.formats.picture import is_picture, read_picture
-from engine.problem import ProblemKind
+from engine.formats.legend import LEGEND, Legend
+from engine.formats.picture import checked_rows, is_picture, read_picture
+from engine.formats.text import fault
+from engine.formats.track import TRACK_LEGEND
+from engine.problem import Problem, ProblemKind
 from engine.problems.grid import FLOOR, START, WALL, Cell, Grid
-from engine.problems.grid_world import grid_kind
+from engine.problems.grid_world import grid_kind, grid_settings
+from engine.settings import Optional, Setting, Values, as_text
 from engine.spec import Source
 
-_MEANINGS = {"0": FLOOR, "1": WALL, "2": START, "3": "G"}
+MAZE_LEGEND = "0=free,1=wall,2=start,3=goal"
+
+_GOAL, _PIT = "G", "H"
+_parse_legend = Legend(
+    {"free": FLOOR, "wall": WALL, "start": START, "goal": _GOAL, "pit": _PIT},
+    required=("goal",),
+    hint="For a racetrack, add --format track.",
+)
+_USUAL_MEANINGS = _parse_legend(MAZE_LEGEND)
+_MIN_PIT_COST = 100
 
 
-def read_maze(source: Source) -> Grid:
-    return Grid(read_picture(source, _MEANINGS), {"G": Cell(terminal=True)}, gamma=1.0)
+def read_maze(source: Source, meanings: Mapping[str, str] = _USUAL_MEANINGS) -> Grid:
+    """Where no digit is the start, every free cell is one."""
+    if START not in meanings.values():
+        meanings = {digit: START if cell == FLOOR else cell for digit, cell in meanings.items()}
+    if START not in meanings.values():
+        raise fault(source, None, "the legend must say which digit is the start")
+    rows = read_picture(source, meanings)
+    cells = {_GOAL: Cell(terminal=True)}
+    if _PIT in meanings.values():
+        # A pit costs more than the longest path, or falling in would be the best way out.
+        cost = max(_MIN_PIT_COST, len(rows) * len(rows[0]))
+        cells[_PIT] = Cell(-float(cost), terminal=True)
+    return Grid(rows, cells, gamma=1.0)
+
+
+def needs_legend(source: Source) -> bool:
+    """Whether a file is a grid of digits whose meaning neither its format nor its shape gives."""
+    if source.content is None or source.format:
+        return False
+    try:
+        return _recognises(source) and not _can_only_be_a_maze(source)
+    except InputError:  # It is not text.
+        return False
+
+
+def _can_only_be_a_maze(source: Source) -> bool:
+    """Walled all round with 1s, with one start, one goal, and a fork between narrow passages."""
+    try:
+        rows = read_picture(source, _USUAL_MEANINGS)
+    except InputError:
+        return False
+    text = "".join(rows)
+    if text.count(START) != 1 or text.count(_GOAL) != 1:
+        return False
+    free = np.frombuffer(text.encode(), np.uint8).reshape(len(rows), -1) != ord(WALL)
+    if free[[0, -1]].any() or free[:, [0, -1]].any():
+        return False
+    # A racetrack may be walled too, but it is one road, and its road is wide where it branches.
+    ways = np.sum([free[:-2, 1:-1], free[2:, 1:-1], free[1:-1, :-2], free[1:-1, 2:]], axis=0)
+    squares = free[:-1, :-1] & free[:-1, 1:] & free[1:, :-1] & free[1:, 1:]
+    wide = squares[:-1, :-1] | squares[:-1, 1:] | squares[1:, :-1] | squares[1:, 1:]
+    return bool((free[1:-1, 1:-1] & (ways >= 3) & ~wide).any())
 
 
 def _recognises(source: Source) -> bool:
     """A small transition table is all zeros and ones too, below its header."""
-    return is_picture(source, _MEANINGS) and not table.FORMAT.recognises(source)
+    drawn = is_picture(source, _USUAL_MEANINGS) or is_picture(source, digits, min_share=1)
+    return drawn and not table.FORMAT.recognises(source)
+
+
+def _problem(source: Source, settings: Values) -> Problem:
+    others = dict(settings)
+    if (meanings := others.pop(LEGEND)) is None:
+        checked_rows(source, digits)
+        cause = (
+            "the file does not show what its digits mean. "
+            f"Use --format maze for {MAZE_LEGEND}; --format track for {TRACK_LEGEND}; "
+            "or a legend such as --set legend=0=wall,1=free,2=start,3=goal,4=pit"
+        )
+        raise fault(source, None, cause)
+    problem = grid_kind(source.title, "A maze.", read_maze(source, meanings)).build(others)
+    if START in meanings.values():
+        return problem
+    note = "The legend names no start, so an episode starts in any free cell."
+    return replace(problem, notes=(note, *problem.notes))
 
 
 def _read(source: Source) -> ProblemKind:
-    return grid_kind(source.title, "A maze.", read_maze(source))
+    known = bool(source.format) or _can_only_be_a_maze(source)
+    legend = Setting(
+        LEGEND,
+        Optional(_parse_legend),
+        as_text(MAZE_LEGEND if known else None),
+        "What each digit is: free, wall, start, goal or pit.",
+    )
+    settings = (*grid_settings(Grid((START,))), legend)
+    return ProblemKind(source.title, "A maze.", partial(_problem, source), settings)
 
 
 FORMAT = Format("maze", "A maze of digits: 0 free, 1 wall, 2 start, 3 goal.", _recognises, _read)

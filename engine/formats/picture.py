@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import dropwhile
 
-from engine.errors import InputError
 from engine.formats.text import Line, blaming, fault, lines_of, opening
 from engine.model import check_size
 from engine.problems.grid import START, RowError, check_map
@@ -28,29 +27,37 @@ _QUOTED = re.compile(r"""["']([^"']+)["']""")
 _PUNCTUATION = str.maketrans(dict.fromkeys("\"'“”‘’,;|()[]{}\\", " "))
 
 
-def is_picture(source: Source, symbols: Iterable[str]) -> bool:
+def is_picture(source: Source, symbols: Iterable[str], min_share: float = _LEAST_SHARE) -> bool:
     known = "".join(symbols)
     text = "".join(row.text for row in _rows(opening(source), known))
-    return bool(text) and sum(map(text.count, known)) >= _LEAST_SHARE * len(text)
+    return bool(text) and sum(map(text.count, known)) >= min_share * len(text)
 
 
 def read_picture(source: Source, meanings: Mapping[str, str]) -> tuple[str, ...]:
     """The checked rows of a map, in a grid's symbols. `meanings` gives those for the file's."""
-    known = "".join(meanings)
-    rows, cells = [], 0
-    for row in _rows(lines_of(source), known):
-        cells += len(row.text)
-        with blaming(source, row.number):
-            check_size(cells, 0)
-        rows.append(row)
-    start = next(symbol for symbol, meaning in meanings.items() if meaning == START)
-    try:
-        check_map(tuple(row.text for row in rows), known, start)
-    except InputError as error:
-        line = rows[error.row].number if isinstance(error, RowError) else None
-        raise fault(source, line, error) from None
     translation = str.maketrans(dict(meanings))
-    return tuple(row.text.translate(translation) for row in rows)
+    rows = tuple(row.translate(translation) for row in checked_rows(source, "".join(meanings)))
+    if not any(START in row for row in rows):
+        starts = " or ".join(symbol for symbol, meaning in meanings.items() if meaning == START)
+        raise fault(source, None, f"The map needs a start, marked {starts}")
+    return rows
+
+
+def checked_rows(source: Source, known: str) -> tuple[str, ...]:
+    """In the file's own symbols. All are of one length, and hold only those in `known`."""
+    lines, cells = [], 0
+    for line in _rows(lines_of(source), known):
+        cells += len(line.text)
+        with blaming(source, line.number):
+            check_size(cells, 0)
+        lines.append(line)
+    if not (rows := tuple(line.text for line in lines)):
+        raise fault(source, None, f"there is no map made of {' '.join(known)}")
+    try:
+        check_map(rows, known, start="")
+    except RowError as error:
+        raise fault(source, lines[error.row].number, error) from None
+    return rows
 
 
 def _rows(lines: Iterable[Line], known: str) -> Iterator[Line]:
@@ -78,5 +85,8 @@ def _all_long(words: list[str]) -> bool:
 
 def _is_title(text: str, known: str) -> bool:
     """A row that is mistyped keeps most of its symbols, or repeats one wrong one."""
+    # Two digits may give the map's size. More are a row, even if the legend lacks them.
+    if known.isdigit() and text.isdigit() and len(text) > 2:
+        return False
     others = text.translate(str.maketrans("", "", known))
     return not text or (len(set(others)) > 1 and 2 * len(others) > len(text))

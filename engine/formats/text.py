@@ -29,8 +29,30 @@ def decoded(source: Source) -> Iterator[str]:
     try:
         yield from io.TextIOWrapper(io.BytesIO(source.content or b""), encoding="utf-8-sig")
     except UnicodeDecodeError:
-        cause = 'this is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, "CSV UTF-8")'
-        raise fault(source, None, cause) from None
+        raise fault(source, None, _why_not_text(source.content or b"")) from None
+
+
+def _why_not_text(content: bytes) -> str:
+    zipped = content.startswith(b"PK\x03\x04")
+    if zipped and (b"xl/workbook" in content or b"opendocument.spreadsheet" in content):
+        return 'this is a workbook. Save the sheet as "CSV UTF-8"'
+    if zipped and b".npy" in content:
+        return "this is an archive of NumPy arrays (.npz), and a text file is needed here"
+    if zipped:
+        return "this is a zip archive. Unpack it, and name the file inside"
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        return 'this is an Excel 97-2003 workbook or other Office file. Save it as "CSV UTF-8"'
+    if content.startswith(b"\x93NUMPY"):
+        return (
+            "this is a single NumPy array (.npy). Save a model with numpy.savez(path, P=P, R=R), "
+            "a map with numpy.savetxt, and a policy as CSV with the columns state and action"
+        )
+    if re.match(rb"\x80[\x02-\x05]", content):
+        return (
+            "this is a Python pickle, which is never opened, since it can run code. "
+            "Save its content as CSV, or a model with numpy.savez(path, P=P, R=R)"
+        )
+    return 'this is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, "CSV UTF-8")'
 
 
 def lines_of(source: Source) -> Iterator[Line]:

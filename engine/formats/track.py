@@ -1,8 +1,12 @@
-"""Racetracks: a line that gives the size, then the map, in either of two dialects."""
+"""Racetracks: a line that gives the size, then the map, in either of two dialects.
+
+A track may also be a bare grid of digits. That is read only under `--format track`.
+"""
 
 import re
 from collections.abc import Sequence
 from functools import partial
+from string import digits
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +14,19 @@ from numpy.typing import NDArray
 
 from engine.errors import InputError
 from engine.formats.format import Format
+from engine.formats.legend import LEGEND, Legend
+from engine.formats.picture import is_picture, read_picture
 from engine.formats.text import Line, blaming, fault, lines_of, opening
 from engine.layout import Terrain
 from engine.model import check_size
-from engine.problem import ProblemKind
+from engine.problem import Problem, ProblemKind
 from engine.problems.grid import RowError, check_map
 from engine.problems.racetrack import track_problem
 from engine.problems.racetrack_rules import rule_settings
+from engine.settings import Setting, Values
 from engine.spec import Source
+
+TRACK_LEGEND = "0=road,1=wall,2=start,3=finish"
 
 _TERRAINS = (Terrain.WALL, Terrain.FLOOR, Terrain.START, Terrain.GOAL)
 _PADDING = r"""[\s,;"'`]"""
@@ -53,6 +62,16 @@ class _Dialect(NamedTuple):
 
 _BARTO = _Dialect("x.sg", "barto")
 _BORDERED = _Dialect("#.SF", "limit5")
+_DIGITS = Setting(
+    LEGEND,
+    Legend(
+        dict(zip(("wall", "road", "start", "finish"), _BORDERED.symbols, strict=True)),
+        required=("start", "finish"),
+        hint="For a maze, use --format maze.",
+    ),
+    TRACK_LEGEND,
+    "What each digit is: road, wall, start or finish.",
+)
 
 
 class _Header(NamedTuple):
@@ -98,9 +117,13 @@ def read_track(source: Source) -> tuple[NDArray[np.uint8], str]:
     if (header := _header(source)) is None:
         cause = "a track begins with its size, as 'dim: 12 35' or '12,35', and then its map"
         raise fault(source, None, cause)
-    codes = bytes.maketrans(header.dialect.symbols.encode(), bytes(_TERRAINS))
-    cells = bytearray("".join(_map(source, header)).encode().translate(codes))
-    return np.frombuffer(cells, np.uint8).reshape(header.rows, -1), header.dialect.rules
+    return _terrain(_map(source, header), header.dialect), header.dialect.rules
+
+
+def _terrain(rows: Sequence[str], dialect: _Dialect) -> NDArray[np.uint8]:
+    codes = bytes.maketrans(dialect.symbols.encode(), bytes(_TERRAINS))
+    cells = bytearray("".join(rows).encode().translate(codes))
+    return np.frombuffer(cells, np.uint8).reshape(len(rows), -1)
 
 
 def _recognises(source: Source) -> bool:
@@ -115,7 +138,17 @@ def _recognises(source: Source) -> bool:
     return False
 
 
+def _digit_track(source: Source, settings: Values) -> Problem:
+    rows = read_picture(source, settings[LEGEND])
+    if not any(_BORDERED.finish in row for row in rows):
+        raise fault(source, None, "no cell holds the digit that the legend gives for the finish")
+    return track_problem(_terrain(rows, _BORDERED), settings)
+
+
 def _read(source: Source) -> ProblemKind:
+    if _header(source) is None and is_picture(source, digits):
+        settings = (*rule_settings(_BORDERED.rules), _DIGITS)
+        return ProblemKind(source.title, "A racetrack.", partial(_digit_track, source), settings)
     terrain, rules = read_track(source)
     build = partial(track_problem, terrain)
     return ProblemKind(source.title, "A racetrack.", build, rule_settings(rules))

@@ -19,14 +19,13 @@ from engine.titles import setting_title
 
 
 def save_figures(folder: Path, study: Study, records: Records, format: str) -> Iterator[Path]:
-    """Gives each path once it is written. A figure none of whose runs finished is left out."""
+    """Gives each path once it is written. A figure with nothing to draw is left out."""
     for experiment in study.experiments:
         for drawing in experiment.drawings:
             rows = [row for each in drawing.variants if (row := row_of(each, records)).records]
             if figure := rows and _figure(drawing, rows, records):
-                name = "-".join(filter(None, (experiment.name, drawing.name)))
                 make_folder(folder)
-                yield save(figure, folder / f"{name}.{format}")
+                yield save(figure, folder / f"{experiment.file_stem(drawing)}.{format}")
 
 
 def _figure(drawing: Drawing, rows: list[Row], records: Records) -> Figure | None:

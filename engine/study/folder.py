@@ -4,12 +4,20 @@ import csv
 import io
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count
+from contextlib import suppress
 from pathlib import Path
 
 from engine.errors import InputError
-from engine.folders import check_writable, make_folder, write_bytes, writing
-from engine.formats.csv_export import write_csv
+from engine.folders import (
+    check_writable,
+    make_folder,
+    remove_partial,
+    replacing,
+    set_aside,
+    write_bytes,
+    writing,
+)
+from engine.formats.csv_export import CSV_ENCODING, write_csv
 from engine.study.findings import Records
 from engine.study.listings import (
     Curves,
@@ -21,10 +29,11 @@ from engine.study.listings import (
 )
 from engine.study.reading import Study
 from engine.study.record import Record
+from engine.study.released import RESULTS_FILE
 from engine.study.store import load_record, record_path, save_record
 
-_RUNS, _RESULTS, _FIGURES = "finished-runs", "results.csv", "figures"
-_REPORT = (_RESULTS, "summary.csv", "curves.csv", "claims.csv", _FIGURES)
+_RUNS, _FIGURES = "finished-runs", "figures"
+_TABLES = (RESULTS_FILE, "summary.csv", "curves.csv", "claims.csv")
 
 
 class _RunTable:
@@ -54,7 +63,7 @@ class _RunTable:
 
 
 class Folder:
-    """With `overwrite`, every run is made again and earlier tables are replaced."""
+    """With `overwrite`, every run is made again and earlier tables are replaced at the end."""
 
     def __init__(self, path: Path, study: Study, overwrite: bool = False) -> None:
         self.path, self._study, self._overwrite = path, study, overwrite
@@ -64,6 +73,8 @@ class Folder:
         )
         self.moved_to: Path | None = None
         """Where earlier tables and figures went, if they were of runs that this study lacks."""
+        self._grows = not (overwrite and (path / RESULTS_FILE).exists())
+        """Whether rows are added to the table of results as runs finish."""
         check_writable(path)
         if not (overwrite or (path / _RUNS).is_dir()) and (found := self._report()):
             raise InputError(
@@ -73,20 +84,26 @@ class Folder:
     def resume(self) -> dict[str, Record]:
         """Get ready, and give the runs that need not be made again. A failed one is tried anew."""
         make_folder(self.path / _RUNS)
+        for folder in (self.path, self.path / _RUNS, self.path / _FIGURES):
+            remove_partial(folder)
         with writing(self.path):
             if not self._overwrite and self._holds_other_runs():
-                self._set_aside()
+                self.moved_to = set_aside(self.path, self._report())
         jobs = () if self._overwrite else self._study.jobs
         found = (load_record(self.path / _RUNS, job) for job in jobs)
         records = {record.key: record for record in found if record}
-        write_bytes(self.path / _RESULTS, self._results.content(records))
+        if self._grows:
+            write_bytes(self.path / RESULTS_FILE, self._results.content(records))
         return records
 
     def keep(self, record: Record) -> None:
         if not record.failure:
             save_record(self.path / _RUNS, record)
-        with writing(path := self.path / _RESULTS), path.open("ab") as file:
-            file.write(self._results.add(record))
+        rows = self._results.add(record)
+        if self._grows:
+            # A spreadsheet may have locked the table. It is written whole at the end.
+            with suppress(OSError), (self.path / RESULTS_FILE).open("ab") as file:
+                file.write(rows)
         self._curves.add(record)
 
     def kept(self) -> int:
@@ -94,11 +111,17 @@ class Folder:
         return sum(record_path(self.path / _RUNS, job.key).exists() for job in self._study.jobs)
 
     def write_tables(self, records: Records) -> None:
-        write_bytes(self.path / _RESULTS, self._results.content(records))
-        write_bytes(self.path / "curves.csv", self._curves.content(records))
-        write_bytes(self.path / "summary.csv", _as_csv(summary_listing(self._study, records)))
+        tables = {
+            RESULTS_FILE: self._results.content(records),
+            "curves.csv": self._curves.content(records),
+            "summary.csv": _as_csv(summary_listing(self._study, records)),
+        }
         if self._study.claims:
-            write_bytes(self.path / "claims.csv", _as_csv(claims_listing(self._study, records)))
+            tables["claims.csv"] = _as_csv(claims_listing(self._study, records))
+        replaced = _TABLES if self._overwrite else tables
+        with replacing(self.path, [p for p in self._report() if p.name in replaced]) as new:
+            for name, content in tables.items():
+                write_bytes(new / name, content)
 
     def write_figures(self, records: Records, format: str) -> Iterator[Path]:
         """Gives each path once it is written."""
@@ -107,15 +130,15 @@ class Folder:
         return save_figures(self.path / _FIGURES, self._study, records, format)
 
     def _report(self) -> list[Path]:
-        return [path for name in _REPORT if (path := self.path / name).exists()]
+        return [path for name in (*_TABLES, _FIGURES) if (path := self.path / name).exists()]
 
     def _holds_other_runs(self) -> bool:
         """Or is not as it was written, since someone may have worked on it."""
-        if not (path := self.path / _RESULTS).exists():
+        if not (path := self.path / RESULTS_FILE).exists():
             return False
         try:
             # A kill may have cut the last line short.
-            text = path.read_text("utf-8").rpartition("\n")[0]
+            text = path.read_text(CSV_ENCODING).rpartition("\n")[0]
             rows = csv.DictReader(io.StringIO(text))
             keys = {row.get("run") for row in rows}
         except (UnicodeDecodeError, csv.Error):
@@ -123,14 +146,8 @@ class Folder:
         foreign = set(rows.fieldnames or ()) - set(self._results.header)
         return bool(foreign or keys - {job.key for job in self._study.jobs})
 
-    def _set_aside(self) -> None:
-        self.moved_to = next(p for n in count(1) if not (p := self.path / f"earlier-{n}").exists())
-        self.moved_to.mkdir()
-        for path in self._report():
-            path.rename(self.moved_to / path.name)
-
 
 def _as_csv(listing: Listing) -> bytes:
     text = io.StringIO()
     write_csv(text, *listing)
-    return text.getvalue().encode()
+    return text.getvalue().encode(CSV_ENCODING)

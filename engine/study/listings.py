@@ -75,7 +75,8 @@ def summary_listing(study: Study, records: Records) -> Listing:
     """Each measure's median over seeds, and the two ends of its interval."""
     rows = [(each, row) for each in study.experiments for row in rows_of(each, records)]
     names = _united([("problem", "algo"), *(each.varied for each in study.experiments)])
-    measures = [m for m in _measures(study) if any(row.spread(m) for _, row in rows)]
+    chosen = {name for each in study.experiments if each.chosen_columns for name in each.columns}
+    measures = [m for m in _measures(study) if m in chosen or any(row.spread(m) for _, row in rows)]
     ends = [f"{measure}{end}" for measure in measures for end in ("", "_low", "_high")]
     return Listing(
         ("experiment", *names, "runs", "failed", *ends),

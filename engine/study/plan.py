@@ -83,6 +83,10 @@ class Drawing:
     y: tuple[str, ...] = ()
     log: tuple[str, ...] = ()
     moments: tuple[int, ...] = ()
+    chosen_y: bool = False
+    """Whether the study itself names `y`."""
+    requested: bool = False
+    """Whether the study itself names this figure."""
 
     @cached_property
     def shared(self) -> Mapping[str, str]:
@@ -110,10 +114,15 @@ class Experiment:
     columns: tuple[str, ...]
     """The measures that its summary shows."""
     drawings: tuple[Drawing, ...]
+    chosen_columns: bool = False
+    """Whether the study itself names the columns."""
 
     @property
     def varied(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for variant in self.variants for name in variant.varied))
+
+    def file_stem(self, drawing: Drawing) -> str:
+        return "-".join(filter(None, (self.name, drawing.name)))
 
 
 def label_of(settings: Mapping[str, str]) -> str:

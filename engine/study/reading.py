@@ -1,9 +1,9 @@
 """A whole study: from a file, by the name of a shipped one, or around a single run."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from engine import catalog
@@ -15,6 +15,7 @@ from engine.study.claims import Claim, read_claim
 from engine.study.drawings import read_drawings
 from engine.study.parsers import file_name, measure_parser
 from engine.study.plan import END, Experiment, Job, Variant
+from engine.study.released import was_read_as_maze
 from engine.study.shipped import shipped_file, shipped_studies
 from engine.study.table import Table
 from engine.study.variants import ALGORITHM_KEYS, Combinations, check_count
@@ -48,19 +49,25 @@ class Study:
         return tuple(job._replace(moments=frozenset(moments[key])) for key, job in jobs.items())
 
 
-def open_study(name: str) -> Study:
+def open_study(name: str, results: Path | None = None) -> Study:
     """A file, or else a shipped study. All of it is checked, and nothing is run."""
     path = typed_path(name)
     if path.is_file() or looks_like_path(name):
-        return read_study(path)
+        return read_study(path, results)
     if name.lower() not in shipped_studies():
         raise unknown("study or file", name, shipped_studies())
     return read_study(shipped_file(name))
 
 
-def read_study(path: Path) -> Study:
-    source = Source.read(path)
-    return _study(printable(path.stem), Table(toml_document(source), source), path.parent)
+def read_study(path: Path, results: Path | None = None) -> Study:
+    """`results` is the study's folder, if that is not the usual one."""
+    source, name = Source.read(path), printable(path.stem)
+    was_maze = partial(was_read_as_maze, study=source, results=results or usual_folder(name))
+    return _study(name, Table(toml_document(source), source), path.parent, was_maze=was_maze)
+
+
+def usual_folder(study_name: str) -> Path:
+    return Path(f"{study_name}-results")
 
 
 def vary(spec: RunSpec, values: Mapping[str, Sequence[str]], seeds: int = 1) -> Study:
@@ -88,10 +95,16 @@ def varied_entries(
     return {"title": title, **top, "set": own}
 
 
-def _study(name: str, top: Table, folder: Path, given: RunSpec | None = None) -> Study:
+def _study(
+    name: str,
+    top: Table,
+    folder: Path,
+    given: RunSpec | None = None,
+    was_maze: Callable[[str], bool] = lambda name: False,
+) -> Study:
     title, listed = top.prose("title", name), top.tables("experiment")
     shared = (top,) if listed else ()
-    parts = [Combinations((table, *shared), folder, given) for table in listed or [top]]
+    parts = [Combinations((table, *shared), folder, given, was_maze) for table in listed or [top]]
     Combinations((top,), folder, given).check_keys(top, _STUDY_KEYS)
     for table, part in zip(listed, parts, strict=False):
         part.check_keys(table, _EXPERIMENT_KEYS)
@@ -107,10 +120,10 @@ def _study(name: str, top: Table, folder: Path, given: RunSpec | None = None) ->
             raise table.fault("name", f"there is already an experiment called {own}")
         heading = table.prose("title", own or title)
         columns = part.holder("columns").values("columns", measure_parser(variants))
-        if not columns:
-            columns = _usual_columns(variants)
         drawings = read_drawings(part.holder("figures"), heading, variants)
-        experiments[own] = Experiment(own, heading, variants, columns, drawings)
+        experiments[own] = Experiment(
+            own, heading, variants, columns or _usual_columns(variants), drawings, bool(columns)
+        )
     claims = tuple(read_claim(table, experiments) for table in top.tables("claim"))
     idle = [key for part in parts for key in part.idle_keys() if key in part.tables[0]]
     idle += [key for key in top.entries if all(key in part.idle_keys() for part in parts)]

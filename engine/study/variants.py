@@ -5,7 +5,7 @@ import json
 import math
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -17,10 +17,15 @@ from engine import catalog
 from engine.algorithm import Algorithm
 from engine.errors import InputError, unknown
 from engine.exact import judge_of
+from engine.formats.legend import LEGEND
+from engine.formats.maze import MAZE_LEGEND, needs_legend
 from engine.formats.text import printable
+from engine.formats.track import TRACK_LEGEND
 from engine.learners.learner import SEED
 from engine.policies import locate_policy, policy_chances
 from engine.problem import Problem
+from engine.problems.grid_model import ACTIONS
+from engine.problems.grid_world import GridLayout
 from engine.run import settings_of
 from engine.settings import Setting, Whole, defaults_of
 from engine.spec import RunSpec, Source
@@ -63,6 +68,8 @@ class Combinations:
     folder: Path = Path()
     given: RunSpec | None = None
     """A run whose problem and policy stand in for those that a table would name."""
+    was_maze: Callable[[str], bool] = lambda name: False
+    """Whether a grid of digits that comes without a legend is known to have been run as a maze."""
 
     def check_keys(self, table: Table, also: Sequence[str]) -> None:
         for key in table.entries:
@@ -198,6 +205,15 @@ class Combinations:
                 elif not open_ended:
                     known = sorted(self._problem_keys)
                     raise table.fault(key, unknown(f"{source.title} setting", key, known))
+        if LEGEND not in options and needs_legend(source):
+            if not self.was_maze(self._name(source)):
+                cause = (
+                    f'{source.title} does not show what its digits mean. Add format = "maze" for '
+                    f'{MAZE_LEGEND}; format = "track" for {TRACK_LEGEND}; or, under [set], '
+                    'a legend such as legend = "0=wall,1=free,2=start,3=goal,4=pit"'
+                )
+                raise self.holder("problem").fault("problem", cause)
+            options[LEGEND] = [MAZE_LEGEND]
         return options
 
     def _rows(
@@ -205,6 +221,8 @@ class Combinations:
     ) -> Iterator[Variant]:
         source, algorithm = block.source, block.algorithm
         own = defaults_of(catalog.kind_of(source).settings) | dict(chosen)
+        # The usual legend is left out of a run's key, since runs were stored before it had a name.
+        keyed = {name: text for name, text in own.items() if (name, text) != (LEGEND, MAZE_LEGEND)}
         defaults = defaults_of(algorithm.settings_for(problem))
         defaults.pop(SEED.name, None)
         for policy in block.policies:
@@ -216,11 +234,14 @@ class Combinations:
                     policy_chances(policy, problem, problem.gamma)
             names |= {"policy": self._name(policy)} if policy else {}
             files = [_fingerprint(each) for each in (source, policy) if each]
+            # A stored policy goes by action numbers, so a grid that has its own is another problem.
+            if isinstance(problem.layout, GridLayout) and tuple(problem.action_names) != ACTIONS:
+                files += problem.action_names
             for options in _each(block.options):
                 settings = {**names, **defaults, **options}
                 spec, jobs = RunSpec(source, algorithm.name, chosen, options, policy), []
                 for seed in block.seeds:
-                    key = _digest(json.dumps([files, settings, own, seed]).encode())
+                    key = _digest(json.dumps([files, settings, keyed, seed]).encode())
                     jobs.append(Job(key, spec if seed is None else spec.with_seed(seed)))
                 settings |= {_column(name): text for name, text in own.items()}
                 measures, priced = tuple(problem.measures), judge_of(problem).affordable

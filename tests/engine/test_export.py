@@ -25,7 +25,7 @@ def result_of(source, algo, problem_settings=None, policy=None, **settings):
 
 
 def rows(path):
-    return list(csv.DictReader(path.read_text("utf-8").splitlines()))
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
 
 
 def assert_repeats(folder, results):
@@ -114,3 +114,34 @@ def test_figures_without_matplotlib_say_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setattr(figures, "find_spec", lambda name: None)
     with pytest.raises(InputError, match="pip install matplotlib"):
         check_free(tmp_path, overwrite=False, figures="png")
+
+
+def test_tied_actions_with_a_bar_in_their_names_stay_apart(tmp_path):
+    table = b'state,action,next_state,probability,reward\ns,a|b,e,1,1\ns,c,e,1,1\ns,"""d",e,1,1\n'
+    write_results(tmp_path, [result_of(Source("pipe.csv", table), "vi")])
+    cell = rows(tmp_path / "states.csv")[0]["best_actions"]
+    assert next(csv.reader([cell], delimiter="|")) == ["a|b", "c", '"d']
+
+
+def test_run_toml_keeps_a_legend(tmp_path):
+    legend = {"legend": "0=wall,1=free,2=start,3=goal"}
+    results = [result_of(Source("m.csv", b"1,1,1\n1,0,1\n2,0,3\n"), "vi", legend)]
+    write_results(tmp_path / "out", results)
+    assert_repeats(tmp_path / "out", results)
+
+
+def test_locked_file_loses_neither_the_earlier_results_nor_the_new(tmp_path, lock):
+    paths = write_results(tmp_path, [result_of("cliff", "vi")])
+    before = [path.read_bytes() for path in paths]
+    lock(tmp_path / "states.csv")
+    with pytest.raises(InputError, match="new-1"):
+        write_results(tmp_path, [result_of("gambler", "vi")], overwrite=True)
+    assert [path.read_bytes() for path in paths] == before
+    assert len(rows(tmp_path / "new-1" / "states.csv")) == 101
+
+
+def test_locked_problem_file_in_the_folder_is_no_obstacle(tmp_path, lock):
+    (tmp_path / "t.csv").write_bytes(TABLE)
+    lock(tmp_path / "t.csv")
+    paths = write_results(tmp_path, [result_of(Source("t.csv", TABLE), "vi")])
+    assert sorted(paths) == sorted(tmp_path.iterdir())

@@ -9,6 +9,7 @@ from engine import catalog
 from engine.errors import InputError
 from engine.folders import write_bytes
 from engine.study import Folder, open_study, shipped_file
+from engine.study.reading import usual_folder
 from tui.cli.output import print_json
 from tui.cli.studying import (
     Work,
@@ -63,8 +64,8 @@ def command(
     format = figure_format(figures)
     for module in modules:
         catalog.trust(module)
-    study = open_study(file)
-    work = Work(study, Folder(out or Path(f"{study.name}-results"), study, overwrite))
+    study = open_study(file, out)
+    work = Work(study, Folder(out or usual_folder(study.name), study, overwrite))
     carry_out([work], format, workers, cluster, modules)
     if as_json:
         print_json(report_data(work))

@@ -10,9 +10,11 @@ from typing import Any, TypeVar
 
 import click
 
+from engine.errors import InputError
 from engine.figures import FIGURE_FORMATS, can_draw, check_format
 from engine.result import finite
 from engine.study import Folder, Record, Study, finished_runs, judge, rows_of
+from engine.study.gaps import gaps_of
 from engine.titles import MEASURES
 from tui.cli.output import console, json_option, look, print_lines, progress
 from tui.render.chart import draw_chart
@@ -72,10 +74,14 @@ class Work:
         return sum(bool(record.failure) for record in self.records.values())
 
     @property
+    def gaps(self) -> list[str]:
+        return [gap for each in self.study.experiments for gap in gaps_of(each, self.records)]
+
+    @property
     def sound(self) -> bool:
-        """Whether every run finished and every planner converged."""
+        """Whether every run finished, every planner converged, and all that was asked is there."""
         converged = all(r.summary.get("converged", True) for r in self.records.values())
-        return converged and not self.failed
+        return converged and not self.failed and not self.gaps
 
 
 def carry_out(
@@ -107,7 +113,11 @@ def carry_out(
                         work.folder.keep(record)
                     work.records[record.key] = record
                 report(done)
-        _write(works, figures)
+        try:
+            _write(works, figures)
+        except InputError as error:
+            advice = "The runs are kept: the same command, without --overwrite, writes the rest."
+            raise InputError(f"{error} {advice}") from None
     except KeyboardInterrupt:
         if any(work.folder for work in works):
             kept = counted(sum(work.folder.kept() for work in works if work.folder), "finished run")
@@ -162,6 +172,8 @@ def print_report(work: Work, tables: bool = True) -> None:
         lines += [[], heading("Published, and ours", width, style)]
     for claim in study.claims:
         lines += [[], *verdict_lines(judge(claim, work.records), width, style)]
+    for gap in work.gaps:
+        lines += [[], *wrapped(gap, width, style.warning)]
     print_lines([*lines, [], *wrapped(_closing(work), width, style.muted)])
 
 
@@ -233,6 +245,7 @@ def report_data(work: Work) -> dict[str, Any]:
         "folder": work.folder and str(work.folder.path),
         "figures": [*map(str, work.figures)],
         "notes": study.notes,
+        "missing": work.gaps,
         "experiments": experiments,
         "claims": claims,
     }

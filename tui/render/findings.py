@@ -53,7 +53,7 @@ def summary_lines(
     labels = [[cut(cell, min(cell_len(cell), width // 3)) for cell in column] for column in labels]
     tables = [labels.copy()]
     for name in experiment.columns:
-        if any(spreads := [row.spread(name) for row in rows]):
+        if any(spreads := [row.spread(name) for row in rows]) or experiment.chosen_columns:
             cells = [(measure_text(name, s and s.median), interval_text(name, s)) for s in spreads]
             column = _column(measure_title(name).short, cells, right=True)
             if len(tables[-1]) > len(labels) and _width([*tables[-1], column], gap=1) > width:
@@ -112,7 +112,8 @@ def study_charts(experiment: Experiment, records: Records) -> list[Chart]:
         if drawing.kind == "curves"
         for first in range(0, len(drawing.variants), len(MARKERS))
     )
-    return list(islice((chart for chart in charts if chart.series), _MOST_CHARTS))
+    problems = {variant.settings["problem"] for variant in experiment.variants}
+    return list(islice((c for c in charts if c.series), max(_MOST_CHARTS, len(problems))))
 
 
 def curves_chart(drawing: Drawing, rows: Sequence[Row], column: str = "") -> Chart:

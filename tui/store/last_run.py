@@ -6,6 +6,7 @@ The format version is in the folder's name, so no release overwrites another's.
 import hashlib
 import json
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -88,6 +89,15 @@ def _spec(data: dict[str, Any]) -> RunSpec:
     settings = (
         {str(k): str(v) for k, v in data[n].items()} for n in ("problem_settings", "settings")
     )
-    return RunSpec(
-        source(data["source"]), str(data["algo"]), next(settings), next(settings), policy
-    )
+    problem = source(data["source"])
+    return _with_legend(RunSpec(problem, str(data["algo"]), next(settings), next(settings), policy))
+
+
+def _with_legend(spec: RunSpec) -> RunSpec:
+    """Version 0.1.0 read every grid of digits as a maze, and so stored no format for one."""
+    from engine.formats.legend import LEGEND
+    from engine.formats.maze import needs_legend
+
+    if LEGEND not in spec.problem_settings and needs_legend(spec.source):
+        return replace(spec, source=replace(spec.source, format="maze"))
+    return spec

@@ -77,10 +77,16 @@ def test_names_are_never_read_as_mathematics(tmp_path):
     assert "<!-- $^$ -->" in text
 
 
-def test_curves_without_a_finite_point_say_so(tmp_path):
+def test_curves_without_a_finite_point_make_no_figure():
+    curve = {"round": np.arange(2.0), "largest_change": np.array([np.nan, np.inf])}
+    assert curves_figure("title", [Series("one", [curve])], ["largest_change"]) is None
+
+
+def test_a_curve_that_a_log_axis_cannot_show_is_still_drawn(tmp_path):
     curve = {"round": np.arange(3.0), "largest_change": np.array([np.nan, 0, np.inf])}
     figure = curves_figure("title", [Series("_one", [curve])], ["largest_change"], log=["x"])
-    assert "nothing to show" in save(figure, tmp_path / "curves.svg").read_text("utf-8")
+    save(figure, tmp_path / "curves.svg")
+    assert figure.axes[0].lines[0].get_xydata().tolist() == [[1, 0]]
 
 
 def test_a_map_too_large_for_arrows_tells_actions_by_colour():

@@ -1,4 +1,6 @@
 import io
+import pickle
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -13,7 +15,7 @@ FILES = {
     "grid": b'map = """\nS.a\n.#G\n"""\nslip = 0.2\n[cells]\nG = { terminal = true }\n'
     b"a = { reward = -5, restart = true }\n",
     "lake": b'desc = ["SFF",\n"FHG"]\n',
-    "maze": b"2 0 0\n1 1 3\n",
+    "maze": b"11111\n12031\n11011\n11111\n",
     "mdp-text": b"numStates 2\nnumActions 1\nstart 0\nend 1\ntransition 0 0 1 2 1\ndiscount 1\n",
     "table": b"state,action,next_state,probability,reward,terminated\n"
     b"a,go,a,1/2,1,no\na,go,b,0.5,2,yes\n",
@@ -65,3 +67,31 @@ def test_file_of_no_one_kind_is_refused(refusal, content, message):
 
 def test_misspelt_format_gets_a_suggestion(refusal):
     assert "Did you mean 'table'?" in refusal(FILES["table"], "tabel")
+
+
+def zipped(name, text=""):
+    with ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr(name, text)
+    return content.getvalue()
+
+
+def saved_array():
+    np.save(content := io.BytesIO(), np.ones(3))
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("format", [None, "table"])
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        (zipped("xl/workbook.xml"), "a workbook"),
+        (zipped("mimetype", "application/vnd.oasis.opendocument.spreadsheet"), "a workbook"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "an Excel 97-2003 workbook"),
+        (zipped("maze.txt"), "a zip archive"),
+        (pickle.dumps({"s": 1}), "a Python pickle"),
+        (saved_array(), "a single NumPy array"),
+    ],
+    ids=["xlsx", "ods", "xls", "zip", "pickle", "npy"],
+)
+def test_binary_file_is_named_for_what_it_is(refusal, content, kind, format):
+    assert refusal(content, format).startswith(f"mine: this is {kind}")

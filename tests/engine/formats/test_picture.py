@@ -4,11 +4,16 @@ import pytest
 
 import engine
 from engine.formats.grid import grid_text
+from engine.formats.maze import MAZE_LEGEND
 
 ROWS = ["SFFF", "FHFH", "FFFH", "HFFG"]
 LAKE = "\n".join(ROWS)
 DIGITS = [[2, 0, 0], [1, 1, 0], [3, 0, 0]]
 MAZE = "2 0 0\n1 1 0\n3 0 0\n"
+
+
+def legend_for(text):
+    return {"legend": MAZE_LEGEND} if text[0].isdigit() else {}
 
 
 @pytest.mark.parametrize(("gamma", "value"), [(0.99, 0.542026), (1, 0.823529)])
@@ -21,7 +26,7 @@ def test_lake_without_slip_is_walked_in_six_moves(read):
 
 
 def test_maze_is_worth_minus_its_shortest_path(read):
-    assert engine.solve(read(MAZE)).start_value == pytest.approx(-6)
+    assert engine.solve(read(MAZE, "maze")).start_value == pytest.approx(-6)
 
 
 @pytest.mark.parametrize(
@@ -62,7 +67,7 @@ def test_lake_as_typed_or_pasted_is_the_same_lake(read, text):
     ],
 )
 def test_maze_as_typed_or_pasted_is_the_same_maze(read, text):
-    assert read(text).layout.grid == read(MAZE).layout.grid
+    assert read(text, legend=MAZE_LEGEND).layout.grid == read(MAZE, "maze").layout.grid
 
 
 @pytest.mark.parametrize(
@@ -78,17 +83,18 @@ def test_maze_as_typed_or_pasted_is_the_same_maze(read, text):
     ],
 )
 def test_wrong_map_is_refused_with_line_and_cause(refusal, text, message):
-    assert refusal(text).startswith(message)
+    assert refusal(text, **legend_for(text)).startswith(message)
 
 
 @pytest.mark.parametrize("text", ["SFH\nFHG", "2 1 3\n0 1 0"])
 def test_unreachable_goal_is_said_in_words(read, text):
-    assert read(text).notes == ("The goal cannot be reached from the start.",)
+    assert read(text, **legend_for(text)).notes == ("The goal cannot be reached from the start.",)
 
 
 @pytest.mark.parametrize("text", [LAKE, MAZE])
 def test_map_saved_as_a_grid_is_the_same_problem(read, outcomes, text):
-    assert outcomes(read(grid_text(read(text).layout.grid))) == outcomes(read(text))
+    problem = read(text, **legend_for(text))
+    assert outcomes(read(grid_text(problem.layout.grid))) == outcomes(problem)
 
 
 def test_map_past_the_limit_is_refused(refusal):

@@ -21,7 +21,7 @@ def carry_out(path, study, overwrite=False):
 
 
 def rows(path):
-    return list(csv.DictReader(path.read_text("utf-8").splitlines()))
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
 
 
 @pytest.fixture
@@ -90,3 +90,38 @@ def test_every_kind_of_figure_is_written_under_its_name(study_of, records_of, ou
     paths = list(Folder(out, study).write_figures(records_of(study), "svg"))
     assert [path.stem for path in paths] == ["a-sweep", "a-sweep-2", "a-curves", "a-values"]
     assert paths[-1].read_text("utf-8").count("<!-- iteration ") == 3
+
+
+def test_every_table_has_one_byte_order_mark(study_of, out):
+    carry_out(out, study_of(STUDY))
+    texts = [path.read_text("utf-8") for path in out.glob("*.csv")]
+    assert [text.rfind("\ufeff") for text in texts] == [0, 0, 0]
+
+
+@pytest.mark.parametrize("name", ["results.csv", "summary.csv"])
+def test_overwriting_a_locked_table_loses_neither_set(study_of, out, lock, name):
+    carry_out(out, study_of(STUDY))
+    before = {path: path.read_bytes() for path in out.glob("*.csv")}
+    lock(out / name)
+    with pytest.raises(InputError, match="new-1"):
+        carry_out(out, study_of(STUDY + "seeds = 3"), overwrite=True)
+    assert {path: path.read_bytes() for path in out.glob("*.csv")} == before
+    assert len(rows(out / "new-1" / "results.csv")) == 4
+
+
+def test_overwriting_keeps_the_earlier_tables_until_the_runs_are_done(study_of, out):
+    carry_out(out, study := study_of(STUDY))
+    before = (out / "results.csv").read_bytes()
+    folder = Folder(out, study, overwrite=True)
+    folder.resume()
+    folder.keep(next(finished_runs(study.jobs[:1], workers=1)))
+    assert (out / "results.csv").read_bytes() == before
+
+
+def test_table_that_is_locked_midway_does_not_stop_the_runs(study_of, records_of, out, lock):
+    folder = Folder(out, study := study_of(STUDY))
+    folder.resume()
+    lock(out / "results.csv")
+    for record in records_of(study).values():
+        folder.keep(record)
+    assert folder.kept() == 2

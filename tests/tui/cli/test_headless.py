@@ -201,7 +201,7 @@ def test_optimum_that_all_but_never_finishes_is_given_no_number(cli, problem):
 
 def test_gymnasium_actions_are_written_as_numbers_and_read_either_way(cli):
     best = cli("solve gym:CliffWalking-v1 --out out --json").json["policy_return"]
-    rows = list(csv.DictReader(Path("out/states.csv").read_text().splitlines()))
+    rows = list(csv.DictReader(Path("out/states.csv").read_text("utf-8-sig").splitlines()))
     assert (rows[36]["state"], rows[36]["action"]) == ("36", "0")
     names = {"": "", "0": "up", "1": "right", "2": "down", "3": "left"}
     named = "".join(f"{row['state']},{names[row['action']]}\n" for row in rows)

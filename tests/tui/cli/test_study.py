@@ -40,7 +40,7 @@ def study(path, text, *options):
 
 
 def rows(path):
-    return list(csv.DictReader(path.read_text("utf-8").splitlines())) if path.exists() else []
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines())) if path.exists() else []
 
 
 def test_a_study_prints_a_plain_summary_in_80_columns_and_writes_its_tables(tmp_path):
@@ -121,3 +121,11 @@ def test_reproduce_sets_the_published_figure_beside_ours_with_the_cause(tmp_path
 def test_reproduce_suggests_the_name_that_was_meant():
     with pytest.raises(InputError, match="Did you mean 'mazes'"):
         run("reproduce", "maze")
+
+
+def test_a_requested_column_that_stays_empty_is_shown_and_reported(tmp_path):
+    text = 'problem = "cliff"\nalgo = "vi"\ncolumns = ["iterations", "late_return"]'
+    result = study(tmp_path / "s.toml", text)
+    assert result.exit_code == 1 and "The column late_return is empty" in result.stdout
+    assert result.stdout.splitlines()[3].split() == ["algo", "iterations", "return"]
+    assert rows(tmp_path / "s-results" / "summary.csv")[0]["late_return"] == ""

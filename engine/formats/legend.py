@@ -1,0 +1,39 @@
+"""What each digit of a map stands for, written as 0=wall,1=free,2=start,3=goal."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from engine.errors import InputError
+
+LEGEND = "legend"
+"""The name of the setting."""
+
+_ENTRY = re.compile(r"([0-9])[=:](\w+)")
+
+
+@dataclass(frozen=True)
+class Legend:
+    """Parses a legend into a symbol for each digit. Several digits may mean the same."""
+
+    symbols: Mapping[str, str]
+    """By the word for it."""
+    required: tuple[str, ...]
+    """The words that every legend must use."""
+    hint: str
+    """Added to the refusal of an unknown word."""
+
+    def __call__(self, text: str) -> dict[str, str]:
+        words: dict[str, str] = {}
+        for entry in re.findall(r"[^,;\s]+", re.sub(r"\s*([=:])\s*", r"\1", text.lower())):
+            if not (match := _ENTRY.fullmatch(entry)):
+                raise InputError(f"each entry is a digit and a word, as in 1=wall, not {entry!r}.")
+            digit, word = match.groups()
+            if word not in self.symbols:
+                raise InputError(f"{word!r} is not one of {', '.join(self.symbols)}. {self.hint}")
+            if words.setdefault(digit, word) != word:
+                raise InputError(f"{digit} cannot be both {words[digit]} and {word}.")
+        for word in self.required:
+            if word not in words.values():
+                raise InputError(f"it must say which digit is the {word}.")
+        return {digit: self.symbols[word] for digit, word in words.items()}

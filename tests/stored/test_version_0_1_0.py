@@ -1,0 +1,86 @@
+"""What version 0.1.0 stored still opens. It wrote every file in `0.1.0/` but the inputs."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from engine.errors import InputError
+from engine.run import Run
+from engine.study import finished_runs, read_study, variants
+from tui.cli import group
+from tui.store.last_run import last_run
+
+
+@pytest.fixture(autouse=True)
+def stored(tmp_path, monkeypatch):
+    shutil.copytree(Path(__file__).with_name("0.1.0"), tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(variants, "_version", lambda: "0.1.0")
+
+
+def study(*arguments):
+    options = ["--workers", "1", "--figures", "none", "--json"]
+    result = CliRunner().invoke(group, ["study", *arguments, *options], catch_exceptions=False)
+    assert result.exit_code == 0
+    return json.loads(result.stdout)
+
+
+def rows(path):
+    return list(csv.DictReader(Path(path).read_text("utf-8-sig").splitlines()))
+
+
+def records_of(path):
+    return list(finished_runs(read_study(Path(path)).jobs, workers=1))
+
+
+def test_last_run_on_an_open_maze_continues():
+    setup = last_run().scene().setup
+    run = Run(setup.spec)
+    run.finish()
+    assert tuple(setup.at) == (2, 0)
+    assert run.problem.model.at_start(run.process.estimate().values) == -12
+
+
+@pytest.mark.parametrize("name", ["maze-run", "plain-run"])
+def test_run_toml_of_a_planner_gives_the_stored_value(name):
+    (record,) = records_of(f"{name}/run.toml")
+    stored_value = float(rows(f"{name}/curve.csv")[-1]["start_value"])
+    assert record.summary["start_value"] == pytest.approx(stored_value)
+
+
+def test_run_toml_of_a_learner_repeats_its_episodes():
+    (record,) = records_of("learner-run/run.toml")
+    last = rows("learner-run/curve.csv")[-1]
+    assert record.summary["total_return"] == float(last["total_return"])
+
+
+def test_saved_variation_of_an_open_maze_runs():
+    (path,) = Path("data/studies").glob("*/study.toml")
+    assert records_of(path)[-1].summary["start_value"] == -12
+
+
+@pytest.mark.parametrize("name", ["maze", "plain"])
+def test_study_resumes_with_all_its_runs_each_time(name):
+    before = rows(f"{name}-results/results.csv")
+    assert [study(f"{name}.toml")["reused"] for _ in range(2)] == [2, 2]
+    after = rows(f"{name}-results/results.csv")
+    assert all(old.items() <= new.items() for old, new in zip(before, after, strict=True))
+
+
+def test_study_of_an_open_maze_finds_its_folder_under_another_name():
+    Path("maze-results").rename("elsewhere")
+    assert study("maze.toml", "--out", "elsewhere")["reused"] == 2
+    with pytest.raises(InputError, match=r'maze.toml, line 1: open.txt .* format = "maze"'):
+        study("maze.toml")
+
+
+def test_later_version_makes_the_runs_again_and_keeps_the_earlier_tables(monkeypatch):
+    monkeypatch.setattr(variants, "_version", lambda: "9")
+    before = Path("maze-results/results.csv").read_bytes()
+    assert study("maze.toml")["reused"] == 0
+    assert rows("maze-results/results.csv")[-1]["start_value"] == "-6.0"
+    assert Path("maze-results/earlier-1/results.csv").read_bytes() == before

@@ -24,7 +24,6 @@ from engine.formats.track import TRACK_LEGEND
 from engine.learners.learner import SEED
 from engine.policies import locate_policy, policy_chances
 from engine.problem import Problem
-from engine.problems.grid_model import ACTIONS
 from engine.problems.grid_world import GridLayout
 from engine.run import settings_of
 from engine.settings import Setting, Whole, defaults_of
@@ -235,7 +234,7 @@ class Combinations:
             names |= {"policy": self._name(policy)} if policy else {}
             files = [_fingerprint(each) for each in (source, policy) if each]
             # A stored policy goes by action numbers, so a grid that has its own is another problem.
-            if isinstance(problem.layout, GridLayout) and tuple(problem.action_names) != ACTIONS:
+            if isinstance(problem.layout, GridLayout) and problem.action_names[0] != "up":
                 files += problem.action_names
             for options in _each(block.options):
                 settings = {**names, **defaults, **options}

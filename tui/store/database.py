@@ -15,6 +15,7 @@ _PATIENCE = 1.0
 """Seconds to wait for another copy of the app to finish writing."""
 
 # `choices` repeats what the plain hands hold, so that a long record opens without replaying them.
+# `process` is the number of the copy of the app that holds a hand: see `copies`.
 _SCHEMA = f"""
 CREATE TABLE records (id INTEGER PRIMARY KEY, rules TEXT NOT NULL, began TEXT NOT NULL);
 CREATE TABLE hands (
@@ -41,7 +42,7 @@ class Database:
         self._seen: int | None = None
 
     def close(self) -> None:
-        """This folds the log into the file. The next call opens it again."""
+        """The next call opens it again."""
         if self._db:
             self._db.close()
         self._db = self._seen = None
@@ -82,9 +83,12 @@ def _connect(path: Path) -> sqlite3.Connection:
     if not path.exists():
         check_writable(path.parent)
         path.parent.mkdir(parents=True, exist_ok=True)
-    # Even a reader makes files beside the store, unless it is told that nothing can change.
-    frozen = not (os.access(path.parent, os.W_OK) or Path(f"{path}-wal").exists())
-    address = path.absolute().as_uri() + "?immutable=1" * frozen
+    address = path.absolute().as_uri()
+    # To read a store that has a write-ahead log, as those of version 0.1 do, SQLite makes files
+    # beside it, unless it is told that nothing can change.
+    interrupted = any(Path(f"{path}-{log}").exists() for log in ("wal", "journal"))
+    if not (os.access(path.parent, os.W_OK) or interrupted):
+        address += "?immutable=1"
     return sqlite3.connect(address, timeout=_PATIENCE, isolation_level=None, uri=True)
 
 
@@ -103,10 +107,10 @@ def _begin_transaction(db: sqlite3.Connection, path: Path, writing: bool) -> Non
     if not writing:
         db.execute("BEGIN")
         return
-    # With a write-ahead log, a commit survives a kill without making a key wait for the disk.
-    if not _is_made(db, path):
-        db.execute("PRAGMA journal_mode = WAL")
-    db.execute("PRAGMA synchronous = NORMAL")
+    # A write-ahead log needs shared memory, which a network file system lacks. Leaving that mode
+    # folds the log into the store.
+    if _is_made(db, path):
+        db.execute("PRAGMA journal_mode = DELETE")
     db.execute("BEGIN IMMEDIATE")
     if not _is_made(db, path):
         for statement in _SCHEMA.split(";"):

@@ -1,6 +1,5 @@
 """The blackjack hands on disk, in SQLite. Every call is one transaction."""
 
-import os
 import sqlite3
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from engine.casino.account import Account, no_choices
 from engine.casino.coach import coach_for
 from engine.casino.deal import DECK, Deal, Kind
 from engine.problems.blackjack import ACTIONS
+from tui.store import copies
 from tui.store.database import Database
 
 
@@ -34,6 +34,7 @@ class HandStore:
 
     def __init__(self, rules: str) -> None:
         self.rules, self.database, self._coach = rules, Database(), coach_for(rules)
+        self._locks = self.database.path.with_name("playing")
 
     def records(self) -> list[Listing]:
         with self.database.transaction() as db:
@@ -74,7 +75,8 @@ class HandStore:
         query = "SELECT ticket, process, player, dealer, actions FROM unfinished WHERE rules = ?"
         with self.database.transaction(writing=True) as db:
             rows = db.execute(query, [self.rules]).fetchall()
-            free = {ticket: _deal(*texts) for ticket, by, *texts in rows if not _another_runs(by)}
+            others = copies.others_playing(self._locks)
+            free = {ticket: _deal(*texts) for ticket, by, *texts in rows if by not in others}
             for ticket, deal in free.items():
                 if deal.over:
                     raise ValueError(ticket)
@@ -86,7 +88,7 @@ class HandStore:
             self._hold(db, ticket, deal)
 
     def _hold(self, db: sqlite3.Connection, ticket: str, deal: Deal) -> None:
-        row = (ticket, self.rules, os.getpid(), *texts_of(deal))
+        row = (ticket, self.rules, copies.enter(self._locks), *texts_of(deal))
         db.execute("REPLACE INTO unfinished VALUES (?, ?, ?, ?, ?, ?)", row)
 
     def add(self, deal: Deal, kind: Kind, ticket: str | None) -> None:
@@ -126,13 +128,3 @@ def _deal(player: str, dealer: str, actions: str) -> Deal:
 
 def _now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def _another_runs(process: int) -> bool:
-    if process == os.getpid() or os.name == "nt":  # On Windows the probe is an interrupt.
-        return False
-    try:
-        os.kill(process, 0)
-    except (OSError, OverflowError):
-        return False
-    return True

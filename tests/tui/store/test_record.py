@@ -1,4 +1,5 @@
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -91,6 +92,20 @@ def test_hand_stays_with_a_running_copy_and_outlives_a_killed_one(sit):
     assert sit().in_play.state == state
 
 
+def test_hand_is_not_told_apart_by_process_id(sit, path):
+    """On another machine the id of a running copy means nothing, and that of a dead one recurs."""
+    write(path, f"{FORMAT_1} UPDATE unfinished SET process = {os.getppid()}")
+    table = sit()
+    assert table.coach.problem.state_names[table.in_play.state] == WAITING
+    with another_copy(0) as process:
+        process.communicate()
+    store = HandStore("plain")
+    with closing(store.database):
+        assert store.unfinished() == 2
+        assert len(store.claim()) == 2
+    assert len(list(path.with_name("playing").iterdir())) == 1
+
+
 def test_two_copies_at_once_lose_no_hand(sit):
     with another_copy(200) as first, another_copy(200) as second:
         shown = [copy.communicate()[0].split()[:-1] for copy in (first, second)]
@@ -122,6 +137,30 @@ def test_store_of_the_first_format_opens(sit, path):
     assert table.coach.problem.state_names[table.in_play.state] == WAITING
     table.act(STICK)
     assert (sit().account.hands, table.ledger.trouble) == (len(REWARDS) + 1, "")
+
+
+def uses_write_ahead_log(path):
+    with closing(sqlite3.connect(path)) as db:
+        return db.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+
+
+def test_new_store_uses_no_write_ahead_log(sit, path):
+    play(sit(), 1)
+    assert not uses_write_ahead_log(path)
+
+
+def test_write_ahead_log_left_by_a_kill_is_folded_into_the_store(sit, path, tmp_path):
+    with closing(sqlite3.connect(tmp_path / path.name)) as db:
+        db.executescript(FORMAT_1)
+        for file in tmp_path.glob(f"{path.name}*"):
+            shutil.copy(file, path.parent)
+    assert Path(f"{path}-wal").stat().st_size > path.stat().st_size
+    table = sit()
+    assert table.account.rewards.tolist() == REWARDS
+    assert table.coach.problem.state_names[table.in_play.state] == WAITING
+    assert list(path.parent.glob(f"{path.name}*")) == [path]
+    assert not uses_write_ahead_log(path)
+    assert sit().account.rewards.tolist() == REWARDS
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import asyncio
 import os
 import select
 import signal
+import sys
 from codecs import getincrementaldecoder
 from collections.abc import Iterable
 from time import monotonic
@@ -34,6 +35,8 @@ _TURNS_A_KEY = 60
 class Terminal(LinuxDriver):
     def __init__(self, app: Shell, **options: Any) -> None:
         super().__init__(app, **options)
+        # Textual draws on standard error, which the user may have sent to a log.
+        self._file = sys.__stdout__
         self._pacer, self._canvas = app.pacer, Canvas(0, 0)
         self._parser, self._decode = XTermParser(), getincrementaldecoder("utf-8")("replace").decode
         self._question = "" if any(map(os.environ.get, _MULTIPLEXERS)) else _WHERE_IS_THE_CURSOR

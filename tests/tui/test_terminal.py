@@ -87,6 +87,15 @@ def test_run_is_saved_however_the_app_is_ended(way):
     assert last_run().scene().setup.at.rounds >= seen
 
 
+def test_app_draws_on_the_terminal_when_standard_error_goes_to_a_log(tmp_path):
+    log = tmp_path / "log"
+    with Terminal(["sh", "-c", 'exec "$@" 2>"$0"', log, *mdp_tui("")]) as terminal:
+        terminal.until("q quit")
+        terminal.press("q")
+        assert terminal.end() == 0
+    assert log.read_text() == ""
+
+
 def test_keys_typed_ahead_reach_the_screens_that_they_open():
     with Terminal(mdp_tui("step"), answers=False) as terminal:
         terminal.until("[2 Step]")

@@ -8,15 +8,18 @@ import os
 import signal
 import sys
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import contextmanager, redirect_stderr
+from contextlib import contextmanager, redirect_stderr, suppress
+from multiprocessing.connection import Connection, Pipe
 
 from engine.run import SLICE
 from engine.study.plan import Job
 from engine.study.record import CRASHED, Record, perform
+
+_SAFE_PATH = "PYTHONSAFEPATH"
+"""Without it, a new Python process imports from the working folder before the standard library."""
 
 
 def finished_runs(
@@ -57,8 +60,14 @@ def _on_pool(
     from joblib.externals.loky import ProcessPoolExecutor
 
     running: dict[Future[Record], Job] = {}
+    # Only this process holds the writing end, so the pipe closes however this process ends.
+    from_parent, to_workers = Pipe(duplex=False)
+    arguments = (from_parent, os.environ.get(_SAFE_PATH))
     with _starting_processes():
-        pool = ProcessPoolExecutor(count, initializer=_settle_in, initargs=(os.getpid(),))
+        # The pool may replace a worker later, so it needs the variable too.
+        pool = ProcessPoolExecutor(
+            count, initializer=_prepare_worker, initargs=arguments, env={_SAFE_PATH: "1"}
+        )
         pool.submit(int)
     try:
         while (waiting or running) and not stopped():
@@ -72,33 +81,50 @@ def _on_pool(
         return list(running.values())
     finally:
         pool.shutdown(kill_workers=True)
+        to_workers.close()
+        from_parent.close()
     return []
 
 
 @contextmanager
 def _starting_processes() -> Iterator[None]:
-    """They inherit a deaf ear to Ctrl+C, and need the real standard error, which an app hides."""
+    """Sets what the workers and the pool's resource trackers inherit.
+
+    They ignore SIGINT, so that only the parent handles Ctrl+C. They import nothing from the working
+    folder. They get the real standard error, which an app hides.
+    """
     main = threading.current_thread() is threading.main_thread()
-    usual = signal.signal(signal.SIGINT, signal.SIG_IGN) if main else None
-    # After a sudden end, the process that tidies up would say so on the user's terminal.
+    usual_handler = signal.signal(signal.SIGINT, signal.SIG_IGN) if main else None
+    usual_safe_path = os.environ.get(_SAFE_PATH)
+    _set_safe_path("1")
+    # After a sudden end, a resource tracker would print a warning on the user's terminal.
     sys.warnoptions.append("ignore:resource_tracker")
     try:
         with redirect_stderr(sys.__stderr__):
             yield
     finally:
         sys.warnoptions.pop()
-        if usual is not None:
-            signal.signal(signal.SIGINT, usual)
+        _set_safe_path(usual_safe_path)
+        if usual_handler is not None:
+            signal.signal(signal.SIGINT, usual_handler)
 
 
-def _settle_in(parent: int) -> None:
+def _set_safe_path(value: str | None) -> None:
+    if value is None:
+        os.environ.pop(_SAFE_PATH, None)
+    else:
+        os.environ[_SAFE_PATH] = value
+
+
+def _prepare_worker(from_parent: Connection, usual_safe_path: str | None) -> None:
     """A worker prints nothing into the study's output or onto its screen, and never outlives it."""
+    _set_safe_path(usual_safe_path)  # For any program that a user's environment starts.
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
 
-    def follow() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+    def exit_with_parent() -> None:
+        with suppress(EOFError, OSError):
+            from_parent.recv_bytes()
         os._exit(0)
 
-    threading.Thread(target=follow, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()

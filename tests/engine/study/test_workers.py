@@ -3,9 +3,14 @@ import multiprocessing
 import os
 import signal
 import socket
+import subprocess
 import sys
 import threading
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic, sleep
 
+import psutil
 import pytest
 
 from engine import catalog
@@ -19,6 +24,20 @@ episodes = 300
 seeds = 15
 """
 ENDLESS = 'problem = "cliff"\nalgo = "sarsa"\nepisodes = 1e12\nseeds = 4'
+# As on Windows, a worker's parent id stays the same when the parent dies.
+PARENT = """
+import os, pathlib, sys
+from engine.study import finished_runs, read_study, workers
+
+def perform(job, modules):
+    os.getppid = lambda parent=os.getppid(): parent
+    return os.getpid()
+
+workers.perform = perform
+for pid in finished_runs(read_study(pathlib.Path(sys.argv[1])).jobs, workers=2):
+    print(pid, flush=True)
+    sys.stdin.read()
+"""
 FATAL = """
 import os
 
@@ -54,6 +73,39 @@ def test_two_workers_give_what_one_gives(study, untimed):
     alone = untimed(finished_runs(study.jobs, workers=1))
     assert len(alone) == 16 and not any(failure for failure, *_ in alone.values())
     assert untimed(finished_runs(study.jobs, workers=2)) == alone
+
+
+@pytest.fixture
+def parent(study_of, tmp_path):
+    """Starts a study in its own folder, and waits after the first run."""
+    study_of(ENDLESS)
+    command = [sys.executable, "-P", "-c", PARENT, "study.toml"]
+    variables = os.environ | {"PYTHONPATH": str(Path(catalog.__file__).parents[1])}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    return lambda: subprocess.Popen(command, cwd=tmp_path, env=variables, **pipes)
+
+
+def test_workers_run_no_file_in_the_working_folder(parent, tmp_path):
+    for module in ("random", "signal", "joblib", "numpy"):
+        (tmp_path / f"{module}.py").write_text(f"open('{module}.ran', 'w')")
+    with parent() as process:
+        runs = process.communicate()[0].split()
+    assert list(tmp_path.glob("*.ran")) == []
+    assert (process.returncode, len(runs)) == (0, 4)
+
+
+def test_workers_end_when_their_parent_is_killed(parent):
+    with parent() as process:
+        worker = psutil.Process(int(process.stdout.readline()))
+        process.kill()
+    # A container's first process may never collect it.
+    with suppress(psutil.NoSuchProcess):
+        deadline = monotonic() + 60
+        while worker.status() != psutil.STATUS_ZOMBIE:
+            if monotonic() > deadline:
+                worker.kill()
+                pytest.fail("The worker outlived its parent")
+            sleep(0.01)
 
 
 def test_a_cluster_gives_the_same_though_a_worker_is_killed(study, untimed, tmp_path):

@@ -63,7 +63,8 @@ class Appraiser:
             worth = judge.capped(chances)
             predicts = run.problem.caveat and run.algorithm.family == "planner"
             predicted = judge.predicted_return(chances) if predicts else math.nan
-            self._appraisal = Appraisal(worth, judge.measures(chances, worth), predicted)
+            measures = judge.measures(chances, worth)
+            self._appraisal = Appraisal(worth, measures, predicted, run.process.policy())
 
     def keepsake(self) -> Sight:
         """A sight that is wholly priced and has a rollout, fit to outlive its run."""

@@ -14,6 +14,7 @@ from engine.bellman import best_values
 from engine.curve import Columns
 from engine.exact import Truth
 from engine.grading import regrets
+from engine.learners.advice import advice
 from engine.learners.learner import Experience
 from engine.planners.planner import Plan
 from engine.position import Position
@@ -33,6 +34,8 @@ class Appraisal(NamedTuple):
     measures: Mapping[str, float]
     predicted_return: float
     """By a model that is only an estimate."""
+    policy: Ints
+    """The one that was appraised. The run may have moved on since."""
 
 
 class Targets(NamedTuple):
@@ -177,11 +180,28 @@ class Sight:
         return bool(self.undecided.any() and (self.arrows[has_choice] == NONE).all())
 
     @property
+    def present_worth(self) -> Worth | None:
+        """None until the appraisal has caught up with the policy."""
+        if self.appraisal and np.array_equal(self.appraisal.policy, self.policy):
+            return self.appraisal.worth
+        return None
+
+    @cached_property
+    def advice(self) -> tuple[str, ...]:
+        """For a learner that has ended badly: what went wrong, and what to try."""
+        if not (self.snapshot.finished and isinstance(self.estimate, Experience)):
+            return ()
+        earned = worth.expected_return if (worth := self.present_worth) else None
+        best, aimed_at = self.targets
+        target = best if math.isnan(aimed_at) else aimed_at
+        name = self.algorithm.name
+        return advice(self.problem, name, self.settings, self.estimate, earned, target)
+
+    @property
     def optimal_for_gamma(self) -> bool:
-        """Whether the appraised policy is optimal from the start, at the run's own γ."""
-        if not (self.optimum and self.appraisal):
+        """Whether the policy is optimal from the start, at the run's own γ."""
+        if not (self.optimum and (worth := self.present_worth)):
             return False
-        worth = self.appraisal.worth
         if self.settings["gamma"] == 1:
             # Without a discount, a policy can take only best actions and yet never finish.
             return math.isclose(worth.expected_return, self.targets.aimed_at)

@@ -11,6 +11,7 @@ from time import monotonic
 from engine.errors import InputError
 from engine.figures import FIGURE_FORMATS, can_draw
 from engine.study import Folder, Record, Study, Verdict, finished_runs, judge
+from engine.study.gaps import gaps_of
 from engine.study.plan import Job
 from engine.study.variation import STUDY_FILE, Variation
 from tui.render.numbers import counted
@@ -149,7 +150,10 @@ class Batch:
                 figures = list(folder.write_figures(records, FIGURE_FORMATS[0]))
                 told += f" and {counted(len(figures), 'figure')}"
             told += f" to {folder.path}."
-            return told + f" Earlier ones went to {folder.moved_to}." * bool(folder.moved_to)
+            if folder.moved_to:
+                told += f" Earlier ones went to {folder.moved_to}."
+            gaps = [gap for each in self.study.experiments for gap in gaps_of(each, records)]
+            return " ".join([told, *gaps])
 
         in_background(work, done)
 

@@ -112,6 +112,15 @@ def test_error_of_a_learner_counts_the_states_that_it_never_visited(tmp_path):
     assert sight.rms_error == pytest.approx(missed / np.sqrt(2))
 
 
+def test_advice_never_rests_on_the_appraisal_of_an_earlier_policy():
+    session = begun(Q)
+    (side,) = session.sides
+    do(side.catch_up())
+    do(session.go_to(END))
+    assert side.sight().appraisal.worth.expected_return < -100
+    assert side.sight().advice == ()
+
+
 def test_planners_that_break_ties_differently_do_not_disagree():
     spec = RunSpec(Source("gambler"), "vi")
     session = begun(spec, rival=replace(spec, settings={"ties": "largest"}), at=END)

@@ -15,6 +15,8 @@ CHARTS = ("chart1", "chart2", "chart3", "chart4")
 PANES = ("map", "rival", "why", "rival_why", "runs", "status", *CHARTS)
 _ROOMY = 32
 """Rows."""
+_WIDE = 140
+"""Columns at which advice fits in two rows."""
 
 
 class Box(NamedTuple):
@@ -48,10 +50,15 @@ Places: TypeAlias = dict[str, Box]
 Trial: TypeAlias = Callable[[int, int], Showing]
 
 
-def arrange(width: int, height: int, focus: str, showing: Trial, rival: bool, runs: int) -> Places:
-    """`showing` tries the map at a size, and `runs` is the height of their table, if any."""
+def arrange(
+    width: int, height: int, focus: str, showing: Trial, rival: bool, runs: int, advice: bool
+) -> Places:
+    """`showing` tries the map at a size, and `runs` is the height of their table, if any.
+
+    With `advice` to give, the status has more rows.
+    """
     whole = Box(0, 0, width, height)
-    body, status = whole.down(height - 2)
+    body, status = whole.down(height - (4 if advice and width < _WIDE else 2))
     places: Places = {"status": status}
     if focus == "map":
         places |= _named(("map", "rival"), body.halves() if rival else [body])
@@ -74,7 +81,7 @@ def arrange(width: int, height: int, focus: str, showing: Trial, rival: bool, ru
             places |= _named(("map", "why"), upper.across(left))
             places |= _named(("chart1", "runs" if runs else "chart2"), lower.halves())
         else:
-            places = _tall(whole, left, runs)
+            places = _tall(whole, left, runs, advice)
     return {name: box for name, box in places.items() if box.width > 0 and box.height > 0}
 
 
@@ -83,10 +90,12 @@ def _low_charts(body: Box) -> int:
     return min(8, max(5, body.height - 12))
 
 
-def _tall(whole: Box, left: int, runs: int) -> Places:
+def _tall(whole: Box, left: int, runs: int, advice: bool) -> Places:
     board, column = whole.across(left)
     roomy = whole.height >= _ROOMY
     status = 4 if roomy else 5
+    if advice:
+        status *= 2
     chart = (whole.height - status) // 4 + 1 if roomy else 7
     second = runs or chart * roomy
     why = whole.height - status - chart - second

@@ -73,7 +73,8 @@ class LabPicture:
     def places(self, width: int, height: int) -> Places:
         rival = len(self.sights) > 1
         runs = (2 + len(self.runs)) * (len(self.runs) > 1)
-        return arrange(width, height, self.viewing.focus, self.board.showing, rival, runs)
+        advice = not rival and bool(self.sights[0].advice)
+        return arrange(width, height, self.viewing.focus, self.board.showing, rival, runs, advice)
 
     def states(self, places: Places) -> dict[str, list[Line]]:
         """The maps, the inspectors and the table of runs."""

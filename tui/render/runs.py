@@ -39,7 +39,15 @@ def sentences(sight: Sight) -> list[str]:
         first, *rest = _learning(sight, estimate)
     greedy = sight.given is None and isinstance(estimate, Experience)
     worth = worth_of(sight, "The greedy policy" if greedy else "The policy")
+    if sight.advice and _gave_up(sight):
+        return [*notes, *sight.advice, worth, sight.problem.caveat]
+    if sight.advice:
+        return [*notes, first, *sight.advice, sight.problem.caveat]
     return [*notes, first, worth, *rest, sight.problem.caveat]
+
+
+def _gave_up(sight: Sight) -> bool:
+    return isinstance(sight.estimate, Experience) and sight.estimate.gave_up
 
 
 def label_among(sight: Sight, others: Sequence[Sight | None]) -> str:
@@ -64,13 +72,14 @@ def comparison(left: Sight, right: Sight) -> list[str]:
             f"{m} is off by {figure(e, 2)}" for m, e in zip(MARKERS, errors, strict=False)
         )
         return [f"{' beside '.join(places).capitalize()}: {choice} (root mean square)."]
+    both_finished = left.snapshot.finished and right.snapshot.finished
     return [
         *left.problem.notes,
         f"{' beside '.join(places).capitalize()}: {choice}.",
         *(
-            f"{marker} has finished."
+            f"{marker} has {'given up' if _gave_up(sight) else 'finished'}."
             for marker, sight in marked
-            if sight.snapshot.finished and not (left.snapshot.finished and right.snapshot.finished)
+            if _gave_up(sight) or (sight.snapshot.finished and not both_finished)
         ),
         *(worth_of(sight, f"{marker}'s policy") for marker, sight in marked),
     ]
@@ -117,10 +126,10 @@ def _learning(sight: Sight, seen: Experience) -> list[str]:
         first = (
             f"Episode {rounds:,} of {count(seen.episodes)} earned {figure(clock.episode_return)}."
         )
-    exploring = f" while exploring (now ε = {figure(seen.epsilon, 2)})" * (sight.given is None)
-    average = (
-        f"It has averaged {figure(clock.total_return / rounds, 3)}{exploring}." if rounds else ""
-    )
+    how = " from random starts" if sight.settings["exploring_starts"] else ""
+    if sight.given is None:
+        how += f" while exploring (now ε = {figure(seen.epsilon, 2)})"
+    average = f"It has averaged {figure(clock.total_return / rounds, 3)}{how}." if rounds else ""
     return [first, average, _mistakes(sight)]
 
 

@@ -161,6 +161,7 @@ class Editor:
             algorithm = catalog.algorithm_named(spec.algo)
             tuned = {
                 **self._defaults.get(algorithm.family, {}),
+                **algorithm.needs,
                 **self._defaults.get(spec.algo, {}),
             }
             settings = {s.name: tuned[s.name] for s in algorithm.settings if s.name in tuned}

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 import engine
+from engine.learners.learner import ALPHA
 from tui.store.drafts import drafts
 
 RELEASED_DRAFT = '''\
@@ -123,6 +124,14 @@ def test_learner_keeps_its_settings_on_an_edited_map(drive, algo):
         assert user.page.sight.snapshot.finished
 
     drive(f"watch cliff --algo {algo}", script)
+
+
+def test_monte_carlo_evaluation_still_averages_on_an_edited_map(drive):
+    async def script(user):
+        await user.press("e up up up w")
+        assert user.page.sight.settings["alpha"] == ALPHA.read("1/n")
+
+    drive("watch cliff --algo mc-evaluation --policy optimal --episodes 20", script)
 
 
 def test_editing_goes_on_under_an_algorithm_with_fewer_settings(drive):

@@ -331,6 +331,29 @@ def test_every_algorithm_explains_itself(drive, algorithm):
     drive(f"{screen} maze-small --algo {algorithm.name} {policy}", script, (140, 42))
 
 
+@SIZES
+@pytest.mark.parametrize(
+    ("command", "finding"),
+    [
+        ("grid-hard --episodes 3", "far from the 30.25"),
+        ("grid-easy --episodes 3", "far from the 68.29"),
+        ("gym:FrozenLake8x8-v1 --episodes 3 --exploring-starts no", "It never saw a reward"),
+        ("cliff --algo mc-control --max-steps 10", "It gave up after"),
+    ],
+)
+def test_learner_that_ends_badly_is_given_advice_in_full(drive, size, command, finding):
+    async def script(user):
+        await user.press("G")
+        status = user.page.query_one("#status").region
+        rows = user.text.splitlines()[status.y : status.bottom]
+        words = " ".join(" ".join(row[status.x :] for row in rows).split())
+        assert finding in words
+        assert user.page.sight.advice[-1] in words
+        assert ("Finished" in words) != ("gave up" in words)
+
+    drive(f"watch {command}", script, size)
+
+
 def test_help_is_searchable(drive):
     async def script(user):
         await user.press("question_mark")

@@ -16,7 +16,7 @@ PANES = ("map", "rival", "why", "rival_why", "runs", "status", *CHARTS)
 _ROOMY = 32
 """Rows."""
 _WIDE = 140
-"""Columns at which advice fits in two rows."""
+"""Columns at which advice fits in three rows."""
 
 
 class Box(NamedTuple):
@@ -58,7 +58,10 @@ def arrange(
     With `advice` to give, the status has more rows.
     """
     whole = Box(0, 0, width, height)
-    body, status = whole.down(height - (4 if advice and width < _WIDE else 2))
+    status_rows = 2
+    if advice:
+        status_rows = 3 if width >= _WIDE else 4
+    body, status = whole.down(height - status_rows)
     places: Places = {"status": status}
     if focus == "map":
         places |= _named(("map", "rival"), body.halves() if rival else [body])

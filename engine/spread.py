@@ -39,6 +39,12 @@ def spread_of(figures: Sequence[float]) -> Spread:
     return Spread(*map(float, _spread(np.array(figures, np.float64))))
 
 
+def common_figure(figures: Sequence[float | None]) -> float | None:
+    """The figure that all those that are known agree on, but for rounding."""
+    known = [figure for figure in figures if figure is not None]
+    return known[0] if known and math.isclose(min(known), max(known)) else None
+
+
 def band_of(curves: Sequence[Columns], column: str) -> Band | None:
     """Over runs that differ only in their seed. None where they have no such curve."""
     lines = [_line(curve, column) for curve in curves if column in curve]

@@ -20,7 +20,7 @@ from engine.figures.canvas import (
     plain,
     style_chart,
 )
-from engine.spread import Band, Spread, band_of, interval_name
+from engine.spread import Band, Spread, band_of, common_figure, interval_name
 from engine.titles import ALWAYS_LOG, CURVES, RETURNS, measure_title
 
 MOST_SERIES = 14
@@ -56,7 +56,7 @@ def curves_figure(
     figure, charts = grid_of_axes(title, len(bands), 3, _SIZE)
     drawn = [c for each in series for c in each.curves if any(name in c for name in bands)]
     kinds = {"iteration" if "iteration" in curve else "episode" for curve in drawn}
-    optima = {round(each.optimum, 9) for each in series if each.optimum is not None}
+    optimum = common_figure([each.optimum for each in series])
     log_x, entries = "x" in log or len(kinds) > 1, dict[int, tuple[Artist, str]]()
     for axes, (name, found) in zip(charts, bands.items(), strict=True):
         style_chart(axes, " or ".join(sorted(kinds, reverse=True)), CURVES[name].long)
@@ -66,9 +66,9 @@ def curves_figure(
                 line = _draw(axes, _trimmed(band, name, log_x), style, len(band.x) <= 30)
                 entries[number] = line, series[number].label
         _scale(axes, log_x, logged)
-        if name in RETURNS and len(optima) == 1:
-            best = axes.axhline(min(optima), color=INK, linestyle=(0, (1, 2)), linewidth=1)
-            entries[len(series)] = best, f"best possible, {min(optima):.4g}".replace("-", "−")
+        if name in RETURNS and optimum is not None:
+            best = axes.axhline(optimum, color=INK, linestyle=(0, (1, 2)), linewidth=1)
+            entries[len(series)] = best, f"best possible, {optimum:.4g}".replace("-", "−")
     seeds = max((len(each.curves) for each in series), default=0)
     add_legend(figure, [entries[number] for number in sorted(entries)], _note(seeds))
     return figure

@@ -19,9 +19,6 @@ from engine.spec import Source
 
 MOST_LINES = 30_000_000
 
-_CONTINUING = {"learner": {"episodes": "10000"}}
-"""Where nothing ends an episode each runs to the step cap, so fewer are enough."""
-
 _FIELDS = {
     "line": "i",
     "state": "i",
@@ -48,7 +45,6 @@ class Table(NamedTuple):
             state_names=self.states,
             action_names=self.actions,
             gamma=gamma,
-            defaults={} if self.model.terminated.any() else _CONTINUING,
             notes=(*notes, *_ending_notes(self.model)),
         )
 

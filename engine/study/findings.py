@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from engine.curve import Columns
 from engine.spec import RunSpec
-from engine.spread import Band, Spread, band_of, spread_of
+from engine.spread import Band, Spread, band_of, common_figure, spread_of
 from engine.study.plan import Experiment, Variant
 from engine.study.record import Record
 
@@ -81,5 +81,4 @@ def rows_of(experiment: Experiment, records: Records) -> list[Row]:
 
 def shared_optimum(rows: Iterable[Row]) -> float | None:
     """The best possible return, if it is the same for all."""
-    optima = {round(best, 9) for row in rows if (best := row.median("optimal_return")) is not None}
-    return optima.pop() if len(optima) == 1 else None
+    return common_figure([row.median("optimal_return") for row in rows])

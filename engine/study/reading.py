@@ -15,7 +15,7 @@ from engine.study.claims import Claim, read_claim
 from engine.study.drawings import read_drawings
 from engine.study.parsers import file_name, measure_parser
 from engine.study.plan import END, Experiment, Job, Variant
-from engine.study.released import was_read_as_maze
+from engine.study.released import was_read_as_maze, with_later_settings
 from engine.study.shipped import shipped_file, shipped_studies
 from engine.study.table import Table
 from engine.study.variants import ALGORITHM_KEYS, Combinations, check_count
@@ -63,7 +63,8 @@ def read_study(path: Path, results: Path | None = None) -> Study:
     """`results` is the study's folder, if that is not the usual one."""
     source, name = Source.read(path), printable(path.stem)
     was_maze = partial(was_read_as_maze, study=source, results=results or usual_folder(name))
-    return _study(name, Table(toml_document(source), source), path.parent, was_maze=was_maze)
+    document = with_later_settings(toml_document(source), source)
+    return _study(name, Table(document, source), path.parent, was_maze=was_maze)
 
 
 def usual_folder(study_name: str) -> Path:

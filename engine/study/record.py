@@ -1,5 +1,6 @@
 """Making one run, and what is kept of it."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -107,7 +108,8 @@ def _measures(result: Result, curve: Columns) -> Summary:
     }
     if result.policy_return is not None and result.optimal_return is not None:
         # Rounding must not look like a gain or a loss.
-        measures["shortfall"] = round(result.optimal_return - result.policy_return, 9) + 0.0
+        equal = math.isclose(result.optimal_return, result.policy_return)
+        measures["shortfall"] = 0.0 if equal else result.optimal_return - result.policy_return
     if result.optimal_return is not None:
         measures["good_at"] = _good_at(result.run, curve, result.optimal_return)
     if iterations and "total_return" in curve:

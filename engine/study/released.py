@@ -1,8 +1,9 @@
-"""Studies from version 0.1.0, which read every grid of digits as a maze and so stored no legend."""
+"""Studies from version 0.1.0, which lack the settings that were added later."""
 
 import csv
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from engine.export import RUN_FILE_HEADING
 from engine.formats.legend import LEGEND
@@ -12,11 +13,20 @@ from engine.spec import Source
 RESULTS_FILE = "results.csv"
 
 
+def with_later_settings(document: dict[str, Any], study: Source) -> dict[str, Any]:
+    """A learner's `run.toml` lists every setting. One that it lacks did not exist, so was off."""
+    if _is_run_file(study) and "episodes" in document and "max_steps" not in document:
+        return {"exploring_starts": "no", "max_steps": "none"} | document
+    return document
+
+
 def was_read_as_maze(problem: str, study: Source, results: Path) -> bool:
-    """Whether mdp-tui wrote the study itself, or its results already hold the problem as a maze."""
-    of_one_run = (study.content or b"").startswith(RUN_FILE_HEADING.encode())
+    """Every grid of digits was a maze then.
+
+    So one still is if mdp-tui wrote the study itself, or if its results already hold that maze.
+    """
     of_varied_run = Path(study.name).match("studies/????????/study.toml")
-    if of_one_run or of_varied_run:
+    if _is_run_file(study) or of_varied_run:
         return True
     with (
         suppress(OSError, UnicodeDecodeError, csv.Error),
@@ -27,3 +37,7 @@ def was_read_as_maze(problem: str, study: Source, results: Path) -> bool:
             for row in csv.DictReader(file)
         )
     return False
+
+
+def _is_run_file(study: Source) -> bool:
+    return (study.content or b"").startswith(RUN_FILE_HEADING.encode())

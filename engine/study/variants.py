@@ -24,6 +24,7 @@ from engine.formats.track import TRACK_LEGEND
 from engine.learners.learner import SEED
 from engine.policies import locate_policy, policy_chances
 from engine.problem import Problem
+from engine.problems.grid import Grid
 from engine.problems.grid_world import GridLayout
 from engine.run import settings_of
 from engine.settings import Setting, Whole, defaults_of
@@ -233,8 +234,9 @@ class Combinations:
                     policy_chances(policy, problem, problem.gamma)
             names |= {"policy": self._name(policy)} if policy else {}
             files = [_fingerprint(each) for each in (source, policy) if each]
+            layout = problem.layout
             # A stored policy goes by action numbers, so a grid that has its own is another problem.
-            if isinstance(problem.layout, GridLayout) and problem.action_names[0] != "up":
+            if isinstance(layout, GridLayout) and layout.grid.action_order != Grid.action_order:
                 files += problem.action_names
             for options in _each(block.options):
                 settings = {**names, **defaults, **options}

@@ -84,3 +84,9 @@ def test_later_version_makes_the_runs_again_and_keeps_the_earlier_tables(monkeyp
     assert study("maze.toml")["reused"] == 0
     assert rows("maze-results/results.csv")[-1]["start_value"] == "-6.0"
     assert Path("maze-results/earlier-1/results.csv").read_bytes() == before
+
+
+def test_lake_is_run_again_since_its_stored_actions_had_other_numbers():
+    before = Path("lake-results/results.csv").read_bytes()
+    assert study("lake.toml")["reused"] == 0
+    assert Path("lake-results/earlier-1/results.csv").read_bytes() == before

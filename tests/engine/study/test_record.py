@@ -52,3 +52,11 @@ def test_a_seed_whose_policy_never_finishes_counts_as_the_worst(study_of):
         for job, earned in zip(variant.jobs, (-15, None, -17), strict=True)
     }
     assert row_of(variant, records).spread("policy_return") == (-17, -math.inf, -15)
+
+
+def test_shortfall_keeps_the_scale_of_the_rewards(study_of, records_of, tmp_path):
+    table = "state,action,next_state,probability,reward\ns,a,e,1,1e-12\ns,b,e,1,3e-12\n"
+    (tmp_path / "t.csv").write_text(table)
+    study = study_of('problem = "t.csv"\nalgo = "policy-evaluation"\npolicy = "random"')
+    (record,) = records_of(study).values()
+    assert record.summary["shortfall"] == pytest.approx(1e-12, rel=1e-6, abs=0)

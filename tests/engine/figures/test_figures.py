@@ -10,7 +10,7 @@ from engine.figures.charts import Series, curves_figure
 from engine.figures.maps import MAPS
 from engine.figures.still import Panel, still_of
 from engine.layout import Terrain
-from engine.problems.grid_model import ACTIONS
+from engine.problems.grid import DIRECTIONS
 
 
 def figure_of(kind, result):
@@ -51,7 +51,7 @@ def test_a_state_that_was_never_visited_is_blank():
 def test_confidence_is_the_gap_between_the_best_two_actions():
     result = engine.solve("maze-small")
     live = result.problem.choices.live()
-    ordered = np.sort(result.q[live].reshape(-1, len(ACTIONS)))
+    ordered = np.sort(result.q[live].reshape(-1, len(DIRECTIONS)))
     assert still_of(result.run).lead[live] == pytest.approx(ordered[:, -1] - ordered[:, -2])
 
 
@@ -91,4 +91,4 @@ def test_a_curve_that_a_log_axis_cannot_show_is_still_drawn(tmp_path):
 
 def test_a_map_too_large_for_arrows_tells_actions_by_colour():
     key = figure_of("policy", engine.solve(engine.load("grid", size=70))).axes[-1]
-    assert tuple(label.get_text() for label in key.get_yticklabels()) == ACTIONS
+    assert tuple(label.get_text() for label in key.get_yticklabels()) == DIRECTIONS

@@ -1,5 +1,6 @@
 """Names, and the problems, formats and algorithms that they stand for."""
 
+from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -26,6 +27,7 @@ from engine.problems.cartpole import CARTPOLE
 from engine.problems.gambler import GAMBLER
 from engine.problems.grid_world import GENERATED_GRID
 from engine.problems.gym import GYM_EXAMPLES, gym_kind
+from engine.problems.gym_maker import stock_definition
 from engine.problems.racetrack import RACETRACK
 from engine.spec import Source, looks_like_path
 
@@ -63,6 +65,7 @@ ALGORITHMS = {
 }
 
 _trusted: set[str] = set()
+_times_located: Counter[str] = Counter()
 
 
 def summaries() -> dict[str, str]:
@@ -82,8 +85,12 @@ def trust_module_of(name: str) -> None:
 
 
 def locate(name: str, format: str | None = None, folder: Path = Path()) -> Source:
-    """A built-in name or `gym:ID` as it is, or else the file, which is read."""
+    """A built-in name or `gym:ID` as it is, or else the file, which is read.
+
+    As a file is read again, so a user's environment is made again: its code may have changed.
+    """
     if name in PROBLEMS or name.startswith("gym:"):
+        _times_located[name] += 1
         return Source(name)
     path = folder / typed_path(name)
     if path.exists() or looks_like_path(name):
@@ -93,8 +100,19 @@ def locate(name: str, format: str | None = None, folder: Path = Path()) -> Sourc
     raise unknown("problem or file", name, summaries())
 
 
-@lru_cache(maxsize=4)
+def _version(source: Source) -> str | int:
+    """Changes whenever the same source may have come to mean another problem."""
+    if source.content is None and source.name.startswith("gym:"):
+        return stock_definition(source.name) or _times_located[source.name]
+    return 0
+
+
 def kind_of(source: Source) -> ProblemKind:
+    return _kind_of(source, _version(source))
+
+
+@lru_cache(maxsize=4)
+def _kind_of(source: Source, version: str | int) -> ProblemKind:
     if source.content is not None:
         return read_problem(source, FORMATS)
     if source.name.startswith("gym:"):
@@ -106,11 +124,11 @@ def kind_of(source: Source) -> ProblemKind:
 
 def load(source: Source, settings: Mapping[str, str]) -> Problem:
     """The same source and settings give the same object, while they are among the last few."""
-    return _load(source, tuple(sorted(settings.items())))
+    return _load(source, _version(source), tuple(sorted(settings.items())))
 
 
 @lru_cache(maxsize=4)
-def _load(source: Source, settings: tuple[tuple[str, str], ...]) -> Problem:
+def _load(source: Source, version: str | int, settings: tuple[tuple[str, str], ...]) -> Problem:
     return kind_of(source).problem(dict(settings))
 
 

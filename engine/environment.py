@@ -8,7 +8,7 @@ from gymnasium.error import InvalidAction, ResetNeeded
 from gymnasium.spaces import Discrete
 
 from engine.problem import Problem
-from engine.simulator import Reseeded
+from engine.simulator import Reseeded, Shared
 
 
 class ProblemEnv(gymnasium.Env[int, int]):
@@ -25,6 +25,7 @@ class ProblemEnv(gymnasium.Env[int, int]):
         self.observation_space: gymnasium.Space[Any] = Discrete(problem.choices.states)
         self.action_space: gymnasium.Space[Any] = Discrete(len(problem.action_names))
         self._simulator = problem.simulator()
+        self._shared = self._simulator if isinstance(self._simulator, Shared) else None
         self._state = 0
         self._moves_left = 0
 
@@ -43,8 +44,8 @@ class ProblemEnv(gymnasium.Env[int, int]):
             raise ResetNeeded("No episode is under way: call reset first.")
         if action not in range(actions := len(self.problem.action_names)):
             raise InvalidAction(f"There is no action {action!r}: they run from 0 to {actions - 1}.")
-        choices = self.problem.choices
-        pair = choices.pairs_of(self._state)[np.abs(self._offered() - int(action)).argmin()]
+        choices, offered = self.problem.choices, self._offered_pairs()
+        pair = int(offered[np.abs(choices.action[offered] - int(action)).argmin()])
         state, reward, terminated, truncated = self._simulator.step(pair, self.np_random)
         truncated = truncated or self._moves_left == 1
         self._state = int(state)
@@ -52,11 +53,14 @@ class ProblemEnv(gymnasium.Env[int, int]):
         info = self._info() | {"action": int(choices.action[pair])}
         return self._state, float(reward), bool(terminated), bool(truncated), info
 
-    def _offered(self) -> np.ndarray:
-        pairs = self.problem.choices.pairs_of(self._state)
-        return self.problem.choices.action[pairs.start : pairs.stop]
+    def _offered_pairs(self) -> np.ndarray:
+        choices = self.problem.choices
+        pairs = np.arange(*choices.first_pair[self._state : self._state + 2])
+        if self._shared and self._shared.mask is not None:
+            pairs = pairs[self._shared.mask[choices.action[pairs]]]
+        return pairs
 
     def _info(self) -> dict[str, Any]:
         mask = np.zeros(len(self.problem.action_names), np.int8)
-        mask[self._offered()] = 1
+        mask[self.problem.choices.action[self._offered_pairs()]] = 1
         return {"action_mask": mask, "state_name": self.problem.state_names[self._state]}

@@ -36,6 +36,9 @@ class Reseeded(Protocol):
 class Shared(Protocol):
     """A simulator that shares a user's environment with others, and takes turns with them."""
 
+    mask: Flags | None
+    """By action, whether the environment allows it now. None if it does not say."""
+
     def turn(self, forbidden: Flags) -> AbstractContextManager[None]:
         """Keep the environment for many moves, and write its action masks to `forbidden`."""
 

@@ -6,22 +6,33 @@ from functools import partial
 from string import ascii_letters, digits
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from engine.arrays import Floats
 from engine.errors import InputError
 from engine.layout import Layout
-from engine.model import Choices, every_action
+from engine.model import Choices, Model, every_action, restrict
 from engine.problem import Names, Problem, ProblemKind
 from engine.problems.bins import Bins, BinsLayout, Cut
 from engine.problems.gym_known import Known, known_of, learning_defaults
-from engine.problems.gym_maker import Env, find_spec, guarded, make, read_options
-from engine.problems.gym_simulator import BinnedGymSimulator, GymSimulator, first_id
-from engine.problems.gym_spaces import bins_of, read_cuts
+from engine.problems.gym_layers import (
+    acting_layers,
+    has_fickle_passenger,
+    inner_time_limit,
+    runs_on_its_table,
+)
+from engine.problems.gym_maker import Env, find_spec, guarded, is_stock, make, read_options
+from engine.problems.gym_probe import Verified, probe
+from engine.problems.gym_shared import BinnedSharedGymSimulator, Instance, SharedGymSimulator
+from engine.problems.gym_simulator import BinnedGymSimulator, GymSimulator
+from engine.problems.gym_spaces import bins_of, first_id, read_cuts
 from engine.problems.gym_table import (
-    follows_table,
     read_outcomes,
     sampled_start,
     stated_start,
     table_model,
+    with_no_terminal_state,
+    with_terminal_states,
 )
 from engine.settings import Setting, Values
 
@@ -58,13 +69,20 @@ def gym_kind(name: str, modules: Collection[str] = ()) -> ProblemKind:
 def _build(name: str, spec: "EnvSpec", settings: Values) -> Problem:
     given = {key: text for key, text in settings.items() if key not in ("bins", "time_limit")}
     new_env = partial(make, name, spec, read_options(name, spec, given))
-    with guarded(name, "being read"), new_env() as env:
-        known = known_of(env)
+    with guarded(name, "being read"):
+        env = new_env()
+        *wrappers, bare = acting_layers(env)
+        known = Known() if wrappers else known_of(bare)
         bins = _bins(env, settings["bins"], known)
-        simulate = partial(_simulator, name, new_env, bins)
-        problem = _live(env, bins, known, simulate)
+        if stock := is_stock(spec):
+            simulate = partial(_stock_simulator, name, new_env, bins)
+        else:
+            simulate = partial(_shared_simulator, name, Instance(env), bins)
+        problem = replace(_live(env, bins, known, simulate), masked=not stock)
         if (outcomes := read_outcomes(env)) is not None:
-            problem = _with_table(problem, env, outcomes, simulate)
+            problem = _with_table(problem, env, known, outcomes, simulate)
+        if stock or problem.exact:
+            env.close()
     return problem
 
 
@@ -77,9 +95,20 @@ def _bins(env: Env, cuts: Sequence[Cut], known: Known) -> Bins:
     return bins_of(env.observation_space, cuts, known.variables)
 
 
-def _simulator(name: str, new_env: Callable[[], Env], bins: Bins, choices: Choices) -> GymSimulator:
-    binned = not all(variable.whole for variable in bins.variables)
-    return (BinnedGymSimulator if binned else GymSimulator)(name, new_env(), bins, choices)
+def _stock_simulator(
+    name: str, new_env: Callable[[], Env], bins: Bins, choices: Choices
+) -> GymSimulator:
+    """Gymnasium's own environments are all alike and obey a seed, so each run can have its own."""
+    return (BinnedGymSimulator if _binned(bins) else GymSimulator)(name, new_env(), bins, choices)
+
+
+def _shared_simulator(name: str, instance: Instance, bins: Bins, choices: Choices) -> GymSimulator:
+    kind = BinnedSharedGymSimulator if _binned(bins) else SharedGymSimulator
+    return kind(name, instance, bins, choices)
+
+
+def _binned(bins: Bins) -> bool:
+    return not all(variable.whole for variable in bins.variables)
 
 
 def _live(
@@ -95,8 +124,9 @@ def _live(
         action_names=known.actions or ids,
         action_ids=ids,
         make_simulator=partial(simulate, choices),
-        layout=known.layout(env, bins) if known.layout else _plain_layout(bins, actions),
+        layout=known.layout(env.unwrapped, bins) if known.layout else _plain_layout(bins, actions),
         gamma=known.gamma,
+        time_limit=inner_time_limit(env),
         defaults=learning_defaults(known, compiled=False),
     )
 
@@ -108,23 +138,42 @@ def _plain_layout(bins: Bins, actions: int) -> Layout:
 
 
 def _with_table(
-    live: Problem, env: Env, outcomes: Floats, simulate: Callable[[Choices], GymSimulator]
+    live: Problem,
+    env: Env,
+    known: Known,
+    outcomes: Floats,
+    simulate: Callable[[Choices], GymSimulator],
 ) -> Problem:
-    caveat = ""
-    if (start := stated_start(env)) is None:
-        start = sampled_start(simulate(live.choices), live.choices.states)
-        if start.max() < 1:
-            caveat = "The table gives no start, so the chance of each one is an estimate."
-    model = table_model(outcomes, start, live.state_names, live.action_names)
-    if getattr(env.unwrapped, "fickle_passenger", False):
-        caveat = "The table leaves out that the passenger may change destination."
-    elif not follows_table(simulate(model.choices), model):
-        caveat = "The environment does things that its table leaves out."
+    """Exact if the table is known to be the whole truth. Otherwise only planners use it."""
+    table = table_model(outcomes, live.state_names, live.action_names)
+    verdict = _verdict(env, table)
+    if isinstance(verdict, Verified):
+        model = with_terminal_states(restrict(table, verdict.allowed)._replace(start=verdict.start))
+        return replace(
+            live,
+            choices=model.choices,
+            make_model=lambda: model,
+            make_simulator=None,
+            masked=False,
+            defaults=learning_defaults(known, compiled=True),
+        )
+    if isinstance(simulator := simulate(live.choices), SharedGymSimulator):
+        start = sampled_start(simulator, live.choices.states)
+    else:
+        start = stated_start(env)
+    model = with_no_terminal_state(table._replace(start=start), live.state_names, live.action_names)
     return replace(
         live,
         choices=model.choices,
         make_model=lambda: model,
-        make_simulator=partial(simulate, model.choices) if caveat else None,
-        caveat=caveat,
-        defaults=learning_defaults(known_of(env), compiled=not caveat),
+        make_simulator=partial(simulate, model.choices),
+        caveat=verdict,
     )
+
+
+def _verdict(env: Env, table: Model) -> Verified | str:
+    if runs_on_its_table(env):
+        return Verified(stated_start(env), np.ones(table.choices.pairs, np.bool_))
+    if has_fickle_passenger(env):
+        return "The table leaves out that the passenger may change destination."
+    return probe(env, table)

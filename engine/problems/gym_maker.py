@@ -1,18 +1,20 @@
 """Finds and makes Gymnasium environments, and puts whatever they raise into words."""
 
 import ast
-import importlib
+import importlib.util
 import inspect
 import sys
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from engine.errors import InputError, unknown
 from engine.formats.text import number, printable
+from engine.problems.gym_isolation import repeatable
 from engine.settings import read_value, switch
 
 if TYPE_CHECKING:
@@ -52,9 +54,9 @@ def _told(doing: str, error: BaseException) -> str:
 
 @contextmanager
 def guarded(name: str, doing: str) -> Iterator[None]:
-    """Run foreign code with its warnings silenced and its errors explained."""
+    """Run foreign code repeatably, with its warnings silenced and its errors explained."""
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with repeatable(), warnings.catch_warnings(action="ignore"):
             yield
     except FAILURES as error:
         raise failure(name, doing, error) from error
@@ -82,12 +84,30 @@ def find_spec(name: str, modules: Collection[str]) -> "EnvSpec":
     return _latest(wanted, gymnasium.registry)
 
 
+def is_stock(spec: "EnvSpec") -> bool:
+    """Whether it makes one of Gymnasium's own environments, and wraps nothing around it."""
+    entry = spec.entry_point
+    own = isinstance(entry, str) and entry.startswith("gymnasium.envs.")
+    return own and not spec.additional_wrappers
+
+
+def stock_definition(name: str) -> str | None:
+    """All that defines `gym:ID`, if it is a stock environment. Other code can change unseen."""
+    if name.count(":") > 1:
+        return None
+    spec = find_spec(name, ())
+    return repr(spec) if is_stock(spec) else None
+
+
 def _imported(name: str, module: str) -> object:
-    # An installed command, unlike `python`, does not look for modules in the current folder.
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)
     importlib.invalidate_caches()
     with guarded(name, f"importing {module}"):
+        # An installed command, unlike `python`, does not look for modules in the current folder.
+        # It is added only if it holds this one, or else a library's imports could run its files.
+        package, here = module.partition(".")[0], str(Path.cwd())
+        installed = package in sys.modules or importlib.util.find_spec(package)
+        if not installed and PathFinder.find_spec(package, [here]):
+            sys.path.append(here)
         return importlib.import_module(module)
 
 

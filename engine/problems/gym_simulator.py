@@ -10,7 +10,7 @@ from engine.errors import InputError
 from engine.model import LARGEST_REWARD, Choices
 from engine.problems.bins import Bins
 from engine.problems.gym_maker import FAILURES, Env, failure
-from engine.problems.gym_spaces import encoder, flattener
+from engine.problems.gym_spaces import encoder, first_id, flattener
 
 
 class GymSimulator:
@@ -21,10 +21,10 @@ class GymSimulator:
         self._env = env
         self._state_of = encoder(env.observation_space, bins)
         self._action_of = (choices.action + first_id(env.action_space)).data
-        self._live = choices.live().data
         self._seed: int | None = None
         self._seeded = False
         self._seen: Any = None
+        self._info: Any = None
 
     def reseed(self, seed: int) -> None:
         self._seed, self._seeded = int(seed), True
@@ -34,21 +34,20 @@ class GymSimulator:
             self.reseed(int(rng.integers(1 << 32)))
         seed, self._seed = self._seed, None
         try:
-            self._seen, _ = self._env.reset(seed=seed)
+            self._seen, self._info = self._env.reset(seed=seed)
             state = self._state_of(self._seen)
-            if not self._live[state]:
-                raise InputError(f"it started in state {self._seen}, which its table calls final.")
         except FAILURES as error:
             raise failure(self._name, "starting an episode", error) from error
         return state
 
     def step(self, pair: int, rng: Generator) -> tuple[int, float, bool, bool]:
         try:
-            self._seen, reward, terminated, truncated, _ = self._env.step(self._action_of[pair])
+            result = self._env.step(self._action_of[pair])
+            self._seen, reward, terminated, truncated, self._info = result
             state = self._state_of(self._seen)
             if not abs(paid := float(reward)) <= LARGEST_REWARD:
                 raise InputError(f"a reward must lie within ±{LARGEST_REWARD:g}, not {paid}.")
-            return state, paid, bool(terminated) or not self._live[state], bool(truncated)
+            return state, paid, bool(terminated), bool(truncated)
         except FAILURES as error:
             raise failure(self._name, "taking a step", error) from error
 
@@ -61,8 +60,3 @@ class BinnedGymSimulator(GymSimulator):
         if self._seen is None:
             return np.zeros(len(flattener(space)(space.sample())))
         return np.array(flattener(space)(self._seen), np.float64)
-
-
-def first_id(space: Any) -> int:
-    """A discrete space need not count from 0."""
-    return int(space.start)

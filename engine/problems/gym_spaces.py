@@ -66,6 +66,11 @@ def bins_of(
     )
 
 
+def first_id(space: Any) -> int:
+    """A discrete space need not count from 0."""
+    return int(space.start)
+
+
 def _whole(name: str, part: _Part) -> Variable:
     check_size(int(part.high - part.low) + 1, 0)
     return Variable(name, np.arange(part.low, part.high + 2.0), whole=True)

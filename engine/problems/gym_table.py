@@ -1,4 +1,4 @@
-"""The table `P` of a Gymnasium environment as a model, and how far it can be trusted."""
+"""The table `P` of a Gymnasium environment as a model."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -8,11 +8,12 @@ import numpy as np
 from engine.arrays import Floats
 from engine.errors import InputError
 from engine.model import Model, build_model, restrict
+from engine.problems.gym_layers import layers_of
 from engine.problems.gym_maker import Env
-from engine.problems.gym_simulator import GymSimulator, first_id
+from engine.problems.gym_shared import SharedGymSimulator
+from engine.problems.gym_spaces import first_id
 
-_TRIAL_STARTS = 2000
-_TRIAL_EPISODES, _TRIAL_MOVES = 20, 25
+_TRIAL_STARTS = 1000
 
 
 def read_outcomes(env: Env) -> Floats | None:
@@ -25,10 +26,13 @@ def read_outcomes(env: Env) -> Floats | None:
     states, actions = env.observation_space, env.action_space
     if not (isinstance(states, Discrete) and isinstance(actions, Discrete)):
         return None
+    owner = next((layer for layer in reversed(layers_of(env)) if hasattr(layer, "P")), None)
+    if owner is None or (owner.observation_space, owner.action_space) != (states, actions):
+        return None
     try:
         entries = [
             (state, action, probability, following, reward, terminated)
-            for state, by_action in _items(getattr(env.unwrapped, "P", ()))
+            for state, by_action in _items(owner.P)
             for action, outcomes in _items(by_action)
             for probability, following, reward, terminated in outcomes
         ]
@@ -45,28 +49,24 @@ def _items(table: Any) -> Iterable[tuple[Any, Any]]:
     return table.items() if isinstance(table, Mapping) else enumerate(table)
 
 
-def stated_start(env: Env) -> Floats | None:
-    """`isd` is the name that environments written for the older Gym use."""
-    for name in ("initial_state_distrib", "isd"):
-        if (chances := getattr(env.unwrapped, name, None)) is not None:
-            return np.asarray(chances, np.float64)
-    return None
+def stated_start(env: Env) -> Floats:
+    """Only for Gymnasium's own `reset`, which is known to draw from it."""
+    return np.array(env.unwrapped.get_wrapper_attr("initial_state_distrib"), np.float64)
 
 
-def sampled_start(simulator: GymSimulator, states: int) -> Floats:
+def sampled_start(simulator: SharedGymSimulator, states: int) -> Floats:
     rng = np.random.default_rng(0)
-    starts = [simulator.reset(rng) for _ in range(_TRIAL_STARTS)]
+    with simulator.turn():
+        starts = [simulator.reset(rng) for _ in range(_TRIAL_STARTS)]
     return np.bincount(starts, minlength=states) / _TRIAL_STARTS
 
 
-def table_model(
-    outcomes: Floats, start: Floats, state_names: Sequence[str], action_names: Sequence[str]
-) -> Model:
-    """A state is terminal only if every way into it ends the episode. In Taxi none is."""
+def table_model(outcomes: Floats, state_names: Sequence[str], action_names: Sequence[str]) -> Model:
+    """The table as it is written. It gives no start, so any state with actions may be one."""
     state, action, probability, next_state, reward, terminated = outcomes
     if not np.isfinite(next_state).all():
         raise InputError("its table has a next state that is not a number.")
-    model = build_model(
+    return build_model(
         state_names,
         action_names,
         state=state,
@@ -75,33 +75,37 @@ def table_model(
         next_state=next_state,
         reward=reward,
         terminated=terminated,
-        start=start,
+        start=np.isin(np.arange(len(state_names)), state),
     )
-    final = np.zeros(len(state_names), np.bool_)
+
+
+def with_terminal_states(model: Model) -> Model:
+    """A state is terminal only if every way into it ends the episode. In Taxi none is."""
+    final = np.zeros(model.choices.states, np.bool_)
     final[model.next_state[model.terminated]] = True
     final[model.next_state[~model.terminated]] = False
     final[model.start > 0] = False
     return restrict(model, ~final[model.choices.owners()])
 
 
-def follows_table(simulator: GymSimulator, model: Model) -> bool:
-    """Whether a few random episodes do nothing that the table rules out."""
-    rng = np.random.default_rng(0)
-    for _ in range(_TRIAL_EPISODES):
-        state = simulator.reset(rng)
-        if not model.start[state]:
-            return False
-        for _ in range(_TRIAL_MOVES):
-            offered = model.choices.pairs_of(state)
-            pair = offered[rng.integers(len(offered))]
-            state, reward, terminated, truncated = simulator.step(pair, rng)
-            if not any(
-                model.terminated[outcome] == terminated
-                and (terminated or model.next_state[outcome] == state)
-                and abs(model.reward[outcome] - reward) <= 1e-6 * max(1, abs(reward))
-                for outcome in model.outcomes_of(pair)
-            ):
-                return False
-            if terminated or truncated:
-                break
-    return True
+def with_no_terminal_state(
+    table: Model, state_names: Sequence[str], action_names: Sequence[str]
+) -> Model:
+    """Each terminal state offers every action instead, which ends the episode for nothing.
+
+    A table that is not the whole truth may be wrong about where an episode can go on.
+    """
+    model, actions = with_terminal_states(table), len(action_names)
+    pairs = model.outcome_pairs()
+    kept = [
+        model.choices.owners()[pairs],
+        model.choices.action[pairs],
+        model.probability,
+        model.next_state,
+        model.reward,
+        model.terminated,
+    ]
+    terminal = np.flatnonzero(~model.choices.live())
+    added = [(state, action, 1, state, 0, True) for state in terminal for action in range(actions)]
+    outcomes = np.hstack([kept, np.reshape(added, (len(added), 6)).T])
+    return table_model(outcomes, state_names, action_names)._replace(start=table.start)

@@ -168,6 +168,13 @@ def test_a_module_runs_only_when_it_is_allowed(tmp_path, monkeypatch):
     del gymnasium.registry["Pond-v0"], sys.modules["pond"]
 
 
+def test_the_working_folder_is_not_searched_for_an_installed_modules_imports(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    gym_kind("gym:gymnasium.envs.toy_text:FrozenLakeEnv", ["gymnasium.envs.toy_text"])
+    assert str(tmp_path) not in sys.path
+
+
 def test_a_missing_package_is_named():
     with pytest.raises(InputError, match=r"package that is not installed: .*'not_there'"):
         gym_kind("gym:not_there:Env-v0", ["not_there"])

@@ -15,15 +15,8 @@ from engine.problems.gym_maker import Env
 
 STANDS = "RGYB"
 
-_ON_A_TABLE = {
-    "learner": {"episodes": "100000", "alpha": "0.5..0.01", "epsilon": "1..0.02"},
-    "dyna-q": {"episodes": "50000", "alpha": "0.1..0.002"},
-    "mc-control": {"episodes": "300000", "alpha": "0.02..0.002", "epsilon": "1..0.1"},
-    "mc-evaluation": {"alpha": "1/n"},
-}
 _LIVE = {
     "learner": {"episodes": "5000", "alpha": "0.5..0.01:linear", "epsilon": "0.3..0.01:linear"},
-    "mc-evaluation": {"alpha": "1/n"},
 }
 
 
@@ -94,7 +87,9 @@ _KNOWN = {
     "TaxiEnv": Known(
         actions=("south", "north", "east", "west", "pickup", "dropoff"),
         layout=_taxi,
-        on_table={"mc-control": {"episodes": "1000000", "alpha": "0.1..0.005"}},
+        on_table={
+            "mc-control": {"episodes": "1000000", "alpha": "0.1..0.005", "epsilon": "1..0.1"}
+        },
     ),
     "BlackjackEnv": Known(
         actions=("stick", "hit"),
@@ -126,7 +121,7 @@ _KNOWN = {
 
 
 def known_of(env: Env) -> Known:
-    """A subclass or a wrapper may mean other things by its states, so only these classes count."""
+    """A subclass may mean other things by its states, so only these classes count."""
     kind = type(env)
     own = kind.__module__.startswith("gymnasium.envs.")
     return _KNOWN.get(kind.__name__, Known()) if own else Known()
@@ -134,4 +129,4 @@ def known_of(env: Env) -> Known:
 
 def learning_defaults(known: Known, compiled: bool) -> Defaults:
     """A live environment is some hundred times slower than a table, so it gets fewer episodes."""
-    return {**_ON_A_TABLE, **known.on_table} if compiled else {**_LIVE, **known.live}
+    return known.on_table if compiled else {**_LIVE, **known.live}

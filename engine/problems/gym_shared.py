@@ -8,6 +8,7 @@ import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
@@ -28,6 +29,10 @@ _NO_MASKS = np.zeros(0, np.bool_)
 class Instance:
     env: Env
     last_user: object = None
+
+    @cached_property
+    def generators(self) -> list[tuple[object, str]]:
+        return generators_of(self.env)
 
 
 class SharedGymSimulator(GymSimulator):
@@ -91,8 +96,8 @@ class SharedGymSimulator(GymSimulator):
         """Seed every generator that the environment may draw on, since its `reset` may not."""
         self._instance.last_user, self._seed = self, self._episode_seed
         seed_global_generators(self._episode_seed)
-        for holder, name in generators_of(self._env):
-            _seed_generator(holder, name, random.getrandbits(32))
+        for holder, name in self._instance.generators:
+            _seed_generator(holder, name)
         return super().reset(rng)
 
     def _replay(self, rng: Generator) -> bool:
@@ -125,12 +130,20 @@ class BinnedSharedGymSimulator(SharedGymSimulator, BinnedGymSimulator):
     """Also shows the real numbers behind its state."""
 
 
-def _seed_generator(holder: object, name: str, seed: int) -> None:
+def _seed_generator(holder: object, name: str) -> None:
+    """From `random`, and in place, because other parts of the environment may hold the same generator."""
     generator = getattr(holder, name)
     if generator is None:
-        setattr(holder, name, np.random.default_rng(seed))
-    elif isinstance(generator, Generator):
-        # In place, because the environment's other parts may hold the same generator.
-        generator.bit_generator.state = type(generator.bit_generator)(seed).state
+        setattr(holder, name, generator := np.random.default_rng(0))
+    if not isinstance(generator, Generator):
+        generator.seed(random.getrandbits(32))
+    elif isinstance(bits := generator.bit_generator, np.random.PCG64):
+        # The usual kind. Writing its state takes a tenth of the time of seeding it.
+        bits.state = {
+            "bit_generator": "PCG64",
+            "state": {"state": random.getrandbits(128), "inc": 1 | random.getrandbits(128)},
+            "has_uint32": 0,
+            "uinteger": 0,
+        }
     else:
-        generator.seed(seed)
+        bits.state = type(bits)(random.getrandbits(32)).state

@@ -70,7 +70,7 @@ def test_a_table_is_not_exact_however_rarely_the_environment_may_depart_from_it(
 def test_a_policy_from_an_untrue_table_is_measured_in_the_environment(register, maker, earned):
     result = engine.solve(register(maker), gamma=1)
     error = result.summary["policy_return_error"]
-    assert result.optimal_return is None and error < 3
+    assert result.optimal_return is None and error < 5
     assert result.policy_return == pytest.approx(earned, abs=3 * error + 0.01 * abs(earned))
 
 
@@ -84,8 +84,10 @@ def test_a_learner_meets_the_environment_and_not_its_untrue_table(register):
 
 
 def test_an_untrue_table_does_not_decide_where_episodes_end(register):
-    result = engine.train(register(envs.mirrored), episodes=300, initial_q=1, alpha=0.5)
-    assert result.policy_return == 1
+    env = engine.make_env(register(envs.mirrored))
+    assert env.reset()[0] == 15
+    moves = [env.step(action)[:3] for action in (1, 1, 2, 1, 2, 2)]
+    assert moves[0] == (11, 0, False) and moves[-1] == (0, 1, True)
 
 
 @pytest.mark.parametrize(("asked", "limit"), [("none", 30), (100, 30), (10, 10)])

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import engine
-from engine import catalog, pricing
+from engine import catalog
 from engine.run import Run
 from engine.spec import RunSpec, Source
 from tests.engine.problems import users_envs as envs
@@ -40,11 +40,6 @@ RANDOM = [
     without_table(envs.slipping(lambda env: env.rng.random() < env.dice.random())),
     without_table(envs.slipping(lambda env: env.action_space.sample())),
 ]
-
-
-@pytest.fixture(autouse=True)
-def short_trials(monkeypatch):
-    monkeypatch.setattr(pricing, "_UNCOMPILED_TRIAL_MOVES", 500)
 
 
 @pytest.mark.parametrize("maker", [envs.Doors, envs.SecretDoors])

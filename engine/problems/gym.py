@@ -4,11 +4,10 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from string import ascii_letters, digits
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats
 from engine.errors import InputError
 from engine.layout import Layout
 from engine.model import Choices, Model, every_action, restrict
@@ -58,6 +57,16 @@ _BINS = Setting(
 )
 
 
+class _Reading(NamedTuple):
+    """What one instance of an environment says of itself."""
+
+    env: Env
+    known: Known
+    simulate: Callable[[Choices], GymSimulator]
+    live: Problem
+    table: Model | None
+
+
 def gym_kind(name: str, modules: Collection[str] = ()) -> ProblemKind:
     """`gym:ID`, or `gym:module:Id` for one of `modules`, which the user has allowed to run."""
     spec = find_spec(name, modules)
@@ -69,21 +78,33 @@ def gym_kind(name: str, modules: Collection[str] = ()) -> ProblemKind:
 def _build(name: str, spec: "EnvSpec", settings: Values) -> Problem:
     given = {key: text for key, text in settings.items() if key not in ("bins", "time_limit")}
     new_env = partial(make, name, spec, read_options(name, spec, given))
+    read = partial(_read, name, new_env, is_stock(spec), settings["bins"])
     with guarded(name, "being read"):
-        env = new_env()
-        *wrappers, bare = acting_layers(env)
-        known = Known() if wrappers else known_of(bare)
-        bins = _bins(env, settings["bins"], known)
-        if stock := is_stock(spec):
-            simulate = partial(_stock_simulator, name, new_env, bins)
-        else:
-            simulate = partial(_shared_simulator, name, Instance(env), bins)
-        problem = replace(_live(env, bins, known, simulate), masked=not stock)
-        if (outcomes := read_outcomes(env)) is not None:
-            problem = _with_table(problem, env, known, outcomes, simulate)
-        if stock or problem.exact:
-            env.close()
-    return problem
+        reading = read()
+        if reading.table is None:
+            return reading.live
+        verdict = _verdict(reading.env, reading.table)
+        reading.env.close()
+        if isinstance(verdict, Verified):
+            return _exact(reading, reading.table, verdict)
+        # A probe that stopped halfway may have left the instance in any state.
+        reading = read()
+        return reading.live if reading.table is None else _inexact(reading, reading.table, verdict)
+
+
+def _read(name: str, new_env: Callable[[], Env], stock: bool, cuts: Sequence[Cut]) -> _Reading:
+    env = new_env()
+    *wrappers, bare = acting_layers(env)
+    known = Known() if wrappers else known_of(bare)
+    bins = _bins(env, cuts, known)
+    if stock:
+        simulate = partial(_stock_simulator, name, new_env, bins)
+    else:
+        simulate = partial(_shared_simulator, name, Instance(env), bins)
+    live = replace(_live(env, bins, known, simulate), masked=not stock)
+    outcomes = read_outcomes(env)
+    table = None if outcomes is None else table_model(outcomes, live.state_names, live.action_names)
+    return _Reading(env, known, simulate, live, table)
 
 
 def _bins(env: Env, cuts: Sequence[Cut], known: Known) -> Bins:
@@ -137,37 +158,32 @@ def _plain_layout(bins: Bins, actions: int) -> Layout:
     return BinsLayout.showing(bins, (digits + ascii_letters).ljust(actions, "?")[:actions])
 
 
-def _with_table(
-    live: Problem,
-    env: Env,
-    known: Known,
-    outcomes: Floats,
-    simulate: Callable[[Choices], GymSimulator],
-) -> Problem:
-    """Exact if the table is known to be the whole truth. Otherwise only planners use it."""
-    table = table_model(outcomes, live.state_names, live.action_names)
-    verdict = _verdict(env, table)
-    if isinstance(verdict, Verified):
-        model = with_terminal_states(restrict(table, verdict.allowed)._replace(start=verdict.start))
-        return replace(
-            live,
-            choices=model.choices,
-            make_model=lambda: model,
-            make_simulator=None,
-            masked=False,
-            defaults=learning_defaults(known, compiled=True),
-        )
-    if isinstance(simulator := simulate(live.choices), SharedGymSimulator):
+def _exact(reading: _Reading, table: Model, verified: Verified) -> Problem:
+    model = with_terminal_states(restrict(table, verified.allowed)._replace(start=verified.start))
+    return replace(
+        reading.live,
+        choices=model.choices,
+        make_model=lambda: model,
+        make_simulator=None,
+        masked=False,
+        defaults=learning_defaults(reading.known, compiled=True),
+    )
+
+
+def _inexact(reading: _Reading, table: Model, caveat: str) -> Problem:
+    """Only planners use the table. Learners and trials run in the environment."""
+    live = reading.live
+    if isinstance(simulator := reading.simulate(live.choices), SharedGymSimulator):
         start = sampled_start(simulator, live.choices.states)
     else:
-        start = stated_start(env)
+        start = stated_start(reading.env)
     model = with_no_terminal_state(table._replace(start=start), live.state_names, live.action_names)
     return replace(
         live,
         choices=model.choices,
         make_model=lambda: model,
-        make_simulator=partial(simulate, model.choices),
-        caveat=verdict,
+        make_simulator=partial(reading.simulate, model.choices),
+        caveat=caveat,
     )
 
 

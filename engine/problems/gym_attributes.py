@@ -17,10 +17,9 @@ class Attributes:
 
     def __init__(self, layers: list[Any]) -> None:
         self._layers = layers
-        self._originals = [dict(vars(layer)) for layer in layers]
         self._fixed = [
-            {name: value for name, value in original.items() if _is_fixed(name, value)}
-            for original in self._originals
+            {name: value for name, value in vars(layer).items() if _is_fixed(name, value)}
+            for layer in layers
         ]
         self._fixed_at_first = self._fixed_contents()
 
@@ -33,22 +32,20 @@ class Attributes:
         )
 
     def restore(self, saved: bytes) -> None:
-        self._set([a | b for a, b in zip(self._fixed, pickle.loads(saved), strict=True)])
-
-    def restore_originals(self) -> None:
-        self._set(self._originals)
+        for layer, fixed, rest in zip(self._layers, self._fixed, pickle.loads(saved), strict=True):
+            set_attributes(layer, fixed | rest)
 
     def fixed_have_changed(self) -> bool:
         return self._fixed_contents() != self._fixed_at_first
 
-    def _set(self, attributes: list[dict[str, Any]]) -> None:
-        for layer, own in zip(self._layers, attributes, strict=True):
-            vars(layer).clear()
-            vars(layer).update(own)
-
     def _fixed_contents(self) -> list[bytes]:
         items = [item for fixed in self._fixed for item in fixed.items()]
         return [_contents(value) for name, value in items if not _is_machinery(name, value)]
+
+
+def set_attributes(layer: object, attributes: dict[str, Any]) -> None:
+    vars(layer).clear()
+    vars(layer).update(attributes)
 
 
 class _ContentsPickler(pickle.Pickler):

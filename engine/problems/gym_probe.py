@@ -5,7 +5,7 @@ the observation hides, such as a count of moves, is explored too.
 """
 
 import math
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -16,10 +16,16 @@ import numpy as np
 
 from engine.arrays import NONE, Flags, Floats
 from engine.model import Model
-from engine.problems.gym_attributes import Attributes
+from engine.problems.gym_attributes import Attributes, set_attributes
 from engine.problems.gym_branches import Branches, branching
 from engine.problems.gym_isolation import GlobalGenerators, replaced
-from engine.problems.gym_layers import acting_layers, generators_of, mask_reader, time_limits
+from engine.problems.gym_layers import (
+    acting_layers,
+    generators_of,
+    layers_of,
+    mask_reader,
+    time_limits,
+)
 from engine.problems.gym_maker import FAILURES, Env
 from engine.problems.gym_spaces import first_id
 
@@ -72,7 +78,8 @@ class _Probe:
         self._first_action = first_id(env.action_space)
         self._moves = 0
         self._variants: defaultdict[int, set[_Situation]] = defaultdict(set)
-        self._waiting: deque[_Situation] = deque()
+        self._waiting: list[_Situation] = []
+        """A stack: going deep first shows a counter of moves soonest."""
         self._endings: dict[float, bytes] = {}
         """For each reward that can end an episode, the attributes after one such ending."""
         self._allowed = np.ones(model.choices.pairs, np.bool_)
@@ -83,7 +90,7 @@ class _Probe:
         starts = self._starts_after(before)
         for _ in range(MAX_RESET_ROUNDS):
             while self._waiting:
-                self._check(situation := self._waiting.popleft())
+                self._check(situation := self._waiting.pop())
                 before = situation.attributes
             extremes = [pick(self._endings) for pick in (min, max) if self._endings]
             for attributes in {before, *(self._endings[reward] for reward in extremes)}:
@@ -171,11 +178,12 @@ def probe(env: Env, model: Model) -> Verified | str:
     """Gives a caveat if the table is not known to be the whole truth. Call it within `isolated`."""
     try:
         with ExitStack() as stack:
+            for layer in layers_of(env):
+                stack.callback(set_attributes, layer, dict(vars(layer)))
             for limit in time_limits(env):
                 stack.enter_context(replaced(limit, "_max_episode_steps", math.inf))
             branches = stack.enter_context(branching(generators_of(env)))
             attributes = Attributes(acting_layers(env))
-            stack.callback(attributes.restore_originals)
             generators = GlobalGenerators.now()
             verified = _Probe(env, model, branches, attributes).run()
             if GlobalGenerators.now() == generators and not attributes.fixed_have_changed():

@@ -131,7 +131,7 @@ class BinnedSharedGymSimulator(SharedGymSimulator, BinnedGymSimulator):
 
 
 def _seed_generator(holder: object, name: str) -> None:
-    """From `random`, and in place, because other parts of the environment may hold the same generator."""
+    """From `random`, and in place: other parts of the environment may hold the generator too."""
     generator = getattr(holder, name)
     if generator is None:
         setattr(holder, name, generator := np.random.default_rng(0))

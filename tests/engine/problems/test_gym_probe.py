@@ -65,7 +65,8 @@ def test_a_table_is_not_exact_however_rarely_the_environment_may_depart_from_it(
 
 
 @pytest.mark.parametrize(
-    ("maker", "earned"), [(envs.scaled, 74.0), (envs.Bonus, 100), (envs.OwnLimit, -1)]
+    ("maker", "earned"),
+    [(envs.scaled, 74.0), (envs.Bonus, 100), (envs.OwnLimit, -1), (envs.Holder, 0)],
 )
 def test_a_policy_from_an_untrue_table_is_measured_in_the_environment(register, maker, earned):
     result = engine.solve(register(maker), gamma=1)

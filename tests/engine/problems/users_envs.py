@@ -238,6 +238,21 @@ class Chatty(NoTable):
         return super().step(a)
 
 
+class Holder(gym.Env):
+    """Keeps a whole environment, and its time limit, in an attribute."""
+
+    def __init__(self):
+        self.inner = gym.make("FrozenLake-v1", is_slippery=False, max_episode_steps=5)
+        self.observation_space, self.action_space = spaces.Discrete(16), spaces.Discrete(4)
+        self.P = self.inner.unwrapped.P
+
+    def reset(self, seed=None, options=None):
+        return self.inner.reset(seed=seed)
+
+    def step(self, a):
+        return self.inner.step(a)
+
+
 def small_lake():
     return gym.make("FrozenLake-v1", is_slippery=False)
 

@@ -107,5 +107,5 @@ def with_no_terminal_state(
     ]
     terminal = np.flatnonzero(~model.choices.live())
     added = [(state, action, 1, state, 0, True) for state in terminal for action in range(actions)]
-    outcomes = np.hstack([kept, np.reshape(added, (len(added), 6)).T])
+    outcomes = np.hstack([np.array(kept), np.array(added, np.float64).reshape(len(added), 6).T])
     return table_model(outcomes, state_names, action_names)._replace(start=table.start)

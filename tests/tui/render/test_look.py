@@ -80,7 +80,7 @@ def test_every_character_in_the_source_has_a_stand_in_of_its_own_width():
                 str(n.value) for n in nodes if isinstance(n, ast.Constant) and n not in remarks
             ]
     used = {character for character in "".join(texts) if not character.isascii()}
-    used -= set("\xa0\u2800À")  # These are read, and never shown.
+    used -= set("\xa0\u2800À\ufeff")  # These belong to files, and are never shown.
     assert {
         c for c in used if not in_ascii(c).isascii() or len(in_ascii(c)) != cell_len(c)
     } == set()

@@ -14,7 +14,8 @@ _LEAST_SHARE = 0.8
 
 _NO_PART_OF_A_ROW = re.compile(
     r"""
-      (^|\s)\#(\s.*|[^\W_].*[^#]$|$)            # a comment
+      (^|\s)\#(?!N/A|[A-Z/0]+[!?])              # a comment, but not a spreadsheet's #DIV/0!
+        (\s.*|[^\W_].*[^#]$|$)
     | ^[-=]{3}.*                                # a rule under a title
     | \b(np\.)?array\( | dtype=.* | \bb(?=["'])  # what NumPy prints around an array
     | ^[^=:\[]*(:[^="']*)?[=:](?=.*["'\[])      # desc = or "4x4":
@@ -61,9 +62,8 @@ def checked_rows(source: Source, known: str) -> tuple[str, ...]:
 
 
 def _rows(lines: Iterable[Line], known: str) -> Iterator[Line]:
-    by_line = ((line.number, _rows_in(line.text)) for line in lines)
-    for number, rows in dropwhile(lambda line: _is_title("".join(line[1]), known), by_line):
-        yield from (Line(number, row) for row in rows)
+    for line in dropwhile(lambda line: _is_title(line, known), lines):
+        yield from (Line(line.number, row) for row in _rows_in(line.text))
 
 
 def _rows_in(line: str) -> list[str]:
@@ -83,10 +83,15 @@ def _all_long(words: list[str]) -> bool:
     return bool(words) and all(len(word) > 1 for word in words)
 
 
-def _is_title(text: str, known: str) -> bool:
+def _is_title(line: Line, known: str) -> bool:
     """A row that is mistyped keeps most of its symbols, or repeats one wrong one."""
+    if not (text := "".join(_rows_in(line.text))):
+        return True
+    cells = re.findall(r"[^,;\s]+", line.text.upper())
+    if 2 * sum(len(cell) == 1 and cell in known for cell in cells) > len(cells):
+        return False
     # Two digits may give the map's size. More are a row, even if the legend lacks them.
     if known.isdigit() and text.isdigit() and len(text) > 2:
         return False
     others = text.translate(str.maketrans("", "", known))
-    return not text or (len(set(others)) > 1 and 2 * len(others) > len(text))
+    return len(set(others)) > 1 and 2 * len(others) > len(text)

@@ -96,3 +96,8 @@ def test_racetrack_in_digits_is_driven(read):
 
 def test_racetrack_in_digits_needs_a_finish(refusal):
     assert "finish" in refusal(NARROW_TRACK.replace("3", "0"), "track")
+
+
+@pytest.mark.parametrize("cell", ["NaN", "n/a", "#DIV/0!", "about 1"])
+def test_first_row_with_a_bad_cell_is_refused_and_not_skipped(refusal, cell):
+    assert "line 1: Unknown symbol" in refusal(cell + ZERO_IS_WALL[1:], "maze")

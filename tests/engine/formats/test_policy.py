@@ -77,7 +77,7 @@ def test_export_disarms_formulas_and_leaves_numbers():
 
 def test_export_to_a_path_is_utf8(tmp_path):
     write_csv(tmp_path / "out.csv", ["state"], [["café"]])
-    assert (tmp_path / "out.csv").read_bytes() == "state\ncafé\n".encode()
+    assert (tmp_path / "out.csv").read_bytes() == "state\ncafé\n".encode("utf-8-sig")
     with pytest.raises(InputError, match="Cannot write"):
         write_csv(tmp_path, ["state"], [])
 

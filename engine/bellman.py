@@ -6,8 +6,12 @@ from engine.arrays import NONE, Counts, Flags, Floats, Ints
 from engine.compiled import call, kernel
 from engine.model import Choices, Model
 
-TIE_TOLERANCE = 1e-9
-"""Actions tie when their values differ by at most this share of max(1, |V|)."""
+ROUNDING = 4 * float(np.finfo(np.float64).eps)
+"""The share of a value by which rounding alone may change it in one backup."""
+RESOLUTION = 1e-13
+"""Exact values that differ by less than this share of their magnitude cannot be told apart."""
+TINY = 1e-290
+"""Below this, a float begins to lose its digits."""
 
 
 @kernel
@@ -62,12 +66,10 @@ def best_values(choices: Choices, q: Floats) -> Floats:
     return values
 
 
-def best_pairs(
-    choices: Choices, q: Floats, tolerance: float = TIE_TOLERANCE, floor: float = 1
-) -> Flags:
-    """Which pairs tie for the best of their state, within a share of max(`floor`, |V|)."""
+def best_pairs(choices: Choices, q: Floats, tolerance: float = RESOLUTION) -> Flags:
+    """Which pairs tie for the best of their state, within a share of |V|."""
     best = best_values(choices, q)
-    slack = tolerance * np.maximum(floor, np.abs(np.nan_to_num(best, posinf=0, neginf=0)))
+    slack = tolerance * np.abs(np.nan_to_num(best, posinf=0, neginf=0))
     return q >= np.repeat(best - slack, np.diff(choices.first_pair))
 
 

@@ -38,5 +38,5 @@ def chain_values(chain: Model, gamma: float, longest: float = LONGEST_WAIT) -> S
         return totals(chain, unknown, gamma, np.inf)
     outlook = prospects(graph_of(chain))
     unknown[unknown.copy()] = ~outlook.rests
-    values, reliable = totals(chain, unknown & np.isfinite(outlook.values), 1, longest)
-    return Solution(outlook.values + values, reliable)
+    solution = totals(chain, unknown & np.isfinite(outlook.values), 1, longest)
+    return solution._replace(values=outlook.values + solution.values)

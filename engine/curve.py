@@ -4,7 +4,7 @@ import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,9 +15,16 @@ from engine.exact import Judge
 Columns: TypeAlias = Mapping[str, Floats]
 
 SETTLED_SHARE, SETTLED_FLOOR = 0.01, 0.001
-"""A return has settled within this share of its last value, or this amount if that is more."""
+"""A return has settled within 1% of its last value or, if that is more, 0.1% of its magnitude."""
 _PRICING_BUDGET = 300_000_000
 """In outcomes visited: about a second. A costlier curve is priced at fewer points."""
+
+
+class _Price(NamedTuple):
+    expected_return: float
+    steps: float
+    cost: float
+    magnitude: float
 
 
 class Curve:
@@ -28,7 +35,7 @@ class Curve:
         self._choices = judge.problem.choices
         self._columns: defaultdict[str, list[float]] = defaultdict(list)
         self._policies: list[bytes] = []
-        self._prices: dict[bytes, tuple[float, float, int]] = {}
+        self._prices: dict[bytes, _Price] = {}
         self._offset_type = np.min_scalar_type(np.diff(self._choices.first_pair).max())
 
     def points_up_to(self, rounds: int) -> int:
@@ -53,14 +60,14 @@ class Curve:
         count = self.points_up_to(rounds)
         columns = {name: np.array(c[:count], np.float64) for name, c in self._columns.items()}
         if self._policies:
-            unpriced = (math.nan,) * 3
+            unpriced = (math.nan,) * 4
             prices = np.array([self._prices.get(p, unpriced) for p in self._policies[:count]])
-            columns["policy_return"], columns["policy_steps"], _ = prices.T
+            columns["policy_return"], columns["policy_steps"] = prices.T[:2]
         if "total_return" in columns:
             columns |= _by_episode(columns)
         return columns
 
-    def price(self, point: int) -> tuple[float, float, int]:
+    def price(self, point: int) -> _Price:
         """The capped return and steps of the policy at a point, and what finding them cost."""
         packed = self._policies[point]
         if packed not in self._prices:
@@ -69,7 +76,9 @@ class Curve:
                 pairs = np.frombuffer(packed, self._offset_type) + self._choices.first_pair[:-1]
                 chances = chances_of(self._choices, pairs[self._choices.live()])
             worth = self._judge.capped(chances)
-            self._prices[packed] = worth.expected_return, worth.steps, worth.cost
+            self._prices[packed] = _Price(
+                worth.expected_return, worth.steps, worth.cost, worth.magnitude
+            )
         return self._prices[packed]
 
     def price_one_more(self, rounds: int) -> bool:
@@ -77,12 +86,12 @@ class Curve:
         count = min(self.points_up_to(rounds), len(self._policies))
         # n & -n is the largest power of two that divides n.
         coarse_first = sorted(range(count), key=lambda n: (n < count - 1, -(n & -n or count)))
-        spent = 0
+        spent = 0.0
         for point in coarse_first:
             if self._policies[point] not in self._prices:
                 self.price(point)
                 return True
-            if (spent := spent + self.price(point)[2]) > 3 * _PRICING_BUDGET:
+            if (spent := spent + self.price(point).cost) > 3 * _PRICING_BUDGET:
                 break
         return False
 
@@ -93,22 +102,22 @@ class Curve:
 
     def _priced_backwards(
         self, rounds: int, stride: int = 1, budget: int = _PRICING_BUDGET
-    ) -> Iterator[tuple[int, float]]:
+    ) -> Iterator[tuple[int, _Price]]:
         """Points and their returns, from the last. The costlier they are, the more are skipped."""
         point = count = min(self.points_up_to(rounds), len(self._policies))
         step = 1
         while point:
             point = max(0, point - step)
-            earned, _, cost = self.price(point)
-            yield point, earned
-            step = max(stride, 1 + cost * count // budget)
+            yield point, (price := self.price(point))
+            step = max(stride, 1 + int(price.cost) * count // budget)
 
     def settled_at(self, rounds: int) -> int | None:
         """The first iteration or episode from which the policy's return stays near its last."""
         settled, last = None, None
-        for point, earned in self._priced_backwards(rounds):
-            last = earned if last is None else last
-            if abs(earned - last) > max(SETTLED_SHARE * abs(last), SETTLED_FLOOR):
+        for point, price in self._priced_backwards(rounds):
+            last = last or price
+            near = max(SETTLED_SHARE * abs(last.expected_return), SETTLED_FLOOR * last.magnitude)
+            if abs(price.expected_return - last.expected_return) > near:
                 break
             settled = int(self._columns.get("iteration", self._columns["round"])[point])
         return settled

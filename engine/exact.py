@@ -1,19 +1,20 @@
 """The judge of a problem: its optimum, and what any policy is worth. It never helps a learner."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from engine.algorithm import ENDLESS, Estimate
 from engine.arrays import Flags, Floats, Ints
-from engine.bellman import action_values, best_pairs, chances_of, greedy
+from engine.bellman import action_values, chances_of, greedy
 from engine.chain import chain_values, follow
 from engine.linear import LONGEST_WAIT
-from engine.planners.accuracy import STRICT_THETA
+from engine.planners.accuracy import STRICT_THETA, Errors, magnitudes_of
 from engine.planners.fastest import FASTEST
 from engine.planners.planner import Plan
+from engine.planners.ties import tied_pairs
 from engine.pricing import Worth, best_within, measured, unlimited, within
 from engine.problem import Problem
 from engine.settings import as_text, resolve
@@ -32,6 +33,10 @@ class Truth:
     policy: Ints
     best: Flags
     """The pairs that tie for the best, by these action values."""
+    magnitudes: Floats
+    """By state, the size of the rewards that add up to its value."""
+    start_error: float
+    """The most by which the value at the start may be off."""
 
 
 class Judge:
@@ -60,12 +65,17 @@ class Judge:
     def adopt(self, gamma: float, solved: Estimate) -> None:
         """Take a solution as the optimum, which saves finding it again."""
         assert isinstance(solved, Plan) and solved.q is not None
-        values, q, model = solved.values, solved.q, self.problem.model
+        # Copies, since the solution belongs to a caller who may change it.
+        values, q, model = solved.values.copy(), solved.q.copy(), self.problem.model
+        best = solved.tied(model.choices, None).copy()
         gave_up = not solved.status.converged and math.isfinite(model.at_start(values))
         if gave_up or self._endless(values, gamma):
             values, q = np.where(model.choices.live(), np.nan, 0), np.full(len(q), np.nan)
-        best = best_pairs(model.choices, q, solved.tie_tolerance)
-        self._optima.setdefault(gamma, Truth(values, q, solved.policy, best))
+            best[:] = False
+        policy, start_error = solved.policy.copy(), solved.status.start_error or 0.0
+        magnitudes = magnitudes_of(model, policy, values, gamma)
+        truth = Truth(values, q, policy, best, magnitudes, start_error)
+        self._optima.setdefault(gamma, truth)
 
     def _endless(self, values: Floats, gamma: float) -> bool:
         """Whether the start earns so much that its episodes must all but never finish."""
@@ -75,11 +85,13 @@ class Judge:
 
     def truth_of(self, chances: Floats, gamma: float) -> Truth:
         model = self.problem.model
-        values, reliable = chain_values(follow(model, chances), gamma)
+        values, reliable, magnitudes = chain_values(follow(model, chances), gamma)
         if not reliable:
             values[model.choices.live()] = np.nan
         q = action_values(model, values, gamma)
-        return Truth(values, q, greedy(model.choices, chances), best_pairs(model.choices, q))
+        errors = Errors(magnitudes)
+        best, start_error = tied_pairs(model, q, gamma, errors), model.at_start(errors.by_state())
+        return Truth(values, q, greedy(model.choices, chances), best, magnitudes, start_error)
 
     def capped(self, chances: Floats) -> Worth:
         """Within the time limit or, where there is none, the step cap."""
@@ -92,7 +104,11 @@ class Judge:
         capped = capped or self.capped(chances)
         if self.problem.time_limit or not self.problem.exact:
             return capped
-        return unlimited(self.problem.model, chances, capped)
+        worth = unlimited(self.problem.model, chances, capped)
+        if worth.cut_off and not worth.expected_return <= self.optimal_return:
+            # The cap hides just what makes this policy a bad one.
+            return replace(worth, expected_return=math.nan, steps=math.inf, cut_off=False)
+        return worth
 
     def predicted_return(self, chances: Floats) -> float:
         """What a model that is only an estimate expects."""

@@ -1,13 +1,14 @@
 """Solves V = R + γ P V to full precision, or says that it could not."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
 from engine.arrays import Counts, Flags, Floats
+from engine.bellman import RESOLUTION, TINY
 from engine.model import Model
 from engine.stopwatch import off_the_clock
 
@@ -18,11 +19,15 @@ LONGEST_WAIT = 1e10
 """A policy whose episodes take more moves than this all but never finishes."""
 _MOST_REFINEMENTS, _MOST_STEPS = 20, 300
 
+_Solver: TypeAlias = Callable[[Floats], Floats]
+
 
 class Solution(NamedTuple):
     values: Floats
     reliable: bool
     """If not, the policy all but never finishes, and `values` only rank the states."""
+    magnitudes: Floats
+    """What the values would be if every reward counted as positive."""
 
 
 class _System(NamedTuple):
@@ -37,6 +42,11 @@ class _System(NamedTuple):
     flows: Floats
     leaks: Floats
 
+    @property
+    def leaving(self) -> Floats:
+        """The diagonal."""
+        return self.leaks + np.bincount(self.tails, self.flows, len(self.leaks))
+
     def times(self, values: Floats) -> Floats:
         moved = self.flows * (values[self.tails] - values[self.heads])
         return self.leaks * values + np.bincount(self.tails, moved, len(values))
@@ -47,15 +57,41 @@ def totals(chain: Model, unknown: Flags, gamma: float, longest: float = LONGEST_
 
     `chain` has one action in each state. Waiting `longest` moves or more counts as never ending.
     """
-    values, rewards = np.zeros(len(unknown)), np.zeros(len(unknown))
+    values, magnitudes, rewards, sizes = np.zeros((4, len(unknown)))
     if not unknown.any():
-        return Solution(values, True)
-    rewards[chain.choices.live()] = chain.expectation(chain.reward)
-    values[unknown], wait = _solve(_system(chain, unknown, gamma), rewards[unknown])
-    if wait == np.inf:
-        shortened = _system(chain, unknown, min(gamma, 1 - 1 / LONGEST_WAIT))
-        values[unknown], _ = _solve(shortened, rewards[unknown])
-    return Solution(values, wait < longest)
+        return Solution(values, True, magnitudes)
+    live = chain.choices.live()
+    rewards[live], sizes[live] = map(chain.expectation, (chain.reward, np.abs(chain.reward)))
+    sides = np.array([np.ones(len(unknown)), sizes, rewards])[:, unknown]
+    found = _solve(_system(chain, unknown, gamma), sides)
+    reliable = found is not None and found[0].max() < longest
+    if found is None:
+        found = _solve(_system(chain, unknown, min(gamma, 1 - 1 / LONGEST_WAIT)), sides)
+    _, magnitudes[unknown], values[unknown] = sides if found is None else found
+    return Solution(values, bool(reliable), magnitudes)
+
+
+def expected_visits(chain: Model, among: Flags, gamma: float) -> Floats:
+    """By state, the discounted visits from the start, until an episode ends or leaves `among`.
+
+    This solves the transposed system, d = start + γ Pᵀ d. NaN if rounding swamps the solution.
+    """
+    visits = np.where(among, np.nan, 0)
+    if not among.any():
+        return visits
+    system, start = _system(chain, among, gamma), chain.start[among]
+    leaving = system.leaving
+    with np.errstate(all="ignore"):
+        for roughly in _solvers(system, transposed=True):
+            with suppress(RuntimeError):
+                found = np.zeros(len(start))
+                for _ in range(3):
+                    moved = system.flows * found[system.tails]
+                    arriving = start + np.bincount(system.heads, moved, len(start))
+                    found += roughly(arriving - leaving * found) / leaving
+                visits[among] = np.maximum(found, 0)
+                break
+    return visits
 
 
 def _system(chain: Model, unknown: Flags, gamma: float) -> _System:
@@ -67,37 +103,49 @@ def _system(chain: Model, unknown: Flags, gamma: float) -> _System:
     return _System(place[tails[moves]], place[heads[moves]], flows, leaks[unknown].astype(float))
 
 
-def _solve(system: _System, rewards: Floats) -> tuple[Floats, float]:
-    """The values, and the longest expected wait: ∞ if rounding swamps the solution."""
+def _solve(system: _System, sides: Floats) -> Floats | None:
+    """The solutions for a reward of 1, of |r| and of r. None if rounding swamps them.
+
+    A rough solution is refined until even the smallest value has all its digits. Rewards of both
+    signs may cancel, so it is the first two that have to settle.
+    """
+    signs = [sign for sign in (1, -1) if np.array_equal(sign * sides[1], sides[2])]
+    leaving, sides = system.leaving, sides[:2] if signs else sides
+    with np.errstate(all="ignore"):
+        for roughly in _solvers(system):
+            found = np.zeros(sides.shape)
+            with suppress(RuntimeError):
+                for _ in range(_MOST_REFINEMENTS):
+                    residuals = sides - [system.times(x) for x in found]
+                    added = np.array([roughly(residual) for residual in residuals / leaving])
+                    found += added
+                    if (np.abs(added[:2]) <= RESOLUTION * np.abs(found[:2]) + TINY).all():
+                        return np.vstack([found, signs[0] * found[1] + 0.0]) if signs else found
+    return None
+
+
+def _solvers(system: _System, transposed: bool = False) -> Iterator[_Solver]:
+    """Rough ways to solve the system with each row divided by its diagonal, the quickest first."""
     with off_the_clock():
         from scipy.sparse import csr_array, eye_array
         from scipy.sparse.csgraph import reverse_cuthill_mckee
         from scipy.sparse.linalg import splu
 
-    size, sides = len(rewards), (rewards, np.ones(len(rewards)))
-    leaving = system.leaks + np.bincount(system.tails, system.flows, size)
-    shares = (system.flows / leaving[system.tails], (system.tails, system.heads))
+    size = len(system.leaks)
+    shares = (system.flows / system.leaving[system.tails], (system.tails, system.heads))
     matrix = eye_array(size, format="csr") - csr_array(shares, shape=(size, size))
-
-    def refined(roughly: Callable[[Floats], Floats]) -> tuple[Floats, float]:
-        values, waits = found = np.zeros((2, size))
-        for _ in range(_MOST_REFINEMENTS):
-            for x, side in zip(found, sides, strict=True):
-                x += (added := roughly((side - system.times(x)) / leaving))
-            if (np.abs(added) < 1e-13 * waits).all():
-                return values, float(waits.max())
-        raise RuntimeError("Refinement does not settle.")
-
     # The factors of a large, well-mixed chain fill in densely, but iteration solves it at once.
-    place = np.argsort(reverse_cuthill_mckee(matrix))
-    band = int(np.abs(place[system.tails] - place[system.heads]).max(initial=0))
-    with np.errstate(all="ignore"):
-        if size > 1000 and band**2 > 25 * size:
-            with suppress(RuntimeError):
-                return refined(partial(_iterate, matrix))
-        with suppress(RuntimeError):
-            return refined(splu(matrix.tocsc()).solve)
-    return rewards, np.inf
+    if size > 1000:
+        place = np.argsort(reverse_cuthill_mckee(matrix))
+        band = int(np.abs(place[system.tails] - place[system.heads]).max(initial=0))
+        if band**2 > 25 * size:
+            yield partial(_iterate, matrix.T.tocsr() if transposed else matrix)
+    try:
+        # The diagonal dominates, so it needs no pivoting, which would cost small values digits.
+        factors = splu(matrix.tocsc(), diag_pivot_thresh=0)
+    except RuntimeError:  # Singular to working precision.
+        return
+    yield partial(factors.solve, trans="T" if transposed else "N")
 
 
 def _iterate(matrix: "csr_array", side: Floats) -> Floats:

@@ -8,17 +8,17 @@ import numpy as np
 
 from engine.algorithm import ENDLESS
 from engine.arrays import Counts, Floats, Ints
-from engine.bellman import backup
+from engine.bellman import TINY, backup
 from engine.chain import chain_values, follow, from_start
 from engine.compiled import bind, call, kernel
-from engine.learners.agent import Agent, Move, play
+from engine.learners.agent import Agent, Move, bind_play
 from engine.learners.learner import new_agent
 from engine.model import Model
 from engine.problem import Problem
 from engine.simulator import Reseeded
 
 NEGLIGIBLE = 1e-14
-"""The chance that an episode is still going, below which it counts as over."""
+"""Episodes count as over once their next move could add no more than this share of the return."""
 RARELY_STUCK = 1e-5
 """So small a chance of never finishing does not cost a policy its return: the step cap ends it."""
 FEWEST_TRIALS = 100
@@ -43,6 +43,10 @@ class Worth:
     """Of finding this out, in outcomes visited."""
     standard_error: float | None = None
     """Of the return, if it was measured and is not exact."""
+    cut_off: bool = False
+    """Whether the figures leave out episodes that are still going at the step cap or time limit."""
+    magnitude: float = 0.0
+    """The return if every reward counted as positive, which rounding errors are a share of."""
 
 
 class _Spread(NamedTuple):
@@ -59,8 +63,9 @@ def within(model: Model, chances: Floats, moves: int) -> Worth:
     now = _Spread(np.empty(states, np.int32), model.start.copy())
     following = _Spread(np.empty(states, np.int32), np.zeros(states))
     spread = bind(_spread, model, first_taken, taken, chances, now, following, visits)
-    earned, going, cost = spread(moves)
-    return Worth(earned, float(visits.sum()), max(0.0, 1 - going), visits, cost)
+    earned, magnitude, going, cut_off, cost = spread(moves)
+    steps = float(visits.sum())
+    return Worth(earned, steps, max(0.0, 1 - going), visits, cost, None, cut_off, magnitude)
 
 
 @kernel
@@ -73,24 +78,31 @@ def _spread(
     following: _Spread,
     visits: Floats,
     moves: int,
-) -> tuple[float, float, int]:
+) -> tuple[float, float, float, bool, int]:
     count = cost = 0
+    largest_reward = TINY
+    for pair in taken:
+        for outcome in range(model.first_outcome[pair], model.first_outcome[pair + 1]):
+            largest_reward = max(largest_reward, abs(model.reward[outcome]))
     for state in range(len(visits)):
         now.states[count] = state
         count += now.chance[state] > 0
-    earned, going = 0.0, 1.0
-    while moves and going > NEGLIGIBLE:
+    earned, magnitude, going, negligible = 0.0, 0.0, 1.0, 0.0
+    while moves and going > negligible:
         moves, going, reached = moves - 1, 0.0, 0
         for place in range(count):
             state = now.states[place]
             here, now.chance[state] = now.chance[state], 0.0
             visits[state] += here
             # What is left far behind would sink to subnormal numbers, which are slow.
-            for entry in range(first_taken[state], first_taken[state + 1] if here > 1e-30 else 0):
+            if here <= 1e-16 * negligible + TINY:
+                continue
+            for entry in range(first_taken[state], first_taken[state + 1]):
                 pair = taken[entry]
                 for outcome in range(model.first_outcome[pair], model.first_outcome[pair + 1]):
                     chance = here * chances[pair] * model.probability[outcome]
                     earned += chance * model.reward[outcome]
+                    magnitude += chance * abs(model.reward[outcome])
                     cost += 1
                     if chance and not model.terminated[outcome]:
                         there = model.next_state[outcome]
@@ -100,24 +112,30 @@ def _spread(
                         following.chance[there] += chance
                         going += chance
         now, following, count = following, now, reached
-    return earned, going, cost
+        negligible = NEGLIGIBLE
+        if largest_reward > TINY:
+            negligible *= min(1.0, magnitude / largest_reward)
+    return earned, magnitude, going, going > negligible, cost
 
 
 def unlimited(model: Model, chances: Floats, capped: Worth) -> Worth:
     """The exact worth of an episode with no time limit, given its worth within some cap."""
-    if 1 - capped.finishes <= 10 * NEGLIGIBLE:
+    if not capped.cut_off:
         return capped
     chain = from_start(follow(model, chances))
 
     def total(rewards: np.ndarray) -> float:
-        values, reliable = chain_values(chain._replace(reward=rewards.astype(np.float64)), 1)
+        values, reliable, _ = chain_values(chain._replace(reward=rewards.astype(np.float64)), 1)
         return chain.at_start(values) if reliable else math.nan
 
     steps = total(np.ones(len(chain.reward)))
     finishes = 1.0 if math.isfinite(steps) else total(chain.terminated)
-    if not math.isfinite(steps) and 1 - capped.finishes <= RARELY_STUCK:
-        return replace(capped, finishes=finishes if math.isfinite(finishes) else capped.finishes)
-    return replace(capped, expected_return=total(chain.reward), steps=steps, finishes=finishes)
+    exact = replace(capped, expected_return=total(chain.reward), finishes=finishes, cut_off=False)
+    if math.isfinite(steps) or 1 - capped.finishes > RARELY_STUCK:
+        return replace(exact, steps=steps)
+    if math.isfinite(exact.expected_return):
+        return exact
+    return replace(capped, finishes=finishes if math.isfinite(finishes) else capped.finishes)
 
 
 def best_within(model: Model, moves: int) -> float:
@@ -156,7 +174,7 @@ def measured(problem: Problem, chances: Floats) -> Worth:
     agent, tally = new_agent(problem, {"seed": _TRIAL_SEED}, chances), _Tally(np.zeros(1, np.int64))
     simulator, clock = problem.simulator(), agent.clock
     compiled = not isinstance(simulator, Reseeded)
-    run = bind(play, agent, tally, simulator)
+    run = bind_play(agent, tally, simulator)
     run(_TRIAL_MOVES if compiled else _UNCOMPILED_TRIAL_MOVES, ENDLESS)
     run(ENDLESS, max(FEWEST_TRIALS, clock.episodes + 1))
     trials = clock.episodes

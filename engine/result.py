@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
 from engine.curve import Columns
+from engine.learners.advice import advice, saw_no_reward
 from engine.learners.learner import Experience
 from engine.planners.accuracy import STRICT_THETA
 from engine.planners.fastest import FASTEST
@@ -68,8 +69,33 @@ class Result:
 
     @property
     def converged(self) -> bool:
-        """False for a planner that gave up, or whose answer is not finite."""
+        """False for an algorithm that gave up, or a planner whose answer is not finite."""
+        if isinstance(self.estimate, Experience):
+            return not self.estimate.gave_up
         return not isinstance(self.estimate, Plan) or self.estimate.status.converged
+
+    @cached_property
+    def advice(self) -> tuple[str, ...]:
+        """What went wrong with a learner's run, and what to try."""
+        run, estimate = self.run, self.estimate
+        if not isinstance(estimate, Experience):
+            return ()
+        known = self._priced and self.problem.exact
+        best = run.judge.stationary_return(run.gamma) if known else None
+        name, earned = run.algorithm.name, self.capped_return
+        return advice(self.problem, name, run.settings, estimate, earned, best)
+
+    @property
+    def settled_at(self) -> int | None:
+        """None for a run that learned nothing, since its policy has not settled on anything."""
+        # Trials in a live environment would take longer than the run, and mostly show noise.
+        if not self.run.process.repeats:
+            return None
+        estimate = self.estimate
+        if isinstance(estimate, Experience) and (estimate.gave_up or saw_no_reward(estimate)):
+            return None
+        settled = self.run.curve.settled_at(self.run.process.rounds)
+        return None if settled == 0 and self.advice else settled
 
     @property
     def start_value(self) -> float | None:
@@ -134,13 +160,13 @@ class Result:
                 "steps": clock.steps,
                 "average_return": clock.total_return / clock.episodes if clock.episodes else None,
                 "total_return": clock.total_return,
+                "gave_up": estimate.gave_up,
             }
         return summary | {
             "start_value": self.start_value,
             "mean_value": self.mean_value,
             **self._prices(),
-            # Trials in a live environment would take longer than the run, and mostly show noise.
-            "settled_at": run.curve.settled_at(run.process.rounds) if run.process.repeats else None,
+            "settled_at": self.settled_at,
             "seconds": self.seconds,
         }
 
@@ -159,6 +185,11 @@ class Result:
         return prices | (judge.measures(self.chances, worth) if worth else {})
 
 
+def advice_on(results: Sequence[Result]) -> tuple[str, ...]:
+    """That of the first seed that has any."""
+    return next((result.advice for result in results if result.advice), ())
+
+
 def over_seeds(summaries: Sequence[Mapping[str, Any]]) -> Summary:
     """The median of each figure, with the runs themselves under `runs`."""
 
@@ -166,6 +197,8 @@ def over_seeds(summaries: Sequence[Mapping[str, Any]]) -> Summary:
         figures = [summary[key] for summary in summaries]
         if all(figure == figures[0] for figure in figures):
             return figures[0]
+        if key == "gave_up":
+            return True
         # A return with no finite value is the worst, and its number of steps the most.
         missing = math.inf if key == "policy_steps" else -math.inf
         return finite(median(missing if figure is None else figure for figure in figures))

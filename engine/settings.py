@@ -88,6 +88,16 @@ class Optional:
         return None if text.lower() == "none" else self.parse(text)
 
 
+@dataclass(frozen=True)
+class OrAuto:
+    """The word `auto`, which is read as None, or else what `parse` accepts."""
+
+    parse: Callable[[str], Any]
+
+    def __call__(self, text: str) -> Any:
+        return None if text.lower() == "auto" else self.parse(text)
+
+
 def switch(text: str) -> bool:
     """Yes or no, in any usual spelling."""
     if text.lower() in ("true", "yes", "on", "1"):

@@ -13,13 +13,13 @@ from engine.arrays import NONE, Flags, Floats, Ints
 from engine.bellman import best_values
 from engine.curve import Columns
 from engine.exact import Truth
-from engine.grading import regrets
 from engine.learners.advice import advice
 from engine.learners.learner import Experience
 from engine.planners.planner import Plan
 from engine.position import Position
 from engine.pricing import Worth
 from engine.problem import Problem
+from engine.regret import regrets
 from engine.rollout import Rollout
 from engine.run import Run, Snapshot
 from engine.settings import Values

@@ -1,43 +1,57 @@
-"""A policy file: CSV with the columns `state` and `action`."""
+"""A policy file: CSV with the columns `state` and `action`, and perhaps `value`."""
 
 import re
 from bisect import bisect_left
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import NONE, Ints
+from engine.arrays import NONE, Floats, Ints
 from engine.bellman import chances_of
 from engine.errors import InputError
-from engine.formats.columns import Columns, read_rows
+from engine.formats.columns import Columns, find_header, read_rows
 from engine.formats.csv_export import unescaped
 from engine.formats.names import NameIndex, listed
-from engine.formats.text import fault
+from engine.formats.text import fault, number
 from engine.problem import Problem
 from engine.problems.grid_model import state_cells
 from engine.problems.grid_world import GridLayout
 from engine.reach import reached
 from engine.spec import Source
 
-_COLUMNS = Columns(("state", "action"), aliases={"idstate": "state", "idaction": "action"})
+_COLUMNS = Columns(("state", "action"), ("value",), {"idstate": "state", "idaction": "action"})
+_NOT_FINITE = {"": np.nan, "nan": np.nan, "inf": np.inf, "-inf": -np.inf}
 _CELL = re.compile(r"r(\d{1,9})c(\d{1,9})", re.IGNORECASE | re.ASCII)
 
 
-def read_policy(source: Source, problem: Problem) -> Ints:
-    """The pair chosen in each state. NONE in terminal states, and in those that have no row.
+class PolicyFile(NamedTuple):
+    policy: Ints
+    """The pair chosen in each state. NONE in terminal states, and in those that have no row."""
+    values: Floats
+    """What the file says that each state is worth, or NaN."""
 
-    Where there is a model, every state that the policy itself can reach must have a row.
-    """
+
+def read_policy(source: Source, problem: Problem) -> Ints:
+    return read_policy_file(source, problem).policy
+
+
+def read_policy_file(source: Source, problem: Problem) -> PolicyFile:
+    """Where there is a model, every state that the policy itself can reach must have a row."""
     find_state = NameIndex("state", problem.state_names)
     find_action = cache(NameIndex("action", [*problem.action_names, *problem.action_ids]))
     actions = len(problem.action_names)
     live = problem.choices.live()
     policy = np.full(problem.choices.states, NONE, np.int32)
-    for line, (state_cell, action_cell) in read_rows(source, _COLUMNS):
+    values = np.full(problem.choices.states, np.nan)
+    header = find_header(source, _COLUMNS)
+    semicolons = header is not None and header.delimiter == ";"
+    for line, (state_cell, action_cell, value_cell) in read_rows(source, _COLUMNS):
         try:
             if _is_no_state(problem, state_cell):
                 continue
             state = find_state(unescaped(state_cell))
+            values[state] = _value(value_cell, semicolons)
             if live[state] and action_cell.strip():
                 pair = _pair(problem, state, find_action(unescaped(action_cell)) % actions)
                 if policy[state] not in (NONE, pair):
@@ -51,7 +65,13 @@ def read_policy(source: Source, problem: Problem) -> Ints:
     if problem.make_model and (policy[live] == NONE).any():
         taken = chances_of(problem.choices, policy) > 0
         check_complete(source, problem, policy, reached(problem.model, taken))
-    return policy
+    return PolicyFile(policy, values)
+
+
+def _value(cell: str, semicolons: bool) -> float:
+    text = unescaped(cell).strip().lower()
+    mark = "," if semicolons and "," in text else "."
+    return _NOT_FINITE[text] if text in _NOT_FINITE else number(text, "value", mark)
 
 
 def _is_no_state(problem: Problem, name: str) -> bool:

@@ -20,7 +20,8 @@ def hidden_gains(model: Model, values: Floats, policy: Ints, gamma: float, margi
     potential = np.where(model.terminated, -here, gamma * (there - here) - (1 - gamma) * here)
     shaped = model._replace(reward=model.reward + potential)
     left = chain_values(follow(shaped, chances_of(choices, policy[finite])), gamma, np.inf).values
-    noise = margin * np.maximum(1, model.expectation(np.abs(model.reward) + np.abs(potential)))
+    terms = model.expectation(np.abs(model.reward) + np.abs(potential))
+    noise = margin * (terms + terms[policy[owners]])
     gains = action_values(shaped, left, gamma) - left[owners] - noise
     gains[~(finite[owners] & np.isfinite(action_values(model, values, gamma)))] = 0
     return first_of(choices, best_pairs(choices, gains, 0) & (gains > 0))

@@ -6,19 +6,16 @@ import numpy as np
 
 from engine.algorithm import Algorithm
 from engine.arrays import NONE, Ints
-from engine.bellman import first_of
-from engine.graph import graph_of
+from engine.bellman import RESOLUTION, first_of
 from engine.planners.accuracy import ACCURACY, STRICT_THETA
-from engine.planners.optimiser import MAXIMUM
-from engine.planners.planner import THETA, Phase
+from engine.planners.planner import THETA, Loop, Phase
 from engine.planners.policy_iteration import POLICY_ITERATION, PolicyIteration
 from engine.planners.span import solve_by_span
-from engine.planners.window import solve_in_place
+from engine.planners.ties import SMALL
+from engine.planners.value_iteration import MAXIMUM, maximise
+from engine.planners.window import Threshold, solve_in_place
 from engine.problem import Problem
-from engine.settings import Values
-
-SMALL = 5000
-"""Up to so many states, full precision costs nothing, and tells close actions from tied ones."""
+from engine.settings import OrAuto, Values
 
 
 class Fastest(PolicyIteration):
@@ -30,50 +27,59 @@ class Fastest(PolicyIteration):
         if given is None and problem.choices.states > SMALL:
             self.theta = max(STRICT_THETA, 0.9 * ACCURACY * (1 - self.gamma))
 
-    def plan(self) -> Phase:
-        if self.status.sweeps:
-            return super().plan()
-        self._solve()
-        self.tables.values[:] = self.tables.solved
-        meaning = "The values were solved in one go; this sweep checks them."
-        return Phase("check", MAXIMUM, meaning, "solved", self.maximise)
+    def loop(self) -> Loop:
+        if self.status.sweeps == 0:
+            yield self.solve_and_check
+            if self._is_answer(self.end_iteration()):
+                return self.describe_change()
+        return (yield from super().loop())
 
-    def review(self) -> None:
-        if self.status.sweeps > 1:
-            super().review()
-        elif (reason := self.review_change()) and self.assured:
-            self.converge(reason)
-        elif self.gamma == 1:
-            self.make_policy_finish()
+    def solve_and_check(self) -> Phase:
+        self._solve()
+        self.tables.values[:] = self.tables.previous[:] = self.tables.solved
+        meaning = "The values were solved in one go; this sweep checks them."
+        return Phase("check", MAXIMUM, meaning, "solved", maximise(self.settings))
+
+    def _is_answer(self, delta: float) -> bool:
+        """If not, this leaves a policy for policy iteration to start from."""
+        errors = self.errors_after_sweep()
+        settled = self.choose_policy(errors) and delta <= self.theta
+        if settled and not self.needs_exact_values(errors):
+            self.report_errors(errors)
+            return True
+        self.status.best = None
+        return False
 
     def _solve(self) -> None:
         model, gamma, values = self.model, self.gamma, self.tables.solved
         values[:] = self.tables.values
+        theta = self.theta * self.bound.reward_scale if self.strict else self.theta
         if gamma < 1 and len(self.tables.order) == len(values) and not model.terminated.any():
-            self.status.iterations = solve_by_span(model, values, gamma, self.theta)
+            self.status.iterations = solve_by_span(model, values, gamma, theta)
             return
-        order, worst = self._from_the_end(), min(0, model.reward.min())
+        order, worst = self._from_the_end(), min(0, self.bound.reward_range[0])
         if gamma < 1:
             values[order] = worst / (1 - gamma)
-        elif not self.prospects.seesaws:
-            rests = first_of(model.choices, self.prospects.rests) != NONE
+        elif not self.structure.prospects.seesaws:
+            rests = first_of(model.choices, self.structure.prospects.rests) != NONE
             values[order] = np.where(rests[order], 0, worst * len(order))
-        self.status.iterations, _ = solve_in_place(model, order, values, gamma, self.theta)
+        threshold = Threshold(theta)
+        if self.strict and worst == 0:  # With no costs, values far from a reward are very small.
+            threshold = Threshold(theta, max(self.theta / 100, RESOLUTION))
+        self.status.iterations, _ = solve_in_place(model, order, values, gamma, threshold)
 
     def _from_the_end(self) -> Ints:
         """The states to back up, those nearest to the end of an episode first."""
-        # Below γ = 1 the graph is not needed again, and its memory is.
-        graph = self.graph if self.gamma == 1 else graph_of(self.model)
         swept = np.zeros(self.model.choices.states, np.bool_)
         swept[self.tables.order] = True
         pairs = np.repeat(swept, np.diff(self.model.choices.first_pair))
-        found = graph.search(pairs, np.zeros_like(swept), or_end=True)
+        found = self.structure.graph.search(pairs, np.zeros_like(swept), or_end=True)
         return np.append(found.order, np.flatnonzero(swept & ~found.reached).astype(np.int32))
 
 
 _THETA = replace(
     THETA,
-    parse=lambda text: None if text.lower() == "auto" else THETA.parse(text),
+    parse=OrAuto(THETA.parse),
     default="auto",
     help=f"{THETA.help} With auto, once the error is below {ACCURACY:g}.",
 )

@@ -1,4 +1,4 @@
-"""At γ = 1 a policy of best actions may still walk along a wall for ever. These choose well."""
+"""A policy of tied actions may walk along a wall for ever. These choose ties that finish."""
 
 import numpy as np
 
@@ -6,9 +6,9 @@ from engine.arrays import NONE, Flags, Ints
 from engine.bellman import chances_of
 from engine.graph import Graph
 from engine.model import restrict
-from engine.planners.window import solve_in_place
+from engine.planners.window import Threshold, solve_in_place
 
-_CLOSE_ENOUGH = 1e-6
+_CLOSE_ENOUGH = Threshold(1e-6)
 """In moves."""
 
 

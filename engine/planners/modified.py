@@ -2,25 +2,20 @@
 
 from engine.algorithm import Algorithm
 from engine.planners.approach import Approach
-from engine.planners.optimiser import FOLLOW, FOLLOWING, MAXIMUM, SETTINGS
+from engine.planners.control import FOLLOW, FOLLOWING, SETTINGS
 from engine.planners.planner import Phase
+from engine.planners.value_iteration import MAXIMUM
 from engine.settings import Setting, Whole
 
 
 class Modified(Approach):
     def next_phase(self) -> Phase:
-        since = self.status.sweeps - self.status.memo.get("restart", 0)
+        since = self.status.sweeps - (self.restart.state.sweep or 0)
         if since % (self.settings["evaluations"] + 1) == 0:
             meaning = "Each state turns to its best action, and takes that action's value."
             return Phase("improvement", MAXIMUM, meaning, "previous", self.maximise)
         meaning = "A cheap sweep: each state backs up only the action that it has chosen."
         return Phase("evaluation", FOLLOWING, meaning, "previous", FOLLOW, compares=False)
-
-    def review(self) -> None:
-        if self.status.phase and self.status.phase.name == "improvement":
-            super().review()
-        else:
-            self.status.error_bound = None
 
 
 MODIFIED = Algorithm(

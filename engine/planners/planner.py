@@ -1,17 +1,20 @@
 """A planner as a process: one sweep after another, until it is time to stop."""
 
+import math
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from itertools import islice
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from engine.algorithm import GAMMA, Estimate
-from engine.arrays import NONE, Floats, Ints
-from engine.bellman import TIE_TOLERANCE
+from engine.arrays import NONE, Flags, Floats, Ints
+from engine.bellman import RESOLUTION, action_values
 from engine.compiled import bind
-from engine.planners.accuracy import ACCURACY, STRICT_THETA, ErrorBound
+from engine.model import Choices
+from engine.planners.accuracy import STRICT_THETA, ErrorBound, Errors, magnitudes_of
 from engine.planners.sweep import Progress, Rule, Tables, sweep
 from engine.problem import Problem
 from engine.settings import Number, Setting, Values, Whole
@@ -35,6 +38,20 @@ class Phase(NamedTuple):
     """Whether it works out every action's value, or only the policy's."""
 
 
+Step: TypeAlias = Callable[[], Phase]
+Loop: TypeAlias = Generator[Step, None, str]
+
+
+class NotConvergedError(Exception):
+    """A planner's loop gives up, for this reason."""
+
+
+class Safeguard(Protocol):
+    """A collaborator of a loop. Its `state` is saved in keyframes."""
+
+    state: Any
+
+
 @dataclass
 class Status:
     phase: Phase | None = None
@@ -44,8 +61,13 @@ class Status:
     converged: bool = False
     stop_reason: str = ""
     error_bound: float | None = None
-    memo: dict[str, float] = field(default_factory=dict)
-    """Whatever else a planner carries from sweep to sweep."""
+    start_error: float | None = None
+    """The most by which the value at the start may be off, once the planner has converged."""
+    mean_error: float | None = None
+    """The same for the mean value."""
+    sweeps_in_iteration: int = 0
+    best: Flags | None = field(default=None, repr=False)
+    """By pair, whether it ties for the best, once the planner has converged."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -64,12 +86,16 @@ class Plan(Estimate):
     chances: Floats | None
     """Of the policy under evaluation, if one was given."""
 
+    def tied(self, choices: Choices, given: Floats | None) -> Flags:
+        return super().tied(choices, given) if self.status.best is None else self.status.best
+
 
 class Planner:
-    """Runs sweeps. A subclass says which kind comes next, and when to stop."""
+    """Runs the sweeps that a subclass's `loop` asks for, a few backups at a time."""
 
     chances: Floats | None = None
     repeats = True
+    _next_step: Step | None
 
     def __init__(self, problem: Problem, settings: Values) -> None:
         self.problem, self.model, self.settings = problem, problem.model, settings
@@ -78,59 +104,77 @@ class Planner:
         self.strict = self.theta <= STRICT_THETA
         """Whether the values must also be accurate. A looser θ stops as the textbook's does."""
         self.bound = ErrorBound(self.model, self.gamma)
-        self.tie_tolerance: float = settings.get("tie_tolerance", TIE_TOLERANCE)
+        self.safeguards: list[Safeguard] = []
         choices = self.model.choices
         live = choices.live()
         policy = np.where(live, choices.first_pair[:-1], np.int32(NONE))
-        values = self.opening(policy)
+        values = self.initial_values(policy)
         order = np.flatnonzero(live & np.isfinite(values)).astype(np.int32)
         solved, q = np.zeros(choices.states), np.zeros(choices.pairs)
         progress = Progress(cursor=len(order))
         self.tables = Tables(values, values.copy(), solved, q, policy, order, progress)
         self.status = Status()
-        self._sweeps: dict[str, tuple[Rule, Callable[[int], None]]] = {}
+        self._forget_loop()
         if not len(order):
-            self.converge("")
+            q[:] = action_values(self.model, values, self.gamma)
+            self._converge("")
 
-    def opening(self, policy: Ints) -> Floats:
-        """The first values. One that is not finite is final. It may change the first policy."""
+    def initial_values(self, policy: Ints) -> Floats:
+        """A value that is not finite is final. This may also change the first policy."""
         raise NotImplementedError
 
-    def plan(self) -> Phase:
-        """Get ready for the next sweep, and say what kind it is."""
+    def loop(self) -> Loop:
+        """The algorithm. For each sweep it yields the method that prepares it.
+
+        It returns the reason why it has converged, or raises `NotConvergedError`. After a rewind
+        it is started again and taken to the same sweep of its iteration, so it keeps nothing in
+        local variables, and changes nothing between the sweeps of one iteration.
+        """
         raise NotImplementedError
 
-    def review(self) -> None:
-        """After a sweep: count an iteration, and `converge` if it is time."""
-        raise NotImplementedError
+    def end_iteration(self, residual: float | None = None) -> float:
+        """Count an iteration and bound its error. Returns Δ, the largest change beyond rounding.
 
-    def objection(self) -> str:
-        """Why values that have stopped moving are not the answer, if they are not."""
-        return ""
+        `residual` is the most that one more backup could change a value: by default γΔ.
+        """
+        status, progress = self.status, self.tables.progress
+        status.iterations += 1
+        status.sweeps_in_iteration = 0
+        if residual is None:
+            residual = self.gamma * progress.change
+        status.error_bound = self.bound(residual, progress.size)
+        return progress.unsettled
 
-    def converge(self, reason: str) -> None:
-        status, values = self.status, self.tables.values
-        if np.isfinite(values[self.model.start > 0]).all():
-            objection = self.objection()
-            status.converged, status.stop_reason = not objection, objection or reason
-        else:
-            status.stop_reason = _not_finite(self.model.at_start(values))
+    def distances(self, others: Floats) -> Floats:
+        """By state, how far the values are from some others. 0 where they are not finite."""
+        with np.errstate(invalid="ignore"):
+            distances = np.abs(self.tables.values - others)
+        distances[~np.isfinite(self.tables.values)] = 0
+        return distances
 
-    def review_change(self) -> str:
-        """Count an iteration and bound its error. A reason to stop, if next to nothing changed."""
-        progress = self.tables.progress
-        self.status.iterations += 1
-        self.status.error_bound = self.bound(self.gamma * progress.change, progress.size)
-        if progress.unsettled > self.theta:
-            return ""
-        within = f"within θ = {self.theta:g}" if progress.change <= self.theta else "mere rounding"
-        return f"The largest change, {progress.change:.2g}, is {within}."
+    def magnitudes(self) -> Floats:
+        return magnitudes_of(self.model, self.tables.policy, self.tables.values, self.gamma)
 
-    @property
-    def assured(self) -> bool:
-        """Whether the error bound alone promises all the accuracy that was asked for."""
-        bound = self.status.error_bound
-        return not self.strict or (bound is not None and bound <= ACCURACY)
+    def errors_after_sweep(self) -> Errors:
+        """The bounds that follow from the last sweep's changes."""
+        residuals = self.gamma * self.distances(self.tables.previous)
+        return self.bound.errors(residuals, self.magnitudes())
+
+    def describe_change(self) -> str:
+        """The reason to stop, when the last sweep changed next to nothing."""
+        change = self.tables.progress.change
+        within = f"within θ = {self.theta:g}" if change <= self.theta else "mere rounding"
+        return f"The largest change, {change:.2g}, is {within}."
+
+    def report_errors(self, errors: Errors) -> None:
+        """Record how far off the final values may be."""
+        if math.isfinite(errors.absolute):
+            self.status.error_bound = errors.absolute
+        self.report_errors_by_state(errors.by_state())
+
+    def report_errors_by_state(self, errors: Floats) -> None:
+        self.status.start_error = self.model.at_start(errors)
+        self.status.mean_error = float(errors[self.tables.order].mean())
 
     @property
     def ticks(self) -> int:
@@ -150,22 +194,57 @@ class Planner:
         return bool(self.status.stop_reason)
 
     def advance(self, ticks: int, until_round: int) -> None:
-        tables, status = self.tables, self.status
-        progress, states = tables.progress, len(tables.order)
+        status, progress, states = self.status, self.tables.progress, len(self.tables.order)
         while ticks and status.sweeps < until_round and not status.stop_reason:
             if progress.cursor == states or status.phase is None:
-                tables.previous[:] = tables.values
-                status.phase = self.plan()
-                progress.cursor = progress.turned = 0
-                progress.change = progress.unsettled = progress.size = 0
+                status.phase = self._begin_sweep()
             backups = min(ticks, states - progress.cursor)
             self._sweep(status.phase)(backups)
             ticks -= backups
             if progress.cursor == states:
-                status.sweeps += 1
-                self.review()
-                if not status.stop_reason and status.sweeps >= self.settings["max_sweeps"]:
-                    status.stop_reason = f"It reached the cap of {status.sweeps:,} sweeps."
+                self._end_sweep()
+
+    def prepare(self, step: Step) -> Phase:
+        """Get ready for the sweep that the loop asked for."""
+        return step()
+
+    def _begin_sweep(self) -> Phase:
+        tables, progress = self.tables, self.tables.progress
+        step = self._next_step or next(islice(self._loop, self.status.sweeps_in_iteration, None))
+        tables.previous[:] = tables.values
+        phase = self.prepare(step)
+        progress.cursor = progress.turned = 0
+        progress.change = progress.unsettled = progress.size = 0
+        if not phase.compares:
+            self.status.error_bound = None
+        return phase
+
+    def _end_sweep(self) -> None:
+        status = self.status
+        status.sweeps += 1
+        status.sweeps_in_iteration += 1
+        try:
+            self._next_step = next(self._loop)
+        except StopIteration as stop:
+            self._converge(stop.value)
+        except NotConvergedError as error:
+            status.stop_reason = str(error)
+        else:
+            if status.sweeps >= self.settings["max_sweeps"]:
+                status.stop_reason = f"It reached the cap of {status.sweeps:,} sweeps."
+
+    def _converge(self, reason: str) -> None:
+        status, values = self.status, self.tables.values
+        status.converged = bool(np.isfinite(values[self.model.start > 0]).all())
+        if status.converged:
+            status.stop_reason = reason
+        else:
+            status.stop_reason = _not_finite(self.model.at_start(values))
+
+    def _forget_loop(self) -> None:
+        self._loop = self.loop()
+        self._next_step = None
+        self._sweeps: dict[str, tuple[Rule, Callable[[int], None]]] = {}
 
     def _sweep(self, phase: Phase) -> Callable[[int], None]:
         """Binding takes longer than a small sweep, so it is done again only for a new rule."""
@@ -192,14 +271,15 @@ class Planner:
         reads = status.phase.reads if status.phase else "values"
         with np.errstate(invalid="ignore"):
             change = np.where(values == previous, 0, values - previous)
+        tolerance = self.settings.get("tie_tolerance")
         return Plan(
             values=values,
             q=tables.q.copy(),
             policy=self.policy(),
             known=known,
             change=change,
-            tie_tolerance=self.tie_tolerance,
-            status=replace(status, memo={}),
+            tie_tolerance=RESOLUTION if tolerance is None else tolerance,
+            status=replace(status, best=None if status.best is None else status.best.copy()),
             previous=previous,
             read=copies[reads] if reads in copies else tables.solved.copy(),
             order=tables.order,
@@ -229,11 +309,13 @@ class Planner:
         return float(np.abs(self.tables.values[order] - values[order]).max(initial=0))
 
     def save(self) -> bytes:
-        return pickle.dumps((self.tables, self.status))
+        return pickle.dumps((self.tables, self.status, [each.state for each in self.safeguards]))
 
     def load(self, saved: bytes) -> None:
-        self.tables, self.status = pickle.loads(saved)
-        self._sweeps.clear()
+        self.tables, self.status, states = pickle.loads(saved)
+        for safeguard, state in zip(self.safeguards, states, strict=True):
+            safeguard.state = state
+        self._forget_loop()
 
 
 def _not_finite(start_value: float) -> str:

@@ -13,7 +13,8 @@ from engine.endless import prospects
 from engine.graph import graph_of
 from engine.linear import LONGEST_WAIT
 from engine.model import Model
-from engine.planners.planner import SETTINGS, Phase, Planner
+from engine.planners.accuracy import Errors, magnitudes_of
+from engine.planners.planner import SETTINGS, Loop, NotConvergedError, Phase, Planner
 from engine.planners.sweep import Tables
 from engine.problem import Problem
 from engine.settings import Values
@@ -48,36 +49,49 @@ class PolicyEvaluation(Planner):
         self.average = Average(chances)
         super().__init__(problem, settings)
 
-    def opening(self, policy: Ints) -> Floats:
+    def initial_values(self, policy: Ints) -> Floats:
         policy[:] = greedy(self.model.choices, self.chances)
         return prospects(graph_of(self.chain)).values if self.gamma == 1 else np.zeros(len(policy))
 
-    def plan(self) -> Phase:
-        formula = "V(s) ← Σ π(a|s) Σ p·(r + γ V(s′))"
-        meaning = "Each state takes the value of what the policy does there."
-        phase = Phase("sweep", formula, meaning, "previous", self.average)
-        if self.status.sweeps < PATIENCE and "stalled" not in self.status.memo:
-            return phase
-        self.tables.solved[:], self.status.memo["reliable"] = chain_values(self.chain, self.gamma)
-        meaning = "Sweeps cannot be sure of the answer soon, so one linear system finishes the job."
-        return phase._replace(meaning=meaning, reads="solved")
+    def loop(self) -> Loop:
+        while not self._change_is_small() and self.status.sweeps < PATIENCE:
+            yield self.sweep
+            self.end_iteration()
+        errors = self.errors_after_sweep()
+        if self._change_is_small() and (errors.accurate or not self.strict):
+            self.report_errors(errors)
+            return self.describe_change()
 
-    def review(self) -> None:
-        status, tables, reason = self.status, self.tables, self.review_change()
-        if "reliable" not in status.memo:
-            if reason and self.assured:
-                self.converge(reason)
-            elif reason:
-                status.memo["stalled"] = True
-        elif status.memo["reliable"]:
-            residual = self.error(tables.solved, tables.q)
-            status.error_bound = self.bound(residual, tables.progress.size)
-            self.converge("The linear system is solved.")
-        else:
-            tables.values[tables.order], status.error_bound = np.nan, None
-            status.stop_reason = (
+        yield self.solve
+        tables = self.tables
+        self.end_iteration(float(self.distances(tables.solved).max()))
+        if np.isnan(tables.values[tables.order]).any():
+            tables.values[tables.order], self.status.error_bound = np.nan, None
+            raise NotConvergedError(
                 f"This policy all but never finishes: episodes last over {LONGEST_WAIT:.0e} moves."
             )
+        magnitudes = chain_values(self.chain, self.gamma).magnitudes
+        bounds = self.bound.errors(self.distances(tables.solved), magnitudes)
+        self.report_errors(Errors(magnitudes, bounds.absolute))
+        return "The linear system is solved."
+
+    def sweep(self) -> Phase:
+        formula = "V(s) ← Σ π(a|s) Σ p·(r + γ V(s′))"
+        meaning = "Each state takes the value of what the policy does there."
+        return Phase("sweep", formula, meaning, "previous", self.average)
+
+    def solve(self) -> Phase:
+        values, reliable, _ = chain_values(self.chain, self.gamma)
+        self.tables.solved[:] = values if reliable else np.nan
+        meaning = "Sweeps cannot be sure of the answer soon, so one linear system finishes the job."
+        return self.sweep()._replace(meaning=meaning, reads="solved")
+
+    def magnitudes(self) -> Floats:
+        only_pairs = greedy(self.chain.choices, np.zeros(self.chain.choices.pairs))
+        return magnitudes_of(self.chain, only_pairs, self.tables.values, self.gamma)
+
+    def _change_is_small(self) -> bool:
+        return self.status.sweeps > 0 and self.tables.progress.unsettled <= self.theta
 
 
 POLICY_EVALUATION = Algorithm(

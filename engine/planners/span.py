@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats
-from engine.bellman import greedy
+from engine.bellman import ROUNDING, greedy
 from engine.compiled import bind, call, kernel
 from engine.model import Model
 from engine.planners.packed import (
@@ -16,7 +16,6 @@ from engine.planners.packed import (
     room,
     row_value,
 )
-from engine.planners.sweep import ROUNDING
 
 
 def solve_by_span(model: Model, values: Floats, gamma: float, theta: float) -> int:

@@ -2,14 +2,10 @@
 
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
 from engine.arrays import Floats, Ints
+from engine.bellman import ROUNDING
 from engine.compiled import Record, kernel
 from engine.model import Model
-
-ROUNDING = 4 * float(np.finfo(np.float64).eps)
-"""The share of a value by which rounding alone may change it."""
 
 
 class Progress(Record):

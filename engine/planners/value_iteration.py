@@ -1,21 +1,70 @@
 """Value iteration (Sutton and Barto, section 4.4), from the last sweep's values or in place."""
 
+from typing import NamedTuple
+
 from engine.algorithm import Algorithm
-from engine.planners.approach import Approach
-from engine.planners.optimiser import MAXIMUM, SETTINGS
-from engine.planners.planner import Phase
+from engine.arrays import Floats
+from engine.bellman import RESOLUTION, ROUNDING, backup
+from engine.compiled import kernel
+from engine.model import Model
+from engine.planners.control import SETTINGS, ControlPlanner
+from engine.planners.convergence import ConvergenceCheck
+from engine.planners.planner import Loop, Phase
+from engine.planners.sweep import Tables
+from engine.problem import Problem
+from engine.settings import Values
+
+MAXIMUM = "V(s) ← max Σ p·(r + γ V(s′))"
 
 
-class ValueIteration(Approach):
-    def next_phase(self) -> Phase:
+class ValueIteration(ControlPlanner):
+    def __init__(self, problem: Problem, settings: Values, in_place: bool = False) -> None:
+        super().__init__(problem, settings)
+        self.in_place, self.maximise = in_place, maximise(settings)
+        self.check = ConvergenceCheck(self)
+
+    def loop(self) -> Loop:
+        while True:
+            yield self.sweep
+            delta = self.end_iteration()
+            if delta <= self.theta and self.check.confirms():
+                return self.describe_change()
+            self.restart.watch(self.tables, self.status.iterations, self.status.sweeps)
+
+    def sweep(self) -> Phase:
+        if self.in_place:
+            meaning = "Each state takes its best action's value, from the newest values there are."
+            return Phase("sweep", MAXIMUM, meaning, "values", self.maximise)
         meaning = "Each state takes its best action's value, from the last sweep's values."
         return Phase("sweep", MAXIMUM, meaning, "previous", self.maximise)
 
 
-class InPlace(ValueIteration):
-    def next_phase(self) -> Phase:
-        meaning = "Each state takes its best action's value, from the newest values there are."
-        return super().next_phase()._replace(meaning=meaning, reads="values")
+class Maximise(NamedTuple):
+    """V(s) ← max Σ p · (r + γ V(s′)) (Bellman, 1957)."""
+
+    tolerance: float
+    """The policy takes the first action within this share of the best, or the last."""
+    largest: bool
+
+    @kernel
+    def back_up(
+        self, model: Model, state: int, read: Floats, gamma: float, tables: Tables
+    ) -> float:
+        best = backup(model, state, read, gamma, tables.q)
+        enough = best - self.tolerance * abs(best)
+        first, stop = model.choices.first_pair[state], model.choices.first_pair[state + 1]
+        pair, last, step = (stop - 1, first, -1) if self.largest else (first, stop - 1, 1)
+        while pair != last and not tables.q[pair] >= enough:
+            pair += step
+        tables.policy[state] = pair
+        return best
+
+
+def maximise(settings: Values) -> Maximise:
+    ties, tolerance = settings["ties"], settings["tie_tolerance"]
+    if ties == "auto":
+        return Maximise(4 * ROUNDING if tolerance is None else min(4 * ROUNDING, tolerance), False)
+    return Maximise(RESOLUTION if tolerance is None else tolerance, ties == "largest")
 
 
 VALUE_ITERATION = Algorithm(
@@ -32,5 +81,5 @@ IN_PLACE = Algorithm(
     "planner",
     "Value iteration that uses each new value at once, so news can cross the map in one sweep.",
     SETTINGS,
-    lambda problem, settings, _: InPlace(problem, settings),
+    lambda problem, settings, _: ValueIteration(problem, settings, in_place=True),
 )

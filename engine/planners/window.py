@@ -1,9 +1,11 @@
 """Modified policy iteration in place, working back from the end of an episode."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.bellman import pair_value
+from engine.bellman import ROUNDING, TINY, pair_value
 from engine.compiled import bind, call, kernel
 from engine.model import Model
 from engine.planners.packed import (
@@ -16,14 +18,26 @@ from engine.planners.packed import (
     room,
 )
 from engine.planners.packing import drop_behind, pack_ahead
-from engine.planners.sweep import ROUNDING
 
 _LAYERS, _NARROWEST = 36, 2000
 """A window spans so many moves away from the end, and at least so many states."""
 
 
+class Threshold(NamedTuple):
+    """A value has settled once a backup changes it by no more than either of these."""
+
+    absolute: float
+    relative: float = 1 / TINY
+
+
+@kernel
+def _moves(threshold: Threshold, old: float, new: float) -> bool:
+    enough = min(threshold.absolute, threshold.relative * abs(new))
+    return abs(new - old) > max(enough, ROUNDING * abs(new), TINY)
+
+
 def solve_in_place(
-    model: Model, order: Ints, values: Floats, gamma: float, theta: float
+    model: Model, order: Ints, values: Floats, gamma: float, threshold: Threshold
 ) -> tuple[int, Ints]:
     """Improve `values` at the states of `order`, each drawing on the newest. Best from below.
 
@@ -38,20 +52,20 @@ def solve_in_place(
     ranked[rank] = values
     policy = room(0, states, len(packed.weight), gamma)
     pack = bind(pack_ahead, model, order, rank, packed)
-    improve = bind(_improve, packed, ranked, chosen, policy, theta)
+    improve = bind(_improve, packed, ranked, chosen, policy, threshold)
     follow = bind(evaluate, policy, ranked, ranked)
     backups, layers, reach = 0, _LAYERS, 0
     while True:
         first = stop = 0
-        largest, packed.first_row[0], packed.first_entry[0] = 0.0, 0, 0
+        moved, packed.first_row[0], packed.first_entry[0] = False, 0, 0
         while backups < MOST_ITERATIONS * states:
             drop_behind(packed, first, stop)
             width = max(_NARROWEST, layers * reach)
             ahead = min(first + width, states)
             reach, stop = max(reach, pack(stop, ahead)), ahead
             backups += stop - first
-            moving, change = improve(first, stop)
-            largest = max(largest, change)
+            moving = improve(first, stop)
+            moved = moved or moving < stop
             if moving == states:
                 break
             # A state has not settled while those near it move, or wait for news from the front.
@@ -59,13 +73,13 @@ def solve_in_place(
             first = max(first, min(moving - 3 * reach, front))
             follow(first, stop, evaluations(backups // states))
         values[:], layers = ranked[rank], 2 * layers
-        if largest <= theta or call(_is_settled, model, rank, states, values, gamma, theta):
+        if not moved or call(_is_settled, model, rank, states, values, gamma, threshold):
             return backups // states, model.choices.first_pair[order] + chosen
 
 
 @kernel
 def _is_settled(
-    model: Model, rank: Ints, states: int, values: Floats, gamma: float, theta: float
+    model: Model, rank: Ints, states: int, values: Floats, gamma: float, threshold: Threshold
 ) -> bool:
     for state in range(len(values)):
         if rank[state] < states:
@@ -73,7 +87,7 @@ def _is_settled(
             for pair in range(model.choices.first_pair[state], model.choices.first_pair[state + 1]):
                 value = pair_value(model, pair, values, gamma)
                 best = value if value > best else best
-            if abs(best - values[state]) > max(theta, ROUNDING * abs(best)):
+            if _moves(threshold, values[state], best):
                 return False
     return True
 
@@ -84,17 +98,16 @@ def _improve(
     values: Floats,
     chosen: Ints,
     policy: Packed,
-    theta: float,
+    threshold: Threshold,
     first: int,
     stop: int,
-) -> tuple[int, float]:
-    """Back up some states. Gives the first that moved by more than θ, and the most that one did."""
-    moving, largest, policy.first_entry[first] = stop, 0.0, 0
+) -> int:
+    """Back up some states. Returns the first that has not settled, or `stop` if all have."""
+    moving, policy.first_entry[first] = stop, 0
     for state in range(first, stop):
         best, row = best_row(packed, state, values)
-        change = abs(best - values[state])
-        if change > max(theta, ROUNDING * abs(best)):
-            moving, largest = min(moving, state), max(largest, change)
+        if state < moving and _moves(threshold, values[state], best):
+            moving = state
         values[state], chosen[state] = best, row - packed.first_row[state]
         adopt(policy, state, packed, row)
-    return moving, largest
+    return moving

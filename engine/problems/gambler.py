@@ -75,8 +75,7 @@ def _build(settings: Values) -> Problem:
         step_cap=min(max(1000, 2 * goal**2), LONGEST_EPISODE),
         policies={"timid": partial(_timid, choices), "bold": partial(_bold, choices)},
         defaults={
-            # With p = 0.55 the best stake leads by as little as 1.2e-10.
-            "planner": {"theta": "1e-12", "tie_tolerance": "1e-11", "ties": "smallest"},
+            "planner": {"ties": "smallest"},
             # With a larger α, the max over many noisy stakes makes small ones look the best.
             "learner": {"episodes": "1000000", "alpha": "0.01..0.0005", "epsilon": "1..0.2"},
             "dyna-q": {"episodes": "300000", "alpha": "0.003..0.0003", "epsilon": "0.5..0.2"},

@@ -15,6 +15,8 @@ SPLITS = [
     [Fraction(n, sum(weights)) for n in weights]
     for weights in ([1], [1], [1], [1, 1], [1, 2], [1, 9], [1, 1, 1])
 ]
+RARE_SPLITS = [[Fraction(1)], *([rare, 1 - rare] for rare in map(Fraction, ("1e-3", "1e-4")))]
+"""Several of these in a row make an outcome as rare as 1e-12."""
 REWARDS = {
     "costs": [-1, -1, -2, -5],
     "free loops and costs": [0, 0, 0, -1, -3],
@@ -25,7 +27,7 @@ REWARDS = {
 }
 
 
-def random_table(rng, rewards, most_states=4):
+def random_table(rng, rewards, splits=SPLITS, most_states=4):
     states, ending = rng.randint(1, most_states), rng.choice([0, 0.15, 0.3, 0.3])
 
     def outcome(chance):
@@ -33,9 +35,18 @@ def random_table(rng, rewards, most_states=4):
         return chance, following, Fraction(str(rng.choice(rewards)))
 
     return [
-        [[outcome(chance) for chance in rng.choice(SPLITS)] for _ in range(rng.randint(1, 3))]
+        [[outcome(chance) for chance in rng.choice(splits)] for _ in range(rng.randint(1, 3))]
         for _ in range(states)
     ]
+
+
+def scaled(table, scale):
+    factor = Fraction(str(scale))
+    return [[[(p, to, r * factor) for p, to, r in action] for action in state] for state in table]
+
+
+def backup(outcomes, values, gamma):
+    return sum(p * (r + (0 if to == END else gamma * values[to])) for p, to, r in outcomes)
 
 
 def problem_of(table):
@@ -62,12 +73,12 @@ def chain_values(chain, gamma):
     states = range(len(chain))
     pay = [sum(chance * reward for chance, _, reward in outcomes) for outcomes in chain]
     if gamma < 1:
-        return [float(value) for value in _sums(chain, states, pay, gamma).values()]
+        return list(_sums(chain, states, pay, gamma).values())
     reach = [_reachable(chain, state) for state in states]
     looping = [s for s in states if END not in reach[s] and all(s in reach[t] for t in reach[s])]
     lasting = {state: _loop_value(chain, state, reach[state], pay) for state in looping}
     passing = _sums(chain, [state for state in states if state not in lasting], pay, 1)
-    return [float(passing.get(s, 0)) + sum(lasting.get(t, 0) for t in reach[s]) for s in states]
+    return [passing.get(s, 0) + sum(lasting.get(t, 0) for t in reach[s]) for s in states]
 
 
 def _reachable(chain, state):

@@ -59,7 +59,7 @@ def command(
                 row["policy"],
                 *map(row.get, _COLUMNS),
                 len(row["losses"]) if "losses" in row else None,
-                row.get("error") or row["ending"],
+                row.get("error") or _remark(row),
             ]
             for row in rows
         )
@@ -71,8 +71,9 @@ def command(
     if refused := [grade for _, grade in grades if isinstance(grade, InputError)]:
         click.echo("\n".join(f"Error: {error}" for error in refused), err=True)
         sys.exit(2)
-    endless = problem.exact and any(
-        row["policy_value"] is None or (row["policy_return"] is None and row["ending"])
-        for row in rows
-    )
-    sys.exit(1 if endless else 0)
+    sys.exit(1 if any(isinstance(g, Grade) and g.failed for _, g in grades) else 0)
+
+
+def _remark(row: dict[str, Any]) -> str:
+    wrong = "Its values are wrong." if row["values"] and not row["values"]["right"] else ""
+    return f"{row['ending']} {wrong}".strip()

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from engine.algorithm import Family
-from engine.result import Result, over_seeds
+from engine.result import Result, advice_on, over_seeds
 from engine.run import Run
 from engine.session import with_seeds
 from tui.cli.launch import look_options
@@ -56,13 +56,14 @@ def headless_command(name: str, family: Family, usual: str, summary: str) -> cli
         )
         figures = over_seeds([r.summary for r in results]) if seeds > 1 else results[0].summary
         if as_json:
-            print_json(figures | {"notes": list(first.problem.notes), "exact": first.problem.exact})
+            about = {"notes": list(first.problem.notes), "exact": first.problem.exact}
+            print_json(figures | about | {"advice": list(advice_on(results))})
         else:
             from tui.render.report import report_lines
 
             print_lines(report_lines(results, figures, min(console().width, 120), look()))
             if written:
                 click.echo(f"Wrote {', '.join(path.name for path in written)} to {out}.")
-        sys.exit(0 if results[0].converged else 1)
+        sys.exit(0 if all(result.converged for result in results) else 1)
 
     return command

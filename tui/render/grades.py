@@ -8,14 +8,29 @@ from engine.grading import Grade
 from engine.problem import Problem
 from tui.render.lines import Line, Part, columns, wrapped
 from tui.render.look import Look
-from tui.render.numbers import counted, figure
+from tui.render.numbers import counted, figure, right_digits
 
 _FEW_LOSSES = 12
 _MOST_BEST = 3
 
 
-def _figure(value: float | None) -> str:
-    return "not finite" if value is None else figure(value, 7)
+def _figure(value: float | None, error: float = 0) -> str:
+    return "not finite" if value is None else right_digits(value, error, 7)
+
+
+def _value_lines(grade: Grade, width: int, look: Look) -> list[Line]:
+    if not (check := grade.values):
+        return []
+    whose = "the optimal values" if check.compared_with == "optimal" else "this policy's values"
+    if check.right:
+        told = f"The file's values are {whose}, within {figure(check.error, 2)}."
+        return [[], *wrapped(told, width)]
+    told = (
+        f"The file's values are wrong at γ = {figure(grade.gamma, 8)}: they are up to "
+        f"{figure(check.error, 3)} from {whose}. It gives {figure(check.given, 6)} for state "
+        f"{check.state}, which is worth {figure(check.true, 6)}."
+    )
+    return [[], *wrapped(told, width, look.warning)]
 
 
 def grade_lines(
@@ -24,6 +39,8 @@ def grade_lines(
     lines = wrapped(f"{printable(name)} on {problem.name}", width, look.strong)
     lines += [*wrapped(grade.ending, width, look.warning), []]
     limit = f" within {counted(problem.time_limit, 'move')}" if problem.time_limit else ""
+    if grade.capped:
+        limit = f" within {counted(problem.step_cap, 'move')}"
     if grade.policy_return_error is not None:
         measured = f"{figure(grade.policy_return, 5)} ± {figure(grade.policy_return_error, 2)}"
         lines += wrapped(f"Return{limit}: {measured}, measured in trials.", width)
@@ -33,13 +50,14 @@ def grade_lines(
             ["", ("policy", look.muted), ("optimum", look.muted)],
             [f"Return{limit}", _figure(grade.policy_return), _figure(grade.optimal_return)],
             [
-                f"Value at γ = {figure(grade.gamma, 8)}",
-                _figure(grade.policy_value),
-                _figure(grade.optimal_value),
+                f"True value at γ = {figure(grade.gamma, 8)}",
+                _figure(grade.policy_value, grade.value_error_bound),
+                _figure(grade.optimal_value, grade.value_error_bound),
             ],
         ],
         width,
     )
+    lines += _value_lines(grade, width, look)
     if not grade.losses:
         return [*lines, [], *wrapped("Every action is a best one, or ties with it.", width)]
     shown = grade.losses if every_loss else grade.losses[:_FEW_LOSSES]
@@ -76,13 +94,12 @@ def class_table(
         exact = (
             [_figure(grade.policy_value), f"{len(grade.losses):,}"] if problem.exact else ["–", "–"]
         )
-        remark = (
-            ""
-            if not grade.ending
-            else "may not finish"
-            if grade.finishes > 1e-12
-            else "never finishes"
-        )
+        remarks = []
+        if grade.ending:
+            remarks.append("may not finish" if grade.finishes > 1e-12 else "never finishes")
+        if grade.values and not grade.values.right:
+            remarks.append("wrong values")
+        remark = ", ".join(remarks)
         rows.append([printable(name), _figure(grade.policy_return), *exact, (remark, look.warning)])
         if problem.exact:
             optimum = [

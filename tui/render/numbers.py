@@ -18,6 +18,20 @@ def figure(value: float | None, digits: int = 4) -> str:
     return "−" + text[1:] if text.startswith("-") else text
 
 
+def right_digits(value: float | None, error: float | None, digits: int = 8) -> str:
+    """Only the digits that an error of this size leaves right, and the error too if few are."""
+    if value is None or not error or not math.isfinite(value + error):
+        return figure(value, digits)
+    if abs(value) <= error:
+        return f"0 ± {figure(abs(value) + error, 2)}" if value else "0"
+    # The last digit shown is worth at least twice the error, so it is off by one at most.
+    last = math.ceil(math.log10(2 * error))
+    known = math.floor(math.log10(abs(value))) + 1 - last
+    if known < 3:
+        return f"{figure(round(value, 1 - last), digits)} ± {figure(error, 2)}"
+    return figure(round(value, -last) if known < digits else value, digits)
+
+
 def operand(value: float, digits: int = 4) -> str:
     """In brackets if it is negative, to follow a sign."""
     return f"({figure(value, digits)})" if value < 0 else figure(value, digits)

@@ -1,18 +1,23 @@
 """The summary that `solve` and `train` print."""
 
+import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from engine.appraiser import Appraiser
+from engine.bellman import RESOLUTION
 from engine.grading import ending
-from engine.result import Result
+from engine.planners.planner import Plan
+from engine.result import Result, advice_on
 from tui.render.boards import board_for
 from tui.render.chart import draw_chart
 from tui.render.curves import PLOTS, chart_of
 from tui.render.lines import Line, line, wrapped
 from tui.render.look import Look
-from tui.render.numbers import counted, duration, figure, percent
+from tui.render.numbers import counted, duration, figure, percent, right_digits
 from tui.render.views import VIEWS
+
+Row: TypeAlias = tuple[str, str]
 
 _LABELS = 20
 _CHART_HEIGHT = 12
@@ -28,7 +33,8 @@ def report_lines(
         f"γ {figure(run.gamma, 8)}",
         counted(figures["states"], "state"),
     ]
-    about += [f"medians of {len(results)} seeds"] * (len(results) > 1)
+    if len(results) > 1:
+        about.append(f"medians of {len(results)} seeds")
     lines = wrapped(" · ".join(about), width, look.strong)
     worth = results[0].worth
     endless = worth and problem.exact and not problem.time_limit and problem.model.terminated.any()
@@ -36,6 +42,7 @@ def report_lines(
         *problem.notes,
         problem.caveat,
         ending(worth.finishes) if worth and endless else "",
+        " ".join(advice_on(results)),
     ):
         lines += wrapped(note, width, look.warning)
     lines.append([])
@@ -57,67 +64,86 @@ def report_lines(
     return lines
 
 
-def _rows(result: Result, figures: Mapping[str, Any]) -> list[tuple[str, str]]:
-    problem, rows = result.problem, []
-    if "converged" in figures:
-        verdict = "Converged" if figures["converged"] else "Did not converge"
-        rows += [(verdict, figures["stop_reason"]), ("Iterations", f"{figures['iterations']:,}")]
-        if figures["error_bound"] is not None:
-            rows.append(("Error bound", figure(figures["error_bound"], 2)))
+def _rows(result: Result, figures: Mapping[str, Any]) -> list[Row]:
+    estimate = result.estimate
+    if isinstance(estimate, Plan):
+        rows, unit = _planner_rows(result, estimate, figures), "iteration"
     else:
-        rows += [
-            ("Episodes", f"{figures['episodes']:,}, of {figures['steps']:,.0f} moves in all"),
-            ("Return in training", f"{figure(figures['average_return'], 6)} on average"),
-        ]
-    if problem.exact or "converged" in figures:
-        start = figures["start_value"]
-        told = "not finite" if start is None else figure(start, 8)
-        told += ", discounted" * (figures["gamma"] < 1) + ", by the model" * bool(problem.caveat)
-        rows.append(("Value at the start", told + ", as estimated" * ("episodes" in figures)))
-    rows.append(("Mean over states", figure(figures["mean_value"], 8)))
-    limit = f" within {counted(problem.time_limit, 'move')}" if problem.time_limit else ""
-    if not result.worth:
-        rows.append(("Policy's return", "not worked out on a problem this large; add --price"))
-    elif figures["policy_return"] is None:
-        capped = f"{figure(figures['capped_return'], 6)} in the first {problem.horizon:,} moves"
-        rows.append(("Policy's return", f"none, since it may go on for ever; {capped}"))
-    else:
-        error = figures["policy_return_error"]
-        how = (
-            f", exactly{limit}"
-            if error is None
-            else f" ± {figure(error, 2)}, measured in trials{limit}"
-        )
-        rows.append(
-            ("Policy's return", figure(figures["policy_return"], 8 if error is None else 5) + how)
-        )
-    if (
-        problem.time_limit
-        and result.worth
-        and (figures["policy_finishes"] or 0) < 0.99
-        and problem.exact
-    ):
-        rows.append(("Ends in time", f"in {percent(figures['policy_finishes'] or 0)} of episodes"))
-    for key, label in (
-        ("predicted_return", "Model's prediction"),
-        ("optimal_return", "Best possible"),
-        ("policy_steps", "Policy's moves"),
-    ):
-        rows += (
-            [(label, figure(figures[key], 8 if key == "optimal_return" else 5))]
-            if figures.get(key) is not None
-            else []
-        )
-    rows += [
-        (name.replace("_", " ").capitalize(), percent(figures[name]))
-        for name in problem.measures
-        if name in figures
-    ]
-    if (
-        figures["settled_at"] is not None
-        and result.run.chances is None
-        and result.run.process.rounds > 1
-    ):
-        unit = "iteration" if "converged" in figures else "episode"
+        rows, unit = _learner_rows(result, figures), "episode"
+    rows += _return_rows(result, figures)
+    for name in result.problem.measures:
+        if name in figures:
+            rows.append((name.replace("_", " ").capitalize(), percent(figures[name])))
+    finds_policy = result.run.chances is None and result.run.process.rounds > 1
+    if finds_policy and figures["settled_at"] is not None:
         rows.append(("Policy settled", f"at {unit} {figures['settled_at']:,.0f}"))
     return [*rows, ("Time", duration(figures["seconds"]))]
+
+
+def _planner_rows(result: Result, plan: Plan, figures: Mapping[str, Any]) -> list[Row]:
+    status, start, mean = plan.status, figures["start_value"], figures["mean_value"]
+    verdict = "Converged" if status.converged else "Did not converge"
+    rows = [(verdict, status.stop_reason), ("Iterations", f"{status.iterations:,}")]
+    if figures["error_bound"] is not None:
+        rows.append(("Error bound", figure(figures["error_bound"], 2)))
+    start_error, mean_error = status.start_error, status.mean_error
+    if not status.converged:
+        start_error = mean_error = status.error_bound
+    told = "not finite" if start is None else right_digits(start, start_error)
+    told += _discounted(figures)
+    if result.problem.caveat:
+        told += ", by the model"
+    if start is not None and (start_error is None or not math.isfinite(start_error)):
+        told += ", as estimated"
+    return [
+        *rows,
+        ("Value at the start", told),
+        ("Mean over states", right_digits(mean, mean_error)),
+    ]
+
+
+def _learner_rows(result: Result, figures: Mapping[str, Any]) -> list[Row]:
+    training = f"{figure(figures['average_return'], 6)} on average"
+    if result.run.settings.get("exploring_starts"):
+        training += ", from random starts"
+    rows = [
+        ("Episodes", f"{figures['episodes']:,}, of {figures['steps']:,.0f} moves in all"),
+        ("Return in training", training),
+    ]
+    if result.problem.exact:
+        start = figure(figures["start_value"], 8)
+        rows.append(("Value at the start", f"{start}{_discounted(figures)}, as estimated"))
+    return [*rows, ("Mean over states", figure(figures["mean_value"], 8))]
+
+
+def _discounted(figures: Mapping[str, Any]) -> str:
+    return ", discounted" if figures["gamma"] < 1 else ""
+
+
+def _return_rows(result: Result, figures: Mapping[str, Any]) -> list[Row]:
+    problem, worth = result.problem, result.worth
+    if not worth:
+        return [("Policy's return", "not worked out on a problem this large; add --price")]
+    earned, error = figures["policy_return"], figures["policy_return_error"]
+    limited = problem.time_limit or worth.cut_off
+    limit = f" within {counted(problem.horizon, 'move')}" if limited else ""
+    if earned is None:
+        capped = f"{figure(figures['capped_return'], 6)} in the first {problem.horizon:,} moves"
+        told = f"none, since it may go on for ever; {capped}"
+    elif error is None:
+        told = f"{right_digits(earned, RESOLUTION * worth.magnitude)}, exactly{limit}"
+    else:
+        told = f"{figure(earned, 5)} ± {figure(error, 2)}, measured in trials{limit}"
+    rows = [("Policy's return", told)]
+    if problem.exact and problem.time_limit and (ends := figures["policy_finishes"] or 0) < 0.99:
+        rows.append(("Ends in time", f"in {percent(ends)} of episodes"))
+    if figures.get("predicted_return") is not None:
+        rows.append(("Model's prediction", figure(figures["predicted_return"], 5)))
+    if figures["optimal_return"] is not None:
+        doubt = RESOLUTION * worth.magnitude
+        if not problem.time_limit:
+            doubt = result.run.judge.optimum(1.0).start_error
+        rows.append(("Best possible", right_digits(figures["optimal_return"], doubt)))
+    if figures["policy_steps"] is not None:
+        rows.append(("Policy's moves", figure(figures["policy_steps"], 5)))
+    return rows

@@ -1,0 +1,98 @@
+"""What the planners that seek the optimum share: their settings, ties and care at γ = 1."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.bellman import best_values, pair_value
+from engine.compiled import kernel
+from engine.model import Model
+from engine.planners import planner
+from engine.planners.accuracy import Errors
+from engine.planners.planner import Phase, Planner, Step
+from engine.planners.restart import RestartFromBelow
+from engine.planners.structure import Structure
+from engine.planners.sweep import Tables
+from engine.planners.ties import SMALL, TIE_SETTINGS, TieBreaker
+from engine.problem import Problem
+from engine.settings import Values
+
+SETTINGS = (*planner.SETTINGS, *TIE_SETTINGS)
+FOLLOWING = "V(s) ← Σ p·(r + γ V(s′)) for π(s)"
+_ASSUMED_ERROR = 1e-9
+"""The share of a value by which ties may differ, where no bound says how accurate it is."""
+
+
+class Follow(NamedTuple):
+    """V(s) ← Σ p · (r + γ V(s′)) for the action that the policy takes."""
+
+    unused: bool = False
+    """Compiled code cannot take an empty tuple."""
+
+    @kernel
+    def back_up(
+        self, model: Model, state: int, read: Floats, gamma: float, tables: Tables
+    ) -> float:
+        pair = tables.policy[state]
+        tables.q[pair] = value = pair_value(model, pair, read, gamma)
+        return value
+
+
+FOLLOW = Follow()
+
+
+class ControlPlanner(Planner):
+    """`structure` is given by a planner that has already analysed the same model."""
+
+    def __init__(
+        self, problem: Problem, settings: Values, structure: Structure | None = None
+    ) -> None:
+        self.structure = structure or Structure(problem.model)
+        super().__init__(problem, settings)
+        self.tie_breaker = TieBreaker(self.structure, self.gamma, settings)
+        self.restart = RestartFromBelow(self.structure, self.gamma)
+        self.safeguards.append(self.restart)
+
+    def initial_values(self, policy: Ints) -> Floats:
+        if self.gamma < 1:
+            return np.zeros(len(policy))
+        known = self.structure.prospects
+        np.copyto(policy, known.policy, where=~np.isfinite(known.values))
+        return self.structure.lower_bound() if known.seesaws else known.values.copy()
+
+    def prepare(self, step: Step) -> Phase:
+        if not self.restart.is_due(self.status.sweeps):
+            return step()
+        self.restart.carry_out(self.tables)
+        meaning = "A free loop kept wrong values alive, so they start again from below."
+        return step()._replace(meaning=meaning)
+
+    def residuals(self) -> Floats:
+        """By state, |max Q − V|, after a sweep that compared all actions and left V as it was."""
+        return self.distances(best_values(self.model.choices, self.tables.q))
+
+    def choose_policy(self, errors: Errors) -> bool:
+        """Break ties for the final policy. False if, at γ = 1, no policy earns these values."""
+        if not errors.accurate:
+            errors = Errors(errors.magnitudes, relative=_ASSUMED_ERROR)
+        zero = 0.0 if self.strict else self.theta
+        self.status.best, earned = self.tie_breaker.settle(self.tables, errors, zero)
+        return earned
+
+    def start_again(self) -> bool:
+        """From below, at the next sweep. False if that has been tried already."""
+        if not self.restart.request(self.status.sweeps):
+            return False
+        self.status.best = None
+        return True
+
+    def needs_exact_values(self, errors: Errors) -> bool:
+        """Whether the bounds leave the values in doubt or, on a small problem, the ties."""
+        if not self.strict:
+            return False
+        if not errors.accurate:
+            return True
+        assert self.status.best is not None
+        has_ties = np.count_nonzero(self.status.best) > len(self.tables.order)
+        return bool(has_ties) and self.model.choices.states <= SMALL

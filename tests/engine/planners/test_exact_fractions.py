@@ -1,0 +1,168 @@
+"""Every planner and `grade` against exact fractions, on random small models at every scale."""
+
+import math
+import os
+import random
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import engine
+from tests.engine import brute_force
+from tests.engine.runs import OPTIMISERS
+
+MODELS = int(os.environ.get("MDP_TUI_MODELS", "8"))
+"""For each kind and γ. Raise it for a longer search."""
+GAMMAS = [Fraction(gamma) for gamma in (0.0, 0.1, 0.5, 0.9, 0.999999, 1.0)]
+SCALES = [1e-9, 1e-4, 1e3, 1e9]
+EXACT = ("pi", "fastest")
+KINDS = {
+    **{name: {"rewards": rewards} for name, rewards in brute_force.REWARDS.items()},
+    "rare outcomes": {"rewards": [0, 0, 0, 0, -1, 1], "splits": brute_force.RARE_SPLITS},
+    "near ties": {"rewards": [1, 1, 1.0005, 1.00000001, -1, -1.00000001]},
+}
+every_kind = pytest.mark.parametrize("kind", KINDS)
+every_gamma = pytest.mark.parametrize("gamma", GAMMAS, ids=lambda gamma: str(float(gamma)))
+
+
+class Case:
+    """A model at one scale, with its exact answers."""
+
+    def __init__(self, table, gamma, scale):
+        self.table, self.gamma = brute_force.scaled(table, scale), gamma
+        self.problem = brute_force.problem_of(self.table)
+        self.states = [self.problem.state_names.index(str(s)) for s in range(len(table))]
+        self.values = brute_force.optimum(self.table, gamma)
+        self.largest_reward = max(float(abs(o[2])) for s in self.table for a in s for o in a)
+
+    def __repr__(self):
+        return f"γ={float(self.gamma)} {self.table}"
+
+    def chain(self, actions):
+        return [offered[action] for offered, action in zip(self.table, actions, strict=True)]
+
+    def actions(self, result):
+        return [int(self.problem.action_names[a]) for a in result.policy[self.states]]
+
+    def best_actions(self, result):
+        choices, names = self.problem.choices, self.problem.action_names
+        return [
+            {int(names[choices.action[p]]) for p in choices.pairs_of(state) if result.best[p]}
+            for state in self.states
+        ]
+
+    def magnitudes(self, chain):
+        """What each value would be if no reward cancelled another."""
+        positive = [[(p, to, abs(r)) for p, to, r in outcomes] for outcomes in chain]
+        sizes = np.array(brute_force.chain_values(positive, self.gamma), float)
+        return np.where(np.isfinite(sizes), sizes, self.largest_reward)
+
+    def assert_accurate(self, found, exact, sizes, note):
+        allowed = np.maximum(1e-6 * np.minimum(1, sizes), 2e-12 * sizes)
+        for value, right, slack in zip(found, map(float, exact), allowed, strict=True):
+            slack = slack or 1e-6 * min(1, self.largest_reward)
+            assert value == pytest.approx(right, abs=slack, rel=0, nan_ok=True), (note, self)
+
+
+def cases(kind, gamma):
+    """Each model as it is, and with its rewards scaled."""
+    rng = random.Random(f"{kind} {gamma}")
+    for _ in range(MODELS * (3 if gamma == 1 else 1)):
+        table = brute_force.random_table(rng, **KINDS[kind])
+        scales = [scale for scale in SCALES if scale < 1e9 or kind != "very different sizes"]
+        yield rng, Case(table, gamma, 1), Case(table, gamma, rng.choice(scales))
+
+
+def solved(case, algo):
+    """None if sweeps would need millions of rounds, and the planner says that it gave up."""
+    result = engine.solve(case.problem, algo, gamma=float(case.gamma), max_sweeps=500)
+    reason = result.estimate.status.stop_reason
+    if algo not in EXACT and case.gamma > 0.99 and ("cap of" in reason or "Try pi" in reason):
+        assert not result.converged
+        return None
+    assert result.converged == math.isfinite(case.values[0]), (algo, reason, case)
+    return result
+
+
+def check_values(case, result, algo):
+    chain = case.chain(case.actions(result))
+    sizes, values = case.magnitudes(chain), result.values[case.states]
+    case.assert_accurate(values, case.values, sizes, f"{algo}'s values")
+
+    exact = np.array(case.values, float)
+    finite, status = np.isfinite(exact), result.estimate.status
+    if status.error_bound is not None:
+        assert np.abs(values[finite] - exact[finite]).max(initial=0) <= status.error_bound, case
+    if result.converged:
+        assert abs(values[0] - exact[0]) <= status.start_error, (algo, case)
+
+    earned = np.array(brute_force.chain_values(chain, case.gamma), float)
+    kept = exact > -math.inf
+    case.assert_accurate(earned[kept], exact[kept], sizes[kept], f"{algo}'s policy")
+
+
+def check_ties(case, result, algo):
+    """Equal actions tie. Those that differ by more than a float can lose do not."""
+    if not np.isfinite(np.array(case.values, float)).all():
+        return
+    sizes = case.magnitudes(case.chain(case.actions(result)))
+    for state, best in enumerate(case.best_actions(result)):
+        for action, outcomes in enumerate(case.table[state]):
+            gap = case.values[state] - brute_force.backup(outcomes, case.values, case.gamma)
+            positive = [(p, to, abs(r)) for p, to, r in outcomes]
+            size = max(sizes[state], brute_force.backup(positive, sizes, case.gamma))
+            if gap == 0 or gap > 1e-12 * size:
+                assert (action in best) == (gap == 0), (algo, state, action, float(gap), case)
+
+
+@every_gamma
+@every_kind
+def test_planners_find_the_values_the_ties_and_a_policy_that_earns_them(kind, gamma):
+    for _, plain, scaled in cases(kind, gamma):
+        for algo in OPTIMISERS:
+            answers = []
+            for case in (plain, scaled):
+                if result := solved(case, algo):
+                    check_values(case, result, algo)
+                    check_ties(case, result, algo)
+                    answers.append((case.actions(result), case.best_actions(result)))
+            assert all(answer == answers[0] for answer in answers), (algo, plain, scaled)
+
+
+@every_gamma
+@every_kind
+def test_policy_evaluation_finds_the_values_of_the_random_policy(kind, gamma):
+    for _, _, case in cases(kind, gamma):
+        chain = [
+            [(p / len(actions), *rest) for outcomes in actions for p, *rest in outcomes]
+            for actions in case.table
+        ]
+        exact = brute_force.chain_values(chain, gamma)
+        given = {"policy": "random", "gamma": float(gamma)}
+        result = engine.solve(case.problem, "policy-evaluation", **given)
+        assert result.converged == math.isfinite(exact[0]), case
+        case.assert_accurate(result.values[case.states], exact, case.magnitudes(chain), "values")
+
+
+@every_gamma
+@every_kind
+def test_the_costs_of_a_grade_add_up_to_the_gap(kind, gamma):
+    for rng, _, case in cases(kind, gamma):
+        actions = [rng.randrange(len(offered)) for offered in case.table]
+        numbers = np.zeros(case.problem.choices.states, int)
+        numbers[case.states] = [case.problem.action_names.index(str(a)) for a in actions]
+        grade = engine.grade(case.problem, numbers, float(gamma))
+        value, best = brute_force.chain_values(case.chain(actions), gamma)[0], case.values[0]
+        costs = sum(loss.cost for loss in grade.losses)
+
+        if grade.policy_return is not None and grade.optimal_return is not None:
+            rounding = 1e-9 * max(abs(grade.optimal_return), case.largest_reward)
+            assert grade.policy_return <= grade.optimal_return + rounding, (actions, case)
+        if math.isfinite(value) and math.isfinite(best):
+            assert abs(grade.policy_value - value) <= grade.value_error_bound, (actions, case)
+            assert abs(grade.optimal_value - best) <= grade.value_error_bound, (actions, case)
+            slack = 1e-6 * (best - value) + 1e-6 * case.magnitudes(case.chain(actions))[0]
+            assert abs(costs - (best - value)) <= slack, (actions, grade, case)
+        elif best > -math.inf and value != best:
+            assert costs == math.inf, (actions, grade, case)

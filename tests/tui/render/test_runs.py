@@ -119,3 +119,13 @@ def test_tiny_shortfall_is_drawn_at_its_own_size():
     (series,) = chart_of(plot, [sight_of(tiny, "q-learning", episodes=200)], False, False).series
     assert series.y[0] == pytest.approx(2e-9, rel=1e-6, abs=0)
     assert series.y[-1] < 1e-14
+
+
+@pytest.mark.parametrize("algo", ["vi", "pi", "modified-pi"])
+def test_tiny_values_that_differ_are_not_shown_as_a_tie(algo):
+    rows = "s,risky,end,1,-9e-10\ns,safe,end,1,-1e-12\n"
+    sight = sight_of(Source("tiny.csv", (HEADER + rows).encode()), algo, gamma=1)
+    text = plain(inspect(sight, 0, None, 60, 14, Look()).lines)
+    assert re.search(r"▶ safe +−1e-12", text)
+    assert "tie" not in text
+    assert "earns −1e-12 of a possible −1e-12." in told(sight)

@@ -3,6 +3,7 @@
 The sample files are those in the folder that MDP_TUI_SAMPLES names.
 """
 
+import math
 import os
 import random
 from collections.abc import Iterator
@@ -103,12 +104,15 @@ def train(problem: Problem, algorithm: str) -> Outcome:
     chances = chances_of(problem.choices, run.process.policy())
     if run.truth is None:
         followed = chances if run.chances is None else run.chances
-        earned, best = run.judge.capped(followed).expected_return, float("nan")
+        earned, best = run.judge.capped(followed).expected_return, math.nan
         detail = f"earns {earned:.4g}"
     else:
         learned = run.process.estimate() if policy else run.judge.truth_of(chances, run.gamma)
         earned, best = (problem.model.at_start(found.values) for found in (learned, run.truth))
         detail = f"{'estimates' if policy else 'is worth'} {earned:.4g} of {best:.4g}"
+        if earned == -math.inf:
+            capped = run.judge.capped(chances).expected_return
+            detail = f"may never finish; earns {capped:.4g} of {best:.4g} within the horizon,"
     detail += f" after {run.process.ticks / 1e6:.0f}M moves"
     if run.process.rounds < run.settings["episodes"]:
         detail += ", and gave up"

@@ -1,9 +1,11 @@
 """What to tell someone whose learner got nowhere, or not far enough, and what to try next."""
 
 import math
+import re
 
 from engine.learners.defaults import ON_POLICY
 from engine.learners.learner import Experience
+from engine.learners.schedule import FIXED
 from engine.problem import Problem
 from engine.settings import Values
 
@@ -33,13 +35,14 @@ def advice(
     unrewarded = finds_policy and saw_no_reward(experience) and best != 0
     if experience.gave_up:
         finding = (
-            f"It gave up after {clock.steps:,} moves, in episode {clock.episodes:,} of "
-            f"{experience.episodes:,}, because its episodes stayed too long."
+            f"It gave up after {clock.episodes:,} of {experience.episodes:,} episodes: at "
+            f"{clock.steps / clock.episodes:,.0f} moves each, they had used up max_steps."
         )
     elif unrewarded:
         finding = "It never saw a reward, so it has learned nothing."
     elif finds_policy and clock.episodes and _is_far(earned, best):
-        finding = f"Its policy earns {earned:.4g}, far from the {best:.4g} of an optimal one."
+        ours, optimal = (re.sub("^-", "−", f"{value:.4g}") for value in (earned, best))
+        finding = f"Its policy earns {ours}, far from the {optimal} of an optimal one."
     else:
         return ()
 
@@ -52,7 +55,7 @@ def advice(
     elif algorithm == "mc-control":
         remedies.append("q-learning, which learns within an episode")
     elif finds_policy and not experience.gave_up:
-        remedies.append(_better_rates(algorithm, experience))
+        remedies += _better_rates(algorithm, settings, experience)
     return finding, f"Try {', or '.join(remedies)}."
 
 
@@ -62,9 +65,11 @@ def _is_far(earned: float | None, best: float | None) -> bool:
     return best - earned > _FAR * abs(best)
 
 
-def _better_rates(algorithm: str, experience: Experience) -> str:
+def _better_rates(algorithm: str, settings: Values, experience: Experience) -> list[str]:
     if algorithm in ON_POLICY and experience.epsilon > 0.01:
-        return "an epsilon that ends lower, since this learner allows for its own exploring"
+        return ["an epsilon that ends lower, since this learner allows for its own exploring"]
     if experience.gamma == 1 and experience.clock.total_return > 0:
-        return "a gamma below 1, so that delay has a cost"
-    return "an alpha that starts high and decays, such as 0.5..0.005"
+        return ["a gamma below 1, so that delay has a cost"]
+    if settings["alpha"].kind == FIXED:
+        return ["an alpha that starts high and decays, such as 0.5..0.005"]
+    return []

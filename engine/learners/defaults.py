@@ -21,10 +21,14 @@ _FEW_STATES = 25
 _MANY_PAIRS = 5000
 
 _MAX_STEPS = 120_000_000
-_STEP_COST = {"double-q": 1.3, "mc-control": 1.6, "sarsa-lambda": 2, "dyna-q": 6}
+_STEP_COST = {"double-q": 1.3, "mc-control": 1.6, "sarsa-lambda": 1.6, "dyna-q": 4}
 """The time that a move takes, as a multiple of Q-learning's."""
+_CACHED_PAIRS = 55_000
+"""Beyond about this many pairs the tables outgrow the processor's cache, and moves slow down."""
 _EPISODE_SHARE = {"double-q": 1.6, "dyna-q": 0.25, "mc-control": 3}
 """The episodes that a learner needs, as a multiple of Q-learning's."""
+_LARGE_EPISODE_SHARE = {"sarsa-lambda": 0.8, "dyna-q": 0.35}
+"""The same on a large problem, where it is time that sets the number."""
 
 
 class Traits(NamedTuple):
@@ -57,25 +61,27 @@ def default_settings(algorithm: str, problem: Problem) -> dict[str, str]:
         rates = _sparse_rates(algorithm, traits.pairs)
     else:
         rates = _dense_rates(algorithm, traits.pairs)
-    episodes = rates.episodes * _EPISODE_SHARE.get(algorithm, 1)
+    shares = _LARGE_EPISODE_SHARE if traits.pairs > _MANY_PAIRS else _EPISODE_SHARE
+    episodes = rates.episodes * shares.get(algorithm, 1)
     if traits.continuing or algorithm in _EVALUATORS:
         # Every episode may run to the horizon, and the run must still fit in its limit.
-        episodes = min(episodes, step_limit(algorithm) / problem.horizon / 2)
+        episodes = min(episodes, step_limit(algorithm, problem) / problem.horizon / 2)
     settings = {
         "episodes": str(max(1, int(float(f"{episodes:.2g}")))),
         "alpha": rates.alpha,
         "epsilon": rates.epsilon,
         "exploring_starts": "yes" if _must_start_anywhere(algorithm, problem, traits) else "no",
     }
-    if traits.continuing and algorithm == "mc-control":
-        # First visits all fall in the first few moves, and the rest of the episode is wasted.
-        settings["visits"] = "every"
+    if algorithm == "dyna-q" and traits.pairs > _MANY_PAIRS:
+        # A replay reads from anywhere in the tables, so it costs several real moves.
+        settings["planning_steps"] = "1"
     return settings
 
 
-def step_limit(algorithm: str) -> int:
+def step_limit(algorithm: str, problem: Problem) -> int:
     """The moves after which a run of the default length gives up: some seconds' worth."""
-    return int(_MAX_STEPS / _STEP_COST.get(algorithm, 1))
+    slowdown = min(max(1, problem.choices.pairs / _CACHED_PAIRS), 4)
+    return int(_MAX_STEPS / _STEP_COST.get(algorithm, 1) / slowdown)
 
 
 @lru_cache(maxsize=1)
@@ -98,7 +104,9 @@ def _must_start_anywhere(algorithm: str, problem: Problem, traits: Traits) -> bo
         return True
     if algorithm in _EVALUATORS or traits.starts_widely:
         return False
-    if traits.sparse and (algorithm == "mc-control" or problem.choices.states > _FEW_STATES):
+    # These two are the slowest to pass a rare reward back to the start.
+    is_slow = algorithm in ("mc-control", "double-q")
+    if traits.sparse and (is_slow or problem.choices.states > _FEW_STATES):
         return True
     return traits.pays_to_last
 
@@ -144,5 +152,5 @@ def _continuing_rates(algorithm: str, problem: Problem) -> Rates:
     pairs = problem.choices.pairs
     episodes = min(max(10_000_000 / problem.horizon, 50 * pairs), 200_000)
     if algorithm == "mc-control":
-        return Rates(episodes, "0.02..0.001", "0.2..0.01")
+        return Rates(episodes, "n^-0.7", "0.2..0.01")
     return Rates(episodes, "0.5..0.005", "0.5..0.005" if algorithm in ON_POLICY else "1..0.02")

@@ -251,7 +251,7 @@ def learner(
     def start(problem: Problem, settings: Values, chances: Floats | None) -> Learner:
         if settings["max_steps"] == "auto":
             usual = EPISODES.read(defaults_of(algorithm.settings_for(problem))["episodes"])
-            limit = step_limit(name) if settings["episodes"] == usual else None
+            limit = step_limit(name, problem) if settings["episodes"] == usual else None
             settings = {**settings, "max_steps": limit}
         agent = new_agent(problem, settings, chances)
         return Learner(problem, agent, make_rule(agent, settings), settings, wording)

@@ -94,6 +94,8 @@ def track_problem(terrain: NDArray[np.uint8], settings: Values) -> Problem:
             },
             "double-q": {"episodes": "600000", "epsilon": "0.5..0.05"},
             "dyna-q": {"episodes": "100000"},
+            "mc-evaluation": {"episodes": "15000"},
+            "td-evaluation": {"episodes": "15000"},
         },
     )
 

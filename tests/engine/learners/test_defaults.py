@@ -1,8 +1,12 @@
 from statistics import median
 
+import numpy as np
 import pytest
 
 import engine
+from engine import catalog
+from engine.settings import defaults_of
+from tests.engine.runs import bits, start
 
 MAPS = ("grid-easy", "grid-hard", "maze-small", "maze-large", "grid")
 
@@ -28,7 +32,7 @@ def test_monte_carlo_masters_the_large_maze():
 
 
 @pytest.mark.parametrize("algo", ["q-learning", "sarsa"])
-@pytest.mark.parametrize("text", ["SFFF\nFHFH\nFFFH\nHFFG", "2 0 0\n1 1 0\n3 0 0"])
+@pytest.mark.parametrize("text", ["SFFF\nFHFH\nFFFH\nHFFG", "11111\n12031\n11011\n11111"])
 def test_defaults_learn_a_users_own_map(tmp_path, text, algo):
     (tmp_path / "mine.txt").write_text(text)
     assert shortfall(tmp_path / "mine.txt", algo, seeds=1) <= 0.05
@@ -39,3 +43,104 @@ def test_on_the_cliff_q_learning_finds_the_edge_and_sarsa_earns_more_meanwhile()
     assert bold.policy_return == pytest.approx(-13)
     assert -17.001 <= careful.policy_return <= -14.999
     assert careful.summary["average_return"] > bold.summary["average_return"] + 15
+
+
+LAKE_8 = "SHFHFFHF FFFFFFFF FFFFFFFH HFFFFHFF FFFHFFFF FHFFHFFF FHFFFHFF HHHFFFFG"
+LAKE_12 = (
+    "SHFHFFHFFFFF FFFFFFFFFFFH HFFFFHFFFFFH FFFFFHFFHFFF FHFFFHFFHHHF FFFFHFFFHHFF "
+    "HFFFFHHHFFFF HFHFFFFFFFFF FFFFFFHFHFFF HFFFFFFFFFFF FHFFFFFFFFFF HFFFFHFFFFFG"
+)
+
+
+def lake(folder, rows):
+    (folder / "lake.txt").write_text(rows.replace(" ", "\n"))
+    return engine.load(folder / "lake.txt")
+
+
+def share_of_best(result):
+    judge, gamma, model = result.run.judge, result.run.gamma, result.problem.model
+    value = model.at_start(judge.truth_of(result.chances, gamma).values)
+    return value / model.at_start(judge.optimum(gamma).values)
+
+
+def defaults(problem, algo):
+    return defaults_of(catalog.ALGORITHMS[algo].settings_for(engine.load(problem)))
+
+
+def forest(ages, scale=1.0):
+    rows = []
+    for age in range(ages):
+        old = age == ages - 1
+        rows += [
+            (age, "wait", min(age + 1, ages - 1), 0.9, 4 * scale if old else 0),
+            (age, "wait", 0, 0.1, 0),
+            (age, "cut", 0, 1, min(age, 1) * scale),
+        ]
+    return engine.from_outcomes(rows, gamma=0.9)
+
+
+@pytest.mark.parametrize("algo", ["q-learning", "sarsa", "double-q"])
+@pytest.mark.parametrize("rows", [LAKE_8, LAKE_12], ids=["8", "12"])
+def test_defaults_cross_a_large_lake(tmp_path, rows, algo):
+    assert share_of_best(engine.train(lake(tmp_path, rows), algo)) >= 0.9
+
+
+def test_q_learning_comes_within_five_percent_on_a_grid_of_size_100():
+    result = engine.train(engine.load("grid", size=100))
+    assert result.policy_return >= 1.05 * result.optimal_return
+
+
+def test_dyna_balances_the_pole():
+    assert engine.train("cartpole", "dyna-q").policy_return >= 475
+
+
+@pytest.mark.parametrize("algo", ["sarsa", "expected-sarsa", "sarsa-lambda", "double-q"])
+def test_defaults_learn_to_put_off_the_end_where_that_pays(samples, algo):
+    result = engine.train(samples / "mdp-text/episodic-mdp-10-5.txt", algo)
+    assert result.policy_return >= 0.97 * result.optimal_return
+
+
+@pytest.mark.parametrize("name", ["mdp-csv/machine_replacement_mdp.csv", "lake/_5X5_normal.txt"])
+def test_monte_carlo_solves_small_files(samples, name):
+    assert share_of_best(engine.train(samples / name, "mc-control")) == pytest.approx(1, abs=0.02)
+
+
+def test_monte_carlo_drives_the_l_track(samples):
+    assert engine.train(samples / "track/L-track.txt", "mc-control").policy_return >= -17
+
+
+@pytest.mark.parametrize("name", catalog.PROBLEMS)
+def test_monte_carlo_evaluation_averages_whatever_the_problem_prefers(name):
+    assert defaults(name, "mc-evaluation")["alpha"] == "1/n"
+
+
+@pytest.mark.parametrize("algo", catalog.names_of("learner"))
+def test_every_learner_sees_all_of_a_problem_that_never_ends(algo):
+    run = start(forest(50), algo, episodes=500)
+    run.finish()
+    assert run.snapshot().estimate.known.all()
+
+
+@pytest.mark.parametrize("scale", [2.0**-30, 2.0**30])
+def test_the_scale_of_the_rewards_changes_nothing_that_is_learned(scale):
+    plain, scaled = (engine.train(forest(10, s), episodes=100) for s in (1, scale))
+    assert defaults(plain.problem, "q-learning") == defaults(scaled.problem, "q-learning")
+    assert np.array_equal(plain.q * scale, scaled.q)
+
+
+def test_a_run_gives_up_at_the_same_point_however_it_is_sliced():
+    whole, sliced = (start("grid-easy", "q-learning", max_steps=5000) for _ in range(2))
+    whole.advance()
+    while not sliced.process.finished:
+        sliced.advance(7)
+    assert whole.snapshot().estimate.gave_up
+    assert 5000 <= whole.process.ticks < 10_000
+    assert bits(whole) == bits(sliced)
+
+
+def test_only_the_default_number_of_episodes_has_a_limit_unasked(monkeypatch):
+    monkeypatch.setattr("engine.learners.defaults._MAX_STEPS", 5000)
+    usual, chosen = engine.train("maze-small"), engine.train("maze-small", episodes=2000)
+    assert not usual.converged
+    assert chosen.converged
+    assert chosen.summary["steps"] > 10_000

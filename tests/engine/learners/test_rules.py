@@ -132,3 +132,22 @@ def test_on_the_cliff_the_better_policy_earns_less_while_training(algo, greedy, 
     summary = engine.train("cliff", algo, **settings).summary
     assert greedy[0] <= summary["policy_return"] <= greedy[1]
     assert training[0] <= summary["average_return"] <= training[1]
+
+
+def test_exploring_starts_leave_the_first_action_to_a_given_policy():
+    doors = [("a", "poor", "end", 1, 0), ("a", "rich", "end", 1, 8), ("aside", "go", "end", 1, 5)]
+    run = begin(doors, "mc-evaluation", alpha="1/n", policy="optimal", exploring_starts=True)
+    assert sorted(after(run, 50).values) == [0, 5, 8]
+
+
+def test_the_error_counts_estimates_that_were_never_updated():
+    run = begin([("a", "go", "end", 1, 3), ("aside", "go", "end", 1, 4)], "q-learning", alpha=1)
+    run.advance(until_round=1)
+    assert run.process.error(run.truth.values, run.truth.q) == pytest.approx((4**2 / 2) ** 0.5)
+
+
+def test_dyna_keeps_one_outcome_and_its_mean_however_many_rewards_it_pays():
+    run = begin([("a", "go", "end", 0.01, reward) for reward in range(100)], "dyna-q")
+    estimate, model = after(run, 1000), run.process.rule
+    assert model.used.outcomes == 1
+    assert model.reward[0] == pytest.approx(estimate.clock.total_return / 1000)

@@ -5,27 +5,26 @@ import numpy as np
 from engine.arrays import NONE, Flags, Ints
 from engine.bellman import chances_of
 from engine.graph import Graph
-from engine.model import restrict
 from engine.planners.window import Threshold, solve_in_place
 
 _CLOSE_ENOUGH = Threshold(1e-6)
 """In moves."""
 
 
-def quickest(graph: Graph, tied: Flags, resting: Flags, otherwise: Ints) -> Ints:
+def quickest(
+    graph: Graph, tied: Flags, resting: Flags, otherwise: Ints, within: Threshold = _CLOSE_ENOUGH
+) -> Ints:
     """Of the tied actions, those that end the episode or come to rest in the fewest moves."""
     found, usable = graph.surely(tied, resting)
     usable = usable & ~resting[graph.owner]
     order = found.order[~resting[found.order]]
     if np.count_nonzero(usable) == len(order):
         return otherwise
-    narrowed = restrict(graph.model, usable)
-    timed = narrowed._replace(reward=np.full(len(narrowed.reward), -1.0))
-    moves = np.zeros(len(resting))
+    model, moves = graph.model, np.zeros(len(resting))
+    reward = np.repeat(np.where(usable, -1.0, -np.inf), np.diff(model.first_outcome))
     moves[order] = -len(order)
-    _, pairs = solve_in_place(timed, order, moves, 1.0, _CLOSE_ENOUGH)
     policy = otherwise.copy()
-    policy[order] = np.flatnonzero(usable)[pairs]
+    _, policy[order] = solve_in_place(model._replace(reward=reward), order, moves, 1.0, within)
     return policy
 
 

@@ -10,6 +10,7 @@ from engine.planners.accuracy import Errors, pair_magnitude
 from engine.planners.finishing import finishing, quickest
 from engine.planners.structure import Structure
 from engine.planners.sweep import Tables
+from engine.planners.window import Threshold
 from engine.settings import Choice, Number, OrAuto, Setting, Values
 
 TIE_SETTINGS = (
@@ -138,7 +139,7 @@ class TieBreaker:
         indifferent = (ties == offered) & (offered > 1)
         underflowed = (ties > 1) & (magnitudes < _UNDERFLOW)
         if self.rule == "auto" and (indifferent & ~underflowed).any():
-            policy[:] = quickest(graph, options, nowhere, policy)
+            policy[:] = quickest(graph, options, nowhere, policy, Threshold(0.01))
         if underflowed.any():
             rewarding = graph.search(options, tables.values >= _UNDERFLOW, or_end=False)
             _head_for(policy, rewarding.route, underflowed)

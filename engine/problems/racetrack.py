@@ -92,10 +92,11 @@ def track_problem(terrain: NDArray[np.uint8], settings: Values) -> Problem:
                 "alpha": "0.05..0.003",
                 "initial_q": "-20",
             },
-            "double-q": {"episodes": "600000", "epsilon": "0.5..0.05"},
+            # Lowering two tables from 0 takes too long, so values spread back from the finish.
+            "double-q": {"alpha": "0.3..0.02", "initial_q": "-100", "exploring_starts": "yes"},
             "dyna-q": {"episodes": "100000"},
             "mc-evaluation": {"episodes": "15000"},
-            "td-evaluation": {"episodes": "15000"},
+            "td-evaluation": {"episodes": "30000", "alpha": "1..0.1"},
         },
     )
 

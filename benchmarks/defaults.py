@@ -18,11 +18,12 @@ from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 import engine
 from benchmarks.figure import Figure
 from engine import catalog
-from engine.bellman import chances_of
+from engine.dp.bellman import chances_of
 from engine.errors import InputError
+from engine.files import Source
 from engine.problem import Problem
-from engine.run import Run
-from engine.spec import RunSpec, Source
+from engine.runs.run import Run
+from engine.runs.spec import RunSpec
 
 LEARNERS = catalog.names_of("learner")
 HELD_TO_LAKE_TARGET = ("q-learning", "sarsa", "double-q")

@@ -7,8 +7,9 @@ from time import thread_time
 from benchmarks import by_hand
 from benchmarks.figure import Figure
 from benchmarks.peers import ask
-from engine.run import Run
-from engine.spec import RunSpec, Source
+from engine.files import Source
+from engine.runs.run import Run
+from engine.runs.spec import RunSpec
 
 WORLDS = (
     ("blackjack", "Blackjack-v1", 4000),

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from benchmarks.command import cost_of
 from benchmarks.figure import Figure
-from engine.history import BUDGET
-from engine.run import Run
-from engine.spec import RunSpec, Source
+from engine.files import Source
+from engine.runs.keyframes import BUDGET
+from engine.runs.run import Run
+from engine.runs.spec import RunSpec
 
 
 def measure() -> Iterator[Figure]:

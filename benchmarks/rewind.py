@@ -5,9 +5,10 @@ from time import perf_counter
 
 from benchmarks.figure import Figure
 from engine import catalog
-from engine.history import BUDGET
-from engine.run import Run
-from engine.spec import RunSpec, Source
+from engine.files import Source
+from engine.runs.keyframes import BUDGET
+from engine.runs.run import Run
+from engine.runs.spec import RunSpec
 
 ALGORITHMS = ("vi", "pi", "fastest", "q-learning", "dyna-q", "mc-control")
 """The usual ones, and those that do the most work in one tick."""

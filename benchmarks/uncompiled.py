@@ -6,7 +6,8 @@ from itertools import product
 from benchmarks import by_hand
 from benchmarks.figure import Figure
 from benchmarks.learners import steps_a_second
-from engine.spec import RunSpec, Source
+from engine.files import Source
+from engine.runs.spec import RunSpec
 
 EPISODES = {"Blackjack-v1": 10_000, "CartPole-v1": 1000, "MountainCar-v0": 200}
 

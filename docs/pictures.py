@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from tui.app import MdpApp
 from tui.cli.launch import read_command
-from tui.render.look import Look
+from tui.render.palette import Look
 
 PICTURES = {
     "step": ("step grid-easy --at 22", (110, 38), "up " * 5 + "right " * 7),

@@ -7,7 +7,7 @@ from typing import Literal, Protocol, TypeAlias
 import numpy as np
 
 from engine.arrays import NONE, Flags, Floats, Ints
-from engine.bellman import best_pairs, best_values, chances_of
+from engine.dp.bellman import best_pairs, best_values, chances_of
 from engine.model import Choices
 from engine.problem import Problem
 from engine.settings import Number, Setting, Values

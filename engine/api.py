@@ -9,28 +9,19 @@ from numpy.typing import ArrayLike
 from engine import catalog
 from engine.algorithm import GAMMA, Family
 from engine.errors import InputError
-from engine.formats.arrays import from_arrays, from_outcomes
-from engine.grading import Grade, grade_chances, grade_file
-from engine.policies import chances_of_actions, locate_policy
+from engine.evaluation.grading import Grade, grade_chances, grade_file
+from engine.evaluation.policies import chances_of_actions, locate_policy
+from engine.files import Source
+from engine.formats.from_python import from_arrays as from_arrays
+from engine.formats.from_python import from_outcomes as from_outcomes
 from engine.problem import Problem
-from engine.result import Result
-from engine.run import Run, Snapshot
+from engine.runs.result import Result
+from engine.runs.run import Run, Snapshot
+from engine.runs.spec import RunSpec
 from engine.settings import as_text
-from engine.spec import RunSpec, Source
 
 if TYPE_CHECKING:
     from engine.environment import ProblemEnv
-
-__all__ = [
-    "from_arrays",
-    "from_outcomes",
-    "grade",
-    "load",
-    "make_env",
-    "snapshots",
-    "solve",
-    "train",
-]
 
 Named: TypeAlias = str | os.PathLike[str] | Problem
 """A problem, or its built-in name, `gym:ID` or path."""

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from engine.algorithm import Algorithm, Family
 from engine.errors import InputError, unknown
-from engine.folders import typed_path
-from engine.formats import grid, lake, maze, mdp_text, npz, table, track
+from engine.files import Source, looks_like_path, typed_path
+from engine.formats import frozen_lake, grid_toml, maze, mdp_text, npz, track, transitions_csv
 from engine.formats.format import read_problem
 from engine.formats.shipped_grids import SHIPPED_GRIDS
 from engine.learners.double_q import DOUBLE_Q
@@ -17,7 +17,7 @@ from engine.learners.monte_carlo import MC_CONTROL, MC_EVALUATION
 from engine.learners.sarsa_lambda import SARSA_LAMBDA
 from engine.learners.temporal_difference import EXPECTED_SARSA, Q_LEARNING, SARSA, TD_EVALUATION
 from engine.planners.fastest import FASTEST
-from engine.planners.modified import MODIFIED
+from engine.planners.modified_policy_iteration import MODIFIED
 from engine.planners.policy_evaluation import POLICY_EVALUATION
 from engine.planners.policy_iteration import POLICY_ITERATION
 from engine.planners.value_iteration import IN_PLACE, VALUE_ITERATION
@@ -25,11 +25,10 @@ from engine.problem import Problem, ProblemKind
 from engine.problems.blackjack import BLACKJACK
 from engine.problems.cartpole import CARTPOLE
 from engine.problems.gambler import GAMBLER
-from engine.problems.grid_world import GENERATED_GRID
-from engine.problems.gym import GYM_EXAMPLES, gym_kind
-from engine.problems.gym_maker import stock_definition
-from engine.problems.racetrack import RACETRACK
-from engine.spec import Source, looks_like_path
+from engine.problems.grid.kind import GENERATED_GRID
+from engine.problems.gym.kind import GYM_EXAMPLES, gym_kind
+from engine.problems.gym.make import stock_definition
+from engine.problems.racetrack.kind import RACETRACK
 
 PROBLEMS = {
     kind.name: kind
@@ -42,7 +41,10 @@ PROBLEMS = {
         CARTPOLE,
     )
 }
-FORMATS = tuple(module.FORMAT for module in (grid, table, lake, maze, mdp_text, track, npz))
+FORMATS = tuple(
+    module.FORMAT
+    for module in (grid_toml, transitions_csv, frozen_lake, maze, mdp_text, track, npz)
+)
 ALGORITHMS = {
     algorithm.name: algorithm
     for algorithm in (

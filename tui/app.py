@@ -6,26 +6,28 @@ import signal
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, cast
 
 from textual import events
+from textual.app import App
 from textual.driver import Driver
 
-from tui.opening import Opening
-from tui.render.look import Look
+from tui.app_base import Shell
+from tui.render.palette import Look
+from tui.route import Opening
 from tui.screens.page import Page
-from tui.screens.starting import Starting
-from tui.shell import Shell
+from tui.screens.splash import Starting
 from tui.store.preferences import save_theme
 
 _PAGES = {
-    "starting": "starting.Starting",
-    "home": "home.Home",
-    "play": "play.Play",
-    "step": "lab.Step",
-    "watch": "lab.Watch",
-    "study": "study.Study",
+    "starting": "splash:Starting",
+    "home": "home:Home",
+    "play": "casino.screen:Play",
+    "step": "debugger.screen:Step",
+    "watch": "debugger.screen:Watch",
+    "study": "study.screen:Study",
 }
 """Imported on first use, so that the first frame waits for none of the others."""
 _TIDYING = 0.5
@@ -50,9 +52,12 @@ class MdpApp(Shell):
     def get_driver_class(self) -> type[Driver]:
         if sys.platform == "win32":
             return super().get_driver_class()
-        from tui.terminal import Terminal
+        from tui.terminal.driver import Terminal
 
-        return Terminal
+        def driver(app: App[Any], **options: Any) -> Driver:
+            return Terminal(app, pacer=self.pacer, **options)
+
+        return cast(type[Driver], driver)
 
     def on_mount(self) -> None:
         if not self.is_headless and sys.platform != "win32":
@@ -85,10 +90,8 @@ class MdpApp(Shell):
 
     def go(self, opening: Opening) -> None:
         if opening.screen not in self.pages:
-            module, name = _PAGES[opening.screen].split(".")
-            page = self.pages[opening.screen] = getattr(
-                import_module(f"tui.screens.{module}"), name
-            )()
+            page = resolve_name(f"tui.screens.{_PAGES[opening.screen]}")()
+            self.pages[opening.screen] = page
             # Or Textual would parse every style again, twice over.
             page._css_update_count = self._css_update_count
             self.add_mode(opening.screen, lambda: page)

@@ -3,8 +3,8 @@
 from itertools import product
 from random import Random
 
-from engine.casino.account import Account
 from engine.casino.deal import Deal, Decision, card_of
+from engine.casino.statistics import Account
 from engine.problems.blackjack import CARD_CHANCES, STATES, hand_of
 
 _CLOSE_CALLS = 20

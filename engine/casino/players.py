@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.casino.account import Account, no_choices
 from engine.casino.coach import Coach
-from engine.policies import completed_chances, policy_chances
+from engine.casino.statistics import Account, no_choices
+from engine.evaluation.policies import completed_chances, policy_chances
+from engine.files import Source
 from engine.problems.blackjack import ACTIONS, STATES, Hand
-from engine.spec import Source
 
 TRIAL_HANDS = 100_000
 

@@ -9,10 +9,10 @@ from random import Random
 from typing import NamedTuple, Protocol
 from uuid import uuid4
 
-from engine.casino.account import Account
 from engine.casino.deal import Deal, Kind, new_deal
 from engine.casino.drill import Drill
 from engine.casino.players import Player
+from engine.casino.statistics import Account
 from engine.problems.blackjack import HIT, STICK
 
 HANDS_BEFORE_RETURN = 2

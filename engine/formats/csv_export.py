@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
-from engine.folders import writing
-from engine.formats.text import printable
+from engine.files import writing
+from engine.typed_text import printable
 
 CSV_ENCODING = "utf-8-sig"
 """Without the byte-order mark, Excel reads a file in the system's code page."""

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from engine.errors import InputError, unknown
-from engine.formats.text import fault, opening, printable
+from engine.files import Source
+from engine.formats.text import fault, opening
 from engine.problem import ProblemKind
-from engine.spec import Source
+from engine.typed_text import printable
 
 
 @dataclass(frozen=True)

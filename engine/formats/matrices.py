@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.errors import InputError
-from engine.formats.outcomes import Table, table_of
+from engine.formats.transitions import Table, table_of
 from engine.model import check_size
 
 _COLUMNS = ("state", "action", "next_state", "probability", "reward")

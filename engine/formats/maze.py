@@ -12,17 +12,17 @@ from string import digits
 import numpy as np
 
 from engine.errors import InputError
-from engine.formats import table
+from engine.files import Source
+from engine.formats import transitions_csv
+from engine.formats.ascii_map import checked_rows, is_picture, read_picture
 from engine.formats.format import Format
 from engine.formats.legend import LEGEND, Legend
-from engine.formats.picture import checked_rows, is_picture, read_picture
 from engine.formats.text import fault
 from engine.formats.track import TRACK_LEGEND
 from engine.problem import Problem, ProblemKind
-from engine.problems.grid import FLOOR, START, WALL, Cell, Grid
-from engine.problems.grid_world import grid_kind, grid_settings
+from engine.problems.grid.kind import grid_kind, grid_settings
+from engine.problems.grid.map import FLOOR, START, WALL, Cell, Grid
 from engine.settings import Optional, Setting, Values, as_text
-from engine.spec import Source
 
 MAZE_LEGEND = "0=free,1=wall,2=start,3=goal"
 
@@ -83,7 +83,7 @@ def _can_only_be_a_maze(source: Source) -> bool:
 def _recognises(source: Source) -> bool:
     """A small transition table is all zeros and ones too, below its header."""
     drawn = is_picture(source, _USUAL_MEANINGS) or is_picture(source, digits, min_share=1)
-    return drawn and not table.FORMAT.recognises(source)
+    return drawn and not transitions_csv.FORMAT.recognises(source)
 
 
 def _problem(source: Source, settings: Values) -> Problem:

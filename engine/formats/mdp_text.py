@@ -8,23 +8,14 @@ from typing import TypeVar
 import numpy as np
 
 from engine.errors import InputError, unknown
+from engine.files import Source
 from engine.formats.format import Format
-from engine.formats.outcomes import Outcomes, check_length, only, table_of
-from engine.formats.text import (
-    Line,
-    blaming,
-    fault,
-    lines_of,
-    number,
-    number_within,
-    opening,
-    probability,
-    quoted,
-)
+from engine.formats.text import Line, blaming, fault, lines_of, opening
+from engine.formats.transitions import Outcomes, check_length, only, table_of
 from engine.model import MOST_STATES, OutcomeError
 from engine.problem import Names, ProblemKind
 from engine.settings import Choice, Number, Whole, read_value
-from engine.spec import Source
+from engine.typed_text import number, number_within, probability, quoted
 
 _KEYWORDS = ("numStates", "numActions", "start", "end", "transition", "mdptype", "discount")
 _BY_LOWER = {keyword.lower(): keyword for keyword in _KEYWORDS}

@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.errors import InputError, unknown
-from engine.formats.text import printable
+from engine.typed_text import printable
 
 _MOST_COMPARED = 20_000
 """Names searched for a suggestion, which costs some microseconds each."""

@@ -9,13 +9,14 @@ from zipfile import ZipFile
 from numpy.lib import format as npy
 
 from engine.errors import InputError
+from engine.files import Source
 from engine.formats.format import Format
 from engine.formats.matrices import check_shapes, matrix_table
-from engine.formats.outcomes import only
-from engine.formats.text import blaming, quoted
+from engine.formats.text import blaming
+from engine.formats.transitions import only
 from engine.model import MOST_OUTCOMES
 from engine.problem import Names, Problem, ProblemKind
-from engine.spec import Source
+from engine.typed_text import quoted
 
 
 def _read(source: Source) -> ProblemKind:

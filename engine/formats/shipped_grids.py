@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from engine.formats.grid import read_grid
+from engine.files import Source
+from engine.formats.grid_toml import read_grid
 from engine.problem import Defaults, ProblemKind
-from engine.problems.grid_world import grid_kind
-from engine.spec import Source
+from engine.problems.grid.kind import grid_kind
 
-MAPS = Path(__file__).parent.parent / "problems" / "maps"
+MAPS = Path(__file__).parent.parent / "problems" / "grid" / "maps"
 
 
 def _shipped(name: str, summary: str, defaults: Defaults | None = None) -> ProblemKind:

@@ -13,18 +13,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.errors import InputError
+from engine.files import Source
+from engine.formats.ascii_map import is_picture, read_picture
 from engine.formats.format import Format
 from engine.formats.legend import LEGEND, Legend
-from engine.formats.picture import is_picture, read_picture
 from engine.formats.text import Line, blaming, fault, lines_of, opening
 from engine.layout import Terrain
 from engine.model import check_size
 from engine.problem import Problem, ProblemKind
-from engine.problems.grid import RowError, check_map
-from engine.problems.racetrack import track_problem
-from engine.problems.racetrack_rules import rule_settings
+from engine.problems.grid.map import RowError, check_map
+from engine.problems.racetrack.kind import track_problem
+from engine.problems.racetrack.rules import rule_settings
 from engine.settings import Setting, Values
-from engine.spec import Source
 
 TRACK_LEGEND = "0=road,1=wall,2=start,3=finish"
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from engine.algorithm import GAMMA, Algorithm, Estimate
 from engine.arrays import Counts, Floats, Ints
-from engine.bellman import best_values, greedy
+from engine.dp.bellman import best_values, greedy
 from engine.errors import InputError
 from engine.learners.agent import Agent, Clock, Last, Rule, Table, bind_play, without_forbidden
 from engine.learners.defaults import default_settings, step_limit

@@ -1,8 +1,8 @@
 """A base for variants of value iteration, which need only say what kind of sweep comes next."""
 
 from engine.planners.control import ControlPlanner
-from engine.planners.convergence import ConvergenceCheck
 from engine.planners.planner import Loop, Phase
+from engine.planners.safeguards.convergence import ConvergenceCheck
 from engine.planners.value_iteration import maximise
 from engine.problem import Problem
 from engine.settings import Values

@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.bellman import best_values, pair_value
 from engine.compiled import kernel
+from engine.dp.bellman import best_values, pair_value
+from engine.dp.error_bound import Errors
+from engine.dp.structure import Structure
 from engine.model import Model
 from engine.planners import planner
-from engine.planners.accuracy import Errors
 from engine.planners.planner import Phase, Planner, Step
-from engine.planners.restart import RestartFromBelow
-from engine.planners.structure import Structure
+from engine.planners.safeguards.restart import RestartFromBelow
+from engine.planners.safeguards.ties import SMALL, TIE_SETTINGS, TieBreaker
 from engine.planners.sweep import Tables
-from engine.planners.ties import SMALL, TIE_SETTINGS, TieBreaker
 from engine.problem import Problem
 from engine.settings import Values
 

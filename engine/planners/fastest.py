@@ -6,14 +6,14 @@ import numpy as np
 
 from engine.algorithm import Algorithm
 from engine.arrays import NONE, Ints
-from engine.bellman import RESOLUTION, first_of
-from engine.planners.accuracy import ACCURACY, STRICT_THETA
+from engine.dp.bellman import RESOLUTION, first_of
+from engine.dp.error_bound import ACCURACY, STRICT_THETA
+from engine.dp.fast.gauss_seidel import Threshold, solve_in_place
+from engine.dp.fast.span import solve_by_span
 from engine.planners.planner import THETA, Loop, Phase
 from engine.planners.policy_iteration import POLICY_ITERATION, PolicyIteration
-from engine.planners.span import solve_by_span
-from engine.planners.ties import SMALL
+from engine.planners.safeguards.ties import SMALL
 from engine.planners.value_iteration import MAXIMUM, maximise
-from engine.planners.window import Threshold, solve_in_place
 from engine.problem import Problem
 from engine.settings import OrAuto, Values
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from engine.algorithm import GAMMA, Estimate
 from engine.arrays import NONE, Flags, Floats, Ints
-from engine.bellman import RESOLUTION, action_values
 from engine.compiled import bind
+from engine.dp.bellman import RESOLUTION, action_values
+from engine.dp.error_bound import STRICT_THETA, ErrorBound, Errors, magnitudes_of
 from engine.model import Choices
-from engine.planners.accuracy import STRICT_THETA, ErrorBound, Errors, magnitudes_of
 from engine.planners.sweep import Progress, Rule, Tables, sweep
 from engine.problem import Problem
 from engine.settings import Number, Setting, Values, Whole

@@ -6,14 +6,14 @@ import numpy as np
 
 from engine.algorithm import Algorithm
 from engine.arrays import Floats, Ints
-from engine.bellman import backup, greedy
-from engine.chain import chain_values, follow
 from engine.compiled import kernel
-from engine.endless import prospects
-from engine.graph import graph_of
-from engine.linear import LONGEST_WAIT
+from engine.dp.bellman import backup, greedy
+from engine.dp.error_bound import Errors, magnitudes_of
+from engine.dp.linear_system import LONGEST_WAIT
+from engine.dp.markov_chain import chain_values, follow
+from engine.dp.reachability import graph_of
+from engine.dp.undiscounted import prospects
 from engine.model import Model
-from engine.planners.accuracy import Errors, magnitudes_of
 from engine.planners.planner import SETTINGS, Loop, NotConvergedError, Phase, Planner
 from engine.planners.sweep import Tables
 from engine.problem import Problem

@@ -7,16 +7,16 @@ import numpy as np
 
 from engine.algorithm import GAMMA, Algorithm
 from engine.arrays import Floats, Ints
-from engine.bellman import TINY, backup
 from engine.compiled import kernel
+from engine.dp.bellman import TINY, backup
+from engine.dp.error_bound import pair_magnitude
+from engine.dp.structure import Structure
 from engine.model import Model
-from engine.planners.accuracy import pair_magnitude
 from engine.planners.control import FOLLOW, FOLLOWING, ControlPlanner
-from engine.planners.improvement import ImprovementCheck
 from engine.planners.planner import MAX_SWEEPS, THETA, Loop, Phase
-from engine.planners.structure import Structure
+from engine.planners.safeguards.improvement import ImprovementCheck
+from engine.planners.safeguards.ties import TIE_SETTINGS
 from engine.planners.sweep import Tables
-from engine.planners.ties import TIE_SETTINGS
 from engine.problem import Problem
 from engine.settings import Values
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple, Protocol
 
 from engine.arrays import Floats, Ints
-from engine.bellman import ROUNDING
 from engine.compiled import Record, kernel
+from engine.dp.bellman import ROUNDING
 from engine.model import Model
 
 

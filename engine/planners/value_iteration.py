@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from engine.algorithm import Algorithm
 from engine.arrays import Floats
-from engine.bellman import RESOLUTION, ROUNDING, backup
 from engine.compiled import kernel
+from engine.dp.bellman import RESOLUTION, ROUNDING, backup
 from engine.model import Model
 from engine.planners.control import SETTINGS, ControlPlanner
-from engine.planners.convergence import ConvergenceCheck
 from engine.planners.planner import Loop, Phase
+from engine.planners.safeguards.convergence import ConvergenceCheck
 from engine.planners.sweep import Tables
 from engine.problem import Problem
 from engine.settings import Values

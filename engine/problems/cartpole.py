@@ -12,7 +12,7 @@ from engine.arrays import Floats, Ints
 from engine.compiled import bind, kernel
 from engine.model import Model, build_model, check_size, every_action
 from engine.problem import Problem, ProblemKind
-from engine.problems.bins import SPELLING, Bins, BinsLayout, Cut, Edges, Variable, read_cut
+from engine.problems.discretizer import SPELLING, Bins, BinsLayout, Cut, Edges, Variable, read_cut
 from engine.settings import Setting, Values, Whole
 
 ACTIONS = ("left", "right")

@@ -7,8 +7,8 @@ import pytest
 
 import engine
 from engine import catalog
-from engine.result import Result
-from tests.engine.runs import start
+from engine.runs.result import Result
+from tests.engine.running import start
 
 
 @pytest.mark.parametrize("name", catalog.PROBLEMS)

@@ -8,8 +8,8 @@ import pytest
 import engine
 from engine import catalog
 from engine.errors import InputError
-from engine.result import Result
-from tests.engine.runs import OPTIMISERS, start
+from engine.runs.result import Result
+from tests.engine.running import OPTIMISERS, start
 
 LEARNERS = catalog.names_of("learner")
 CONTROL = [name for name in LEARNERS if not catalog.ALGORITHMS[name].evaluates]

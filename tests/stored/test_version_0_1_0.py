@@ -9,8 +9,9 @@ import pytest
 from click.testing import CliRunner
 
 from engine.errors import InputError
-from engine.run import Run
-from engine.study import finished_runs, read_study, variants
+from engine.runs.run import Run
+from engine.studies import finished_runs, read_study
+from engine.studies.file import variants
 from tui.cli import group
 from tui.store.last_run import last_run
 

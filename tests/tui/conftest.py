@@ -10,9 +10,9 @@ from textual import events
 from tui.app import MdpApp
 from tui.cli import main
 from tui.cli.launch import read_command
-from tui.opening import Opening
-from tui.render.look import Look
-from tui.screens.lab import Lab
+from tui.render.palette import Look
+from tui.route import Opening
+from tui.screens.debugger.screen import Lab
 
 PATIENCE = 120
 """Seconds. A first run has to compile."""

@@ -3,7 +3,7 @@ import pytest
 from engine.errors import InputError
 from tui.cli.launch import read_command
 from tui.lessons import checked_lesson, shipped_lessons
-from tui.opening import Opening
+from tui.route import Opening
 
 LESSON = 'title = "Mine"\n[[prompt]]\nopen = "step lake.txt"\ntext = "See [b] this."\n'
 

@@ -10,9 +10,9 @@ from textual import events
 from textual.geometry import Size
 
 from engine.errors import InputError
-from tui import runner
-from tui.render.look import Look
+from tui.render.palette import Look
 from tui.screens.page import Page
+from tui.workers import runner
 
 FILES = {
     "lake.txt": "SFFH\nFHFF\nFFFG\n",

@@ -2,28 +2,22 @@
 
 import os
 import sys
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import click
 
 from engine.errors import InputError, unknown
-from tui.cli.launch import frame_first, has_terminal, launch, look_options, read_command
-from tui.lessons import SCREENS, checked_lesson
-
-COMMANDS = (
-    "play",
-    "step",
-    "watch",
-    "solve",
-    "train",
-    "grade",
-    "hands",
-    "study",
-    "reproduce",
-    "list",
+from tui.cli.launch import (
+    COMMANDS,
+    command_named,
+    frame_first,
+    has_terminal,
+    launch,
+    look_options,
+    read_command,
 )
+from tui.lessons import SCREENS, checked_lesson
 
 
 class _Commands(click.Group):
@@ -35,8 +29,7 @@ class _Commands(click.Group):
             if ctx.resilient_parsing:
                 return None
             raise unknown("command", name, COMMANDS)
-        command: click.Command = import_module(f"tui.cli.{name}").command
-        return command
+        return command_named(name)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

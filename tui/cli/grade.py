@@ -9,13 +9,13 @@ import click
 from engine import catalog
 from engine.algorithm import GAMMA
 from engine.errors import InputError
+from engine.evaluation.grading import Grade, grade_file
+from engine.evaluation.policies import locate_policy
 from engine.formats.csv_export import write_csv
-from engine.grading import Grade, grade_file
-from engine.policies import locate_policy
 from tui.cli.launch import look_options
 from tui.cli.options import completing, flag, problem_options, source_of
 from tui.cli.output import console, json_option, look, print_json, print_lines, progress
-from tui.render.grades import class_table, grade_lines
+from tui.render.reports.grade import class_table, grade_lines
 
 _COLUMNS = ("policy_return", "optimal_return", "policy_value", "optimal_value", "finishes")
 

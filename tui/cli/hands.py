@@ -7,20 +7,20 @@ from pathlib import Path
 
 import click
 
-from engine.casino.account import Account
-from engine.casino.sitting import rules_in
+from engine.casino.options import rules_in
+from engine.casino.statistics import Account
 from engine.errors import InputError
-from engine.folders import writing
+from engine.files import writing
 from engine.formats.csv_export import write_csv
 from engine.problems.blackjack import ACTIONS
 from engine.settings import read_pairs
 from tui.cli.launch import look_options
 from tui.cli.output import console, json_option, look, print_json, print_lines
+from tui.render.casino.statistics import average_chart, draw_tally
 from tui.render.casino.strategy import draw_habits
-from tui.render.casino.tally import average_chart, draw_tally
 from tui.render.chart import draw_chart
-from tui.render.lines import Line, columns, heading, line, wrapped
 from tui.render.numbers import counted
+from tui.render.text import Line, columns, heading, line, wrapped
 from tui.store.hands import HandStore, Listing, texts_of
 
 _COLUMNS = ("hand", "played", "kind", "player", "dealer", "actions", "return", "mistake_cost")

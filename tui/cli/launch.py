@@ -6,14 +6,28 @@ import sys
 from collections.abc import Callable
 from contextlib import chdir
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 import click
 
 from engine.errors import InputError
-from tui.opening import Opening
+from tui.route import Opening
+
+COMMANDS = {
+    "play": "play:command",
+    "step": "step_watch:step",
+    "watch": "step_watch:watch",
+    "solve": "solve_train:solve",
+    "train": "solve_train:train",
+    "grade": "grade:command",
+    "hands": "hands:command",
+    "study": "study:command",
+    "reproduce": "reproduce:command",
+    "list": "list:command",
+}
+"""Where each command is in `tui.cli`. Its module is imported only when it is needed."""
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -23,6 +37,11 @@ _TURN = 0.0005
 """Seconds for which the worker may keep the interpreter from the screen."""
 _YOUNG_OBJECTS = 10_000
 """Between collections. Python's own 700 leads to pauses of several frames while numba loads."""
+
+
+def command_named(name: str) -> click.Command:
+    command: click.Command = resolve_name(f"tui.cli.{COMMANDS[name]}")
+    return command
 
 
 def look_options(command: _Command) -> _Command:
@@ -73,7 +92,7 @@ class _Reading:
     opening: Opening = Opening("home")  # noqa: RUF009
 
     def of(self, words: list[str], **options: Any) -> Opening:
-        command: click.Command = import_module(f"tui.cli.{words[0]}").command
+        command = command_named(words[0])
         command.main(words[1:], f"mdp-tui {words[0]}", standalone_mode=False, obj=self, **options)
         return self.opening
 
@@ -142,7 +161,7 @@ def _run(opening: Opening) -> int:
     sys.setswitchinterval(_TURN)
     gc.disable()
     from tui.app import MdpApp
-    from tui.render.look import Look
+    from tui.render.palette import Look
 
     app = MdpApp(opening, Look.of(colours, dark, ascii), read_command)
     gc.freeze()

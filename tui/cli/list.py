@@ -7,10 +7,10 @@ import click
 
 from engine import catalog
 from engine.settings import Setting
-from engine.study.shipped import shipped_studies
+from engine.studies.shipped import shipped_studies
 from tui.cli.options import completing
 from tui.cli.output import console, json_option, look, print_json, print_lines
-from tui.render.lines import Line, line, wrapped
+from tui.render.text import Line, line, wrapped
 
 
 @click.command("list")

@@ -8,10 +8,11 @@ from click.shell_completion import CompletionItem
 
 from engine import catalog
 from engine.algorithm import Family
-from engine.policies import locate_policy
-from engine.session import SEEDS
+from engine.debugger.session import SEEDS
+from engine.evaluation.policies import locate_policy
+from engine.files import Source
+from engine.runs.spec import RunSpec
 from engine.settings import Setting, read_pairs, switch
-from engine.spec import RunSpec, Source
 from tui.cli.launch import from_a_file
 
 Command = TypeVar("Command", bound=Callable[..., Any])

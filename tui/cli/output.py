@@ -12,8 +12,8 @@ from rich.segment import Segment, Segments
 
 from tui.cli.launch import chosen_look
 from tui.render.ascii import in_ascii
-from tui.render.lines import Line, plain
-from tui.render.look import Look
+from tui.render.palette import Look
+from tui.render.text import Line, plain
 
 _QUICK = 0.5
 """Work that takes fewer seconds shows no bar."""

@@ -3,9 +3,9 @@
 import click
 
 from engine.casino.coach import coach_for
+from engine.casino.options import COACHING, LEARNED, Sitting
 from engine.casino.players import named_player
-from engine.casino.sitting import COACHING, LEARNED, Sitting
-from engine.policies import locate_policy
+from engine.evaluation.policies import locate_policy
 from tui.cli.hands import rules_option
 from tui.cli.launch import launch, look_options
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from engine.study import Folder, judge, read_study, shipped_file, shipped_studies
+from engine.studies import Folder, judge, read_study, shipped_file, shipped_studies
 from tui.cli.output import look, print_json, print_lines
-from tui.cli.studying import (
+from tui.cli.study_report import (
     Work,
     carry_out,
     figure_format,
@@ -16,7 +16,7 @@ from tui.cli.studying import (
     report_data,
     study_options,
 )
-from tui.render.lines import Part, columns, line
+from tui.render.text import Part, columns, line
 
 
 @click.command()

@@ -7,11 +7,11 @@ import click
 
 from engine import catalog
 from engine.errors import InputError
-from engine.folders import write_bytes
-from engine.study import Folder, open_study, shipped_file
-from engine.study.reading import usual_folder
+from engine.files import write_bytes
+from engine.studies import Folder, open_study, shipped_file
+from engine.studies.file.load import usual_folder
 from tui.cli.output import print_json
-from tui.cli.studying import (
+from tui.cli.study_report import (
     Work,
     carry_out,
     figure_format,

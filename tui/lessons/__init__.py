@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.errors import InputError, unknown
-from engine.formats.text import blaming, printable, toml_document
-from engine.spec import Source
+from engine.files import Source
+from engine.formats.text import blaming, toml_document
+from engine.typed_text import printable
 from tui.actions import Action
 
 if TYPE_CHECKING:
-    from tui.shell import Shell
+    from tui.app_base import Shell
 
 SCREENS = ("play", "step", "watch")
 

@@ -11,9 +11,9 @@ from rich.segment import Segment
 from rich.style import Style
 
 from engine.arrays import Floats
-from tui.render.lines import Line, fitted, flowed, heading, line, width_of
-from tui.render.look import Look
 from tui.render.numbers import count, figure
+from tui.render.palette import Look
+from tui.render.text import Line, fitted, flowed, heading, line, width_of
 
 MARKERS = "●◆✚■▼✕"
 _FAINT = 250

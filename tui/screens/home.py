@@ -7,13 +7,13 @@ from typing import NamedTuple
 from textual.widget import Widget
 
 from engine.errors import InputError
-from engine.formats.text import printable
+from engine.typed_text import printable
 from tui.actions import Action
+from tui.app_base import TABS
 from tui.lessons import Lesson, shipped_lessons
-from tui.opening import Opening
-from tui.render.lines import Line, cut, line, wrapped
+from tui.render.text import Line, cut, line, wrapped
+from tui.route import Opening
 from tui.screens.page import Page
-from tui.shell import TABS
 from tui.store.last_run import LastRun, last_run
 from tui.widgets.pane import Pane
 

@@ -11,13 +11,13 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from tui.actions import Action
-from tui.opening import Opening
-from tui.render.lines import Line, line, wrapped
-from tui.render.look import Look
-from tui.screens.dialogs import Dialog, Notice, Option, Picker
-from tui.screens.help import Help
-from tui.shell import TABS, Shell
+from tui.app_base import TABS, Shell
+from tui.render.palette import Look
+from tui.render.text import Line, line, wrapped
+from tui.route import Opening
 from tui.widgets.bars import Bar
+from tui.widgets.dialogs import Dialog, Notice, Option, Picker
+from tui.widgets.help import Help
 from tui.widgets.pane import Pane
 
 _Answer = TypeVar("_Answer")

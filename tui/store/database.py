@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from engine.errors import InputError
-from engine.folders import check_writable
+from engine.files import check_writable
 from tui.store.folder import data_folder
 
 FORMAT = 1

@@ -4,8 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from engine.folders import make_folder, write_bytes, writing
-from engine.spec import Source
+from engine.files import Source, make_folder, write_bytes, writing
 from tui.store.folder import data_folder
 
 _DRAFT_SUFFIX = re.compile(r"-edit(-\d+)?$")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from engine.folders import write_bytes, writing
+from engine.files import write_bytes, writing
 
 
 def data_folder() -> Path:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.casino.account import Account, no_choices
 from engine.casino.coach import coach_for
 from engine.casino.deal import DECK, Deal, Kind
+from engine.casino.statistics import Account, no_choices
 from engine.problems.blackjack import ACTIONS
 from tui.store import copies
 from tui.store.database import Database

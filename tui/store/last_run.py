@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.errors import InputError
-from engine.spec import RunSpec, Source
+from engine.files import Source
+from engine.runs.spec import RunSpec
 from tui.store.folder import data_folder, write_whole
 
 if TYPE_CHECKING:
-    from tui.scene import Scene
+    from tui.store.debugger_state import Scene
 
 _DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError)
 
@@ -27,7 +28,7 @@ class LastRun(NamedTuple):
     data: dict[str, Any]
 
     def scene(self) -> "Scene":
-        from tui.scene import Scene
+        from tui.store.debugger_state import Scene
 
         try:
             spec, rival = _spec(self.data["spec"]), self.data["rival"] and _spec(self.data["rival"])

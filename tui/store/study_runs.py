@@ -1,8 +1,8 @@
 """The Study screen's finished runs. Each is saved as it finishes, so leaving loses none."""
 
-from engine.folders import make_folder, writing
-from engine.study import Record, Study
-from engine.study.store import load_record, record_path, save_record
+from engine.files import make_folder, writing
+from engine.studies import Record, Study
+from engine.studies.job_store import load_record, record_path, save_record
 from tui.store.folder import data_folder
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from tui.actions import Action
-from tui.render.lines import Line, cut, line, width_of
-from tui.render.look import Look
+from tui.render.palette import Look
+from tui.render.text import Line, cut, line, width_of
 from tui.widgets.pane import Pane
 
 

@@ -9,7 +9,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from tui.render.lines import Line, fitted
+from tui.render.text import Line, fitted
 
 
 class Pane(Widget):

@@ -6,9 +6,9 @@ import pytest
 from engine.casino.coach import coach_for
 from engine.casino.deal import DECK, Deal, Decision
 from engine.casino.players import named_player
-from engine.exact import judge_of
+from engine.evaluation.evaluator import judge_of
+from engine.files import Source
 from engine.problems.blackjack import HIT, STICK
-from engine.spec import Source
 
 COACH = coach_for("plain")
 state = COACH.problem.state_names.index

@@ -4,14 +4,14 @@ from random import Random
 import numpy as np
 import pytest
 
-from engine.casino.account import Account, no_choices
 from engine.casino.coach import coach_for
 from engine.casino.deal import Decision, held
 from engine.casino.drill import Drill
 from engine.casino.players import named_player
+from engine.casino.statistics import Account, no_choices
 from engine.casino.table import HANDS_BEFORE_RETURN, Table
+from engine.files import Source
 from engine.problems.blackjack import HIT, STICK
-from engine.spec import Source
 
 COACH = coach_for("plain")
 

@@ -7,7 +7,7 @@ import pytest
 
 from engine import catalog, compiled
 from engine.compiled import compiler
-from tests.engine.runs import bits, start
+from tests.engine.running import bits, start
 
 CASES = [
     *((algo, "gym:FrozenLake-v1") for algo in catalog.ALGORITHMS),
@@ -17,7 +17,7 @@ CASES = [
 ]
 USE_A_KERNEL = """
 import numba.core.event, numpy
-from engine.bellman import greedy
+from engine.dp.bellman import greedy
 from engine.model import every_action
 with numba.core.event.install_recorder("numba:compile") as recorder:
     policy = greedy(every_action(2, 2), numpy.array([1.0, 2.0, 4.0, 3.0]))

@@ -2,8 +2,8 @@ import pytest
 
 from engine.catalog import FORMATS
 from engine.errors import InputError
+from engine.files import Source
 from engine.formats.format import read_problem
-from engine.spec import Source
 
 
 @pytest.fixture(scope="session")

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import engine
 from engine.errors import InputError
+from engine.files import Source
 from engine.formats.format import read_problem
 from engine.formats.track import FORMAT, read_track
-from engine.spec import Source
 
 BARTO = "dim: 3 4\n...g\n.xxx\nssxx\n"
 BORDERED = "3,4\n...F\n.###\nSS##\n"

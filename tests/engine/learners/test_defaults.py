@@ -6,7 +6,7 @@ import pytest
 import engine
 from engine import catalog
 from engine.settings import defaults_of
-from tests.engine.runs import bits, start
+from tests.engine.running import bits, start
 
 MAPS = ("grid-easy", "grid-hard", "maze-small", "maze-large", "grid")
 

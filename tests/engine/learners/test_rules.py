@@ -5,7 +5,7 @@ import pytest
 
 import engine
 from engine.errors import InputError
-from tests.engine.runs import start
+from tests.engine.running import start
 
 PATH = [("a", "go", "b", 1, 2), ("b", "go", "c", 1, 4), ("c", "go", "end", 1, 8)]
 FORK = [("a", "go", "b", 1, 2), ("b", "left", "end", 1, 0), ("b", "right", "end", 1, 0)]

@@ -8,7 +8,7 @@ from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 
 import engine
 from benchmarks.solve import random_problem
-from tests.engine.runs import OPTIMISERS
+from tests.engine.running import OPTIMISERS
 
 EXACT = ["pi", "fastest"]
 SWEEPING = [algo for algo in OPTIMISERS if algo not in EXACT]

@@ -10,7 +10,7 @@ import pytest
 
 import engine
 from tests.engine import brute_force
-from tests.engine.runs import OPTIMISERS
+from tests.engine.running import OPTIMISERS
 
 MODELS = int(os.environ.get("MDP_TUI_MODELS", "4"))
 """For each kind and γ. Raise it for a longer search."""

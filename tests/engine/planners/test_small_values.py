@@ -5,9 +5,9 @@ import pytest
 from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 
 import engine
-from engine.planners import convergence
-from engine.stopwatch import working_time
-from tests.engine.runs import OPTIMISERS
+from engine.compiled.stopwatch import working_time
+from engine.planners.safeguards import convergence
+from tests.engine.running import OPTIMISERS
 
 EXACT = ["pi", "fastest"]
 
@@ -99,11 +99,13 @@ def test_the_time_of_value_iteration_leaves_out_its_check(monkeypatch):
 
     def slow_solve(check):
         readings.append(working_time())
-        monkeypatch.setattr("engine.stopwatch.perf_counter", lambda: readings[0] + 1e9)
+        monkeypatch.setattr("engine.compiled.stopwatch.perf_counter", lambda: readings[0] + 1e9)
         return solve(check)
 
     monkeypatch.setattr(convergence.ConvergenceCheck, "_solve", slow_solve)
-    monkeypatch.setattr("engine.stopwatch._excused", type(engine.stopwatch._excused)())
+    monkeypatch.setattr(
+        "engine.compiled.stopwatch._excused", type(engine.compiled.stopwatch._excused)()
+    )
     assert engine.solve("blackjack", "vi").seconds < 1e6
     assert readings
 

@@ -3,7 +3,7 @@
 import pytest
 
 import engine
-from tests.engine.runs import start
+from tests.engine.running import start
 
 ROWS = [
     ("near", "wait", "near", 1, 1),

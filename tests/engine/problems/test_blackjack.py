@@ -6,7 +6,7 @@ import pytest
 
 import engine
 from engine.problems.blackjack import HANDS, STATE_NUMBERS, Hand, hand_of
-from tests.engine.runs import OPTIMISERS
+from tests.engine.running import OPTIMISERS
 
 WORTHS = {
     "plain": {"optimal": -0.046556, "stick-on-20": -0.353554, "stick-on-17": -0.079295},

@@ -5,8 +5,8 @@ import engine
 from engine.errors import InputError
 from engine.formats.shipped_grids import SHIPPED_GRIDS
 from engine.layout import Terrain
-from engine.problems.grid import Cell, Grid
-from engine.problems.grid_world import GENERATED_GRID, grid_kind
+from engine.problems.grid.kind import GENERATED_GRID, grid_kind
+from engine.problems.grid.map import Cell, Grid
 
 GOAL = {"G": Cell(10, terminal=True)}
 SHIPPED = {kind.name: kind for kind in SHIPPED_GRIDS}

@@ -7,10 +7,10 @@ import pytest
 
 import engine
 from engine.errors import InputError
+from engine.files import Source
 from engine.formats.track import FORMAT
-from engine.problems.racetrack import RACETRACK, TRACKS
-from engine.problems.racetrack_moves import path
-from engine.spec import Source
+from engine.problems.racetrack.dynamics import path
+from engine.problems.racetrack.kind import RACETRACK, TRACKS
 
 BEND = "dim: 5 5\n....g\n....g\n...xx\n...xx\nssxxx"
 

@@ -6,12 +6,12 @@ from contextlib import closing
 
 import pytest
 
-from engine.casino.sitting import Sitting
+from engine.casino.options import Sitting
 from engine.casino.table import Table
+from engine.files import Source
 from engine.problems.blackjack import STICK
-from engine.spec import Source
 from tui.cli import main
-from tui.store.record import Record
+from tui.store.ledger import Record
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from engine.errors import InputError
-from engine.study import shipped_file
+from engine.studies import shipped_file
 from tui.cli import group
 
 STUDY = """title = "[/bold] =1"

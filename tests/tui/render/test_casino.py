@@ -7,17 +7,17 @@ import pytest
 from engine.casino.deal import DECK, Deal
 from engine.casino.players import named_player, recorded_player
 from engine.casino.table import Table
+from engine.files import Source
 from engine.problems.blackjack import HIT, STICK
-from engine.spec import Source
 from tui.render.ascii import in_ascii
 from tui.render.casino.comparison import draw_comparison
-from tui.render.casino.scene import Scene
+from tui.render.casino.state import Scene
 from tui.render.casino.strategy import draw_strategy, moved, state_at
 from tui.render.casino.table import draw_table
 from tui.render.casino.words import card_ranges, signed
-from tui.render.lines import plain, width_of
-from tui.render.look import Look
-from tui.store.record import Record
+from tui.render.palette import Look
+from tui.render.text import plain, width_of
+from tui.store.ledger import Record
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tui.render.chart import Chart, Level, Series, draw_chart
-from tui.render.lines import plain, width_of
-from tui.render.look import Look
 from tui.render.numbers import figure, short
+from tui.render.palette import Look
+from tui.render.text import plain, width_of
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 

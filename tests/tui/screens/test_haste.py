@@ -2,9 +2,10 @@
 
 from textual import events
 
-from engine.position import END
-from engine.session import Setup
-from engine.spec import RunSpec, Source
+from engine.debugger.position import END
+from engine.debugger.session import Setup
+from engine.files import Source
+from engine.runs.spec import RunSpec
 
 SMALL = Setup(RunSpec(Source("maze-small"), "vi"))
 

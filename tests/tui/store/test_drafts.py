@@ -1,6 +1,6 @@
 import pytest
 
-from engine.spec import Source
+from engine.files import Source
 from tui.store.drafts import Draft, drafts
 
 

@@ -3,8 +3,8 @@
 from engine.layout import LineLayout, SheetLayout
 from engine.problem import Problem
 from tui.render.boards.board import Board
-from tui.render.boards.curve import CurveBoard
-from tui.render.boards.sheets import SheetBoard
+from tui.render.boards.grid import SheetBoard
+from tui.render.boards.line import CurveBoard
 from tui.render.boards.table import TableBoard
 
 

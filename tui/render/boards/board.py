@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from engine.problem import Problem
-from tui.render.lines import Line
-from tui.render.look import Look
-from tui.render.paint import Paint
+from tui.render.boards.heatmap import Paint
+from tui.render.palette import Look
+from tui.render.text import Line
 
 READABLE = 4
 """The detail at which each state shows its number."""

@@ -5,11 +5,11 @@ import numpy as np
 from engine.arrays import NONE, Floats
 from engine.problem import Problem
 from tui.render.boards.board import READABLE, Board, Showing
-from tui.render.inspector import exact_label
-from tui.render.lines import Line, Part, columns, cut, fitted, heading, line
-from tui.render.look import Look
+from tui.render.boards.heatmap import Paint
+from tui.render.debugger.inspector import exact_label
 from tui.render.numbers import figure
-from tui.render.paint import Paint
+from tui.render.palette import Look
+from tui.render.text import Line, Part, columns, cut, fitted, heading, line
 
 _LONGEST_ACTION = 12
 _TRIM = 3

@@ -2,12 +2,12 @@
 
 from engine.casino.coach import Coach
 from engine.casino.deal import Decision
-from engine.casino.sitting import COACHING
+from engine.casino.options import COACHING
 from engine.problems.blackjack import ACTIONS
-from tui.render.casino.scene import Scene
+from tui.render.casino.state import Scene
 from tui.render.casino.words import DOING, signed
-from tui.render.lines import Line, Part, columns, heading, line, wrapped
-from tui.render.look import Look
+from tui.render.palette import Look
+from tui.render.text import Line, Part, columns, heading, line, wrapped
 
 _ROOMY = 18
 """With so many rows the odds are shown unasked, once they can no longer help a plain hand."""

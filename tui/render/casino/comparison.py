@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from engine.casino.players import Player
 from tui.render.casino.strategy import draw_sheet, layout_of
 from tui.render.casino.words import card_ranges, signed, with_margin
-from tui.render.lines import Line, Part, beside, boxed, columns, heading, line, width_of, wrapped
-from tui.render.look import Look
 from tui.render.numbers import counted
+from tui.render.palette import Look
+from tui.render.text import Line, Part, beside, boxed, columns, heading, line, width_of, wrapped
 
 _MAPS_WIDTH, _MAPS_HEIGHT = 28, 20
 

@@ -7,10 +7,10 @@ from rich.segment import Segment
 from rich.style import Style
 
 from engine.casino.deal import Card, held
-from tui.render.casino.scene import Scene
+from tui.render.casino.state import Scene
 from tui.render.casino.words import PIPS
-from tui.render.lines import Line, fitted, line
-from tui.render.look import Look
+from tui.render.palette import Look
+from tui.render.text import Line, fitted, line
 
 _WIDTHS = {7: 9, 5: 7, 3: 5, 1: 5}
 """Of a card, by its height."""

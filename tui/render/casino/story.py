@@ -1,10 +1,10 @@
 """The sentence under the cards."""
 
 from engine.casino.deal import Deal, held
-from tui.render.casino.scene import Scene
+from tui.render.casino.state import Scene
 from tui.render.casino.words import result_style, stake
-from tui.render.lines import Line, line, wrapped
-from tui.render.look import Look
+from tui.render.palette import Look
+from tui.render.text import Line, line, wrapped
 
 
 def draw_story(scene: Scene, width: int, look: Look) -> list[Line]:

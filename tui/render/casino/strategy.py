@@ -5,15 +5,15 @@ from typing import cast
 
 import numpy as np
 
-from engine.casino.account import Account
 from engine.casino.coach import Coach
+from engine.casino.statistics import Account
 from engine.layout import FixedLayout, Sheet
 from engine.problems.blackjack import ACTIONS, CARD_CHANCES
 from tui.render.casino.advice import draw_odds
 from tui.render.casino.words import signed
-from tui.render.lines import Line, Part, beside, columns, flowed, heading, line, wrapped
-from tui.render.look import Look
 from tui.render.numbers import counted
+from tui.render.palette import Look
+from tui.render.text import Line, Part, beside, columns, flowed, heading, line, wrapped
 
 _LABELS = 3
 """The width of the sums down the side."""

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from tui.render.casino.advice import draw_advice
 from tui.render.casino.felt import draw_felt
-from tui.render.casino.scene import Scene
+from tui.render.casino.state import Scene
+from tui.render.casino.statistics import draw_latest, draw_tally
 from tui.render.casino.story import draw_story
-from tui.render.casino.tally import draw_latest, draw_tally
-from tui.render.lines import Line, beside, boxed
-from tui.render.look import Look
+from tui.render.palette import Look
+from tui.render.text import Line, beside, boxed
 
 _TWO_COLUMNS = 76
 _EXPLANATION_ROWS = 10

@@ -8,7 +8,7 @@ from rich.style import Style
 
 from engine.casino.deal import Card
 from engine.problems.blackjack import card_name
-from tui.render.look import Look
+from tui.render.palette import Look
 
 PIPS = {"s": "♠", "h": "♥", "d": "♦", "c": "♣"}
 DOING = ("sticking", "hitting")

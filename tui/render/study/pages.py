@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from engine.study import Study, Verdict
-from tui.render.findings import verdict_lines
-from tui.render.lines import Line, cut, line, wrapped
-from tui.render.look import Look
+from engine.studies import Study, Verdict
+from tui.render.palette import Look
+from tui.render.study.summary import verdict_lines
+from tui.render.text import Line, cut, line, wrapped
 
 _WIDEST = 110
 """Longer lines of prose are hard to read."""

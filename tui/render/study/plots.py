@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.figures import usual_curves
-from engine.study import Drawing, Experiment, Records, row_of
-from engine.study.plan import Variant
-from engine.titles import ALWAYS_LOG, CURVES, measure_title, setting_title
+from engine.reports.figures import usual_curves
+from engine.runs.metrics import ALWAYS_LOG, CURVES, measure_title, setting_title
+from engine.studies import Drawing, Experiment, Records, row_of
+from engine.studies.experiment import Variant
 from tui.render.chart import MARKERS, Chart, Series
-from tui.render.findings import curves_chart
+from tui.render.study.summary import curves_chart
 
 _EXTRA = {
     "planner": ("mean_value", "max_value", "arrows_changed", "error"),

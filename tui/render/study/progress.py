@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from engine.study import Verdict
-from tui.render.lines import Line, line
-from tui.render.look import Look
+from engine.studies import Verdict
 from tui.render.numbers import counted
+from tui.render.palette import Look
+from tui.render.text import Line, line
 
 _BAR = 14
 

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from engine.spread import interval_name
-from engine.study import Experiment, Row
-from engine.study.plan import Variant
-from engine.titles import measure_title, setting_title
+from engine.runs.metrics import measure_title, setting_title
+from engine.runs.statistics import interval_name
+from engine.studies import Experiment, Row
+from engine.studies.experiment import Variant
 from tui.render.chart import MARKERS
-from tui.render.findings import interval_text, measure_text
-from tui.render.lines import Line, cut, line
-from tui.render.look import Look
 from tui.render.numbers import counted
+from tui.render.palette import Look
+from tui.render.study.summary import interval_text, measure_text
+from tui.render.text import Line, cut, line
 
 _MARGIN = 4
 """Cells for the cursor and for the marker of the row's curve."""

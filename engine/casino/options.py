@@ -1,0 +1,26 @@
+"""What a player chooses before sitting down."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from engine.files import Source
+from engine.problems.blackjack import BLACKJACK, RULES
+from engine.settings import resolve
+
+COACHING = {"after": "after each move", "hint": "before each move", "silent": "silent"}
+LEARNED = Source("learned")
+"""Stands for the policy that was learned last."""
+
+
+@dataclass(frozen=True)
+class Sitting:
+    rules: str = RULES[0]
+    seed: int | None = None
+    coaching: str = "after"
+    policy: Source | None = None
+    """Takes the seat in the player's place."""
+
+
+def rules_in(settings: Mapping[str, str]) -> str:
+    rules: str = resolve(BLACKJACK.own_settings, settings, "table")["rules"]
+    return rules

@@ -1,0 +1,1 @@
+"""Runs that step together, and what a screen reads of them."""

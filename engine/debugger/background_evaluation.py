@@ -1,0 +1,97 @@
+"""Prices a run's policies a little at a time, so that judging never holds the run up."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from engine.arrays import Floats
+from engine.debugger.run_view import Appraisal, Sight, Targets
+from engine.evaluation.rollout import Rollout, roll_out
+from engine.layout import LineLayout
+from engine.planners.fastest import FASTEST
+from engine.runs.run import Run
+
+_EARLIER_SWEEPS = (1, 2, 3, 4, 8, 16, 32, 64)
+_MOST_PAIRS = 3_000_000
+
+
+class Appraiser:
+    """`runs` differ only in their seeds. The first is the one on show."""
+
+    def __init__(self, runs: list[Run]) -> None:
+        self.runs, self.run = runs, runs[0]
+        self.rollout_seed = 0
+        self._targets: Targets | None = None
+        self._appraisal: Appraisal | None = None
+        self._rollout: Rollout | None = None
+        self._appraised: tuple[bytes, int] | None = None
+        self._earlier: list[Floats] = []
+        self._twin: Run | None = None
+
+    def sight(self) -> Sight:
+        """With the latest appraisal, which is of an earlier policy until `catch_up` has run."""
+        rounds = self.run.process.rounds
+        return replace(
+            Sight.of(self.run),
+            targets=self._targets or Targets(),
+            appraisal=self._appraisal,
+            rollout=self._rollout,
+            seed_curves=tuple(run.curve.columns(rounds) for run in self.runs[1:]),
+            earlier=self._earlier_values(),
+        )
+
+    def catch_up(self) -> Iterator[None]:
+        """The present policy first, then the curves. Yields after each piece of work."""
+        run = self.run
+        if self._appraised != (now := (run.process.policy().tobytes(), self.rollout_seed)):
+            self._appraise()
+            self._appraised = now
+            yield
+        if self._targets is None:
+            self.find_targets()
+            yield
+        while [each for each in self.runs if each.curve.price_one_more(each.process.rounds)]:
+            yield
+
+    def _appraise(self) -> None:
+        run, judge = self.run, self.run.judge
+        chances = run.process.estimate().followed(run.problem.choices, run.chances)
+        self._rollout = (
+            roll_out(run.problem, chances, self.rollout_seed) if self.rollout_seed else None
+        )
+        if judge.affordable:
+            worth = judge.capped(chances)
+            predicts = run.problem.caveat and run.algorithm.family == "planner"
+            predicted = judge.predicted_return(chances) if predicts else math.nan
+            measures = judge.measures(chances, worth)
+            self._appraisal = Appraisal(worth, measures, predicted, run.process.policy())
+
+    def keepsake(self) -> Sight:
+        """A sight that is wholly priced and has a rollout, fit to outlive its run."""
+        seed, self.rollout_seed = self.rollout_seed, self.rollout_seed or 1
+        self._appraise()
+        self.rollout_seed, self._appraised = seed, None
+        for run in self.runs:
+            run.curve.price_all(run.process.rounds)
+        return self.sight()
+
+    def find_targets(self) -> None:
+        judge, self._targets = self.run.judge, Targets()
+        if not self.run.truth:
+            return
+        best = judge.optimal_return if math.isfinite(judge.optimal_return) else judge.capped_optimum
+        aimed_at = judge.stationary_return(self.run.gamma)
+        self._targets = Targets(best, math.nan if math.isclose(aimed_at, best) else aimed_at)
+
+    def _earlier_values(self) -> tuple[Floats, ...]:
+        """For a planner's curve of values. A twin finds them, since the run may have jumped."""
+        run, problem = self.run, self.run.problem
+        drawn = isinstance(problem.layout, LineLayout) and problem.choices.pairs <= _MOST_PAIRS
+        if not drawn or run.algorithm.family != "planner" or run.algorithm is FASTEST:
+            return ()
+        wanted = [rounds for rounds in _EARLIER_SWEEPS if rounds < run.process.rounds]
+        for rounds in wanted[len(self._earlier) :]:
+            self._twin = self._twin or Run(run.spec, problem=problem)
+            self._twin.advance(until_round=rounds)
+            self._earlier.append(self._twin.process.estimate().values)
+        return tuple(self._earlier[: len(wanted)])

@@ -1,0 +1,59 @@
+"""Why a state has its value: a planner's backup term by term, from the values that it read."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import NONE, Floats
+from engine.dp.bellman import future_value, pair_value, term
+from engine.model import Model
+from engine.planners.planner import Plan
+
+
+class Term(NamedTuple):
+    probability: float
+    reward: float
+    next_state: int
+    """NONE where the episode ends."""
+    future: float
+    amount: float
+
+
+class Backup(NamedTuple):
+    """A state's backup in the present sweep or, if it is not `done`, the one that is to come."""
+
+    model: Model
+    state: int
+    read: Floats
+    gamma: float
+    done: bool
+    old: float
+    new: float
+
+    def value(self, pair: int) -> float:
+        with np.errstate(invalid="ignore"):
+            return float(pair_value(self.model, pair, self.read, self.gamma))
+
+    def terms(self, pair: int) -> list[Term]:
+        model = self.model
+        return [
+            Term(
+                float(model.probability[outcome]),
+                float(model.reward[outcome]),
+                NONE if model.terminated[outcome] else int(model.next_state[outcome]),
+                float(future_value(model, outcome, self.read)),
+                float(term(model, outcome, self.read, self.gamma)),
+            )
+            for outcome in model.outcomes_of(pair)
+        ]
+
+
+def backup_of(model: Model, plan: Plan, state: int) -> Backup:
+    place = int(np.searchsorted(plan.order, state))
+    done = place < plan.cursor and plan.order[place] == state
+    read, phase = plan.read, plan.status.phase
+    if done and phase and phase.reads == "values":
+        # In place, it saw the new values of the states before it, and the old ones of the rest.
+        read = np.concatenate((plan.values[:state], plan.previous[state:]))
+    old, new = float(plan.previous[state]), float(plan.values[state])
+    return Backup(model, state, read, plan.gamma, bool(done), old, new)

@@ -1,0 +1,222 @@
+"""A snapshot with the exact answer beside it: all that a screen shows of one run."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.algorithm import Algorithm, Estimate
+from engine.arrays import NONE, Flags, Floats, Ints
+from engine.debugger.position import Position
+from engine.dp.bellman import best_values
+from engine.evaluation.evaluator import Truth
+from engine.evaluation.regret import regrets
+from engine.evaluation.returns import Worth
+from engine.evaluation.rollout import Rollout
+from engine.learners.advice import advice
+from engine.learners.learner import Experience
+from engine.planners.planner import Plan
+from engine.problem import Problem
+from engine.runs.curve import Columns
+from engine.runs.metrics import SYMBOLS
+from engine.runs.run import Run, Snapshot
+from engine.runs.spec import RunSpec
+from engine.settings import Values
+
+
+class Appraisal(NamedTuple):
+    """Of the greedy policy, within the time limit or the step cap. NaN where it is not known."""
+
+    worth: Worth
+    measures: Mapping[str, float]
+    predicted_return: float
+    """By a model that is only an estimate."""
+    policy: Ints
+    """The one that was appraised. The run may have moved on since."""
+
+
+class Targets(NamedTuple):
+    best: float = np.nan
+    """The most that any policy earns."""
+    aimed_at: float = np.nan
+    """What the optimal policy for the run's γ earns, if that is not the same."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    spec: RunSpec
+    problem: Problem
+    algorithm: Algorithm
+    settings: Values
+    snapshot: Snapshot
+    given: Floats | None
+    """The chances of the policy under evaluation."""
+    truth: Truth | None
+    optimum: Truth | None
+    targets: Targets = field(default_factory=Targets)
+    appraisal: Appraisal | None = None
+    rollout: Rollout | None = None
+    seed_curves: tuple[Columns, ...] = ()
+    """Those of the other seeds."""
+    earlier: tuple[Floats, ...] = ()
+    """The values after a few earlier sweeps."""
+
+    @classmethod
+    def of(cls, run: Run) -> "Sight":
+        optimum = run.judge.optimum(run.gamma) if run.truth else None
+        parts = run.problem, run.algorithm, run.settings, run.snapshot(), run.chances
+        return cls(run.spec, *parts, run.truth, optimum)
+
+    @property
+    def label(self) -> str:
+        spec = self.spec
+        changed = [f"{SYMBOLS.get(name, name)}={text}" for name, text in spec.settings.items()]
+        return " ".join([spec.algo, *([spec.policy.title] if spec.policy else []), *changed])
+
+    @property
+    def estimate(self) -> Estimate:
+        return self.snapshot.estimate
+
+    @property
+    def policy(self) -> Ints:
+        return self.estimate.policy
+
+    @property
+    def position(self) -> Position:
+        estimate, rounds = self.estimate, self.snapshot.rounds
+        if isinstance(estimate, Experience):
+            return Position(rounds, estimate.clock.length)
+        assert isinstance(estimate, Plan)
+        return Position(rounds, 0 if self.snapshot.between_rounds else estimate.cursor)
+
+    @cached_property
+    def chances(self) -> Floats:
+        return self.estimate.followed(self.problem.choices, self.given)
+
+    @cached_property
+    def tied(self) -> Flags:
+        """By pair, whether it is among those that the policy might take."""
+        estimate = self.estimate
+        phase = estimate.status.phase if isinstance(estimate, Plan) else None
+        if phase and not phase.compares:
+            return self.chances > 0
+        return estimate.tied(self.problem.choices, self.given)
+
+    @cached_property
+    def arrows(self) -> Ints:
+        """The action of each state. NONE where nothing is known yet, or all actions tie."""
+        choices, estimate = self.problem.choices, self.estimate
+        decided = estimate.known | (self.given is not None)
+        if not (isinstance(estimate, Plan) and estimate.status.converged and self.given is None):
+            some_worse = best_values(choices, np.where(self.tied, 0.0, 1.0)) > 0
+            decided &= some_worse | (np.diff(choices.first_pair) == 1)
+        return np.where(decided, choices.actions_of(self.policy), NONE)
+
+    def where_known(self, amounts: Floats) -> Floats:
+        return np.where(self.estimate.known & self.problem.choices.live(), amounts, np.nan)
+
+    @cached_property
+    def confidence(self) -> Floats:
+        """The gap between the best two actions."""
+        gap = self.estimate.confidence(self.problem.choices)
+        return self.where_known(np.where(np.isfinite(gap), gap, np.nan))
+
+    @cached_property
+    def error(self) -> Floats:
+        """By state, the estimate less the exact value. NaN where the state is not yet known."""
+        return self.where_known(self._differences())
+
+    def _differences(self) -> Floats:
+        assert self.truth
+        values, exact = self.estimate.values, self.truth.values
+        with np.errstate(invalid="ignore"):
+            return np.where(values == exact, 0, values - exact)
+
+    @property
+    def rms_error(self) -> float:
+        """Over every state with a finite value, visited or not. NaN without an exact answer."""
+        if not self.truth:
+            return np.nan
+        errors = self._differences()[self.problem.choices.live()]
+        errors = errors[np.isfinite(errors)]
+        return float(np.sqrt(np.mean(errors**2))) if len(errors) else np.nan
+
+    @cached_property
+    def loss(self) -> Floats:
+        """What each state's choice gives up, against the optimum."""
+        assert self.optimum
+        return regrets(self.problem.choices, self.optimum, self.chances)
+
+    @cached_property
+    def wrong(self) -> Flags:
+        if not self.optimum:
+            return np.zeros(self.problem.choices.states, np.bool_)
+        if self.given is not None:
+            return self.loss > 0
+        return np.not_equal(self.arrows, NONE) & (self.loss > 0)
+
+    @cached_property
+    def undecided(self) -> Flags:
+        """The states that have no arrow yet, although the choice there may matter."""
+        choices = self.problem.choices
+        if self.given is not None:
+            return np.zeros(choices.states, np.bool_)
+        if self.optimum:
+            matters = best_values(choices, np.where(self.optimum.best, 0.0, 1.0)) > 0
+        else:
+            matters = np.diff(choices.first_pair) > 1
+        undecided: Flags = matters & (self.arrows == NONE)
+        return undecided
+
+    @property
+    def untrained(self) -> bool:
+        """Whether it is a learner that prefers no action anywhere, and so has no policy."""
+        if not isinstance(self.estimate, Experience):
+            return False
+        has_choice = np.diff(self.problem.choices.first_pair) > 1
+        return bool(self.undecided.any() and (self.arrows[has_choice] == NONE).all())
+
+    @property
+    def present_worth(self) -> Worth | None:
+        """None until the appraisal has caught up with the policy."""
+        if self.appraisal and np.array_equal(self.appraisal.policy, self.policy):
+            return self.appraisal.worth
+        return None
+
+    @cached_property
+    def advice(self) -> tuple[str, ...]:
+        """For a learner that has ended badly: what went wrong, and what to try."""
+        if not (self.snapshot.finished and isinstance(self.estimate, Experience)):
+            return ()
+        earned = worth.expected_return if (worth := self.present_worth) else None
+        best, aimed_at = self.targets
+        target = best if math.isnan(aimed_at) else aimed_at
+        name = self.algorithm.name
+        return advice(self.problem, name, self.settings, self.estimate, earned, target)
+
+    @property
+    def optimal_for_gamma(self) -> bool:
+        """Whether the policy is optimal from the start, at the run's own γ."""
+        if not (self.optimum and (worth := self.present_worth)):
+            return False
+        if self.settings["gamma"] == 1:
+            # Without a discount, a policy can take only best actions and yet never finish.
+            return math.isclose(worth.expected_return, self.targets.aimed_at)
+        return not self.loss[worth.visits > 0].any()
+
+    def action_value(self, action: int) -> Floats:
+        choices, values = self.problem.choices, np.full(self.problem.choices.states, np.nan)
+        if self.estimate.q is not None:
+            taking = choices.action == action
+            values[choices.owners()[taking]] = self.estimate.q[taking]
+        return self.where_known(values)
+
+    def disagrees_with(self, other: "Sight") -> Flags:
+        """The states in which both have chosen, and neither's choice ties with the other's."""
+        ours, theirs = (np.append(sight.tied, True) for sight in (self, other))
+        chosen = (self.arrows != NONE) & (other.arrows != NONE)
+        differ: Flags = chosen & ~ours[other.policy] & ~theirs[self.policy]
+        return differ

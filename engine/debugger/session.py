@@ -1,0 +1,148 @@
+"""Runs that step together: one, its other seeds, and perhaps a rival to compare it with.
+
+Whatever may take long is a *job*: a generator that yields between slices of work, so that its
+caller can draw, or give up.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+from engine.algorithm import ENDLESS
+from engine.debugger.background_evaluation import Appraiser
+from engine.debugger.position import Position
+from engine.debugger.run_view import Sight
+from engine.errors import InputError
+from engine.runs.keyframes import BUDGET
+from engine.runs.run import Run
+from engine.runs.spec import RunSpec
+from engine.settings import Setting, Whole
+
+Job: TypeAlias = Iterator[None]
+Unit: TypeAlias = Literal["tick", "round"]
+
+SEEDS = Setting("seeds", Whole(1, 1000), "1", "Repeat the run from so many seeds, for a median.")
+SLICE = 0.015
+"""Seconds."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    spec: RunSpec
+    seeds: int = 1
+    at: Position = Position()  # noqa: RUF009
+    rival: RunSpec | None = None
+    rival_at: Position | None = None
+    """By default, where the run is."""
+    held: bool = False
+    """Whether the rival stays where it is."""
+
+    def restarted(self) -> "Setup":
+        return replace(self, at=Position(), rival_at=self.rival_at if self.held else None)
+
+
+def with_seeds(spec: RunSpec, first: int, seeds: int) -> list[RunSpec]:
+    """The same run from the seeds after `first`."""
+    return [spec.with_seed(seed) for seed in range(first + 1, first + seeds)]
+
+
+class Session:
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        specs = [setup.spec, *([setup.rival] if setup.rival else [])]
+        budget = BUDGET // (len(specs) * setup.seeds)
+        self.sides = [_side(spec, setup.seeds, budget) for spec in specs]
+        self._moving = self.sides[:1] if setup.held else self.sides
+
+    @property
+    def finished(self) -> bool:
+        return all(run.process.finished for run in self._runs)
+
+    @property
+    def leader(self) -> Run:
+        """The first run that has further to go."""
+        return next((run for run in self._runs if not run.process.finished), self._runs[0])
+
+    @property
+    def _runs(self) -> list[Run]:
+        return [run for side in self._moving for run in side.runs]
+
+    def begin(self) -> Job:
+        """Go to the setup's position."""
+        for side, at in zip(self.sides, (self.setup.at, self.setup.rival_at), strict=False):
+            yield from _reach(side, at or self.setup.at)
+
+    def go_to(self, position: Position) -> Job:
+        yield from _travel([(run, ENDLESS, position.rounds) for run in self._runs])
+        for side in self._moving:
+            yield from _reach(side, position)
+
+    def step(self, unit: Unit, count: int) -> Job:
+        """Forwards, or backwards if `count` is negative."""
+        if unit == "round":
+            # Going back, a round that has begun counts as one.
+            processes = [run.process for run in self._runs]
+            rounds = max(p.rounds + (count < 0 and not p.between_rounds) for p in processes)
+            yield from self.go_to(Position(max(0, rounds + count)))
+            return
+        for side in self._moving:
+            yield from _travel([(side.run, max(0, side.run.process.ticks + count), ENDLESS)])
+            yield from _travel([(run, ENDLESS, side.run.process.rounds) for run in side.runs[1:]])
+
+    def hurry(self, ticks: int = ENDLESS) -> Job:
+        """One slice at most for the leader. The others follow by whole rounds."""
+        leader = self.leader
+        leader.advance_for(SLICE, ticks)
+        rounds = leader.process.rounds
+        behind = [run for run in self._runs if run.process.rounds < rounds]
+        yield from _travel([(run, ENDLESS, rounds) for run in behind])
+
+    def back_to_turn(self, state: int) -> Job:
+        """To the last round in which a state's arrow turned, or the start if it never did."""
+        run = self.sides[0].run
+
+        def arrow_at(rounds: int) -> int:
+            run.seek(rounds=rounds)
+            return int(Sight.of(run).arrows[state])
+
+        earlier = run.curve.columns(run.process.rounds)["round"].astype(int).tolist()
+        high = run.process.rounds
+        # From the round of a turn, go on to the turn before it.
+        if high and run.process.between_rounds and arrow_at(high) != arrow_at(high - 1):
+            high -= 1
+        arrow, low = arrow_at(high), high
+        while earlier and arrow_at(low := min(high, earlier.pop())) == arrow:
+            high = low
+            yield
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (low, middle) if arrow_at(middle) == arrow else (middle, high)
+            yield
+        yield from self.go_to(Position(high))
+
+
+def _side(spec: RunSpec, seeds: int, budget: int) -> Appraiser:
+    run = Run(spec, history=budget, errors=True)
+    if seeds > 1 and "seed" not in run.settings:
+        raise InputError(f"{spec.algo} uses no chance, so it has no seeds.")
+    others = with_seeds(spec, run.settings.get("seed", 0), seeds)
+    return Appraiser([run, *(Run(other, history=budget, errors=True) for other in others)])
+
+
+def _reach(side: Appraiser, position: Position) -> Job:
+    yield from _travel([(run, ENDLESS, position.rounds) for run in side.runs])
+    yield from _travel([(side.run, side.run.process.ticks + position.extra, ENDLESS)])
+
+
+def _travel(goals: list[tuple[Run, int, int]]) -> Job:
+    """Take each run to a count of ticks or of rounds, whichever comes first."""
+    for run, ticks, rounds in goals:
+        run.jump(ticks, rounds)
+    while goals := [
+        (run, ticks, rounds)
+        for run, ticks, rounds in goals
+        if run.process.ticks < ticks and run.process.rounds < rounds and not run.process.finished
+    ]:
+        run, ticks, rounds = min(goals, key=lambda goal: goal[0].process.rounds)
+        run.advance_for(SLICE, ticks - run.process.ticks, rounds)
+        yield

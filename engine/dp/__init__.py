@@ -1,0 +1,1 @@
+"""The mathematics of a known model: Bellman backups, Markov chains, reachability and error bounds."""

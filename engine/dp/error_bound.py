@@ -1,0 +1,137 @@
+"""A small change is not a small error. These say how far from the answer values can be.
+
+Errors are judged against each state's *magnitude*: what its value would be if every reward
+counted as positive. So they follow the scale of the rewards, and a state far from the goal is held
+to its own small size.
+"""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import NONE, Floats, Ints
+from engine.compiled import call, kernel
+from engine.dp.bellman import RESOLUTION, ROUNDING, TINY
+from engine.model import Model
+
+ACCURACY = 1e-6
+"""An accurate value is within this of the answer, and within this share of its magnitude."""
+STRICT_THETA = 1e-12
+"""With this θ or a smaller one, a planner converges only if it is accurate."""
+_DIGITS = 1e-12
+"""The share of a large value that counts as accurate, since a float has only 16 digits."""
+_MAX_MAGNITUDE_SWEEPS = 100
+
+
+def magnitudes_of(model: Model, policy: Ints, values: Floats, gamma: float) -> Floats:
+    """Roughly, the discounted sum of |reward| under a policy. 0 where the value is not finite."""
+    finite = np.isfinite(values)
+    magnitudes = np.where(finite, np.abs(values), 0)
+    call(_raise_magnitudes, model, np.where(finite, policy, np.int32(NONE)), magnitudes, gamma)
+    return magnitudes
+
+
+@kernel
+def pair_magnitude(model: Model, pair: int, magnitudes: Floats, gamma: float) -> float:
+    """Σ p · (|r| + γ M(s′))"""
+    total = 0.0
+    for outcome in range(model.first_outcome[pair], model.first_outcome[pair + 1]):
+        future = 0.0 if model.terminated[outcome] else magnitudes[model.next_state[outcome]]
+        total += model.probability[outcome] * (abs(model.reward[outcome]) + gamma * future)
+    return total
+
+
+@kernel
+def _raise_magnitudes(model: Model, policy: Ints, magnitudes: Floats, gamma: float) -> None:
+    """Sweep to and fro until no magnitude grows tenfold. Only their order of size matters."""
+    for sweep in range(_MAX_MAGNITUDE_SWEEPS):
+        grew = False
+        for place in range(len(policy)):
+            state = len(policy) - 1 - place if sweep % 2 else place
+            if policy[state] != NONE:
+                new = pair_magnitude(model, policy[state], magnitudes, gamma)
+                grew |= new > 10 * magnitudes[state]
+                magnitudes[state] = max(new, magnitudes[state])
+        if not grew:
+            return
+
+
+def smallest_magnitude(magnitudes: Floats) -> float:
+    """Of those that are not 0, or ∞ if all are."""
+    return float(magnitudes.min(where=magnitudes > TINY, initial=math.inf))
+
+
+def allowed_error(magnitudes: Floats) -> Floats:
+    """By state, the largest error that counts as accurate."""
+    return np.maximum(ACCURACY * np.minimum(1, magnitudes), _DIGITS * magnitudes) + TINY
+
+
+class Errors(NamedTuple):
+    """How far off each value may be: no more than `absolute`, nor `relative` × its magnitude."""
+
+    magnitudes: Floats
+    absolute: float = math.inf
+    relative: float = RESOLUTION
+
+    def by_state(self) -> Floats:
+        if self.relative == math.inf:
+            return np.full(len(self.magnitudes), self.absolute)
+        return np.minimum(self.absolute, self.relative * self.magnitudes)
+
+    @property
+    def accurate(self) -> bool:
+        return self.relative <= _DIGITS or max(self.absolute, self.relative) <= ACCURACY
+
+
+class ErrorBound:
+    """The most that one more backup could add, times the most moves over which that adds up."""
+
+    def __init__(self, model: Model, gamma: float) -> None:
+        self.model, self.gamma = model, gamma
+
+    def __call__(self, residual: float, size: float) -> float | None:
+        """`size` is the largest |V|. None where there is no bound."""
+        residual += ROUNDING * size
+        moves = 1 / (1 - self.gamma) if self.gamma < 1 else math.inf
+        if moves > 1000:
+            # Where each move has a cost, a value limits the number of moves.
+            cost, prize = self._stakes
+            if cost > residual:
+                moves = min(moves, 1 + (prize + size + residual) / (cost - residual))
+        return residual * moves if math.isfinite(moves) else None
+
+    def errors(self, residuals: Floats, magnitudes: Floats) -> Errors:
+        """From the most that one more backup could change each value."""
+        largest, smallest = float(magnitudes.max()), smallest_magnitude(magnitudes)
+        absolute = self(float(residuals.max()), largest)
+        if absolute is None:
+            return Errors(magnitudes, math.inf, math.inf)
+        if smallest == math.inf:
+            return Errors(magnitudes, absolute, math.inf if absolute else 0.0)
+        relative = absolute / smallest
+        if relative > ACCURACY and self.gamma < 1:
+            # After t moves, the discounted magnitude ahead is at most the state's own, and at
+            # most γᵗ times the largest. Summed over t, that is so many times the state's own.
+            moves = (1 + math.log(largest) - math.log(smallest)) / (1 - self.gamma)
+            with np.errstate(over="ignore"):
+                share = float((residuals / (magnitudes + TINY / _DIGITS)).max()) + ROUNDING
+            relative = min(relative, share * moves)
+        return Errors(magnitudes, absolute, relative)
+
+    @cached_property
+    def reward_range(self) -> tuple[float, float]:
+        return float(self.model.reward.min()), float(self.model.reward.max())
+
+    @property
+    def reward_scale(self) -> float:
+        """The largest |reward|, but at most 1: what a strict θ is multiplied by."""
+        return min(1.0, max(map(abs, self.reward_range)))
+
+    @cached_property
+    def _stakes(self) -> tuple[float, float]:
+        """The least cost of a move that does not end the episode, and the largest reward."""
+        reward = self.model.reward
+        mildest = reward.max(where=~self.model.terminated, initial=-math.inf)
+        return -float(mildest), float(reward.max(initial=0))

@@ -1,0 +1,1 @@
+"""The shortcuts of the `fastest` planner. Nothing here is needed to understand the algorithms."""

@@ -1,0 +1,1 @@
+"""The optimum of a problem, the return of any policy, and grades."""

@@ -1,0 +1,11 @@
+"""Results in the form that JSON takes."""
+
+import math
+from typing import Any, TypeAlias
+
+Summary: TypeAlias = dict[str, Any]
+"""Fit for strict JSON: None stands for what is not finite, or has no meaning."""
+
+
+def finite(figure: float | None) -> float | None:
+    return float(figure) if figure is not None and math.isfinite(figure) else None

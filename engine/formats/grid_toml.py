@@ -1,0 +1,146 @@
+"""Our own grid format, in TOML: its reader, and the writer that the editor saves with."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from engine.errors import InputError, unknown
+from engine.files import Source
+from engine.formats import frozen_lake
+from engine.formats.format import Format
+from engine.formats.text import fault, lines_of, opening, toml_document
+from engine.problem import LONGEST_EPISODE, ProblemKind
+from engine.problems.grid.kind import grid_kind
+from engine.problems.grid.map import ACTION_ORDERS, SLIPS, Cell, Grid, RowError, check_cell
+from engine.settings import Choice, Number, Optional, Whole, as_text, read_value, switch
+from engine.typed_text import number_within
+
+_GRID_KEYS: Mapping[str, Callable[[str], Any]] = {
+    "slip": number_within(Number(0, 1), "value"),
+    "slip_to": Choice(tuple(SLIPS)),
+    "step_reward": number_within(Number(), "value"),
+    "gamma": number_within(Number(0, 1), "value"),
+    "time_limit": Optional(Whole(1, LONGEST_EPISODE)),
+    "action_order": Choice(tuple(ACTION_ORDERS)),
+}
+_CELL_KEYS: Mapping[str, Callable[[str], Any]] = {
+    "reward": number_within(Number(), "value"),
+    "terminal": switch,
+    "restart": switch,
+}
+
+
+def read_grid(source: Source) -> Grid:
+    rows: tuple[str, ...] = ()
+    cells: dict[str, Cell] = {}
+    settings = {}
+    for key, value in toml_document(source).items():
+        if key.lower() == "cells" and isinstance(value, dict):
+            for symbol, meaning in value.items():
+                with _blaming_key(source, symbol):
+                    cells[symbol] = _cell(symbol, meaning)
+            continue
+        with _blaming_key(source, key):
+            if key.lower() == "map":
+                rows = _rows(value)
+            else:
+                settings[key.lower()] = _value(key, value, _GRID_KEYS, also=("map", "cells"))
+    if not rows:
+        raise fault(source, None, 'there is no map. Write its rows between map = """ and """')
+    try:
+        return Grid(rows, cells, **settings)
+    except InputError as error:
+        line = _row_line(source, rows, error.row) if isinstance(error, RowError) else None
+        raise fault(source, line or _key_line(source, "map"), error) from None
+
+
+def grid_text(grid: Grid) -> str:
+    """The file that reads back as this very grid."""
+    lines = ['map = """', *(_toml(row)[1:-1] for row in grid.map), '"""']
+    settings = {key: getattr(grid, key) for key in _GRID_KEYS}
+    if grid.action_order == Grid.action_order:
+        del settings["action_order"]
+    lines += [f"{key} = {_toml(value)}" for key, value in settings.items() if value is not None]
+    lines += ["", "[cells]"]
+    for symbol, cell in grid.cells.items():
+        key = symbol if symbol.isascii() and symbol.isalnum() else _toml(symbol)
+        said = {k: v for k, v in cell._asdict().items() if v is not None and v is not False}
+        lines.append(f"{key} = {{ {', '.join(f'{k} = {_toml(v)}' for k, v in said.items())} }}")
+    return "\n".join(lines) + "\n"
+
+
+def _toml(value: object) -> str:
+    """JSON and TOML spell printable text, finite numbers and switches alike."""
+    return json.dumps(value, ensure_ascii=False).removesuffix(".0")
+
+
+def _rows(value: object) -> tuple[str, ...]:
+    rows = value.split("\n") if isinstance(value, str) else value
+    if not (isinstance(rows, list) and all(isinstance(row, str) for row in rows)):
+        raise InputError("the map must be text, with one row on each line")
+    return tuple(filter(None, map(str.strip, rows)))
+
+
+def _cell(symbol: str, meaning: object) -> Cell:
+    if symbol.lower() in ("map", *_GRID_KEYS):
+        raise InputError(f"{symbol} must come above [cells]")
+    if not isinstance(meaning, dict):
+        raise InputError("a cell is written like G = { reward = 100, terminal = true }")
+    cell = Cell(**{key.lower(): _value(key, value, _CELL_KEYS) for key, value in meaning.items()})
+    check_cell(symbol, cell)
+    return cell
+
+
+def _value(
+    key: str, value: object, parsers: Mapping[str, Callable[[str], Any]], also: Iterable[str] = ()
+) -> Any:
+    if key.lower() == "cells":
+        raise InputError("cells are listed under a line that says [cells]")
+    if key.lower() not in parsers:
+        raise unknown("key", key, [*parsers, *also])
+    return read_value(key, parsers[key.lower()], as_text(value))
+
+
+@contextmanager
+def _blaming_key(source: Source, key: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise fault(source, _key_line(source, key), error) from None
+
+
+def _key_line(source: Source, key: str) -> int | None:
+    """Where a key is set. The TOML parser keeps no positions."""
+    name = re.escape(key) if len(key) == 1 else f"(?i:{re.escape(key)})"
+    setting = re.compile(rf"""\[?(cells\.)?["']?{name}["']?\s*[=\]]""")
+    return next((line.number for line in lines_of(source) if setting.match(line.text)), None)
+
+
+def _row_line(source: Source, rows: Sequence[str], row: int) -> int | None:
+    first, found = _key_line(source, "map") or 1, 0
+    for line in lines_of(source):
+        pieces = re.split(r"""\s*["']+\s*""", line.text)
+        while line.number >= first and rows[found] in pieces:
+            if found == row:
+                return line.number
+            pieces.remove(rows[found])
+            found += 1
+    return None
+
+
+def _recognises(source: Source) -> bool:
+    text = "\n".join(line.text for line in opening(source))
+    if re.search(r"^\[cells[\].]", text, re.I | re.M):
+        return True
+    # A lake pasted from Python may be called `map` too.
+    has_map = re.search(r"""^["']?map["']? *= *["'\[]""", text, re.I | re.M)
+    return bool(has_map) and not frozen_lake.FORMAT.recognises(source)
+
+
+def _read(source: Source) -> ProblemKind:
+    return grid_kind(source.title, "A grid world.", read_grid(source))
+
+
+FORMAT = Format("grid", "A map with its cells and slip, in TOML.", _recognises, _read)

@@ -1,0 +1,106 @@
+"""A transition table: CSV with one row for each outcome."""
+
+import re
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+
+from engine.errors import InputError
+from engine.files import Source
+from engine.formats.csv_reading import Columns, find_header, read_rows
+from engine.formats.format import Format
+from engine.formats.names import Numbering, Spellings, clean, listed, loose
+from engine.formats.text import OPENING_LINES, fault
+from engine.formats.transitions import Outcomes, Table, check_length
+from engine.problem import Problem, ProblemKind
+from engine.settings import Setting, switch
+from engine.typed_text import number, probability
+
+_COLUMNS = Columns(
+    ("state", "action", "next_state", "probability", "reward"),
+    ("terminated",),
+    {
+        **dict.fromkeys(("idstatefrom", "from", "fromstate", "currentstate"), "state"),
+        **dict.fromkeys(("idstateto", "to", "tostate", "next"), "next_state"),
+        **dict.fromkeys(("terminal", "done"), "terminated"),
+        "idaction": "action",
+        "prob": "probability",
+    },
+)
+_DECIMAL_POINT = re.compile(r"\b0\.|\.(?!\d{3}\b)")
+_TERMINATED = Setting("terminated", lambda text: bool(text) and switch(text), "", "")
+
+
+def _read(source: Source) -> ProblemKind:
+    check_length(source)
+    outcomes, states, actions = Outcomes(), Spellings("state"), Spellings("action")
+    mark = _decimal_mark(source)
+    for line, (state, action, following, chance, reward, ends) in read_rows(source, _COLUMNS):
+        try:
+            outcomes.add(
+                line,
+                states[state],
+                actions[action],
+                states[following],
+                probability(chance),
+                number(reward, "reward", mark),
+                bool(ends) and _TERMINATED.read(ends),
+            )
+        except InputError as error:
+            raise fault(source, line, error) from None
+    if not states:
+        raise fault(source, None, "there are no rows below the header")
+    try:
+        table, notes = _table(outcomes, states, actions)
+    except InputError as error:
+        raise outcomes.blame(source, error) from None
+    notes += _terminal_notes(table)
+    return table.kind("A table of transitions.", Problem.gamma, notes)
+
+
+def _decimal_mark(source: Source) -> str:
+    """Semicolons go with decimal commas, unless a reward such as 1.5 shows otherwise."""
+    header = find_header(source, _COLUMNS)
+    rows = [cells for _, cells in islice(read_rows(source, _COLUMNS), OPENING_LINES)]
+    chances, rewards = (" ".join(cells[column] for cells in rows) for column in (3, 4))
+    semicolons = header is not None and header.delimiter == ";"
+    return "," if "," in chances or (semicolons and not _DECIMAL_POINT.search(rewards)) else "."
+
+
+def _table(outcomes: Outcomes, states: Spellings, actions: Spellings) -> tuple[Table, list[str]]:
+    """Case counts only where the sums work out no other way, as with genotypes AA, Aa and aa."""
+    merged = states.numbering(loose), actions.numbering(loose)
+    try:
+        table = outcomes.renumbered(*merged, {0: 1})
+    except InputError:
+        with suppress(InputError):
+            return outcomes.renumbered(states.numbering(), actions.numbering(), {0: 1}), []
+        raise
+    return table, [*_spelling_notes(states, merged[0]), *_spelling_notes(actions, merged[1])]
+
+
+def _spelling_notes(spellings: Spellings, numbering: Numbering) -> list[str]:
+    if len(spellings) == len(numbering.names):
+        return []
+    pairs = zip(map(clean, spellings), (numbering.names[n] for n in numbering.final), strict=True)
+    differing = (f"{typed} is read as {name}." for typed, name in pairs if typed != name)
+    return [*islice(differing, 3)]
+
+
+def _terminal_notes(table: Table) -> list[str]:
+    """A mistyped next state has no rows either, so the user should see which states these are."""
+    terminal = np.flatnonzero(~table.model.choices.live())
+    if not len(terminal):
+        return []
+    return [f"Terminal, since no row starts there: {listed(table.states, terminal)}."]
+
+
+def _recognises(source: Source) -> bool:
+    header = find_header(source, _COLUMNS)
+    return header is not None and header.found >= (5 if header.delimiter == " " else 3)
+
+
+FORMAT = Format(
+    "table", "CSV of state, action, next_state, probability, reward.", _recognises, _read
+)

@@ -1,0 +1,1 @@
+"""What keeps the textbook loops right at γ = 1 and under rounding."""

@@ -1,0 +1,50 @@
+"""The safeguard for γ = 1, where the Bellman equation can have more than one solution.
+
+A loop that costs nothing passes any value round for ever, right or wrong. Values that rise from a
+lower bound can only reach the optimum, so a planner that is misled starts again from one.
+"""
+
+import math
+from dataclasses import dataclass
+
+from engine.dp.structure import Structure
+from engine.planners.sweep import Tables
+
+_WATCH_PERIOD = 240
+"""Iterations between two looks at whether values oscillate. Many cycle lengths divide it."""
+
+
+@dataclass
+class RestartState:
+    sweep: int | None = None
+    """How many sweeps came before the restart, if there is one."""
+    watched_change: float = math.inf
+
+
+class RestartFromBelow:
+    def __init__(self, structure: Structure, gamma: float) -> None:
+        self.structure, self.gamma, self.state = structure, gamma, RestartState()
+
+    def request(self, sweeps: int) -> bool:
+        """Start again at the next sweep. False if the planner has already done so once."""
+        if self.state.sweep is not None:
+            return False
+        self.state.sweep = sweeps
+        return True
+
+    def is_due(self, sweeps: int) -> bool:
+        return self.state.sweep == sweeps
+
+    def carry_out(self, tables: Tables) -> None:
+        tables.policy[:] = self.structure.prospects.policy
+        tables.values[:] = tables.previous[:] = self.structure.lower_bound()
+
+    def watch(self, tables: Tables, iterations: int, sweeps: int) -> None:
+        """Request a restart if values keep falling round a free loop, by no less than before."""
+        if self.gamma < 1 or iterations % _WATCH_PERIOD:
+            return
+        before, self.state.watched_change = self.state.watched_change, tables.progress.change
+        if tables.progress.change > 0.999 * before and (tables.values < tables.previous).any():
+            graph = self.structure.graph
+            if graph.closed(self.structure.prospects.rests & ~graph.ends).any():
+                self.request(sweeps)

@@ -1,0 +1,152 @@
+"""Which actions tie for the best once a planner has converged, and which of them to take."""
+
+import numpy as np
+
+from engine.arrays import NONE, Flags, Floats, Ints
+from engine.compiled import call, kernel
+from engine.dp.bellman import RESOLUTION, TINY, action_values, chances_of, first_of, last_of
+from engine.dp.error_bound import Errors, pair_magnitude
+from engine.dp.fast.gauss_seidel import Threshold
+from engine.dp.proper_policy import finishing, quickest
+from engine.dp.structure import Structure
+from engine.model import Model
+from engine.planners.sweep import Tables
+from engine.settings import Choice, Number, OrAuto, Setting, Values
+
+TIE_SETTINGS = (
+    Setting(
+        "ties",
+        Choice(("auto", "smallest", "largest")),
+        "auto",
+        "Which of several best actions to take. Where it matters, auto takes the quickest.",
+    ),
+    Setting(
+        "tie_tolerance",
+        OrAuto(Number(0, 1)),
+        "auto",
+        "Actions tie within this share of their values. With auto, only if they are equal.",
+    ),
+)
+SMALL = 5000
+"""Up to so many states an exact solution costs little, so close calls are settled by one."""
+_UNDERFLOW = 1e20 * TINY
+"""Smaller values have too few digits left to tell their actions apart."""
+
+
+def tied_pairs(
+    model: Model, q: Floats, gamma: float, errors: Errors, tolerance: float = RESOLUTION
+) -> Flags:
+    """By pair, whether it is within the tolerance of the best, allowing for the values' errors."""
+    tied = np.empty(len(q), np.bool_)
+    largest = float(errors.magnitudes.max() + max(model.reward.max(), -model.reward.min()))
+    call(_mark_ties, model, q, gamma, errors, tolerance, largest, tied)
+    return tied
+
+
+@kernel
+def _slack(errors: Errors, tolerance: float, magnitude: float) -> float:
+    return tolerance * magnitude + 2 * min(errors.absolute, errors.relative * magnitude) + TINY
+
+
+@kernel
+def _mark_ties(
+    model: Model,
+    q: Floats,
+    gamma: float,
+    errors: Errors,
+    tolerance: float,
+    largest: float,
+    tied: Flags,
+) -> None:
+    magnitudes, widest = errors.magnitudes, _slack(errors, tolerance, largest)
+    for state in range(len(magnitudes)):
+        first, stop = model.choices.first_pair[state], model.choices.first_pair[state + 1]
+        best, best_pair = -np.inf, first
+        for pair in range(first, stop):
+            best_pair = pair if q[pair] > best else best_pair
+            best = q[pair] if q[pair] > best else best
+        for pair in range(first, stop):
+            gap = best - q[pair]
+            tied[pair] = q[pair] == best
+            # An action that is clearly worse is ruled out without reading its outcomes.
+            if 0 < gap <= widest:
+                size = pair_magnitude(model, pair, magnitudes, gamma)
+                size = max(size, pair_magnitude(model, best_pair, magnitudes, gamma))
+                tied[pair] = gap <= _slack(errors, tolerance, size)
+
+
+class TieBreaker:
+    """Turns converged values into a policy that earns them."""
+
+    def __init__(self, structure: Structure, gamma: float, settings: Values) -> None:
+        self.structure, self.model, self.gamma = structure, structure.model, gamma
+        self.rule: str = settings["ties"]
+        self.tolerance: float | None = settings["tie_tolerance"]
+
+    def settle(self, tables: Tables, errors: Errors, theta: float = 0.0) -> tuple[Flags, bool]:
+        """Set the policy. Returns the best pairs, and whether the policy earns the values.
+
+        At γ = 1 it may not, if a free loop keeps wrong values alive. Values within `theta` of 0
+        count as 0.
+        """
+        choices, infinite = self.model.choices, ~np.isfinite(tables.values)
+        if infinite.any():
+            unswept = infinite[choices.owners()]
+            tables.q[unswept] = action_values(self.model, tables.values, self.gamma)[unswept]
+        best = options = tied_pairs(self.model, tables.q, self.gamma, errors)
+        if self.tolerance is not None:
+            as_given = Errors(errors.magnitudes, 0.0, 0.0)
+            best = tied_pairs(self.model, tables.q, self.gamma, as_given, self.tolerance)
+            # A tie's small loss recurs at every move, so a free choice is held to the closer ties.
+            options = best & options if self.rule == "auto" else best
+        if infinite.any():
+            options = options & ~unswept
+        if self.rule != "auto" or choices.states <= SMALL:
+            choose = last_of if self.rule == "largest" else first_of
+            tables.policy[tables.order] = choose(choices, options)[tables.order]
+        if self.gamma == 1:
+            return best, self._finish_undiscounted(tables, options, errors, theta)
+        if np.count_nonzero(options) > len(tables.order) and self.model.terminated.any():
+            self._finish_discounted(tables, options, errors.magnitudes)
+        return best, True
+
+    def _finish_undiscounted(
+        self, tables: Tables, options: Flags, errors: Errors, theta: float
+    ) -> bool:
+        """Choose tied actions that end the episode, or that stay in a free loop if that is best."""
+        graph, free = self.structure.graph, self.structure.prospects.rests
+        zero = np.maximum(theta, RESOLUTION * errors.magnitudes + errors.by_state())
+        if (tables.values < -zero)[graph.owner[free]].any():
+            return False
+        free = graph.closed(free & (tables.values <= zero)[graph.owner])
+        resting = first_of(self.model.choices, free & options)
+        wanted = tables.policy
+        if self.rule == "auto":
+            wanted = quickest(graph, options, resting != NONE, wanted)
+        policy = finishing(graph, options, resting, wanted)
+        np.copyto(tables.policy, policy, where=policy != NONE)
+        return bool((policy[tables.order] != NONE).all())
+
+    def _finish_discounted(self, tables: Tables, options: Flags, magnitudes: Floats) -> None:
+        """Far from the end, the discount hides which way it lies. Take tied actions that get there.
+
+        Only ties are changed, so a γ at which the end is not worth reaching still gives it up.
+        """
+        graph, choices, policy = self.structure.graph, self.model.choices, tables.policy
+        nowhere = np.zeros(choices.states, np.bool_)
+        offered = np.diff(choices.first_pair)
+        ties = np.bincount(graph.owner[options], minlength=choices.states)
+        indifferent = (ties == offered) & (offered > 1)
+        underflowed = (ties > 1) & (magnitudes < _UNDERFLOW)
+        if self.rule == "auto" and (indifferent & ~underflowed).any():
+            policy[:] = quickest(graph, options, nowhere, policy, Threshold(0.01))
+        if underflowed.any():
+            rewarding = graph.search(options, tables.values >= _UNDERFLOW, or_end=False)
+            _head_for(policy, rewarding.route, underflowed)
+        finishes = graph.search(chances_of(choices, policy) > 0, nowhere, or_end=True).reached
+        if not finishes[offered > 0].all():
+            _head_for(policy, graph.search(options, finishes, or_end=True).route, ~finishes)
+
+
+def _head_for(policy: Ints, route: Ints, where: Flags) -> None:
+    np.copyto(policy, route, where=where & (route != NONE))

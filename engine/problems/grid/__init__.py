@@ -1,0 +1,1 @@
+"""Grid worlds: a map, its model, and the problem that they make."""

@@ -1,0 +1,133 @@
+"""A grid's states and outcomes. Whole arrays at a time, since a grid may have ten million cells."""
+
+from collections.abc import Mapping
+from itertools import product
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from engine.arrays import NONE, Flags, Floats, Ints
+from engine.layout import Terrain
+from engine.model import Choices, Model, check_size, offsets
+from engine.problems.grid.map import ACTION_ORDERS, DIRECTIONS, SLIPS, START, WALL, Cell, Grid
+
+
+def terrain_of(grid: Grid) -> NDArray[np.uint8]:
+    kinds = {symbol: _terrain(grid, cell) for symbol, cell in grid.cells.items()}
+    return _by_cell(grid, {**kinds, WALL: Terrain.WALL, START: Terrain.START}, 0, np.uint8)
+
+
+def state_cells(terrain: NDArray[np.uint8]) -> Flags:
+    """Which cells are states. No one ever stands in a wall, or on a cell that restarts."""
+    stands: Flags = (terrain != Terrain.WALL) & (terrain != Terrain.CLIFF)
+    return stands
+
+
+def ending_cells(terrain: NDArray[np.uint8]) -> Flags:
+    ends: Flags = (terrain == Terrain.GOAL) | (terrain == Terrain.PIT)
+    return ends
+
+
+def grid_choices(terrain: NDArray[np.uint8]) -> Choices:
+    live = ~ending_cells(terrain)[state_cells(terrain)]
+    first_pair = offsets(live * np.int32(len(DIRECTIONS)))
+    return Choices(first_pair, np.tile(np.arange(len(DIRECTIONS), dtype=np.int32), live.sum()))
+
+
+def grid_model(grid: Grid, terrain: NDArray[np.uint8], choices: Choices) -> Model:
+    stands, ends = state_cells(terrain), ending_cells(terrain)
+    blocked, neighbours = _surroundings(terrain, stands & ~ends)
+    chances = _chances(grid)
+    possible = (chances > 0)[blocked]
+    first_outcome = offsets((chances > 0).sum(axis=2, dtype=np.int32)[blocked].ravel())
+    probability = chances[blocked][possible]
+    landing = neighbours.take(_ways(grid), axis=1)[possible]
+
+    state_at = np.where(stands.ravel(), np.cumsum(stands, dtype=np.int32) - 1, np.int32(NONE))
+    pays = {symbol: _pay(grid, cell) for symbol, cell in grid.cells.items()}
+    starts = terrain[stands] == Terrain.START
+    model = Model(
+        choices,
+        first_outcome,
+        probability,
+        state_at[landing],
+        _by_cell(grid, pays, grid.step_reward, np.float64).ravel()[landing],
+        ends.ravel()[landing],
+        starts / starts.sum(),
+    )
+    return _with_restarts(model) if (terrain == Terrain.CLIFF).any() else model
+
+
+def _pay(grid: Grid, cell: Cell) -> float:
+    return grid.step_reward if cell.reward is None else cell.reward
+
+
+def _terrain(grid: Grid, cell: Cell) -> Terrain:
+    pay = _pay(grid, cell)
+    if cell.restart:
+        return Terrain.CLIFF
+    if not cell.terminal:
+        penalty = Terrain.PENALTY if pay < grid.step_reward else Terrain.BONUS
+        return Terrain.FLOOR if pay == grid.step_reward else penalty
+    if any(other.terminal and _pay(grid, other) > 0 for other in grid.cells.values()):
+        return Terrain.GOAL if pay > 0 else Terrain.PIT
+    # With no prize on the map, the goal is to stop paying for steps.
+    way_out = cell.reward is None or (grid.step_reward < 0 and pay >= grid.step_reward)
+    return Terrain.GOAL if way_out else Terrain.PIT
+
+
+def _by_cell(
+    grid: Grid, by_symbol: Mapping[str, float], otherwise: float, dtype: DTypeLike
+) -> np.ndarray:
+    codes = np.frombuffer("".join(grid.map).encode("utf-32-le"), "<u4").reshape(grid.shape)
+    table = np.full(max([codes.max(), *map(ord, by_symbol)]) + 1, otherwise, dtype)
+    table[[ord(symbol) for symbol in by_symbol]] = list(by_symbol.values())
+    return np.asarray(table[codes])
+
+
+def _surroundings(terrain: NDArray[np.uint8], live: Flags) -> tuple[NDArray[np.uint8], Ints]:
+    """For each live cell, the ways that are blocked (one bit each) and the cell each leads to."""
+    walls = np.pad(terrain == Terrain.WALL, 1, constant_values=True)
+    beside = (walls[:-2, 1:-1], walls[1:-1, 2:], walls[2:, 1:-1], walls[1:-1, :-2])
+    blocked = np.column_stack([wall[live] for wall in beside])
+    width = terrain.shape[1]
+    steps = np.array([-width, 1, width, -1], np.int32)
+    here = np.flatnonzero(live).astype(np.int32)
+    return blocked @ np.array([1, 2, 4, 8], np.uint8), here[:, None] + steps * ~blocked
+
+
+def _ways(grid: Grid) -> Ints:
+    """By action, the directions that a move may take: as meant, to either side, and backwards."""
+    meant = np.array([DIRECTIONS.index(action) for action in ACTION_ORDERS[grid.action_order]])
+    ways: Ints = (meant[:, None] + (0, 1, 3, 2)) % 4
+    return ways
+
+
+def _chances(grid: Grid) -> Floats:
+    """By blocked ways, action and place in `_ways`. All ways of staying put are one outcome."""
+    slips, ways = SLIPS[grid.slip_to], _ways(grid)
+    chances = np.zeros((16, *ways.shape))
+    chances[..., 0] = 1 - grid.slip
+    chances[..., 1 : 1 + slips] = grid.slip / slips
+    for blocked, action in product(range(16), range(len(DIRECTIONS))):
+        if len(stays := np.flatnonzero(blocked >> ways[action] & 1)):
+            row = chances[blocked, action]
+            row[stays[0]], row[stays[1:]] = row[stays].sum(), 0
+    return chances
+
+
+def _with_restarts(model: Model) -> Model:
+    """Each outcome that leads to no state becomes one outcome for each start."""
+    starts = np.flatnonzero(model.start)
+    restarts = model.next_state == NONE
+    copies = np.where(restarts, len(starts), 1)
+    check_size(model.choices.states, int(copies.sum()))
+    next_state = np.repeat(model.next_state, copies)
+    next_state[next_state == NONE] = np.tile(starts, restarts.sum())
+    return model._replace(
+        first_outcome=np.append(0, np.cumsum(copies))[model.first_outcome].astype(np.int32),
+        probability=np.repeat(model.probability / copies, copies),
+        next_state=next_state,
+        reward=np.repeat(model.reward, copies),
+        terminated=np.repeat(model.terminated, copies),
+    )

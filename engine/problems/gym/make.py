@@ -1,0 +1,170 @@
+"""Finds and makes Gymnasium environments, and puts whatever they raise into words."""
+
+import ast
+import importlib.util
+import inspect
+import sys
+import warnings
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from engine.errors import InputError, unknown
+from engine.problems.gym.isolation import repeatable
+from engine.settings import read_value, switch
+from engine.typed_text import number, printable
+
+if TYPE_CHECKING:
+    import gymnasium
+    from gymnasium.envs.registration import EnvSpec
+
+Env: TypeAlias = "gymnasium.Env[Any, Any]"
+
+PREFIX = "gym:"
+FAILURES = (Exception, SystemExit)
+"""All that foreign code may raise, short of the user's own interrupt."""
+
+_LONGEST_CAUSE = 300
+_WITHHELD = {
+    "max_episode_steps": "Set time_limit in place of max_episode_steps.",
+    "render_mode": "render_mode cannot be set: mdp-tui draws its own pictures.",
+}
+
+
+def failure(name: str, doing: str, error: BaseException) -> InputError:
+    """The error to show for what an environment raised. It begins with the name, once."""
+    return InputError(printable(name + _told(doing, error).removeprefix(f": {name}")))
+
+
+def _told(doing: str, error: BaseException) -> str:
+    from gymnasium.error import DependencyNotInstalled
+
+    if isinstance(error, InputError):
+        return f": {error}"
+    said = " ".join(str(error).partition(" was raised from the environment creator")[0].split())
+    cause = said if len(said) <= _LONGEST_CAUSE else said[:_LONGEST_CAUSE] + "…"
+    if isinstance(error, ModuleNotFoundError | DependencyNotInstalled):
+        return f" needs a package that is not installed: {cause}"
+    raised = f" raised {type(error).__name__} while {doing}"
+    return f"{raised}: {cause}" if cause else f"{raised}."
+
+
+@contextmanager
+def guarded(name: str, doing: str) -> Iterator[None]:
+    """Run foreign code repeatably, with its warnings silenced and its errors explained."""
+    try:
+        with repeatable(), warnings.catch_warnings(action="ignore"):
+            yield
+    except FAILURES as error:
+        raise failure(name, doing, error) from error
+
+
+def find_spec(name: str, modules: Collection[str]) -> "EnvSpec":
+    """The registry's entry for `gym:ID`, or for `gym:module:Id` if the module is allowed."""
+    import gymnasium
+    from gymnasium.envs.registration import EnvSpec
+
+    # Its logger also speaks in the middle of a run, where it would scribble over the screen.
+    gymnasium.logger.min_level = gymnasium.logger.ERROR + 1
+    module, _, wanted = name.removeprefix(PREFIX).rpartition(":")
+    if module and module not in modules:
+        raise InputError(
+            printable(
+                f"{name} would run the code in {module}. To allow it, pass --import {module}."
+            )
+        )
+    member = getattr(_imported(name, module), wanted, None) if module else None
+    if wanted in gymnasium.registry:
+        return gymnasium.registry[wanted]
+    if inspect.isclass(member) and issubclass(member, gymnasium.Env):
+        return EnvSpec(wanted, entry_point=f"{module}:{wanted}")
+    return _latest(wanted, gymnasium.registry)
+
+
+def is_stock(spec: "EnvSpec") -> bool:
+    """Whether it makes one of Gymnasium's own environments, and wraps nothing around it."""
+    entry = spec.entry_point
+    own = isinstance(entry, str) and entry.startswith("gymnasium.envs.")
+    return own and not spec.additional_wrappers
+
+
+def stock_definition(name: str) -> str | None:
+    """All that defines `gym:ID`, if it is a stock environment. Other code can change unseen."""
+    if name.count(":") > 1:
+        return None
+    spec = find_spec(name, ())
+    return repr(spec) if is_stock(spec) else None
+
+
+def _imported(name: str, module: str) -> object:
+    importlib.invalidate_caches()
+    with guarded(name, f"importing {module}"):
+        # An installed command, unlike `python`, does not look for modules in the current folder.
+        # It is added only if it holds this one, or else a library's imports could run its files.
+        package, here = module.partition(".")[0], str(Path.cwd())
+        installed = package in sys.modules or importlib.util.find_spec(package)
+        if not installed and PathFinder.find_spec(package, [here]):
+            sys.path.append(here)
+        return importlib.import_module(module)
+
+
+def _latest(wanted: str, registry: Mapping[str, "EnvSpec"]) -> "EnvSpec":
+    """An id without a version means the newest, as in Gymnasium."""
+    family, _, version = wanted.partition("-v")
+    versions = [spec for spec in registry.values() if spec.id.partition("-v")[0] == family]
+    if latest := max(versions, key=lambda spec: spec.version or 0, default=None):
+        if wanted == family:
+            return latest
+        if version.isdecimal() and len(version) < 9 and int(version) < (latest.version or 0):
+            raise InputError(f"Gymnasium has retired {wanted}. Use {PREFIX}{latest.id}.")
+    raise unknown("Gymnasium environment", wanted, registry)
+
+
+def read_options(name: str, spec: "EnvSpec", given: Mapping[str, str]) -> dict[str, Any]:
+    """Text as the keyword arguments of an environment, each of the type of its default."""
+    from gymnasium.envs.registration import load_env_creator
+
+    for key in sorted(given.keys() & _WITHHELD):
+        raise InputError(_WITHHELD[key])
+    with guarded(name, "loading"):
+        entry: Any = spec.entry_point
+        parameters = inspect.signature(entry if callable(entry) else load_env_creator(entry))
+    usual = {key: parameter.default for key, parameter in parameters.parameters.items()}
+    if not any(p.kind is p.VAR_KEYWORD for p in parameters.parameters.values()):
+        for key in sorted(given.keys() - usual):
+            raise unknown(f"{name} setting", key, [*sorted(usual.keys() - _WITHHELD), "time_limit"])
+    parsers: dict[type, Callable[[str], Any]] = {
+        bool: switch,
+        float: lambda text: number(text, "value"),
+        str: _word,
+    }
+    return {
+        key: read_value(key, parsers.get(type(usual.get(key)), _literal), text)
+        for key, text in given.items()
+    }
+
+
+def _word(text: str) -> str | None:
+    return None if text.lower() == "none" else text
+
+
+def _literal(text: str) -> Any:
+    """A number, list or the like as Python spells it. Anything else stays text."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            named = text.lower() in ("true", "false", "none")
+            return ast.literal_eval(text.capitalize() if named else text)
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return text
+
+
+def make(name: str, spec: "EnvSpec", options: Mapping[str, Any]) -> Env:
+    """Without Gymnasium's checks, which cost time, or its time limit, which a run keeps itself."""
+    import gymnasium
+
+    with guarded(name, "starting"):
+        bare = replace(spec, max_episode_steps=None, order_enforce=False, disable_env_checker=True)
+        return gymnasium.make(bare, **options)

@@ -1,0 +1,120 @@
+"""The model of a race, over the cars that can be reached from the start line."""
+
+from itertools import combinations, product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.arrays import NONE, Floats, Ints
+from engine.layout import Terrain
+from engine.model import Choices, Model, check_size, offsets
+from engine.problems.racetrack.dynamics import FINISH, RESTART, Landings, landings
+from engine.problems.racetrack.rules import Rules
+
+ACCELERATIONS = tuple(product((-1, 0, 1), repeat=2))
+"""By action, as rows down and columns right."""
+
+
+class Race(NamedTuple):
+    model: Model
+    cells: Ints
+    """By state."""
+    speeds: Ints
+    """By state."""
+    crash_chance: Floats
+    """By pair."""
+
+
+def race(terrain: NDArray[np.uint8], rules: Rules) -> Race:
+    """No state stands for the finish: a move across it ends the episode where it began."""
+    moves = landings(terrain, rules)
+    changes, branches = _speed_changes(moves.speeds, rules), _branches(rules)
+    start_cells = np.flatnonzero(terrain[tuple(moves.cells.T)] == Terrain.START)
+    starts = start_cells * len(moves.speeds) + moves.at_rest
+    cars = _reachable(moves, changes, branches, starts)
+    cell, speed = np.divmod(cars, len(moves.speeds))
+    offered = changes[speed] != NONE
+    check_size(len(cars), int(offered.sum()) * len(branches))
+    owner, action = np.nonzero(offered)
+    choices = Choices(offsets(offered.sum(axis=1)), action.astype(np.int32))
+
+    where = _destinations(changes, branches, cell[owner], speed[owner], action)
+    car, crashed = moves.car[where], moves.crashed[where]
+    chance = np.tile([branch.chance for branch in branches], (choices.pairs, 1))
+    crash_chance = np.sum(chance * crashed, axis=1)
+    for kept, other in combinations(range(len(branches)), 2):
+        same = (car[:, kept] == car[:, other]) & (crashed[:, kept] == crashed[:, other])
+        chance[same, kept] += chance[same, other]
+        chance[same, other] = 0
+
+    copies = np.where(car == RESTART, len(starts), 1) * (chance > 0)
+    check_size(len(cars), int(copies.sum()))
+    sizes, copies = copies.sum(axis=1), copies.ravel()
+    following = np.repeat(car, copies)
+    finished, restarted = following == FINISH, following == RESTART
+    following[restarted] = np.tile(starts, np.count_nonzero(restarted) // len(starts))
+    following[finished] = np.repeat(cars[owner], sizes)[finished]
+    state_of = np.zeros(cars[-1] + 1, np.int32)
+    state_of[cars] = np.arange(len(cars))
+    model = Model(
+        choices,
+        offsets(sizes),
+        np.repeat(chance.ravel() / np.maximum(copies, 1), copies),
+        state_of[following],
+        np.where(np.repeat(crashed, copies), -rules.crash_cost, -1.0),
+        finished,
+        np.isin(cars, starts) / len(starts),
+    )
+    return Race(model, moves.cells[cell], moves.speeds[speed], crash_chance)
+
+
+class _Branch(NamedTuple):
+    """One way that chance can treat a move."""
+
+    fails: bool
+    gust: int
+    chance: float
+
+
+def _branches(rules: Rules) -> list[_Branch]:
+    return [
+        _Branch(fails, gust, p * q)
+        for fails, p in ((False, 1 - rules.failure), (True, rules.failure))
+        for gust, q in enumerate((1 - rules.noise, rules.noise / 2, rules.noise / 2))
+        if p * q > 0
+    ]
+
+
+def _speed_changes(speeds: Ints, rules: Rules) -> Ints:
+    """By speed and action, the new speed, or NONE if the action is not offered."""
+    low, high = speeds[0], speeds[-1]
+    wanted = speeds[:, None] + np.array(ACCELERATIONS)
+    held = np.clip(wanted, low, high)
+    changes: Ints = ((held - low) @ np.array([high[1] - low[1] + 1, 1])).astype(np.int32)
+    if rules.speeds == "forward":
+        changes[(wanted != held).any(axis=2) | ~wanted.any(axis=2)] = NONE
+    return changes
+
+
+def _destinations(
+    changes: Ints, branches: list[_Branch], cell: np.ndarray, speed: np.ndarray, action: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """An index into the landings, by move and branch."""
+    fails, gusts, _ = map(np.array, zip(*branches, strict=True))
+    return cell[:, None], np.where(fails, speed[:, None], changes[speed, action, None]), gusts
+
+
+def _reachable(
+    moves: Landings, changes: Ints, branches: list[_Branch], starts: np.ndarray
+) -> np.ndarray:
+    seen = np.zeros(len(moves.cells) * len(moves.speeds), np.bool_)
+    fresh = starts
+    while len(fresh):
+        seen[fresh] = True
+        cell, speed = np.divmod(fresh, len(moves.speeds))
+        owner, action = np.nonzero(changes[speed] != NONE)
+        met = moves.car[_destinations(changes, branches, cell[owner], speed[owner], action)]
+        met = met[met >= 0]
+        fresh = np.unique(met[~seen[met]])
+    return np.flatnonzero(seen)

@@ -1,0 +1,1 @@
+"""A run's results as files: tables and matplotlib figures."""

@@ -1,0 +1,65 @@
+"""Figures for a report. Nothing here imports matplotlib until one is drawn."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+from engine.errors import InputError, unknown
+from engine.layout import MapLayout
+from engine.problem import Problem
+from engine.problems.racetrack.kind import TrackLayout
+from engine.reports.figures.map_data import Panel, still_of
+from engine.runs.curve import Columns
+from engine.runs.metrics import setting_title
+from engine.runs.result import Result
+
+FIGURE_FORMATS = ("png", "svg")
+_PLANNER_CURVES = ("policy_return", "policy_steps", "largest_change", "start_value")
+_LEARNER_CURVES = ("policy_return", "policy_steps", "return", "average_return")
+
+
+def can_draw() -> bool:
+    return find_spec("matplotlib") is not None
+
+
+def check_format(format: str | None) -> None:
+    """None asks for no figures."""
+    if format is None:
+        return
+    if format not in FIGURE_FORMATS:
+        raise unknown("figure format", format, FIGURE_FORMATS)
+    if not can_draw():
+        raise InputError("Figures need matplotlib: pip install matplotlib.")
+
+
+def usual_curves(planners: bool, learners: bool) -> tuple[str, ...]:
+    """The curves worth drawing for runs of these families: those that all of them have."""
+    if planners and learners:
+        return tuple(name for name in _PLANNER_CURVES if name in _LEARNER_CURVES)
+    return _PLANNER_CURVES if planners else _LEARNER_CURVES
+
+
+def has_paths(problem: Problem) -> bool:
+    """Whether it has a model, and one map that shows all of its states."""
+    layout = problem.layout
+    whole = isinstance(layout, TrackLayout) or (isinstance(layout, MapLayout) and not layout.dials)
+    return whole and problem.make_model is not None
+
+
+def save_run_figures(folder: Path, results: Sequence[Result], format: str) -> list[Path]:
+    """The curves of one run or of its seeds, and the maps of the first."""
+    from engine.reports.figures.curves import Series, curves_figure
+    from engine.reports.figures.maps import MAPS
+    from engine.reports.figures.style import save
+
+    first = results[0]
+    run, planner = first.run, first.run.algorithm.family == "planner"
+    title = f"{run.problem.name}: {run.algorithm.title}, {setting_title('gamma')} {run.gamma:g}"
+    curves: list[Columns] = [result.curve for result in results]
+    series = [Series(run.algorithm.title, curves, first.optimal_return)]
+    panels = [Panel("", run.problem, still_of(run))]
+    figures = {"curves": curves_figure(title, series, usual_curves(planner, not planner))}
+    for kind, draw in MAPS.items():
+        if kind != "paths" or (has_paths(run.problem) and first.worth):
+            figures[kind] = draw(title, panels)
+    return [save(figure, folder / f"{kind}.{format}") for kind, figure in figures.items() if figure]

@@ -1,0 +1,1 @@
+"""One run of an algorithm: its spec, rewinding, curves and result."""

@@ -1,0 +1,152 @@
+"""A run's curves. They have a point at each checkpoint, so they do not grow with its length."""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.dp.bellman import chances_of
+from engine.evaluation.evaluator import Judge
+
+Columns: TypeAlias = Mapping[str, Floats]
+
+SETTLED_SHARE, SETTLED_FLOOR = 0.01, 0.001
+"""A return has settled within 1% of its last value or, if that is more, 0.1% of its magnitude."""
+_PRICING_BUDGET = 300_000_000
+"""In outcomes visited: about a second. A costlier curve is priced at fewer points."""
+
+
+class _Price(NamedTuple):
+    expected_return: float
+    steps: float
+    cost: float
+    magnitude: float
+
+
+class Curve:
+    """Policies are kept and priced only on demand, since that can cost more than the run."""
+
+    def __init__(self, judge: Judge, chances: Floats | None) -> None:
+        self._judge, self._chances = judge, chances
+        self._choices = judge.problem.choices
+        self._columns: defaultdict[str, list[float]] = defaultdict(list)
+        self._policies: list[bytes] = []
+        self._prices: dict[bytes, _Price] = {}
+        self._offset_type = np.min_scalar_type(np.diff(self._choices.first_pair).max())
+
+    def points_up_to(self, rounds: int) -> int:
+        return bisect_right(self._columns["round"], rounds)
+
+    @property
+    def last_round(self) -> float:
+        return self._columns["round"][-1] if self._columns["round"] else -1
+
+    def add(self, figures: Mapping[str, float], policy: Ints | None) -> None:
+        for name, figure in figures.items():
+            self._columns[name].append(figure)
+        if policy is not None:
+            offsets = np.maximum(policy - self._choices.first_pair[:-1], 0)
+            packed = offsets.astype(self._offset_type).tobytes()
+            if self._policies and packed == self._policies[-1]:
+                packed = self._policies[-1]  # Points with the same policy share its memory.
+            self._policies.append(packed)
+
+    def columns(self, rounds: int) -> Columns:
+        """Up to a round. `policy_return` and `policy_steps` are NaN where not yet priced."""
+        count = self.points_up_to(rounds)
+        columns = {name: np.array(c[:count], np.float64) for name, c in self._columns.items()}
+        if self._policies:
+            unpriced = (math.nan,) * 4
+            prices = np.array([self._prices.get(p, unpriced) for p in self._policies[:count]])
+            columns["policy_return"], columns["policy_steps"] = prices.T[:2]
+        if "total_return" in columns:
+            columns |= _by_episode(columns)
+        return columns
+
+    def price(self, point: int) -> _Price:
+        """The capped return and steps of the policy at a point, and what finding them cost."""
+        packed = self._policies[point]
+        if packed not in self._prices:
+            chances = self._chances
+            if chances is None:
+                pairs = np.frombuffer(packed, self._offset_type) + self._choices.first_pair[:-1]
+                chances = chances_of(self._choices, pairs[self._choices.live()])
+            worth = self._judge.capped(chances)
+            self._prices[packed] = _Price(
+                worth.expected_return, worth.steps, worth.cost, worth.magnitude
+            )
+        return self._prices[packed]
+
+    def price_one_more(self, rounds: int) -> bool:
+        """The newest first, then ever more finely between. False once the curve is fine enough."""
+        count = min(self.points_up_to(rounds), len(self._policies))
+        # n & -n is the largest power of two that divides n.
+        coarse_first = sorted(range(count), key=lambda n: (n < count - 1, -(n & -n or count)))
+        spent = 0.0
+        for point in coarse_first:
+            if self._policies[point] not in self._prices:
+                self.price(point)
+                return True
+            if (spent := spent + self.price(point).cost) > 3 * _PRICING_BUDGET:
+                break
+        return False
+
+    def price_all(self, rounds: int, stride: int = 1, budget: int = _PRICING_BUDGET) -> None:
+        """As finely as the budget allows."""
+        for _ in self._priced_backwards(rounds, stride, budget):
+            pass
+
+    def _priced_backwards(
+        self, rounds: int, stride: int = 1, budget: int = _PRICING_BUDGET
+    ) -> Iterator[tuple[int, _Price]]:
+        """Points and their returns, from the last. The costlier they are, the more are skipped."""
+        point = count = min(self.points_up_to(rounds), len(self._policies))
+        step = 1
+        while point:
+            point = max(0, point - step)
+            yield point, (price := self.price(point))
+            step = max(stride, 1 + int(price.cost) * count // budget)
+
+    def settled_at(self, rounds: int) -> int | None:
+        """The first iteration or episode from which the policy's return stays near its last."""
+        settled, last = None, None
+        for point, price in self._priced_backwards(rounds):
+            last = last or price
+            near = max(SETTLED_SHARE * abs(last.expected_return), SETTLED_FLOOR * last.magnitude)
+            if abs(price.expected_return - last.expected_return) > near:
+                break
+            settled = int(self._columns.get("iteration", self._columns["round"])[point])
+        return settled
+
+
+def iterations_of(columns: Columns) -> Floats:
+    """The iteration at each point, or for a learner the episode."""
+    return columns.get("iteration", columns["round"])
+
+
+def _by_episode(columns: Columns) -> Columns:
+    """Means over the episodes since the point before, and over all so far."""
+    with np.errstate(invalid="ignore"):
+        episodes = np.diff(columns["round"], prepend=0)
+        return {
+            "return": np.diff(columns["total_return"], prepend=0) / episodes,
+            "steps": np.diff(columns["total_steps"], prepend=0) / episodes,
+            "average_return": columns["total_return"] / columns["round"],
+        }
+
+
+def smoothed(rounds: Floats, means: Floats) -> Floats:
+    """Each point as the mean over the episodes of the last few: a tenth of those so far."""
+    episodes = np.diff(rounds, prepend=0) * np.isfinite(means)
+    totals, counts = (
+        np.append(0, np.cumsum(v)) for v in (np.nan_to_num(means) * episodes, episodes)
+    )
+    stops = np.arange(1, len(rounds) + 1)
+    firsts = stops - 1 - np.minimum(stops // 10, 20)
+    with np.errstate(invalid="ignore"):
+        averages: Floats = (totals[stops] - totals[firsts]) / (counts[stops] - counts[firsts])
+    return averages

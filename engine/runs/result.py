@@ -1,0 +1,201 @@
+"""What a finished run found, as figures and arrays. Each is worked out when first asked for."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, Ints
+from engine.dp.error_bound import STRICT_THETA
+from engine.evaluation.returns import Worth
+from engine.evaluation.summary import Summary, finite
+from engine.learners.advice import advice, saw_no_reward
+from engine.learners.learner import Experience
+from engine.planners.fastest import FASTEST
+from engine.planners.planner import Plan
+from engine.runs.curve import Columns
+from engine.runs.run import Run
+
+
+class Result:
+    """`price` asks for the policy's worth even on a problem so large that it is costly."""
+
+    def __init__(self, run: Run, price: bool = False) -> None:
+        self.run, self.problem, self.seconds = run, run.problem, run.seconds
+        self.estimate = run.process.estimate()
+        self._priced = price or run.judge.affordable
+        # The judge would find just this, so no result depends on which came first.
+        as_judged = run.algorithm is FASTEST and set(run.spec.settings) <= {"gamma"}
+        if as_judged and isinstance(self.estimate, Plan) and self.estimate.theta == STRICT_THETA:
+            run.judge.adopt(run.gamma, self.estimate)
+
+    @property
+    def values(self) -> Floats:
+        """V by state."""
+        return self.estimate.values
+
+    @cached_property
+    def q(self) -> Floats | None:
+        """Q by state and action, with NaN where an action is not offered."""
+        if self.estimate.q is None:
+            return None
+        choices = self.problem.choices
+        q = np.full((choices.states, len(self.problem.action_names)), np.nan)
+        q[choices.owners(), choices.action] = self.estimate.q
+        return q
+
+    @property
+    def policy(self) -> Ints:
+        """The action of each state, and −1 in a terminal one."""
+        return self.problem.choices.actions_of(self.estimate.policy)
+
+    @cached_property
+    def best(self) -> Flags:
+        """By pair, whether it ties for the best. For a given policy, whether it is ever taken."""
+        return self.estimate.tied(self.problem.choices, self.run.chances)
+
+    @cached_property
+    def chances(self) -> Floats:
+        return self.estimate.followed(self.problem.choices, self.run.chances)
+
+    @property
+    def converged(self) -> bool:
+        """False for an algorithm that gave up, or a planner whose answer is not finite."""
+        if isinstance(self.estimate, Experience):
+            return not self.estimate.gave_up
+        return not isinstance(self.estimate, Plan) or self.estimate.status.converged
+
+    @cached_property
+    def advice(self) -> tuple[str, ...]:
+        """What went wrong with a learner's run, and what to try."""
+        run, estimate = self.run, self.estimate
+        if not isinstance(estimate, Experience):
+            return ()
+        known = self._priced and self.problem.exact
+        best = run.judge.stationary_return(run.gamma) if known else None
+        name, earned = run.algorithm.name, self.capped_return
+        return advice(self.problem, name, run.settings, estimate, earned, best)
+
+    @property
+    def settled_at(self) -> int | None:
+        """None for a run that learned nothing, since its policy has not settled on anything."""
+        # Trials in a live environment would take longer than the run, and mostly show noise.
+        if not self.run.process.repeats:
+            return None
+        estimate = self.estimate
+        if isinstance(estimate, Experience) and (estimate.gave_up or saw_no_reward(estimate)):
+            return None
+        settled = self.run.curve.settled_at(self.run.process.rounds)
+        return None if settled == 0 and self.advice else settled
+
+    @property
+    def start_value(self) -> float | None:
+        known = self.problem.exact or isinstance(self.estimate, Plan)
+        return finite(self.problem.model.at_start(self.values)) if known else None
+
+    @property
+    def mean_value(self) -> float | None:
+        """Over the states that are not terminal."""
+        with np.errstate(invalid="ignore"):
+            return finite(self.values[self.problem.choices.live()].mean())
+
+    @cached_property
+    def _capped(self) -> Worth | None:
+        return self.run.judge.capped(self.chances) if self._priced else None
+
+    @cached_property
+    def worth(self) -> Worth | None:
+        return self.run.judge.worth(self.chances, self._capped) if self._capped else None
+
+    @property
+    def capped_return(self) -> float | None:
+        """Within the time limit or the step cap, so that even a policy that is stuck has one."""
+        return finite(self._capped.expected_return) if self._capped else None
+
+    @property
+    def policy_return(self) -> float | None:
+        return finite(self.worth.expected_return) if self.worth else None
+
+    @property
+    def optimal_return(self) -> float | None:
+        return finite(self.run.judge.optimal_return) if self._priced else None
+
+    @cached_property
+    def curve(self) -> Columns:
+        rounds = self.run.process.rounds
+        if self.run.process.repeats:
+            self.run.curve.price_all(rounds)
+        return self.run.curve.columns(rounds)
+
+    @cached_property
+    def summary(self) -> Summary:
+        run, estimate = self.run, self.estimate
+        summary: Summary = {
+            "problem": self.problem.name,
+            "algo": run.algorithm.name,
+            "states": self.problem.choices.states,
+            "gamma": run.gamma,
+        }
+        if isinstance(estimate, Plan):
+            summary |= {
+                "converged": estimate.status.converged,
+                "stop_reason": estimate.status.stop_reason,
+                "iterations": estimate.status.iterations,
+                "error_bound": finite(estimate.status.error_bound),
+            }
+        if isinstance(estimate, Experience):
+            clock = estimate.clock
+            summary |= {
+                "seed": run.settings["seed"],
+                "episodes": clock.episodes,
+                "steps": clock.steps,
+                "average_return": clock.total_return / clock.episodes if clock.episodes else None,
+                "total_return": clock.total_return,
+                "gave_up": estimate.gave_up,
+            }
+        return summary | {
+            "start_value": self.start_value,
+            "mean_value": self.mean_value,
+            **self._prices(),
+            "settled_at": self.settled_at,
+            "seconds": self.seconds,
+        }
+
+    def _prices(self) -> Summary:
+        worth, judge = self.worth, self.run.judge
+        prices: Summary = {
+            "policy_return": self.policy_return,
+            "policy_return_error": worth and worth.standard_error,
+            "capped_return": self.capped_return,
+            "policy_steps": worth and finite(worth.steps),
+            "policy_finishes": worth and finite(worth.finishes),
+            "optimal_return": self.optimal_return,
+        }
+        if worth and self.problem.caveat and isinstance(self.estimate, Plan):
+            prices["predicted_return"] = finite(judge.predicted_return(self.chances))
+        return prices | (judge.measures(self.chances, worth) if worth else {})
+
+
+def advice_on(results: Sequence[Result]) -> tuple[str, ...]:
+    """That of the first seed that has any."""
+    return next((result.advice for result in results if result.advice), ())
+
+
+def over_seeds(summaries: Sequence[Mapping[str, Any]]) -> Summary:
+    """The median of each figure, with the runs themselves under `runs`."""
+
+    def middle(key: str) -> object:
+        figures = [summary[key] for summary in summaries]
+        if all(figure == figures[0] for figure in figures):
+            return figures[0]
+        if key == "gave_up":
+            return True
+        # A return with no finite value is the worst, and its number of steps the most.
+        missing = math.inf if key == "policy_steps" else -math.inf
+        return finite(median(missing if figure is None else figure for figure in figures))
+
+    medians = {key: middle(key) for key in summaries[0] if key != "seed"}
+    return medians | {"seeds": len(summaries), "runs": list(summaries)}

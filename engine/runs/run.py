@@ -1,0 +1,193 @@
+"""A run: an algorithm at work on a problem, which can stop, go back and go on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from time import perf_counter
+
+import numpy as np
+
+from engine import catalog
+from engine.algorithm import ENDLESS, Algorithm, Estimate, Process
+from engine.compiled.stopwatch import working_time
+from engine.errors import InputError
+from engine.evaluation.evaluator import Truth, judge_of
+from engine.evaluation.policies import policy_chances
+from engine.problem import Problem
+from engine.runs.curve import Columns, Curve
+from engine.runs.keyframes import History, Keyframe
+from engine.runs.spec import RunSpec
+from engine.settings import Values, resolve
+
+SLICE = 0.05
+"""Seconds between two looks at whether to stop."""
+_PROOF_OF_REPLAY = 1000
+"""Moves."""
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A run at one moment. Nothing in it changes afterwards."""
+
+    rounds: int
+    """Sweeps or episodes completed."""
+    ticks: int
+    """Backups or moves made."""
+    between_rounds: bool
+    finished: bool
+    seconds: float
+    estimate: Estimate
+    curve: Columns
+
+
+def settings_of(spec: RunSpec, problem: Problem) -> Values:
+    """The algorithm's settings, checked and with the problem's defaults filled in."""
+    algorithm = catalog.algorithm_named(spec.algo)
+    if algorithm.evaluates and not spec.policy:
+        raise InputError(f"{algorithm.name} needs a policy to evaluate, such as random or optimal.")
+    if spec.policy and not algorithm.evaluates:
+        raise InputError(f"{algorithm.name} finds its own policy, so it takes none.")
+    return resolve(algorithm.settings_for(problem), spec.settings, algorithm.name)
+
+
+class Run:
+    """`history` is a budget of bytes for rewinding; without one, going back starts afresh.
+
+    `errors` adds the distance from the exact answer to the curves. `problem` stands in for the
+    spec's own, for one that was made in Python.
+    """
+
+    def __init__(
+        self,
+        spec: RunSpec,
+        *,
+        history: int = 0,
+        errors: bool = False,
+        problem: Problem | None = None,
+    ) -> None:
+        self.spec = spec
+        self.algorithm: Algorithm = catalog.algorithm_named(spec.algo)
+        self.problem = problem or catalog.load(spec.source, spec.problem_settings)
+        self.settings = settings_of(spec, self.problem)
+        self.gamma: float = self.settings["gamma"]
+        self.chances = (
+            policy_chances(spec.policy, self.problem, self.gamma) if spec.policy else None
+        )
+        self.judge = judge_of(self.problem)
+        self.curve = Curve(self.judge, self.chances)
+        self.history = History(history)
+        self._errors = errors and self.truth is not None
+        self._chunk, self._replays = 1000, False
+        self._restart()
+        self._arrive()
+
+    @cached_property
+    def truth(self) -> Truth | None:
+        """The exact answer that the algorithm is after, where it is known and cheap."""
+        if not (self.problem.exact and self.judge.affordable):
+            return None
+        if self.chances is None:
+            return self.judge.optimum(self.gamma)
+        return self.judge.truth_of(self.chances, self.gamma)
+
+    def advance(self, ticks: int = ENDLESS, until_round: int = ENDLESS) -> None:
+        """Go on for some ticks, until a round or to the end, whichever comes first."""
+        process, goal = self.process, self.process.ticks + ticks
+        while process.ticks < goal and process.rounds < until_round and not process.finished:
+            began = working_time()
+            process.advance(goal - process.ticks, min(until_round, self._checkpoint))
+            self.seconds += working_time() - began
+            if process.rounds == self._checkpoint or process.finished:
+                self._arrive()
+
+    def advance_for(self, seconds: float, ticks: int = ENDLESS, until_round: int = ENDLESS) -> None:
+        """As `advance`, but for about so long at most."""
+        process, goal, deadline = self.process, self.process.ticks + ticks, perf_counter() + seconds
+        while process.ticks < goal and process.rounds < until_round and not process.finished:
+            before, began = process.ticks, perf_counter()
+            self.advance(min(self._chunk, goal - before), min(until_round, self._checkpoint))
+            pace = (process.ticks - before) / max(perf_counter() - began, 1e-9)
+            self._chunk = max(1, min(int(pace * seconds / 2), 8 * self._chunk))
+            if perf_counter() >= deadline:
+                return
+
+    def finish(self, between_slices: Callable[["Run"], object] = lambda run: None) -> None:
+        """Run to the end. The callback may report progress, or raise to stop."""
+        while not self.process.finished:
+            self.advance_for(SLICE)
+            between_slices(self)
+
+    def jump(self, ticks: int = ENDLESS, rounds: int = ENDLESS) -> None:
+        """Go as near as can be, without replaying, to a point that `advance` can then reach."""
+        process, keyframe = self.process, self.history.latest(ticks, rounds)
+        begun = process.rounds + (not process.between_rounds)
+        past = process.ticks > ticks or begun > rounds
+        if past:
+            self._check_replay()
+        if keyframe and (past or keyframe.ticks > process.ticks):
+            process.load(keyframe.saved)
+            self.seconds = keyframe.seconds
+            self._checkpoint = process.checkpoint_after(process.rounds)
+        elif past:
+            self._restart()
+
+    def seek(self, ticks: int = ENDLESS, rounds: int = ENDLESS) -> None:
+        """Go back or on to where so many ticks, or so many rounds, are complete."""
+        self.jump(ticks, rounds)
+        self.advance(ticks - self.process.ticks, rounds)
+
+    def snapshot(self) -> Snapshot:
+        process = self.process
+        return Snapshot(
+            process.rounds,
+            process.ticks,
+            process.between_rounds,
+            process.finished,
+            self.seconds,
+            process.estimate(),
+            self.curve.columns(process.rounds),
+        )
+
+    def _start(self) -> Process:
+        return self.algorithm.start(self.problem, self.settings, self.chances)
+
+    def _restart(self) -> None:
+        if self.algorithm.family == "planner" or not self.problem.make_simulator:
+            _ = self.problem.model
+        began = working_time()
+        self.process = self._start()
+        self.seconds = working_time() - began
+        self._checkpoint = self.process.checkpoint_after(0)
+
+    def _arrive(self) -> None:
+        """At a checkpoint, or at the end."""
+        process, rounds = self.process, self.process.rounds
+        self._checkpoint = process.checkpoint_after(rounds)
+        if rounds > self.curve.last_round:
+            figures = {"round": rounds, **process.figures(), "seconds": self.seconds}
+            if self._errors and self.truth:
+                figures["error"] = process.error(self.truth.values, self.truth.q)
+            self.curve.add(figures, process.policy() if self.judge.affordable else None)
+        self.history.offer(
+            self.curve.points_up_to(rounds) - 1,
+            lambda: Keyframe(rounds, process.ticks, self.seconds, process.save()),
+        )
+
+    def _check_replay(self) -> None:
+        """Replay the last stretch on a twin, so that a failure loses nothing."""
+        process = self.process
+        if process.repeats or self._replays:
+            return
+        twin = self._start()
+        if keyframe := self.history.latest(process.ticks - _PROOF_OF_REPLAY, ENDLESS):
+            twin.load(keyframe.saved)
+        while twin.ticks < process.ticks and not twin.finished:
+            twin.advance(process.ticks - twin.ticks, twin.checkpoint_after(twin.rounds))
+        ours, theirs = vars(process.estimate()), vars(twin.estimate())
+        arrays = [name for name, part in ours.items() if isinstance(part, np.ndarray)]
+        same = all(np.array_equal(ours[name], theirs[name]) for name in arrays)
+        if not (same and twin.rounds == process.rounds):
+            raise InputError(
+                f"Going back is off: {self.problem.name} does not repeat itself from a seed."
+            )
+        self._replays = process.ticks >= _PROOF_OF_REPLAY

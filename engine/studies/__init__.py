@@ -1,0 +1,41 @@
+"""Many runs at once. Nothing here knows a screen, and any thread may call it.
+
+study = open_study("mazes")                    # or vary(spec, {"gamma": ["0.9", "1"]}, seeds=5)
+records = {}
+for record in finished_runs(study.jobs, stop):
+    records[record.key] = record
+    for row in rows_of(study.experiments[0], records):
+        row.label, row.spread("policy_return"), row.band("policy_return"), row.spec
+verdicts = [judge(claim, records) for claim in study.claims]
+"""
+
+from engine.studies.claims import Claim, Verdict, judge
+from engine.studies.experiment import Drawing, Experiment
+from engine.studies.file.load import Study, open_study, read_study, vary
+from engine.studies.job import Record
+from engine.studies.output_folder import Folder
+from engine.studies.shipped import shipped_file, shipped_studies
+from engine.studies.summary import Records, Row, row_of, rows_of, shared_optimum
+from engine.studies.workers import finished_runs
+
+__all__ = [
+    "Claim",
+    "Drawing",
+    "Experiment",
+    "Folder",
+    "Record",
+    "Records",
+    "Row",
+    "Study",
+    "Verdict",
+    "finished_runs",
+    "judge",
+    "open_study",
+    "read_study",
+    "row_of",
+    "rows_of",
+    "shared_optimum",
+    "shipped_file",
+    "shipped_studies",
+    "vary",
+]

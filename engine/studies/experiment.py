@@ -1,0 +1,139 @@
+"""A study once it has been read and checked: its experiments, their rows and each row's runs."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+from engine import catalog
+from engine.algorithm import ENDLESS, Family
+from engine.problem import Problem
+from engine.runs.metrics import setting_title
+from engine.runs.spec import RunSpec
+
+MOST_RUNS = 20_000
+END = ENDLESS
+"""The moment at which a run is over, among the iterations or episodes before it."""
+
+Selection: TypeAlias = Mapping[str, tuple[str, ...]]
+"""For some settings, the values that a row may have."""
+
+
+class Job(NamedTuple):
+    """One run to make."""
+
+    key: str
+    """The same for two jobs only if their results must be."""
+    spec: RunSpec
+    moments: frozenset[int] = frozenset()
+    """Those at which to keep a still, for maps."""
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """One combination of settings, which is one row of a summary."""
+
+    settings: Mapping[str, str]
+    """All of them but the seed, defaults too, from `problem` and `algo` on."""
+    varied: tuple[str, ...]
+    """The settings that tell it from others in its experiment."""
+    family: Family
+    measures: tuple[str, ...]
+    """Its problem's own."""
+    priced: bool
+    """False on a problem so large that its policies are not priced."""
+    jobs: tuple[Job, ...]
+    """One for each seed."""
+
+    @property
+    def spec(self) -> RunSpec:
+        """Of the first seed."""
+        return self.jobs[0].spec
+
+    @property
+    def unit(self) -> str:
+        return "iteration" if self.family == "planner" else "episode"
+
+    def problem(self) -> Problem:
+        return catalog.load(self.spec.source, self.spec.problem_settings)
+
+    def label(self, without: tuple[str, ...] = ()) -> str:
+        return label_of({name: self.settings[name] for name in self.varied if name not in without})
+
+    def matches(self, selection: Selection, strictly: bool = True) -> bool:
+        """Unless strictly, a setting that it does not have is no obstacle."""
+        return all(
+            any(same_value(self.settings[name], value) for value in values)
+            if name in self.settings
+            else not strictly
+            for name, values in selection.items()
+        )
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A figure that an experiment asks for."""
+
+    kind: str
+    name: str
+    title: str
+    variants: tuple[Variant, ...]
+    x: str = ""
+    y: tuple[str, ...] = ()
+    log: tuple[str, ...] = ()
+    moments: tuple[int, ...] = ()
+    chosen_y: bool = False
+    """Whether the study itself names `y`."""
+    requested: bool = False
+    """Whether the study itself names this figure."""
+
+    @cached_property
+    def shared(self) -> Mapping[str, str]:
+        """The varied settings on which its own rows agree. They go in the heading."""
+        first, *others = self.variants
+        return {
+            name: first.settings[name]
+            for name in first.varied
+            if all(other.settings.get(name) == first.settings[name] for other in others)
+        }
+
+    @property
+    def scope(self) -> str:
+        return label_of(self.shared)
+
+    def label(self, variant: Variant) -> str:
+        return variant.label(without=tuple(self.shared)) or variant.settings["algo"]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    title: str
+    variants: tuple[Variant, ...]
+    columns: tuple[str, ...]
+    """The measures that its summary shows."""
+    drawings: tuple[Drawing, ...]
+    chosen_columns: bool = False
+    """Whether the study itself names the columns."""
+
+    @property
+    def varied(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for variant in self.variants for name in variant.varied))
+
+    def file_stem(self, drawing: Drawing) -> str:
+        return "-".join(filter(None, (self.name, drawing.name)))
+
+
+def label_of(settings: Mapping[str, str]) -> str:
+    named = ("problem", "algo", "policy")
+    return ", ".join(
+        value if name in named else f"{setting_title(name)} {value}"
+        for name, value in settings.items()
+    )
+
+
+def same_value(one: str, other: str) -> bool:
+    with suppress(ValueError):
+        return one == other or float(one) == float(other)
+    return one.lower() == other.lower()

@@ -1,0 +1,138 @@
+"""Varying a single run: values worth trying, and the study file that does the same."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import tomli_w
+
+from engine import catalog
+from engine.errors import InputError
+from engine.runs.spec import RunSpec
+from engine.settings import Choice, Setting, switch
+from engine.studies.file.load import Study, varied_entries, vary
+
+STUDY_FILE = "study.toml"
+
+_BINS = "3 6 12"
+_WORTH_TRYING = {
+    "gamma": "0.5 0.9 0.99",
+    "theta": "1 0.01 1e-06",
+    "alpha": "0.02 0.1 0.5",
+    "epsilon": "0.01 0.1 0.3",
+    "initial_q": "-100 0 100",
+    "prior_visits": "0 5 50",
+    "lambda": "0 0.5 0.9",
+    "planning_steps": "0 5 20",
+    "evaluations": "1 5 20",
+    "max_sweeps": "5 20 100",
+    "tie_tolerance": "0 1e-09 0.001",
+    "time_limit": "20 100 500",
+    "slip": "0 0.1 0.2 0.4",
+    "p": "0.25 0.4 0.55",
+    "start": "10 50 90",
+    "speed_limit": "2 3 5",
+    "failure": "0 0.1 0.3",
+    "noise": "0 0.1 0.3",
+    "crash_cost": "1 5 20",
+    "speeds": "forward any",
+    "crash": "restart stop slide",
+}
+_MOST_ALGORITHMS = 4
+
+
+@dataclass(frozen=True)
+class Variation:
+    spec: RunSpec
+    values: Mapping[str, Sequence[str]]
+    seeds: int
+
+    def study(self) -> Study:
+        return vary(self.spec, self.values, self.seeds)
+
+    def files(self) -> dict[str, bytes]:
+        """The study file and the files that it names, by their names in one folder."""
+        spec, files, named = self.spec, dict[str, bytes](), dict[str, str]()
+        for key, source in (("problem", spec.source), ("policy", spec.policy)):
+            if source and source.content is not None:
+                name = Path(source.title)
+                name = Path(f"{key}-{name}") if str(name) in (*files, STUDY_FILE) else name
+                named[key], files[str(name)] = f"./{name}", source.content
+            elif source:
+                named[key] = source.name
+        named |= {"format": spec.source.format} if spec.source.format else {}
+        entries = named | varied_entries(spec, self.values, self.seeds)
+        if catalog.algorithm_named(spec.algo).family == "planner":
+            del entries["seeds"]
+        return files | {STUDY_FILE: tomli_w.dumps(entries).encode()}
+
+
+def variables(spec: RunSpec) -> list[Setting]:
+    """A run's settings, each taking a list of values. Its default is a list worth trying."""
+    algorithm = catalog.algorithm_named(spec.algo)
+    own = algorithm.settings_for(catalog.load(spec.source, spec.problem_settings))
+    kin = [
+        other.name
+        for other in catalog.ALGORITHMS.values()
+        if other.family == algorithm.family and other.evaluates == algorithm.evaluates
+    ]
+    first = list(dict.fromkeys([algorithm.name, *kin]))[:_MOST_ALGORITHMS]
+    algo = Setting("algo", Choice(tuple(kin)), " ".join(first), f"Any of {', '.join(kin)}.")
+    telling_first = sorted(own, key=lambda setting: setting.name not in _WORTH_TRYING)
+    suggested = [
+        *(_suggested(s, spec.settings) for s in telling_first if s.name != "seed"),
+        *([algo] if len(kin) > 1 else []),
+        *(_suggested(s, spec.problem_settings) for s in catalog.kind_of(spec.source).settings),
+    ]
+    return [Setting(s.name, partial(_listed, s), s.default, s.help) for s in suggested]
+
+
+def _suggested(setting: Setting, given: Mapping[str, str]) -> Setting:
+    """The present value is always among them, to compare the others with."""
+    now = given.get(setting.name, setting.default).replace(" ", "")
+    if isinstance(setting.parse, Choice):
+        texts = list(setting.parse.options)
+    elif setting.parse is switch:
+        texts = ["no", "yes"]
+    elif setting.name in _WORTH_TRYING:
+        texts = _WORTH_TRYING[setting.name].split()
+    else:
+        texts = _around(setting, now)
+    values = {text: _value(setting, text) for text in texts}
+    texts = [text for text, value in values.items() if value is not None]
+    if repr(_value(setting, now)) not in [repr(values[text]) for text in texts]:
+        texts.append(now)
+    return Setting(setting.name, setting.parse, " ".join(texts), setting.help)
+
+
+def _around(setting: Setting, now: str) -> list[str]:
+    value = _value(setting, now)
+    if isinstance(value, int):
+        return [str(each) for each in (value // 2, value, value * 2)]
+    if isinstance(value, float):
+        return [f"{each:g}" for each in (value / 2, value, value * 2)]
+    return _BINS.split() if setting.name.endswith("bins") else []
+
+
+def _value(setting: Setting, text: str) -> object:
+    """None if it will not do."""
+    try:
+        return setting.parse(text)
+    except InputError:
+        return None
+
+
+def _listed(setting: Setting, text: str) -> tuple[str, ...]:
+    """A comma parts two values too, unless it belongs to one, as in 1,000 or a list of edges."""
+    texts: list[str] = []
+    for word in (word.strip(",") for word in text.split()):
+        texts += filter(None, word.split(",") if _value(setting, word) is None else [word])
+    if not texts:
+        raise InputError("give some values, with spaces between.")
+    for each in texts:
+        try:
+            setting.parse(each)
+        except InputError as error:
+            raise InputError(f"for {each}, {error}" if len(texts) > 1 else str(error)) from None
+    return tuple(texts)

@@ -1,0 +1,145 @@
+"""A whole study: from a file, by the name of a shipped one, or around a single run."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+from engine import catalog
+from engine.errors import unknown
+from engine.files import Source, looks_like_path, typed_path
+from engine.formats.text import toml_document
+from engine.runs.spec import RunSpec
+from engine.studies.claims import Claim, read_claim
+from engine.studies.experiment import END, Experiment, Job, Variant
+from engine.studies.file.figure_specs import read_drawings
+from engine.studies.file.parsers import file_name, measure_parser
+from engine.studies.file.toml_table import Table
+from engine.studies.file.variants import ALGORITHM_KEYS, Combinations, check_count
+from engine.studies.file.version_1 import was_read_as_maze, with_later_settings
+from engine.studies.shipped import shipped_file, shipped_studies
+from engine.typed_text import printable
+
+_EXPERIMENT_KEYS = ("name", "title", "columns", "figures")
+_STUDY_KEYS = ("title", "about", "experiment", "claim", "columns", "figures")
+_USUAL_COLUMNS = ("settled_at", "policy_return", "policy_steps", "seconds_per_iteration", "seconds")
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    title: str
+    about: str
+    experiments: tuple[Experiment, ...]
+    claims: tuple[Claim, ...]
+    notes: tuple[str, ...]
+    """Sentences that a user should see, such as that a setting has no effect."""
+
+    @cached_property
+    def jobs(self) -> tuple[Job, ...]:
+        """Each run once, even if several experiments have it."""
+        moments: defaultdict[str, set[int]] = defaultdict(set)
+        for drawing in (d for experiment in self.experiments for d in experiment.drawings):
+            for variant in drawing.variants:
+                moments[variant.jobs[0].key].update(drawing.moments)
+        for reading in (r for claim in self.claims for r in claim.readings if r.state is not None):
+            moments[reading.variant.jobs[0].key].add(END)
+        variants = (variant for experiment in self.experiments for variant in experiment.variants)
+        jobs = {job.key: job for variant in variants for job in variant.jobs}
+        return tuple(job._replace(moments=frozenset(moments[key])) for key, job in jobs.items())
+
+
+def open_study(name: str, results: Path | None = None) -> Study:
+    """A file, or else a shipped study. All of it is checked, and nothing is run."""
+    path = typed_path(name)
+    if path.is_file() or looks_like_path(name):
+        return read_study(path, results)
+    if name.lower() not in shipped_studies():
+        raise unknown("study or file", name, shipped_studies())
+    return read_study(shipped_file(name))
+
+
+def read_study(path: Path, results: Path | None = None) -> Study:
+    """`results` is the study's folder, if that is not the usual one."""
+    source, name = Source.read(path), printable(path.stem)
+    was_maze = partial(was_read_as_maze, study=source, results=results or usual_folder(name))
+    document = with_later_settings(toml_document(source), source)
+    return _study(name, Table(document, source), path.parent, was_maze=was_maze)
+
+
+def usual_folder(study_name: str) -> Path:
+    return Path(f"{study_name}-results")
+
+
+def vary(spec: RunSpec, values: Mapping[str, Sequence[str]], seeds: int = 1) -> Study:
+    """A run, with each of some settings taking several values: its own, its problem's or `algo`."""
+    return _study("study", Table(varied_entries(spec, values, seeds)), Path(), spec)
+
+
+def varied_entries(
+    spec: RunSpec, values: Mapping[str, Sequence[str]], seeds: int
+) -> dict[str, object]:
+    """As a study file would have them, but for the problem and the policy."""
+    top: dict[str, object] = {"algo": spec.algo, **spec.settings, "seeds": seeds}
+    own: dict[str, object] = dict(spec.problem_settings)
+    kind = catalog.kind_of(spec.source)
+    declared = [setting.name for setting in kind.settings]
+    for name, texts in values.items():
+        if name in ("algo", *ALGORITHM_KEYS):
+            top[name] = list(texts)
+        elif name in declared or kind.passes_on:
+            own[name] = list(texts)
+        else:
+            raise unknown("setting", name, ["algo", *ALGORITHM_KEYS, *declared])
+    run = spec.source.title if "algo" in values else f"{spec.algo} on {spec.source.title}"
+    title = printable(f"{run}, by {' and '.join(values) or 'seed'}")
+    return {"title": title, **top, "set": own}
+
+
+def _study(
+    name: str,
+    top: Table,
+    folder: Path,
+    given: RunSpec | None = None,
+    was_maze: Callable[[str], bool] = lambda name: False,
+) -> Study:
+    title, listed = top.prose("title", name), top.tables("experiment")
+    shared = (top,) if listed else ()
+    parts = [Combinations((table, *shared), folder, given, was_maze) for table in listed or [top]]
+    Combinations((top,), folder, given).check_keys(top, _STUDY_KEYS)
+    for table, part in zip(listed, parts, strict=False):
+        part.check_keys(table, _EXPERIMENT_KEYS)
+    runs = sum(part.runs for part in parts)
+    with top.blaming(None):
+        check_count(runs)
+
+    experiments: dict[str, Experiment] = {}
+    for number, part in enumerate(parts, 1):
+        table, variants = part.tables[0], part.variants()
+        own = table.value("name", file_name, f"experiment-{number}" if listed else "")
+        if own.lower() in map(str.lower, experiments):
+            raise table.fault("name", f"there is already an experiment called {own}")
+        heading = table.prose("title", own or title)
+        columns = part.holder("columns").values("columns", measure_parser(variants))
+        drawings = read_drawings(part.holder("figures"), heading, variants)
+        experiments[own] = Experiment(
+            own, heading, variants, columns or _usual_columns(variants), drawings, bool(columns)
+        )
+    claims = tuple(read_claim(table, experiments) for table in top.tables("claim"))
+    idle = [key for part in parts for key in part.idle_keys() if key in part.tables[0]]
+    idle += [key for key in top.entries if all(key in part.idle_keys() for part in parts)]
+    notes = tuple(
+        f"{key} has no effect, since no algorithm beside it has that setting."
+        for key in sorted(set(idle) - ({"seeds"} if given else set()))
+    )
+    return Study(name, title, top.prose("about"), tuple(experiments.values()), claims, notes)
+
+
+def _usual_columns(variants: Sequence[Variant]) -> tuple[str, ...]:
+    leading = []
+    if any(variant.family == "planner" for variant in variants):
+        leading.append("iterations")
+    if not all(variant.priced for variant in variants):
+        leading.append("start_value")
+    return (*leading, *_USUAL_COLUMNS)

@@ -1,0 +1,37 @@
+"""Values that experiments, figures and claims all read."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from engine.errors import InputError, unknown
+from engine.runs.metrics import MEASURES
+from engine.studies.experiment import Selection, Variant
+from engine.studies.file.toml_table import Table
+
+
+def read_selection(table: Table, variants: Sequence[Variant], but: Sequence[str] = ()) -> Selection:
+    names = dict.fromkeys(name for variant in variants for name in variant.settings)
+    table.allow([*names, *but])
+    return {name: table.texts(name) for name in table.entries if name not in but}
+
+
+def one_of(kind: str, names: Sequence[str]) -> Callable[[str], str]:
+    """A parser, for a list too long to spell out in a message."""
+
+    def parse(text: str) -> str:
+        if text not in names:
+            raise InputError(str(unknown(kind, text, names)).replace("There", "there", 1))
+        return text
+
+    return parse
+
+
+def measure_parser(variants: Sequence[Variant], also: Sequence[str] = ()) -> Callable[[str], str]:
+    own = [name for variant in variants for name in variant.measures]
+    return one_of("measure", [*MEASURES, *own, *also])
+
+
+def file_name(text: str) -> str:
+    if not re.fullmatch(r"\w[\w\- ]{0,59}", text):
+        raise InputError("a name goes into file names, so it takes letters, digits and hyphens.")
+    return text

@@ -1,0 +1,124 @@
+"""A table of a study file, which knows where it stands so that a fault can name its line."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+from engine.errors import InputError, unknown
+from engine.files import Source
+from engine.formats.text import Line, fault, lines_of
+from engine.settings import as_text, read_value
+from engine.typed_text import printable
+
+_Value = TypeVar("_Value")
+
+
+class _Placed(InputError):
+    """Already names its file and line."""
+
+
+def key_name(key: str) -> str:
+    """Keys are the flags' names, so `initial-q` and `initial_q` are one."""
+    return key.strip().lstrip("-").lower().replace("-", "_")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    written: Mapping[str, Any]
+    source: Source | None = None
+    """None for one that was not read from a file."""
+    line: int = 0
+
+    @cached_property
+    def entries(self) -> dict[str, Any]:
+        entries: dict[str, Any] = {}
+        for key, value in self.written.items():
+            if key_name(key) in entries:
+                raise self.fault(key, f"{key_name(key)} is set twice")
+            entries[key_name(key)] = value
+        return entries
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.entries
+
+    def allow(self, keys: Iterable[str]) -> None:
+        keys = list(keys)
+        for key in self.entries:
+            if key not in keys:
+                raise self.fault(key, unknown("key", key, keys))
+
+    def texts(self, key: str) -> tuple[str, ...]:
+        """One value or a list of them, each as it would be typed. None if the key is not there."""
+        values = self.entries.get(key, ())
+        if values == []:
+            raise self.fault(key, f"the list for {key} is empty")
+        listed = values if isinstance(values, list | tuple) else [values]
+        return tuple(dict.fromkeys(as_text(value).strip() for value in listed))
+
+    def values(self, key: str, parse: Callable[[str], _Value]) -> tuple[_Value, ...]:
+        with self.blaming(key):
+            return tuple(read_value(key, parse, text) for text in self.texts(key))
+
+    def value(self, key: str, parse: Callable[[str], _Value], default: _Value) -> _Value:
+        if isinstance(self.entries.get(key), list | dict):
+            raise self.fault(key, f"{key} takes one value")
+        return next(iter(self.values(key, parse)), default)
+
+    def prose(self, key: str, default: str = "") -> str:
+        return self.value(key, lambda text: printable(" ".join(text.split())), default)
+
+    def table(self, key: str) -> "Table":
+        if not isinstance(entries := self.entries.get(key, {}), dict):
+            raise self.fault(key, f"{key} must be a table, such as [{key}] or {key} = {{ a = 1 }}")
+        return Table(entries, self.source, self._line_of(key) or self.line)
+
+    def tables(self, key: str, short_for: str = "") -> list["Table"]:
+        """A list of tables. Where `short_for` names a key, a word stands for a table of that."""
+        entries = self.entries.get(key, [])
+        header = re.compile(rf"\[\[\s*(\w+\.)?{key}\s*\]\]", re.I)
+        headers = [line.number for line in self._lines if header.match(line.text)]
+        tables = []
+        for number, entry in enumerate(entries if isinstance(entries, list) else [entries]):
+            if short_for and isinstance(entry, str):
+                entry = {short_for: entry}
+            if not isinstance(entry, dict):
+                raise self.fault(key, f"each entry of {key} must be a table")
+            line = headers[number] if number < len(headers) else self._line_of(key)
+            tables.append(Table(entry, self.source, line or self.line))
+        return tables
+
+    def fault(self, key: str | None, cause: object) -> InputError:
+        if self.source is None:
+            return _Placed(str(cause))
+        line = (key and self._line_of(key)) or self.line
+        return _Placed(str(fault(self.source, line or None, cause)))
+
+    @contextmanager
+    def blaming(self, key: str | None) -> Iterator[None]:
+        try:
+            yield
+        except _Placed:
+            raise
+        except InputError as error:
+            raise self.fault(key, error) from None
+
+    @cached_property
+    def _lines(self) -> list[Line]:
+        """From its own first line up to the next experiment or claim."""
+        lines: list[Line] = []
+        for line in lines_of(self.source) if self.source else ():
+            beyond = self.line and line.number > self.line
+            if beyond and re.match(r"\[\[\s*(experiment|claim)\s*\]\]", line.text, re.I):
+                break
+            if line.number >= self.line and not line.text.startswith("#"):
+                lines.append(line)
+        return lines
+
+    def _line_of(self, key: str) -> int | None:
+        """The TOML parser keeps no positions."""
+        name = "[-_]".join(map(re.escape, key_name(key).split("_")))
+        setting = re.compile(rf"""(^|[\[{{,.])\s*["']?-*{name}["']?\s*[=\].]""", re.I)
+        return next((line.number for line in self._lines if setting.search(line.text)), None)

@@ -1,0 +1,298 @@
+"""Every combination of an experiment's settings, each checked before any is run."""
+
+import hashlib
+import json
+import math
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from importlib.metadata import version
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+from engine import catalog
+from engine.algorithm import Algorithm
+from engine.errors import InputError, unknown
+from engine.evaluation.evaluator import judge_of
+from engine.evaluation.policies import locate_policy, policy_chances
+from engine.files import Source
+from engine.formats.legend import LEGEND
+from engine.formats.maze import MAZE_LEGEND, needs_legend
+from engine.formats.track import TRACK_LEGEND
+from engine.learners.learner import SEED
+from engine.problem import Problem
+from engine.problems.grid.kind import GridLayout
+from engine.problems.grid.map import Grid
+from engine.runs.metrics import MEASURES
+from engine.runs.run import settings_of
+from engine.runs.spec import RunSpec
+from engine.settings import Setting, Whole, defaults_of
+from engine.studies.experiment import MOST_RUNS, Job, Variant
+from engine.studies.file.toml_table import Table, key_name
+from engine.typed_text import printable
+
+ALGORITHM_KEYS = tuple(
+    dict.fromkeys(s.name for a in catalog.ALGORITHMS.values() for s in a.settings)
+)
+_OWN_KEYS = (*ALGORITHM_KEYS, "policy", "seeds")
+_RUN_KEYS = ("problem", "format", "algo", "set", *_OWN_KEYS, *map(key_name, catalog.ALGORITHMS))
+_RESULT_COLUMNS = ("experiment", "run", "failure", "converged", "stop_reason", *MEASURES)
+
+Options = Mapping[str, Sequence[str]]
+"""The values that each setting takes in turn."""
+
+
+class _Block(NamedTuple):
+    """One algorithm on one problem."""
+
+    source: Source
+    algorithm: Algorithm
+    problem_options: Options
+    options: Options
+    policies: Sequence[Source | None]
+    seeds: Sequence[int | None]
+
+    @property
+    def runs(self) -> int:
+        lists = (*self.problem_options.values(), *self.options.values(), self.policies, self.seeds)
+        return math.prod(map(len, lists))
+
+
+@dataclass(frozen=True)
+class Combinations:
+    """`tables` holds an experiment's own table, and then those that it inherits from."""
+
+    tables: tuple[Table, ...]
+    folder: Path = Path()
+    given: RunSpec | None = None
+    """A run whose problem and policy stand in for those that a table would name."""
+    was_maze: Callable[[str], bool] = lambda name: False
+    """Whether a grid of digits that comes without a legend is known to have been run as a maze."""
+
+    def check_keys(self, table: Table, also: Sequence[str]) -> None:
+        for key in table.entries:
+            if key not in (*_RUN_KEYS, *also) and key in self._problem_keys:
+                raise table.fault(key, f"{key} is the problem's setting, so it belongs under [set]")
+        table.allow((*_RUN_KEYS, *also))
+        for name in map(key_name, catalog.ALGORITHMS):
+            table.table(name).allow(_OWN_KEYS)
+
+    @property
+    def runs(self) -> int:
+        return sum(block.runs for block in self._blocks)
+
+    def variants(self) -> tuple[Variant, ...]:
+        """Those of one problem come together, since a problem is built once for neighbours."""
+        variants: dict[str, Variant] = {}
+        for source in self._sources:
+            blocks = [block for block in self._blocks if block.source is source]
+            for chosen in _each(blocks[0].problem_options):
+                with self.holder("set").blaming("set"):
+                    problem = catalog.load(source, chosen)
+                found = (each for block in blocks for each in self._rows(block, problem, chosen))
+                variants |= {variant.jobs[0].key: variant for variant in found}
+        values: defaultdict[str, set[str]] = defaultdict(set)
+        for name, text in (item for each in variants.values() for item in each.settings.items()):
+            values[name].add(text)
+        listed = {"problem", "algo", "policy", *self._listed}
+        varied = [name for name in values if name in listed and len(values[name]) > 1]
+        return tuple(
+            replace(variant, varied=tuple(name for name in varied if name in variant.settings))
+            for variant in variants.values()
+        )
+
+    def idle_keys(self) -> set[str]:
+        """The settings that none of its algorithms has."""
+        algorithms = [block.algorithm for block in self._blocks]
+        had = {setting.name for algorithm in algorithms for setting in algorithm.settings}
+        had |= {"policy" for algorithm in algorithms if algorithm.evaluates}
+        return set(_OWN_KEYS) - had - ({"seeds"} if "seed" in had else set())
+
+    def holder(self, key: str, tables: Sequence[Table] = ()) -> Table:
+        """The nearest table that sets a key."""
+        tables = tables or self.tables
+        return next((table for table in tables if key in table), tables[0])
+
+    @property
+    def _listed(self) -> set[str]:
+        """The settings that take several values."""
+        return {
+            name
+            for block in self._blocks
+            for options in (
+                block.options,
+                {_column(k): v for k, v in block.problem_options.items()},
+            )
+            for name, values in options.items()
+            if len(values) > 1
+        }
+
+    @cached_property
+    def _sources(self) -> list[Source]:
+        if self.given:
+            return [self.given.source]
+        table = self.holder("problem")
+        if "problem" not in table:
+            raise table.fault(None, 'no problem is named. Add a line such as problem = "grid-easy"')
+        format = self.holder("format").value("format", str, "") or None
+        with table.blaming("problem"):
+            sources = [catalog.locate(name, format, self.folder) for name in table.texts("problem")]
+            for source in sources:
+                catalog.kind_of(source)
+        return sources
+
+    @cached_property
+    def _problem_keys(self) -> set[str]:
+        if not self.given and "problem" not in self.holder("problem"):
+            return set()
+        return {s.name for source in self._sources for s in catalog.kind_of(source).settings}
+
+    @cached_property
+    def _blocks(self) -> list[_Block]:
+        sources, table = self._sources, self.holder("algo")
+        if "algo" not in table:
+            raise table.fault(None, 'no algorithm is named. Add a line such as algo = "vi"')
+        with table.blaming("algo"):
+            algorithms = [catalog.algorithm_named(name) for name in table.texts("algo")]
+        return [self._block(source, algorithm) for source in sources for algorithm in algorithms]
+
+    def _block(self, source: Source, algorithm: Algorithm) -> _Block:
+        own = key_name(algorithm.name)
+        tables = [each for table in self.tables for each in (table.table(own), table)]
+        options = {
+            setting.name: _options(table, setting)
+            for setting in algorithm.settings
+            if setting.name != SEED.name
+            and setting.name in (table := self.holder(setting.name, tables))
+        }
+        policies: list[Source | None] = [self.given.policy if self.given else None]
+        if not algorithm.evaluates:
+            policies = [None]
+        elif "policy" in (table := self.holder("policy", tables)):
+            with table.blaming("policy"):
+                policies = [locate_policy(text, self.folder) for text in table.texts("policy")]
+        seeds = self._seeds(tables) if algorithm.family == "learner" else [None]
+        return _Block(source, algorithm, self._problem_options(source), options, policies, seeds)
+
+    def _seeds(self, tables: Sequence[Table]) -> Sequence[int]:
+        """`seeds` counts on from `seed`. Either may list them instead."""
+        firsts, table = self.holder("seed", tables), self.holder("seeds", tables)
+        if isinstance(table.entries.get("seeds"), list | tuple):
+            return list(dict.fromkeys(table.values("seeds", SEED.parse)))
+        count = table.value("seeds", Whole(1, MOST_RUNS), 1)
+        listed = list(dict.fromkeys(firsts.values("seed", SEED.parse))) or [0]
+        if len(listed) > 1 and count > 1:
+            raise table.fault("seeds", "give a list for seed or a count for seeds, not both")
+        return listed if count == 1 else range(listed[0], listed[0] + count)
+
+    def _problem_options(self, source: Source) -> Options:
+        """A setting goes to the problems that declare it, or else to those that pass any on."""
+        declared = {setting.name: setting for setting in catalog.kind_of(source).settings}
+        open_ended = [each for each in self._sources if catalog.kind_of(each).passes_on]
+        options: dict[str, Sequence[str]] = {}
+        for table in (each.table("set") for each in reversed(self.tables)):
+            for key in table.written:
+                if (name := key_name(key)) in declared:
+                    options[name] = _options(table, declared[name])
+                elif name in self._problem_keys:
+                    continue
+                elif source in open_ended:
+                    options[key] = table.texts(name)
+                elif not open_ended and name in _RUN_KEYS:
+                    raise table.fault(key, f"{name} must come above [set]")
+                elif not open_ended:
+                    known = sorted(self._problem_keys)
+                    raise table.fault(key, unknown(f"{source.title} setting", key, known))
+        if LEGEND not in options and needs_legend(source):
+            if not self.was_maze(self._name(source)):
+                cause = (
+                    f'{source.title} does not show what its digits mean. Add format = "maze" for '
+                    f'{MAZE_LEGEND}; format = "track" for {TRACK_LEGEND}; or, under [set], '
+                    'a legend such as legend = "0=wall,1=free,2=start,3=goal,4=pit"'
+                )
+                raise self.holder("problem").fault("problem", cause)
+            options[LEGEND] = [MAZE_LEGEND]
+        return options
+
+    def _rows(
+        self, block: _Block, problem: Problem, chosen: Mapping[str, str]
+    ) -> Iterator[Variant]:
+        source, algorithm = block.source, block.algorithm
+        own = defaults_of(catalog.kind_of(source).settings) | dict(chosen)
+        # The usual legend is left out of a run's key, since runs were stored before it had a name.
+        keyed = {name: text for name, text in own.items() if (name, text) != (LEGEND, MAZE_LEGEND)}
+        defaults = defaults_of(algorithm.settings_for(problem))
+        defaults.pop(SEED.name, None)
+        for policy in block.policies:
+            names = {"problem": self._name(source), "algo": algorithm.name}
+            with self.holder("policy").blaming("policy"):
+                settings_of(RunSpec(source, algorithm.name, policy=policy), problem)
+                # Finding the optimum is work for the run itself.
+                if policy and policy.name.lower() != "optimal":
+                    policy_chances(policy, problem, problem.gamma)
+            names |= {"policy": self._name(policy)} if policy else {}
+            files = [_fingerprint(each) for each in (source, policy) if each]
+            layout = problem.layout
+            # A stored policy goes by action numbers, so a grid that has its own is another problem.
+            if isinstance(layout, GridLayout) and layout.grid.action_order != Grid.action_order:
+                files += problem.action_names
+            for options in _each(block.options):
+                settings = {**names, **defaults, **options}
+                spec, jobs = RunSpec(source, algorithm.name, chosen, options, policy), []
+                for seed in block.seeds:
+                    key = _digest(json.dumps([files, settings, keyed, seed]).encode())
+                    jobs.append(Job(key, spec if seed is None else spec.with_seed(seed)))
+                settings |= {_column(name): text for name, text in own.items()}
+                measures, priced = tuple(problem.measures), judge_of(problem).affordable
+                yield Variant(settings, (), algorithm.family, measures, priced, tuple(jobs))
+
+    def _name(self, source: Source) -> str:
+        """A file goes by its path from the study, which is the same wherever both are moved."""
+        path = Path(source.name)
+        if source.content is None or self.given or not path.is_relative_to(self.folder):
+            return printable(source.title if self.given else source.name)
+        return printable(path.relative_to(self.folder).as_posix())
+
+
+def check_count(runs: int) -> None:
+    if runs > MOST_RUNS:
+        raise InputError(
+            f"That makes {runs:,} runs, and a study may have {MOST_RUNS:,}. "
+            "Shorten a list, or use fewer seeds."
+        )
+
+
+def _options(table: Table, setting: Setting) -> Sequence[str]:
+    table.values(setting.name, setting.parse)
+    return table.texts(setting.name)
+
+
+def _each(options: Options) -> Iterator[dict[str, str]]:
+    return (dict(zip(options, values, strict=True)) for values in product(*options.values()))
+
+
+def _column(problem_setting: str) -> str:
+    """An environment's own setting may have any name, even one of ours."""
+    taken = problem_setting in (*_RUN_KEYS, *_RESULT_COLUMNS)
+    return f"set.{problem_setting}" if taken else printable(problem_setting)
+
+
+def _fingerprint(source: Source) -> str:
+    """Of all that decides a run besides its settings: a file, a user's module, our version."""
+    content = source.content
+    if content is None and source.name.count(":") == 2:
+        file = getattr(sys.modules.get(source.name.split(":")[1]), "__file__", None)
+        content = Source.read(Path(file)).content if file else None
+    return f"{_version()} {source.format} {content and _digest(content)}"
+
+
+@cache
+def _version() -> str:
+    return version("mdp-tui")
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

@@ -1,0 +1,43 @@
+"""Studies from version 0.1.0, which lack the settings that were added later."""
+
+import csv
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from engine.files import Source
+from engine.formats.legend import LEGEND
+from engine.formats.maze import MAZE_LEGEND
+from engine.reports.export import RUN_FILE_HEADING
+
+RESULTS_FILE = "results.csv"
+
+
+def with_later_settings(document: dict[str, Any], study: Source) -> dict[str, Any]:
+    """A learner's `run.toml` lists every setting. One that it lacks did not exist, so was off."""
+    if _is_run_file(study) and "episodes" in document and "max_steps" not in document:
+        return {"exploring_starts": "no", "max_steps": "none"} | document
+    return document
+
+
+def was_read_as_maze(problem: str, study: Source, results: Path) -> bool:
+    """Every grid of digits was a maze then.
+
+    So one still is if mdp-tui wrote the study itself, or if its results already hold that maze.
+    """
+    of_varied_run = Path(study.name).match("studies/????????/study.toml")
+    if _is_run_file(study) or of_varied_run:
+        return True
+    with (
+        suppress(OSError, UnicodeDecodeError, csv.Error),
+        (results / RESULTS_FILE).open(encoding="utf-8-sig", newline="") as file,
+    ):
+        return any(
+            row.get("problem") == problem and row.get(LEGEND, MAZE_LEGEND) == MAZE_LEGEND
+            for row in csv.DictReader(file)
+        )
+    return False
+
+
+def _is_run_file(study: Source) -> bool:
+    return (study.content or b"").startswith(RUN_FILE_HEADING.encode())

@@ -1,0 +1,43 @@
+"""The columns and charts that a study asks for, and that its runs cannot fill."""
+
+import math
+from collections.abc import Iterator
+
+from engine.studies.experiment import Drawing, Experiment
+from engine.studies.summary import Records, Row, row_of, rows_of
+
+
+def gaps_of(experiment: Experiment, records: Records) -> list[str]:
+    """A sentence for each. Rows without a finished run are reported as failures instead."""
+    rows = [row for row in rows_of(experiment, records) if row.records]
+    gaps = [
+        f"The column {name} is empty: no run of {_algorithms(rows)} here has that measure."
+        for name in experiment.columns
+        if experiment.chosen_columns and rows and not any(row.spread(name) for row in rows)
+    ]
+    for drawing in experiment.drawings:
+        if drawing.requested:
+            gaps += _chart_gaps(experiment, drawing, records)
+    return gaps
+
+
+def _chart_gaps(experiment: Experiment, drawing: Drawing, records: Records) -> Iterator[str]:
+    rows = [row for each in drawing.variants if (row := row_of(each, records)).records]
+    missing = [y for y in drawing.y if not any(_has_point(drawing, row, y) for row in rows)]
+    if rows and missing and (drawing.chosen_y or len(missing) == len(drawing.y)):
+        outcome = "is not drawn" if len(missing) == len(drawing.y) else "lacks a chart"
+        yield (
+            f"The figure {experiment.file_stem(drawing)} {outcome}: "
+            f"no run of {_algorithms(rows)} here has a finite {' or '.join(missing)}."
+        )
+
+
+def _has_point(drawing: Drawing, row: Row, y: str) -> bool:
+    if drawing.kind == "curves":
+        return row.band(y) is not None
+    median = row.median(y)
+    return drawing.x in row.variant.settings and median is not None and math.isfinite(median)
+
+
+def _algorithms(rows: list[Row]) -> str:
+    return " or ".join(dict.fromkeys(row.variant.settings["algo"] for row in rows))

@@ -1,0 +1,45 @@
+"""Finished runs on disk, one file each, so that a kill can neither lose nor double one."""
+
+import io
+import json
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.files import write_bytes
+from engine.reports.figures.map_data import Still
+from engine.studies.experiment import Job
+from engine.studies.job import Record
+
+
+def record_path(folder: Path, key: str) -> Path:
+    return folder / f"{key}.npz"
+
+
+def save_record(folder: Path, record: Record) -> None:
+    about = {"summary": record.summary, "curve": list(record.curve)}
+    arrays: dict[str, Any] = {
+        f"{moment}-{name}": array
+        for moment, still in record.stills.items()
+        for name, array in still._asdict().items()
+    }
+    content, curve = io.BytesIO(), np.array(list(record.curve.values()))
+    np.savez(content, about=json.dumps(about), curve=curve, **arrays)
+    write_bytes(record_path(folder, record.key), content.getvalue())
+
+
+def load_record(folder: Path, job: Job) -> Record | None:
+    """None if it is not there, is damaged, or lacks a still that the job asks for."""
+    try:
+        with record_path(folder, job.key).open("rb") as file, np.load(file) as saved:
+            about = json.loads(str(saved["about"]))
+            curve = dict(zip(about["curve"], saved["curve"], strict=True))
+            stills = {
+                moment: Still(*(saved[f"{moment}-{name}"] for name in Still._fields))
+                for moment in job.moments
+            }
+            return Record(job.key, about["summary"], curve, stills)
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+        return None

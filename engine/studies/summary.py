@@ -1,0 +1,84 @@
+"""The runs finished so far, as summary rows over seeds."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from engine.runs.curve import Columns
+from engine.runs.spec import RunSpec
+from engine.runs.statistics import Band, Spread, band_of, common_figure, spread_of
+from engine.studies.experiment import Experiment, Variant
+from engine.studies.job import Record
+
+Records: TypeAlias = Mapping[str, Record]
+"""By key."""
+
+_WORST = {"policy_return": -math.inf} | dict.fromkeys(
+    ("policy_steps", "shortfall", "good_at"), math.inf
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    variant: Variant
+    records: tuple[Record, ...]
+    """Of the seeds that have finished."""
+    failures: tuple[str, ...]
+    """The reason for each seed that has failed."""
+
+    @property
+    def label(self) -> str:
+        return self.variant.label() or self.variant.settings["algo"]
+
+    @property
+    def spec(self) -> RunSpec:
+        """Opens its first seed's run."""
+        return self.variant.spec
+
+    @property
+    def curves(self) -> list[Columns]:
+        return [record.curve for record in self.records]
+
+    @property
+    def unconverged(self) -> str:
+        """Why a planner stopped short of the answer, if it did."""
+        summaries = (record.summary for record in self.records)
+        return next((s["stop_reason"] for s in summaries if s.get("converged") is False), "")
+
+    def spread(self, measure: str) -> Spread | None:
+        """None where the measure has no meaning, or no seed has finished."""
+        figures = [f for record in self.records if (f := _figure(record, measure)) is not None]
+        return spread_of(figures) if figures else None
+
+    def median(self, measure: str) -> float | None:
+        spread = self.spread(measure)
+        return spread and spread.median
+
+    def band(self, column: str) -> Band | None:
+        return band_of(self.curves, column)
+
+
+def _figure(record: Record, measure: str) -> float | None:
+    """A seed that has no figure because it did so badly must still count, as the worst."""
+    summary = record.summary
+    figure: float | None = summary.get(measure)
+    if figure is not None or summary["optimal_return"] is None:
+        return figure
+    endless = (summary["policy_finishes"] or 0) < 1
+    return _WORST.get(measure) if endless or measure == "good_at" else None
+
+
+def row_of(variant: Variant, records: Records) -> Row:
+    found = [records[job.key] for job in variant.jobs if job.key in records]
+    finished = tuple(record for record in found if not record.failure)
+    return Row(variant, finished, tuple(record.failure for record in found if record.failure))
+
+
+def rows_of(experiment: Experiment, records: Records) -> list[Row]:
+    return [row_of(variant, records) for variant in experiment.variants]
+
+
+def shared_optimum(rows: Iterable[Row]) -> float | None:
+    """The best possible return, if it is the same for all."""
+    return common_figure([row.median("optimal_return") for row in rows])

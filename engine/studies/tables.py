@@ -1,0 +1,123 @@
+"""A study's results as tables for CSV."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from engine.formats.csv_export import whole
+from engine.runs.metrics import CURVES, MEASURES, SYMBOLS
+from engine.studies.claims import Verdict, judge
+from engine.studies.experiment import Experiment, Job, Variant
+from engine.studies.file.load import Study
+from engine.studies.job import Record
+from engine.studies.summary import Records, rows_of
+
+
+class Listing(NamedTuple):
+    header: Sequence[str]
+    rows: Iterable[Sequence[object]]
+
+
+class Place(NamedTuple):
+    """A run, as one experiment has it."""
+
+    experiment: Experiment
+    variant: Variant
+    job: Job
+
+    @property
+    def seed(self) -> int | None:
+        return int(self.job.spec.settings["seed"]) if "seed" in self.job.spec.settings else None
+
+
+def places_of(study: Study) -> list[Place]:
+    return [Place(each, variant, job) for each, variant in _variants(study) for job in variant.jobs]
+
+
+class Results:
+    """One row for each run of each experiment. The columns are known before any has finished."""
+
+    def __init__(self, study: Study) -> None:
+        self._settings = _united(variant.settings for _, variant in _variants(study))
+        self._figures = ("converged", "stop_reason", *_measures(study))
+        self.header = ("experiment", "run", *self._settings, "seed", "failure", *self._figures)
+
+    def rows(self, place: Place, record: Record) -> Iterator[Sequence[object]]:
+        # A count may have been typed as 2M, which is no number to a spreadsheet.
+        typed = {name: record.summary[name] for name in ("episodes",) if name in record.summary}
+        yield (
+            *(place.experiment.name, record.key),
+            *map({**place.variant.settings, **typed}.get, self._settings),
+            *(place.seed, record.failure),
+            *map(record.summary.get, self._figures),
+        )
+
+
+class Curves:
+    """One row for each point. `round` counts sweeps or episodes."""
+
+    _NAMES = ("round", "iteration", *CURVES)
+
+    def __init__(self, study: Study) -> None:
+        self._varied = _united(experiment.varied for experiment in study.experiments)
+        # α and ε are settings, and curves as well.
+        titles = [f"current_{name}" if name in SYMBOLS else name for name in self._NAMES]
+        self.header = ("experiment", "run", *self._varied, "seed", *titles)
+
+    def rows(self, place: Place, record: Record) -> Iterator[Sequence[object]]:
+        curve, settings = record.curve, map(place.variant.settings.get, self._varied)
+        lead = (place.experiment.name, record.key, *settings, place.seed)
+        blank = [None] * len(curve.get("round", ()))
+        columns = [map(whole, curve[n].tolist()) if n in curve else blank for n in self._NAMES]
+        return ((*lead, *point) for point in zip(*columns, strict=True))
+
+
+def summary_listing(study: Study, records: Records) -> Listing:
+    """Each measure's median over seeds, and the two ends of its interval."""
+    rows = [(each, row) for each in study.experiments for row in rows_of(each, records)]
+    names = _united([("problem", "algo"), *(each.varied for each in study.experiments)])
+    chosen = {name for each in study.experiments if each.chosen_columns for name in each.columns}
+    measures = [m for m in _measures(study) if m in chosen or any(row.spread(m) for _, row in rows)]
+    ends = [f"{measure}{end}" for measure in measures for end in ("", "_low", "_high")]
+    return Listing(
+        ("experiment", *names, "runs", "failed", *ends),
+        (
+            (
+                *(experiment.name, *map(row.variant.settings.get, names)),
+                *(len(row.records), len(row.failures)),
+                *(
+                    figure
+                    for spread in map(row.spread, measures)
+                    for figure in (map(whole, spread) if spread else (None,) * 3)
+                ),
+            )
+            for experiment, row in rows
+        ),
+    )
+
+
+def claims_listing(study: Study, records: Records) -> Listing:
+    """One row for each figure that a claim rests on."""
+    header = ("finding", "test", "published", "tolerance", "row", "measure", "ours", "verdict")
+    verdicts = [judge(claim, records) for claim in study.claims]
+    return Listing((*header, "cause", "note"), (row for v in verdicts for row in _claim_rows(v)))
+
+
+def _claim_rows(verdict: Verdict) -> Iterator[Sequence[object]]:
+    claim = verdict.claim
+    for reading, figure in zip(claim.readings, verdict.figures, strict=True):
+        yield (
+            *(claim.finding, claim.test, claim.published, claim.tolerance),
+            *(reading.label, reading.measure, figure, verdict.word, verdict.cause, claim.note),
+        )
+
+
+def _variants(study: Study) -> Iterator[tuple[Experiment, Variant]]:
+    return ((each, variant) for each in study.experiments for variant in each.variants)
+
+
+def _measures(study: Study) -> list[str]:
+    return _united([MEASURES, *(variant.measures for _, variant in _variants(study))])
+
+
+def _united(lists: Iterable[Iterable[str]]) -> list[str]:
+    return list(dict.fromkeys(name for names in lists for name in names))

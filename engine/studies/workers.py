@@ -1,0 +1,130 @@
+"""Makes runs on this machine's cores or on a cluster, and gives each as it finishes.
+
+Several workers are processes. On threads, the Python between two points of a curve leaves a short
+run almost no gain, and each run's `seconds` would count its waits for the interpreter.
+"""
+
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import contextmanager, redirect_stderr, suppress
+from multiprocessing.connection import Connection, Pipe
+
+from engine.runs.run import SLICE
+from engine.studies.experiment import Job
+from engine.studies.job import CRASHED, Record, perform
+
+_SAFE_PATH = "PYTHONSAFEPATH"
+"""Without it, a new Python process imports from the working folder before the standard library."""
+
+
+def finished_runs(
+    jobs: Sequence[Job],
+    stop: threading.Event | None = None,
+    *,
+    workers: int | None = None,
+    cluster: str | None = None,
+    modules: Collection[str] = (),
+) -> Generator[Record, None, None]:
+    """In the order that they finish. Setting `stop`, or closing this, ends the work at once.
+
+    `workers` defaults to every core. `modules` are those that `gym:module:Id` may import.
+    """
+    from joblib import cpu_count
+
+    stopped = (stop or threading.Event()).is_set
+    if cluster and jobs:
+        from engine.studies.cluster import on_cluster
+
+        yield from on_cluster(jobs, modules, stopped, cluster)
+    elif (count := min(workers or cpu_count(), len(jobs))) <= 1:
+        yield from filter(None, (perform(job, modules, stopped) for job in jobs))
+    else:
+        waiting = deque(jobs)
+        while waiting and not stopped():
+            lost = yield from _on_pool(waiting, modules, stopped, count)
+            # A process that dies takes its pool along. Only a run that does so alone is to blame.
+            for job in lost:
+                if (yield from _on_pool(deque([job]), modules, stopped, 1)):
+                    yield Record(job.key, failure=CRASHED)
+
+
+def _on_pool(
+    waiting: deque[Job], modules: Collection[str], stopped: Callable[[], bool], count: int
+) -> Generator[Record, None, list[Job]]:
+    """Takes jobs until there are no more or a process dies. Returns those lost with it."""
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    running: dict[Future[Record], Job] = {}
+    # Only this process holds the writing end, so the pipe closes however this process ends.
+    from_parent, to_workers = Pipe(duplex=False)
+    arguments = (from_parent, os.environ.get(_SAFE_PATH))
+    with _starting_processes():
+        # The pool may replace a worker later, so it needs the variable too.
+        pool = ProcessPoolExecutor(
+            count, initializer=_prepare_worker, initargs=arguments, env={_SAFE_PATH: "1"}
+        )
+        pool.submit(int)
+    try:
+        while (waiting or running) and not stopped():
+            while waiting and len(running) <= count:
+                future = pool.submit(perform, waiting[0], modules)
+                running[future] = waiting.popleft()
+            for future in wait(running, SLICE, FIRST_COMPLETED).done:
+                yield future.result()
+                del running[future]
+    except BrokenExecutor:
+        return list(running.values())
+    finally:
+        pool.shutdown(kill_workers=True)
+        to_workers.close()
+        from_parent.close()
+    return []
+
+
+@contextmanager
+def _starting_processes() -> Iterator[None]:
+    """Sets what the workers and the pool's resource trackers inherit.
+
+    They ignore SIGINT, so that only the parent handles Ctrl+C. They import nothing from the working
+    folder. They get the real standard error, which an app hides.
+    """
+    main = threading.current_thread() is threading.main_thread()
+    usual_handler = signal.signal(signal.SIGINT, signal.SIG_IGN) if main else None
+    usual_safe_path = os.environ.get(_SAFE_PATH)
+    _set_safe_path("1")
+    # After a sudden end, a resource tracker would print a warning on the user's terminal.
+    sys.warnoptions.append("ignore:resource_tracker")
+    try:
+        with redirect_stderr(sys.__stderr__):
+            yield
+    finally:
+        sys.warnoptions.pop()
+        _set_safe_path(usual_safe_path)
+        if usual_handler is not None:
+            signal.signal(signal.SIGINT, usual_handler)
+
+
+def _set_safe_path(value: str | None) -> None:
+    if value is None:
+        os.environ.pop(_SAFE_PATH, None)
+    else:
+        os.environ[_SAFE_PATH] = value
+
+
+def _prepare_worker(from_parent: Connection, usual_safe_path: str | None) -> None:
+    """A worker prints nothing into the study's output or onto its screen, and never outlives it."""
+    _set_safe_path(usual_safe_path)  # For any program that a user's environment starts.
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+
+    def exit_with_parent() -> None:
+        with suppress(EOFError, OSError):
+            from_parent.recv_bytes()
+        os._exit(0)
+
+    threading.Thread(target=exit_with_parent, daemon=True).start()

@@ -1,0 +1,66 @@
+"""Numbers as people type them, and their text made safe to show."""
+
+import math
+import re
+from collections.abc import Callable
+
+from engine.errors import InputError
+from engine.settings import Number
+
+_LONGEST_QUOTE = 40
+_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelled out, so that a terminal only shows them."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def quoted(text: str) -> str:
+    """A piece of a file, cut short for a message."""
+    return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…")
+
+
+def number(text: str, what: str, decimal_mark: str = ".") -> float:
+    """A finite number as people write it: 0.8, 0,8, 4/5 or 80%."""
+    try:
+        value = float(text) if decimal_mark == "." or "." not in text else None
+    except ValueError:
+        value = None
+    if value is None:
+        value = _as_typed(text, what, decimal_mark)
+    if not math.isfinite(value):
+        raise InputError(f"the {what} must be a finite number, not {quoted(text.strip())}")
+    return value
+
+
+def number_within(limits: Number, what: str) -> Callable[[str], float]:
+    """A parser for a number as people write it."""
+    return lambda text: limits(repr(number(text, what)))
+
+
+def probability(text: str) -> float:
+    """Whichever mark it has is a decimal one, since no probability runs to thousands."""
+    return number(text.replace(",", "."), "probability")
+
+
+def _as_typed(text: str, what: str, decimal_mark: str) -> float:
+    """NaN for what is no number."""
+    typed = re.sub(r"(?<=\d)\s(?=\d{3}\b)", "", text.strip().replace("−", "-"))
+    other = "." if decimal_mark == "," else ","
+    if _GROUPED[other].fullmatch(typed) and typed.count(other) == 1:
+        whole, decimal = typed.replace(other, ""), typed.replace(other, decimal_mark) + "0"
+        raise InputError(f"the {what} {typed} is ambiguous: write {whole} or {decimal}")
+    for mark, pattern in _GROUPED.items():
+        if (grouped := pattern.match(typed)) and len(re.findall("[.,]", typed)) > 1:
+            typed = grouped[0].replace(mark, "") + typed[grouped.end() :]
+            break
+    above, slash, below = typed.replace(",", ".").partition("/")
+    try:
+        if slash:
+            return float(above) / float(below)
+        return float(above[:-1]) / 100 if above.endswith("%") else float(above)
+    except (ValueError, ZeroDivisionError):
+        return math.nan

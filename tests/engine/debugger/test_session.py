@@ -1,0 +1,145 @@
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from engine.arrays import NONE
+from engine.debugger.position import END, Position, read_position
+from engine.debugger.run_view import Sight
+from engine.debugger.session import Session, Setup
+from engine.errors import InputError
+from engine.files import Source
+from engine.runs.run import Run
+from engine.runs.spec import RunSpec
+
+VI = RunSpec(Source("grid-easy"), "vi")
+Q = RunSpec(Source("cliff"), "q-learning")
+
+
+def begun(spec, **details):
+    session = Session(Setup(spec, **details))
+    do(session.begin())
+    return session
+
+
+def do(job):
+    deque(job, 0)
+
+
+def positions(session):
+    return [side.sight().position for side in session.sides]
+
+
+def test_going_back_from_inside_a_sweep_returns_to_its_beginning():
+    session = begun(VI, at=Position(3, 5))
+    assert positions(session) == [(3, 5)]
+    do(session.step("round", -1))
+    assert positions(session) == [(3, 0)]
+    do(session.step("tick", -1))
+    assert positions(session) == [(2, 68)]
+    do(session.step("round", -10))
+    assert positions(session) == [(0, 0)]
+
+
+def test_a_position_leads_back_to_the_very_same_run():
+    session = begun(Q)
+    do(session.step("tick", 12_345))
+    first = session.sides[0].sight()
+    again = begun(Q, at=read_position(str(first.position))).sides[0].sight()
+    assert again.snapshot.ticks == 12_345
+    assert np.array_equal(again.estimate.q, first.estimate.q)
+
+
+def test_a_rival_that_has_finished_waits_until_the_other_comes_back_to_it():
+    session = begun(VI, rival=replace(VI, algo="pi"), at=END)
+    long, short = positions(session)
+    assert short.rounds < long.rounds
+    do(session.step("round", -1))
+    assert positions(session) == [(long.rounds - 1, 0), short]
+    do(session.go_to(Position(2)))
+    assert positions(session) == [(2, 0), (2, 0)]
+
+
+def test_a_held_rival_stays_where_it_is():
+    session = begun(Q, rival=Q, rival_at=Position(10), held=True)
+    do(session.go_to(END))
+    assert positions(session) == [(5000, 0), (10, 0)]
+
+
+def test_other_seeds_keep_up_and_differ():
+    session = begun(Q, seeds=3)
+    while not session.finished:
+        do(session.hurry())
+    sight = session.sides[0].sight()
+    totals = {curve["total_return"][-1] for curve in (sight.snapshot.curve, *sight.seed_curves)}
+    assert len(totals) == 3
+    assert all(curve["round"][-1] == 5000 for curve in sight.seed_curves)
+
+
+def test_planner_has_no_seeds():
+    with pytest.raises(InputError, match="no seeds"):
+        Session(Setup(VI, seeds=2))
+
+
+@pytest.mark.parametrize("state", [0, 12, 40, 60])
+def test_back_to_turn_finds_each_sweep_in_which_an_arrow_turned(state):
+    run, arrows = Run(VI), []
+    while not arrows or not run.process.finished:
+        run.advance(until_round=len(arrows))
+        arrows.append(Sight.of(run).arrows[state])
+    turns = [n for n in range(1, len(arrows)) if arrows[n] != arrows[n - 1]]
+    session = begun(VI, at=END)
+    for turn in [*reversed(turns), 0]:
+        do(session.back_to_turn(state))
+        assert positions(session) == [(turn, 0)]
+
+
+def test_untrained_learner_has_no_arrows_and_is_undecided_everywhere():
+    sight = begun(Q).sides[0].sight()
+    assert (sight.arrows == NONE).all()
+    assert sight.untrained
+    assert np.array_equal(sight.undecided, sight.problem.choices.live())
+
+
+def test_error_of_a_learner_counts_the_states_that_it_never_visited(tmp_path):
+    (path := tmp_path / "apart.csv").write_text(
+        "state,action,next_state,probability,reward\nnear,go,end,1,2\nfar,go,end,1,10\n"
+    )
+    settings = {"alpha": "1", "initial_q": "0", "episodes": "1"}
+    session = begun(RunSpec(Source.read(path), "q-learning", settings=settings), at=END)
+    sight = session.sides[0].sight()
+    (missed,) = sight.truth.values[~sight.estimate.known]
+    assert sight.rms_error == pytest.approx(missed / np.sqrt(2))
+
+
+def test_advice_never_rests_on_the_appraisal_of_an_earlier_policy():
+    session = begun(Q)
+    (side,) = session.sides
+    do(side.catch_up())
+    do(session.go_to(END))
+    assert side.sight().appraisal.worth.expected_return < -100
+    assert side.sight().advice == ()
+
+
+def test_planners_that_break_ties_differently_do_not_disagree():
+    spec = RunSpec(Source("gambler"), "vi")
+    session = begun(spec, rival=replace(spec, settings={"ties": "largest"}), at=END)
+    small, large = (side.sight() for side in session.sides)
+    assert (small.arrows != large.arrows).sum() == 72
+    assert not small.disagrees_with(large).any()
+
+
+def test_appraisal_is_of_the_greedy_policy_beside_both_optima():
+    side = begun(RunSpec(Source("gym:FrozenLake8x8-v1"), "vi"), at=END).sides[0]
+    do(side.catch_up())
+    sight = side.sight()
+    assert sight.appraisal.worth.expected_return == pytest.approx(0.862955, abs=1e-6)
+    assert sight.targets == pytest.approx((0.913220, 0.862955), abs=1e-6)
+    assert np.isfinite(sight.snapshot.curve["policy_return"]).all()
+
+
+@pytest.mark.parametrize("text", ["", "-1", "twelve", "1+2+3", "1.5"])
+def test_what_is_no_position_is_refused(text):
+    with pytest.raises(InputError, match="no place to go"):
+        read_position(text)

@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+from engine.runs.statistics import FEWEST_FOR_CONFIDENCE, band_of, spread_of
+
+
+@pytest.mark.parametrize("seeds", [FEWEST_FOR_CONFIDENCE, 9, 10, 30, 101])
+def test_the_interval_is_the_narrowest_that_holds_the_median_95_times_in_100(seeds):
+    median, low, high = spread_of(range(seeds))
+    assert (median, high) == ((seeds - 1) / 2, seeds - 1 - low)
+    assert 2 * binom.cdf(low, seeds, 0.5) <= 0.05 < 2 * binom.cdf(low + 1, seeds, 0.5)
+
+
+def test_few_seeds_give_their_range():
+    assert spread_of([5, 1, 2]) == (2, 1, 5)
+
+
+def test_a_band_bridges_the_points_at_which_one_seed_was_not_priced():
+    curves = [
+        {"round": np.arange(3.0), "policy_return": np.array(returns)}
+        for returns in ([0, np.nan, 4], [0, 6, 8])
+    ]
+    band = band_of(curves, "policy_return")
+    assert (band.low.tolist(), band.median.tolist()) == ([0, 2, 4], [0, 4, 6])
+    assert band_of(curves, "error") is None
+
+
+def test_the_sweeps_of_one_iteration_are_one_point():
+    curve = {
+        "round": np.arange(4.0),
+        "iteration": np.array([0.0, 0, 1, 1]),
+        "mean_value": np.array([0.0, 1, 1, 2]),
+        "arrows_changed": np.array([np.nan, 0, 5, 0]),
+    }
+    assert band_of([curve], "mean_value").median.tolist() == [1, 2]
+    assert band_of([curve], "arrows_changed").median.tolist() == [0, 5]

@@ -1,0 +1,127 @@
+import csv
+
+import pytest
+
+from engine.errors import InputError
+from engine.studies import Folder, finished_runs
+
+STUDY = 'problem = "cliff"\nalgo = ["vi", "sarsa"]\nepisodes = 20\n'
+
+
+def carry_out(path, study, overwrite=False):
+    """The folder, and the keys of the runs that had to be made."""
+    folder = Folder(path, study, overwrite)
+    records = folder.resume()
+    missing = [job for job in study.jobs if job.key not in records]
+    for record in finished_runs(missing, workers=1):
+        folder.keep(record)
+        records[record.key] = record
+    folder.write_tables(records)
+    return folder, [job.key for job in missing]
+
+
+def rows(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+def test_a_rerun_makes_only_the_missing_runs(study_of, out):
+    carry_out(out, study_of(STUDY + "seeds = 2"))
+    before = rows(out / "results.csv")
+    longer = study_of(STUDY + "seeds = 3")
+    folder, made = carry_out(out, longer)
+    assert made == [longer.jobs[-1].key]
+    assert rows(out / "results.csv")[:3] == before
+    assert folder.moved_to is None
+
+
+def test_a_kept_run_comes_back_bit_for_bit(study_of, records_of, untimed, out):
+    carry_out(out, study := study_of(STUDY))
+    assert untimed(Folder(out, study).resume().values()) == untimed(records_of(study).values())
+
+
+def test_a_damaged_run_and_a_cut_off_row_are_made_good(study_of, out):
+    carry_out(out, study := study_of(STUDY))
+    kept = out / "finished-runs" / f"{study.jobs[0].key}.npz"
+    kept.write_bytes(kept.read_bytes()[:100])
+    with (out / "results.csv").open("a") as file:
+        file.write(",0123")
+    folder, made = carry_out(out, study)
+    assert made == [study.jobs[0].key] and folder.moved_to is None
+    assert [row["run"] for row in rows(out / "results.csv")] == [job.key for job in study.jobs]
+
+
+def test_a_changed_setting_is_another_run_and_earlier_results_are_set_aside(study_of, out):
+    carry_out(out, study_of(STUDY + "alpha = 0.1"))
+    before = (out / "results.csv").read_bytes()
+    folder, made = carry_out(out, study_of(STUDY + "alpha = 0.2"))
+    assert len(made) == 1
+    assert (folder.moved_to / "results.csv").read_bytes() == before
+    assert [row["alpha"] for row in rows(out / "results.csv")] == ["", "0.2"]
+
+
+def test_someone_elses_results_are_replaced_only_when_asked(study_of, out):
+    out.mkdir()
+    (out / "results.csv").write_text("mine")
+    with pytest.raises(InputError, match="--overwrite"):
+        carry_out(out, study_of(STUDY))
+    assert (out / "results.csv").read_text() == "mine"
+    carry_out(out, study_of(STUDY), overwrite=True)
+    assert len(rows(out / "results.csv")) == 2
+
+
+def test_no_table_has_two_columns_of_one_name(study_of, out):
+    carry_out(out, study_of(STUDY + "epsilon = [0.1, 0.2]\ngamma = [0.9, 1]"))
+    for name in ("results", "summary", "curves"):
+        header = (out / f"{name}.csv").read_text("utf-8").splitlines()[0].split(",")
+        assert "epsilon" in header and len(header) == len(set(header))
+
+
+def test_every_kind_of_figure_is_written_under_its_name(study_of, records_of, out):
+    study = study_of(
+        STUDY + '[[experiment]]\nname = "a"\ntitle = "$5 {and $^"\ngamma = [0.9, 1]\nfigures = [\n'
+        '{ kind = "sweep", x = "gamma" }, { kind = "sweep", x = "algo" }, "curves",\n'
+        '{ kind = "values", where = { algo = "vi", gamma = 1 }, at = [0, 2, 999, "end"] }]'
+    )
+    paths = list(Folder(out, study).write_figures(records_of(study), "svg"))
+    assert [path.stem for path in paths] == ["a-sweep", "a-sweep-2", "a-curves", "a-values"]
+    assert paths[-1].read_text("utf-8").count("<!-- iteration ") == 3
+
+
+def test_every_table_has_one_byte_order_mark(study_of, out):
+    carry_out(out, study_of(STUDY))
+    texts = [path.read_text("utf-8") for path in out.glob("*.csv")]
+    assert [text.rfind("\ufeff") for text in texts] == [0, 0, 0]
+
+
+@pytest.mark.parametrize("name", ["results.csv", "summary.csv"])
+def test_overwriting_a_locked_table_loses_neither_set(study_of, out, lock, name):
+    carry_out(out, study_of(STUDY))
+    before = {path: path.read_bytes() for path in out.glob("*.csv")}
+    lock(out / name)
+    with pytest.raises(InputError, match="new-1"):
+        carry_out(out, study_of(STUDY + "seeds = 3"), overwrite=True)
+    assert {path: path.read_bytes() for path in out.glob("*.csv")} == before
+    assert len(rows(out / "new-1" / "results.csv")) == 4
+
+
+def test_overwriting_keeps_the_earlier_tables_until_the_runs_are_done(study_of, out):
+    carry_out(out, study := study_of(STUDY))
+    before = (out / "results.csv").read_bytes()
+    folder = Folder(out, study, overwrite=True)
+    folder.resume()
+    folder.keep(next(finished_runs(study.jobs[:1], workers=1)))
+    assert (out / "results.csv").read_bytes() == before
+
+
+def test_table_that_is_locked_midway_does_not_stop_the_runs(study_of, records_of, out, lock):
+    folder = Folder(out, study := study_of(STUDY))
+    folder.resume()
+    lock(out / "results.csv")
+    for record in records_of(study).values():
+        folder.keep(record)
+    assert folder.kept() == 2

@@ -1,0 +1,132 @@
+"""What the status line, the inspector and the map say of a run."""
+
+import re
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from engine.debugger.position import END, Position
+from engine.debugger.session import Session, Setup
+from engine.files import Source
+from engine.runs.spec import RunSpec
+from tui.render.boards import board_for
+from tui.render.debugger.curves import PLOTS, chart_of
+from tui.render.debugger.inspector import inspect
+from tui.render.debugger.status import sentences, worth_of
+from tui.render.debugger.views import VIEWS
+from tui.render.palette import Look
+from tui.render.text import plain
+
+HEADER = "state,action,next_state,probability,reward\n"
+TWO_CHOICES = Source(
+    "two.csv", f"{HEADER}a,good,b,1,1\na,bad,b,1,0\nb,good,end,1,1\nb,bad,end,1,0\n".encode()
+)
+SOON_OR_LATE = Source(
+    "late.csv", f"{HEADER}a,now,end,1,1\na,wait,b,1,0\nb,now,end,1,1.5\n".encode()
+)
+
+
+def sight_of(source, algo="vi", at=END, policy=None, **settings):
+    source = Source(source) if isinstance(source, str) else source
+    settings = {name: str(value) for name, value in settings.items()}
+    session = Session(Setup(RunSpec(source, algo, {}, settings, policy and Source(policy)), at=at))
+    deque(session.begin(), 0)
+    deque(session.sides[0].catch_up(), 0)
+    return session.sides[0].sight()
+
+
+def told(sight):
+    return " ".join(sentences(sight))
+
+
+def drawn(sight, width=46, height=12):
+    board = board_for(sight.problem)
+    return plain(board.draw(VIEWS[0].paint(sight, 0), width, height, Look()))
+
+
+def corridor(unit, cells="S...G"):
+    text = f'map = "{cells}"\nslip = 0\ngamma = 1\nstep_reward = {-10 * unit}\n'
+    return Source("row.toml", f"{text}[cells]\nG = {{ terminal = true }}\n".encode())
+
+
+def test_untrained_learner_gets_no_credit_for_the_order_of_its_actions():
+    text = told(sight_of(TWO_CHOICES, "q-learning", episodes=0))
+    assert "The greedy policy is undecided: all actions still tie." in text
+    assert "earns" not in text
+    assert "wrong" not in text
+
+
+def test_half_trained_learner_is_said_to_lean_on_its_ties():
+    sight = sight_of(TWO_CHOICES, "q-learning", Position(0, 1), epsilon=0, initial_q=-5, gamma=0)
+    assert "taking the first of tied actions, earns 2 of a possible 2." in told(sight)
+    assert "It is undecided in 1 state." in told(sight)
+
+
+def test_random_policy_is_wrong_wherever_it_may_take_a_worse_action():
+    text = told(sight_of(TWO_CHOICES, "td-evaluation", policy="random", episodes=5))
+    assert "The policy earns 1 of a possible 2." in text
+    assert "It is wrong in 2 states." in text
+
+
+@pytest.mark.parametrize(
+    ("problem", "gamma", "ending"),
+    [
+        ("grid-hard", 0.99, "30.25 of a possible 30.49: it is optimal for γ = 0.99, not 1."),
+        ("grid-hard", 1, "30.49 of a possible 30.49."),
+        (SOON_OR_LATE, 0.5, "1 of a possible 1.5: it is optimal for γ = 0.5, not 1."),
+        ("gym:FrozenLake8x8-v1", 0.99, "0.9132: it is optimal for γ = 0.99 and unlimited time."),
+        ("gym:FrozenLake-v1", 1, "0.7442: it is optimal for unlimited time."),
+    ],
+)
+def test_converged_planner_says_why_it_earns_less_than_is_possible(problem, gamma, ending):
+    assert worth_of(sight_of(problem, gamma=gamma)).endswith(ending)
+
+
+def test_poor_policy_is_not_excused_by_the_discount():
+    sight = sight_of(SOON_OR_LATE, "policy-evaluation", policy="random", gamma=0.5)
+    assert worth_of(sight).endswith("1.25 of a possible 1.5 (the optimum for γ = 0.5 earns 1).")
+
+
+def test_given_policys_values_are_told_from_the_optimal_ones():
+    sight = sight_of(TWO_CHOICES, "policy-evaluation", policy="random", gamma=1)
+    wide, narrow = (plain(inspect(sight, 0, None, w, 14, Look()).lines) for w in (60, 33))
+    assert re.search(r"good .* Qπ 1\.5 +Q\* 2\b", wide)
+    assert re.search(r"good .* Q\* 2\b", narrow)
+    assert "Vπ 1" in narrow
+    assert "exact" not in wide + narrow + drawn(sight)
+
+
+@pytest.mark.parametrize(("glyphs", "cell"), [("1111", "1:10"), ("−−−−", "−:10"), ("→→→→", "→10")])
+def test_action_is_never_read_as_part_of_a_value(glyphs, cell):
+    sight = sight_of(Source("row.toml", corridor(1).content.replace(b"-10", b"0")))
+    problem = replace(sight.problem, layout=replace(sight.problem.layout, glyphs=glyphs))
+    estimate = replace(sight.estimate, values=np.full(problem.choices.states, 10.0))
+    sight = replace(sight, problem=problem, snapshot=replace(sight.snapshot, estimate=estimate))
+    assert cell in drawn(sight, height=3)
+
+
+@pytest.mark.parametrize("cells", ["S...G", "SG"])
+def test_map_of_tiny_values_shows_the_same_digits_with_a_factor(cells):
+    usual, tiny = (drawn(sight_of(corridor(unit, cells)), height=4) for unit in (2, 2e-9))
+    assert tiny.splitlines()[1:3] == usual.splitlines()[1:3]
+    assert "numbers ×1e-9" in tiny
+
+
+def test_tiny_shortfall_is_drawn_at_its_own_size():
+    (plot,) = (plot for plot in PLOTS["learner"] if plot.name == "shortfall")
+    tiny = Source("two.csv", f"{HEADER}a,bad,end,1,1e-9\na,good,end,1,3e-9\n".encode())
+    (series,) = chart_of(plot, [sight_of(tiny, "q-learning", episodes=200)], False, False).series
+    assert series.y[0] == pytest.approx(2e-9, rel=1e-6, abs=0)
+    assert series.y[-1] < 1e-14
+
+
+@pytest.mark.parametrize("algo", ["vi", "pi", "modified-pi"])
+def test_tiny_values_that_differ_are_not_shown_as_a_tie(algo):
+    rows = "s,risky,end,1,-9e-10\ns,safe,end,1,-1e-12\n"
+    sight = sight_of(Source("tiny.csv", (HEADER + rows).encode()), algo, gamma=1)
+    text = plain(inspect(sight, 0, None, 60, 14, Look()).lines)
+    assert re.search(r"▶ safe +−1e-12", text)
+    assert "tie" not in text
+    assert "earns −1e-12 of a possible −1e-12." in told(sight)

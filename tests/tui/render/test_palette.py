@@ -1,0 +1,95 @@
+import ast
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+from rich.cells import cell_len
+from rich.terminal_theme import TerminalTheme
+
+from tui.render.ascii import in_ascii
+from tui.render.palette import Look
+
+ROOT = Path(__file__).parents[3]
+XTERM = TerminalTheme(
+    (0, 0, 0),
+    (229, 229, 229),
+    [
+        (0, 0, 0),
+        (205, 0, 0),
+        (0, 205, 0),
+        (205, 205, 0),
+        (0, 0, 238),
+        (205, 0, 205),
+        (0, 205, 205),
+        (229, 229, 229),
+    ],
+    [
+        (127, 127, 127),
+        (255, 0, 0),
+        (0, 255, 0),
+        (255, 255, 0),
+        (92, 92, 255),
+        (255, 0, 255),
+        (0, 255, 255),
+        (255, 255, 255),
+    ],
+)
+EYES = {
+    "usual": (0.2126, 0.7152, 0.0722),
+    "without red cones": (0.10, 0.83, 0.07),
+    "without green cones": (0.27, 0.66, 0.07),
+}
+"""Weights of linear red, green and blue in lightness; the last two are rounded approximations."""
+
+
+def lightness(colour, eye="usual"):
+    parts = colour.get_truecolor(XTERM)
+    return sum(weight * (part / 255) ** 2.2 for weight, part in zip(EYES[eye], parts, strict=True))
+
+
+def rises(styles, eye):
+    return all(lightness(a.bgcolor, eye) < lightness(b.bgcolor, eye) for a, b in pairwise(styles))
+
+
+@pytest.mark.parametrize("eye", EYES)
+@pytest.mark.parametrize("colours", [16, 256])
+def test_ramp_rises_in_lightness_and_a_signed_one_is_lightest_at_zero(colours, eye):
+    look = Look(colours=colours)
+    signed = look.ramp(signed=True)
+    zero = len(signed) // 2
+    assert rises(look.ramp(signed=False), eye)
+    assert rises(signed[: zero + 1], eye) and rises(signed[zero:][::-1], eye)
+
+
+@pytest.mark.parametrize("colours", [16, 256])
+def test_text_stands_out_on_every_fill(colours):
+    look = Look(colours=colours)
+    for style in (*look.ramp(False), *look.ramp(True), look.cursor, look.agent, look.lit):
+        dark, light = sorted(map(lightness, (style.color, style.bgcolor)))
+        assert (light + 0.05) / (dark + 0.05) > 4, style
+
+
+def test_every_character_in_the_source_has_a_stand_in_of_its_own_width():
+    texts = []
+    for package in ("tui", "engine"):
+        texts += [path.read_text("utf-8") for path in (ROOT / package).rglob("*.toml")]
+        for path in (ROOT / package).rglob("*.py"):
+            nodes = list(ast.walk(ast.parse(path.read_bytes())))
+            remarks = {node.value for node in nodes if isinstance(node, ast.Expr)}
+            texts += [
+                str(n.value) for n in nodes if isinstance(n, ast.Constant) and n not in remarks
+            ]
+    used = {character for character in "".join(texts) if not character.isascii()}
+    used -= set("\xa0\u2800À\ufeff")  # These belong to files, and are never shown.
+    assert {
+        c for c in used if not in_ascii(c).isascii() or len(in_ascii(c)) != cell_len(c)
+    } == set()
+
+
+def test_every_screen_and_dialog_keeps_to_ascii(drive):
+    async def script(user):
+        for keys in ("0", "1 space s", "v", "v", "4", "2 n n", "question_mark", "escape s"):
+            await user.press(keys)
+            assert user.text.isascii(), user.text
+
+    drive("", script, look=Look(ascii=True))

@@ -1,0 +1,412 @@
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from engine.catalog import ALGORITHMS, PROBLEMS
+from tui.render.debugger.views import VIEW_NAMES
+
+SIZES = pytest.mark.parametrize("size", [(80, 24), (140, 42)], ids=["small", "large"])
+TABLE = "state,action,next_state,probability,reward\n[/x],[b],V[s],1,1\nV[s],\x1b[2J,end,1,2\n"
+
+
+def values(user):
+    return user.page.sight.estimate.values
+
+
+@SIZES
+@pytest.mark.parametrize(
+    ("command", "keys"),
+    [
+        ("step", "n n n n n n n n up up up up up up right right right right right right right"),
+        ("step blackjack --algo pi", "n n"),
+        ("step gambler --at end", "right"),
+        ("step gym:Taxi-v4 --at end", "right_square_bracket"),
+        ("step racetrack --at end", "up"),
+        ("step cartpole --at 20", "d d right_square_bracket"),
+        ("step grid-easy --versus pi", "n n n"),
+        ("watch", "n n m m m"),
+        ("watch blackjack --algo mc-control --at 3000", "v"),
+    ],
+)
+def test_screen_looks_as_approved(drive, snapshot, monkeypatch, size, command, keys):
+    monkeypatch.setattr("engine.runs.run.working_time", lambda: 0.0)
+
+    async def script(user):
+        await user.press(keys)
+        assert user.text == snapshot
+
+    drive(command, script, size)
+
+
+@SIZES
+def test_home_looks_as_approved(drive, snapshot, size):
+    async def script(user):
+        assert user.text == snapshot
+
+    drive("", script, size)
+
+
+@pytest.mark.parametrize("screen", ["step", "watch"])
+def test_screen_opens_paused_and_back_undoes_a_step(drive, screen):
+    async def script(user):
+        assert user.page.sight.snapshot.ticks == 0
+        await user.press("n n")
+        before = values(user)
+        for key in "nm":
+            await user.press(key)
+            assert user.page.sight.position != (2, 0)
+            await user.press("b")
+            assert user.page.sight.position == (2, 0)
+            assert np.array_equal(values(user), before)
+        await user.press("r")
+        assert user.page.sight.snapshot.ticks == 0
+
+    drive(screen, script)
+
+
+def test_running_with_pauses_ends_where_a_jump_does(drive):
+    async def script(user):
+        await user.press("G")
+        jumped = user.page.sight.estimate.q
+        await user.press("r space")
+        await user.until(lambda: user.page.sight.snapshot.ticks > 2)
+        await user.press("space " + "plus " * 9)
+        assert "flat out" in user.text
+        await user.press("space")
+        await user.until("Finished 5,000 episodes")
+        assert np.array_equal(user.page.sight.estimate.q, jumped)
+
+    drive("watch", script)
+
+
+def test_policy_iteration_evaluates_and_improves_in_separate_steps(drive):
+    async def script(user):
+        await user.press("n")
+        assert "Sweep 1, evaluation" in user.words
+        assert "−∞" in user.text
+        assert "may never finish" in user.words
+        await user.press("n")
+        assert "Sweep 2, improvement" in user.words
+        await user.press("G")
+        assert "The policy is stable" in user.words
+        assert "earns −13 of a possible −13" in user.words
+
+    drive("step cliff --algo pi", script, (140, 42))
+
+
+def test_turn_of_an_arrow_can_be_found_and_seen_from_both_sides(drive):
+    async def script(user):
+        state = user.page.picture().state
+        final = user.page.sight.arrows[state]
+        await user.press("t")
+        assert "last turned" in user.words
+        assert user.page.sight.arrows[state] == final
+        await user.press("b")
+        assert user.page.sight.arrows[state] != final
+
+    drive("step --at end", script)
+
+
+def test_mouse_opens_a_state_and_presses_the_footer(drive):
+    async def script(user):
+        await user.pilot.click("#map", offset=(17, 3))
+        assert "─ r2c4" in user.text
+        await user.pilot.click("#keys", offset=(user.text.splitlines()[-1].index("n step"), 0))
+        await user.settle()
+        assert user.page.sight.position == (1, 0)
+
+    drive("step", script)
+
+
+def test_bad_setting_is_explained_in_place_and_a_good_one_applies(drive):
+    async def script(user):
+        await user.press("s")
+        await user.type("1.5")
+        await user.press("enter")
+        assert "gamma cannot be '1.5': it must be a number from 0 to 1" in user.words
+        await user.press("ctrl+u")
+        await user.type("0.5")
+        await user.press("enter")
+        await user.until("γ 0.5")
+        assert "Settings" not in user.text
+
+    drive("step", script)
+
+
+def test_setting_that_only_the_problem_can_refuse_keeps_the_form_and_the_run(drive):
+    async def script(user):
+        await user.press("s up up")
+        await user.type("500")
+        await user.press("enter")
+        await user.until("below the goal of 100")
+        await user.press("escape")
+        assert user.page.setup.at == (3, 0)
+        assert not user.page.setup.spec.problem_settings
+
+    drive("step gambler --at 3", script)
+
+
+def test_form_previews_a_schedule(drive):
+    async def script(user):
+        await user.press("s down down")
+        await user.type("0.8..0.2")
+        await user.until("0.8 at first, 0.4 half-way, 0.2 after 5k")
+
+    drive("watch", script)
+
+
+def test_problem_algorithm_and_policy_are_chosen_on_screen(drive):
+    async def script(user):
+        for key, typed in (("p", "blackjack"), ("a", "mc-evaluation"), ("", "stick-on-20")):
+            await user.press(key)
+            await user.type(typed)
+            await user.press("enter")
+        await user.press("G")
+        assert "earns −0.3536 of a possible −0.04656" in user.words
+
+    drive("watch", script, (140, 42))
+
+
+def test_file_picker_opens_a_file_whose_names_stay_text(drive, tmp_path):
+    (tmp_path / "[bold].csv").write_text(TABLE)
+    (tmp_path / "wrong.csv").write_text(TABLE.replace("1,1", "0.5,1"))
+
+    async def script(user):
+        for name in ("wrong", "[bold]"):
+            await user.press("p")
+            await user.type("open a file")
+            await user.press("enter")
+            await user.type(f"{tmp_path}/{name}")
+            await user.press("enter")
+            if name == "wrong":
+                await user.until(lambda: "sum to 0.5" in user.words)
+                assert user.page.sight.problem.name == "grid-easy"
+                await user.press("escape")
+        await user.press("G down")
+        assert all(name in user.text for name in ("[/x]", "V[s]", "[b]", "[bold].csv"))
+        assert "\x1b" not in user.text
+
+    drive("step", script, (140, 42))
+
+
+def test_table_sorts_by_value(drive, tmp_path):
+    (path := tmp_path / "t.csv").write_text(TABLE.replace("\x1b[2J", "go"))
+
+    async def script(user):
+        await user.press("o o o o")
+        names = [row[1:5] for row in user.text.splitlines()[3:6]]
+        assert names == ["V[s]", "[/x]", "end "]
+
+    drive(f"step {path} --at end", script)
+
+
+def test_bad_command_line_leaves_the_app_with_its_message(drive):
+    async def script(user):
+        await user.until(lambda: user.app.refusal)
+        assert "gamma cannot be '7'" in user.app.refusal
+
+    drive("step --gamma 7", script)
+
+
+def test_comparison_shows_that_sarsa_keeps_away_from_the_cliff(drive):
+    async def script(user):
+        await user.press("x")
+        await user.type("sarsa")
+        await user.press("enter G")
+        assert "≠ they differ" in user.text
+        await user.press("enter")
+        bold, careful = (
+            [sight.problem.state_names[move.state] for move in sight.rollout.moves]
+            for sight in user.page.frame.sights
+        )
+        assert "r2c5" in bold
+        assert "r2c5" not in careful
+
+    drive("watch", script)
+
+
+def test_two_moments_of_one_run_share_a_scale_and_say_how_far_off_each_is(drive):
+    async def script(user):
+        late, early = map(float, re.findall(r"is off by ([\d.]+)", user.words))
+        assert late < early / 3
+        scales = re.findall(r"−([\d.]+) +\1\b", user.text.splitlines()[1])
+        assert len(scales) == 2
+        assert scales[0] == scales[1]
+
+    command = "watch blackjack --policy stick-on-20 --at end --versus at=10000 --view error"
+    drive(command, script, (140, 42))
+
+
+def test_zooming_in_and_out_again_restores_the_map(drive):
+    async def script(user):
+        before = user.text
+        await user.press("z z z")
+        assert "↑" in user.text.splitlines()[5][:46]
+        await user.press("Z Z Z")
+        assert user.text == before
+
+    drive("step grid --set size=300 --algo fastest --at end", script)
+
+
+def test_pinned_run_stays_on_the_curves_and_in_the_table(drive):
+    async def script(user):
+        await user.press("P a")
+        await user.type("pi")
+        await user.press("enter G")
+        assert re.search(r"● pi +\d+ +68.29 .*\n.*◆ vi +\d+ +68.29", user.text)
+        assert "● pi  ◆ vi" in user.text
+
+    drive("step --at end", script, (140, 42))
+
+
+def test_four_paths_are_laid_over_one_another_with_their_measures(drive):
+    async def script(user):
+        await user.press("x")
+        await user.type("four paths")
+        await user.press("enter")
+        assert re.search(r"moves +crash +edge", user.text)
+        for name in ("vi", "mc-control", "sarsa", "q-learning"):
+            assert re.search(rf"{name} +[\d.]+ +[\d.]+% +[\d.]+%", user.text)
+
+    drive("step racetrack --set track=small", script)
+
+
+def test_gamblers_ties_can_be_broken_three_ways(drive):
+    async def script(user):
+        stakes = [user.page.sight.arrows + 1]
+        for _ in range(3):
+            await user.press("i")
+            stakes.append(user.page.sight.arrows + 1)
+        smallest, largest, rounding, again = stakes
+        assert (smallest[51], largest[51], smallest[64], largest[64]) == (1, 49, 11, 36)
+        assert (rounding != smallest).any()
+        assert (again == smallest).all()
+
+    drive("step gambler --at end", script)
+
+
+def test_cart_is_drawn_under_the_present_policy(drive):
+    async def script(user):
+        await user.press("enter")
+        assert "━○━━━○━" in user.text
+        assert "in 9 moves and ended" in user.words or "in 10 moves and ended" in user.words
+
+    drive("watch cartpole", script)
+
+
+def test_graded_policy_is_shown_with_its_losses_marked(drive):
+    async def script(user):
+        assert "Loss by choice" in user.text
+        assert sum(row[:48].count("H!") for row in user.text.splitlines()) == 70
+
+    drive("step blackjack --policy stick-on-20", script)
+
+
+@pytest.mark.parametrize("problem", [*PROBLEMS, "gym:Taxi-v4", "gym:CartPole-v1"])
+def test_every_view_curve_and_layout_draws_on_every_problem(drive, problem):
+    async def script(user):
+        titles = set()
+        for _ in VIEW_NAMES:
+            titles.add(user.page.viewing.view)
+            await user.press("v c f" if user.page.viewing.view != "time" else "c f", drawn=False)
+        assert {"value", "policy", "action", "change", "visits", "time"} <= titles
+
+    drive(f"watch {problem} --episodes 30 --at end", script)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS.values(), ids=ALGORITHMS)
+def test_every_algorithm_explains_itself(drive, algorithm):
+    async def script(user):
+        assert algorithm.summary in user.words
+        await user.press("n m")
+        assert "←" in user.text.splitlines()[2][80:] + user.text.splitlines()[3][80:] or (
+            "No update until the episode ends" in user.text
+        )
+
+    screen = "step" if algorithm.family == "planner" else "watch"
+    policy = "--policy random" * algorithm.evaluates
+    drive(f"{screen} maze-small --algo {algorithm.name} {policy}", script, (140, 42))
+
+
+@SIZES
+@pytest.mark.parametrize(
+    ("command", "finding"),
+    [
+        ("grid-hard --episodes 3", "far from the 30.25"),
+        ("grid-easy --episodes 3", "far from the 68.29"),
+        ("gym:FrozenLake8x8-v1 --episodes 3 --exploring-starts no", "It never saw a reward"),
+        ("cliff --algo mc-control --max-steps 10", "It gave up after"),
+    ],
+)
+def test_learner_that_ends_badly_is_given_advice_in_full(drive, size, command, finding):
+    async def script(user):
+        await user.press("G")
+        status = user.page.query_one("#status").region
+        rows = user.text.splitlines()[status.y : status.bottom]
+        words = " ".join(" ".join(row[status.x :] for row in rows).split())
+        assert finding in words
+        assert user.page.sight.advice[-1] in words
+        assert ("Finished" in words) != ("gave up" in words)
+
+    drive(f"watch {command}", script, size)
+
+
+def test_help_is_searchable(drive):
+    async def script(user):
+        await user.press("question_mark")
+        await user.type("turned")
+        await user.until(lambda: "last turned" in user.words and "Quit" not in user.text)
+
+    drive("step", script)
+
+
+def test_shown_command_repeats_what_is_on_screen(drive):
+    async def first(user):
+        await user.press("n n m m v c")
+        return user.page.command(), [sight.estimate.q for sight in user.page.frame.sights]
+
+    async def second(user):
+        assert user.page.command() == command
+        assert np.array_equal(user.page.sight.estimate.q, tables[0])
+        assert np.array_equal(user.page.frame.sights[1].estimate.q, tables[1])
+
+    rival = "--versus 'sarsa alpha=0.5..0.1 at=7'"
+    command, tables = drive(f"watch cliff --set slip=0.1 --epsilon n0=5 --seeds 2 {rival}", first)
+    assert "--at 2+2" in command
+    drive(shlex.join(shlex.split(command)[1:]), second)
+
+
+def test_continue_returns_to_the_same_point_even_if_the_file_has_gone(drive, tmp_path):
+    (path := tmp_path / "lake.txt").write_text("SFF\nFHF\nFFG\n")
+
+    async def first(user):
+        await user.press("n n n m")
+        seen = user.page.sight
+        await user.press("q")
+        return seen
+
+    async def second(user):
+        assert "Continue  lake.txt, SARSA, episode" in user.text
+        await user.press("c")
+        assert user.page.sight.position == seen.position
+        assert np.array_equal(user.page.sight.estimate.visits, seen.estimate.visits)
+
+    seen = drive(f"watch {path} --algo sarsa", first)
+    path.unlink()
+    drive("", second)
+
+
+def test_results_are_written_from_the_screen_without_overwriting(drive, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    async def script(user):
+        await user.press("w enter")
+        assert "Wrote states.csv" in user.words
+        await user.press("w enter")
+        assert "Write to the folder" in user.text
+
+    drive("step maze-small --at end", script)
+    assert {"run.toml", "values.png"} <= {path.name for path in Path("maze-small-vi").iterdir()}

@@ -1,0 +1,213 @@
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import pytest
+
+from engine.casino.table import Table
+from engine.problems.blackjack import STICK
+from tui.store import database
+from tui.store.hands import HandStore
+from tui.store.ledger import Record
+
+FORMAT_1 = Path(__file__).with_name("hands-format-1.sql").read_text()
+REWARDS, WAITING = [-1, 1, 0, 1, -1], "hard 20 v 9"
+PLAYER = """
+import sys
+from engine.casino.table import Table
+from tui.store.ledger import Record
+table = Table(record := Record("plain"))
+for hand in range(int(sys.argv[1])):
+    table.deal_next()
+    while table.in_play:
+        table.act(int(table.coach.best[table.deal.state]))
+    print(table.deal.reward("plain"), flush=True)
+table.deal_next()
+record.close()
+print(table.deal.state, flush=True)
+sys.stdin.read()
+"""
+
+
+@pytest.fixture
+def sit():
+    with ExitStack() as stack:
+        yield lambda rules="plain": Table(stack.enter_context(closing(Record(rules))), seed=0)
+
+
+@pytest.fixture
+def path(data_folder):
+    data_folder.mkdir()
+    return data_folder / "hands.sqlite"
+
+
+def play(table, hands):
+    for _ in range(hands):
+        table.deal_next()
+        table.act(STICK)
+    return table
+
+
+def write(path, script):
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(script)
+
+
+def another_copy(hands):
+    command = [sys.executable, "-c", PLAYER, str(hands)]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
+def test_record_reopens_as_it_was_left(sit):
+    before, after = play(sit(), 12).account, sit().account
+    assert after.rewards.tolist() == before.rewards.tolist()
+    assert (after.hands, after.parts, after.habits) == (12, before.parts, before.habits)
+
+
+def test_each_set_of_rules_has_its_own_record(sit):
+    play(sit("natural"), 3).deal_next()
+    assert (sit("natural").account.hands, sit().account.hands, sit().deal) == (3, 0, None)
+
+
+def test_killed_process_keeps_every_finished_hand(sit):
+    with another_copy(10**9) as process:
+        shown = [process.stdout.readline() for _ in range(150)]
+        process.kill()
+        shown += process.stdout.readlines()
+    account = sit().account
+    assert account.rewards.tolist()[: len(shown)] == [float(reward) for reward in shown]
+    assert account.hands - len(shown) in (0, 1)
+    assert account.choices.sum() >= account.hands
+
+
+def test_hand_stays_with_a_running_copy_and_outlives_a_killed_one(sit):
+    with another_copy(0) as process:
+        state = int(process.stdout.readline())
+        assert sit().deal is None
+        process.kill()
+    assert sit().in_play.state == state
+
+
+def test_hand_is_not_told_apart_by_process_id(sit, path):
+    """On another machine the id of a running copy means nothing, and that of a dead one recurs."""
+    write(path, f"{FORMAT_1} UPDATE unfinished SET process = {os.getppid()}")
+    table = sit()
+    assert table.coach.problem.state_names[table.in_play.state] == WAITING
+    with another_copy(0) as process:
+        process.communicate()
+    store = HandStore("plain")
+    with closing(store.database):
+        assert store.unfinished() == 2
+        assert len(store.claim()) == 2
+    assert len(list(path.with_name("playing").iterdir())) == 1
+
+
+def test_two_copies_at_once_lose_no_hand(sit):
+    with another_copy(200) as first, another_copy(200) as second:
+        shown = [copy.communicate()[0].split()[:-1] for copy in (first, second)]
+    account = sit().account
+    assert (account.hands, account.total) == (400, sum(map(float, shown[0] + shown[1])))
+
+
+def test_one_copy_sees_what_another_adds(sit):
+    first, second = sit(), sit()
+    play(first, 2)
+    assert play(second, 1).account.hands == 3
+
+
+def test_new_record_keeps_the_old_one_and_the_hand_in_play(sit):
+    table = play(sit(), 5)
+    table.deal_next()
+    table.ledger.begin_anew()
+    table.act(STICK)
+    store = HandStore("plain")
+    with closing(store.database):
+        assert [record.hands for record in store.records()] == [5, 1]
+    assert table.account.hands == sit().account.hands == 1
+
+
+def test_store_of_the_first_format_opens(sit, path):
+    write(path, FORMAT_1)
+    table = sit()
+    assert table.account.rewards.tolist() == REWARDS
+    assert table.coach.problem.state_names[table.in_play.state] == WAITING
+    table.act(STICK)
+    assert (sit().account.hands, table.ledger.trouble) == (len(REWARDS) + 1, "")
+
+
+def uses_write_ahead_log(path):
+    with closing(sqlite3.connect(path)) as db:
+        return db.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+
+
+def test_new_store_uses_no_write_ahead_log(sit, path):
+    play(sit(), 1)
+    assert not uses_write_ahead_log(path)
+
+
+def test_write_ahead_log_left_by_a_kill_is_folded_into_the_store(sit, path, tmp_path):
+    with closing(sqlite3.connect(tmp_path / path.name)) as db:
+        db.executescript(FORMAT_1)
+        for file in tmp_path.glob(f"{path.name}*"):
+            shutil.copy(file, path.parent)
+    assert Path(f"{path}-wal").stat().st_size > path.stat().st_size
+    table = sit()
+    assert table.account.rewards.tolist() == REWARDS
+    assert table.coach.problem.state_names[table.in_play.state] == WAITING
+    assert list(path.parent.glob(f"{path.name}*")) == [path]
+    assert not uses_write_ahead_log(path)
+    assert sit().account.rewards.tolist() == REWARDS
+
+
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [
+        (lambda path: path.write_text("a shopping list " * 99), "not a database"),
+        (lambda path: write(path, f"{FORMAT_1} PRAGMA user_version = 2"), "newer mdp-tui"),
+        (lambda path: write(path, "CREATE TABLE recipes (name)"), "not one of blackjack hands"),
+        (lambda path: write(path, f"{FORMAT_1} UPDATE hands SET reward = 'x'"), "damaged"),
+        (lambda path: (write(path, FORMAT_1), os.truncate(path, 9000)), "malformed"),
+    ],
+)
+def test_unusable_store_is_left_as_it_is_and_play_goes_on(sit, path, spoil, reason):
+    spoil(path)
+    content = path.read_bytes()
+    table = play(sit(), 3)
+    table.ledger.close()
+    assert reason in table.ledger.trouble
+    assert str(path) in table.ledger.trouble
+    assert table.account.hands == 3
+    assert {file: file.read_bytes() for file in path.parent.iterdir()} == {path: content}
+
+
+def test_hands_are_saved_late_once_the_folder_can_be_made(sit, data_folder):
+    data_folder.write_text("in the way")
+    table = play(sit(), 3)
+    assert "Cannot write" in table.ledger.trouble
+    data_folder.unlink()
+    assert play(table, 1).ledger.trouble == ""
+    assert sit().account.rewards.tolist() == table.account.rewards.tolist()
+    assert table.account.hands == 4
+
+
+def test_read_only_store_still_shows_its_record(sit, path, monkeypatch):
+    write(path, FORMAT_1)
+    content = path.read_bytes()
+    monkeypatch.setattr(os, "access", lambda *_: False)  # Permissions would not stop root.
+    table = play(sit(), 2)
+    assert "readonly" in table.ledger.trouble
+    assert (table.account.hands, path.read_bytes()) == (len(REWARDS) + 2, content)
+
+
+def test_hands_played_while_the_store_is_locked_are_saved_on_leaving(sit, path, monkeypatch):
+    monkeypatch.setattr(database, "_PATIENCE", 0)
+    table = play(sit(), 1)
+    with closing(sqlite3.connect(path)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert "locked" in play(table, 2).ledger.trouble
+    table.ledger.close()
+    assert sit().account.hands == 3

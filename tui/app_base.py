@@ -1,0 +1,98 @@
+"""What every screen may ask of the app around it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich.segment import Segment
+from textual.app import App
+from textual.color import Color
+from textual.filter import LineFilter
+from textual.theme import BUILTIN_THEMES, Theme
+
+from tui.render.ascii import in_ascii
+from tui.render.palette import Look
+from tui.route import Opening
+from tui.terminal.flow_control import Pacer
+
+if TYPE_CHECKING:
+    from engine.debugger.run_view import Sight
+    from engine.debugger.session import Setup
+    from tui.lessons import Progress
+
+TABS = {"play": "Play", "step": "Step", "watch": "Watch", "study": "Study"}
+
+# Every colour is one of the 256 that survive SSH.
+_THEMES = (
+    Theme(
+        "dark",
+        primary="#5fafff",
+        accent="#ffaf5f",
+        error="#ff8787",
+        foreground="#dadada",
+        background="#121212",
+        surface="#262626",
+        panel="#303030",
+        variables={"block-cursor-foreground": "#121212"},
+    ),
+    Theme(
+        "light",
+        primary="#005fd7",
+        accent="#af5f00",
+        error="#af0000",
+        foreground="#262626",
+        background="#ffffff",
+        surface="#eeeeee",
+        panel="#dadada",
+        dark=False,
+        variables={"block-cursor-foreground": "#ffffff"},
+    ),
+    # Textual's blue cannot be read on black.
+    replace(BUILTIN_THEMES["ansi-dark"], primary="ansi_cyan", error="ansi_bright_red"),
+)
+
+
+class _Ascii(LineFilter):
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [Segment(in_ascii(text), style, control) for text, style, control in segments]
+
+
+class Shell(App[None]):
+    def __init__(self, look: Look, read_command: Callable[[list[str], Path], Opening]) -> None:
+        # Unless it is told so from the start, Textual turns NO_COLOR into black on black.
+        super().__init__(ansi_color=None if look.colours else True)
+        self.look = look
+        self.read_command = read_command
+        """What a command line would open, if it were typed in a folder."""
+        self.pacer = Pacer()
+        self.pins: list[Sight] = []
+        self.learned: Sight | None = None
+        """Where the learner in Watch last stood."""
+        self.shown: Setup | None = None
+        """The run that Step or Watch last showed."""
+        self.lesson: Progress | None = None
+        self._ascii = _Ascii()
+        for theme in _THEMES:
+            self.register_theme(theme)
+        self.wear(look)
+        self.stylesheet.set_variables(self.get_css_variables())
+
+    def wear(self, look: Look) -> None:
+        self.look = look
+        name = "dark" if look.dark else "light"
+        self.theme = name if look.colours == 256 else f"ansi-{name}"
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        filters = super().get_line_filters()
+        return [*filters, self._ascii] if self.look.ascii else filters
+
+    def go(self, opening: Opening) -> None:
+        raise NotImplementedError
+
+    def switch_theme(self) -> None:
+        raise NotImplementedError
+
+    def leave(self, message: str | None = None) -> None:
+        """Save and quit at once. A message is for bad input, and sets the exit status."""
+        raise NotImplementedError

@@ -1,0 +1,73 @@
+"""mdp-tui solve, and mdp-tui train"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from engine.algorithm import Family
+from engine.debugger.session import with_seeds
+from engine.runs.result import Result, advice_on, over_seeds
+from engine.runs.run import Run
+from tui.cli.launch import look_options
+from tui.cli.options import algorithm_options, problem_options, spec_of
+from tui.cli.output import console, json_option, look, print_json, print_lines, progress
+
+
+def _command(name: str, family: Family, usual: str, summary: str) -> click.Command:
+    @click.command(name, help=summary)
+    @problem_options()
+    @algorithm_options(family)
+    @json_option
+    @click.option(
+        "--out",
+        type=click.Path(path_type=Path),
+        metavar="DIR",
+        help="Write states.csv, curve.csv and run.toml here.",
+    )
+    @click.option("--figures", type=click.Choice(["png", "svg"]), help="Write figures there too.")
+    @click.option("--overwrite", is_flag=True, help="Replace earlier results in that folder.")
+    @click.option("--price", is_flag=True, help="Price the policy even on a very large problem.")
+    @look_options
+    def command(as_json: bool, out: Path | None, **options: Any) -> None:
+        spec, seeds = spec_of(options, family, usual)
+        if out:
+            from engine.reports.export import check_free, write_results
+
+            check_free(out, options["overwrite"], options["figures"])
+        elif options["figures"]:
+            raise click.UsageError("--figures needs --out, the folder to write them to.")
+        first = Run(spec, errors=bool(out))
+        others = (
+            Run(other, errors=bool(out))
+            for other in with_seeds(spec, first.settings.get("seed", 0), seeds)
+        )
+        results: list[Result] = []
+        each = first.settings.get("episodes", 0)
+        with progress("Episodes" if each else "Sweeps", each * seeds or None) as report:
+            for run in (first, *others):
+                run.finish(lambda run: report(each * len(results) + run.process.rounds))
+                results.append(Result(run, options["price"]))
+        written = (
+            write_results(out, results, overwrite=options["overwrite"], figures=options["figures"])
+            if out
+            else []
+        )
+        figures = over_seeds([r.summary for r in results]) if seeds > 1 else results[0].summary
+        if as_json:
+            about = {"notes": list(first.problem.notes), "exact": first.problem.exact}
+            print_json(figures | about | {"advice": list(advice_on(results))})
+        else:
+            from tui.render.reports.run import report_lines
+
+            print_lines(report_lines(results, figures, min(console().width, 120), look()))
+            if written:
+                click.echo(f"Wrote {', '.join(path.name for path in written)} to {out}.")
+        sys.exit(0 if all(result.converged for result in results) else 1)
+
+    return command
+
+
+solve = _command("solve", "planner", "fastest", "Run a planner, without a screen.")
+train = _command("train", "learner", "q-learning", "Run a learner, without a screen.")

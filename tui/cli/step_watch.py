@@ -1,0 +1,83 @@
+"""What `step` and `watch` share."""
+
+import shlex
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from engine import catalog
+from engine.algorithm import Family
+from engine.debugger.position import END, Position, read_position
+from engine.debugger.session import Setup
+from engine.errors import InputError, unknown
+from engine.evaluation.policies import locate_policy
+from engine.settings import read_pairs
+from tui.cli.launch import launch, look_options
+from tui.cli.options import algorithm_options, completing, problem_options, spec_of
+from tui.render.debugger.curves import PLOTS
+from tui.render.debugger.views import VIEW_NAMES
+from tui.store.debugger_state import SCREENS, Scene
+
+
+def _command(family: Family, problem: str, algo: str, summary: str) -> click.Command:
+    curves = [plot.name for plot in PLOTS[family]]
+
+    @click.command(SCREENS[family], help=summary)
+    @problem_options(problem)
+    @algorithm_options(family)
+    @click.option("--at", metavar="N|end", help="Open after so many sweeps or episodes.")
+    @click.option(
+        "--versus",
+        metavar="RUN",
+        shell_complete=completing(catalog.names_of(family)),
+        help="A run to show beside it: an algorithm, settings or both, as in 'pi gamma=0.9'.",
+    )
+    @click.option(
+        "--view",
+        metavar="NAME",
+        shell_complete=completing(VIEW_NAMES),
+        help=f"{', '.join(VIEW_NAMES)}.",
+    )
+    @click.option(
+        "--curve", metavar="NAME", shell_complete=completing(curves), help=f"{', '.join(curves)}."
+    )
+    @look_options
+    def command(**options: Any) -> None:
+        spec, seeds = spec_of(options, family, algo)
+        graded = family == "planner" and options["policy"] and not options["algo"]
+        at = read_position(options["at"]) if options["at"] else END if graded else Position()
+        if (view := options["view"] or ("loss" if graded else "value")) not in VIEW_NAMES:
+            raise unknown("view", view, VIEW_NAMES)
+        if (curve := options["curve"] or "") and curve not in curves:
+            raise unknown("curve", curve, curves)
+        setup = Setup(spec, seeds, at)
+        if options["versus"]:
+            setup = _versus(setup, options["versus"], family)
+        launch(SCREENS[family], Scene(setup, view, curve, typed=True))
+
+    return command
+
+
+def _versus(setup: Setup, text: str, family: Family) -> Setup:
+    """With an algorithm named, the rival has only the settings given. Without, it has ours too."""
+    try:
+        words = shlex.split(text)
+    except ValueError:
+        raise InputError(f"--versus has a quote that is not closed: {text}") from None
+    rival = setup.spec
+    if words and "=" not in words[0]:
+        algo = catalog.algorithm_named(words.pop(0), family).name
+        rival = replace(rival, algo=algo, settings={}, policy=None)
+    settings = {name.replace("-", "_"): value for name, value in read_pairs(words).items()}
+    at = read_position(settings.pop("at")) if "at" in settings else None
+    if "policy" in settings:
+        rival = replace(rival, policy=locate_policy(settings.pop("policy")))
+    rival = replace(rival, settings={**rival.settings, **settings})
+    return replace(setup, rival=rival, rival_at=at, held=at is not None)
+
+
+step = _command("planner", "grid-easy", "vi", "Step a planner, one sweep or backup at a time.")
+watch = _command(
+    "learner", "cliff", "q-learning", "Watch a learner, from single moves to flat out."
+)

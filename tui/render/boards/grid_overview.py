@@ -1,0 +1,81 @@
+"""A map from afar: two rows of colour to a character, with a few landmarks on top."""
+
+import numpy as np
+from rich.segment import Segment
+from rich.style import Style
+
+from engine.arrays import NONE
+from engine.layout import Terrain
+from tui.render.boards.grid_cells import SIGNS, TRAIL, Cell, Cells
+from tui.render.boards.grid_zoom import Zoom
+from tui.render.chart import MARKERS
+from tui.render.text import Line, line
+
+_MOST_LANDMARKS = 50
+
+
+def draw_blocks(
+    cells: Cells, rows: range, columns: range, zoom: Zoom, cursor: Cell | None
+) -> list[Line]:
+    """Each colour is that of its block's top left cell."""
+    window = tuple(slice(span.start, span.stop, zoom.block) for span in (rows, columns))
+    grid = [
+        [character for character in row for _ in range(zoom.width)]
+        for row in _colours(cells, window[0], window[1])
+    ]
+    taken: set[tuple[int, int]] = set()
+    for (row, column), mark in _landmarks(cells, cursor):
+        if row in rows and column in columns:
+            y = (row - rows.start) // zoom.block // 2
+            first = (column - columns.start) // zoom.block * zoom.width
+            for x in [x for x in range(first, first + zoom.width) if (y, x) not in taken][:1]:
+                grid[y][x] = mark
+                taken.add((y, x))
+    return [list(Segment.simplify(line(*row))) for row in grid]
+
+
+def _colours(cells: Cells, rows: slice, columns: slice) -> list[list[tuple[str, Style]]]:
+    look, amounts = cells.look, cells.amounts(rows, columns)
+    styles = [*cells.fills, Style(), Style(bgcolor=look.faint.color)]
+    empty, wall = len(styles) - 2, len(styles) - 1
+    levels = cells.scale.levels(amounts, empty)
+    levels[(levels == NONE) | bool(cells.paint.paths)] = empty
+    levels[cells.sheet.terrain[rows, columns] == Terrain.WALL] = wall
+    if (levels == wall).any():
+        cells.sign(*SIGNS[Terrain.WALL])
+    levels = np.pad(levels, ((0, len(levels) % 2), (0, 0)), constant_values=empty)
+    uppers, lowers = levels[::2].tolist(), levels[1::2].tolist()
+    if look.colours and not look.ascii:
+        return [
+            [_halves(styles[top], styles[bottom]) for top, bottom in zip(*pair, strict=True)]
+            for pair in zip(uppers, lowers, strict=True)
+        ]
+    cells.graded, signs = True, {wall: "█", empty: " "}
+    return [
+        [
+            (signs.get(level, " " if look.colours else str(digit)), styles[level])
+            for level, digit in zip(*pair, strict=True)
+        ]
+        for pair in zip(uppers, cells.scale.levels(amounts, 10)[::2].tolist(), strict=True)
+    ]
+
+
+def _halves(top: Style, bottom: Style) -> tuple[str, Style]:
+    if top.bgcolor == bottom.bgcolor:
+        return " ", Style.from_color(None, top.bgcolor)
+    if top.bgcolor is None:
+        return "▄", Style.from_color(bottom.bgcolor)
+    return "▀", Style.from_color(top.bgcolor, bottom.bgcolor)
+
+
+def _landmarks(cells: Cells, cursor: Cell | None) -> list[tuple[Cell, tuple[str, Style]]]:
+    """The most needed first."""
+    look, terrain = cells.look, cells.sheet.terrain
+    marks = [(cells.agent, (cells.sign("@", "agent"), look.agent))] if cells.agent else []
+    marks += [(cursor, ("+", look.cursor))] if cursor else []
+    for kind in (Terrain.START, Terrain.GOAL):
+        for place in np.flatnonzero(terrain == kind)[:_MOST_LANDMARKS].tolist():
+            marks.append((divmod(place, terrain.shape[1]), (cells.sign(*SIGNS[kind]), look.good)))
+    for cell, passing in cells.trodden.items():
+        marks += [(cell, (MARKERS[colour], look.series(colour))) for colour in passing]
+    return marks + [(cell, (TRAIL, look.series(colour))) for cell, colour in cells.passed.items()]

@@ -1,0 +1,103 @@
+"""What a board shows of each state, and the colour scale that goes with it."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import NONE, Flags, Floats, Ints
+from engine.debugger.run_view import Sight
+from tui.render.numbers import count, figure
+from tui.render.palette import Look
+from tui.render.text import Line, line
+
+_OUTLIERS = 0.02
+"""The share of low values that may fall off a scale, so that a few do not squash the rest."""
+_SMALLEST = 1e-290
+"""Dividing by anything smaller may overflow."""
+
+
+class Scale(NamedTuple):
+    low: float
+    high: float
+    signed: bool = False
+    log: bool = False
+
+    def levels(self, amounts: Floats, steps: int) -> Ints:
+        """From 0 up to `steps`, and NONE for NaN."""
+        low, high, scaled = self.low, self.high, np.clip(amounts, self.low, self.high)
+        if self.log:
+            low, high, scaled = math.log(low), math.log(high), np.log(scaled)
+        shares = np.nan_to_num((scaled - low) / (high - low))
+        levels = np.minimum((shares * steps).astype(np.int32), steps - 1)
+        return np.where(np.isnan(amounts), NONE, levels)
+
+    def union(self, other: "Scale") -> "Scale":
+        return self._replace(low=min(self.low, other.low), high=max(self.high, other.high))
+
+    def legend(self, look: Look) -> Line:
+        low, high = (count(v) if abs(v) >= 1000 else figure(v, 2) for v in (self.low, self.high))
+        ramp = line(*((" ", style) for style in look.ramp(self.signed)))
+        return [*line(f"{low} "), *(ramp if look.colours else line("0…9")), *line(f" {high}")]
+
+
+def scale_over(*amounts: Floats, signed: bool = False, log: bool = False) -> Scale:
+    """With round ends, so that it holds still from frame to frame."""
+    sample = np.concatenate([some[:: 1 + len(some) // 20_000] for some in amounts])
+    sample = sample[np.isfinite(sample) & (sample > 0 if log else True)]
+    if not len(sample):
+        return Scale(1, 10, log=True) if log else Scale(-signed, 1, signed)
+    tops = [np.max(some, initial=-np.inf, where=np.isfinite(some)) for some in amounts]
+    low, high = float(np.quantile(sample, _OUTLIERS, method="lower")), float(max(tops))
+    if log:
+        high = 10.0 ** math.ceil(math.log10(high))
+        return Scale(
+            min(max(10.0 ** math.floor(math.log10(low)), high / 1e6), high / 10), high, log=True
+        )
+    size = max(-float(sample.min()), high) if signed else high - low
+    if size <= 1e-13 * max(abs(low), abs(high)) or size < _SMALLEST:
+        span = abs(low) if abs(low) >= _SMALLEST else 1
+        return Scale(-1, 1, True) if signed else Scale(low, low + span)
+    unit = 10.0 ** math.floor(math.log10(size / 4))
+    if signed:
+        size = math.ceil(size / unit) * unit
+        return Scale(-size, size, True)
+    return Scale(math.floor(low / unit + 1e-9) * unit, math.ceil(high / unit - 1e-9) * unit)
+
+
+class Path(NamedTuple):
+    """The states of a rollout, in one of the series' colours."""
+
+    colour: int
+    states: Sequence[int]
+
+
+@dataclass(frozen=True, eq=False)
+class Paint:
+    sight: Sight
+    title: str
+    amounts: Floats
+    """By state. NaN where there is nothing to show."""
+    scale: Scale
+    arrows: Ints
+    blank: str = "unvisited"
+    """What NaN means."""
+    heading: str = ""
+    """In place of the title, above the board."""
+    numbers: bool = True
+    """Whether amounts are written as well as coloured. If not, tied actions take the room."""
+    summed: bool = False
+    """Whether a cell that holds several states shows their total, not the best of them."""
+    marks: Mapping[str, tuple[str, Flags]] = field(default_factory=dict)
+    """By character: its meaning, and the states that bear it."""
+    lit: frozenset[int] = frozenset()
+    agent: int = NONE
+    paths: Sequence[Path] = ()
+    """Where there are any, they are shown in place of the amounts."""
+
+    def mark(self, state: int) -> str:
+        if state == self.agent:
+            return "@"
+        return next((mark for mark, (_, states) in self.marks.items() if states[state]), "")

@@ -1,0 +1,72 @@
+"""States along a line: a curve of their values, over the amount that each one stakes."""
+
+import numpy as np
+
+from engine.arrays import NONE
+from engine.layout import LineLayout
+from engine.problem import Problem
+from tui.render.boards.board import READABLE, Board, Showing
+from tui.render.boards.heatmap import Paint
+from tui.render.chart import Chart, Series, draw_chart
+from tui.render.debugger.inspector import exact_label
+from tui.render.palette import Look
+from tui.render.text import Line
+
+_GUTTER = 6
+_ROOMY = 22
+
+
+class CurveBoard(Board):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self._state, self._width = problem.choices.states // 2, 1
+
+    def move(self, down: int, right: int) -> None:
+        states = self.problem.choices.states
+        self._state = min(max(self._state + right - down * max(1, states // 10), 0), states - 1)
+
+    def click(self, x: int, y: int) -> None:
+        share = (x - _GUTTER) / max(1, self._width - _GUTTER - 1)
+        self.move(0, round(share * (self.problem.choices.states - 1)) - self._state)
+
+    def showing(self, width: int, height: int) -> Showing:
+        return Showing(READABLE * min(1, height / _ROOMY), height)
+
+    def draw(self, paint: Paint, width: int, height: int, look: Look) -> list[Line]:
+        self._width, sight, layout = width, paint.sight, self.problem.layout
+        assert isinstance(layout, LineLayout)
+        choices, live = self.problem.choices, self.problem.choices.live()
+        states = np.arange(choices.states, dtype=np.float64)
+        curves = [Series("now", states, paint.amounts)]
+        if paint.title == "Value":
+            for number, values in enumerate(sight.earlier):
+                curves.append(Series("" if number else "earlier", states[live], values[live], None))
+            if sight.truth and not sight.earlier:
+                exact = sight.truth.values[live]
+                curves.insert(0, Series(exact_label(sight), states[live], exact, None))
+        title, cursor = paint.heading or paint.title, self._state if self.shows_cursor else np.nan
+        top = Chart(title, curves, x_label=layout.state_axis, cursor=cursor)
+        if paint.paths:
+            played = [
+                Series("", np.arange(len(path.states)), np.array(path.states), path.colour)
+                for path in paint.paths
+            ]
+            top = Chart(f"{title}: {layout.state_axis}", played, x_label="move")
+
+        chosen = paint.arrows != NONE
+        tied = sight.tied & chosen[choices.owners()]
+        amounts = [
+            Series(
+                "tied",
+                choices.owners()[tied],
+                layout.amounts[choices.action[tied]],
+                None,
+                False,
+            ),
+            Series("taken", states[chosen], layout.amounts[paint.arrows[chosen]], 1, False),
+        ]
+        title = layout.action_axis.capitalize()
+        bottom = Chart(title, amounts, x_label=layout.state_axis, cursor=cursor)
+        upper = height // 2
+        rows = draw_chart(top, width, upper, look)
+        return rows + [[]] * (upper - len(rows)) + draw_chart(bottom, width, height - upper, look)

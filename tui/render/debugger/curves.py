@@ -1,0 +1,188 @@
+"""The curves of a planner and of a learner, with other runs laid over them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.algorithm import Family
+from engine.arrays import Floats
+from engine.debugger.run_view import Sight
+from engine.planners.planner import Plan
+from engine.runs.curve import Columns, smoothed
+from engine.runs.statistics import band_of, interval_name
+from tui.render.chart import Chart, Level, Series
+from tui.render.debugger.status import label_among
+
+
+class Plot(NamedTuple):
+    """With several runs, each draws only the first of `columns`."""
+
+    title: str
+    summary: str
+    columns: dict[str, str]
+    """The label of each."""
+    returns: bool = False
+    """Whether it is measured against the optimum."""
+    log_y: bool = False
+    log_x: bool = False
+
+    @property
+    def name(self) -> str:
+        return next(iter(self.columns)).replace("_", "-")
+
+
+_GIVEN = {"exploring": "played", "greedy": "exact"}
+"""The labels for a given policy, which neither explores nor is greedy."""
+_NOISY = ("return", "steps")
+_LEAST_SHORTFALL = 1e-6
+_SAME_LEVEL = 0.004
+"""Two levels within this share of each other would be drawn as one line."""
+PLOTS: dict[Family, tuple[Plot, ...]] = {
+    "planner": (
+        Plot(
+            "Largest change",
+            "The most that a sweep changed any value.",
+            {"largest_change": ""},
+            log_y=True,
+        ),
+        Plot("Policy's return", "What the greedy policy earns.", {"policy_return": ""}, True),
+        Plot(
+            "True error", "The largest distance from the exact values.", {"error": ""}, log_y=True
+        ),
+        Plot("Values", "The mean and the highest V.", {"mean_value": "mean", "max_value": "max"}),
+        Plot("Arrows changed", "How many states changed their action.", {"arrows_changed": ""}),
+        Plot(
+            "Policy's steps",
+            "How many moves the greedy policy takes.",
+            {"policy_steps": ""},
+            log_y=True,
+        ),
+        Plot("Seconds", "The time that the algorithm has taken.", {"seconds": ""}),
+    ),
+    "learner": (
+        Plot(
+            "Return",
+            "What it earns while exploring, and what its greedy policy would.",
+            {"return": "exploring", "policy_return": "greedy"},
+            True,
+        ),
+        Plot(
+            "Episode length",
+            "Moves in an episode, exploring and greedy.",
+            {"steps": "exploring", "policy_steps": "greedy"},
+            log_y=True,
+        ),
+        Plot("Greedy return", "What the greedy policy would earn.", {"policy_return": ""}, True),
+        Plot(
+            "Short of the best",
+            "The optimum, less the greedy return.",
+            {"shortfall": ""},
+            log_y=True,
+        ),
+        Plot(
+            "Average so far",
+            "The mean return of all episodes.",
+            {"average_return": ""},
+            True,
+            log_x=True,
+        ),
+        Plot("Total reward", "The sum of all rewards.", {"total_return": ""}),
+        Plot(
+            "Error (RMS)",
+            "The error in Q, or in V, over all states, visited or not.",
+            {"error": ""},
+            log_y=True,
+        ),
+        Plot("α and ε", "The schedules, as they have been.", {"alpha": "α", "epsilon": "ε"}),
+    ),
+}
+
+
+def chart_of(plot: Plot, sights: Sequence[Sight | None], smooth: bool, flip_log: bool) -> Chart:
+    """Each run has the colour of its place. None keeps a colour for a run that is not drawn."""
+    drawn = [(colour, sight) for colour, sight in enumerate(sights) if sight]
+    first, series = drawn[0][1], []
+    columns = plot.columns
+    if first.given is not None:
+        columns = {n: _GIVEN.get(label, label) for n, label in columns.items() if n != "epsilon"}
+    if len(drawn) > 1:
+        name, label = next(iter(columns.items()))
+        for colour, sight in reversed(drawn):
+            series += _series(sight, name, label_among(sight, sights), colour, smooth)
+        title = f"{plot.title}, {label}" if len(label) > 1 else label or plot.title
+    else:
+        title = plot.title
+        for colour, (name, label) in enumerate(columns.items()):
+            series += _series(first, name, label, colour, smooth)
+    learns = first.algorithm.family == "learner"
+    chart = Chart(
+        title + " (log)" * plot.log_y,
+        series,
+        x_label="episode" if learns else "sweep",
+        log_x=plot.log_x != flip_log,
+        log_y=plot.log_y,
+        empty=_why_empty(first, plot),
+    )
+    plan = first.estimate
+    if "largest_change" in plot.columns and isinstance(plan, Plan) and _near(series, plan.theta):
+        return replace(chart, levels=[Level("θ", plan.theta)])
+    return _against_optimum(chart, first) if plot.returns else chart
+
+
+def _near(series: Sequence[Series], theta: float) -> bool:
+    """A level far below the curve would flatten it."""
+    return any(((s.y > 0) & (s.y < theta * 1e6)).any() for s in series)
+
+
+def _column(sight: Sight, curve: Columns, name: str, smooth: bool) -> Floats:
+    if name == "shortfall":
+        return _shortfall(sight.targets.best, _column(sight, curve, "policy_return", False))
+    values = curve.get(name, np.full(len(curve["round"]), np.nan))
+    return smoothed(curve["round"], values) if smooth and name in _NOISY else values
+
+
+def _shortfall(best: float, returns: Floats) -> Floats:
+    """A log axis cannot show 0, so the least is a small share of the returns' own size."""
+    size = abs(best) or np.max(np.abs(returns), initial=0, where=np.isfinite(returns)) or 1
+    return np.maximum(best - returns, _LEAST_SHORTFALL * size)
+
+
+def _series(sight: Sight, name: str, label: str, colour: int, smooth: bool) -> list[Series]:
+    curves = [
+        {"round": curve["round"], "y": _column(sight, curve, name, smooth)}
+        for curve in (sight.snapshot.curve, *sight.seed_curves)
+    ]
+    if len(curves) == 1 or not (band := band_of(curves, "y")):
+        return [Series(label, curves[0]["round"], curves[0]["y"], colour)]
+    interval = f"{interval_name(len(curves))} of {len(curves)}" * (not colour)
+    edges = [Series("", band.x, band.low, None), Series(interval, band.x, band.high, None)]
+    return [Series(label or "median", band.x, band.median, colour), *edges]
+
+
+def _against_optimum(chart: Chart, sight: Sight) -> Chart:
+    best, aimed_at = sight.targets
+    levels = [Level("best", best)]
+    if not math.isclose(aimed_at, best, rel_tol=_SAME_LEVEL):
+        levels.append(Level("best for γ", aimed_at))
+    returns = [s.y[np.isfinite(s.y)] for s in chart.series if s.colour is not None]
+    if not any(map(len, returns)):
+        return replace(chart, levels=levels)
+    lately = [r[len(r) // 4 :] for r in returns if len(r)]
+    top = np.nanmax([best, *(r.max() for r in lately)])
+    usual = min(float(np.quantile(r, 0.3)) for r in lately)
+    margin = max(top - usual, abs(top)) or 1
+    return replace(chart, levels=levels, floor=usual - margin, ceiling=top)
+
+
+def _why_empty(sight: Sight, plot: Plot) -> str:
+    if {"error", "shortfall"} & plot.columns.keys() and not sight.truth:
+        return "No exact answer is at hand."
+    if (
+        next(iter(plot.columns)).startswith("policy")
+        and "policy_return" not in sight.snapshot.curve
+    ):
+        return "Too large to price unasked."
+    return "Nothing to draw yet."

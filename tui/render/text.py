@@ -1,0 +1,116 @@
+"""Lines of styled text. Text is never parsed as markup, so names from files stay as they are."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+from typing import TypeAlias
+
+from rich.cells import cell_len, set_cell_size
+from rich.segment import Segment
+from rich.style import Style
+
+from tui.render.palette import Look
+
+Line: TypeAlias = list[Segment]
+Part: TypeAlias = str | tuple[str, Style | None]
+
+_NARROW = re.compile(
+    r"[ -~\xae-\u02ff\u0391-\u03c9\u2010-\u2027\u2030-\u205e\u2080-\u208e\u2190-\u22ff"
+    r"\u2500-\u25fc\u2800-\u28ff★✓✕✚]*"
+)
+"""Latin, Greek, punctuation, subscripts, arrows, mathematics, boxes and braille."""
+
+
+def line(*parts: Part) -> Line:
+    return [Segment(part) if isinstance(part, str) else Segment(*part) for part in parts]
+
+
+def cells_in(text: str) -> int:
+    """Rich would look up every character of a text that holds an arrow or a minus sign."""
+    return len(text) if _NARROW.fullmatch(text) else cell_len(text)
+
+
+def width_of(segments: Line) -> int:
+    return cells_in("".join([segment.text for segment in segments]))
+
+
+def plain(lines: Iterable[Line]) -> str:
+    return "\n".join("".join(segment.text for segment in row).rstrip() for row in lines)
+
+
+def fitted(segments: Line, width: int) -> Line:
+    """Padded to a width, or cut to it with an ellipsis."""
+    if (spare := width - width_of(segments)) >= 0:
+        return [*segments, Segment(" " * spare)] if spare else list(segments)
+    return [*Segment.adjust_line_length(segments, width - 1), Segment("…")] if width > 0 else []
+
+
+def cut(text: str, width: int) -> str:
+    """As `fitted`, for plain text."""
+    return (
+        set_cell_size(text, width - 1) + "…"
+        if cell_len(text) > width > 0
+        else set_cell_size(text, max(0, width))
+    )
+
+
+def wrapped(text: str, width: int, style: Style | None = None) -> list[Line]:
+    rows = textwrap.wrap(text, max(1, width), break_on_hyphens=False)
+    return [line((row, style)) for row in rows]
+
+
+def flowed(items: Iterable[Line], width: int, gap: int = 2) -> list[Line]:
+    """Items side by side, on as many lines as they need."""
+    rows: list[Line] = []
+    for item in items:
+        if rows and width_of(rows[-1]) + gap + width_of(item) <= width:
+            rows[-1] += [Segment(" " * gap), *item]
+        else:
+            rows.append(list(item))
+    return rows
+
+
+def heading(title: str, width: int, look: Look, aside: Line | None = None) -> Line:
+    """A rule with a title, and something more at its right end if there is room."""
+    left = line(("─ ", look.faint), (title, look.strong), " ")
+    right = [Segment(" "), *aside] if aside and width_of(left + aside) < width else []
+    rule = Segment("─" * (width - width_of(left + right)), look.faint)
+    return fitted([*left, rule, *right] if rule.text or right else left[:-1], width)
+
+
+def beside(blocks: Sequence[Sequence[Line]], gap: int = 2) -> list[Line]:
+    widths = [max(map(width_of, block), default=0) + gap for block in blocks]
+    widths[-1] -= gap
+    return [
+        [part for row, width in zip(rows, widths, strict=True) for part in fitted(row or [], width)]
+        for rows in zip_longest(*blocks)
+    ]
+
+
+def boxed(lines: Sequence[Line], width: int, height: int) -> list[Line]:
+    """Padded or cut to exactly a size."""
+    return [fitted(lines[y] if y < len(lines) else [], width) for y in range(height)]
+
+
+def columns(rows: Sequence[Sequence[Part]], width: int, gap: int = 1) -> list[Line]:
+    """A table whose first column is set left and gives way, and whose others are set right."""
+    cells = [[(p, None) if isinstance(p, str) else p for p in row] for row in rows]
+    used = [
+        n for n, column in enumerate(zip(*cells, strict=True)) if not n or any(c[0] for c in column)
+    ]
+    cells = [[row[n] for n in used] for row in cells]
+    sizes = [max(cell_len(text) for text, _ in column) for column in zip(*cells, strict=True)]
+    spare = width - sum(sizes) - gap * (len(sizes) - 1)
+    gap += spare >= len(sizes) - 1
+    first = max(4, sizes[0] + min(0, spare))
+    return [
+        line(
+            (cut(row[0][0], first), row[0][1]),
+            *(
+                (" " * (size + gap - cell_len(text)) + text, style)
+                for (text, style), size in zip(row[1:], sizes[1:], strict=True)
+            ),
+        )
+        for row in cells
+    ]

@@ -1,0 +1,63 @@
+"""The policies that the player is compared with."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from engine.arrays import Ints
+from engine.casino.coach import Coach
+from engine.casino.players import Player, learned_player, named_player
+from engine.errors import InputError
+from engine.files import Source
+from tui.app_base import Shell
+from tui.render.numbers import count
+from tui.workers.runner import in_background
+
+_LEARNER = "mc-control"
+
+
+@lru_cache(maxsize=8)
+def standard_player(name: str, coach: Coach) -> Player:
+    return named_player(Source(name), coach)
+
+
+class Pupil:
+    """The policy last learned in Watch or, failing that, one learned here in the background."""
+
+    def __init__(self, changed: Callable[[], object]) -> None:
+        self.about = ""
+        """Where the policy came from, or why there is none yet."""
+        self._changed = changed
+        self._own: dict[Coach, tuple[str, Ints | None]] = {}
+        self._last: tuple[Ints, Player] | None = None
+
+    def player(self, shell: Shell, coach: Coach) -> Player | None:
+        """None until it has been learned, when `changed` is called."""
+        policy: Ints | None
+        seen = shell.learned
+        if seen and seen.problem.state_names == coach.problem.state_names and seen.snapshot.rounds:
+            self.about, policy = _described(seen.label, seen.snapshot.rounds), seen.policy
+        else:
+            if coach not in self._own:
+                self._own[coach] = f"learning by {_LEARNER}…", None
+                in_background(lambda: _learn(coach), lambda found: self._learned(coach, found))
+            self.about, policy = self._own[coach]
+        if policy is None:
+            return None
+        if not (self._last and self._last[0] is policy and self._last[1].coach is coach):
+            self._last = policy, learned_player(policy, coach)
+        return self._last[1]
+
+    def _learned(self, coach: Coach, found: tuple[str, Ints] | InputError) -> None:
+        self._own[coach] = (str(found), None) if isinstance(found, InputError) else found
+        self._changed()
+
+
+def _learn(coach: Coach) -> tuple[str, Ints]:
+    from engine.api import train
+
+    result = train(coach.problem, _LEARNER)
+    return _described(_LEARNER, result.run.process.rounds), result.estimate.policy
+
+
+def _described(label: str, episodes: int) -> str:
+    return f"learned by {label} in {count(episodes)} hands"

@@ -1,0 +1,76 @@
+"""What moves by itself in Step and Watch: the cursor that follows the run, and a rollout."""
+
+from typing import TYPE_CHECKING
+
+from engine.learners.learner import Experience
+from engine.planners.planner import Plan
+from tui.render.debugger.body import has_cart
+from tui.terminal.flow_control import SHORTEST_FRAME
+from tui.widgets.debouncer import Later
+
+if TYPE_CHECKING:
+    from tui.screens.debugger.screen import Lab
+
+_FOLLOWABLE = 60
+"""Moves a second."""
+_CART_MOVES = 4
+"""In each frame, which is about real time."""
+
+
+def follow(lab: "Lab", moved: bool) -> None:
+    """At a pace that the eye can keep, the cursor goes to the state that just changed."""
+    assert lab.board
+    runner, snapshot, estimate = lab.runner, lab.sight.snapshot, lab.sight.estimate
+    slow = runner.speed.unit == "tick" and runner.speed.rate(snapshot.ticks, 0) <= _FOLLOWABLE
+    lab.viewing.show_agent = slow or not runner.running
+    if not (moved and (slow if runner.running else lab.unit == "tick")):
+        return
+    if isinstance(estimate, Plan) and estimate.cursor:
+        lab.board.follow(int(estimate.order[estimate.cursor - 1]))
+    elif isinstance(estimate, Experience) and snapshot.ticks:
+        lab.board.follow(estimate.last.state)
+        if estimate.clock.length:
+            lab.board.reveal(estimate.clock.state)
+
+
+class Playback:
+    """Shows a rollout move by move."""
+
+    def __init__(self, lab: "Lab") -> None:
+        self._lab, self._seed, self._from_the_start = lab, 1, False
+        self._later = Later(lab, self._play_on)
+
+    @property
+    def playing(self) -> bool:
+        viewing = self._lab.viewing
+        return bool(viewing.rollout and viewing.played < len(viewing.rollout.moves))
+
+    def turn_to(self, view: str) -> None:
+        """Going from the rollout view to itself plays another episode."""
+        viewing = self._lab.viewing
+        if "rollout" in (view, viewing.view):
+            self._seed += view == viewing.view
+            viewing.rollout, self._from_the_start = None, True
+            self._lab.runner.roll_out(self._seed if view == "rollout" else 0)
+
+    def take(self) -> None:
+        """The newest frame's rollout, unless a cart is still in the middle of the last."""
+        lab, viewing, rollout = self._lab, self._lab.viewing, self._lab.sight.rollout
+        cart = has_cart(lab.sight.problem.layout)
+        if rollout and rollout is not viewing.rollout:
+            if self.playing and cart and lab.runner.running:
+                return
+            viewing.rollout = rollout
+            viewing.played = 0 if self._from_the_start or cart else len(rollout.moves)
+            self._from_the_start = False
+            self._play_on()
+
+    def _play_on(self) -> None:
+        lab, viewing = self._lab, self._lab.viewing
+        if not (lab.board and (rollout := viewing.rollout) and self.playing):
+            return
+        moves = _CART_MOVES if has_cart(lab.board.problem.layout) else 1 + len(rollout.moves) // 50
+        viewing.played = min(viewing.played + moves, len(rollout.moves))
+        lab.board.follow(rollout.moves[viewing.played - 1].state)
+        self._later(max(SHORTEST_FRAME, lab.shell.pacer.backlog))
+        lab.redraw()

@@ -1,0 +1,200 @@
+"""One experiment at a time: its table, with the curves of the rows around the cursor."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from engine.debugger.position import END, Position
+from engine.debugger.session import Setup
+from engine.studies import Experiment, row_of
+from engine.studies.experiment import Variant
+from tui.actions import Action
+from tui.render.chart import draw_chart
+from tui.render.study.pages import window_note, window_start
+from tui.render.study.plots import Overlay, overlay_chart, overlay_of, plots_of
+from tui.render.study.table import Entry, Order, Table, column_names, row_sentences
+from tui.render.text import Line, beside, boxed, cut, heading, line
+from tui.route import Opening
+from tui.screens.study.views import moves
+from tui.store.debugger_state import SCREENS, Scene
+from tui.widgets.dialogs import Option, Picker
+from tui.workers.study import Batch
+
+if TYPE_CHECKING:
+    from tui.screens.study.screen import Study
+
+_LAYOUTS = {"both": "table and curves", "table": "table alone", "curves": "curves alone"}
+_TWO_CHARTS, _LEAST_CHART = 120, 7
+"""Columns and rows."""
+
+
+class Results:
+    def __init__(self, page: "Study", batch: Batch) -> None:
+        self._page, self._batch, self._layout = page, batch, "both"
+        self._entries: dict[Variant, Entry] = {}
+        self._tabled: tuple[object, Table] | None = None
+        self._charted: tuple[object, list[Line]] = None, []
+        self._chart_size, self._table_height = (0, 0), 0
+        self._turn_to(0)
+
+    @property
+    def _experiment(self) -> Experiment:
+        return self._batch.study.experiments[self._number]
+
+    def _turn_to(self, number: int) -> None:
+        self._number = number % len(self._batch.study.experiments)
+        self._plots = plots_of(self._experiment)
+        self._cursor, self._order = self._experiment.variants[0], Order()
+        self._first, self._plot, self._flip_log = 0, 0, False
+
+    def _entry(self, variant: Variant) -> Entry:
+        row, kept = row_of(variant, self._batch.records), self._entries.get(variant)
+        if not kept or (kept.row.records, kept.row.failures) != (row.records, row.failures):
+            kept = self._entries[variant] = Entry.of(row, self._experiment)
+        return kept
+
+    @property
+    def _table(self) -> Table:
+        experiment, width = self._experiment, self._page.room.width
+        key = self._number, self._order, width, self._batch.progress[:2]
+        if not self._tabled or self._tabled[0] != key:
+            entries = [self._entry(variant) for variant in experiment.variants]
+            self._tabled = key, Table(experiment, entries, self._order, width)
+        return self._tabled[1]
+
+    @property
+    def _place(self) -> int:
+        return [entry.row.variant for entry in self._table.entries].index(self._cursor)
+
+    def _overlay(self, ahead: int = 0) -> Overlay:
+        plot = self._plots[(self._plot + ahead) % len(self._plots)]
+        return overlay_of(self._experiment, plot, self._cursor)
+
+    def actions(self) -> list[Action]:
+        experiments = [
+            Action("right l tab", "next", "Go to the next experiment.", partial(self._turn, 1), 1),
+            Action("left h shift+tab", "back", "Go to the one before.", partial(self._turn, -1)),
+            Action("E", "experiments", "List the experiments.", self._pick_experiment),
+        ]
+        return [
+            Action("enter", "open", "Open this row's run in Step or Watch.", self._open, 1),
+            *experiments * (len(self._batch.study.experiments) > 1),
+            *moves(self.move, "row"),
+            Action("c", "curve", "Next curve.", lambda: self._show_plot(self._plot + 1), 2),
+            Action("C", "curves", "List the curves.", self._pick_plot),
+            Action("L", "log", "Put the curves on a log axis, or take them off.", self._flip),
+            Action("o", "sort", "Sort by the next column, and bring it into view.", self._sort, 2),
+            Action("O", "reverse", "Reverse the order of the table.", self._reverse),
+            Action("f", "layout", "Show the table alone, the curves, or both.", self._arrange, 7),
+        ]
+
+    def _turn(self, by: int) -> None:
+        self._turn_to(self._number + by)
+
+    def _pick_experiment(self) -> None:
+        experiments = enumerate(self._batch.study.experiments)
+        options = [Option(each.name, each.title, number) for number, each in experiments]
+        self._page.ask(Picker("Experiment", options, self._number), self._turn_to)
+
+    def _show_plot(self, number: int) -> None:
+        self._plot = number % len(self._plots)
+        self._layout = "both" if self._layout == "table" else self._layout
+
+    def _pick_plot(self) -> None:
+        options = [Option(plot.title, "", number) for number, plot in enumerate(self._plots)]
+        self._page.ask(Picker("Curve", options, self._plot), self._show_plot)
+
+    def _flip(self) -> None:
+        self._flip_log = not self._flip_log
+
+    def _sort(self) -> None:
+        names = ("", *column_names(self._experiment))
+        self._order = Order.best_first(names[(names.index(self._order.column) + 1) % len(names)])
+
+    def _reverse(self) -> None:
+        column = self._order.column or column_names(self._experiment)[0]
+        self._order = Order(column, not self._order.falling)
+
+    def _arrange(self) -> None:
+        names = list(_LAYOUTS)
+        self._layout = names[(names.index(self._layout) + 1) % len(names)]
+        self._page.tell(f"The {_LAYOUTS[self._layout]}. Press f for the next layout.")
+
+    def _open(self) -> None:
+        """At its end, where the table's figures come from, if it has got there."""
+        row = self._entry(self._cursor).row
+        if row.failures and not row.records:
+            self._page.notice(f"Why {row.label} failed", "\n\n".join(dict.fromkeys(row.failures)))
+            return
+        first = self._batch.records.get(row.variant.jobs[0].key)
+        setup = Setup(row.spec, at=END if first and not first.failure else Position())
+        self._page.shell.go(Opening(SCREENS[row.variant.family], Scene(setup)))
+
+    def move(self, down: int) -> None:
+        entries = self._table.entries
+        self._cursor = entries[min(max(0, self._place + down), len(entries) - 1)].row.variant
+
+    def click(self, x: int, y: int) -> None:
+        table, below = self._table, y - 1 - self._table.heading_rows
+        if y == 0:
+            self._click_counter(self._page.room.width - x)
+        elif y > self._table_height:
+            self._show_plot(self._plot + 1)
+        elif below < 0:
+            if (column := table.column_at(x)) and column == self._order.column:
+                self._reverse()
+            else:
+                self._order = Order.best_first(column)
+        elif self._first + below == self._place:
+            self._open()
+        elif self._first + below < len(table.entries):
+            self.move(self._first + below - self._place)
+
+    def _click_counter(self, from_right: int) -> None:
+        if from_right <= (size := len(self._counter)):
+            self._turn(-1 if 2 * from_right > size else 1)
+
+    @property
+    def _counter(self) -> str:
+        total = len(self._batch.study.experiments)
+        return f"◀ experiment {self._number + 1} of {total} ▶" * (total > 1)
+
+    def lines(self, width: int, height: int) -> list[Line]:
+        table, look, room = self._table, self._page.look, max(0, height - 1)
+        whole = table.heading_rows + len(table.entries)
+        alone = self._layout == "table" or (self._layout == "both" and room < 2 * _LEAST_CHART)
+        self._table_height = room if alone else min(whole, room // 2) * (self._layout == "both")
+        rows = self._table_height - table.heading_rows
+        self._first = window_start(self._first, self._place, len(table.entries), rows)
+        self._chart_size = width, room - self._table_height
+        note = window_note(self._first, len(table.entries), rows, "rows")
+        aside = "  ".join(filter(None, (note, self._counter)))
+        title = cut(self._experiment.title, width - len(aside) - 5).rstrip()
+        drawn = {} if alone else self._overlay().colours
+        return [
+            heading(title, width, look, line((aside, look.muted)) if aside else None),
+            *table.lines(self._first, self._table_height, self._cursor, drawn, look),
+            *([] if alone else self._charted[1]),
+        ]
+
+    def _chart_key(self) -> tuple[object, ...]:
+        rows = [self._entry(variant).row for variant in self._overlay().drawing.variants]
+        return *rows, self._cursor, self._plot, self._flip_log, self._chart_size, self._page.look
+
+    @property
+    def charted(self) -> bool:
+        return not self._chart_size[1] or self._charted[0] == self._chart_key()
+
+    def draw_charts(self) -> None:
+        """Apart from the rest, since it takes long enough to hold up the keys."""
+        (width, height), records = self._chart_size, self._batch.records
+        count = 1 + (width >= _TWO_CHARTS)
+        each = (width + 2) // count - 2
+        charts = [overlay_chart(self._overlay(n), records, self._cursor) for n in range(count)]
+        charts = [replace(chart, log_x=chart.log_x != self._flip_log) for chart in charts]
+        blocks = [boxed(draw_chart(c, each, height, self._page.look), each, height) for c in charts]
+        self._charted = self._chart_key(), beside(blocks)
+
+    def sentences(self) -> Sequence[str]:
+        return row_sentences(self._entry(self._cursor), self._table)

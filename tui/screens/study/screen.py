@@ -1,0 +1,225 @@
+"""Study: many runs at once, as a table and curves that fill in live."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from textual.widget import Widget
+
+from engine.debugger.session import Setup
+from engine.errors import InputError
+from engine.files import Source, typed_path
+from engine.reports.figures import can_draw
+from engine.runs.spec import RunSpec
+from engine.studies import Folder, read_study, shipped_file
+from engine.studies.file.from_run import Variation, variables
+from tui.actions import Action
+from tui.render.debugger.status import prose
+from tui.render.study.progress import progress_line
+from tui.screens.page import GETTING_READY
+from tui.screens.study.results import Results
+from tui.screens.study.vary import choose_variation
+from tui.screens.study.views import Claims, Menu, View
+from tui.screens.telling import TellingPage
+from tui.widgets.debouncer import Later
+from tui.widgets.dialogs import Option, Picker, Question
+from tui.widgets.file_picker import FilePicker
+from tui.widgets.pane import Pane
+from tui.widgets.settings_form import Done
+from tui.workers.runner import in_background
+from tui.workers.study import Batch
+
+_Result = TypeVar("_Result")
+
+_FIRST_RUN = Setup(RunSpec(Source("cliff"), "q-learning"))
+_STATUS_ROWS = 3
+_TICK, _CHART_PAUSE = 0.4, 0.04
+"""Seconds between looks at a running study, and from a key to the chart that it changes."""
+
+
+class Study(TellingPage):
+    """A study goes on while another screen is in view."""
+
+    tab = "study"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.work: Batch | None = None
+        self._results: Results | None = None
+        self._menu = Menu(self)
+        self._view: View = self._menu
+        self._main, self._status = Pane("study", self._clicked, self._wheeled), Pane("status")
+        self._tick, self._chart_later = Later(self, self.redraw), Later(self, self._draw_charts)
+        self._errand = 0
+
+    def body(self) -> Iterable[Widget]:
+        self._main.styles.height, self._status.styles.height = "1fr", _STATUS_ROWS
+        return self._main, self._status
+
+    def about(self) -> str:
+        return self.work.study.title if self.work else ""
+
+    def command(self) -> str:
+        return self.work.command() if self.work else "mdp-tui reproduce"
+
+    @property
+    def run_to_vary(self) -> Setup:
+        return self.shell.shown or _FIRST_RUN
+
+    def actions(self) -> list[Action]:
+        vary = Action("v", "vary", "Vary the run that Step or Watch last showed.", self.vary, 5)
+        if not (batch := self.work):
+            return [*self._view.actions(), vary]
+        told = "Write the tables and figures to a folder."
+        write = Action("w", "write", told, partial(self._write, batch), 4)
+        actions = [*_running(batch), *self._view.actions(), *self._ways_on(batch), vary, write]
+        if batch.records and not batch.running:
+            told = "Delete this study's finished runs, and make them again."
+            actions.append(Action("R", "rerun", told, partial(self._ask_to_rerun, batch), 6))
+        return actions
+
+    def _ask_to_rerun(self, batch: Batch) -> None:
+        def answered(answer: str) -> None:
+            if answer == "rerun":
+                batch.start_over()
+
+        options = [
+            Option("No", "Keep the finished runs.", "keep"),
+            Option("Yes", "Delete them, and start over.", "rerun"),
+        ]
+        self.ask(Picker("Make every run again?", options, "keep"), answered)
+
+    def _ways_on(self, batch: Batch) -> list[Action]:
+        """To the other views."""
+        assert self._results
+        table = partial(self._show, self._results)
+        menu = Action("p", "studies", "Choose another study.", partial(self._show, self._menu), 3)
+        if self._view is self._menu:
+            return [Action("escape p", "table", "Go back to the table.", table, 1)]
+        if self._view is not self._results:
+            return [Action("escape a", "table", "Go back to the table.", table, 1), menu]
+        told = "Read about the study, and the verdict on each of its claims."
+        claims = Action("a", "claims", told, partial(self._show, Claims(self, batch)), 2)
+        return [*[claims] * bool(batch.study.claims or batch.study.about), menu]
+
+    def _show(self, view: View) -> None:
+        self._view = view
+
+    def _report(self, news: str | InputError | None) -> None:
+        if isinstance(news, InputError):
+            self._failed(news)
+        elif news:
+            self.tell(news)
+        else:
+            self.redraw()
+
+    def _prepare(
+        self, work: Callable[[], _Result], then: Callable[[_Result], object], done: Done
+    ) -> None:
+        """Reading may build large problems. Only the latest thing asked for is carried on with."""
+        errand = self._errand = self._errand + 1
+
+        def prepared(result: _Result | InputError) -> None:
+            if errand == self._errand:
+                self._message = None
+                if not isinstance(result, InputError):
+                    then(result)
+                done(result if isinstance(result, InputError) else None)
+                self.redraw()
+
+        self.tell(GETTING_READY)
+        in_background(work, prepared)
+
+    def begin(self, origin: str | Path | Variation, done: Done | None = None) -> None:
+        """Start a study. If it is refused, the present one stays."""
+
+        def read() -> Batch:
+            if isinstance(origin, Variation):
+                return Batch(origin.study(), origin, self._report)
+            path = shipped_file(origin) if isinstance(origin, str) else origin
+            return Batch(read_study(path), origin, self._report)
+
+        self._prepare(read, self._take_up, done or self._report)
+
+    def _take_up(self, batch: Batch) -> None:
+        if self.work:
+            self.work.stop()
+        self.work = batch
+        self._view = self._results = Results(self, batch)
+        self._message = (" ".join(batch.study.notes), True) if batch.study.notes else None
+        batch.start()
+
+    def browse(self) -> None:
+        self.ask(FilePicker("Open a study file"), self.begin)
+
+    def vary(self) -> None:
+        setup = self.run_to_vary
+        choose = partial(choose_variation, self, setup, self.begin)
+        self._prepare(
+            partial(variables, setup.spec),
+            lambda found: self.is_active and choose(found),
+            self._report,
+        )
+
+    def _write(self, batch: Batch) -> None:
+        def free(text: str) -> Folder:
+            if not text:
+                raise InputError("Give the name of a folder.")
+            return Folder(typed_path(text), batch.study)
+
+        def write(folder: Folder) -> None:
+            batch.write(folder, self._report)
+            self.tell(f"Writing to {folder.path}…")
+
+        hint = "For results.csv, summary.csv, curves.csv and " + (
+            "figures." if can_draw() else "(with the figures extra installed) pictures."
+        )
+        self.ask(Question("Write to the folder", hint, free, f"{batch.study.name}-results"), write)
+
+    def _clicked(self, x: int, y: int) -> None:
+        self.perform(Action("", "click", "", partial(self._view.click, x, y)))
+
+    def _wheeled(self, down: int) -> None:
+        self.perform(Action("", "wheel", "", partial(self._view.move, down)))
+
+    def draw(self) -> None:
+        if not self.is_current:
+            return
+        (width, height), batch, look = self.room, self.work, self.look
+        self._main.show(self._view.lines(width, max(0, height - _STATUS_ROWS)))
+        top = [progress_line(batch.progress, batch.verdicts, look)] if batch else []
+        text, warning = self._message or ("", False)
+        sentences = [text] if text else self._view.sentences()
+        self._status.show(top + prose(sentences, width, _STATUS_ROWS - len(top), look, warning))
+        backlog = self.shell.pacer.backlog
+        if not self.drawn:
+            self._chart_later(max(_CHART_PAUSE, backlog))
+        if batch and batch.running:
+            self._tick(_TICK + backlog)
+
+    @property
+    def drawn(self) -> bool:
+        """Whether the charts have caught up."""
+        return not isinstance(self._view, Results) or self._view.charted
+
+    def _draw_charts(self) -> None:
+        if self._results and not self.drawn:
+            self._results.draw_charts()
+            self.redraw()
+
+    def save(self) -> None:
+        if self.work:
+            self.work.close()
+
+    def on_unmount(self) -> None:
+        self.save()
+
+
+def _running(batch: Batch) -> list[Action]:
+    done, failed, total, running = batch.progress[:4]
+    if running:
+        return [Action("space", "stop", "Stop. Finished runs are kept.", batch.stop, 0)]
+    if done < total:
+        return [Action("space", "resume", "Make the runs that are missing.", batch.start, 0)]
+    return [Action("space", "retry", "Try the failed runs again.", batch.start, 4)] * bool(failed)

@@ -1,0 +1,59 @@
+"""Choosing one or two settings of a run to vary, and their values."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from engine import catalog
+from engine.debugger.session import SEEDS, Setup
+from engine.settings import Setting
+from engine.studies.file.from_run import Variation
+from tui.screens.page import Page
+from tui.widgets.dialogs import Option, Picker
+from tui.widgets.settings_form import Done, SettingsForm, Texts
+
+_USUAL_SEEDS = 5
+_VALUES = "Values to try, with spaces between"
+_REPEATS = "Runs of each combination"
+
+_Start = Callable[[Variation, Done], object]
+
+
+class VaryForm(SettingsForm):
+    """Only as tall as its few fields."""
+
+
+def run_name(setup: Setup) -> str:
+    return f"{setup.spec.algo} on {setup.spec.source.title}"
+
+
+def choose_variation(page: Page, setup: Setup, start: _Start, variables: Sequence[Setting]) -> None:
+    def options(*chosen: Setting) -> list[Option[tuple[Setting, ...]]]:
+        return [Option(s.name, s.default, (*chosen, s)) for s in variables if s not in chosen]
+
+    def second(chosen: tuple[Setting, ...]) -> None:
+        alone = Option("Nothing else", f"Vary {chosen[0].name} alone.", chosen)
+        picker = Picker(f"Vary {chosen[0].name} together with", [alone, *options(*chosen)])
+        page.ask(picker, lambda both: page.app.push_screen(_form(setup, both, start)))
+
+    page.ask(Picker(f"The setting to vary, of {run_name(setup)}", options()), second)
+
+
+def _form(setup: Setup, chosen: Sequence[Setting], start: _Start) -> VaryForm:
+    groups = {_VALUES: [(setting, setting.default) for setting in chosen]}
+    learner = catalog.algorithm_named(setup.spec.algo).family == "learner"
+    usual = setup.seeds if setup.seeds > 1 or not learner else _USUAL_SEEDS
+    seeds = replace(SEEDS, default=str(usual))
+    if learner:
+        groups[_REPEATS] = [(seeds, seeds.default)]
+    return VaryForm(
+        f"Vary {run_name(setup)}", groups, partial(_submit, setup, chosen, seeds, start)
+    )
+
+
+def _submit(
+    setup: Setup, chosen: Sequence[Setting], seeds: Setting, start: _Start, texts: Texts, done: Done
+) -> None:
+    values = {s.name: s.read(texts[_VALUES].get(s.name, s.default)) for s in chosen}
+    count = seeds.read(texts.get(_REPEATS, {}).get(seeds.name, seeds.default))
+    start(Variation(setup.spec, values, count), done)

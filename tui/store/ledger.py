@@ -1,0 +1,77 @@
+"""The player's current record, which goes on in memory whenever its store cannot be used."""
+
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+
+from engine.casino.coach import coach_for
+from engine.casino.deal import Deal, Kind
+from engine.casino.statistics import Account
+from engine.errors import InputError
+from tui.store.hands import HandStore
+
+
+class Record:
+    def __init__(self, rules: str) -> None:
+        self.account = Account(coach_for(rules))
+        self.trouble = ""
+        """Why hands are not being saved. They are, as soon as that passes."""
+        self._store = HandStore(rules)
+        self._unsaved: deque[Callable[[], None]] = deque()
+        self._readable = False
+        self._save()
+
+    def claim(self) -> dict[str, Deal]:
+        try:
+            return self._store.claim() if self._readable else {}
+        except InputError as error:
+            self.trouble = str(error)
+            return {}
+
+    def hold(self, ticket: str, deal: Deal) -> None:
+        self._write(partial(self._store.hold, ticket, deal))
+
+    def add(self, deal: Deal, kind: Kind, ticket: str | None) -> None:
+        if kind == "plain":
+            self.account = self.account.plus(deal)
+        self._write(partial(self._store.add, deal, kind, ticket))
+        self._try(self._catch_up)
+
+    def begin_anew(self) -> None:
+        self.account = Account(self.account.coach)
+        self._write(self._store.begin_record)
+
+    def close(self) -> None:
+        if self._unsaved:
+            self._save()
+        self._store.database.close()
+
+    def _write(self, write: Callable[[], None]) -> None:
+        self._unsaved.append(write)
+        self._save()
+
+    def _save(self) -> None:
+        self.trouble = ""
+        if not self._readable:
+            self._try(self._catch_up)
+        while self._unsaved and self._try(self._unsaved[0]):
+            self._unsaved.popleft()
+
+    def _try(self, work: Callable[[], None]) -> bool:
+        if not self.trouble:
+            try:
+                work()
+            except InputError as error:
+                self.trouble = str(error)
+        return not self.trouble
+
+    def _catch_up(self) -> None:
+        """Another copy of the app may have added to the record, or begun a new one."""
+        if self._store.database.has_news():
+            records = self._store.records()
+            account = self._store.account(records[-1].id if records else None)
+            if self._unsaved:
+                self._store.database.close()  # So that it is news again once they are saved.
+            else:
+                self.account = account
+        self._readable = True

@@ -1,0 +1,1 @@
+"""Sending frames to a terminal, over links of any speed."""

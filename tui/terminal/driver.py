@@ -1,0 +1,132 @@
+"""Textual's driver for Unix, made to send only what changed and only what the link can carry.
+
+It also reads keys in the event loop. Textual's own reader polls ten times a second, delays quitting
+by as much, and spins for ever once the terminal has gone.
+"""
+
+import asyncio
+import os
+import select
+import signal
+import sys
+from codecs import getincrementaldecoder
+from collections.abc import Iterable
+from time import monotonic
+from typing import Any
+
+from textual import constants, events, messages
+from textual._xterm_parser import XTermParser
+from textual.app import App
+from textual.drivers.linux_driver import LinuxDriver
+from textual.geometry import Size
+from textual.message import Message
+
+from tui.terminal.flow_control import Pacer
+from tui.terminal.screen_buffer import Canvas, is_picture
+
+_WHERE_IS_THE_CURSOR = "\x1b[6n"
+_MULTIPLEXERS = ("TMUX", "STY", "ZELLIJ")
+"""Variables that tell of one. It answers for itself, whatever the link beyond it does."""
+_RETRY, _LAST_ANSWER = 0.02, 0.5
+"""Seconds."""
+_TURNS_A_KEY = 60
+"""Of the event loop: enough for a key and its consequences to pass from queue to queue."""
+
+
+class Terminal(LinuxDriver):
+    def __init__(self, app: App[Any], *, pacer: Pacer, **options: Any) -> None:
+        super().__init__(app, **options)
+        # Textual draws on standard error, which the user may have sent to a log.
+        self._file = sys.__stdout__
+        self._pacer, self._canvas = pacer, Canvas(0, 0)
+        self._parser, self._decode = XTermParser(), getincrementaldecoder("utf-8")("replace").decode
+        self._question = "" if any(map(os.environ.get, _MULTIPLEXERS)) else _WHERE_IS_THE_CURSOR
+        self._retry: asyncio.TimerHandle | None = None
+        self._open, self._frame, self._asked_at = False, "{}", 0.0
+        self._inbox: asyncio.Queue[Message] = asyncio.Queue()
+        self._delivery = self._loop.create_task(self._deliver())
+
+    def start_application_mode(self) -> None:
+        super().start_application_mode()  # type: ignore[no-untyped-call]
+        self._open = True
+        self._loop.add_reader(self.fileno, self._read)
+        self._send("")  # Measures the round trip alone.
+
+    def run_input_thread(self) -> None:
+        """There is nothing left for it to do."""
+
+    def disable_input(self) -> None:
+        if self._open:
+            self._open = False
+            self._loop.remove_reader(self.fileno)
+            # An answer that came later would be typed into the user's shell.
+            while self._pacer.awaited and (left := self._asked_at + _LAST_ANSWER - monotonic()) > 0:
+                if select.select([self.fileno], [], [], left)[0] and not self._read():
+                    break
+        super().disable_input()
+
+    def resized(self, size: Size) -> None:
+        """What the terminal now shows is unknown, so all of it must be drawn again."""
+        self._canvas, self._pacer.cells = Canvas(*size), size.area
+
+    def write(self, data: str) -> None:
+        if is_picture(data):
+            self._canvas.draw(data)
+            self._paint()
+        else:
+            super().write(data)
+
+    def _paint(self) -> None:
+        # Writing to a terminal that takes nothing would in the end block the event loop.
+        ready = self._open and select.select([], [self.fileno], [], 0)[1]
+        if ready and (changes := self._canvas.changes(self._pacer.room)):
+            self._send(self._frame.format(changes.decode()))
+        self._pacer.behind = self._canvas.behind
+        if self._retry:
+            self._retry.cancel()
+        if self._canvas.behind and self._open:
+            self._retry = self._loop.call_later(_RETRY, self._paint)
+
+    def _send(self, output: str) -> None:
+        output, self._asked_at = output + self._question, monotonic()
+        self._pacer.sent(len(output.encode()))
+        super().write(output)
+
+    def _read(self) -> bool:
+        """Whether the terminal is still there."""
+        try:
+            data = os.read(self.fileno, 4096)
+        except BlockingIOError:
+            return True
+        except OSError:
+            data = b""
+        if not data:
+            self._loop.remove_reader(self.fileno)
+            signal.raise_signal(signal.SIGHUP)
+        elif text := self._decode(data):
+            self._take(self._parser.feed(text))
+            # Only silence tells the escape key from the start of a longer sequence.
+            self._loop.call_later(constants.ESCAPE_DELAY, lambda: self._take(self._parser.tick()))
+        return bool(data)
+
+    def _take(self, parsed: Iterable[Message]) -> None:
+        for message in parsed:
+            if isinstance(message, events.CursorPosition):
+                self._pacer.answered()
+                self._paint()
+            elif isinstance(message, messages.TerminalSupportsSynchronizedOutput):
+                self._frame = "\x1b[?2026h{}\x1b[?2026l"
+            elif self._open:
+                self._inbox.put_nowait(message)
+
+    async def _deliver(self) -> None:
+        """A link delivers keys in bunches, and in Textual's dialogs a letter overtakes an enter."""
+        last = None
+        while True:
+            bunched = not self._inbox.empty()
+            message = await self._inbox.get()
+            key = message.key if isinstance(message, events.Key) else None
+            for _ in range(_TURNS_A_KEY if bunched and key != last else 0):
+                await asyncio.sleep(0)
+            self.process_message(message)
+            last = key

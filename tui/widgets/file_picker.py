@@ -1,0 +1,44 @@
+"""Picking a file: type a path, or walk through folders."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from engine.files import typed_path
+from engine.typed_text import printable
+from tui.widgets.dialogs import Option, Picker
+
+_MOST_LISTED = 300
+
+
+class FilePicker(Picker[Path]):
+    def __init__(self, title: str) -> None:
+        super().__init__(title, ())
+        self.search.placeholder = "Type a name or a path"
+        self.search.select_on_focus = False
+
+    def matching(self, text: str) -> Sequence[Option[Path]]:
+        typed, wanted = os.path.split(text)
+        folder = typed_path(typed)
+        try:
+            with os.scandir(folder) as entries:
+                found = sorted(
+                    (entry.name != wanted, not entry.is_dir(), entry.name)
+                    for entry in entries
+                    if wanted.lower() in entry.name.lower()
+                    and (wanted.startswith(".") or not entry.name.startswith("."))
+                )
+        except (OSError, ValueError):
+            return []
+        options = [
+            Option(printable(name) + "/" * (not is_file), "", folder / name)
+            for _, is_file, name in found[:_MOST_LISTED]
+        ]
+        return options + [Option("../", "", folder / "..")] * ("..".startswith(wanted))
+
+    def chosen(self, answer: Path) -> None:
+        if os.path.isdir(answer):  # noqa: PTH112 (pathlib raises where it may not look)
+            self.search.value = os.path.join(os.path.normpath(answer), "")  # noqa: PTH118
+            self.search.cursor_position = len(self.search.value)
+        else:
+            self.answer(answer)

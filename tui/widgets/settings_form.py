@@ -1,0 +1,167 @@
+"""The settings of a run, as a form. Its fields come from the settings' own declarations."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import ClassVar, TypeAlias
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.widget import Widget
+from textual.widgets import Input, Static
+
+from engine import catalog
+from engine.debugger.session import SEEDS, Setup
+from engine.errors import InputError
+from engine.learners.schedule import Schedule
+from engine.problem import Problem
+from engine.runs.spec import RunSpec
+from engine.settings import Setting, read_pairs
+from tui.render.schedules import preview
+from tui.widgets.dialogs import Dialog, field
+
+Groups: TypeAlias = Mapping[str, Sequence[tuple[Setting, str]]]
+"""By title: settings, and the text that each begins with."""
+Texts: TypeAlias = Mapping[str, dict[str, str]]
+"""By title: the settings that differ from their defaults."""
+Done: TypeAlias = Callable[[InputError | None], object]
+
+_OPTIONS = Setting(
+    "options",
+    lambda text: read_pairs(text.split()),
+    "",
+    "Passed on to gymnasium.make, such as is_slippery=False, with spaces between.",
+)
+
+
+class SettingsForm(Dialog[None]):
+    """`submit` is given the texts, and says when it is done whether they were refused."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down", "app.focus_next", show=False, priority=True),
+        Binding("up", "app.focus_previous", show=False, priority=True),
+    ]
+
+    def __init__(self, title: str, groups: Groups, submit: Callable[[Texts, Done], object]) -> None:
+        super().__init__()
+        self._title, self._submit, self._busy = title, submit, False
+        self._fields = {
+            field(text, setting.default): (group, setting)
+            for group, settings in groups.items()
+            for setting, text in settings
+        }
+        self._advice = Static(markup=False, id="advice")
+
+    def compose(self) -> ComposeResult:
+        rows: list[Widget] = []
+        last = None
+        for typed, (group, setting) in self._fields.items():
+            if group != last:
+                rows.append(Static(last := group, markup=False, classes="group"))
+            rows.append(Horizontal(Static(setting.name, markup=False), typed, classes="row"))
+        fields = VerticalScroll(*rows, id="fields", can_focus=False)
+        yield self.window(self._title, "↑↓ move · enter apply · esc cancel", fields, self._advice)
+
+    def _value(self, typed: Input) -> object:
+        setting = self._fields[typed][1]
+        return setting.read(typed.value.strip() or setting.default)
+
+    def _say(self, text: str, fault: bool = False) -> None:
+        self._advice.update(text)
+        self._advice.set_class(fault, "fault")
+
+    def _advise(self, typed: Input) -> bool:
+        """Explain a field, and say whether its value will do."""
+        setting = self._fields[typed][1]
+        try:
+            value = self._value(typed)
+        except InputError as error:
+            self._say(str(error), fault=True)
+            typed.add_class("fault")
+            return False
+        typed.remove_class("fault")
+        text = setting.help + f" By default {setting.default}." * bool(setting.default)
+        self._say(
+            f"{text}\n{preview(value, self._episodes())}" if isinstance(value, Schedule) else text
+        )
+        return True
+
+    def _episodes(self) -> int:
+        typed, (_, setting) = next(
+            item for item in self._fields.items() if item[1][1].name == "episodes"
+        )
+        try:
+            return int(setting.read(typed.value))
+        except InputError:
+            return int(setting.default)
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        if isinstance(event.widget, Input):
+            self._advise(event.widget)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if event.input.has_focus:
+            self._advise(event.input)
+
+    def on_input_submitted(self) -> None:
+        texts: dict[str, dict[str, str]] = {group: {} for group, _ in self._fields.values()}
+        for typed, (group, setting) in self._fields.items():
+            if not self._advise(typed):
+                typed.focus()
+                return
+            if (text := typed.value.strip()) not in ("", setting.default):
+                texts[group][setting.name] = text
+        if not self._busy:
+            self._busy = True
+            self._say("Working…")
+            self._submit(texts, self._done)
+
+    def _done(self, error: InputError | None) -> None:
+        self._busy = False
+        if error:
+            self._say(str(error), fault=True)
+        else:
+            self.answer(None)
+
+
+def _filled(settings: Sequence[Setting], given: Mapping[str, str]) -> list[tuple[Setting, str]]:
+    return [(setting, given.get(setting.name, setting.default)) for setting in settings]
+
+
+def run_form(
+    setup: Setup, problem: Problem, start: Callable[[Setup, Done], object]
+) -> SettingsForm:
+    """For the run's algorithm and its problem."""
+    spec, kind = setup.spec, catalog.kind_of(setup.spec.source)
+    algorithm = catalog.algorithm_named(spec.algo)
+    own = _filled(algorithm.settings_for(problem), spec.settings)
+    own += [(SEEDS, str(setup.seeds))] * (algorithm.family == "learner")
+    of_problem = _filled(kind.settings, spec.problem_settings)
+    if kind.passes_on:
+        declared = {setting.name for setting in kind.settings}
+        others = [f"{k}={v}" for k, v in spec.problem_settings.items() if k not in declared]
+        of_problem.append((_OPTIONS, " ".join(others)))
+    titles = f"Algorithm: {algorithm.title}", f"Problem: {problem.name}"
+
+    def submit(texts: Texts, done: Done) -> None:
+        settings, problem_settings = (texts[title] for title in titles)
+        seeds = SEEDS.read(settings.pop(SEEDS.name, SEEDS.default))
+        problem_settings |= _OPTIONS.read(problem_settings.pop(_OPTIONS.name, ""))
+        rival = setup.rival and replace(setup.rival, problem_settings=problem_settings)
+        changed = replace(spec, settings=settings, problem_settings=problem_settings)
+        start(replace(setup.restarted(), spec=changed, seeds=seeds, rival=rival), done)
+
+    return SettingsForm("Settings", dict(zip(titles, (own, of_problem), strict=True)), submit)
+
+
+def rival_form(
+    spec: RunSpec, problem: Problem, start: Callable[[RunSpec, Done], object]
+) -> SettingsForm:
+    algorithm = catalog.algorithm_named(spec.algo)
+    groups = {algorithm.title: _filled(algorithm.settings_for(problem), spec.settings)}
+    return SettingsForm(
+        "Settings of the run to compare with",
+        groups,
+        lambda texts, done: start(replace(spec, settings=texts[algorithm.title]), done),
+    )

@@ -1,0 +1,1 @@
+"""The threads that drive the engine."""

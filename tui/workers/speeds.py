@@ -1,0 +1,54 @@
+"""How fast a run goes while it is watched."""
+
+import math
+from typing import NamedTuple
+
+from engine.algorithm import Family
+from engine.debugger.session import Unit
+from tui.render.numbers import count
+
+WORDS: dict[Family, dict[Unit, str]] = {
+    "planner": {"tick": "backup", "round": "sweep"},
+    "learner": {"tick": "move", "round": "episode"},
+}
+
+
+class Speed(NamedTuple):
+    unit: Unit
+    base: float
+    """Units a second."""
+    growth: float = 0.0
+    """The share of all units so far that is added to each second's."""
+
+    def rate(self, ticks: int, rounds: int) -> float:
+        return self.base + self.growth * (ticks if self.unit == "tick" else rounds)
+
+    def name(self, family: Family) -> str:
+        if self.growth or math.isinf(self.base):
+            return "gathering pace" if self.growth else "flat out"
+        return f"{count(self.base)} {WORDS[family][self.unit]}{'s' * (self.base > 1)}/s"
+
+
+FLAT_OUT = Speed("tick", math.inf)
+USUAL: dict[Family, Speed] = {"planner": Speed("round", 3, 0.25), "learner": Speed("tick", 15, 0.5)}
+"""Most is learned early, and some runs are millions of moves long. Growing speed shows both."""
+LADDERS: dict[Family, tuple[Speed, ...]] = {
+    "planner": (
+        *(Speed("tick", rate) for rate in (2, 12)),
+        *(Speed("round", rate) for rate in (1, 2, 10, 50, 500)),
+        FLAT_OUT,
+    ),
+    "learner": (*(Speed("tick", r) for r in (2, 8, 40, 300, 3e3, 3e4, 3e5, 3e6)), FLAT_OUT),
+}
+
+
+def shifted(speed: Speed, by: int, family: Family, ticks: int, rounds: int) -> Speed:
+    """The next speed up or down the ladder."""
+    ladder = LADDERS[family]
+    if speed in ladder:
+        place = ladder.index(speed) + by
+    else:
+        rate = speed.rate(ticks, rounds)
+        slower = [n for n, s in enumerate(ladder) if s.unit == speed.unit and s.base < rate]
+        place = max(slower, default=0) + (by > 0)
+    return ladder[min(max(place, 0), len(ladder) - 1)]

@@ -1,0 +1,164 @@
+"""A study's runs, made in the background and saved. They can be stopped, resumed and exported."""
+
+import hashlib
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from threading import Event
+from time import monotonic
+
+from engine.errors import InputError
+from engine.reports.figures import FIGURE_FORMATS, can_draw
+from engine.studies import Folder, Record, Study, Verdict, finished_runs, judge
+from engine.studies.experiment import Job
+from engine.studies.file.from_run import STUDY_FILE, Variation
+from engine.studies.gaps import gaps_of
+from tui.render.numbers import counted
+from tui.render.study.progress import Progress
+from tui.store.folder import data_folder, write_whole
+from tui.store.study_runs import SavedRuns
+from tui.workers.runner import in_background, on_ui_thread
+
+_PARTING = 0.2
+"""Seconds that quitting gives the workers to end. Past that, they notice and end themselves."""
+
+
+class Batch:
+    """`origin` is a shipped study's name, a file, or the run that was varied.
+
+    It begins with the runs that were saved before. `report` is called when the work stops, with
+    the error if there was one, and when a run cannot be saved.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        origin: str | Path | Variation,
+        report: Callable[[InputError | None], object],
+    ) -> None:
+        self.study, self._origin, self._report = study, origin, report
+        self._saved = SavedRuns(study)
+        self.records = self._saved.load()
+        self._reused, self._warned = len(self.records), False
+        self.running = False
+        self._stop, self._rested, self._busy = Event(), Event(), False
+        self._rested.set()
+        self._began = self._latest = self._spent = 0.0
+        self._made = 0
+        self._verdicts: tuple[object, list[Verdict]] = None, []
+        sources = {job.spec.source.name for job in study.jobs if job.spec.source.content is None}
+        # The study could not have been read unless the user had allowed these.
+        self._modules = sorted({name.split(":")[1] for name in sources if name.count(":") == 2})
+
+    @property
+    def progress(self) -> Progress:
+        failed = sum(bool(record.failure) for record in self.records.values())
+        done, total, now = len(self.records), len(self.study.jobs), monotonic()
+        left = None
+        if self.running and self._made:
+            pace = (self._latest - self._began) / self._made
+            left = pace * (total - done) - min(pace, now - self._latest)
+        spent = self._spent + (now - self._began) * self._busy
+        return Progress(done, failed, total, self.running, spent, left, self._reused)
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        if self._verdicts[0] != (counts := self.progress[:2]):
+            self._verdicts = counts, [judge(claim, self.records) for claim in self.study.claims]
+        return self._verdicts[1]
+
+    def start(self) -> None:
+        """Make the runs that are missing, and try the failed ones anew."""
+        self.running = True
+        if not self._busy:
+            self.records = {key: each for key, each in self.records.items() if not each.failure}
+            jobs = [job for job in self.study.jobs if job.key not in self.records]
+            self._busy, self._began, self._made = True, monotonic(), 0
+            self._stop.clear()
+            self._rested.clear()
+            call = on_ui_thread()
+            in_background(lambda: self._make(jobs, call), self._finish)
+
+    def start_over(self) -> None:
+        """Delete the finished runs, and make them all again."""
+        self._saved.delete()
+        self.records, self._reused, self._spent = {}, 0, 0.0
+        self.start()
+
+    def stop(self) -> None:
+        self.running = False
+        self._stop.set()
+
+    def close(self) -> None:
+        self.stop()
+        self._rested.wait(_PARTING)
+
+    def _make(self, jobs: Sequence[Job], call: Callable[..., None]) -> None:
+        try:
+            with closing(finished_runs(jobs, self._stop, modules=self._modules)) as records:
+                for record in records:
+                    self._save(record, call)
+                    call(self._keep, record)
+        finally:
+            self._rested.set()
+
+    def _save(self, record: Record, call: Callable[..., None]) -> None:
+        """The study goes on if a run cannot be saved, and the user is told once."""
+        try:
+            self._saved.save(record)
+        except InputError as error:
+            if not self._warned:
+                call(self._report, InputError(f"Save with w before you quit. {error}"))
+            self._warned = True
+
+    def _keep(self, record: Record) -> None:
+        self.records[record.key] = record
+        self._made, self._latest = self._made + 1, monotonic()
+
+    def _finish(self, error: InputError | None) -> None:
+        self._busy, self._spent = False, self._spent + monotonic() - self._began
+        # It may have been resumed while the workers were still stopping.
+        if self.running and self._stop.is_set() and not error:
+            self.start()
+        else:
+            self.running = False
+            self._report(error)
+
+    def command(self) -> str:
+        """A varied run has no file until this saves one, in the user's data folder."""
+        if isinstance(origin := self._origin, str):
+            return f"mdp-tui reproduce {origin}"
+        if isinstance(origin, Variation):
+            files = origin.files()
+            name = hashlib.sha256(b"".join(files.values())).hexdigest()[:8]
+            origin = _saved(data_folder() / "studies" / name, files)
+        imports = [word for module in self._modules for word in ("--import", module)]
+        return shlex.join(["mdp-tui", "study", str(origin.absolute()), *imports])
+
+    def write(self, folder: Folder, done: Callable[[str | InputError], object]) -> None:
+        """The runs so far. `done` is given a sentence that says what was written."""
+        made = dict(self.records)
+
+        def work() -> str:
+            earlier = folder.resume()
+            for key in made.keys() - earlier.keys():
+                folder.keep(made[key])
+            folder.write_tables(records := made | earlier)
+            told = f"Wrote the tables of {counted(len(records), 'run')}"
+            if can_draw():
+                figures = list(folder.write_figures(records, FIGURE_FORMATS[0]))
+                told += f" and {counted(len(figures), 'figure')}"
+            told += f" to {folder.path}."
+            if folder.moved_to:
+                told += f" Earlier ones went to {folder.moved_to}."
+            gaps = [gap for each in self.study.experiments for gap in gaps_of(each, records)]
+            return " ".join([told, *gaps])
+
+        in_background(work, done)
+
+
+def _saved(folder: Path, files: Mapping[str, bytes]) -> Path:
+    for name, content in files.items():
+        write_whole(folder / name, content)
+    return folder / STUDY_FILE

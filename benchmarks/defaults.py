@@ -18,7 +18,7 @@ from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 import engine
 from benchmarks.figure import Figure
 from engine import catalog
-from engine.dp.bellman import chances_of
+from engine.dp.bellman import one_hot
 from engine.errors import InputError
 from engine.files import Source
 from engine.problem import Problem
@@ -102,17 +102,17 @@ def train(problem: Problem, algorithm: str) -> Outcome:
     run.finish()
     seconds = process_time() - began
 
-    chances = chances_of(problem.choices, run.process.policy())
+    probs = one_hot(problem.choices, run.process.policy())
     if run.truth is None:
-        followed = chances if run.chances is None else run.chances
-        earned, best = run.judge.capped(followed).expected_return, math.nan
+        policy_probs = probs if run.probs is None else run.probs
+        earned, best = run.evaluator.capped(policy_probs).expected_return, math.nan
         detail = f"earns {earned:.4g}"
     else:
-        learned = run.process.estimate() if policy else run.judge.truth_of(chances, run.gamma)
+        learned = run.process.estimate() if policy else run.evaluator.values_of(probs, run.gamma)
         earned, best = (problem.model.at_start(found.values) for found in (learned, run.truth))
         detail = f"{'estimates' if policy else 'is worth'} {earned:.4g} of {best:.4g}"
         if earned == -math.inf:
-            capped = run.judge.capped(chances).expected_return
+            capped = run.evaluator.capped(probs).expected_return
             detail = f"may never finish; earns {capped:.4g} of {best:.4g} within the horizon,"
     detail += f" after {run.process.ticks / 1e6:.0f}M moves"
     if run.process.rounds < run.settings["episodes"]:

@@ -9,7 +9,7 @@ from benchmarks.figure import Figure
 from benchmarks.terminal import PATIENCE, Terminal
 from tui.store.last_run import last_run
 
-ENDLESS = "watch blackjack --episodes 1000M"
+UNLIMITED = "watch blackjack --episodes 1000M"
 
 
 def _quit(terminal: Terminal) -> None:
@@ -33,7 +33,10 @@ WAYS: dict[str, Callable[[Terminal], None]] = {
 
 def measure() -> Iterator[Figure]:
     for name, leave in WAYS.items():
-        with own_data(), Terminal(mdp_tui(ENDLESS), controlling="without" not in name) as terminal:
+        with (
+            own_data(),
+            Terminal(mdp_tui(UNLIMITED), controlling="without" not in name) as terminal,
+        ):
             race(terminal)
             terminal.watch(0.5)
             if "blocked" in name:
@@ -45,7 +48,7 @@ def measure() -> Iterator[Figure]:
         yield Figure(f"{name}, flat out", seconds, "s", detail, at_most=1)
     for name in ("q", "SIGTERM", "hang-up"):
         with own_data(), TemporaryDirectory() as cache:
-            with Terminal(mdp_tui(ENDLESS), variables={"XDG_CACHE_HOME": cache}) as terminal:
+            with Terminal(mdp_tui(UNLIMITED), variables={"XDG_CACHE_HOME": cache}) as terminal:
                 terminal.until("compiles")
                 terminal.watch(1.5)
                 seconds = _until_gone(terminal, WAYS[name])

@@ -115,12 +115,12 @@ def _for_peers(model: Model) -> dict[str, Any]:
     """Every state offers every action, and a terminal one stays put for nothing."""
     choices = model.choices
     actions = int(choices.action.max()) + 1
-    row_of = choices.owners() * actions + choices.action
-    idle = np.flatnonzero(np.repeat(~choices.live(), actions))
+    row_of = choices.state_of_pair() * actions + choices.action
+    idle = np.flatnonzero(np.repeat(~choices.nonterminal(), actions))
     rows = np.append(row_of[model.outcome_pairs()], idle)
     columns = np.append(model.next_state, idle // actions)
-    chances = np.append(model.probability, np.ones(len(idle)))
-    moves = coo_array((chances, (rows, columns))).tocsr()
+    probs = np.append(model.probability, np.ones(len(idle)))
+    moves = coo_array((probs, (rows, columns))).tocsr()
     reward = np.zeros(choices.states * actions)
     reward[row_of] = model.expectation(model.reward)
     return {

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from tui.app import MdpApp
 from tui.cli.launch import read_command
-from tui.render.palette import Look
+from tui.render.palette import Palette
 
 PICTURES = {
     "step": ("step grid-easy --at 22", (110, 38), "up " * 5 + "right " * 7),
@@ -44,7 +44,7 @@ def draw_cell(pen, x, y, character, style):
 
 
 async def take(name, command, size, keys):
-    app = MdpApp(read_command(shlex.split(command), Path()), Look(), read_command)
+    app = MdpApp(read_command(shlex.split(command), Path()), Palette(), read_command)
     async with app.run_test(size=size) as pilot:
         for key in ["", *keys.split(), ""]:
             await (pilot.press(key) if key else until_still(app))

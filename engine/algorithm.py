@@ -7,14 +7,14 @@ from typing import Literal, Protocol, TypeAlias
 import numpy as np
 
 from engine.arrays import NONE, Flags, Floats, Ints
-from engine.dp.bellman import best_pairs, best_values, chances_of
-from engine.model import Choices
+from engine.dp.bellman import best_pairs, best_values, one_hot
+from engine.model import StateActions
 from engine.problem import Problem
 from engine.settings import Number, Setting, Values
 
 Family: TypeAlias = Literal["planner", "learner"]
 
-ENDLESS = 1 << 62
+UNLIMITED = 1 << 62
 """A budget that is never used up."""
 
 GAMMA = Setting(
@@ -37,21 +37,21 @@ class Estimate:
     """By state, what its last update added."""
     tie_tolerance: float
 
-    def followed(self, choices: Choices, given: Floats | None) -> Floats:
+    def policy_probs(self, choices: StateActions, given: Floats | None) -> Floats:
         """The chance of every pair: under the given policy, or else under its own."""
-        return chances_of(choices, self.policy) if given is None else given
+        return one_hot(choices, self.policy) if given is None else given
 
-    def tied(self, choices: Choices, given: Floats | None) -> Flags:
+    def tied(self, choices: StateActions, given: Floats | None) -> Flags:
         """By pair, whether it ties for the best. For a given policy, whether it is ever taken."""
         if self.q is None or given is not None:
-            return self.followed(choices, given) > 0
+            return self.policy_probs(choices, given) > 0
         return best_pairs(choices, self.q, self.tie_tolerance)
 
-    def confidence(self, choices: Choices) -> Floats:
+    def confidence(self, choices: StateActions) -> Floats:
         """By state, how far its action's value is ahead of the next best."""
         if self.q is None:
             return np.full(choices.states, np.nan)
-        others = np.where(chances_of(choices, self.policy) > 0, -np.inf, self.q)
+        others = np.where(one_hot(choices, self.policy) > 0, -np.inf, self.q)
         chosen = np.where(self.policy == NONE, 0, self.q[self.policy])
         with np.errstate(invalid="ignore"):
             return np.maximum(chosen - best_values(choices, others), 0)
@@ -71,7 +71,7 @@ class Process(Protocol):
     @property
     def finished(self) -> bool: ...
     @property
-    def repeats(self) -> bool:
+    def reproducible(self) -> bool:
         """Whether a replay is sure to go the same way. Someone else's simulator may not."""
 
     def advance(self, ticks: int, until_round: int) -> None:

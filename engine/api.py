@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from engine import catalog
 from engine.algorithm import GAMMA, Family
 from engine.errors import InputError
-from engine.evaluation.grading import Grade, grade_chances, grade_file
-from engine.evaluation.policies import chances_of_actions, locate_policy
+from engine.evaluation.grading import Grade, grade_file, grade_policy
+from engine.evaluation.policies import locate_policy, probs_of_actions
 from engine.files import Source
 from engine.formats.from_python import from_arrays as from_arrays
 from engine.formats.from_python import from_outcomes as from_outcomes
@@ -71,7 +71,7 @@ def grade(
     gamma = loaded.gamma if gamma is None else GAMMA.read(as_text(gamma))
     if isinstance(policy, str | os.PathLike):
         return grade_file(loaded, locate_policy(os.fspath(policy)), gamma)
-    return grade_chances(loaded, chances_of_actions(loaded, policy), gamma)
+    return grade_policy(loaded, probs_of_actions(loaded, policy), gamma)
 
 
 def make_env(problem: Named, **settings: object) -> "ProblemEnv":

@@ -8,7 +8,7 @@ from gymnasium.error import InvalidAction, ResetNeeded
 from gymnasium.spaces import Discrete
 
 from engine.problem import Problem
-from engine.simulator import Reseeded, Shared
+from engine.simulator import Seedable, Shared
 
 
 class ProblemEnv(gymnasium.Env[int, int]):
@@ -33,7 +33,7 @@ class ProblemEnv(gymnasium.Env[int, int]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
         super().reset(seed=seed)
-        if seed is not None and isinstance(self._simulator, Reseeded):
+        if seed is not None and isinstance(self._simulator, Seedable):
             self._simulator.reseed(seed)
         self._state = int(self._simulator.reset(self.np_random))
         self._moves_left = self.problem.horizon

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-_MOST_LISTED = 12
+_MAX_LISTED = 12
 
 
 class InputError(ValueError):
@@ -16,6 +16,6 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     message = f"There is no {kind} {name!r}."
     if close := get_close_matches(name.lower(), by_lower, n=1):
         return InputError(f"{message} Did you mean {by_lower[close[0]]!r}?")
-    if 0 < len(by_lower) <= _MOST_LISTED:
+    if 0 < len(by_lower) <= _MAX_LISTED:
         return InputError(f"{message} Choose from {', '.join(by_lower.values())}.")
     return InputError(message)

@@ -16,7 +16,7 @@ from engine.errors import InputError
 
 _PARTIAL_FOLDER = re.compile(r"\.partial-[a-z0-9_]{8}")
 _PARTIAL_FILE = re.compile(r"\..+\.\d+\.partial")
-LARGEST_FILE = 2_000_000_000
+MAX_FILE_BYTES = 2_000_000_000
 
 
 def looks_like_path(text: str) -> bool:
@@ -35,8 +35,8 @@ class Source:
     @classmethod
     def read(cls, path: Path, format: str | None = None) -> Self:
         try:
-            if (size := path.stat().st_size) > LARGEST_FILE:
-                raise InputError(f"{path} has {size:,} bytes; the limit is {LARGEST_FILE:,}.")
+            if (size := path.stat().st_size) > MAX_FILE_BYTES:
+                raise InputError(f"{path} has {size:,} bytes; the limit is {MAX_FILE_BYTES:,}.")
             if path.is_char_device():
                 raise InputError(f"{path} is a device, not a file.")
             return cls(str(path), path.read_bytes(), format)

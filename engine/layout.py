@@ -30,7 +30,7 @@ class Place(NamedTuple):
     column: int
 
 
-class Dial(NamedTuple):
+class SliceAxis(NamedTuple):
     """Chooses a slice of a problem that has more than two dimensions."""
 
     name: str
@@ -43,7 +43,7 @@ Slice: TypeAlias = tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class GridPanel:
     """One rectangle of cells. `states[i]` sits at `rows[i]`, `columns[i]`; several may share."""
 
     terrain: NDArray[np.uint8]
@@ -92,20 +92,20 @@ class LineLayout(Layout):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class SheetLayout(Layout):
+class PanelLayout(Layout):
     """States in the cells of one or more sheets."""
 
     glyphs: Sequence[str]
     """One character for each action."""
-    dials: tuple[Dial, ...] = ()
+    slice_axes: tuple[SliceAxis, ...] = ()
     value_range: tuple[float, float] | None = None
     """A fixed colour scale, where values have a natural one."""
 
     @property
     def default_slice(self) -> Slice:
-        return tuple(dial.default for dial in self.dials)
+        return tuple(dial.default for dial in self.slice_axes)
 
-    def sheets(self, chosen: Slice) -> tuple[Sheet, ...]:
+    def sheets(self, chosen: Slice) -> tuple[GridPanel, ...]:
         raise NotImplementedError
 
     def place(self, state: int, chosen: Slice) -> Place:
@@ -118,12 +118,12 @@ class SheetLayout(Layout):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class FixedLayout(SheetLayout):
+class FixedLayout(PanelLayout):
     """A few small sheets that between them hold each state once, as blackjack's tables do."""
 
-    fixed: tuple[Sheet, ...]
+    fixed: tuple[GridPanel, ...]
 
-    def sheets(self, chosen: Slice) -> tuple[Sheet, ...]:
+    def sheets(self, chosen: Slice) -> tuple[GridPanel, ...]:
         return self.fixed
 
     def place(self, state: int, chosen: Slice) -> Place:
@@ -135,27 +135,27 @@ class FixedLayout(SheetLayout):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class MapLayout(SheetLayout):
+class MapLayout(PanelLayout):
     """One map with a cell for each state. Dials tell apart the states that share a cell."""
 
     terrain: NDArray[np.uint8]
     rows: Ints
     columns: Ints
-    dial_options: tuple[Ints, ...] = ()
+    slice_options: tuple[Ints, ...] = ()
     """For each dial, each state's option. An option that no state has shows them all."""
     fences: Flags | None = None
 
     def letters(self, chosen: Slice) -> Mapping[tuple[int, int], str]:
         return {}
 
-    def sheets(self, chosen: Slice) -> tuple[Sheet, ...]:
+    def sheets(self, chosen: Slice) -> tuple[GridPanel, ...]:
         shown, shared = np.ones(len(self.rows), np.bool_), False
-        for options, option in zip(self.dial_options, chosen, strict=True):
+        for options, option in zip(self.slice_options, chosen, strict=True):
             if (matching := options == option).any():
                 shown &= matching
             else:
                 shared = True
-        sheet = Sheet(
+        sheet = GridPanel(
             self.terrain,
             np.flatnonzero(shown).astype(np.int32),
             self.rows[shown],
@@ -172,5 +172,5 @@ class MapLayout(SheetLayout):
     def slice_showing(self, state: int, chosen: Slice) -> Slice:
         return tuple(
             int(options[state]) if (options == option).any() else option
-            for options, option in zip(self.dial_options, chosen, strict=True)
+            for options, option in zip(self.slice_options, chosen, strict=True)
         )

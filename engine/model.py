@@ -14,9 +14,9 @@ from numpy.typing import ArrayLike
 from engine.arrays import NONE, Flags, Floats, Ints
 from engine.errors import InputError
 
-MOST_STATES = 11_000_000
-MOST_OUTCOMES = 180_000_000
-LARGEST_REWARD = 1e12
+MAX_STATES = 11_000_000
+MAX_OUTCOMES = 180_000_000
+MAX_REWARD = 1e12
 SUM_TOLERANCE = 0.005
 """Probabilities whose sum is this close to 1 were rounded, and are rescaled."""
 
@@ -29,7 +29,7 @@ class OutcomeError(InputError):
         self.entry = entry
 
 
-class Choices(NamedTuple):
+class StateActions(NamedTuple):
     """What each state offers: all that a learner is told about a problem."""
 
     first_pair: Ints
@@ -48,11 +48,11 @@ class Choices(NamedTuple):
     def pairs_of(self, state: int) -> range:
         return range(self.first_pair[state], self.first_pair[state + 1])
 
-    def owners(self) -> Ints:
+    def state_of_pair(self) -> Ints:
         """The state of each pair."""
         return np.repeat(np.arange(self.states, dtype=np.int32), np.diff(self.first_pair))
 
-    def live(self) -> Flags:
+    def nonterminal(self) -> Flags:
         """Which states are not terminal."""
         return np.diff(self.first_pair) > 0
 
@@ -64,7 +64,7 @@ class Choices(NamedTuple):
 class Model(NamedTuple):
     """Known probabilities. Every one is above 0, and an outcome into a terminal state says so."""
 
-    choices: Choices
+    choices: StateActions
     first_outcome: Ints
     """Pair k owns the outcomes from `first_outcome[k]` up to `first_outcome[k + 1]`."""
     probability: Floats
@@ -92,10 +92,10 @@ class Model(NamedTuple):
             return float(np.sum(self.start[starts] * values[starts]))
 
 
-def every_action(states: int, actions: int) -> Choices:
+def every_action(states: int, actions: int) -> StateActions:
     """Choices in which every state offers every action."""
     check_size(states, states * actions)
-    return Choices(
+    return StateActions(
         np.arange(states + 1, dtype=np.int32) * np.int32(actions),
         np.tile(np.arange(actions, dtype=np.int32), states),
     )
@@ -104,8 +104,8 @@ def every_action(states: int, actions: int) -> Choices:
 def check_size(states: int, outcomes: int) -> None:
     """Refuse a problem past the limits. Call it before allocating."""
     for count, limit, what in (
-        (states, MOST_STATES, "states"),
-        (outcomes, MOST_OUTCOMES, "outcomes"),
+        (states, MAX_STATES, "states"),
+        (outcomes, MAX_OUTCOMES, "outcomes"),
     ):
         if count > limit:
             raise InputError(f"This problem needs {count:,} {what}; the limit is {limit:,}.")
@@ -140,7 +140,7 @@ def build_model(
 
     shape = key.shape
     key = ordered(key)
-    chance = ordered(probability).astype(np.float64, copy=False)
+    probability = ordered(probability).astype(np.float64, copy=False)
     pay = ordered(reward).astype(np.float64, copy=False)
     firsts = np.flatnonzero(np.diff(key, prepend=-1))
 
@@ -149,37 +149,40 @@ def build_model(
         message = f"State {state_names[s]}, action {action_names[a]}: {fault}."
         return OutcomeError(message, int(order[outcome]))
 
-    for bad in np.flatnonzero(~(chance >= 0))[:1]:
-        raise refuse(bad, f"{chance[bad]:g} is not a probability")
-    for bad in np.flatnonzero(~(np.abs(pay) <= LARGEST_REWARD))[:1]:
-        raise refuse(bad, f"a reward must lie within ±{LARGEST_REWARD:g}, not {pay[bad]:g}")
-    sums = np.add.reduceat(chance, firsts)
+    for bad in np.flatnonzero(~(probability >= 0))[:1]:
+        raise refuse(bad, f"{probability[bad]:g} is not a probability")
+    for bad in np.flatnonzero(~(np.abs(pay) <= MAX_REWARD))[:1]:
+        raise refuse(bad, f"a reward must lie within ±{MAX_REWARD:g}, not {pay[bad]:g}")
+    sums = np.add.reduceat(probability, firsts)
     for bad in np.flatnonzero(np.abs(sums - 1) > SUM_TOLERANCE + 1e-12)[:1]:
         raise refuse(firsts[bad], f"the probabilities sum to {sums[bad]:g}, not 1")
-    chance /= np.repeat(sums, np.diff(firsts, append=len(key)))
+    probability /= np.repeat(sums, np.diff(firsts, append=len(key)))
 
-    owners, pair_actions = np.divmod(key[firsts], actions)
-    choices = Choices(offsets(np.bincount(owners, minlength=states)), pair_actions.astype(np.int32))
-    possible = chance > 0
+    state_of_pair, pair_actions = np.divmod(key[firsts], actions)
+    choices = StateActions(
+        offsets(np.bincount(state_of_pair, minlength=states)), pair_actions.astype(np.int32)
+    )
+    possible = probability > 0
     following = ordered(next_state).astype(np.int32, copy=False)[possible]
     for bad in np.flatnonzero((following < 0) | (following >= states))[:1]:
         raise refuse(np.flatnonzero(possible)[bad], f"there is no next state {following[bad]}")
     return Model(
         choices,
         offsets(np.add.reduceat(possible, firsts, dtype=np.int64)),
-        chance[possible],
+        probability[possible],
         following,
         pay[possible],
-        ordered(terminated).astype(np.bool_)[possible] | ~choices.live()[following],
+        ordered(terminated).astype(np.bool_)[possible] | ~choices.nonterminal()[following],
         _start(np.asarray(start, np.float64), choices, state_names),
     )
 
 
 def restrict(model: Model, offered: Flags) -> Model:
     """The model with only some of its pairs. A state that is left with none becomes terminal."""
-    owners = model.choices.owners()[offered]
-    choices = Choices(
-        offsets(np.bincount(owners, minlength=model.choices.states)), model.choices.action[offered]
+    state_of_pair = model.choices.state_of_pair()[offered]
+    choices = StateActions(
+        offsets(np.bincount(state_of_pair, minlength=model.choices.states)),
+        model.choices.action[offered],
     )
     sizes = np.diff(model.first_outcome)
     kept = np.repeat(offered, sizes)
@@ -190,7 +193,7 @@ def restrict(model: Model, offered: Flags) -> Model:
         model.probability[kept],
         following,
         model.reward[kept],
-        model.terminated[kept] | ~choices.live()[following],
+        model.terminated[kept] | ~choices.nonterminal()[following],
         model.start,
     )
 
@@ -202,9 +205,9 @@ def offsets(sizes: np.ndarray) -> Ints:
     return firsts
 
 
-def _start(weights: Floats, choices: Choices, state_names: Sequence[str]) -> Floats:
+def _start(weights: Floats, choices: StateActions, state_names: Sequence[str]) -> Floats:
     if weights.shape != (choices.states,) or not ((weights >= 0).all() and weights.sum() > 0):
         raise InputError("The start must give a weight of 0 or more to each state, not all 0.")
-    for state in np.flatnonzero((weights > 0) & ~choices.live())[:1]:
+    for state in np.flatnonzero((weights > 0) & ~choices.nonterminal())[:1]:
         raise InputError(f"The start state {state_names[state]} is terminal: it has no actions.")
     return weights / float(weights.sum())

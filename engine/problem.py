@@ -8,11 +8,11 @@ from typing import Any, TypeAlias, overload
 from engine.arrays import Floats
 from engine.errors import InputError
 from engine.layout import Layout
-from engine.model import Choices, Model
-from engine.settings import Optional, Setting, Values, Whole, as_text, resolve
+from engine.model import Model, StateActions
+from engine.settings import Integer, OrNone, Setting, Values, as_text, resolve
 from engine.simulator import Simulator, table_simulator
 
-LONGEST_EPISODE = 1_000_000
+MAX_EPISODE_STEPS = 1_000_000
 
 Defaults: TypeAlias = Mapping[str, Mapping[str, str]]
 
@@ -43,7 +43,7 @@ class Names(Sequence[str]):
 class Problem:
     """Has a model, a simulator or both. Without a simulator of its own, it samples its model."""
 
-    choices: Choices
+    choices: StateActions
     state_names: Sequence[str]
     action_names: Sequence[str]
     action_ids: Sequence[str] = ()
@@ -112,7 +112,7 @@ class ProblemKind:
 
     @property
     def settings(self) -> tuple[Setting, ...]:
-        limit = Optional(Whole(1, LONGEST_EPISODE))
+        limit = OrNone(Integer(1, MAX_EPISODE_STEPS))
         meaning = "The most moves in an episode, or none."
         return (*self.own_settings, Setting("time_limit", limit, as_text(self.time_limit), meaning))
 

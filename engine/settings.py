@@ -49,7 +49,7 @@ class Number:
 
 
 @dataclass(frozen=True)
-class Whole:
+class Integer:
     """A whole number within closed limits. 1e6, 1_000_000, 1,000,000 and 1M are all a million."""
 
     low: int
@@ -79,7 +79,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Optional:
+class OrNone:
     """The word `none`, or else what `parse` accepts."""
 
     parse: Callable[[str], Any]

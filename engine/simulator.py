@@ -25,7 +25,7 @@ class Simulator(Protocol):
 
 
 @runtime_checkable
-class Reseeded(Protocol):
+class Seedable(Protocol):
     """A simulator with a generator of its own, which can be seeded anew but never copied."""
 
     def reseed(self, seed: int) -> None:
@@ -44,7 +44,7 @@ class Shared(Protocol):
 
 
 @runtime_checkable
-class Physical(Protocol):
+class HasObservation(Protocol):
     """A simulator whose states are bins of real numbers."""
 
     @property
@@ -63,9 +63,9 @@ class TableSimulator(NamedTuple):
 
     @kernel
     def reset(self, rng: Generator) -> int:
-        luck = rng.random()
-        place = self.start_guide[int(luck * len(self.start_guide))]
-        while self.start_cumulative[place] <= luck:
+        u = rng.random()
+        place = self.start_guide[int(u * len(self.start_guide))]
+        while self.start_cumulative[place] <= u:
             place += 1
         state: int = self.starts[place]
         return state
@@ -80,15 +80,15 @@ class TableSimulator(NamedTuple):
 
 
 @kernel
-def draw(chances: Floats, first: int, stop: int, rng: Generator) -> int:
+def draw(probs: Floats, first: int, stop: int, rng: Generator) -> int:
     """An index from `first` up to `stop`, by the chances there, which sum to 1."""
     drawn = first
     if stop - first > 1:
-        luck = rng.random()
+        u = rng.random()
         # Counting, where a search would stop early, leaves the processor no branch to mispredict.
         for index in range(first, stop - 1):
-            luck -= chances[index]
-            drawn += luck >= 0
+            u -= probs[index]
+            drawn += u >= 0
     return drawn
 
 

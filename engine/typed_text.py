@@ -7,7 +7,7 @@ from collections.abc import Callable
 from engine.errors import InputError
 from engine.settings import Number
 
-_LONGEST_QUOTE = 40
+_MAX_QUOTE_LENGTH = 40
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
 
 
@@ -20,7 +20,7 @@ def printable(text: str) -> str:
 
 def quoted(text: str) -> str:
     """A piece of a file, cut short for a message."""
-    return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…")
+    return repr(text if len(text) <= _MAX_QUOTE_LENGTH else text[:_MAX_QUOTE_LENGTH] + "…")
 
 
 def number(text: str, what: str, decimal_mark: str = ".") -> float:

@@ -14,9 +14,9 @@ from textual import events
 from textual.app import App
 from textual.driver import Driver
 
-from tui.app_base import Shell
-from tui.render.palette import Look
-from tui.route import Opening
+from tui.app_base import AppBase
+from tui.render.palette import Palette
+from tui.route import Route
 from tui.screens.page import Page
 from tui.screens.splash import Starting
 from tui.store.preferences import save_theme
@@ -27,22 +27,22 @@ _PAGES = {
     "play": "casino.screen:Play",
     "step": "debugger.screen:Step",
     "watch": "debugger.screen:Watch",
-    "study": "study.screen:Study",
+    "study": "study.screen:StudyScreen",
 }
 """Imported on first use, so that the first frame waits for none of the others."""
 _TIDYING = 0.5
 """Seconds."""
 
 
-class MdpApp(Shell):
+class MdpApp(AppBase):
     CSS_PATH = "app.tcss"
     TITLE = "mdp-tui"
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(
-        self, opening: Opening, look: Look, read_command: Callable[[list[str], Path], Opening]
+        self, opening: Route, palette: Palette, read_command: Callable[[list[str], Path], Route]
     ) -> None:
-        super().__init__(look, read_command)
+        super().__init__(palette, read_command)
         self.pages: dict[str, Page] = {}
         """In the order in which they were last seen, so that Continue returns to the latest."""
         self.refusal: str | None = None
@@ -52,10 +52,10 @@ class MdpApp(Shell):
     def get_driver_class(self) -> type[Driver]:
         if sys.platform == "win32":
             return super().get_driver_class()
-        from tui.terminal.driver import Terminal
+        from tui.terminal.driver import TerminalDriver
 
         def driver(app: App[Any], **options: Any) -> Driver:
-            return Terminal(app, pacer=self.pacer, **options)
+            return TerminalDriver(app, pacer=self.pacer, **options)
 
         return cast(type[Driver], driver)
 
@@ -88,7 +88,7 @@ class MdpApp(Shell):
     def delay_update(self, delay: float = 0) -> None:
         """Textual would hold back each change of screen for a twentieth of a second."""
 
-    def go(self, opening: Opening) -> None:
+    def go(self, opening: Route) -> None:
         if opening.screen not in self.pages:
             page = resolve_name(f"tui.screens.{_PAGES[opening.screen]}")()
             self.pages[opening.screen] = page
@@ -100,7 +100,7 @@ class MdpApp(Shell):
         self.pages[opening.screen].open(opening.subject)
 
     def switch_theme(self) -> None:
-        self.wear(replace(self.look, dark=not self.look.dark))
+        self.set_palette(replace(self.palette, dark=not self.palette.dark))
         save_theme(self.theme.removeprefix("ansi-"))
 
     async def action_quit(self) -> None:

@@ -12,14 +12,14 @@ from textual.filter import LineFilter
 from textual.theme import BUILTIN_THEMES, Theme
 
 from tui.render.ascii import in_ascii
-from tui.render.palette import Look
-from tui.route import Opening
+from tui.render.palette import Palette
+from tui.route import Route
 from tui.terminal.flow_control import Pacer
 
 if TYPE_CHECKING:
-    from engine.debugger.run_view import Sight
+    from engine.debugger.run_view import RunView
     from engine.debugger.session import Setup
-    from tui.lessons import Progress
+    from tui.lessons import LessonProgress
 
 TABS = {"play": "Play", "step": "Step", "watch": "Watch", "study": "Study"}
 
@@ -58,36 +58,36 @@ class _Ascii(LineFilter):
         return [Segment(in_ascii(text), style, control) for text, style, control in segments]
 
 
-class Shell(App[None]):
-    def __init__(self, look: Look, read_command: Callable[[list[str], Path], Opening]) -> None:
+class AppBase(App[None]):
+    def __init__(self, palette: Palette, read_command: Callable[[list[str], Path], Route]) -> None:
         # Unless it is told so from the start, Textual turns NO_COLOR into black on black.
-        super().__init__(ansi_color=None if look.colours else True)
-        self.look = look
+        super().__init__(ansi_color=None if palette.colours else True)
+        self.palette = palette
         self.read_command = read_command
         """What a command line would open, if it were typed in a folder."""
         self.pacer = Pacer()
-        self.pins: list[Sight] = []
-        self.learned: Sight | None = None
+        self.pins: list[RunView] = []
+        self.learned: RunView | None = None
         """Where the learner in Watch last stood."""
         self.shown: Setup | None = None
         """The run that Step or Watch last showed."""
-        self.lesson: Progress | None = None
+        self.lesson: LessonProgress | None = None
         self._ascii = _Ascii()
         for theme in _THEMES:
             self.register_theme(theme)
-        self.wear(look)
+        self.set_palette(palette)
         self.stylesheet.set_variables(self.get_css_variables())
 
-    def wear(self, look: Look) -> None:
-        self.look = look
-        name = "dark" if look.dark else "light"
-        self.theme = name if look.colours == 256 else f"ansi-{name}"
+    def set_palette(self, palette: Palette) -> None:
+        self.palette = palette
+        name = "dark" if palette.dark else "light"
+        self.theme = name if palette.colours == 256 else f"ansi-{name}"
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         filters = super().get_line_filters()
-        return [*filters, self._ascii] if self.look.ascii else filters
+        return [*filters, self._ascii] if self.palette.ascii else filters
 
-    def go(self, opening: Opening) -> None:
+    def go(self, opening: Route) -> None:
         raise NotImplementedError
 
     def switch_theme(self) -> None:

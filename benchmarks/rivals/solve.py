@@ -39,13 +39,13 @@ def quantecon(model, gamma, error):
 def mdpsolver(model, gamma, error):
     import mdpsolver
 
-    chances, following = _rows(model, "chance", "next")
-    rewards = model["reward"].reshape(len(chances), -1).tolist()
+    probs, following = _rows(model, "chance", "next")
+    rewards = model["reward"].reshape(len(probs), -1).tolist()
 
     def prepare(way):
         # A solver that is used again starts from its last answer.
         solver = mdpsolver.model()
-        solver.mdp(gamma, rewards, tranMatProbs=chances, tranMatColumns=following)
+        solver.mdp(gamma, rewards, tranMatProbs=probs, tranMatColumns=following)
 
         def solve():
             solver.solve(tolerance=error, makeFinalCheck=False, **way)
@@ -59,14 +59,14 @@ def mdpsolver(model, gamma, error):
 def bettermdptools(model, gamma, error):
     from bettermdptools.algorithms.planner import Planner
 
-    chances, following = _rows(model, "chance", "next")
-    rewards = model["reward"].reshape(len(chances), -1).tolist()
+    probs, following = _rows(model, "chance", "next")
+    rewards = model["reward"].reshape(len(probs), -1).tolist()
     table = {
         state: {
             action: [(p, there, reward, False) for p, there in zip(ps, theres, strict=True)]
             for action, (ps, theres, reward) in enumerate(zip(*offered, strict=True))
         }
-        for state, offered in enumerate(zip(chances, following, rewards, strict=True))
+        for state, offered in enumerate(zip(probs, following, rewards, strict=True))
     }
 
     def prepare(way):

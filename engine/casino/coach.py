@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.casino.deal import Deal, Decision
-from engine.problems.blackjack import ACTIONS, BLACKJACK, HIT, STATES, dealer_chances
+from engine.problems.blackjack import ACTIONS, BLACKJACK, HIT, STATES, dealer_probabilities
 
 
 class Odds(NamedTuple):
@@ -85,8 +85,8 @@ class Coach:
     def explain(self, state: int) -> Explanation:
         model = self._model
         dealer: defaultdict[str, float] = defaultdict(float)
-        for hand, chance in sorted(dealer_chances(STATES[state][1]).items()):
-            dealer["bust" if hand.bust else str(hand.total)] += chance
+        for hand, probability in sorted(dealer_probabilities(STATES[state][1]).items()):
+            dealer["bust" if hand.bust else str(hand.total)] += probability
         return Explanation(
             float(model.expectation(model.terminated)[model.choices.pairs_of(state)[HIT]]),
             dict(dealer),

@@ -6,7 +6,7 @@ from random import Random
 from typing import Literal, NamedTuple, TypeAlias
 
 from engine.problems.blackjack import (
-    CARD_CHANCES,
+    CARD_PROBABILITIES,
     HIT,
     STATE_NUMBERS,
     STICK,
@@ -21,7 +21,7 @@ Kind: TypeAlias = Literal["plain", "hinted", "drilled", "policy"]
 """Only a plain hand, which the player plays unaided, counts in the record."""
 
 SUITS = "shdc"
-_RANKS = {card_name(rank): rank for rank in CARD_CHANCES} | dict.fromkeys("JQK", 10)
+_RANKS = {card_name(rank): rank for rank in CARD_PROBABILITIES} | dict.fromkeys("JQK", 10)
 
 
 class Card(NamedTuple):
@@ -45,7 +45,9 @@ def card_of(rank: int, random: Random) -> Card:
 
 
 def draw(random: Random) -> Card:
-    return card_of(random.choices(list(CARD_CHANCES), list(CARD_CHANCES.values()))[0], random)
+    return card_of(
+        random.choices(list(CARD_PROBABILITIES), list(CARD_PROBABILITIES.values()))[0], random
+    )
 
 
 _hand_of = lru_cache(maxsize=20_000)(hand_of)

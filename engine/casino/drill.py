@@ -4,11 +4,11 @@ from itertools import product
 from random import Random
 
 from engine.casino.deal import Deal, Decision, card_of
-from engine.casino.statistics import Account
-from engine.problems.blackjack import CARD_CHANCES, STATES, hand_of
+from engine.casino.statistics import HandStats
+from engine.problems.blackjack import CARD_PROBABILITIES, STATES, hand_of
 
 _CLOSE_CALLS = 20
-_MOST_WEIGHT = 8
+_MAX_WEIGHT = 8
 
 
 class Drill:
@@ -17,12 +17,12 @@ class Drill:
     A right answer halves a state's weight, and a wrong one adds to it.
     """
 
-    def __init__(self, account: Account) -> None:
+    def __init__(self, account: HandStats) -> None:
         self._coach = coach = account.coach
         self.personal = bool(account.habits)
         close = coach.costs.max(axis=1).argsort()[:_CLOSE_CALLS].tolist()
         self._weights: dict[int, float] = {
-            habit.decision.state: min(habit.times, _MOST_WEIGHT) for habit in account.habits
+            habit.decision.state: min(habit.times, _MAX_WEIGHT) for habit in account.habits
         } or dict.fromkeys(close, 1)
         self.right = self.asked = 0
 
@@ -30,7 +30,9 @@ class Drill:
         hand, showing = STATES[random.choices(list(self._weights), list(self._weights.values()))[0]]
         # Only a 21 that is no natural takes three cards.
         sizes = 3 if hand.total == 21 and not hand.natural else 2
-        ways = [ranks for ranks in product(CARD_CHANCES, repeat=sizes) if hand_of(ranks) == hand]
+        ways = [
+            ranks for ranks in product(CARD_PROBABILITIES, repeat=sizes) if hand_of(ranks) == hand
+        ]
         player = tuple(card_of(rank, random) for rank in random.choice(ways))
         return Deal(player, (card_of(showing, random),))
 
@@ -39,6 +41,6 @@ class Drill:
         self.asked += 1
         self.right += right
         if not right:
-            self._weights[decision.state] = min(weight + 1, _MOST_WEIGHT)
+            self._weights[decision.state] = min(weight + 1, _MAX_WEIGHT)
         elif weight:
-            self._weights[decision.state] = max(weight / 2, 1 / _MOST_WEIGHT)
+            self._weights[decision.state] = max(weight / 2, 1 / _MAX_WEIGHT)

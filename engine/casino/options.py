@@ -13,7 +13,7 @@ LEARNED = Source("learned")
 
 
 @dataclass(frozen=True)
-class Sitting:
+class TableOptions:
     rules: str = RULES[0]
     seed: int | None = None
     coaching: str = "after"

@@ -8,15 +8,15 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.casino.coach import Coach
-from engine.casino.statistics import Account, no_choices
-from engine.evaluation.policies import completed_chances, policy_chances
+from engine.casino.statistics import HandStats, no_choices
+from engine.evaluation.policies import completed_probs, policy_probs_of
 from engine.files import Source
 from engine.problems.blackjack import ACTIONS, STATES, Hand
 
 TRIAL_HANDS = 100_000
 
 
-class Departure(NamedTuple):
+class Deviation(NamedTuple):
     """A hand that a player gets wrong by the same action against some of the dealer's cards."""
 
     hand: Hand
@@ -31,7 +31,7 @@ class Player:
     coach: Coach
     policy: Floats
     """The chance of each choice."""
-    record: Account | None = None
+    record: HandStats | None = None
     """Real hands. A player without them is judged by a trial."""
 
     @cached_property
@@ -39,18 +39,18 @@ class Player:
         return self.coach.worth(self.policy)
 
     @cached_property
-    def account(self) -> Account:
+    def account(self) -> HandStats:
         return self.record or trial(self, TRIAL_HANDS, np.random.default_rng(0))
 
     @cached_property
-    def departures(self) -> list[Departure]:
+    def departures(self) -> list[Deviation]:
         """The costliest first, by what they cost in the hands played."""
-        found: dict[tuple[Hand, int], Departure] = {}
+        found: dict[tuple[Hand, int], Deviation] = {}
         lost = self.account.choices * self.coach.costs
         for state, action in np.argwhere(self.policy * self.coach.costs).tolist():
             hand, showing = STATES[state]
-            _, _, cards, cost = found.get((hand, action), Departure(hand, action, [], 0.0))
-            found[hand, action] = Departure(
+            _, _, cards, cost = found.get((hand, action), Deviation(hand, action, [], 0.0))
+            found[hand, action] = Deviation(
                 hand, action, [*cards, showing], cost + lost[state, action]
             )
         return sorted(found.values(), key=lambda departure: -departure.cost)
@@ -64,30 +64,30 @@ def named_player(source: Source, coach: Coach) -> Player:
     """By name, or from a policy file."""
     if source.content is None and source.name.lower() == "optimal":
         return Player("optimal", coach, coach.optimal)
-    chances = policy_chances(source, coach.problem, coach.problem.gamma)
-    return Player(source.title, coach, chances.reshape(-1, len(ACTIONS)))
+    probs = policy_probs_of(source, coach.problem, coach.problem.gamma)
+    return Player(source.title, coach, probs.reshape(-1, len(ACTIONS)))
 
 
 def learned_player(policy: Ints, coach: Coach) -> Player:
     """From the pair that a learner chose in each state."""
     choices = coach.problem.choices
-    chances = completed_chances(choices, policy)
-    return Player("learned", coach, chances.reshape(-1, len(ACTIONS)))
+    probs = completed_probs(choices, policy)
+    return Player("learned", coach, probs.reshape(-1, len(ACTIONS)))
 
 
-def recorded_player(account: Account) -> Player:
+def recorded_player(account: HandStats) -> Player:
     return Player("you", account.coach, account.policy, account)
 
 
-def trial(player: Player, hands: int, generator: np.random.Generator) -> Account:
+def trial(player: Player, hands: int, generator: np.random.Generator) -> HandStats:
     """Many hands at once, drawn from the model."""
     model = player.coach.problem.model
     rewards, choices, playing = np.zeros(hands), no_choices(), np.arange(hands)
 
-    def one_of(chances: Floats, groups: np.ndarray) -> np.ndarray:
+    def one_of(probs: Floats, groups: np.ndarray) -> np.ndarray:
         """The chances of each group lie end to end, and sum to 1."""
         points: Floats = groups + generator.random(len(groups))
-        return chances.cumsum().searchsorted(points)
+        return probs.cumsum().searchsorted(points)
 
     states = one_of(model.start, np.zeros(hands))
     while len(playing):
@@ -97,4 +97,4 @@ def trial(player: Player, hands: int, generator: np.random.Generator) -> Account
         rewards[playing] += model.reward[outcomes]
         goes_on = ~model.terminated[outcomes]
         playing, states = playing[goes_on], model.next_state[outcomes[goes_on]]
-    return Account(player.coach, rewards, choices)
+    return HandStats(player.coach, rewards, choices)

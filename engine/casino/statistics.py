@@ -41,7 +41,7 @@ class Habit(NamedTuple):
 
     decision: Decision
     times: int
-    chances: int
+    probs: int
     cost: float
 
 
@@ -54,18 +54,20 @@ class Averages(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Account:
+class HandStats:
     coach: Coach
     rewards: Floats = field(default_factory=lambda: np.zeros(0))
     """By hand, in the order played."""
     choices: Counts = field(default_factory=no_choices)
     """How often each was made."""
 
-    def plus(self, deal: Deal) -> "Account":
+    def plus(self, deal: Deal) -> "HandStats":
         choices = self.choices.copy()
         for decision in deal.decisions:
             choices[decision] += 1
-        return Account(self.coach, np.append(self.rewards, deal.reward(self.coach.rules)), choices)
+        return HandStats(
+            self.coach, np.append(self.rewards, deal.reward(self.coach.rules)), choices
+        )
 
     @property
     def hands(self) -> int:

@@ -12,7 +12,7 @@ from uuid import uuid4
 from engine.casino.deal import Deal, Kind, new_deal
 from engine.casino.drill import Drill
 from engine.casino.players import Player
-from engine.casino.statistics import Account
+from engine.casino.statistics import HandStats
 from engine.problems.blackjack import HIT, STICK
 
 HANDS_BEFORE_RETURN = 2
@@ -23,7 +23,7 @@ _LATEST = 40
 class Ledger(Protocol):
     """Keeps a player's hands. A ticket names a plain hand for as long as it is unfinished."""
 
-    account: Account
+    account: HandStats
 
     def claim(self) -> dict[str, Deal]:
         """The hands that were left unfinished, by ticket."""
@@ -51,7 +51,7 @@ class Table:
         self.drill: Drill | None = None
         self.seated: Player | None = None
         self.latest: deque[tuple[Deal, Kind]] = deque(maxlen=_LATEST)
-        self._random, self._seat_account = Random(seed), Account(self.coach)
+        self._random, self._seat_account = Random(seed), HandStats(self.coach)
         self._ticket: str | None = None
         self._plain_deals = 0
         self._owed = [_Owed(0, ticket, deal) for ticket, deal in ledger.claim().items()]
@@ -64,7 +64,7 @@ class Table:
         return self.deal if self.deal and not self.deal.over else None
 
     @property
-    def account(self) -> Account:
+    def account(self) -> HandStats:
         """Of whoever is in the seat."""
         return self._seat_account if self.seated else self.ledger.account
 
@@ -119,7 +119,7 @@ class Table:
         self._clear()
         if player or self.seated:
             self.latest.clear()
-        self.seated, self._seat_account = player, Account(self.coach)
+        self.seated, self._seat_account = player, HandStats(self.coach)
         self.drill = Drill(self.ledger.account) if drill else None
 
     def _clear(self) -> None:

@@ -5,36 +5,36 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from engine.arrays import Floats
-from engine.debugger.run_view import Appraisal, Sight, Targets
+from engine.debugger.run_view import PolicyReport, RunView, Targets
 from engine.evaluation.rollout import Rollout, roll_out
 from engine.layout import LineLayout
 from engine.planners.fastest import FASTEST
 from engine.runs.run import Run
 
 _EARLIER_SWEEPS = (1, 2, 3, 4, 8, 16, 32, 64)
-_MOST_PAIRS = 3_000_000
+_MAX_PAIRS = 3_000_000
 
 
-class Appraiser:
+class BackgroundEvaluator:
     """`runs` differ only in their seeds. The first is the one on show."""
 
     def __init__(self, runs: list[Run]) -> None:
         self.runs, self.run = runs, runs[0]
         self.rollout_seed = 0
         self._targets: Targets | None = None
-        self._appraisal: Appraisal | None = None
+        self._policy_report: PolicyReport | None = None
         self._rollout: Rollout | None = None
-        self._appraised: tuple[bytes, int] | None = None
+        self._evaluated: tuple[bytes, int] | None = None
         self._earlier: list[Floats] = []
         self._twin: Run | None = None
 
-    def sight(self) -> Sight:
+    def run_view(self) -> RunView:
         """With the latest appraisal, which is of an earlier policy until `catch_up` has run."""
         rounds = self.run.process.rounds
         return replace(
-            Sight.of(self.run),
+            RunView.of(self.run),
             targets=self._targets or Targets(),
-            appraisal=self._appraisal,
+            policy_report=self._policy_report,
             rollout=self._rollout,
             seed_curves=tuple(run.curve.columns(rounds) for run in self.runs[1:]),
             earlier=self._earlier_values(),
@@ -43,50 +43,54 @@ class Appraiser:
     def catch_up(self) -> Iterator[None]:
         """The present policy first, then the curves. Yields after each piece of work."""
         run = self.run
-        if self._appraised != (now := (run.process.policy().tobytes(), self.rollout_seed)):
-            self._appraise()
-            self._appraised = now
+        if self._evaluated != (now := (run.process.policy().tobytes(), self.rollout_seed)):
+            self._evaluate_policy()
+            self._evaluated = now
             yield
         if self._targets is None:
             self.find_targets()
             yield
-        while [each for each in self.runs if each.curve.price_one_more(each.process.rounds)]:
+        while [each for each in self.runs if each.curve.evaluate_one_more(each.process.rounds)]:
             yield
 
-    def _appraise(self) -> None:
-        run, judge = self.run, self.run.judge
-        chances = run.process.estimate().followed(run.problem.choices, run.chances)
+    def _evaluate_policy(self) -> None:
+        run, evaluator = self.run, self.run.evaluator
+        probs = run.process.estimate().policy_probs(run.problem.choices, run.probs)
         self._rollout = (
-            roll_out(run.problem, chances, self.rollout_seed) if self.rollout_seed else None
+            roll_out(run.problem, probs, self.rollout_seed) if self.rollout_seed else None
         )
-        if judge.affordable:
-            worth = judge.capped(chances)
+        if evaluator.affordable:
+            worth = evaluator.capped(probs)
             predicts = run.problem.caveat and run.algorithm.family == "planner"
-            predicted = judge.predicted_return(chances) if predicts else math.nan
-            measures = judge.measures(chances, worth)
-            self._appraisal = Appraisal(worth, measures, predicted, run.process.policy())
+            predicted = evaluator.predicted_return(probs) if predicts else math.nan
+            measures = evaluator.measures(probs, worth)
+            self._policy_report = PolicyReport(worth, measures, predicted, run.process.policy())
 
-    def keepsake(self) -> Sight:
+    def detached_view(self) -> RunView:
         """A sight that is wholly priced and has a rollout, fit to outlive its run."""
         seed, self.rollout_seed = self.rollout_seed, self.rollout_seed or 1
-        self._appraise()
-        self.rollout_seed, self._appraised = seed, None
+        self._evaluate_policy()
+        self.rollout_seed, self._evaluated = seed, None
         for run in self.runs:
-            run.curve.price_all(run.process.rounds)
-        return self.sight()
+            run.curve.evaluate_all(run.process.rounds)
+        return self.run_view()
 
     def find_targets(self) -> None:
-        judge, self._targets = self.run.judge, Targets()
+        evaluator, self._targets = self.run.evaluator, Targets()
         if not self.run.truth:
             return
-        best = judge.optimal_return if math.isfinite(judge.optimal_return) else judge.capped_optimum
-        aimed_at = judge.stationary_return(self.run.gamma)
+        best = (
+            evaluator.optimal_return
+            if math.isfinite(evaluator.optimal_return)
+            else evaluator.capped_optimum
+        )
+        aimed_at = evaluator.stationary_return(self.run.gamma)
         self._targets = Targets(best, math.nan if math.isclose(aimed_at, best) else aimed_at)
 
     def _earlier_values(self) -> tuple[Floats, ...]:
         """For a planner's curve of values. A twin finds them, since the run may have jumped."""
         run, problem = self.run, self.run.problem
-        drawn = isinstance(problem.layout, LineLayout) and problem.choices.pairs <= _MOST_PAIRS
+        drawn = isinstance(problem.layout, LineLayout) and problem.choices.pairs <= _MAX_PAIRS
         if not drawn or run.algorithm.family != "planner" or run.algorithm is FASTEST:
             return ()
         wanted = [rounds for rounds in _EARLIER_SWEEPS if rounds < run.process.rounds]

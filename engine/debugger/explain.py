@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import NONE, Floats
 from engine.dp.bellman import future_value, pair_value, term
 from engine.model import Model
-from engine.planners.planner import Plan
+from engine.planners.planner import PlannerEstimate
 
 
 class Term(NamedTuple):
@@ -48,7 +48,7 @@ class Backup(NamedTuple):
         ]
 
 
-def backup_of(model: Model, plan: Plan, state: int) -> Backup:
+def backup_of(model: Model, plan: PlannerEstimate, state: int) -> Backup:
     place = int(np.searchsorted(plan.order, state))
     done = place < plan.cursor and plan.order[place] == state
     read, phase = plan.read, plan.status.phase

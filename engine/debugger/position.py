@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from engine.errors import InputError
-from engine.settings import Whole
+from engine.settings import Integer
 
 
 class Position(NamedTuple):
@@ -25,7 +25,7 @@ def read_position(text: str) -> Position:
         return END
     try:
         parts = re.split(r"(?<![eE])\+", text, maxsplit=1)
-        return Position(*(Whole(0, END.rounds)(part.strip()) for part in parts))
+        return Position(*(Integer(0, END.rounds)(part.strip()) for part in parts))
     except InputError:
         raise InputError(
             f"{text!r} is no place to go. Give a number, such as 12, or end."

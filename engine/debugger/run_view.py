@@ -12,13 +12,13 @@ from engine.algorithm import Algorithm, Estimate
 from engine.arrays import NONE, Flags, Floats, Ints
 from engine.debugger.position import Position
 from engine.dp.bellman import best_values
-from engine.evaluation.evaluator import Truth
+from engine.evaluation.evaluator import ExactValues
 from engine.evaluation.regret import regrets
-from engine.evaluation.returns import Worth
+from engine.evaluation.returns import ReturnStats
 from engine.evaluation.rollout import Rollout
 from engine.learners.advice import advice
-from engine.learners.learner import Experience
-from engine.planners.planner import Plan
+from engine.learners.learner import LearnerEstimate
+from engine.planners.planner import PlannerEstimate
 from engine.problem import Problem
 from engine.runs.curve import Columns
 from engine.runs.metrics import SYMBOLS
@@ -27,10 +27,10 @@ from engine.runs.spec import RunSpec
 from engine.settings import Values
 
 
-class Appraisal(NamedTuple):
+class PolicyReport(NamedTuple):
     """Of the greedy policy, within the time limit or the step cap. NaN where it is not known."""
 
-    worth: Worth
+    worth: ReturnStats
     measures: Mapping[str, float]
     predicted_return: float
     """By a model that is only an estimate."""
@@ -46,7 +46,7 @@ class Targets(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sight:
+class RunView:
     spec: RunSpec
     problem: Problem
     algorithm: Algorithm
@@ -54,10 +54,10 @@ class Sight:
     snapshot: Snapshot
     given: Floats | None
     """The chances of the policy under evaluation."""
-    truth: Truth | None
-    optimum: Truth | None
+    truth: ExactValues | None
+    optimum: ExactValues | None
     targets: Targets = field(default_factory=Targets)
-    appraisal: Appraisal | None = None
+    policy_report: PolicyReport | None = None
     rollout: Rollout | None = None
     seed_curves: tuple[Columns, ...] = ()
     """Those of the other seeds."""
@@ -65,9 +65,9 @@ class Sight:
     """The values after a few earlier sweeps."""
 
     @classmethod
-    def of(cls, run: Run) -> "Sight":
-        optimum = run.judge.optimum(run.gamma) if run.truth else None
-        parts = run.problem, run.algorithm, run.settings, run.snapshot(), run.chances
+    def of(cls, run: Run) -> "RunView":
+        optimum = run.evaluator.optimum(run.gamma) if run.truth else None
+        parts = run.problem, run.algorithm, run.settings, run.snapshot(), run.probs
         return cls(run.spec, *parts, run.truth, optimum)
 
     @property
@@ -87,36 +87,40 @@ class Sight:
     @property
     def position(self) -> Position:
         estimate, rounds = self.estimate, self.snapshot.rounds
-        if isinstance(estimate, Experience):
+        if isinstance(estimate, LearnerEstimate):
             return Position(rounds, estimate.clock.length)
-        assert isinstance(estimate, Plan)
+        assert isinstance(estimate, PlannerEstimate)
         return Position(rounds, 0 if self.snapshot.between_rounds else estimate.cursor)
 
     @cached_property
-    def chances(self) -> Floats:
-        return self.estimate.followed(self.problem.choices, self.given)
+    def probs(self) -> Floats:
+        return self.estimate.policy_probs(self.problem.choices, self.given)
 
     @cached_property
     def tied(self) -> Flags:
         """By pair, whether it is among those that the policy might take."""
         estimate = self.estimate
-        phase = estimate.status.phase if isinstance(estimate, Plan) else None
+        phase = estimate.status.phase if isinstance(estimate, PlannerEstimate) else None
         if phase and not phase.compares:
-            return self.chances > 0
+            return self.probs > 0
         return estimate.tied(self.problem.choices, self.given)
 
     @cached_property
-    def arrows(self) -> Ints:
+    def shown_actions(self) -> Ints:
         """The action of each state. NONE where nothing is known yet, or all actions tie."""
         choices, estimate = self.problem.choices, self.estimate
         decided = estimate.known | (self.given is not None)
-        if not (isinstance(estimate, Plan) and estimate.status.converged and self.given is None):
+        if not (
+            isinstance(estimate, PlannerEstimate)
+            and estimate.status.converged
+            and self.given is None
+        ):
             some_worse = best_values(choices, np.where(self.tied, 0.0, 1.0)) > 0
             decided &= some_worse | (np.diff(choices.first_pair) == 1)
         return np.where(decided, choices.actions_of(self.policy), NONE)
 
     def where_known(self, amounts: Floats) -> Floats:
-        return np.where(self.estimate.known & self.problem.choices.live(), amounts, np.nan)
+        return np.where(self.estimate.known & self.problem.choices.nonterminal(), amounts, np.nan)
 
     @cached_property
     def confidence(self) -> Floats:
@@ -140,7 +144,7 @@ class Sight:
         """Over every state with a finite value, visited or not. NaN without an exact answer."""
         if not self.truth:
             return np.nan
-        errors = self._differences()[self.problem.choices.live()]
+        errors = self._differences()[self.problem.choices.nonterminal()]
         errors = errors[np.isfinite(errors)]
         return float(np.sqrt(np.mean(errors**2))) if len(errors) else np.nan
 
@@ -148,7 +152,7 @@ class Sight:
     def loss(self) -> Floats:
         """What each state's choice gives up, against the optimum."""
         assert self.optimum
-        return regrets(self.problem.choices, self.optimum, self.chances)
+        return regrets(self.problem.choices, self.optimum, self.probs)
 
     @cached_property
     def wrong(self) -> Flags:
@@ -156,7 +160,7 @@ class Sight:
             return np.zeros(self.problem.choices.states, np.bool_)
         if self.given is not None:
             return self.loss > 0
-        return np.not_equal(self.arrows, NONE) & (self.loss > 0)
+        return np.not_equal(self.shown_actions, NONE) & (self.loss > 0)
 
     @cached_property
     def undecided(self) -> Flags:
@@ -168,28 +172,28 @@ class Sight:
             matters = best_values(choices, np.where(self.optimum.best, 0.0, 1.0)) > 0
         else:
             matters = np.diff(choices.first_pair) > 1
-        undecided: Flags = matters & (self.arrows == NONE)
+        undecided: Flags = matters & (self.shown_actions == NONE)
         return undecided
 
     @property
     def untrained(self) -> bool:
         """Whether it is a learner that prefers no action anywhere, and so has no policy."""
-        if not isinstance(self.estimate, Experience):
+        if not isinstance(self.estimate, LearnerEstimate):
             return False
         has_choice = np.diff(self.problem.choices.first_pair) > 1
-        return bool(self.undecided.any() and (self.arrows[has_choice] == NONE).all())
+        return bool(self.undecided.any() and (self.shown_actions[has_choice] == NONE).all())
 
     @property
-    def present_worth(self) -> Worth | None:
+    def present_worth(self) -> ReturnStats | None:
         """None until the appraisal has caught up with the policy."""
-        if self.appraisal and np.array_equal(self.appraisal.policy, self.policy):
-            return self.appraisal.worth
+        if self.policy_report and np.array_equal(self.policy_report.policy, self.policy):
+            return self.policy_report.worth
         return None
 
     @cached_property
     def advice(self) -> tuple[str, ...]:
         """For a learner that has ended badly: what went wrong, and what to try."""
-        if not (self.snapshot.finished and isinstance(self.estimate, Experience)):
+        if not (self.snapshot.finished and isinstance(self.estimate, LearnerEstimate)):
             return ()
         earned = worth.expected_return if (worth := self.present_worth) else None
         best, aimed_at = self.targets
@@ -211,12 +215,12 @@ class Sight:
         choices, values = self.problem.choices, np.full(self.problem.choices.states, np.nan)
         if self.estimate.q is not None:
             taking = choices.action == action
-            values[choices.owners()[taking]] = self.estimate.q[taking]
+            values[choices.state_of_pair()[taking]] = self.estimate.q[taking]
         return self.where_known(values)
 
-    def disagrees_with(self, other: "Sight") -> Flags:
+    def disagrees_with(self, other: "RunView") -> Flags:
         """The states in which both have chosen, and neither's choice ties with the other's."""
-        ours, theirs = (np.append(sight.tied, True) for sight in (self, other))
-        chosen = (self.arrows != NONE) & (other.arrows != NONE)
+        ours, theirs = (np.append(run_view.tied, True) for run_view in (self, other))
+        chosen = (self.shown_actions != NONE) & (other.shown_actions != NONE)
         differ: Flags = chosen & ~ours[other.policy] & ~theirs[self.policy]
         return differ

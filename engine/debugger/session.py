@@ -8,20 +8,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
-from engine.algorithm import ENDLESS
-from engine.debugger.background_evaluation import Appraiser
+from engine.algorithm import UNLIMITED
+from engine.debugger.background_evaluation import BackgroundEvaluator
 from engine.debugger.position import Position
-from engine.debugger.run_view import Sight
+from engine.debugger.run_view import RunView
 from engine.errors import InputError
 from engine.runs.keyframes import BUDGET
 from engine.runs.run import Run
 from engine.runs.spec import RunSpec
-from engine.settings import Setting, Whole
+from engine.settings import Integer, Setting
 
-Job: TypeAlias = Iterator[None]
+Task: TypeAlias = Iterator[None]
 Unit: TypeAlias = Literal["tick", "round"]
 
-SEEDS = Setting("seeds", Whole(1, 1000), "1", "Repeat the run from so many seeds, for a median.")
+SEEDS = Setting("seeds", Integer(1, 1000), "1", "Repeat the run from so many seeds, for a median.")
 SLICE = 0.015
 """Seconds."""
 
@@ -67,17 +67,17 @@ class Session:
     def _runs(self) -> list[Run]:
         return [run for side in self._moving for run in side.runs]
 
-    def begin(self) -> Job:
+    def begin(self) -> Task:
         """Go to the setup's position."""
         for side, at in zip(self.sides, (self.setup.at, self.setup.rival_at), strict=False):
             yield from _reach(side, at or self.setup.at)
 
-    def go_to(self, position: Position) -> Job:
-        yield from _travel([(run, ENDLESS, position.rounds) for run in self._runs])
+    def go_to(self, position: Position) -> Task:
+        yield from _travel([(run, UNLIMITED, position.rounds) for run in self._runs])
         for side in self._moving:
             yield from _reach(side, position)
 
-    def step(self, unit: Unit, count: int) -> Job:
+    def step(self, unit: Unit, count: int) -> Task:
         """Forwards, or backwards if `count` is negative."""
         if unit == "round":
             # Going back, a round that has begun counts as one.
@@ -86,24 +86,24 @@ class Session:
             yield from self.go_to(Position(max(0, rounds + count)))
             return
         for side in self._moving:
-            yield from _travel([(side.run, max(0, side.run.process.ticks + count), ENDLESS)])
-            yield from _travel([(run, ENDLESS, side.run.process.rounds) for run in side.runs[1:]])
+            yield from _travel([(side.run, max(0, side.run.process.ticks + count), UNLIMITED)])
+            yield from _travel([(run, UNLIMITED, side.run.process.rounds) for run in side.runs[1:]])
 
-    def hurry(self, ticks: int = ENDLESS) -> Job:
+    def hurry(self, ticks: int = UNLIMITED) -> Task:
         """One slice at most for the leader. The others follow by whole rounds."""
         leader = self.leader
         leader.advance_for(SLICE, ticks)
         rounds = leader.process.rounds
         behind = [run for run in self._runs if run.process.rounds < rounds]
-        yield from _travel([(run, ENDLESS, rounds) for run in behind])
+        yield from _travel([(run, UNLIMITED, rounds) for run in behind])
 
-    def back_to_turn(self, state: int) -> Job:
+    def back_to_turn(self, state: int) -> Task:
         """To the last round in which a state's arrow turned, or the start if it never did."""
         run = self.sides[0].run
 
         def arrow_at(rounds: int) -> int:
             run.seek(rounds=rounds)
-            return int(Sight.of(run).arrows[state])
+            return int(RunView.of(run).shown_actions[state])
 
         earlier = run.curve.columns(run.process.rounds)["round"].astype(int).tolist()
         high = run.process.rounds
@@ -121,20 +121,22 @@ class Session:
         yield from self.go_to(Position(high))
 
 
-def _side(spec: RunSpec, seeds: int, budget: int) -> Appraiser:
+def _side(spec: RunSpec, seeds: int, budget: int) -> BackgroundEvaluator:
     run = Run(spec, history=budget, errors=True)
     if seeds > 1 and "seed" not in run.settings:
         raise InputError(f"{spec.algo} uses no chance, so it has no seeds.")
     others = with_seeds(spec, run.settings.get("seed", 0), seeds)
-    return Appraiser([run, *(Run(other, history=budget, errors=True) for other in others)])
+    return BackgroundEvaluator(
+        [run, *(Run(other, history=budget, errors=True) for other in others)]
+    )
 
 
-def _reach(side: Appraiser, position: Position) -> Job:
-    yield from _travel([(run, ENDLESS, position.rounds) for run in side.runs])
-    yield from _travel([(side.run, side.run.process.ticks + position.extra, ENDLESS)])
+def _reach(side: BackgroundEvaluator, position: Position) -> Task:
+    yield from _travel([(run, UNLIMITED, position.rounds) for run in side.runs])
+    yield from _travel([(side.run, side.run.process.ticks + position.extra, UNLIMITED)])
 
 
-def _travel(goals: list[tuple[Run, int, int]]) -> Job:
+def _travel(goals: list[tuple[Run, int, int]]) -> Task:
     """Take each run to a count of ticks or of rounds, whichever comes first."""
     for run, ticks, rounds in goals:
         run.jump(ticks, rounds)

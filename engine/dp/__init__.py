@@ -1,1 +1,1 @@
-"""The mathematics of a known model: Bellman backups, Markov chains, reachability and error bounds."""
+"""The mathematics of a known model: backups, Markov chains, reachability and error bounds."""

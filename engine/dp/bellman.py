@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.arrays import NONE, Counts, Flags, Floats, Ints
 from engine.compiled import call, kernel
-from engine.model import Choices, Model
+from engine.model import Model, StateActions
 
 ROUNDING = 4 * float(np.finfo(np.float64).eps)
 """The share of a value by which rounding alone may change it in one backup."""
@@ -59,36 +59,36 @@ def action_values(model: Model, values: Floats, gamma: float) -> Floats:
     return q
 
 
-def best_values(choices: Choices, q: Floats) -> Floats:
+def best_values(choices: StateActions, q: Floats) -> Floats:
     """max Q(s, ·) for each state, and 0 for a terminal one."""
-    values, live = np.zeros(choices.states), choices.live()
-    values[live] = np.fmax.reduceat(q, choices.first_pair[:-1][live])
+    values, nonterminal = np.zeros(choices.states), choices.nonterminal()
+    values[nonterminal] = np.fmax.reduceat(q, choices.first_pair[:-1][nonterminal])
     return values
 
 
-def best_pairs(choices: Choices, q: Floats, tolerance: float = RESOLUTION) -> Flags:
+def best_pairs(choices: StateActions, q: Floats, tolerance: float = RESOLUTION) -> Flags:
     """Which pairs tie for the best of their state, within a share of |V|."""
     best = best_values(choices, q)
     slack = tolerance * np.abs(np.nan_to_num(best, posinf=0, neginf=0))
     return q >= np.repeat(best - slack, np.diff(choices.first_pair))
 
 
-def first_of(choices: Choices, marked: Flags) -> Ints:
+def first_of(choices: StateActions, marked: Flags) -> Ints:
     """The first marked pair of each state, or NONE."""
     return _last_written(choices, np.flatnonzero(marked)[::-1])
 
 
-def last_of(choices: Choices, marked: Flags) -> Ints:
+def last_of(choices: StateActions, marked: Flags) -> Ints:
     return _last_written(choices, np.flatnonzero(marked))
 
 
-def _last_written(choices: Choices, pairs: Counts) -> Ints:
+def _last_written(choices: StateActions, pairs: Counts) -> Ints:
     policy = np.full(choices.states, NONE, np.int32)
     policy[choices.first_pair[1:].searchsorted(pairs.astype(np.int32), "right")] = pairs
     return policy
 
 
-def greedy(choices: Choices, q: Floats) -> Ints:
+def greedy(choices: StateActions, q: Floats) -> Ints:
     """The first best pair of each state. Nothing but `q` breaks a tie."""
     policy = np.empty(choices.states, np.int32)
     call(_take_best, choices.first_pair, q, policy)
@@ -106,8 +106,8 @@ def _take_best(first_pair: Ints, q: Floats, policy: Ints) -> None:
         policy[state] = best
 
 
-def chances_of(choices: Choices, policy: Ints) -> Floats:
+def one_hot(choices: StateActions, policy: Ints) -> Floats:
     """A policy that names one pair for each state, as the chance of every pair."""
-    chances = np.zeros(choices.pairs)
-    chances[policy[policy != NONE]] = 1
-    return chances
+    probs = np.zeros(choices.pairs)
+    probs[policy[policy != NONE]] = 1
+    return probs

@@ -15,9 +15,9 @@ from engine.model import Model
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-LONGEST_WAIT = 1e10
+MAX_EXPECTED_STEPS = 1e10
 """A policy whose episodes take more moves than this all but never finishes."""
-_MOST_REFINEMENTS, _MOST_STEPS = 20, 300
+_MAX_REFINEMENTS, _MAX_ITERATIONS = 20, 300
 
 _Solver: TypeAlias = Callable[[Floats], Floats]
 
@@ -52,7 +52,9 @@ class _System(NamedTuple):
         return self.leaks * values + np.bincount(self.tails, moved, len(values))
 
 
-def totals(chain: Model, unknown: Flags, gamma: float, longest: float = LONGEST_WAIT) -> Solution:
+def solve_values(
+    chain: Model, unknown: Flags, gamma: float, longest: float = MAX_EXPECTED_STEPS
+) -> Solution:
     """The discounted reward until an episode ends or leaves `unknown`, and 0 outside it.
 
     `chain` has one action in each state. Waiting `longest` moves or more counts as never ending.
@@ -60,13 +62,15 @@ def totals(chain: Model, unknown: Flags, gamma: float, longest: float = LONGEST_
     values, magnitudes, rewards, sizes = np.zeros((4, len(unknown)))
     if not unknown.any():
         return Solution(values, True, magnitudes)
-    live = chain.choices.live()
-    rewards[live], sizes[live] = map(chain.expectation, (chain.reward, np.abs(chain.reward)))
+    nonterminal = chain.choices.nonterminal()
+    rewards[nonterminal], sizes[nonterminal] = map(
+        chain.expectation, (chain.reward, np.abs(chain.reward))
+    )
     sides = np.array([np.ones(len(unknown)), sizes, rewards])[:, unknown]
     found = _solve(_system(chain, unknown, gamma), sides)
     reliable = found is not None and found[0].max() < longest
     if found is None:
-        found = _solve(_system(chain, unknown, min(gamma, 1 - 1 / LONGEST_WAIT)), sides)
+        found = _solve(_system(chain, unknown, min(gamma, 1 - 1 / MAX_EXPECTED_STEPS)), sides)
     _, magnitudes[unknown], values[unknown] = sides if found is None else found
     return Solution(values, bool(reliable), magnitudes)
 
@@ -95,7 +99,7 @@ def expected_visits(chain: Model, among: Flags, gamma: float) -> Floats:
 
 
 def _system(chain: Model, unknown: Flags, gamma: float) -> _System:
-    tails, heads = chain.choices.owners()[chain.outcome_pairs()], chain.next_state
+    tails, heads = chain.choices.state_of_pair()[chain.outcome_pairs()], chain.next_state
     inside = unknown[tails] & unknown[heads] & ~chain.terminated
     leaks = np.bincount(tails, chain.probability * np.where(inside, 1 - gamma, 1), len(unknown))
     moves, place = inside & (tails != heads), np.cumsum(unknown) - 1
@@ -115,7 +119,7 @@ def _solve(system: _System, sides: Floats) -> Floats | None:
         for roughly in _solvers(system):
             found = np.zeros(sides.shape)
             with suppress(RuntimeError):
-                for _ in range(_MOST_REFINEMENTS):
+                for _ in range(_MAX_REFINEMENTS):
                     residuals = sides - [system.times(x) for x in found]
                     added = np.array([roughly(residual) for residual in residuals / leaving])
                     found += added
@@ -154,7 +158,7 @@ def _iterate(matrix: "csr_array", side: Floats) -> Floats:
     found, residual, direction = np.zeros(len(side)), side, side
     shadow = np.random.default_rng(0).random(len(side))
     overlap, enough = dot(shadow, residual), 1e-16 * dot(side, side)
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_ITERATIONS):
         if dot(residual, residual) <= enough:
             return found
         moved = matrix @ direction

@@ -3,22 +3,22 @@
 import numpy as np
 
 from engine.arrays import Floats
-from engine.dp.linear_system import LONGEST_WAIT, Solution, totals
+from engine.dp.linear_system import MAX_EXPECTED_STEPS, Solution, solve_values
 from engine.dp.reach import reached
 from engine.dp.reachability import graph_of
-from engine.dp.undiscounted import prospects
-from engine.model import Choices, Model, offsets, restrict
+from engine.dp.undiscounted import infinite_values
+from engine.model import Model, StateActions, offsets, restrict
 
 
-def follow(model: Model, chances: Floats) -> Model:
+def induced_chain(model: Model, probs: Floats) -> Model:
     """The model in which each state has one action: to follow the policy."""
-    taken = restrict(model, chances > 0)
-    live = taken.choices.live()
-    first_pair = offsets(live)
-    firsts = np.append(taken.choices.first_pair[:-1][live], taken.choices.pairs)
-    shares = np.repeat(chances[chances > 0], np.diff(taken.first_outcome))
+    taken = restrict(model, probs > 0)
+    nonterminal = taken.choices.nonterminal()
+    first_pair = offsets(nonterminal)
+    firsts = np.append(taken.choices.first_pair[:-1][nonterminal], taken.choices.pairs)
+    shares = np.repeat(probs[probs > 0], np.diff(taken.first_outcome))
     return taken._replace(
-        choices=Choices(first_pair, np.zeros(first_pair[-1], np.int32)),
+        choices=StateActions(first_pair, np.zeros(first_pair[-1], np.int32)),
         first_outcome=taken.first_outcome[firsts],
         probability=taken.probability * shares,
     )
@@ -28,15 +28,15 @@ def from_start(chain: Model) -> Model:
     """A chain without the states that an episode never reaches."""
     met = np.zeros(chain.choices.states, np.bool_)
     met[reached(chain)] = True
-    return restrict(chain, met[chain.choices.live()])
+    return restrict(chain, met[chain.choices.nonterminal()])
 
 
-def chain_values(chain: Model, gamma: float, longest: float = LONGEST_WAIT) -> Solution:
-    """The value of each state of a model that `follow` made. At γ = 1 some may not be finite."""
-    unknown = chain.choices.live()
+def chain_values(chain: Model, gamma: float, longest: float = MAX_EXPECTED_STEPS) -> Solution:
+    """The value of each state of an `induced_chain`. At γ = 1 some may not be finite."""
+    unknown = chain.choices.nonterminal()
     if gamma < 1:
-        return totals(chain, unknown, gamma, np.inf)
-    outlook = prospects(graph_of(chain))
-    unknown[unknown.copy()] = ~outlook.rests
-    solution = totals(chain, unknown & np.isfinite(outlook.values), 1, longest)
-    return solution._replace(values=outlook.values + solution.values)
+        return solve_values(chain, unknown, gamma, np.inf)
+    infinite = infinite_values(graph_of(chain))
+    unknown[unknown.copy()] = ~infinite.zero_reward_pairs
+    solution = solve_values(chain, unknown & np.isfinite(infinite.values), 1, longest)
+    return solution._replace(values=infinite.values + solution.values)

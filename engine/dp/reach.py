@@ -19,7 +19,7 @@ def reached(model: Model, taken: Flags | None = None) -> Ints:
     pairs = model.outcome_pairs()
     going = ~model.terminated if taken is None else ~model.terminated & taken[pairs]
     # One more node, which leads to every start, lets a single search cover them all.
-    tails = np.append(model.choices.owners()[pairs[going]], np.full(len(starts), states))
+    tails = np.append(model.choices.state_of_pair()[pairs[going]], np.full(len(starts), states))
     heads: np.ndarray = np.append(model.next_state[going], starts)
     edges = (np.ones(len(tails)), (tails, heads))
     graph = coo_array(edges, shape=(states + 1, states + 1)).tocsr()

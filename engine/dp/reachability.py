@@ -11,7 +11,7 @@ from engine.dp.bellman import first_of
 from engine.model import Model
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     """The result of a search backwards."""
 
     reached: Flags
@@ -32,33 +32,33 @@ class Graph(NamedTuple):
     source: Ints
     """The pairs that may lead on to state s stand from `first_source[s]` to the next."""
 
-    def search(self, allowed: Flags, targets: Flags, or_end: bool) -> Found:
+    def backward_search(self, allowed: Flags, targets: Flags, or_end: bool) -> SearchResult:
         """The states that may reach a target or, if `or_end`, the end of the episode."""
         route = first_of(self.model.choices, allowed & self.ends & or_end)
         route[targets] = NONE
         reached = targets | (route != NONE)
         order, seeds = np.empty_like(route), np.flatnonzero(reached)
         order[: len(seeds)] = seeds
-        count = call(_search, self, allowed, Found(reached, order, route), len(seeds))
-        return Found(reached, order[:count], route)
+        count = call(_search, self, allowed, SearchResult(reached, order, route), len(seeds))
+        return SearchResult(reached, order[:count], route)
 
-    def closed(self, allowed: Flags, havens: Flags | bool = False) -> Flags:
+    def closed(self, allowed: Flags, targets: Flags | bool = False) -> Flags:
         """Without the pairs that may lead to a state which has none left and is no haven."""
         allowed = allowed.copy()
-        left = np.bincount(self.owner[allowed], minlength=self.model.choices.states) + havens
+        left = np.bincount(self.owner[allowed], minlength=self.model.choices.states) + targets
         call(_peel, self, allowed, left, np.empty(len(left), np.int32))
         return allowed
 
-    def surely(self, allowed: Flags, targets: Flags) -> tuple[Found, Flags]:
+    def almost_surely_reach(self, allowed: Flags, targets: Flags) -> tuple[SearchResult, Flags]:
         """The states that can be sure to end or reach a target, and the pairs that keep it so."""
         while True:
-            found = self.search(allowed, targets, or_end=True)
+            found = self.backward_search(allowed, targets, or_end=True)
             kept = self.closed(allowed & found.reached[self.owner], targets)
             if np.array_equal(kept, allowed):
                 return found, allowed
             allowed = kept
 
-    def loops(self, allowed: Flags) -> tuple[Flags, Ints]:
+    def end_components(self, allowed: Flags) -> tuple[Flags, Ints]:
         """The pairs that can be taken again and again for ever, and a label for each state's loop.
 
         These are the maximal end components of de Alfaro (1997).
@@ -84,7 +84,7 @@ def graph_of(model: Model) -> Graph:
     choices = model.choices
     graph = Graph(
         model,
-        choices.owners(),
+        choices.state_of_pair(),
         np.zeros(choices.pairs, np.bool_),
         np.zeros(choices.states + 2, np.int32),
         np.empty(len(model.next_state), np.int32),
@@ -112,7 +112,7 @@ def _reverse(graph: Graph) -> None:
 
 
 @kernel
-def _search(graph: Graph, allowed: Flags, found: Found, count: int) -> int:
+def _search(graph: Graph, allowed: Flags, found: SearchResult, count: int) -> int:
     done = 0
     while done < count:
         target = found.order[done]

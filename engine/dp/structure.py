@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats
-from engine.dp.bellman import chances_of
-from engine.dp.markov_chain import chain_values, follow
+from engine.dp.bellman import one_hot
+from engine.dp.markov_chain import chain_values, induced_chain
 from engine.dp.reachability import Graph, graph_of
-from engine.dp.undiscounted import Prospects, prospects
+from engine.dp.undiscounted import InfiniteValues, infinite_values
 from engine.model import Model
 
 
@@ -21,12 +21,12 @@ class Structure:
         return graph_of(self.model)
 
     @cached_property
-    def prospects(self) -> Prospects:
+    def infinite_values(self) -> InfiniteValues:
         """Where values are not finite at γ = 1."""
-        return prospects(self.graph)
+        return infinite_values(self.graph)
 
     def lower_bound(self) -> Floats:
         """At γ = 1, the values of a policy that surely ends or stays in a free loop."""
-        chain = follow(self.model, chances_of(self.model.choices, self.prospects.policy))
-        known = self.prospects.values
+        chain = induced_chain(self.model, one_hot(self.model.choices, self.infinite_values.policy))
+        known = self.infinite_values.values
         return np.where(np.isfinite(known), chain_values(chain, 1).values, known)

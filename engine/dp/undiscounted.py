@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import NONE, Flags, Floats, Ints
-from engine.dp.bellman import action_values, best_pairs, chances_of, first_of
-from engine.dp.linear_system import totals
+from engine.dp.bellman import action_values, best_pairs, first_of, one_hot
+from engine.dp.linear_system import solve_values
 from engine.dp.reachability import Graph
 from engine.model import restrict
 
@@ -14,36 +14,39 @@ _NO_GAIN = 1e-14
 """A sum counts as 0 if it is below this share of the size of its terms."""
 
 
-class Prospects(NamedTuple):
+class InfiniteValues(NamedTuple):
     values: Floats
     """+∞ or −∞ where the optimal value is, NaN where the sum has no limit, and 0 elsewhere."""
     policy: Ints
     """Earns +∞ where it can. Wherever the value is finite, it rests or surely finishes."""
-    rests: Flags
+    zero_reward_pairs: Flags
     """The pairs with which an agent can earn nothing from here on."""
-    seesaws: bool
+    oscillates: bool
     """Whether some loop's gains and losses cancel, so that sweeps from 0 might never settle."""
 
 
-def prospects(graph: Graph) -> Prospects:
+def infinite_values(graph: Graph) -> InfiniteValues:
     model, choices = graph.model, graph.model.choices
     rewards = model.expectation(model.reward)
     rewards[np.abs(rewards) <= _NO_GAIN * model.expectation(np.abs(model.reward))] = 0
-    rests = graph.closed(rewards == 0)
-    resting, earning, even = first_of(choices, rests), *_gainful_loops(graph, rewards)
-    rich, anything = earning != NONE, np.ones(choices.pairs, np.bool_)
+    zero_reward_pairs = graph.closed(rewards == 0)
+    resting, earning, even = first_of(choices, zero_reward_pairs), *_gainful_loops(graph, rewards)
+    positive_gain, anything = earning != NONE, np.ones(choices.pairs, np.bool_)
 
-    safe, safe_pairs = graph.surely(anything, rich | (resting != NONE))
-    enriched = graph.search(safe_pairs, rich, or_end=False)
-    values = np.where(safe.reached | ~choices.live(), 0, -np.inf)
+    safe, safe_pairs = graph.almost_surely_reach(anything, positive_gain | (resting != NONE))
+    enriched = graph.backward_search(safe_pairs, positive_gain, or_end=False)
+    values = np.where(safe.reached | ~choices.nonterminal(), 0, -np.inf)
     if not safe.reached.all():
-        values[(values < 0) & graph.search(anything, rich | even, or_end=False).reached] = np.nan
+        values[
+            (values < 0)
+            & graph.backward_search(anything, positive_gain | even, or_end=False).reached
+        ] = np.nan
     values[enriched.reached] = np.inf
 
     policy = first_of(choices, anything)
     for better in (safe.route, resting, enriched.route, earning):
         policy = np.where(better != NONE, better, policy)
-    return Prospects(values, policy, rests, bool(even.any()))
+    return InfiniteValues(values, policy, zero_reward_pairs, bool(even.any()))
 
 
 def _gainful_loops(graph: Graph, rewards: Floats) -> tuple[Ints, Flags]:
@@ -56,7 +59,7 @@ def _gainful_loops(graph: Graph, rewards: Floats) -> tuple[Ints, Flags]:
     earning, values = np.full(choices.states, NONE, np.int32), np.zeros(choices.states)
     if not (graph.closed(~graph.ends) & (rewards > 0)).any():
         return earning, np.zeros(choices.states, np.bool_)
-    looping, labels = graph.loops(~graph.ends)
+    looping, labels = graph.end_components(~graph.ends)
     policy, tried = earning.copy(), set()
     sizes = model._replace(reward=np.abs(model.reward))
     while True:
@@ -67,11 +70,11 @@ def _gainful_loops(graph: Graph, rewards: Floats) -> tuple[Ints, Flags]:
         if (fingerprint := hash(policy.tobytes())) in tried:
             break
         tried.add(fingerprint)
-        if len(trapped := graph.owner[graph.closed(chances_of(choices, policy) > 0)]):
+        if len(trapped := graph.owner[graph.closed(one_hot(choices, policy) > 0)]):
             earning[trapped] = policy[trapped]
             decided = np.isin(labels, labels[trapped])
             looping[decided[graph.owner]], policy[decided] = False, NONE
-        chain = restrict(model, chances_of(choices, policy) > 0)
-        values = totals(chain, policy != NONE, 1).values
-    tying, _ = graph.loops(gains >= -noise)
+        chain = restrict(model, one_hot(choices, policy) > 0)
+        values = solve_values(chain, policy != NONE, 1).values
+    tying, _ = graph.end_components(gains >= -noise)
     return earning, np.bincount(graph.owner[tying & (rewards != 0)], minlength=len(values)) > 0

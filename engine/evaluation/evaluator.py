@@ -6,26 +6,32 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from engine.algorithm import ENDLESS, Estimate
+from engine.algorithm import UNLIMITED, Estimate
 from engine.arrays import Flags, Floats, Ints
-from engine.dp.bellman import action_values, chances_of, greedy
+from engine.dp.bellman import action_values, greedy, one_hot
 from engine.dp.error_bound import STRICT_THETA, Errors, magnitudes_of
-from engine.dp.linear_system import LONGEST_WAIT
-from engine.dp.markov_chain import chain_values, follow
-from engine.evaluation.returns import Worth, best_within, measured, unlimited, within
+from engine.dp.linear_system import MAX_EXPECTED_STEPS
+from engine.dp.markov_chain import chain_values, induced_chain
+from engine.evaluation.returns import (
+    ReturnStats,
+    backward_induction,
+    finite_horizon_return,
+    monte_carlo_return,
+    total_return,
+)
 from engine.planners.fastest import FASTEST
-from engine.planners.planner import Plan
+from engine.planners.planner import PlannerEstimate
 from engine.planners.safeguards.ties import tied_pairs
 from engine.problem import Problem
 from engine.settings import as_text, resolve
 
-MOST_JUDGED_STATES = 50_000
-_MOST_STATE_MOVES = 2_000_000_000
+MAX_EVALUATED_STATES = 50_000
+_MAX_STATE_MOVES = 2_000_000_000
 _SWEEPS_AT_ONCE = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Truth:
+class ExactValues:
     """The exact values of the optimum, or of a given policy."""
 
     values: Floats
@@ -39,80 +45,82 @@ class Truth:
     """The most by which the value at the start may be off."""
 
 
-class Judge:
+class Evaluator:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self._optima: dict[float, Truth] = {}
+        self._optima: dict[float, ExactValues] = {}
 
     @property
     def affordable(self) -> bool:
         """Whether judging is cheap enough to do unasked."""
         states = self.problem.choices.states
-        small = states <= MOST_JUDGED_STATES and states * self.problem.horizon <= _MOST_STATE_MOVES
+        small = states <= MAX_EVALUATED_STATES and states * self.problem.horizon <= _MAX_STATE_MOVES
         return small or not self.problem.exact
 
-    def optimum(self, gamma: float) -> Truth:
+    def optimum(self, gamma: float) -> ExactValues:
         if gamma not in self._optima:
             given = {"gamma": as_text(gamma), "theta": as_text(STRICT_THETA)}
             settings = resolve(FASTEST.settings_for(self.problem), given, "planner")
             solver = FASTEST.start(self.problem, settings, None)
-            solver.advance(ENDLESS, _SWEEPS_AT_ONCE)
+            solver.advance(UNLIMITED, _SWEEPS_AT_ONCE)
             while not (solver.finished or self._endless(solver.estimate().values, gamma)):
-                solver.advance(ENDLESS, solver.rounds + _SWEEPS_AT_ONCE)
+                solver.advance(UNLIMITED, solver.rounds + _SWEEPS_AT_ONCE)
             self.adopt(gamma, solver.estimate())
         return self._optima[gamma]
 
     def adopt(self, gamma: float, solved: Estimate) -> None:
         """Take a solution as the optimum, which saves finding it again."""
-        assert isinstance(solved, Plan) and solved.q is not None
+        assert isinstance(solved, PlannerEstimate) and solved.q is not None
         # Copies, since the solution belongs to a caller who may change it.
         values, q, model = solved.values.copy(), solved.q.copy(), self.problem.model
         best = solved.tied(model.choices, None).copy()
         gave_up = not solved.status.converged and math.isfinite(model.at_start(values))
         if gave_up or self._endless(values, gamma):
-            values, q = np.where(model.choices.live(), np.nan, 0), np.full(len(q), np.nan)
+            values, q = np.where(model.choices.nonterminal(), np.nan, 0), np.full(len(q), np.nan)
             best[:] = False
         policy, start_error = solved.policy.copy(), solved.status.start_error or 0.0
         magnitudes = magnitudes_of(model, policy, values, gamma)
-        truth = Truth(values, q, policy, best, magnitudes, start_error)
+        truth = ExactValues(values, q, policy, best, magnitudes, start_error)
         self._optima.setdefault(gamma, truth)
 
     def _endless(self, values: Floats, gamma: float) -> bool:
         """Whether the start earns so much that its episodes must all but never finish."""
         model = self.problem.model
-        most = LONGEST_WAIT * max(0, model.reward.max())
+        most = MAX_EXPECTED_STEPS * max(0, model.reward.max())
         return gamma == 1 and 0 < most < model.at_start(values) < np.inf
 
-    def truth_of(self, chances: Floats, gamma: float) -> Truth:
+    def values_of(self, probs: Floats, gamma: float) -> ExactValues:
         model = self.problem.model
-        values, reliable, magnitudes = chain_values(follow(model, chances), gamma)
+        values, reliable, magnitudes = chain_values(induced_chain(model, probs), gamma)
         if not reliable:
-            values[model.choices.live()] = np.nan
+            values[model.choices.nonterminal()] = np.nan
         q = action_values(model, values, gamma)
         errors = Errors(magnitudes)
         best, start_error = tied_pairs(model, q, gamma, errors), model.at_start(errors.by_state())
-        return Truth(values, q, greedy(model.choices, chances), best, magnitudes, start_error)
+        return ExactValues(values, q, greedy(model.choices, probs), best, magnitudes, start_error)
 
-    def capped(self, chances: Floats) -> Worth:
+    def capped(self, probs: Floats) -> ReturnStats:
         """Within the time limit or, where there is none, the step cap."""
         if self.problem.exact:
-            return within(self.problem.model, chances, self.problem.horizon)
-        return measured(self.problem, chances)
+            return finite_horizon_return(self.problem.model, probs, self.problem.horizon)
+        return monte_carlo_return(self.problem, probs)
 
-    def worth(self, chances: Floats, capped: Worth | None = None) -> Worth:
+    def worth(self, probs: Floats, capped: ReturnStats | None = None) -> ReturnStats:
         """Within the time limit, if there is one. `capped` saves working that out again."""
-        capped = capped or self.capped(chances)
+        capped = capped or self.capped(probs)
         if self.problem.time_limit or not self.problem.exact:
             return capped
-        worth = unlimited(self.problem.model, chances, capped)
+        worth = total_return(self.problem.model, probs, capped)
         if worth.cut_off and not worth.expected_return <= self.optimal_return:
             # The cap hides just what makes this policy a bad one.
             return replace(worth, expected_return=math.nan, steps=math.inf, cut_off=False)
         return worth
 
-    def predicted_return(self, chances: Floats) -> float:
+    def predicted_return(self, probs: Floats) -> float:
         """What a model that is only an estimate expects."""
-        return within(self.problem.model, chances, self.problem.horizon).expected_return
+        return finite_horizon_return(
+            self.problem.model, probs, self.problem.horizon
+        ).expected_return
 
     @cached_property
     def optimal_return(self) -> float:
@@ -126,20 +134,20 @@ class Judge:
     @cached_property
     def capped_optimum(self) -> float:
         """The best possible, by the measure of `capped`."""
-        return best_within(self.problem.model, self.problem.horizon)
+        return backward_induction(self.problem.model, self.problem.horizon)
 
     def stationary_return(self, gamma: float) -> float:
         """What the optimal policy for γ earns, by `capped`. A learner aims no higher."""
         policy = self.optimum(gamma).policy
-        return self.capped(chances_of(self.problem.choices, policy)).expected_return
+        return self.capped(one_hot(self.problem.choices, policy)).expected_return
 
-    def measures(self, chances: Floats, worth: Worth) -> dict[str, float]:
+    def measures(self, probs: Floats, worth: ReturnStats) -> dict[str, float]:
         """The problem's own measures, averaged over a policy's moves."""
-        moves = worth.visits[self.problem.choices.owners()] * chances
+        moves = worth.visits[self.problem.choices.state_of_pair()] * probs
         amounts = self.problem.measures.items()
         return {name: float(np.average(by_pair, weights=moves)) for name, by_pair in amounts}
 
 
 @lru_cache(maxsize=4)
-def judge_of(problem: Problem) -> Judge:
-    return Judge(problem)
+def evaluator_for(problem: Problem) -> Evaluator:
+    return Evaluator(problem)

@@ -8,10 +8,10 @@ import numpy as np
 
 from engine.arrays import NONE, Flags, Floats
 from engine.dp.bellman import greedy
-from engine.evaluation.evaluator import Truth, judge_of
-from engine.evaluation.policies import completed_chances, policy_chances
+from engine.evaluation.evaluator import ExactValues, evaluator_for
+from engine.evaluation.policies import completed_probs, policy_probs_of
 from engine.evaluation.regret import Costs, costs_of
-from engine.evaluation.returns import unlimited
+from engine.evaluation.returns import total_return
 from engine.evaluation.summary import Summary, finite
 from engine.files import Source
 from engine.formats.policy_csv import check_complete, read_policy_file
@@ -89,42 +89,42 @@ def _for_json(fields: Summary) -> Summary:
 def grade_file(problem: Problem, source: Source, gamma: float) -> Grade:
     """For a policy's file or name."""
     if source.content is None:
-        return grade_chances(problem, policy_chances(source, problem, gamma), gamma)
+        return grade_policy(problem, policy_probs_of(source, problem, gamma), gamma)
     choices, (policy, values) = problem.choices, read_policy_file(source, problem)
-    chances = completed_chances(choices, policy)
-    if not problem.exact and (silent := (policy == NONE) & choices.live()).any():
-        visited = judge_of(problem).capped(chances).visits > 0
+    probs = completed_probs(choices, policy)
+    if not problem.exact and (silent := (policy == NONE) & choices.nonterminal()).any():
+        visited = evaluator_for(problem).capped(probs).visits > 0
         check_complete(source, problem, policy, np.flatnonzero(silent & visited))
-    return grade_chances(problem, chances, gamma, policy != NONE, values)
+    return grade_policy(problem, probs, gamma, policy != NONE, values)
 
 
-def grade_chances(
+def grade_policy(
     problem: Problem,
-    chances: Floats,
+    probs: Floats,
     gamma: float,
     stated: Flags | bool = True,
     values: Floats | None = None,
 ) -> Grade:
     """Only the states whose action is `stated` can be wrong. `values` are checked if given."""
-    judge = judge_of(problem)
-    worth = judge.worth(chances)
+    evaluator = evaluator_for(problem)
+    worth = evaluator.worth(probs)
     earned, steps = finite(worth.expected_return), finite(worth.steps)
     if not problem.exact:
         return Grade(gamma, earned, worth.standard_error, steps, worth.finishes)
-    model, optimum = problem.model, judge.optimum(gamma)
-    finishes = unlimited(model, chances, worth).finishes if problem.time_limit else worth.finishes
-    own = judge.truth_of(chances, gamma)
-    costs = costs_of(model, optimum, own, chances, gamma)
+    model, optimum = problem.model, evaluator.optimum(gamma)
+    finishes = total_return(model, probs, worth).finishes if problem.time_limit else worth.finishes
+    own = evaluator.values_of(probs, gamma)
+    costs = costs_of(model, optimum, own, probs, gamma)
     return Grade(
         gamma,
         earned,
         None,
         steps,
         finishes,
-        finite(judge.optimal_return),
+        finite(evaluator.optimal_return),
         finite(model.at_start(own.values)),
         finite(model.at_start(optimum.values)),
-        _losses(problem, optimum, chances, costs, stated),
+        _losses(problem, optimum, probs, costs, stated),
         ending(finishes) if model.terminated.any() else "",
         None if values is None else _check_values(problem, values, optimum, own),
         max(own.start_error, optimum.start_error),
@@ -143,14 +143,14 @@ def ending(finishes: float) -> str:
 
 
 def _losses(
-    problem: Problem, optimum: Truth, chances: Floats, costs: Costs, stated: Flags | bool
+    problem: Problem, optimum: ExactValues, probs: Floats, costs: Costs, stated: Flags | bool
 ) -> tuple[Loss, ...]:
     choices = problem.choices
     per_visit = np.where(stated, costs.per_visit, 0)
     # Where staying for good is the mistake, the action that stays is not among the best.
-    best_pairs = optimum.best & ~(costs.stays[choices.owners()] & (chances > 0))
+    best_pairs = optimum.best & ~(costs.stays[choices.state_of_pair()] & (probs > 0))
     best_pairs[optimum.policy[costs.stays]] = True
-    worst = greedy(choices, np.where(best_pairs, 0, chances))
+    worst = greedy(choices, np.where(best_pairs, 0, probs))
 
     def loss(state: int) -> Loss:
         best = [choices.action[pair] for pair in choices.pairs_of(state) if best_pairs[pair]]
@@ -166,12 +166,14 @@ def _losses(
     return tuple(map(loss, costliest[per_visit[costliest] > 0].tolist()))
 
 
-def _check_values(problem: Problem, given: Floats, optimum: Truth, own: Truth) -> ValueCheck | None:
+def _check_values(
+    problem: Problem, given: Floats, optimum: ExactValues, own: ExactValues
+) -> ValueCheck | None:
     """Against the optimal values or the policy's own, whichever the file is nearer to."""
     if np.isnan(given).all():
         return None
 
-    def check(kind: str, truth: Truth) -> ValueCheck:
+    def check(kind: str, truth: ExactValues) -> ValueCheck:
         with np.errstate(invalid="ignore"):
             errors = np.nan_to_num(np.abs(given - truth.values), nan=0, posinf=np.inf)
         state = int(errors.argmax())

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.arrays import NONE, Floats, Ints
-from engine.dp.bellman import chances_of, first_of
+from engine.dp.bellman import first_of, one_hot
 from engine.errors import InputError, unknown
-from engine.evaluation.evaluator import judge_of
+from engine.evaluation.evaluator import evaluator_for
 from engine.files import Source, looks_like_path, typed_path
 from engine.formats.policy_csv import read_policy
-from engine.model import Choices
+from engine.model import StateActions
 from engine.problem import Problem
 
 
@@ -25,34 +25,34 @@ def locate_policy(text: str, folder: Path = Path()) -> Source:
     return Source.read(path) if path.is_file() or looks_like_path(text) else Source(text)
 
 
-def policy_chances(source: Source, problem: Problem, gamma: float) -> Floats:
+def policy_probs_of(source: Source, problem: Problem, gamma: float) -> Floats:
     choices, name = problem.choices, source.name.lower()
     if source.content is not None:
-        return completed_chances(choices, read_policy(source, problem))
+        return completed_probs(choices, read_policy(source, problem))
     if name == "random":
-        return 1 / np.diff(choices.first_pair)[choices.owners()]
+        return 1 / np.diff(choices.first_pair)[choices.state_of_pair()]
     if name == "optimal":
         if not problem.make_model:
             raise InputError(f"{problem.name} has no table, so its optimal policy is not known.")
-        return chances_of(choices, judge_of(problem).optimum(gamma).policy)
+        return one_hot(choices, evaluator_for(problem).optimum(gamma).policy)
     if name not in problem.policies:
         raise unknown("policy or policy file", source.name, policy_names(problem))
     return problem.policies[name]()
 
 
-def chances_of_actions(problem: Problem, actions: ArrayLike) -> Floats:
+def probs_of_actions(problem: Problem, actions: ArrayLike) -> Floats:
     """From the number of each state's action. Those of terminal states are ignored."""
     choices, chosen = problem.choices, np.asarray(actions)
     if chosen.shape != (choices.states,) or chosen.dtype.kind not in "iuf":
         raise InputError(f"A policy needs one action number for each of {choices.states:,} states.")
-    taken = choices.action == chosen[choices.owners()]
-    for state in np.flatnonzero(choices.live() & (first_of(choices, taken) == NONE))[:1]:
+    taken = choices.action == chosen[choices.state_of_pair()]
+    for state in np.flatnonzero(choices.nonterminal() & (first_of(choices, taken) == NONE))[:1]:
         name = problem.state_names[state]
         raise InputError(f"State {name} does not offer the action {chosen[state]}.")
     return np.where(taken, 1.0, 0.0)
 
 
-def completed_chances(choices: Choices, policy: Ints) -> Floats:
+def completed_probs(choices: StateActions, policy: Ints) -> Floats:
     """The chance of every pair, with the first action wherever a policy is silent."""
-    silent = (policy == NONE) & choices.live()
-    return chances_of(choices, np.where(silent, choices.first_pair[:-1], policy))
+    silent = (policy == NONE) & choices.nonterminal()
+    return one_hot(choices, np.where(silent, choices.first_pair[:-1], policy))

@@ -7,11 +7,11 @@ import numpy as np
 from engine.arrays import Flags, Floats
 from engine.dp.bellman import RESOLUTION, best_values
 from engine.dp.linear_system import expected_visits
-from engine.dp.markov_chain import follow
+from engine.dp.markov_chain import induced_chain
 from engine.dp.reach import reached
 from engine.dp.reachability import graph_of
-from engine.evaluation.evaluator import Truth
-from engine.model import Choices, Model
+from engine.evaluation.evaluator import ExactValues
+from engine.model import Model, StateActions
 
 
 class Costs(NamedTuple):
@@ -23,42 +23,44 @@ class Costs(NamedTuple):
     """Where the policy loses by staying for good, although no single move has a regret."""
 
 
-def regrets(choices: Choices, optimum: Truth, chances: Floats) -> Floats:
+def regrets(choices: StateActions, optimum: ExactValues, probs: Floats) -> Floats:
     """By state, V*(s) − Q*(s, π): what a policy's choice gives up, with perfect play afterwards."""
-    owners, wrong = choices.owners(), np.flatnonzero((chances > 0) & ~optimum.best)
-    best = best_values(choices, optimum.q)[owners[wrong]]
+    state_of_pair, wrong = choices.state_of_pair(), np.flatnonzero((probs > 0) & ~optimum.best)
+    best = best_values(choices, optimum.q)[state_of_pair[wrong]]
     with np.errstate(invalid="ignore"):
-        shortfall = chances[wrong] * (best - optimum.q[wrong])
+        shortfall = probs[wrong] * (best - optimum.q[wrong])
     # An action whose rewards add up to no limit is worse than any that has a value.
     no_limit = np.isnan(optimum.q[wrong]) & (best > -np.inf)
     shortfall = np.where(no_limit, np.inf, np.nan_to_num(shortfall, nan=0, posinf=np.inf))
-    return np.bincount(owners[wrong], shortfall, choices.states).astype(np.float64)
+    return np.bincount(state_of_pair[wrong], shortfall, choices.states).astype(np.float64)
 
 
-def costs_of(model: Model, optimum: Truth, own: Truth, chances: Floats, gamma: float) -> Costs:
+def costs_of(
+    model: Model, optimum: ExactValues, own: ExactValues, probs: Floats, gamma: float
+) -> Costs:
     """Splits V* − V at the start among the states (the performance difference lemma).
 
     Each visit to a state costs its regret. At γ = 1 a policy can also lose with no regret at all,
     by staying for good in a loop from which the optimum moves on.
     """
-    chain, choices = follow(model, chances), model.choices
-    per_visit, live = regrets(choices, optimum, chances), choices.live()
+    chain, choices = induced_chain(model, probs), model.choices
+    per_visit, nonterminal = regrets(choices, optimum, probs), choices.nonterminal()
     met, recurrent = np.zeros((2, choices.states), np.bool_)
     met[reached(chain)] = True
     if gamma < 1:
-        visits = expected_visits(chain, met & live, gamma)
-        return Costs(per_visit, _times(per_visit, visits), np.zeros_like(live))
+        visits = expected_visits(chain, met & nonterminal, gamma)
+        return Costs(per_visit, _times(per_visit, visits), np.zeros_like(nonterminal))
 
     graph = graph_of(chain)
-    looping, labels = graph.loops(~graph.ends)
+    looping, labels = graph.end_components(~graph.ends)
     recurrent[graph.owner[looping]] = True
-    visits = expected_visits(chain, met & live & ~recurrent, 1)
+    visits = expected_visits(chain, met & nonterminal & ~recurrent, 1)
     moves = visits[graph.owner[chain.outcome_pairs()]] * chain.probability * ~chain.terminated
     arrivals = chain.start + np.bincount(chain.next_state, moves, choices.states)
     visits[met & recurrent] = np.inf
     per_episode = _times(per_visit, visits)
 
-    departs = live & (np.append(chances, 1)[optimum.policy] < 1) & (per_visit == 0)
+    departs = nonterminal & (np.append(probs, 1)[optimum.policy] < 1) & (per_visit == 0)
     with np.errstate(invalid="ignore"):
         shortfall = np.where(np.isnan(own.values), np.inf, optimum.values - own.values)
     short = (optimum.values > -np.inf) & (shortfall > RESOLUTION * optimum.magnitudes)

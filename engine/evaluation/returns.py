@@ -6,22 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.algorithm import ENDLESS
+from engine.algorithm import UNLIMITED
 from engine.arrays import Counts, Floats, Ints
 from engine.compiled import bind, call, kernel
 from engine.dp.bellman import TINY, backup
-from engine.dp.markov_chain import chain_values, follow, from_start
+from engine.dp.markov_chain import chain_values, from_start, induced_chain
 from engine.learners.agent import Agent, Move, bind_play
 from engine.learners.learner import new_agent
 from engine.model import Model
 from engine.problem import Problem
-from engine.simulator import Reseeded
+from engine.simulator import Seedable
 
 NEGLIGIBLE = 1e-14
 """Episodes count as over once their next move could add no more than this share of the return."""
 RARELY_STUCK = 1e-5
 """So small a chance of never finishing does not cost a policy its return: the step cap ends it."""
-FEWEST_TRIALS = 100
+MIN_TRIALS = 100
 _TRIAL_MOVES, _UNCOMPILED_TRIAL_MOVES = 200_000, 15_000
 _UNCOMPILED_COST = 5000
 """A move in a Gymnasium environment takes about as long as so many outcomes of a model."""
@@ -30,7 +30,7 @@ _TRIAL_SEED = 1 << 40
 
 
 @dataclass(frozen=True, eq=False)
-class Worth:
+class ReturnStats:
     """Undiscounted, and averaged over the start states. NaN where a figure has no meaning."""
 
     expected_return: float
@@ -49,33 +49,33 @@ class Worth:
     """The return if every reward counted as positive, which rounding errors are a share of."""
 
 
-class _Spread(NamedTuple):
+class _StateDistribution(NamedTuple):
     """Where an episode may be at one move: the states, and the chance of each."""
 
     states: Ints
-    chance: Floats
+    probability: Floats
 
 
-def within(model: Model, chances: Floats, moves: int) -> Worth:
+def finite_horizon_return(model: Model, probs: Floats, moves: int) -> ReturnStats:
     """The exact worth of an episode that is cut off after so many moves."""
-    taken, states = np.flatnonzero(chances), model.choices.states
+    taken, states = np.flatnonzero(probs), model.choices.states
     first_taken, visits = np.searchsorted(taken, model.choices.first_pair), np.zeros(states)
-    now = _Spread(np.empty(states, np.int32), model.start.copy())
-    following = _Spread(np.empty(states, np.int32), np.zeros(states))
-    spread = bind(_spread, model, first_taken, taken, chances, now, following, visits)
+    now = _StateDistribution(np.empty(states, np.int32), model.start.copy())
+    following = _StateDistribution(np.empty(states, np.int32), np.zeros(states))
+    spread = bind(_propagate, model, first_taken, taken, probs, now, following, visits)
     earned, magnitude, going, cut_off, cost = spread(moves)
     steps = float(visits.sum())
-    return Worth(earned, steps, max(0.0, 1 - going), visits, cost, None, cut_off, magnitude)
+    return ReturnStats(earned, steps, max(0.0, 1 - going), visits, cost, None, cut_off, magnitude)
 
 
 @kernel
-def _spread(
+def _propagate(
     model: Model,
     first_taken: Counts,
     taken: Counts,
-    chances: Floats,
-    now: _Spread,
-    following: _Spread,
+    probs: Floats,
+    now: _StateDistribution,
+    following: _StateDistribution,
     visits: Floats,
     moves: int,
 ) -> tuple[float, float, float, bool, int]:
@@ -86,13 +86,13 @@ def _spread(
             largest_reward = max(largest_reward, abs(model.reward[outcome]))
     for state in range(len(visits)):
         now.states[count] = state
-        count += now.chance[state] > 0
+        count += now.probability[state] > 0
     earned, magnitude, going, negligible = 0.0, 0.0, 1.0, 0.0
     while moves and going > negligible:
         moves, going, reached = moves - 1, 0.0, 0
         for place in range(count):
             state = now.states[place]
-            here, now.chance[state] = now.chance[state], 0.0
+            here, now.probability[state] = now.probability[state], 0.0
             visits[state] += here
             # What is left far behind would sink to subnormal numbers, which are slow.
             if here <= 1e-16 * negligible + TINY:
@@ -100,17 +100,17 @@ def _spread(
             for entry in range(first_taken[state], first_taken[state + 1]):
                 pair = taken[entry]
                 for outcome in range(model.first_outcome[pair], model.first_outcome[pair + 1]):
-                    chance = here * chances[pair] * model.probability[outcome]
-                    earned += chance * model.reward[outcome]
-                    magnitude += chance * abs(model.reward[outcome])
+                    probability = here * probs[pair] * model.probability[outcome]
+                    earned += probability * model.reward[outcome]
+                    magnitude += probability * abs(model.reward[outcome])
                     cost += 1
-                    if chance and not model.terminated[outcome]:
+                    if probability and not model.terminated[outcome]:
                         there = model.next_state[outcome]
-                        if not following.chance[there]:
+                        if not following.probability[there]:
                             following.states[reached] = there
                             reached += 1
-                        following.chance[there] += chance
-                        going += chance
+                        following.probability[there] += probability
+                        going += probability
         now, following, count = following, now, reached
         negligible = NEGLIGIBLE
         if largest_reward > TINY:
@@ -118,11 +118,11 @@ def _spread(
     return earned, magnitude, going, going > negligible, cost
 
 
-def unlimited(model: Model, chances: Floats, capped: Worth) -> Worth:
+def total_return(model: Model, probs: Floats, capped: ReturnStats) -> ReturnStats:
     """The exact worth of an episode with no time limit, given its worth within some cap."""
     if not capped.cut_off:
         return capped
-    chain = from_start(follow(model, chances))
+    chain = from_start(induced_chain(model, probs))
 
     def total(rewards: np.ndarray) -> float:
         values, reliable, _ = chain_values(chain._replace(reward=rewards.astype(np.float64)), 1)
@@ -138,15 +138,15 @@ def unlimited(model: Model, chances: Floats, capped: Worth) -> Worth:
     return replace(capped, finishes=finishes if math.isfinite(finishes) else capped.finishes)
 
 
-def best_within(model: Model, moves: int) -> float:
+def backward_induction(model: Model, moves: int) -> float:
     """The most that can be earned in so many moves, by a policy that watches the clock."""
     values, later = np.zeros(model.choices.states), np.zeros(model.choices.states)
-    call(_induct, model, values, later, np.empty(model.choices.pairs), moves)
+    call(_back_up_to_horizon, model, values, later, np.empty(model.choices.pairs), moves)
     return model.at_start(values)
 
 
 @kernel
-def _induct(model: Model, values: Floats, later: Floats, q: Floats, moves: int) -> None:
+def _back_up_to_horizon(model: Model, values: Floats, later: Floats, q: Floats, moves: int) -> None:
     for _ in range(moves):
         for state in range(len(values)):
             later[state] = values[state]
@@ -169,17 +169,17 @@ class _Tally(NamedTuple):
         self.ended[0] += move.terminated
 
 
-def measured(problem: Problem, chances: Floats) -> Worth:
+def monte_carlo_return(problem: Problem, probs: Floats) -> ReturnStats:
     """The mean over trials in the simulator, which are the same for every policy."""
-    agent, tally = new_agent(problem, {"seed": _TRIAL_SEED}, chances), _Tally(np.zeros(1, np.int64))
+    agent, tally = new_agent(problem, {"seed": _TRIAL_SEED}, probs), _Tally(np.zeros(1, np.int64))
     simulator, clock = problem.simulator(), agent.clock
-    compiled = not isinstance(simulator, Reseeded)
+    compiled = not isinstance(simulator, Seedable)
     run = bind_play(agent, tally, simulator)
-    run(_TRIAL_MOVES if compiled else _UNCOMPILED_TRIAL_MOVES, ENDLESS)
-    run(ENDLESS, max(FEWEST_TRIALS, clock.episodes + 1))
+    run(_TRIAL_MOVES if compiled else _UNCOMPILED_TRIAL_MOVES, UNLIMITED)
+    run(UNLIMITED, max(MIN_TRIALS, clock.episodes + 1))
     trials = clock.episodes
     mean = clock.total_return / trials
-    return Worth(
+    return ReturnStats(
         mean,
         clock.steps / trials,
         int(tally.ended[0]) / trials,

@@ -6,9 +6,9 @@ from engine.arrays import Floats
 from engine.learners.agent import Agent, Move, bind_play
 from engine.learners.learner import new_agent
 from engine.problem import Problem
-from engine.simulator import Physical, Simulator
+from engine.simulator import HasObservation, Simulator
 
-LONGEST = 2000
+MAX_ROLLOUT_STEPS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class Rollout:
 
     def learn(self, agent: Agent, move: Move) -> None:
         self.moves.append(move)
-        if isinstance(self.simulator, Physical):
+        if isinstance(self.simulator, HasObservation):
             self.observations.append(self.simulator.observation.copy())
 
     @property
@@ -30,7 +30,9 @@ class Rollout:
         return sum(move.reward for move in self.moves)
 
 
-def roll_out(problem: Problem, chances: Floats, seed: int) -> Rollout:
+def roll_out(problem: Problem, probs: Floats, seed: int) -> Rollout:
     rollout = Rollout(problem.simulator())
-    bind_play(new_agent(problem, {"seed": seed}, chances), rollout, rollout.simulator)(LONGEST, 1)
+    bind_play(new_agent(problem, {"seed": seed}, probs), rollout, rollout.simulator)(
+        MAX_ROLLOUT_STEPS, 1
+    )
     return rollout

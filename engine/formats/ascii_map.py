@@ -9,7 +9,7 @@ from engine.formats.text import Line, blaming, fault, lines_of, opening
 from engine.model import check_size
 from engine.problems.grid.map import START, RowError, check_map
 
-_LEAST_SHARE = 0.8
+_MIN_SHARE = 0.8
 """Of a file's characters that are a format's symbols, for it to be meant as such a map."""
 
 _NO_PART_OF_A_ROW = re.compile(
@@ -28,7 +28,7 @@ _QUOTED = re.compile(r"""["']([^"']+)["']""")
 _PUNCTUATION = str.maketrans(dict.fromkeys("\"'“”‘’,;|()[]{}\\", " "))
 
 
-def is_picture(source: Source, symbols: Iterable[str], min_share: float = _LEAST_SHARE) -> bool:
+def is_picture(source: Source, symbols: Iterable[str], min_share: float = _MIN_SHARE) -> bool:
     known = "".join(symbols)
     text = "".join(row.text for row in _rows(opening(source), known))
     return bool(text) and sum(map(text.count, known)) >= min_share * len(text)

@@ -18,7 +18,7 @@ _NO_PART_OF_A_HEADING = re.compile(r"\([^()]*\)|[\s_\-.:#]")
 
 
 @dataclass(frozen=True)
-class Columns:
+class CsvColumns:
     """The columns of one kind of file."""
 
     required: tuple[str, ...]
@@ -40,7 +40,7 @@ class Header(NamedTuple):
     """How many of the required columns it has."""
 
 
-def find_header(source: Source, columns: Columns) -> Header | None:
+def find_header(source: Source, columns: CsvColumns) -> Header | None:
     """The opening line that names the most columns, if any names one."""
     best = None
     lines = list(enumerate(islice(decoded(source), OPENING_LINES), 1))
@@ -53,7 +53,7 @@ def find_header(source: Source, columns: Columns) -> Header | None:
     return best
 
 
-def read_rows(source: Source, columns: Columns) -> Iterator[tuple[int, Sequence[str]]]:
+def read_rows(source: Source, columns: CsvColumns) -> Iterator[tuple[int, Sequence[str]]]:
     """Each row's line, and its cells in the order of `columns`. Absent cells are empty."""
     header = find_header(source, columns)
     if header is None:
@@ -90,7 +90,7 @@ def _plain(heading: str) -> str:
     return _NO_PART_OF_A_HEADING.sub("", heading).lower()
 
 
-def _places(source: Source, header: Header, columns: Columns) -> Iterator[int]:
+def _places(source: Source, header: Header, columns: CsvColumns) -> Iterator[int]:
     """An absent optional column is read from the empty cell past the end of the row."""
     names = columns.named(header.cells)
     for column in (*columns.required, *columns.optional):

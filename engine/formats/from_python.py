@@ -9,7 +9,7 @@ from engine.algorithm import GAMMA
 from engine.errors import InputError
 from engine.formats.matrices import by_action, check_shapes, matrix_table, shape_of
 from engine.formats.names import NameIndex, Spellings, clean
-from engine.formats.transitions import Outcomes, Table
+from engine.formats.transitions import Outcomes, Transitions
 from engine.model import OutcomeError
 from engine.problem import Names, Problem, ProblemKind
 from engine.settings import as_text
@@ -33,15 +33,15 @@ def from_arrays(
     `states` and `actions` are names, by default 0, 1, 2 and so on. `start` is a state, or a
     mapping from states to weights; by default the first. The rows of `terminal` states are ignored.
     """
-    chances, rewards = by_action(P, "P"), by_action(R, "R")
-    state_count, action_count = check_shapes(shape_of(chances), shape_of(rewards))
+    probs, rewards = by_action(P, "P"), by_action(R, "R")
+    state_count, action_count = check_shapes(shape_of(probs), shape_of(rewards))
     state_names = _names("states", states, state_count)
     action_names = _names("actions", actions, action_count)
     find = NameIndex("state", state_names)
     starts = _start(start, find)
     weights = np.bincount([*starts], [*starts.values()], state_count)
     ends = [find(str(state)) for state in terminal]
-    table = matrix_table(chances, rewards, state_names, action_names, weights, ends)
+    table = matrix_table(probs, rewards, state_names, action_names, weights, ends)
     return _problem(table, name, gamma, time_limit)
 
 
@@ -63,9 +63,9 @@ def from_outcomes(
         try:
             if not hasattr(row, "__len__") or len(row) not in (5, 6):
                 raise InputError("a row is (state, action, next_state, probability, reward)")
-            state, action, following, chance, reward, *ends = row
+            state, action, following, p, reward, *ends = row
             numbers = states[str(state)], actions[str(action)], states[str(following)]
-            amounts = probability(str(chance)), number(str(reward), "reward")
+            amounts = probability(str(p)), number(str(reward), "reward")
             outcomes.add(index, *numbers, *amounts, any(ends))
         except InputError as error:
             raise InputError(f"Row {index}: {error}.") from None
@@ -95,7 +95,7 @@ def _start(start: object, find: NameIndex) -> dict[int, float]:
     return {find(str(state)): number(str(w), "start's weight") for state, w in weights.items()}
 
 
-def _problem(table: Table, name: str, gamma: float, time_limit: int | None) -> Problem:
+def _problem(table: Transitions, name: str, gamma: float, time_limit: int | None) -> Problem:
     problem = table.problem(GAMMA.read(as_text(gamma)))
     kind = ProblemKind(printable(name), "", lambda _: problem)
     return kind.problem({"time_limit": as_text(time_limit)})

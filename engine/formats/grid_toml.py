@@ -11,10 +11,10 @@ from engine.files import Source
 from engine.formats import frozen_lake
 from engine.formats.format import Format
 from engine.formats.text import fault, lines_of, opening, toml_document
-from engine.problem import LONGEST_EPISODE, ProblemKind
+from engine.problem import MAX_EPISODE_STEPS, ProblemKind
 from engine.problems.grid.kind import grid_kind
 from engine.problems.grid.map import ACTION_ORDERS, SLIPS, Cell, Grid, RowError, check_cell
-from engine.settings import Choice, Number, Optional, Whole, as_text, read_value, switch
+from engine.settings import Choice, Integer, Number, OrNone, as_text, read_value, switch
 from engine.typed_text import number_within
 
 _GRID_KEYS: Mapping[str, Callable[[str], Any]] = {
@@ -22,7 +22,7 @@ _GRID_KEYS: Mapping[str, Callable[[str], Any]] = {
     "slip_to": Choice(tuple(SLIPS)),
     "step_reward": number_within(Number(), "value"),
     "gamma": number_within(Number(0, 1), "value"),
-    "time_limit": Optional(Whole(1, LONGEST_EPISODE)),
+    "time_limit": OrNone(Integer(1, MAX_EPISODE_STEPS)),
     "action_order": Choice(tuple(ACTION_ORDERS)),
 }
 _CELL_KEYS: Mapping[str, Callable[[str], Any]] = {

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.errors import InputError
-from engine.formats.transitions import Table, table_of
+from engine.formats.transitions import Transitions, table_of
 from engine.model import check_size
 
 _COLUMNS = ("state", "action", "next_state", "probability", "reward")
@@ -50,22 +50,22 @@ def check_shapes(p_shape: tuple[int, ...], r_shape: tuple[int, ...]) -> tuple[in
 
 
 def matrix_table(
-    chances: Any,
+    probs: Any,
     rewards: Any,
     states: Sequence[str],
     actions: Sequence[str],
     start: ArrayLike,
     terminal: Sequence[int] = (),
-) -> Table:
+) -> Transitions:
     """From what `by_action` gave and `check_shapes` passed. Rows of terminal states are ignored."""
-    live = np.setdiff1d(np.arange(len(states)), terminal)
-    if not len(live):
+    nonterminal = np.setdiff1d(np.arange(len(states)), terminal)
+    if not len(nonterminal):
         raise InputError("Every state is terminal.")
     columns = []
-    for action, matrix in enumerate(chances):
+    for action, matrix in enumerate(probs):
         state, following = matrix.nonzero()
         # A row of zeros gets an outcome of chance 0, and so is refused for its sum.
-        kept, empty = np.isin(state, live), np.setdiff1d(live, state)
+        kept, empty = np.isin(state, nonterminal), np.setdiff1d(nonterminal, state)
         state, following = np.append(state[kept], empty), np.append(following[kept], empty)
         reward = _rewards(rewards, action, state, following)
         columns.append(

@@ -22,7 +22,7 @@ from engine.formats.track import TRACK_LEGEND
 from engine.problem import Problem, ProblemKind
 from engine.problems.grid.kind import grid_kind, grid_settings
 from engine.problems.grid.map import FLOOR, START, WALL, Cell, Grid
-from engine.settings import Optional, Setting, Values, as_text
+from engine.settings import OrNone, Setting, Values, as_text
 
 MAZE_LEGEND = "0=free,1=wall,2=start,3=goal"
 
@@ -107,7 +107,7 @@ def _read(source: Source) -> ProblemKind:
     known = bool(source.format) or _can_only_be_a_maze(source)
     legend = Setting(
         LEGEND,
-        Optional(_parse_legend),
+        OrNone(_parse_legend),
         as_text(MAZE_LEGEND if known else None),
         "What each digit is: free, wall, start, goal or pit.",
     )

@@ -12,15 +12,15 @@ from engine.files import Source
 from engine.formats.format import Format
 from engine.formats.text import Line, blaming, fault, lines_of, opening
 from engine.formats.transitions import Outcomes, check_length, only, table_of
-from engine.model import MOST_STATES, OutcomeError
+from engine.model import MAX_STATES, OutcomeError
 from engine.problem import Names, ProblemKind
-from engine.settings import Choice, Number, Whole, read_value
+from engine.settings import Choice, Integer, Number, read_value
 from engine.typed_text import number, number_within, probability, quoted
 
 _KEYWORDS = ("numStates", "numActions", "start", "end", "transition", "mdptype", "discount")
 _BY_LOWER = {keyword.lower(): keyword for keyword in _KEYWORDS}
 _STATEMENT = re.compile(rf"(?i)({'|'.join(_KEYWORDS)})[\s:=]+(-?\d|episodic|continuing)")
-_COUNT = Whole(1, MOST_STATES)
+_COUNT = Integer(1, MAX_STATES)
 _Value = TypeVar("_Value")
 
 
@@ -59,7 +59,7 @@ def _read(source: Source) -> ProblemKind:
         except InputError as error:
             raise fault(source, line, error) from None
     states, actions = facts.read("numStates", _COUNT), facts.read("numActions", _COUNT)
-    state = Whole(0, states - 1)
+    state = Integer(0, states - 1)
     start = facts.read("start", state)
     ends = facts.read("end", lambda text: _ends(text, state), absent="-1")
     facts.read("mdptype", Choice(("continuing", "episodic")), absent="episodic")
@@ -84,8 +84,14 @@ def _transition(words: list[str]) -> tuple[int, int, int, float, float]:
         raise InputError(
             "a transition needs five numbers: state, action, next, reward, probability"
         )
-    _, state, action, following, reward, chance = words
-    return _id(state), _id(action), _id(following), probability(chance), number(reward, "reward")
+    _, state, action, following, reward, p = words
+    return (
+        _id(state),
+        _id(action),
+        _id(following),
+        probability(p),
+        number(reward, "reward"),
+    )
 
 
 def _id(text: str) -> int:
@@ -94,7 +100,7 @@ def _id(text: str) -> int:
     return int(text)
 
 
-def _ends(text: str, state: Whole) -> list[int]:
+def _ends(text: str, state: Integer) -> list[int]:
     return [] if text == "-1" else [*map(state, text.replace(",", " ").split())]
 
 

@@ -13,9 +13,9 @@ from engine.arrays import Ints
 from engine.errors import InputError, unknown
 from engine.typed_text import printable
 
-_MOST_COMPARED = 20_000
+_MAX_COMPARED = 20_000
 """Names searched for a suggestion, which costs some microseconds each."""
-_MOST_LISTED = 5
+_MAX_LISTED = 5
 _ID = re.compile(r"-?\d{1,18}")
 _ZERO_FRACTION = re.compile(r"(-?\d+)[.,]0{1,2}")
 
@@ -33,8 +33,8 @@ def loose(name: str) -> str:
 
 def listed(names: Sequence[str], chosen: Sequence[int] | np.ndarray) -> str:
     """The first few of the chosen names, for a message."""
-    first = ", ".join(names[number] for number in chosen[:_MOST_LISTED])
-    more = len(chosen) - _MOST_LISTED
+    first = ", ".join(names[number] for number in chosen[:_MAX_LISTED])
+    more = len(chosen) - _MAX_LISTED
     return f"{first} and {more:,} more" if more > 0 else first
 
 
@@ -81,7 +81,7 @@ class NameIndex:
             return self._exact[name]
         if (number := self._loose.get(loose(name))) is not None:
             return number
-        raise unknown(self._kind, name[:100], islice(self._exact, _MOST_COMPARED))
+        raise unknown(self._kind, name[:100], islice(self._exact, _MAX_COMPARED))
 
     @cached_property
     def _exact(self) -> dict[str, int]:

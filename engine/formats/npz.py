@@ -14,7 +14,7 @@ from engine.formats.format import Format
 from engine.formats.matrices import check_shapes, matrix_table
 from engine.formats.text import blaming
 from engine.formats.transitions import only
-from engine.model import MOST_OUTCOMES
+from engine.model import MAX_OUTCOMES
 from engine.problem import Names, Problem, ProblemKind
 from engine.typed_text import quoted
 
@@ -24,8 +24,8 @@ def _read(source: Source) -> ProblemKind:
         with _unpacking(), ZipFile(io.BytesIO(source.content or b"")) as archive:
             members = [_member(archive, name) for name in "PR"]
             states, actions = check_shapes(*(_shape(archive, member) for member in members))
-            chances, rewards = (npy.read_array(archive.open(member)) for member in members)
-        table = matrix_table(chances, rewards, Names(states), Names(actions), only(0, states))
+            probs, rewards = (npy.read_array(archive.open(member)) for member in members)
+        table = matrix_table(probs, rewards, Names(states), Names(actions), only(0, states))
     return table.kind("Arrays of probabilities and rewards.", Problem.gamma)
 
 
@@ -57,8 +57,8 @@ def _shape(archive: ZipFile, member: str) -> tuple[int, ...]:
     name = member.removesuffix(".npy")
     if dtype.kind not in "biuf":
         raise InputError(f"{name} must be a dense array of real numbers, not of {dtype}")
-    if (size := math.prod(shape)) > MOST_OUTCOMES:
-        raise InputError(f"{name} has {size:,} entries; the limit is {MOST_OUTCOMES:,}")
+    if (size := math.prod(shape)) > MAX_OUTCOMES:
+        raise InputError(f"{name} has {size:,} entries; the limit is {MAX_OUTCOMES:,}")
     return shape
 
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import NONE, Floats, Ints
-from engine.dp.bellman import chances_of
+from engine.dp.bellman import one_hot
 from engine.dp.reach import reached
 from engine.errors import InputError
 from engine.files import Source
 from engine.formats.csv_export import unescaped
-from engine.formats.csv_reading import Columns, find_header, read_rows
+from engine.formats.csv_reading import CsvColumns, find_header, read_rows
 from engine.formats.names import NameIndex, listed
 from engine.formats.text import fault
 from engine.problem import Problem
@@ -21,7 +21,7 @@ from engine.problems.grid.kind import GridLayout
 from engine.problems.grid.model import state_cells
 from engine.typed_text import number
 
-_COLUMNS = Columns(("state", "action"), ("value",), {"idstate": "state", "idaction": "action"})
+_COLUMNS = CsvColumns(("state", "action"), ("value",), {"idstate": "state", "idaction": "action"})
 _NOT_FINITE = {"": np.nan, "nan": np.nan, "inf": np.inf, "-inf": -np.inf}
 _CELL = re.compile(r"r(\d{1,9})c(\d{1,9})", re.IGNORECASE | re.ASCII)
 
@@ -42,7 +42,7 @@ def read_policy_file(source: Source, problem: Problem) -> PolicyFile:
     find_state = NameIndex("state", problem.state_names)
     find_action = cache(NameIndex("action", [*problem.action_names, *problem.action_ids]))
     actions = len(problem.action_names)
-    live = problem.choices.live()
+    nonterminal = problem.choices.nonterminal()
     policy = np.full(problem.choices.states, NONE, np.int32)
     values = np.full(problem.choices.states, np.nan)
     header = find_header(source, _COLUMNS)
@@ -53,7 +53,7 @@ def read_policy_file(source: Source, problem: Problem) -> PolicyFile:
                 continue
             state = find_state(unescaped(state_cell))
             values[state] = _value(value_cell, semicolons)
-            if live[state] and action_cell.strip():
+            if nonterminal[state] and action_cell.strip():
                 pair = _pair(problem, state, find_action(unescaped(action_cell)) % actions)
                 if policy[state] not in (NONE, pair):
                     name = problem.state_names[state]
@@ -63,8 +63,8 @@ def read_policy_file(source: Source, problem: Problem) -> PolicyFile:
             raise fault(source, line, error) from None
     if (policy == NONE).all():
         raise fault(source, None, "no row gives an action")
-    if problem.make_model and (policy[live] == NONE).any():
-        taken = chances_of(problem.choices, policy) > 0
+    if problem.make_model and (policy[nonterminal] == NONE).any():
+        taken = one_hot(problem.choices, policy) > 0
         check_complete(source, problem, policy, reached(problem.model, taken))
     return PolicyFile(policy, values)
 

@@ -17,7 +17,7 @@ from engine.model import Model, OutcomeError, build_model
 from engine.problem import Problem, ProblemKind, tabular
 from engine.settings import Setting, Values
 
-MOST_LINES = 30_000_000
+MAX_LINES = 30_000_000
 
 _FIELDS = {
     "line": "i",
@@ -32,7 +32,7 @@ _ENTRY = np.dtype([*_FIELDS.items()])
 _pack = struct.Struct("=" + "".join(_FIELDS.values())).pack
 
 
-class Table(NamedTuple):
+class Transitions(NamedTuple):
     """A model with its names."""
 
     model: Model
@@ -86,7 +86,7 @@ class Outcomes:
 
     def renumbered(
         self, states: Numbering, actions: Numbering, start: Mapping[int, float]
-    ) -> Table:
+    ) -> Transitions:
         """For states and actions that were numbered by spelling, as those in `start` are."""
         columns = self.columns()
         for field, numbering in (("state", states), ("action", actions), ("next_state", states)):
@@ -105,9 +105,9 @@ def table_of(
     states: Sequence[str],
     actions: Sequence[str],
     start: ArrayLike,
-) -> Table:
+) -> Transitions:
     """`columns` are named as `build_model` names them."""
-    return Table(build_model(states, actions, start=start, **columns), states, actions)
+    return Transitions(build_model(states, actions, start=start, **columns), states, actions)
 
 
 def only(state: int, states: int) -> Floats:
@@ -119,15 +119,15 @@ def only(state: int, states: int) -> Floats:
 
 def check_length(source: Source) -> None:
     content = source.content or b""
-    if (lines := max(content.count(b"\n"), content.count(b"\r"))) > MOST_LINES:
-        raise fault(source, None, f"this file has {lines:,} lines; the limit is {MOST_LINES:,}")
+    if (lines := max(content.count(b"\n"), content.count(b"\r"))) > MAX_LINES:
+        raise fault(source, None, f"this file has {lines:,} lines; the limit is {MAX_LINES:,}")
 
 
 def _ending_notes(model: Model) -> tuple[str, ...]:
     """Says so if episodes could end somewhere, but none from the start can get there."""
     if not model.terminated.any():
         return ()
-    endings = model.choices.owners()[model.outcome_pairs()[model.terminated]]
+    endings = model.choices.state_of_pair()[model.outcome_pairs()[model.terminated]]
     if np.isin(endings, reached(model)).any():
         return ()
     return ("No terminal state can be reached from the start.",)

@@ -8,16 +8,16 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.files import Source
-from engine.formats.csv_reading import Columns, find_header, read_rows
+from engine.formats.csv_reading import CsvColumns, find_header, read_rows
 from engine.formats.format import Format
 from engine.formats.names import Numbering, Spellings, clean, listed, loose
 from engine.formats.text import OPENING_LINES, fault
-from engine.formats.transitions import Outcomes, Table, check_length
+from engine.formats.transitions import Outcomes, Transitions, check_length
 from engine.problem import Problem, ProblemKind
 from engine.settings import Setting, switch
 from engine.typed_text import number, probability
 
-_COLUMNS = Columns(
+_COLUMNS = CsvColumns(
     ("state", "action", "next_state", "probability", "reward"),
     ("terminated",),
     {
@@ -36,14 +36,14 @@ def _read(source: Source) -> ProblemKind:
     check_length(source)
     outcomes, states, actions = Outcomes(), Spellings("state"), Spellings("action")
     mark = _decimal_mark(source)
-    for line, (state, action, following, chance, reward, ends) in read_rows(source, _COLUMNS):
+    for line, (state, action, following, p, reward, ends) in read_rows(source, _COLUMNS):
         try:
             outcomes.add(
                 line,
                 states[state],
                 actions[action],
                 states[following],
-                probability(chance),
+                probability(p),
                 number(reward, "reward", mark),
                 bool(ends) and _TERMINATED.read(ends),
             )
@@ -63,12 +63,14 @@ def _decimal_mark(source: Source) -> str:
     """Semicolons go with decimal commas, unless a reward such as 1.5 shows otherwise."""
     header = find_header(source, _COLUMNS)
     rows = [cells for _, cells in islice(read_rows(source, _COLUMNS), OPENING_LINES)]
-    chances, rewards = (" ".join(cells[column] for cells in rows) for column in (3, 4))
+    probs, rewards = (" ".join(cells[column] for cells in rows) for column in (3, 4))
     semicolons = header is not None and header.delimiter == ";"
-    return "," if "," in chances or (semicolons and not _DECIMAL_POINT.search(rewards)) else "."
+    return "," if "," in probs or (semicolons and not _DECIMAL_POINT.search(rewards)) else "."
 
 
-def _table(outcomes: Outcomes, states: Spellings, actions: Spellings) -> tuple[Table, list[str]]:
+def _table(
+    outcomes: Outcomes, states: Spellings, actions: Spellings
+) -> tuple[Transitions, list[str]]:
     """Case counts only where the sums work out no other way, as with genotypes AA, Aa and aa."""
     merged = states.numbering(loose), actions.numbering(loose)
     try:
@@ -88,9 +90,9 @@ def _spelling_notes(spellings: Spellings, numbering: Numbering) -> list[str]:
     return [*islice(differing, 3)]
 
 
-def _terminal_notes(table: Table) -> list[str]:
+def _terminal_notes(table: Transitions) -> list[str]:
     """A mistyped next state has no rows either, so the user should see which states these are."""
-    terminal = np.flatnonzero(~table.model.choices.live())
+    terminal = np.flatnonzero(~table.model.choices.nonterminal())
     if not len(terminal):
         return []
     return [f"Terminal, since no row starts there: {listed(table.states, terminal)}."]

@@ -4,7 +4,7 @@ import math
 import re
 
 from engine.learners.defaults import ON_POLICY
-from engine.learners.learner import Experience
+from engine.learners.learner import LearnerEstimate
 from engine.learners.schedule import FIXED
 from engine.problem import Problem
 from engine.settings import Values
@@ -13,7 +13,7 @@ _FAR = 0.2
 """A policy is far from the best if it falls short by this share of the best return."""
 
 
-def saw_no_reward(experience: Experience) -> bool:
+def saw_no_reward(experience: LearnerEstimate) -> bool:
     """Whether it has played episodes, and every one of them returned 0."""
     return experience.clock.episodes > 0 and experience.clock.total_squares == 0
 
@@ -22,7 +22,7 @@ def advice(
     problem: Problem,
     algorithm: str,
     settings: Values,
-    experience: Experience,
+    experience: LearnerEstimate,
     earned: float | None = None,
     best: float | None = None,
 ) -> tuple[str, ...]:
@@ -65,7 +65,7 @@ def _is_far(earned: float | None, best: float | None) -> bool:
     return best - earned > _FAR * abs(best)
 
 
-def _better_rates(algorithm: str, settings: Values, experience: Experience) -> list[str]:
+def _better_rates(algorithm: str, settings: Values, experience: LearnerEstimate) -> list[str]:
     if algorithm in ON_POLICY and experience.epsilon > 0.01:
         return ["an epsilon that ends lower, since this learner allows for its own exploring"]
     if experience.gamma == 1 and experience.clock.total_return > 0:

@@ -12,7 +12,7 @@ from engine.learners.schedule import Schedule, by_count, by_episode
 from engine.simulator import Shared, Simulator, draw
 
 
-class Clock(Record):
+class AgentState(Record):
     episodes: int
     steps: int
     length: int
@@ -28,7 +28,7 @@ class Clock(Record):
     total_squares: float
 
 
-class Last(Record):
+class LastUpdate(Record):
     """The last move and the last update, in the very numbers that were used."""
 
     state: int
@@ -52,7 +52,7 @@ class Last(Record):
     """One more figure, for a rule that has more to tell."""
 
 
-class Table(NamedTuple):
+class ValueTable(NamedTuple):
     """Estimates by pair, or by state for a learner that evaluates a policy."""
 
     values: Floats
@@ -61,10 +61,10 @@ class Table(NamedTuple):
 
 class Agent(NamedTuple):
     first_pair: Ints
-    table: Table
+    table: ValueTable
     visits: Counts
     change: Floats
-    chances: Floats
+    probs: Floats
     """Of each pair, under a policy to follow. Empty for an agent that is ε-greedy."""
     alpha: Schedule
     epsilon: Schedule
@@ -74,8 +74,8 @@ class Agent(NamedTuple):
     episodes: int
     horizon: int
     rng: Generator
-    clock: Clock
-    last: Last
+    clock: AgentState
+    last: LastUpdate
     forbidden: Flags = np.zeros(0, np.bool_)
     """By pair, as the state's latest action mask has it. Empty if the problem has no masks."""
 
@@ -90,11 +90,11 @@ class Move(NamedTuple):
     """Cut off by the clock. The next state still has its value."""
 
 
-class Rule(Protocol):
+class UpdateRule(Protocol):
     def learn(self, agent: Agent, move: Move) -> None: ...
 
 
-def bind_play(agent: Agent, rule: Rule, simulator: Simulator) -> Callable[[int, int], None]:
+def bind_play(agent: Agent, rule: UpdateRule, simulator: Simulator) -> Callable[[int, int], None]:
     """`play`, ready to be given its `moves` and `until_episode`."""
     run = bind(play, agent, rule, simulator)
     if not isinstance(simulator, Shared):
@@ -113,7 +113,9 @@ def without_forbidden(agent: Agent, by_pair: Floats) -> Floats:
 
 
 @kernel
-def play(agent: Agent, rule: Rule, simulator: Simulator, moves: int, until_episode: int) -> None:
+def play(
+    agent: Agent, rule: UpdateRule, simulator: Simulator, moves: int, until_episode: int
+) -> None:
     """Make some moves, or stop sooner once so many episodes are complete."""
     clock, last, rng = agent.clock, agent.last, agent.rng
     while moves and clock.episodes < until_episode:
@@ -155,18 +157,18 @@ def choose(agent: Agent, state: int) -> int:
     """Settle the pair that the next move takes: by the given policy, or else ε-greedily."""
     first, stop = agent.first_pair[state], agent.first_pair[state + 1]
     explores = False
-    if len(agent.chances):
-        pair = draw(agent.chances, first, stop, agent.rng)
+    if len(agent.probs):
+        pair = draw(agent.probs, first, stop, agent.rng)
         if not _allowed(agent, pair):
             pair = _redraw(agent, state)
     else:
         # One draw decides whether to explore, and what is left of it decides which action.
-        luck, epsilon = agent.rng.random(), exploration(agent, state)
-        explores = luck < epsilon
+        u, epsilon = agent.rng.random(), epsilon_at(agent, state)
+        explores = u < epsilon
         if explores:
-            pair = _any_allowed(agent, state, luck / epsilon)
+            pair = _any_allowed(agent, state, u / epsilon)
         else:
-            pair = any_best(agent, agent.table.values, state)
+            pair = argmax_random_ties(agent, agent.table.values, state)
     agent.clock.pair, agent.clock.explores = pair, explores
     return pair
 
@@ -185,16 +187,16 @@ def _first_allowed(agent: Agent, state: int) -> int:
 
 
 @kernel
-def _any_allowed(agent: Agent, state: int, luck: float) -> int:
+def _any_allowed(agent: Agent, state: int, u: float) -> int:
     """The allowed pair that a uniform number between 0 and 1 picks."""
     first: int = agent.first_pair[state]
     stop: int = agent.first_pair[state + 1]
     if len(agent.forbidden) == 0:
-        return first + min(int(luck * (stop - first)), stop - first - 1)
+        return first + min(int(u * (stop - first)), stop - first - 1)
     count = 0
     for pair in range(first, stop):
         count += not agent.forbidden[pair]
-    picked, to_pass = first, int(luck * count)
+    picked, to_pass = first, int(u * count)
     for pair in range(first, stop):
         if to_pass >= 0 and not agent.forbidden[pair]:
             picked = pair
@@ -207,20 +209,20 @@ def _redraw(agent: Agent, state: int) -> int:
     """Draw from the policy's allowed pairs, or from all allowed pairs if it takes none of them."""
     picked, total = NONE, 0.0
     for pair in range(agent.first_pair[state], agent.first_pair[state + 1]):
-        if agent.chances[pair] > 0 and not agent.forbidden[pair]:
-            total += agent.chances[pair]
-            if agent.rng.random() * total < agent.chances[pair]:
+        if agent.probs[pair] > 0 and not agent.forbidden[pair]:
+            total += agent.probs[pair]
+            if agent.rng.random() * total < agent.probs[pair]:
                 picked = pair
     return _any_allowed(agent, state, agent.rng.random()) if picked == NONE else picked
 
 
 @kernel
-def exploration(agent: Agent, state: int) -> float:
+def epsilon_at(agent: Agent, state: int) -> float:
     return by_count(agent.epsilon, agent.clock.epsilon, agent.visits[state])
 
 
 @kernel
-def any_best(agent: Agent, q: Floats, state: int) -> int:
+def argmax_random_ties(agent: Agent, q: Floats, state: int) -> int:
     """An allowed pair of highest value, with ties broken at random."""
     masked, stop = len(agent.forbidden) > 0, agent.first_pair[state + 1]
     first = _first_allowed(agent, state) if masked else agent.first_pair[state]
@@ -268,7 +270,7 @@ def mean_value(agent: Agent, state: int) -> float:
 
 
 @kernel
-def nudge(agent: Agent, table: Table, index: int, target: float) -> float:
+def step_towards(agent: Agent, table: ValueTable, index: int, target: float) -> float:
     """Q ← Q + α (target − Q). Gives α."""
     alpha = by_count(agent.alpha, agent.clock.alpha, table.updates[index] + agent.prior_visits)
     table.updates[index] += 1
@@ -277,10 +279,12 @@ def nudge(agent: Agent, table: Table, index: int, target: float) -> float:
 
 
 @kernel
-def update(agent: Agent, table: Table, state: int, index: int, paid: float, future: float) -> None:
+def update(
+    agent: Agent, table: ValueTable, state: int, index: int, paid: float, future: float
+) -> None:
     """Nudge an estimate towards `paid` + γ `future`, and keep the figures."""
     last, old, target = agent.last, table.values[index], paid + agent.gamma * future
-    last.alpha = nudge(agent, table, index, target)
+    last.alpha = step_towards(agent, table, index, target)
     new = table.values[index]
     last.updated, last.index, last.paid, last.future = state, index, paid, future
     last.target, last.old, last.new = target, old, new

@@ -95,7 +95,7 @@ def traits_of(problem: Problem) -> Traits:
         continuing=not model.terminated.any(),
         sparse=bool(np.count_nonzero(model.reward) < _SPARSE_SHARE * len(model.reward)),
         pays_to_last=problem.gamma == 1 and pays_on_the_way,
-        starts_widely=bool(2 * np.count_nonzero(model.start) > problem.choices.live().sum()),
+        starts_widely=bool(2 * np.count_nonzero(model.start) > problem.choices.nonterminal().sum()),
     )
 
 

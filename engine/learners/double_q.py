@@ -4,23 +4,23 @@ from copy import deepcopy
 from typing import NamedTuple
 
 from engine.compiled import kernel
-from engine.learners.agent import Agent, Move, Table, any_best, update
+from engine.learners.agent import Agent, Move, ValueTable, argmax_random_ties, update
 from engine.learners.learner import Wording, learner
 
 
 class DoubleQ(NamedTuple):
     """A coin picks one table to choose the next action, and the other says what that is worth."""
 
-    heads: Table
-    tails: Table
+    q1: ValueTable
+    q2: ValueTable
 
     @kernel
     def learn(self, agent: Agent, move: Move) -> None:
-        heads = agent.rng.random() < 0.5
-        own, other = (self.heads, self.tails) if heads else (self.tails, self.heads)
+        q1 = agent.rng.random() < 0.5
+        own, other = (self.q1, self.q2) if q1 else (self.q2, self.q1)
         future = 0.0
         if not move.terminated:
-            future = other.values[any_best(agent, own.values, move.next_state)]
+            future = other.values[argmax_random_ties(agent, own.values, move.next_state)]
         update(agent, own, move.state, move.pair, move.reward, future)
         agent.last.aside = other.values[move.pair]
         agent.table.values[move.pair] = (own.values[move.pair] + other.values[move.pair]) / 2

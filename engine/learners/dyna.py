@@ -6,11 +6,11 @@ import numpy as np
 
 from engine.arrays import NONE, Counts, Floats, Ints
 from engine.compiled import Record, kernel
-from engine.learners.agent import Agent, Move, best_value, nudge, update
+from engine.learners.agent import Agent, Move, best_value, step_towards, update
 from engine.learners.learner import Wording, learner
-from engine.settings import Setting, Values, Whole
+from engine.settings import Integer, Setting, Values
 
-_OUTCOMES_A_PAIR, _FEWEST_OUTCOMES = 8, 20_000
+_OUTCOMES_A_PAIR, _MIN_OUTCOMES = 8, 20_000
 
 
 class Used(Record):
@@ -75,19 +75,19 @@ def _remember(model: Dyna, move: Move) -> None:
 
 @kernel
 def _replay(model: Dyna, agent: Agent, pair: int) -> None:
-    outcome, luck = model.newest[pair], int(agent.rng.random() * model.tries[pair])
-    while luck >= model.seen[outcome]:
-        luck -= model.seen[outcome]
+    outcome, u = model.newest[pair], int(agent.rng.random() * model.tries[pair])
+    while u >= model.seen[outcome]:
+        u -= model.seen[outcome]
         outcome = model.older[outcome]
     following, old = model.next_state[outcome], agent.table.values[pair]
     future = 0.0 if following == NONE else best_value(agent, following)
-    nudge(agent, agent.table, pair, model.reward[outcome] + agent.gamma * future)
+    step_towards(agent, agent.table, pair, model.reward[outcome] + agent.gamma * future)
     agent.change[model.state[pair]] = agent.table.values[pair] - old
 
 
 def _rule(agent: Agent, settings: Values) -> Dyna:
     pairs = len(agent.table.values)
-    room = max(_FEWEST_OUTCOMES, _OUTCOMES_A_PAIR * pairs)
+    room = max(_MIN_OUTCOMES, _OUTCOMES_A_PAIR * pairs)
     return Dyna(
         settings["planning_steps"],
         tried=np.zeros(pairs, np.int32),
@@ -113,6 +113,6 @@ DYNA_Q = learner(
     ),
     _rule,
     Setting(
-        "planning_steps", Whole(0, 1000), "5", "Remembered moves replayed after each real one."
+        "planning_steps", Integer(0, 1000), "5", "Remembered moves replayed after each real one."
     ),
 )

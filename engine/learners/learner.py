@@ -14,19 +14,27 @@ from engine.algorithm import GAMMA, Algorithm, Estimate
 from engine.arrays import Counts, Floats, Ints
 from engine.dp.bellman import best_values, greedy
 from engine.errors import InputError
-from engine.learners.agent import Agent, Clock, Last, Rule, Table, bind_play, without_forbidden
+from engine.learners.agent import (
+    Agent,
+    AgentState,
+    LastUpdate,
+    UpdateRule,
+    ValueTable,
+    bind_play,
+    without_forbidden,
+)
 from engine.learners.defaults import default_settings, step_limit
 from engine.learners.schedule import FIXED, Rate, Schedule, by_count
 from engine.problem import Problem
-from engine.settings import Number, Optional, Setting, Values, Whole, defaults_of, switch
-from engine.simulator import Reseeded, Simulator, table_simulator
+from engine.settings import Integer, Number, OrNone, Setting, Values, defaults_of, switch
+from engine.simulator import Seedable, Simulator, table_simulator
 
 
 def _auto_or_limit(text: str) -> str | int | None:
-    return "auto" if text.lower() == "auto" else Optional(Whole(1, 10**15))(text)
+    return "auto" if text.lower() == "auto" else OrNone(Integer(1, 10**15))(text)
 
 
-EPISODES = Setting("episodes", Whole(0, 10**12), "50000", "How many episodes to learn from.")
+EPISODES = Setting("episodes", Integer(0, 10**12), "50000", "How many episodes to learn from.")
 ALPHA = Setting("alpha", Rate(), "0.5..0.005", "The step size α: how far an update moves.")
 EPSILON = Setting("epsilon", Rate(), "1..0.02", "The chance ε of a random action.")
 INITIAL_Q = Setting("initial_q", Number(), "0", "The estimate that everything starts from.")
@@ -36,7 +44,7 @@ PRIOR_VISITS = Setting(
     "0",
     "How many visits the first estimate counts as, where α depends on visits.",
 )
-SEED = Setting("seed", Whole(0, 2**32), "0", "The same seed gives the same run.")
+SEED = Setting("seed", Integer(0, 2**32), "0", "The same seed gives the same run.")
 EXPLORING_STARTS = Setting(
     "exploring_starts", switch, "no", "Begin each episode at a random state and action."
 )
@@ -61,16 +69,16 @@ class Wording(NamedTuple):
     future: str
     """What the number that γ multiplies is."""
     aside: str = ""
-    """A template for `Last.aside`."""
+    """A template for `LastUpdate.aside`."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Experience(Estimate):
+class LearnerEstimate(Estimate):
     visits: Counts
     updates: Counts
     """By pair, or by state where there is no `q`."""
-    clock: Clock
-    last: Last
+    clock: AgentState
+    last: LastUpdate
     episodes: int
     gamma: float
     epsilon: float
@@ -80,46 +88,46 @@ class Experience(Estimate):
     """Whether it stopped at `max_steps`, with episodes left to play."""
 
 
-def new_agent(problem: Problem, settings: Values, chances: Floats | None) -> Agent:
+def new_agent(problem: Problem, settings: Values, probs: Floats | None) -> Agent:
     """An agent that follows the policy with these chances and learns V, or else learns Q."""
     choices = problem.choices
-    size = choices.pairs if chances is None else choices.states
+    size = choices.pairs if probs is None else choices.states
     values = np.full(size, settings.get("initial_q", 0.0))
-    if chances is not None:
-        values[~choices.live()] = 0
+    if probs is not None:
+        values[~choices.nonterminal()] = 0
     return Agent(
         choices.first_pair,
-        Table(values, np.zeros(size, np.int64)),
+        ValueTable(values, np.zeros(size, np.int64)),
         np.zeros(choices.states, np.int64),
         np.zeros(choices.states),
-        np.zeros(0) if chances is None else chances,
+        np.zeros(0) if probs is None else probs,
         settings.get("alpha", _NEVER),
         settings.get("epsilon", _NEVER),
         settings.get("gamma", 1.0),
         settings.get("prior_visits", 0.0),
         # A random first action would spoil the values of a given policy.
-        settings.get("exploring_starts", False) and chances is None,
+        settings.get("exploring_starts", False) and probs is None,
         settings.get("episodes", 0),
         problem.horizon,
         np.random.default_rng(settings["seed"]),
-        Clock(),
-        Last(),
+        AgentState(),
+        LastUpdate(),
         forbidden=np.zeros(choices.pairs if problem.masked else 0, np.bool_),
     )
 
 
 class Learner:
     def __init__(
-        self, problem: Problem, agent: Agent, rule: Rule, settings: Values, wording: Wording
+        self, problem: Problem, agent: Agent, rule: UpdateRule, settings: Values, wording: Wording
     ) -> None:
         self.choices, self.agent, self.rule, self.wording = problem.choices, agent, rule, wording
         self.seed: int = settings["seed"]
         self.max_steps: float = settings.get("max_steps") or math.inf
         anywhere = settings.get("exploring_starts", False)
         self.simulator = _anywhere(problem) if anywhere else problem.simulator()
-        self._reseeded = self.simulator if isinstance(self.simulator, Reseeded) else None
+        self._seedable = self.simulator if isinstance(self.simulator, Seedable) else None
         self._play = bind_play(agent, rule, self.simulator)
-        self.repeats = self._reseeded is None
+        self.reproducible = self._seedable is None
 
     @property
     def ticks(self) -> int:
@@ -145,9 +153,9 @@ class Learner:
         return self.between_rounds and self.rounds in self._checkpoints
 
     def advance(self, ticks: int, until_round: int) -> None:
-        if self._reseeded and self.between_rounds and self.rounds in self._checkpoints:
+        if self._seedable and self.between_rounds and self.rounds in self._checkpoints:
             seeds = np.random.SeedSequence([self.seed, self.rounds])
-            self._reseeded.reseed(int(seeds.generate_state(1)[0]))
+            self._seedable.reseed(int(seeds.generate_state(1)[0]))
         self._play(ticks, min(until_round, self.agent.episodes))
 
     def checkpoint_after(self, rounds: int) -> int:
@@ -162,22 +170,22 @@ class Learner:
 
     @property
     def _evaluates(self) -> bool:
-        return len(self.agent.chances) > 0
+        return len(self.agent.probs) > 0
 
     def policy(self) -> Ints:
         agent = self.agent
-        preferences = agent.chances if self._evaluates else agent.table.values
+        preferences = agent.probs if self._evaluates else agent.table.values
         return greedy(self.choices, without_forbidden(agent, preferences))
 
-    def estimate(self) -> Experience:
+    def estimate(self) -> LearnerEstimate:
         agent = self.agent
         values = agent.table.values
         table = values.copy() if self._evaluates else without_forbidden(agent, values)
-        return Experience(
+        return LearnerEstimate(
             values=table if self._evaluates else best_values(self.choices, table),
             q=None if self._evaluates else table,
             policy=self.policy(),
-            known=(agent.visits > 0) | ~self.choices.live(),
+            known=(agent.visits > 0) | ~self.choices.nonterminal(),
             change=agent.change.copy(),
             tie_tolerance=0.0,
             visits=agent.visits.copy(),
@@ -206,8 +214,8 @@ class Learner:
         """The root mean square error of all estimates, including those never updated."""
         estimates, exact = self.agent.table.values, q
         if self._evaluates:
-            live = self.choices.live()
-            estimates, exact = estimates[live], values[live]
+            nonterminal = self.choices.nonterminal()
+            estimates, exact = estimates[nonterminal], values[nonterminal]
         errors = (estimates - exact)[np.isfinite(exact)]
         return float(np.sqrt(np.mean(errors**2))) if len(errors) else np.nan
 
@@ -232,8 +240,8 @@ class Learner:
 def _anywhere(problem: Problem) -> Simulator:
     if not problem.exact:
         raise InputError(f"{problem.name} cannot start in any state, as exploring starts need.")
-    live = problem.choices.live()
-    return table_simulator(problem.model._replace(start=live / live.sum()))
+    nonterminal = problem.choices.nonterminal()
+    return table_simulator(problem.model._replace(start=nonterminal / nonterminal.sum()))
 
 
 def learner(
@@ -241,19 +249,19 @@ def learner(
     title: str,
     summary: str,
     wording: Wording,
-    make_rule: Callable[[Agent, Values], Rule],
+    make_rule: Callable[[Agent, Values], UpdateRule],
     *own_settings: Setting,
     evaluates: bool = False,
     needs: Mapping[str, str] | None = None,
 ) -> Algorithm:
     """The algorithm that runs a rule. `needs` are the defaults that it must have on any problem."""
 
-    def start(problem: Problem, settings: Values, chances: Floats | None) -> Learner:
+    def start(problem: Problem, settings: Values, probs: Floats | None) -> Learner:
         if settings["max_steps"] == "auto":
             usual = EPISODES.read(defaults_of(algorithm.settings_for(problem))["episodes"])
             limit = step_limit(name, problem) if settings["episodes"] == usual else None
             settings = {**settings, "max_steps": limit}
-        agent = new_agent(problem, settings, chances)
+        agent = new_agent(problem, settings, probs)
         return Learner(problem, agent, make_rule(agent, settings), settings, wording)
 
     shared = EVALUATION_SETTINGS if evaluates else CONTROL_SETTINGS

@@ -24,7 +24,7 @@ class MonteCarlo(NamedTuple):
 
     @kernel
     def learn(self, agent: Agent, move: Move) -> None:
-        evaluates = len(agent.chances) > 0
+        evaluates = len(agent.probs) > 0
         now, episode = agent.clock.length - 1, agent.clock.episodes
         index = move.state if evaluates else move.pair
         self.states[now], self.indices[now], self.rewards[now] = move.state, index, move.reward

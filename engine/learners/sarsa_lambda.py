@@ -11,7 +11,7 @@ from engine.learners.agent import Agent, Move, choose, update
 from engine.learners.learner import Wording, learner
 from engine.settings import Number, Setting, Values
 
-FAINTEST = 1e-3
+MIN_TRACE = 1e-3
 """A trace below this is dropped, so that a move costs the same however large the problem is."""
 
 
@@ -22,7 +22,7 @@ class Traced(Record):
 class SarsaLambda(NamedTuple):
     """SARSA's error goes to every recent pair too, fading by γλ with each move since."""
 
-    fade: float
+    gamma_lambda: float
     states: Counts
     pairs: Counts
     traces: Floats
@@ -37,8 +37,8 @@ class SarsaLambda(NamedTuple):
         error, kept = last.target - last.old, 0
         for place in range(self.traced.pairs):
             state, pair, alpha = self.states[place], self.pairs[place], self.alphas[place]
-            trace = self.traces[place] * self.fade
-            if pair != move.pair and trace >= FAINTEST:
+            trace = self.traces[place] * self.gamma_lambda
+            if pair != move.pair and trace >= MIN_TRACE:
                 agent.change[state] = alpha * trace * error
                 q[pair] += agent.change[state]
                 _keep(self, kept, state, pair, trace, alpha)
@@ -55,11 +55,14 @@ def _keep(rule: SarsaLambda, place: int, state: int, pair: int, trace: float, al
 
 
 def _rule(agent: Agent, settings: Values) -> SarsaLambda:
-    fade, room = agent.gamma * settings["lambda"], min(len(agent.table.values), agent.horizon)
-    if fade < 1:
-        room = min(room, 2 + int(math.log(FAINTEST, max(fade, FAINTEST))))
+    gamma_lambda, room = (
+        agent.gamma * settings["lambda"],
+        min(len(agent.table.values), agent.horizon),
+    )
+    if gamma_lambda < 1:
+        room = min(room, 2 + int(math.log(MIN_TRACE, max(gamma_lambda, MIN_TRACE))))
     states, pairs = np.zeros(room, np.int64), np.zeros(room, np.int64)
-    return SarsaLambda(fade, states, pairs, np.zeros(room), np.zeros(room), Traced())
+    return SarsaLambda(gamma_lambda, states, pairs, np.zeros(room), np.zeros(room), Traced())
 
 
 SARSA_LAMBDA = learner(

@@ -7,7 +7,7 @@ remember has an unused field, since compiled code cannot take an empty tuple.
 from typing import NamedTuple
 
 from engine.compiled import kernel
-from engine.learners.agent import Agent, Move, best_value, choose, exploration, mean_value, update
+from engine.learners.agent import Agent, Move, best_value, choose, epsilon_at, mean_value, update
 from engine.learners.learner import Wording, learner
 
 
@@ -57,7 +57,7 @@ class TemporalDifference(NamedTuple):
 
 @kernel
 def _expected_value(agent: Agent, state: int) -> float:
-    epsilon = exploration(agent, state)
+    epsilon = epsilon_at(agent, state)
     return epsilon * mean_value(agent, state) + (1 - epsilon) * best_value(agent, state)
 
 

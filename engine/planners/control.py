@@ -14,7 +14,7 @@ from engine.planners import planner
 from engine.planners.planner import Phase, Planner, Step
 from engine.planners.safeguards.restart import RestartFromBelow
 from engine.planners.safeguards.ties import SMALL, TIE_SETTINGS, TieBreaker
-from engine.planners.sweep import Tables
+from engine.planners.sweep import PlannerTables
 from engine.problem import Problem
 from engine.settings import Values
 
@@ -32,7 +32,7 @@ class Follow(NamedTuple):
 
     @kernel
     def back_up(
-        self, model: Model, state: int, read: Floats, gamma: float, tables: Tables
+        self, model: Model, state: int, read: Floats, gamma: float, tables: PlannerTables
     ) -> float:
         pair = tables.policy[state]
         tables.q[pair] = value = pair_value(model, pair, read, gamma)
@@ -57,9 +57,9 @@ class ControlPlanner(Planner):
     def initial_values(self, policy: Ints) -> Floats:
         if self.gamma < 1:
             return np.zeros(len(policy))
-        known = self.structure.prospects
+        known = self.structure.infinite_values
         np.copyto(policy, known.policy, where=~np.isfinite(known.values))
-        return self.structure.lower_bound() if known.seesaws else known.values.copy()
+        return self.structure.lower_bound() if known.oscillates else known.values.copy()
 
     def prepare(self, step: Step) -> Phase:
         if not self.restart.is_due(self.status.sweeps):

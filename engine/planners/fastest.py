@@ -60,9 +60,11 @@ class Fastest(PolicyIteration):
         order, worst = self._from_the_end(), min(0, self.bound.reward_range[0])
         if gamma < 1:
             values[order] = worst / (1 - gamma)
-        elif not self.structure.prospects.seesaws:
-            rests = first_of(model.choices, self.structure.prospects.rests) != NONE
-            values[order] = np.where(rests[order], 0, worst * len(order))
+        elif not self.structure.infinite_values.oscillates:
+            zero_reward_pairs = (
+                first_of(model.choices, self.structure.infinite_values.zero_reward_pairs) != NONE
+            )
+            values[order] = np.where(zero_reward_pairs[order], 0, worst * len(order))
         threshold = Threshold(theta)
         if self.strict and worst == 0:  # With no costs, values far from a reward are very small.
             threshold = Threshold(theta, max(self.theta / 100, RESOLUTION))
@@ -73,7 +75,7 @@ class Fastest(PolicyIteration):
         swept = np.zeros(self.model.choices.states, np.bool_)
         swept[self.tables.order] = True
         pairs = np.repeat(swept, np.diff(self.model.choices.first_pair))
-        found = self.structure.graph.search(pairs, np.zeros_like(swept), or_end=True)
+        found = self.structure.graph.backward_search(pairs, np.zeros_like(swept), or_end=True)
         return np.append(found.order, np.flatnonzero(swept & ~found.reached).astype(np.int32))
 
 

@@ -5,7 +5,7 @@ from engine.planners.approach import Approach
 from engine.planners.control import FOLLOW, FOLLOWING, SETTINGS
 from engine.planners.planner import Phase
 from engine.planners.value_iteration import MAXIMUM
-from engine.settings import Setting, Whole
+from engine.settings import Integer, Setting
 
 
 class Modified(Approach):
@@ -25,7 +25,9 @@ MODIFIED = Algorithm(
     "Policy iteration that makes do with a few cheap sweeps in place of exact evaluation.",
     (
         *SETTINGS,
-        Setting("evaluations", Whole(0, 10_000), "5", "Evaluation sweeps after each improvement."),
+        Setting(
+            "evaluations", Integer(0, 10_000), "5", "Evaluation sweeps after each improvement."
+        ),
     ),
     lambda problem, settings, _: Modified(problem, settings),
 )

@@ -14,15 +14,15 @@ from engine.arrays import NONE, Flags, Floats, Ints
 from engine.compiled import bind
 from engine.dp.bellman import RESOLUTION, action_values
 from engine.dp.error_bound import STRICT_THETA, ErrorBound, Errors, magnitudes_of
-from engine.model import Choices
-from engine.planners.sweep import Progress, Rule, Tables, sweep
+from engine.model import StateActions
+from engine.planners.sweep import BackupRule, PlannerTables, SweepProgress, sweep
 from engine.problem import Problem
-from engine.settings import Number, Setting, Values, Whole
+from engine.settings import Integer, Number, Setting, Values
 
 THETA = Setting(
     "theta", Number(0, 1e12), f"{STRICT_THETA:g}", "Stop once a sweep changes no value by more."
 )
-MAX_SWEEPS = Setting("max_sweeps", Whole(1, 10**9), "1000000", "Give up after so many sweeps.")
+MAX_SWEEPS = Setting("max_sweeps", Integer(1, 10**9), "1000000", "Give up after so many sweeps.")
 SETTINGS = (GAMMA, THETA, MAX_SWEEPS)
 
 
@@ -33,7 +33,7 @@ class Phase(NamedTuple):
     formula: str
     meaning: str
     reads: Literal["previous", "values", "solved"]
-    rule: Rule
+    rule: BackupRule
     compares: bool = True
     """Whether it works out every action's value, or only the policy's."""
 
@@ -71,7 +71,7 @@ class Status:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Plan(Estimate):
+class PlannerEstimate(Estimate):
     status: Status
     previous: Floats
     read: Floats
@@ -80,21 +80,21 @@ class Plan(Estimate):
     cursor: int
     """How many states of `order` the present sweep has backed up."""
     largest_change: float
-    turned: int
+    policy_changes: int
     theta: float
     gamma: float
-    chances: Floats | None
+    probs: Floats | None
     """Of the policy under evaluation, if one was given."""
 
-    def tied(self, choices: Choices, given: Floats | None) -> Flags:
+    def tied(self, choices: StateActions, given: Floats | None) -> Flags:
         return super().tied(choices, given) if self.status.best is None else self.status.best
 
 
 class Planner:
     """Runs the sweeps that a subclass's `loop` asks for, a few backups at a time."""
 
-    chances: Floats | None = None
-    repeats = True
+    probs: Floats | None = None
+    reproducible = True
     _next_step: Step | None
 
     def __init__(self, problem: Problem, settings: Values) -> None:
@@ -106,13 +106,13 @@ class Planner:
         self.bound = ErrorBound(self.model, self.gamma)
         self.safeguards: list[Safeguard] = []
         choices = self.model.choices
-        live = choices.live()
-        policy = np.where(live, choices.first_pair[:-1], np.int32(NONE))
+        nonterminal = choices.nonterminal()
+        policy = np.where(nonterminal, choices.first_pair[:-1], np.int32(NONE))
         values = self.initial_values(policy)
-        order = np.flatnonzero(live & np.isfinite(values)).astype(np.int32)
+        order = np.flatnonzero(nonterminal & np.isfinite(values)).astype(np.int32)
         solved, q = np.zeros(choices.states), np.zeros(choices.pairs)
-        progress = Progress(cursor=len(order))
-        self.tables = Tables(values, values.copy(), solved, q, policy, order, progress)
+        progress = SweepProgress(cursor=len(order))
+        self.tables = PlannerTables(values, values.copy(), solved, q, policy, order, progress)
         self.status = Status()
         self._forget_loop()
         if not len(order):
@@ -213,7 +213,7 @@ class Planner:
         step = self._next_step or next(islice(self._loop, self.status.sweeps_in_iteration, None))
         tables.previous[:] = tables.values
         phase = self.prepare(step)
-        progress.cursor = progress.turned = 0
+        progress.cursor = progress.policy_changes = 0
         progress.change = progress.unsettled = progress.size = 0
         if not phase.compares:
             self.status.error_bound = None
@@ -244,7 +244,7 @@ class Planner:
     def _forget_loop(self) -> None:
         self._loop = self.loop()
         self._next_step = None
-        self._sweeps: dict[str, tuple[Rule, Callable[[int], None]]] = {}
+        self._sweeps: dict[str, tuple[BackupRule, Callable[[int], None]]] = {}
 
     def _sweep(self, phase: Phase) -> Callable[[int], None]:
         """Binding takes longer than a small sweep, so it is done again only for a new rule."""
@@ -261,7 +261,7 @@ class Planner:
     def policy(self) -> Ints:
         return self.tables.policy.copy()
 
-    def estimate(self) -> Plan:
+    def estimate(self) -> PlannerEstimate:
         tables, status = self.tables, self.status
         cursor = tables.progress.cursor if status.phase else 0
         known = np.ones(len(tables.values), np.bool_)
@@ -272,7 +272,7 @@ class Planner:
         with np.errstate(invalid="ignore"):
             change = np.where(values == previous, 0, values - previous)
         tolerance = self.settings.get("tie_tolerance")
-        return Plan(
+        return PlannerEstimate(
             values=values,
             q=tables.q.copy(),
             policy=self.policy(),
@@ -285,14 +285,17 @@ class Planner:
             order=tables.order,
             cursor=cursor,
             largest_change=tables.progress.change,
-            turned=tables.progress.turned,
+            policy_changes=tables.progress.policy_changes,
             theta=self.theta,
             gamma=self.gamma,
-            chances=self.chances,
+            probs=self.probs,
         )
 
     def figures(self) -> dict[str, float]:
-        values, progress = self.tables.values[self.model.choices.live()], self.tables.progress
+        values, progress = (
+            self.tables.values[self.model.choices.nonterminal()],
+            self.tables.progress,
+        )
         with np.errstate(invalid="ignore"):
             return {
                 "iteration": self.status.iterations,
@@ -300,7 +303,7 @@ class Planner:
                 "max_value": float(values.max()),
                 "start_value": self.model.at_start(self.tables.values),
                 "largest_change": progress.change if self.rounds else np.nan,
-                "arrows_changed": progress.turned if self.rounds else np.nan,
+                "arrows_changed": progress.policy_changes if self.rounds else np.nan,
             }
 
     def error(self, values: Floats, q: Floats) -> float:

@@ -9,13 +9,13 @@ from engine.arrays import Floats, Ints
 from engine.compiled import kernel
 from engine.dp.bellman import backup, greedy
 from engine.dp.error_bound import Errors, magnitudes_of
-from engine.dp.linear_system import LONGEST_WAIT
-from engine.dp.markov_chain import chain_values, follow
+from engine.dp.linear_system import MAX_EXPECTED_STEPS
+from engine.dp.markov_chain import chain_values, induced_chain
 from engine.dp.reachability import graph_of
-from engine.dp.undiscounted import prospects
+from engine.dp.undiscounted import infinite_values
 from engine.model import Model
 from engine.planners.planner import SETTINGS, Loop, NotConvergedError, Phase, Planner
-from engine.planners.sweep import Tables
+from engine.planners.sweep import PlannerTables
 from engine.problem import Problem
 from engine.settings import Values
 
@@ -26,32 +26,36 @@ PATIENCE = 1000
 class Average(NamedTuple):
     """V(s) ← Σ π(a | s) Σ p · (r + γ V(s′))"""
 
-    chances: Floats
+    probs: Floats
 
     @kernel
     def back_up(
-        self, model: Model, state: int, read: Floats, gamma: float, tables: Tables
+        self, model: Model, state: int, read: Floats, gamma: float, tables: PlannerTables
     ) -> float:
         backup(model, state, read, gamma, tables.q)
         value = 0.0
         for pair in range(model.choices.first_pair[state], model.choices.first_pair[state + 1]):
-            if self.chances[pair]:
-                value += self.chances[pair] * tables.q[pair]
+            if self.probs[pair]:
+                value += self.probs[pair] * tables.q[pair]
         return value
 
 
 class PolicyEvaluation(Planner):
-    chances: Floats
+    probs: Floats
 
-    def __init__(self, problem: Problem, settings: Values, chances: Floats | None) -> None:
-        assert chances is not None
-        self.chances, self.chain = chances, follow(problem.model, chances)
-        self.average = Average(chances)
+    def __init__(self, problem: Problem, settings: Values, probs: Floats | None) -> None:
+        assert probs is not None
+        self.probs, self.chain = probs, induced_chain(problem.model, probs)
+        self.average = Average(probs)
         super().__init__(problem, settings)
 
     def initial_values(self, policy: Ints) -> Floats:
-        policy[:] = greedy(self.model.choices, self.chances)
-        return prospects(graph_of(self.chain)).values if self.gamma == 1 else np.zeros(len(policy))
+        policy[:] = greedy(self.model.choices, self.probs)
+        return (
+            infinite_values(graph_of(self.chain)).values
+            if self.gamma == 1
+            else np.zeros(len(policy))
+        )
 
     def loop(self) -> Loop:
         while not self._change_is_small() and self.status.sweeps < PATIENCE:
@@ -68,7 +72,8 @@ class PolicyEvaluation(Planner):
         if np.isnan(tables.values[tables.order]).any():
             tables.values[tables.order], self.status.error_bound = np.nan, None
             raise NotConvergedError(
-                f"This policy all but never finishes: episodes last over {LONGEST_WAIT:.0e} moves."
+                f"This policy all but never finishes: episodes last "
+                f"over {MAX_EXPECTED_STEPS:.0e} moves."
             )
         magnitudes = chain_values(self.chain, self.gamma).magnitudes
         bounds = self.bound.errors(self.distances(tables.solved), magnitudes)

@@ -16,11 +16,11 @@ from engine.planners.control import FOLLOW, FOLLOWING, ControlPlanner
 from engine.planners.planner import MAX_SWEEPS, THETA, Loop, Phase
 from engine.planners.safeguards.improvement import ImprovementCheck
 from engine.planners.safeguards.ties import TIE_SETTINGS
-from engine.planners.sweep import Tables
+from engine.planners.sweep import PlannerTables
 from engine.problem import Problem
 from engine.settings import Values
 
-MOST_SWEEPS = 10_000
+MAX_PI_SWEEPS = 10_000
 
 
 class PolicyIteration(ControlPlanner):
@@ -35,7 +35,7 @@ class PolicyIteration(ControlPlanner):
             yield self.evaluate
             yield self.improve
             self.end_iteration(float(self.residuals().max()))
-            policy_stable = self.tables.progress.turned == 0
+            policy_stable = self.tables.progress.policy_changes == 0
             if policy_stable and self.check.confirms():
                 return "The policy is stable: no action improves on it."
 
@@ -50,7 +50,7 @@ class PolicyIteration(ControlPlanner):
         return Phase("evaluation", FOLLOWING, meaning, "solved", FOLLOW, compares=False)
 
     def improve(self) -> Phase:
-        way_out = self.structure.prospects.policy if self.gamma == 1 else self.tables.policy
+        way_out = self.structure.infinite_values.policy if self.gamma == 1 else self.tables.policy
         rule = Improve(way_out, self.check.state.magnitudes, self.check.state.margin)
         meaning = "Each state turns to the action that is best for the policy's values."
         return Phase("improvement", "π(s) ← argmax Σ p·(r + γ V(s′))", meaning, "previous", rule)
@@ -67,7 +67,7 @@ class Improve(NamedTuple):
 
     @kernel
     def back_up(
-        self, model: Model, state: int, read: Floats, gamma: float, tables: Tables
+        self, model: Model, state: int, read: Floats, gamma: float, tables: PlannerTables
     ) -> float:
         best, old = backup(model, state, read, gamma, tables.q), tables.q[tables.policy[state]]
         if best == -np.inf:
@@ -91,7 +91,7 @@ POLICY_ITERATION = Algorithm(
     (
         GAMMA,
         replace(THETA, help="No effect: evaluation is exact, so it meets any θ."),
-        replace(MAX_SWEEPS, default=str(MOST_SWEEPS)),
+        replace(MAX_SWEEPS, default=str(MAX_PI_SWEEPS)),
         *TIE_SETTINGS,
     ),
     lambda problem, settings, _: PolicyIteration(problem, settings),

@@ -8,7 +8,7 @@ from engine.dp.bellman import ROUNDING
 from engine.model import Model
 
 
-class Progress(Record):
+class SweepProgress(Record):
     """Through the present sweep."""
 
     cursor: int
@@ -17,10 +17,10 @@ class Progress(Record):
     """The largest change that is more than rounding."""
     size: float
     """The largest |V| written."""
-    turned: int
+    policy_changes: int
 
 
-class Tables(NamedTuple):
+class PlannerTables(NamedTuple):
     values: Floats
     previous: Floats
     """The values as the present sweep found them."""
@@ -30,26 +30,26 @@ class Tables(NamedTuple):
     policy: Ints
     order: Ints
     """The states to back up, ascending: those that are not terminal and have a finite value."""
-    progress: Progress
+    progress: SweepProgress
 
 
-class Rule(Protocol):
+class BackupRule(Protocol):
     """A named tuple whose one method is a kernel."""
 
     def back_up(
-        self, model: Model, state: int, read: Floats, gamma: float, tables: Tables
+        self, model: Model, state: int, read: Floats, gamma: float, tables: PlannerTables
     ) -> float:
         """The state's new value. It may write the state's action values and policy too."""
 
 
 @kernel
 def sweep(
-    rule: Rule, model: Model, read: Floats, gamma: float, tables: Tables, backups: int
+    rule: BackupRule, model: Model, read: Floats, gamma: float, tables: PlannerTables, backups: int
 ) -> None:
     progress = tables.progress
     first, stop = progress.cursor, progress.cursor + backups
     change, unsettled = progress.change, progress.unsettled
-    size, turned = progress.size, progress.turned
+    size, policy_changes = progress.size, progress.policy_changes
     for place in range(first, stop):
         state = tables.order[place]
         action, old = tables.policy[state], tables.values[state]
@@ -58,6 +58,6 @@ def sweep(
         change = moved if moved > change else change
         unsettled = moved if moved > unsettled and moved > ROUNDING * abs(new) else unsettled
         size = abs(new) if abs(new) > size else size
-        turned += tables.policy[state] != action
+        policy_changes += tables.policy[state] != action
     progress.cursor, progress.change, progress.unsettled = stop, change, unsettled
-    progress.size, progress.turned = size, turned
+    progress.size, progress.policy_changes = size, policy_changes

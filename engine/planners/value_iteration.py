@@ -10,7 +10,7 @@ from engine.model import Model
 from engine.planners.control import SETTINGS, ControlPlanner
 from engine.planners.planner import Loop, Phase
 from engine.planners.safeguards.convergence import ConvergenceCheck
-from engine.planners.sweep import Tables
+from engine.planners.sweep import PlannerTables
 from engine.problem import Problem
 from engine.settings import Values
 
@@ -48,7 +48,7 @@ class Maximise(NamedTuple):
 
     @kernel
     def back_up(
-        self, model: Model, state: int, read: Floats, gamma: float, tables: Tables
+        self, model: Model, state: int, read: Floats, gamma: float, tables: PlannerTables
     ) -> float:
         best = backup(model, state, read, gamma, tables.q)
         enough = best - self.tolerance * abs(best)

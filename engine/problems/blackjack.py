@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.layout import FixedLayout, Sheet
+from engine.layout import FixedLayout, GridPanel
 from engine.model import build_model
 from engine.problem import Problem, ProblemKind, tabular
 from engine.settings import Choice, Setting, Values
@@ -20,7 +20,7 @@ from engine.settings import Choice, Setting, Values
 RULES = ("plain", "sab", "natural")
 ACTIONS = ("stick", "hit")
 STICK, HIT = range(2)
-CARD_CHANCES = {card: (4 if card == 10 else 1) / 13 for card in range(1, 11)}
+CARD_PROBABILITIES = {card: (4 if card == 10 else 1) / 13 for card in range(1, 11)}
 
 
 class Hand(NamedTuple):
@@ -49,7 +49,7 @@ HANDS = (
     *(Hand(total, soft=True) for total in range(12, 22)),
     Hand(21, soft=True, natural=True),
 )
-STATES = tuple(product(HANDS, CARD_CHANCES))
+STATES = tuple(product(HANDS, CARD_PROBABILITIES))
 """Each state as the player's hand and the dealer's face-up card."""
 STATE_NUMBERS = {state: number for number, state in enumerate(STATES)}
 
@@ -81,18 +81,18 @@ def payout(rules: str, player: Hand, dealer: Hand) -> float:
 
 
 @cache
-def dealer_chances(showing: int) -> Mapping[Hand, float]:
+def dealer_probabilities(showing: int) -> Mapping[Hand, float]:
     """The chance of each hand that the dealer ends on."""
     return _after_drawing(
-        (hand_of([showing, hole]), chance) for hole, chance in CARD_CHANCES.items()
+        (hand_of([showing, hole]), probability) for hole, probability in CARD_PROBABILITIES.items()
     )
 
 
 def _after_drawing(hands: Iterable[tuple[Hand, float]]) -> Mapping[Hand, float]:
     endings: defaultdict[Hand, float] = defaultdict(float)
-    for hand, chance in hands:
+    for hand, probability in hands:
         for ending, further in _endings(hand).items():
-            endings[ending] += chance * further
+            endings[ending] += probability * further
     return dict(endings)
 
 
@@ -100,24 +100,26 @@ def _after_drawing(hands: Iterable[tuple[Hand, float]]) -> Mapping[Hand, float]:
 def _endings(hand: Hand) -> Mapping[Hand, float]:
     if not dealer_draws(hand):
         return {hand: 1.0}
-    return _after_drawing((hand.plus(card), chance) for card, chance in CARD_CHANCES.items())
+    return _after_drawing(
+        (hand.plus(card), probability) for card, probability in CARD_PROBABILITIES.items()
+    )
 
 
 def _outcomes(rules: str, state: int) -> Iterator[tuple[tuple[int, int, float, bool], float]]:
     """Action, next state, reward and terminated, with the chance of each."""
     hand, showing = STATES[state]
-    for dealer, chance in dealer_chances(showing).items():
-        yield (STICK, state, payout(rules, hand, dealer), True), chance
-    for card, chance in CARD_CHANCES.items():
+    for dealer, probability in dealer_probabilities(showing).items():
+        yield (STICK, state, payout(rules, hand, dealer), True), probability
+    for card, probability in CARD_PROBABILITIES.items():
         if (drawn := hand.plus(card)).bust:
-            yield (HIT, state, -1.0, True), chance
+            yield (HIT, state, -1.0, True), probability
         else:
-            yield (HIT, STATE_NUMBERS[drawn, showing], 0.0, False), chance
+            yield (HIT, STATE_NUMBERS[drawn, showing], 0.0, False), probability
 
 
 def _start() -> Floats:
     start = np.zeros(len(STATES))
-    for (first, p), (second, q), (showing, r) in product(CARD_CHANCES.items(), repeat=3):
+    for (first, p), (second, q), (showing, r) in product(CARD_PROBABILITIES.items(), repeat=3):
         start[STATE_NUMBERS[hand_of([first, second]), showing]] += p * q * r
     return start
 
@@ -127,35 +129,35 @@ def _stick_on(total: int) -> Floats:
     return np.column_stack([sticks, ~sticks]).ravel().astype(np.float64)
 
 
-def _sheet(title: str, soft: bool) -> Sheet:
+def _sheet(title: str, soft: bool) -> GridPanel:
     hands = [hand for hand in reversed(HANDS) if hand.soft == soft]
-    rows, columns = np.indices((len(hands), len(CARD_CHANCES)), np.int32)
-    return Sheet(
+    rows, columns = np.indices((len(hands), len(CARD_PROBABILITIES)), np.int32)
+    return GridPanel(
         np.zeros(rows.shape, np.uint8),
-        np.array([STATE_NUMBERS[state] for state in product(hands, CARD_CHANCES)], np.int32),
+        np.array([STATE_NUMBERS[state] for state in product(hands, CARD_PROBABILITIES)], np.int32),
         rows.ravel(),
         columns.ravel(),
         title=title,
         row_labels=["BJ" if hand.natural else str(hand.total) for hand in hands],
-        column_labels=[card_name(card) for card in CARD_CHANCES],
+        column_labels=[card_name(card) for card in CARD_PROBABILITIES],
         row_axis="player's sum",
         column_axis="dealer shows",
     )
 
 
 def _build(settings: Values) -> Problem:
-    chances: defaultdict[tuple[float, ...], float] = defaultdict(float)
+    probs: defaultdict[tuple[float, ...], float] = defaultdict(float)
     for number in range(len(STATES)):
-        for outcome, chance in _outcomes(settings["rules"], number):
-            chances[number, *outcome] += chance
-    state, action, next_state, reward, terminated = np.array(list(chances)).T
+        for outcome, probability in _outcomes(settings["rules"], number):
+            probs[number, *outcome] += probability
+    state, action, next_state, reward, terminated = np.array(list(probs)).T
     names = [f"{hand.name} v {card_name(showing)}" for hand, showing in STATES]
     model = build_model(
         names,
         ACTIONS,
         state=state,
         action=action,
-        probability=list(chances.values()),
+        probability=list(probs.values()),
         next_state=next_state,
         reward=reward,
         terminated=terminated,

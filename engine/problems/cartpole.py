@@ -13,7 +13,7 @@ from engine.compiled import bind, kernel
 from engine.model import Model, build_model, check_size, every_action
 from engine.problem import Problem, ProblemKind
 from engine.problems.discretizer import SPELLING, Bins, BinsLayout, Cut, Edges, Variable, read_cut
-from engine.settings import Setting, Values, Whole
+from engine.settings import Integer, Setting, Values
 
 ACTIONS = ("left", "right")
 GRAVITY = 9.8  # m/s²
@@ -182,7 +182,7 @@ CARTPOLE = ProblemKind(
         ),
         Setting(
             "samples",
-            Whole(1, 100_000),
+            Integer(1, 100_000),
             "1024",
             "Moves sampled from each cell and action, to estimate the planners' model.",
         ),

@@ -13,11 +13,11 @@ import numpy as np
 from engine.arrays import Counts, Floats
 from engine.compiled import kernel
 from engine.errors import InputError
-from engine.layout import Dial, Place, Sheet, SheetLayout, Slice
+from engine.layout import GridPanel, PanelLayout, Place, Slice, SliceAxis
 from engine.problem import Names
-from engine.settings import Number, Whole
+from engine.settings import Integer, Number
 
-MOST_BINS = 10_000
+MAX_BINS = 10_000
 SPELLING = "a count (6), a count and range (6:-1..1) or rising edges (-1,-0.1,0.1,1)"
 
 
@@ -35,14 +35,14 @@ def read_cut(text: str) -> Cut:
     parts = span.split("..") if colon else re.split(r"[,\s]+", text.strip("[]() "))
     try:
         if not colon and len(parts) == 1:
-            return Cut(Whole(1, MOST_BINS)(parts[0]))
+            return Cut(Integer(1, MAX_BINS)(parts[0]))
         edges = tuple(map(Number(), parts))
-        size = Whole(1, MOST_BINS)(count if colon else str(len(edges) - 1))
+        size = Integer(1, MAX_BINS)(count if colon else str(len(edges) - 1))
         if all(low < high for low, high in pairwise(edges)) and (len(edges) == 2 or not colon):
             return Cut(size, edges)
     except InputError:
         pass
-    raise InputError(f"it must be {SPELLING}, for 1 to {MOST_BINS:,} bins.")
+    raise InputError(f"it must be {SPELLING}, for 1 to {MAX_BINS:,} bins.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +138,7 @@ class Bins:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class BinsLayout(SheetLayout):
+class BinsLayout(PanelLayout):
     """Two variables on a sheet, rising to the right and upwards, at chosen bins of the others.
 
     With more than two variables, the first two dials choose those that go across and up, and one
@@ -150,19 +150,19 @@ class BinsLayout(SheetLayout):
     @classmethod
     def showing(cls, bins: Bins, glyphs: Sequence[str], across: int = 0, up: int = 1) -> Self:
         names = tuple(variable.name for variable in bins.variables)
-        dials = (
-            Dial("across", names, across),
-            Dial("up", names, up),
-            *(Dial(v.name, v.spans, v.size // 2) for v in bins.variables),
+        slice_axes = (
+            SliceAxis("across", names, across),
+            SliceAxis("up", names, up),
+            *(SliceAxis(v.name, v.spans, v.size // 2) for v in bins.variables),
         )
-        return cls(bins=bins, glyphs=glyphs, dials=dials if len(names) > 2 else ())
+        return cls(bins=bins, glyphs=glyphs, slice_axes=slice_axes if len(names) > 2 else ())
 
     def shown(self, chosen: Slice) -> tuple[int, int]:
         """The variables that go across and up. They are the same only where there is but one."""
         across, up = chosen[:2] or (0, 0)
         return across, (up + (up == across)) % len(self.bins.variables)
 
-    def sheets(self, chosen: Slice) -> tuple[Sheet, ...]:
+    def sheets(self, chosen: Slice) -> tuple[GridPanel, ...]:
         across, up = self.shown(chosen)
         columns_by, rows_by = self.bins.variables[across], self.bins.variables[up]
         flat = across == up
@@ -170,7 +170,7 @@ class BinsLayout(SheetLayout):
         rows, columns = np.indices(shape, np.int32).reshape(2, -1)
         held = dict(enumerate(chosen[2:])) | {up: shape[0] - 1 - rows, across: columns}
         states = np.ravel_multi_index([held[v] for v in sorted(held)], self.bins.shape)
-        sheet = Sheet(
+        sheet = GridPanel(
             np.zeros(shape, np.uint8),
             np.asarray(states, np.int32),
             rows,

@@ -11,35 +11,35 @@ import numpy as np
 from engine.arrays import Floats
 from engine.errors import InputError
 from engine.layout import LineLayout
-from engine.model import MOST_OUTCOMES, Choices, Model, offsets
-from engine.problem import LONGEST_EPISODE, Names, Problem, ProblemKind
-from engine.settings import Number, Optional, Setting, Values, Whole
+from engine.model import MAX_OUTCOMES, Model, StateActions, offsets
+from engine.problem import MAX_EPISODE_STEPS, Names, Problem, ProblemKind
+from engine.settings import Integer, Number, OrNone, Setting, Values
 
-LARGEST_GOAL = math.isqrt(2 * MOST_OUTCOMES)
+MAX_GOAL = math.isqrt(2 * MAX_OUTCOMES)
 """There are goal²/4 pairs, with two outcomes each."""
 
 
-def _choices(goal: int) -> Choices:
+def _choices(goal: int) -> StateActions:
     """Action 0 is a stake of 1: a stake of 0 would never end the game."""
     capital = np.arange(goal + 1)
     stakes = np.minimum(capital, goal - capital)
     first_pair = offsets(stakes)
     pairs = np.arange(first_pair[-1], dtype=np.int32)
-    return Choices(first_pair, pairs - np.repeat(first_pair[:-1], stakes))
+    return StateActions(first_pair, pairs - np.repeat(first_pair[:-1], stakes))
 
 
-def _model(choices: Choices, p: float, start: Floats) -> Model:
+def _model(choices: StateActions, p: float, start: Floats) -> Model:
     goal = choices.states - 1
-    chances = np.array([p, 1 - p])
-    signs = np.array([1, -1], np.int32)[chances > 0]
-    following = (choices.owners()[:, None] + signs * (choices.action[:, None] + 1)).ravel()
+    probs = np.array([p, 1 - p])
+    signs = np.array([1, -1], np.int32)[probs > 0]
+    following = (choices.state_of_pair()[:, None] + signs * (choices.action[:, None] + 1)).ravel()
     return Model(
         choices,
         np.arange(0, len(following) + 1, len(signs), dtype=np.int32),
-        np.tile(chances[chances > 0], choices.pairs),
+        np.tile(probs[probs > 0], choices.pairs),
         following,
         (following == goal).astype(np.float64),
-        ~choices.live()[following],
+        ~choices.nonterminal()[following],
         start,
     )
 
@@ -52,11 +52,11 @@ def _start(goal: int, capital: int | None) -> Floats:
     return start / float(start.sum())
 
 
-def _timid(choices: Choices) -> Floats:
+def _timid(choices: StateActions) -> Floats:
     return np.where(choices.action == 0, 1.0, 0.0)
 
 
-def _bold(choices: Choices) -> Floats:
+def _bold(choices: StateActions) -> Floats:
     return np.where(np.diff(choices.action, append=0) <= 0, 1.0, 0.0)
 
 
@@ -72,7 +72,7 @@ def _build(settings: Values) -> Problem:
         layout=LineLayout("capital", "stake", stakes),
         gamma=1.0,
         # Stakes of 1 with a fair coin take up to goal²/4 moves on average.
-        step_cap=min(max(1000, 2 * goal**2), LONGEST_EPISODE),
+        step_cap=min(max(1000, 2 * goal**2), MAX_EPISODE_STEPS),
         policies={"timid": partial(_timid, choices), "bold": partial(_bold, choices)},
         defaults={
             "planner": {"ties": "smallest"},
@@ -89,11 +89,11 @@ GAMBLER = ProblemKind(
     "Stake on coin flips until you reach the goal or lose it all.",
     _build,
     (
-        Setting("goal", Whole(2, LARGEST_GOAL), "100", "The capital that wins."),
+        Setting("goal", Integer(2, MAX_GOAL), "100", "The capital that wins."),
         Setting("p", Number(0, 1), "0.4", "The chance of winning a flip."),
         Setting(
             "start",
-            Optional(Whole(1, LARGEST_GOAL)),
+            OrNone(Integer(1, MAX_GOAL)),
             "none",
             "The first capital, or none for each with the same chance.",
         ),

@@ -9,18 +9,18 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.dp.bellman import chances_of
-from engine.evaluation.evaluator import Judge
+from engine.dp.bellman import one_hot
+from engine.evaluation.evaluator import Evaluator
 
 Columns: TypeAlias = Mapping[str, Floats]
 
 SETTLED_SHARE, SETTLED_FLOOR = 0.01, 0.001
 """A return has settled within 1% of its last value or, if that is more, 0.1% of its magnitude."""
-_PRICING_BUDGET = 300_000_000
+_EVALUATION_BUDGET = 300_000_000
 """In outcomes visited: about a second. A costlier curve is priced at fewer points."""
 
 
-class _Price(NamedTuple):
+class _PointReturn(NamedTuple):
     expected_return: float
     steps: float
     cost: float
@@ -30,12 +30,12 @@ class _Price(NamedTuple):
 class Curve:
     """Policies are kept and priced only on demand, since that can cost more than the run."""
 
-    def __init__(self, judge: Judge, chances: Floats | None) -> None:
-        self._judge, self._chances = judge, chances
-        self._choices = judge.problem.choices
+    def __init__(self, evaluator: Evaluator, probs: Floats | None) -> None:
+        self._judge, self._chances = evaluator, probs
+        self._choices = evaluator.problem.choices
         self._columns: defaultdict[str, list[float]] = defaultdict(list)
         self._policies: list[bytes] = []
-        self._prices: dict[bytes, _Price] = {}
+        self._prices: dict[bytes, _PointReturn] = {}
         self._offset_type = np.min_scalar_type(np.diff(self._choices.first_pair).max())
 
     def points_up_to(self, rounds: int) -> int:
@@ -67,21 +67,21 @@ class Curve:
             columns |= _by_episode(columns)
         return columns
 
-    def price(self, point: int) -> _Price:
+    def price(self, point: int) -> _PointReturn:
         """The capped return and steps of the policy at a point, and what finding them cost."""
         packed = self._policies[point]
         if packed not in self._prices:
-            chances = self._chances
-            if chances is None:
+            probs = self._chances
+            if probs is None:
                 pairs = np.frombuffer(packed, self._offset_type) + self._choices.first_pair[:-1]
-                chances = chances_of(self._choices, pairs[self._choices.live()])
-            worth = self._judge.capped(chances)
-            self._prices[packed] = _Price(
+                probs = one_hot(self._choices, pairs[self._choices.nonterminal()])
+            worth = self._judge.capped(probs)
+            self._prices[packed] = _PointReturn(
                 worth.expected_return, worth.steps, worth.cost, worth.magnitude
             )
         return self._prices[packed]
 
-    def price_one_more(self, rounds: int) -> bool:
+    def evaluate_one_more(self, rounds: int) -> bool:
         """The newest first, then ever more finely between. False once the curve is fine enough."""
         count = min(self.points_up_to(rounds), len(self._policies))
         # n & -n is the largest power of two that divides n.
@@ -91,18 +91,18 @@ class Curve:
             if self._policies[point] not in self._prices:
                 self.price(point)
                 return True
-            if (spent := spent + self.price(point).cost) > 3 * _PRICING_BUDGET:
+            if (spent := spent + self.price(point).cost) > 3 * _EVALUATION_BUDGET:
                 break
         return False
 
-    def price_all(self, rounds: int, stride: int = 1, budget: int = _PRICING_BUDGET) -> None:
+    def evaluate_all(self, rounds: int, stride: int = 1, budget: int = _EVALUATION_BUDGET) -> None:
         """As finely as the budget allows."""
-        for _ in self._priced_backwards(rounds, stride, budget):
+        for _ in self._evaluated_backwards(rounds, stride, budget):
             pass
 
-    def _priced_backwards(
-        self, rounds: int, stride: int = 1, budget: int = _PRICING_BUDGET
-    ) -> Iterator[tuple[int, _Price]]:
+    def _evaluated_backwards(
+        self, rounds: int, stride: int = 1, budget: int = _EVALUATION_BUDGET
+    ) -> Iterator[tuple[int, _PointReturn]]:
         """Points and their returns, from the last. The costlier they are, the more are skipped."""
         point = count = min(self.points_up_to(rounds), len(self._policies))
         step = 1
@@ -114,7 +114,7 @@ class Curve:
     def settled_at(self, rounds: int) -> int | None:
         """The first iteration or episode from which the policy's return stays near its last."""
         settled, last = None, None
-        for point, price in self._priced_backwards(rounds):
+        for point, price in self._evaluated_backwards(rounds):
             last = last or price
             near = max(SETTLED_SHARE * abs(last.expected_return), SETTLED_FLOOR * last.magnitude)
             if abs(price.expected_return - last.expected_return) > near:

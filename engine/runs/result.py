@@ -10,12 +10,12 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
 from engine.dp.error_bound import STRICT_THETA
-from engine.evaluation.returns import Worth
+from engine.evaluation.returns import ReturnStats
 from engine.evaluation.summary import Summary, finite
 from engine.learners.advice import advice, saw_no_reward
-from engine.learners.learner import Experience
+from engine.learners.learner import LearnerEstimate
 from engine.planners.fastest import FASTEST
-from engine.planners.planner import Plan
+from engine.planners.planner import PlannerEstimate
 from engine.runs.curve import Columns
 from engine.runs.run import Run
 
@@ -26,11 +26,15 @@ class Result:
     def __init__(self, run: Run, price: bool = False) -> None:
         self.run, self.problem, self.seconds = run, run.problem, run.seconds
         self.estimate = run.process.estimate()
-        self._priced = price or run.judge.affordable
+        self._evaluates_policy = price or run.evaluator.affordable
         # The judge would find just this, so no result depends on which came first.
         as_judged = run.algorithm is FASTEST and set(run.spec.settings) <= {"gamma"}
-        if as_judged and isinstance(self.estimate, Plan) and self.estimate.theta == STRICT_THETA:
-            run.judge.adopt(run.gamma, self.estimate)
+        if (
+            as_judged
+            and isinstance(self.estimate, PlannerEstimate)
+            and self.estimate.theta == STRICT_THETA
+        ):
+            run.evaluator.adopt(run.gamma, self.estimate)
 
     @property
     def values(self) -> Floats:
@@ -44,7 +48,7 @@ class Result:
             return None
         choices = self.problem.choices
         q = np.full((choices.states, len(self.problem.action_names)), np.nan)
-        q[choices.owners(), choices.action] = self.estimate.q
+        q[choices.state_of_pair(), choices.action] = self.estimate.q
         return q
 
     @property
@@ -55,27 +59,27 @@ class Result:
     @cached_property
     def best(self) -> Flags:
         """By pair, whether it ties for the best. For a given policy, whether it is ever taken."""
-        return self.estimate.tied(self.problem.choices, self.run.chances)
+        return self.estimate.tied(self.problem.choices, self.run.probs)
 
     @cached_property
-    def chances(self) -> Floats:
-        return self.estimate.followed(self.problem.choices, self.run.chances)
+    def probs(self) -> Floats:
+        return self.estimate.policy_probs(self.problem.choices, self.run.probs)
 
     @property
     def converged(self) -> bool:
         """False for an algorithm that gave up, or a planner whose answer is not finite."""
-        if isinstance(self.estimate, Experience):
+        if isinstance(self.estimate, LearnerEstimate):
             return not self.estimate.gave_up
-        return not isinstance(self.estimate, Plan) or self.estimate.status.converged
+        return not isinstance(self.estimate, PlannerEstimate) or self.estimate.status.converged
 
     @cached_property
     def advice(self) -> tuple[str, ...]:
         """What went wrong with a learner's run, and what to try."""
         run, estimate = self.run, self.estimate
-        if not isinstance(estimate, Experience):
+        if not isinstance(estimate, LearnerEstimate):
             return ()
-        known = self._priced and self.problem.exact
-        best = run.judge.stationary_return(run.gamma) if known else None
+        known = self._evaluates_policy and self.problem.exact
+        best = run.evaluator.stationary_return(run.gamma) if known else None
         name, earned = run.algorithm.name, self.capped_return
         return advice(self.problem, name, run.settings, estimate, earned, best)
 
@@ -83,32 +87,32 @@ class Result:
     def settled_at(self) -> int | None:
         """None for a run that learned nothing, since its policy has not settled on anything."""
         # Trials in a live environment would take longer than the run, and mostly show noise.
-        if not self.run.process.repeats:
+        if not self.run.process.reproducible:
             return None
         estimate = self.estimate
-        if isinstance(estimate, Experience) and (estimate.gave_up or saw_no_reward(estimate)):
+        if isinstance(estimate, LearnerEstimate) and (estimate.gave_up or saw_no_reward(estimate)):
             return None
         settled = self.run.curve.settled_at(self.run.process.rounds)
         return None if settled == 0 and self.advice else settled
 
     @property
     def start_value(self) -> float | None:
-        known = self.problem.exact or isinstance(self.estimate, Plan)
+        known = self.problem.exact or isinstance(self.estimate, PlannerEstimate)
         return finite(self.problem.model.at_start(self.values)) if known else None
 
     @property
     def mean_value(self) -> float | None:
         """Over the states that are not terminal."""
         with np.errstate(invalid="ignore"):
-            return finite(self.values[self.problem.choices.live()].mean())
+            return finite(self.values[self.problem.choices.nonterminal()].mean())
 
     @cached_property
-    def _capped(self) -> Worth | None:
-        return self.run.judge.capped(self.chances) if self._priced else None
+    def _capped(self) -> ReturnStats | None:
+        return self.run.evaluator.capped(self.probs) if self._evaluates_policy else None
 
     @cached_property
-    def worth(self) -> Worth | None:
-        return self.run.judge.worth(self.chances, self._capped) if self._capped else None
+    def worth(self) -> ReturnStats | None:
+        return self.run.evaluator.worth(self.probs, self._capped) if self._capped else None
 
     @property
     def capped_return(self) -> float | None:
@@ -121,13 +125,13 @@ class Result:
 
     @property
     def optimal_return(self) -> float | None:
-        return finite(self.run.judge.optimal_return) if self._priced else None
+        return finite(self.run.evaluator.optimal_return) if self._evaluates_policy else None
 
     @cached_property
     def curve(self) -> Columns:
         rounds = self.run.process.rounds
-        if self.run.process.repeats:
-            self.run.curve.price_all(rounds)
+        if self.run.process.reproducible:
+            self.run.curve.evaluate_all(rounds)
         return self.run.curve.columns(rounds)
 
     @cached_property
@@ -139,14 +143,14 @@ class Result:
             "states": self.problem.choices.states,
             "gamma": run.gamma,
         }
-        if isinstance(estimate, Plan):
+        if isinstance(estimate, PlannerEstimate):
             summary |= {
                 "converged": estimate.status.converged,
                 "stop_reason": estimate.status.stop_reason,
                 "iterations": estimate.status.iterations,
                 "error_bound": finite(estimate.status.error_bound),
             }
-        if isinstance(estimate, Experience):
+        if isinstance(estimate, LearnerEstimate):
             clock = estimate.clock
             summary |= {
                 "seed": run.settings["seed"],
@@ -165,7 +169,7 @@ class Result:
         }
 
     def _prices(self) -> Summary:
-        worth, judge = self.worth, self.run.judge
+        worth, evaluator = self.worth, self.run.evaluator
         prices: Summary = {
             "policy_return": self.policy_return,
             "policy_return_error": worth and worth.standard_error,
@@ -174,9 +178,9 @@ class Result:
             "policy_finishes": worth and finite(worth.finishes),
             "optimal_return": self.optimal_return,
         }
-        if worth and self.problem.caveat and isinstance(self.estimate, Plan):
-            prices["predicted_return"] = finite(judge.predicted_return(self.chances))
-        return prices | (judge.measures(self.chances, worth) if worth else {})
+        if worth and self.problem.caveat and isinstance(self.estimate, PlannerEstimate):
+            prices["predicted_return"] = finite(evaluator.predicted_return(self.probs))
+        return prices | (evaluator.measures(self.probs, worth) if worth else {})
 
 
 def advice_on(results: Sequence[Result]) -> tuple[str, ...]:

@@ -8,11 +8,11 @@ from time import perf_counter
 import numpy as np
 
 from engine import catalog
-from engine.algorithm import ENDLESS, Algorithm, Estimate, Process
+from engine.algorithm import UNLIMITED, Algorithm, Estimate, Process
 from engine.compiled.stopwatch import working_time
 from engine.errors import InputError
-from engine.evaluation.evaluator import Truth, judge_of
-from engine.evaluation.policies import policy_chances
+from engine.evaluation.evaluator import ExactValues, evaluator_for
+from engine.evaluation.policies import policy_probs_of
 from engine.problem import Problem
 from engine.runs.curve import Columns, Curve
 from engine.runs.keyframes import History, Keyframe
@@ -70,11 +70,9 @@ class Run:
         self.problem = problem or catalog.load(spec.source, spec.problem_settings)
         self.settings = settings_of(spec, self.problem)
         self.gamma: float = self.settings["gamma"]
-        self.chances = (
-            policy_chances(spec.policy, self.problem, self.gamma) if spec.policy else None
-        )
-        self.judge = judge_of(self.problem)
-        self.curve = Curve(self.judge, self.chances)
+        self.probs = policy_probs_of(spec.policy, self.problem, self.gamma) if spec.policy else None
+        self.evaluator = evaluator_for(self.problem)
+        self.curve = Curve(self.evaluator, self.probs)
         self.history = History(history)
         self._errors = errors and self.truth is not None
         self._chunk, self._replays = 1000, False
@@ -82,15 +80,15 @@ class Run:
         self._arrive()
 
     @cached_property
-    def truth(self) -> Truth | None:
+    def truth(self) -> ExactValues | None:
         """The exact answer that the algorithm is after, where it is known and cheap."""
-        if not (self.problem.exact and self.judge.affordable):
+        if not (self.problem.exact and self.evaluator.affordable):
             return None
-        if self.chances is None:
-            return self.judge.optimum(self.gamma)
-        return self.judge.truth_of(self.chances, self.gamma)
+        if self.probs is None:
+            return self.evaluator.optimum(self.gamma)
+        return self.evaluator.values_of(self.probs, self.gamma)
 
-    def advance(self, ticks: int = ENDLESS, until_round: int = ENDLESS) -> None:
+    def advance(self, ticks: int = UNLIMITED, until_round: int = UNLIMITED) -> None:
         """Go on for some ticks, until a round or to the end, whichever comes first."""
         process, goal = self.process, self.process.ticks + ticks
         while process.ticks < goal and process.rounds < until_round and not process.finished:
@@ -100,7 +98,9 @@ class Run:
             if process.rounds == self._checkpoint or process.finished:
                 self._arrive()
 
-    def advance_for(self, seconds: float, ticks: int = ENDLESS, until_round: int = ENDLESS) -> None:
+    def advance_for(
+        self, seconds: float, ticks: int = UNLIMITED, until_round: int = UNLIMITED
+    ) -> None:
         """As `advance`, but for about so long at most."""
         process, goal, deadline = self.process, self.process.ticks + ticks, perf_counter() + seconds
         while process.ticks < goal and process.rounds < until_round and not process.finished:
@@ -117,7 +117,7 @@ class Run:
             self.advance_for(SLICE)
             between_slices(self)
 
-    def jump(self, ticks: int = ENDLESS, rounds: int = ENDLESS) -> None:
+    def jump(self, ticks: int = UNLIMITED, rounds: int = UNLIMITED) -> None:
         """Go as near as can be, without replaying, to a point that `advance` can then reach."""
         process, keyframe = self.process, self.history.latest(ticks, rounds)
         begun = process.rounds + (not process.between_rounds)
@@ -131,7 +131,7 @@ class Run:
         elif past:
             self._restart()
 
-    def seek(self, ticks: int = ENDLESS, rounds: int = ENDLESS) -> None:
+    def seek(self, ticks: int = UNLIMITED, rounds: int = UNLIMITED) -> None:
         """Go back or on to where so many ticks, or so many rounds, are complete."""
         self.jump(ticks, rounds)
         self.advance(ticks - self.process.ticks, rounds)
@@ -149,7 +149,7 @@ class Run:
         )
 
     def _start(self) -> Process:
-        return self.algorithm.start(self.problem, self.settings, self.chances)
+        return self.algorithm.start(self.problem, self.settings, self.probs)
 
     def _restart(self) -> None:
         if self.algorithm.family == "planner" or not self.problem.make_simulator:
@@ -167,7 +167,7 @@ class Run:
             figures = {"round": rounds, **process.figures(), "seconds": self.seconds}
             if self._errors and self.truth:
                 figures["error"] = process.error(self.truth.values, self.truth.q)
-            self.curve.add(figures, process.policy() if self.judge.affordable else None)
+            self.curve.add(figures, process.policy() if self.evaluator.affordable else None)
         self.history.offer(
             self.curve.points_up_to(rounds) - 1,
             lambda: Keyframe(rounds, process.ticks, self.seconds, process.save()),
@@ -176,10 +176,10 @@ class Run:
     def _check_replay(self) -> None:
         """Replay the last stretch on a twin, so that a failure loses nothing."""
         process = self.process
-        if process.repeats or self._replays:
+        if process.reproducible or self._replays:
             return
         twin = self._start()
-        if keyframe := self.history.latest(process.ticks - _PROOF_OF_REPLAY, ENDLESS):
+        if keyframe := self.history.latest(process.ticks - _PROOF_OF_REPLAY, UNLIMITED):
             twin.load(keyframe.saved)
         while twin.ticks < process.ticks and not twin.finished:
             twin.advance(process.ticks - twin.ticks, twin.checkpoint_after(twin.rounds))

@@ -10,13 +10,13 @@ import numpy as np
 from engine.arrays import Floats
 from engine.runs.curve import Columns, iterations_of
 
-FEWEST_FOR_CONFIDENCE = 6
+MIN_SEEDS_FOR_INTERVAL = 6
 """With fewer seeds, even their whole range holds the true median under 95% of the time."""
 _MERGED = 5
 """So many points of a mean by episode become one, or overlaid curves would be a blur."""
 
 
-class Spread(NamedTuple):
+class MedianInterval(NamedTuple):
     median: float
     low: float
     high: float
@@ -32,11 +32,11 @@ class Band(NamedTuple):
 
 
 def interval_name(seeds: int) -> str:
-    return "range" if seeds < FEWEST_FOR_CONFIDENCE else "95% interval"
+    return "range" if seeds < MIN_SEEDS_FOR_INTERVAL else "95% interval"
 
 
-def spread_of(figures: Sequence[float]) -> Spread:
-    return Spread(*map(float, _spread(np.array(figures, np.float64))))
+def median_interval(figures: Sequence[float]) -> MedianInterval:
+    return MedianInterval(*map(float, _spread(np.array(figures, np.float64))))
 
 
 def common_figure(figures: Sequence[float | None]) -> float | None:

@@ -9,13 +9,13 @@ for record in finished_runs(study.jobs, stop):
 verdicts = [judge(claim, records) for claim in study.claims]
 """
 
-from engine.studies.claims import Claim, Verdict, judge
+from engine.studies.claims import Claim, Verdict, check_claim
 from engine.studies.experiment import Drawing, Experiment
 from engine.studies.file.load import Study, open_study, read_study, vary
-from engine.studies.job import Record
+from engine.studies.job import JobResult
 from engine.studies.output_folder import Folder
 from engine.studies.shipped import shipped_file, shipped_studies
-from engine.studies.summary import Records, Row, row_of, rows_of, shared_optimum
+from engine.studies.summary import JobResults, Row, row_of, rows_of, shared_optimum
 from engine.studies.workers import finished_runs
 
 __all__ = [
@@ -23,13 +23,13 @@ __all__ = [
     "Drawing",
     "Experiment",
     "Folder",
-    "Record",
-    "Records",
+    "JobResult",
+    "JobResults",
     "Row",
     "Study",
     "Verdict",
+    "check_claim",
     "finished_runs",
-    "judge",
     "open_study",
     "read_study",
     "row_of",

@@ -12,8 +12,8 @@ from engine.runs.metrics import measure_title
 from engine.settings import Number
 from engine.studies.experiment import END, Experiment, Variant, label_of
 from engine.studies.file.parsers import measure_parser, read_selection
-from engine.studies.file.toml_table import Table
-from engine.studies.summary import Records, row_of
+from engine.studies.file.toml_table import TomlTable
+from engine.studies.summary import JobResults, row_of
 
 _BOUNDS = ("published", "at_least", "at_most")
 _ORDERS = ("rising", "equal")
@@ -31,7 +31,7 @@ class Reading(NamedTuple):
     measure: str
     state: int | None
 
-    def figure(self, records: Records) -> float | str | None:
+    def figure(self, records: JobResults) -> float | str | None:
         """The median over seeds, or for one state the first seed's."""
         if self.state is None:
             return row_of(self.variant, records).median(self.measure)
@@ -82,7 +82,7 @@ class Verdict(NamedTuple):
         return self.claim.cause if self.agrees is False else ""
 
 
-def judge(claim: Claim, records: Records) -> Verdict:
+def check_claim(claim: Claim, records: JobResults) -> Verdict:
     figures = tuple(reading.figure(records) for reading in claim.readings)
     if None in figures:
         return Verdict(claim, figures, None)
@@ -102,7 +102,7 @@ def _holds(claim: Claim, figures: Sequence[float]) -> bool:
     return (max(figures) - min(figures) if best is None else abs(first - best)) <= slack
 
 
-def read_claim(table: Table, experiments: Mapping[str, Experiment]) -> Claim:
+def read_claim(table: TomlTable, experiments: Mapping[str, Experiment]) -> Claim:
     table.allow(("finding", *_READING_KEYS, "where", *_TESTS, "tolerance", "cause", "note"))
     if len(tests := [test for test in _TESTS if test in table]) != 1:
         raise table.fault(None, f"a claim needs exactly one of {', '.join(_TESTS)}")
@@ -114,12 +114,12 @@ def read_claim(table: Table, experiments: Mapping[str, Experiment]) -> Claim:
     elif test in _EXTREMES:
         claimed = _one(table, table.table(test), experiments)
         names = tuple(table.table(test).entries)
-        rivals = _readings(table, Table({}), experiments, names)
+        rivals = _readings(table, TomlTable({}), experiments, names)
         readings = [claimed, *(each for each in rivals if each.variant is not claimed.variant)]
         if len(readings) < 2:
             raise table.fault(test, "there is no other row to compare with")
     else:
-        readings = [_one(table, Table({}), experiments)]
+        readings = [_one(table, TomlTable({}), experiments)]
         published = _published(table, test, readings[0])
     if test != "published" and any(reading.measure == "action" for reading in readings):
         raise table.fault(test, "an action can only be compared with a published one")
@@ -134,14 +134,14 @@ def read_claim(table: Table, experiments: Mapping[str, Experiment]) -> Claim:
     )
 
 
-def _published(table: Table, test: str, reading: Reading) -> float | str:
+def _published(table: TomlTable, test: str, reading: Reading) -> float | str:
     if reading.measure != "action":
         return table.value(test, Number(), 0.0)
     names = reading.variant.problem().action_names
     return names[table.value(test, NameIndex("action", names), 0)]
 
 
-def _one(claim: Table, part: Table, experiments: Mapping[str, Experiment]) -> Reading:
+def _one(claim: TomlTable, part: TomlTable, experiments: Mapping[str, Experiment]) -> Reading:
     readings = _readings(claim, part, experiments, tuple(part.entries))
     if len(readings) > 1:
         rows = [reading.variant for reading in readings]
@@ -152,7 +152,7 @@ def _one(claim: Table, part: Table, experiments: Mapping[str, Experiment]) -> Re
 
 
 def _readings(
-    claim: Table, part: Table, experiments: Mapping[str, Experiment], named: Sequence[str]
+    claim: TomlTable, part: TomlTable, experiments: Mapping[str, Experiment], named: Sequence[str]
 ) -> list[Reading]:
     """`part` adds to the claim's `where`, and may name another experiment, measure or state."""
     holder = {key: part if key in part else claim for key in _READING_KEYS}

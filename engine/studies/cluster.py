@@ -11,7 +11,7 @@ from typing import Any
 from engine.errors import InputError
 from engine.runs.run import SLICE
 from engine.studies.experiment import Job
-from engine.studies.job import CRASHED, Record, perform
+from engine.studies.job import CRASHED, JobResult, perform
 from engine.typed_text import printable
 
 _PATIENCE = 10
@@ -20,7 +20,7 @@ _PATIENCE = 10
 
 def on_cluster(
     jobs: Sequence[Job], modules: Collection[str], stopped: Callable[[], bool], address: str
-) -> Iterator[Record]:
+) -> Iterator[JobResult]:
     client = _connected(address)
     finished: SimpleQueue[Any] = SimpleQueue()
     try:
@@ -87,13 +87,13 @@ def _check_workers(client: Any, address: str) -> None:
             raise InputError(f"The worker at {worker} needs mdp-tui {ours}, and has {theirs}.")
 
 
-def _record(future: Any, job: Job, address: str) -> Record:
+def _record(future: Any, job: Job, address: str) -> JobResult:
     from distributed import KilledWorker
 
     try:
-        record: Record = future.result()
+        record: JobResult = future.result()
     except KilledWorker:
-        return Record(job.key, failure=CRASHED)
+        return JobResult(job.key, failure=CRASHED)
     except (CancelledError, OSError):
         raise _lost(address) from None
     return record
@@ -103,7 +103,7 @@ def _lost(address: str) -> InputError:
     return InputError(f"The cluster at {address} dropped the study. Run it again to go on.")
 
 
-def _perform(parcel: _Parcel) -> Record | None:
+def _perform(parcel: _Parcel) -> JobResult | None:
     """Dask cannot stop a task that has begun, but marks one that its client no longer wants."""
     from distributed import get_worker
 

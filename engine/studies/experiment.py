@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from engine import catalog
-from engine.algorithm import ENDLESS, Family
+from engine.algorithm import UNLIMITED, Family
 from engine.problem import Problem
 from engine.runs.metrics import setting_title
 from engine.runs.spec import RunSpec
 
-MOST_RUNS = 20_000
-END = ENDLESS
+MAX_RUNS = 20_000
+END = UNLIMITED
 """The moment at which a run is over, among the iterations or episodes before it."""
 
 Selection: TypeAlias = Mapping[str, tuple[str, ...]]

@@ -12,13 +12,13 @@ from engine.reports.figures.map_data import Panel
 from engine.reports.figures.maps import MAPS
 from engine.reports.figures.style import save
 from engine.runs.metrics import setting_title
-from engine.runs.statistics import Spread
+from engine.runs.statistics import MedianInterval
 from engine.studies.experiment import END, Drawing
 from engine.studies.file.load import Study
-from engine.studies.summary import Records, Row, row_of
+from engine.studies.summary import JobResults, Row, row_of
 
 
-def save_figures(folder: Path, study: Study, records: Records, format: str) -> Iterator[Path]:
+def save_figures(folder: Path, study: Study, records: JobResults, format: str) -> Iterator[Path]:
     """Gives each path once it is written. A figure with nothing to draw is left out."""
     for experiment in study.experiments:
         for drawing in experiment.drawings:
@@ -28,7 +28,7 @@ def save_figures(folder: Path, study: Study, records: Records, format: str) -> I
                 yield save(figure, folder / f"{experiment.file_stem(drawing)}.{format}")
 
 
-def _figure(drawing: Drawing, rows: list[Row], records: Records) -> Figure | None:
+def _figure(drawing: Drawing, rows: list[Row], records: JobResults) -> Figure | None:
     title = f"{drawing.title} ({drawing.scope})" if drawing.scope else drawing.title
     shared = tuple(drawing.shared)
     if drawing.kind == "curves":
@@ -38,7 +38,7 @@ def _figure(drawing: Drawing, rows: list[Row], records: Records) -> Figure | Non
         ]
         return curves_figure(title, series, drawing.y, drawing.log)
     if drawing.kind == "sweep":
-        points: defaultdict[str, dict[str, dict[str, Spread]]] = defaultdict(dict)
+        points: defaultdict[str, dict[str, dict[str, MedianInterval]]] = defaultdict(dict)
         for row in (row for row in rows if drawing.x in row.variant.settings):
             spreads = {name: spread for name in drawing.y if (spread := row.spread(name))}
             label = row.variant.label(without=(drawing.x, *shared))
@@ -49,7 +49,7 @@ def _figure(drawing: Drawing, rows: list[Row], records: Records) -> Figure | Non
     return MAPS[drawing.kind](title, panels) if panels else None
 
 
-def _panels(drawing: Drawing, row: Row, records: Records) -> Iterator[Panel]:
+def _panels(drawing: Drawing, row: Row, records: JobResults) -> Iterator[Panel]:
     """Of the first seed. Moments after the run's end would only repeat it."""
     first, variant = records.get(row.variant.jobs[0].key), row.variant
     if first is None or first.failure:

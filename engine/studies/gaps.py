@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 
 from engine.studies.experiment import Drawing, Experiment
-from engine.studies.summary import Records, Row, row_of, rows_of
+from engine.studies.summary import JobResults, Row, row_of, rows_of
 
 
-def gaps_of(experiment: Experiment, records: Records) -> list[str]:
+def gaps_of(experiment: Experiment, records: JobResults) -> list[str]:
     """A sentence for each. Rows without a finished run are reported as failures instead."""
     rows = [row for row in rows_of(experiment, records) if row.records]
     gaps = [
@@ -21,7 +21,7 @@ def gaps_of(experiment: Experiment, records: Records) -> list[str]:
     return gaps
 
 
-def _chart_gaps(experiment: Experiment, drawing: Drawing, records: Records) -> Iterator[str]:
+def _chart_gaps(experiment: Experiment, drawing: Drawing, records: JobResults) -> Iterator[str]:
     rows = [row for each in drawing.variants if (row := row_of(each, records)).records]
     missing = [y for y in drawing.y if not any(_has_point(drawing, row, y) for row in rows)]
     if rows and missing and (drawing.chosen_y or len(missing) == len(drawing.y)):

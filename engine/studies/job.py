@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from engine import catalog
-from engine.algorithm import ENDLESS
+from engine.algorithm import UNLIMITED
 from engine.dp.bellman import first_of
 from engine.errors import InputError
 from engine.evaluation.summary import Summary, finite
-from engine.reports.figures.map_data import Still, still_of
+from engine.reports.figures.map_data import MapData, map_data_of
 from engine.runs.curve import SETTLED_FLOOR, Columns, iterations_of
 from engine.runs.result import Result
 from engine.runs.run import SLICE, Run
@@ -26,16 +26,16 @@ GOOD_SHARE = 0.1
 
 # Pricing every point of a curve would cost twenty times as much as a short run itself.
 _STRIDE = {"planner": 1, "learner": 6}
-_PRICING_BUDGET = 100_000_000
+_EVALUATION_BUDGET = 100_000_000
 """In outcomes visited."""
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class JobResult:
     key: str
     summary: Summary = field(default_factory=dict)
     curve: Columns = field(default_factory=dict)
-    stills: Mapping[int, Still] = field(default_factory=dict)
+    stills: Mapping[int, MapData] = field(default_factory=dict)
     """By moment."""
     failure: str = ""
     """Why there is nothing else, if there is not."""
@@ -43,7 +43,7 @@ class Record:
 
 def perform(
     job: Job, modules: Collection[str] = (), stopped: Callable[[], bool] = lambda: False
-) -> Record | None:
+) -> JobResult | None:
     """None if it was stopped. `modules` are those that the user has allowed to be imported."""
     try:
         for module in modules:
@@ -57,21 +57,21 @@ def perform(
                 if stopped():
                     return None
             if moment in job.moments:
-                stills[moment] = still_of(run)
+                stills[moment] = map_data_of(run)
         result = Result(run)
         summary, curve = result.summary, _curve(result)
-        return Record(job.key, summary | _measures(result, curve), curve, stills)
+        return JobResult(job.key, summary | _measures(result, curve), curve, stills)
     except InputError as error:
-        return Record(job.key, failure=str(error))
+        return JobResult(job.key, failure=str(error))
     except Exception as error:  # Whatever one run meets, the others go on.
-        return Record(job.key, failure=printable(f"{type(error).__name__}: {error}"))
+        return JobResult(job.key, failure=printable(f"{type(error).__name__}: {error}"))
 
 
 def _round_towards(run: Run, moment: int) -> int:
     """How far to go for a moment, or 0 once there. An iteration may take several sweeps."""
     process = run.process
     if moment == END:
-        return ENDLESS
+        return UNLIMITED
     if run.algorithm.family == "learner":
         return moment if process.rounds < moment else 0
     return process.rounds + 1 if process.figures()["iteration"] < moment else 0
@@ -79,7 +79,7 @@ def _round_towards(run: Run, moment: int) -> int:
 
 def _curve(result: Result) -> Columns:
     run, rounds = result.run, result.run.process.rounds
-    run.curve.price_all(rounds, _STRIDE[run.algorithm.family], _PRICING_BUDGET)
+    run.curve.evaluate_all(rounds, _STRIDE[run.algorithm.family], _EVALUATION_BUDGET)
     curve = run.curve.columns(rounds)
     done = iterations_of(curve)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -100,11 +100,14 @@ def _good_at(run: Run, curve: Columns, best: float) -> int | None:
 def _measures(result: Result, curve: Columns) -> Summary:
     """Those that a comparison needs, beyond what a single run reports."""
     summary, choices = result.summary, result.problem.choices
-    iterations, live = summary.get("iterations", summary.get("episodes")), choices.live()
+    iterations, nonterminal = (
+        summary.get("iterations", summary.get("episodes")),
+        choices.nonterminal(),
+    )
     measures: Summary = {
         "iterations": iterations,
         "seconds_per_iteration": result.seconds / iterations if iterations else None,
-        "max_value": finite(result.values[live].max(initial=-np.inf)),
+        "max_value": finite(result.values[nonterminal].max(initial=-np.inf)),
         "error": finite(curve["error"][-1]) if "error" in curve else None,
     }
     if result.policy_return is not None and result.optimal_return is not None:
@@ -119,12 +122,12 @@ def _measures(result: Result, curve: Columns) -> Summary:
             curve[name][-1] - curve[name][since] for name in ("total_return", "round")
         )
         measures["late_return"] = float(earned / episodes)
-    if result.run.chances is None:
-        ties = np.bincount(choices.owners(), result.best, choices.states)
+    if result.run.probs is None:
+        ties = np.bincount(choices.state_of_pair(), result.best, choices.states)
         measures["tied_states"] = int((ties > 1).sum())
         if truth := result.run.truth:
-            policy = result.estimate.policy[live]
-            right, first = truth.best[policy], first_of(choices, truth.best)[live]
+            policy = result.estimate.policy[nonterminal]
+            right, first = truth.best[policy], first_of(choices, truth.best)[nonterminal]
             measures["wrong_states"] = int((~right).sum())
             measures["later_ties"] = int((right & (policy != first)).sum())
     return measures

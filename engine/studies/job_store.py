@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from engine.files import write_bytes
-from engine.reports.figures.map_data import Still
+from engine.reports.figures.map_data import MapData
 from engine.studies.experiment import Job
-from engine.studies.job import Record
+from engine.studies.job import JobResult
 
 
 def record_path(folder: Path, key: str) -> Path:
     return folder / f"{key}.npz"
 
 
-def save_record(folder: Path, record: Record) -> None:
+def save_record(folder: Path, record: JobResult) -> None:
     about = {"summary": record.summary, "curve": list(record.curve)}
     arrays: dict[str, Any] = {
         f"{moment}-{name}": array
@@ -30,16 +30,16 @@ def save_record(folder: Path, record: Record) -> None:
     write_bytes(record_path(folder, record.key), content.getvalue())
 
 
-def load_record(folder: Path, job: Job) -> Record | None:
+def load_record(folder: Path, job: Job) -> JobResult | None:
     """None if it is not there, is damaged, or lacks a still that the job asks for."""
     try:
         with record_path(folder, job.key).open("rb") as file, np.load(file) as saved:
             about = json.loads(str(saved["about"]))
             curve = dict(zip(about["curve"], saved["curve"], strict=True))
             stills = {
-                moment: Still(*(saved[f"{moment}-{name}"] for name in Still._fields))
+                moment: MapData(*(saved[f"{moment}-{name}"] for name in MapData._fields))
                 for moment in job.moments
             }
-            return Record(job.key, about["summary"], curve, stills)
+            return JobResult(job.key, about["summary"], curve, stills)
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
         return None

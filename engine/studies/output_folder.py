@@ -20,13 +20,13 @@ from engine.files import (
 from engine.formats.csv_export import CSV_ENCODING, write_csv
 from engine.studies.file.load import Study
 from engine.studies.file.version_1 import RESULTS_FILE
-from engine.studies.job import Record
+from engine.studies.job import JobResult
 from engine.studies.job_store import load_record, record_path, save_record
-from engine.studies.summary import Records
+from engine.studies.summary import JobResults
 from engine.studies.tables import (
-    Curves,
+    CurvesListing,
     Listing,
-    Results,
+    ResultsListing,
     claims_listing,
     places_of,
     summary_listing,
@@ -39,21 +39,21 @@ _TABLES = (RESULTS_FILE, "summary.csv", "curves.csv", "claims.csv")
 class _RunTable:
     """Spells out each run's rows as it finishes. At the end, only one core would be working."""
 
-    def __init__(self, study: Study, table: Results | Curves) -> None:
+    def __init__(self, study: Study, table: ResultsListing | CurvesListing) -> None:
         self.header, self._rows, self._places = table.header, table.rows, places_of(study)
         self._numbers: defaultdict[str, list[int]] = defaultdict(list)
         for number, place in enumerate(self._places):
             self._numbers[place.job.key].append(number)
         self._texts: dict[int, bytes] = {}
 
-    def add(self, record: Record) -> bytes:
+    def add(self, record: JobResult) -> bytes:
         """Gives its rows."""
         for number in (numbers := self._numbers[record.key]):
             rows = self._rows(self._places[number], record)
             self._texts[number] = _as_csv(Listing(self.header, rows)).partition(b"\n")[2]
         return b"".join(self._texts[number] for number in numbers)
 
-    def content(self, records: Records) -> bytes:
+    def content(self, records: JobResults) -> bytes:
         for key, record in records.items():
             if self._numbers[key][0] not in self._texts:
                 self.add(record)
@@ -68,8 +68,8 @@ class Folder:
     def __init__(self, path: Path, study: Study, overwrite: bool = False) -> None:
         self.path, self._study, self._overwrite = path, study, overwrite
         self._results, self._curves = (
-            _RunTable(study, Results(study)),
-            _RunTable(study, Curves(study)),
+            _RunTable(study, ResultsListing(study)),
+            _RunTable(study, CurvesListing(study)),
         )
         self.moved_to: Path | None = None
         """Where earlier tables and figures went, if they were of runs that this study lacks."""
@@ -81,7 +81,7 @@ class Folder:
                 f"{found[0]} is in the way. Choose another folder, or use --overwrite."
             )
 
-    def resume(self) -> dict[str, Record]:
+    def resume(self) -> dict[str, JobResult]:
         """Get ready, and give the runs that need not be made again. A failed one is tried anew."""
         make_folder(self.path / _RUNS)
         for folder in (self.path, self.path / _RUNS, self.path / _FIGURES):
@@ -96,7 +96,7 @@ class Folder:
             write_bytes(self.path / RESULTS_FILE, self._results.content(records))
         return records
 
-    def keep(self, record: Record) -> None:
+    def keep(self, record: JobResult) -> None:
         if not record.failure:
             save_record(self.path / _RUNS, record)
         rows = self._results.add(record)
@@ -110,7 +110,7 @@ class Folder:
         """Counted on disk, since an interruption may have come in the middle of `keep`."""
         return sum(record_path(self.path / _RUNS, job.key).exists() for job in self._study.jobs)
 
-    def write_tables(self, records: Records) -> None:
+    def write_tables(self, records: JobResults) -> None:
         tables = {
             RESULTS_FILE: self._results.content(records),
             "curves.csv": self._curves.content(records),
@@ -123,7 +123,7 @@ class Folder:
             for name, content in tables.items():
                 write_bytes(new / name, content)
 
-    def write_figures(self, records: Records, format: str) -> Iterator[Path]:
+    def write_figures(self, records: JobResults, format: str) -> Iterator[Path]:
         """Gives each path once it is written."""
         from engine.studies.figures import save_figures
 

@@ -7,11 +7,11 @@ from typing import TypeAlias
 
 from engine.runs.curve import Columns
 from engine.runs.spec import RunSpec
-from engine.runs.statistics import Band, Spread, band_of, common_figure, spread_of
+from engine.runs.statistics import Band, MedianInterval, band_of, common_figure, median_interval
 from engine.studies.experiment import Experiment, Variant
-from engine.studies.job import Record
+from engine.studies.job import JobResult
 
-Records: TypeAlias = Mapping[str, Record]
+JobResults: TypeAlias = Mapping[str, JobResult]
 """By key."""
 
 _WORST = {"policy_return": -math.inf} | dict.fromkeys(
@@ -22,7 +22,7 @@ _WORST = {"policy_return": -math.inf} | dict.fromkeys(
 @dataclass(frozen=True, eq=False)
 class Row:
     variant: Variant
-    records: tuple[Record, ...]
+    records: tuple[JobResult, ...]
     """Of the seeds that have finished."""
     failures: tuple[str, ...]
     """The reason for each seed that has failed."""
@@ -46,10 +46,10 @@ class Row:
         summaries = (record.summary for record in self.records)
         return next((s["stop_reason"] for s in summaries if s.get("converged") is False), "")
 
-    def spread(self, measure: str) -> Spread | None:
+    def spread(self, measure: str) -> MedianInterval | None:
         """None where the measure has no meaning, or no seed has finished."""
         figures = [f for record in self.records if (f := _figure(record, measure)) is not None]
-        return spread_of(figures) if figures else None
+        return median_interval(figures) if figures else None
 
     def median(self, measure: str) -> float | None:
         spread = self.spread(measure)
@@ -59,7 +59,7 @@ class Row:
         return band_of(self.curves, column)
 
 
-def _figure(record: Record, measure: str) -> float | None:
+def _figure(record: JobResult, measure: str) -> float | None:
     """A seed that has no figure because it did so badly must still count, as the worst."""
     summary = record.summary
     figure: float | None = summary.get(measure)
@@ -69,13 +69,13 @@ def _figure(record: Record, measure: str) -> float | None:
     return _WORST.get(measure) if endless or measure == "good_at" else None
 
 
-def row_of(variant: Variant, records: Records) -> Row:
+def row_of(variant: Variant, records: JobResults) -> Row:
     found = [records[job.key] for job in variant.jobs if job.key in records]
     finished = tuple(record for record in found if not record.failure)
     return Row(variant, finished, tuple(record.failure for record in found if record.failure))
 
 
-def rows_of(experiment: Experiment, records: Records) -> list[Row]:
+def rows_of(experiment: Experiment, records: JobResults) -> list[Row]:
     return [row_of(variant, records) for variant in experiment.variants]
 
 

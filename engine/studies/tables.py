@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from engine.formats.csv_export import whole
 from engine.runs.metrics import CURVES, MEASURES, SYMBOLS
-from engine.studies.claims import Verdict, judge
+from engine.studies.claims import Verdict, check_claim
 from engine.studies.experiment import Experiment, Job, Variant
 from engine.studies.file.load import Study
-from engine.studies.job import Record
-from engine.studies.summary import Records, rows_of
+from engine.studies.job import JobResult
+from engine.studies.summary import JobResults, rows_of
 
 
 class Listing(NamedTuple):
@@ -17,7 +17,7 @@ class Listing(NamedTuple):
     rows: Iterable[Sequence[object]]
 
 
-class Place(NamedTuple):
+class JobPlace(NamedTuple):
     """A run, as one experiment has it."""
 
     experiment: Experiment
@@ -29,11 +29,13 @@ class Place(NamedTuple):
         return int(self.job.spec.settings["seed"]) if "seed" in self.job.spec.settings else None
 
 
-def places_of(study: Study) -> list[Place]:
-    return [Place(each, variant, job) for each, variant in _variants(study) for job in variant.jobs]
+def places_of(study: Study) -> list[JobPlace]:
+    return [
+        JobPlace(each, variant, job) for each, variant in _variants(study) for job in variant.jobs
+    ]
 
 
-class Results:
+class ResultsListing:
     """One row for each run of each experiment. The columns are known before any has finished."""
 
     def __init__(self, study: Study) -> None:
@@ -41,7 +43,7 @@ class Results:
         self._figures = ("converged", "stop_reason", *_measures(study))
         self.header = ("experiment", "run", *self._settings, "seed", "failure", *self._figures)
 
-    def rows(self, place: Place, record: Record) -> Iterator[Sequence[object]]:
+    def rows(self, place: JobPlace, record: JobResult) -> Iterator[Sequence[object]]:
         # A count may have been typed as 2M, which is no number to a spreadsheet.
         typed = {name: record.summary[name] for name in ("episodes",) if name in record.summary}
         yield (
@@ -52,7 +54,7 @@ class Results:
         )
 
 
-class Curves:
+class CurvesListing:
     """One row for each point. `round` counts sweeps or episodes."""
 
     _NAMES = ("round", "iteration", *CURVES)
@@ -63,7 +65,7 @@ class Curves:
         titles = [f"current_{name}" if name in SYMBOLS else name for name in self._NAMES]
         self.header = ("experiment", "run", *self._varied, "seed", *titles)
 
-    def rows(self, place: Place, record: Record) -> Iterator[Sequence[object]]:
+    def rows(self, place: JobPlace, record: JobResult) -> Iterator[Sequence[object]]:
         curve, settings = record.curve, map(place.variant.settings.get, self._varied)
         lead = (place.experiment.name, record.key, *settings, place.seed)
         blank = [None] * len(curve.get("round", ()))
@@ -71,7 +73,7 @@ class Curves:
         return ((*lead, *point) for point in zip(*columns, strict=True))
 
 
-def summary_listing(study: Study, records: Records) -> Listing:
+def summary_listing(study: Study, records: JobResults) -> Listing:
     """Each measure's median over seeds, and the two ends of its interval."""
     rows = [(each, row) for each in study.experiments for row in rows_of(each, records)]
     names = _united([("problem", "algo"), *(each.varied for each in study.experiments)])
@@ -95,10 +97,10 @@ def summary_listing(study: Study, records: Records) -> Listing:
     )
 
 
-def claims_listing(study: Study, records: Records) -> Listing:
+def claims_listing(study: Study, records: JobResults) -> Listing:
     """One row for each figure that a claim rests on."""
     header = ("finding", "test", "published", "tolerance", "row", "measure", "ours", "verdict")
-    verdicts = [judge(claim, records) for claim in study.claims]
+    verdicts = [check_claim(claim, records) for claim in study.claims]
     return Listing((*header, "cause", "note"), (row for v in verdicts for row in _claim_rows(v)))
 
 

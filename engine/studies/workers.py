@@ -16,7 +16,7 @@ from multiprocessing.connection import Connection, Pipe
 
 from engine.runs.run import SLICE
 from engine.studies.experiment import Job
-from engine.studies.job import CRASHED, Record, perform
+from engine.studies.job import CRASHED, JobResult, perform
 
 _SAFE_PATH = "PYTHONSAFEPATH"
 """Without it, a new Python process imports from the working folder before the standard library."""
@@ -29,7 +29,7 @@ def finished_runs(
     workers: int | None = None,
     cluster: str | None = None,
     modules: Collection[str] = (),
-) -> Generator[Record, None, None]:
+) -> Generator[JobResult, None, None]:
     """In the order that they finish. Setting `stop`, or closing this, ends the work at once.
 
     `workers` defaults to every core. `modules` are those that `gym:module:Id` may import.
@@ -50,16 +50,16 @@ def finished_runs(
             # A process that dies takes its pool along. Only a run that does so alone is to blame.
             for job in lost:
                 if (yield from _on_pool(deque([job]), modules, stopped, 1)):
-                    yield Record(job.key, failure=CRASHED)
+                    yield JobResult(job.key, failure=CRASHED)
 
 
 def _on_pool(
     waiting: deque[Job], modules: Collection[str], stopped: Callable[[], bool], count: int
-) -> Generator[Record, None, list[Job]]:
+) -> Generator[JobResult, None, list[Job]]:
     """Takes jobs until there are no more or a process dies. Returns those lost with it."""
     from joblib.externals.loky import ProcessPoolExecutor
 
-    running: dict[Future[Record], Job] = {}
+    running: dict[Future[JobResult], Job] = {}
     # Only this process holds the writing end, so the pipe closes however this process ends.
     from_parent, to_workers = Pipe(duplex=False)
     arguments = (from_parent, os.environ.get(_SAFE_PATH))

@@ -14,12 +14,12 @@ from tests.engine.running import start
 @pytest.mark.parametrize("name", catalog.PROBLEMS)
 def test_a_built_in_model_is_well_formed(name):
     problem = engine.load(name)
-    model, live = problem.model, problem.choices.live()
+    model, nonterminal = problem.model, problem.choices.nonterminal()
     assert len(set(problem.state_names)) == model.choices.states == problem.choices.states
     assert model.expectation(np.ones(len(model.reward))) == pytest.approx(1, abs=1e-12)
     assert (model.probability > 0).all()
-    assert model.start[live].sum() == pytest.approx(1)
-    assert model.terminated[~live[model.next_state]].all()
+    assert model.start[nonterminal].sum() == pytest.approx(1)
+    assert model.terminated[~nonterminal[model.next_state]].all()
     assert model.choices.action.max() < len(problem.action_names)
 
 
@@ -38,14 +38,16 @@ def test_an_algorithm_runs_to_a_sound_result(name, algo):
     before = run.snapshot()
     run.finish()
     result, choices = Result(run), run.problem.choices
-    live = choices.live()
+    nonterminal = choices.nonterminal()
 
     assert (before.rounds, before.ticks, before.finished) == (0, 0, False)
-    assert not before.estimate.known[live].any()
+    assert not before.estimate.known[nonterminal].any()
     assert np.isfinite(result.values).all()
-    assert not result.values[~live].any()
-    assert (choices.owners()[result.estimate.policy[live]] == np.flatnonzero(live)).all()
-    assert (result.policy[~live] == -1).all()
+    assert not result.values[~nonterminal].any()
+    assert (
+        choices.state_of_pair()[result.estimate.policy[nonterminal]] == np.flatnonzero(nonterminal)
+    ).all()
+    assert (result.policy[~nonterminal] == -1).all()
     assert result.converged
     if learns:
         summary = json.loads(json.dumps(result.summary, allow_nan=False))
@@ -53,8 +55,8 @@ def test_an_algorithm_runs_to_a_sound_result(name, algo):
         assert 3 <= summary["steps"] <= 3 * run.problem.horizon
         assert set(map(len, result.curve.values())) == {4}
     else:
-        judge = run.judge
-        exact = judge.truth_of(result.chances, run.gamma).values
+        evaluator = run.evaluator
+        exact = evaluator.values_of(result.probs, run.gamma).values
         assert result.values == pytest.approx(exact, abs=1e-6)
-        if run.chances is None:
-            assert result.values == pytest.approx(judge.optimum(run.gamma).values, abs=1e-6)
+        if run.probs is None:
+            assert result.values == pytest.approx(evaluator.optimum(run.gamma).values, abs=1e-6)

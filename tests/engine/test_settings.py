@@ -3,17 +3,17 @@ import pytest
 import engine
 from engine import catalog
 from engine.errors import InputError
-from engine.settings import Choice, Number, Optional, Setting, Whole, as_text, resolve, switch
+from engine.settings import Choice, Integer, Number, OrNone, Setting, as_text, resolve, switch
 
 
 @pytest.mark.parametrize(
     ("parse", "text", "value"),
     [
-        *((Whole(0, 10**7), text, 10**6) for text in ("1e6", "1_000_000", "1,000,000", "1M")),
-        (Whole(0, 10**7), "1.1k", 1100),
+        *((Integer(0, 10**7), text, 10**6) for text in ("1e6", "1_000_000", "1,000,000", "1M")),
+        (Integer(0, 10**7), "1.1k", 1100),
         (Number(), " −0.5 ", -0.5),
         (Choice(("first", "every")), "Every", "every"),
-        (Optional(Whole(1, 9)), "None", None),
+        (OrNone(Integer(1, 9)), "None", None),
         (switch, as_text(True), True),
         (switch, "off", False),
     ],
@@ -27,7 +27,7 @@ def test_usual_spellings_are_read(parse, text, value):
     [
         *((Number(0, 1), text, "a number from 0 to 1") for text in ("1.01", "nan", "inf", "")),
         *(
-            (Whole(1, 99), text, "a whole number from 1 to 99")
+            (Integer(1, 99), text, "a whole number from 1 to 99")
             for text in ("1,5", "2.5", "k", "inf")
         ),
         (Choice(("a", "b", "c")), "d", "a, b or c"),

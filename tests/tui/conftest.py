@@ -10,9 +10,9 @@ from textual import events
 from tui.app import MdpApp
 from tui.cli import main
 from tui.cli.launch import read_command
-from tui.render.palette import Look
-from tui.route import Opening
-from tui.screens.debugger.screen import Lab
+from tui.render.palette import Palette
+from tui.route import Route
+from tui.screens.debugger.screen import DebuggerScreen
 
 PATIENCE = 120
 """Seconds. A first run has to compile."""
@@ -62,7 +62,7 @@ class User:
     async def settle(self, drawn=True):
         """Wait for Step or Watch to carry out its orders and, if `drawn`, to draw its charts."""
         await self.pilot.pause(0)
-        if isinstance(lab := self.page, Lab) and self.app.is_running:
+        if isinstance(lab := self.page, DebuggerScreen) and self.app.is_running:
             runner = lab.runner
             await self.until(lambda: runner.running or (runner.idle and lab.frame is runner.frame))
             if drawn and lab.is_active:
@@ -72,15 +72,15 @@ class User:
 
 @pytest.fixture
 def drive():
-    """Runs `script(user)` on the app, as a command line or an `Opening` starts it."""
+    """Runs `script(user)` on the app, as a command line or an `Route` starts it."""
 
-    def drive(command, script, size=(80, 24), look=None):
-        opening = command or Opening("home")
+    def drive(command, script, size=(80, 24), palette=None):
+        opening = command or Route("home")
         if isinstance(opening, str):
             opening = read_command(shlex.split(command), Path())
 
         async def run():
-            app = MdpApp(opening, look or Look(), read_command)
+            app = MdpApp(opening, palette or Palette(), read_command)
             async with app.run_test(size=size) as pilot:
                 await (user := User(app, pilot)).settle()
                 return await script(user)

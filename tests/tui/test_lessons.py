@@ -3,7 +3,7 @@ import pytest
 from engine.errors import InputError
 from tui.cli.launch import read_command
 from tui.lessons import checked_lesson, shipped_lessons
-from tui.route import Opening
+from tui.route import Route
 
 LESSON = 'title = "Mine"\n[[prompt]]\nopen = "step lake.txt"\ntext = "See [b] this."\n'
 
@@ -39,7 +39,7 @@ def test_teachers_lesson_finds_its_files_beside_it(drive, lesson_file):
         await user.until("lake.txt")
         assert "See [b] this." in user.text
 
-    drive(Opening("home", checked_lesson(lesson_file(LESSON), read_command)), script)
+    drive(Route("home", checked_lesson(lesson_file(LESSON), read_command)), script)
 
 
 @pytest.mark.parametrize(
@@ -71,5 +71,5 @@ def test_lesson_cannot_have_a_module_imported(drive, lesson_file, tmp_path, monk
     async def script(user):
         await user.until(lambda: user.app.refusal)
 
-    drive(Opening("home", lesson), script)
+    drive(Route("home", lesson), script)
     assert not (tmp_path / "ran").exists()

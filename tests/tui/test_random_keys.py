@@ -10,7 +10,7 @@ from textual import events
 from textual.geometry import Size
 
 from engine.errors import InputError
-from tui.render.palette import Look
+from tui.render.palette import Palette
 from tui.screens.page import Page
 from tui.workers import runner
 
@@ -106,7 +106,7 @@ def key(name):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_keys_find_no_fault(drive, faults, seed):
     random = Random(seed)
-    look = Look(random.random() < 0.5, random.choice([0, 16, 256]), ascii=seed % 2 == 0)
+    palette = Palette(random.random() < 0.5, random.choice([0, 16, 256]), ascii=seed % 2 == 0)
 
     async def script(user):
         app = user.app
@@ -119,6 +119,6 @@ def test_random_keys_find_no_fault(drive, faults, seed):
                 app.post_message(event)
             await user.pilot.pause(random.choice([0, 0, 0.02]))
             assert app.is_running and not faults, "\n".join(faults)
-            assert not look.ascii or user.text.isascii(), user.text
+            assert not palette.ascii or user.text.isascii(), user.text
 
-    drive(OPENINGS[seed % len(OPENINGS)], script, look=look)
+    drive(OPENINGS[seed % len(OPENINGS)], script, palette=palette)

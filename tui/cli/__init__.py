@@ -14,7 +14,7 @@ from tui.cli.launch import (
     frame_first,
     has_terminal,
     launch,
-    look_options,
+    palette_options,
     read_command,
 )
 from tui.lessons import SCREENS, checked_lesson
@@ -47,7 +47,7 @@ class _Commands(click.Group):
 )
 @click.version_option(package_name="mdp-tui")
 @click.option("--lesson", type=click.Path(path_type=Path), help="Open a lesson from its file.")
-@look_options
+@palette_options
 @click.pass_context
 def group(context: click.Context, lesson: Path | None) -> None:
     """A playground and debugger for Markov decision processes. Alone, it opens the app."""

@@ -12,9 +12,9 @@ from engine.errors import InputError
 from engine.evaluation.grading import Grade, grade_file
 from engine.evaluation.policies import locate_policy
 from engine.formats.csv_export import write_csv
-from tui.cli.launch import look_options
+from tui.cli.launch import palette_options
 from tui.cli.options import completing, flag, problem_options, source_of
-from tui.cli.output import console, json_option, look, print_json, print_lines, progress
+from tui.cli.output import console, json_option, palette, print_json, print_lines, progress
 from tui.render.reports.grade import class_table, grade_lines
 
 _COLUMNS = ("policy_return", "optimal_return", "policy_value", "optimal_value", "finishes")
@@ -29,7 +29,7 @@ _COLUMNS = ("policy_return", "optimal_return", "policy_value", "optimal_value", 
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print one CSV row for each policy.")
 @click.option("--all", "every_loss", is_flag=True, help="List every state where a policy loses.")
-@look_options
+@palette_options
 def command(
     policies: tuple[str, ...], as_json: bool, as_csv: bool, every_loss: bool, **options: Any
 ) -> None:
@@ -65,9 +65,9 @@ def command(
         )
         write_csv(sys.stdout, ("policy", *_COLUMNS, "wrong_states", "remark"), cells)
     elif len(grades) == 1 and isinstance(grade := grades[0][1], Grade):
-        print_lines(grade_lines(problem, policies[0], grade, every_loss, width, look()))
+        print_lines(grade_lines(problem, policies[0], grade, every_loss, width, palette()))
     else:
-        print_lines(class_table(problem, grades, width, look()))
+        print_lines(class_table(problem, grades, width, palette()))
     if refused := [grade for _, grade in grades if isinstance(grade, InputError)]:
         click.echo("\n".join(f"Error: {error}" for error in refused), err=True)
         sys.exit(2)

@@ -8,14 +8,14 @@ from pathlib import Path
 import click
 
 from engine.casino.options import rules_in
-from engine.casino.statistics import Account
+from engine.casino.statistics import HandStats
 from engine.errors import InputError
 from engine.files import writing
 from engine.formats.csv_export import write_csv
 from engine.problems.blackjack import ACTIONS
 from engine.settings import read_pairs
-from tui.cli.launch import look_options
-from tui.cli.output import console, json_option, look, print_json, print_lines
+from tui.cli.launch import palette_options
+from tui.cli.output import console, json_option, palette, print_json, print_lines
 from tui.render.casino.statistics import average_chart, draw_tally
 from tui.render.casino.strategy import draw_habits
 from tui.render.chart import draw_chart
@@ -24,7 +24,7 @@ from tui.render.text import Line, columns, heading, line, wrapped
 from tui.store.hands import HandStore, Listing, texts_of
 
 _COLUMNS = ("hand", "played", "kind", "player", "dealer", "actions", "return", "mistake_cost")
-_MOST_HABITS = 5
+_MAX_HABITS = 5
 
 
 def _rules(context: click.Context, option: click.Parameter, given: Sequence[str]) -> str:
@@ -53,7 +53,7 @@ rules_option = click.option(
 @click.option("--practice", is_flag=True, help="Export hinted and drilled hands too.")
 @click.option("--overwrite", is_flag=True, help="Replace the CSV file if it exists.")
 @json_option
-@look_options
+@palette_options
 def command(
     rules: str, record: int | None, csv: Path | None, practice: bool, overwrite: bool, as_json: bool
 ) -> None:
@@ -92,7 +92,7 @@ def _check_target(path: Path, store: HandStore, overwrite: bool, as_json: bool) 
 
 
 def _rows(
-    store: HandStore, record: int | None, account: Account, practice: bool
+    store: HandStore, record: int | None, account: HandStats, practice: bool
 ) -> Iterator[tuple[object, ...]]:
     hands = (hand for hand in store.played(record) if practice or hand.kind == "plain")
     for number, (when, kind, deal) in enumerate(hands, 1):
@@ -100,7 +100,7 @@ def _rows(
         yield number, when, kind, *texts_of(deal), deal.reward(store.rules), cost
 
 
-def _summary(account: Account, records: Sequence[Listing], number: int) -> dict[str, object]:
+def _summary(account: HandStats, records: Sequence[Listing], number: int) -> dict[str, object]:
     coach, parts = account.coach, account.parts
     habits = [
         {"state": coach.problem.state_names[s], "action": ACTIONS[a], "times": n, "cost": cost}
@@ -125,14 +125,14 @@ def _summary(account: Account, records: Sequence[Listing], number: int) -> dict[
 
 
 def _report(
-    account: Account, records: Sequence[Listing], number: int, unfinished: int
+    account: HandStats, records: Sequence[Listing], number: int, unfinished: int
 ) -> list[Line]:
-    width, style = min(console().width, 72), look()
+    width, style = min(console().width, 72), palette()
     rows = draw_tally(f"Record {number}, {account.coach.rules} rules", account, width, style)
     if account.hands > 1:
         rows += [[], *draw_chart(average_chart(account), width, 12, style)]
     if account.habits:
-        habits = draw_habits(account, width, _MOST_HABITS, style)
+        habits = draw_habits(account, width, _MAX_HABITS, style)
         rows += [[], heading("Costliest habits", width, style), *habits]
     if len(records) > 1 or (records and records[0].practice):
         listed = [

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import click
 
 from engine.errors import InputError
-from tui.route import Opening
+from tui.route import Route
 
 COMMANDS = {
     "play": "play:command",
@@ -44,7 +44,7 @@ def command_named(name: str) -> click.Command:
     return command
 
 
-def look_options(command: _Command) -> _Command:
+def palette_options(command: _Command) -> _Command:
     """They may stand before or after the command's name."""
 
     def note(context: click.Context, option: click.Parameter, value: object) -> None:
@@ -65,7 +65,7 @@ def look_options(command: _Command) -> _Command:
     return command
 
 
-def chosen_look() -> tuple[str, bool, bool]:
+def chosen_palette() -> tuple[str, bool, bool]:
     """The colours, whether the theme is dark, and whether to keep to ASCII."""
     from tui.store.preferences import saved_theme
 
@@ -80,8 +80,8 @@ def _guessed_colours() -> str:
     if os.environ.get("NO_COLOR"):
         return "none"
     # Every colour in use is among the 256, whose codes are also half as long.
-    rich = any(word in os.environ.get("TERM", "") for word in _RICH_TERMINALS)
-    return "256" if rich or os.environ.get("COLORTERM") or os.name == "nt" else "16"
+    positive_gain = any(word in os.environ.get("TERM", "") for word in _RICH_TERMINALS)
+    return "256" if positive_gain or os.environ.get("COLORTERM") or os.name == "nt" else "16"
 
 
 @dataclass
@@ -89,15 +89,15 @@ class _Reading:
     """A command that runs with this as its `obj` leaves here what it would open."""
 
     typed: bool
-    opening: Opening = Opening("home")  # noqa: RUF009
+    opening: Route = Route("home")  # noqa: RUF009
 
-    def of(self, words: list[str], **options: Any) -> Opening:
+    def of(self, words: list[str], **options: Any) -> Route:
         command = command_named(words[0])
         command.main(words[1:], f"mdp-tui {words[0]}", standalone_mode=False, obj=self, **options)
         return self.opening
 
 
-def read_command(words: list[str], folder: Path) -> Opening:
+def read_command(words: list[str], folder: Path) -> Route:
     """What a command would open. It comes from a file, so it may import no module."""
     try:
         with chdir(folder):
@@ -120,18 +120,18 @@ def frame_first(name: str) -> click.Command:
 
     @click.command(name, context_settings={"ignore_unknown_options": True})
     @click.argument("words", nargs=-1, type=click.UNPROCESSED)
-    @look_options
+    @palette_options
     def command(words: tuple[str, ...]) -> None:
         errors: list[Exception] = []
 
-        def read() -> Opening | None:
+        def read() -> Route | None:
             try:
                 return _Reading(typed=True).of([name, *words])
             except (click.ClickException, InputError, MemoryError) as error:
                 errors.append(error)
                 return None
 
-        status = _run(Opening("starting", (name, read)))
+        status = _run(Route("starting", (name, read)))
         if errors:
             raise errors[0]
         _exit(status)
@@ -141,9 +141,9 @@ def frame_first(name: str) -> click.Command:
 
 def launch(screen: str, subject: object = None) -> None:
     if reading := click.get_current_context().obj:
-        reading.opening = Opening(screen, subject)
+        reading.opening = Route(screen, subject)
     elif has_terminal():
-        _exit(_run(Opening(screen, subject)))
+        _exit(_run(Route(screen, subject)))
     else:
         raise InputError(
             "The app needs a terminal. Over SSH, add -t: ssh -t HOST mdp-tui. "
@@ -151,8 +151,8 @@ def launch(screen: str, subject: object = None) -> None:
         )
 
 
-def _run(opening: Opening) -> int:
-    colours, dark, ascii = chosen_look()
+def _run(opening: Route) -> int:
+    colours, dark, ascii = chosen_palette()
     # Textual reads these as it is imported. A faster clock shortens the wait after a key.
     os.environ |= {"TEXTUAL_COLOR_SYSTEM": _SYSTEMS[colours], "TEXTUAL_FPS": "250"}
     os.environ.setdefault("ESCDELAY", "25")
@@ -161,9 +161,9 @@ def _run(opening: Opening) -> int:
     sys.setswitchinterval(_TURN)
     gc.disable()
     from tui.app import MdpApp
-    from tui.render.palette import Look
+    from tui.render.palette import Palette
 
-    app = MdpApp(opening, Look.of(colours, dark, ascii), read_command)
+    app = MdpApp(opening, Palette.of(colours, dark, ascii), read_command)
     gc.freeze()
     gc.set_threshold(_YOUNG_OBJECTS)
     gc.enable()

@@ -9,7 +9,7 @@ from engine import catalog
 from engine.settings import Setting
 from engine.studies.shipped import shipped_studies
 from tui.cli.options import completing
-from tui.cli.output import console, json_option, look, print_json, print_lines
+from tui.cli.output import console, json_option, palette, print_json, print_lines
 from tui.render.text import Line, line, wrapped
 
 
@@ -30,7 +30,7 @@ def command(name: str | None, as_json: bool) -> None:
     for title, entries in found.items():
         print_lines(
             [
-                line((title.capitalize(), look().strong)),
+                line((title.capitalize(), palette().strong)),
                 *_entries(entries, width, name is not None),
                 [],
             ]

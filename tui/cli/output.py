@@ -10,9 +10,9 @@ import click
 from rich.console import Console
 from rich.segment import Segment, Segments
 
-from tui.cli.launch import chosen_look
+from tui.cli.launch import chosen_palette
 from tui.render.ascii import in_ascii
-from tui.render.palette import Look
+from tui.render.palette import Palette
 from tui.render.text import Line, plain
 
 _QUICK = 0.5
@@ -21,14 +21,14 @@ _QUICK = 0.5
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
-def look() -> Look:
-    colours, dark, ascii = chosen_look()
-    return Look.of(colours if sys.stdout.isatty() else "none", dark, ascii)
+def palette() -> Palette:
+    colours, dark, ascii = chosen_palette()
+    return Palette.of(colours if sys.stdout.isatty() else "none", dark, ascii)
 
 
 def console() -> Console:
     """It reads no markup, so names from files stay text."""
-    colours = look().colours
+    colours = palette().colours
     return Console(
         color_system="256" if colours == 256 else "standard" if colours else None,
         markup=False,
@@ -38,7 +38,7 @@ def console() -> Console:
 
 
 def print_lines(lines: Iterable[Line]) -> None:
-    out, spell = console(), in_ascii if look().ascii else str
+    out, spell = console(), in_ascii if palette().ascii else str
     for row in lines:
         if out.color_system:
             out.print(Segments([*(Segment(spell(s.text), s.style) for s in row), Segment.line()]))

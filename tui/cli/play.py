@@ -3,11 +3,11 @@
 import click
 
 from engine.casino.coach import coach_for
-from engine.casino.options import COACHING, LEARNED, Sitting
+from engine.casino.options import COACHING, LEARNED, TableOptions
 from engine.casino.players import named_player
 from engine.evaluation.policies import locate_policy
 from tui.cli.hands import rules_option
-from tui.cli.launch import launch, look_options
+from tui.cli.launch import launch, palette_options
 
 
 @click.command()
@@ -16,7 +16,7 @@ from tui.cli.launch import launch, look_options
 @click.option(
     "--coach",
     type=click.Choice(list(COACHING)),
-    default=Sitting.coaching,
+    default=TableOptions.coaching,
     help="Speak after each move, hint before it, or stay silent.",
 )
 @click.option(
@@ -24,10 +24,10 @@ from tui.cli.launch import launch, look_options
     metavar="NAME|FILE",
     help="Takes the seat: optimal, learned, random, stick-on-N or a CSV file.",
 )
-@look_options
+@palette_options
 def command(rules: str, seed: int | None, coach: str, policy: str | None) -> None:
     """Play blackjack, with a coach who prices every move."""
     source = locate_policy(policy) if policy else None
     if source and source != LEARNED:
         named_player(source, coach_for(rules))  # Refuses a bad one before the screen is taken.
-    launch("play", Sitting(rules, seed, coach, source))
+    launch("play", TableOptions(rules, seed, coach, source))

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from engine.studies import Folder, judge, read_study, shipped_file, shipped_studies
-from tui.cli.output import look, print_json, print_lines
+from engine.studies import Folder, check_claim, read_study, shipped_file, shipped_studies
+from tui.cli.output import palette, print_json, print_lines
 from tui.cli.study_report import (
     Work,
     carry_out,
@@ -65,10 +65,10 @@ def command(
 
 
 def _print_tally(works: list[Work], hint: bool) -> None:
-    style = look()
+    style = palette()
     rows: list[list[Part]] = [[(title, style.strong) for title in ("claims", "agree", "differ")]]
     for work in works:
-        verdicts = Counter(judge(claim, work.records).agrees for claim in work.study.claims)
+        verdicts = Counter(check_claim(claim, work.records).agrees for claim in work.study.claims)
         rows.append([work.study.name, str(verdicts[True]), str(verdicts[False])])
     more = "For a study's tables, curves and figures: mdp-tui reproduce NAME --out DIR"
     print_lines([*columns(rows, 80), *[[], line((more, style.muted))] * hint])

@@ -10,9 +10,9 @@ from engine.algorithm import Family
 from engine.debugger.session import with_seeds
 from engine.runs.result import Result, advice_on, over_seeds
 from engine.runs.run import Run
-from tui.cli.launch import look_options
+from tui.cli.launch import palette_options
 from tui.cli.options import algorithm_options, problem_options, spec_of
-from tui.cli.output import console, json_option, look, print_json, print_lines, progress
+from tui.cli.output import console, json_option, palette, print_json, print_lines, progress
 
 
 def _command(name: str, family: Family, usual: str, summary: str) -> click.Command:
@@ -29,7 +29,7 @@ def _command(name: str, family: Family, usual: str, summary: str) -> click.Comma
     @click.option("--figures", type=click.Choice(["png", "svg"]), help="Write figures there too.")
     @click.option("--overwrite", is_flag=True, help="Replace earlier results in that folder.")
     @click.option("--price", is_flag=True, help="Price the policy even on a very large problem.")
-    @look_options
+    @palette_options
     def command(as_json: bool, out: Path | None, **options: Any) -> None:
         spec, seeds = spec_of(options, family, usual)
         if out:
@@ -61,7 +61,7 @@ def _command(name: str, family: Family, usual: str, summary: str) -> click.Comma
         else:
             from tui.render.reports.run import report_lines
 
-            print_lines(report_lines(results, figures, min(console().width, 120), look()))
+            print_lines(report_lines(results, figures, min(console().width, 120), palette()))
             if written:
                 click.echo(f"Wrote {', '.join(path.name for path in written)} to {out}.")
         sys.exit(0 if all(result.converged for result in results) else 1)

@@ -13,11 +13,11 @@ from engine.debugger.session import Setup
 from engine.errors import InputError, unknown
 from engine.evaluation.policies import locate_policy
 from engine.settings import read_pairs
-from tui.cli.launch import launch, look_options
+from tui.cli.launch import launch, palette_options
 from tui.cli.options import algorithm_options, completing, problem_options, spec_of
 from tui.render.debugger.curves import PLOTS
 from tui.render.debugger.views import VIEW_NAMES
-from tui.store.debugger_state import SCREENS, Scene
+from tui.store.debugger_state import SCREENS, DebuggerState
 
 
 def _command(family: Family, problem: str, algo: str, summary: str) -> click.Command:
@@ -42,7 +42,7 @@ def _command(family: Family, problem: str, algo: str, summary: str) -> click.Com
     @click.option(
         "--curve", metavar="NAME", shell_complete=completing(curves), help=f"{', '.join(curves)}."
     )
-    @look_options
+    @palette_options
     def command(**options: Any) -> None:
         spec, seeds = spec_of(options, family, algo)
         graded = family == "planner" and options["policy"] and not options["algo"]
@@ -54,7 +54,7 @@ def _command(family: Family, problem: str, algo: str, summary: str) -> click.Com
         setup = Setup(spec, seeds, at)
         if options["versus"]:
             setup = _versus(setup, options["versus"], family)
-        launch(SCREENS[family], Scene(setup, view, curve, typed=True))
+        launch(SCREENS[family], DebuggerState(setup, view, curve, typed=True))
 
     return command
 

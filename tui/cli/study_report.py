@@ -14,9 +14,9 @@ from engine.errors import InputError
 from engine.evaluation.summary import finite
 from engine.reports.figures import FIGURE_FORMATS, can_draw, check_format
 from engine.runs.metrics import MEASURES
-from engine.studies import Folder, Record, Study, finished_runs, judge, rows_of
+from engine.studies import Folder, JobResult, Study, check_claim, finished_runs, rows_of
 from engine.studies.gaps import gaps_of
-from tui.cli.output import console, json_option, look, print_lines, progress
+from tui.cli.output import console, json_option, palette, print_lines, progress
 from tui.render.chart import draw_chart
 from tui.render.numbers import counted
 from tui.render.study.summary import study_charts, summary_lines, verdict_lines
@@ -65,7 +65,7 @@ class Work:
 
     study: Study
     folder: Folder | None
-    records: dict[str, Record] = field(default_factory=dict)
+    records: dict[str, JobResult] = field(default_factory=dict)
     reused: int = 0
     figures: list[Path] = field(default_factory=list)
 
@@ -156,7 +156,7 @@ def _bar(doing: str, total: int) -> Iterator[Callable[[float], None]]:
 
 
 def print_report(work: Work, tables: bool = True) -> None:
-    study, style, width = work.study, look(), min(console().width, _WIDEST)
+    study, style, width = work.study, palette(), min(console().width, _WIDEST)
     lines: list[Line] = [*wrapped(study.title, width, style.accent), *wrapped(study.about, width)]
     for note in study.notes:
         lines += wrapped(note, width, style.warning)
@@ -171,7 +171,7 @@ def print_report(work: Work, tables: bool = True) -> None:
     if study.claims and tables:
         lines += [[], heading("Published, and ours", width, style)]
     for claim in study.claims:
-        lines += [[], *verdict_lines(judge(claim, work.records), width, style)]
+        lines += [[], *verdict_lines(check_claim(claim, work.records), width, style)]
     for gap in work.gaps:
         lines += [[], *wrapped(gap, width, style.warning)]
     print_lines([*lines, [], *wrapped(_closing(work), width, style.muted)])
@@ -234,7 +234,7 @@ def report_data(work: Work) -> dict[str, Any]:
             "note": claim.note or None,
         }
         for claim in study.claims
-        for verdict in [judge(claim, records)]
+        for verdict in [check_claim(claim, records)]
     ]
     return {
         "name": study.name,

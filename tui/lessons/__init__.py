@@ -13,7 +13,7 @@ from engine.typed_text import printable
 from tui.actions import Action
 
 if TYPE_CHECKING:
-    from tui.app_base import Shell
+    from tui.app_base import AppBase
 
 SCREENS = ("play", "step", "watch")
 
@@ -35,12 +35,12 @@ class Lesson:
     folder: Path
     """Where the files that it names are."""
 
-    def begin(self, shell: "Shell") -> None:
-        shell.lesson = Progress(self)
+    def begin(self, shell: "AppBase") -> None:
+        shell.lesson = LessonProgress(self)
         shell.lesson.turn_to(0, shell)
 
 
-class Progress:
+class LessonProgress:
     def __init__(self, lesson: Lesson) -> None:
         self.lesson, self.number, self._presses = lesson, 0, 0
 
@@ -52,7 +52,7 @@ class Progress:
         text = prompt.text if prompt.until else f"{prompt.text} Press > {onward}."
         return f"{self.number + 1}/{len(prompts)}  {text}"
 
-    def actions(self, shell: "Shell") -> list[Action]:
+    def actions(self, shell: "AppBase") -> list[Action]:
         return [
             Action(
                 "greater_than_sign",
@@ -70,14 +70,14 @@ class Progress:
             ),
         ]
 
-    def saw(self, action: Action, shell: "Shell") -> None:
+    def saw(self, action: Action, shell: "AppBase") -> None:
         prompt = self.lesson.prompts[self.number]
         arrows = prompt.until == "arrows" and action.name == "cursor"
         self._presses += arrows or prompt.until in (*action.keys.split(), *action.shown_keys)
         if self._presses >= prompt.times:
             self.turn_to(self.number + 1, shell)
 
-    def turn_to(self, number: int, shell: "Shell") -> None:
+    def turn_to(self, number: int, shell: "AppBase") -> None:
         self.number, self._presses = number, 0
         if number == len(self.lesson.prompts):
             shell.lesson = None

@@ -11,8 +11,8 @@ from rich.segment import Segment
 from rich.style import Style
 
 from engine.arrays import Floats
-from tui.render.numbers import count, figure
-from tui.render.palette import Look
+from tui.render.numbers import count, format_number
+from tui.render.palette import Palette
 from tui.render.text import Line, fitted, flowed, heading, line, width_of
 
 MARKERS = "●◆✚■▼✕"
@@ -57,12 +57,12 @@ class Chart:
     empty: str = "Nothing to draw yet."
 
 
-def draw_chart(chart: Chart, width: int, height: int, look: Look) -> list[Line]:
-    top = _top(chart, width, height, look)
+def draw_chart(chart: Chart, width: int, height: int, palette: Palette) -> list[Line]:
+    top = _top(chart, width, height, palette)
     series = [s for s in (_drawable(s, chart) for s in chart.series) if len(s.x)]
     rows = height - len(top) - 1
     if not series or rows < 2 or width < 16:
-        return [*top, line((chart.empty, look.muted))][:height] if not series else top[:height]
+        return [*top, line((chart.empty, palette.muted))][:height] if not series else top[:height]
 
     levels = [_scaled(v.y, chart.log_y) for v in chart.levels]
     xs = np.concatenate([s.x for s in series])
@@ -70,28 +70,30 @@ def draw_chart(chart: Chart, width: int, height: int, look: Look) -> list[Line]:
     (left, right), (low, high) = _span(xs), _span(ys)
     labels = _y_labels(low, high, rows, chart)
     gutter = max(map(len, labels))
-    canvas = sketch(series, (left, right), (low, high), width - gutter - 1, rows, look)
+    canvas = sketch(series, (left, right), (low, high), width - gutter - 1, rows, palette)
     for level, dashes in zip(levels, _DASHES, strict=False):
         if np.isfinite(level):
             line_number, dot = divmod(_cell(level, high, low, 4 * rows), 4)
             dash, row = dashes[dot], canvas[line_number]
-            row[:] = [(dash, look.muted) if cell[0] == " " else cell for cell in row]
+            row[:] = [(dash, palette.muted) if cell[0] == " " else cell for cell in row]
     if left <= chart.cursor <= right:
         column = _cell(chart.cursor, left, right, width - gutter - 1)
         for row in canvas:
             row[column] = (
-                ("┊", look.muted) if row[column][0] == " " else (row[column][0], look.strong)
+                ("┊", palette.muted) if row[column][0] == " " else (row[column][0], palette.strong)
             )
     if len([s for s in chart.series if s.label and s.colour is not None]) > 1:
         for s in series:
             if s.label and s.colour is not None:
                 row = canvas[_cell(s.y[-1], high, low, 4 * rows) // 4]
-                row[_cell(s.x[-1], left, right, len(row))] = _marker(s.colour, look)
+                row[_cell(s.x[-1], left, right, len(row))] = _marker(s.colour, palette)
     body = [
-        list(Segment.simplify(line((label.rjust(gutter), look.muted), ("│", look.faint), *row)))
+        list(
+            Segment.simplify(line((label.rjust(gutter), palette.muted), ("│", palette.faint), *row))
+        )
         for label, row in zip(labels, canvas, strict=True)
     ]
-    return [*top, *body, _x_labels(chart, xs, gutter, width, look)]
+    return [*top, *body, _x_labels(chart, xs, gutter, width, palette)]
 
 
 def _scaled(value: float, log: bool) -> float:
@@ -126,7 +128,7 @@ def sketch(
     up: tuple[float, float],
     width: int,
     rows: int,
-    look: Look,
+    palette: Palette,
 ) -> list[list[tuple[str, Style | None]]]:
     """The lines alone, as a character and a style for each cell. They must lie within the spans."""
     import plotext
@@ -144,13 +146,13 @@ def sketch(
     for s in sorted(series, key=lambda s: s.colour is not None):
         x, y = ((v - low) / (high - low) for v, (low, high) in ((s.x, across), (s.y, up)))
         marker = "braille"
-        if look.ascii or (several and not look.colours and s.colour):
-            marker = "·" if s.colour is None else _marker(s.colour, look)[0]
+        if palette.ascii or (several and not palette.colours and s.colour):
+            marker = "·" if s.colour is None else _marker(s.colour, palette)[0]
         colour = _FAINT if s.colour is None else 16 + s.colour
         kept = _thinned(x, y, 2 * width, 4 * rows)
         draw = plotext.plot if s.joined else plotext.scatter
         draw(x[kept].tolist(), y[kept].tolist(), marker=marker, color=colour)
-    return [_cells(row, width, look) for row in plotext.build().split("\n")[:rows]]
+    return [_cells(row, width, palette) for row in plotext.build().split("\n")[:rows]]
 
 
 def _thinned(x: Floats, y: Floats, across: int, up: int) -> np.ndarray:
@@ -159,41 +161,43 @@ def _thinned(x: Floats, y: Floats, across: int, up: int) -> np.ndarray:
     return np.sort(np.append(np.unique(dots, return_index=True)[1], len(x) - 1))
 
 
-def _cells(row: str, width: int, look: Look) -> list[tuple[str, Style | None]]:
-    styles: dict[str, Style | None] = {"": None, str(_FAINT): look.faint}
+def _cells(row: str, width: int, palette: Palette) -> list[tuple[str, Style | None]]:
+    styles: dict[str, Style | None] = {"": None, str(_FAINT): palette.faint}
     cells: list[tuple[str, Style | None]] = []
     for colour, painted, bare in _PAINTED.findall(row):
         if colour not in styles:
-            styles[colour] = look.series(int(colour) - 16)
+            styles[colour] = palette.series(int(colour) - 16)
         cells += [(" ", None) if c in " ⠀" else (c, styles[colour]) for c in painted or bare]
     return (cells + [(" ", None)] * width)[:width]
 
 
-def _marker(colour: int, look: Look) -> tuple[str, Style]:
-    return MARKERS[colour % len(MARKERS)], look.series(colour)
+def _marker(colour: int, palette: Palette) -> tuple[str, Style]:
+    return MARKERS[colour % len(MARKERS)], palette.series(colour)
 
 
-def _top(chart: Chart, width: int, height: int, look: Look) -> list[Line]:
+def _top(chart: Chart, width: int, height: int, palette: Palette) -> list[Line]:
     """The title, with the legend beside it or else below. Levels' figures go if room is short."""
-    legends = [flowed(_legend(chart, look, full), width, 1 + full) for full in (True, False)]
+    legends = [flowed(_legend(chart, palette, full), width, 1 + full) for full in (True, False)]
     for legend in legends:
         if len(legend) == 1 and width_of(legend[0]) + len(chart.title) + 5 <= width:
-            return [heading(chart.title, width, look, legend[0])]
-    return [heading(chart.title, width, look), *min(legends, key=len)[: max(0, height - 5)]]
+            return [heading(chart.title, width, palette, legend[0])]
+    return [heading(chart.title, width, palette), *min(legends, key=len)[: max(0, height - 5)]]
 
 
-def _legend(chart: Chart, look: Look, in_full: bool) -> list[Line]:
+def _legend(chart: Chart, palette: Palette, in_full: bool) -> list[Line]:
     labelled = sorted(
         (s for s in chart.series if s.label), key=lambda s: (s.colour is None, s.colour)
     )
     items = [
-        line(("·", look.faint) if s.colour is None else _marker(s.colour, look), f" {s.label}")
+        line(
+            ("·", palette.faint) if s.colour is None else _marker(s.colour, palette), f" {s.label}"
+        )
         for s in labelled
     ]
     return items + [
         line(
-            (dashes[1], look.muted),
-            f" {level.label}" + f" {figure(level.y, 3)}" * in_full,
+            (dashes[1], palette.muted),
+            f" {level.label}" + f" {format_number(level.y, 3)}" * in_full,
         )
         for level, dashes in zip(chart.levels, _DASHES, strict=False)
         if np.isfinite(_scaled(level.y, chart.log_y))
@@ -206,7 +210,7 @@ def _y_labels(low: float, high: float, rows: int, chart: Chart) -> list[str]:
     heights = [high - (high - low) * row / (rows - 1) for row in marked]
     if chart.log_y:
         texts = [
-            figure(
+            format_number(
                 10**y,
                 1 if high - low > 3 else 2 if high - low > 0.5 else 3 if high - low > 0.05 else 5,
             )
@@ -216,7 +220,7 @@ def _y_labels(low: float, high: float, rows: int, chart: Chart) -> list[str]:
         texts = [count(y) for y in heights]
     else:
         decimals = 1 - int(np.floor(np.log10((high - low) / 2)))
-        texts = [figure(round(y, max(0, decimals)), 10) for y in heights]
+        texts = [format_number(round(y, max(0, decimals)), 10) for y in heights]
     plotted = np.concatenate([s.y for s in chart.series])
     texts[0] = "≥" * bool((plotted > chart.ceiling + (high - low) / 50).any()) + texts[0]
     texts[-1] = "≤" * bool((plotted < chart.floor).any()) + texts[-1]
@@ -224,10 +228,10 @@ def _y_labels(low: float, high: float, rows: int, chart: Chart) -> list[str]:
     return [by_row.get(row, "") for row in range(rows)]
 
 
-def _x_labels(chart: Chart, xs: Floats, gutter: int, width: int, look: Look) -> Line:
+def _x_labels(chart: Chart, xs: Floats, gutter: int, width: int, palette: Palette) -> Line:
     first, last = (count(10**x if chart.log_x else x) for x in (xs.min(), xs.max()))
     name = chart.x_label + " (log)" * chart.log_x
     if first == last:
         name, first, last = f"{name} {first}", "", ""
     middle = name.center(max(0, width - gutter - 1 - len(first) - len(last)))
-    return fitted(line((" " * (gutter + 1) + first + middle + last, look.muted)), width)
+    return fitted(line((" " * (gutter + 1) + first + middle + last, palette.muted)), width)

@@ -5,7 +5,7 @@ import math
 _SUFFIXES = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
 
 
-def figure(value: float | None, digits: int = 4) -> str:
+def format_number(value: float | None, digits: int = 4) -> str:
     """To so many significant digits, without an exponent unless it is very small or large."""
     if value is None or math.isnan(value):
         return "–"
@@ -21,26 +21,26 @@ def figure(value: float | None, digits: int = 4) -> str:
 def right_digits(value: float | None, error: float | None, digits: int = 8) -> str:
     """Only the digits that an error of this size leaves right, and the error too if few are."""
     if value is None or not error or not math.isfinite(value + error):
-        return figure(value, digits)
+        return format_number(value, digits)
     if abs(value) <= error:
-        return f"0 ± {figure(abs(value) + error, 2)}" if value else "0"
+        return f"0 ± {format_number(abs(value) + error, 2)}" if value else "0"
     # The last digit shown is worth at least twice the error, so it is off by one at most.
     last = math.ceil(math.log10(2 * error))
     known = math.floor(math.log10(abs(value))) + 1 - last
     if known < 3:
-        return f"{figure(round(value, 1 - last), digits)} ± {figure(error, 2)}"
-    return figure(round(value, -last) if known < digits else value, digits)
+        return f"{format_number(round(value, 1 - last), digits)} ± {format_number(error, 2)}"
+    return format_number(round(value, -last) if known < digits else value, digits)
 
 
 def operand(value: float, digits: int = 4) -> str:
     """In brackets if it is negative, to follow a sign."""
-    return f"({figure(value, digits)})" if value < 0 else figure(value, digits)
+    return f"({format_number(value, digits)})" if value < 0 else format_number(value, digits)
 
 
 def short(value: float, room: int) -> str:
     """As exactly as fits in so many cells, or nothing if it cannot."""
     if not math.isfinite(value):
-        text = "?" if math.isnan(value) else figure(value)
+        text = "?" if math.isnan(value) else format_number(value)
         return text if len(text) <= room else ""
     size, sign = abs(value), "−" if value < 0 else ""
     if size == round(size) and len(whole := f"{sign}{size:.0f}") <= room:
@@ -60,11 +60,11 @@ def short(value: float, room: int) -> str:
 def count(value: float) -> str:
     """5000 as 5k, and 12,345 as 12.3k."""
     if abs(value) < 10_000 and value % 100:
-        return figure(value, 3 + (abs(value) >= 1000))
+        return format_number(value, 3 + (abs(value) >= 1000))
     for scale, suffix in _SUFFIXES:
         if abs(value) >= 0.9995 * scale:
-            return figure(value / scale, 3) + suffix
-    return figure(value, 3)
+            return format_number(value / scale, 3) + suffix
+    return format_number(value, 3)
 
 
 def counted(number: int, noun: str) -> str:
@@ -73,7 +73,7 @@ def counted(number: int, noun: str) -> str:
 
 def percent(share: float) -> str:
     return (
-        f"{figure(100 * share, 3 if share >= 0.1 else 2) if share >= 5e-5 else 0}%"
+        f"{format_number(100 * share, 3 if share >= 0.1 else 2) if share >= 5e-5 else 0}%"
         if math.isfinite(share)
         else "–"
     )
@@ -81,7 +81,7 @@ def percent(share: float) -> str:
 
 def duration(seconds: float) -> str:
     return (
-        f"{figure(seconds * 1000, 2 + (seconds >= 0.0995))} ms"
+        f"{format_number(seconds * 1000, 2 + (seconds >= 0.0995))} ms"
         if seconds < 0.9995
-        else f"{figure(seconds, 3)} s"
+        else f"{format_number(seconds, 3)} s"
     )

@@ -17,14 +17,14 @@ _ON_DARK_SIXTEEN = {0, 1, 4, 5, 8, 12}
 
 
 @dataclass(frozen=True)
-class Look:
+class Palette:
     dark: bool = True
     colours: int = 256
     """0, 16 or 256."""
     ascii: bool = False
 
     @classmethod
-    def of(cls, colours: str, dark: bool, ascii: bool) -> "Look":
+    def of(cls, colours: str, dark: bool, ascii: bool) -> "Palette":
         return cls(dark, {"none": 0, "16": 16}.get(colours, 256), ascii)
 
     def _ink(self, on_dark: int, on_light: int, of_sixteen: int) -> Color | None:

@@ -1,7 +1,7 @@
 """A schedule's course in one line, for the settings form."""
 
 from engine.learners.schedule import Schedule, by_count, by_episode
-from tui.render.numbers import count, figure
+from tui.render.numbers import count, format_number
 
 _BARS = "▁▂▃▄▅▆▇█"
 _POINTS = 24
@@ -20,7 +20,7 @@ def preview(schedule: Schedule, episodes: int) -> str:
         places = ("at first", "half-way", f"after {count(episodes)}")
     bars = "".join(_BARS[round(rate / (max(rates) or 1) * (len(_BARS) - 1))] for rate in rates[::2])
     told = (
-        f"{figure(rate, 2)} {place}"
+        f"{format_number(rate, 2)} {place}"
         for rate, place in zip(rates[:: _POINTS // 2], places, strict=True)
     )
     return f"{bars}  {', '.join(told)}"

@@ -10,7 +10,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 
-from tui.render.palette import Look
+from tui.render.palette import Palette
 
 Line: TypeAlias = list[Segment]
 Part: TypeAlias = str | tuple[str, Style | None]
@@ -71,11 +71,11 @@ def flowed(items: Iterable[Line], width: int, gap: int = 2) -> list[Line]:
     return rows
 
 
-def heading(title: str, width: int, look: Look, aside: Line | None = None) -> Line:
+def heading(title: str, width: int, palette: Palette, aside: Line | None = None) -> Line:
     """A rule with a title, and something more at its right end if there is room."""
-    left = line(("─ ", look.faint), (title, look.strong), " ")
+    left = line(("─ ", palette.faint), (title, palette.strong), " ")
     right = [Segment(" "), *aside] if aside and width_of(left + aside) < width else []
-    rule = Segment("─" * (width - width_of(left + right)), look.faint)
+    rule = Segment("─" * (width - width_of(left + right)), palette.faint)
     return fitted([*left, rule, *right] if rule.text or right else left[:-1], width)
 
 

@@ -12,7 +12,7 @@ from tui.actions import Action
 from tui.app_base import TABS
 from tui.lessons import Lesson, shipped_lessons
 from tui.render.text import Line, cut, line, wrapped
-from tui.route import Opening
+from tui.route import Route
 from tui.screens.page import Page
 from tui.store.last_run import LastRun, last_run
 from tui.widgets.pane import Pane
@@ -58,7 +58,7 @@ class Home(Page):
     def _entries(self) -> list[_Entry]:
         go = self.shell.go
         entries = [
-            _Entry("", Action(str(n), TABS[name], text, partial(go, Opening(name))))
+            _Entry("", Action(str(n), TABS[name], text, partial(go, Route(name))))
             for n, (name, text) in enumerate(_SCREENS.items(), 1)
         ]
         if self._last:
@@ -76,7 +76,7 @@ class Home(Page):
 
     def _continue(self, last: LastRun) -> None:
         try:
-            self.shell.go(Opening(last.screen, last.scene()))
+            self.shell.go(Route(last.screen, last.scene()))
         except InputError as error:
             self.notice("Continue", str(error))
 
@@ -104,11 +104,13 @@ class Home(Page):
             self.perform(self._rows[y])
 
     def draw(self) -> None:
-        look, (width, height) = self.look, self.room
+        palette, (width, height) = self.palette, self.room
         room = min(width - 2, _WIDTH)
         lines: list[Line] = [
             line(
-                ("mdp-tui", look.accent), "   ", *zip("→→→↓→→→↑→→★", look.ramp(False), strict=False)
+                ("mdp-tui", palette.accent),
+                "   ",
+                *zip("→→→↓→→→↑→→★", palette.ramp(False), strict=False),
             ),
             [],
             *wrapped(_ABOUT, room),
@@ -117,21 +119,23 @@ class Home(Page):
         rows, group, entries = {}, "", self._entries()
         for number, entry in enumerate(entries):
             if entry.group != group:
-                lines += [[], line((group := entry.group, look.muted))]
+                lines += [[], line((group := entry.group, palette.muted))]
             action = entry.action
             names = max(len(other.action.name) for other in entries if other.group == group) + 2
             rows[len(lines)] = action
             mark = "▶ " if number == self._chosen else "  "
             lines.append(
                 line(
-                    (f"{mark}{action.keys}  ", look.accent),
-                    (action.name.ljust(names), look.strong),
+                    (f"{mark}{action.keys}  ", palette.accent),
+                    (action.name.ljust(names), palette.strong),
                     cut(action.help, room - names - 5),
                 )
             )
         lines += [
             [],
-            *wrapped("On any screen, ? is help, 0 comes back here and q quits.", room, look.muted),
+            *wrapped(
+                "On any screen, ? is help, 0 comes back here and q quits.", room, palette.muted
+            ),
         ]
         top, left = max(0, (height - len(lines)) * 2 // 5), " " * ((width - room) // 2)
         self._rows = {top + y: action for y, action in rows.items()}

@@ -11,10 +11,10 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from tui.actions import Action
-from tui.app_base import TABS, Shell
-from tui.render.palette import Look
+from tui.app_base import TABS, AppBase
+from tui.render.palette import Palette
 from tui.render.text import Line, line, wrapped
-from tui.route import Opening
+from tui.route import Route
 from tui.widgets.bars import Bar
 from tui.widgets.dialogs import Dialog, Notice, Option, Picker
 from tui.widgets.help import Help
@@ -41,12 +41,12 @@ class Page(Screen[None], inherit_bindings=False):
         self._performing = False
 
     @property
-    def shell(self) -> Shell:
-        return cast(Shell, self.app)
+    def shell(self) -> AppBase:
+        return cast(AppBase, self.app)
 
     @property
-    def look(self) -> Look:
-        return self.shell.look
+    def palette(self) -> Palette:
+        return self.shell.palette
 
     @property
     def room(self) -> Size:
@@ -65,7 +65,7 @@ class Page(Screen[None], inherit_bindings=False):
         raise NotImplementedError
 
     def open(self, subject: object) -> None:
-        """Come into view, with the subject of an `Opening`. None means to stay as it is."""
+        """Come into view, with the subject of an `Route`. None means to stay as it is."""
 
     def about(self) -> str:
         """For the right end of the top line."""
@@ -86,7 +86,7 @@ class Page(Screen[None], inherit_bindings=False):
         lesson = shell.lesson.actions(shell) if shell.lesson else []
         everywhere = [
             *self._tab_actions(),
-            Action("0", "home", "Go to the home screen.", partial(shell.go, Opening("home"))),
+            Action("0", "home", "Go to the home screen.", partial(shell.go, Route("home"))),
             Action("y", "command", "Show the command that repeats this.", self._show_command),
             Action("T", "theme", "Switch between the dark and light themes.", shell.switch_theme),
             Action("ctrl+p", "palette", "Find any action by name.", self._show_palette),
@@ -99,7 +99,7 @@ class Page(Screen[None], inherit_bindings=False):
 
     def _tab_actions(self) -> list[Action]:
         return [
-            Action(str(n), title, f"Go to {title}.", partial(self.shell.go, Opening(name)))
+            Action(str(n), title, f"Go to {title}.", partial(self.shell.go, Route(name)))
             for n, (name, title) in enumerate(TABS.items(), 1)
         ]
 
@@ -124,8 +124,8 @@ class Page(Screen[None], inherit_bindings=False):
             self._prompt.styles.height = len(prompt)
         self._prompt.show(prompt)
         self.draw()
-        self._tabs.show_tabs(self._tab_actions(), self.tab, self.about(), self.look)
-        self._keys.show_keys(self.all_actions(), self.look)
+        self._tabs.show_tabs(self._tab_actions(), self.tab, self.about(), self.palette)
+        self._keys.show_keys(self.all_actions(), self.palette)
 
     def _lesson_prompt(self) -> list[Line]:
         if not (lesson := self.shell.lesson):
@@ -133,7 +133,8 @@ class Page(Screen[None], inherit_bindings=False):
         rows = wrapped(lesson.text, self.app.size.width - 2)
         rows += [[]] * (2 - len(rows))  # The panes below should not jump from prompt to prompt.
         return [
-            line(("▌", self.look.warning), *((s.text, self.look.strong) for s in r)) for r in rows
+            line(("▌", self.palette.warning), *((s.text, self.palette.strong) for s in r))
+            for r in rows
         ]
 
     def press(self, key: str) -> bool:

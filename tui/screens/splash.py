@@ -7,24 +7,24 @@ from textual.widget import Widget
 
 from tui.actions import Action
 from tui.render.text import line
-from tui.route import Opening
+from tui.route import Route
 from tui.screens.page import GETTING_READY, Page
 from tui.widgets.pane import Pane
 
 
 class Starting(Page):
-    """The subject of its `Opening` is a tab, and a function that gives what to open there."""
+    """The subject of its `Route` is a tab, and a function that gives what to open there."""
 
     def __init__(self) -> None:
         super().__init__()
         self._pane = Pane()
-        self._read: Callable[[], Opening | None] | None = None
+        self._read: Callable[[], Route | None] | None = None
 
     def body(self) -> Iterable[Widget]:
         return [self._pane]
 
     def open(self, subject: object) -> None:
-        self.tab, self._read = cast("tuple[str, Callable[[], Opening | None]]", subject)
+        self.tab, self._read = cast("tuple[str, Callable[[], Route | None]]", subject)
 
     def actions(self) -> list[Action]:
         return []

@@ -13,7 +13,7 @@ SCREENS = {"planner": "step", "learner": "watch"}
 
 
 @dataclass(frozen=True)
-class Scene:
+class DebuggerState:
     setup: Setup
     view: str = "value"
     curve: str = ""
@@ -31,7 +31,9 @@ class Scene:
         }
 
     @classmethod
-    def from_data(cls, data: Mapping[str, Any], spec: RunSpec, rival: RunSpec | None) -> "Scene":
+    def from_data(
+        cls, data: Mapping[str, Any], spec: RunSpec, rival: RunSpec | None
+    ) -> "DebuggerState":
         at, rival_at = (
             Position(*map(int, data[name] or data["at"])) for name in ("at", "rival_at")
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.casino.coach import coach_for
 from engine.casino.deal import DECK, Deal, Kind
-from engine.casino.statistics import Account, no_choices
+from engine.casino.statistics import HandStats, no_choices
 from engine.problems.blackjack import ACTIONS
 from tui.store import copies
 from tui.store.database import Database
@@ -47,7 +47,7 @@ class HandStore:
             )
             return [Listing(*row) for row in rows]
 
-    def account(self, record: int | None) -> Account:
+    def account(self, record: int | None) -> HandStats:
         """Of a record's plain hands."""
         states = {name: state for state, name in enumerate(self._coach.problem.state_names)}
         choices = no_choices()
@@ -57,7 +57,7 @@ class HandStore:
                 choices[states[state], ACTIONS.index(action)] = times
             query = "SELECT reward FROM hands WHERE record = ? AND kind = 'plain' ORDER BY id"
             rewards = np.fromiter((row[0] for row in db.execute(query, [record])), np.float64)
-            return Account(self._coach, np.asarray_chkfinite(rewards), choices)
+            return HandStats(self._coach, np.asarray_chkfinite(rewards), choices)
 
     def played(self, record: int | None) -> list[Played]:
         query = "SELECT played, kind, player, dealer, actions FROM hands WHERE record = ?"

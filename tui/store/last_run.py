@@ -17,7 +17,7 @@ from engine.runs.spec import RunSpec
 from tui.store.folder import data_folder, write_whole
 
 if TYPE_CHECKING:
-    from tui.store.debugger_state import Scene
+    from tui.store.debugger_state import DebuggerState
 
 _DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError)
 
@@ -27,12 +27,12 @@ class LastRun(NamedTuple):
     description: str
     data: dict[str, Any]
 
-    def scene(self) -> "Scene":
-        from tui.store.debugger_state import Scene
+    def scene(self) -> "DebuggerState":
+        from tui.store.debugger_state import DebuggerState
 
         try:
             spec, rival = _spec(self.data["spec"]), self.data["rival"] and _spec(self.data["rival"])
-            return Scene.from_data(self.data, spec, rival)
+            return DebuggerState.from_data(self.data, spec, rival)
         except _DAMAGE:
             raise InputError(f"The last run cannot be read from {_folder()}.") from None
 
@@ -49,7 +49,7 @@ def last_run() -> LastRun | None:
     return None
 
 
-def save_last_run(screen: str, description: str, scene: "Scene") -> None:
+def save_last_run(screen: str, description: str, scene: "DebuggerState") -> None:
     """Each file's content is stored once, under its digest."""
     setup, stored = scene.setup, {"run.json"}
 

@@ -6,14 +6,14 @@ from functools import partial
 
 from engine.casino.coach import coach_for
 from engine.casino.deal import Deal, Kind
-from engine.casino.statistics import Account
+from engine.casino.statistics import HandStats
 from engine.errors import InputError
 from tui.store.hands import HandStore
 
 
-class Record:
+class HandLedger:
     def __init__(self, rules: str) -> None:
-        self.account = Account(coach_for(rules))
+        self.account = HandStats(coach_for(rules))
         self.trouble = ""
         """Why hands are not being saved. They are, as soon as that passes."""
         self._store = HandStore(rules)
@@ -38,7 +38,7 @@ class Record:
         self._try(self._catch_up)
 
     def begin_anew(self) -> None:
-        self.account = Account(self.account.coach)
+        self.account = HandStats(self.account.coach)
         self._write(self._store.begin_record)
 
     def close(self) -> None:

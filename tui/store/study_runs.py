@@ -1,7 +1,7 @@
 """The Study screen's finished runs. Each is saved as it finishes, so leaving loses none."""
 
 from engine.files import make_folder, writing
-from engine.studies import Record, Study
+from engine.studies import JobResult, Study
 from engine.studies.job_store import load_record, record_path, save_record
 from tui.store.folder import data_folder
 
@@ -13,11 +13,11 @@ class SavedRuns:
         self._jobs = study.jobs
         self._folder = data_folder() / "study-runs-1" / study.name
 
-    def load(self) -> dict[str, Record]:
+    def load(self) -> dict[str, JobResult]:
         found = (load_record(self._folder, job) for job in self._jobs)
         return {record.key: record for record in found if record}
 
-    def save(self, record: Record) -> None:
+    def save(self, record: JobResult) -> None:
         """A failed run is left out, so that it is tried again."""
         if not record.failure:
             make_folder(self._folder)

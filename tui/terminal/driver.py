@@ -22,7 +22,7 @@ from textual.geometry import Size
 from textual.message import Message
 
 from tui.terminal.flow_control import Pacer
-from tui.terminal.screen_buffer import Canvas, is_picture
+from tui.terminal.screen_buffer import ScreenBuffer, is_picture
 
 _WHERE_IS_THE_CURSOR = "\x1b[6n"
 _MULTIPLEXERS = ("TMUX", "STY", "ZELLIJ")
@@ -33,12 +33,12 @@ _TURNS_A_KEY = 60
 """Of the event loop: enough for a key and its consequences to pass from queue to queue."""
 
 
-class Terminal(LinuxDriver):
+class TerminalDriver(LinuxDriver):
     def __init__(self, app: App[Any], *, pacer: Pacer, **options: Any) -> None:
         super().__init__(app, **options)
         # Textual draws on standard error, which the user may have sent to a log.
         self._file = sys.__stdout__
-        self._pacer, self._canvas = pacer, Canvas(0, 0)
+        self._pacer, self._canvas = pacer, ScreenBuffer(0, 0)
         self._parser, self._decode = XTermParser(), getincrementaldecoder("utf-8")("replace").decode
         self._question = "" if any(map(os.environ.get, _MULTIPLEXERS)) else _WHERE_IS_THE_CURSOR
         self._retry: asyncio.TimerHandle | None = None
@@ -67,7 +67,7 @@ class Terminal(LinuxDriver):
 
     def resized(self, size: Size) -> None:
         """What the terminal now shows is unknown, so all of it must be drawn again."""
-        self._canvas, self._pacer.cells = Canvas(*size), size.area
+        self._canvas, self._pacer.cells = ScreenBuffer(*size), size.area
 
     def write(self, data: str) -> None:
         if is_picture(data):

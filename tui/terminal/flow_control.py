@@ -16,7 +16,7 @@ _BUDGET, _BURST = 20_000, 8_000
 """Bytes a second, and bytes at once."""
 _BUDGET_A_CELL = 11
 """Bytes a second for running frames, on a link that is known to keep up."""
-_LEAST_WINDOW = 2_000
+_MIN_WINDOW = 2_000
 """Bytes."""
 _QUEUE, _LOST, _GLANCE = 0.1, 3.0, 0.02
 """Seconds: that output may queue, until an answer is given up, and between looks at a full link."""
@@ -75,7 +75,7 @@ class Pacer:
         self._round_trip = min(self._round_trip, took)
         fitting = queued * (self._round_trip + _QUEUE) / took
         if fitting < queued:
-            self._window = max(fitting, _LEAST_WINDOW)
+            self._window = max(fitting, _MIN_WINDOW)
         else:
             self._window = max(self._window, min(fitting, 2 * queued))
 

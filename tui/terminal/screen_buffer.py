@@ -33,7 +33,7 @@ def is_picture(output: str) -> bool:
     return bool((first := _PIECES.match(output)) and first[1])
 
 
-class Canvas:
+class ScreenBuffer:
     def __init__(self, width: int, height: int) -> None:
         self._width = width
         self._wanted: list[list[_Cell]] = [[None] * width for _ in range(height)]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from tui.actions import Action
-from tui.render.palette import Look
+from tui.render.palette import Palette
 from tui.render.text import Line, cut, line, width_of
 from tui.widgets.pane import Pane
 
@@ -27,13 +27,13 @@ class Bar(Pane):
             self._ends.append((end, action))
         return row
 
-    def show_tabs(self, tabs: Sequence[Action], current: str, about: str, look: Look) -> None:
+    def show_tabs(self, tabs: Sequence[Action], current: str, about: str, palette: Palette) -> None:
         row = self._joined(
             [
                 (
-                    line((f"[{tab.shown_keys[0]} {tab.name}]", look.accent))
+                    line((f"[{tab.shown_keys[0]} {tab.name}]", palette.accent))
                     if tab.name.lower() == current
-                    else line((f" {tab.shown_keys[0]} ", look.strong), f"{tab.name} "),
+                    else line((f" {tab.shown_keys[0]} ", palette.strong), f"{tab.name} "),
                     tab,
                 )
                 for tab in tabs
@@ -42,10 +42,10 @@ class Bar(Pane):
         room = self.app.size.width - width_of(row) - 2
         self.show([row + line(" " + cut(about, room).rstrip().rjust(room))])
 
-    def show_keys(self, actions: Sequence[Action], look: Look) -> None:
+    def show_keys(self, actions: Sequence[Action], palette: Palette) -> None:
         """As many as fit, by rank, in the order given."""
         items = [
-            (line(" ", (action.shown_keys[0], look.accent), f" {action.name} "), action)
+            (line(" ", (action.shown_keys[0], palette.accent), f" {action.name} "), action)
             for action in actions
             if action.rank is not None
         ]

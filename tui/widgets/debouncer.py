@@ -6,7 +6,7 @@ from collections.abc import Callable
 from textual.message_pump import MessagePump
 
 
-class Later:
+class Debouncer:
     """Done once, however often it is asked for in the meantime.
 
     Textual's own timer never fires if its time has passed before it starts, as a short one's may.

@@ -8,7 +8,7 @@ from engine.files import typed_path
 from engine.typed_text import printable
 from tui.widgets.dialogs import Option, Picker
 
-_MOST_LISTED = 300
+_MAX_LISTED = 300
 
 
 class FilePicker(Picker[Path]):
@@ -32,7 +32,7 @@ class FilePicker(Picker[Path]):
             return []
         options = [
             Option(printable(name) + "/" * (not is_file), "", folder / name)
-            for _, is_file, name in found[:_MOST_LISTED]
+            for _, is_file, name in found[:_MAX_LISTED]
         ]
         return options + [Option("../", "", folder / "..")] * ("..".startswith(wanted))
 

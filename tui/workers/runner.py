@@ -15,8 +15,8 @@ from engine.errors import InputError
 from tui.terminal.flow_control import SHORTEST_FRAME
 
 if TYPE_CHECKING:
-    from engine.debugger.run_view import Sight
-    from engine.debugger.session import Job, Session, Setup, Unit
+    from engine.debugger.run_view import RunView
+    from engine.debugger.session import Session, Setup, Task, Unit
     from tui.workers.speeds import Speed
 
 _Result = TypeVar("_Result")
@@ -65,7 +65,7 @@ def _attempt(work: Callable[[], _Result]) -> _Result | InputError:
 class Frame:
     setup: "Setup"
     """With the present position, so that it leads back here."""
-    sights: tuple["Sight", ...]
+    run_views: tuple["RunView", ...]
     travelling: bool
     """Whether this is only a glimpse on the way to somewhere."""
     finished: bool
@@ -90,7 +90,7 @@ class Runner:
         self.stepping = False
         """Whether steps were ordered that no frame shows yet."""
         self._call, self._changed, self._failed = on_ui_thread(), changed, failed
-        self._orders: deque[_Steps | Callable[[], Job]] = deque()
+        self._orders: deque[_Steps | Callable[[], Task]] = deque()
         self._bell = threading.Condition()
         self._session: Session | None = None
         self._abandon = self._closed = False
@@ -102,7 +102,7 @@ class Runner:
         """The old session stays if the new one is refused."""
         from engine.debugger.session import Session
 
-        def job() -> "Job":
+        def job() -> "Task":
             session = _attempt(lambda: Session(setup))
             self._call(opened, session if isinstance(session, InputError) else None)
             if isinstance(session, Session):
@@ -112,7 +112,7 @@ class Runner:
         self.pause()
         self._order(job)
 
-    def do(self, job: Callable[["Session"], "Job"]) -> None:
+    def do(self, job: Callable[["Session"], "Task"]) -> None:
         self.running = False
         self._order(lambda: job(self._session) if self._session else iter(()))
 
@@ -160,7 +160,7 @@ class Runner:
     def _wake(self) -> None:
         self._order(lambda: iter(()))
 
-    def _order(self, order: _Steps | Callable[[], "Job"]) -> None:
+    def _order(self, order: _Steps | Callable[[], "Task"]) -> None:
         with self._bell:
             self.idle = False
             self._orders.append(order)
@@ -192,7 +192,7 @@ class Runner:
             elif self.wanted:
                 self._publish()
 
-    def _carry_out(self, order: _Steps | Callable[[], "Job"]) -> None:
+    def _carry_out(self, order: _Steps | Callable[[], "Task"]) -> None:
         if not isinstance(order, _Steps):
             job = order()
         else:
@@ -264,11 +264,11 @@ class Runner:
         if not (session := self._session):
             return
         began = monotonic()
-        sights = tuple(side.sight() for side in session.sides)
-        for sight in sights:
-            _ = sight.arrows  # Worked out here, to spare the UI thread.
-        setup = replace(session.setup, at=sights[0].position, rival_at=sights[-1].position)
-        self.frame, self.wanted = Frame(setup, sights, travelling, session.finished), False
+        run_views = tuple(side.run_view() for side in session.sides)
+        for run_view in run_views:
+            _ = run_view.shown_actions  # Worked out here, to spare the UI thread.
+        setup = replace(session.setup, at=run_views[0].position, rival_at=run_views[-1].position)
+        self.frame, self.wanted = Frame(setup, run_views, travelling, session.finished), False
         self.stepping = False
         least = _FLAT_OUT_FRAME if math.isinf(self.speed.base) else SHORTEST_FRAME
         self._next_frame = began + max(least, (monotonic() - began) / _JUDGING_SHARE)

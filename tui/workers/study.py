@@ -10,12 +10,12 @@ from time import monotonic
 
 from engine.errors import InputError
 from engine.reports.figures import FIGURE_FORMATS, can_draw
-from engine.studies import Folder, Record, Study, Verdict, finished_runs, judge
+from engine.studies import Folder, JobResult, Study, Verdict, check_claim, finished_runs
 from engine.studies.experiment import Job
 from engine.studies.file.from_run import STUDY_FILE, Variation
 from engine.studies.gaps import gaps_of
 from tui.render.numbers import counted
-from tui.render.study.progress import Progress
+from tui.render.study.progress import StudyProgress
 from tui.store.folder import data_folder, write_whole
 from tui.store.study_runs import SavedRuns
 from tui.workers.runner import in_background, on_ui_thread
@@ -52,7 +52,7 @@ class Batch:
         self._modules = sorted({name.split(":")[1] for name in sources if name.count(":") == 2})
 
     @property
-    def progress(self) -> Progress:
+    def progress(self) -> StudyProgress:
         failed = sum(bool(record.failure) for record in self.records.values())
         done, total, now = len(self.records), len(self.study.jobs), monotonic()
         left = None
@@ -60,12 +60,15 @@ class Batch:
             pace = (self._latest - self._began) / self._made
             left = pace * (total - done) - min(pace, now - self._latest)
         spent = self._spent + (now - self._began) * self._busy
-        return Progress(done, failed, total, self.running, spent, left, self._reused)
+        return StudyProgress(done, failed, total, self.running, spent, left, self._reused)
 
     @property
     def verdicts(self) -> list[Verdict]:
         if self._verdicts[0] != (counts := self.progress[:2]):
-            self._verdicts = counts, [judge(claim, self.records) for claim in self.study.claims]
+            self._verdicts = (
+                counts,
+                [check_claim(claim, self.records) for claim in self.study.claims],
+            )
         return self._verdicts[1]
 
     def start(self) -> None:
@@ -103,7 +106,7 @@ class Batch:
         finally:
             self._rested.set()
 
-    def _save(self, record: Record, call: Callable[..., None]) -> None:
+    def _save(self, record: JobResult, call: Callable[..., None]) -> None:
         """The study goes on if a run cannot be saved, and the user is told once."""
         try:
             self._saved.save(record)
@@ -112,7 +115,7 @@ class Batch:
                 call(self._report, InputError(f"Save with w before you quit. {error}"))
             self._warned = True
 
-    def _keep(self, record: Record) -> None:
+    def _keep(self, record: JobResult) -> None:
         self.records[record.key] = record
         self._made, self._latest = self._made + 1, monotonic()
 

@@ -8,7 +8,7 @@ from engine.arrays import Floats, Ints
 from engine.compiled import bind, call, kernel
 from engine.dp.bellman import ROUNDING, TINY, pair_value
 from engine.dp.fast.packed import (
-    MOST_ITERATIONS,
+    MAX_ITERATIONS,
     Packed,
     adopt,
     best_row,
@@ -58,7 +58,7 @@ def solve_in_place(
     while True:
         first = stop = 0
         moved, packed.first_row[0], packed.first_entry[0] = False, 0, 0
-        while backups < MOST_ITERATIONS * states:
+        while backups < MAX_ITERATIONS * states:
             drop_behind(packed, first, stop)
             width = max(_NARROWEST, layers * reach)
             ahead = min(first + width, states)

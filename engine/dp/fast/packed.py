@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.compiled import kernel
 
-MOST_ITERATIONS = 150
+MAX_ITERATIONS = 150
 """Past so many, exact evaluation is quicker."""
 
 

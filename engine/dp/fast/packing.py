@@ -22,14 +22,14 @@ def pack_ahead(model: Model, order: Ints, rank: Ints, packed: Packed, begin: int
         for pair in range(model.choices.first_pair[state], model.choices.first_pair[state + 1]):
             first, reward, stays, leaves = entry, 0.0, 0.0, 0.0
             for outcome in range(model.first_outcome[pair], model.first_outcome[pair + 1]):
-                chance, following = model.probability[outcome], model.next_state[outcome]
-                reward += chance * model.reward[outcome]
+                probability, following = model.probability[outcome], model.next_state[outcome]
+                reward += probability * model.reward[outcome]
                 if following == state and not model.terminated[outcome]:
-                    stays += chance
+                    stays += probability
                     continue
-                leaves += chance
+                leaves += probability
                 if not model.terminated[outcome]:
-                    packed.weight[entry], packed.successor[entry] = chance, rank[following]
+                    packed.weight[entry], packed.successor[entry] = probability, rank[following]
                     reach = max(reach, rank[following] - place)
                     entry += 1
             if stays:  # V = r + γ · stays · V + rest, solved for V.

@@ -6,7 +6,7 @@ from engine.arrays import Floats
 from engine.compiled import bind, call, kernel
 from engine.dp.bellman import ROUNDING, greedy
 from engine.dp.fast.packed import (
-    MOST_ITERATIONS,
+    MAX_ITERATIONS,
     Packed,
     adopt,
     best_row,
@@ -31,7 +31,7 @@ def solve_by_span(model: Model, values: Floats, gamma: float, theta: float) -> i
     values[:], spare = rewards[greedy(choices, rewards)], np.empty(states)
     follow, opening = bind(evaluate, policy, values, spare), np.ptp(values) or 1.0
     listed, margin, span = values.copy(), -1.0, opening
-    for iteration in range(1, MOST_ITERATIONS + 1):
+    for iteration in range(1, MAX_ITERATIONS + 1):
         # An action cannot gain on another by more than the values have moved apart.
         if iteration > 1 and np.ptp(values - listed) > margin:
             listed, margin = values.copy(), float(span) / 2
@@ -48,7 +48,7 @@ def solve_by_span(model: Model, values: Floats, gamma: float, theta: float) -> i
             follow(0, states, 2)
             if np.ptp(values - spare) <= enough:
                 break
-    return MOST_ITERATIONS
+    return MAX_ITERATIONS
 
 
 @kernel

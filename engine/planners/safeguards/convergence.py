@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.algorithm import ENDLESS
+from engine.algorithm import UNLIMITED
 from engine.arrays import Flags, Floats, Ints
 from engine.compiled.stopwatch import off_the_clock
 from engine.dp.bellman import RESOLUTION
 from engine.dp.error_bound import allowed_error, smallest_magnitude
 from engine.planners.control import ControlPlanner
 from engine.planners.planner import NotConvergedError
-from engine.planners.policy_iteration import MOST_SWEEPS, PolicyIteration
+from engine.planners.policy_iteration import MAX_PI_SWEEPS, PolicyIteration
 
 
 class _Answer(NamedTuple):
@@ -96,10 +96,10 @@ class ConvergenceCheck:
 
     def _solve(self) -> _Answer:
         planner = self.planner
-        settings = {**planner.settings, "max_sweeps": MOST_SWEEPS, "tie_tolerance": None}
+        settings = {**planner.settings, "max_sweeps": MAX_PI_SWEEPS, "tie_tolerance": None}
         exact = PolicyIteration(planner.problem, settings, planner.structure)
         exact.tables.policy[:] = planner.tables.policy
-        exact.advance(ENDLESS, ENDLESS)
+        exact.advance(UNLIMITED, UNLIMITED)
         if exact.status.best is None:
             reason = exact.status.stop_reason
             raise NotConvergedError(f"The values barely move, but checking them failed. {reason}")

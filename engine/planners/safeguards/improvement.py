@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from engine.arrays import NONE, Floats, Ints
-from engine.dp.bellman import RESOLUTION, ROUNDING, TINY, chances_of
+from engine.dp.bellman import RESOLUTION, ROUNDING, TINY, one_hot
 from engine.dp.error_bound import Errors, allowed_error
 from engine.dp.linear_system import Solution
-from engine.dp.markov_chain import chain_values, follow
-from engine.dp.shaping import hidden_gains
+from engine.dp.markov_chain import chain_values, induced_chain
+from engine.dp.shaping import improve_by_shaping
 from engine.planners.control import ControlPlanner
 from engine.planners.planner import NotConvergedError
 
@@ -68,7 +68,7 @@ class ImprovementCheck:
     def _takes_hidden_gains(self, magnitudes: Floats) -> bool:
         """Adopt gains that are too small to show in one backup, if they add up to a real one."""
         planner, tables = self.planner, self.planner.tables
-        better = hidden_gains(
+        better = improve_by_shaping(
             planner.model, tables.values, tables.policy, planner.gamma, self.state.margin
         )
         if (better == NONE).all():
@@ -78,7 +78,7 @@ class ImprovementCheck:
         if not ((rise >= -noise).all() and (rise > noise).any()):
             return False
         tables.policy[:] = policy
-        tables.progress.turned = int(np.count_nonzero(better != NONE))
+        tables.progress.policy_changes = int(np.count_nonzero(better != NONE))
         return True
 
     def _undo_costly_ties(self, stable: Ints, magnitudes: Floats) -> None:
@@ -96,11 +96,11 @@ class ImprovementCheck:
 
     def _values_of(self, policy: Ints) -> Solution:
         model, gamma = self.planner.model, self.planner.gamma
-        chain = follow(model, chances_of(model.choices, policy))
+        chain = induced_chain(model, one_hot(model.choices, policy))
         values, reliable, magnitudes = chain_values(chain, gamma, longest=np.inf)
         if gamma == 1:
             # Where the optimum is finite, a sum with no limit counts as the worst.
-            known = self.planner.structure.prospects.values
+            known = self.planner.structure.infinite_values.values
             values[~np.isfinite(values)] = -np.inf
             np.copyto(values, known, where=~np.isfinite(known))
         return Solution(values, reliable, magnitudes)

@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass
 
 from engine.dp.structure import Structure
-from engine.planners.sweep import Tables
+from engine.planners.sweep import PlannerTables
 
 _WATCH_PERIOD = 240
 """Iterations between two looks at whether values oscillate. Many cycle lengths divide it."""
@@ -35,16 +35,16 @@ class RestartFromBelow:
     def is_due(self, sweeps: int) -> bool:
         return self.state.sweep == sweeps
 
-    def carry_out(self, tables: Tables) -> None:
-        tables.policy[:] = self.structure.prospects.policy
+    def carry_out(self, tables: PlannerTables) -> None:
+        tables.policy[:] = self.structure.infinite_values.policy
         tables.values[:] = tables.previous[:] = self.structure.lower_bound()
 
-    def watch(self, tables: Tables, iterations: int, sweeps: int) -> None:
+    def watch(self, tables: PlannerTables, iterations: int, sweeps: int) -> None:
         """Request a restart if values keep falling round a free loop, by no less than before."""
         if self.gamma < 1 or iterations % _WATCH_PERIOD:
             return
         before, self.state.watched_change = self.state.watched_change, tables.progress.change
         if tables.progress.change > 0.999 * before and (tables.values < tables.previous).any():
             graph = self.structure.graph
-            if graph.closed(self.structure.prospects.rests & ~graph.ends).any():
+            if graph.closed(self.structure.infinite_values.zero_reward_pairs & ~graph.ends).any():
                 self.request(sweeps)

@@ -4,13 +4,13 @@ import numpy as np
 
 from engine.arrays import NONE, Flags, Floats, Ints
 from engine.compiled import call, kernel
-from engine.dp.bellman import RESOLUTION, TINY, action_values, chances_of, first_of, last_of
+from engine.dp.bellman import RESOLUTION, TINY, action_values, first_of, last_of, one_hot
 from engine.dp.error_bound import Errors, pair_magnitude
 from engine.dp.fast.gauss_seidel import Threshold
-from engine.dp.proper_policy import finishing, quickest
+from engine.dp.proper_policy import fewest_steps_policy, proper_policy
 from engine.dp.structure import Structure
 from engine.model import Model
-from engine.planners.sweep import Tables
+from engine.planners.sweep import PlannerTables
 from engine.settings import Choice, Number, OrAuto, Setting, Values
 
 TIE_SETTINGS = (
@@ -83,7 +83,9 @@ class TieBreaker:
         self.rule: str = settings["ties"]
         self.tolerance: float | None = settings["tie_tolerance"]
 
-    def settle(self, tables: Tables, errors: Errors, theta: float = 0.0) -> tuple[Flags, bool]:
+    def settle(
+        self, tables: PlannerTables, errors: Errors, theta: float = 0.0
+    ) -> tuple[Flags, bool]:
         """Set the policy. Returns the best pairs, and whether the policy earns the values.
 
         At γ = 1 it may not, if a free loop keeps wrong values alive. Values within `theta` of 0
@@ -91,7 +93,7 @@ class TieBreaker:
         """
         choices, infinite = self.model.choices, ~np.isfinite(tables.values)
         if infinite.any():
-            unswept = infinite[choices.owners()]
+            unswept = infinite[choices.state_of_pair()]
             tables.q[unswept] = action_values(self.model, tables.values, self.gamma)[unswept]
         best = options = tied_pairs(self.model, tables.q, self.gamma, errors)
         if self.tolerance is not None:
@@ -111,10 +113,10 @@ class TieBreaker:
         return best, True
 
     def _finish_undiscounted(
-        self, tables: Tables, options: Flags, errors: Errors, theta: float
+        self, tables: PlannerTables, options: Flags, errors: Errors, theta: float
     ) -> bool:
         """Choose tied actions that end the episode, or that stay in a free loop if that is best."""
-        graph, free = self.structure.graph, self.structure.prospects.rests
+        graph, free = self.structure.graph, self.structure.infinite_values.zero_reward_pairs
         zero = np.maximum(theta, RESOLUTION * errors.magnitudes + errors.by_state())
         if (tables.values < -zero)[graph.owner[free]].any():
             return False
@@ -122,12 +124,12 @@ class TieBreaker:
         resting = first_of(self.model.choices, free & options)
         wanted = tables.policy
         if self.rule == "auto":
-            wanted = quickest(graph, options, resting != NONE, wanted)
-        policy = finishing(graph, options, resting, wanted)
+            wanted = fewest_steps_policy(graph, options, resting != NONE, wanted)
+        policy = proper_policy(graph, options, resting, wanted)
         np.copyto(tables.policy, policy, where=policy != NONE)
         return bool((policy[tables.order] != NONE).all())
 
-    def _finish_discounted(self, tables: Tables, options: Flags, magnitudes: Floats) -> None:
+    def _finish_discounted(self, tables: PlannerTables, options: Flags, magnitudes: Floats) -> None:
         """Far from the end, the discount hides which way it lies. Take tied actions that get there.
 
         Only ties are changed, so a γ at which the end is not worth reaching still gives it up.
@@ -139,13 +141,15 @@ class TieBreaker:
         indifferent = (ties == offered) & (offered > 1)
         underflowed = (ties > 1) & (magnitudes < _UNDERFLOW)
         if self.rule == "auto" and (indifferent & ~underflowed).any():
-            policy[:] = quickest(graph, options, nowhere, policy, Threshold(0.01))
+            policy[:] = fewest_steps_policy(graph, options, nowhere, policy, Threshold(0.01))
         if underflowed.any():
-            rewarding = graph.search(options, tables.values >= _UNDERFLOW, or_end=False)
+            rewarding = graph.backward_search(options, tables.values >= _UNDERFLOW, or_end=False)
             _head_for(policy, rewarding.route, underflowed)
-        finishes = graph.search(chances_of(choices, policy) > 0, nowhere, or_end=True).reached
+        finishes = graph.backward_search(one_hot(choices, policy) > 0, nowhere, or_end=True).reached
         if not finishes[offered > 0].all():
-            _head_for(policy, graph.search(options, finishes, or_end=True).route, ~finishes)
+            _head_for(
+                policy, graph.backward_search(options, finishes, or_end=True).route, ~finishes
+            )
 
 
 def _head_for(policy: Ints, route: Ints, where: Flags) -> None:

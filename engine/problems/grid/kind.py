@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.layout import MapLayout, Terrain
-from engine.model import MOST_STATES
-from engine.problem import LONGEST_EPISODE, Defaults, Names, Problem, ProblemKind
+from engine.model import MAX_STATES
+from engine.problem import MAX_EPISODE_STEPS, Defaults, Names, Problem, ProblemKind
 from engine.problems.grid.map import ACTION_ORDERS, FLOOR, SLIPS, START, Cell, Grid
 from engine.problems.grid.model import (
     ending_cells,
@@ -18,9 +18,9 @@ from engine.problems.grid.model import (
     state_cells,
     terrain_of,
 )
-from engine.settings import Choice, Number, Setting, Values, Whole, as_text
+from engine.settings import Choice, Integer, Number, Setting, Values, as_text
 
-LARGEST_SIZE = math.isqrt(MOST_STATES)
+MAX_SIZE = math.isqrt(MAX_STATES)
 _ARROWS = {"up": "↑", "right": "→", "down": "↓", "left": "←"}
 
 
@@ -82,7 +82,7 @@ def _step_cap(terrain: NDArray[np.uint8]) -> int:
     """Room for the longest way through, with slips. An obstacle adds at most four moves to it."""
     free = int(np.count_nonzero(state_cells(terrain) & ~ending_cells(terrain)))
     longest = min(free, sum(terrain.shape) + 4 * (terrain.size - free))
-    return min(max(1000, 4 * longest), LONGEST_EPISODE)
+    return min(max(1000, 4 * longest), MAX_EPISODE_STEPS)
 
 
 def _notes(terrain: NDArray[np.uint8]) -> tuple[str, ...]:
@@ -120,7 +120,7 @@ GENERATED_GRID = ProblemKind(
     "An open, slippery grid of any size, crossed from corner to corner.",
     _generate,
     (
-        Setting("size", Whole(2, LARGEST_SIZE), "10", "The number of rows, and of columns."),
+        Setting("size", Integer(2, MAX_SIZE), "10", "The number of rows, and of columns."),
         *grid_settings(_open_grid(2)),
     ),
 )

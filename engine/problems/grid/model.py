@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from engine.arrays import NONE, Flags, Floats, Ints
 from engine.layout import Terrain
-from engine.model import Choices, Model, check_size, offsets
+from engine.model import Model, StateActions, check_size, offsets
 from engine.problems.grid.map import ACTION_ORDERS, DIRECTIONS, SLIPS, START, WALL, Cell, Grid
 
 
@@ -28,19 +28,21 @@ def ending_cells(terrain: NDArray[np.uint8]) -> Flags:
     return ends
 
 
-def grid_choices(terrain: NDArray[np.uint8]) -> Choices:
-    live = ~ending_cells(terrain)[state_cells(terrain)]
-    first_pair = offsets(live * np.int32(len(DIRECTIONS)))
-    return Choices(first_pair, np.tile(np.arange(len(DIRECTIONS), dtype=np.int32), live.sum()))
+def grid_choices(terrain: NDArray[np.uint8]) -> StateActions:
+    nonterminal = ~ending_cells(terrain)[state_cells(terrain)]
+    first_pair = offsets(nonterminal * np.int32(len(DIRECTIONS)))
+    return StateActions(
+        first_pair, np.tile(np.arange(len(DIRECTIONS), dtype=np.int32), nonterminal.sum())
+    )
 
 
-def grid_model(grid: Grid, terrain: NDArray[np.uint8], choices: Choices) -> Model:
+def grid_model(grid: Grid, terrain: NDArray[np.uint8], choices: StateActions) -> Model:
     stands, ends = state_cells(terrain), ending_cells(terrain)
     blocked, neighbours = _surroundings(terrain, stands & ~ends)
-    chances = _chances(grid)
-    possible = (chances > 0)[blocked]
-    first_outcome = offsets((chances > 0).sum(axis=2, dtype=np.int32)[blocked].ravel())
-    probability = chances[blocked][possible]
+    probs = _chances(grid)
+    possible = (probs > 0)[blocked]
+    first_outcome = offsets((probs > 0).sum(axis=2, dtype=np.int32)[blocked].ravel())
+    probability = probs[blocked][possible]
     landing = neighbours.take(_ways(grid), axis=1)[possible]
 
     state_at = np.where(stands.ravel(), np.cumsum(stands, dtype=np.int32) - 1, np.int32(NONE))
@@ -85,14 +87,14 @@ def _by_cell(
     return np.asarray(table[codes])
 
 
-def _surroundings(terrain: NDArray[np.uint8], live: Flags) -> tuple[NDArray[np.uint8], Ints]:
+def _surroundings(terrain: NDArray[np.uint8], nonterminal: Flags) -> tuple[NDArray[np.uint8], Ints]:
     """For each live cell, the ways that are blocked (one bit each) and the cell each leads to."""
     walls = np.pad(terrain == Terrain.WALL, 1, constant_values=True)
     beside = (walls[:-2, 1:-1], walls[1:-1, 2:], walls[2:, 1:-1], walls[1:-1, :-2])
-    blocked = np.column_stack([wall[live] for wall in beside])
+    blocked = np.column_stack([wall[nonterminal] for wall in beside])
     width = terrain.shape[1]
     steps = np.array([-width, 1, width, -1], np.int32)
-    here = np.flatnonzero(live).astype(np.int32)
+    here = np.flatnonzero(nonterminal).astype(np.int32)
     return blocked @ np.array([1, 2, 4, 8], np.uint8), here[:, None] + steps * ~blocked
 
 
@@ -106,14 +108,14 @@ def _ways(grid: Grid) -> Ints:
 def _chances(grid: Grid) -> Floats:
     """By blocked ways, action and place in `_ways`. All ways of staying put are one outcome."""
     slips, ways = SLIPS[grid.slip_to], _ways(grid)
-    chances = np.zeros((16, *ways.shape))
-    chances[..., 0] = 1 - grid.slip
-    chances[..., 1 : 1 + slips] = grid.slip / slips
+    probs = np.zeros((16, *ways.shape))
+    probs[..., 0] = 1 - grid.slip
+    probs[..., 1 : 1 + slips] = grid.slip / slips
     for blocked, action in product(range(16), range(len(DIRECTIONS))):
         if len(stays := np.flatnonzero(blocked >> ways[action] & 1)):
-            row = chances[blocked, action]
+            row = probs[blocked, action]
             row[stays[0]], row[stays[1:]] = row[stays].sum(), 0
-    return chances
+    return probs
 
 
 def _with_restarts(model: Model) -> Model:

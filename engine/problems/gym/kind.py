@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.layout import Layout
-from engine.model import Choices, Model, every_action, restrict
+from engine.model import Model, StateActions, every_action, restrict
 from engine.problem import Names, Problem, ProblemKind
 from engine.problems.discretizer import Bins, BinsLayout, Cut
 from engine.problems.gym.make import Env, find_spec, guarded, is_stock, make, read_options
@@ -66,7 +66,7 @@ class _Reading(NamedTuple):
 
     env: Env
     known: Known
-    simulate: Callable[[Choices], GymSimulator]
+    simulate: Callable[[StateActions], GymSimulator]
     live: Problem
     table: Model | None
 
@@ -121,13 +121,15 @@ def _bins(env: Env, cuts: Sequence[Cut], known: Known) -> Bins:
 
 
 def _stock_simulator(
-    name: str, new_env: Callable[[], Env], bins: Bins, choices: Choices
+    name: str, new_env: Callable[[], Env], bins: Bins, choices: StateActions
 ) -> GymSimulator:
     """Gymnasium's own environments are all alike and obey a seed, so each run can have its own."""
     return (BinnedGymSimulator if _binned(bins) else GymSimulator)(name, new_env(), bins, choices)
 
 
-def _shared_simulator(name: str, instance: Instance, bins: Bins, choices: Choices) -> GymSimulator:
+def _shared_simulator(
+    name: str, instance: Instance, bins: Bins, choices: StateActions
+) -> GymSimulator:
     kind = BinnedSharedGymSimulator if _binned(bins) else SharedGymSimulator
     return kind(name, instance, bins, choices)
 
@@ -137,7 +139,7 @@ def _binned(bins: Bins) -> bool:
 
 
 def _live(
-    env: Env, bins: Bins, known: Known, simulate: Callable[[Choices], GymSimulator]
+    env: Env, bins: Bins, known: Known, simulate: Callable[[StateActions], GymSimulator]
 ) -> Problem:
     """The problem as a learner meets it, with no model."""
     first, actions = first_id(env.action_space), int(vars(env.action_space)["n"])

@@ -27,7 +27,7 @@ PREFIX = "gym:"
 FAILURES = (Exception, SystemExit)
 """All that foreign code may raise, short of the user's own interrupt."""
 
-_LONGEST_CAUSE = 300
+_MAX_CAUSE_LENGTH = 300
 _WITHHELD = {
     "max_episode_steps": "Set time_limit in place of max_episode_steps.",
     "render_mode": "render_mode cannot be set: mdp-tui draws its own pictures.",
@@ -45,7 +45,7 @@ def _told(doing: str, error: BaseException) -> str:
     if isinstance(error, InputError):
         return f": {error}"
     said = " ".join(str(error).partition(" was raised from the environment creator")[0].split())
-    cause = said if len(said) <= _LONGEST_CAUSE else said[:_LONGEST_CAUSE] + "…"
+    cause = said if len(said) <= _MAX_CAUSE_LENGTH else said[:_MAX_CAUSE_LENGTH] + "…"
     if isinstance(error, ModuleNotFoundError | DependencyNotInstalled):
         return f" needs a package that is not installed: {cause}"
     raised = f" raised {type(error).__name__} while {doing}"

@@ -85,7 +85,7 @@ def with_terminal_states(model: Model) -> Model:
     final[model.next_state[model.terminated]] = True
     final[model.next_state[~model.terminated]] = False
     final[model.start > 0] = False
-    return restrict(model, ~final[model.choices.owners()])
+    return restrict(model, ~final[model.choices.state_of_pair()])
 
 
 def with_no_terminal_state(
@@ -98,14 +98,14 @@ def with_no_terminal_state(
     model, actions = with_terminal_states(table), len(action_names)
     pairs = model.outcome_pairs()
     kept = [
-        model.choices.owners()[pairs],
+        model.choices.state_of_pair()[pairs],
         model.choices.action[pairs],
         model.probability,
         model.next_state,
         model.reward,
         model.terminated,
     ]
-    terminal = np.flatnonzero(~model.choices.live())
+    terminal = np.flatnonzero(~model.choices.nonterminal())
     added = [(state, action, 1, state, 0, True) for state in terminal for action in range(actions)]
     outcomes = np.hstack([np.array(kept), np.array(added, np.float64).reshape(len(added), 6).T])
     return table_model(outcomes, state_names, action_names)._replace(start=table.start)

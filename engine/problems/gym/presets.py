@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.layout import Dial, Layout, MapLayout, Slice, Terrain
+from engine.layout import Layout, MapLayout, Slice, SliceAxis, Terrain
 from engine.problem import Defaults
 from engine.problems import cartpole
 from engine.problems.discretizer import Bins, BinsLayout, Cut
@@ -74,8 +74,11 @@ def _taxi(env: Any, bins: Bins) -> TaxiLayout:
         terrain=np.zeros(fences.shape, np.uint8),
         rows=rows,
         columns=columns,
-        dials=(Dial("passenger", (*STANDS, "in the taxi")), Dial("destination", (*STANDS,), 1)),
-        dial_options=(passenger, destination),
+        slice_axes=(
+            SliceAxis("passenger", (*STANDS, "in the taxi")),
+            SliceAxis("destination", (*STANDS,), 1),
+        ),
+        slice_options=(passenger, destination),
         fences=fences,
         stands=tuple(env.locs),
     )

@@ -15,7 +15,7 @@ from numpy.random import Generator
 
 from engine.arrays import Flags
 from engine.errors import InputError
-from engine.model import Choices
+from engine.model import StateActions
 from engine.problems.discretizer import Bins
 from engine.problems.gym.isolation import GlobalGenerators, isolated, seed_global_generators
 from engine.problems.gym.make import FAILURES, Env, failure
@@ -36,7 +36,7 @@ class Instance:
 
 
 class SharedGymSimulator(GymSimulator):
-    def __init__(self, name: str, instance: Instance, bins: Bins, choices: Choices) -> None:
+    def __init__(self, name: str, instance: Instance, bins: Bins, choices: StateActions) -> None:
         super().__init__(name, instance.env, bins, choices)
         self._instance, self._choices = instance, choices
         self._mask_of = mask_reader(instance.env)

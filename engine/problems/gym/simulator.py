@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.model import LARGEST_REWARD, Choices
+from engine.model import MAX_REWARD, StateActions
 from engine.problems.discretizer import Bins
 from engine.problems.gym.make import FAILURES, Env, failure
 from engine.problems.gym.spaces import encoder, first_id, flattener
@@ -16,7 +16,7 @@ from engine.problems.gym.spaces import encoder, first_id, flattener
 class GymSimulator:
     """Draws on the environment's own generator. `rng` only seeds it, if `reseed` has not."""
 
-    def __init__(self, name: str, env: Env, bins: Bins, choices: Choices) -> None:
+    def __init__(self, name: str, env: Env, bins: Bins, choices: StateActions) -> None:
         self._name = name
         self._env = env
         self._state_of = encoder(env.observation_space, bins)
@@ -45,8 +45,8 @@ class GymSimulator:
             result = self._env.step(self._action_of[pair])
             self._seen, reward, terminated, truncated, self._info = result
             state = self._state_of(self._seen)
-            if not abs(paid := float(reward)) <= LARGEST_REWARD:
-                raise InputError(f"a reward must lie within ±{LARGEST_REWARD:g}, not {paid}.")
+            if not abs(paid := float(reward)) <= MAX_REWARD:
+                raise InputError(f"a reward must lie within ±{MAX_REWARD:g}, not {paid}.")
             return state, paid, bool(terminated), bool(truncated)
         except FAILURES as error:
             raise failure(self._name, "taking a step", error) from error

@@ -10,14 +10,14 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.model import check_size
-from engine.problems.discretizer import MOST_BINS, Bins, Cut, Variable, read_cut
+from engine.problems.discretizer import MAX_BINS, Bins, Cut, Variable, read_cut
 
 if TYPE_CHECKING:
     import gymnasium
 
 Space: TypeAlias = "gymnasium.Space[Any]"
 
-MOST_VARIABLES = 23
+MAX_VARIABLES = 23
 """Even at two bins each, more would pass the limit on states."""
 USUAL_BINS, USUAL_CELLS = 20, 20_000
 """Unless told otherwise, each variable gets this many bins, or fewer to keep to so many cells."""
@@ -87,9 +87,9 @@ def _real(name: str, part: _Part, cut: Cut, usual: Cut) -> Variable:
 
 
 def _check_width(numbers: int) -> None:
-    if not 0 < numbers <= MOST_VARIABLES:
+    if not 0 < numbers <= MAX_VARIABLES:
         raise InputError(
-            f"an observation has {numbers:,} numbers, and a table can hold 1 to {MOST_VARIABLES}."
+            f"an observation has {numbers:,} numbers, and a table can hold 1 to {MAX_VARIABLES}."
         )
 
 
@@ -114,7 +114,7 @@ def _parts(space: Space) -> Iterator[_Part]:
     _check_width(np.size(bounds[0]))
     box, counted = isinstance(space, spaces.Box), np.dtype(space.dtype).kind != "f"
     for low, high in zip(*(np.ravel(b).astype(float).tolist() for b in bounds), strict=True):
-        yield _Part(low, high, counted and not (box and high - low >= MOST_BINS))
+        yield _Part(low, high, counted and not (box and high - low >= MAX_BINS))
 
 
 def _members(space: Any) -> list[tuple[Any, Space]]:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Flags, Ints
-from engine.layout import Dial, MapLayout, Terrain
-from engine.problem import LONGEST_EPISODE, Names, Problem, ProblemKind, tabular
+from engine.layout import MapLayout, SliceAxis, Terrain
+from engine.problem import MAX_EPISODE_STEPS, Names, Problem, ProblemKind, tabular
 from engine.problems.racetrack.dynamics import path
 from engine.problems.racetrack.model import Race, race
 from engine.problems.racetrack.rules import rule_settings, rules_of
@@ -76,10 +76,10 @@ def track_problem(terrain: NDArray[np.uint8], settings: Values) -> Problem:
         action_names=ACTIONS,
         layout=layout,
         gamma=1.0,
-        step_cap=min(max(1000, int(np.sum(terrain != Terrain.WALL))), LONGEST_EPISODE),
+        step_cap=min(max(1000, int(np.sum(terrain != Terrain.WALL))), MAX_EPISODE_STEPS),
         measures={
             "crash_rate": built.crash_chance,
-            "edge_share": on_edge[choices.owners()].astype(np.float64),
+            "edge_share": on_edge[choices.state_of_pair()].astype(np.float64),
         },
         notes=() if built.model.terminated.any() else (_out_of_reach(settings),),
         defaults={
@@ -115,19 +115,19 @@ def _edge(terrain: NDArray[np.uint8]) -> Flags:
 
 
 def _layout(terrain: NDArray[np.uint8], built: Race) -> TrackLayout:
-    dials, options = [], []
+    slice_axes, options = [], []
     for axis, (name, ways) in enumerate((("vertical speed", "↑↓"), ("horizontal speed", "←→"))):
         speeds, option = np.unique(built.speeds[:, axis], return_inverse=True)
         labels = (f"{ways[v > 0]}{abs(v)}" if v else "0" for v in speeds.tolist())
-        dials.append(Dial(name, (BEST, *labels)))
+        slice_axes.append(SliceAxis(name, (BEST, *labels)))
         options.append((option + 1).astype(np.int32))
     return TrackLayout(
         glyphs="↖↑↗←·→↙↓↘",
         terrain=terrain,
         rows=built.cells[:, 0],
         columns=built.cells[:, 1],
-        dials=tuple(dials),
-        dial_options=tuple(options),
+        slice_axes=tuple(slice_axes),
+        slice_options=tuple(options),
         speeds=built.speeds,
     )
 

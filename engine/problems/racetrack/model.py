@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from engine.arrays import NONE, Floats, Ints
 from engine.layout import Terrain
-from engine.model import Choices, Model, check_size, offsets
+from engine.model import Model, StateActions, check_size, offsets
 from engine.problems.racetrack.dynamics import FINISH, RESTART, Landings, landings
 from engine.problems.racetrack.rules import Rules
 
@@ -37,18 +37,18 @@ def race(terrain: NDArray[np.uint8], rules: Rules) -> Race:
     offered = changes[speed] != NONE
     check_size(len(cars), int(offered.sum()) * len(branches))
     owner, action = np.nonzero(offered)
-    choices = Choices(offsets(offered.sum(axis=1)), action.astype(np.int32))
+    choices = StateActions(offsets(offered.sum(axis=1)), action.astype(np.int32))
 
     where = _destinations(changes, branches, cell[owner], speed[owner], action)
     car, crashed = moves.car[where], moves.crashed[where]
-    chance = np.tile([branch.chance for branch in branches], (choices.pairs, 1))
-    crash_chance = np.sum(chance * crashed, axis=1)
+    probability = np.tile([branch.probability for branch in branches], (choices.pairs, 1))
+    crash_chance = np.sum(probability * crashed, axis=1)
     for kept, other in combinations(range(len(branches)), 2):
         same = (car[:, kept] == car[:, other]) & (crashed[:, kept] == crashed[:, other])
-        chance[same, kept] += chance[same, other]
-        chance[same, other] = 0
+        probability[same, kept] += probability[same, other]
+        probability[same, other] = 0
 
-    copies = np.where(car == RESTART, len(starts), 1) * (chance > 0)
+    copies = np.where(car == RESTART, len(starts), 1) * (probability > 0)
     check_size(len(cars), int(copies.sum()))
     sizes, copies = copies.sum(axis=1), copies.ravel()
     following = np.repeat(car, copies)
@@ -60,7 +60,7 @@ def race(terrain: NDArray[np.uint8], rules: Rules) -> Race:
     model = Model(
         choices,
         offsets(sizes),
-        np.repeat(chance.ravel() / np.maximum(copies, 1), copies),
+        np.repeat(probability.ravel() / np.maximum(copies, 1), copies),
         state_of[following],
         np.where(np.repeat(crashed, copies), -rules.crash_cost, -1.0),
         finished,
@@ -74,7 +74,7 @@ class _Branch(NamedTuple):
 
     fails: bool
     gust: int
-    chance: float
+    probability: float
 
 
 def _branches(rules: Rules) -> list[_Branch]:

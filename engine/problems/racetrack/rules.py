@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from engine.errors import InputError
-from engine.settings import Choice, Number, Optional, Setting, Values, Whole
+from engine.settings import Choice, Integer, Number, OrNone, Setting, Values
 
 AS_RULES = "rules"
 """The value of a setting that is left as the preset has it."""
@@ -54,7 +54,7 @@ def rule_settings(preset: str) -> tuple[Setting, ...]:
             Choice(("forward", "any")),
             "Only up and right, and never at rest (forward), or in any direction (any).",
         ),
-        _departure("speed_limit", Optional(Whole(1, 50)), "The top speed on each axis, or none."),
+        _departure("speed_limit", OrNone(Integer(1, 50)), "The top speed on each axis, or none."),
         _departure("failure", Number(0, 1), "The chance that an acceleration does nothing."),
         _departure(
             "noise", Number(0, 1), "The chance that a move goes a cell further up or right."

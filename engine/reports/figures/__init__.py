@@ -8,7 +8,7 @@ from engine.errors import InputError, unknown
 from engine.layout import MapLayout
 from engine.problem import Problem
 from engine.problems.racetrack.kind import TrackLayout
-from engine.reports.figures.map_data import Panel, still_of
+from engine.reports.figures.map_data import Panel, map_data_of
 from engine.runs.curve import Columns
 from engine.runs.metrics import setting_title
 from engine.runs.result import Result
@@ -42,7 +42,9 @@ def usual_curves(planners: bool, learners: bool) -> tuple[str, ...]:
 def has_paths(problem: Problem) -> bool:
     """Whether it has a model, and one map that shows all of its states."""
     layout = problem.layout
-    whole = isinstance(layout, TrackLayout) or (isinstance(layout, MapLayout) and not layout.dials)
+    whole = isinstance(layout, TrackLayout) or (
+        isinstance(layout, MapLayout) and not layout.slice_axes
+    )
     return whole and problem.make_model is not None
 
 
@@ -57,7 +59,7 @@ def save_run_figures(folder: Path, results: Sequence[Result], format: str) -> li
     title = f"{run.problem.name}: {run.algorithm.title}, {setting_title('gamma')} {run.gamma:g}"
     curves: list[Columns] = [result.curve for result in results]
     series = [Series(run.algorithm.title, curves, first.optimal_return)]
-    panels = [Panel("", run.problem, still_of(run))]
+    panels = [Panel("", run.problem, map_data_of(run))]
     figures = {"curves": curves_figure(title, series, usual_curves(planner, not planner))}
     for kind, draw in MAPS.items():
         if kind != "paths" or (has_paths(run.problem) and first.worth):

@@ -21,9 +21,9 @@ from engine.reports.figures.style import (
 )
 from engine.runs.curve import Columns
 from engine.runs.metrics import ALWAYS_LOG, CURVES, RETURNS, measure_title
-from engine.runs.statistics import Band, Spread, band_of, common_figure, interval_name
+from engine.runs.statistics import Band, MedianInterval, band_of, common_figure, interval_name
 
-MOST_SERIES = 14
+MAX_SERIES = 14
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dv<>"
 _SIZE = (4.0, 3.0)
@@ -38,7 +38,7 @@ class Series(NamedTuple):
 
 class Trend(NamedTuple):
     label: str
-    points: Mapping[str, Mapping[str, Spread]]
+    points: Mapping[str, Mapping[str, MedianInterval]]
     """By the setting's value, and then by measure."""
 
 
@@ -49,7 +49,7 @@ def curves_figure(
 
     `log` names the columns with a log axis, and `x` for the other axis.
     """
-    title, series = _capped(title, len(series)), series[:MOST_SERIES]
+    title, series = _capped(title, len(series)), series[:MAX_SERIES]
     bands = {name: [band_of(each.curves, name) for each in series] for name in columns}
     if not (bands := {name: found for name, found in bands.items() if any(found)}):
         return None
@@ -99,7 +99,7 @@ def sweep_figure(
 
     Values of the setting that are not all numbers are spaced evenly.
     """
-    title, trends = _capped(title, len(trends)), trends[:MOST_SERIES]
+    title, trends = _capped(title, len(trends)), trends[:MAX_SERIES]
     spreads = (item for trend in trends for by in trend.points.values() for item in by.items())
     finite = {name for name, spread in spreads if np.isfinite(spread.median)}
     if not (measures := [name for name in measures if name in finite]):
@@ -131,7 +131,7 @@ def sweep_figure(
 
 
 def _capped(title: str, count: int) -> str:
-    return title if count <= MOST_SERIES else f"{title} (the first {MOST_SERIES} of {count:,})"
+    return title if count <= MAX_SERIES else f"{title} (the first {MAX_SERIES} of {count:,})"
 
 
 def _note(seeds: int) -> str:

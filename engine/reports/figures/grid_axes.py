@@ -16,15 +16,15 @@ from matplotlib.transforms import Affine2D, AffineDeltaTransform
 from numpy.typing import ArrayLike
 
 from engine.arrays import Flags
-from engine.layout import Sheet, Terrain
+from engine.layout import GridPanel, Terrain
 from engine.reports.figures.style import COLOURS, label_axes, plain
 
-MOST_MARKED_CELLS = 4000
+MAX_MARKED_CELLS = 4000
 """On a larger sheet a glyph would be too small to read."""
-_MOST_TICKS = 22
+_MAX_TICKS = 22
 
 
-class Look(NamedTuple):
+class CellStyle(NamedTuple):
     name: str
     fill: str = "none"
     outline: str = "none"
@@ -32,18 +32,18 @@ class Look(NamedTuple):
 
 
 _LOOKS = {
-    Terrain.WALL: Look("wall", fill="#262626"),
-    Terrain.START: Look("start", outline="#000000"),
-    Terrain.GOAL: Look("goal", fill="#F0E442", glyph="★"),
-    Terrain.PIT: Look("pit", fill="#B0B0B0", glyph="●"),
-    Terrain.CLIFF: Look("back to the start", fill="#B0B0B0", glyph="✕"),
-    Terrain.PENALTY: Look("penalty", outline=COLOURS[1]),
-    Terrain.BONUS: Look("bonus", outline=COLOURS[2]),
+    Terrain.WALL: CellStyle("wall", fill="#262626"),
+    Terrain.START: CellStyle("start", outline="#000000"),
+    Terrain.GOAL: CellStyle("goal", fill="#F0E442", glyph="★"),
+    Terrain.PIT: CellStyle("pit", fill="#B0B0B0", glyph="●"),
+    Terrain.CLIFF: CellStyle("back to the start", fill="#B0B0B0", glyph="✕"),
+    Terrain.PENALTY: CellStyle("penalty", outline=COLOURS[1]),
+    Terrain.BONUS: CellStyle("bonus", outline=COLOURS[2]),
 }
 _SQUARE = Path.unit_rectangle().transformed(Affine2D().translate(-0.5, -0.5).scale(0.88))
 
 
-def draw_sheet(axes: Axes, sheet: Sheet, colours: ArrayLike) -> None:
+def draw_sheet(axes: Axes, sheet: GridPanel, colours: ArrayLike) -> None:
     """`colours` holds red, green, blue and opacity for each cell."""
     image = np.array(colours)
     for terrain, look in _LOOKS.items():
@@ -68,17 +68,17 @@ def draw_sheet(axes: Axes, sheet: Sheet, colours: ArrayLike) -> None:
         (axes.xaxis, sheet.column_labels, sheet.terrain.shape[1]),
     ):
         wide = axis is axes.xaxis and max(map(len, labels), default=0) > 2
-        places = range(0, size, 1 + size // _MOST_TICKS if labels else _round_step(size))
+        places = range(0, size, 1 + size // _MAX_TICKS if labels else _round_step(size))
         names = [plain(labels[p]).replace("-", "−") if labels else str(p) for p in places]
         axis.set_ticks(places, names, rotation=90 if wide else 0)
 
 
 def draw_glyph(axes: Axes, glyph: str, cells: Flags, colour: str) -> None:
-    if cells.size <= MOST_MARKED_CELLS:
+    if cells.size <= MAX_MARKED_CELLS:
         _stamp(axes, _outline_of(glyph), cells, facecolors=colour, linewidths=0)
 
 
-def terrain_legend(sheets: Iterable[Sheet]) -> list[tuple[Artist, str]]:
+def terrain_legend(sheets: Iterable[GridPanel]) -> list[tuple[Artist, str]]:
     present = {terrain for sheet in sheets for terrain in np.unique(sheet.terrain).tolist()}
     return [
         (swatch(look.fill, look.outline), f"{look.glyph} {look.name}".strip())
@@ -91,7 +91,7 @@ def swatch(fill: str, outline: str) -> Artist:
     return Line2D([], [], linestyle="", marker="s", markersize=9, mfc=fill, mec=outline)
 
 
-def _rows_name(sheet: Sheet) -> str:
+def _rows_name(sheet: GridPanel) -> str:
     return "" if sheet.column_axis else "row"
 
 

@@ -18,22 +18,22 @@ from engine.reports.figures.style import (
     style_chart,
 )
 
-_MOST_NAMED = 30
-_LONGEST_NAME = 16
-_MOST_VECTOR_MARKS = 5000
+_MAX_NAMED = 30
+_MAX_NAME_LENGTH = 16
+_MAX_VECTOR_MARKS = 5000
 _SIZE = (4.2, 3.0)
 
 
 def values_figure(title: str, panels: Sequence[Panel]) -> Figure:
     figure, charts = _charts(title, panels)
     for axes, panel in zip(charts, panels, strict=True):
-        live, values = panel.problem.choices.live(), panel.still.values
-        states = np.flatnonzero(live & np.isfinite(values))
+        nonterminal, values = panel.problem.choices.nonterminal(), panel.still.values
+        states = np.flatnonzero(nonterminal & np.isfinite(values))
         _style(axes, panel, "value V")
         if isinstance(panel.problem.layout, LineLayout):
             axes.plot(states, values[states], color=COLOURS[0], linewidth=1.4)
         else:
-            _dots(axes, states, values[states], len(live), COLOURS[0])
+            _dots(axes, states, values[states], len(nonterminal), COLOURS[0])
     return figure
 
 
@@ -42,8 +42,8 @@ def policy_figure(title: str, panels: Sequence[Panel]) -> Figure:
     figure, charts = _charts(title, panels)
     for axes, panel in zip(charts, panels, strict=True):
         problem, still, layout = panel.problem, panel.still, panel.problem.layout
-        choices, owners = problem.choices, problem.choices.owners()
-        seen = choices.live() & ~np.isnan(still.values)
+        choices, state_of_pair = problem.choices, problem.choices.state_of_pair()
+        seen = choices.nonterminal() & ~np.isnan(still.values)
         if isinstance(layout, LineLayout):
             heights = layout.amounts[choices.action]
             _style(axes, panel, layout.action_axis)
@@ -53,10 +53,10 @@ def policy_figure(title: str, panels: Sequence[Panel]) -> Figure:
             _style(axes, panel, "action")
             _name_ticks(axes.yaxis, problem.action_names)
             axes.set_ylim(-0.5, len(problem.action_names) - 0.5)
-        tied = still.best & seen[owners]
-        _dots(axes, owners[tied], heights[tied], len(seen), COLOURS[4])
+        tied = still.best & seen[state_of_pair]
+        _dots(axes, state_of_pair[tied], heights[tied], len(seen), COLOURS[4])
         _dots(axes, np.flatnonzero(seen), heights[still.policy[seen]], len(seen), COLOURS[0])
-    other = "also taken" if len(panels[0].still.chances) else "ties with it"
+    other = "also taken" if len(panels[0].still.probs) else "ties with it"
     marks = [Line2D([], [], linestyle="", marker="o", color=COLOURS[n]) for n in (0, 4)]
     add_legend(figure, list(zip(marks, ("the policy's action", other), strict=True)))
     return figure
@@ -77,11 +77,11 @@ def _style(axes: Axes, panel: Panel, up: str) -> None:
 
 
 def _name_ticks(axis: Axis, names: Sequence[str]) -> None:
-    places = range(0, len(names), 1 + len(names) // _MOST_NAMED)
-    axis.set_ticks(places, [plain(names[place][:_LONGEST_NAME]) for place in places])
+    places = range(0, len(names), 1 + len(names) // _MAX_NAMED)
+    axis.set_ticks(places, [plain(names[place][:_MAX_NAME_LENGTH]) for place in places])
 
 
 def _dots(axes: Axes, x: np.ndarray, y: np.ndarray, states: int, colour: str) -> None:
     size = float(np.clip(30 / np.sqrt(states), 1.3, 6))
-    crowded = len(x) > _MOST_VECTOR_MARKS
+    crowded = len(x) > _MAX_VECTOR_MARKS
     axes.plot(x, y, "o", color=colour, markersize=size, markeredgewidth=0, rasterized=crowded)

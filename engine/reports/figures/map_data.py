@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
-from engine.dp.bellman import chances_of
+from engine.dp.bellman import one_hot
 from engine.problem import Problem
 from engine.runs.run import Run
 
 
-class Still(NamedTuple):
+class MapData(NamedTuple):
     values: Floats
     """NaN in a state that has not been visited."""
     policy: Ints
@@ -19,26 +19,26 @@ class Still(NamedTuple):
     """By state, how far its action's value is ahead of the next best. NaN for a given policy."""
     best: Flags
     """By pair, whether it ties for the best. For a given policy, whether it is ever taken."""
-    chances: Floats
+    probs: Floats
     """By pair, of a given policy. Otherwise empty."""
 
-    def followed(self, problem: Problem) -> Floats:
+    def policy_probs(self, problem: Problem) -> Floats:
         """The chance of every pair."""
-        return self.chances if len(self.chances) else chances_of(problem.choices, self.policy)
+        return self.probs if len(self.probs) else one_hot(problem.choices, self.policy)
 
 
 class Panel(NamedTuple):
     title: str
     problem: Problem
-    still: Still
+    still: MapData
     sets_scale: bool = True
     """An early moment's values may be so far out that they would flatten all the others."""
 
 
-def still_of(run: Run) -> Still:
+def map_data_of(run: Run) -> MapData:
     estimate, choices = run.process.estimate(), run.problem.choices
     values, policy = np.where(estimate.known, estimate.values, np.nan), estimate.policy
-    best = estimate.tied(choices, run.chances)
-    if run.chances is not None:
-        return Still(values, policy, np.full(choices.states, np.nan), best, run.chances)
-    return Still(values, policy, estimate.confidence(choices), best, np.zeros(0))
+    best = estimate.tied(choices, run.probs)
+    if run.probs is not None:
+        return MapData(values, policy, np.full(choices.states, np.nan), best, run.probs)
+    return MapData(values, policy, estimate.confidence(choices), best, np.zeros(0))

@@ -12,13 +12,13 @@ from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize
 from matplotlib.figure import Figure
 
 from engine.arrays import Floats, Ints
-from engine.evaluation.returns import within
-from engine.layout import Sheet, SheetLayout, Terrain
+from engine.evaluation.returns import finite_horizon_return
+from engine.layout import GridPanel, PanelLayout, Terrain
 from engine.problem import Problem
 from engine.problems.discretizer import BinsLayout
 from engine.reports.figures import line_plots
 from engine.reports.figures.grid_axes import (
-    MOST_MARKED_CELLS,
+    MAX_MARKED_CELLS,
     draw_glyph,
     draw_sheet,
     swatch,
@@ -37,12 +37,12 @@ class _View(NamedTuple):
     """One sheet of one panel."""
 
     panel: Panel
-    sheet: Sheet
+    sheet: GridPanel
     cells: Ints
 
     def shown(self, by_state: Floats) -> Floats:
         """By cell. NaN where there is no state, or a terminal or unvisited one."""
-        seen = self.panel.problem.choices.live() & ~np.isnan(self.panel.still.values)
+        seen = self.panel.problem.choices.nonterminal() & ~np.isnan(self.panel.still.values)
         return np.append(np.where(seen, by_state, np.nan), np.nan)[self.cells]
 
 
@@ -67,14 +67,14 @@ def policy_figure(title: str, panels: Sequence[Panel]) -> Figure:
     if not (views := _views(panels)):
         return line_plots.policy_figure(title, panels)
     names = views[0].panel.problem.action_names
-    if max(view.cells.size for view in views) > MOST_MARKED_CELLS:
+    if max(view.cells.size for view in views) > MAX_MARKED_CELLS:
         return _actions_figure(title, views, names)
     signed = len(names) == 2 and all(v.panel.problem.action_names == names for v in views)
-    given = all(len(view.panel.still.chances) for view in views)
+    given = all(len(view.panel.still.probs) for view in views)
     shades = []
     for view in views:
         still, choices = view.panel.still, view.panel.problem.choices
-        lead = still.chances[still.policy] if len(still.chances) else np.nan_to_num(still.lead)
+        lead = still.probs[still.policy] if len(still.probs) else np.nan_to_num(still.lead)
         second = choices.actions_of(still.policy) == 1
         shades.append(view.shown(np.where(second & signed, -lead, lead)))
     # A few states beside a cliff or a goal would leave all the others pale.
@@ -104,7 +104,9 @@ def paths_figure(title: str, panels: Sequence[Panel]) -> Figure:
     views, shades = _views(panels), []
     for view in views:
         problem = view.panel.problem
-        visits = within(problem.model, view.panel.still.followed(problem), problem.horizon).visits
+        visits = finite_horizon_return(
+            problem.model, view.panel.still.policy_probs(problem), problem.horizon
+        ).visits
         shades.append(view.sheet.totals(visits))
     top = min(1.0, float(_for_scale(views, shades).max())) or 1.0
     scale = ScalarMappable(Normalize(0, top), _ramp("#FFFFFF", COLOURS[5]))
@@ -118,14 +120,14 @@ MAPS: dict[str, Callable[[str, Sequence[Panel]], Figure]] = {
 }
 
 
-def _layout(problem: Problem) -> SheetLayout:
-    assert isinstance(problem.layout, SheetLayout)
+def _layout(problem: Problem) -> PanelLayout:
+    assert isinstance(problem.layout, PanelLayout)
     return problem.layout
 
 
 def _views(panels: Sequence[Panel]) -> list[_View]:
     """None unless every panel has sheets."""
-    if not all(isinstance(panel.problem.layout, SheetLayout) for panel in panels):
+    if not all(isinstance(panel.problem.layout, PanelLayout) for panel in panels):
         return []
     return [
         _View(panel, sheet, sheet.cells(panel.still.values))
@@ -207,9 +209,9 @@ def _actions_legend(problem: Problem) -> list[tuple[Artist, str]]:
 def _slice_note(problem: Problem, with_paths: bool) -> str:
     """Which of the states a sheet holds, where it cannot hold all."""
     layout = _layout(problem)
-    dials = list(layout.dials)
+    slice_axes = list(layout.slice_axes)
     if isinstance(layout, BinsLayout):
         shown = layout.shown(layout.default_slice)
-        dials = [dial for number, dial in enumerate(dials[2:]) if number not in shown]
-    chosen = "; ".join(f"{dial.name}: {dial.options[dial.default]}" for dial in dials)
+        slice_axes = [dial for number, dial in enumerate(slice_axes[2:]) if number not in shown]
+    chosen = "; ".join(f"{dial.name}: {dial.options[dial.default]}" for dial in slice_axes)
     return f"({chosen})" if chosen and not with_paths else ""

@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 
 from engine.arrays import Floats
 from engine.evaluation.rollout import roll_out
-from engine.layout import MapLayout, Sheet, Terrain
+from engine.layout import GridPanel, MapLayout, Terrain
 from engine.problems.racetrack.kind import TrackLayout
 from engine.reports.figures.map_data import Panel
 from engine.reports.figures.style import COLOURS
@@ -20,7 +20,7 @@ _JITTER = 0.2
 _PATH, _RESTART = "#08306B", COLOURS[1]
 
 
-def draw_paths(axes: Axes, panel: Panel, sheet: Sheet) -> None:
+def draw_paths(axes: Axes, panel: Panel, sheet: GridPanel) -> None:
     # Where a move may cross several cells, a dot marks each.
     dotted = ".-" if isinstance(panel.problem.layout, TrackLayout) else "-"
     for number, stretches in enumerate(_episodes(panel, sheet)):
@@ -42,13 +42,13 @@ def paths_legend(sheets: Sequence[Axes]) -> list[tuple[Artist, str]]:
     return entries
 
 
-def _episodes(panel: Panel, sheet: Sheet) -> Iterator[list[Floats]]:
+def _episodes(panel: Panel, sheet: GridPanel) -> Iterator[list[Floats]]:
     """Each as stretches of cells, broken where it is sent back to a start."""
     problem, layout = panel.problem, panel.problem.layout
     assert isinstance(layout, MapLayout)
-    cells, chances = np.column_stack([layout.rows, layout.columns]), panel.still.followed(problem)
+    cells, probs = np.column_stack([layout.rows, layout.columns]), panel.still.policy_probs(problem)
     for seed in range(EPISODES):
-        moves = roll_out(problem, chances, seed).moves
+        moves = roll_out(problem, probs, seed).moves
         stretches = [[cells[moves[0].state]]]
         for move in moves:
             landed = cells[move.next_state]

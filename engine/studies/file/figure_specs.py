@@ -7,10 +7,10 @@ from pathlib import PurePath
 
 from engine.reports.figures import has_paths, usual_curves
 from engine.runs.metrics import CURVES
-from engine.settings import Choice, Whole
+from engine.settings import Choice, Integer
 from engine.studies.experiment import END, Drawing, Variant
 from engine.studies.file.parsers import file_name, measure_parser, one_of, read_selection
-from engine.studies.file.toml_table import Table
+from engine.studies.file.toml_table import TomlTable
 
 _MAP_KEYS = ("at",)
 _KEYS = {
@@ -22,11 +22,13 @@ _KEYS = {
 }
 _COMPARABLE = ("iterations", "settled_at", "good_at", "seconds", "seconds_per_iteration", "states")
 """What several problems can share an axis for. Returns and values each have their own scale."""
-_MOST_PANELS = 24
-_MOST_UNASKED_MAPS = 8
+_MAX_PANELS = 24
+_MAX_UNASKED_MAPS = 8
 
 
-def read_drawings(table: Table, title: str, variants: tuple[Variant, ...]) -> tuple[Drawing, ...]:
+def read_drawings(
+    table: TomlTable, title: str, variants: tuple[Variant, ...]
+) -> tuple[Drawing, ...]:
     drawings = [
         each
         for entry in table.tables("figures", "kind")
@@ -38,7 +40,7 @@ def read_drawings(table: Table, title: str, variants: tuple[Variant, ...]) -> tu
             drawings += [
                 each
                 for each in _by_problem(Drawing(kind, kind, title, variants, moments=(END,)))
-                if len(each.variants) <= _MOST_UNASKED_MAPS and all(v.priced for v in each.variants)
+                if len(each.variants) <= _MAX_UNASKED_MAPS and all(v.priced for v in each.variants)
             ]
     named: dict[str, Drawing] = {}
     for drawing in drawings:
@@ -69,7 +71,7 @@ def _in_file_name(problem: str) -> str:
     return re.sub(r"\W+", "-", PurePath(problem).stem.lower())[:40]
 
 
-def _requested(table: Table, title: str, variants: tuple[Variant, ...]) -> list[Drawing]:
+def _requested(table: TomlTable, title: str, variants: tuple[Variant, ...]) -> list[Drawing]:
     whole = _drawing(table, title, variants)
     # A problem that lacks the setting along the axis has no point to draw.
     drawings = [
@@ -78,13 +80,13 @@ def _requested(table: Table, title: str, variants: tuple[Variant, ...]) -> list[
         if not each.x or any(each.x in variant.settings for variant in each.variants)
     ]
     for drawing in drawings:
-        if (maps := len(drawing.variants) * len(drawing.moments)) > _MOST_PANELS:
-            cause = f"that makes {maps} maps, and a figure holds {_MOST_PANELS}"
+        if (maps := len(drawing.variants) * len(drawing.moments)) > _MAX_PANELS:
+            cause = f"that makes {maps} maps, and a figure holds {_MAX_PANELS}"
             raise table.fault(None, f"{cause}. Pick some with where")
     return drawings
 
 
-def _drawing(table: Table, title: str, variants: tuple[Variant, ...]) -> Drawing:
+def _drawing(table: TomlTable, title: str, variants: tuple[Variant, ...]) -> Drawing:
     if not (kind := table.value("kind", Choice(tuple(_KEYS)), "")):
         raise table.fault(None, f"a figure needs a kind: {', '.join(_KEYS)}")
     table.allow(("kind", "name", "title", "where", *_KEYS[kind]))
@@ -108,8 +110,8 @@ def _drawing(table: Table, title: str, variants: tuple[Variant, ...]) -> Drawing
     )
 
 
-def _maps(table: Table, drawing: Drawing) -> Drawing:
-    moments = table.values("at", lambda text: END if text == "end" else Whole(0, 10**12)(text))
+def _maps(table: TomlTable, drawing: Drawing) -> Drawing:
+    moments = table.values("at", lambda text: END if text == "end" else Integer(0, 10**12)(text))
     drawing = replace(drawing, moments=tuple(sorted(set(moments))) or (END,))
     for variant in drawing.variants:
         if drawing.kind == "paths" and not has_paths(variant.problem()):

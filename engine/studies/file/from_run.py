@@ -39,7 +39,7 @@ _WORTH_TRYING = {
     "speeds": "forward any",
     "crash": "restart stop slide",
 }
-_MOST_ALGORITHMS = 4
+_MAX_ALGORITHMS = 4
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def variables(spec: RunSpec) -> list[Setting]:
         for other in catalog.ALGORITHMS.values()
         if other.family == algorithm.family and other.evaluates == algorithm.evaluates
     ]
-    first = list(dict.fromkeys([algorithm.name, *kin]))[:_MOST_ALGORITHMS]
+    first = list(dict.fromkeys([algorithm.name, *kin]))[:_MAX_ALGORITHMS]
     algo = Setting("algo", Choice(tuple(kin)), " ".join(first), f"Any of {', '.join(kin)}.")
     telling_first = sorted(own, key=lambda setting: setting.name not in _WORTH_TRYING)
     suggested = [

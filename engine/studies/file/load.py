@@ -15,7 +15,7 @@ from engine.studies.claims import Claim, read_claim
 from engine.studies.experiment import END, Experiment, Job, Variant
 from engine.studies.file.figure_specs import read_drawings
 from engine.studies.file.parsers import file_name, measure_parser
-from engine.studies.file.toml_table import Table
+from engine.studies.file.toml_table import TomlTable
 from engine.studies.file.variants import ALGORITHM_KEYS, Combinations, check_count
 from engine.studies.file.version_1 import was_read_as_maze, with_later_settings
 from engine.studies.shipped import shipped_file, shipped_studies
@@ -65,7 +65,7 @@ def read_study(path: Path, results: Path | None = None) -> Study:
     source, name = Source.read(path), printable(path.stem)
     was_maze = partial(was_read_as_maze, study=source, results=results or usual_folder(name))
     document = with_later_settings(toml_document(source), source)
-    return _study(name, Table(document, source), path.parent, was_maze=was_maze)
+    return _study(name, TomlTable(document, source), path.parent, was_maze=was_maze)
 
 
 def usual_folder(study_name: str) -> Path:
@@ -74,7 +74,7 @@ def usual_folder(study_name: str) -> Path:
 
 def vary(spec: RunSpec, values: Mapping[str, Sequence[str]], seeds: int = 1) -> Study:
     """A run, with each of some settings taking several values: its own, its problem's or `algo`."""
-    return _study("study", Table(varied_entries(spec, values, seeds)), Path(), spec)
+    return _study("study", TomlTable(varied_entries(spec, values, seeds)), Path(), spec)
 
 
 def varied_entries(
@@ -99,7 +99,7 @@ def varied_entries(
 
 def _study(
     name: str,
-    top: Table,
+    top: TomlTable,
     folder: Path,
     given: RunSpec | None = None,
     was_maze: Callable[[str], bool] = lambda name: False,

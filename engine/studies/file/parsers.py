@@ -6,10 +6,12 @@ from collections.abc import Callable, Sequence
 from engine.errors import InputError, unknown
 from engine.runs.metrics import MEASURES
 from engine.studies.experiment import Selection, Variant
-from engine.studies.file.toml_table import Table
+from engine.studies.file.toml_table import TomlTable
 
 
-def read_selection(table: Table, variants: Sequence[Variant], but: Sequence[str] = ()) -> Selection:
+def read_selection(
+    table: TomlTable, variants: Sequence[Variant], but: Sequence[str] = ()
+) -> Selection:
     names = dict.fromkeys(name for variant in variants for name in variant.settings)
     table.allow([*names, *but])
     return {name: table.texts(name) for name in table.entries if name not in but}

@@ -26,7 +26,7 @@ def key_name(key: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class TomlTable:
     written: Mapping[str, Any]
     source: Source | None = None
     """None for one that was not read from a file."""
@@ -70,12 +70,12 @@ class Table:
     def prose(self, key: str, default: str = "") -> str:
         return self.value(key, lambda text: printable(" ".join(text.split())), default)
 
-    def table(self, key: str) -> "Table":
+    def table(self, key: str) -> "TomlTable":
         if not isinstance(entries := self.entries.get(key, {}), dict):
             raise self.fault(key, f"{key} must be a table, such as [{key}] or {key} = {{ a = 1 }}")
-        return Table(entries, self.source, self._line_of(key) or self.line)
+        return TomlTable(entries, self.source, self._line_of(key) or self.line)
 
-    def tables(self, key: str, short_for: str = "") -> list["Table"]:
+    def tables(self, key: str, short_for: str = "") -> list["TomlTable"]:
         """A list of tables. Where `short_for` names a key, a word stands for a table of that."""
         entries = self.entries.get(key, [])
         header = re.compile(rf"\[\[\s*(\w+\.)?{key}\s*\]\]", re.I)
@@ -87,7 +87,7 @@ class Table:
             if not isinstance(entry, dict):
                 raise self.fault(key, f"each entry of {key} must be a table")
             line = headers[number] if number < len(headers) else self._line_of(key)
-            tables.append(Table(entry, self.source, line or self.line))
+            tables.append(TomlTable(entry, self.source, line or self.line))
         return tables
 
     def fault(self, key: str | None, cause: object) -> InputError:

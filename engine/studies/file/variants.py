@@ -16,8 +16,8 @@ from typing import NamedTuple
 from engine import catalog
 from engine.algorithm import Algorithm
 from engine.errors import InputError, unknown
-from engine.evaluation.evaluator import judge_of
-from engine.evaluation.policies import locate_policy, policy_chances
+from engine.evaluation.evaluator import evaluator_for
+from engine.evaluation.policies import locate_policy, policy_probs_of
 from engine.files import Source
 from engine.formats.legend import LEGEND
 from engine.formats.maze import MAZE_LEGEND, needs_legend
@@ -29,9 +29,9 @@ from engine.problems.grid.map import Grid
 from engine.runs.metrics import MEASURES
 from engine.runs.run import settings_of
 from engine.runs.spec import RunSpec
-from engine.settings import Setting, Whole, defaults_of
-from engine.studies.experiment import MOST_RUNS, Job, Variant
-from engine.studies.file.toml_table import Table, key_name
+from engine.settings import Integer, Setting, defaults_of
+from engine.studies.experiment import MAX_RUNS, Job, Variant
+from engine.studies.file.toml_table import TomlTable, key_name
 from engine.typed_text import printable
 
 ALGORITHM_KEYS = tuple(
@@ -65,14 +65,14 @@ class _Block(NamedTuple):
 class Combinations:
     """`tables` holds an experiment's own table, and then those that it inherits from."""
 
-    tables: tuple[Table, ...]
+    tables: tuple[TomlTable, ...]
     folder: Path = Path()
     given: RunSpec | None = None
     """A run whose problem and policy stand in for those that a table would name."""
     was_maze: Callable[[str], bool] = lambda name: False
     """Whether a grid of digits that comes without a legend is known to have been run as a maze."""
 
-    def check_keys(self, table: Table, also: Sequence[str]) -> None:
+    def check_keys(self, table: TomlTable, also: Sequence[str]) -> None:
         for key in table.entries:
             if key not in (*_RUN_KEYS, *also) and key in self._problem_keys:
                 raise table.fault(key, f"{key} is the problem's setting, so it belongs under [set]")
@@ -111,7 +111,7 @@ class Combinations:
         had |= {"policy" for algorithm in algorithms if algorithm.evaluates}
         return set(_OWN_KEYS) - had - ({"seeds"} if "seed" in had else set())
 
-    def holder(self, key: str, tables: Sequence[Table] = ()) -> Table:
+    def holder(self, key: str, tables: Sequence[TomlTable] = ()) -> TomlTable:
         """The nearest table that sets a key."""
         tables = tables or self.tables
         return next((table for table in tables if key in table), tables[0])
@@ -177,12 +177,12 @@ class Combinations:
         seeds = self._seeds(tables) if algorithm.family == "learner" else [None]
         return _Block(source, algorithm, self._problem_options(source), options, policies, seeds)
 
-    def _seeds(self, tables: Sequence[Table]) -> Sequence[int]:
+    def _seeds(self, tables: Sequence[TomlTable]) -> Sequence[int]:
         """`seeds` counts on from `seed`. Either may list them instead."""
         firsts, table = self.holder("seed", tables), self.holder("seeds", tables)
         if isinstance(table.entries.get("seeds"), list | tuple):
             return list(dict.fromkeys(table.values("seeds", SEED.parse)))
-        count = table.value("seeds", Whole(1, MOST_RUNS), 1)
+        count = table.value("seeds", Integer(1, MAX_RUNS), 1)
         listed = list(dict.fromkeys(firsts.values("seed", SEED.parse))) or [0]
         if len(listed) > 1 and count > 1:
             raise table.fault("seeds", "give a list for seed or a count for seeds, not both")
@@ -232,7 +232,7 @@ class Combinations:
                 settings_of(RunSpec(source, algorithm.name, policy=policy), problem)
                 # Finding the optimum is work for the run itself.
                 if policy and policy.name.lower() != "optimal":
-                    policy_chances(policy, problem, problem.gamma)
+                    policy_probs_of(policy, problem, problem.gamma)
             names |= {"policy": self._name(policy)} if policy else {}
             files = [_fingerprint(each) for each in (source, policy) if each]
             layout = problem.layout
@@ -246,7 +246,7 @@ class Combinations:
                     key = _digest(json.dumps([files, settings, keyed, seed]).encode())
                     jobs.append(Job(key, spec if seed is None else spec.with_seed(seed)))
                 settings |= {_column(name): text for name, text in own.items()}
-                measures, priced = tuple(problem.measures), judge_of(problem).affordable
+                measures, priced = tuple(problem.measures), evaluator_for(problem).affordable
                 yield Variant(settings, (), algorithm.family, measures, priced, tuple(jobs))
 
     def _name(self, source: Source) -> str:
@@ -258,14 +258,14 @@ class Combinations:
 
 
 def check_count(runs: int) -> None:
-    if runs > MOST_RUNS:
+    if runs > MAX_RUNS:
         raise InputError(
-            f"That makes {runs:,} runs, and a study may have {MOST_RUNS:,}. "
+            f"That makes {runs:,} runs, and a study may have {MAX_RUNS:,}. "
             "Shorten a list, or use fewer seeds."
         )
 
 
-def _options(table: Table, setting: Setting) -> Sequence[str]:
+def _options(table: TomlTable, setting: Setting) -> Sequence[str]:
     table.values(setting.name, setting.parse)
     return table.texts(setting.name)
 

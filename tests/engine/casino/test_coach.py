@@ -6,7 +6,7 @@ import pytest
 from engine.casino.coach import coach_for
 from engine.casino.deal import DECK, Deal, Decision
 from engine.casino.players import named_player
-from engine.evaluation.evaluator import judge_of
+from engine.evaluation.evaluator import evaluator_for
 from engine.files import Source
 from engine.problems.blackjack import HIT, STICK
 
@@ -45,7 +45,7 @@ def test_policies_are_worth_the_reference_figures(rules, worths):
 
 
 def test_coach_agrees_with_the_planners_in_every_state():
-    assert COACH.q.ravel() == pytest.approx(judge_of(COACH.problem).optimum(1.0).q, abs=1e-12)
+    assert COACH.q.ravel() == pytest.approx(evaluator_for(COACH.problem).optimum(1.0).q, abs=1e-12)
 
 
 def test_odds_are_whole_and_account_for_the_value():

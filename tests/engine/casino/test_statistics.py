@@ -7,7 +7,7 @@ import pytest
 from engine.casino.coach import coach_for
 from engine.casino.deal import DECK, Deal, held, new_deal
 from engine.casino.players import named_player, recorded_player, trial
-from engine.casino.statistics import Account, Parts
+from engine.casino.statistics import HandStats, Parts
 from engine.files import Source
 from engine.problems.blackjack import HIT, RULES, STICK
 
@@ -27,7 +27,7 @@ def careless_hand(random):
 
 
 def account_of(deals, coach=COACH):
-    return reduce(Account.plus, deals, Account(coach))
+    return reduce(HandStats.plus, deals, HandStats(coach))
 
 
 def surprises(deal, coach):

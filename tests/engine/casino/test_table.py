@@ -8,7 +8,7 @@ from engine.casino.coach import coach_for
 from engine.casino.deal import Decision, held
 from engine.casino.drill import Drill
 from engine.casino.players import named_player
-from engine.casino.statistics import Account, no_choices
+from engine.casino.statistics import HandStats, no_choices
 from engine.casino.table import HANDS_BEFORE_RETURN, Table
 from engine.files import Source
 from engine.problems.blackjack import HIT, STICK
@@ -18,7 +18,7 @@ COACH = coach_for("plain")
 
 class Notebook:
     def __init__(self):
-        self.account, self.kinds, self.unfinished, self.counted = Account(COACH), [], {}, []
+        self.account, self.kinds, self.unfinished, self.counted = HandStats(COACH), [], {}, []
 
     def claim(self):
         return dict(self.unfinished)
@@ -44,7 +44,7 @@ def table():
 def erring_in(states):
     choices = no_choices()
     choices[states, 1 - COACH.best[states]] = 1
-    return Account(COACH, np.zeros(len(states)), choices)
+    return HandStats(COACH, np.zeros(len(states)), choices)
 
 
 def test_same_seed_deals_the_same_cards(table):
@@ -134,6 +134,6 @@ def test_drill_turns_to_what_still_goes_wrong():
 
 
 def test_drill_without_mistakes_deals_close_calls():
-    drill, random = Drill(Account(COACH)), Random(0)
+    drill, random = Drill(HandStats(COACH)), Random(0)
     gaps = COACH.costs.max(axis=1)
     assert max(gaps[drill.deal(random).state] for _ in range(50)) < np.quantile(gaps, 0.1)

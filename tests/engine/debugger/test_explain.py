@@ -27,8 +27,8 @@ def test_terms_add_up_to_the_value_that_the_planner_stored(algo):
             chosen = plan.policy[state]
             assert backup.done
             assert sums[chosen] == backup.value(chosen) == plan.q[chosen]
-            if plan.chances is not None:
-                assert sum(plan.chances[p] * sums[p] for p in pairs) == pytest.approx(backup.new)
+            if plan.probs is not None:
+                assert sum(plan.probs[p] * sums[p] for p in pairs) == pytest.approx(backup.new)
             elif plan.status.phase.formula.startswith("π"):
                 assert sums[chosen] == pytest.approx(max(sums.values()))
                 assert backup.new == backup.old

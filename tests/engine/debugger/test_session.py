@@ -6,7 +6,7 @@ import pytest
 
 from engine.arrays import NONE
 from engine.debugger.position import END, Position, read_position
-from engine.debugger.run_view import Sight
+from engine.debugger.run_view import RunView
 from engine.debugger.session import Session, Setup
 from engine.errors import InputError
 from engine.files import Source
@@ -28,7 +28,7 @@ def do(job):
 
 
 def positions(session):
-    return [side.sight().position for side in session.sides]
+    return [side.run_view().position for side in session.sides]
 
 
 def test_going_back_from_inside_a_sweep_returns_to_its_beginning():
@@ -45,8 +45,8 @@ def test_going_back_from_inside_a_sweep_returns_to_its_beginning():
 def test_a_position_leads_back_to_the_very_same_run():
     session = begun(Q)
     do(session.step("tick", 12_345))
-    first = session.sides[0].sight()
-    again = begun(Q, at=read_position(str(first.position))).sides[0].sight()
+    first = session.sides[0].run_view()
+    again = begun(Q, at=read_position(str(first.position))).sides[0].run_view()
     assert again.snapshot.ticks == 12_345
     assert np.array_equal(again.estimate.q, first.estimate.q)
 
@@ -71,10 +71,12 @@ def test_other_seeds_keep_up_and_differ():
     session = begun(Q, seeds=3)
     while not session.finished:
         do(session.hurry())
-    sight = session.sides[0].sight()
-    totals = {curve["total_return"][-1] for curve in (sight.snapshot.curve, *sight.seed_curves)}
+    run_view = session.sides[0].run_view()
+    totals = {
+        curve["total_return"][-1] for curve in (run_view.snapshot.curve, *run_view.seed_curves)
+    }
     assert len(totals) == 3
-    assert all(curve["round"][-1] == 5000 for curve in sight.seed_curves)
+    assert all(curve["round"][-1] == 5000 for curve in run_view.seed_curves)
 
 
 def test_planner_has_no_seeds():
@@ -84,11 +86,11 @@ def test_planner_has_no_seeds():
 
 @pytest.mark.parametrize("state", [0, 12, 40, 60])
 def test_back_to_turn_finds_each_sweep_in_which_an_arrow_turned(state):
-    run, arrows = Run(VI), []
-    while not arrows or not run.process.finished:
-        run.advance(until_round=len(arrows))
-        arrows.append(Sight.of(run).arrows[state])
-    turns = [n for n in range(1, len(arrows)) if arrows[n] != arrows[n - 1]]
+    run, shown_actions = Run(VI), []
+    while not shown_actions or not run.process.finished:
+        run.advance(until_round=len(shown_actions))
+        shown_actions.append(RunView.of(run).shown_actions[state])
+    turns = [n for n in range(1, len(shown_actions)) if shown_actions[n] != shown_actions[n - 1]]
     session = begun(VI, at=END)
     for turn in [*reversed(turns), 0]:
         do(session.back_to_turn(state))
@@ -96,10 +98,10 @@ def test_back_to_turn_finds_each_sweep_in_which_an_arrow_turned(state):
 
 
 def test_untrained_learner_has_no_arrows_and_is_undecided_everywhere():
-    sight = begun(Q).sides[0].sight()
-    assert (sight.arrows == NONE).all()
-    assert sight.untrained
-    assert np.array_equal(sight.undecided, sight.problem.choices.live())
+    run_view = begun(Q).sides[0].run_view()
+    assert (run_view.shown_actions == NONE).all()
+    assert run_view.untrained
+    assert np.array_equal(run_view.undecided, run_view.problem.choices.nonterminal())
 
 
 def test_error_of_a_learner_counts_the_states_that_it_never_visited(tmp_path):
@@ -108,9 +110,9 @@ def test_error_of_a_learner_counts_the_states_that_it_never_visited(tmp_path):
     )
     settings = {"alpha": "1", "initial_q": "0", "episodes": "1"}
     session = begun(RunSpec(Source.read(path), "q-learning", settings=settings), at=END)
-    sight = session.sides[0].sight()
-    (missed,) = sight.truth.values[~sight.estimate.known]
-    assert sight.rms_error == pytest.approx(missed / np.sqrt(2))
+    run_view = session.sides[0].run_view()
+    (missed,) = run_view.truth.values[~run_view.estimate.known]
+    assert run_view.rms_error == pytest.approx(missed / np.sqrt(2))
 
 
 def test_advice_never_rests_on_the_appraisal_of_an_earlier_policy():
@@ -118,25 +120,25 @@ def test_advice_never_rests_on_the_appraisal_of_an_earlier_policy():
     (side,) = session.sides
     do(side.catch_up())
     do(session.go_to(END))
-    assert side.sight().appraisal.worth.expected_return < -100
-    assert side.sight().advice == ()
+    assert side.run_view().policy_report.worth.expected_return < -100
+    assert side.run_view().advice == ()
 
 
 def test_planners_that_break_ties_differently_do_not_disagree():
     spec = RunSpec(Source("gambler"), "vi")
     session = begun(spec, rival=replace(spec, settings={"ties": "largest"}), at=END)
-    small, large = (side.sight() for side in session.sides)
-    assert (small.arrows != large.arrows).sum() == 72
+    small, large = (side.run_view() for side in session.sides)
+    assert (small.shown_actions != large.shown_actions).sum() == 72
     assert not small.disagrees_with(large).any()
 
 
 def test_appraisal_is_of_the_greedy_policy_beside_both_optima():
     side = begun(RunSpec(Source("gym:FrozenLake8x8-v1"), "vi"), at=END).sides[0]
     do(side.catch_up())
-    sight = side.sight()
-    assert sight.appraisal.worth.expected_return == pytest.approx(0.862955, abs=1e-6)
-    assert sight.targets == pytest.approx((0.913220, 0.862955), abs=1e-6)
-    assert np.isfinite(sight.snapshot.curve["policy_return"]).all()
+    run_view = side.run_view()
+    assert run_view.policy_report.worth.expected_return == pytest.approx(0.862955, abs=1e-6)
+    assert run_view.targets == pytest.approx((0.913220, 0.862955), abs=1e-6)
+    assert np.isfinite(run_view.snapshot.curve["policy_return"]).all()
 
 
 @pytest.mark.parametrize("text", ["", "-1", "twelve", "1+2+3", "1.5"])

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import engine
-from engine.evaluation.evaluator import Judge
-from engine.evaluation.returns import measured
+from engine.evaluation.evaluator import Evaluator
+from engine.evaluation.returns import monte_carlo_return
 from engine.runs.result import over_seeds
 
 TOSS = [("s", "toss", "s", 0.5, 1), ("s", "toss", "end", 0.5, 1), ("s", "cash", "end", 1, 1.25)]
@@ -18,26 +18,26 @@ ALWAYS_TOSS = np.array([1.0, 0.0])
 def test_a_policy_is_priced_within_the_time_limit_and_the_optimum_watches_the_clock(
     time_limit, worth, optimum
 ):
-    judge = Judge(engine.from_outcomes(TOSS, gamma=0.5, time_limit=time_limit))
-    found = judge.worth(ALWAYS_TOSS)
+    evaluator = Evaluator(engine.from_outcomes(TOSS, gamma=0.5, time_limit=time_limit))
+    found = evaluator.worth(ALWAYS_TOSS)
     assert (found.expected_return, found.steps, found.finishes) == pytest.approx(worth)
-    assert judge.optimal_return == pytest.approx(optimum)
+    assert evaluator.optimal_return == pytest.approx(optimum)
 
 
 def test_without_a_time_limit_the_step_cap_does_not_cut_the_price_short():
     rows = [("s", "go", "s", 0.9999, -1), ("s", "go", "end", 0.0001, -1)]
-    worth = Judge(engine.from_outcomes(rows)).worth(np.ones(1))
+    worth = Evaluator(engine.from_outcomes(rows)).worth(np.ones(1))
     assert (worth.expected_return, worth.steps) == pytest.approx((-10_000, 10_000))
 
 
 def test_a_policy_that_may_rest_for_ever_has_a_return_but_no_number_of_steps():
     rows = [("s", "go", "idle", 0.25, 0), ("s", "go", "end", 0.75, 4), ("idle", "go", "idle", 1, 0)]
-    worth = Judge(engine.from_outcomes(rows)).worth(np.ones(2))
+    worth = Evaluator(engine.from_outcomes(rows)).worth(np.ones(2))
     assert (worth.expected_return, worth.steps, worth.finishes) == (3, math.inf, 0.75)
 
 
 def test_a_measured_worth_agrees_with_the_exact_one_within_its_error():
-    worth = measured(engine.from_outcomes(TOSS), ALWAYS_TOSS)
+    worth = monte_carlo_return(engine.from_outcomes(TOSS), ALWAYS_TOSS)
     assert 0 < worth.standard_error < 0.01
     assert worth.expected_return == pytest.approx(2, abs=3 * worth.standard_error)
 

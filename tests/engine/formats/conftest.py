@@ -33,10 +33,10 @@ def outcomes():
 
     def outcomes(problem):
         model, states = problem.model, problem.state_names
-        owners = model.choices.owners()
+        state_of_pair = model.choices.state_of_pair()
         rows = sorted(
             (
-                states[owners[pair]],
+                states[state_of_pair[pair]],
                 problem.action_names[model.choices.action[pair]],
                 states[model.next_state[outcome]],
                 round(model.probability[outcome], 9),

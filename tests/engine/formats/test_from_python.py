@@ -30,8 +30,8 @@ def archive(**arrays):
         ([*map(csr_matrix, P)], [*map(csr_matrix, BY_TRANSITION)]),
     ],
 )
-def test_arrays_have_their_reference_values(chances, rewards):
-    assert engine.solve(from_arrays(chances, rewards)).values == VALUES
+def test_arrays_have_their_reference_values(probs, rewards):
+    assert engine.solve(from_arrays(probs, rewards)).values == VALUES
 
 
 def test_reward_by_state_is_paid_on_leaving_it():

@@ -12,7 +12,7 @@ def lake(read):
 
 def test_each_action_number_moves_as_in_gymnasium(lake):
     table, model = FrozenLakeEnv().P, lake.model
-    for pair, state in enumerate(lake.choices.owners()):
+    for pair, state in enumerate(lake.choices.state_of_pair()):
         expected = {outcome[1] for outcome in table[state][lake.choices.action[pair]]}
         assert set(model.next_state[model.outcomes_of(pair)]) == expected
 

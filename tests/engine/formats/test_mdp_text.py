@@ -21,7 +21,7 @@ def test_mdp_text_brings_its_start_and_discount_and_puts_reward_first(read):
 
 def test_end_of_minus_one_is_no_state(read):
     text = MDP.replace("end 0", "end -1\ntransition 0 0 0 0 1")
-    assert read(text).choices.live().all()
+    assert read(text).choices.nonterminal().all()
 
 
 @pytest.mark.parametrize(

@@ -58,9 +58,9 @@ def lake(folder, rows):
 
 
 def share_of_best(result):
-    judge, gamma, model = result.run.judge, result.run.gamma, result.problem.model
-    value = model.at_start(judge.truth_of(result.chances, gamma).values)
-    return value / model.at_start(judge.optimum(gamma).values)
+    evaluator, gamma, model = result.run.evaluator, result.run.gamma, result.problem.model
+    value = model.at_start(evaluator.values_of(result.probs, gamma).values)
+    return value / model.at_start(evaluator.optimum(gamma).values)
 
 
 def defaults(problem, algo):

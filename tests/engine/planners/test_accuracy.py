@@ -23,8 +23,8 @@ def walk(length, forwards=0.5):
 
 @pytest.mark.parametrize("algo", OPTIMISERS)
 def test_the_two_state_example_has_its_known_values(algo):
-    chances = [[[0.5, 0.5], [0.8, 0.2]], [[0, 1], [0.1, 0.9]]]
-    result = engine.solve(engine.from_arrays(chances, [[5, 10], [-1, 2]], gamma=0.99), algo)
+    probs = [[[0.5, 0.5], [0.8, 0.2]], [[0, 1], [0.1, 0.9]]]
+    result = engine.solve(engine.from_arrays(probs, [[5, 10], [-1, 2]], gamma=0.99), algo)
     assert result.values == pytest.approx([392.299107, 386.160714], abs=1e-6)
 
 

@@ -7,14 +7,14 @@ import pytest
 import engine
 from engine.errors import InputError
 from engine.problems.cartpole import CARTPOLE, CartPoleLayout
-from engine.simulator import Physical
+from engine.simulator import HasObservation
 
 RIGHT = 1
 
 
 def test_pushing_right_from_rest_topples_the_pole_at_step_nine():
     cart, rng = CARTPOLE.problem({}).simulator(), np.random.default_rng(0)
-    assert isinstance(cart, Physical)
+    assert isinstance(cart, HasObservation)
     fallen = [cart.step(RIGHT, rng)[2]]
     assert cart.observation == pytest.approx([0, 0.19512195, 0, -0.29268293])
     fallen += [cart.step(RIGHT, rng)[2] for _ in range(8)]

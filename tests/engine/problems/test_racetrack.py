@@ -26,11 +26,11 @@ def offered(problem, state):
 
 def outcomes(problem, state, action):
     """The chance of each next state and reward."""
-    model, chances = problem.model, Counter()
+    model, probs = problem.model, Counter()
     for i in model.outcomes_of(offered(problem, state)[action]):
         following = "finish" if model.terminated[i] else problem.state_names[model.next_state[i]]
-        chances[following, model.reward[i]] += model.probability[i]
-    return pytest.approx(dict(chances))
+        probs[following, model.reward[i]] += model.probability[i]
+    return pytest.approx(dict(probs))
 
 
 def test_a_path_is_the_cells_whose_interior_the_line_crosses():
@@ -94,7 +94,7 @@ def test_dials_show_one_speed_or_the_best_of_all():
     layout = RACETRACK.problem({}).layout
     (best,) = layout.sheets(layout.default_slice)
     assert best.shared and len(best.states) == len(layout.rows)
-    vertical, horizontal = (dial.options for dial in layout.dials)
+    vertical, horizontal = (dial.options for dial in layout.slice_axes)
     (sheet,) = layout.sheets((vertical.index("↑2"), horizontal.index("→1")))
     assert {layout.speed(state) for state in sheet.states} == {(-2, 1)}
 
@@ -103,10 +103,10 @@ def test_dials_show_one_speed_or_the_best_of_all():
 @pytest.mark.parametrize("name", TRACKS)
 def test_no_built_in_track_has_a_dead_end(name, rules):
     model = RACETRACK.problem({"track": name, "rules": rules}).model
-    owners = model.choices.owners()[model.outcome_pairs()]
+    state_of_pair = model.choices.state_of_pair()[model.outcome_pairs()]
     finishes = np.zeros(model.choices.states, np.bool_)
     for _ in range(40):
-        finishes[owners[model.terminated | finishes[model.next_state]]] = True
+        finishes[state_of_pair[model.terminated | finishes[model.next_state]]] = True
     assert finishes.all()
 
 

@@ -8,13 +8,13 @@ from engine.layout import Terrain
 from engine.problems.grid.map import DIRECTIONS
 from engine.reports.figures import save_run_figures
 from engine.reports.figures.curves import Series, curves_figure
-from engine.reports.figures.map_data import Panel, still_of
+from engine.reports.figures.map_data import Panel, map_data_of
 from engine.reports.figures.maps import MAPS
 from engine.reports.figures.style import save
 
 
 def figure_of(kind, result):
-    return MAPS[kind]("title", [Panel("", result.problem, still_of(result.run))])
+    return MAPS[kind]("title", [Panel("", result.problem, map_data_of(result.run))])
 
 
 def test_a_runs_figures_are_saved_from_any_thread(tmp_path):
@@ -50,9 +50,11 @@ def test_a_state_that_was_never_visited_is_blank():
 
 def test_confidence_is_the_gap_between_the_best_two_actions():
     result = engine.solve("maze-small")
-    live = result.problem.choices.live()
-    ordered = np.sort(result.q[live].reshape(-1, len(DIRECTIONS)))
-    assert still_of(result.run).lead[live] == pytest.approx(ordered[:, -1] - ordered[:, -2])
+    nonterminal = result.problem.choices.nonterminal()
+    ordered = np.sort(result.q[nonterminal].reshape(-1, len(DIRECTIONS)))
+    assert map_data_of(result.run).lead[nonterminal] == pytest.approx(
+        ordered[:, -1] - ordered[:, -2]
+    )
 
 
 def test_every_tied_stake_is_drawn():

@@ -148,7 +148,7 @@ class Wandering(Coin):
 
 
 @pytest.fixture
-def live(monkeypatch):
+def nonterminal(monkeypatch):
     def run_on(kind):
         name = f"{kind.__name__}-v0"
         monkeypatch.setitem(
@@ -159,9 +159,9 @@ def live(monkeypatch):
     return run_on
 
 
-def test_a_live_environment_rewinds_through_its_seed(live):
+def test_a_live_environment_rewinds_through_its_seed(nonterminal):
     looks = (179, 100, 101, 5, 180)
-    shown, run = tick_by_tick(live(Coin), looks), live(Coin)
+    shown, run = tick_by_tick(nonterminal(Coin), looks), nonterminal(Coin)
     run.finish()
     for ticks in looks:
         run.seek(ticks)
@@ -169,8 +169,8 @@ def test_a_live_environment_rewinds_through_its_seed(live):
 
 
 @pytest.mark.parametrize("kind", [Unseeded, Wandering])
-def test_an_environment_that_does_not_repeat_refuses_to_rewind_and_loses_nothing(live, kind):
-    run = live(kind)
+def test_an_environment_that_does_not_repeat_refuses_to_rewind_and_loses_nothing(nonterminal, kind):
+    run = nonterminal(kind)
     run.advance(100)
     before = bits(run)
     with pytest.raises(InputError, match=r"Going back is off: .* does not repeat itself"):

@@ -2,18 +2,18 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from engine.runs.statistics import FEWEST_FOR_CONFIDENCE, band_of, spread_of
+from engine.runs.statistics import MIN_SEEDS_FOR_INTERVAL, band_of, median_interval
 
 
-@pytest.mark.parametrize("seeds", [FEWEST_FOR_CONFIDENCE, 9, 10, 30, 101])
+@pytest.mark.parametrize("seeds", [MIN_SEEDS_FOR_INTERVAL, 9, 10, 30, 101])
 def test_the_interval_is_the_narrowest_that_holds_the_median_95_times_in_100(seeds):
-    median, low, high = spread_of(range(seeds))
+    median, low, high = median_interval(range(seeds))
     assert (median, high) == ((seeds - 1) / 2, seeds - 1 - low)
     assert 2 * binom.cdf(low, seeds, 0.5) <= 0.05 < 2 * binom.cdf(low + 1, seeds, 0.5)
 
 
 def test_few_seeds_give_their_range():
-    assert spread_of([5, 1, 2]) == (2, 1, 5)
+    assert median_interval([5, 1, 2]) == (2, 1, 5)
 
 
 def test_a_band_bridges_the_points_at_which_one_seed_was_not_priced():

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.studies import judge
+from engine.studies import check_claim
 from engine.studies.job import perform
 
 STUDY = """problem = "blackjack"
@@ -54,6 +54,6 @@ def records_of():
 )
 def test_a_verdict_follows_from_the_runs(study_of, records_of, claim, agrees):
     study = study_of(STUDY + claim)
-    verdict = judge(study.claims[0], records_of(study))
+    verdict = check_claim(study.claims[0], records_of(study))
     assert verdict.agrees is agrees
     assert verdict.cause == ("why" if agrees is False else "")

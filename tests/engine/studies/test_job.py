@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import engine
-from engine.studies import Record, row_of, rows_of
+from engine.studies import JobResult, row_of, rows_of
 from engine.studies.experiment import END
 
 
@@ -45,7 +45,7 @@ def test_a_run_that_fails_is_a_row_with_its_reason(study_of, records_of):
 def test_a_seed_whose_policy_never_finishes_counts_as_the_worst(study_of):
     [variant] = study_of('problem = "cliff"\nalgo = "sarsa"\nseeds = 3').experiments[0].variants
     records = {
-        job.key: Record(
+        job.key: JobResult(
             job.key,
             {"policy_return": earned, "policy_finishes": bool(earned), "optimal_return": -13},
         )

@@ -23,7 +23,7 @@ algo = ["vi", "sarsa"]
 episodes = 300
 seeds = 15
 """
-ENDLESS = 'problem = "cliff"\nalgo = "sarsa"\nepisodes = 1e12\nseeds = 4'
+UNLIMITED = 'problem = "cliff"\nalgo = "sarsa"\nepisodes = 1e12\nseeds = 4'
 # As on Windows, a worker's parent id stays the same when the parent dies.
 PARENT = """
 import os, pathlib, sys
@@ -79,7 +79,7 @@ def test_two_workers_give_what_one_gives(study, untimed):
 @pytest.fixture
 def parent(study_of, tmp_path):
     """Starts a study in its own folder, and waits after the first run."""
-    study_of(ENDLESS)
+    study_of(UNLIMITED)
     command = [sys.executable, "-P", "-c", PARENT, "study.toml"]
     variables = os.environ | {"PYTHONPATH": str(Path(catalog.__file__).parents[1])}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -155,7 +155,7 @@ def test_the_stop_flag_ends_runs_that_would_never_end(study_of, workers, monkeyp
 
     monkeypatch.setattr(sys, "stderr", Captured())
     jobs, stop, before = (
-        study_of(ENDLESS).jobs,
+        study_of(UNLIMITED).jobs,
         threading.Event(),
         multiprocessing.active_children(),
     )

@@ -6,12 +6,12 @@ from contextlib import closing
 
 import pytest
 
-from engine.casino.options import Sitting
+from engine.casino.options import TableOptions
 from engine.casino.table import Table
 from engine.files import Source
 from engine.problems.blackjack import STICK
 from tui.cli import main
-from tui.store.ledger import Record
+from tui.store.ledger import HandLedger
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def run(capsys, monkeypatch, tmp_path):
 @pytest.fixture
 def account():
     """A record of 3 hands, and then one of 20 with a hinted hand and an unfinished one."""
-    with closing(Record("plain")) as record:
+    with closing(HandLedger("plain")) as record:
         table = Table(record, seed=0)
         for hand in range(24):
             if hand == 3:
@@ -114,7 +114,7 @@ def test_play_hands_its_options_to_the_table(run, monkeypatch):
     opened = []
     monkeypatch.setattr("tui.cli.play.launch", lambda *opening: opened.append(opening))
     run("play", "--set", "rules=sab", "--seed", "4", "--coach", "hint", "--policy", "learned")
-    assert opened == [("play", Sitting("sab", 4, "hint", Source("learned")))]
+    assert opened == [("play", TableOptions("sab", 4, "hint", Source("learned")))]
 
 
 def test_hands_needs_neither_textual_nor_numba(account):

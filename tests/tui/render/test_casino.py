@@ -11,23 +11,23 @@ from engine.files import Source
 from engine.problems.blackjack import HIT, STICK
 from tui.render.ascii import in_ascii
 from tui.render.casino.comparison import draw_comparison
-from tui.render.casino.state import Scene
+from tui.render.casino.state import TableState
 from tui.render.casino.strategy import draw_strategy, moved, state_at
 from tui.render.casino.table import draw_table
 from tui.render.casino.words import card_ranges, signed
-from tui.render.palette import Look
+from tui.render.palette import Palette
 from tui.render.text import plain, width_of
-from tui.store.ledger import Record
+from tui.store.ledger import HandLedger
 
 
 @pytest.fixture
 def scene():
-    with closing(Record("natural")) as record:
+    with closing(HandLedger("natural")) as record:
         table = Table(record, seed=0)
         for _ in range(30):
             table.deal_next()
             table.act(STICK)
-        yield Scene(table, table.account, list(table.latest), "after")
+        yield TableState(table, table.account, list(table.latest), "after")
 
 
 def dealt(scene, player, dealer, *actions):
@@ -37,16 +37,16 @@ def dealt(scene, player, dealer, *actions):
 
 
 def table_text(scene, width=80, height=22):
-    return plain(draw_table(scene, lambda *size: [], width, height, Look())[:height])
+    return plain(draw_table(scene, lambda *size: [], width, height, Palette())[:height])
 
 
-def pictures(scene, width, height, look):
+def pictures(scene, width, height, palette):
     names = ("stick-on-20", "random", "optimal")
     rivals = [named_player(Source(name), scene.table.coach) for name in names]
     players = [recorded_player(scene.account), *(replace(p, record=scene.account) for p in rivals)]
-    yield draw_table(scene, lambda *size: [], width, height, look)
-    yield draw_strategy(scene.account, 0, width, height, look)
-    yield draw_comparison(players, "learned by sarsa", width, height, look)
+    yield draw_table(scene, lambda *size: [], width, height, palette)
+    yield draw_strategy(scene.account, 0, width, height, palette)
+    yield draw_comparison(players, "learned by sarsa", width, height, palette)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_odds_that_were_asked_for_are_shown_whole(scene, size):
 
 @pytest.mark.parametrize("size", [(80, 22), (100, 28), (140, 40), (220, 60)])
 def test_every_view_fits_whole(scene, size):
-    for lines in pictures(scene, *size, Look()):
+    for lines in pictures(scene, *size, Palette()):
         assert max(map(width_of, lines)) <= size[0]
         assert len(plain(lines).rstrip().splitlines()) <= size[1]
         assert "…" not in plain(lines)
@@ -102,20 +102,20 @@ def test_every_view_fits_whole(scene, size):
 
 def test_every_view_is_drawn_in_ascii_at_any_size(scene):
     for size in product((0, 1, 9, 30, 76, 140), (0, 1, 12, 40)):
-        for lines in pictures(scene, *size, Look(colours=0, ascii=True)):
+        for lines in pictures(scene, *size, Palette(colours=0, ascii=True)):
             assert in_ascii(plain(lines)).isascii()
 
 
 @pytest.mark.parametrize("width", [50, 80, 140])
 def test_click_finds_the_state_that_is_drawn_there(scene, width):
-    look = Look()
+    palette = Palette()
     for state in (0, 129, 185, 289):
-        rows = draw_strategy(scene.account, state, width, 40, look)
+        rows = draw_strategy(scene.account, state, width, 40, palette)
         y, n = next(
             (y, n)
             for y, row in enumerate(rows)
             for n, s in enumerate(row)
-            if s.style == look.cursor
+            if s.style == palette.cursor
         )
         assert state_at(scene.table.coach, width_of(rows[y][:n]), y, width) == state
 

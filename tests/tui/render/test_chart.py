@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tui.render.chart import Chart, Level, Series, draw_chart
-from tui.render.numbers import figure, short
-from tui.render.palette import Look
+from tui.render.numbers import format_number, short
+from tui.render.palette import Palette
 from tui.render.text import plain, width_of
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=60)
@@ -20,14 +20,14 @@ SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=6
 )
 def test_any_numbers_are_drawn_within_the_room(ys, size, logs, level):
     series = [Series("a", np.arange(len(ys)), np.array(ys, float))]
-    lines = draw_chart(Chart("T", series, [Level("b", level)], "x", *logs), *size, Look())
+    lines = draw_chart(Chart("T", series, [Level("b", level)], "x", *logs), *size, Palette())
     assert len(lines) <= size[1]
     assert all(width_of(row) <= max(size[0], 20) for row in lines)
 
 
 def test_rising_line_runs_from_corner_to_corner_under_its_level():
     series = [Series("", np.array([0, 10]), np.array([0, 5]))]
-    rows = plain(draw_chart(Chart("T", series, [Level("best", 10)]), 30, 7, Look())).splitlines()
+    rows = plain(draw_chart(Chart("T", series, [Level("best", 10)]), 30, 7, Palette())).splitlines()
     assert rows[1] == "10│" + "⠉" * 27
     assert rows[5].startswith(" 0│⣀")
     assert len(rows[3]) == 30
@@ -39,7 +39,7 @@ def test_rising_line_runs_from_corner_to_corner_under_its_level():
     [(-0.0, "0"), (-12.345678, "−12.35"), (12345.6, "12,346"), (1e-12, "1e-12"), (-np.inf, "−∞")],
 )
 def test_figures_read_naturally(value, text):
-    assert figure(value) == text
+    assert format_number(value) == text
 
 
 @SEEDED

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from rich.terminal_theme import TerminalTheme
 
 from tui.render.ascii import in_ascii
-from tui.render.palette import Look
+from tui.render.palette import Palette
 
 ROOT = Path(__file__).parents[3]
 XTERM = TerminalTheme(
@@ -54,17 +54,23 @@ def rises(styles, eye):
 @pytest.mark.parametrize("eye", EYES)
 @pytest.mark.parametrize("colours", [16, 256])
 def test_ramp_rises_in_lightness_and_a_signed_one_is_lightest_at_zero(colours, eye):
-    look = Look(colours=colours)
-    signed = look.ramp(signed=True)
+    palette = Palette(colours=colours)
+    signed = palette.ramp(signed=True)
     zero = len(signed) // 2
-    assert rises(look.ramp(signed=False), eye)
+    assert rises(palette.ramp(signed=False), eye)
     assert rises(signed[: zero + 1], eye) and rises(signed[zero:][::-1], eye)
 
 
 @pytest.mark.parametrize("colours", [16, 256])
 def test_text_stands_out_on_every_fill(colours):
-    look = Look(colours=colours)
-    for style in (*look.ramp(False), *look.ramp(True), look.cursor, look.agent, look.lit):
+    palette = Palette(colours=colours)
+    for style in (
+        *palette.ramp(False),
+        *palette.ramp(True),
+        palette.cursor,
+        palette.agent,
+        palette.lit,
+    ):
         dark, light = sorted(map(lightness, (style.color, style.bgcolor)))
         assert (light + 0.05) / (dark + 0.05) > 4, style
 
@@ -92,4 +98,4 @@ def test_every_screen_and_dialog_keeps_to_ascii(drive):
             await user.press(keys)
             assert user.text.isascii(), user.text
 
-    drive("", script, look=Look(ascii=True))
+    drive("", script, palette=Palette(ascii=True))

@@ -12,7 +12,7 @@ from engine.casino.table import Table
 from engine.problems.blackjack import STICK
 from tui.store import database
 from tui.store.hands import HandStore
-from tui.store.ledger import Record
+from tui.store.ledger import HandLedger
 
 FORMAT_1 = Path(__file__).with_name("hands-format-1.sql").read_text()
 REWARDS, WAITING = [-1, 1, 0, 1, -1], "hard 20 v 9"
@@ -36,7 +36,7 @@ sys.stdin.read()
 @pytest.fixture
 def sit():
     with ExitStack() as stack:
-        yield lambda rules="plain": Table(stack.enter_context(closing(Record(rules))), seed=0)
+        yield lambda rules="plain": Table(stack.enter_context(closing(HandLedger(rules))), seed=0)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from random import Random
 import pyte
 import pytest
 
-from tui.terminal.screen_buffer import Canvas, is_picture
+from tui.terminal.screen_buffer import ScreenBuffer, is_picture
 
 WIDTH, HEIGHT = 30, 6
 CODES = ("", "1", "7", "4;31", "1;38;5;75", "38;5;4;48;5;233", "97;44", "48;2;1;7;9", "39;49")
@@ -31,7 +31,7 @@ def seen(output):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_terminal_ends_up_showing_what_textual_drew(seed):
-    random, canvas, drawn, sent = Random(seed), Canvas(WIDTH, HEIGHT), "", b""
+    random, canvas, drawn, sent = Random(seed), ScreenBuffer(WIDTH, HEIGHT), "", b""
     for _ in range(12):
         canvas.draw(new := picture(random))
         drawn += new
@@ -42,14 +42,14 @@ def test_terminal_ends_up_showing_what_textual_drew(seed):
 
 
 def test_drawing_the_same_again_sends_nothing():
-    canvas = Canvas(WIDTH, HEIGHT)
+    canvas = ScreenBuffer(WIDTH, HEIGHT)
     for wanted in (True, False):
         canvas.draw(picture(Random(0)))
         assert bool(canvas.changes(math.inf)) == wanted
 
 
 def test_frames_that_found_no_room_are_never_sent():
-    canvas = Canvas(WIDTH, HEIGHT)
+    canvas = ScreenBuffer(WIDTH, HEIGHT)
     for word in ("old", "new"):
         canvas.draw(f"\x1b[1;1H{word}")
         assert canvas.changes(0) == b"" and canvas.behind
@@ -57,7 +57,7 @@ def test_frames_that_found_no_room_are_never_sent():
 
 
 def test_small_changes_go_first_but_large_ones_get_their_turn():
-    canvas, turns = Canvas(WIDTH, HEIGHT), []
+    canvas, turns = ScreenBuffer(WIDTH, HEIGHT), []
     canvas.draw("\x1b[1;1Hlarge")
     for digit in "0123456":
         canvas.draw(f"\x1b[2;1H{digit}")
@@ -66,7 +66,7 @@ def test_small_changes_go_first_but_large_ones_get_their_turn():
 
 
 def test_wide_and_combining_characters_keep_their_places():
-    canvas, sent = Canvas(WIDTH, HEIGHT), b""
+    canvas, sent = ScreenBuffer(WIDTH, HEIGHT), b""
     for last in "xy":
         canvas.draw(f"\x1b[1;1H漢字漢字e\u0301{last}")
         sent += canvas.changes(math.inf)
@@ -74,7 +74,7 @@ def test_wide_and_combining_characters_keep_their_places():
 
 
 def test_what_was_drawn_for_a_larger_screen_is_cut_off():
-    canvas = Canvas(3, 1)
+    canvas = ScreenBuffer(3, 1)
     canvas.draw("\x1b[1;1Habcdef\x1b[1;9Hg\x1b[2;1Hh")
     assert canvas.changes(math.inf).startswith(b"\x1b[1;1Habc\x1b[m")
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from engine.problem import Problem
-from tui.render.boards.heatmap import Paint
-from tui.render.palette import Look
+from tui.render.boards.heatmap import Heatmap
+from tui.render.palette import Palette
 from tui.render.text import Line
 
 READABLE = 4
@@ -26,12 +26,12 @@ class Board:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self._state = int(problem.choices.live().argmax())
+        self._state = int(problem.choices.nonterminal().argmax())
 
     def take_over(self, other: "Board") -> None:
         """Keep the cursor and the zoom of the board before, if it was of the same shape."""
 
-    def state(self, paint: Paint) -> int:
+    def state(self, paint: Heatmap) -> int:
         """The one under the cursor, or NONE."""
         return self._state
 
@@ -52,5 +52,5 @@ class Board:
     def showing(self, width: int, height: int) -> Showing:
         raise NotImplementedError
 
-    def draw(self, paint: Paint, width: int, height: int, look: Look) -> list[Line]:
+    def draw(self, paint: Heatmap, width: int, height: int, palette: Palette) -> list[Line]:
         raise NotImplementedError

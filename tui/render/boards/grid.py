@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Ints
-from engine.layout import Place, Sheet, SheetLayout, Slice, Terrain
+from engine.layout import GridPanel, PanelLayout, Place, Slice, Terrain
 from engine.problem import Problem
 from engine.problems.discretizer import BinsLayout
 from engine.problems.racetrack.kind import TrackLayout
@@ -16,8 +16,8 @@ from tui.render.boards.board import READABLE, Board, Showing
 from tui.render.boards.grid_cells import FOG, Cells
 from tui.render.boards.grid_overview import draw_blocks
 from tui.render.boards.grid_zoom import GAP, STEPS, ZOOMS, Fit, Zoom, best_fit, fit_at, margins
-from tui.render.boards.heatmap import Paint
-from tui.render.palette import Look
+from tui.render.boards.heatmap import Heatmap
+from tui.render.palette import Palette
 from tui.render.text import Line, beside, fitted, flowed, heading, line, width_of
 
 _TINY = 24
@@ -34,13 +34,13 @@ class _Drawn(NamedTuple):
     columns: range
 
 
-class SheetBoard(Board):
+class GridBoard(Board):
     printed_height = 36
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        assert isinstance(problem.layout, SheetLayout)
-        self.layout: SheetLayout = problem.layout
+        assert isinstance(problem.layout, PanelLayout)
+        self.layout: PanelLayout = problem.layout
         self.dial = 0
         self._turn_to(self.layout.default_slice)
         first = self._sheets[0].terrain
@@ -53,7 +53,7 @@ class SheetBoard(Board):
         self._kept: dict[object, Cells] = {}
 
     def take_over(self, other: Board) -> None:
-        if isinstance(other, SheetBoard) and other._shapes() == self._shapes():
+        if isinstance(other, GridBoard) and other._shapes() == self._shapes():
             self.cursor = self._focus = other.cursor
             self._chosen_zoom, self._corner = other._chosen_zoom, other._corner
 
@@ -67,14 +67,14 @@ class SheetBoard(Board):
             lambda width, height: best_fit(self._sheets, width, height, self.shows_cursor)
         )
 
-    def _states(self, sheet: int, paint: Paint) -> Ints:
+    def _states(self, sheet: int, paint: Heatmap) -> Ints:
         if self._sheets[sheet].shared or sheet not in self._fixed:
-            sight = paint.sight
-            rank = paint.amounts if paint.summed else sight.where_known(sight.estimate.values)
+            run_view = paint.run_view
+            rank = paint.amounts if paint.summed else run_view.where_known(run_view.estimate.values)
             self._fixed[sheet] = self._sheets[sheet].cells(rank)
         return self._fixed[sheet]
 
-    def state(self, paint: Paint) -> int:
+    def state(self, paint: Heatmap) -> int:
         return int(self._states(self.cursor.sheet, paint)[self.cursor[1:]])
 
     def follow(self, state: int) -> None:
@@ -128,33 +128,37 @@ class SheetBoard(Board):
             self._chosen_zoom = self._zoom = further[0]
 
     @property
-    def dials(self) -> list[int]:
+    def slice_axes(self) -> list[int]:
         """Those that have an effect."""
         layout = self.layout
         shown = layout.shown(self.slice) if isinstance(layout, BinsLayout) else ()
-        return [number for number in range(len(layout.dials)) if number - 2 not in shown]
+        return [number for number in range(len(layout.slice_axes)) if number - 2 not in shown]
 
     def next_dial(self) -> None:
-        self.dial = next((number for number in self.dials if number > self.dial), 0)
+        self.dial = next((number for number in self.slice_axes if number > self.dial), 0)
 
     def turn_dial(self, by: int) -> None:
         chosen = list(self.slice)
-        chosen[self.dial] = (chosen[self.dial] + by) % len(self.layout.dials[self.dial].options)
+        chosen[self.dial] = (chosen[self.dial] + by) % len(
+            self.layout.slice_axes[self.dial].options
+        )
         if isinstance(self.layout, BinsLayout) and chosen[0] == chosen[1]:
-            chosen[self.dial] = (chosen[self.dial] + by) % len(self.layout.dials[self.dial].options)
+            chosen[self.dial] = (chosen[self.dial] + by) % len(
+                self.layout.slice_axes[self.dial].options
+            )
         self._turn_to(tuple(chosen))
         self._put(*self.cursor)
 
-    def _dial_lines(self, width: int, look: Look) -> list[Line]:
+    def _dial_lines(self, width: int, palette: Palette) -> list[Line]:
         items = []
-        for number in self.dials:
-            dial = self.layout.dials[number]
+        for number in self.slice_axes:
+            dial = self.layout.slice_axes[number]
             text, turning = (
                 dial.options[self.slice[number]],
                 number == self.dial and self.shows_cursor,
             )
-            value = (f"[{text}]", look.accent) if turning else (f" {text} ", look.strong)
-            items.append(line((f"{dial.name}:", look.muted), value))
+            value = (f"[{text}]", palette.accent) if turning else (f" {text} ", palette.strong)
+            items.append(line((f"{dial.name}:", palette.muted), value))
         return flowed(items, width, 1)
 
     def _fit(self, width: int, height: int) -> Fit:
@@ -163,7 +167,7 @@ class SheetBoard(Board):
         return self._best_fit(width, height)
 
     def showing(self, width: int, height: int) -> Showing:
-        trim = 2 + len(self._dial_lines(width, Look()))
+        trim = 2 + len(self._dial_lines(width, Palette()))
         zoom, _, seen, _, rows = self._best_fit(width, height - trim)
         # Values within ±1 need room for their decimals.
         enough = READABLE + 2 * bool(self.layout.value_range)
@@ -172,48 +176,48 @@ class SheetBoard(Board):
         needed = height if self._chosen_zoom else min(height, rows + trim + 1)
         return Showing(detail - (1 - max(0, seen)) / 2, needed)
 
-    def draw(self, paint: Paint, width: int, height: int, look: Look) -> list[Line]:
-        dials = self._dial_lines(width, look)
-        room = height - 2 - len(dials)
+    def draw(self, paint: Heatmap, width: int, height: int, palette: Palette) -> list[Line]:
+        slice_axes = self._dial_lines(width, palette)
+        room = height - 2 - len(slice_axes)
         self._zoom, stacked, _, together, _ = self._fit(width, room)
         self._suited = self._suited if self._chosen_zoom else self._zoom
         self._drawn, blocks = [], []
         signs: dict[str, str] = {}
-        x, y = 0, 1 + len(dials)
+        x, y = 0, 1 + len(slice_axes)
         for number in range(len(self._sheets)) if together else [self._focus.sheet]:
             sheet = self._sheets[number]
             gutter, header = margins(sheet)
             rows, columns = self._window(number, width - gutter, room - header)
-            cells = self._cells(number, paint, look, (rows, columns, self._zoom, self.slice))
+            cells = self._cells(number, paint, palette, (rows, columns, self._zoom, self.slice))
             cursor = self.cursor[1:] if self.cursor.sheet == number and self.shows_cursor else None
             body = (draw_blocks if self._zoom.block else Cells.draw)(
                 cells, rows, columns, self._zoom, cursor
             )
-            blocks.append(_labelled(sheet, body, rows, columns, self._zoom, look))
+            blocks.append(_labelled(sheet, body, rows, columns, self._zoom, palette))
             self._drawn.append(_Drawn(number, x + gutter, y + header, rows, columns))
             x, y = (
                 (x, y + len(blocks[-1]) + 1) if stacked else (x + width_of(blocks[-1][-1]) + GAP, y)
             )
             signs |= cells.shown
-        legend = cells.scale.legend(look) if cells.graded and not paint.paths else None
-        top = heading(paint.heading or paint.title, width, look, legend)
+        legend = cells.scale.legend(palette) if cells.graded and not paint.paths else None
+        top = heading(paint.heading or paint.title, width, palette, legend)
         key = [legend] if legend and top[-1] != legend[-1] else []
-        key += self._key(signs, look)
+        key += self._key(signs, palette)
         if stacked:
             body = [row for block in blocks for row in (*block, [])][:-1]
-            return [top, *dials, *body, *flowed(key, width)][:height]
+            return [top, *slice_axes, *body, *flowed(key, width)][:height]
         nook = flowed(key, width_of(blocks[-1][-1]))
         narrow = all(width_of(row) <= width_of(blocks[-1][-1]) for row in nook)
         if narrow and len(blocks[-1]) + len(nook) <= len(blocks[0]):
             blocks[-1], key = [*blocks[-1], [], *nook], []
-        return [top, *dials, *beside(blocks, GAP), *flowed(key, width)][:height]
+        return [top, *slice_axes, *beside(blocks, GAP), *flowed(key, width)][:height]
 
-    def _cells(self, number: int, paint: Paint, look: Look, window: object) -> Cells:
+    def _cells(self, number: int, paint: Heatmap, palette: Palette, window: object) -> Cells:
         """Those of the last frame, if only the cursor has moved."""
-        key = number, paint.sight, id(paint.amounts), paint.title, paint.agent, look, window
+        key = number, paint.run_view, id(paint.amounts), paint.title, paint.agent, palette, window
         cells = self._kept.pop(key, None)
         if paint.paths or not cells:
-            cells = Cells(self._sheets[number], self._states(number, paint), paint, look)
+            cells = Cells(self._sheets[number], self._states(number, paint), paint, palette)
         if not paint.paths:
             self._kept = dict([*self._kept.items()][1 - 2 * len(self._sheets) :]) | {key: cells}
 
@@ -250,7 +254,7 @@ class SheetBoard(Board):
             self._corner = spans[0].start, spans[1].start
         return spans[0], spans[1]
 
-    def _key(self, signs: dict[str, str], look: Look) -> list[Line]:
+    def _key(self, signs: dict[str, str], palette: Palette) -> list[Line]:
         _, _, _, rows, columns = self._drawn[0]
         sheet = self._sheets[self._drawn[0].sheet]
         height, width = sheet.terrain.shape
@@ -269,22 +273,22 @@ class SheetBoard(Board):
                 if item[1]
             ),
             *((glyph, name) for glyph, name in names.items() if glyph not in "↑→↓←↖↗↙↘·" + name),
-            *([("d [ ]", "change the slice")] if self.dials and self.shows_cursor else []),
+            *([("d [ ]", "change the slice")] if self.slice_axes and self.shows_cursor else []),
         ]
         inks = {
-            "█": look.faint,
-            FOG: look.faint,
-            "★": look.good,
-            "○": look.warning,
-            "✕": look.warning,
+            "█": palette.faint,
+            FOG: palette.faint,
+            "★": palette.good,
+            "○": palette.warning,
+            "✕": palette.warning,
         }
         return [
-            line((sign, inks.get(sign)), (f" {meaning}", look.muted)) for sign, meaning in items
+            line((sign, inks.get(sign)), (f" {meaning}", palette.muted)) for sign, meaning in items
         ]
 
 
 def _labelled(
-    sheet: Sheet, body: list[Line], rows: range, columns: range, zoom: Zoom, look: Look
+    sheet: GridPanel, body: list[Line], rows: range, columns: range, zoom: Zoom, palette: Palette
 ) -> list[Line]:
     gutter, _ = margins(sheet)
     if gutter:
@@ -293,7 +297,7 @@ def _labelled(
             middle = (zoom.height - 1) // 2
             labels = [sheet.row_labels[r] * (y == middle) for r in rows for y in range(zoom.height)]
         body = [
-            line((label.rjust(gutter - 1) + " ", look.muted)) + row
+            line((label.rjust(gutter - 1) + " ", palette.muted)) + row
             for label, row in zip(labels, body, strict=True)
         ]
     across = ""
@@ -303,6 +307,6 @@ def _labelled(
         if x > len(across) - (not across) and x + len(label) <= width_of(body[0]):
             across = across.ljust(x) + label
     title = (" " * gutter + sheet.title)[-max(len(sheet.title), width_of(body[0])) :]
-    top = [line((title, look.strong))] * bool(sheet.title)
-    top += [line((across, look.muted))] * bool(sheet.column_labels)
+    top = [line((title, palette.strong))] * bool(sheet.title)
+    top += [line((across, palette.muted))] * bool(sheet.column_labels)
     return [fitted(row, width_of(body[0])) for row in top] + body

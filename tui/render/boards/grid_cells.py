@@ -10,13 +10,13 @@ from rich.segment import Segment
 from rich.style import Style
 
 from engine.arrays import NONE, Ints
-from engine.layout import Sheet, SheetLayout, Terrain
+from engine.layout import GridPanel, PanelLayout, Terrain
 from engine.problems.racetrack.kind import TrackLayout
 from tui.render.boards.grid_zoom import Zoom
-from tui.render.boards.heatmap import Paint, scale_over
+from tui.render.boards.heatmap import Heatmap, scale_over
 from tui.render.chart import MARKERS
-from tui.render.numbers import figure, short
-from tui.render.palette import Look
+from tui.render.numbers import format_number, short
+from tui.render.palette import Palette
 from tui.render.text import Line
 
 SIGNS = {
@@ -40,12 +40,12 @@ Cell: TypeAlias = tuple[int, int]
 
 
 class Cells:
-    def __init__(self, sheet: Sheet, states: Ints, paint: Paint, look: Look) -> None:
-        self.sheet, self.states, self.paint, self.look = sheet, states, paint, look
+    def __init__(self, sheet: GridPanel, states: Ints, paint: Heatmap, palette: Palette) -> None:
+        self.sheet, self.states, self.paint, self.palette = sheet, states, paint, palette
         self.scale = paint.scale
         self.shown: dict[str, str] = {}
         """The signs drawn so far, and their meanings."""
-        self.graded = bool(look.colours)
+        self.graded = bool(palette.colours)
         """Whether anything drawn needs the scale's legend."""
         self._totals = None
         self._precisions: dict[int, tuple[int, int] | None] = {}
@@ -53,7 +53,7 @@ class Cells:
             totals = sheet.totals(np.nan_to_num(paint.amounts))
             self._totals = np.where(totals > 0, totals, np.nan)
             self.scale = scale_over(self._totals.ravel(), log=True)
-        self.fills = look.ramp(self.scale.signed)
+        self.fills = palette.ramp(self.scale.signed)
         self.lit: set[Cell] = set()
         self.agent: Cell | None = None
         self.trodden: dict[Cell, dict[int, int]] = {}
@@ -77,7 +77,9 @@ class Cells:
 
     def draw(self, rows: range, columns: range, zoom: Zoom, cursor: Cell | None) -> list[Line]:
         amounts = self.amounts(slice(rows.start, rows.stop), slice(columns.start, columns.stop))
-        levels = self.scale.levels(amounts, len(self.fills) if self.look.colours else 10).tolist()
+        levels = self.scale.levels(
+            amounts, len(self.fills) if self.palette.colours else 10
+        ).tolist()
         lines: list[Line] = []
         for row, row_amounts, row_levels in zip(rows, amounts.tolist(), levels, strict=True):
             lit = frozenset(cell for cell in self.lit if cell[0] == row)
@@ -101,30 +103,35 @@ class Cells:
             texts, style = self._cell((row, column), amount, level, zoom)
             if (row, column) == cursor:
                 texts = [_bracketed(text.replace("█", "#")) for text in texts]
-                style = self.look.cursor
+                style = self.palette.cursor
             for part, text in zip(block, texts, strict=True):
                 inner = part is not block[-1] and style.underline
                 part.append(Segment(text, style + Style(underline=False) if inner else style))
                 if fences is not None and fences[row, column]:
-                    part[-1:] = [part[-1]._replace(text=text[:-1]), Segment("█", self.look.faint)]
+                    part[-1:] = [
+                        part[-1]._replace(text=text[:-1]),
+                        Segment("█", self.palette.faint),
+                    ]
                     self.sign(*SIGNS[Terrain.WALL])
         return [list(Segment.simplify(part)) for part in block]
 
     def _cell(self, cell: Cell, amount: float, level: int, zoom: Zoom) -> tuple[list[str], Style]:
-        look, paint = self.look, self.paint
+        palette, paint = self.palette, self.paint
         terrain, state = _TERRAINS[self.sheet.terrain.item(cell)], self.states.item(cell)
         sign = self.sign(*SIGNS[terrain]) if terrain else ""
         if terrain == Terrain.WALL:
-            return [sign * zoom.width] * zoom.height, look.faint
+            return [sign * zoom.width] * zoom.height, palette.faint
         if cell == self.agent:
-            sign, style = self.sign("@", "agent"), look.agent
+            sign, style = self.sign("@", "agent"), palette.agent
         elif cell in self.lit:
-            style = look.lit
+            style = palette.lit
         elif terrain in _NO_STANDING:
-            style = look.good if terrain == Terrain.GOAL else look.warning
+            style = palette.good if terrain == Terrain.GOAL else palette.warning
         else:
             style = (
-                look.faint if level == NONE or paint.paths else self.fills[level % len(self.fills)]
+                palette.faint
+                if level == NONE or paint.paths
+                else self.fills[level % len(self.fills)]
             )
         if terrain in _NO_STANDING:
             return _laid_out(sign, "", zoom, centred=True), style
@@ -137,7 +144,7 @@ class Cells:
                 return _laid_out(sign or ".", "", zoom, centred=True), style
             texts = _laid_out(sign, "", zoom, centred=True)
             return [text.replace(" ", self.sign(FOG, paint.blank)) for text in texts], (
-                look.muted if sign and style is look.faint else style
+                palette.muted if sign and style is palette.faint else style
             )
         return self._figures(state, sign, amount, level, zoom), style
 
@@ -152,15 +159,15 @@ class Cells:
         return ""
 
     def _figures(self, state: int, sign: str, amount: float, level: int, zoom: Zoom) -> list[str]:
-        paint, layout = self.paint, self.paint.sight.problem.layout
-        assert isinstance(layout, SheetLayout)
-        arrow = paint.arrows.item(state)
+        paint, layout = self.paint, self.paint.run_view.problem.layout
+        assert isinstance(layout, PanelLayout)
+        arrow = paint.shown_actions.item(state)
         glyphs = layout.glyphs[arrow] if arrow != NONE else ""
-        if not glyphs and paint.sight.estimate.known[state]:
-            glyphs = self.sign(TIE, "all tie" if paint.sight.given is None else "at random")
+        if not glyphs and paint.run_view.estimate.known[state]:
+            glyphs = self.sign(TIE, "all tie" if paint.run_view.given is None else "at random")
         elif glyphs and not paint.numbers:
-            choices = paint.sight.problem.choices
-            tied = [pair for pair in choices.pairs_of(state) if paint.sight.tied[pair]]
+            choices = paint.run_view.problem.choices
+            tied = [pair for pair in choices.pairs_of(state) if paint.run_view.tied[pair]]
             glyphs += "".join(layout.glyphs[a] for a in choices.action[tied] if a != arrow)
         head = (sign + glyphs)[: zoom.width - 1]
         if zoom.width <= 2:
@@ -173,7 +180,7 @@ class Cells:
             room -= len(head + separator)
             usual_room -= 2 if layout.glyphs[0] in _NUMERALS else 1
         number = self._number(amount, room, usual_room) if paint.numbers else ""
-        if not (number or self.look.colours or zoom.width > 3) and room > 0:
+        if not (number or self.palette.colours or zoom.width > 3) and room > 0:
             number, self.graded = str(level), True
         if number:
             head += separator
@@ -188,7 +195,7 @@ class Cells:
             return None
         decimals = max(0, usual_room - digits - 1 - (low < 0)) if not self.scale.log else 2
         if self._factor != 1:
-            self.sign("numbers", f"×{figure(1 / self._factor)}")
+            self.sign("numbers", f"×{format_number(1 / self._factor)}")
         return digits, min(decimals, 3 - min(digits, 3))
 
     def _number(self, amount: float, room: int, usual_room: int) -> str:
@@ -207,14 +214,14 @@ class Cells:
         )
 
     def _on_path(self, cell: Cell, sign: str, style: Style, zoom: Zoom) -> tuple[list[str], Style]:
-        layout, passing = self.paint.sight.problem.layout, self.trodden.get(cell)
-        assert isinstance(layout, SheetLayout)
+        layout, passing = self.paint.run_view.problem.layout, self.trodden.get(cell)
+        assert isinstance(layout, PanelLayout)
         if not passing and cell in self.passed:
-            return _laid_out(TRAIL, "", zoom, centred=True), self.look.series(self.passed[cell])
+            return _laid_out(TRAIL, "", zoom, centred=True), self.palette.series(self.passed[cell])
         if not passing:
             return _laid_out(
                 sign or ".", "", zoom, centred=True
-            ), self.look.muted if sign else style
+            ), self.palette.muted if sign else style
         colour, state = next(iter(passing.items()))
         if len(self.paint.paths) > 1:
             text = "".join(MARKERS[each % len(MARKERS)] for each in passing)
@@ -223,11 +230,13 @@ class Cells:
             text = "".join(str(min(9, abs(speed))) for speed in layout.speed(state))
             self.sign("21", "speed 2 vertical, 1 across")
         else:
-            taken = self.paint.sight.problem.choices.actions_of(self.paint.sight.policy[[state]])[0]
+            taken = self.paint.run_view.problem.choices.actions_of(
+                self.paint.run_view.policy[[state]]
+            )[0]
             text = layout.glyphs[taken] if taken != NONE else TIE
         if cell != self.agent:
-            alone = self.look.series(colour) + Style(bold=True, reverse=True)
-            style = alone if len(passing) == 1 else self.look.strong
+            alone = self.palette.series(colour) + Style(bold=True, reverse=True)
+            style = alone if len(passing) == 1 else self.palette.strong
         return _laid_out((sign + text)[-zoom.width :], "", zoom, centred=True), style
 
 

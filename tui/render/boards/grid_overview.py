@@ -11,7 +11,7 @@ from tui.render.boards.grid_zoom import Zoom
 from tui.render.chart import MARKERS
 from tui.render.text import Line, line
 
-_MOST_LANDMARKS = 50
+_MAX_LANDMARKS = 50
 
 
 def draw_blocks(
@@ -35,8 +35,8 @@ def draw_blocks(
 
 
 def _colours(cells: Cells, rows: slice, columns: slice) -> list[list[tuple[str, Style]]]:
-    look, amounts = cells.look, cells.amounts(rows, columns)
-    styles = [*cells.fills, Style(), Style(bgcolor=look.faint.color)]
+    palette, amounts = cells.palette, cells.amounts(rows, columns)
+    styles = [*cells.fills, Style(), Style(bgcolor=palette.faint.color)]
     empty, wall = len(styles) - 2, len(styles) - 1
     levels = cells.scale.levels(amounts, empty)
     levels[(levels == NONE) | bool(cells.paint.paths)] = empty
@@ -45,7 +45,7 @@ def _colours(cells: Cells, rows: slice, columns: slice) -> list[list[tuple[str, 
         cells.sign(*SIGNS[Terrain.WALL])
     levels = np.pad(levels, ((0, len(levels) % 2), (0, 0)), constant_values=empty)
     uppers, lowers = levels[::2].tolist(), levels[1::2].tolist()
-    if look.colours and not look.ascii:
+    if palette.colours and not palette.ascii:
         return [
             [_halves(styles[top], styles[bottom]) for top, bottom in zip(*pair, strict=True)]
             for pair in zip(uppers, lowers, strict=True)
@@ -53,7 +53,7 @@ def _colours(cells: Cells, rows: slice, columns: slice) -> list[list[tuple[str, 
     cells.graded, signs = True, {wall: "█", empty: " "}
     return [
         [
-            (signs.get(level, " " if look.colours else str(digit)), styles[level])
+            (signs.get(level, " " if palette.colours else str(digit)), styles[level])
             for level, digit in zip(*pair, strict=True)
         ]
         for pair in zip(uppers, cells.scale.levels(amounts, 10)[::2].tolist(), strict=True)
@@ -70,12 +70,16 @@ def _halves(top: Style, bottom: Style) -> tuple[str, Style]:
 
 def _landmarks(cells: Cells, cursor: Cell | None) -> list[tuple[Cell, tuple[str, Style]]]:
     """The most needed first."""
-    look, terrain = cells.look, cells.sheet.terrain
-    marks = [(cells.agent, (cells.sign("@", "agent"), look.agent))] if cells.agent else []
-    marks += [(cursor, ("+", look.cursor))] if cursor else []
+    palette, terrain = cells.palette, cells.sheet.terrain
+    marks = [(cells.agent, (cells.sign("@", "agent"), palette.agent))] if cells.agent else []
+    marks += [(cursor, ("+", palette.cursor))] if cursor else []
     for kind in (Terrain.START, Terrain.GOAL):
-        for place in np.flatnonzero(terrain == kind)[:_MOST_LANDMARKS].tolist():
-            marks.append((divmod(place, terrain.shape[1]), (cells.sign(*SIGNS[kind]), look.good)))
+        for place in np.flatnonzero(terrain == kind)[:_MAX_LANDMARKS].tolist():
+            marks.append(
+                (divmod(place, terrain.shape[1]), (cells.sign(*SIGNS[kind]), palette.good))
+            )
     for cell, passing in cells.trodden.items():
-        marks += [(cell, (MARKERS[colour], look.series(colour))) for colour in passing]
-    return marks + [(cell, (TRAIL, look.series(colour))) for cell, colour in cells.passed.items()]
+        marks += [(cell, (MARKERS[colour], palette.series(colour))) for colour in passing]
+    return marks + [
+        (cell, (TRAIL, palette.series(colour))) for cell, colour in cells.passed.items()
+    ]

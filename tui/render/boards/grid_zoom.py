@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from engine.layout import Sheet
+from engine.layout import GridPanel
 
 GAP = 2
 """Columns between two sheets."""
@@ -56,13 +56,13 @@ class Fit(NamedTuple):
     height: int
 
 
-def margins(sheet: Sheet) -> tuple[int, int]:
+def margins(sheet: GridPanel) -> tuple[int, int]:
     """The width of its row labels, and the height of its title and column labels."""
     gutter = max(map(len, sheet.row_labels), default=-1) + 1
     return gutter, bool(sheet.title) + bool(sheet.column_labels)
 
 
-def fit_at(zoom: Zoom, sheets: Sequence[Sheet], width: int, height: int) -> Fit:
+def fit_at(zoom: Zoom, sheets: Sequence[GridPanel], width: int, height: int) -> Fit:
     widths, heights = zip(*(_size(zoom, sheet) for sheet in sheets), strict=True)
     abreast = sum(widths) + GAP * (len(sheets) - 1) <= width
     piled = sum(heights) + len(sheets) - 1
@@ -78,7 +78,7 @@ def fit_at(zoom: Zoom, sheets: Sequence[Sheet], width: int, height: int) -> Fit:
     return Fit(zoom, stacked=False, seen=seen, together=abreast, height=height)
 
 
-def best_fit(sheets: Sequence[Sheet], width: int, height: int, scrolls: bool) -> Fit:
+def best_fit(sheets: Sequence[GridPanel], width: int, height: int, scrolls: bool) -> Fit:
     """The largest zoom that shows everything, unless scrolling a larger one tells more."""
     fits = (fit_at(zoom, sheets, width, height) for zoom in (ZOOMS if scrolls else PRINTED_ZOOMS))
     if sheets[0].column_labels:
@@ -94,6 +94,6 @@ def best_fit(sheets: Sequence[Sheet], width: int, height: int, scrolls: bool) ->
     return fit
 
 
-def _size(zoom: Zoom, sheet: Sheet) -> tuple[int, int]:
+def _size(zoom: Zoom, sheet: GridPanel) -> tuple[int, int]:
     (width, height), (gutter, header) = zoom.size(*sheet.terrain.shape), margins(sheet)
     return width + gutter, height + header

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import NONE, Flags, Floats, Ints
-from engine.debugger.run_view import Sight
-from tui.render.numbers import count, figure
-from tui.render.palette import Look
+from engine.debugger.run_view import RunView
+from tui.render.numbers import count, format_number
+from tui.render.palette import Palette
 from tui.render.text import Line, line
 
 _OUTLIERS = 0.02
@@ -37,10 +37,12 @@ class Scale(NamedTuple):
     def union(self, other: "Scale") -> "Scale":
         return self._replace(low=min(self.low, other.low), high=max(self.high, other.high))
 
-    def legend(self, look: Look) -> Line:
-        low, high = (count(v) if abs(v) >= 1000 else figure(v, 2) for v in (self.low, self.high))
-        ramp = line(*((" ", style) for style in look.ramp(self.signed)))
-        return [*line(f"{low} "), *(ramp if look.colours else line("0…9")), *line(f" {high}")]
+    def legend(self, palette: Palette) -> Line:
+        low, high = (
+            count(v) if abs(v) >= 1000 else format_number(v, 2) for v in (self.low, self.high)
+        )
+        ramp = line(*((" ", style) for style in palette.ramp(self.signed)))
+        return [*line(f"{low} "), *(ramp if palette.colours else line("0…9")), *line(f" {high}")]
 
 
 def scale_over(*amounts: Floats, signed: bool = False, log: bool = False) -> Scale:
@@ -75,13 +77,13 @@ class Path(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Paint:
-    sight: Sight
+class Heatmap:
+    run_view: RunView
     title: str
     amounts: Floats
     """By state. NaN where there is nothing to show."""
     scale: Scale
-    arrows: Ints
+    shown_actions: Ints
     blank: str = "unvisited"
     """What NaN means."""
     heading: str = ""

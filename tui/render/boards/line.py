@@ -6,10 +6,10 @@ from engine.arrays import NONE
 from engine.layout import LineLayout
 from engine.problem import Problem
 from tui.render.boards.board import READABLE, Board, Showing
-from tui.render.boards.heatmap import Paint
+from tui.render.boards.heatmap import Heatmap
 from tui.render.chart import Chart, Series, draw_chart
 from tui.render.debugger.inspector import exact_label
-from tui.render.palette import Look
+from tui.render.palette import Palette
 from tui.render.text import Line
 
 _GUTTER = 6
@@ -32,18 +32,22 @@ class CurveBoard(Board):
     def showing(self, width: int, height: int) -> Showing:
         return Showing(READABLE * min(1, height / _ROOMY), height)
 
-    def draw(self, paint: Paint, width: int, height: int, look: Look) -> list[Line]:
-        self._width, sight, layout = width, paint.sight, self.problem.layout
+    def draw(self, paint: Heatmap, width: int, height: int, palette: Palette) -> list[Line]:
+        self._width, run_view, layout = width, paint.run_view, self.problem.layout
         assert isinstance(layout, LineLayout)
-        choices, live = self.problem.choices, self.problem.choices.live()
+        choices, nonterminal = self.problem.choices, self.problem.choices.nonterminal()
         states = np.arange(choices.states, dtype=np.float64)
         curves = [Series("now", states, paint.amounts)]
         if paint.title == "Value":
-            for number, values in enumerate(sight.earlier):
-                curves.append(Series("" if number else "earlier", states[live], values[live], None))
-            if sight.truth and not sight.earlier:
-                exact = sight.truth.values[live]
-                curves.insert(0, Series(exact_label(sight), states[live], exact, None))
+            for number, values in enumerate(run_view.earlier):
+                curves.append(
+                    Series(
+                        "" if number else "earlier", states[nonterminal], values[nonterminal], None
+                    )
+                )
+            if run_view.truth and not run_view.earlier:
+                exact = run_view.truth.values[nonterminal]
+                curves.insert(0, Series(exact_label(run_view), states[nonterminal], exact, None))
         title, cursor = paint.heading or paint.title, self._state if self.shows_cursor else np.nan
         top = Chart(title, curves, x_label=layout.state_axis, cursor=cursor)
         if paint.paths:
@@ -53,20 +57,22 @@ class CurveBoard(Board):
             ]
             top = Chart(f"{title}: {layout.state_axis}", played, x_label="move")
 
-        chosen = paint.arrows != NONE
-        tied = sight.tied & chosen[choices.owners()]
+        chosen = paint.shown_actions != NONE
+        tied = run_view.tied & chosen[choices.state_of_pair()]
         amounts = [
             Series(
                 "tied",
-                choices.owners()[tied],
+                choices.state_of_pair()[tied],
                 layout.amounts[choices.action[tied]],
                 None,
                 False,
             ),
-            Series("taken", states[chosen], layout.amounts[paint.arrows[chosen]], 1, False),
+            Series("taken", states[chosen], layout.amounts[paint.shown_actions[chosen]], 1, False),
         ]
         title = layout.action_axis.capitalize()
         bottom = Chart(title, amounts, x_label=layout.state_axis, cursor=cursor)
         upper = height // 2
-        rows = draw_chart(top, width, upper, look)
-        return rows + [[]] * (upper - len(rows)) + draw_chart(bottom, width, height - upper, look)
+        rows = draw_chart(top, width, upper, palette)
+        return (
+            rows + [[]] * (upper - len(rows)) + draw_chart(bottom, width, height - upper, palette)
+        )

@@ -5,13 +5,13 @@ import numpy as np
 from engine.arrays import NONE, Floats
 from engine.problem import Problem
 from tui.render.boards.board import READABLE, Board, Showing
-from tui.render.boards.heatmap import Paint
+from tui.render.boards.heatmap import Heatmap
 from tui.render.debugger.inspector import exact_label
-from tui.render.numbers import figure
-from tui.render.palette import Look
+from tui.render.numbers import format_number
+from tui.render.palette import Palette
 from tui.render.text import Line, Part, columns, cut, fitted, heading, line
 
-_LONGEST_ACTION = 12
+_MAX_ACTION_LENGTH = 12
 _TRIM = 3
 """Rows for the heading, the names of the columns and the key."""
 
@@ -45,15 +45,15 @@ class TableBoard(Board):
         rows = len(self._order) + _TRIM
         return Showing(READABLE * min(1, height / min(24, rows)), min(height, rows))
 
-    def draw(self, paint: Paint, width: int, height: int, look: Look) -> list[Line]:
-        sight, names = paint.sight, self.problem.state_names
+    def draw(self, paint: Heatmap, width: int, height: int, palette: Palette) -> list[Line]:
+        run_view, names = paint.run_view, self.problem.state_names
         keys: dict[str, Floats] = {
             "state": np.arange(len(names), dtype=np.float64),
-            "action": paint.arrows.astype(np.float64),
+            "action": paint.shown_actions.astype(np.float64),
             paint.title.split()[0].strip(",").lower(): paint.amounts,
         }
-        if sight.truth:
-            keys |= {exact_label(sight): sight.truth.values, "error": sight.error}
+        if run_view.truth:
+            keys |= {exact_label(run_view): run_view.truth.values, "error": run_view.error}
         self._sortings = 2 * len(keys)
         column, downwards = divmod(self._sorting % self._sortings, 2)
         key = list(keys.values())[column]
@@ -63,22 +63,25 @@ class TableBoard(Board):
         shown = self._order[self._top : self._top + room].tolist()
 
         on_path = {state for path in paint.paths[:1] for state in path.states}
-        fills = look.ramp(paint.scale.signed)
+        fills = palette.ramp(paint.scale.signed)
         rows: list[list[Part]] = [
-            [(n + "↑↓"[downwards] * (place == column), look.muted) for place, n in enumerate(keys)]
+            [
+                (n + "↑↓"[downwards] * (place == column), palette.muted)
+                for place, n in enumerate(keys)
+            ]
         ]
         for state, level in zip(
             shown, paint.scale.levels(paint.amounts[shown], len(fills)), strict=True
         ):
             style = (
-                look.cursor
+                palette.cursor
                 if state == self._state and self.shows_cursor
-                else look.lit
+                else palette.lit
                 if state in paint.lit
                 else None
             )
             mark = paint.mark(state) or ("●" if state in on_path else " ")
-            amount, *others = (figure(key[state]) for key in list(keys.values())[2:])
+            amount, *others = (format_number(key[state]) for key in list(keys.values())[2:])
             filled = None if level == NONE else fills[level]
             rows.append(
                 [
@@ -94,18 +97,22 @@ class TableBoard(Board):
             heading(
                 paint.heading or paint.title,
                 width,
-                look,
-                paint.scale.legend(look) if look.colours else None,
+                palette,
+                paint.scale.legend(palette) if palette.colours else None,
             ),
             *columns(rows, width),
-            fitted(line((place + meanings + "  ● on the path" * bool(on_path), look.muted)), width),
+            fitted(
+                line((place + meanings + "  ● on the path" * bool(on_path), palette.muted)), width
+            ),
         ]
 
-    def _action(self, paint: Paint, state: int) -> str:
-        if paint.arrows[state] != NONE:
-            return cut(self.problem.action_names[paint.arrows[state]], _LONGEST_ACTION).rstrip()
+    def _action(self, paint: Heatmap, state: int) -> str:
+        if paint.shown_actions[state] != NONE:
+            return cut(
+                self.problem.action_names[paint.shown_actions[state]], _MAX_ACTION_LENGTH
+            ).rstrip()
         if not self.problem.choices.pairs_of(state):
             return "(end)"
-        if paint.sight.given is not None:
+        if paint.run_view.given is not None:
             return "(random)"
-        return "(tie)" if paint.sight.estimate.known[state] else "–"
+        return "(tie)" if paint.run_view.estimate.known[state] else "–"

@@ -7,9 +7,9 @@ from rich.segment import Segment
 from rich.style import Style
 
 from engine.casino.deal import Card, held
-from tui.render.casino.state import Scene
+from tui.render.casino.state import TableState
 from tui.render.casino.words import PIPS
-from tui.render.palette import Look
+from tui.render.palette import Palette
 from tui.render.text import Line, fitted, line
 
 _WIDTHS = {7: 9, 5: 7, 3: 5, 1: 5}
@@ -19,25 +19,25 @@ _FELT = 22
 _PAPER, _RED, _BLUE = {256: 231, 16: 15}, {256: 160, 16: 1}, {256: 25, 16: 4}
 
 
-def draw_felt(scene: Scene, width: int, card_height: int, look: Look) -> list[Line]:
+def draw_felt(scene: TableState, width: int, card_height: int, palette: Palette) -> list[Line]:
     deal, seated = scene.table.deal, scene.table.seated
     player: Sequence[Card | None] = deal.player if deal else (None, None)
     shown = deal.dealer[: len(deal.dealer) - scene.hidden] if deal else ()
     dealer = (*shown, None, None)[: max(2, len(shown))]
     rows = [
-        _label("Dealer", _total(shown), look),
-        *_fan(dealer, width - 2 * _MARGIN, card_height, look),
-        _label(seated.name if seated else "You", _total(deal.player) if deal else "", look),
-        *_fan(player, width - 2 * _MARGIN, card_height, look),
+        _label("Dealer", _total(shown), palette),
+        *_fan(dealer, width - 2 * _MARGIN, card_height, palette),
+        _label(seated.name if seated else "You", _total(deal.player) if deal else "", palette),
+        *_fan(player, width - 2 * _MARGIN, card_height, palette),
     ]
     if card_height == max(_WIDTHS):
         rows = [[], *rows[: card_height + 1], [], *rows[card_height + 1 :], []]
-    felt = look.fill(_FELT) if look.colours == 256 else None
+    felt = palette.fill(_FELT) if palette.colours == 256 else None
     return [list(Segment.apply_style(fitted(line(" " * _MARGIN) + r, width), felt)) for r in rows]
 
 
-def _label(who: str, total: str, look: Look) -> Line:
-    return line((who, look.strong), f"  {total}")
+def _label(who: str, total: str, palette: Palette) -> Line:
+    return line((who, palette.strong), f"  {total}")
 
 
 def _total(cards: tuple[Card, ...]) -> str:
@@ -47,7 +47,7 @@ def _total(cards: tuple[Card, ...]) -> str:
     return f"{hand.total}, bust" if hand.bust else "21, a natural" if hand.natural else hand.name
 
 
-def _fan(cards: Sequence[Card | None], room: int, height: int, look: Look) -> list[Line]:
+def _fan(cards: Sequence[Card | None], room: int, height: int, palette: Palette) -> list[Line]:
     """Side by side, and overlapping once they run out of room. None is a card face down."""
     width = _WIDTHS[height]
     step = min(width + 1, max(3, (room - width) // (len(cards) - 1)))
@@ -55,7 +55,7 @@ def _fan(cards: Sequence[Card | None], room: int, height: int, look: Look) -> li
     for place, card in enumerate(cards, 1):
         seen = step if place < len(cards) else width
         for row, text in zip(rows, _face(card, width, height), strict=True):
-            row += line((text[:seen], _paper(card, look)), " " * (seen - width))
+            row += line((text[:seen], _paper(card, palette)), " " * (seen - width))
     return rows
 
 
@@ -74,9 +74,9 @@ def _face(card: Card | None, width: int, height: int) -> list[str]:
     return [f"╭{'─' * inner}╮", *(f"│{row}│" for row in body), f"╰{'─' * inner}╯"]
 
 
-def _paper(card: Card | None, look: Look) -> Style | None:
-    if not look.colours:
+def _paper(card: Card | None, palette: Palette) -> Style | None:
+    if not palette.colours:
         return None
     ink = _BLUE if card is None else _RED if card.suit in "hd" else None
-    paper = look.fill(_PAPER[look.colours])
-    return paper + Style(color=Color.from_ansi(ink[look.colours])) if ink else paper
+    paper = palette.fill(_PAPER[palette.colours])
+    return paper + Style(color=Color.from_ansi(ink[palette.colours])) if ink else paper

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from engine.casino.deal import Deal, Kind
-from engine.casino.statistics import Account
+from engine.casino.statistics import HandStats
 from engine.casino.table import Table
 
 
 @dataclass(frozen=True)
-class Scene:
+class TableState:
     """While the dealer draws, `account` and `latest` are as they were, and give nothing away."""
 
     table: Table
-    account: Account
+    account: HandStats
     latest: Sequence[tuple[Deal, Kind]]
     coaching: str
     hidden: int = 0

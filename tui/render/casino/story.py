@@ -1,21 +1,21 @@
 """The sentence under the cards."""
 
 from engine.casino.deal import Deal, held
-from tui.render.casino.state import Scene
+from tui.render.casino.state import TableState
 from tui.render.casino.words import result_style, stake
-from tui.render.palette import Look
+from tui.render.palette import Palette
 from tui.render.text import Line, line, wrapped
 
 
-def draw_story(scene: Scene, width: int, look: Look) -> list[Line]:
+def draw_story(scene: TableState, width: int, palette: Palette) -> list[Line]:
     table, deal = scene.table, scene.table.deal
     if scene.remark:
-        return wrapped(scene.remark, width, look.accent)
+        return wrapped(scene.remark, width, palette.accent)
     if scene.hidden:
         return [line("The dealer draws to 17…")]
     if deal and deal.over:
         reward = deal.reward(table.coach.rules)
-        result = line((_result(reward, bool(table.seated)), result_style(reward, look)))
+        result = line((_result(reward, bool(table.seated)), result_style(reward, palette)))
         return [result + line(" ", _reason(deal, reward)), *wrapped(_next(scene), width)]
     return wrapped(_next(scene), width)
 
@@ -44,7 +44,7 @@ def _reason(deal: Deal, reward: float) -> str:
     )
 
 
-def _next(scene: Scene) -> str:
+def _next(scene: TableState) -> str:
     table = scene.table
     if table.seated:
         return (

@@ -6,13 +6,13 @@ from typing import cast
 import numpy as np
 
 from engine.casino.coach import Coach
-from engine.casino.statistics import Account
-from engine.layout import FixedLayout, Sheet
-from engine.problems.blackjack import ACTIONS, CARD_CHANCES
+from engine.casino.statistics import HandStats
+from engine.layout import FixedLayout, GridPanel
+from engine.problems.blackjack import ACTIONS, CARD_PROBABILITIES
 from tui.render.casino.advice import draw_odds
 from tui.render.casino.words import signed
 from tui.render.numbers import counted
-from tui.render.palette import Look
+from tui.render.palette import Palette
 from tui.render.text import Line, Part, beside, columns, flowed, heading, line, wrapped
 
 _LABELS = 3
@@ -25,14 +25,16 @@ def layout_of(coach: Coach) -> FixedLayout:
     return cast(FixedLayout, coach.problem.layout)
 
 
-def draw_sheet(sheet: Sheet, cell: Callable[[int], Part], size: int, look: Look) -> list[Line]:
+def draw_sheet(
+    sheet: GridPanel, cell: Callable[[int], Part], size: int, palette: Palette
+) -> list[Line]:
     """Each cell is `size` wide. In the narrowest, T heads the tens."""
     labels = "".join(_in_cell(c if len(c) <= size else "T", size) for c in sheet.column_labels)
     rows = np.split(sheet.states, len(sheet.row_labels))
     return [
-        line((" " * _LABELS + labels, look.muted)),
+        line((" " * _LABELS + labels, palette.muted)),
         *(
-            line((f"{label:>2} ", look.muted), *map(cell, states.tolist()))
+            line((f"{label:>2} ", palette.muted), *map(cell, states.tolist()))
             for label, states in zip(sheet.row_labels, rows, strict=True)
         ),
     ]
@@ -44,7 +46,7 @@ def _in_cell(text: str, size: int, before: str = "") -> str:
 
 
 def _cell_size(width: int) -> int:
-    return min(max((width - 2 * _LABELS - 2) // (2 * len(CARD_CHANCES)), 2), 6)
+    return min(max((width - 2 * _LABELS - 2) // (2 * len(CARD_PROBABILITIES)), 2), 6)
 
 
 def state_at(coach: Coach, x: int, y: int, width: int) -> int | None:
@@ -69,7 +71,9 @@ def moved(coach: Coach, state: int, down: int, right: int) -> int:
     return int(sheet.states[min(max(row + down, 0), len(sheet.row_labels) - 1) * across + column])
 
 
-def draw_strategy(account: Account, cursor: int, width: int, height: int, look: Look) -> list[Line]:
+def draw_strategy(
+    account: HandStats, cursor: int, width: int, height: int, palette: Palette
+) -> list[Line]:
     coach, size, wrong = account.coach, _cell_size(width), account.wrong
     layout = layout_of(coach)
 
@@ -77,39 +81,42 @@ def draw_strategy(account: Account, cursor: int, width: int, height: int, look: 
         best, errors, made = coach.best[state], wrong[state].sum(), account.choices[state].sum()
         mark = "" if not made else "✓" if not errors else "~" if 2 * errors <= made else "✗"
         if state == cursor:
-            return _in_cell(layout.glyphs[best] + mark, size, "▶"), look.cursor
-        style = look.agent if mark == "✗" else look.fill(_FILLS[look.colours][best])
+            return _in_cell(layout.glyphs[best] + mark, size, "▶"), palette.cursor
+        style = palette.agent if mark == "✗" else palette.fill(_FILLS[palette.colours][best])
         return _in_cell(layout.glyphs[best] + mark, size), style
 
-    across = _LABELS + len(CARD_CHANCES) * size
-    axes = line(("sum v dealer", look.muted))
+    across = _LABELS + len(CARD_PROBABILITIES) * size
+    axes = line(("sum v dealer", palette.muted))
     hard, soft = (
-        [heading(sheet.title, across, look, axes), *draw_sheet(sheet, cell, size, look)]
+        [heading(sheet.title, across, palette, axes), *draw_sheet(sheet, cell, size, palette)]
         for sheet in layout.fixed
     )
-    notes = [*flowed(_legend(look), width), *wrapped(_about(account, cursor), width)]
+    notes = [*flowed(_legend(palette), width), *wrapped(_about(account, cursor), width)]
     right, below = width - across - 2, height - len(hard) - len(notes) - 2
-    odds = [heading("Under the cursor", across, look), *draw_odds(coach, cursor, across, look)]
+    odds = [
+        heading("Under the cursor", across, palette),
+        *draw_odds(coach, cursor, across, palette),
+    ]
     if below >= len(odds):
-        habits = _habits(account, right, below, look)
+        habits = _habits(account, right, below, palette)
         return [*beside([hard, soft]), [], *notes, [], *beside([odds, habits])]
-    habits = _habits(account, right, len(hard) - len(soft), look)
+    habits = _habits(account, right, len(hard) - len(soft), palette)
     return [*beside([hard, soft + habits])[: max(0, height - len(notes))], *notes]
 
 
-def _legend(look: Look) -> list[Line]:
-    stick, hit = map(look.fill, _FILLS[look.colours])
+def _legend(palette: Palette) -> list[Line]:
+    stick, hit = map(palette.fill, _FILLS[palette.colours])
     return [
         line("Best: ", ("S", stick), " stick"),
         line(("H", hit), " hit"),
         line("You: ✓ right"),
         line("~ at times wrong"),
-        line(("✗", look.agent), " mostly wrong"),
-        line(("←↑↓→", look.accent), " move"),
+        line(("✗", palette.agent), " mostly wrong"),
+        line(("←↑↓→", palette.accent), " move"),
     ]
 
 
-def _about(account: Account, state: int) -> str:
+def _about(account: HandStats, state: int) -> str:
     coach, made = account.coach, account.choices[state].tolist()
     best = f"{ACTIONS[coach.best[state]]} is better by {coach.costs[state].max():.3f}"
     times = " and ".join(f"{name} {n:,}×" for name, n in zip(ACTIONS, made, strict=True) if n)
@@ -118,18 +125,18 @@ def _about(account: Account, state: int) -> str:
     )
 
 
-def _habits(account: Account, width: int, height: int, look: Look) -> list[Line]:
-    top = heading("Costliest habits", width, look)
+def _habits(account: HandStats, width: int, height: int, palette: Palette) -> list[Line]:
+    top = heading("Costliest habits", width, palette)
     if not account.habits:
         return [top, *wrapped(f"No mistakes in {counted(account.hands, 'hand')}.", width)]
-    return [top, *draw_habits(account, width, max(1, height - 2), look)]
+    return [top, *draw_habits(account, width, max(1, height - 2), palette)]
 
 
-def draw_habits(account: Account, width: int, most: int, look: Look) -> list[Line]:
+def draw_habits(account: HandStats, width: int, most: int, palette: Palette) -> list[Line]:
     names = account.coach.problem.state_names
-    header: list[Part] = [(word, look.muted) for word in ("habit", "times", "cost")]
+    header: list[Part] = [(word, palette.muted) for word in ("habit", "times", "cost")]
     rows: list[list[Part]] = [
-        [f"{ACTIONS[action]} on {names[state]}", f"{times:,} of {chances:,}", signed(-cost)]
-        for (state, action), times, chances, cost in account.habits[:most]
+        [f"{ACTIONS[action]} on {names[state]}", f"{times:,} of {probs:,}", signed(-cost)]
+        for (state, action), times, probs, cost in account.habits[:most]
     ]
     return columns([header, *rows], width)

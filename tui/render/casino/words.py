@@ -8,7 +8,7 @@ from rich.style import Style
 
 from engine.casino.deal import Card
 from engine.problems.blackjack import card_name
-from tui.render.palette import Look
+from tui.render.palette import Palette
 
 PIPS = {"s": "♠", "h": "♥", "d": "♦", "c": "♣"}
 DOING = ("sticking", "hitting")
@@ -26,13 +26,13 @@ def stake(reward: float) -> str:
     return signed(reward, 1).removesuffix(".0")
 
 
-def with_margin(average: float, margin: float, look: Look) -> str:
-    either = "+/-" if look.ascii else "±"
+def with_margin(average: float, margin: float, palette: Palette) -> str:
+    either = "+/-" if palette.ascii else "±"
     return "–" if math.isnan(average) else f"{signed(average)} {either} {margin:.3f}"
 
 
-def result_style(reward: float, look: Look) -> Style:
-    return look.good if reward > 0 else look.warning if reward < 0 else look.strong
+def result_style(reward: float, palette: Palette) -> Style:
+    return palette.good if reward > 0 else palette.warning if reward < 0 else palette.strong
 
 
 def faces(cards: Sequence[Card]) -> str:

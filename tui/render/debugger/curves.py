@@ -9,8 +9,8 @@ import numpy as np
 
 from engine.algorithm import Family
 from engine.arrays import Floats
-from engine.debugger.run_view import Sight
-from engine.planners.planner import Plan
+from engine.debugger.run_view import RunView
+from engine.planners.planner import PlannerEstimate
 from engine.runs.curve import Columns, smoothed
 from engine.runs.statistics import band_of, interval_name
 from tui.render.chart import Chart, Level, Series
@@ -37,7 +37,7 @@ class Plot(NamedTuple):
 _GIVEN = {"exploring": "played", "greedy": "exact"}
 """The labels for a given policy, which neither explores nor is greedy."""
 _NOISY = ("return", "steps")
-_LEAST_SHORTFALL = 1e-6
+_MIN_SHORTFALL = 1e-6
 _SAME_LEVEL = 0.004
 """Two levels within this share of each other would be drawn as one line."""
 PLOTS: dict[Family, tuple[Plot, ...]] = {
@@ -101,17 +101,19 @@ PLOTS: dict[Family, tuple[Plot, ...]] = {
 }
 
 
-def chart_of(plot: Plot, sights: Sequence[Sight | None], smooth: bool, flip_log: bool) -> Chart:
+def chart_of(
+    plot: Plot, run_views: Sequence[RunView | None], smooth: bool, flip_log: bool
+) -> Chart:
     """Each run has the colour of its place. None keeps a colour for a run that is not drawn."""
-    drawn = [(colour, sight) for colour, sight in enumerate(sights) if sight]
+    drawn = [(colour, run_view) for colour, run_view in enumerate(run_views) if run_view]
     first, series = drawn[0][1], []
     columns = plot.columns
     if first.given is not None:
         columns = {n: _GIVEN.get(label, label) for n, label in columns.items() if n != "epsilon"}
     if len(drawn) > 1:
         name, label = next(iter(columns.items()))
-        for colour, sight in reversed(drawn):
-            series += _series(sight, name, label_among(sight, sights), colour, smooth)
+        for colour, run_view in reversed(drawn):
+            series += _series(run_view, name, label_among(run_view, run_views), colour, smooth)
         title = f"{plot.title}, {label}" if len(label) > 1 else label or plot.title
     else:
         title = plot.title
@@ -127,7 +129,11 @@ def chart_of(plot: Plot, sights: Sequence[Sight | None], smooth: bool, flip_log:
         empty=_why_empty(first, plot),
     )
     plan = first.estimate
-    if "largest_change" in plot.columns and isinstance(plan, Plan) and _near(series, plan.theta):
+    if (
+        "largest_change" in plot.columns
+        and isinstance(plan, PlannerEstimate)
+        and _near(series, plan.theta)
+    ):
         return replace(chart, levels=[Level("θ", plan.theta)])
     return _against_optimum(chart, first) if plot.returns else chart
 
@@ -137,9 +143,9 @@ def _near(series: Sequence[Series], theta: float) -> bool:
     return any(((s.y > 0) & (s.y < theta * 1e6)).any() for s in series)
 
 
-def _column(sight: Sight, curve: Columns, name: str, smooth: bool) -> Floats:
+def _column(run_view: RunView, curve: Columns, name: str, smooth: bool) -> Floats:
     if name == "shortfall":
-        return _shortfall(sight.targets.best, _column(sight, curve, "policy_return", False))
+        return _shortfall(run_view.targets.best, _column(run_view, curve, "policy_return", False))
     values = curve.get(name, np.full(len(curve["round"]), np.nan))
     return smoothed(curve["round"], values) if smooth and name in _NOISY else values
 
@@ -147,13 +153,13 @@ def _column(sight: Sight, curve: Columns, name: str, smooth: bool) -> Floats:
 def _shortfall(best: float, returns: Floats) -> Floats:
     """A log axis cannot show 0, so the least is a small share of the returns' own size."""
     size = abs(best) or np.max(np.abs(returns), initial=0, where=np.isfinite(returns)) or 1
-    return np.maximum(best - returns, _LEAST_SHORTFALL * size)
+    return np.maximum(best - returns, _MIN_SHORTFALL * size)
 
 
-def _series(sight: Sight, name: str, label: str, colour: int, smooth: bool) -> list[Series]:
+def _series(run_view: RunView, name: str, label: str, colour: int, smooth: bool) -> list[Series]:
     curves = [
-        {"round": curve["round"], "y": _column(sight, curve, name, smooth)}
-        for curve in (sight.snapshot.curve, *sight.seed_curves)
+        {"round": curve["round"], "y": _column(run_view, curve, name, smooth)}
+        for curve in (run_view.snapshot.curve, *run_view.seed_curves)
     ]
     if len(curves) == 1 or not (band := band_of(curves, "y")):
         return [Series(label, curves[0]["round"], curves[0]["y"], colour)]
@@ -162,8 +168,8 @@ def _series(sight: Sight, name: str, label: str, colour: int, smooth: bool) -> l
     return [Series(label or "median", band.x, band.median, colour), *edges]
 
 
-def _against_optimum(chart: Chart, sight: Sight) -> Chart:
-    best, aimed_at = sight.targets
+def _against_optimum(chart: Chart, run_view: RunView) -> Chart:
+    best, aimed_at = run_view.targets
     levels = [Level("best", best)]
     if not math.isclose(aimed_at, best, rel_tol=_SAME_LEVEL):
         levels.append(Level("best for γ", aimed_at))
@@ -177,12 +183,12 @@ def _against_optimum(chart: Chart, sight: Sight) -> Chart:
     return replace(chart, levels=levels, floor=usual - margin, ceiling=top)
 
 
-def _why_empty(sight: Sight, plot: Plot) -> str:
-    if {"error", "shortfall"} & plot.columns.keys() and not sight.truth:
+def _why_empty(run_view: RunView, plot: Plot) -> str:
+    if {"error", "shortfall"} & plot.columns.keys() and not run_view.truth:
         return "No exact answer is at hand."
     if (
         next(iter(plot.columns)).startswith("policy")
-        and "policy_return" not in sight.snapshot.curve
+        and "policy_return" not in run_view.snapshot.curve
     ):
         return "Too large to price unasked."
     return "Nothing to draw yet."

@@ -7,95 +7,117 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import NONE, Floats
-from engine.debugger.run_view import Sight
-from engine.layout import SheetLayout
-from engine.learners.learner import Experience
-from tui.render.boards.heatmap import Paint, Scale, scale_over
+from engine.debugger.run_view import RunView
+from engine.layout import PanelLayout
+from engine.learners.learner import LearnerEstimate
+from tui.render.boards.heatmap import Heatmap, Scale, scale_over
 
 
 class View(NamedTuple):
     name: str
     summary: str
-    paint: Callable[[Sight, int], Paint]
+    paint: Callable[[RunView, int], Heatmap]
     """Given the action that is open in the inspector."""
-    applies: Callable[[Sight], object] = lambda sight: True
+    applies: Callable[[RunView], object] = lambda run_view: True
 
 
-def _live(sight: Sight, amounts: Floats) -> Floats:
-    return np.where(sight.problem.choices.live(), amounts, np.nan)
+def _live(run_view: RunView, amounts: Floats) -> Floats:
+    return np.where(run_view.problem.choices.nonterminal(), amounts, np.nan)
 
 
-def _value_scale(sight: Sight, amounts: Floats) -> Scale:
-    layout = sight.problem.layout
-    if isinstance(layout, SheetLayout) and layout.value_range:
+def _value_scale(run_view: RunView, amounts: Floats) -> Scale:
+    layout = run_view.problem.layout
+    if isinstance(layout, PanelLayout) and layout.value_range:
         return Scale(*layout.value_range, signed=True)
-    return scale_over(amounts, *([_live(sight, sight.truth.values)] if sight.truth else []))
+    return scale_over(
+        amounts, *([_live(run_view, run_view.truth.values)] if run_view.truth else [])
+    )
 
 
-def _marking_wrong(paint: Paint) -> Paint:
-    return replace(paint, marks={"!": ("not the best", paint.sight.wrong)})
+def _marking_wrong(paint: Heatmap) -> Heatmap:
+    return replace(paint, marks={"!": ("not the best", paint.run_view.wrong)})
 
 
-def _value(sight: Sight, action: int) -> Paint:
-    learns = isinstance(sight.estimate, Experience)
+def _value(run_view: RunView, action: int) -> Heatmap:
+    learns = isinstance(run_view.estimate, LearnerEstimate)
     values = (
-        sight.where_known(sight.estimate.values) if learns else _live(sight, sight.estimate.values)
+        run_view.where_known(run_view.estimate.values)
+        if learns
+        else _live(run_view, run_view.estimate.values)
     )
-    return Paint(sight, "Value", values, _value_scale(sight, values), sight.arrows)
+    return Heatmap(
+        run_view, "Value", values, _value_scale(run_view, values), run_view.shown_actions
+    )
 
 
-def _policy(sight: Sight, action: int) -> Paint:
-    gap = np.where(sight.estimate.known, np.nan_to_num(sight.confidence), np.nan)
+def _policy(run_view: RunView, action: int) -> Heatmap:
+    gap = np.where(run_view.estimate.known, np.nan_to_num(run_view.confidence), np.nan)
     scale = scale_over(np.append(gap, 0))._replace(low=0)
-    title = "Policy" if sight.estimate.q is None else "Policy, by lead"
-    return _marking_wrong(Paint(sight, title, gap, scale, sight.arrows, numbers=False))
-
-
-def _action(sight: Sight, action: int) -> Paint:
-    values, title = sight.action_value(action), f"Q of {sight.problem.action_names[action]}"
-    arrows = np.where(np.isnan(values), NONE, action).astype(np.int32)
-    return Paint(sight, title, values, _value_scale(sight, values), arrows, blank="no value")
-
-
-def _signed(sight: Sight, title: str, amounts: Floats) -> Paint:
-    return Paint(sight, title, amounts, scale_over(amounts, signed=True), sight.arrows)
-
-
-def _error(sight: Sight, action: int) -> Paint:
-    paint = _signed(sight, "Error", sight.error)
-    return _marking_wrong(paint) if sight.given is None else paint
-
-
-def _exact(sight: Sight, action: int) -> Paint:
-    assert sight.truth
-    values, arrows = (
-        _live(sight, sight.truth.values),
-        sight.problem.choices.actions_of(sight.truth.policy),
+    title = "Policy" if run_view.estimate.q is None else "Policy, by lead"
+    return _marking_wrong(
+        Heatmap(run_view, title, gap, scale, run_view.shown_actions, numbers=False)
     )
-    title = "Exact value" if sight.given is None else "Exact value under π"
-    return Paint(sight, title, values, _value_scale(sight, values), arrows)
 
 
-def _loss(sight: Sight, action: int) -> Paint:
-    loss = sight.loss if sight.given is not None else sight.where_known(sight.loss)
-    return _marking_wrong(_signed(sight, "Loss by choice", -loss))
+def _action(run_view: RunView, action: int) -> Heatmap:
+    values, title = run_view.action_value(action), f"Q of {run_view.problem.action_names[action]}"
+    shown_actions = np.where(np.isnan(values), NONE, action).astype(np.int32)
+    return Heatmap(
+        run_view, title, values, _value_scale(run_view, values), shown_actions, blank="no value"
+    )
 
 
-def _counted(sight: Sight, title: str, counts: Floats, blank: str) -> Paint:
+def _signed(run_view: RunView, title: str, amounts: Floats) -> Heatmap:
+    return Heatmap(
+        run_view, title, amounts, scale_over(amounts, signed=True), run_view.shown_actions
+    )
+
+
+def _error(run_view: RunView, action: int) -> Heatmap:
+    paint = _signed(run_view, "Error", run_view.error)
+    return _marking_wrong(paint) if run_view.given is None else paint
+
+
+def _exact(run_view: RunView, action: int) -> Heatmap:
+    assert run_view.truth
+    values, shown_actions = (
+        _live(run_view, run_view.truth.values),
+        run_view.problem.choices.actions_of(run_view.truth.policy),
+    )
+    title = "Exact value" if run_view.given is None else "Exact value under π"
+    return Heatmap(run_view, title, values, _value_scale(run_view, values), shown_actions)
+
+
+def _loss(run_view: RunView, action: int) -> Heatmap:
+    loss = run_view.loss if run_view.given is not None else run_view.where_known(run_view.loss)
+    return _marking_wrong(_signed(run_view, "Loss by choice", -loss))
+
+
+def _counted(run_view: RunView, title: str, counts: Floats, blank: str) -> Heatmap:
     amounts = np.where(counts > 1e-6, counts, np.nan)
-    return Paint(
-        sight, title, amounts, scale_over(amounts, log=True), sight.arrows, blank, summed=True
+    return Heatmap(
+        run_view,
+        title,
+        amounts,
+        scale_over(amounts, log=True),
+        run_view.shown_actions,
+        blank,
+        summed=True,
     )
 
 
-def _visits(sight: Sight, action: int) -> Paint:
-    assert isinstance(sight.estimate, Experience)
-    return _counted(sight, "Visits", sight.estimate.visits.astype(np.float64), "unvisited")
+def _visits(run_view: RunView, action: int) -> Heatmap:
+    assert isinstance(run_view.estimate, LearnerEstimate)
+    return _counted(run_view, "Visits", run_view.estimate.visits.astype(np.float64), "unvisited")
 
 
-def _time(sight: Sight, action: int) -> Paint:
-    moves = sight.appraisal.worth.visits if sight.appraisal else np.zeros(len(sight.policy))
-    return _counted(sight, "Moves an episode", moves, "seldom or never")
+def _time(run_view: RunView, action: int) -> Heatmap:
+    moves = (
+        run_view.policy_report.worth.visits
+        if run_view.policy_report
+        else np.zeros(len(run_view.policy))
+    )
+    return _counted(run_view, "Moves an episode", moves, "seldom or never")
 
 
 VIEWS = (
@@ -105,46 +127,53 @@ VIEWS = (
         "action",
         "The value of one action everywhere. Tab changes the action.",
         _action,
-        lambda sight: sight.estimate.q is not None,
+        lambda run_view: run_view.estimate.q is not None,
     ),
     View(
         "change",
         "What each state gained in its own latest update.",
-        lambda sight, _: _signed(sight, "Last change", sight.where_known(sight.estimate.change)),
+        lambda run_view, _: _signed(
+            run_view, "Last change", run_view.where_known(run_view.estimate.change)
+        ),
     ),
     View(
         "error",
         "The estimate less the exact value, with wrong choices marked.",
         _error,
-        lambda sight: sight.truth,
+        lambda run_view: run_view.truth,
     ),
     View(
         "exact",
         "The exact values: the optimal ones, or a given policy's.",
         _exact,
-        lambda sight: sight.truth,
+        lambda run_view: run_view.truth,
     ),
     View(
         "loss",
         "What each state's choice gives up, against the optimum.",
         _loss,
-        lambda sight: sight.optimum,
+        lambda run_view: run_view.optimum,
     ),
     View(
         "visits",
         "How often the learner has been in each state.",
         _visits,
-        lambda sight: isinstance(sight.estimate, Experience),
+        lambda run_view: isinstance(run_view.estimate, LearnerEstimate),
     ),
-    View("time", "Where the greedy policy spends its time.", _time, lambda sight: sight.appraisal),
+    View(
+        "time",
+        "Where the greedy policy spends its time.",
+        _time,
+        lambda run_view: run_view.policy_report,
+    ),
     View(
         "rollout",
         "One episode of the greedy policy, with those of pinned runs.",
-        lambda sight, action: replace(_value(sight, action), title="Rollout"),
+        lambda run_view, action: replace(_value(run_view, action), title="Rollout"),
     ),
 )
 VIEW_NAMES = tuple(view.name for view in VIEWS)
 
 
-def views_of(sight: Sight) -> list[View]:
-    return [view for view in VIEWS if view.applies(sight)]
+def views_of(run_view: RunView) -> list[View]:
+    return [view for view in VIEWS if view.applies(run_view)]

@@ -6,70 +6,81 @@ from engine.errors import InputError
 from engine.evaluation.grading import Grade
 from engine.problem import Problem
 from engine.typed_text import printable
-from tui.render.numbers import counted, figure, right_digits
-from tui.render.palette import Look
+from tui.render.numbers import counted, format_number, right_digits
+from tui.render.palette import Palette
 from tui.render.text import Line, Part, columns, wrapped
 
 _FEW_LOSSES = 12
-_MOST_BEST = 3
+_MAX_BEST = 3
 
 
 def _figure(value: float | None, error: float = 0) -> str:
     return "not finite" if value is None else right_digits(value, error, 7)
 
 
-def _value_lines(grade: Grade, width: int, look: Look) -> list[Line]:
+def _value_lines(grade: Grade, width: int, palette: Palette) -> list[Line]:
     if not (check := grade.values):
         return []
     whose = "the optimal values" if check.compared_with == "optimal" else "this policy's values"
     if check.right:
-        told = f"The file's values are {whose}, within {figure(check.error, 2)}."
+        told = f"The file's values are {whose}, within {format_number(check.error, 2)}."
         return [[], *wrapped(told, width)]
     told = (
-        f"The file's values are wrong at γ = {figure(grade.gamma, 8)}: they are up to "
-        f"{figure(check.error, 3)} from {whose}. It gives {figure(check.given, 6)} for state "
-        f"{check.state}, which is worth {figure(check.true, 6)}."
+        f"The file's values are wrong at γ = {format_number(grade.gamma, 8)}: they are up to "
+        f"{format_number(check.error, 3)} from {whose}. "
+        f"It gives {format_number(check.given, 6)} for state "
+        f"{check.state}, which is worth {format_number(check.true, 6)}."
     )
-    return [[], *wrapped(told, width, look.warning)]
+    return [[], *wrapped(told, width, palette.warning)]
 
 
 def grade_lines(
-    problem: Problem, name: str, grade: Grade, every_loss: bool, width: int, look: Look
+    problem: Problem, name: str, grade: Grade, every_loss: bool, width: int, palette: Palette
 ) -> list[Line]:
-    lines = wrapped(f"{printable(name)} on {problem.name}", width, look.strong)
-    lines += [*wrapped(grade.ending, width, look.warning), []]
+    lines = wrapped(f"{printable(name)} on {problem.name}", width, palette.strong)
+    lines += [*wrapped(grade.ending, width, palette.warning), []]
     limit = f" within {counted(problem.time_limit, 'move')}" if problem.time_limit else ""
     if grade.capped:
         limit = f" within {counted(problem.step_cap, 'move')}"
     if grade.policy_return_error is not None:
-        measured = f"{figure(grade.policy_return, 5)} ± {figure(grade.policy_return_error, 2)}"
+        error = format_number(grade.policy_return_error, 2)
+        measured = f"{format_number(grade.policy_return, 5)} ± {error}"
         lines += wrapped(f"Return{limit}: {measured}, measured in trials.", width)
         return lines + wrapped("With no exact model, the optimum and losses are not known.", width)
     lines += columns(
         [
-            ["", ("policy", look.muted), ("optimum", look.muted)],
+            ["", ("policy", palette.muted), ("optimum", palette.muted)],
             [f"Return{limit}", _figure(grade.policy_return), _figure(grade.optimal_return)],
             [
-                f"True value at γ = {figure(grade.gamma, 8)}",
+                f"True value at γ = {format_number(grade.gamma, 8)}",
                 _figure(grade.policy_value, grade.value_error_bound),
                 _figure(grade.optimal_value, grade.value_error_bound),
             ],
         ],
         width,
     )
-    lines += _value_lines(grade, width, look)
+    lines += _value_lines(grade, width, palette)
     if not grade.losses:
         return [*lines, [], *wrapped("Every action is a best one, or ties with it.", width)]
     shown = grade.losses if every_loss else grade.losses[:_FEW_LOSSES]
     rows: list[list[Part]] = [
-        [(title, look.muted) for title in ("state", "action", "best", "cost an episode", "a visit")]
+        [
+            (title, palette.muted)
+            for title in ("state", "action", "best", "cost an episode", "a visit")
+        ]
     ]
     for loss in shown:
-        best = " or ".join(loss.best_actions[:_MOST_BEST]) + "…" * (
-            len(loss.best_actions) > _MOST_BEST
+        best = " or ".join(loss.best_actions[:_MAX_BEST]) + "…" * (
+            len(loss.best_actions) > _MAX_BEST
         )
         rows.append(
-            [loss.state, loss.action, best, figure(loss.cost, 3), figure(loss.cost_per_visit, 3)]
+            [
+                loss.state,
+                loss.action,
+                best,
+                format_number(loss.cost, 3),
+                format_number(loss.cost_per_visit, 3),
+            ]
         )
     lines += [
         [],
@@ -77,19 +88,19 @@ def grade_lines(
         *columns(rows, width),
     ]
     left = len(grade.losses) - len(shown)
-    return lines + wrapped(f"and {left:,} more: add --all." * bool(left), width, look.muted)
+    return lines + wrapped(f"and {left:,} more: add --all." * bool(left), width, palette.muted)
 
 
 def class_table(
-    problem: Problem, grades: Sequence[tuple[str, Grade | InputError]], width: int, look: Look
+    problem: Problem, grades: Sequence[tuple[str, Grade | InputError]], width: int, palette: Palette
 ) -> list[Line]:
     rows: list[list[Part]] = [
-        [(title, look.muted) for title in ("policy", "return", "value", "wrong states", "")]
+        [(title, palette.muted) for title in ("policy", "return", "value", "wrong states", "")]
     ]
     optimum: list[list[Part]] = []
     for name, grade in grades:
         if isinstance(grade, InputError):
-            rows.append([printable(name), "", "", "", ("not graded", look.warning)])
+            rows.append([printable(name), "", "", "", ("not graded", palette.warning)])
             continue
         exact = (
             [_figure(grade.policy_value), f"{len(grade.losses):,}"] if problem.exact else ["–", "–"]
@@ -100,11 +111,13 @@ def class_table(
         if grade.values and not grade.values.right:
             remarks.append("wrong values")
         remark = ", ".join(remarks)
-        rows.append([printable(name), _figure(grade.policy_return), *exact, (remark, look.warning)])
+        rows.append(
+            [printable(name), _figure(grade.policy_return), *exact, (remark, palette.warning)]
+        )
         if problem.exact:
             optimum = [
                 [
-                    ("the optimum", look.strong),
+                    ("the optimum", palette.strong),
                     _figure(grade.optimal_return),
                     _figure(grade.optimal_value),
                     "0",
@@ -112,4 +125,4 @@ def class_table(
                 ]
             ]
     # A file's name is what a teacher goes by, so it is never cut.
-    return wrapped(problem.name, width, look.strong) + columns(rows + optimum, 10_000)
+    return wrapped(problem.name, width, palette.strong) + columns(rows + optimum, 10_000)

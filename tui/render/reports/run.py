@@ -4,17 +4,17 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from engine.debugger.background_evaluation import Appraiser
+from engine.debugger.background_evaluation import BackgroundEvaluator
 from engine.dp.bellman import RESOLUTION
 from engine.evaluation.grading import ending
-from engine.planners.planner import Plan
+from engine.planners.planner import PlannerEstimate
 from engine.runs.result import Result, advice_on
 from tui.render.boards import board_for
 from tui.render.chart import draw_chart
 from tui.render.debugger.curves import PLOTS, chart_of
 from tui.render.debugger.views import VIEWS
-from tui.render.numbers import counted, duration, figure, percent, right_digits
-from tui.render.palette import Look
+from tui.render.numbers import counted, duration, format_number, percent, right_digits
+from tui.render.palette import Palette
 from tui.render.text import Line, line, wrapped
 
 Row: TypeAlias = tuple[str, str]
@@ -24,18 +24,18 @@ _CHART_HEIGHT = 12
 
 
 def report_lines(
-    results: Sequence[Result], figures: Mapping[str, Any], width: int, look: Look
+    results: Sequence[Result], figures: Mapping[str, Any], width: int, palette: Palette
 ) -> list[Line]:
     run, problem = results[0].run, results[0].problem
     about = [
         problem.name,
         run.algorithm.title,
-        f"γ {figure(run.gamma, 8)}",
+        f"γ {format_number(run.gamma, 8)}",
         counted(figures["states"], "state"),
     ]
     if len(results) > 1:
         about.append(f"medians of {len(results)} seeds")
-    lines = wrapped(" · ".join(about), width, look.strong)
+    lines = wrapped(" · ".join(about), width, palette.strong)
     worth = results[0].worth
     endless = worth and problem.exact and not problem.time_limit and problem.model.terminated.any()
     for note in (
@@ -44,29 +44,29 @@ def report_lines(
         ending(worth.finishes) if worth and endless else "",
         " ".join(advice_on(results)),
     ):
-        lines += wrapped(note, width, look.warning)
+        lines += wrapped(note, width, palette.warning)
     lines.append([])
     for label, text in _rows(results[0], figures):
         for number, row in enumerate(wrapped(text, width - _LABELS)):
-            lines.append(line((("" if number else label).ljust(_LABELS), look.muted)) + row)
+            lines.append(line((("" if number else label).ljust(_LABELS), palette.muted)) + row)
 
-    appraiser = Appraiser([result.run for result in results])
+    background = BackgroundEvaluator([result.run for result in results])
     learns = run.algorithm.family == "learner"
     if learns:
         _ = [result.curve for result in results]
-        appraiser.find_targets()
-    sight = appraiser.sight()
+        background.find_targets()
+    run_view = background.run_view()
     board = board_for(problem, cursor=False)
-    lines += [[], *board.draw(VIEWS[0].paint(sight, 0), width, board.printed_height, look)]
+    lines += [[], *board.draw(VIEWS[0].paint(run_view, 0), width, board.printed_height, palette)]
     if learns and figures["episodes"]:
-        chart = chart_of(PLOTS["learner"][0], [sight], smooth=True, flip_log=False)
-        lines += [[], *draw_chart(chart, width, _CHART_HEIGHT, look)]
+        chart = chart_of(PLOTS["learner"][0], [run_view], smooth=True, flip_log=False)
+        lines += [[], *draw_chart(chart, width, _CHART_HEIGHT, palette)]
     return lines
 
 
 def _rows(result: Result, figures: Mapping[str, Any]) -> list[Row]:
     estimate = result.estimate
-    if isinstance(estimate, Plan):
+    if isinstance(estimate, PlannerEstimate):
         rows, unit = _planner_rows(result, estimate, figures), "iteration"
     else:
         rows, unit = _learner_rows(result, figures), "episode"
@@ -74,18 +74,18 @@ def _rows(result: Result, figures: Mapping[str, Any]) -> list[Row]:
     for name in result.problem.measures:
         if name in figures:
             rows.append((name.replace("_", " ").capitalize(), percent(figures[name])))
-    finds_policy = result.run.chances is None and result.run.process.rounds > 1
+    finds_policy = result.run.probs is None and result.run.process.rounds > 1
     if finds_policy and figures["settled_at"] is not None:
         rows.append(("Policy settled", f"at {unit} {figures['settled_at']:,.0f}"))
     return [*rows, ("Time", duration(figures["seconds"]))]
 
 
-def _planner_rows(result: Result, plan: Plan, figures: Mapping[str, Any]) -> list[Row]:
+def _planner_rows(result: Result, plan: PlannerEstimate, figures: Mapping[str, Any]) -> list[Row]:
     status, start, mean = plan.status, figures["start_value"], figures["mean_value"]
     verdict = "Converged" if status.converged else "Did not converge"
     rows = [(verdict, status.stop_reason), ("Iterations", f"{status.iterations:,}")]
     if figures["error_bound"] is not None:
-        rows.append(("Error bound", figure(figures["error_bound"], 2)))
+        rows.append(("Error bound", format_number(figures["error_bound"], 2)))
     start_error, mean_error = status.start_error, status.mean_error
     if not status.converged:
         start_error = mean_error = status.error_bound
@@ -103,7 +103,7 @@ def _planner_rows(result: Result, plan: Plan, figures: Mapping[str, Any]) -> lis
 
 
 def _learner_rows(result: Result, figures: Mapping[str, Any]) -> list[Row]:
-    training = f"{figure(figures['average_return'], 6)} on average"
+    training = f"{format_number(figures['average_return'], 6)} on average"
     if result.run.settings.get("exploring_starts"):
         training += ", from random starts"
     rows = [
@@ -111,9 +111,9 @@ def _learner_rows(result: Result, figures: Mapping[str, Any]) -> list[Row]:
         ("Return in training", training),
     ]
     if result.problem.exact:
-        start = figure(figures["start_value"], 8)
+        start = format_number(figures["start_value"], 8)
         rows.append(("Value at the start", f"{start}{_discounted(figures)}, as estimated"))
-    return [*rows, ("Mean over states", figure(figures["mean_value"], 8))]
+    return [*rows, ("Mean over states", format_number(figures["mean_value"], 8))]
 
 
 def _discounted(figures: Mapping[str, Any]) -> str:
@@ -128,22 +128,24 @@ def _return_rows(result: Result, figures: Mapping[str, Any]) -> list[Row]:
     limited = problem.time_limit or worth.cut_off
     limit = f" within {counted(problem.horizon, 'move')}" if limited else ""
     if earned is None:
-        capped = f"{figure(figures['capped_return'], 6)} in the first {problem.horizon:,} moves"
+        capped = (
+            f"{format_number(figures['capped_return'], 6)} in the first {problem.horizon:,} moves"
+        )
         told = f"none, since it may go on for ever; {capped}"
     elif error is None:
         told = f"{right_digits(earned, RESOLUTION * worth.magnitude)}, exactly{limit}"
     else:
-        told = f"{figure(earned, 5)} ± {figure(error, 2)}, measured in trials{limit}"
+        told = f"{format_number(earned, 5)} ± {format_number(error, 2)}, measured in trials{limit}"
     rows = [("Policy's return", told)]
     if problem.exact and problem.time_limit and (ends := figures["policy_finishes"] or 0) < 0.99:
         rows.append(("Ends in time", f"in {percent(ends)} of episodes"))
     if figures.get("predicted_return") is not None:
-        rows.append(("Model's prediction", figure(figures["predicted_return"], 5)))
+        rows.append(("Model's prediction", format_number(figures["predicted_return"], 5)))
     if figures["optimal_return"] is not None:
         doubt = RESOLUTION * worth.magnitude
         if not problem.time_limit:
-            doubt = result.run.judge.optimum(1.0).start_error
+            doubt = result.run.evaluator.optimum(1.0).start_error
         rows.append(("Best possible", right_digits(figures["optimal_return"], doubt)))
     if figures["policy_steps"] is not None:
-        rows.append(("Policy's moves", figure(figures["policy_steps"], 5)))
+        rows.append(("Policy's moves", format_number(figures["policy_steps"], 5)))
     return rows

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from engine.studies import Study, Verdict
-from tui.render.palette import Look
+from tui.render.palette import Palette
 from tui.render.study.summary import verdict_lines
 from tui.render.text import Line, cut, line, wrapped
 
@@ -12,7 +12,7 @@ _WIDEST = 110
 
 
 def menu_lines(
-    entries: Sequence[tuple[str, str, str]], chosen: int, width: int, look: Look
+    entries: Sequence[tuple[str, str, str]], chosen: int, width: int, palette: Palette
 ) -> tuple[list[Line], list[int]]:
     """Each entry is a group, a name and a summary. Gives the line that each is on, too."""
     lines: list[Line] = []
@@ -20,24 +20,26 @@ def menu_lines(
     names = max(len(name) for _, name, _ in entries) + 2
     for number, (group, name, summary) in enumerate(entries):
         if group != last:
-            lines += [[], line((f" {(last := group)}", look.muted))]
+            lines += [[], line((f" {(last := group)}", palette.muted))]
         places.append(len(lines))
         lines.append(
             line(
-                (" ▶ " if number == chosen else "   ", look.accent),
-                (name.ljust(names), look.accent if number == chosen else look.strong),
+                (" ▶ " if number == chosen else "   ", palette.accent),
+                (name.ljust(names), palette.accent if number == chosen else palette.strong),
                 cut(summary, width - names - 3),
             )
         )
     return lines, places
 
 
-def claims_lines(study: Study, verdicts: Sequence[Verdict], width: int, look: Look) -> list[Line]:
+def claims_lines(
+    study: Study, verdicts: Sequence[Verdict], width: int, palette: Palette
+) -> list[Line]:
     width = min(width, _WIDEST)
     blocks = [
         wrapped(study.about, width),
-        *(wrapped(note, width, look.warning) for note in study.notes),
-        *(verdict_lines(verdict, width, look) for verdict in verdicts),
+        *(wrapped(note, width, palette.warning) for note in study.notes),
+        *(verdict_lines(verdict, width, palette) for verdict in verdicts),
     ]
     return [row for block in blocks if block for row in ([], *block)][1:]
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.reports.figures import usual_curves
 from engine.runs.metrics import ALWAYS_LOG, CURVES, measure_title, setting_title
-from engine.studies import Drawing, Experiment, Records, row_of
+from engine.studies import Drawing, Experiment, JobResults, row_of
 from engine.studies.experiment import Variant
 from tui.render.chart import MARKERS, Chart, Series
 from tui.render.study.summary import curves_chart
@@ -21,7 +21,7 @@ _EXTRA = {
 }
 
 
-class Plot(NamedTuple):
+class StudyPlot(NamedTuple):
     y: str
     x: str = ""
     """A setting to go along the axis, in place of iterations or episodes."""
@@ -36,7 +36,7 @@ class Plot(NamedTuple):
 class Overlay(NamedTuple):
     """A plot for some rows."""
 
-    plot: Plot
+    plot: StudyPlot
     drawing: Drawing
     lines: Sequence[Sequence[Variant]]
     """The rows on each line: one for a curve, and several for a setting along the axis."""
@@ -46,10 +46,10 @@ class Overlay(NamedTuple):
         return {variant: colour for colour, each in enumerate(self.lines) for variant in each}
 
 
-def plots_of(experiment: Experiment) -> list[Plot]:
+def plots_of(experiment: Experiment) -> list[StudyPlot]:
     """Those that the study asks for come first."""
     asked = [
-        Plot(y, drawing.x)
+        StudyPlot(y, drawing.x)
         for drawing in experiment.drawings
         for y in drawing.y
         if not drawing.x or all(_along(v, drawing.x) is not None for v in drawing.variants)
@@ -57,10 +57,10 @@ def plots_of(experiment: Experiment) -> list[Plot]:
     families = sorted({variant.family for variant in experiment.variants})
     usual = [y for f in families for y in usual_curves(f == "planner", f == "learner")]
     extra = [y for family in families for y in _EXTRA[family]]
-    return list(dict.fromkeys([*asked, *map(Plot, usual + extra)]))
+    return list(dict.fromkeys([*asked, *map(StudyPlot, usual + extra)]))
 
 
-def overlay_of(experiment: Experiment, plot: Plot, variant: Variant) -> Overlay:
+def overlay_of(experiment: Experiment, plot: StudyPlot, variant: Variant) -> Overlay:
     """A row and its nearest kin, on no more lines than can be told apart."""
     own = [d for d in experiment.drawings if d.y and d.x == plot.x and variant in d.variants]
     own.sort(key=lambda drawing: plot.y not in drawing.y)
@@ -89,7 +89,7 @@ def _along(variant: Variant, x: str) -> float | None:
     return None
 
 
-def overlay_chart(overlay: Overlay, records: Records, uppermost: Variant) -> Chart:
+def overlay_chart(overlay: Overlay, records: JobResults, uppermost: Variant) -> Chart:
     plot, drawing, _ = overlay
     rows = [row_of(variant, records) for variant in drawing.variants]
     chart = _sweep_chart(overlay, records) if plot.x else curves_chart(drawing, rows, plot.y)
@@ -103,7 +103,7 @@ def overlay_chart(overlay: Overlay, records: Records, uppermost: Variant) -> Cha
     )
 
 
-def _sweep_chart(overlay: Overlay, records: Records) -> Chart:
+def _sweep_chart(overlay: Overlay, records: JobResults) -> Chart:
     (y, x), drawing, series = overlay.plot, overlay.drawing, []
     for colour, variants in enumerate(overlay.lines):
         points = [(_along(each, x), row_of(each, records).median(y)) for each in variants]

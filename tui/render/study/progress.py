@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from engine.studies import Verdict
 from tui.render.numbers import counted
-from tui.render.palette import Look
+from tui.render.palette import Palette
 from tui.render.text import Line, line
 
 _BAR = 14
 
 
-class Progress(NamedTuple):
+class StudyProgress(NamedTuple):
     done: int
     failed: int
     """Of those done."""
@@ -26,15 +26,15 @@ class Progress(NamedTuple):
     """Those done that were saved before the study was opened."""
 
 
-def progress_line(progress: Progress, verdicts: Sequence[Verdict], look: Look) -> Line:
+def progress_line(progress: StudyProgress, verdicts: Sequence[Verdict], palette: Palette) -> Line:
     done, failed, total = progress[:3]
-    failures = (f" {failed:,} failed." * bool(failed), look.warning)
+    failures = (f" {failed:,} failed." * bool(failed), palette.warning)
     if done == total and not progress.running:
         told = f"Made {counted(total, 'run')} in {_clock(progress.spent)}."
         if progress.reused:
             reused = "all" if progress.reused == total else f"{progress.reused:,}"
             told = f"{counted(total, 'run')}, {reused} from before."
-        return line((told, look.strong), failures, " Save with w.", _tally(verdicts))
+        return line((told, palette.strong), failures, " Save with w.", _tally(verdicts))
     if not progress.running:
         told = "Stopped; space resumes."
     elif progress.left is None:
@@ -42,8 +42,10 @@ def progress_line(progress: Progress, verdicts: Sequence[Verdict], look: Look) -
     else:
         told = f"About {_clock(progress.left)} left."
     filled = _BAR * done // total
-    bar = ("█" * filled, look.accent), ("░" * (_BAR - filled), look.faint)
-    return line(*bar, (f" {done:,} of {counted(total, 'run')}.", look.strong), failures, f" {told}")
+    bar = ("█" * filled, palette.accent), ("░" * (_BAR - filled), palette.faint)
+    return line(
+        *bar, (f" {done:,} of {counted(total, 'run')}.", palette.strong), failures, f" {told}"
+    )
 
 
 def _tally(verdicts: Sequence[Verdict]) -> str:

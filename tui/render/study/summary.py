@@ -8,16 +8,25 @@ from itertools import islice
 from rich.cells import cell_len
 
 from engine.runs.metrics import ALWAYS_LOG, CURVES, RETURNS, measure_title, setting_title
-from engine.runs.statistics import Spread, interval_name
-from engine.studies import Claim, Drawing, Experiment, Records, Row, Verdict, row_of, shared_optimum
+from engine.runs.statistics import MedianInterval, interval_name
+from engine.studies import (
+    Claim,
+    Drawing,
+    Experiment,
+    JobResults,
+    Row,
+    Verdict,
+    row_of,
+    shared_optimum,
+)
 from tui.render.chart import MARKERS, Chart, Level, Series
-from tui.render.numbers import count, counted, duration, figure
-from tui.render.palette import Look
+from tui.render.numbers import count, counted, duration, format_number
+from tui.render.palette import Palette
 from tui.render.text import Line, cut, line, wrapped
 
 _TIMES = ("seconds", "seconds_per_iteration")
-_MOST_CHARTS = 2
-_MOST_REASONS = 10
+_MAX_CHARTS = 2
+_MAX_REASONS = 10
 _INDENT = 13
 
 
@@ -25,13 +34,15 @@ def measure_text(measure: str, value: float | None, digits: int = 4) -> str:
     if measure == "good_at" and value == math.inf:
         return "never"
     if value is None or measure not in _TIMES:
-        return figure(value, digits)
+        return format_number(value, digits)
     return (
-        f"{figure(value * 1e6, 2 + (value >= 9.95e-5))} µs" if value < 9.995e-4 else duration(value)
+        f"{format_number(value * 1e6, 2 + (value >= 9.95e-5))} µs"
+        if value < 9.995e-4
+        else duration(value)
     )
 
 
-def interval_text(measure: str, spread: Spread | None) -> str:
+def interval_text(measure: str, spread: MedianInterval | None) -> str:
     """Empty where the seeds agree, and for times, which tell of the machine more than the seed."""
     if spread is None or measure in _TIMES:
         return ""
@@ -43,7 +54,7 @@ def interval_text(measure: str, spread: Spread | None) -> str:
 
 
 def summary_lines(
-    experiment: Experiment, rows: Sequence[Row], width: int, look: Look
+    experiment: Experiment, rows: Sequence[Row], width: int, palette: Palette
 ) -> list[Line]:
     """Measures that do not fit beside one another go on in a further table."""
     labels = [
@@ -65,9 +76,9 @@ def summary_lines(
         gap = " " * (1 + (_width(table, gap=2) <= width))
         for place, texts in enumerate(zip(*table, strict=True)):
             if text := gap.join(texts).rstrip():
-                style = look.strong if place < 2 else look.muted if place % 2 else None
+                style = palette.strong if place < 2 else palette.muted if place % 2 else None
                 lines.append(line((text, style)))
-    return lines + _footnotes(rows, width, look)
+    return lines + _footnotes(rows, width, palette)
 
 
 def _width(table: Sequence[Sequence[str]], gap: int) -> int:
@@ -84,11 +95,11 @@ def _column(title: str, cells: Sequence[tuple[str, str]], right: bool = False) -
     return [text.rjust(size) if right else cut(text, size) for text in texts]
 
 
-def _footnotes(rows: Sequence[Row], width: int, look: Look) -> list[Line]:
+def _footnotes(rows: Sequence[Row], width: int, palette: Palette) -> list[Line]:
     lines: list[Line] = []
     if (seeds := max(len(row.records) for row in rows)) > 1:
         note = f"Medians over {seeds} seeds, with the {interval_name(seeds)} below where they vary."
-        lines += wrapped(note, width, look.muted)
+        lines += wrapped(note, width, palette.muted)
     reasons = [
         f"{row.label}: {counted(row.failures.count(reason), 'run')} failed. {reason}"
         for row in rows
@@ -97,12 +108,12 @@ def _footnotes(rows: Sequence[Row], width: int, look: Look) -> list[Line]:
     reasons += [
         f"{row.label} did not converge. {row.unconverged}" for row in rows if row.unconverged
     ]
-    if (more := len(reasons) - _MOST_REASONS) > 0:
-        reasons[_MOST_REASONS:] = [f"And {more:,} more like these."]
-    return lines + [row for reason in reasons for row in wrapped(reason, width, look.warning)]
+    if (more := len(reasons) - _MAX_REASONS) > 0:
+        reasons[_MAX_REASONS:] = [f"And {more:,} more like these."]
+    return lines + [row for reason in reasons for row in wrapped(reason, width, palette.warning)]
 
 
-def study_charts(experiment: Experiment, records: Records) -> list[Chart]:
+def study_charts(experiment: Experiment, records: JobResults) -> list[Chart]:
     """The first curve of its first figures, with no more lines a chart than can be told apart."""
     charts = (
         curves_chart(
@@ -113,7 +124,7 @@ def study_charts(experiment: Experiment, records: Records) -> list[Chart]:
         for first in range(0, len(drawing.variants), len(MARKERS))
     )
     problems = {variant.settings["problem"] for variant in experiment.variants}
-    return list(islice((c for c in charts if c.series), max(_MOST_CHARTS, len(problems))))
+    return list(islice((c for c in charts if c.series), max(_MAX_CHARTS, len(problems))))
 
 
 def curves_chart(drawing: Drawing, rows: Sequence[Row], column: str = "") -> Chart:
@@ -144,11 +155,13 @@ def _floor(ends: Sequence[float]) -> float:
     return low - (max(high - low, 2 * abs(high)) or math.inf)
 
 
-def verdict_lines(verdict: Verdict, width: int, look: Look) -> list[Line]:
+def verdict_lines(verdict: Verdict, width: int, palette: Palette) -> list[Line]:
     claim = verdict.claim
-    mark, style = {True: ("✓", look.good), False: ("✗", look.warning), None: ("?", look.warning)}[
-        verdict.agrees
-    ]
+    mark, style = {
+        True: ("✓", palette.good),
+        False: ("✗", palette.warning),
+        None: ("?", palette.warning),
+    }[verdict.agrees]
     lead = f"{mark} {verdict.word}".ljust(_INDENT)
     lines = _hanging(line((lead, style)), wrapped(claim.finding or claim.measure, width - _INDENT))
     parts = {
@@ -159,7 +172,7 @@ def verdict_lines(verdict: Verdict, width: int, look: Look) -> list[Line]:
     }
     for name, text in parts.items():
         lead = f"  {name}".ljust(_INDENT)
-        lines += _hanging(line((lead, look.muted)), wrapped(text, width - _INDENT))
+        lines += _hanging(line((lead, palette.muted)), wrapped(text, width - _INDENT))
     return lines
 
 
@@ -169,9 +182,13 @@ def _hanging(lead: Line, rows: Sequence[Line]) -> list[Line]:
 
 def _published(claim: Claim) -> str:
     labels = [reading.label for reading in claim.readings]
-    margin = figure(claim.tolerance) if claim.tolerance else ""
+    margin = format_number(claim.tolerance) if claim.tolerance else ""
     if claim.published is not None:
-        value = claim.published if isinstance(claim.published, str) else figure(claim.published, 7)
+        value = (
+            claim.published
+            if isinstance(claim.published, str)
+            else format_number(claim.published, 7)
+        )
         bound = "" if claim.test == "published" else claim.test.replace("_", " ") + " "
         return bound + value + (f", within {margin}" if bound else f" ± {margin}") * bool(margin)
     if claim.test == "rising":

@@ -14,7 +14,7 @@ from engine.studies import Experiment, Row
 from engine.studies.experiment import Variant
 from tui.render.chart import MARKERS
 from tui.render.numbers import counted
-from tui.render.palette import Look
+from tui.render.palette import Palette
 from tui.render.study.summary import interval_text, measure_text
 from tui.render.text import Line, cut, line
 
@@ -90,7 +90,7 @@ def _key(entry: Entry, column: str) -> tuple[float, str] | None:
     return math.inf, text
 
 
-class Table:
+class SummaryTable:
     """Intervals show if there is room. If measures do not fit, the sorted one stays in view."""
 
     def __init__(
@@ -136,36 +136,43 @@ class Table:
         return next((c.name for c, end in zip(self._columns, ends, strict=True) if x < end), "")
 
     def lines(
-        self, first: int, height: int, cursor: Variant, drawn: Mapping[Variant, int], look: Look
+        self,
+        first: int,
+        height: int,
+        cursor: Variant,
+        drawn: Mapping[Variant, int],
+        palette: Palette,
     ) -> list[Line]:
         """`drawn` gives the colour of each row that has a curve on show."""
-        lines = [self._heading(row - self.heading_rows, look) for row in range(self.heading_rows)]
+        lines = [
+            self._heading(row - self.heading_rows, palette) for row in range(self.heading_rows)
+        ]
         for entry in self.entries[first : first + max(0, height - len(lines))]:
             row = entry.row
             chosen, colour = row.variant is cursor, drawn.get(row.variant)
             cells = line(
-                ("▶" if chosen else " ", look.accent),
-                "  " if colour is None else (f" {MARKERS[colour]}", look.series(colour)),
+                ("▶" if chosen else " ", palette.accent),
+                "  " if colour is None else (f" {MARKERS[colour]}", palette.series(colour)),
             )
             for number, (name, _, width, tail) in enumerate(self._columns):
                 text, interval = entry.texts[name]
                 interval = f" ({interval})" if interval and self.intervals else ""
                 text = text.rjust(width - tail) if tail else cut(text, width)
                 cells += line(" " * (self._gap if number else 1))
-                cells += line((text, look.strong if chosen else None))
-                cells += line((interval.ljust(tail or 0), look.muted))
+                cells += line((text, palette.strong if chosen else None))
+                cells += line((interval.ljust(tail or 0), palette.muted))
             if state := _state(row):
-                cells += line(" ", (state, look.warning if _is_troubled(row) else look.muted))
+                cells += line(" ", (state, palette.warning if _is_troubled(row) else palette.muted))
             lines.append(cells)
         return lines[:height]
 
-    def _heading(self, row: int, look: Look) -> Line:
+    def _heading(self, row: int, palette: Palette) -> Line:
         texts = []
         for _, heading, width, tail in self._columns:
             text = heading[row] if -row <= len(heading) else ""
             align = cut if not tail else str.rjust if tail == 1 else str.center
             texts.append(align(text, width))
-        return line(" " * _MARGIN, ((" " * self._gap).join(texts), look.strong))
+        return line(" " * _MARGIN, ((" " * self._gap).join(texts), palette.strong))
 
 
 def _sizes(entries: Sequence[Entry], column: str, most: int) -> tuple[int, int]:
@@ -189,7 +196,7 @@ def _state(row: Row) -> str:
     return f"{done}/{seeds}" * (done < seeds)
 
 
-def row_sentences(entry: Entry, table: Table) -> list[str]:
+def row_sentences(entry: Entry, table: SummaryTable) -> list[str]:
     """The most needed first."""
     row, seeds = entry.row, len(entry.row.records)
     if row.failures:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from engine.casino.options import COACHING
 from engine.casino.players import Player
 from engine.casino.table import Table
-from tui.render.casino.state import Scene
+from tui.render.casino.state import TableState
 
 PACES = (0.5, 1.0, 2.0, 5.0, 10.0, 100.0, 1000.0)
 """Of a policy in the seat, in moves a second."""
@@ -16,7 +16,7 @@ _SHORTEST_WAIT, _DEALER_WAIT = 0.1, 0.35
 class Game:
     def __init__(self, table: Table, coaching: str) -> None:
         self.table, self.pace = table, PACES[1]
-        self.scene = Scene(table, table.account, [], coaching)
+        self.scene = TableState(table, table.account, [], coaching)
 
     def settle(self) -> None:
         """Show the dealer's whole hand, and the record with it."""

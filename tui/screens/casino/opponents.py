@@ -8,7 +8,7 @@ from engine.casino.coach import Coach
 from engine.casino.players import Player, learned_player, named_player
 from engine.errors import InputError
 from engine.files import Source
-from tui.app_base import Shell
+from tui.app_base import AppBase
 from tui.render.numbers import count
 from tui.workers.runner import in_background
 
@@ -20,7 +20,7 @@ def standard_player(name: str, coach: Coach) -> Player:
     return named_player(Source(name), coach)
 
 
-class Pupil:
+class BackgroundLearner:
     """The policy last learned in Watch or, failing that, one learned here in the background."""
 
     def __init__(self, changed: Callable[[], object]) -> None:
@@ -30,7 +30,7 @@ class Pupil:
         self._own: dict[Coach, tuple[str, Ints | None]] = {}
         self._last: tuple[Ints, Player] | None = None
 
-    def player(self, shell: Shell, coach: Coach) -> Player | None:
+    def player(self, shell: AppBase, coach: Coach) -> Player | None:
         """None until it has been learned, when `changed` is called."""
         policy: Ints | None
         seen = shell.learned

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 
-from engine.casino.statistics import Account
+from engine.casino.statistics import HandStats
 from tui.render.casino.statistics import average_chart
 from tui.render.chart import draw_chart
 from tui.render.text import Line, heading
 from tui.screens.page import Page
-from tui.widgets.debouncer import Later
+from tui.widgets.debouncer import Debouncer
 from tui.workers.runner import in_background
 
 _DELAY = 0.3
@@ -23,26 +23,26 @@ class LatePlot:
         self._drawn: tuple[object, ...] = (None, None)
         self._waiting = False
 
-    def lines(self, account: Account, width: int, height: int) -> list[Line]:
+    def lines(self, account: HandStats, width: int, height: int) -> list[Line]:
         """As last drawn, if that still fits."""
-        look = self._page.look
+        palette = self._page.palette
         if not account.hands:
             self._drawn = (None, None)
-            return draw_chart(average_chart(account), width, height, look)
-        frame = (width, height, look)
+            return draw_chart(average_chart(account), width, height, palette)
+        frame = (width, height, palette)
         if self._drawn != (account, frame) and not self._waiting:
             self._waiting = True
             draw = partial(self._draw, account, width, height)
             # Loading the library takes as long as fifteen frames.
             in_background(partial(import_module, "plotext"), lambda _: self._later(draw))
-        return self._lines if self._drawn[1] == frame else [heading("Average", width, look)]
+        return self._lines if self._drawn[1] == frame else [heading("Average", width, palette)]
 
     def _later(self, draw: Callable[[], None]) -> None:
         if self._page.is_running:
-            Later(self._page, draw)(_DELAY)
+            Debouncer(self._page, draw)(_DELAY)
 
-    def _draw(self, account: Account, width: int, height: int) -> None:
-        look = self._page.look
-        self._lines = draw_chart(average_chart(account), width, height, look)
-        self._drawn, self._waiting = (account, (width, height, look)), False
+    def _draw(self, account: HandStats, width: int, height: int) -> None:
+        palette = self._page.palette
+        self._lines = draw_chart(average_chart(account), width, height, palette)
+        self._drawn, self._waiting = (account, (width, height, palette)), False
         self._changed()

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 from textual.widget import Widget
 
-from engine.casino.options import LEARNED, Sitting
+from engine.casino.options import LEARNED, TableOptions
 from engine.casino.players import named_player, recorded_player
 from engine.casino.table import Table
 from engine.errors import InputError
@@ -22,11 +22,11 @@ from tui.render.numbers import count
 from tui.render.text import Line, wrapped
 from tui.screens.casino.dialogs import YOU, new_record_picker, rules_picker, seat_picker
 from tui.screens.casino.game import Game
-from tui.screens.casino.opponents import Pupil, standard_player
+from tui.screens.casino.opponents import BackgroundLearner, standard_player
 from tui.screens.casino.plot import LatePlot
 from tui.screens.page import Page
-from tui.store.ledger import Record
-from tui.widgets.debouncer import Later
+from tui.store.ledger import HandLedger
+from tui.widgets.debouncer import Debouncer
 from tui.widgets.pane import Pane
 
 _VIEWS = {
@@ -38,24 +38,24 @@ _ARROWS = {"up k": (-1, 0), "down j": (1, 0), "left h": (0, -1), "right l": (0, 
 
 
 class Play(Page):
-    """The subject of its `Opening` is a `Sitting`."""
+    """The subject of its `Route` is a `TableOptions`."""
 
     tab = "play"
 
     def __init__(self) -> None:
         super().__init__()
-        self.sitting, self.view = Sitting(), "table"
+        self.sitting, self.view = TableOptions(), "table"
         self._pane = Pane("table", clicked=self._click)
-        self._records: dict[str, Record] = {}
-        self._plot, self._pupil = LatePlot(self, self.redraw), Pupil(self.redraw)
+        self._records: dict[str, HandLedger] = {}
+        self._plot, self._pupil = LatePlot(self, self.redraw), BackgroundLearner(self.redraw)
         self._cursor = STATE_NUMBERS[Hand(16), 10]
-        self._tick_later, self._waited = Later(self, self._tick), 0.0
+        self._tick_later, self._waited = Debouncer(self, self._tick), 0.0
         self._banner_rows = 0
 
     @property
-    def record(self) -> Record:
+    def record(self) -> HandLedger:
         if (rules := self.sitting.rules) not in self._records:
-            self._records[rules] = Record(rules)
+            self._records[rules] = HandLedger(rules)
         return self._records[rules]
 
     @cached_property
@@ -69,7 +69,7 @@ class Play(Page):
         return [self._pane]
 
     def open(self, subject: object) -> None:
-        if isinstance(subject, Sitting):
+        if isinstance(subject, TableOptions):
             self.sitting, self.view = replace(subject, policy=None), "table"
             self.game = self._new_game()
             if subject.policy:
@@ -88,7 +88,7 @@ class Play(Page):
         return f"Blackjack · {self.sitting.rules} rules{pace}"
 
     def command(self) -> str:
-        now, usual = replace(self.sitting, coaching=self.game.scene.coaching), Sitting()
+        now, usual = replace(self.sitting, coaching=self.game.scene.coaching), TableOptions()
         words = ["mdp-tui", "play"]
         words += ["--set", f"rules={now.rules}"] if now.rules != usual.rules else []
         words += ["--seed", str(now.seed)] if now.seed is not None else []
@@ -162,7 +162,7 @@ class Play(Page):
             self._seat_learned()
         (width, height), trouble = self.room, self.record.trouble
         warning = f"{trouble} You can play, but your hands are not being saved."
-        banner = wrapped(warning, width, self.look.warning) if trouble else []
+        banner = wrapped(warning, width, self.palette.warning) if trouble else []
         self._banner_rows = len(banner)
         self._pane.show(banner + self._picture(width, height - len(banner)))
         wait = self.game.wait if self.view == "table" and self.is_active else None
@@ -171,19 +171,21 @@ class Play(Page):
             self._tick_later(self._waited)
 
     def _picture(self, width: int, height: int) -> list[Line]:
-        scene, look = self.game.scene, self.look
+        scene, palette = self.game.scene, self.palette
         coach = scene.table.coach
         if self.view == "table":
-            return draw_table(scene, partial(self._plot.lines, scene.account), width, height, look)
+            return draw_table(
+                scene, partial(self._plot.lines, scene.account), width, height, palette
+            )
         if self.view == "chart":
-            return draw_strategy(scene.account, self._cursor, width, height, look)
+            return draw_strategy(scene.account, self._cursor, width, height, palette)
         players = [
             recorded_player(self.record.account),
             standard_player("stick-on-20", coach),
             *filter(None, [self._pupil.player(self.shell, coach)]),
             standard_player("optimal", coach),
         ]
-        return draw_comparison(players, self._pupil.about, width, height, look)
+        return draw_comparison(players, self._pupil.about, width, height, palette)
 
     def _tick(self) -> None:
         if self.is_active:

@@ -15,13 +15,13 @@ from engine.problems.grid.map import WALL, Cell, Grid
 from engine.runs.spec import RunSpec
 from engine.settings import Number, Setting
 from tui.actions import Action
-from tui.render.boards.grid import SheetBoard
-from tui.render.numbers import figure
+from tui.render.boards.grid import GridBoard
+from tui.render.numbers import format_number
 from tui.store.drafts import Draft, is_draft
 from tui.widgets.dialogs import Question
 
 if TYPE_CHECKING:
-    from tui.screens.debugger.screen import Lab
+    from tui.screens.debugger.screen import DebuggerScreen
 
 _REWARD = Setting("The reward", Number(), "", "")
 _SLIP_STEP = 0.05
@@ -29,11 +29,11 @@ _USUAL_REWARD = 100.0
 
 
 class Editor:
-    def __init__(self, lab: "Lab", grid: Grid) -> None:
+    def __init__(self, lab: "DebuggerScreen", grid: Grid) -> None:
         self._lab, self._grids = lab, [grid]
         self._saved: tuple[Grid, RunSpec] = grid, lab.setup.spec
         self._draft = Draft(lab.setup.spec.source)
-        self._defaults = lab.sight.problem.defaults
+        self._defaults = lab.run_view.problem.defaults
         self.active = False
 
     def edits(self, spec: RunSpec) -> bool:
@@ -94,10 +94,11 @@ class Editor:
         ]
 
     def advice(self) -> str:
-        return f"Editing at the cursor; . clears. Slip is {figure(self.grid.slip)}: < and > set it."
+        slip = format_number(self.grid.slip)
+        return f"Editing at the cursor; . clears. Slip is {slip}: < and > set it."
 
     def _cell(self) -> tuple[int, int]:
-        assert isinstance(self._lab.board, SheetBoard)
+        assert isinstance(self._lab.board, GridBoard)
         return self._lab.board.cursor[1:]
 
     def _leave(self) -> None:
@@ -117,7 +118,9 @@ class Editor:
     def _ask_reward(self) -> None:
         place = self._cell()
         cell = self.grid.cell_at(*place) or Cell()
-        hint = f"Paid for landing here, in place of a step's {figure(self.grid.step_reward)}."
+        hint = (
+            f"Paid for landing here, in place of a step's {format_number(self.grid.step_reward)}."
+        )
         now = "" if cell.reward is None else f"{cell.reward:g}"
         self._lab.ask(
             Question("Reward", hint, _REWARD.read, now),

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from tui.actions import Action
 from tui.render.debugger.pane_layout import CHARTS, PANES, Box, Places
 from tui.render.text import Line
-from tui.widgets.debouncer import Later
+from tui.widgets.debouncer import Debouncer
 from tui.widgets.pane import Pane
 
 if TYPE_CHECKING:
-    from tui.screens.debugger.screen import Lab
+    from tui.screens.debugger.screen import DebuggerScreen
 
 _AFTER_A_KEY = 0.02
 """Seconds by which a chart lets the answer to a key go first."""
@@ -20,13 +20,13 @@ _CHART_PAUSE = 0.25
 """Seconds between one chart and the next while running, since each holds up the keys."""
 
 
-class LabPanes:
-    def __init__(self, lab: "Lab") -> None:
+class DebuggerPanes:
+    def __init__(self, lab: "DebuggerScreen") -> None:
         self._lab = lab
         self._panes = {name: self._pane(name) for name in PANES}
         self._places: Places = {}
         self._charted: dict[str, tuple[object, ...]] = {}
-        self._chart_later, self._next_chart = Later(lab, self._draw_chart), 0.0
+        self._chart_later, self._next_chart = Debouncer(lab, self._draw_chart), 0.0
 
     @property
     def widgets(self) -> Iterable[Pane]:
@@ -75,7 +75,7 @@ class LabPanes:
     def stale_charts(self) -> dict[str, tuple[object, ...]]:
         """What each chart that is out of date depends on. The longest out of date comes first."""
         lab, viewing = self._lab, self._lab.viewing
-        choices = viewing.plot, viewing.smooth, viewing.flip_log, lab.look
+        choices = viewing.plot, viewing.smooth, viewing.flip_log, lab.palette
         shared = lab.frame, *lab.shell.pins, *choices
         names = [*(name for name in CHARTS if name not in self._charted), *self._charted]
         keys = {name: (*shared, self._places[name]) for name in names if name in self._places}

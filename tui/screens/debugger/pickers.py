@@ -18,14 +18,14 @@ from tui.widgets.file_picker import FilePicker
 from tui.widgets.settings_form import rival_form
 
 if TYPE_CHECKING:
-    from tui.screens.debugger.screen import Lab
+    from tui.screens.debugger.screen import DebuggerScreen
 
 _CLASSICS = ("mc-control", "vi", "sarsa", "q-learning")
 _Then = Callable[[], object]
 
 
 def _pick(
-    lab: "Lab",
+    lab: "DebuggerScreen",
     title: str,
     options: Sequence[Option[_Then]],
     current: str = "",
@@ -35,7 +35,7 @@ def _pick(
     lab.ask(Picker(title, options, chosen, typed), lambda then: then())
 
 
-def choose_problem(lab: "Lab") -> None:
+def choose_problem(lab: "DebuggerScreen") -> None:
     spec = lab.setup.spec
 
     def start(source: Source) -> None:
@@ -62,7 +62,9 @@ def choose_problem(lab: "Lab") -> None:
     _pick(lab, "Problem", options, spec.source.title, typed)
 
 
-def _with_algorithm(lab: "Lab", algorithm: Algorithm, then: Callable[[RunSpec], object]) -> None:
+def _with_algorithm(
+    lab: "DebuggerScreen", algorithm: Algorithm, then: Callable[[RunSpec], object]
+) -> None:
     """The run's spec for another algorithm, with the settings that carry over."""
     spec, names = lab.setup.spec, {setting.name for setting in algorithm.settings}
     settings = {name: text for name, text in spec.settings.items() if name in names}
@@ -77,12 +79,12 @@ def _with_algorithm(lab: "Lab", algorithm: Algorithm, then: Callable[[RunSpec], 
     def browse() -> None:
         lab.ask(FilePicker("Open a policy file"), lambda path: evaluate(Source.read(path)))
 
-    policies = policy_names(lab.sight.problem)
+    policies = policy_names(lab.run_view.problem)
     options: list[Option[_Then]] = [Option(n, "", partial(evaluate, Source(n))) for n in policies]
     _pick(lab, "The policy to evaluate", [Option("Open a file…", "", browse), *options], "random")
 
 
-def _algorithms(lab: "Lab", then: Callable[[RunSpec], object]) -> list[Option[_Then]]:
+def _algorithms(lab: "DebuggerScreen", then: Callable[[RunSpec], object]) -> list[Option[_Then]]:
     return [
         Option(algorithm.name, algorithm.summary, partial(_with_algorithm, lab, algorithm, then))
         for algorithm in catalog.ALGORITHMS.values()
@@ -90,13 +92,13 @@ def _algorithms(lab: "Lab", then: Callable[[RunSpec], object]) -> list[Option[_T
     ]
 
 
-def choose_algorithm(lab: "Lab") -> None:
+def choose_algorithm(lab: "DebuggerScreen") -> None:
     setup = lab.setup
     options = _algorithms(lab, lambda spec: lab.start(replace(setup.restarted(), spec=spec)))
     _pick(lab, "Algorithm", options, setup.spec.algo)
 
 
-def choose_rival(lab: "Lab") -> None:
+def choose_rival(lab: "DebuggerScreen") -> None:
     setup = lab.setup
     alone = replace(setup, rival=None, rival_at=None, held=False)
 
@@ -115,7 +117,7 @@ def choose_rival(lab: "Lab") -> None:
         Option(
             "Other settings…",
             "The same algorithm with, say, another γ.",
-            lambda: lab.app.push_screen(rival_form(setup.spec, lab.sight.problem, beside)),
+            lambda: lab.app.push_screen(rival_form(setup.spec, lab.run_view.problem, beside)),
         ),
         Option(
             "This moment",

@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from engine.learners.learner import Experience
-from engine.planners.planner import Plan
+from engine.learners.learner import LearnerEstimate
+from engine.planners.planner import PlannerEstimate
 from tui.render.debugger.body import has_cart
 from tui.terminal.flow_control import SHORTEST_FRAME
-from tui.widgets.debouncer import Later
+from tui.widgets.debouncer import Debouncer
 
 if TYPE_CHECKING:
-    from tui.screens.debugger.screen import Lab
+    from tui.screens.debugger.screen import DebuggerScreen
 
 _FOLLOWABLE = 60
 """Moves a second."""
@@ -17,17 +17,17 @@ _CART_MOVES = 4
 """In each frame, which is about real time."""
 
 
-def follow(lab: "Lab", moved: bool) -> None:
+def follow(lab: "DebuggerScreen", moved: bool) -> None:
     """At a pace that the eye can keep, the cursor goes to the state that just changed."""
     assert lab.board
-    runner, snapshot, estimate = lab.runner, lab.sight.snapshot, lab.sight.estimate
+    runner, snapshot, estimate = lab.runner, lab.run_view.snapshot, lab.run_view.estimate
     slow = runner.speed.unit == "tick" and runner.speed.rate(snapshot.ticks, 0) <= _FOLLOWABLE
     lab.viewing.show_agent = slow or not runner.running
     if not (moved and (slow if runner.running else lab.unit == "tick")):
         return
-    if isinstance(estimate, Plan) and estimate.cursor:
+    if isinstance(estimate, PlannerEstimate) and estimate.cursor:
         lab.board.follow(int(estimate.order[estimate.cursor - 1]))
-    elif isinstance(estimate, Experience) and snapshot.ticks:
+    elif isinstance(estimate, LearnerEstimate) and snapshot.ticks:
         lab.board.follow(estimate.last.state)
         if estimate.clock.length:
             lab.board.reveal(estimate.clock.state)
@@ -36,9 +36,9 @@ def follow(lab: "Lab", moved: bool) -> None:
 class Playback:
     """Shows a rollout move by move."""
 
-    def __init__(self, lab: "Lab") -> None:
+    def __init__(self, lab: "DebuggerScreen") -> None:
         self._lab, self._seed, self._from_the_start = lab, 1, False
-        self._later = Later(lab, self._play_on)
+        self._later = Debouncer(lab, self._play_on)
 
     @property
     def playing(self) -> bool:
@@ -55,8 +55,8 @@ class Playback:
 
     def take(self) -> None:
         """The newest frame's rollout, unless a cart is still in the middle of the last."""
-        lab, viewing, rollout = self._lab, self._lab.viewing, self._lab.sight.rollout
-        cart = has_cart(lab.sight.problem.layout)
+        lab, viewing, rollout = self._lab, self._lab.viewing, self._lab.run_view.rollout
+        cart = has_cart(lab.run_view.problem.layout)
         if rollout and rollout is not viewing.rollout:
             if self.playing and cart and lab.runner.running:
                 return

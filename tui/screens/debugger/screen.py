@@ -7,29 +7,29 @@ from textual.widget import Widget
 
 from engine.algorithm import Family
 from engine.debugger.position import END
-from engine.debugger.run_view import Sight
-from engine.debugger.session import Job, Session, Setup, Unit
+from engine.debugger.run_view import RunView
+from engine.debugger.session import Session, Setup, Task, Unit
 from engine.errors import InputError
 from engine.files import Source
 from engine.runs.spec import RunSpec
 from tui.actions import Action
 from tui.render.boards import board_for
 from tui.render.boards.board import Board
-from tui.render.debugger.body import MOST_PINS, LabPicture, Viewing
+from tui.render.debugger.body import MAX_PINS, DebuggerBody, ViewState
 from tui.render.debugger.curves import PLOTS
 from tui.render.debugger.pane_layout import Box
 from tui.render.debugger.status import comparison, prose, sentences, worth_of
-from tui.render.numbers import figure
+from tui.render.numbers import format_number
 from tui.render.text import Line
 from tui.screens.debugger.grid_editor import Editor
-from tui.screens.debugger.keys import lab_actions
-from tui.screens.debugger.panes import LabPanes
+from tui.screens.debugger.keys import debugger_actions
+from tui.screens.debugger.panes import DebuggerPanes
 from tui.screens.debugger.playback import Playback, follow
 from tui.screens.page import GETTING_READY
 from tui.screens.telling import TellingPage
-from tui.store.debugger_state import Scene
+from tui.store.debugger_state import DebuggerState
 from tui.store.last_run import save_last_run
-from tui.widgets.debouncer import Later
+from tui.widgets.debouncer import Debouncer
 from tui.widgets.settings_form import Done
 from tui.workers.runner import Frame, Runner
 from tui.workers.speeds import USUAL, WORDS
@@ -42,13 +42,13 @@ _UNTIL_STEPPED = 0.03
 """Seconds."""
 
 
-class Lab(TellingPage):
+class DebuggerScreen(TellingPage):
     family: Family
     first: RunSpec
 
     def __init__(self) -> None:
         super().__init__()
-        self.viewing = Viewing()
+        self.viewing = ViewState()
         self.setup = Setup(self.first)
         """The latest that was asked for, with the position that it has reached."""
         self.frame: Frame | None = None
@@ -57,47 +57,57 @@ class Lab(TellingPage):
         self.unit: Unit = "round"
         """Of the last step, which is what going back undoes."""
         self.runner = Runner(USUAL[self.family], self._frame_ready, self._failed)
-        self._panes, self._playback = LabPanes(self), Playback(self)
-        self._save_later, self._want_later = Later(self, self._keep), Later(self, self._want_frame)
-        self._redraw_later = Later(self, self.redraw)
+        self._panes, self._playback = DebuggerPanes(self), Playback(self)
+        self._save_later, self._want_later = (
+            Debouncer(self, self._keep),
+            Debouncer(self, self._want_frame),
+        )
+        self._redraw_later = Debouncer(self, self.redraw)
         self._opening = 0
 
     def body(self) -> Iterable[Widget]:
         return self._panes.widgets
 
     @property
-    def sight(self) -> Sight:
+    def run_view(self) -> RunView:
         assert self.frame
-        return self.frame.sights[0]
+        return self.frame.run_views[0]
 
-    def picture(self) -> LabPicture:
+    def picture(self) -> DebuggerBody:
         assert self.frame and self.board
-        return LabPicture(self.frame.sights, self.shell.pins, self.board, self.viewing, self.look)
+        return DebuggerBody(
+            self.frame.run_views, self.shell.pins, self.board, self.viewing, self.palette
+        )
 
     def actions(self) -> list[Action]:
-        return lab_actions(self)
+        return debugger_actions(self)
 
     def about(self) -> str:
         if not self.frame:
             return ""
-        sight = self.sight
-        gamma = f"γ {figure(sight.settings['gamma'], 8)}"
-        policy = f" of {sight.spec.policy.title}" if sight.spec.policy else ""
-        title, name = (text + policy for text in (sight.algorithm.title, sight.algorithm.name))
+        run_view = self.run_view
+        gamma = f"γ {format_number(run_view.settings['gamma'], 8)}"
+        policy = f" of {run_view.spec.policy.title}" if run_view.spec.policy else ""
+        title, name = (
+            text + policy for text in (run_view.algorithm.title, run_view.algorithm.name)
+        )
         texts = [
-            " · ".join([sight.problem.name, *p]) for p in ((title, gamma), (name, gamma), (name,))
+            " · ".join([run_view.problem.name, *p])
+            for p in ((title, gamma), (name, gamma), (name,))
         ]
         return next((text for text in texts if len(text) <= self.room.width - 37), texts[-1])
 
     def command(self) -> str:
         return self._scene(self.setup).command(self.tab)
 
-    def _scene(self, setup: Setup) -> Scene:
+    def _scene(self, setup: Setup) -> DebuggerState:
         plot = self.viewing.plot
-        return Scene(setup, self.viewing.view, PLOTS[self.family][plot].name if plot else "")
+        return DebuggerState(
+            setup, self.viewing.view, PLOTS[self.family][plot].name if plot else ""
+        )
 
     def open(self, subject: object) -> None:
-        if isinstance(subject, Scene):
+        if isinstance(subject, DebuggerState):
             curves = {plot.name: number for number, plot in enumerate(PLOTS[self.family])}
             self.viewing.focus, self.viewing.plot = "all", curves.get(subject.curve, 0)
             self.show_view(subject.view)
@@ -128,18 +138,18 @@ class Lab(TellingPage):
         self._playback.turn_to(name)
         self.viewing.view = name
 
-    def pin(self, sight: Sight) -> None:
-        self.shell.pins[:] = [*self.shell.pins, sight][-MOST_PINS:]
+    def pin(self, run_view: RunView) -> None:
+        self.shell.pins[:] = [*self.shell.pins, run_view][-MAX_PINS:]
 
     def pin_finished(self, specs: Sequence[RunSpec]) -> None:
         """Finish this run, and lay others over it."""
 
-        def job(session: Session) -> Job:
+        def job(session: Session) -> Task:
             yield from session.go_to(END)
             for spec in specs:
                 other = Session(Setup(spec))
                 yield from other.go_to(END)
-                self.runner.hand_over(self.pin, other.sides[0].keepsake())
+                self.runner.hand_over(self.pin, other.sides[0].detached_view())
 
         self.shell.pins.clear()
         self.runner.do(job)
@@ -156,16 +166,23 @@ class Lab(TellingPage):
         if (frame := self.runner.frame) is self.frame or frame is None:
             return
         before, self.frame = self.frame, frame
-        if not self.board or self.board.problem is not self.sight.problem:
-            self.board = board_for(self.sight.problem, self.board)
+        if not self.board or self.board.problem is not self.run_view.problem:
+            self.board = board_for(self.run_view.problem, self.board)
             self.viewing.action = self.viewing.rollout = None
         if not self._opening:
             self.setup = frame.setup
             if self.editor and not self.editor.edits(frame.setup.spec):
                 self.editor = None
-        if self.family == "learner" and self.sight.snapshot.ticks and self.sight.given is None:
-            self.shell.learned = self.sight
-        follow(self, bool(before and before.sights[0].snapshot.ticks != self.sight.snapshot.ticks))
+        if (
+            self.family == "learner"
+            and self.run_view.snapshot.ticks
+            and self.run_view.given is None
+        ):
+            self.shell.learned = self.run_view
+        follow(
+            self,
+            bool(before and before.run_views[0].snapshot.ticks != self.run_view.snapshot.ticks),
+        )
         self._playback.take()
         self._redraw_later.cancel()
         self.redraw()
@@ -190,19 +207,21 @@ class Lab(TellingPage):
 
     def _status(self, box: Box) -> list[Line]:
         text, warning = self._message or ("", False)
-        return prose([text] if text else self._news(), box.width, box.height, self.look, warning)
+        return prose([text] if text else self._news(), box.width, box.height, self.palette, warning)
 
     def _news(self) -> list[str]:
         frame, editing = self.frame, self.editor and self.editor.active
         if not frame or (self._opening and not editing):
             return [GETTING_READY, "The first run ever compiles for some seconds."]
-        news = comparison(*frame.sights) if len(frame.sights) > 1 else sentences(self.sight)
+        news = (
+            comparison(*frame.run_views) if len(frame.run_views) > 1 else sentences(self.run_view)
+        )
         if frame.travelling:
             return ["On the way there; space stops.", *news]
         if self.runner.running:
             return [f"▶ {self.runner.speed.name(self.family).capitalize()}.", *news]
         if self.editor and editing:
-            return [*self.sight.problem.notes, self.editor.advice(), worth_of(self.sight)]
+            return [*self.run_view.problem.notes, self.editor.advice(), worth_of(self.run_view)]
         return news
 
     def on_screen_suspend(self) -> None:
@@ -219,19 +238,18 @@ class Lab(TellingPage):
 
     def _keep(self) -> None:
         frame = self.runner.frame
-        if frame and (frame.sights[0].snapshot.ticks or frame.setup.spec != self.first):
-            sight = frame.sights[0]
+        if frame and (frame.run_views[0].snapshot.ticks or frame.setup.spec != self.first):
+            run_view = frame.run_views[0]
             unit = WORDS[self.family]["round"]
-            description = (
-                f"{sight.problem.name}, {sight.algorithm.title}, {unit} {sight.snapshot.rounds:,}"
-            )
+            where = f"{unit} {run_view.snapshot.rounds:,}"
+            description = f"{run_view.problem.name}, {run_view.algorithm.title}, {where}"
             with suppress(OSError, InputError):
                 save_last_run(self.tab, description, self._scene(frame.setup))
 
 
-class Step(Lab):
+class Step(DebuggerScreen):
     tab, family, first = "step", "planner", RunSpec(Source("grid-easy"), "vi")
 
 
-class Watch(Lab):
+class Watch(DebuggerScreen):
     tab, family, first = "watch", "learner", RunSpec(Source("cliff"), "q-learning")

@@ -13,27 +13,27 @@ from tui.actions import Action
 from tui.render.chart import draw_chart
 from tui.render.study.pages import window_note, window_start
 from tui.render.study.plots import Overlay, overlay_chart, overlay_of, plots_of
-from tui.render.study.table import Entry, Order, Table, column_names, row_sentences
+from tui.render.study.table import Entry, Order, SummaryTable, column_names, row_sentences
 from tui.render.text import Line, beside, boxed, cut, heading, line
-from tui.route import Opening
+from tui.route import Route
 from tui.screens.study.views import moves
-from tui.store.debugger_state import SCREENS, Scene
+from tui.store.debugger_state import SCREENS, DebuggerState
 from tui.widgets.dialogs import Option, Picker
 from tui.workers.study import Batch
 
 if TYPE_CHECKING:
-    from tui.screens.study.screen import Study
+    from tui.screens.study.screen import StudyScreen
 
 _LAYOUTS = {"both": "table and curves", "table": "table alone", "curves": "curves alone"}
-_TWO_CHARTS, _LEAST_CHART = 120, 7
+_TWO_CHARTS, _MIN_CHART = 120, 7
 """Columns and rows."""
 
 
-class Results:
-    def __init__(self, page: "Study", batch: Batch) -> None:
+class ResultsView:
+    def __init__(self, page: "StudyScreen", batch: Batch) -> None:
         self._page, self._batch, self._layout = page, batch, "both"
         self._entries: dict[Variant, Entry] = {}
-        self._tabled: tuple[object, Table] | None = None
+        self._tabled: tuple[object, SummaryTable] | None = None
         self._charted: tuple[object, list[Line]] = None, []
         self._chart_size, self._table_height = (0, 0), 0
         self._turn_to(0)
@@ -55,12 +55,12 @@ class Results:
         return kept
 
     @property
-    def _table(self) -> Table:
+    def _table(self) -> SummaryTable:
         experiment, width = self._experiment, self._page.room.width
         key = self._number, self._order, width, self._batch.progress[:2]
         if not self._tabled or self._tabled[0] != key:
             entries = [self._entry(variant) for variant in experiment.variants]
-            self._tabled = key, Table(experiment, entries, self._order, width)
+            self._tabled = key, SummaryTable(experiment, entries, self._order, width)
         return self._tabled[1]
 
     @property
@@ -129,7 +129,7 @@ class Results:
             return
         first = self._batch.records.get(row.variant.jobs[0].key)
         setup = Setup(row.spec, at=END if first and not first.failure else Position())
-        self._page.shell.go(Opening(SCREENS[row.variant.family], Scene(setup)))
+        self._page.shell.go(Route(SCREENS[row.variant.family], DebuggerState(setup)))
 
     def move(self, down: int) -> None:
         entries = self._table.entries
@@ -161,9 +161,9 @@ class Results:
         return f"◀ experiment {self._number + 1} of {total} ▶" * (total > 1)
 
     def lines(self, width: int, height: int) -> list[Line]:
-        table, look, room = self._table, self._page.look, max(0, height - 1)
+        table, palette, room = self._table, self._page.palette, max(0, height - 1)
         whole = table.heading_rows + len(table.entries)
-        alone = self._layout == "table" or (self._layout == "both" and room < 2 * _LEAST_CHART)
+        alone = self._layout == "table" or (self._layout == "both" and room < 2 * _MIN_CHART)
         self._table_height = room if alone else min(whole, room // 2) * (self._layout == "both")
         rows = self._table_height - table.heading_rows
         self._first = window_start(self._first, self._place, len(table.entries), rows)
@@ -173,14 +173,14 @@ class Results:
         title = cut(self._experiment.title, width - len(aside) - 5).rstrip()
         drawn = {} if alone else self._overlay().colours
         return [
-            heading(title, width, look, line((aside, look.muted)) if aside else None),
-            *table.lines(self._first, self._table_height, self._cursor, drawn, look),
+            heading(title, width, palette, line((aside, palette.muted)) if aside else None),
+            *table.lines(self._first, self._table_height, self._cursor, drawn, palette),
             *([] if alone else self._charted[1]),
         ]
 
     def _chart_key(self) -> tuple[object, ...]:
         rows = [self._entry(variant).row for variant in self._overlay().drawing.variants]
-        return *rows, self._cursor, self._plot, self._flip_log, self._chart_size, self._page.look
+        return *rows, self._cursor, self._plot, self._flip_log, self._chart_size, self._page.palette
 
     @property
     def charted(self) -> bool:
@@ -193,7 +193,9 @@ class Results:
         each = (width + 2) // count - 2
         charts = [overlay_chart(self._overlay(n), records, self._cursor) for n in range(count)]
         charts = [replace(chart, log_x=chart.log_x != self._flip_log) for chart in charts]
-        blocks = [boxed(draw_chart(c, each, height, self._page.look), each, height) for c in charts]
+        blocks = [
+            boxed(draw_chart(c, each, height, self._page.palette), each, height) for c in charts
+        ]
         self._charted = self._chart_key(), beside(blocks)
 
     def sentences(self) -> Sequence[str]:

@@ -18,11 +18,11 @@ from tui.actions import Action
 from tui.render.debugger.status import prose
 from tui.render.study.progress import progress_line
 from tui.screens.page import GETTING_READY
-from tui.screens.study.results import Results
+from tui.screens.study.results import ResultsView
 from tui.screens.study.vary import choose_variation
-from tui.screens.study.views import Claims, Menu, View
+from tui.screens.study.views import Claims, Menu, StudyView
 from tui.screens.telling import TellingPage
-from tui.widgets.debouncer import Later
+from tui.widgets.debouncer import Debouncer
 from tui.widgets.dialogs import Option, Picker, Question
 from tui.widgets.file_picker import FilePicker
 from tui.widgets.pane import Pane
@@ -38,7 +38,7 @@ _TICK, _CHART_PAUSE = 0.4, 0.04
 """Seconds between looks at a running study, and from a key to the chart that it changes."""
 
 
-class Study(TellingPage):
+class StudyScreen(TellingPage):
     """A study goes on while another screen is in view."""
 
     tab = "study"
@@ -46,11 +46,14 @@ class Study(TellingPage):
     def __init__(self) -> None:
         super().__init__()
         self.work: Batch | None = None
-        self._results: Results | None = None
+        self._results: ResultsView | None = None
         self._menu = Menu(self)
-        self._view: View = self._menu
+        self._view: StudyView = self._menu
         self._main, self._status = Pane("study", self._clicked, self._wheeled), Pane("status")
-        self._tick, self._chart_later = Later(self, self.redraw), Later(self, self._draw_charts)
+        self._tick, self._chart_later = (
+            Debouncer(self, self.redraw),
+            Debouncer(self, self._draw_charts),
+        )
         self._errand = 0
 
     def body(self) -> Iterable[Widget]:
@@ -103,7 +106,7 @@ class Study(TellingPage):
         claims = Action("a", "claims", told, partial(self._show, Claims(self, batch)), 2)
         return [*[claims] * bool(batch.study.claims or batch.study.about), menu]
 
-    def _show(self, view: View) -> None:
+    def _show(self, view: StudyView) -> None:
         self._view = view
 
     def _report(self, news: str | InputError | None) -> None:
@@ -146,7 +149,7 @@ class Study(TellingPage):
         if self.work:
             self.work.stop()
         self.work = batch
-        self._view = self._results = Results(self, batch)
+        self._view = self._results = ResultsView(self, batch)
         self._message = (" ".join(batch.study.notes), True) if batch.study.notes else None
         batch.start()
 
@@ -186,12 +189,12 @@ class Study(TellingPage):
     def draw(self) -> None:
         if not self.is_current:
             return
-        (width, height), batch, look = self.room, self.work, self.look
+        (width, height), batch, palette = self.room, self.work, self.palette
         self._main.show(self._view.lines(width, max(0, height - _STATUS_ROWS)))
-        top = [progress_line(batch.progress, batch.verdicts, look)] if batch else []
+        top = [progress_line(batch.progress, batch.verdicts, palette)] if batch else []
         text, warning = self._message or ("", False)
         sentences = [text] if text else self._view.sentences()
-        self._status.show(top + prose(sentences, width, _STATUS_ROWS - len(top), look, warning))
+        self._status.show(top + prose(sentences, width, _STATUS_ROWS - len(top), palette, warning))
         backlog = self.shell.pacer.backlog
         if not self.drawn:
             self._chart_later(max(_CHART_PAUSE, backlog))
@@ -201,7 +204,7 @@ class Study(TellingPage):
     @property
     def drawn(self) -> bool:
         """Whether the charts have caught up."""
-        return not isinstance(self._view, Results) or self._view.charted
+        return not isinstance(self._view, ResultsView) or self._view.charted
 
     def _draw_charts(self) -> None:
         if self._results and not self.drawn:

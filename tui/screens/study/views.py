@@ -12,13 +12,13 @@ from tui.screens.study.vary import run_name
 from tui.workers.study import Batch
 
 if TYPE_CHECKING:
-    from tui.screens.study.screen import Study
+    from tui.screens.study.screen import StudyScreen
 
 _FAR = 10
 _ALL_THE_WAY = 10**9
 
 
-class View(Protocol):
+class StudyView(Protocol):
     def actions(self) -> list[Action]: ...
     def lines(self, width: int, height: int) -> list[Line]: ...
     def sentences(self) -> Sequence[str]: ...
@@ -38,7 +38,7 @@ def moves(move: Callable[[int], None], name: str) -> list[Action]:
 
 
 class Menu:
-    def __init__(self, page: "Study") -> None:
+    def __init__(self, page: "StudyScreen") -> None:
         self._page, self._chosen, self._first = page, 0, 0
         self._places: list[int] = []
 
@@ -60,7 +60,7 @@ class Menu:
 
     def lines(self, width: int, height: int) -> list[Line]:
         entries = [entry for entry, _ in self._entries()]
-        lines, self._places = menu_lines(entries, self._chosen, width, self._page.look)
+        lines, self._places = menu_lines(entries, self._chosen, width, self._page.palette)
         self._first = window_start(0, self._places[self._chosen], len(lines), height)
         return lines[self._first :]
 
@@ -80,19 +80,19 @@ class Menu:
 
 
 class Claims:
-    def __init__(self, page: "Study", batch: Batch) -> None:
+    def __init__(self, page: "StudyScreen", batch: Batch) -> None:
         self._page, self._batch, self._first = page, batch, 0
 
     def actions(self) -> list[Action]:
         return moves(self.move, "scroll")
 
     def lines(self, width: int, height: int) -> list[Line]:
-        study, look = self._batch.study, self._page.look
-        lines = claims_lines(study, self._batch.verdicts, width, look)
+        study, palette = self._batch.study, self._page.palette
+        lines = claims_lines(study, self._batch.verdicts, width, palette)
         self._first = window_start(self._first, self._first, len(lines), height - 1)
         note = window_note(self._first, len(lines), height - 1, "lines")
         title = "Published, and ours" if study.claims else "About this study"
-        top = heading(title, width, look, line((note, look.muted)) if note else None)
+        top = heading(title, width, palette, line((note, palette.muted)) if note else None)
         return [top, *lines[self._first :]]
 
     def sentences(self) -> Sequence[str]:

@@ -12,7 +12,7 @@ from engine.errors import InputError
 from engine.layout import Terrain
 from engine.problems.cartpole import CartPoleLayout
 from engine.problems.gym.kind import GYM_EXAMPLES, gym_kind
-from engine.simulator import Physical, Reseeded, TableSimulator
+from engine.simulator import HasObservation, Seedable, TableSimulator
 
 
 def gym_problem(env_id, **settings):
@@ -59,7 +59,8 @@ def own(monkeypatch):
 
 
 def test_listing_the_examples_imports_nothing_heavy():
-    code = "import sys, engine.problems.gym.kind; print({'gymnasium', 'numba', 'scipy'} & {*sys.modules})"
+    code = "import sys, engine.problems.gym.kind\n"
+    code += "print({'gymnasium', 'numba', 'scipy'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
@@ -75,7 +76,7 @@ def test_a_table_is_exact_and_is_sampled_by_compiled_code():
     assert problem.exact and problem.time_limit == 100
     assert isinstance(problem.simulator(), TableSimulator)
     ends = np.isin(problem.layout.terrain, (Terrain.PIT, Terrain.GOAL)).ravel()
-    assert np.array_equal(problem.choices.live(), ~ends)
+    assert np.array_equal(problem.choices.nonterminal(), ~ends)
 
 
 def test_taxi_is_drawn_with_its_fences_and_stands():
@@ -91,7 +92,7 @@ def test_taxi_is_drawn_with_its_fences_and_stands():
 def test_a_fickle_passenger_makes_the_table_inexact():
     problem = gym_problem("Taxi-v4", fickle_passenger="true")
     assert "passenger" in problem.caveat and not problem.exact
-    assert isinstance(problem.simulator(), Reseeded)
+    assert isinstance(problem.simulator(), Seedable)
 
 
 def test_other_settings_reach_the_environment_with_their_types():
@@ -130,7 +131,7 @@ def test_real_observations_are_binned_as_asked(bins, shape):
     problem = gym_problem("MountainCar-v0", bins=bins)
     simulator = problem.simulator()
     state = simulator.reset(np.random.default_rng(0))
-    assert problem.layout.bins.shape == shape and isinstance(simulator, Physical)
+    assert problem.layout.bins.shape == shape and isinstance(simulator, HasObservation)
     assert problem.layout.bins.edges.state_of(simulator.observation) == state
 
 

@@ -52,7 +52,7 @@ def test_probabilities_are_verified_however_they_are_drawn(register, slips):
         envs.Jackpot,
         envs.Tiring,
         envs.Curriculum,
-        envs.turned,
+        envs.policy_changes,
         envs.slipping(lambda env: env.np_random.random() < 0.2501),
         envs.slipping(lambda env: env.np_random.random() < 0.25 or env.rng.normal() > 5),
         envs.slipping(lambda env: env.np_random.random() < 0.25 or imported_random() < 1e-9),

@@ -270,7 +270,7 @@ def mirrored():
     return gym.wrappers.TransformObservation(small_lake(), lambda s: 15 - s, spaces.Discrete(16))
 
 
-def turned():
+def policy_changes():
     return gym.wrappers.TransformAction(small_lake(), lambda a: (a + 1) % 4, spaces.Discrete(4))
 
 

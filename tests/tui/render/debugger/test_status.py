@@ -16,7 +16,7 @@ from tui.render.debugger.curves import PLOTS, chart_of
 from tui.render.debugger.inspector import inspect
 from tui.render.debugger.status import sentences, worth_of
 from tui.render.debugger.views import VIEWS
-from tui.render.palette import Look
+from tui.render.palette import Palette
 from tui.render.text import plain
 
 HEADER = "state,action,next_state,probability,reward\n"
@@ -34,16 +34,16 @@ def sight_of(source, algo="vi", at=END, policy=None, **settings):
     session = Session(Setup(RunSpec(source, algo, {}, settings, policy and Source(policy)), at=at))
     deque(session.begin(), 0)
     deque(session.sides[0].catch_up(), 0)
-    return session.sides[0].sight()
+    return session.sides[0].run_view()
 
 
-def told(sight):
-    return " ".join(sentences(sight))
+def told(run_view):
+    return " ".join(sentences(run_view))
 
 
-def drawn(sight, width=46, height=12):
-    board = board_for(sight.problem)
-    return plain(board.draw(VIEWS[0].paint(sight, 0), width, height, Look()))
+def drawn(run_view, width=46, height=12):
+    board = board_for(run_view.problem)
+    return plain(board.draw(VIEWS[0].paint(run_view, 0), width, height, Palette()))
 
 
 def corridor(unit, cells="S...G"):
@@ -59,9 +59,9 @@ def test_untrained_learner_gets_no_credit_for_the_order_of_its_actions():
 
 
 def test_half_trained_learner_is_said_to_lean_on_its_ties():
-    sight = sight_of(TWO_CHOICES, "q-learning", Position(0, 1), epsilon=0, initial_q=-5, gamma=0)
-    assert "taking the first of tied actions, earns 2 of a possible 2." in told(sight)
-    assert "It is undecided in 1 state." in told(sight)
+    run_view = sight_of(TWO_CHOICES, "q-learning", Position(0, 1), epsilon=0, initial_q=-5, gamma=0)
+    assert "taking the first of tied actions, earns 2 of a possible 2." in told(run_view)
+    assert "It is undecided in 1 state." in told(run_view)
 
 
 def test_random_policy_is_wrong_wherever_it_may_take_a_worse_action():
@@ -85,26 +85,28 @@ def test_converged_planner_says_why_it_earns_less_than_is_possible(problem, gamm
 
 
 def test_poor_policy_is_not_excused_by_the_discount():
-    sight = sight_of(SOON_OR_LATE, "policy-evaluation", policy="random", gamma=0.5)
-    assert worth_of(sight).endswith("1.25 of a possible 1.5 (the optimum for γ = 0.5 earns 1).")
+    run_view = sight_of(SOON_OR_LATE, "policy-evaluation", policy="random", gamma=0.5)
+    assert worth_of(run_view).endswith("1.25 of a possible 1.5 (the optimum for γ = 0.5 earns 1).")
 
 
 def test_given_policys_values_are_told_from_the_optimal_ones():
-    sight = sight_of(TWO_CHOICES, "policy-evaluation", policy="random", gamma=1)
-    wide, narrow = (plain(inspect(sight, 0, None, w, 14, Look()).lines) for w in (60, 33))
+    run_view = sight_of(TWO_CHOICES, "policy-evaluation", policy="random", gamma=1)
+    wide, narrow = (plain(inspect(run_view, 0, None, w, 14, Palette()).lines) for w in (60, 33))
     assert re.search(r"good .* Qπ 1\.5 +Q\* 2\b", wide)
     assert re.search(r"good .* Q\* 2\b", narrow)
     assert "Vπ 1" in narrow
-    assert "exact" not in wide + narrow + drawn(sight)
+    assert "exact" not in wide + narrow + drawn(run_view)
 
 
 @pytest.mark.parametrize(("glyphs", "cell"), [("1111", "1:10"), ("−−−−", "−:10"), ("→→→→", "→10")])
 def test_action_is_never_read_as_part_of_a_value(glyphs, cell):
-    sight = sight_of(Source("row.toml", corridor(1).content.replace(b"-10", b"0")))
-    problem = replace(sight.problem, layout=replace(sight.problem.layout, glyphs=glyphs))
-    estimate = replace(sight.estimate, values=np.full(problem.choices.states, 10.0))
-    sight = replace(sight, problem=problem, snapshot=replace(sight.snapshot, estimate=estimate))
-    assert cell in drawn(sight, height=3)
+    run_view = sight_of(Source("row.toml", corridor(1).content.replace(b"-10", b"0")))
+    problem = replace(run_view.problem, layout=replace(run_view.problem.layout, glyphs=glyphs))
+    estimate = replace(run_view.estimate, values=np.full(problem.choices.states, 10.0))
+    run_view = replace(
+        run_view, problem=problem, snapshot=replace(run_view.snapshot, estimate=estimate)
+    )
+    assert cell in drawn(run_view, height=3)
 
 
 @pytest.mark.parametrize("cells", ["S...G", "SG"])
@@ -125,8 +127,8 @@ def test_tiny_shortfall_is_drawn_at_its_own_size():
 @pytest.mark.parametrize("algo", ["vi", "pi", "modified-pi"])
 def test_tiny_values_that_differ_are_not_shown_as_a_tie(algo):
     rows = "s,risky,end,1,-9e-10\ns,safe,end,1,-1e-12\n"
-    sight = sight_of(Source("tiny.csv", (HEADER + rows).encode()), algo, gamma=1)
-    text = plain(inspect(sight, 0, None, 60, 14, Look()).lines)
+    run_view = sight_of(Source("tiny.csv", (HEADER + rows).encode()), algo, gamma=1)
+    text = plain(inspect(run_view, 0, None, 60, 14, Palette()).lines)
     assert re.search(r"▶ safe +−1e-12", text)
     assert "tie" not in text
-    assert "earns −1e-12 of a possible −1e-12." in told(sight)
+    assert "earns −1e-12 of a possible −1e-12." in told(run_view)

@@ -10,17 +10,17 @@ import pytest
 from textual import events
 
 from engine.casino.coach import coach_for
-from engine.casino.options import LEARNED, Sitting
+from engine.casino.options import LEARNED, TableOptions
 from engine.dp.bellman import greedy
 from engine.files import Source
 from tui.app import MdpApp
 from tui.cli.launch import read_command
-from tui.render.palette import Look
-from tui.route import Opening
+from tui.render.palette import Palette
+from tui.route import Route
 from tui.screens.casino import game, plot
-from tui.store.ledger import Record
+from tui.store.ledger import HandLedger
 
-SEEDED = Sitting(seed=3)
+SEEDED = TableOptions(seed=3)
 SEVEN_HANDS = "space h s space s space s space h s space s space h h s space s"
 
 
@@ -57,7 +57,7 @@ def at_table(monkeypatch):
 
     def at_table(script, sitting=SEEDED, size=(80, 24)):
         async def main():
-            app = MdpApp(Opening("play", sitting), Look(), read_command)
+            app = MdpApp(Route("play", sitting), Palette(), read_command)
             async with app.run_test(size=size) as pilot:
                 await (seat := Seat(app, pilot)).until("Blackjack")
                 await script(seat)
@@ -68,7 +68,7 @@ def at_table(monkeypatch):
 
 
 def saved_hands(rules="plain"):
-    with closing(Record(rules)) as record:
+    with closing(HandLedger(rules)) as record:
         return record.account.hands
 
 
@@ -130,7 +130,7 @@ def test_hand_left_by_quitting_is_waiting_next_time(at_table):
         await seat.press("s")
 
     at_table(leave)
-    at_table(come_back, Sitting(seed=99))
+    at_table(come_back, TableOptions(seed=99))
     assert saved_hands() == 1
 
 
@@ -206,7 +206,7 @@ def test_policy_is_learned_when_watch_has_none(at_table):
         await seat.press("v v")
         await seat.until("learned by mc-control in 5M hands")
 
-    at_table(script, Sitting(policy=LEARNED))
+    at_table(script, TableOptions(policy=LEARNED))
 
 
 def test_rules_and_a_new_record_are_chosen_on_screen(at_table):
@@ -247,7 +247,7 @@ def test_any_keys_at_any_size_keep_the_record_true(at_table):
             await seat.press(" ".join(random.choices(keys, k=60)))
         assert seat.table.ledger.account.hands == saved_hands() > 0
 
-    at_table(script, Sitting(seed=0, policy=Source("random")))
+    at_table(script, TableOptions(seed=0, policy=Source("random")))
 
 
 def test_first_hand_loads_no_compiler():

@@ -30,7 +30,7 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 
 def earned(user):
-    return user.page.sight.appraisal.worth.expected_return
+    return user.page.run_view.policy_report.worth.expected_return
 
 
 def test_plan_adapts_to_a_wall_and_undo_takes_it_back(drive):
@@ -39,7 +39,7 @@ def test_plan_adapts_to_a_wall_and_undo_takes_it_back(drive):
         assert earned(user) == -15
         assert len(drafts()) == 1
         await user.press("u")
-        assert (earned(user), user.page.sight.problem.name, drafts()) == (-13, "cliff", [])
+        assert (earned(user), user.page.run_view.problem.name, drafts()) == (-13, "cliff", [])
         await user.press("u")
         assert "nothing to undo" in user.text
 
@@ -52,7 +52,7 @@ def test_rewards_goals_starts_and_slip_are_saved_as_a_grid_file(drive):
         await user.type("-7")
         await user.press("enter greater_than_sign S enter")
         assert "Saved as cliff.toml" in user.text
-        return user.page.sight.estimate.values
+        return user.page.run_view.estimate.values
 
     values = drive("step cliff", script)
     grid = engine.load("cliff.toml").layout.grid
@@ -118,10 +118,10 @@ def test_lake_from_a_file_can_be_edited_and_the_file_is_left_alone(drive):
 @pytest.mark.parametrize("algo", ["q-learning", "mc-control"])
 def test_learner_keeps_its_settings_on_an_edited_map(drive, algo):
     async def script(user):
-        before = user.page.sight.settings
+        before = user.page.run_view.settings
         await user.press("e up up up w")
-        assert user.page.sight.settings == before
-        assert user.page.sight.snapshot.finished
+        assert user.page.run_view.settings == before
+        assert user.page.run_view.snapshot.finished
 
     drive(f"watch cliff --algo {algo}", script)
 
@@ -129,7 +129,7 @@ def test_learner_keeps_its_settings_on_an_edited_map(drive, algo):
 def test_monte_carlo_evaluation_still_averages_on_an_edited_map(drive):
     async def script(user):
         await user.press("e up up up w")
-        assert user.page.sight.settings["alpha"] == ALPHA.read("1/n")
+        assert user.page.run_view.settings["alpha"] == ALPHA.read("1/n")
 
     drive("watch cliff --algo mc-evaluation --policy optimal --episodes 20", script)
 
@@ -139,8 +139,8 @@ def test_editing_goes_on_under_an_algorithm_with_fewer_settings(drive):
         await user.press("e up up up w escape a")
         await user.type("td-evaluation")
         await user.press("enter enter e right w")
-        assert user.page.sight.algorithm.name == "td-evaluation"
-        assert user.page.sight.problem.layout.grid.map[0].startswith("##")
+        assert user.page.run_view.algorithm.name == "td-evaluation"
+        assert user.page.run_view.problem.layout.grid.map[0].startswith("##")
 
     drive("watch cliff --episodes 20", script)
 
@@ -152,7 +152,7 @@ def test_edits_leave_alone_a_draft_that_another_copy_has_changed(drive):
         theirs.write_text(text := theirs.read_text().replace("slip = 0", "slip = 0.5"))
         await user.press("right w")
         assert "cliff-edit.toml was changed elsewhere" in user.words
-        assert user.page.sight.problem.name == "cliff-edit-2.toml"
+        assert user.page.run_view.problem.name == "cliff-edit-2.toml"
         assert engine.load(str(theirs.with_stem("cliff-edit-2"))).layout.grid.map[2][:3] == ".##"
         await user.press("S enter")
         assert (drafts(), theirs.read_text()) == ([theirs], text)

@@ -13,7 +13,7 @@ TABLE = "state,action,next_state,probability,reward\n[/x],[b],V[s],1,1\nV[s],\x1
 
 
 def values(user):
-    return user.page.sight.estimate.values
+    return user.page.run_view.estimate.values
 
 
 @SIZES
@@ -52,17 +52,17 @@ def test_home_looks_as_approved(drive, snapshot, size):
 @pytest.mark.parametrize("screen", ["step", "watch"])
 def test_screen_opens_paused_and_back_undoes_a_step(drive, screen):
     async def script(user):
-        assert user.page.sight.snapshot.ticks == 0
+        assert user.page.run_view.snapshot.ticks == 0
         await user.press("n n")
         before = values(user)
         for key in "nm":
             await user.press(key)
-            assert user.page.sight.position != (2, 0)
+            assert user.page.run_view.position != (2, 0)
             await user.press("b")
-            assert user.page.sight.position == (2, 0)
+            assert user.page.run_view.position == (2, 0)
             assert np.array_equal(values(user), before)
         await user.press("r")
-        assert user.page.sight.snapshot.ticks == 0
+        assert user.page.run_view.snapshot.ticks == 0
 
     drive(screen, script)
 
@@ -70,14 +70,14 @@ def test_screen_opens_paused_and_back_undoes_a_step(drive, screen):
 def test_running_with_pauses_ends_where_a_jump_does(drive):
     async def script(user):
         await user.press("G")
-        jumped = user.page.sight.estimate.q
+        jumped = user.page.run_view.estimate.q
         await user.press("r space")
-        await user.until(lambda: user.page.sight.snapshot.ticks > 2)
+        await user.until(lambda: user.page.run_view.snapshot.ticks > 2)
         await user.press("space " + "plus " * 9)
         assert "flat out" in user.text
         await user.press("space")
         await user.until("Finished 5,000 episodes")
-        assert np.array_equal(user.page.sight.estimate.q, jumped)
+        assert np.array_equal(user.page.run_view.estimate.q, jumped)
 
     drive("watch", script)
 
@@ -100,12 +100,12 @@ def test_policy_iteration_evaluates_and_improves_in_separate_steps(drive):
 def test_turn_of_an_arrow_can_be_found_and_seen_from_both_sides(drive):
     async def script(user):
         state = user.page.picture().state
-        final = user.page.sight.arrows[state]
+        final = user.page.run_view.shown_actions[state]
         await user.press("t")
         assert "last turned" in user.words
-        assert user.page.sight.arrows[state] == final
+        assert user.page.run_view.shown_actions[state] == final
         await user.press("b")
-        assert user.page.sight.arrows[state] != final
+        assert user.page.run_view.shown_actions[state] != final
 
     drive("step --at end", script)
 
@@ -116,7 +116,7 @@ def test_mouse_opens_a_state_and_presses_the_footer(drive):
         assert "─ r2c4" in user.text
         await user.pilot.click("#keys", offset=(user.text.splitlines()[-1].index("n step"), 0))
         await user.settle()
-        assert user.page.sight.position == (1, 0)
+        assert user.page.run_view.position == (1, 0)
 
     drive("step", script)
 
@@ -183,7 +183,7 @@ def test_file_picker_opens_a_file_whose_names_stay_text(drive, tmp_path):
             await user.press("enter")
             if name == "wrong":
                 await user.until(lambda: "sum to 0.5" in user.words)
-                assert user.page.sight.problem.name == "grid-easy"
+                assert user.page.run_view.problem.name == "grid-easy"
                 await user.press("escape")
         await user.press("G down")
         assert all(name in user.text for name in ("[/x]", "V[s]", "[b]", "[bold].csv"))
@@ -219,8 +219,8 @@ def test_comparison_shows_that_sarsa_keeps_away_from_the_cliff(drive):
         assert "≠ they differ" in user.text
         await user.press("enter")
         bold, careful = (
-            [sight.problem.state_names[move.state] for move in sight.rollout.moves]
-            for sight in user.page.frame.sights
+            [run_view.problem.state_names[move.state] for move in run_view.rollout.moves]
+            for run_view in user.page.frame.run_views
         )
         assert "r2c5" in bold
         assert "r2c5" not in careful
@@ -276,10 +276,10 @@ def test_four_paths_are_laid_over_one_another_with_their_measures(drive):
 
 def test_gamblers_ties_can_be_broken_three_ways(drive):
     async def script(user):
-        stakes = [user.page.sight.arrows + 1]
+        stakes = [user.page.run_view.shown_actions + 1]
         for _ in range(3):
             await user.press("i")
-            stakes.append(user.page.sight.arrows + 1)
+            stakes.append(user.page.run_view.shown_actions + 1)
         smallest, largest, rounding, again = stakes
         assert (smallest[51], largest[51], smallest[64], largest[64]) == (1, 49, 11, 36)
         assert (rounding != smallest).any()
@@ -348,7 +348,7 @@ def test_learner_that_ends_badly_is_given_advice_in_full(drive, size, command, f
         rows = user.text.splitlines()[status.y : status.bottom]
         words = " ".join(" ".join(row[status.x :] for row in rows).split())
         assert finding in words
-        assert user.page.sight.advice[-1] in words
+        assert user.page.run_view.advice[-1] in words
         assert ("Finished" in words) != ("gave up" in words)
 
     drive(f"watch {command}", script, size)
@@ -366,12 +366,12 @@ def test_help_is_searchable(drive):
 def test_shown_command_repeats_what_is_on_screen(drive):
     async def first(user):
         await user.press("n n m m v c")
-        return user.page.command(), [sight.estimate.q for sight in user.page.frame.sights]
+        return user.page.command(), [run_view.estimate.q for run_view in user.page.frame.run_views]
 
     async def second(user):
         assert user.page.command() == command
-        assert np.array_equal(user.page.sight.estimate.q, tables[0])
-        assert np.array_equal(user.page.frame.sights[1].estimate.q, tables[1])
+        assert np.array_equal(user.page.run_view.estimate.q, tables[0])
+        assert np.array_equal(user.page.frame.run_views[1].estimate.q, tables[1])
 
     rival = "--versus 'sarsa alpha=0.5..0.1 at=7'"
     command, tables = drive(f"watch cliff --set slip=0.1 --epsilon n0=5 --seeds 2 {rival}", first)
@@ -384,15 +384,15 @@ def test_continue_returns_to_the_same_point_even_if_the_file_has_gone(drive, tmp
 
     async def first(user):
         await user.press("n n n m")
-        seen = user.page.sight
+        seen = user.page.run_view
         await user.press("q")
         return seen
 
     async def second(user):
         assert "Continue  lake.txt, SARSA, episode" in user.text
         await user.press("c")
-        assert user.page.sight.position == seen.position
-        assert np.array_equal(user.page.sight.estimate.visits, seen.estimate.visits)
+        assert user.page.run_view.position == seen.position
+        assert np.array_equal(user.page.run_view.estimate.visits, seen.estimate.visits)
 
     seen = drive(f"watch {path} --algo sarsa", first)
     path.unlink()

@@ -14,7 +14,7 @@ from engine import catalog
 from engine.errors import InputError
 from engine.studies import job, open_study, shipped_studies, workers
 from tui.render.study.plots import overlay_of, plots_of
-from tui.route import Opening
+from tui.route import Route
 from tui.workers import study
 
 STUDY = """
@@ -95,7 +95,7 @@ def studying(drive):
             await user.until(wait)
             return await script(user)
 
-        return drive(Opening("study"), whole, size)
+        return drive(Route("study"), whole, size)
 
     return studying
 
@@ -154,9 +154,9 @@ def test_mouse_sorts_turns_and_opens_a_run_at_its_end(studying):
         assert "▶ ◆ 0.3" in user.text
         await click(user, "0.3")
         await user.settle()
-        sight = user.page.sight
-        assert (user.page.tab, sight.spec.settings["epsilon"]) == ("watch", "0.3")
-        assert sight.snapshot.rounds == 100
+        run_view = user.page.run_view
+        assert (user.page.tab, run_view.spec.settings["epsilon"]) == ("watch", "0.3")
+        assert run_view.snapshot.rounds == 100
 
     studying(script)
 

@@ -12,10 +12,10 @@ from tui.screens.debugger.keys.view import looking_actions
 from tui.screens.debugger.pickers import choose_problem
 
 if TYPE_CHECKING:
-    from tui.screens.debugger.screen import Lab
+    from tui.screens.debugger.screen import DebuggerScreen
 
 
-def lab_actions(lab: "Lab") -> list[Action]:
+def debugger_actions(lab: "DebuggerScreen") -> list[Action]:
     """Keys that move the run work from the first moment: their orders wait their turn."""
     problem = Action(
         "p", "problem", "Choose another problem, or open a file.", partial(choose_problem, lab), 2

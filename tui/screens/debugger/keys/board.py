@@ -4,18 +4,18 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from engine.arrays import NONE
-from engine.debugger.session import Job, Session
+from engine.debugger.session import Session, Task
 from engine.errors import InputError
 from tui.actions import Action
-from tui.render.boards.grid import SheetBoard
+from tui.render.boards.grid import GridBoard
 from tui.render.boards.table import TableBoard
 from tui.workers.speeds import WORDS
 
 if TYPE_CHECKING:
-    from tui.screens.debugger.screen import Lab
+    from tui.screens.debugger.screen import DebuggerScreen
 
 
-def board_actions(lab: "Lab") -> list[Action]:
+def board_actions(lab: "DebuggerScreen") -> list[Action]:
     board, viewing = lab.board, lab.viewing
     assert board
 
@@ -33,7 +33,7 @@ def board_actions(lab: "Lab") -> list[Action]:
             raise InputError("There is no arrow under the cursor.")
         lab.unit = "round"
 
-        def job(session: Session) -> Job:
+        def job(session: Session) -> Task:
             if session.sides[0].run.problem is board.problem:  # Another may have opened since.
                 yield from session.back_to_turn(state)
 
@@ -87,7 +87,7 @@ def board_actions(lab: "Lab") -> list[Action]:
         actions.append(
             Action("o", "sort", "Sort the table by the next column.", board.sort_next, 1)
         )
-    if isinstance(board, SheetBoard):
+    if isinstance(board, GridBoard):
         actions += [
             Action(
                 "z",
@@ -112,5 +112,5 @@ def board_actions(lab: "Lab") -> list[Action]:
                 partial(board.turn_dial, -1),
             ),
             Action("d", "dial", "Choose the next dial.", board.next_dial, 4),
-        ] * bool(board.dials)
+        ] * bool(board.slice_axes)
     return actions

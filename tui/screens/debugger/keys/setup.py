@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.debugger.position import END
-from engine.debugger.session import Job, Session
+from engine.debugger.session import Session, Task
 from engine.files import typed_path
 from engine.layout import LineLayout
 from engine.problems.grid.kind import GridLayout
@@ -18,7 +18,7 @@ from tui.widgets.dialogs import Question
 from tui.widgets.settings_form import run_form
 
 if TYPE_CHECKING:
-    from tui.screens.debugger.screen import Lab
+    from tui.screens.debugger.screen import DebuggerScreen
 
 
 _TIES: tuple[tuple[str, dict[str, str]], ...] = (
@@ -31,15 +31,17 @@ _TIES: tuple[tuple[str, dict[str, str]], ...] = (
 )
 
 
-def changing_actions(lab: "Lab") -> list[Action]:
-    layout = lab.sight.problem.layout
+def changing_actions(lab: "DebuggerScreen") -> list[Action]:
+    layout = lab.run_view.problem.layout
 
     def settings() -> None:
-        lab.app.push_screen(run_form(lab.setup, lab.sight.problem, lab.start))
+        lab.app.push_screen(run_form(lab.setup, lab.run_view.problem, lab.start))
 
     def pin() -> None:
         lab.runner.do(
-            _at_once(lambda session: lab.runner.hand_over(lab.pin, session.sides[0].keepsake()))
+            _at_once(
+                lambda session: lab.runner.hand_over(lab.pin, session.sides[0].detached_view())
+            )
         )
         lab.tell("Pinned. Change something, and the next run is drawn over this one. Unpin with x.")
 
@@ -56,7 +58,7 @@ def changing_actions(lab: "Lab") -> list[Action]:
         lab.start(replace(lab.setup, spec=replace(spec, settings=others | ties), at=END))
         lab.tell(told)
 
-    has_ties = isinstance(layout, LineLayout) and "ties" in lab.sight.settings
+    has_ties = isinstance(layout, LineLayout) and "ties" in lab.run_view.settings
     return [
         Action("a", "algo", "Choose another algorithm.", partial(choose_algorithm, lab), 2),
         Action("s", "setup", "Change the settings of the algorithm and the problem.", settings, 2),
@@ -86,15 +88,15 @@ def changing_actions(lab: "Lab") -> list[Action]:
     ]
 
 
-def _at_once(work: Callable[[Session], object]) -> Callable[[Session], Job]:
-    def job(session: Session) -> Job:
+def _at_once(work: Callable[[Session], object]) -> Callable[[Session], Task]:
+    def job(session: Session) -> Task:
         work(session)
         yield
 
     return job
 
 
-def _write(lab: "Lab") -> None:
+def _write(lab: "DebuggerScreen") -> None:
     from engine.reports.export import check_free, write_results
     from engine.reports.figures import FIGURE_FORMATS, can_draw
     from engine.runs.result import Result
@@ -121,5 +123,5 @@ def _write(lab: "Lab") -> None:
     hint = "For states.csv, curve.csv, run.toml and " + (
         "figures." if figures else "(with the figures extra installed) pictures."
     )
-    name = f"{Path(lab.sight.problem.name).stem}-{lab.setup.spec.algo}".replace(":", "-")
+    name = f"{Path(lab.run_view.problem.name).stem}-{lab.setup.spec.algo}".replace(":", "-")
     lab.ask(Question("Write to the folder", hint, free, name), chosen)

@@ -10,10 +10,10 @@ from tui.widgets.dialogs import Question
 from tui.workers.speeds import WORDS, shifted
 
 if TYPE_CHECKING:
-    from tui.screens.debugger.screen import Lab
+    from tui.screens.debugger.screen import DebuggerScreen
 
 
-def running_actions(lab: "Lab") -> list[Action]:
+def running_actions(lab: "DebuggerScreen") -> list[Action]:
     runner, words = lab.runner, WORDS[lab.family]
     busy = runner.running or bool(lab.frame and lab.frame.travelling)
 
@@ -38,7 +38,7 @@ def running_actions(lab: "Lab") -> list[Action]:
         lab.ask(Question(f"Go to {words['round']}", hint, read_position), go_to)
 
     def shift(by: int) -> None:
-        snapshot = lab.frame and lab.sight.snapshot
+        snapshot = lab.frame and lab.run_view.snapshot
         done = (snapshot.ticks, snapshot.rounds) if snapshot else (0, 0)
         runner.speed = shifted(runner.speed, by, lab.family, *done)
         if not runner.running:

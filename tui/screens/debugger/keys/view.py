@@ -10,15 +10,15 @@ from tui.render.debugger.views import views_of
 from tui.widgets.dialogs import Option, Picker
 
 if TYPE_CHECKING:
-    from tui.screens.debugger.screen import Lab
+    from tui.screens.debugger.screen import DebuggerScreen
 
 
-def looking_actions(lab: "Lab") -> list[Action]:
+def looking_actions(lab: "DebuggerScreen") -> list[Action]:
     viewing, plots = lab.viewing, PLOTS[lab.family]
-    views = views_of(lab.sight)
+    views = views_of(lab.run_view)
 
     def next_view() -> None:
-        view = views[(views.index(viewing.view_of(lab.sight)) + 1) % len(views)]
+        view = views[(views.index(viewing.view_of(lab.run_view)) + 1) % len(views)]
         lab.show_view(view.name)
         lab.tell(f"{view.summary} V lists the views.")
 
@@ -59,7 +59,7 @@ def looking_actions(lab: "Lab") -> list[Action]:
             "rollout",
             "Play an episode with the present policy.",
             partial(lab.show_view, "rollout"),
-            3 if lab.sight.problem.caveat else 8,
+            3 if lab.run_view.problem.caveat else 8,
         ),
         Action("c", "curve", "Next curve.", lambda: show_plot(viewing.plot + 1), 5),
         Action("C", "curves", "List the curves.", pick_plot),

@@ -17,7 +17,7 @@ from engine.evaluation.regret import regrets
 from engine.evaluation.returns import ReturnStats
 from engine.evaluation.rollout import Rollout
 from engine.learners.advice import advice
-from engine.learners.learner import LearnerEstimate
+from engine.learners.estimate import LearnerEstimate
 from engine.planners.planner import PlannerEstimate
 from engine.problem import Problem
 from engine.runs.curve import Columns

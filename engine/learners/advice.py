@@ -4,7 +4,7 @@ import math
 import re
 
 from engine.learners.defaults import ON_POLICY
-from engine.learners.learner import LearnerEstimate
+from engine.learners.estimate import LearnerEstimate
 from engine.learners.schedule import FIXED
 from engine.problem import Problem
 from engine.settings import Values

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from engine.compiled import kernel
 from engine.learners.agent import Agent, Move, ValueTable, argmax_random_ties, update
-from engine.learners.learner import Wording, learner
+from engine.learners.estimate import Wording
+from engine.learners.learner import learner
 
 
 class DoubleQ(NamedTuple):

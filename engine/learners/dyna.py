@@ -7,7 +7,8 @@ import numpy as np
 from engine.arrays import NONE, Counts, Floats, Ints
 from engine.compiled import Record, kernel
 from engine.learners.agent import Agent, Move, best_value, step_towards, update
-from engine.learners.learner import Wording, learner
+from engine.learners.estimate import Wording
+from engine.learners.learner import learner
 from engine.settings import Integer, Setting, Values
 
 _OUTCOMES_A_PAIR, _MIN_OUTCOMES = 8, 20_000

@@ -4,13 +4,11 @@ import math
 import pickle
 from collections.abc import Callable, Mapping
 from copy import copy
-from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import NamedTuple
 
 import numpy as np
 
-from engine.algorithm import GAMMA, Algorithm, Estimate
+from engine.algorithm import GAMMA, Algorithm
 from engine.arrays import Counts, Floats, Ints
 from engine.dp.bellman import best_values, greedy
 from engine.errors import InputError
@@ -24,6 +22,7 @@ from engine.learners.agent import (
     without_forbidden,
 )
 from engine.learners.defaults import default_settings, step_limit
+from engine.learners.estimate import LearnerEstimate, Wording
 from engine.learners.schedule import FIXED, Rate, Schedule, by_count
 from engine.problem import Problem
 from engine.settings import Integer, Number, OrNone, Setting, Values, defaults_of, switch
@@ -60,32 +59,6 @@ CONTROL_SETTINGS = (EPISODES, GAMMA, ALPHA, EPSILON, *_SHARED)
 
 _POINTS = 400
 _NEVER = Schedule(FIXED, 0.0)
-
-
-class Wording(NamedTuple):
-    """How to read a rule's update aloud."""
-
-    formula: str
-    future: str
-    """What the number that γ multiplies is."""
-    aside: str = ""
-    """A template for `LastUpdate.aside`."""
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class LearnerEstimate(Estimate):
-    visits: Counts
-    updates: Counts
-    """By pair, or by state where there is no `q`."""
-    clock: AgentState
-    last: LastUpdate
-    episodes: int
-    gamma: float
-    epsilon: float
-    """Averaged over visits, if it depends on them."""
-    wording: Wording
-    gave_up: bool
-    """Whether it stopped at `max_steps`, with episodes left to play."""
 
 
 def new_agent(problem: Problem, settings: Values, probs: Floats | None) -> Agent:

@@ -7,7 +7,8 @@ import numpy as np
 from engine.arrays import Counts, Flags, Floats, Ints
 from engine.compiled import kernel
 from engine.learners.agent import Agent, Move, best_value, update
-from engine.learners.learner import Wording, learner
+from engine.learners.estimate import Wording
+from engine.learners.learner import learner
 from engine.settings import Choice, Setting, Values
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from engine.arrays import Counts, Floats
 from engine.compiled import Record, kernel
 from engine.learners.agent import Agent, Move, choose, update
-from engine.learners.learner import Wording, learner
+from engine.learners.estimate import Wording
+from engine.learners.learner import learner
 from engine.settings import Number, Setting, Values
 
 MIN_TRACE = 1e-3

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from engine.compiled import kernel
 from engine.learners.agent import Agent, Move, best_value, choose, epsilon_at, mean_value, update
-from engine.learners.learner import Wording, learner
+from engine.learners.estimate import Wording
+from engine.learners.learner import learner
 
 
 class QLearning(NamedTuple):

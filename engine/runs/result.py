@@ -13,7 +13,7 @@ from engine.dp.error_bound import STRICT_THETA
 from engine.evaluation.returns import ReturnStats
 from engine.evaluation.summary import Summary, finite
 from engine.learners.advice import advice, saw_no_reward
-from engine.learners.learner import LearnerEstimate
+from engine.learners.estimate import LearnerEstimate
 from engine.planners.fastest import FASTEST
 from engine.planners.planner import PlannerEstimate
 from engine.runs.curve import Columns

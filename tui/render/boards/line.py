@@ -8,7 +8,7 @@ from engine.problem import Problem
 from tui.render.boards.board import READABLE, Board, Showing
 from tui.render.boards.heatmap import Heatmap
 from tui.render.chart import Chart, Series, draw_chart
-from tui.render.debugger.inspector import exact_label
+from tui.render.debugger.notation import exact_label
 from tui.render.palette import Palette
 from tui.render.text import Line
 

@@ -6,7 +6,7 @@ from engine.arrays import NONE, Floats
 from engine.problem import Problem
 from tui.render.boards.board import READABLE, Board, Showing
 from tui.render.boards.heatmap import Heatmap
-from tui.render.debugger.inspector import exact_label
+from tui.render.debugger.notation import exact_label
 from tui.render.numbers import format_number
 from tui.render.palette import Palette
 from tui.render.text import Line, Part, columns, cut, fitted, heading, line

@@ -7,7 +7,7 @@ from engine.arrays import NONE
 from engine.debugger.run_view import RunView
 from engine.evaluation.rollout import Rollout
 from engine.layout import Layout
-from engine.learners.learner import LearnerEstimate
+from engine.learners.estimate import LearnerEstimate
 from engine.problems.cartpole import CartPoleLayout
 from tui.render.boards.board import Board
 from tui.render.boards.cartpole import draw_cart

@@ -7,10 +7,11 @@ from engine.arrays import NONE
 from engine.debugger.run_view import PolicyReport, RunView
 from engine.evaluation.returns import ReturnStats
 from engine.evaluation.rollout import Rollout
-from engine.learners.learner import LearnerEstimate
+from engine.learners.estimate import LearnerEstimate
 from engine.planners.planner import PlannerEstimate
 from tui.render.chart import MARKERS
-from tui.render.debugger.inspector import exact_label, state_title
+from tui.render.debugger.inspector import state_title
+from tui.render.debugger.notation import exact_label
 from tui.render.numbers import count, counted, duration, format_number, percent
 from tui.render.palette import Palette
 from tui.render.text import Line, Part, columns, heading, line, wrapped

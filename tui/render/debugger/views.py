@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import NONE, Floats
 from engine.debugger.run_view import RunView
 from engine.layout import PanelLayout
-from engine.learners.learner import LearnerEstimate
+from engine.learners.estimate import LearnerEstimate
 from tui.render.boards.heatmap import Heatmap, Scale, scale_over
 
 

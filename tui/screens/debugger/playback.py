@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from engine.learners.learner import LearnerEstimate
+from engine.learners.estimate import LearnerEstimate
 from engine.planners.planner import PlannerEstimate
 from tui.render.debugger.body import has_cart
 from tui.terminal.flow_control import SHORTEST_FRAME

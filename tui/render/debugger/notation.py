@@ -1,0 +1,61 @@
+"""How the inspector writes values and actions, for planners and learners alike."""
+
+import re
+
+from engine.arrays import NONE
+from engine.debugger.run_view import RunView
+from tui.render.numbers import format_number
+from tui.render.palette import Palette
+from tui.render.text import Part
+
+
+def exact_label(run_view: RunView, letter: str = "V") -> str:
+    """A given policy's exact values are named after it, so that nobody takes them for optimal."""
+    return "exact" if run_view.given is None else f"{letter}π"
+
+
+def value_summary(run_view: RunView, state: int, old: float | None, width: int) -> str:
+    """A state's value before and after its last update, and its exact one."""
+    now = format_number(run_view.estimate.values[state])
+    exact = (
+        [f"{exact_label(run_view)} {format_number(run_view.truth.values[state])}"]
+        if run_view.truth
+        else []
+    )
+    if old is None:
+        return ", ".join([f"now {now}", *exact])
+    text = ", ".join([f"was {format_number(old)}", f"now {now}", *exact])
+    if len(text) <= width:
+        return text
+    shorter = " ".join([f"{format_number(old)} → {now}", *exact])
+    return shorter if len(shorter) <= width else text
+
+
+def compact(arithmetic: str) -> str:
+    return re.sub(r"(?<![\d,])0\.", ".", arithmetic.replace(" ", ""))
+
+
+def pairs_around(pairs: range, opened: int, room: int) -> range:
+    first = max(pairs.start, min(opened - room // 2, pairs.stop - room))
+    return range(first, min(pairs.stop, first + room))
+
+
+def action_cells(
+    run_view: RunView, state: int, pair: int, decided: bool, palette: Palette
+) -> tuple[Part, Part]:
+    """An action's name, marked if it is taken, and a word if it ties or is taken by chance."""
+    choices = run_view.problem.choices
+    tied = run_view.tied[choices.first_pair[state] : choices.first_pair[state + 1]]
+    shares = decided and run_view.tied[pair] and tied.sum() > 1
+    taken = decided and pair == run_view.policy[state] and run_view.shown_actions[state] != NONE
+    name = ("▶ " if taken else "= " if shares else "  ") + run_view.problem.action_names[
+        choices.action[pair]
+    ]
+    remark = (
+        ""
+        if not shares
+        else "tie"
+        if run_view.given is None
+        else f"π {format_number(run_view.given[pair], 2)}"
+    )
+    return (name, palette.accent if taken or shares else None), (remark, palette.accent)

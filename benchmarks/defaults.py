@@ -103,13 +103,15 @@ def train(problem: Problem, algorithm: str) -> Outcome:
     seconds = process_time() - began
 
     probs = one_hot(problem.choices, run.process.policy())
-    if run.truth is None:
+    if run.exact_values is None:
         policy_probs = probs if run.probs is None else run.probs
         earned, best = run.evaluator.capped(policy_probs).expected_return, math.nan
         detail = f"earns {earned:.4g}"
     else:
         learned = run.process.estimate() if policy else run.evaluator.values_of(probs, run.gamma)
-        earned, best = (problem.model.at_start(found.values) for found in (learned, run.truth))
+        earned, best = (
+            problem.model.at_start(found.values) for found in (learned, run.exact_values)
+        )
         detail = f"{'estimates' if policy else 'is worth'} {earned:.4g} of {best:.4g}"
         if earned == -math.inf:
             capped = run.evaluator.capped(probs).expected_return

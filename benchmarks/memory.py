@@ -21,6 +21,6 @@ def measure() -> Iterator[Figure]:
 
 if __name__ == "__main__":
     spec = RunSpec(Source("blackjack"), "q-learning", settings={"episodes": sys.argv[1]})
-    run = Run(spec, history=BUDGET, errors=True)
+    run = Run(spec, keyframe_budget=BUDGET, errors=True)
     run.finish(Run.snapshot)
-    print(run.history.size)
+    print(run.keyframes.size)

@@ -23,7 +23,7 @@ def measure() -> Iterator[Figure]:
 
 def _slowest(name: str, algo: str) -> float:
     """Stepping back from a keyframe replays all the way from the one before, so try the widest."""
-    run = Run(RunSpec(Source(name), algo), history=BUDGET)
+    run = Run(RunSpec(Source(name), algo), keyframe_budget=BUDGET)
     run.finish()
     times = []
     for ticks in _after_widest_gaps(run):
@@ -37,6 +37,6 @@ def _slowest(name: str, algo: str) -> float:
 
 def _after_widest_gaps(run: Run) -> list[int]:
     gaps, ticks = {}, run.process.ticks
-    while ticks and (keyframe := run.history.latest(ticks - 1, run.process.rounds)):
+    while ticks and (keyframe := run.keyframes.latest(ticks - 1, run.process.rounds)):
         gaps[ticks], ticks = ticks - keyframe.ticks, keyframe.ticks
     return sorted(gaps, key=gaps.__getitem__)[-PLACES:]

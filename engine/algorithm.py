@@ -37,14 +37,14 @@ class Estimate:
     """By state, what its last update added."""
     tie_tolerance: float
 
-    def policy_probs(self, choices: StateActions, given: Floats | None) -> Floats:
+    def policy_probs(self, choices: StateActions, target_policy: Floats | None) -> Floats:
         """The chance of every pair: under the given policy, or else under its own."""
-        return one_hot(choices, self.policy) if given is None else given
+        return one_hot(choices, self.policy) if target_policy is None else target_policy
 
-    def tied(self, choices: StateActions, given: Floats | None) -> Flags:
+    def tied(self, choices: StateActions, target_policy: Floats | None) -> Flags:
         """By pair, whether it ties for the best. For a given policy, whether it is ever taken."""
-        if self.q is None or given is not None:
-            return self.policy_probs(choices, given) > 0
+        if self.q is None or target_policy is not None:
+            return self.policy_probs(choices, target_policy) > 0
         return best_pairs(choices, self.q, self.tie_tolerance)
 
     def confidence(self, choices: StateActions) -> Floats:
@@ -83,7 +83,7 @@ class Process(Protocol):
     def policy(self) -> Ints: ...
     def estimate(self) -> Estimate: ...
 
-    def figures(self) -> dict[str, float]:
+    def metrics(self) -> dict[str, float]:
         """Its own numbers for a point on the curves."""
 
     def error(self, values: Floats, q: Floats) -> float:
@@ -110,13 +110,24 @@ class Algorithm:
     needs: Mapping[str, str] = field(default_factory=dict, hash=False)
     """Defaults that outrank what a problem lists for a whole family of algorithms."""
 
-    def settings_for(self, problem: Problem) -> tuple[Setting, ...]:
-        """Its settings, with the defaults that work on a problem."""
-        defaults = {
-            "gamma": str(problem.gamma).removesuffix(".0"),
-            **self.suggests(problem),
+    def tuned_defaults(self, problem: Problem) -> dict[str, str]:
+        """Returns the defaults that a problem lists for this algorithm, by the setting's name.
+
+        Those listed under the algorithm's name outrank its `needs`, which outrank those listed
+        under its family.
+        """
+        tuned = {
             **problem.defaults.get(self.family, {}),
             **self.needs,
             **problem.defaults.get(self.name, {}),
+        }
+        return {s.name: tuned[s.name] for s in self.settings if s.name in tuned}
+
+    def settings_for(self, problem: Problem) -> tuple[Setting, ...]:
+        """Returns the algorithm's settings, with the defaults that suit a problem."""
+        defaults = {
+            "gamma": str(problem.gamma).removesuffix(".0"),
+            **self.suggests(problem),
+            **self.tuned_defaults(problem),
         }
         return tuple(replace(s, default=defaults.get(s.name, s.default)) for s in self.settings)

@@ -37,7 +37,7 @@ class BackgroundEvaluator:
             policy_report=self._policy_report,
             rollout=self._rollout,
             seed_curves=tuple(run.curve.columns(rounds) for run in self.runs[1:]),
-            earlier=self._earlier_values(),
+            earlier_values=self._earlier_values(),
         )
 
     def catch_up(self) -> Iterator[None]:
@@ -60,11 +60,13 @@ class BackgroundEvaluator:
             roll_out(run.problem, probs, self.rollout_seed) if self.rollout_seed else None
         )
         if evaluator.affordable:
-            worth = evaluator.capped(probs)
+            return_stats = evaluator.capped(probs)
             predicts = run.problem.caveat and run.algorithm.family == "planner"
             predicted = evaluator.predicted_return(probs) if predicts else math.nan
-            measures = evaluator.measures(probs, worth)
-            self._policy_report = PolicyReport(worth, measures, predicted, run.process.policy())
+            measures = evaluator.measures(probs, return_stats)
+            self._policy_report = PolicyReport(
+                return_stats, measures, predicted, run.process.policy()
+            )
 
     def detached_view(self) -> RunView:
         """A sight that is wholly priced and has a rollout, fit to outlive its run."""
@@ -77,7 +79,7 @@ class BackgroundEvaluator:
 
     def find_targets(self) -> None:
         evaluator, self._targets = self.run.evaluator, Targets()
-        if not self.run.truth:
+        if not self.run.exact_values:
             return
         best = (
             evaluator.optimal_return

@@ -30,8 +30,8 @@ from engine.settings import Values
 class PolicyReport(NamedTuple):
     """Of the greedy policy, within the time limit or the step cap. NaN where it is not known."""
 
-    worth: ReturnStats
-    measures: Mapping[str, float]
+    return_stats: ReturnStats
+    metrics: Mapping[str, float]
     predicted_return: float
     """By a model that is only an estimate."""
     policy: Ints
@@ -52,23 +52,23 @@ class RunView:
     algorithm: Algorithm
     settings: Values
     snapshot: Snapshot
-    given: Floats | None
+    target_policy: Floats | None
     """The chances of the policy under evaluation."""
-    truth: ExactValues | None
+    exact_values: ExactValues | None
     optimum: ExactValues | None
     targets: Targets = field(default_factory=Targets)
     policy_report: PolicyReport | None = None
     rollout: Rollout | None = None
     seed_curves: tuple[Columns, ...] = ()
     """Those of the other seeds."""
-    earlier: tuple[Floats, ...] = ()
+    earlier_values: tuple[Floats, ...] = ()
     """The values after a few earlier sweeps."""
 
     @classmethod
     def of(cls, run: Run) -> "RunView":
-        optimum = run.evaluator.optimum(run.gamma) if run.truth else None
+        optimum = run.evaluator.optimum(run.gamma) if run.exact_values else None
         parts = run.problem, run.algorithm, run.settings, run.snapshot(), run.probs
-        return cls(run.spec, *parts, run.truth, optimum)
+        return cls(run.spec, *parts, run.exact_values, optimum)
 
     @property
     def label(self) -> str:
@@ -94,7 +94,7 @@ class RunView:
 
     @cached_property
     def probs(self) -> Floats:
-        return self.estimate.policy_probs(self.problem.choices, self.given)
+        return self.estimate.policy_probs(self.problem.choices, self.target_policy)
 
     @cached_property
     def tied(self) -> Flags:
@@ -103,17 +103,17 @@ class RunView:
         phase = estimate.status.phase if isinstance(estimate, PlannerEstimate) else None
         if phase and not phase.compares:
             return self.probs > 0
-        return estimate.tied(self.problem.choices, self.given)
+        return estimate.tied(self.problem.choices, self.target_policy)
 
     @cached_property
     def shown_actions(self) -> Ints:
         """The action of each state. NONE where nothing is known yet, or all actions tie."""
         choices, estimate = self.problem.choices, self.estimate
-        decided = estimate.known | (self.given is not None)
+        decided = estimate.known | (self.target_policy is not None)
         if not (
             isinstance(estimate, PlannerEstimate)
             and estimate.status.converged
-            and self.given is None
+            and self.target_policy is None
         ):
             some_worse = best_values(choices, np.where(self.tied, 0.0, 1.0)) > 0
             decided &= some_worse | (np.diff(choices.first_pair) == 1)
@@ -134,15 +134,15 @@ class RunView:
         return self.where_known(self._differences())
 
     def _differences(self) -> Floats:
-        assert self.truth
-        values, exact = self.estimate.values, self.truth.values
+        assert self.exact_values
+        values, exact = self.estimate.values, self.exact_values.values
         with np.errstate(invalid="ignore"):
             return np.where(values == exact, 0, values - exact)
 
     @property
     def rms_error(self) -> float:
         """Over every state with a finite value, visited or not. NaN without an exact answer."""
-        if not self.truth:
+        if not self.exact_values:
             return np.nan
         errors = self._differences()[self.problem.choices.nonterminal()]
         errors = errors[np.isfinite(errors)]
@@ -158,7 +158,7 @@ class RunView:
     def wrong(self) -> Flags:
         if not self.optimum:
             return np.zeros(self.problem.choices.states, np.bool_)
-        if self.given is not None:
+        if self.target_policy is not None:
             return self.loss > 0
         return np.not_equal(self.shown_actions, NONE) & (self.loss > 0)
 
@@ -166,7 +166,7 @@ class RunView:
     def undecided(self) -> Flags:
         """The states that have no arrow yet, although the choice there may matter."""
         choices = self.problem.choices
-        if self.given is not None:
+        if self.target_policy is not None:
             return np.zeros(choices.states, np.bool_)
         if self.optimum:
             matters = best_values(choices, np.where(self.optimum.best, 0.0, 1.0)) > 0
@@ -184,10 +184,10 @@ class RunView:
         return bool(self.undecided.any() and (self.shown_actions[has_choice] == NONE).all())
 
     @property
-    def present_worth(self) -> ReturnStats | None:
+    def current_return_stats(self) -> ReturnStats | None:
         """None until the appraisal has caught up with the policy."""
         if self.policy_report and np.array_equal(self.policy_report.policy, self.policy):
-            return self.policy_report.worth
+            return self.policy_report.return_stats
         return None
 
     @cached_property
@@ -195,7 +195,9 @@ class RunView:
         """For a learner that has ended badly: what went wrong, and what to try."""
         if not (self.snapshot.finished and isinstance(self.estimate, LearnerEstimate)):
             return ()
-        earned = worth.expected_return if (worth := self.present_worth) else None
+        earned = (
+            return_stats.expected_return if (return_stats := self.current_return_stats) else None
+        )
         best, aimed_at = self.targets
         target = best if math.isnan(aimed_at) else aimed_at
         name = self.algorithm.name
@@ -204,12 +206,12 @@ class RunView:
     @property
     def optimal_for_gamma(self) -> bool:
         """Whether the policy is optimal from the start, at the run's own γ."""
-        if not (self.optimum and (worth := self.present_worth)):
+        if not (self.optimum and (return_stats := self.current_return_stats)):
             return False
         if self.settings["gamma"] == 1:
             # Without a discount, a policy can take only best actions and yet never finish.
-            return math.isclose(worth.expected_return, self.targets.aimed_at)
-        return not self.loss[worth.visits > 0].any()
+            return math.isclose(return_stats.expected_return, self.targets.aimed_at)
+        return not self.loss[return_stats.visits > 0].any()
 
     def action_value(self, action: int) -> Floats:
         choices, values = self.problem.choices, np.full(self.problem.choices.states, np.nan)

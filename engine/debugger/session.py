@@ -89,7 +89,7 @@ class Session:
             yield from _travel([(side.run, max(0, side.run.process.ticks + count), UNLIMITED)])
             yield from _travel([(run, UNLIMITED, side.run.process.rounds) for run in side.runs[1:]])
 
-    def hurry(self, ticks: int = UNLIMITED) -> Task:
+    def advance_slice(self, ticks: int = UNLIMITED) -> Task:
         """One slice at most for the leader. The others follow by whole rounds."""
         leader = self.leader
         leader.advance_for(SLICE, ticks)
@@ -97,7 +97,7 @@ class Session:
         behind = [run for run in self._runs if run.process.rounds < rounds]
         yield from _travel([(run, UNLIMITED, rounds) for run in behind])
 
-    def back_to_turn(self, state: int) -> Task:
+    def back_to_action_change(self, state: int) -> Task:
         """To the last round in which a state's arrow turned, or the start if it never did."""
         run = self.sides[0].run
 
@@ -122,12 +122,12 @@ class Session:
 
 
 def _side(spec: RunSpec, seeds: int, budget: int) -> BackgroundEvaluator:
-    run = Run(spec, history=budget, errors=True)
+    run = Run(spec, keyframe_budget=budget, errors=True)
     if seeds > 1 and "seed" not in run.settings:
         raise InputError(f"{spec.algo} uses no chance, so it has no seeds.")
     others = with_seeds(spec, run.settings.get("seed", 0), seeds)
     return BackgroundEvaluator(
-        [run, *(Run(other, history=budget, errors=True) for other in others)]
+        [run, *(Run(other, keyframe_budget=budget, errors=True) for other in others)]
     )
 
 

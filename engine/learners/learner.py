@@ -172,7 +172,7 @@ class Learner:
             gave_up=self.gave_up,
         )
 
-    def figures(self) -> dict[str, float]:
+    def metrics(self) -> dict[str, float]:
         agent, clock = self.agent, self.agent.clock
         return {
             "total_steps": clock.steps,

@@ -86,8 +86,10 @@ class PlannerEstimate(Estimate):
     probs: Floats | None
     """Of the policy under evaluation, if one was given."""
 
-    def tied(self, choices: StateActions, given: Floats | None) -> Flags:
-        return super().tied(choices, given) if self.status.best is None else self.status.best
+    def tied(self, choices: StateActions, target_policy: Floats | None) -> Flags:
+        return (
+            super().tied(choices, target_policy) if self.status.best is None else self.status.best
+        )
 
 
 class Planner:
@@ -291,7 +293,7 @@ class Planner:
             probs=self.probs,
         )
 
-    def figures(self) -> dict[str, float]:
+    def metrics(self) -> dict[str, float]:
         values, progress = (
             self.tables.values[self.model.choices.nonterminal()],
             self.tables.progress,

@@ -67,7 +67,7 @@ class Curve:
             columns |= _by_episode(columns)
         return columns
 
-    def price(self, point: int) -> _PointReturn:
+    def evaluate(self, point: int) -> _PointReturn:
         """The capped return and steps of the policy at a point, and what finding them cost."""
         packed = self._policies[point]
         if packed not in self._prices:
@@ -75,9 +75,12 @@ class Curve:
             if probs is None:
                 pairs = np.frombuffer(packed, self._offset_type) + self._choices.first_pair[:-1]
                 probs = one_hot(self._choices, pairs[self._choices.nonterminal()])
-            worth = self._judge.capped(probs)
+            return_stats = self._judge.capped(probs)
             self._prices[packed] = _PointReturn(
-                worth.expected_return, worth.steps, worth.cost, worth.magnitude
+                return_stats.expected_return,
+                return_stats.steps,
+                return_stats.cost,
+                return_stats.magnitude,
             )
         return self._prices[packed]
 
@@ -89,9 +92,9 @@ class Curve:
         spent = 0.0
         for point in coarse_first:
             if self._policies[point] not in self._prices:
-                self.price(point)
+                self.evaluate(point)
                 return True
-            if (spent := spent + self.price(point).cost) > 3 * _EVALUATION_BUDGET:
+            if (spent := spent + self.evaluate(point).cost) > 3 * _EVALUATION_BUDGET:
                 break
         return False
 
@@ -108,7 +111,7 @@ class Curve:
         step = 1
         while point:
             point = max(0, point - step)
-            yield point, (price := self.price(point))
+            yield point, (price := self.evaluate(point))
             step = max(stride, 1 + int(price.cost) * count // budget)
 
     def settled_at(self, rounds: int) -> int | None:

@@ -14,7 +14,7 @@ class Keyframe(NamedTuple):
     saved: bytes
 
 
-class History:
+class Keyframes:
     """Keeps every checkpoint while it can, then every second one, every fourth and so on."""
 
     def __init__(self, budget: int) -> None:

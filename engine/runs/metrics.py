@@ -33,7 +33,7 @@ CURVES = {
 }
 """The columns of a run's curves."""
 
-MEASURES = {
+METRICS = {
     **_SHARED,
     "iterations": Title("iterations", "iterations or episodes run"),
     "settled_at": Title("settled at", "iterations or episodes to settle"),
@@ -60,8 +60,8 @@ ALWAYS_LOG = ("largest_change", "error", "seconds_per_iteration")
 SYMBOLS = {"gamma": "γ", "alpha": "α", "epsilon": "ε", "theta": "θ", "lambda": "λ"}
 
 
-def measure_title(name: str) -> Title:
-    return MEASURES.get(name, Title(name.replace("_", " "), name.replace("_", " ")))
+def metric_title(name: str) -> Title:
+    return METRICS.get(name, Title(name.replace("_", " "), name.replace("_", " ")))
 
 
 def setting_title(name: str) -> str:

@@ -111,7 +111,7 @@ class Result:
         return self.run.evaluator.capped(self.probs) if self._evaluates_policy else None
 
     @cached_property
-    def worth(self) -> ReturnStats | None:
+    def return_stats(self) -> ReturnStats | None:
         return self.run.evaluator.worth(self.probs, self._capped) if self._capped else None
 
     @property
@@ -121,7 +121,7 @@ class Result:
 
     @property
     def policy_return(self) -> float | None:
-        return finite(self.worth.expected_return) if self.worth else None
+        return finite(self.return_stats.expected_return) if self.return_stats else None
 
     @property
     def optimal_return(self) -> float | None:
@@ -169,18 +169,18 @@ class Result:
         }
 
     def _prices(self) -> Summary:
-        worth, evaluator = self.worth, self.run.evaluator
+        return_stats, evaluator = self.return_stats, self.run.evaluator
         prices: Summary = {
             "policy_return": self.policy_return,
-            "policy_return_error": worth and worth.standard_error,
+            "policy_return_error": return_stats and return_stats.standard_error,
             "capped_return": self.capped_return,
-            "policy_steps": worth and finite(worth.steps),
-            "policy_finishes": worth and finite(worth.finishes),
+            "policy_steps": return_stats and finite(return_stats.steps),
+            "policy_finishes": return_stats and finite(return_stats.finishes),
             "optimal_return": self.optimal_return,
         }
-        if worth and self.problem.caveat and isinstance(self.estimate, PlannerEstimate):
+        if return_stats and self.problem.caveat and isinstance(self.estimate, PlannerEstimate):
             prices["predicted_return"] = finite(evaluator.predicted_return(self.probs))
-        return prices | (evaluator.measures(self.probs, worth) if worth else {})
+        return prices | (evaluator.measures(self.probs, return_stats) if return_stats else {})
 
 
 def advice_on(results: Sequence[Result]) -> tuple[str, ...]:

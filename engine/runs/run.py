@@ -15,7 +15,7 @@ from engine.evaluation.evaluator import ExactValues, evaluator_for
 from engine.evaluation.policies import policy_probs_of
 from engine.problem import Problem
 from engine.runs.curve import Columns, Curve
-from engine.runs.keyframes import History, Keyframe
+from engine.runs.keyframes import Keyframe, Keyframes
 from engine.runs.spec import RunSpec
 from engine.settings import Values, resolve
 
@@ -61,7 +61,7 @@ class Run:
         self,
         spec: RunSpec,
         *,
-        history: int = 0,
+        keyframe_budget: int = 0,
         errors: bool = False,
         problem: Problem | None = None,
     ) -> None:
@@ -73,14 +73,14 @@ class Run:
         self.probs = policy_probs_of(spec.policy, self.problem, self.gamma) if spec.policy else None
         self.evaluator = evaluator_for(self.problem)
         self.curve = Curve(self.evaluator, self.probs)
-        self.history = History(history)
-        self._errors = errors and self.truth is not None
+        self.keyframes = Keyframes(keyframe_budget)
+        self._errors = errors and self.exact_values is not None
         self._chunk, self._replays = 1000, False
         self._restart()
         self._arrive()
 
     @cached_property
-    def truth(self) -> ExactValues | None:
+    def exact_values(self) -> ExactValues | None:
         """The exact answer that the algorithm is after, where it is known and cheap."""
         if not (self.problem.exact and self.evaluator.affordable):
             return None
@@ -119,7 +119,7 @@ class Run:
 
     def jump(self, ticks: int = UNLIMITED, rounds: int = UNLIMITED) -> None:
         """Go as near as can be, without replaying, to a point that `advance` can then reach."""
-        process, keyframe = self.process, self.history.latest(ticks, rounds)
+        process, keyframe = self.process, self.keyframes.latest(ticks, rounds)
         begun = process.rounds + (not process.between_rounds)
         past = process.ticks > ticks or begun > rounds
         if past:
@@ -164,11 +164,11 @@ class Run:
         process, rounds = self.process, self.process.rounds
         self._checkpoint = process.checkpoint_after(rounds)
         if rounds > self.curve.last_round:
-            figures = {"round": rounds, **process.figures(), "seconds": self.seconds}
-            if self._errors and self.truth:
-                figures["error"] = process.error(self.truth.values, self.truth.q)
+            figures = {"round": rounds, **process.metrics(), "seconds": self.seconds}
+            if self._errors and self.exact_values:
+                figures["error"] = process.error(self.exact_values.values, self.exact_values.q)
             self.curve.add(figures, process.policy() if self.evaluator.affordable else None)
-        self.history.offer(
+        self.keyframes.offer(
             self.curve.points_up_to(rounds) - 1,
             lambda: Keyframe(rounds, process.ticks, self.seconds, process.save()),
         )
@@ -179,7 +179,7 @@ class Run:
         if process.reproducible or self._replays:
             return
         twin = self._start()
-        if keyframe := self.history.latest(process.ticks - _PROOF_OF_REPLAY, UNLIMITED):
+        if keyframe := self.keyframes.latest(process.ticks - _PROOF_OF_REPLAY, UNLIMITED):
             twin.load(keyframe.saved)
         while twin.ticks < process.ticks and not twin.finished:
             twin.advance(process.ticks - twin.ticks, twin.checkpoint_after(twin.rounds))

@@ -39,7 +39,7 @@ def median_interval(figures: Sequence[float]) -> MedianInterval:
     return MedianInterval(*map(float, _spread(np.array(figures, np.float64))))
 
 
-def common_figure(figures: Sequence[float | None]) -> float | None:
+def common_value(figures: Sequence[float | None]) -> float | None:
     """The figure that all those that are known agree on, but for rounding."""
     known = [figure for figure in figures if figure is not None]
     return known[0] if known and math.isclose(min(known), max(known)) else None

@@ -5,7 +5,7 @@ records = {}
 for record in finished_runs(study.jobs, stop):
     records[record.key] = record
     for row in rows_of(study.experiments[0], records):
-        row.label, row.spread("policy_return"), row.band("policy_return"), row.spec
+        row.label, row.interval("policy_return"), row.band("policy_return"), row.spec
 verdicts = [judge(claim, records) for claim in study.claims]
 """
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from engine.errors import unknown
 from engine.formats.names import NameIndex
-from engine.runs.metrics import measure_title
+from engine.runs.metrics import metric_title
 from engine.settings import Number
 from engine.studies.experiment import END, Experiment, Variant, label_of
-from engine.studies.file.parsers import measure_parser, read_selection
+from engine.studies.file.parsers import metric_parser, read_selection
 from engine.studies.file.toml_table import TomlTable
 from engine.studies.summary import JobResults, row_of
 
@@ -36,7 +36,7 @@ class Reading(NamedTuple):
         if self.state is None:
             return row_of(self.variant, records).median(self.measure)
         record = records.get(self.variant.jobs[0].key)
-        if not (still := record and record.stills.get(END)):
+        if not (still := record and record.maps.get(END)):
             return None
         if self.measure == "value":
             return None if math.isnan(value := float(still.values[self.state])) else value
@@ -62,7 +62,7 @@ class Claim:
     def measure(self) -> str:
         """In words. Empty if the readings are of different measures, which their labels name."""
         measures = {reading.measure for reading in self.readings}
-        return measure_title(measures.pop()).long if len(measures) == 1 else ""
+        return metric_title(measures.pop()).long if len(measures) == 1 else ""
 
 
 class Verdict(NamedTuple):
@@ -162,7 +162,7 @@ def _readings(
     if name not in experiments:
         raise holder["experiment"].fault("experiment", unknown("experiment", name, experiments))
     variants = experiments[name].variants
-    if not (measure := holder["measure"].value("measure", measure_parser(variants, _BY_STATE), "")):
+    if not (measure := holder["measure"].value("measure", metric_parser(variants, _BY_STATE), "")):
         raise claim.fault(None, 'a claim needs a measure, such as "policy_return"')
     if (measure in _BY_STATE) != ("state" in holder["state"]):
         raise claim.fault(
@@ -181,7 +181,7 @@ def _readings(
                 name if "experiment" in named and set(named) <= {*_READING_KEYS} else "",
                 label_of({key: variant.settings[key] for key in named if key in variant.settings}),
                 "" if state is None else f"state {holder['state'].prose('state')}",
-                measure_title(measure).short if "measure" in named else "",
+                metric_title(measure).short if "measure" in named else "",
             ]
             readings.append(Reading(", ".join(filter(None, words)), variant, measure, state))
     if not readings:

@@ -39,9 +39,9 @@ class Variant:
     varied: tuple[str, ...]
     """The settings that tell it from others in its experiment."""
     family: Family
-    measures: tuple[str, ...]
+    metrics: tuple[str, ...]
     """Its problem's own."""
-    priced: bool
+    evaluates_policies: bool
     """False on a problem so large that its policies are not priced."""
     jobs: tuple[Job, ...]
     """One for each seed."""

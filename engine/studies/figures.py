@@ -40,7 +40,7 @@ def _figure(drawing: Drawing, rows: list[Row], records: JobResults) -> Figure | 
     if drawing.kind == "sweep":
         points: defaultdict[str, dict[str, dict[str, MedianInterval]]] = defaultdict(dict)
         for row in (row for row in rows if drawing.x in row.variant.settings):
-            spreads = {name: spread for name in drawing.y if (spread := row.spread(name))}
+            spreads = {name: spread for name in drawing.y if (spread := row.interval(name))}
             label = row.variant.label(without=(drawing.x, *shared))
             points[label][row.variant.settings[drawing.x]] = spreads
         trends, seeds = [Trend(*item) for item in points.items()], max(len(r.records) for r in rows)
@@ -59,4 +59,4 @@ def _panels(drawing: Drawing, row: Row, records: JobResults) -> Iterator[Panel]:
         when = "" if drawing.moments == (END,) else f"{variant.unit} {reached:,}"
         title = ", ".join(filter(None, (variant.label(without=tuple(drawing.shared)), when)))
         sets_scale = reached == max(moments) or drawing.kind == "paths"
-        yield Panel(title, variant.problem(), first.stills[moment], sets_scale)
+        yield Panel(title, variant.problem(), first.maps[moment], sets_scale)

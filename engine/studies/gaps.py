@@ -13,7 +13,7 @@ def gaps_of(experiment: Experiment, records: JobResults) -> list[str]:
     gaps = [
         f"The column {name} is empty: no run of {_algorithms(rows)} here has that measure."
         for name in experiment.columns
-        if experiment.chosen_columns and rows and not any(row.spread(name) for row in rows)
+        if experiment.chosen_columns and rows and not any(row.interval(name) for row in rows)
     ]
     for drawing in experiment.drawings:
         if drawing.requested:

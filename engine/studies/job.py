@@ -35,7 +35,7 @@ class JobResult:
     key: str
     summary: Summary = field(default_factory=dict)
     curve: Columns = field(default_factory=dict)
-    stills: Mapping[int, MapData] = field(default_factory=dict)
+    maps: Mapping[int, MapData] = field(default_factory=dict)
     """By moment."""
     failure: str = ""
     """Why there is nothing else, if there is not."""
@@ -74,7 +74,7 @@ def _round_towards(run: Run, moment: int) -> int:
         return UNLIMITED
     if run.algorithm.family == "learner":
         return moment if process.rounds < moment else 0
-    return process.rounds + 1 if process.figures()["iteration"] < moment else 0
+    return process.rounds + 1 if process.metrics()["iteration"] < moment else 0
 
 
 def _curve(result: Result) -> Columns:
@@ -93,7 +93,9 @@ def _good_at(run: Run, curve: Columns, best: float) -> int | None:
     if not len(good := np.flatnonzero(earned >= enough)):
         return None
     after = int(np.flatnonzero(earned[: good[0]] < enough).max(initial=-1)) + 1
-    first = bisect_left(range(good[0]), True, after, key=lambda p: run.curve.price(p)[0] >= enough)
+    first = bisect_left(
+        range(good[0]), True, after, key=lambda p: run.curve.evaluate(p)[0] >= enough
+    )
     return int(iterations_of(curve)[first])
 
 
@@ -125,7 +127,7 @@ def _measures(result: Result, curve: Columns) -> Summary:
     if result.run.probs is None:
         ties = np.bincount(choices.state_of_pair(), result.best, choices.states)
         measures["tied_states"] = int((ties > 1).sum())
-        if truth := result.run.truth:
+        if truth := result.run.exact_values:
             policy = result.estimate.policy[nonterminal]
             right, first = truth.best[policy], first_of(choices, truth.best)[nonterminal]
             measures["wrong_states"] = int((~right).sum())

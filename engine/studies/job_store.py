@@ -22,7 +22,7 @@ def save_record(folder: Path, record: JobResult) -> None:
     about = {"summary": record.summary, "curve": list(record.curve)}
     arrays: dict[str, Any] = {
         f"{moment}-{name}": array
-        for moment, still in record.stills.items()
+        for moment, still in record.maps.items()
         for name, array in still._asdict().items()
     }
     content, curve = io.BytesIO(), np.array(list(record.curve.values()))

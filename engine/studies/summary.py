@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from engine.runs.curve import Columns
 from engine.runs.spec import RunSpec
-from engine.runs.statistics import Band, MedianInterval, band_of, common_figure, median_interval
+from engine.runs.statistics import Band, MedianInterval, band_of, common_value, median_interval
 from engine.studies.experiment import Experiment, Variant
 from engine.studies.job import JobResult
 
@@ -46,13 +46,13 @@ class Row:
         summaries = (record.summary for record in self.records)
         return next((s["stop_reason"] for s in summaries if s.get("converged") is False), "")
 
-    def spread(self, measure: str) -> MedianInterval | None:
+    def interval(self, measure: str) -> MedianInterval | None:
         """None where the measure has no meaning, or no seed has finished."""
         figures = [f for record in self.records if (f := _figure(record, measure)) is not None]
         return median_interval(figures) if figures else None
 
     def median(self, measure: str) -> float | None:
-        spread = self.spread(measure)
+        spread = self.interval(measure)
         return spread and spread.median
 
     def band(self, column: str) -> Band | None:
@@ -81,4 +81,4 @@ def rows_of(experiment: Experiment, records: JobResults) -> list[Row]:
 
 def shared_optimum(rows: Iterable[Row]) -> float | None:
     """The best possible return, if it is the same for all."""
-    return common_figure([row.median("optimal_return") for row in rows])
+    return common_value([row.median("optimal_return") for row in rows])

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from engine.formats.csv_export import whole
-from engine.runs.metrics import CURVES, MEASURES, SYMBOLS
+from engine.runs.metrics import CURVES, METRICS, SYMBOLS
 from engine.studies.claims import Verdict, check_claim
 from engine.studies.experiment import Experiment, Job, Variant
 from engine.studies.file.load import Study
@@ -78,7 +78,9 @@ def summary_listing(study: Study, records: JobResults) -> Listing:
     rows = [(each, row) for each in study.experiments for row in rows_of(each, records)]
     names = _united([("problem", "algo"), *(each.varied for each in study.experiments)])
     chosen = {name for each in study.experiments if each.chosen_columns for name in each.columns}
-    measures = [m for m in _measures(study) if m in chosen or any(row.spread(m) for _, row in rows)]
+    measures = [
+        m for m in _measures(study) if m in chosen or any(row.interval(m) for _, row in rows)
+    ]
     ends = [f"{measure}{end}" for measure in measures for end in ("", "_low", "_high")]
     return Listing(
         ("experiment", *names, "runs", "failed", *ends),
@@ -118,7 +120,7 @@ def _variants(study: Study) -> Iterator[tuple[Experiment, Variant]]:
 
 
 def _measures(study: Study) -> list[str]:
-    return _united([MEASURES, *(variant.measures for _, variant in _variants(study))])
+    return _united([METRICS, *(variant.metrics for _, variant in _variants(study))])
 
 
 def _united(lists: Iterable[Iterable[str]]) -> list[str]:

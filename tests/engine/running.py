@@ -20,7 +20,7 @@ def start(problem, algo, history=0, **settings):
     policy = settings.pop("policy", "random" if catalog.ALGORITHMS[algo].evaluates else None)
     problem, texts = engine.load(problem), {k: as_text(v) for k, v in settings.items()}
     spec = RunSpec(Source(problem.name), algo, {}, texts, policy and Source(policy))
-    return Run(spec, history=history, problem=problem)
+    return Run(spec, keyframe_budget=history, problem=problem)
 
 
 def bits(run):

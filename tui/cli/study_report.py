@@ -13,7 +13,7 @@ import click
 from engine.errors import InputError
 from engine.evaluation.summary import finite
 from engine.reports.figures import FIGURE_FORMATS, can_draw, check_format
-from engine.runs.metrics import MEASURES
+from engine.runs.metrics import METRICS
 from engine.studies import Folder, JobResult, Study, check_claim, finished_runs, rows_of
 from engine.studies.gaps import gaps_of
 from tui.cli.output import console, json_option, palette, print_lines, progress
@@ -206,8 +206,8 @@ def report_data(work: Work) -> dict[str, Any]:
                     "failures": row.failures,
                     "measures": {
                         name: {end: finite(figure) for end, figure in spread._asdict().items()}
-                        for name in (*MEASURES, *row.variant.measures)
-                        if (spread := row.spread(name))
+                        for name in (*METRICS, *row.variant.metrics)
+                        if (spread := row.interval(name))
                     },
                 }
                 for row in rows_of(experiment, records)

@@ -212,7 +212,7 @@ class Runner:
             owed = min(owed + rate * max(now - before, 1e-9), 1 + rate / 4, 1e18)
             whole, before, ticks = int(owed), now, process.ticks
             if speed.unit == "tick" and rate > 100:
-                deque(session.hurry(whole), 0)
+                deque(session.advance_slice(whole), 0)
                 owed -= process.ticks - ticks
             elif whole:
                 deque(session.step(speed.unit, whole), 0)

@@ -62,6 +62,6 @@ def save_run_figures(folder: Path, results: Sequence[Result], format: str) -> li
     panels = [Panel("", run.problem, map_data_of(run))]
     figures = {"curves": curves_figure(title, series, usual_curves(planner, not planner))}
     for kind, draw in MAPS.items():
-        if kind != "paths" or (has_paths(run.problem) and first.worth):
+        if kind != "paths" or (has_paths(run.problem) and first.return_stats):
             figures[kind] = draw(title, panels)
     return [save(figure, folder / f"{kind}.{format}") for kind, figure in figures.items() if figure]

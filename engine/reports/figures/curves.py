@@ -20,8 +20,8 @@ from engine.reports.figures.style import (
     style_chart,
 )
 from engine.runs.curve import Columns
-from engine.runs.metrics import ALWAYS_LOG, CURVES, RETURNS, measure_title
-from engine.runs.statistics import Band, MedianInterval, band_of, common_figure, interval_name
+from engine.runs.metrics import ALWAYS_LOG, CURVES, RETURNS, metric_title
+from engine.runs.statistics import Band, MedianInterval, band_of, common_value, interval_name
 
 MAX_SERIES = 14
 _DASHES = ("-", "--", "-.", ":")
@@ -56,7 +56,7 @@ def curves_figure(
     figure, charts = grid_of_axes(title, len(bands), 3, _SIZE)
     drawn = [c for each in series for c in each.curves if any(name in c for name in bands)]
     kinds = {"iteration" if "iteration" in curve else "episode" for curve in drawn}
-    optimum = common_figure([each.optimum for each in series])
+    optimum = common_value([each.optimum for each in series])
     log_x, entries = "x" in log or len(kinds) > 1, dict[int, tuple[Artist, str]]()
     for axes, (name, found) in zip(charts, bands.items(), strict=True):
         style_chart(axes, " or ".join(sorted(kinds, reverse=True)), CURVES[name].long)
@@ -112,7 +112,7 @@ def sweep_figure(
         places, numeric = {value: float(place) for place, value in enumerate(values)}, False
     entries: dict[str, tuple[Artist, str]] = {}
     for axes, name in zip(charts, measures, strict=True):
-        style_chart(axes, setting, measure_title(name).long)
+        style_chart(axes, setting, metric_title(name).long)
         for trend, style in zip(trends, _styles(), strict=False):
             points = sorted((places[v], *by[name]) for v, by in trend.points.items() if name in by)
             if points:

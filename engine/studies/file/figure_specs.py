@@ -9,7 +9,7 @@ from engine.reports.figures import has_paths, usual_curves
 from engine.runs.metrics import CURVES
 from engine.settings import Choice, Integer
 from engine.studies.experiment import END, Drawing, Variant
-from engine.studies.file.parsers import file_name, measure_parser, one_of, read_selection
+from engine.studies.file.parsers import file_name, metric_parser, one_of, read_selection
 from engine.studies.file.toml_table import TomlTable
 
 _MAP_KEYS = ("at",)
@@ -40,7 +40,8 @@ def read_drawings(
             drawings += [
                 each
                 for each in _by_problem(Drawing(kind, kind, title, variants, moments=(END,)))
-                if len(each.variants) <= _MAX_UNASKED_MAPS and all(v.priced for v in each.variants)
+                if len(each.variants) <= _MAX_UNASKED_MAPS
+                and all(v.evaluates_policies for v in each.variants)
             ]
     named: dict[str, Drawing] = {}
     for drawing in drawings:
@@ -102,7 +103,7 @@ def _drawing(table: TomlTable, title: str, variants: tuple[Variant, ...]) -> Dra
         if not (x := table.value("x", one_of("varied setting", varied), "")):
             raise table.fault(None, "a sweep needs x, the setting that goes along its axis")
         drawing = replace(drawing, x=x)
-        y = table.values("y", measure_parser(variants)) or ("policy_return",)
+        y = table.values("y", metric_parser(variants)) or ("policy_return",)
     else:
         return _maps(table, drawing)
     return replace(

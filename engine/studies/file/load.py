@@ -14,7 +14,7 @@ from engine.runs.spec import RunSpec
 from engine.studies.claims import Claim, read_claim
 from engine.studies.experiment import END, Experiment, Job, Variant
 from engine.studies.file.figure_specs import read_drawings
-from engine.studies.file.parsers import file_name, measure_parser
+from engine.studies.file.parsers import file_name, metric_parser
 from engine.studies.file.toml_table import TomlTable
 from engine.studies.file.variants import ALGORITHM_KEYS, Combinations, check_count
 from engine.studies.file.version_1 import was_read_as_maze, with_later_settings
@@ -121,7 +121,7 @@ def _study(
         if own.lower() in map(str.lower, experiments):
             raise table.fault("name", f"there is already an experiment called {own}")
         heading = table.prose("title", own or title)
-        columns = part.holder("columns").values("columns", measure_parser(variants))
+        columns = part.holder("columns").values("columns", metric_parser(variants))
         drawings = read_drawings(part.holder("figures"), heading, variants)
         experiments[own] = Experiment(
             own, heading, variants, columns or _usual_columns(variants), drawings, bool(columns)
@@ -140,6 +140,6 @@ def _usual_columns(variants: Sequence[Variant]) -> tuple[str, ...]:
     leading = []
     if any(variant.family == "planner" for variant in variants):
         leading.append("iterations")
-    if not all(variant.priced for variant in variants):
+    if not all(variant.evaluates_policies for variant in variants):
         leading.append("start_value")
     return (*leading, *_USUAL_COLUMNS)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from engine.errors import InputError, unknown
-from engine.runs.metrics import MEASURES
+from engine.runs.metrics import METRICS
 from engine.studies.experiment import Selection, Variant
 from engine.studies.file.toml_table import TomlTable
 
@@ -28,9 +28,9 @@ def one_of(kind: str, names: Sequence[str]) -> Callable[[str], str]:
     return parse
 
 
-def measure_parser(variants: Sequence[Variant], also: Sequence[str] = ()) -> Callable[[str], str]:
-    own = [name for variant in variants for name in variant.measures]
-    return one_of("measure", [*MEASURES, *own, *also])
+def metric_parser(variants: Sequence[Variant], also: Sequence[str] = ()) -> Callable[[str], str]:
+    own = [name for variant in variants for name in variant.metrics]
+    return one_of("measure", [*METRICS, *own, *also])
 
 
 def file_name(text: str) -> str:

@@ -26,7 +26,7 @@ from engine.learners.learner import SEED
 from engine.problem import Problem
 from engine.problems.grid.kind import GridLayout
 from engine.problems.grid.map import Grid
-from engine.runs.metrics import MEASURES
+from engine.runs.metrics import METRICS
 from engine.runs.run import settings_of
 from engine.runs.spec import RunSpec
 from engine.settings import Integer, Setting, defaults_of
@@ -39,7 +39,7 @@ ALGORITHM_KEYS = tuple(
 )
 _OWN_KEYS = (*ALGORITHM_KEYS, "policy", "seeds")
 _RUN_KEYS = ("problem", "format", "algo", "set", *_OWN_KEYS, *map(key_name, catalog.ALGORITHMS))
-_RESULT_COLUMNS = ("experiment", "run", "failure", "converged", "stop_reason", *MEASURES)
+_RESULT_COLUMNS = ("experiment", "run", "failure", "converged", "stop_reason", *METRICS)
 
 Options = Mapping[str, Sequence[str]]
 """The values that each setting takes in turn."""

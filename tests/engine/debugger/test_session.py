@@ -70,7 +70,7 @@ def test_a_held_rival_stays_where_it_is():
 def test_other_seeds_keep_up_and_differ():
     session = begun(Q, seeds=3)
     while not session.finished:
-        do(session.hurry())
+        do(session.advance_slice())
     run_view = session.sides[0].run_view()
     totals = {
         curve["total_return"][-1] for curve in (run_view.snapshot.curve, *run_view.seed_curves)
@@ -93,7 +93,7 @@ def test_back_to_turn_finds_each_sweep_in_which_an_arrow_turned(state):
     turns = [n for n in range(1, len(shown_actions)) if shown_actions[n] != shown_actions[n - 1]]
     session = begun(VI, at=END)
     for turn in [*reversed(turns), 0]:
-        do(session.back_to_turn(state))
+        do(session.back_to_action_change(state))
         assert positions(session) == [(turn, 0)]
 
 
@@ -111,7 +111,7 @@ def test_error_of_a_learner_counts_the_states_that_it_never_visited(tmp_path):
     settings = {"alpha": "1", "initial_q": "0", "episodes": "1"}
     session = begun(RunSpec(Source.read(path), "q-learning", settings=settings), at=END)
     run_view = session.sides[0].run_view()
-    (missed,) = run_view.truth.values[~run_view.estimate.known]
+    (missed,) = run_view.exact_values.values[~run_view.estimate.known]
     assert run_view.rms_error == pytest.approx(missed / np.sqrt(2))
 
 
@@ -120,7 +120,7 @@ def test_advice_never_rests_on_the_appraisal_of_an_earlier_policy():
     (side,) = session.sides
     do(side.catch_up())
     do(session.go_to(END))
-    assert side.run_view().policy_report.worth.expected_return < -100
+    assert side.run_view().policy_report.return_stats.expected_return < -100
     assert side.run_view().advice == ()
 
 
@@ -136,7 +136,7 @@ def test_appraisal_is_of_the_greedy_policy_beside_both_optima():
     side = begun(RunSpec(Source("gym:FrozenLake8x8-v1"), "vi"), at=END).sides[0]
     do(side.catch_up())
     run_view = side.run_view()
-    assert run_view.policy_report.worth.expected_return == pytest.approx(0.862955, abs=1e-6)
+    assert run_view.policy_report.return_stats.expected_return == pytest.approx(0.862955, abs=1e-6)
     assert run_view.targets == pytest.approx((0.913220, 0.862955), abs=1e-6)
     assert np.isfinite(run_view.snapshot.curve["policy_return"]).all()
 

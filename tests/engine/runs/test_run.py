@@ -54,7 +54,7 @@ def test_single_steps_full_speed_and_rewinding_all_agree(algo, problem):
     looks = [*random.Random(0).choices(range(end + 1), k=8), 0, 1, end - 1]
     shown = tick_by_tick(short(algo, problem=problem), {*looks, end})
     roomy = short(algo, BUDGET, problem)
-    cramped = short(algo, 3 * roomy.history.size, problem)
+    cramped = short(algo, 3 * roomy.keyframes.size, problem)
     for run in (roomy, cramped, straight):
         run.finish()
         assert bits(run) == shown[end]
@@ -63,8 +63,8 @@ def test_single_steps_full_speed_and_rewinding_all_agree(algo, problem):
             assert bits(run) == shown[ticks], ticks
         run.advance()
         assert bits(run) == shown[end]
-    assert 0 < cramped.history.size <= cramped.history.budget
-    assert cramped.history.size < roomy.history.size or roomy.process.rounds < 3
+    assert 0 < cramped.keyframes.size <= cramped.keyframes.budget
+    assert cramped.keyframes.size < roomy.keyframes.size or roomy.process.rounds < 3
 
 
 @pytest.mark.parametrize("algo", ["vi", "sarsa"])
@@ -109,7 +109,7 @@ def test_a_history_too_small_for_one_keyframe_still_rewinds():
     halfway = bits(run)
     run.finish()
     run.seek(50)
-    assert (run.history.size, bits(run)) == (0, halfway)
+    assert (run.keyframes.size, bits(run)) == (0, halfway)
 
 
 class Coin(gymnasium.Env):

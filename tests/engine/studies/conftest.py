@@ -28,7 +28,7 @@ def untimed():
                 record.failure,
                 {name: figure for name, figure in record.summary.items() if "seconds" not in name},
                 {name: c.tobytes() for name, c in record.curve.items() if "seconds" not in name},
-                {at: [part.tobytes() for part in still] for at, still in record.stills.items()},
+                {at: [part.tobytes() for part in still] for at, still in record.maps.items()},
             )
             for record in records
         }

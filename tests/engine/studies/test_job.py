@@ -16,9 +16,9 @@ def test_a_run_in_a_study_is_the_run_made_alone(study_of, records_of):
     [record] = records_of(study).values()
     alone = engine.train("cliff", "sarsa", episodes=300, seed=3)
     assert (alone.summary | {"seconds": 0}).items() <= (record.summary | {"seconds": 0}).items()
-    assert np.array_equal(record.stills[END].policy, alone.estimate.policy)
+    assert np.array_equal(record.maps[END].policy, alone.estimate.policy)
     seventh = next(engine.snapshots("cliff", "sarsa", 7, episodes=300, seed=3))
-    assert np.array_equal(record.stills[7].policy, seventh.estimate.policy)
+    assert np.array_equal(record.maps[7].policy, seventh.estimate.policy)
 
 
 def test_good_at_is_the_first_iteration_within_a_tenth_of_the_best(study_of, records_of):
@@ -38,7 +38,7 @@ def test_a_run_that_fails_is_a_row_with_its_reason(study_of, records_of):
     study = study_of('problem = ["gym:Blackjack-v1", "cliff"]\nalgo = "vi"')
     failed, fine = rows_of(study.experiments[0], records_of(study))
     assert "no table of probabilities" in failed.failures[0]
-    assert failed.spread("policy_return") is None
+    assert failed.interval("policy_return") is None
     assert fine.median("policy_return") == pytest.approx(-13)
 
 
@@ -51,7 +51,7 @@ def test_a_seed_whose_policy_never_finishes_counts_as_the_worst(study_of):
         )
         for job, earned in zip(variant.jobs, (-15, None, -17), strict=True)
     }
-    assert row_of(variant, records).spread("policy_return") == (-17, -math.inf, -15)
+    assert row_of(variant, records).interval("policy_return") == (-17, -math.inf, -15)
 
 
 def test_shortfall_keeps_the_scale_of_the_rewards(study_of, records_of, tmp_path):

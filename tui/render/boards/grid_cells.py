@@ -164,7 +164,9 @@ class Cells:
         arrow = paint.shown_actions.item(state)
         glyphs = layout.glyphs[arrow] if arrow != NONE else ""
         if not glyphs and paint.run_view.estimate.known[state]:
-            glyphs = self.sign(TIE, "all tie" if paint.run_view.given is None else "at random")
+            glyphs = self.sign(
+                TIE, "all tie" if paint.run_view.target_policy is None else "at random"
+            )
         elif glyphs and not paint.numbers:
             choices = paint.run_view.problem.choices
             tied = [pair for pair in choices.pairs_of(state) if paint.run_view.tied[pair]]

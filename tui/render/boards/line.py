@@ -39,14 +39,14 @@ class CurveBoard(Board):
         states = np.arange(choices.states, dtype=np.float64)
         curves = [Series("now", states, paint.amounts)]
         if paint.title == "Value":
-            for number, values in enumerate(run_view.earlier):
+            for number, values in enumerate(run_view.earlier_values):
                 curves.append(
                     Series(
                         "" if number else "earlier", states[nonterminal], values[nonterminal], None
                     )
                 )
-            if run_view.truth and not run_view.earlier:
-                exact = run_view.truth.values[nonterminal]
+            if run_view.exact_values and not run_view.earlier_values:
+                exact = run_view.exact_values.values[nonterminal]
                 curves.insert(0, Series(exact_label(run_view), states[nonterminal], exact, None))
         title, cursor = paint.heading or paint.title, self._state if self.shows_cursor else np.nan
         top = Chart(title, curves, x_label=layout.state_axis, cursor=cursor)

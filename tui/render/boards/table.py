@@ -52,8 +52,8 @@ class TableBoard(Board):
             "action": paint.shown_actions.astype(np.float64),
             paint.title.split()[0].strip(",").lower(): paint.amounts,
         }
-        if run_view.truth:
-            keys |= {exact_label(run_view): run_view.truth.values, "error": run_view.error}
+        if run_view.exact_values:
+            keys |= {exact_label(run_view): run_view.exact_values.values, "error": run_view.error}
         self._sortings = 2 * len(keys)
         column, downwards = divmod(self._sorting % self._sortings, 2)
         key = list(keys.values())[column]
@@ -113,6 +113,6 @@ class TableBoard(Board):
             ).rstrip()
         if not self.problem.choices.pairs_of(state):
             return "(end)"
-        if paint.run_view.given is not None:
+        if paint.run_view.target_policy is not None:
             return "(random)"
         return "(tie)" if paint.run_view.estimate.known[state] else "–"

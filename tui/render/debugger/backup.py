@@ -58,7 +58,7 @@ def backup_lines(
             lines += _terms(
                 run_view, sums[pair], plan.gamma, width, spare, digits, palette, pair == opened
             )
-    if run_view.given is not None and run_view.truth:
+    if run_view.target_policy is not None and run_view.exact_values:
         key = wrapped(_POLICY_KEY, width, palette.muted)
         if len(lines) + len(key) <= height:
             lines += key
@@ -70,14 +70,14 @@ def _head(
 ) -> list[Part]:
     name, remark = action_cells(run_view, backup.state, pair, backup.done, palette)
     row = [name, (format_number(backup.value(pair), digits), palette.strong), remark]
-    if run_view.truth:
+    if run_view.exact_values:
         row.append(
             (
-                f"{exact_label(run_view, 'Q')} {format_number(run_view.truth.q[pair]):6}",
+                f"{exact_label(run_view, 'Q')} {format_number(run_view.exact_values.q[pair]):6}",
                 palette.muted,
             )
         )
-    if run_view.optimum and run_view.given is not None:
+    if run_view.optimum and run_view.target_policy is not None:
         row.append((f"Q* {format_number(run_view.optimum.q[pair]):6}", palette.muted))
     return row
 

@@ -108,7 +108,7 @@ def chart_of(
     drawn = [(colour, run_view) for colour, run_view in enumerate(run_views) if run_view]
     first, series = drawn[0][1], []
     columns = plot.columns
-    if first.given is not None:
+    if first.target_policy is not None:
         columns = {n: _GIVEN.get(label, label) for n, label in columns.items() if n != "epsilon"}
     if len(drawn) > 1:
         name, label = next(iter(columns.items()))
@@ -184,7 +184,7 @@ def _against_optimum(chart: Chart, run_view: RunView) -> Chart:
 
 
 def _why_empty(run_view: RunView, plot: Plot) -> str:
-    if {"error", "shortfall"} & plot.columns.keys() and not run_view.truth:
+    if {"error", "shortfall"} & plot.columns.keys() and not run_view.exact_values:
         return "No exact answer is at hand."
     if (
         next(iter(plot.columns)).startswith("policy")

@@ -11,15 +11,15 @@ from tui.render.text import Part
 
 def exact_label(run_view: RunView, letter: str = "V") -> str:
     """A given policy's exact values are named after it, so that nobody takes them for optimal."""
-    return "exact" if run_view.given is None else f"{letter}π"
+    return "exact" if run_view.target_policy is None else f"{letter}π"
 
 
 def value_summary(run_view: RunView, state: int, old: float | None, width: int) -> str:
     """A state's value before and after its last update, and its exact one."""
     now = format_number(run_view.estimate.values[state])
     exact = (
-        [f"{exact_label(run_view)} {format_number(run_view.truth.values[state])}"]
-        if run_view.truth
+        [f"{exact_label(run_view)} {format_number(run_view.exact_values.values[state])}"]
+        if run_view.exact_values
         else []
     )
     if old is None:
@@ -55,7 +55,7 @@ def action_cells(
         ""
         if not shares
         else "tie"
-        if run_view.given is None
-        else f"π {format_number(run_view.given[pair], 2)}"
+        if run_view.target_policy is None
+        else f"π {format_number(run_view.target_policy[pair], 2)}"
     )
     return (name, palette.accent if taken or shares else None), (remark, palette.accent)

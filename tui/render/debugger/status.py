@@ -38,13 +38,13 @@ def sentences(run_view: RunView) -> list[str]:
     else:
         assert isinstance(estimate, LearnerEstimate)
         first, *rest = _learning(run_view, estimate)
-    greedy = run_view.given is None and isinstance(estimate, LearnerEstimate)
-    worth = worth_of(run_view, "The greedy policy" if greedy else "The policy")
+    greedy = run_view.target_policy is None and isinstance(estimate, LearnerEstimate)
+    return_stats = describe_return(run_view, "The greedy policy" if greedy else "The policy")
     if run_view.advice and _gave_up(run_view):
-        return [*notes, *run_view.advice, worth, run_view.problem.caveat]
+        return [*notes, *run_view.advice, return_stats, run_view.problem.caveat]
     if run_view.advice:
         return [*notes, first, *run_view.advice, run_view.problem.caveat]
-    return [*notes, first, worth, *rest, run_view.problem.caveat]
+    return [*notes, first, return_stats, *rest, run_view.problem.caveat]
 
 
 def _gave_up(run_view: RunView) -> bool:
@@ -64,8 +64,8 @@ def comparison(left: RunView, right: RunView) -> list[str]:
     marked = list(zip(MARKERS, (left, right), strict=False))
     errors = [run_view.rms_error for run_view in (left, right)]
     if (
-        left.given is not None
-        and right.given is not None
+        left.target_policy is not None
+        and right.target_policy is not None
         and not differ
         and all(map(math.isfinite, errors))
     ):
@@ -82,7 +82,7 @@ def comparison(left: RunView, right: RunView) -> list[str]:
             for marker, run_view in marked
             if _gave_up(run_view) or (run_view.snapshot.finished and not both_finished)
         ),
-        *(worth_of(run_view, f"{marker}'s policy") for marker, run_view in marked),
+        *(describe_return(run_view, f"{marker}'s policy") for marker, run_view in marked),
     ]
 
 
@@ -127,7 +127,7 @@ def _learning(run_view: RunView, seen: LearnerEstimate) -> list[str]:
         earned = format_number(clock.episode_return)
         first = f"Episode {rounds:,} of {count(seen.episodes)} earned {earned}."
     how = " from random starts" if run_view.settings["exploring_starts"] else ""
-    if run_view.given is None:
+    if run_view.target_policy is None:
         how += f" while exploring (now ε = {format_number(seen.epsilon, 2)})"
     average = (
         f"It has averaged {format_number(clock.total_return / rounds, 3)}{how}." if rounds else ""
@@ -146,14 +146,14 @@ def _mistakes(run_view: RunView) -> str:
     return f"It is wrong in {counted(wrong, 'state')} and undecided in {undecided:,}."
 
 
-def worth_of(run_view: RunView, who: str = "The policy") -> str:
+def describe_return(run_view: RunView, who: str = "The policy") -> str:
     if run_view.untrained:
         return f"{who} is undecided: all actions still tie."
     if not run_view.policy_report:
         return ""
     earnings, visits = (
         _earnings(run_view, run_view.policy_report),
-        run_view.policy_report.worth.visits,
+        run_view.policy_report.return_stats.visits,
     )
     learns = isinstance(run_view.estimate, LearnerEstimate)
     if learns and visits[run_view.undecided].sum() > _MANY_MOVES * visits.sum():
@@ -162,34 +162,33 @@ def worth_of(run_view: RunView, who: str = "The policy") -> str:
 
 
 def _earnings(run_view: RunView, policy_report: PolicyReport) -> str:
-    worth, predicted = policy_report.worth, policy_report.predicted_return
-    earns = f"earns {format_number(worth.expected_return)}"
-    if worth.standard_error is not None:
-        text = f"{earns} ± {format_number(worth.standard_error, 2)} in trials"
+    return_stats, predicted = policy_report.return_stats, policy_report.predicted_return
+    earns = f"earns {format_number(return_stats.expected_return)}"
+    if return_stats.standard_error is not None:
+        text = f"{earns} ± {format_number(return_stats.standard_error, 2)} in trials"
         if math.isfinite(predicted):
             text += f"; the estimated model predicts {format_number(predicted)}"
         return text
-    if not run_view.problem.time_limit and worth.finishes < 0.999:
+    if not run_view.problem.time_limit and return_stats.finishes < 0.999:
         moves = f"{count(run_view.problem.horizon)} moves"
         if not run_view.problem.model.terminated.any():
             return f"{earns} in {moves}"
-        text = f"finishes {percent(worth.finishes)} of the time within {moves}"
-        if worth.finishes < 0.01:
-            text = f"{'seldom' if worth.finishes else 'never'} finishes within {moves}"
+        text = f"finishes {percent(return_stats.finishes)} of the time within {moves}"
+        if return_stats.finishes < 0.01:
+            text = f"{'seldom' if return_stats.finishes else 'never'} finishes within {moves}"
         if run_view.optimal_for_gamma and run_view.settings["gamma"] < 1:
             text += f", yet is optimal for {_discount(run_view)}"
         return text
     if not math.isfinite(run_view.targets.best):
         return earns
-    return (
-        f"{earns} of a possible {format_number(run_view.targets.best)}{_why_short(run_view, worth)}"
-    )
+    return f"{earns} of a possible {format_number(run_view.targets.best)}"
+        f"{_why_short(run_view, return_stats)}"
 
 
-def _why_short(run_view: RunView, worth: ReturnStats) -> str:
+def _why_short(run_view: RunView, return_stats: ReturnStats) -> str:
     """Returns are undiscounted and cut off in time, but a run aims at the optimum for its γ."""
     best, aimed_at = run_view.targets
-    if format_number(worth.expected_return) == format_number(best):
+    if format_number(return_stats.expected_return) == format_number(best):
         return ""
     if run_view.settings["gamma"] == 1:
         aim, contrast = "unlimited time", ""
@@ -230,14 +229,14 @@ def run_table(
         [(name, palette.muted) for name in ["", *names, *(m.split("_")[0] for m in measures)]]
     ]
     for number, run_view in enumerate(run_views):
-        worth = (
-            run_view.policy_report.worth
+        return_stats = (
+            run_view.policy_report.return_stats
             if run_view.policy_report and not run_view.untrained
             else None
         )
         earned, steps = (
-            (format_number(worth.expected_return), format_number(worth.steps, 3))
-            if worth
+            (format_number(return_stats.expected_return), format_number(return_stats.steps, 3))
+            if return_stats
             else ("–", "–")
         )
         plan = run_view.estimate
@@ -246,7 +245,7 @@ def run_table(
             if isinstance(plan, PlannerEstimate)
             else run_view.snapshot.rounds
         )
-        shares = run_view.policy_report.measures if run_view.policy_report else {}
+        shares = run_view.policy_report.metrics if run_view.policy_report else {}
         rows.append(
             [
                 (
@@ -278,10 +277,10 @@ def at_cursor(run_views: Sequence[RunView], state: int, width: int, palette: Pal
             else "–",
             format_number(run_view.estimate.values[state]),
             (
-                f"{exact_label(run_view)} {format_number(run_view.truth.values[state])}",
+                f"{exact_label(run_view)} {format_number(run_view.exact_values.values[state])}",
                 palette.muted,
             )
-            if run_view.truth
+            if run_view.exact_values
             else "",
         ]
         for number, run_view in enumerate(run_views)

@@ -21,7 +21,7 @@ def last_move_lines(
             heading("The update", width, palette),
             *wrapped(words.formula, width, palette.muted),
         ]
-    how = "" if run_view.given is not None else "explored" if last.explored else "greedy"
+    how = "" if run_view.target_policy is not None else "explored" if last.explored else "greedy"
     action = problem.action_names[problem.choices.action[last.pair]]
     after = "end" if last.terminated else problem.state_names[last.next_state]
     story = (
@@ -90,7 +90,7 @@ def estimate_lines(
     room: int,
     palette: Palette,
 ) -> list[Line]:
-    truth, known = run_view.truth, bool(seen.known[state])
+    truth, known = run_view.exact_values, bool(seen.known[state])
     if seen.q is None:
         old = seen.values[state] - seen.change[state]
         text = value_summary(run_view, state, old if known else None, width)

@@ -30,7 +30,7 @@ def _value_scale(run_view: RunView, amounts: Floats) -> Scale:
     if isinstance(layout, PanelLayout) and layout.value_range:
         return Scale(*layout.value_range, signed=True)
     return scale_over(
-        amounts, *([_live(run_view, run_view.truth.values)] if run_view.truth else [])
+        amounts, *([_live(run_view, run_view.exact_values.values)] if run_view.exact_values else [])
     )
 
 
@@ -75,21 +75,23 @@ def _signed(run_view: RunView, title: str, amounts: Floats) -> Heatmap:
 
 def _error(run_view: RunView, action: int) -> Heatmap:
     paint = _signed(run_view, "Error", run_view.error)
-    return _marking_wrong(paint) if run_view.given is None else paint
+    return _marking_wrong(paint) if run_view.target_policy is None else paint
 
 
 def _exact(run_view: RunView, action: int) -> Heatmap:
-    assert run_view.truth
+    assert run_view.exact_values
     values, shown_actions = (
-        _live(run_view, run_view.truth.values),
-        run_view.problem.choices.actions_of(run_view.truth.policy),
+        _live(run_view, run_view.exact_values.values),
+        run_view.problem.choices.actions_of(run_view.exact_values.policy),
     )
-    title = "Exact value" if run_view.given is None else "Exact value under π"
+    title = "Exact value" if run_view.target_policy is None else "Exact value under π"
     return Heatmap(run_view, title, values, _value_scale(run_view, values), shown_actions)
 
 
 def _loss(run_view: RunView, action: int) -> Heatmap:
-    loss = run_view.loss if run_view.given is not None else run_view.where_known(run_view.loss)
+    loss = (
+        run_view.loss if run_view.target_policy is not None else run_view.where_known(run_view.loss)
+    )
     return _marking_wrong(_signed(run_view, "Loss by choice", -loss))
 
 
@@ -113,7 +115,7 @@ def _visits(run_view: RunView, action: int) -> Heatmap:
 
 def _time(run_view: RunView, action: int) -> Heatmap:
     moves = (
-        run_view.policy_report.worth.visits
+        run_view.policy_report.return_stats.visits
         if run_view.policy_report
         else np.zeros(len(run_view.policy))
     )
@@ -140,13 +142,13 @@ VIEWS = (
         "error",
         "The estimate less the exact value, with wrong choices marked.",
         _error,
-        lambda run_view: run_view.truth,
+        lambda run_view: run_view.exact_values,
     ),
     View(
         "exact",
         "The exact values: the optimal ones, or a given policy's.",
         _exact,
-        lambda run_view: run_view.truth,
+        lambda run_view: run_view.exact_values,
     ),
     View(
         "loss",

@@ -36,12 +36,14 @@ def report_lines(
     if len(results) > 1:
         about.append(f"medians of {len(results)} seeds")
     lines = wrapped(" · ".join(about), width, palette.strong)
-    worth = results[0].worth
-    endless = worth and problem.exact and not problem.time_limit and problem.model.terminated.any()
+    return_stats = results[0].return_stats
+    endless = (
+        return_stats and problem.exact and not problem.time_limit and problem.model.terminated.any()
+    )
     for note in (
         *problem.notes,
         problem.caveat,
-        ending(worth.finishes) if worth and endless else "",
+        ending(return_stats.finishes) if return_stats and endless else "",
         " ".join(advice_on(results)),
     ):
         lines += wrapped(note, width, palette.warning)
@@ -121,11 +123,11 @@ def _discounted(figures: Mapping[str, Any]) -> str:
 
 
 def _return_rows(result: Result, figures: Mapping[str, Any]) -> list[Row]:
-    problem, worth = result.problem, result.worth
-    if not worth:
+    problem, return_stats = result.problem, result.return_stats
+    if not return_stats:
         return [("Policy's return", "not worked out on a problem this large; add --price")]
     earned, error = figures["policy_return"], figures["policy_return_error"]
-    limited = problem.time_limit or worth.cut_off
+    limited = problem.time_limit or return_stats.cut_off
     limit = f" within {counted(problem.horizon, 'move')}" if limited else ""
     if earned is None:
         capped = (
@@ -133,7 +135,7 @@ def _return_rows(result: Result, figures: Mapping[str, Any]) -> list[Row]:
         )
         told = f"none, since it may go on for ever; {capped}"
     elif error is None:
-        told = f"{right_digits(earned, RESOLUTION * worth.magnitude)}, exactly{limit}"
+        told = f"{right_digits(earned, RESOLUTION * return_stats.magnitude)}, exactly{limit}"
     else:
         told = f"{format_number(earned, 5)} ± {format_number(error, 2)}, measured in trials{limit}"
     rows = [("Policy's return", told)]
@@ -142,7 +144,7 @@ def _return_rows(result: Result, figures: Mapping[str, Any]) -> list[Row]:
     if figures.get("predicted_return") is not None:
         rows.append(("Model's prediction", format_number(figures["predicted_return"], 5)))
     if figures["optimal_return"] is not None:
-        doubt = RESOLUTION * worth.magnitude
+        doubt = RESOLUTION * return_stats.magnitude
         if not problem.time_limit:
             doubt = result.run.evaluator.optimum(1.0).start_error
         rows.append(("Best possible", right_digits(figures["optimal_return"], doubt)))

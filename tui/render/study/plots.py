@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.reports.figures import usual_curves
-from engine.runs.metrics import ALWAYS_LOG, CURVES, measure_title, setting_title
+from engine.runs.metrics import ALWAYS_LOG, CURVES, metric_title, setting_title
 from engine.studies import Drawing, Experiment, JobResults, row_of
 from engine.studies.experiment import Variant
 from tui.render.chart import MARKERS, Chart, Series
@@ -29,7 +29,7 @@ class StudyPlot(NamedTuple):
     @property
     def title(self) -> str:
         if self.x:
-            return f"{measure_title(self.y).long} by {setting_title(self.x)}"
+            return f"{metric_title(self.y).long} by {setting_title(self.x)}"
         return CURVES[self.y].long
 
 
@@ -112,7 +112,7 @@ def _sweep_chart(overlay: Overlay, records: JobResults) -> Chart:
             across, up = np.array(known).T
             series.append(Series(label, across, up, colour))
     return Chart(
-        ", ".join(filter(None, (measure_title(y).long, drawing.scope))),
+        ", ".join(filter(None, (metric_title(y).long, drawing.scope))),
         series,
         x_label=setting_title(x),
         log_x="x" in drawing.log,

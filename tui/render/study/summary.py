@@ -7,7 +7,7 @@ from itertools import islice
 
 from rich.cells import cell_len
 
-from engine.runs.metrics import ALWAYS_LOG, CURVES, RETURNS, measure_title, setting_title
+from engine.runs.metrics import ALWAYS_LOG, CURVES, RETURNS, metric_title, setting_title
 from engine.runs.statistics import MedianInterval, interval_name
 from engine.studies import (
     Claim,
@@ -30,7 +30,7 @@ _MAX_REASONS = 10
 _INDENT = 13
 
 
-def measure_text(measure: str, value: float | None, digits: int = 4) -> str:
+def metric_text(measure: str, value: float | None, digits: int = 4) -> str:
     if measure == "good_at" and value == math.inf:
         return "never"
     if value is None or measure not in _TIMES:
@@ -47,7 +47,7 @@ def interval_text(measure: str, spread: MedianInterval | None) -> str:
     if spread is None or measure in _TIMES:
         return ""
     low, high = (
-        count(end) if 1000 <= abs(end) < 1e15 else measure_text(measure, end, 3)
+        count(end) if 1000 <= abs(end) < 1e15 else metric_text(measure, end, 3)
         for end in spread[1:]
     )
     return "" if low == high else f"{low}…{high}"
@@ -64,9 +64,9 @@ def summary_lines(
     labels = [[cut(cell, min(cell_len(cell), width // 3)) for cell in column] for column in labels]
     tables = [labels.copy()]
     for name in experiment.columns:
-        if any(spreads := [row.spread(name) for row in rows]) or experiment.chosen_columns:
-            cells = [(measure_text(name, s and s.median), interval_text(name, s)) for s in spreads]
-            column = _column(measure_title(name).short, cells, right=True)
+        if any(spreads := [row.interval(name) for row in rows]) or experiment.chosen_columns:
+            cells = [(metric_text(name, s and s.median), interval_text(name, s)) for s in spreads]
+            column = _column(metric_title(name).short, cells, right=True)
             if len(tables[-1]) > len(labels) and _width([*tables[-1], column], gap=1) > width:
                 tables.append(labels.copy())
             tables[-1].append(column)
@@ -203,6 +203,6 @@ def _ours(verdict: Verdict) -> str:
         if isinstance(value, str):
             text = value
         else:
-            text = measure_text(reading.measure, value, 5 if abs(value or 0) < 1000 else 3)
+            text = metric_text(reading.measure, value, 5 if abs(value or 0) < 1000 else 3)
         texts.append(f"{text} ({reading.label})" if reading.label else text)
     return ": ".join(filter(None, (claim.measure, "; ".join(texts))))

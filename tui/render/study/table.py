@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from engine.runs.metrics import measure_title, setting_title
+from engine.runs.metrics import metric_title, setting_title
 from engine.runs.statistics import interval_name
 from engine.studies import Experiment, Row
 from engine.studies.experiment import Variant
 from tui.render.chart import MARKERS
 from tui.render.numbers import counted
 from tui.render.palette import Palette
-from tui.render.study.summary import interval_text, measure_text
+from tui.render.study.summary import interval_text, metric_text
 from tui.render.text import Line, cut, line
 
 _MARGIN = 4
@@ -37,11 +37,11 @@ class Entry(NamedTuple):
 
     @classmethod
     def of(cls, row: Row, experiment: Experiment) -> "Entry":
-        spreads = {name: row.spread(name) for name in experiment.columns}
+        spreads = {name: row.interval(name) for name in experiment.columns}
         medians = {name: spread.median for name, spread in spreads.items() if spread}
         texts = {name: (row.variant.settings.get(name, ""), "") for name in _labels(experiment)}
         for name, spread in spreads.items():
-            text = measure_text(name, medians.get(name)) if row.records else ""
+            text = metric_text(name, medians.get(name)) if row.records else ""
             texts[name] = text, interval_text(name, spread)
         return cls(row, medians, texts)
 
@@ -114,7 +114,7 @@ class SummaryTable:
 
     def _column(self, name: str, text: int, interval: int, wrap: bool) -> Column:
         setting = name in self._labels
-        title = setting_title(name) if setting else measure_title(name).short
+        title = setting_title(name) if setting else metric_title(name).short
         tail = None if setting else interval + len(" ()") if interval else 1
         # The arrow's place is kept, so that sorting moves no column.
         arrow = "↑↓"[self._order.falling] if name == self._order.column else " "
@@ -212,7 +212,7 @@ def row_sentences(entry: Entry, table: SummaryTable) -> list[str]:
     if table.intervals:
         return [f"{told}, with the {interval} in brackets.", more, opens]
     ranges = [
-        f"{measure_title(name).short} {text}" for name, (_, text) in entry.texts.items() if text
+        f"{metric_title(name).short} {text}" for name, (_, text) in entry.texts.items() if text
     ]
     return [
         f"{told}.",

@@ -18,7 +18,7 @@ from tui.render.boards.board import Board
 from tui.render.debugger.body import MAX_PINS, DebuggerBody, ViewState
 from tui.render.debugger.curves import PLOTS
 from tui.render.debugger.pane_layout import Box
-from tui.render.debugger.status import comparison, prose, sentences, worth_of
+from tui.render.debugger.status import comparison, describe_return, prose, sentences
 from tui.render.numbers import format_number
 from tui.render.text import Line
 from tui.screens.debugger.grid_editor import Editor
@@ -176,7 +176,7 @@ class DebuggerScreen(TellingPage):
         if (
             self.family == "learner"
             and self.run_view.snapshot.ticks
-            and self.run_view.given is None
+            and self.run_view.target_policy is None
         ):
             self.shell.learned = self.run_view
         follow(
@@ -221,7 +221,11 @@ class DebuggerScreen(TellingPage):
         if self.runner.running:
             return [f"▶ {self.runner.speed.name(self.family).capitalize()}.", *news]
         if self.editor and editing:
-            return [*self.run_view.problem.notes, self.editor.advice(), worth_of(self.run_view)]
+            return [
+                *self.run_view.problem.notes,
+                self.editor.advice(),
+                describe_return(self.run_view),
+            ]
         return news
 
     def on_screen_suspend(self) -> None:

@@ -70,7 +70,7 @@ def test_a_table_is_not_exact_however_rarely_the_environment_may_depart_from_it(
 )
 def test_a_policy_from_an_untrue_table_is_measured_in_the_environment(register, maker, earned):
     result = engine.solve(register(maker), gamma=1)
-    error = result.worth.standard_error
+    error = result.return_stats.standard_error
     assert result.optimal_return is None and error < 5
     assert result.policy_return == pytest.approx(earned, abs=3 * error + 0.01 * abs(earned))
 

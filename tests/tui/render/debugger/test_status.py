@@ -14,7 +14,7 @@ from engine.runs.spec import RunSpec
 from tui.render.boards import board_for
 from tui.render.debugger.curves import PLOTS, chart_of
 from tui.render.debugger.inspector import inspect
-from tui.render.debugger.status import sentences, worth_of
+from tui.render.debugger.status import describe_return, sentences
 from tui.render.debugger.views import VIEWS
 from tui.render.palette import Palette
 from tui.render.text import plain
@@ -81,12 +81,14 @@ def test_random_policy_is_wrong_wherever_it_may_take_a_worse_action():
     ],
 )
 def test_converged_planner_says_why_it_earns_less_than_is_possible(problem, gamma, ending):
-    assert worth_of(sight_of(problem, gamma=gamma)).endswith(ending)
+    assert describe_return(sight_of(problem, gamma=gamma)).endswith(ending)
 
 
 def test_poor_policy_is_not_excused_by_the_discount():
     run_view = sight_of(SOON_OR_LATE, "policy-evaluation", policy="random", gamma=0.5)
-    assert worth_of(run_view).endswith("1.25 of a possible 1.5 (the optimum for γ = 0.5 earns 1).")
+    assert describe_return(run_view).endswith(
+        "1.25 of a possible 1.5 (the optimum for γ = 0.5 earns 1)."
+    )
 
 
 def test_given_policys_values_are_told_from_the_optimal_ones():

@@ -30,7 +30,7 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 
 def earned(user):
-    return user.page.run_view.policy_report.worth.expected_return
+    return user.page.run_view.policy_report.return_stats.expected_return
 
 
 def test_plan_adapts_to_a_wall_and_undo_takes_it_back(drive):

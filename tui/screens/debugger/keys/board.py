@@ -35,7 +35,7 @@ def board_actions(lab: "DebuggerScreen") -> list[Action]:
 
         def job(session: Session) -> Task:
             if session.sides[0].run.problem is board.problem:  # Another may have opened since.
-                yield from session.back_to_turn(state)
+                yield from session.back_to_action_change(state)
 
         lab.runner.do(job)
         lab.tell(

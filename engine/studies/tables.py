@@ -90,7 +90,7 @@ def summary_listing(study: Study, records: JobResults) -> Listing:
                 *(len(row.records), len(row.failures)),
                 *(
                     figure
-                    for spread in map(row.spread, measures)
+                    for spread in map(row.interval, measures)
                     for figure in (map(whole, spread) if spread else (None,) * 3)
                 ),
             )

@@ -181,8 +181,8 @@ def _earnings(run_view: RunView, policy_report: PolicyReport) -> str:
         return text
     if not math.isfinite(run_view.targets.best):
         return earns
-    return f"{earns} of a possible {format_number(run_view.targets.best)}"
-        f"{_why_short(run_view, return_stats)}"
+    best = format_number(run_view.targets.best)
+    return f"{earns} of a possible {best}{_why_short(run_view, return_stats)}"
 
 
 def _why_short(run_view: RunView, return_stats: ReturnStats) -> str:

@@ -30,7 +30,7 @@ class OutcomeError(InputError):
 
 
 class StateActions(NamedTuple):
-    """What each state offers: all that a learner is told about a problem."""
+    """The actions that each state offers. This is all that a learner is told about a problem."""
 
     first_pair: Ints
     """State s owns the pairs from `first_pair[s]` up to `first_pair[s + 1]`."""
@@ -62,7 +62,7 @@ class StateActions(NamedTuple):
 
 
 class Model(NamedTuple):
-    """Known probabilities. Every one is above 0, and an outcome into a terminal state says so."""
+    """Every probability is above 0, and every outcome into a terminal state is `terminated`."""
 
     choices: StateActions
     first_outcome: Ints
@@ -72,7 +72,7 @@ class Model(NamedTuple):
     reward: Floats
     terminated: Flags
     start: Floats
-    """The chance that an episode starts in each state."""
+    """The probability that an episode starts in each state."""
 
     def outcomes_of(self, pair: int) -> range:
         return range(self.first_outcome[pair], self.first_outcome[pair + 1])
@@ -133,15 +133,15 @@ def build_model(
     check_size(states, key.size)
     if not key.size:
         raise InputError("The problem has no transitions.")
+    shape = key.shape
     order = np.argsort(key, axis=None, kind="stable")
 
     def ordered(column: ArrayLike) -> np.ndarray:
         return np.broadcast_to(column, shape).ravel()[order]
 
-    shape = key.shape
     key = ordered(key)
     probability = ordered(probability).astype(np.float64, copy=False)
-    pay = ordered(reward).astype(np.float64, copy=False)
+    reward = ordered(reward).astype(np.float64, copy=False)
     firsts = np.flatnonzero(np.diff(key, prepend=-1))
 
     def refuse(outcome: int, fault: str) -> InputError:
@@ -149,12 +149,12 @@ def build_model(
         message = f"State {state_names[s]}, action {action_names[a]}: {fault}."
         return OutcomeError(message, int(order[outcome]))
 
-    for bad in np.flatnonzero(~(probability >= 0))[:1]:
+    if (bad := _first(~(probability >= 0))) != NONE:
         raise refuse(bad, f"{probability[bad]:g} is not a probability")
-    for bad in np.flatnonzero(~(np.abs(pay) <= MAX_REWARD))[:1]:
-        raise refuse(bad, f"a reward must lie within ±{MAX_REWARD:g}, not {pay[bad]:g}")
+    if (bad := _first(~(np.abs(reward) <= MAX_REWARD))) != NONE:
+        raise refuse(bad, f"a reward must lie within ±{MAX_REWARD:g}, not {reward[bad]:g}")
     sums = np.add.reduceat(probability, firsts)
-    for bad in np.flatnonzero(np.abs(sums - 1) > SUM_TOLERANCE + 1e-12)[:1]:
+    if (bad := _first(np.abs(sums - 1) > SUM_TOLERANCE + 1e-12)) != NONE:
         raise refuse(firsts[bad], f"the probabilities sum to {sums[bad]:g}, not 1")
     probability /= np.repeat(sums, np.diff(firsts, append=len(key)))
 
@@ -164,14 +164,14 @@ def build_model(
     )
     possible = probability > 0
     following = ordered(next_state).astype(np.int32, copy=False)[possible]
-    for bad in np.flatnonzero((following < 0) | (following >= states))[:1]:
+    if (bad := _first((following < 0) | (following >= states))) != NONE:
         raise refuse(np.flatnonzero(possible)[bad], f"there is no next state {following[bad]}")
     return Model(
         choices,
         offsets(np.add.reduceat(possible, firsts, dtype=np.int64)),
         probability[possible],
         following,
-        pay[possible],
+        reward[possible],
         ordered(terminated).astype(np.bool_)[possible] | ~choices.nonterminal()[following],
         _start(np.asarray(start, np.float64), choices, state_names),
     )
@@ -199,15 +199,19 @@ def restrict(model: Model, offered: Flags) -> Model:
 
 
 def offsets(sizes: np.ndarray) -> Ints:
-    """Where each of some runs begins when they are laid end to end, and where the last ends."""
+    """Returns where blocks of these sizes begin when laid end to end, and where the last ends."""
     firsts = np.zeros(len(sizes) + 1, np.int32)
     np.cumsum(sizes, out=firsts[1:])
     return firsts
 
 
+def _first(flags: Flags) -> int:
+    return int(flags.argmax()) if flags.any() else NONE
+
+
 def _start(weights: Floats, choices: StateActions, state_names: Sequence[str]) -> Floats:
     if weights.shape != (choices.states,) or not ((weights >= 0).all() and weights.sum() > 0):
         raise InputError("The start must give a weight of 0 or more to each state, not all 0.")
-    for state in np.flatnonzero((weights > 0) & ~choices.nonterminal())[:1]:
+    if (state := _first((weights > 0) & ~choices.nonterminal())) != NONE:
         raise InputError(f"The start state {state_names[state]} is terminal: it has no actions.")
     return weights / float(weights.sum())

@@ -60,7 +60,7 @@ class Record(ctypes.Structure, metaclass=_RecordType):
 
 
 def bind(function: Callable[..., _Result], *state: object) -> Callable[..., _Result]:
-    """`function` with its first arguments fixed, ready to run. Any that remain are integers."""
+    """Returns `function` with its first arguments fixed. Any that remain must be integers."""
     if not all(map(_compilable, state)):
         return _uncompiled(function, state)
     with off_the_clock():
@@ -99,24 +99,24 @@ def _uncompiled(
     function: Callable[..., _Result], state: Sequence[object]
 ) -> Callable[..., _Result]:
     """Python is several times quicker with views of the arrays, and stand-ins for the records."""
-    doubles: list[tuple[Record, object]] = []
+    stand_ins: list[tuple[Record, object]] = []
 
     def for_python(value: object) -> object:
         if isinstance(value, Record):
-            doubles.append((value, _with_slots(type(value))()))
-            return doubles[-1][1]
+            stand_ins.append((value, _with_slots(type(value))()))
+            return stand_ins[-1][1]
         return value.data if isinstance(value, np.ndarray) else value
 
     arguments = [_convert(part, for_python) for part in state]
 
     def run(*integers: int) -> _Result:
-        for record, double in doubles:
-            _copy_fields(type(record), record, double)
+        for record, stand_in in stand_ins:
+            _copy_fields(type(record), record, stand_in)
         try:
             return function(*arguments, *integers)
         finally:
-            for record, double in doubles:
-                _copy_fields(type(record), double, record)
+            for record, stand_in in stand_ins:
+                _copy_fields(type(record), stand_in, record)
 
     return run
 

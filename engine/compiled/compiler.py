@@ -31,10 +31,10 @@ _compiling = threading.Lock()
 def compiled(
     function: _Kernel, arguments: Sequence[object], unregistered: list[_Kernel], edition: int
 ) -> _Kernel | None:
-    """For these first arguments, and integers for the rest. One that is ready never waits.
+    """Compiles a kernel for these first arguments, and integers for the rest.
 
-    Gives None if the function must run as Python. What was made for one `edition` of the kernels
-    is not used for another.
+    A kernel that is already compiled never waits for another. Returns None if the function must
+    run as Python. What was compiled for one `edition` of the kernels is not used for another.
     """
     if numba.config.DISABLE_JIT:
         return None
@@ -60,7 +60,7 @@ def _compile_if_current(function: _Kernel, arguments: Sequence[object]) -> _Kern
 
 
 def _classes(values: Sequence[object]) -> Iterator[type]:
-    """Of the named tuples among these values, at any depth. Their methods may be called."""
+    """Yields the classes of the named tuples among these values, at any depth."""
     for value in values:
         if isinstance(value, tuple):
             yield type(value)
@@ -77,7 +77,7 @@ def _has_changed(function: _Kernel) -> bool:
 
 
 def _kind(value: object) -> object:
-    """Tells apart all that numba's types do, and far sooner."""
+    """Returns a key that tells apart the same values as numba's types do, but much faster."""
     if isinstance(value, tuple):
         return type(value), *map(_kind, value)
     if isinstance(value, np.ndarray | np.void):
@@ -133,7 +133,7 @@ def _through_cache(dispatcher: Any, signature: tuple[Any, ...]) -> Any:
 
 @cache
 def _toolchain_digest() -> str:
-    """Names all that turns kernels into machine code, since machines may share a home folder."""
+    """Identifies the processor and the compiler, since machines may share a home folder."""
     processor = cpu_target.target_context.codegen().magic_tuple()
     sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
     versions = sys.version, numba.__version__, np.__version__

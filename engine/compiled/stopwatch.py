@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from time import perf_counter
 
 
-class _Excused(threading.local):
+class _Paused(threading.local):
     seconds = 0.0
 
 
-_excused = _Excused()
+_excused = _Paused()
 
 
 def working_time() -> float:

@@ -74,7 +74,7 @@ def best_pairs(choices: StateActions, q: Floats, tolerance: float = RESOLUTION) 
 
 
 def first_of(choices: StateActions, marked: Flags) -> Ints:
-    """The first marked pair of each state, or NONE."""
+    """Returns the first marked pair of each state, or NONE."""
     return _last_written(choices, np.flatnonzero(marked)[::-1])
 
 
@@ -89,7 +89,7 @@ def _last_written(choices: StateActions, pairs: Counts) -> Ints:
 
 
 def greedy(choices: StateActions, q: Floats) -> Ints:
-    """The first best pair of each state. Nothing but `q` breaks a tie."""
+    """Returns the first pair of highest value in each state."""
     policy = np.empty(choices.states, np.int32)
     call(_take_best, choices.first_pair, q, policy)
     return policy
@@ -107,7 +107,7 @@ def _take_best(first_pair: Ints, q: Floats, policy: Ints) -> None:
 
 
 def one_hot(choices: StateActions, policy: Ints) -> Floats:
-    """A policy that names one pair for each state, as the chance of every pair."""
+    """Turns a policy that names one pair for each state into the probability of every pair."""
     probs = np.zeros(choices.pairs)
     probs[policy[policy != NONE]] = 1
     return probs

@@ -1,4 +1,4 @@
-"""A small change is not a small error. These say how far from the answer values can be.
+"""Bounds on how far values are from the exact answer.
 
 Errors are judged against each state's *magnitude*: what its value would be if every reward
 counted as positive. So they follow the scale of the rewards, and a state far from the goal is held
@@ -45,7 +45,7 @@ def pair_magnitude(model: Model, pair: int, magnitudes: Floats, gamma: float) ->
 
 @kernel
 def _raise_magnitudes(model: Model, policy: Ints, magnitudes: Floats, gamma: float) -> None:
-    """Sweep to and fro until no magnitude grows tenfold. Only their order of size matters."""
+    """Sweeps forwards and backwards until no magnitude grows tenfold."""
     for sweep in range(_MAX_MAGNITUDE_SWEEPS):
         grew = False
         for place in range(len(policy)):
@@ -59,7 +59,7 @@ def _raise_magnitudes(model: Model, policy: Ints, magnitudes: Floats, gamma: flo
 
 
 def smallest_magnitude(magnitudes: Floats) -> float:
-    """Of those that are not 0, or ∞ if all are."""
+    """Returns the smallest magnitude that is not 0, or ∞ if all are."""
     return float(magnitudes.min(where=magnitudes > TINY, initial=math.inf))
 
 
@@ -86,24 +86,24 @@ class Errors(NamedTuple):
 
 
 class ErrorBound:
-    """The most that one more backup could add, times the most moves over which that adds up."""
+    """The Bellman residual, times the largest number of moves over which it can add up."""
 
     def __init__(self, model: Model, gamma: float) -> None:
         self.model, self.gamma = model, gamma
 
     def __call__(self, residual: float, size: float) -> float | None:
-        """`size` is the largest |V|. None where there is no bound."""
+        """Returns the bound, or None if there is none. `size` is the largest |V|."""
         residual += ROUNDING * size
         moves = 1 / (1 - self.gamma) if self.gamma < 1 else math.inf
         if moves > 1000:
             # Where each move has a cost, a value limits the number of moves.
-            cost, prize = self._stakes
+            cost, prize = self._cost_and_prize
             if cost > residual:
                 moves = min(moves, 1 + (prize + size + residual) / (cost - residual))
         return residual * moves if math.isfinite(moves) else None
 
     def errors(self, residuals: Floats, magnitudes: Floats) -> Errors:
-        """From the most that one more backup could change each value."""
+        """Returns the bounds that follow from each state's Bellman residual."""
         largest, smallest = float(magnitudes.max()), smallest_magnitude(magnitudes)
         absolute = self(float(residuals.max()), largest)
         if absolute is None:
@@ -130,7 +130,7 @@ class ErrorBound:
         return min(1.0, max(map(abs, self.reward_range)))
 
     @cached_property
-    def _stakes(self) -> tuple[float, float]:
+    def _cost_and_prize(self) -> tuple[float, float]:
         """The least cost of a move that does not end the episode, and the largest reward."""
         reward = self.model.reward
         mildest = reward.max(where=~self.model.terminated, initial=-math.inf)

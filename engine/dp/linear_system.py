@@ -33,7 +33,7 @@ class Solution(NamedTuple):
 class _System(NamedTuple):
     """I − γ P as flows between states and leaks out of them.
 
-    A tiny chance of ending is lost in 1 − Σ p, so it is never worked out that way (Grassmann,
+    A tiny probability of ending is lost in 1 − Σ p, so it is never worked out that way (Grassmann,
     Taksar and Heyman, 1985).
     """
 
@@ -53,11 +53,11 @@ class _System(NamedTuple):
 
 
 def solve_values(
-    chain: Model, unknown: Flags, gamma: float, longest: float = MAX_EXPECTED_STEPS
+    chain: Model, unknown: Flags, gamma: float, max_steps: float = MAX_EXPECTED_STEPS
 ) -> Solution:
-    """The discounted reward until an episode ends or leaves `unknown`, and 0 outside it.
+    """Returns the discounted reward until an episode ends or leaves `unknown`, and 0 outside it.
 
-    `chain` has one action in each state. Waiting `longest` moves or more counts as never ending.
+    `chain` has one action in each state. Taking `max_steps` on average counts as never ending.
     """
     values, magnitudes, rewards, sizes = np.zeros((4, len(unknown)))
     if not unknown.any():
@@ -68,7 +68,7 @@ def solve_values(
     )
     sides = np.array([np.ones(len(unknown)), sizes, rewards])[:, unknown]
     found = _solve(_system(chain, unknown, gamma), sides)
-    reliable = found is not None and found[0].max() < longest
+    reliable = found is not None and found[0].max() < max_steps
     if found is None:
         found = _solve(_system(chain, unknown, min(gamma, 1 - 1 / MAX_EXPECTED_STEPS)), sides)
     _, magnitudes[unknown], values[unknown] = sides if found is None else found
@@ -86,13 +86,13 @@ def expected_visits(chain: Model, among: Flags, gamma: float) -> Floats:
     system, start = _system(chain, among, gamma), chain.start[among]
     leaving = system.leaving
     with np.errstate(all="ignore"):
-        for roughly in _solvers(system, transposed=True):
+        for approximate in _solvers(system, transposed=True):
             with suppress(RuntimeError):
                 found = np.zeros(len(start))
                 for _ in range(3):
                     moved = system.flows * found[system.tails]
                     arriving = start + np.bincount(system.heads, moved, len(start))
-                    found += roughly(arriving - leaving * found) / leaving
+                    found += approximate(arriving - leaving * found) / leaving
                 visits[among] = np.maximum(found, 0)
                 break
     return visits
@@ -108,20 +108,20 @@ def _system(chain: Model, unknown: Flags, gamma: float) -> _System:
 
 
 def _solve(system: _System, sides: Floats) -> Floats | None:
-    """The solutions for a reward of 1, of |r| and of r. None if rounding swamps them.
+    """Returns the solutions for a reward of 1, of |r| and of r. None if rounding swamps them.
 
-    A rough solution is refined until even the smallest value has all its digits. Rewards of both
-    signs may cancel, so it is the first two that have to settle.
+    An approximate solution is refined until even the smallest value has all its digits. Rewards of
+    both signs may cancel, so it is the first two that have to settle.
     """
     signs = [sign for sign in (1, -1) if np.array_equal(sign * sides[1], sides[2])]
     leaving, sides = system.leaving, sides[:2] if signs else sides
     with np.errstate(all="ignore"):
-        for roughly in _solvers(system):
+        for approximate in _solvers(system):
             found = np.zeros(sides.shape)
             with suppress(RuntimeError):
                 for _ in range(_MAX_REFINEMENTS):
                     residuals = sides - [system.times(x) for x in found]
-                    added = np.array([roughly(residual) for residual in residuals / leaving])
+                    added = np.array([approximate(residual) for residual in residuals / leaving])
                     found += added
                     if (np.abs(added[:2]) <= RESOLUTION * np.abs(found[:2]) + TINY).all():
                         return np.vstack([found, signs[0] * found[1] + 0.0]) if signs else found
@@ -129,7 +129,7 @@ def _solve(system: _System, sides: Floats) -> Floats | None:
 
 
 def _solvers(system: _System, transposed: bool = False) -> Iterator[_Solver]:
-    """Rough ways to solve the system with each row divided by its diagonal, the quickest first."""
+    """Yields approximate solvers, the quickest first. Each row is divided by its diagonal."""
     with off_the_clock():
         from scipy.sparse import csr_array, eye_array
         from scipy.sparse.csgraph import reverse_cuthill_mckee

@@ -1,17 +1,16 @@
-"""The exact values of one policy, from the linear system V = R + γ P V."""
+"""The Markov chain that a policy induces, and its values, from the linear system V = R + γ P V."""
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.dp.linear_system import MAX_EXPECTED_STEPS, Solution, solve_values
-from engine.dp.reach import reached
-from engine.dp.reachability import graph_of
+from engine.dp.reachability import graph_of, reachable_states
 from engine.dp.undiscounted import infinite_values
 from engine.model import Model, StateActions, offsets, restrict
 
 
 def induced_chain(model: Model, probs: Floats) -> Model:
-    """The model in which each state has one action: to follow the policy."""
+    """Returns the model in which each state has one action: to follow the policy."""
     taken = restrict(model, probs > 0)
     nonterminal = taken.choices.nonterminal()
     first_pair = offsets(nonterminal)
@@ -25,18 +24,18 @@ def induced_chain(model: Model, probs: Floats) -> Model:
 
 
 def from_start(chain: Model) -> Model:
-    """A chain without the states that an episode never reaches."""
-    met = np.zeros(chain.choices.states, np.bool_)
-    met[reached(chain)] = True
-    return restrict(chain, met[chain.choices.nonterminal()])
+    """Returns the chain without the states that an episode never reaches."""
+    reachable = np.zeros(chain.choices.states, np.bool_)
+    reachable[reachable_states(chain)] = True
+    return restrict(chain, reachable[chain.choices.nonterminal()])
 
 
-def chain_values(chain: Model, gamma: float, longest: float = MAX_EXPECTED_STEPS) -> Solution:
-    """The value of each state of an `induced_chain`. At γ = 1 some may not be finite."""
+def chain_values(chain: Model, gamma: float, max_steps: float = MAX_EXPECTED_STEPS) -> Solution:
+    """Returns the values of an `induced_chain`. At γ = 1 some may not be finite."""
     unknown = chain.choices.nonterminal()
     if gamma < 1:
         return solve_values(chain, unknown, gamma, np.inf)
     infinite = infinite_values(graph_of(chain))
     unknown[unknown.copy()] = ~infinite.zero_reward_pairs
-    solution = solve_values(chain, unknown & np.isfinite(infinite.values), 1, longest)
+    solution = solve_values(chain, unknown & np.isfinite(infinite.values), 1, max_steps)
     return solution._replace(values=infinite.values + solution.values)

@@ -1,4 +1,7 @@
-"""A policy of tied actions may walk along a wall for ever. These choose ties that finish."""
+"""Choosing among tied actions so that episodes end: a *proper* policy (Bertsekas, 2012).
+
+A policy of best actions may still walk along a wall for ever.
+"""
 
 import numpy as np
 
@@ -8,19 +11,19 @@ from engine.dp.fast.gauss_seidel import Threshold, solve_in_place
 from engine.dp.reachability import Graph
 
 _CLOSE_ENOUGH = Threshold(1e-6)
-"""In moves."""
+"""How exactly the expected number of steps is worked out."""
 
 
 def fewest_steps_policy(
-    graph: Graph, tied: Flags, resting: Flags, otherwise: Ints, within: Threshold = _CLOSE_ENOUGH
+    graph: Graph, tied: Flags, targets: Flags, otherwise: Ints, within: Threshold = _CLOSE_ENOUGH
 ) -> Ints:
-    """Of the tied actions, those that end the episode or come to rest in the fewest moves."""
-    found, usable = graph.almost_surely_reach(tied, resting)
-    usable = usable & ~resting[graph.owner]
-    order = found.order[~resting[found.order]]
+    """Returns the tied actions that end the episode, or reach a target, in the fewest steps."""
+    found, usable = graph.almost_surely_reach(tied, targets)
+    usable = usable & ~targets[graph.state_of_pair]
+    order = found.order[~targets[found.order]]
     if np.count_nonzero(usable) == len(order):
         return otherwise
-    model, moves = graph.model, np.zeros(len(resting))
+    model, moves = graph.model, np.zeros(len(targets))
     reward = np.repeat(np.where(usable, -1.0, -np.inf), np.diff(model.first_outcome))
     moves[order] = -len(order)
     policy = otherwise.copy()
@@ -28,17 +31,18 @@ def fewest_steps_policy(
     return policy
 
 
-def proper_policy(graph: Graph, tied: Flags, resting: Ints, wanted: Ints) -> Ints:
-    """The wanted policy, changed to other tied actions where it would neither end nor rest.
+def proper_policy(graph: Graph, tied: Flags, free_policy: Ints, wanted: Ints) -> Ints:
+    """Returns the wanted policy, with other tied actions where it would never end.
 
-    `resting` has a pair for each state in which doing nothing is best. NONE where all else fails.
+    `free_policy` has a pair for each state in which it is best to stay in a free loop, which is as
+    good as ending. The result is NONE where no tied action does either.
     """
     keeps = tied & (one_hot(graph.model.choices, wanted) > 0)
     ending = graph.backward_search(keeps, np.zeros(len(wanted), np.bool_), or_end=True).reached
-    sound = graph.backward_search(keeps, resting != NONE, or_end=True).reached
+    sound = graph.backward_search(keeps, free_policy != NONE, or_end=True).reached
     policy = np.where(sound, wanted, graph.backward_search(tied, sound, or_end=True).route)
-    # Where ending is as good as resting, end.
-    idle = (resting != NONE) & ~ending
+    # Where ending is as good as staying in a free loop, end.
+    idle = (free_policy != NONE) & ~ending
     exits = graph.backward_search(tied, ending, or_end=True).route
-    policy[idle] = np.where(exits != NONE, exits, resting)[idle]
+    policy[idle] = np.where(exits != NONE, exits, free_policy)[idle]
     return policy

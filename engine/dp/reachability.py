@@ -1,4 +1,4 @@
-"""What can lead where in a model, whatever the chances and rewards."""
+"""Which states can lead to which, whatever the probabilities and rewards."""
 
 from typing import NamedTuple
 
@@ -12,54 +12,75 @@ from engine.model import Model
 
 
 class SearchResult(NamedTuple):
-    """The result of a search backwards."""
-
     reached: Flags
     order: Ints
     """The states reached, nearest first."""
     route: Ints
-    """By state, a pair that may lead one step nearer. NONE at a target."""
+    """By state, the edge that reached it, or NONE. Backwards, a pair that leads nearer."""
+
+
+class _Edges(NamedTuple):
+    """The edges out of state s are `edge[first[s] : first[s + 1]]`."""
+
+    first: Ints
+    edge: Ints
+    head: Ints
+    """By edge, the state that it leads to."""
+    allowed: Flags
+
+
+def reachable_states(model: Model, taken: Flags | None = None) -> Ints:
+    """Returns the states in which an episode may have to act, nearest to the start first.
+
+    `taken` says which pairs are used. By default all are.
+    """
+    allowed = ~model.terminated
+    if taken is not None:
+        allowed &= taken[model.outcome_pairs()]
+    outcomes = np.arange(len(allowed), dtype=np.int32)
+    edges = _Edges(
+        model.first_outcome[model.choices.first_pair], outcomes, model.next_state, allowed
+    )
+    return _search(edges, model.start > 0, np.full(len(model.start), NONE, np.int32)).order
 
 
 class Graph(NamedTuple):
-    """A model's arrows, reversed. Methods take the pairs that are `allowed`."""
+    """A model's transitions, reversed. Its methods use only the pairs that are `allowed`."""
 
     model: Model
-    owner: Ints
+    state_of_pair: Ints
     ends: Flags
     """Which pairs may end the episode."""
     first_source: Ints
     source: Ints
-    """The pairs that may lead on to state s stand from `first_source[s]` to the next."""
+    """The pairs that may lead to state s are `source[first_source[s] : first_source[s + 1]]`."""
 
     def backward_search(self, allowed: Flags, targets: Flags, or_end: bool) -> SearchResult:
-        """The states that may reach a target or, if `or_end`, the end of the episode."""
+        """Finds the states that may reach a target or, if `or_end`, the end of the episode."""
         route = first_of(self.model.choices, allowed & self.ends & or_end)
         route[targets] = NONE
-        reached = targets | (route != NONE)
-        order, seeds = np.empty_like(route), np.flatnonzero(reached)
-        order[: len(seeds)] = seeds
-        count = call(_search, self, allowed, SearchResult(reached, order, route), len(seeds))
-        return SearchResult(reached, order[:count], route)
+        edges = _Edges(self.first_source, self.source, self.state_of_pair, allowed)
+        return _search(edges, targets | (route != NONE), route)
 
     def closed(self, allowed: Flags, targets: Flags | bool = False) -> Flags:
-        """Without the pairs that may lead to a state which has none left and is no haven."""
+        """Returns the most pairs that lead only to targets, or to states with such a pair."""
         allowed = allowed.copy()
-        left = np.bincount(self.owner[allowed], minlength=self.model.choices.states) + targets
-        call(_peel, self, allowed, left, np.empty(len(left), np.int32))
+        states = self.model.choices.states
+        remaining = np.bincount(self.state_of_pair[allowed], minlength=states) + targets
+        call(_remove_dead_ends, self, allowed, remaining, np.empty(states, np.int32))
         return allowed
 
     def almost_surely_reach(self, allowed: Flags, targets: Flags) -> tuple[SearchResult, Flags]:
-        """The states that can be sure to end or reach a target, and the pairs that keep it so."""
+        """Finds the states that can surely end or reach a target, and the pairs to do so."""
         while True:
             found = self.backward_search(allowed, targets, or_end=True)
-            kept = self.closed(allowed & found.reached[self.owner], targets)
+            kept = self.closed(allowed & found.reached[self.state_of_pair], targets)
             if np.array_equal(kept, allowed):
                 return found, allowed
             allowed = kept
 
     def end_components(self, allowed: Flags) -> tuple[Flags, Ints]:
-        """The pairs that can be taken again and again for ever, and a label for each state's loop.
+        """Returns the pairs that can be repeated for ever, and a label for each state's component.
 
         These are the maximal end components of de Alfaro (1997).
         """
@@ -71,9 +92,9 @@ class Graph(NamedTuple):
         pairs, shape = model.outcome_pairs(), (model.choices.states,) * 2
         while True:
             kept = allowed[pairs]
-            tails, heads = self.owner[pairs[kept]], model.next_state[kept]
-            arrows = coo_array((np.ones(len(tails)), (tails, heads)), shape)
-            labels = connected_components(arrows.tocsr(), connection="strong")[1]
+            tails, heads = self.state_of_pair[pairs[kept]], model.next_state[kept]
+            edges = coo_array((np.ones(len(tails)), (tails, heads)), shape)
+            labels = connected_components(edges.tocsr(), connection="strong")[1]
             if not len(leaving := pairs[kept][labels[tails] != labels[heads]]):
                 return allowed, labels
             allowed[leaving] = False
@@ -95,13 +116,13 @@ def graph_of(model: Model) -> Graph:
 
 @kernel
 def _reverse(graph: Graph) -> None:
-    """A counting sort of the outcomes by next state."""
+    """Fills in a graph by a counting sort of the outcomes by next state."""
     model, first = graph.model, graph.first_source
     for outcome in range(len(model.next_state)):
         first[model.next_state[outcome] + 2] += not model.terminated[outcome]
     for state in range(1, len(first)):
         first[state] += first[state - 1]
-    for pair in range(len(graph.owner)):
+    for pair in range(len(graph.state_of_pair)):
         for outcome in range(model.first_outcome[pair], model.first_outcome[pair + 1]):
             if model.terminated[outcome]:
                 graph.ends[pair] = True
@@ -111,36 +132,51 @@ def _reverse(graph: Graph) -> None:
                 first[slot] += 1
 
 
+def _search(edges: _Edges, seeds: Flags, route: Ints) -> SearchResult:
+    order, count = np.empty_like(route), int(np.count_nonzero(seeds))
+    order[:count] = np.flatnonzero(seeds)
+    count = call(_breadth_first, edges, SearchResult(seeds, order, route), count)
+    return SearchResult(seeds, order[:count], route)
+
+
 @kernel
-def _search(graph: Graph, allowed: Flags, found: SearchResult, count: int) -> int:
+def _breadth_first(edges: _Edges, found: SearchResult, count: int) -> int:
+    """Extends a search that has reached `count` states, and returns how many it reaches in all.
+
+    SciPy's search would need a new matrix for each set of allowed edges.
+    """
     done = 0
     while done < count:
-        target = found.order[done]
+        tail = found.order[done]
         done += 1
-        for place in range(graph.first_source[target], graph.first_source[target + 1]):
-            pair = graph.source[place]
-            state = graph.owner[pair]
-            if not found.reached[state] and allowed[pair]:
-                found.reached[state], found.route[state], found.order[count] = True, pair, state
+        for place in range(edges.first[tail], edges.first[tail + 1]):
+            edge = edges.edge[place]
+            state = edges.head[edge]
+            if not found.reached[state] and edges.allowed[edge]:
+                found.reached[state] = True
+                found.route[state] = edge
+                found.order[count] = state
                 count += 1
     return count
 
 
 @kernel
-def _peel(graph: Graph, allowed: Flags, left: np.ndarray, stack: Ints) -> None:
+def _remove_dead_ends(graph: Graph, allowed: Flags, remaining: np.ndarray, stack: Ints) -> None:
+    """Disallows each pair that may lead to a state with no remaining pairs, until none does."""
     count = 0
-    for state in range(len(left)):
-        if left[state] == 0:
+    for state in range(len(remaining)):
+        if remaining[state] == 0:
             stack[count] = state
             count += 1
     while count:
         count -= 1
-        stranded = stack[count]
-        for place in range(graph.first_source[stranded], graph.first_source[stranded + 1]):
+        dead_end = stack[count]
+        for place in range(graph.first_source[dead_end], graph.first_source[dead_end + 1]):
             pair = graph.source[place]
             if allowed[pair]:
                 allowed[pair] = False
-                left[graph.owner[pair]] -= 1
-                if left[graph.owner[pair]] == 0:
-                    stack[count] = graph.owner[pair]
+                state = graph.state_of_pair[pair]
+                remaining[state] -= 1
+                if remaining[state] == 0:
+                    stack[count] = state
                     count += 1

@@ -1,4 +1,4 @@
-"""At γ = 1 an episode that never ends may have no finite value. This finds where, exactly."""
+"""At γ = 1 an episode that never ends may have no finite return. This finds where that is so."""
 
 from typing import NamedTuple
 
@@ -18,9 +18,9 @@ class InfiniteValues(NamedTuple):
     values: Floats
     """+∞ or −∞ where the optimal value is, NaN where the sum has no limit, and 0 elsewhere."""
     policy: Ints
-    """Earns +∞ where it can. Wherever the value is finite, it rests or surely finishes."""
+    """Earns +∞ where it can. Where the value is finite, it surely ends or enters a free loop."""
     zero_reward_pairs: Flags
-    """The pairs with which an agent can earn nothing from here on."""
+    """The pairs of free loops: with these alone, every reward from here on is 0 on average."""
     oscillates: bool
     """Whether some loop's gains and losses cancel, so that sweeps from 0 might never settle."""
 
@@ -30,30 +30,32 @@ def infinite_values(graph: Graph) -> InfiniteValues:
     rewards = model.expectation(model.reward)
     rewards[np.abs(rewards) <= _NO_GAIN * model.expectation(np.abs(model.reward))] = 0
     zero_reward_pairs = graph.closed(rewards == 0)
-    resting, earning, even = first_of(choices, zero_reward_pairs), *_gainful_loops(graph, rewards)
-    positive_gain, anything = earning != NONE, np.ones(choices.pairs, np.bool_)
+    free_policy = first_of(choices, zero_reward_pairs)
+    gaining_policy, zero_gain = _gains_of_end_components(graph, rewards)
+    positive_gain = gaining_policy != NONE
+    every_pair = np.ones(choices.pairs, np.bool_)
 
-    safe, safe_pairs = graph.almost_surely_reach(anything, positive_gain | (resting != NONE))
-    enriched = graph.backward_search(safe_pairs, positive_gain, or_end=False)
+    # A safe state can avoid paying for ever.
+    safe, safe_pairs = graph.almost_surely_reach(every_pair, positive_gain | (free_policy != NONE))
+    unbounded = graph.backward_search(safe_pairs, positive_gain, or_end=False)
     values = np.where(safe.reached | ~choices.nonterminal(), 0, -np.inf)
     if not safe.reached.all():
-        values[
-            (values < 0)
-            & graph.backward_search(anything, positive_gain | even, or_end=False).reached
-        ] = np.nan
-    values[enriched.reached] = np.inf
+        may_gain = graph.backward_search(every_pair, positive_gain | zero_gain, or_end=False)
+        values[(values < 0) & may_gain.reached] = np.nan
+    values[unbounded.reached] = np.inf
 
-    policy = first_of(choices, anything)
-    for better in (safe.route, resting, enriched.route, earning):
+    policy = first_of(choices, every_pair)
+    for better in (safe.route, free_policy, unbounded.route, gaining_policy):
         policy = np.where(better != NONE, better, policy)
-    return InfiniteValues(values, policy, zero_reward_pairs, bool(even.any()))
+    return InfiniteValues(values, policy, zero_reward_pairs, bool(zero_gain.any()))
 
 
-def _gainful_loops(graph: Graph, rewards: Floats) -> tuple[Ints, Flags]:
-    """A pair for each state in a loop that gains for ever, and the states in ones that tie.
+def _gains_of_end_components(graph: Graph, rewards: Floats) -> tuple[Ints, Flags]:
+    """Returns a pair for each state in a loop of positive gain, and the states of zero gain.
 
-    This is policy iteration with the option to quit for nothing. If an improvement no longer
-    quits, the loop that it closes must gain. If none does, a loop can at best break even.
+    A loop's gain is its average reward a move. This is policy iteration with an extra action, to
+    quit with a reward of 0. If an improved policy no longer quits, the loop that it closes must
+    have a positive gain. If none does, the gain of a loop is at most 0.
     """
     model, choices = graph.model, graph.model.choices
     earning, values = np.full(choices.states, NONE, np.int32), np.zeros(choices.states)
@@ -63,18 +65,22 @@ def _gainful_loops(graph: Graph, rewards: Floats) -> tuple[Ints, Flags]:
     policy, tried = earning.copy(), set()
     sizes = model._replace(reward=np.abs(model.reward))
     while True:
-        gains = np.where(looping, action_values(model, values, 1) - values[graph.owner], -np.inf)
+        gains = np.where(
+            looping, action_values(model, values, 1) - values[graph.state_of_pair], -np.inf
+        )
         noise = _NO_GAIN * action_values(sizes, values, 1)
         better = first_of(choices, best_pairs(choices, gains - noise, 0) & (gains > noise))
         policy = np.where(better != NONE, better, policy)
         if (fingerprint := hash(policy.tobytes())) in tried:
             break
         tried.add(fingerprint)
-        if len(trapped := graph.owner[graph.closed(one_hot(choices, policy) > 0)]):
+        if len(trapped := graph.state_of_pair[graph.closed(one_hot(choices, policy) > 0)]):
             earning[trapped] = policy[trapped]
             decided = np.isin(labels, labels[trapped])
-            looping[decided[graph.owner]], policy[decided] = False, NONE
+            looping[decided[graph.state_of_pair]], policy[decided] = False, NONE
         chain = restrict(model, one_hot(choices, policy) > 0)
         values = solve_values(chain, policy != NONE, 1).values
-    tying, _ = graph.end_components(gains >= -noise)
-    return earning, np.bincount(graph.owner[tying & (rewards != 0)], minlength=len(values)) > 0
+    break_even, _ = graph.end_components(gains >= -noise)
+    return earning, np.bincount(
+        graph.state_of_pair[break_even & (rewards != 0)], minlength=len(values)
+    ) > 0

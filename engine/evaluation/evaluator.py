@@ -1,4 +1,4 @@
-"""The judge of a problem: its optimum, and what any policy is worth. It never helps a learner."""
+"""The optimum of a problem, and the value and return of any policy. Learners never see these."""
 
 import math
 from dataclasses import dataclass, replace
@@ -10,11 +10,11 @@ from engine.algorithm import UNLIMITED, Estimate
 from engine.arrays import Flags, Floats, Ints
 from engine.dp.bellman import action_values, greedy, one_hot
 from engine.dp.error_bound import STRICT_THETA, Errors, magnitudes_of
+from engine.dp.finite_horizon import backward_induction
 from engine.dp.linear_system import MAX_EXPECTED_STEPS
 from engine.dp.markov_chain import chain_values, induced_chain
 from engine.evaluation.returns import (
     ReturnStats,
-    backward_induction,
     finite_horizon_return,
     monte_carlo_return,
     total_return,
@@ -52,7 +52,7 @@ class Evaluator:
 
     @property
     def affordable(self) -> bool:
-        """Whether judging is cheap enough to do unasked."""
+        """Whether the problem is small enough to evaluate policies without being asked."""
         states = self.problem.choices.states
         small = states <= MAX_EVALUATED_STATES and states * self.problem.horizon <= _MAX_STATE_MOVES
         return small or not self.problem.exact
@@ -63,28 +63,30 @@ class Evaluator:
             settings = resolve(FASTEST.settings_for(self.problem), given, "planner")
             solver = FASTEST.start(self.problem, settings, None)
             solver.advance(UNLIMITED, _SWEEPS_AT_ONCE)
-            while not (solver.finished or self._endless(solver.estimate().values, gamma)):
+            while not (
+                solver.finished or self._exceeds_any_episode(solver.estimate().values, gamma)
+            ):
                 solver.advance(UNLIMITED, solver.rounds + _SWEEPS_AT_ONCE)
             self.adopt(gamma, solver.estimate())
         return self._optima[gamma]
 
     def adopt(self, gamma: float, solved: Estimate) -> None:
-        """Take a solution as the optimum, which saves finding it again."""
+        """Takes a solution as the optimum, which saves finding it again."""
         assert isinstance(solved, PlannerEstimate) and solved.q is not None
         # Copies, since the solution belongs to a caller who may change it.
         values, q, model = solved.values.copy(), solved.q.copy(), self.problem.model
         best = solved.tied(model.choices, None).copy()
         gave_up = not solved.status.converged and math.isfinite(model.at_start(values))
-        if gave_up or self._endless(values, gamma):
+        if gave_up or self._exceeds_any_episode(values, gamma):
             values, q = np.where(model.choices.nonterminal(), np.nan, 0), np.full(len(q), np.nan)
             best[:] = False
         policy, start_error = solved.policy.copy(), solved.status.start_error or 0.0
         magnitudes = magnitudes_of(model, policy, values, gamma)
-        truth = ExactValues(values, q, policy, best, magnitudes, start_error)
-        self._optima.setdefault(gamma, truth)
+        exact = ExactValues(values, q, policy, best, magnitudes, start_error)
+        self._optima.setdefault(gamma, exact)
 
-    def _endless(self, values: Floats, gamma: float) -> bool:
-        """Whether the start earns so much that its episodes must all but never finish."""
+    def _exceeds_any_episode(self, values: Floats, gamma: float) -> bool:
+        """Whether the start's value is so large that its episodes must almost never finish."""
         model = self.problem.model
         most = MAX_EXPECTED_STEPS * max(0, model.reward.max())
         return gamma == 1 and 0 < most < model.at_start(values) < np.inf
@@ -100,31 +102,31 @@ class Evaluator:
         return ExactValues(values, q, greedy(model.choices, probs), best, magnitudes, start_error)
 
     def capped(self, probs: Floats) -> ReturnStats:
-        """Within the time limit or, where there is none, the step cap."""
+        """Returns a policy's statistics within the time limit or, without one, the step cap."""
         if self.problem.exact:
             return finite_horizon_return(self.problem.model, probs, self.problem.horizon)
         return monte_carlo_return(self.problem, probs)
 
-    def worth(self, probs: Floats, capped: ReturnStats | None = None) -> ReturnStats:
-        """Within the time limit, if there is one. `capped` saves working that out again."""
+    def return_stats(self, probs: Floats, capped: ReturnStats | None = None) -> ReturnStats:
+        """Returns a policy's statistics within the time limit, if any. `capped` saves work."""
         capped = capped or self.capped(probs)
         if self.problem.time_limit or not self.problem.exact:
             return capped
-        worth = total_return(self.problem.model, probs, capped)
-        if worth.cut_off and not worth.expected_return <= self.optimal_return:
-            # The cap hides just what makes this policy a bad one.
-            return replace(worth, expected_return=math.nan, steps=math.inf, cut_off=False)
-        return worth
+        stats = total_return(self.problem.model, probs, capped)
+        if stats.cut_off and not stats.expected_return <= self.optimal_return:
+            # The cap leaves out the endless episodes that make this a bad policy.
+            return replace(stats, expected_return=math.nan, steps=math.inf, cut_off=False)
+        return stats
 
     def predicted_return(self, probs: Floats) -> float:
-        """What a model that is only an estimate expects."""
+        """Returns the return that an inexact model predicts."""
         return finite_horizon_return(
             self.problem.model, probs, self.problem.horizon
         ).expected_return
 
     @cached_property
     def optimal_return(self) -> float:
-        """The best possible, by the measure of `worth`. NaN where the model is not exact."""
+        """The best possible return of `return_stats`. NaN where the model is not exact."""
         if not self.problem.exact:
             return math.nan
         if self.problem.time_limit:
@@ -133,17 +135,17 @@ class Evaluator:
 
     @cached_property
     def capped_optimum(self) -> float:
-        """The best possible, by the measure of `capped`."""
+        """The best possible return of `capped`."""
         return backward_induction(self.problem.model, self.problem.horizon)
 
     def stationary_return(self, gamma: float) -> float:
-        """What the optimal policy for γ earns, by `capped`. A learner aims no higher."""
+        """Returns the capped return of the optimal policy for γ, which is what a learner seeks."""
         policy = self.optimum(gamma).policy
         return self.capped(one_hot(self.problem.choices, policy)).expected_return
 
-    def measures(self, probs: Floats, worth: ReturnStats) -> dict[str, float]:
-        """The problem's own measures, averaged over a policy's moves."""
-        moves = worth.visits[self.problem.choices.state_of_pair()] * probs
+    def measures(self, probs: Floats, stats: ReturnStats) -> dict[str, float]:
+        """Returns the problem's own metrics, averaged over a policy's moves."""
+        moves = stats.visits[self.problem.choices.state_of_pair()] * probs
         amounts = self.problem.measures.items()
         return {name: float(np.average(by_pair, weights=moves)) for name, by_pair in amounts}
 

@@ -1,4 +1,4 @@
-"""A policy's exact worth beside the optimum, and the states where it loses."""
+"""A policy's exact value beside the optimum, and the states where it loses."""
 
 import math
 from dataclasses import dataclass
@@ -52,7 +52,7 @@ class Grade:
     policy_return_error: float | None
     policy_steps: float | None
     finishes: float
-    """The chance that an episode ends by itself, however long it is given."""
+    """The probability that an episode ends by itself, however long it is given."""
     optimal_return: float | None = None
     policy_value: float | None = None
     optimal_value: float | None = None
@@ -87,7 +87,7 @@ def _for_json(fields: Summary) -> Summary:
 
 
 def grade_file(problem: Problem, source: Source, gamma: float) -> Grade:
-    """For a policy's file or name."""
+    """Grades a policy that is given by its file or its name."""
     if source.content is None:
         return grade_policy(problem, policy_probs_of(source, problem, gamma), gamma)
     choices, (policy, values) = problem.choices, read_policy_file(source, problem)
@@ -107,12 +107,12 @@ def grade_policy(
 ) -> Grade:
     """Only the states whose action is `stated` can be wrong. `values` are checked if given."""
     evaluator = evaluator_for(problem)
-    worth = evaluator.worth(probs)
-    earned, steps = finite(worth.expected_return), finite(worth.steps)
+    stats = evaluator.return_stats(probs)
+    earned, steps = finite(stats.expected_return), finite(stats.steps)
     if not problem.exact:
-        return Grade(gamma, earned, worth.standard_error, steps, worth.finishes)
+        return Grade(gamma, earned, stats.standard_error, steps, stats.finishes)
     model, optimum = problem.model, evaluator.optimum(gamma)
-    finishes = total_return(model, probs, worth).finishes if problem.time_limit else worth.finishes
+    finishes = total_return(model, probs, stats).finishes if problem.time_limit else stats.finishes
     own = evaluator.values_of(probs, gamma)
     costs = costs_of(model, optimum, own, probs, gamma)
     return Grade(
@@ -128,7 +128,7 @@ def grade_policy(
         ending(finishes) if model.terminated.any() else "",
         None if values is None else _check_values(problem, values, optimum, own),
         max(own.start_error, optimum.start_error),
-        worth.cut_off and not problem.time_limit,
+        stats.cut_off and not problem.time_limit,
     )
 
 
@@ -169,17 +169,17 @@ def _losses(
 def _check_values(
     problem: Problem, given: Floats, optimum: ExactValues, own: ExactValues
 ) -> ValueCheck | None:
-    """Against the optimal values or the policy's own, whichever the file is nearer to."""
+    """Compares with the optimal values or the policy's own, whichever the file is nearer to."""
     if np.isnan(given).all():
         return None
 
-    def check(kind: str, truth: ExactValues) -> ValueCheck:
+    def check(kind: str, exact: ExactValues) -> ValueCheck:
         with np.errstate(invalid="ignore"):
-            errors = np.nan_to_num(np.abs(given - truth.values), nan=0, posinf=np.inf)
+            errors = np.nan_to_num(np.abs(given - exact.values), nan=0, posinf=np.inf)
         state = int(errors.argmax())
-        largest = np.abs(truth.values).max(where=np.isfinite(truth.values), initial=0)
+        largest = np.abs(exact.values).max(where=np.isfinite(exact.values), initial=0)
         right = bool(errors[state] <= _VALUE_TOLERANCE * largest)
-        name, true = problem.state_names[state], float(truth.values[state])
+        name, true = problem.state_names[state], float(exact.values[state])
         return ValueCheck(kind, right, float(errors[state]), name, float(given[state]), true)
 
     return min(check("optimal", optimum), check("policy", own), key=lambda found: found.error)

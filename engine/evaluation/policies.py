@@ -1,4 +1,4 @@
-"""Policies by name or from a file, as the chance of every pair."""
+"""Policies by name or from a file, as the probability of every pair."""
 
 from pathlib import Path
 
@@ -20,7 +20,7 @@ def policy_names(problem: Problem) -> list[str]:
 
 
 def locate_policy(text: str, folder: Path = Path()) -> Source:
-    """A file, if there is one by that name or the name looks like one. Otherwise a name."""
+    """Reads the file, if there is one or the text looks like a path. Otherwise it is a name."""
     path = folder / typed_path(text)
     return Source.read(path) if path.is_file() or looks_like_path(text) else Source(text)
 
@@ -41,18 +41,19 @@ def policy_probs_of(source: Source, problem: Problem, gamma: float) -> Floats:
 
 
 def probs_of_actions(problem: Problem, actions: ArrayLike) -> Floats:
-    """From the number of each state's action. Those of terminal states are ignored."""
+    """Reads the number of each state's action. Those of terminal states are ignored."""
     choices, chosen = problem.choices, np.asarray(actions)
     if chosen.shape != (choices.states,) or chosen.dtype.kind not in "iuf":
         raise InputError(f"A policy needs one action number for each of {choices.states:,} states.")
     taken = choices.action == chosen[choices.state_of_pair()]
-    for state in np.flatnonzero(choices.nonterminal() & (first_of(choices, taken) == NONE))[:1]:
+    if (missing := choices.nonterminal() & (first_of(choices, taken) == NONE)).any():
+        state = int(missing.argmax())
         name = problem.state_names[state]
         raise InputError(f"State {name} does not offer the action {chosen[state]}.")
     return np.where(taken, 1.0, 0.0)
 
 
 def completed_probs(choices: StateActions, policy: Ints) -> Floats:
-    """The chance of every pair, with the first action wherever a policy is silent."""
+    """Returns the probability of every pair, taking the first action where a policy has none."""
     silent = (policy == NONE) & choices.nonterminal()
     return one_hot(choices, np.where(silent, choices.first_pair[:-1], policy))

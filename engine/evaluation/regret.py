@@ -8,8 +8,7 @@ from engine.arrays import Flags, Floats
 from engine.dp.bellman import RESOLUTION, best_values
 from engine.dp.linear_system import expected_visits
 from engine.dp.markov_chain import induced_chain
-from engine.dp.reach import reached
-from engine.dp.reachability import graph_of
+from engine.dp.reachability import graph_of, reachable_states
 from engine.evaluation.evaluator import ExactValues
 from engine.model import Model, StateActions
 
@@ -45,19 +44,21 @@ def costs_of(
     """
     chain, choices = induced_chain(model, probs), model.choices
     per_visit, nonterminal = regrets(choices, optimum, probs), choices.nonterminal()
-    met, recurrent = np.zeros((2, choices.states), np.bool_)
-    met[reached(chain)] = True
+    reachable, recurrent = np.zeros((2, choices.states), np.bool_)
+    reachable[reachable_states(chain)] = True
     if gamma < 1:
-        visits = expected_visits(chain, met & nonterminal, gamma)
+        visits = expected_visits(chain, reachable & nonterminal, gamma)
         return Costs(per_visit, _times(per_visit, visits), np.zeros_like(nonterminal))
 
     graph = graph_of(chain)
     looping, labels = graph.end_components(~graph.ends)
-    recurrent[graph.owner[looping]] = True
-    visits = expected_visits(chain, met & nonterminal & ~recurrent, 1)
-    moves = visits[graph.owner[chain.outcome_pairs()]] * chain.probability * ~chain.terminated
+    recurrent[graph.state_of_pair[looping]] = True
+    visits = expected_visits(chain, reachable & nonterminal & ~recurrent, 1)
+    moves = (
+        visits[graph.state_of_pair[chain.outcome_pairs()]] * chain.probability * ~chain.terminated
+    )
     arrivals = chain.start + np.bincount(chain.next_state, moves, choices.states)
-    visits[met & recurrent] = np.inf
+    visits[reachable & recurrent] = np.inf
     per_episode = _times(per_visit, visits)
 
     departs = nonterminal & (np.append(probs, 1)[optimum.policy] < 1) & (per_visit == 0)
@@ -70,7 +71,7 @@ def costs_of(
     # A loop's loss is shared among its states in which the optimum does something else.
     shares = np.bincount(labels, arrivals)[labels] / np.bincount(labels, stays)[labels].clip(1)
     per_visit[stays] = shortfall[stays]
-    per_episode[stays] = _times(shortfall, np.where(unbounded, met, shares))[stays]
+    per_episode[stays] = _times(shortfall, np.where(unbounded, reachable, shares))[stays]
     return Costs(per_visit, per_episode, stays)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import NONE, Floats, Ints
 from engine.dp.bellman import one_hot
-from engine.dp.reach import reached
+from engine.dp.reachability import reachable_states
 from engine.errors import InputError
 from engine.files import Source
 from engine.formats.csv_export import unescaped
@@ -65,7 +65,7 @@ def read_policy_file(source: Source, problem: Problem) -> PolicyFile:
         raise fault(source, None, "no row gives an action")
     if problem.make_model and (policy[nonterminal] == NONE).any():
         taken = one_hot(problem.choices, policy) > 0
-        check_complete(source, problem, policy, reached(problem.model, taken))
+        check_complete(source, problem, policy, reachable_states(problem.model, taken))
     return PolicyFile(policy, values)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.arrays import Floats
-from engine.dp.reach import reached
+from engine.dp.reachability import reachable_states
 from engine.errors import InputError
 from engine.files import Source
 from engine.formats.names import NameIndex, Numbering
@@ -128,6 +128,6 @@ def _ending_notes(model: Model) -> tuple[str, ...]:
     if not model.terminated.any():
         return ()
     endings = model.choices.state_of_pair()[model.outcome_pairs()[model.terminated]]
-    if np.isin(endings, reached(model)).any():
+    if np.isin(endings, reachable_states(model)).any():
         return ()
     return ("No terminal state can be reached from the start.",)

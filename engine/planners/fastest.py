@@ -19,7 +19,7 @@ from engine.settings import OrAuto, Values
 
 
 class Fastest(PolicyIteration):
-    """Where no bound vouches for the shortcuts' values, policy iteration takes over."""
+    """If no bound shows that the shortcuts' values are accurate, policy iteration takes over."""
 
     def __init__(self, problem: Problem, settings: Values) -> None:
         given = settings["theta"]
@@ -41,7 +41,7 @@ class Fastest(PolicyIteration):
         return Phase("check", MAXIMUM, meaning, "solved", maximise(self.settings))
 
     def _is_answer(self, delta: float) -> bool:
-        """If not, this leaves a policy for policy iteration to start from."""
+        """Whether the checked values are final. Either way, this sets the policy."""
         errors = self.errors_after_sweep()
         settled = self.choose_policy(errors) and delta <= self.theta
         if settled and not self.needs_exact_values(errors):

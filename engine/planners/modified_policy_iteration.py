@@ -8,7 +8,7 @@ from engine.planners.value_iteration import MAXIMUM
 from engine.settings import Integer, Setting
 
 
-class Modified(Approach):
+class ModifiedPolicyIteration(Approach):
     def next_phase(self) -> Phase:
         since = self.status.sweeps - (self.restart.state.sweep or 0)
         if since % (self.settings["evaluations"] + 1) == 0:
@@ -29,5 +29,5 @@ MODIFIED = Algorithm(
             "evaluations", Integer(0, 10_000), "5", "Evaluation sweeps after each improvement."
         ),
     ),
-    lambda problem, settings, _: Modified(problem, settings),
+    lambda problem, settings, _: ModifiedPolicyIteration(problem, settings),
 )

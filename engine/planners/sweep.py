@@ -9,7 +9,7 @@ from engine.model import Model
 
 
 class SweepProgress(Record):
-    """Through the present sweep."""
+    """How far the present sweep has got, and what it has changed."""
 
     cursor: int
     change: float
@@ -39,7 +39,7 @@ class BackupRule(Protocol):
     def back_up(
         self, model: Model, state: int, read: Floats, gamma: float, tables: PlannerTables
     ) -> float:
-        """The state's new value. It may write the state's action values and policy too."""
+        """Returns the state's new value. It may write the state's action values and policy too."""
 
 
 @kernel

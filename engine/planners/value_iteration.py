@@ -79,7 +79,7 @@ IN_PLACE = Algorithm(
     "vi-in-place",
     "in-place value iteration",
     "planner",
-    "Value iteration that uses each new value at once, so news can cross the map in one sweep.",
+    "Value iteration that uses each new value at once, so value can cross the map in one sweep.",
     SETTINGS,
     lambda problem, settings, _: ValueIteration(problem, settings, in_place=True),
 )

@@ -112,7 +112,7 @@ class Result:
 
     @cached_property
     def return_stats(self) -> ReturnStats | None:
-        return self.run.evaluator.worth(self.probs, self._capped) if self._capped else None
+        return self.run.evaluator.return_stats(self.probs, self._capped) if self._capped else None
 
     @property
     def capped_return(self) -> float | None:

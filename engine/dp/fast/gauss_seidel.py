@@ -10,11 +10,11 @@ from engine.dp.bellman import ROUNDING, TINY, pair_value
 from engine.dp.fast.packed import (
     MAX_ITERATIONS,
     Packed,
-    adopt,
+    allocate,
+    append_row,
     best_row,
     evaluate,
     evaluations,
-    room,
 )
 from engine.dp.fast.packing import drop_behind, pack_ahead
 from engine.model import Model
@@ -39,18 +39,18 @@ def _moves(threshold: Threshold, old: float, new: float) -> bool:
 def solve_in_place(
     model: Model, order: Ints, values: Floats, gamma: float, threshold: Threshold
 ) -> tuple[int, Ints]:
-    """Improve `values` at the states of `order`, each drawing on the newest. Best from below.
+    """Solves for `values` at the states of `order`, in place. It is quickest from a lower bound.
 
     States depend mostly on those before them in `order`, so a window slides along it and leaves
-    settled states behind. Gives the iterations for each state, and the pair that each takes.
+    settled states behind. Returns the iterations for each state, and the pair that each takes.
     """
     states, rank = len(order), np.full(len(values), len(order), np.int32)
     rank[order] = np.arange(states, dtype=np.int32)
     rank[rank == states] = np.arange(states, len(rank), dtype=np.int32)
-    packed = room(states, model.choices.pairs, len(model.next_state), gamma)
+    packed = allocate(states, model.choices.pairs, len(model.next_state), gamma)
     ranked, chosen = np.empty_like(values), np.zeros(states, np.int32)
     ranked[rank] = values
-    policy = room(0, states, len(packed.weight), gamma)
+    policy = allocate(0, states, len(packed.weight), gamma)
     pack = bind(pack_ahead, model, order, rank, packed)
     improve = bind(_improve, packed, ranked, chosen, policy, threshold)
     follow = bind(evaluate, policy, ranked, ranked)
@@ -68,7 +68,7 @@ def solve_in_place(
             moved = moved or moving < stop
             if moving == states:
                 break
-            # A state has not settled while those near it move, or wait for news from the front.
+            # A state has not settled while those near it move, or depend on states not yet packed.
             front = stop - width // 2 if stop < states else stop
             first = max(first, min(moving - 3 * reach, front))
             follow(first, stop, evaluations(backups // states))
@@ -109,5 +109,5 @@ def _improve(
         if state < moving and _moves(threshold, values[state], best):
             moving = state
         values[state], chosen[state] = best, row - packed.first_row[state]
-        adopt(policy, state, packed, row)
+        append_row(policy, state, packed, row)
     return moving

@@ -8,11 +8,11 @@ from engine.arrays import Floats, Ints
 from engine.compiled import kernel
 
 MAX_ITERATIONS = 150
-"""Past so many, exact evaluation is quicker."""
+"""After so many iterations, exact policy iteration is quicker."""
 
 
 class Packed(NamedTuple):
-    """It has no endings, and one expected reward for each *row*. A policy has a row a state."""
+    """A row is a pair: its expected reward, and the outcomes that do not end the episode."""
 
     first_row: Ints
     first_entry: Ints
@@ -22,8 +22,8 @@ class Packed(NamedTuple):
     gamma: float
 
 
-def room(states: int, rows: int, entries: int, gamma: float) -> Packed:
-    """Pages that are never written take no memory."""
+def allocate(states: int, rows: int, entries: int, gamma: float) -> Packed:
+    """Allocates a packed model. Pages that are never written take no memory."""
     return Packed(
         np.zeros(states + 1, np.int32),
         np.zeros(rows + 1, np.int32),
@@ -35,7 +35,7 @@ def room(states: int, rows: int, entries: int, gamma: float) -> Packed:
 
 
 def evaluations(iteration: int) -> int:
-    """A problem that takes many iterations mixes slowly, and gains from longer evaluation."""
+    """Returns the sweeps to evaluate for. A model that needs many iterations gains from more."""
     return 8 + iteration // 4
 
 
@@ -59,8 +59,8 @@ def best_row(packed: Packed, state: int, values: Floats) -> tuple[float, int]:
 
 
 @kernel
-def adopt(into: Packed, place: int, packed: Packed, row: int) -> None:
-    """Copy a row in after the last, so that later sweeps read memory straight through."""
+def append_row(into: Packed, place: int, packed: Packed, row: int) -> None:
+    """Copies a row to the end of another model, so that later sweeps read memory in order."""
     filled = into.first_entry[place]
     for entry in range(packed.first_entry[row], packed.first_entry[row + 1]):
         into.weight[filled], into.successor[filled] = packed.weight[entry], packed.successor[entry]

@@ -12,7 +12,7 @@ _FETCHED = 32
 
 @kernel
 def pack_ahead(model: Model, order: Ints, rank: Ints, packed: Packed, begin: int, stop: int) -> int:
-    """Put states in order and solve their self-loops. Gives the furthest that one looks ahead."""
+    """Packs states in order, solving their self-loops. Returns how far ahead their outcomes go."""
     row = packed.first_row[begin]
     entry, reach = packed.first_entry[row], 0
     for place in range(begin, stop):
@@ -46,7 +46,7 @@ def pack_ahead(model: Model, order: Ints, rank: Ints, packed: Packed, begin: int
 
 @kernel
 def _fetch(model: Model, order: Ints, first: int, stop: int) -> float:
-    """Read a little of some states, so that the waits for memory overlap. It halves the time."""
+    """Prefetches some states, so that the waits for memory overlap. This halves the time."""
     total, first_pair = 0.0, model.choices.first_pair
     for place in range(first, stop):
         low = np.int64(model.first_outcome[first_pair[order[place]]])
@@ -58,7 +58,7 @@ def _fetch(model: Model, order: Ints, first: int, stop: int) -> float:
 
 
 def drop_behind(packed: Packed, first: int, stop: int) -> None:
-    """Move the window's rows to the front, since fresh memory costs more than a sweep of it."""
+    """Moves the window's rows to the front, since new memory costs more than copying them."""
     row, end_row = packed.first_row[first], packed.first_row[stop]
     if 2 * row > end_row:
         entry, end = packed.first_entry[row], packed.first_entry[end_row]

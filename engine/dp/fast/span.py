@@ -1,4 +1,4 @@
-"""Modified policy iteration for a model with no end, where only differences take time to find."""
+"""Modified policy iteration with span stopping, for a model whose episodes never end."""
 
 import numpy as np
 
@@ -8,29 +8,32 @@ from engine.dp.bellman import ROUNDING, greedy
 from engine.dp.fast.packed import (
     MAX_ITERATIONS,
     Packed,
-    adopt,
+    allocate,
+    append_row,
     best_row,
     evaluate,
     evaluations,
-    room,
     row_value,
 )
 from engine.model import Model
 
 
 def solve_by_span(model: Model, values: Floats, gamma: float, theta: float) -> int:
-    """Stops once all values move alike, and adds the rest of that move (MacQueen, 1966).
+    """Stops once all values change equally, and adds the rest of that change (MacQueen, 1966).
 
-    Improvements look only at the actions that are close. Gives the number of iterations.
+    Improvements look only at the actions that are close. Returns the number of iterations.
     """
     choices, states, entries = model.choices, len(values), len(model.reward)
     call(_expect, model, rewards := np.empty(choices.pairs))
     outcomes = model.first_outcome, rewards, model.probability, model.next_state
     packed = Packed(choices.first_pair, *outcomes, gamma)
-    close, policy = room(states, choices.pairs, entries, gamma), room(0, states, entries, gamma)
+    close, policy = (
+        allocate(states, choices.pairs, entries, gamma),
+        allocate(0, states, entries, gamma),
+    )
     values[:], spare = rewards[greedy(choices, rewards)], np.empty(states)
-    follow, opening = bind(evaluate, policy, values, spare), np.ptp(values) or 1.0
-    listed, margin, span = values.copy(), -1.0, opening
+    follow, first_span = bind(evaluate, policy, values, spare), np.ptp(values) or 1.0
+    listed, margin, span = values.copy(), -1.0, first_span
     for iteration in range(1, MAX_ITERATIONS + 1):
         # An action cannot gain on another by more than the values have moved apart.
         if iteration > 1 and np.ptp(values - listed) > margin:
@@ -43,7 +46,7 @@ def solve_by_span(model: Model, values: Floats, gamma: float, theta: float) -> i
         if span / 2 <= max(theta, ROUNDING * np.abs(values).max()):
             return iteration
         # As in Newton's method, an improvement about squares the error. Evaluate no further.
-        enough = max(theta, span * min(0.05, span / opening / 10))
+        enough = max(theta, span * min(0.05, span / first_span / 10))
         for _ in range(evaluations(iteration)):
             follow(0, states, 2)
             if np.ptp(values - spare) <= enough:
@@ -72,7 +75,7 @@ def _shortlist(packed: Packed, values: Floats, margin: float, close: Packed, q: 
             best = value if value > best else best
         for row in range(first, stop):
             if q[row - first] >= best - margin:
-                adopt(close, kept, packed, row)
+                append_row(close, kept, packed, row)
                 kept += 1
         close.first_row[state + 1] = kept
 
@@ -81,4 +84,4 @@ def _shortlist(packed: Packed, values: Floats, margin: float, close: Packed, q: 
 def _improve(packed: Packed, read: Floats, write: Floats, policy: Packed) -> None:
     for state in range(len(read)):
         write[state], row = best_row(packed, state, read)
-        adopt(policy, state, packed, row)
+        append_row(policy, state, packed, row)

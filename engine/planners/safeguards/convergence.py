@@ -32,8 +32,9 @@ class ConvergenceState:
 class ConvergenceCheck:
     """Confirms that a planner whose changes are within θ may stop.
 
-    Where the error bound does not vouch for the values, policy iteration finds the exact ones, and
-    sweeps go on until they agree. None of this is the algorithm's own work, so it is not timed.
+    Where the error bound does not show that the values are accurate, policy iteration finds the
+    exact ones, and sweeps go on until they agree. This is not the algorithm's own work, so it is
+    not timed.
     """
 
     def __init__(self, planner: ControlPlanner) -> None:

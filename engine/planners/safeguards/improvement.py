@@ -97,7 +97,7 @@ class ImprovementCheck:
     def _values_of(self, policy: Ints) -> Solution:
         model, gamma = self.planner.model, self.planner.gamma
         chain = induced_chain(model, one_hot(model.choices, policy))
-        values, reliable, magnitudes = chain_values(chain, gamma, longest=np.inf)
+        values, reliable, magnitudes = chain_values(chain, gamma, max_steps=np.inf)
         if gamma == 1:
             # Where the optimum is finite, a sum with no limit counts as the worst.
             known = self.planner.structure.infinite_values.values

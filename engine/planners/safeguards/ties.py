@@ -28,7 +28,7 @@ TIE_SETTINGS = (
     ),
 )
 SMALL = 5000
-"""Up to so many states an exact solution costs little, so close calls are settled by one."""
+"""Up to so many states an exact solution costs little, so near ties are settled by one."""
 _UNDERFLOW = 1e20 * TINY
 """Smaller values have too few digits left to tell their actions apart."""
 
@@ -118,14 +118,14 @@ class TieBreaker:
         """Choose tied actions that end the episode, or that stay in a free loop if that is best."""
         graph, free = self.structure.graph, self.structure.infinite_values.zero_reward_pairs
         zero = np.maximum(theta, RESOLUTION * errors.magnitudes + errors.by_state())
-        if (tables.values < -zero)[graph.owner[free]].any():
+        if (tables.values < -zero)[graph.state_of_pair[free]].any():
             return False
-        free = graph.closed(free & (tables.values <= zero)[graph.owner])
-        resting = first_of(self.model.choices, free & options)
+        free = graph.closed(free & (tables.values <= zero)[graph.state_of_pair])
+        free_policy = first_of(self.model.choices, free & options)
         wanted = tables.policy
         if self.rule == "auto":
-            wanted = fewest_steps_policy(graph, options, resting != NONE, wanted)
-        policy = proper_policy(graph, options, resting, wanted)
+            wanted = fewest_steps_policy(graph, options, free_policy != NONE, wanted)
+        policy = proper_policy(graph, options, free_policy, wanted)
         np.copyto(tables.policy, policy, where=policy != NONE)
         return bool((policy[tables.order] != NONE).all())
 
@@ -137,7 +137,7 @@ class TieBreaker:
         graph, choices, policy = self.structure.graph, self.model.choices, tables.policy
         nowhere = np.zeros(choices.states, np.bool_)
         offered = np.diff(choices.first_pair)
-        ties = np.bincount(graph.owner[options], minlength=choices.states)
+        ties = np.bincount(graph.state_of_pair[options], minlength=choices.states)
         indifferent = (ties == offered) & (offered > 1)
         underflowed = (ties > 1) & (magnitudes < _UNDERFLOW)
         if self.rule == "auto" and (indifferent & ~underflowed).any():

@@ -19,7 +19,7 @@ def test_a_policy_is_priced_within_the_time_limit_and_the_optimum_watches_the_cl
     time_limit, worth, optimum
 ):
     evaluator = Evaluator(engine.from_outcomes(TOSS, gamma=0.5, time_limit=time_limit))
-    found = evaluator.worth(ALWAYS_TOSS)
+    found = evaluator.return_stats(ALWAYS_TOSS)
     assert (found.expected_return, found.steps, found.finishes) == pytest.approx(worth)
     assert evaluator.optimal_return == pytest.approx(optimum)
 

@@ -63,7 +63,7 @@ def test_soft_13_against_a_2_has_sutton_and_bartos_value():
 )
 def test_exploring_one_move_in_ten_has_its_known_cost(rules, worth):
     result = engine.solve(engine.load("blackjack", rules=rules))
-    exploring = result.run.evaluator.worth(0.9 * result.probs + 0.05)
+    exploring = result.run.evaluator.return_stats(0.9 * result.probs + 0.05)
     assert exploring.expected_return == pytest.approx(worth, abs=1e-5)
 
 

@@ -19,8 +19,8 @@ REWARDS, WAITING = [-1, 1, 0, 1, -1], "hard 20 v 9"
 PLAYER = """
 import sys
 from engine.casino.table import Table
-from tui.store.ledger import Record
-table = Table(record := Record("plain"))
+from tui.store.ledger import HandLedger
+table = Table(record := HandLedger("plain"))
 for hand in range(int(sys.argv[1])):
     table.deal_next()
     while table.in_play:

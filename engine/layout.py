@@ -1,9 +1,13 @@
-"""Where states sit in a picture. Screens and figures both draw from these."""
+"""How a problem's states are arranged and named when they are drawn.
+
+Screens and figures ask a layout what they need to know, and never test for one problem's layout.
+A problem that looks different subclasses one of these, in its own module, and overrides a method.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import NamedTuple, TypeAlias
+from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,21 +21,29 @@ class Terrain(IntEnum):
     START = 2
     GOAL = 3
     PIT = 4
-    """Ends the episode, and is no goal."""
+    """Ends the episode, but is not a goal."""
     CLIFF = 5
     """Sends the agent back to a start."""
     PENALTY = 6
     BONUS = 7
 
 
+Cell: TypeAlias = tuple[int, int]
+"""A row and a column."""
+
+
 class Place(NamedTuple):
-    sheet: int
+    panel: int
     row: int
     column: int
 
+    @property
+    def cell(self) -> Cell:
+        return self.row, self.column
+
 
 class SliceAxis(NamedTuple):
-    """Chooses a slice of a problem that has more than two dimensions."""
+    """A dimension of the state that does not fit on the map. One option is shown at a time."""
 
     name: str
     options: tuple[str, ...]
@@ -39,12 +51,12 @@ class SliceAxis(NamedTuple):
 
 
 Slice: TypeAlias = tuple[int, ...]
-"""The chosen option of each dial."""
+"""The chosen option of each slice axis."""
 
 
 @dataclass(frozen=True, eq=False)
 class GridPanel:
-    """One rectangle of cells. `states[i]` sits at `rows[i]`, `columns[i]`; several may share."""
+    """One rectangle of cells. `states[i]` is drawn at `rows[i]`, `columns[i]`."""
 
     terrain: NDArray[np.uint8]
     states: Ints
@@ -55,7 +67,7 @@ class GridPanel:
     column_labels: Sequence[str] = ()
     row_axis: str = ""
     column_axis: str = ""
-    letters: Mapping[tuple[int, int], str] = field(default_factory=dict)
+    letters: Mapping[Cell, str] = field(default_factory=dict)
     """One character to show on a cell, by row and column."""
     fences: Flags | None = None
     """Which cells have a thin wall on their right."""
@@ -63,7 +75,7 @@ class GridPanel:
     """Whether some cells hold more than one state."""
 
     def cells(self, values: Floats) -> Ints:
-        """The state shown in each cell, or NONE. Of several it is the one of highest value."""
+        """Returns the state shown in each cell, or NONE. A shared cell shows its best state."""
         cells = np.full(self.terrain.shape, NONE, np.int32)
         rank = np.nan_to_num(values[self.states], nan=-np.inf) if self.shared else None
         order = slice(None) if rank is None else np.argsort(rank, kind="stable")
@@ -71,91 +83,172 @@ class GridPanel:
         return cells
 
     def totals(self, amounts: Floats) -> Floats:
-        """An amount by state, summed in each cell."""
+        """Returns, for each cell, the sum of `amounts` over its states."""
         totals = np.zeros(self.terrain.shape)
         np.add.at(totals, (self.rows, self.columns), amounts[self.states])
         return totals
 
 
 class Layout:
-    """A problem with no geometry, which is shown as a table. Other layouts build on it."""
+    """The layout of a problem with no geometry, which is shown as a table."""
+
+    state_axis: str = "state"
+    """What a state is called, as on the axis of a chart."""
+    action_axis: str = "action"
+    value_range: tuple[float, float] | None = None
+    """The ends of the colour scale, if the values have natural bounds."""
+    numeric: ClassVar[bool] = False
+    """Whether states and actions are quantities, so that the values form a curve."""
+
+    @property
+    def shows_paths(self) -> bool:
+        """Whether a whole episode can be drawn on one map."""
+        return False
+
+    @property
+    def reorders_actions(self) -> bool:
+        """Whether the actions are numbered differently than in other problems of this kind."""
+        return False
+
+    def action_positions(self, actions: Ints) -> Ints:
+        """Returns where these actions go on the axis of a chart."""
+        return actions
+
+    def numbered_state_title(self, state: int, name: str) -> str:
+        """Returns a heading for a state whose name is only a number, such as "capital 50"."""
+        return f"{self.state_axis} {name}"
+
+    def names_empty_cell(self, name: str) -> bool:
+        """Returns whether a name is that of a cell which holds no state, such as a wall."""
+        return False
 
 
 @dataclass(frozen=True, eq=False)
 class LineLayout(Layout):
     """States along one axis, and actions that are amounts."""
 
-    state_axis: str
-    action_axis: str
+    state_axis: str = field()
+    action_axis: str = field()
     amounts: Ints
-    """By action."""
+    """The amount of each action."""
+
+    numeric: ClassVar[bool] = True
+
+    def action_positions(self, actions: Ints) -> Ints:
+        return self.amounts[actions]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PanelLayout(Layout):
-    """States in the cells of one or more sheets."""
+    """States in the cells of one or more panels."""
 
     glyphs: Sequence[str]
     """One character for each action."""
     slice_axes: tuple[SliceAxis, ...] = ()
     value_range: tuple[float, float] | None = None
-    """A fixed colour scale, where values have a natural one."""
+
+    path_label_key: ClassVar[tuple[str, str] | None] = None
+    """An example of `path_label` and its meaning, for the legend."""
 
     @property
     def default_slice(self) -> Slice:
-        return tuple(dial.default for dial in self.slice_axes)
+        return tuple(axis.default for axis in self.slice_axes)
 
-    def sheets(self, chosen: Slice) -> tuple[GridPanel, ...]:
+    def panels(self, chosen: Slice) -> tuple[GridPanel, ...]:
         raise NotImplementedError
 
     def place(self, state: int, chosen: Slice) -> Place:
-        """Where a state sits, or would sit if the dials were turned to it."""
+        """Returns where a state is drawn, or would be drawn in the slice that holds it."""
         raise NotImplementedError
 
     def slice_showing(self, state: int, chosen: Slice) -> Slice:
-        """The slice nearest to `chosen` that holds a state."""
+        """Returns the slice nearest to `chosen` that holds a state."""
         return chosen
+
+    def active_axes(self, chosen: Slice) -> list[int]:
+        """Returns the numbers of the slice axes that have an effect in this slice."""
+        return list(range(len(self.slice_axes)))
+
+    def next_slice(self, chosen: Slice, axis: int, by: int) -> Slice:
+        """Returns the slice that is `by` options further along one axis, wrapping around."""
+        option = (chosen[axis] + by) % len(self.slice_axes[axis].options)
+        return (*chosen[:axis], option, *chosen[axis + 1 :])
+
+    def describe_slice(self, chosen: Slice) -> list[str]:
+        """Returns a phrase such as "passenger: R" for each dimension that a slice holds fixed."""
+        return [self._describe_axis(axis, chosen) for axis in self.active_axes(chosen)]
+
+    def _describe_axis(self, axis: int, chosen: Slice) -> str:
+        name, options, _ = self.slice_axes[axis]
+        return f"{name}: {options[chosen[axis]]}"
+
+    def terrain_name(self, terrain: Terrain) -> str:
+        """Returns what this problem calls a kind of cell, for legends."""
+        return "costly" if terrain == Terrain.PENALTY else terrain.name.lower()
+
+    def path_label(self, state: int) -> str:
+        """Returns the text for a state on a rollout's path. If it is empty, the action is shown."""
+        return ""
+
+    def cells_crossed(self, state: int, next_state: int) -> list[Cell]:
+        """Returns the cells that a move passes through, if it can be longer than one cell."""
+        return []
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FixedLayout(PanelLayout):
-    """A few small sheets that between them hold each state once, as blackjack's tables do."""
+    """A few small panels that between them hold each state once, as blackjack's tables do."""
 
     fixed: tuple[GridPanel, ...]
 
-    def sheets(self, chosen: Slice) -> tuple[GridPanel, ...]:
+    def panels(self, chosen: Slice) -> tuple[GridPanel, ...]:
         return self.fixed
 
     def place(self, state: int, chosen: Slice) -> Place:
         return next(
-            Place(number, int(sheet.rows[i]), int(sheet.columns[i]))
-            for number, sheet in enumerate(self.fixed)
-            for i in np.flatnonzero(sheet.states == state)
+            Place(number, int(panel.rows[i]), int(panel.columns[i]))
+            for number, panel in enumerate(self.fixed)
+            for i in np.flatnonzero(panel.states == state)
         )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MapLayout(PanelLayout):
-    """One map with a cell for each state. Dials tell apart the states that share a cell."""
+    """One map with a cell for each state. Slice axes tell apart the states that share a cell."""
 
     terrain: NDArray[np.uint8]
     rows: Ints
     columns: Ints
     slice_options: tuple[Ints, ...] = ()
-    """For each dial, each state's option. An option that no state has shows them all."""
+    """For each slice axis, each state's option. An option that no state has shows them all."""
     fences: Flags | None = None
 
-    def letters(self, chosen: Slice) -> Mapping[tuple[int, int], str]:
+    long_moves: ClassVar[bool] = False
+    """Whether one move can cross several cells."""
+
+    @property
+    def shows_paths(self) -> bool:
+        return not self.slice_axes
+
+    def numbered_state_title(self, state: int, name: str) -> str:
+        return f"state {name} at r{self.rows[state]}c{self.columns[state]}"
+
+    def letters(self, chosen: Slice) -> Mapping[Cell, str]:
+        """Returns the characters that label cells in this slice."""
         return {}
 
-    def sheets(self, chosen: Slice) -> tuple[GridPanel, ...]:
+    def exit_cell(self, state: int) -> Cell | None:
+        """Returns where a terminating move from a state lands, if no state stands for that cell."""
+        return None
+
+    def panels(self, chosen: Slice) -> tuple[GridPanel, ...]:
         shown, shared = np.ones(len(self.rows), np.bool_), False
         for options, option in zip(self.slice_options, chosen, strict=True):
             if (matching := options == option).any():
                 shown &= matching
             else:
                 shared = True
-        sheet = GridPanel(
+        panel = GridPanel(
             self.terrain,
             np.flatnonzero(shown).astype(np.int32),
             self.rows[shown],
@@ -164,7 +257,7 @@ class MapLayout(PanelLayout):
             fences=self.fences,
             shared=shared,
         )
-        return (sheet,)
+        return (panel,)
 
     def place(self, state: int, chosen: Slice) -> Place:
         return Place(0, int(self.rows[state]), int(self.columns[state]))

@@ -1,4 +1,4 @@
-"""A problem: its model or simulator, its names, its picture and defaults that work for it."""
+"""A problem: its model or simulator, its names, its layout and its default settings."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -41,7 +41,7 @@ class Names(Sequence[str]):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Problem:
-    """Has a model, a simulator or both. Without a simulator of its own, it samples its model."""
+    """An MDP with a model, a simulator or both. If it has no simulator, its model is sampled."""
 
     choices: StateActions
     state_names: Sequence[str]
@@ -50,8 +50,10 @@ class Problem:
     """What files call the actions, where that is not their names."""
     make_model: Callable[[], Model] | None = None
     make_simulator: Callable[[], Simulator] | None = None
-    caveat: str = ""
-    """Why the model is not the whole truth. Policies are then measured in the simulator."""
+    exact: bool = True
+    """Whether it has a model that gives the true dynamics. If not, policies are simulated."""
+    model_note: str = ""
+    """A sentence that tells the user why the model is not exact."""
     masked: bool = False
     """Whether the simulator may forbid some of a state's actions when an episode gets there."""
     name: str = "problem"
@@ -63,11 +65,15 @@ class Problem:
     defaults: Defaults = field(default_factory=dict)
     """Algorithm settings that work here, under `planner`, `learner` or an algorithm's name."""
     policies: Mapping[str, Callable[[], Floats]] = field(default_factory=dict)
-    """Named policies of this problem's own, each as the chance of every pair."""
-    measures: Mapping[str, Floats] = field(default_factory=dict)
-    """Amounts by pair, such as the chance of a crash, to be averaged over a policy's moves."""
+    """Named policies of this problem's own, each as the probability of every pair."""
+    metrics: Mapping[str, Floats] = field(default_factory=dict)
+    """Numbers by pair, such as the probability of a crash, to average over a policy's moves."""
     notes: tuple[str, ...] = ()
     """Sentences that a user should see, such as that the goal cannot be reached."""
+
+    def __post_init__(self) -> None:
+        if self.make_model is None:
+            object.__setattr__(self, "exact", False)
 
     @cached_property
     def model(self) -> Model:
@@ -79,22 +85,22 @@ class Problem:
         return self.make_model()
 
     @property
-    def exact(self) -> bool:
-        """Whether the model is known and is the whole truth."""
-        return self.make_model is not None and not self.caveat
+    def approximate(self) -> bool:
+        """Whether it has a model that is not known to be exact."""
+        return self.make_model is not None and not self.exact
 
     @property
     def horizon(self) -> int:
-        """The most moves that an episode is played for."""
+        """The maximum number of moves in an episode."""
         return self.time_limit or self.step_cap
 
     def simulator(self) -> Simulator:
-        """A new simulator, whose episodes no other disturbs."""
+        """Returns a new simulator, whose episodes are independent of any other's."""
         return self.make_simulator() if self.make_simulator else table_simulator(self.model)
 
 
 def tabular(model: Model, **details: Any) -> Problem:
-    """A problem whose model is already built. `details` are the other fields of `Problem`."""
+    """Returns the problem of a model that is already built. `details` are its other fields."""
     return Problem(choices=model.choices, make_model=lambda: model, **details)
 
 
@@ -108,7 +114,7 @@ class ProblemKind:
     own_settings: tuple[Setting, ...] = ()
     time_limit: int | None = None
     passes_on: bool = False
-    """Whether settings that it does not declare reach `build` too, as text."""
+    """Whether undeclared settings are also passed to `build`, as text."""
 
     @property
     def settings(self) -> tuple[Setting, ...]:

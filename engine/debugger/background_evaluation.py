@@ -7,7 +7,6 @@ from dataclasses import replace
 from engine.arrays import Floats
 from engine.debugger.run_view import PolicyReport, RunView, Targets
 from engine.evaluation.rollout import Rollout, roll_out
-from engine.layout import LineLayout
 from engine.planners.fastest import FASTEST
 from engine.runs.run import Run
 
@@ -61,7 +60,7 @@ class BackgroundEvaluator:
         )
         if evaluator.affordable:
             return_stats = evaluator.capped(probs)
-            predicts = run.problem.caveat and run.algorithm.family == "planner"
+            predicts = run.problem.approximate and run.algorithm.family == "planner"
             predicted = evaluator.predicted_return(probs) if predicts else math.nan
             measures = evaluator.measures(probs, return_stats)
             self._policy_report = PolicyReport(
@@ -92,7 +91,7 @@ class BackgroundEvaluator:
     def _earlier_values(self) -> tuple[Floats, ...]:
         """For a planner's curve of values. A twin finds them, since the run may have jumped."""
         run, problem = self.run, self.run.problem
-        drawn = isinstance(problem.layout, LineLayout) and problem.choices.pairs <= _MAX_PAIRS
+        drawn = problem.layout.numeric and problem.choices.pairs <= _MAX_PAIRS
         if not drawn or run.algorithm.family != "planner" or run.algorithm is FASTEST:
             return ()
         wanted = [rounds for rounds in _EARLIER_SWEEPS if rounds < run.process.rounds]

@@ -146,7 +146,7 @@ class Evaluator:
     def measures(self, probs: Floats, stats: ReturnStats) -> dict[str, float]:
         """Returns the problem's own metrics, averaged over a policy's moves."""
         moves = stats.visits[self.problem.choices.state_of_pair()] * probs
-        amounts = self.problem.measures.items()
+        amounts = self.problem.metrics.items()
         return {name: float(np.average(by_pair, weights=moves)) for name, by_pair in amounts}
 
 

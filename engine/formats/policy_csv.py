@@ -1,6 +1,5 @@
 """A policy file: CSV with the columns `state` and `action`, and perhaps `value`."""
 
-import re
 from bisect import bisect_left
 from functools import cache
 from typing import NamedTuple
@@ -17,13 +16,10 @@ from engine.formats.csv_reading import CsvColumns, find_header, read_rows
 from engine.formats.names import NameIndex, listed
 from engine.formats.text import fault
 from engine.problem import Problem
-from engine.problems.grid.kind import GridLayout
-from engine.problems.grid.model import state_cells
 from engine.typed_text import number
 
 _COLUMNS = CsvColumns(("state", "action"), ("value",), {"idstate": "state", "idaction": "action"})
 _NOT_FINITE = {"": np.nan, "nan": np.nan, "inf": np.inf, "-inf": -np.inf}
-_CELL = re.compile(r"r(\d{1,9})c(\d{1,9})", re.IGNORECASE | re.ASCII)
 
 
 class PolicyFile(NamedTuple):
@@ -49,7 +45,7 @@ def read_policy_file(source: Source, problem: Problem) -> PolicyFile:
     semicolons = header is not None and header.delimiter == ";"
     for line, (state_cell, action_cell, value_cell) in read_rows(source, _COLUMNS):
         try:
-            if _is_no_state(problem, state_cell):
+            if problem.layout.names_empty_cell(state_cell):
                 continue
             state = find_state(unescaped(state_cell))
             values[state] = _value(value_cell, semicolons)
@@ -73,14 +69,6 @@ def _value(cell: str, semicolons: bool) -> float:
     text = unescaped(cell).strip().lower()
     mark = "," if semicolons and "," in text else "."
     return _NOT_FINITE[text] if text in _NOT_FINITE else number(text, "value", mark)
-
-
-def _is_no_state(problem: Problem, name: str) -> bool:
-    """People write a row for every cell of a grid, walls and cliffs too."""
-    if not (isinstance(problem.layout, GridLayout) and (cell := _CELL.fullmatch(name.strip()))):
-        return False
-    terrain, row, column = problem.layout.terrain, int(cell[1]), int(cell[2])
-    return not state_cells(terrain[row : row + 1, column : column + 1]).all()
 
 
 def _pair(problem: Problem, state: int, action: int) -> int:

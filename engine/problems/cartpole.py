@@ -31,7 +31,7 @@ VARIABLES = (
     ("angle", Cut(6, (-FALLEN, FALLEN)), "rad"),
     ("angular velocity", Cut(15, (-2.0, 2.0)), "rad/s"),
 )
-"""Each with its usual bins and its unit, in the order of an observation."""
+"""The name, default bins and unit of each variable, in the order of an observation."""
 
 DEFAULTS = {
     "learner": {
@@ -50,6 +50,24 @@ _SAMPLES_AT_ONCE = 1 << 20
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CartPoleLayout(BinsLayout):
     """Bins of an observation that can be drawn as a cart. An angle is clockwise from upright."""
+
+    @staticmethod
+    def pose(observation: Floats) -> tuple[float, float]:
+        """Returns the cart's position, from 0 to 1 along the track, and the pole's angle."""
+        position, _, angle, _ = observation
+        return min(max((position + TRACK_END) / (2 * TRACK_END), 0), 1), angle
+
+    @staticmethod
+    def readings(observation: Floats, action: int) -> tuple[str, ...]:
+        """Returns the action and each variable in words, with their units."""
+        position, velocity, angle, angular_velocity = observation
+        return (
+            f"push {ACTIONS[action]:5}",
+            f"at {position:+.2f} m",
+            f"{velocity:+.2f} m/s",
+            f"pole {math.degrees(angle):+5.1f}° of ±{math.degrees(FALLEN):g}°",
+            f"{angular_velocity:+.2f} rad/s",
+        )
 
 
 def cartpole_layout(bins: Bins) -> CartPoleLayout:
@@ -79,7 +97,7 @@ class CartPole(NamedTuple):
 
 @kernel
 def _accelerations(angle: float, spin: float, force: float) -> tuple[float, float]:
-    """Of the cart and of the pole, without friction."""
+    """Returns the accelerations of the cart and of the pole, without friction."""
     sin, cos, mass = math.sin(angle), math.cos(angle), CART_MASS + POLE_MASS
     drive = (force + POLE_MASS * HALF_POLE * spin * spin * sin) / mass
     angular = (GRAVITY * sin - cos * drive) / (HALF_POLE * (4 / 3 - POLE_MASS * cos * cos / mass))
@@ -94,7 +112,10 @@ def _simulator(bins: Bins) -> CartPole:
 def _sample(
     cart: CartPole, lows: Floats, highs: Floats, landed: Ints, rng: Generator, first: int, stop: int
 ) -> None:
-    """One move from random points of each pair's cell: twice the next state, plus 1 if it ends."""
+    """Samples moves from random points in each pair's cell.
+
+    Each result goes into `landed` as twice the next state, plus 1 if the move terminates.
+    """
     for pair in range(first, stop):
         for sample in range(landed.shape[1]):
             for variable in range(len(cart.observation)):
@@ -160,7 +181,8 @@ def _build(settings: Values) -> Problem:
         action_names=ACTIONS,
         make_model=partial(_estimate, bins, samples),
         make_simulator=partial(_simulator, bins),
-        caveat=f"The model is an estimate, from {samples:,} samples of each cell and action.",
+        exact=False,
+        model_note=f"The model is an estimate, from {samples:,} samples of each cell and action.",
         layout=cartpole_layout(bins),
         defaults=DEFAULTS,
     )

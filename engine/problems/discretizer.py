@@ -30,7 +30,7 @@ class Cut(NamedTuple):
 
 
 def read_cut(text: str) -> Cut:
-    """The parser of a setting, for each form in `SPELLING`."""
+    """Parses a bins setting, in any of the forms that `SPELLING` lists."""
     count, colon, span = text.partition(":")
     parts = span.split("..") if colon else re.split(r"[,\s]+", text.strip("[]() "))
     try:
@@ -56,7 +56,7 @@ class Variable:
 
     @classmethod
     def binned(cls, name: str, cut: Cut, low: float, high: float) -> Self:
-        """`low` and `high` serve where the cut brings no range of its own."""
+        """`low` and `high` are the range to use if the cut has none."""
         edges = cut.edges or (low, high)
         if len(edges) == 2:
             return cls(name, np.linspace(edges[0], edges[1], cut.size + 1))
@@ -71,20 +71,20 @@ class Variable:
         """A short label for each bin."""
         if self.whole:
             return tuple(f"{edge:.0f}" for edge in self.edges[:-1])
-        return self._spelled((self.edges[:-1] + self.edges[1:]) / 2)
+        return self._formatted((self.edges[:-1] + self.edges[1:]) / 2)
 
     @cached_property
     def spans(self) -> tuple[str, ...]:
-        """What each bin holds."""
+        """The range of each bin, in words."""
         if self.whole:
             return self.centres
-        if not (inner := self._spelled(self.edges[1:-1])):
+        if not (inner := self._formatted(self.edges[1:-1])):
             return ("any",)
         between = (f"{low} to {high}" for low, high in pairwise(inner))
         return (f"below {inner[0]}", *between, f"from {inner[-1]}")
 
-    def _spelled(self, numbers: Floats) -> tuple[str, ...]:
-        """With two digits of the narrowest bin's width, which tells any two bins apart."""
+    def _formatted(self, numbers: Floats) -> tuple[str, ...]:
+        """Formats numbers to two digits of the narrowest bin's width, so that no two look alike."""
         narrowest = max(float(np.diff(self.edges).min()), 1e-12)
         decimals = 1 - math.floor(math.log10(narrowest))
         return tuple(f"{round(number, decimals) + 0.0:.12g}" for number in numbers.tolist())
@@ -129,7 +129,7 @@ class Bins:
         return Edges(np.concatenate(inner), np.cumsum([0, *map(len, inner)]))
 
     def of(self, state: int) -> tuple[int, ...]:
-        """A state's bin in each variable."""
+        """Returns a state's bin in each variable."""
         return tuple(map(int, np.unravel_index(state, self.shape)))
 
     def _name(self, state: int) -> str:
@@ -139,10 +139,10 @@ class Bins:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BinsLayout(PanelLayout):
-    """Two variables on a sheet, rising to the right and upwards, at chosen bins of the others.
+    """Two variables on a panel, rising to the right and upwards, at chosen bins of the others.
 
-    With more than two variables, the first two dials choose those that go across and up, and one
-    more for each variable chooses its bin. The dial of a variable on show has no effect.
+    With more than two variables, the first two slice axes choose those that go across and up.
+    Each variable then has an axis that chooses its bin, which has no effect while it is shown.
     """
 
     bins: Bins
@@ -158,11 +158,11 @@ class BinsLayout(PanelLayout):
         return cls(bins=bins, glyphs=glyphs, slice_axes=slice_axes if len(names) > 2 else ())
 
     def shown(self, chosen: Slice) -> tuple[int, int]:
-        """The variables that go across and up. They are the same only where there is but one."""
+        """Returns the variables that go across and up. They differ, unless there is only one."""
         across, up = chosen[:2] or (0, 0)
         return across, (up + (up == across)) % len(self.bins.variables)
 
-    def sheets(self, chosen: Slice) -> tuple[GridPanel, ...]:
+    def panels(self, chosen: Slice) -> tuple[GridPanel, ...]:
         across, up = self.shown(chosen)
         columns_by, rows_by = self.bins.variables[across], self.bins.variables[up]
         flat = across == up
@@ -170,7 +170,7 @@ class BinsLayout(PanelLayout):
         rows, columns = np.indices(shape, np.int32).reshape(2, -1)
         held = dict(enumerate(chosen[2:])) | {up: shape[0] - 1 - rows, across: columns}
         states = np.ravel_multi_index([held[v] for v in sorted(held)], self.bins.shape)
-        sheet = GridPanel(
+        panel = GridPanel(
             np.zeros(shape, np.uint8),
             np.asarray(states, np.int32),
             rows,
@@ -180,7 +180,7 @@ class BinsLayout(PanelLayout):
             row_axis="" if flat else rows_by.name,
             column_axis=columns_by.name,
         )
-        return (sheet,)
+        return (panel,)
 
     def place(self, state: int, chosen: Slice) -> Place:
         across, up = self.shown(chosen)
@@ -189,3 +189,17 @@ class BinsLayout(PanelLayout):
 
     def slice_showing(self, state: int, chosen: Slice) -> Slice:
         return chosen and (*chosen[:2], *self.bins.of(state))
+
+    def active_axes(self, chosen: Slice) -> list[int]:
+        shown = self.shown(chosen)
+        return [axis for axis in range(len(self.slice_axes)) if axis - 2 not in shown]
+
+    def next_slice(self, chosen: Slice, axis: int, by: int) -> Slice:
+        """Skips the option that would put one variable both across and up."""
+        following = super().next_slice(chosen, axis, by)
+        if following[0] == following[1]:
+            return super().next_slice(following, axis, by)
+        return following
+
+    def describe_slice(self, chosen: Slice) -> list[str]:
+        return [self._describe_axis(axis, chosen) for axis in self.active_axes(chosen)[2:]]

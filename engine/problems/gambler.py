@@ -1,6 +1,6 @@
 """The gambler's problem, as in Sutton and Barto's Example 4.3.
 
-A state is a capital. Reaching the goal pays 1, so a value is the chance of getting there.
+A state is a capital. Reaching the goal has reward 1, so a value is the probability of winning.
 """
 
 import math
@@ -90,12 +90,12 @@ GAMBLER = ProblemKind(
     _build,
     (
         Setting("goal", Integer(2, MAX_GOAL), "100", "The capital that wins."),
-        Setting("p", Number(0, 1), "0.4", "The chance of winning a flip."),
+        Setting("p", Number(0, 1), "0.4", "The probability of winning a flip."),
         Setting(
             "start",
             OrNone(Integer(1, MAX_GOAL)),
             "none",
-            "The first capital, or none for each with the same chance.",
+            "The first capital, or none to draw it uniformly.",
         ),
     ),
 )

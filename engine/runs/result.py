@@ -178,7 +178,7 @@ class Result:
             "policy_finishes": return_stats and finite(return_stats.finishes),
             "optimal_return": self.optimal_return,
         }
-        if return_stats and self.problem.caveat and isinstance(self.estimate, PlannerEstimate):
+        if return_stats and self.problem.approximate and isinstance(self.estimate, PlannerEstimate):
             prices["predicted_return"] = finite(evaluator.predicted_return(self.probs))
         return prices | (evaluator.measures(self.probs, return_stats) if return_stats else {})
 

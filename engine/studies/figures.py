@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from engine.files import make_folder
 from engine.reports.figures.curves import Series, Trend, curves_figure, sweep_figure
-from engine.reports.figures.map_data import Panel
+from engine.reports.figures.map_data import RunMap
 from engine.reports.figures.maps import MAPS
 from engine.reports.figures.style import save
 from engine.runs.metrics import setting_title
@@ -49,7 +49,7 @@ def _figure(drawing: Drawing, rows: list[Row], records: JobResults) -> Figure | 
     return MAPS[drawing.kind](title, panels) if panels else None
 
 
-def _panels(drawing: Drawing, row: Row, records: JobResults) -> Iterator[Panel]:
+def _panels(drawing: Drawing, row: Row, records: JobResults) -> Iterator[RunMap]:
     """Of the first seed. Moments after the run's end would only repeat it."""
     first, variant = records.get(row.variant.jobs[0].key), row.variant
     if first is None or first.failure:
@@ -59,4 +59,4 @@ def _panels(drawing: Drawing, row: Row, records: JobResults) -> Iterator[Panel]:
         when = "" if drawing.moments == (END,) else f"{variant.unit} {reached:,}"
         title = ", ".join(filter(None, (variant.label(without=tuple(drawing.shared)), when)))
         sets_scale = reached == max(moments) or drawing.kind == "paths"
-        yield Panel(title, variant.problem(), first.maps[moment], sets_scale)
+        yield RunMap(title, variant.problem(), first.maps[moment], sets_scale)

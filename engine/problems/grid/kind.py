@@ -1,6 +1,7 @@
-"""Grids as problems: their settings, picture, step cap and defaults, and the generated grid."""
+"""Grids as problems: their settings, layout, step cap and defaults, and the generated grid."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -21,19 +22,35 @@ from engine.problems.grid.model import (
 from engine.settings import Choice, Integer, Number, Setting, Values, as_text
 
 MAX_SIZE = math.isqrt(MAX_STATES)
+_CELL_NAME = re.compile(r"r(\d{1,9})c(\d{1,9})", re.IGNORECASE | re.ASCII)
 _ARROWS = {"up": "↑", "right": "→", "down": "↓", "left": "←"}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GridLayout(MapLayout):
     grid: Grid
-    """With the problem's settings applied: what an editor changes and saves."""
+    """The grid with the problem's settings applied."""
+
+    @property
+    def reorders_actions(self) -> bool:
+        return self.grid.action_order != Grid.action_order
+
+    def names_empty_cell(self, name: str) -> bool:
+        if not (cell := _CELL_NAME.fullmatch(name.strip())):
+            return False
+        row, column = int(cell[1]), int(cell[2])
+        return not state_cells(self.terrain[row : row + 1, column : column + 1]).all()
+
+
+def grid_of(problem: Problem) -> Grid | None:
+    """Returns the grid that an editor can change and save, if the problem is a grid world."""
+    return problem.layout.grid if isinstance(problem.layout, GridLayout) else None
 
 
 def grid_kind(
     name: str, summary: str, grid: Grid, defaults: Defaults | None = None, connected: bool = False
 ) -> ProblemKind:
-    """`connected` vouches that the goal can be reached, which saves the search."""
+    """Pass `connected` if the goal is known to be reachable, to skip the search for it."""
 
     def build(settings: Values) -> Problem:
         return _problem(replace(grid, **settings), defaults or {}, connected)
@@ -43,7 +60,9 @@ def grid_kind(
 
 def grid_settings(grid: Grid) -> tuple[Setting, ...]:
     return (
-        Setting("slip", Number(0, 1), as_text(grid.slip), "The chance of not moving as meant."),
+        Setting(
+            "slip", Number(0, 1), as_text(grid.slip), "The probability of not moving as intended."
+        ),
         Setting(
             "slip_to",
             Choice(tuple(SLIPS)),
@@ -79,14 +98,14 @@ def _problem(grid: Grid, defaults: Defaults, connected: bool) -> Problem:
 
 
 def _step_cap(terrain: NDArray[np.uint8]) -> int:
-    """Room for the longest way through, with slips. An obstacle adds at most four moves to it."""
+    """Allows for the longest route, with slips. Each obstacle adds at most four moves to it."""
     free = int(np.count_nonzero(state_cells(terrain) & ~ending_cells(terrain)))
     longest = min(free, sum(terrain.shape) + 4 * (terrain.size - free))
     return min(max(1000, 4 * longest), MAX_EPISODE_STEPS)
 
 
 def _notes(terrain: NDArray[np.uint8]) -> tuple[str, ...]:
-    """Says so if there is a start from which no goal can be reached."""
+    """Returns a warning if there is a start from which no goal can be reached."""
     from scipy import ndimage
 
     if not (terrain == Terrain.GOAL).any():

@@ -22,7 +22,7 @@ class Cell(NamedTuple):
     """What happens to a move that lands on a cell."""
 
     reward: float | None = None
-    """Paid in place of the step reward. None leaves the step reward."""
+    """The reward for landing here, or None for the usual step reward."""
     terminal: bool = False
     restart: bool = False
     """Whether the agent is sent back to a start. The episode goes on."""
@@ -69,7 +69,7 @@ class Grid:
         return self._with(row, column, FLOOR, self.cells)
 
     def with_start(self, row: int, column: int) -> Self:
-        """With one more start. To move a start, add the new one and then floor the old."""
+        """Returns the grid with one more start. To move a start, add before removing."""
         return self._with(row, column, START, self.cells)
 
     def with_cell(self, row: int, column: int, cell: Cell) -> Self:
@@ -81,9 +81,9 @@ class Grid:
             if known == cell:
                 return symbol
         ending = "H" if (cell.reward or 0) < 0 else "G"
-        telling = "X" if cell.restart else ending if cell.terminal else ""
+        preferred = "X" if cell.restart else ending if cell.terminal else ""
         other_letters = filter(str.isalpha, map(chr, count(ord("À"))))
-        symbols = chain(telling, ascii_letters, digits, other_letters)
+        symbols = chain(preferred, ascii_letters, digits, other_letters)
         return next(s for s in symbols if s not in self.cells and s.upper() != START)
 
     def _with(self, row: int, column: int, symbol: str, cells: Mapping[str, Cell]) -> Self:
@@ -108,7 +108,8 @@ def check_map(rows: tuple[str, ...], symbols: str, start: str) -> None:
     width = max(widths, key=widths.__getitem__, default=0)
     without_known = str.maketrans("", "", symbols)
     for row, text in enumerate(rows):
-        for symbol in text.translate(without_known)[:1]:
+        if unknown := text.translate(without_known):
+            symbol = unknown[0]
             place = f"{symbol!r} in column {text.index(symbol) + 1}"
             raise RowError(f"Unknown symbol {place}. The symbols are {' '.join(symbols)}.", row)
         if len(text) != width:

@@ -18,9 +18,9 @@ def terrain_of(grid: Grid) -> NDArray[np.uint8]:
 
 
 def state_cells(terrain: NDArray[np.uint8]) -> Flags:
-    """Which cells are states. No one ever stands in a wall, or on a cell that restarts."""
-    stands: Flags = (terrain != Terrain.WALL) & (terrain != Terrain.CLIFF)
-    return stands
+    """Returns which cells are states. The agent is never in a wall or on a cliff."""
+    is_state: Flags = (terrain != Terrain.WALL) & (terrain != Terrain.CLIFF)
+    return is_state
 
 
 def ending_cells(terrain: NDArray[np.uint8]) -> Flags:
@@ -37,44 +37,44 @@ def grid_choices(terrain: NDArray[np.uint8]) -> StateActions:
 
 
 def grid_model(grid: Grid, terrain: NDArray[np.uint8], choices: StateActions) -> Model:
-    stands, ends = state_cells(terrain), ending_cells(terrain)
-    blocked, neighbours = _surroundings(terrain, stands & ~ends)
-    probs = _chances(grid)
+    is_state, ends = state_cells(terrain), ending_cells(terrain)
+    blocked, neighbours = _surroundings(terrain, is_state & ~ends)
+    probs = _move_probabilities(grid)
     possible = (probs > 0)[blocked]
     first_outcome = offsets((probs > 0).sum(axis=2, dtype=np.int32)[blocked].ravel())
     probability = probs[blocked][possible]
-    landing = neighbours.take(_ways(grid), axis=1)[possible]
+    landing = neighbours.take(_directions(grid), axis=1)[possible]
 
-    state_at = np.where(stands.ravel(), np.cumsum(stands, dtype=np.int32) - 1, np.int32(NONE))
-    pays = {symbol: _pay(grid, cell) for symbol, cell in grid.cells.items()}
-    starts = terrain[stands] == Terrain.START
+    state_at = np.where(is_state.ravel(), np.cumsum(is_state, dtype=np.int32) - 1, np.int32(NONE))
+    rewards = {symbol: _reward(grid, cell) for symbol, cell in grid.cells.items()}
+    starts = terrain[is_state] == Terrain.START
     model = Model(
         choices,
         first_outcome,
         probability,
         state_at[landing],
-        _by_cell(grid, pays, grid.step_reward, np.float64).ravel()[landing],
+        _by_cell(grid, rewards, grid.step_reward, np.float64).ravel()[landing],
         ends.ravel()[landing],
         starts / starts.sum(),
     )
     return _with_restarts(model) if (terrain == Terrain.CLIFF).any() else model
 
 
-def _pay(grid: Grid, cell: Cell) -> float:
+def _reward(grid: Grid, cell: Cell) -> float:
     return grid.step_reward if cell.reward is None else cell.reward
 
 
 def _terrain(grid: Grid, cell: Cell) -> Terrain:
-    pay = _pay(grid, cell)
+    reward = _reward(grid, cell)
     if cell.restart:
         return Terrain.CLIFF
     if not cell.terminal:
-        penalty = Terrain.PENALTY if pay < grid.step_reward else Terrain.BONUS
-        return Terrain.FLOOR if pay == grid.step_reward else penalty
-    if any(other.terminal and _pay(grid, other) > 0 for other in grid.cells.values()):
-        return Terrain.GOAL if pay > 0 else Terrain.PIT
-    # With no prize on the map, the goal is to stop paying for steps.
-    way_out = cell.reward is None or (grid.step_reward < 0 and pay >= grid.step_reward)
+        penalty = Terrain.PENALTY if reward < grid.step_reward else Terrain.BONUS
+        return Terrain.FLOOR if reward == grid.step_reward else penalty
+    if any(other.terminal and _reward(grid, other) > 0 for other in grid.cells.values()):
+        return Terrain.GOAL if reward > 0 else Terrain.PIT
+    # If no terminal cell has a positive reward, the goal is to end the cost of stepping.
+    way_out = cell.reward is None or (grid.step_reward < 0 and reward >= grid.step_reward)
     return Terrain.GOAL if way_out else Terrain.PIT
 
 
@@ -88,7 +88,7 @@ def _by_cell(
 
 
 def _surroundings(terrain: NDArray[np.uint8], nonterminal: Flags) -> tuple[NDArray[np.uint8], Ints]:
-    """For each live cell, the ways that are blocked (one bit each) and the cell each leads to."""
+    """Returns each nonterminal cell's blocked directions (one bit each) and its neighbours."""
     walls = np.pad(terrain == Terrain.WALL, 1, constant_values=True)
     beside = (walls[:-2, 1:-1], walls[1:-1, 2:], walls[2:, 1:-1], walls[1:-1, :-2])
     blocked = np.column_stack([wall[nonterminal] for wall in beside])
@@ -98,16 +98,19 @@ def _surroundings(terrain: NDArray[np.uint8], nonterminal: Flags) -> tuple[NDArr
     return blocked @ np.array([1, 2, 4, 8], np.uint8), here[:, None] + steps * ~blocked
 
 
-def _ways(grid: Grid) -> Ints:
-    """By action, the directions that a move may take: as meant, to either side, and backwards."""
+def _directions(grid: Grid) -> Ints:
+    """Returns the directions that each action may take: as intended, to either side, and back."""
     meant = np.array([DIRECTIONS.index(action) for action in ACTION_ORDERS[grid.action_order]])
     ways: Ints = (meant[:, None] + (0, 1, 3, 2)) % 4
     return ways
 
 
-def _chances(grid: Grid) -> Floats:
-    """By blocked ways, action and place in `_ways`. All ways of staying put are one outcome."""
-    slips, ways = SLIPS[grid.slip_to], _ways(grid)
+def _move_probabilities(grid: Grid) -> Floats:
+    """Returns probabilities indexed by blocked directions, action and place in `_directions`.
+
+    The directions that leave the agent where it is are merged into one outcome.
+    """
+    slips, ways = SLIPS[grid.slip_to], _directions(grid)
     probs = np.zeros((16, *ways.shape))
     probs[..., 0] = 1 - grid.slip
     probs[..., 1 : 1 + slips] = grid.slip / slips

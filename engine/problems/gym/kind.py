@@ -171,12 +171,13 @@ def _exact(reading: _Reading, table: Model, verified: Verified) -> Problem:
         choices=model.choices,
         make_model=lambda: model,
         make_simulator=None,
+        exact=True,
         masked=False,
         defaults=learning_defaults(reading.known, compiled=True),
     )
 
 
-def _inexact(reading: _Reading, table: Model, caveat: str) -> Problem:
+def _inexact(reading: _Reading, table: Model, note: str) -> Problem:
     """Only planners use the table. Learners and trials run in the environment."""
     live = reading.live
     if isinstance(simulator := reading.simulate(live.choices), SharedGymSimulator):
@@ -189,7 +190,8 @@ def _inexact(reading: _Reading, table: Model, caveat: str) -> Problem:
         choices=model.choices,
         make_model=lambda: model,
         make_simulator=partial(reading.simulate, model.choices),
-        caveat=caveat,
+        exact=False,
+        model_note=note,
     )
 
 

@@ -1,4 +1,4 @@
-"""What we know of Gymnasium's own environments: their words, maps and defaults that work."""
+"""What we know of Gymnasium's own environments: their names, layouts and default settings."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ class Known:
     actions: Sequence[str] = ()
     variables: Sequence[tuple[str, Cut | None]] = ()
     layout: Callable[[Any, Bins], Layout] | None = None
-    """From the bare environment and the bins of its observations."""
+    """Makes the layout from the unwrapped environment and the bins of its observations."""
     gamma: float = 0.99
     on_table: Defaults = field(default_factory=dict)
     live: Defaults = field(default_factory=dict)
@@ -34,7 +34,7 @@ class Known:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TaxiLayout(MapLayout):
-    """The stands go by their letters, with P where the passenger waits and D at the destination."""
+    """Labels each stand with its letter, or with P for the passenger or D for the destination."""
 
     stands: tuple[tuple[int, int], ...]
 
@@ -44,16 +44,22 @@ class TaxiLayout(MapLayout):
         return {cell: marks[number] for number, cell in enumerate(self.stands)}
 
 
-def _map(terrain: NDArray[np.uint8], glyphs: str) -> MapLayout:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LakeLayout(MapLayout):
+    def terrain_name(self, terrain: Terrain) -> str:
+        return "hole" if terrain == Terrain.PIT else super().terrain_name(terrain)
+
+
+def _map(terrain: NDArray[np.uint8], glyphs: str, layout: type[MapLayout] = MapLayout) -> MapLayout:
     rows, columns = np.indices(terrain.shape, np.int32).reshape(2, -1)
-    return MapLayout(glyphs=glyphs, terrain=terrain, rows=rows, columns=columns)
+    return layout(glyphs=glyphs, terrain=terrain, rows=rows, columns=columns)
 
 
 def _lake(env: Any, bins: Bins) -> MapLayout:
     terrain = np.zeros(env.desc.shape, np.uint8)
     for letter, kind in ((b"S", Terrain.START), (b"H", Terrain.PIT), (b"G", Terrain.GOAL)):
         terrain[env.desc == letter] = kind
-    return _map(terrain, "←↓→↑")
+    return _map(terrain, "←↓→↑", LakeLayout)
 
 
 def _cliff(env: Any, bins: Bins) -> MapLayout:

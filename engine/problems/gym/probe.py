@@ -175,7 +175,7 @@ def _require_same(stated: Mapping[Any, float], played: Mapping[Any, float]) -> N
 
 
 def probe(env: Env, model: Model) -> Verified | str:
-    """Gives a caveat if the table is not known to be the whole truth. Call it within `isolated`."""
+    """Returns the reason, if the table is not known to be exact. Call it within `isolated`."""
     try:
         with ExitStack() as stack:
             for layer in layers_of(env):

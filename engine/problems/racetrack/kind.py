@@ -1,13 +1,13 @@
 """The racetrack of Sutton and Barto's Exercise 5.12, and of Barto, Bradtke and Singh (1995)."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Flags, Ints
-from engine.layout import MapLayout, SliceAxis, Terrain
+from engine.layout import Cell, MapLayout, SliceAxis, Terrain
 from engine.problem import MAX_EPISODE_STEPS, Names, Problem, ProblemKind, tabular
 from engine.problems.racetrack.dynamics import path
 from engine.problems.racetrack.model import Race, race
@@ -43,22 +43,42 @@ TRACKS: dict[str, Bands] = {
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TrackLayout(MapLayout):
-    """Its dials choose a speed on each axis, or the best of the states in each cell."""
+    """A track. Its slice axes choose each component of the speed, or each cell's best state."""
 
     speeds: Ints
 
+    long_moves: ClassVar[bool] = True
+    path_label_key: ClassVar[tuple[str, str]] = ("21", "speed 2 vertical, 1 across")
+
+    @property
+    def shows_paths(self) -> bool:
+        return True
+
     def speed(self, state: int) -> tuple[int, int]:
-        """Rows down and columns right, in each move."""
+        """Returns the rows down and the columns right that the car covers in one move."""
         down, right = self.speeds[state]
         return int(down), int(right)
 
-    def flown_over(self, state: int, following: int) -> list[tuple[int, int]]:
-        """The cells on the way from one state to the next. None, if a crash restarted the car."""
-        row, column = int(self.rows[state]), int(self.columns[state])
-        if self.speed(following) == (0, 0):
+    def terrain_name(self, terrain: Terrain) -> str:
+        return "finish" if terrain == Terrain.GOAL else super().terrain_name(terrain)
+
+    def path_label(self, state: int) -> str:
+        return "".join(str(min(9, abs(speed))) for speed in self.speed(state))
+
+    def cells_crossed(self, state: int, next_state: int) -> list[Cell]:
+        """A car that a crash has stopped or restarted crosses no cells."""
+        if self.speed(next_state) == (0, 0):
             return []
-        offsets = path(int(self.rows[following]) - row, int(self.columns[following]) - column)
+        row, column = int(self.rows[state]), int(self.columns[state])
+        offsets = path(int(self.rows[next_state]) - row, int(self.columns[next_state]) - column)
         return [(row + down, column + right) for down, right in offsets]
+
+    def exit_cell(self, state: int) -> Cell:
+        """Returns the cell of the finish line that is nearest to where the car is heading."""
+        finish = np.argwhere(self.terrain == Terrain.GOAL)
+        ahead = self.speeds[state] + (self.rows[state], self.columns[state])
+        row, column = finish[np.abs(finish - ahead).sum(axis=1).argmin()]
+        return int(row), int(column)
 
 
 def track_problem(terrain: NDArray[np.uint8], settings: Values) -> Problem:
@@ -77,8 +97,8 @@ def track_problem(terrain: NDArray[np.uint8], settings: Values) -> Problem:
         layout=layout,
         gamma=1.0,
         step_cap=min(max(1000, int(np.sum(terrain != Terrain.WALL))), MAX_EPISODE_STEPS),
-        measures={
-            "crash_rate": built.crash_chance,
+        metrics={
+            "crash_rate": built.crash_probability,
             "edge_share": on_edge[choices.state_of_pair()].astype(np.float64),
         },
         notes=() if built.model.terminated.any() else (_out_of_reach(settings),),
@@ -107,7 +127,7 @@ def _out_of_reach(settings: Values) -> str:
 
 
 def _edge(terrain: NDArray[np.uint8]) -> Flags:
-    """Cells beside a wall. The start line is left out, since the car has no say in being there."""
+    """Returns the cells beside a wall, except the start line, which the car cannot avoid."""
     wall = np.pad(terrain == Terrain.WALL, 1, constant_values=True)
     beside = wall[:-2, 1:-1] | wall[2:, 1:-1] | wall[1:-1, :-2] | wall[1:-1, 2:]
     edge: Flags = beside & (terrain != Terrain.START)
@@ -132,7 +152,7 @@ def _layout(terrain: NDArray[np.uint8], built: Race) -> TrackLayout:
     )
 
 
-def _drawn(bands: Bands) -> NDArray[np.uint8]:
+def _terrain_of(bands: Bands) -> NDArray[np.uint8]:
     """The bottom row is the start line, and the last column the finish."""
     heights, firsts, lasts = np.array(bands).T
     columns = np.arange(lasts.max() + 1)
@@ -146,7 +166,7 @@ def _drawn(bands: Bands) -> NDArray[np.uint8]:
 RACETRACK = ProblemKind(
     "racetrack",
     "Drive round a bend in few moves, by changing speed a little at a time.",
-    lambda settings: track_problem(_drawn(TRACKS[settings["track"]]), settings),
+    lambda settings: track_problem(_terrain_of(TRACKS[settings["track"]]), settings),
     (
         Setting("track", Choice(tuple(TRACKS)), "right-turn", f"One of {', '.join(TRACKS)}."),
         *rule_settings("textbook"),

@@ -13,17 +13,17 @@ from engine.problems.racetrack.dynamics import FINISH, RESTART, Landings, landin
 from engine.problems.racetrack.rules import Rules
 
 ACCELERATIONS = tuple(product((-1, 0, 1), repeat=2))
-"""By action, as rows down and columns right."""
+"""The acceleration of each action, as rows down and columns right."""
 
 
 class Race(NamedTuple):
     model: Model
     cells: Ints
-    """By state."""
+    """The row and column of each state."""
     speeds: Ints
-    """By state."""
-    crash_chance: Floats
-    """By pair."""
+    """The speed of each state, in rows down and columns right."""
+    crash_probability: Floats
+    """The probability that each pair crashes."""
 
 
 def race(terrain: NDArray[np.uint8], rules: Rules) -> Race:
@@ -36,13 +36,13 @@ def race(terrain: NDArray[np.uint8], rules: Rules) -> Race:
     cell, speed = np.divmod(cars, len(moves.speeds))
     offered = changes[speed] != NONE
     check_size(len(cars), int(offered.sum()) * len(branches))
-    owner, action = np.nonzero(offered)
+    state, action = np.nonzero(offered)
     choices = StateActions(offsets(offered.sum(axis=1)), action.astype(np.int32))
 
-    where = _destinations(changes, branches, cell[owner], speed[owner], action)
+    where = _destinations(changes, branches, cell[state], speed[state], action)
     car, crashed = moves.car[where], moves.crashed[where]
     probability = np.tile([branch.probability for branch in branches], (choices.pairs, 1))
-    crash_chance = np.sum(probability * crashed, axis=1)
+    crash_probability = np.sum(probability * crashed, axis=1)
     for kept, other in combinations(range(len(branches)), 2):
         same = (car[:, kept] == car[:, other]) & (crashed[:, kept] == crashed[:, other])
         probability[same, kept] += probability[same, other]
@@ -54,7 +54,7 @@ def race(terrain: NDArray[np.uint8], rules: Rules) -> Race:
     following = np.repeat(car, copies)
     finished, restarted = following == FINISH, following == RESTART
     following[restarted] = np.tile(starts, np.count_nonzero(restarted) // len(starts))
-    following[finished] = np.repeat(cars[owner], sizes)[finished]
+    following[finished] = np.repeat(cars[state], sizes)[finished]
     state_of = np.zeros(cars[-1] + 1, np.int32)
     state_of[cars] = np.arange(len(cars))
     model = Model(
@@ -66,11 +66,11 @@ def race(terrain: NDArray[np.uint8], rules: Rules) -> Race:
         finished,
         np.isin(cars, starts) / len(starts),
     )
-    return Race(model, moves.cells[cell], moves.speeds[speed], crash_chance)
+    return Race(model, moves.cells[cell], moves.speeds[speed], crash_probability)
 
 
 class _Branch(NamedTuple):
-    """One way that chance can treat a move."""
+    """One random outcome of a move: whether the acceleration fails, and the noise."""
 
     fails: bool
     gust: int
@@ -87,7 +87,7 @@ def _branches(rules: Rules) -> list[_Branch]:
 
 
 def _speed_changes(speeds: Ints, rules: Rules) -> Ints:
-    """By speed and action, the new speed, or NONE if the action is not offered."""
+    """Returns the new speed for each speed and action, or NONE if the action is not offered."""
     low, high = speeds[0], speeds[-1]
     wanted = speeds[:, None] + np.array(ACCELERATIONS)
     held = np.clip(wanted, low, high)
@@ -100,7 +100,7 @@ def _speed_changes(speeds: Ints, rules: Rules) -> Ints:
 def _destinations(
     changes: Ints, branches: list[_Branch], cell: np.ndarray, speed: np.ndarray, action: np.ndarray
 ) -> tuple[np.ndarray, ...]:
-    """An index into the landings, by move and branch."""
+    """Returns an index into the landings, for each move and branch."""
     fails, gusts, _ = map(np.array, zip(*branches, strict=True))
     return cell[:, None], np.where(fails, speed[:, None], changes[speed, action, None]), gusts
 
@@ -113,8 +113,8 @@ def _reachable(
     while len(fresh):
         seen[fresh] = True
         cell, speed = np.divmod(fresh, len(moves.speeds))
-        owner, action = np.nonzero(changes[speed] != NONE)
-        met = moves.car[_destinations(changes, branches, cell[owner], speed[owner], action)]
+        state, action = np.nonzero(changes[speed] != NONE)
+        met = moves.car[_destinations(changes, branches, cell[state], speed[state], action)]
         met = met[met >= 0]
         fresh = np.unique(met[~seen[met]])
     return np.flatnonzero(seen)

@@ -1,4 +1,4 @@
-"""The rules of a race: the presets, and the settings that depart from them."""
+"""The rules of a race: the presets, and the settings that override them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
@@ -35,7 +35,7 @@ PRESETS = {
 }
 
 
-def _departure(name: str, parse: Callable[[str], Any], meaning: str) -> Setting:
+def _override(name: str, parse: Callable[[str], Any], meaning: str) -> Setting:
     return Setting(
         name, lambda text: AS_RULES if text.lower() == AS_RULES else parse(text), AS_RULES, meaning
     )
@@ -49,22 +49,22 @@ def rule_settings(preset: str) -> tuple[Setting, ...]:
             preset,
             "textbook, drift, barto or limit5. It decides each setting that is left at 'rules'.",
         ),
-        _departure(
+        _override(
             "speeds",
             Choice(("forward", "any")),
             "Only up and right, and never at rest (forward), or in any direction (any).",
         ),
-        _departure("speed_limit", OrNone(Integer(1, 50)), "The top speed on each axis, or none."),
-        _departure("failure", Number(0, 1), "The chance that an acceleration does nothing."),
-        _departure(
-            "noise", Number(0, 1), "The chance that a move goes a cell further up or right."
+        _override("speed_limit", OrNone(Integer(1, 50)), "The top speed on each axis, or none."),
+        _override("failure", Number(0, 1), "The probability that an acceleration does nothing."),
+        _override(
+            "noise", Number(0, 1), "The probability that a move goes a cell further up or right."
         ),
-        _departure(
+        _override(
             "crash",
             Choice(("restart", "stop", "slide")),
             "After a crash: back to a start (restart), at rest (stop) or at speed (slide).",
         ),
-        _departure("crash_cost", Number(0), "The whole cost of a move that crashes."),
+        _override("crash_cost", Number(0), "The whole cost of a move that crashes."),
     )
 
 

@@ -5,10 +5,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from engine.errors import InputError, unknown
-from engine.layout import MapLayout
 from engine.problem import Problem
-from engine.problems.racetrack.kind import TrackLayout
-from engine.reports.figures.map_data import Panel, map_data_of
+from engine.reports.figures.map_data import RunMap, map_data_of
 from engine.runs.curve import Columns
 from engine.runs.metrics import setting_title
 from engine.runs.result import Result
@@ -23,7 +21,7 @@ def can_draw() -> bool:
 
 
 def check_format(format: str | None) -> None:
-    """None asks for no figures."""
+    """Refuses a format that cannot be drawn. None means that no figures are wanted."""
     if format is None:
         return
     if format not in FIGURE_FORMATS:
@@ -33,7 +31,7 @@ def check_format(format: str | None) -> None:
 
 
 def usual_curves(planners: bool, learners: bool) -> tuple[str, ...]:
-    """The curves worth drawing for runs of these families: those that all of them have."""
+    """Returns the default curves that runs of all these families have."""
     if planners and learners:
         return tuple(name for name in _PLANNER_CURVES if name in _LEARNER_CURVES)
     return _PLANNER_CURVES if planners else _LEARNER_CURVES
@@ -41,15 +39,11 @@ def usual_curves(planners: bool, learners: bool) -> tuple[str, ...]:
 
 def has_paths(problem: Problem) -> bool:
     """Whether it has a model, and one map that shows all of its states."""
-    layout = problem.layout
-    whole = isinstance(layout, TrackLayout) or (
-        isinstance(layout, MapLayout) and not layout.slice_axes
-    )
-    return whole and problem.make_model is not None
+    return problem.layout.shows_paths and problem.make_model is not None
 
 
 def save_run_figures(folder: Path, results: Sequence[Result], format: str) -> list[Path]:
-    """The curves of one run or of its seeds, and the maps of the first."""
+    """Saves the curves of a run over all its seeds, and the maps of the first seed."""
     from engine.reports.figures.curves import Series, curves_figure
     from engine.reports.figures.maps import MAPS
     from engine.reports.figures.style import save
@@ -59,9 +53,9 @@ def save_run_figures(folder: Path, results: Sequence[Result], format: str) -> li
     title = f"{run.problem.name}: {run.algorithm.title}, {setting_title('gamma')} {run.gamma:g}"
     curves: list[Columns] = [result.curve for result in results]
     series = [Series(run.algorithm.title, curves, first.optimal_return)]
-    panels = [Panel("", run.problem, map_data_of(run))]
+    run_maps = [RunMap("", run.problem, map_data_of(run))]
     figures = {"curves": curves_figure(title, series, usual_curves(planner, not planner))}
     for kind, draw in MAPS.items():
         if kind != "paths" or (has_paths(run.problem) and first.return_stats):
-            figures[kind] = draw(title, panels)
+            figures[kind] = draw(title, run_maps)
     return [save(figure, folder / f"{kind}.{format}") for kind, figure in figures.items() if figure]

@@ -1,4 +1,4 @@
-"""Curves over a run, and measures against a setting, each as a median and a band over seeds."""
+"""Curves over a run, and metrics against a setting, each as a median and a band over seeds."""
 
 from collections.abc import Collection, Mapping, Sequence
 from itertools import cycle
@@ -39,13 +39,13 @@ class Series(NamedTuple):
 class Trend(NamedTuple):
     label: str
     points: Mapping[str, Mapping[str, MedianInterval]]
-    """By the setting's value, and then by measure."""
+    """By the setting's value, and then by metric."""
 
 
 def curves_figure(
     title: str, series: Sequence[Series], columns: Sequence[str], log: Collection[str] = ()
 ) -> Figure | None:
-    """One chart for each column that has a point, or None if none has.
+    """Draws one chart for each column that has a point, or None if none has.
 
     `log` names the columns with a log axis, and `x` for the other axis.
     """
@@ -75,12 +75,12 @@ def curves_figure(
 
 
 def _trimmed(band: Band, column: str, log_x: bool) -> Band:
-    """Without the points that its axes cannot show well, unless there are no others."""
+    """Drops the points that the axes cannot show well, unless there are no others."""
     kept = np.ones(len(band.x), bool)
     if log_x:
         kept &= band.x > 0
     elif column == "average_return":
-        # The mean of the first few episodes would stretch the axis, from a mere sliver.
+        # The mean of the first few episodes is noisy, and would stretch the axis.
         kept &= band.x >= band.x[-1] / 500
     if column in ALWAYS_LOG:
         kept &= band.low > 0
@@ -91,27 +91,27 @@ def sweep_figure(
     title: str,
     setting: str,
     trends: Sequence[Trend],
-    measures: Sequence[str],
+    metrics: Sequence[str],
     log: Collection[str] = (),
     seeds: int = 1,
 ) -> Figure | None:
-    """One chart for each measure that has a finite point, or None if none has.
+    """Draws one chart for each metric that has a finite point, or None if none has.
 
     Values of the setting that are not all numbers are spaced evenly.
     """
     title, trends = _capped(title, len(trends)), trends[:MAX_SERIES]
     spreads = (item for trend in trends for by in trend.points.values() for item in by.items())
     finite = {name for name, spread in spreads if np.isfinite(spread.median)}
-    if not (measures := [name for name in measures if name in finite]):
+    if not (metrics := [name for name in metrics if name in finite]):
         return None
-    figure, charts = grid_of_axes(title, len(measures), 3, _SIZE)
+    figure, charts = grid_of_axes(title, len(metrics), 3, _SIZE)
     values = list(dict.fromkeys(value for trend in trends for value in trend.points))
     try:
         places, numeric = {value: float(value) for value in values}, True
     except ValueError:
         places, numeric = {value: float(place) for place, value in enumerate(values)}, False
     entries: dict[str, tuple[Artist, str]] = {}
-    for axes, name in zip(charts, measures, strict=True):
+    for axes, name in zip(charts, metrics, strict=True):
         style_chart(axes, setting, metric_title(name).long)
         for trend, style in zip(trends, _styles(), strict=False):
             points = sorted((places[v], *by[name]) for v, by in trend.points.items() if name in by)
@@ -165,7 +165,7 @@ def _draw(
 
 
 def _scale(axes: Axes, log_x: bool, log_y: bool, whole_x: bool = True) -> None:
-    """A log axis for figures that are not all above 0 is linear near 0."""
+    """Sets both scales. A log axis for numbers that are not all above 0 is linear near 0."""
     lines = [np.asarray(line.get_ydata(), np.float64) for line in axes.lines]
     lines = [kept for line in lines if len(kept := line[np.isfinite(line)])]
     if log_x and axes.dataLim.x1 > 0:

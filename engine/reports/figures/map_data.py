@@ -23,16 +23,18 @@ class MapData(NamedTuple):
     """By pair, of a given policy. Otherwise empty."""
 
     def policy_probs(self, problem: Problem) -> Floats:
-        """The chance of every pair."""
+        """Returns the probability of every pair."""
         return self.probs if len(self.probs) else one_hot(problem.choices, self.policy)
 
 
-class Panel(NamedTuple):
+class RunMap(NamedTuple):
+    """One run's values and policy, to be drawn beside those of other runs."""
+
     title: str
     problem: Problem
-    still: MapData
+    data: MapData
     sets_scale: bool = True
-    """An early moment's values may be so far out that they would flatten all the others."""
+    """Whether its values count towards the colour scale. Early values can be extreme."""
 
 
 def map_data_of(run: Run) -> MapData:

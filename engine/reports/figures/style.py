@@ -21,15 +21,15 @@ from engine.typed_text import printable
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 """Okabe and Ito's, which people with any kind of colour blindness can tell apart."""
 INK = "#333333"
-_LETTERS_AN_INCH = 11
-_DOTS_AN_INCH = 150
+_LETTERS_PER_INCH = 11
+_DOTS_PER_INCH = 150
 _SUFFIXES = ((1e6, "M"), (1e3, "k"))
 
 
 def plain(text: str, inches: float = 100) -> str:
     """Text that fits a width, and that matplotlib will not read as mathematics."""
     lines = (printable(line).replace("$", r"\$") for line in text.split("\n"))
-    return "\n".join(textwrap.fill(line, int(inches * _LETTERS_AN_INCH)) for line in lines)
+    return "\n".join(textwrap.fill(line, int(inches * _LETTERS_PER_INCH)) for line in lines)
 
 
 def number_ticks() -> FuncFormatter:
@@ -43,10 +43,10 @@ def number_ticks() -> FuncFormatter:
 
 
 def grid_of_axes(
-    title: str, count: int, most_across: int, size: tuple[float, float], group: int = 1
+    title: str, count: int, max_across: int, size: tuple[float, float], group: int = 1
 ) -> tuple[Figure, list[Axes]]:
     """`size` is of one axes, in inches. A `group` of axes is never split between rows."""
-    down = math.ceil(count / max(group, most_across - most_across % group))
+    down = math.ceil(count / max(group, max_across - max_across % group))
     across = group * math.ceil(count / group / down)
     width = max(5.5, across * size[0] + 1)
     figure = Figure(figsize=(width, down * size[1] + 1), layout="constrained")
@@ -94,6 +94,6 @@ def save(figure: Figure, path: Path) -> Path:
     content = io.BytesIO()
     # A name in a script that the font lacks is drawn as boxes, which is warning enough.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        figure.savefig(content, format=path.suffix[1:], dpi=_DOTS_AN_INCH, bbox_inches="tight")
+        figure.savefig(content, format=path.suffix[1:], dpi=_DOTS_PER_INCH, bbox_inches="tight")
     write_bytes(path, content.getvalue())
     return path

@@ -24,8 +24,6 @@ from engine.formats.maze import MAZE_LEGEND, needs_legend
 from engine.formats.track import TRACK_LEGEND
 from engine.learners.learner import SEED
 from engine.problem import Problem
-from engine.problems.grid.kind import GridLayout
-from engine.problems.grid.map import Grid
 from engine.runs.metrics import METRICS
 from engine.runs.run import settings_of
 from engine.runs.spec import RunSpec
@@ -235,9 +233,8 @@ class Combinations:
                     policy_probs_of(policy, problem, problem.gamma)
             names |= {"policy": self._name(policy)} if policy else {}
             files = [_fingerprint(each) for each in (source, policy) if each]
-            layout = problem.layout
             # A stored policy goes by action numbers, so a grid that has its own is another problem.
-            if isinstance(layout, GridLayout) and layout.grid.action_order != Grid.action_order:
+            if problem.layout.reorders_actions:
                 files += problem.action_names
             for options in _each(block.options):
                 settings = {**names, **defaults, **options}
@@ -246,7 +243,7 @@ class Combinations:
                     key = _digest(json.dumps([files, settings, keyed, seed]).encode())
                     jobs.append(Job(key, spec if seed is None else spec.with_seed(seed)))
                 settings |= {_column(name): text for name, text in own.items()}
-                measures, priced = tuple(problem.measures), evaluator_for(problem).affordable
+                measures, priced = tuple(problem.metrics), evaluator_for(problem).affordable
                 yield Variant(settings, (), algorithm.family, measures, priced, tuple(jobs))
 
     def _name(self, source: Source) -> str:

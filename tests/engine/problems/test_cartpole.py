@@ -47,7 +47,7 @@ def test_each_variable_has_its_own_bins():
 
 def test_the_model_is_called_an_estimate_and_is_the_same_every_time():
     first, second = (CARTPOLE.problem({"samples": "16"}) for _ in range(2))
-    assert "estimate" in first.caveat and not first.exact
+    assert "estimate" in first.model_note and not first.exact
     assert np.array_equal(first.model.probability, second.model.probability)
 
 

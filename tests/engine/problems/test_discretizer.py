@@ -71,11 +71,11 @@ def test_every_state_sits_where_its_slice_shows_it(cuts, axes):
     values = np.zeros(layout.bins.states)
     for state in range(layout.bins.states):
         chosen = layout.slice_showing(state, layout.default_slice)
-        (sheet,), place = layout.sheets(chosen), layout.place(state, chosen)
-        assert sheet.cells(values)[place.row, place.column] == state
+        (panel,), place = layout.panels(chosen), layout.place(state, chosen)
+        assert panel.cells(values)[place.row, place.column] == state
 
 
 def test_values_rise_to_the_right_and_upwards():
-    (sheet,) = BinsLayout.showing(bins_of("2", "2"), "ab").sheets(())
-    assert (sheet.column_labels, sheet.row_labels) == (("0.25", "0.75"), ("0.75", "0.25"))
-    assert sheet.cells(np.zeros(4)).tolist() == [[1, 3], [0, 2]]
+    (panel,) = BinsLayout.showing(bins_of("2", "2"), "ab").panels(())
+    assert (panel.column_labels, panel.row_labels) == (("0.25", "0.75"), ("0.75", "0.25"))
+    assert panel.cells(np.zeros(4)).tolist() == [[1, 3], [0, 2]]

@@ -82,21 +82,21 @@ def test_a_car_cannot_jump_a_wall_but_may_overshoot_the_finish():
     assert outcomes(problem, "r0c1 v0,1", "right") == {("finish", -1): 1}
 
 
-def test_measures_give_the_chance_of_a_crash_and_the_edge_lanes():
+def test_metrics_give_the_probability_of_a_crash_and_the_edge_lanes():
     problem = track(rules="textbook")
-    crash, edge = problem.measures["crash_rate"], problem.measures["edge_share"]
+    crash, edge = problem.metrics["crash_rate"], problem.metrics["edge_share"]
     assert crash[offered(problem, "r4c1 v0,0")["right"]] == pytest.approx(0.9)
     states = ("r4c1 v0,0", "r3c1 v-1,0", "r3c0 v-1,0")
     assert [edge[offered(problem, state)["up"]] for state in states] == [0, 0, 1]
 
 
-def test_dials_show_one_speed_or_the_best_of_all():
+def test_slice_axes_show_one_speed_or_the_best_of_all():
     layout = RACETRACK.problem({}).layout
-    (best,) = layout.sheets(layout.default_slice)
+    (best,) = layout.panels(layout.default_slice)
     assert best.shared and len(best.states) == len(layout.rows)
-    vertical, horizontal = (dial.options for dial in layout.slice_axes)
-    (sheet,) = layout.sheets((vertical.index("↑2"), horizontal.index("→1")))
-    assert {layout.speed(state) for state in sheet.states} == {(-2, 1)}
+    vertical, horizontal = (axis.options for axis in layout.slice_axes)
+    (panel,) = layout.panels((vertical.index("↑2"), horizontal.index("→1")))
+    assert {layout.speed(state) for state in panel.states} == {(-2, 1)}
 
 
 @pytest.mark.parametrize("rules", ["textbook", "drift"])

@@ -8,13 +8,13 @@ from engine.layout import Terrain
 from engine.problems.grid.map import DIRECTIONS
 from engine.reports.figures import save_run_figures
 from engine.reports.figures.curves import Series, curves_figure
-from engine.reports.figures.map_data import Panel, map_data_of
+from engine.reports.figures.map_data import RunMap, map_data_of
 from engine.reports.figures.maps import MAPS
 from engine.reports.figures.style import save
 
 
 def figure_of(kind, result):
-    return MAPS[kind]("title", [Panel("", result.problem, map_data_of(result.run))])
+    return MAPS[kind]("title", [RunMap("", result.problem, map_data_of(result.run))])
 
 
 def test_a_runs_figures_are_saved_from_any_thread(tmp_path):

@@ -1,4 +1,4 @@
-"""Maps and card tables: which zoom fits, where each sheet goes, and what scrolls into view."""
+"""Maps and card tables: which zoom fits, where each panel goes, and what scrolls into view."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -25,9 +25,9 @@ _TINY = 24
 
 
 class _Drawn(NamedTuple):
-    """Where a sheet's first visible cell went."""
+    """Where a panel's first visible cell went."""
 
-    sheet: int
+    panel: int
     x: int
     y: int
     rows: range
@@ -43,7 +43,7 @@ class GridBoard(Board):
         self.layout: PanelLayout = problem.layout
         self.dial = 0
         self._turn_to(self.layout.default_slice)
-        first = self._sheets[0].terrain
+        first = self._panels[0].terrain
         starts = np.argwhere(first == Terrain.START)
         self.cursor = Place(0, *map(int, starts[0] if len(starts) else np.array(first.shape) // 2))
         self._chosen_zoom: Zoom | None = None
@@ -58,24 +58,24 @@ class GridBoard(Board):
             self._chosen_zoom, self._corner = other._chosen_zoom, other._corner
 
     def _shapes(self) -> list[tuple[int, ...]]:
-        return [sheet.terrain.shape for sheet in self._sheets]
+        return [panel.terrain.shape for panel in self._panels]
 
     def _turn_to(self, chosen: Slice) -> None:
-        self.slice, self._sheets = chosen, self.layout.sheets(chosen)
+        self.slice, self._panels = chosen, self.layout.panels(chosen)
         self._fixed: dict[int, Ints] = {}
         self._best_fit = lru_cache(32)(
-            lambda width, height: best_fit(self._sheets, width, height, self.shows_cursor)
+            lambda width, height: best_fit(self._panels, width, height, self.shows_cursor)
         )
 
-    def _states(self, sheet: int, paint: Heatmap) -> Ints:
-        if self._sheets[sheet].shared or sheet not in self._fixed:
+    def _states(self, panel: int, paint: Heatmap) -> Ints:
+        if self._panels[panel].shared or panel not in self._fixed:
             run_view = paint.run_view
             rank = paint.amounts if paint.summed else run_view.where_known(run_view.estimate.values)
-            self._fixed[sheet] = self._sheets[sheet].cells(rank)
-        return self._fixed[sheet]
+            self._fixed[panel] = self._panels[panel].cells(rank)
+        return self._fixed[panel]
 
     def state(self, paint: Heatmap) -> int:
-        return int(self._states(self.cursor.sheet, paint)[self.cursor[1:]])
+        return int(self._states(self.cursor.panel, paint)[self.cursor[1:]])
 
     def follow(self, state: int) -> None:
         self.reveal(state)
@@ -88,33 +88,33 @@ class GridBoard(Board):
 
     def move(self, down: int, right: int) -> None:
         stride = max(1, self._zoom.block)
-        sheet, row, column = self.cursor
-        rows, columns = self._sheets[sheet].terrain.shape
+        panel, row, column = self.cursor
+        rows, columns = self._panels[panel].terrain.shape
         row, column = row + down * stride * (1 + (self._zoom.block > 0)), column + right * stride
         beyond = (row >= rows or column >= columns) - (row < 0 or column < 0)
-        if beyond and 0 <= sheet + beyond < len(self._sheets):
-            sheet, edge = sheet + beyond, 0 if beyond > 0 else 1 << 30
+        if beyond and 0 <= panel + beyond < len(self._panels):
+            panel, edge = panel + beyond, 0 if beyond > 0 else 1 << 30
             row, column = edge if down else row, edge if right else column
-        self._put(sheet, row, column)
+        self._put(panel, row, column)
 
-    def _put(self, sheet: int, row: int, column: int) -> None:
-        rows, columns = self._sheets[sheet].terrain.shape
+    def _put(self, panel: int, row: int, column: int) -> None:
+        rows, columns = self._panels[panel].terrain.shape
         self._focus = self.cursor = Place(
-            sheet, min(max(row, 0), rows - 1), min(max(column, 0), columns - 1)
+            panel, min(max(row, 0), rows - 1), min(max(column, 0), columns - 1)
         )
 
     def click(self, x: int, y: int) -> None:
-        for sheet, left, top, rows, columns in self._drawn:
+        for panel, left, top, rows, columns in self._drawn:
             down, right = self._zoom.cells(x - left, y - top)
             if 0 <= down < len(rows) and 0 <= right < len(columns):
-                self._put(sheet, rows[down], columns[right])
+                self._put(panel, rows[down], columns[right])
 
     def zoom_by(self, closer: bool) -> None:
         place = ZOOMS.index(self._zoom)
         if closer:
             further = [zoom for zoom in STEPS if ZOOMS.index(zoom) < place][-1:]
         else:
-            tiny = max(self._zoom.size(*self._sheets[0].terrain.shape)) <= _TINY
+            tiny = max(self._zoom.size(*self._panels[0].terrain.shape)) <= _TINY
             further = [zoom for zoom in STEPS if ZOOMS.index(zoom) > place and not tiny]
         # The zoom that suited the room is a stop too.
         passed = sorted(map(ZOOMS.index, [self._zoom, *further[:1]]))
@@ -163,7 +163,7 @@ class GridBoard(Board):
 
     def _fit(self, width: int, height: int) -> Fit:
         if self._chosen_zoom:
-            return fit_at(self._chosen_zoom, self._sheets, width, height)
+            return fit_at(self._chosen_zoom, self._panels, width, height)
         return self._best_fit(width, height)
 
     def showing(self, width: int, height: int) -> Showing:
@@ -184,16 +184,16 @@ class GridBoard(Board):
         self._drawn, blocks = [], []
         signs: dict[str, str] = {}
         x, y = 0, 1 + len(slice_axes)
-        for number in range(len(self._sheets)) if together else [self._focus.sheet]:
-            sheet = self._sheets[number]
-            gutter, header = margins(sheet)
+        for number in range(len(self._panels)) if together else [self._focus.panel]:
+            panel = self._panels[number]
+            gutter, header = margins(panel)
             rows, columns = self._window(number, width - gutter, room - header)
             cells = self._cells(number, paint, palette, (rows, columns, self._zoom, self.slice))
-            cursor = self.cursor[1:] if self.cursor.sheet == number and self.shows_cursor else None
+            cursor = self.cursor[1:] if self.cursor.panel == number and self.shows_cursor else None
             body = (draw_blocks if self._zoom.block else Cells.draw)(
                 cells, rows, columns, self._zoom, cursor
             )
-            blocks.append(_labelled(sheet, body, rows, columns, self._zoom, palette))
+            blocks.append(_labelled(panel, body, rows, columns, self._zoom, palette))
             self._drawn.append(_Drawn(number, x + gutter, y + header, rows, columns))
             x, y = (
                 (x, y + len(blocks[-1]) + 1) if stacked else (x + width_of(blocks[-1][-1]) + GAP, y)
@@ -217,13 +217,13 @@ class GridBoard(Board):
         key = number, paint.run_view, id(paint.amounts), paint.title, paint.agent, palette, window
         cells = self._kept.pop(key, None)
         if paint.paths or not cells:
-            cells = Cells(self._sheets[number], self._states(number, paint), paint, palette)
+            cells = Cells(self._panels[number], self._states(number, paint), paint, palette)
         if not paint.paths:
-            self._kept = dict([*self._kept.items()][1 - 2 * len(self._sheets) :]) | {key: cells}
+            self._kept = dict([*self._kept.items()][1 - 2 * len(self._panels) :]) | {key: cells}
 
         def cell_of(state: int) -> tuple[int, int] | None:
             place = self.layout.place(state, self.slice)
-            return place[1:] if place.sheet == number else None
+            return place[1:] if place.panel == number else None
 
         cells.lit = {cell for state in paint.lit if (cell := cell_of(state))}
         cells.agent = cell_of(paint.agent) if paint.agent >= 0 else None
@@ -233,34 +233,34 @@ class GridBoard(Board):
                     cells.trodden.setdefault(cell, {})[path.colour] = state
             if isinstance(self.layout, TrackLayout):
                 for move in pairwise(path.states):
-                    cells.passed |= dict.fromkeys(self.layout.flown_over(*move), path.colour)
+                    cells.passed |= dict.fromkeys(self.layout.cells_crossed(*move), path.colour)
         return cells
 
-    def _window(self, sheet: int, width: int, height: int) -> tuple[range, range]:
+    def _window(self, panel: int, width: int, height: int) -> tuple[range, range]:
         """It scrolls by half its size at a time, since every scroll repaints it all."""
         spans = []
         for size, room, first, wanted in zip(
-            self._sheets[sheet].terrain.shape,
+            self._panels[panel].terrain.shape,
             (max(1, room) for room in self._zoom.cells(width, height)),
             self._corner,
             self._focus[1:],
             strict=True,
         ):
-            if sheet == self._focus.sheet and not first <= wanted < first + room:
+            if panel == self._focus.panel and not first <= wanted < first + room:
                 first = wanted - room // 2
             first = max(0, min(first, size - room))
             spans.append(range(first, min(size, first + room)))
-        if sheet == self._focus.sheet:
+        if panel == self._focus.panel:
             self._corner = spans[0].start, spans[1].start
         return spans[0], spans[1]
 
     def _key(self, signs: dict[str, str], palette: Palette) -> list[Line]:
         _, _, _, rows, columns = self._drawn[0]
-        sheet = self._sheets[self._drawn[0].sheet]
-        height, width = sheet.terrain.shape
+        panel = self._panels[self._drawn[0].panel]
+        height, width = panel.terrain.shape
         more = "↑" * (rows.start > 0) + "↓" * (rows.stop < height)
         more += "←" * (columns.start > 0) + "→" * (
-            columns.stop < width or len(self._drawn) < len(self._sheets)
+            columns.stop < width or len(self._drawn) < len(self._panels)
         )
         names = dict(zip(self.layout.glyphs, self.problem.action_names, strict=False))
         items = [
@@ -269,7 +269,7 @@ class GridBoard(Board):
             *sorted(signs.items(), key=lambda item: item[0] not in ("numbers", "≠", "!", FOG)),
             *(
                 item
-                for item in (("rows:", sheet.row_axis), ("columns:", sheet.column_axis))
+                for item in (("rows:", panel.row_axis), ("columns:", panel.column_axis))
                 if item[1]
             ),
             *((glyph, name) for glyph, name in names.items() if glyph not in "↑→↓←↖↗↙↘·" + name),
@@ -288,25 +288,25 @@ class GridBoard(Board):
 
 
 def _labelled(
-    sheet: GridPanel, body: list[Line], rows: range, columns: range, zoom: Zoom, palette: Palette
+    panel: GridPanel, body: list[Line], rows: range, columns: range, zoom: Zoom, palette: Palette
 ) -> list[Line]:
-    gutter, _ = margins(sheet)
+    gutter, _ = margins(panel)
     if gutter:
         labels: Sequence[str] = [""] * len(body)
         if not zoom.block:
             middle = (zoom.height - 1) // 2
-            labels = [sheet.row_labels[r] * (y == middle) for r in rows for y in range(zoom.height)]
+            labels = [panel.row_labels[r] * (y == middle) for r in rows for y in range(zoom.height)]
         body = [
             line((label.rjust(gutter - 1) + " ", palette.muted)) + row
             for label, row in zip(labels, body, strict=True)
         ]
     across = ""
-    for place, column in enumerate(columns if sheet.column_labels and not zoom.block else ()):
-        label = sheet.column_labels[column]
+    for place, column in enumerate(columns if panel.column_labels and not zoom.block else ()):
+        label = panel.column_labels[column]
         x = gutter + place * zoom.width + max(0, zoom.width - len(label)) // 2
         if x > len(across) - (not across) and x + len(label) <= width_of(body[0]):
             across = across.ljust(x) + label
-    title = (" " * gutter + sheet.title)[-max(len(sheet.title), width_of(body[0])) :]
-    top = [line((title, palette.strong))] * bool(sheet.title)
-    top += [line((across, palette.muted))] * bool(sheet.column_labels)
+    title = (" " * gutter + panel.title)[-max(len(panel.title), width_of(body[0])) :]
+    top = [line((title, palette.strong))] * bool(panel.title)
+    top += [line((across, palette.muted))] * bool(panel.column_labels)
     return [fitted(row, width_of(body[0])) for row in top] + body

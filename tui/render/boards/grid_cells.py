@@ -1,4 +1,4 @@
-"""The cells of one sheet: their colours, and as much text as a zoom has room for."""
+"""The cells of one panel: their colours, and as much text as a zoom has room for."""
 
 import math
 from collections.abc import Iterable
@@ -40,8 +40,8 @@ Cell: TypeAlias = tuple[int, int]
 
 
 class Cells:
-    def __init__(self, sheet: GridPanel, states: Ints, paint: Heatmap, palette: Palette) -> None:
-        self.sheet, self.states, self.paint, self.palette = sheet, states, paint, palette
+    def __init__(self, panel: GridPanel, states: Ints, paint: Heatmap, palette: Palette) -> None:
+        self.panel, self.states, self.paint, self.palette = panel, states, paint, palette
         self.scale = paint.scale
         self.shown: dict[str, str] = {}
         """The signs drawn so far, and their meanings."""
@@ -49,8 +49,8 @@ class Cells:
         """Whether anything drawn needs the scale's legend."""
         self._totals = None
         self._precisions: dict[int, tuple[int, int] | None] = {}
-        if paint.summed and sheet.shared:
-            totals = sheet.totals(np.nan_to_num(paint.amounts))
+        if paint.summed and panel.shared:
+            totals = panel.totals(np.nan_to_num(paint.amounts))
             self._totals = np.where(totals > 0, totals, np.nan)
             self.scale = scale_over(self._totals.ravel(), log=True)
         self.fills = palette.ramp(self.scale.signed)
@@ -98,7 +98,7 @@ class Cells:
         cursor: Cell | None,
     ) -> list[Line]:
         block: list[Line] = [[] for _ in range(zoom.height)]
-        fences = self.sheet.fences if zoom.width > 1 else None
+        fences = self.panel.fences if zoom.width > 1 else None
         for column, amount, level in cells:
             texts, style = self._cell((row, column), amount, level, zoom)
             if (row, column) == cursor:
@@ -117,7 +117,7 @@ class Cells:
 
     def _cell(self, cell: Cell, amount: float, level: int, zoom: Zoom) -> tuple[list[str], Style]:
         palette, paint = self.palette, self.paint
-        terrain, state = _TERRAINS[self.sheet.terrain.item(cell)], self.states.item(cell)
+        terrain, state = _TERRAINS[self.panel.terrain.item(cell)], self.states.item(cell)
         sign = self.sign(*SIGNS[terrain]) if terrain else ""
         if terrain == Terrain.WALL:
             return [sign * zoom.width] * zoom.height, palette.faint
@@ -136,7 +136,7 @@ class Cells:
         if terrain in _NO_STANDING:
             return _laid_out(sign, "", zoom, centred=True), style
         if cell != self.agent:
-            sign = self._mark(state) or self.sheet.letters.get(cell) or sign
+            sign = self._mark(state) or self.panel.letters.get(cell) or sign
         if paint.paths:
             return self._on_path(cell, sign, style, zoom)
         if level == NONE:
@@ -175,7 +175,7 @@ class Cells:
         if zoom.width <= 2:
             head = (glyphs[:1] + sign + glyphs[1:])[:2] if zoom.width == 2 else sign or glyphs[:1]
         # A fence takes the last column.
-        width = zoom.width - (zoom.width > 4 or self.sheet.fences is not None)
+        width = zoom.width - (zoom.width > 4 or self.panel.fences is not None)
         room, usual_room, separator = width, width, ""
         if zoom.height == 1:
             separator = _SEPARATOR if head.endswith(_NUMERALS) else ""
@@ -189,7 +189,7 @@ class Cells:
         return _laid_out(head, number, zoom, centred=not number, gap=zoom.width - width)
 
     def _decimals(self, usual_room: int) -> tuple[int, int] | None:
-        """The digits before and after the point. All of a sheet's numbers have the same."""
+        """The digits before and after the point. All of a panel's numbers have the same."""
         low, high = self.scale.low * self._factor, self.scale.high * self._factor
         size = max(abs(low), abs(high))
         digits = len(f"{size * 0.999:.0f}") if size > 2 else 0

@@ -40,7 +40,7 @@ def _colours(cells: Cells, rows: slice, columns: slice) -> list[list[tuple[str, 
     empty, wall = len(styles) - 2, len(styles) - 1
     levels = cells.scale.levels(amounts, empty)
     levels[(levels == NONE) | bool(cells.paint.paths)] = empty
-    levels[cells.sheet.terrain[rows, columns] == Terrain.WALL] = wall
+    levels[cells.panel.terrain[rows, columns] == Terrain.WALL] = wall
     if (levels == wall).any():
         cells.sign(*SIGNS[Terrain.WALL])
     levels = np.pad(levels, ((0, len(levels) % 2), (0, 0)), constant_values=empty)
@@ -70,7 +70,7 @@ def _halves(top: Style, bottom: Style) -> tuple[str, Style]:
 
 def _landmarks(cells: Cells, cursor: Cell | None) -> list[tuple[Cell, tuple[str, Style]]]:
     """The most needed first."""
-    palette, terrain = cells.palette, cells.sheet.terrain
+    palette, terrain = cells.palette, cells.panel.terrain
     marks = [(cells.agent, (cells.sign("@", "agent"), palette.agent))] if cells.agent else []
     marks += [(cursor, ("+", palette.cursor))] if cursor else []
     for kind in (Terrain.START, Terrain.GOAL):

@@ -1,4 +1,4 @@
-"""Which zoom suits some sheets in the room there is."""
+"""Which zoom suits some panels in the room there is."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from engine.layout import GridPanel
 
 GAP = 2
-"""Columns between two sheets."""
+"""Columns between two panels."""
 _WORTH_SCROLLING = 0.6
 """Arrows on this share of a map tell more than colour alone on all of it."""
 
@@ -50,22 +50,22 @@ class Fit(NamedTuple):
     zoom: Zoom
     stacked: bool
     seen: float
-    """The share of the sheets that is in view."""
+    """The share of the panels that is in view."""
     together: bool
-    """Whether every sheet is on show, if only in part."""
+    """Whether every panel is on show, if only in part."""
     height: int
 
 
-def margins(sheet: GridPanel) -> tuple[int, int]:
+def margins(panel: GridPanel) -> tuple[int, int]:
     """The width of its row labels, and the height of its title and column labels."""
-    gutter = max(map(len, sheet.row_labels), default=-1) + 1
-    return gutter, bool(sheet.title) + bool(sheet.column_labels)
+    gutter = max(map(len, panel.row_labels), default=-1) + 1
+    return gutter, bool(panel.title) + bool(panel.column_labels)
 
 
-def fit_at(zoom: Zoom, sheets: Sequence[GridPanel], width: int, height: int) -> Fit:
-    widths, heights = zip(*(_size(zoom, sheet) for sheet in sheets), strict=True)
-    abreast = sum(widths) + GAP * (len(sheets) - 1) <= width
-    piled = sum(heights) + len(sheets) - 1
+def fit_at(zoom: Zoom, panels: Sequence[GridPanel], width: int, height: int) -> Fit:
+    widths, heights = zip(*(_size(zoom, panel) for panel in panels), strict=True)
+    abreast = sum(widths) + GAP * (len(panels) - 1) <= width
+    piled = sum(heights) + len(panels) - 1
     if abreast and max(heights) <= height:
         return Fit(zoom, stacked=False, seen=1, together=True, height=max(heights))
     if max(widths) <= width and piled <= height:
@@ -73,27 +73,27 @@ def fit_at(zoom: Zoom, sheets: Sequence[GridPanel], width: int, height: int) -> 
     seen = (
         min(1, width / max(widths))
         * min(1, height / max(heights))
-        / (1 if abreast else len(sheets))
+        / (1 if abreast else len(panels))
     )
     return Fit(zoom, stacked=False, seen=seen, together=abreast, height=height)
 
 
-def best_fit(sheets: Sequence[GridPanel], width: int, height: int, scrolls: bool) -> Fit:
+def best_fit(panels: Sequence[GridPanel], width: int, height: int, scrolls: bool) -> Fit:
     """The largest zoom that shows everything, unless scrolling a larger one tells more."""
-    fits = (fit_at(zoom, sheets, width, height) for zoom in (ZOOMS if scrolls else PRINTED_ZOOMS))
-    if sheets[0].column_labels:
+    fits = (fit_at(zoom, panels, width, height) for zoom in (ZOOMS if scrolls else PRINTED_ZOOMS))
+    if panels[0].column_labels:
         # Blocks of colour cannot be labelled.
         usable = [fit for fit in fits if not fit.zoom.block]
         flat = (fit for fit in usable if fit.together and fit.zoom.height == 1)
         return next((fit for fit in usable if fit.seen == 1), next(flat, usable[-1]))
     for fit in fits:
-        too_tall = height < _size(fit.zoom, sheets[0])[1]
+        too_tall = height < _size(fit.zoom, panels[0])[1]
         worth_it = scrolls and fit.zoom == Zoom(2, 1) and too_tall and fit.seen >= _WORTH_SCROLLING
         if fit.seen == 1 or worth_it:
             break
     return fit
 
 
-def _size(zoom: Zoom, sheet: GridPanel) -> tuple[int, int]:
-    (width, height), (gutter, header) = zoom.size(*sheet.terrain.shape), margins(sheet)
+def _size(zoom: Zoom, panel: GridPanel) -> tuple[int, int]:
+    (width, height), (gutter, header) = zoom.size(*panel.terrain.shape), margins(panel)
     return width + gutter, height + header

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from engine.arrays import NONE
 from engine.debugger.run_view import RunView
-from engine.layout import LineLayout, MapLayout
 from engine.learners.estimate import LearnerEstimate
 from engine.planners.planner import PlannerEstimate
 from engine.problem import Problem
@@ -25,9 +24,7 @@ def state_title(problem: Problem, state: int) -> str:
     name, layout = problem.state_names[state], problem.layout
     if not name.isdigit():
         return name
-    if isinstance(layout, MapLayout):
-        return f"state {name} at r{layout.rows[state]}c{layout.columns[state]}"
-    return f"{layout.state_axis if isinstance(layout, LineLayout) else 'state'} {name}"
+    return layout.numbered_state_title(state, name)
 
 
 def open_pair(run_view: RunView, state: int, action: int | None) -> int:
@@ -85,7 +82,7 @@ def _aside(run_view: RunView, state: int, palette: Palette) -> Line | None:
     if isinstance(run_view.estimate, LearnerEstimate):
         visits = int(run_view.estimate.visits[state])
         return line((counted(visits, "visit") if visits else "unvisited", palette.muted))
-    if run_view.problem.caveat:
+    if run_view.problem.approximate:
         return line(("estimated model", palette.warning))
     phase = (
         run_view.estimate.status.phase if isinstance(run_view.estimate, PlannerEstimate) else None

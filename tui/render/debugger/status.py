@@ -41,10 +41,10 @@ def sentences(run_view: RunView) -> list[str]:
     greedy = run_view.target_policy is None and isinstance(estimate, LearnerEstimate)
     return_stats = describe_return(run_view, "The greedy policy" if greedy else "The policy")
     if run_view.advice and _gave_up(run_view):
-        return [*notes, *run_view.advice, return_stats, run_view.problem.caveat]
+        return [*notes, *run_view.advice, return_stats, run_view.problem.model_note]
     if run_view.advice:
-        return [*notes, first, *run_view.advice, run_view.problem.caveat]
-    return [*notes, first, return_stats, *rest, run_view.problem.caveat]
+        return [*notes, first, *run_view.advice, run_view.problem.model_note]
+    return [*notes, first, return_stats, *rest, run_view.problem.model_note]
 
 
 def _gave_up(run_view: RunView) -> bool:
@@ -98,7 +98,7 @@ def _planning(run_view: RunView, plan: PlannerEstimate) -> list[str]:
         stopped = f"{verb} after {counted(rounds, 'sweep')}."
         # Once it has converged, what the policy earns matters more than why it stopped.
         if status.converged:
-            return [stopped, status.stop_reason, "" if run_view.problem.caveat else bound]
+            return [stopped, status.stop_reason, "" if run_view.problem.approximate else bound]
         return [f"{stopped} {status.stop_reason}", bound]
     assert status.phase
     kind = "" if status.phase.name == "sweep" else f", {status.phase.name}"
@@ -222,7 +222,7 @@ def run_table(
     run_views: Sequence[RunView], width: int, palette: Palette, paths: bool
 ) -> list[Line]:
     """For `paths`, the problem's own measures stand in place of the effort."""
-    measures = list(run_views[0].problem.measures) if paths or width >= 70 else []
+    measures = list(run_views[0].problem.metrics) if paths or width >= 70 else []
     effort = not (paths and measures and width < 70)
     names = ["iter", "return", "steps", "time"] if effort else ["moves"]
     rows: list[list[Part]] = [

@@ -8,7 +8,6 @@ import numpy as np
 
 from engine.arrays import NONE, Floats
 from engine.debugger.run_view import RunView
-from engine.layout import PanelLayout
 from engine.learners.estimate import LearnerEstimate
 from tui.render.boards.heatmap import Heatmap, Scale, scale_over
 
@@ -27,7 +26,7 @@ def _live(run_view: RunView, amounts: Floats) -> Floats:
 
 def _value_scale(run_view: RunView, amounts: Floats) -> Scale:
     layout = run_view.problem.layout
-    if isinstance(layout, PanelLayout) and layout.value_range:
+    if layout.value_range:
         return Scale(*layout.value_range, signed=True)
     return scale_over(
         amounts, *([_live(run_view, run_view.exact_values.values)] if run_view.exact_values else [])

@@ -42,7 +42,7 @@ def report_lines(
     )
     for note in (
         *problem.notes,
-        problem.caveat,
+        problem.model_note,
         ending(return_stats.finishes) if return_stats and endless else "",
         " ".join(advice_on(results)),
     ):
@@ -73,7 +73,7 @@ def _rows(result: Result, figures: Mapping[str, Any]) -> list[Row]:
     else:
         rows, unit = _learner_rows(result, figures), "episode"
     rows += _return_rows(result, figures)
-    for name in result.problem.measures:
+    for name in result.problem.metrics:
         if name in figures:
             rows.append((name.replace("_", " ").capitalize(), percent(figures[name])))
     finds_policy = result.run.probs is None and result.run.process.rounds > 1
@@ -93,7 +93,7 @@ def _planner_rows(result: Result, plan: PlannerEstimate, figures: Mapping[str, A
         start_error = mean_error = status.error_bound
     told = "not finite" if start is None else right_digits(start, start_error)
     told += _discounted(figures)
-    if result.problem.caveat:
+    if result.problem.approximate:
         told += ", by the model"
     if start is not None and (start_error is None or not math.isfinite(start_error)):
         told += ", as estimated"

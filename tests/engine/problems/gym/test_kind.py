@@ -68,7 +68,7 @@ def test_listing_the_examples_imports_nothing_heavy():
 def test_every_example_has_a_picture_with_a_glyph_for_each_action(name):
     problem = gym_kind(name).problem({})
     assert len(problem.layout.glyphs) == len(problem.action_names)
-    assert problem.layout.sheets(problem.layout.default_slice)[0].states.size
+    assert problem.layout.panels(problem.layout.default_slice)[0].states.size
 
 
 def test_a_table_is_exact_and_is_sampled_by_compiled_code():
@@ -81,17 +81,17 @@ def test_a_table_is_exact_and_is_sampled_by_compiled_code():
 
 def test_taxi_is_drawn_with_its_fences_and_stands():
     layout = gym_problem("Taxi-v4").layout
-    (sheet,) = layout.sheets((2, 1))
-    assert np.argwhere(sheet.fences).tolist() == [[0, 1], [1, 1], [3, 0], [3, 2], [4, 0], [4, 2]]
-    assert sheet.letters == {(0, 0): "R", (0, 4): "D", (4, 0): "P", (4, 3): "B"}
-    assert sheet.cells(np.zeros(500))[3, 1] == gymnasium.make("Taxi-v4").unwrapped.encode(
+    (panel,) = layout.panels((2, 1))
+    assert np.argwhere(panel.fences).tolist() == [[0, 1], [1, 1], [3, 0], [3, 2], [4, 0], [4, 2]]
+    assert panel.letters == {(0, 0): "R", (0, 4): "D", (4, 0): "P", (4, 3): "B"}
+    assert panel.cells(np.zeros(500))[3, 1] == gymnasium.make("Taxi-v4").unwrapped.encode(
         3, 1, 2, 1
     )
 
 
 def test_a_fickle_passenger_makes_the_table_inexact():
     problem = gym_problem("Taxi-v4", fickle_passenger="true")
-    assert "passenger" in problem.caveat and not problem.exact
+    assert "passenger" in problem.model_note and not problem.exact
     assert isinstance(problem.simulator(), Seedable)
 
 
@@ -188,7 +188,7 @@ def test_a_users_table_keeps_its_own_ids(own):
 
 def test_a_table_that_the_environment_does_not_follow_is_not_exact(own):
     problem = own(move=lambda state, action: (3, 9.0, True))
-    assert "table leaves out" in problem.caveat
+    assert "table leaves out" in problem.model_note
 
 
 def test_a_table_that_does_not_sum_to_one_is_refused(own):

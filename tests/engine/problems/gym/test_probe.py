@@ -61,7 +61,7 @@ def test_probabilities_are_verified_however_they_are_drawn(register, slips):
 )
 def test_a_table_is_not_exact_however_rarely_the_environment_may_depart_from_it(register, maker):
     problem = engine.load(register(maker))
-    assert problem.caveat and not problem.exact
+    assert problem.model_note and not problem.exact
 
 
 @pytest.mark.parametrize(

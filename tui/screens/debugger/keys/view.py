@@ -59,7 +59,7 @@ def looking_actions(lab: "DebuggerScreen") -> list[Action]:
             "rollout",
             "Play an episode with the present policy.",
             partial(lab.show_view, "rollout"),
-            3 if lab.run_view.problem.caveat else 8,
+            3 if lab.run_view.problem.approximate else 8,
         ),
         Action("c", "curve", "Next curve.", lambda: show_plot(viewing.plot + 1), 5),
         Action("C", "curves", "List the curves.", pick_plot),

@@ -37,7 +37,7 @@ class Card(NamedTuple):
 
 
 DECK = {face + suit: Card(face, suit) for face in _RANKS for suit in SUITS}
-"""By name, such as `10h` or `Qs`."""
+"""The cards by name, such as `10h` or `Qs`."""
 
 
 def card_of(rank: int, random: Random) -> Card:
@@ -65,7 +65,7 @@ class Decision(NamedTuple):
 
 @dataclass(frozen=True)
 class Deal:
-    """The deck is endless, so the dealer's hidden card need not be drawn until it is turned."""
+    """A hand. The deck is infinite, so the dealer's hidden card is drawn only when it is turned."""
 
     player: tuple[Card, ...]
     dealer: tuple[Card, ...]
@@ -77,7 +77,7 @@ class Deal:
 
     @property
     def state(self) -> int:
-        """Of a hand that is not over."""
+        """The current state. The hand must not be over."""
         return self._state_with(len(self.player))
 
     @property
@@ -89,7 +89,7 @@ class Deal:
         return STATE_NUMBERS[held(self.player[:cards]), self.dealer[0].rank]
 
     def reward(self, rules: str) -> float:
-        """Of a hand that is over."""
+        """Returns the payout. The hand must be over."""
         return payout(rules, held(self.player), held(self.dealer))
 
     def after(self, action: int, random: Random) -> "Deal":

@@ -12,17 +12,18 @@ _MAX_WEIGHT = 8
 
 
 class Drill:
-    """Deals a state by how often it went wrong; with no mistakes on record, the closest calls.
+    """Deals the states that the player got wrong, or the closest decisions if there are none.
 
-    A right answer halves a state's weight, and a wrong one adds to it.
+    A state's weight starts as its number of mistakes. A right answer halves the weight, and a wrong
+    one adds 1 to it.
     """
 
-    def __init__(self, account: HandStats) -> None:
-        self._coach = coach = account.coach
-        self.personal = bool(account.habits)
+    def __init__(self, stats: HandStats) -> None:
+        self._coach = coach = stats.coach
+        self.personal = bool(stats.habits)
         close = coach.costs.max(axis=1).argsort()[:_CLOSE_CALLS].tolist()
         self._weights: dict[int, float] = {
-            habit.decision.state: min(habit.times, _MAX_WEIGHT) for habit in account.habits
+            habit.decision.state: min(habit.times, _MAX_WEIGHT) for habit in stats.habits
         } or dict.fromkeys(close, 1)
         self.right = self.asked = 0
 
@@ -37,7 +38,8 @@ class Drill:
         return Deal(player, (card_of(showing, random),))
 
     def mark(self, decision: Decision) -> None:
-        right, weight = not self._coach.cost(decision), self._weights.get(decision.state, 0)
+        right = not self._coach.cost(decision)
+        weight = self._weights.get(decision.state, 0)
         self.asked += 1
         self.right += right
         if not right:

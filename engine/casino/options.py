@@ -18,7 +18,7 @@ class TableOptions:
     seed: int | None = None
     coaching: str = "after"
     policy: Source | None = None
-    """Takes the seat in the player's place."""
+    """A policy that plays in place of the user."""
 
 
 def rules_in(settings: Mapping[str, str]) -> str:

@@ -8,12 +8,10 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.casino.coach import Coach
-from engine.casino.statistics import HandStats, no_choices
+from engine.casino.statistics import HandStats
 from engine.evaluation.policies import completed_probs, policy_probs_of
 from engine.files import Source
 from engine.problems.blackjack import ACTIONS, STATES, Hand
-
-TRIAL_HANDS = 100_000
 
 
 class Deviation(NamedTuple):
@@ -30,71 +28,46 @@ class Player:
     name: str
     coach: Coach
     policy: Floats
-    """The chance of each choice."""
-    record: HandStats | None = None
-    """Real hands. A player without them is judged by a trial."""
+    """The probability of each action in each state."""
+    stats: HandStats
+    """The user's record, or the hands that were simulated for a policy so far."""
+    is_user: bool = False
 
     @cached_property
-    def worth(self) -> float:
-        return self.coach.worth(self.policy)
+    def expected_return(self) -> float:
+        return self.coach.expected_return(self.policy)
 
     @cached_property
-    def account(self) -> HandStats:
-        return self.record or trial(self, TRIAL_HANDS, np.random.default_rng(0))
-
-    @cached_property
-    def departures(self) -> list[Deviation]:
-        """The costliest first, by what they cost in the hands played."""
+    def deviations(self) -> list[Deviation]:
+        """Where the policy is not optimal, sorted by the total cost in the hands played."""
         found: dict[tuple[Hand, int], Deviation] = {}
-        lost = self.account.choices * self.coach.costs
+        lost = self.stats.counts * self.coach.costs
         for state, action in np.argwhere(self.policy * self.coach.costs).tolist():
             hand, showing = STATES[state]
             _, _, cards, cost = found.get((hand, action), Deviation(hand, action, [], 0.0))
             found[hand, action] = Deviation(
                 hand, action, [*cards, showing], cost + lost[state, action]
             )
-        return sorted(found.values(), key=lambda departure: -departure.cost)
+        return sorted(found.values(), key=lambda deviation: -deviation.cost)
 
     @property
     def wrong_states(self) -> int:
-        return sum(len(departure.showing) for departure in self.departures)
+        return sum(len(deviation.showing) for deviation in self.deviations)
 
 
 def named_player(source: Source, coach: Coach) -> Player:
-    """By name, or from a policy file."""
+    """Returns the player for a policy's name or a policy file."""
     if source.content is None and source.name.lower() == "optimal":
-        return Player("optimal", coach, coach.optimal)
+        return Player("optimal", coach, coach.optimal, HandStats(coach))
     probs = policy_probs_of(source, coach.problem, coach.problem.gamma)
-    return Player(source.title, coach, probs.reshape(-1, len(ACTIONS)))
+    return Player(source.title, coach, probs.reshape(-1, len(ACTIONS)), HandStats(coach))
 
 
 def learned_player(policy: Ints, coach: Coach) -> Player:
-    """From the pair that a learner chose in each state."""
-    choices = coach.problem.choices
-    probs = completed_probs(choices, policy)
-    return Player("learned", coach, probs.reshape(-1, len(ACTIONS)))
+    """Returns the player for a learner's policy, which gives a pair for each state."""
+    probs = completed_probs(coach.problem.choices, policy)
+    return Player("learned", coach, probs.reshape(-1, len(ACTIONS)), HandStats(coach))
 
 
-def recorded_player(account: HandStats) -> Player:
-    return Player("you", account.coach, account.policy, account)
-
-
-def trial(player: Player, hands: int, generator: np.random.Generator) -> HandStats:
-    """Many hands at once, drawn from the model."""
-    model = player.coach.problem.model
-    rewards, choices, playing = np.zeros(hands), no_choices(), np.arange(hands)
-
-    def one_of(probs: Floats, groups: np.ndarray) -> np.ndarray:
-        """The chances of each group lie end to end, and sum to 1."""
-        points: Floats = groups + generator.random(len(groups))
-        return probs.cumsum().searchsorted(points)
-
-    states = one_of(model.start, np.zeros(hands))
-    while len(playing):
-        pairs = one_of(player.policy, states)
-        outcomes = one_of(model.probability, pairs)
-        choices += np.bincount(pairs, minlength=choices.size).reshape(choices.shape)
-        rewards[playing] += model.reward[outcomes]
-        goes_on = ~model.terminated[outcomes]
-        playing, states = playing[goes_on], model.next_state[outcomes[goes_on]]
-    return HandStats(player.coach, rewards, choices)
+def recorded_player(stats: HandStats) -> Player:
+    return Player("you", stats.coach, stats.policy, stats, is_user=True)

@@ -1,4 +1,4 @@
-"""What a run of hands came to, and how much of that was luck."""
+"""Statistics of a series of hands, and the split of their total into skill and luck."""
 
 import math
 from dataclasses import dataclass, field
@@ -17,21 +17,21 @@ _FEW_HANDS = 30
 _PLOTTED_POINTS = 200
 
 
-def no_choices() -> Counts:
+def zero_counts() -> Counts:
     return np.zeros((len(STATES), len(ACTIONS)), np.int64)
 
 
 class Parts(NamedTuple):
-    """They add up to the total return."""
+    """Three amounts that add up to the total return."""
 
     expected: float
-    """Of perfect play."""
+    """The expected total under perfect play."""
     mistakes: float
-    """Zero or less."""
+    """Minus the cost of all mistakes."""
     luck: float
 
     def rounded(self, digits: int) -> "Parts":
-        """So that the rounded figures add up too."""
+        """Returns rounded parts that still add up to the rounded total."""
         expected, mistakes = round(self.expected, digits), round(self.mistakes, digits)
         return Parts(expected, mistakes, round(sum(self) - expected - mistakes, digits))
 
@@ -41,7 +41,8 @@ class Habit(NamedTuple):
 
     decision: Decision
     times: int
-    probs: int
+    visits: int
+    """How many decisions were made in that state."""
     cost: float
 
 
@@ -57,17 +58,15 @@ class Averages(NamedTuple):
 class HandStats:
     coach: Coach
     rewards: Floats = field(default_factory=lambda: np.zeros(0))
-    """By hand, in the order played."""
-    choices: Counts = field(default_factory=no_choices)
-    """How often each was made."""
+    """The return of each hand, in the order played."""
+    counts: Counts = field(default_factory=zero_counts)
+    """How often each action was taken in each state."""
 
     def plus(self, deal: Deal) -> "HandStats":
-        choices = self.choices.copy()
+        counts = self.counts.copy()
         for decision in deal.decisions:
-            choices[decision] += 1
-        return HandStats(
-            self.coach, np.append(self.rewards, deal.reward(self.coach.rules)), choices
-        )
+            counts[decision] += 1
+        return HandStats(self.coach, np.append(self.rewards, deal.reward(self.coach.rules)), counts)
 
     @property
     def hands(self) -> int:
@@ -93,13 +92,14 @@ class HandStats:
 
     @cached_property
     def averages(self) -> Averages:
-        """The first fiftieth is left out, since its swings would flatten the rest of a plot."""
+        """The running average. It omits the first 2%, whose swings would flatten a plot."""
         points = np.linspace(1 + self.hands // 50, self.hands, min(self.hands, _PLOTTED_POINTS))
         hands = np.rint(points).astype(np.int64)
         mean = self.rewards.cumsum()[hands - 1] / hands
         squares = np.square(self.rewards).cumsum()[hands - 1] - hands * mean**2
-        # A few like results would claim no spread at all, where a hand's true variance is near 1.
-        variance = np.maximum(squares / np.maximum(hands - 1, 1), hands < _FEW_HANDS)
+        # A few equal results would give a variance of 0, while the true variance is near 1.
+        min_variance = np.where(hands < _FEW_HANDS, 1.0, 0.0)
+        variance = np.maximum(squares / np.maximum(hands - 1, 1), min_variance)
         return Averages(hands.astype(np.float64), mean, _Z_95 * np.sqrt(variance / hands))
 
     @cached_property
@@ -109,36 +109,37 @@ class HandStats:
 
     @property
     def wrong(self) -> Counts:
-        """How often each choice was made, if it is a mistake."""
-        return self.choices * (self.coach.costs > 0)
+        """The counts of the mistakes, with 0 for each optimal action."""
+        return self.counts * (self.coach.costs > 0)
 
     @property
     def parts(self) -> Parts:
-        """Each card moves V* by a surprise of mean zero, and each mistake by its cost.
+        """The total return, split into perfect play, mistakes and luck.
 
-        Over a hand those moves lead from the game's value to the reward, so luck, the sum of the
-        surprises, is what the other two parts leave.
+        Each card changes V* by an amount whose mean is zero, and each mistake lowers it by its
+        cost. Over a hand these changes lead from the game's value to the reward. Luck is the sum of
+        the cards' changes, so it is what remains after the other two parts.
         """
-        expected = self.hands * self.coach.expected
-        cost = float((self.choices * self.coach.costs).sum())
+        expected = self.hands * self.coach.optimal_return
+        cost = float((self.counts * self.coach.costs).sum())
         return Parts(expected + 0.0, 0.0 - cost, self.total - expected + cost)
 
     @cached_property
     def habits(self) -> list[Habit]:
-        """The costliest first."""
+        """The mistakes that were made, the costliest first."""
         made = [Decision(*choice) for choice in np.argwhere(self.wrong).tolist()]
         habits = [
-            Habit(d, n := int(self.choices[d]), int(self.choices[d.state].sum()), n * cost)
+            Habit(d, n := int(self.counts[d]), int(self.counts[d.state].sum()), n * cost)
             for d, cost in zip(made, map(self.coach.cost, made), strict=True)
         ]
         return sorted(habits, key=lambda habit: -habit.cost)
 
     @property
     def states_met(self) -> int:
-        return int(self.choices.any(axis=1).sum())
+        return int(self.counts.any(axis=1).sum())
 
     @property
     def policy(self) -> Floats:
-        """Each choice as often as it was made, and the best one in states not yet met."""
-        visits = self.choices.sum(axis=1, keepdims=True)
-        return np.where(visits, self.choices / np.maximum(visits, 1), self.coach.optimal)
+        """The frequency of each action, or the optimal action in a state not yet visited."""
+        visits = self.counts.sum(axis=1, keepdims=True)
+        return np.where(visits, self.counts / np.maximum(visits, 1), self.coach.optimal)

@@ -1,7 +1,8 @@
-"""The run of play: who is in the seat, what is dealt next, and which hands count.
+"""The course of play: who is in the seat, what is dealt next, and which hands count.
 
-A plain hand, once dealt, leaves the ledger only by being finished unaided. Whatever interrupts it,
-be that a hint, a drill or quitting, it comes back as it stood. So no bad hand can be dodged.
+A plain hand stays unfinished in the ledger until the player finishes it without help. If a hint, a
+drill or quitting interrupts it, it is dealt again later as it stood, so that a player cannot avoid
+a bad hand.
 """
 
 from collections import deque
@@ -16,24 +17,24 @@ from engine.casino.statistics import HandStats
 from engine.problems.blackjack import HIT, STICK
 
 HANDS_BEFORE_RETURN = 2
-"""So many plain hands pass before one that was helped comes back."""
-_LATEST = 40
+"""The number of plain hands before one that the player had help with is dealt again."""
+_MAX_LATEST = 40
 
 
 class Ledger(Protocol):
     """Keeps a player's hands. A ticket names a plain hand for as long as it is unfinished."""
 
-    account: HandStats
+    stats: HandStats
 
     def claim(self) -> dict[str, Deal]:
-        """The hands that were left unfinished, by ticket."""
+        """Returns the hands that were left unfinished, by ticket."""
 
     def hold(self, ticket: str, deal: Deal) -> None: ...
 
     def add(self, deal: Deal, kind: Kind, ticket: str | None) -> None: ...
 
 
-class _Owed(NamedTuple):
+class _WaitingHand(NamedTuple):
     due: int
     """The number of plain deals after which it comes back."""
     ticket: str
@@ -42,7 +43,7 @@ class _Owed(NamedTuple):
 
 class Table:
     def __init__(self, ledger: Ledger, seed: int | None = None) -> None:
-        self.ledger, self.coach = ledger, ledger.account.coach
+        self.ledger, self.coach = ledger, ledger.stats.coach
         self.deal: Deal | None = None
         self.kind: Kind = "plain"
         self.returned = False
@@ -50,12 +51,13 @@ class Table:
         self.will_return = False
         self.drill: Drill | None = None
         self.seated: Player | None = None
-        self.latest: deque[tuple[Deal, Kind]] = deque(maxlen=_LATEST)
-        self._random, self._seat_account = Random(seed), HandStats(self.coach)
+        self.latest: deque[tuple[Deal, Kind]] = deque(maxlen=_MAX_LATEST)
+        self._random = Random(seed)
+        self._policy_stats = HandStats(self.coach)
         self._ticket: str | None = None
         self._plain_deals = 0
-        self._owed = [_Owed(0, ticket, deal) for ticket, deal in ledger.claim().items()]
-        if self._owed:
+        self._waiting = [_WaitingHand(0, ticket, deal) for ticket, deal in ledger.claim().items()]
+        if self._waiting:
             self.deal_next()
 
     @property
@@ -64,21 +66,22 @@ class Table:
         return self.deal if self.deal and not self.deal.over else None
 
     @property
-    def account(self) -> HandStats:
-        """Of whoever is in the seat."""
-        return self._seat_account if self.seated else self.ledger.account
+    def stats(self) -> HandStats:
+        """The statistics of whoever is in the seat."""
+        return self._policy_stats if self.seated else self.ledger.stats
 
     def deal_next(self, hinted: bool = False) -> None:
         self._clear()
         if self.drill:
             self.kind, self.deal = "drilled", self.drill.deal(self._random)
         elif self.seated or hinted:
-            self.kind, self.deal = "policy" if self.seated else "hinted", new_deal(self._random)
+            self.kind = "policy" if self.seated else "hinted"
+            self.deal = new_deal(self._random)
         else:
-            self.returned = bool(self._owed) and min(self._owed).due <= self._plain_deals
+            self.returned = bool(self._waiting) and min(self._waiting).due <= self._plain_deals
             if self.returned:
-                self._owed.remove(owed := min(self._owed))
-                _, self._ticket, self.deal = owed
+                self._waiting.remove(waiting := min(self._waiting))
+                _, self._ticket, self.deal = waiting
             else:
                 self._ticket, self.deal = uuid4().hex, new_deal(self._random)
                 self.ledger.hold(self._ticket, self.deal)
@@ -96,7 +99,7 @@ class Table:
             return
         self.latest.appendleft((deal, self.kind))
         if self.seated:
-            self._seat_account = self._seat_account.plus(deal)
+            self._policy_stats = self._policy_stats.plus(deal)
         else:
             self.ledger.add(deal, self.kind, self._ticket)
         self._ticket = None
@@ -109,24 +112,25 @@ class Table:
             self.deal_next()
 
     def take_help(self) -> None:
-        """A plain hand in play goes on as practice."""
+        """Turns a plain hand in play into practice, and has it dealt again later."""
         if self._ticket:
             self._put_aside(HANDS_BEFORE_RETURN)
             self.kind, self.will_return = "hinted", True
 
     def seat(self, player: Player | None, drill: bool = False) -> None:
-        """A policy, or else the player, who may drill."""
+        """Gives the seat to a policy or, for None, to the user, who may start a drill."""
         self._clear()
         if player or self.seated:
             self.latest.clear()
-        self.seated, self._seat_account = player, HandStats(self.coach)
-        self.drill = Drill(self.ledger.account) if drill else None
+        self.seated, self._policy_stats = player, HandStats(self.coach)
+        self.drill = Drill(self.ledger.stats) if drill else None
 
     def _clear(self) -> None:
         self._put_aside(0)
-        self.deal, self.kind, self.returned, self.will_return = None, "plain", False, False
+        self.deal, self.kind = None, "plain"
+        self.returned = self.will_return = False
 
     def _put_aside(self, hands: int) -> None:
         if self._ticket and self.deal:
-            self._owed.append(_Owed(self._plain_deals + hands, self._ticket, self.deal))
+            self._waiting.append(_WaitingHand(self._plain_deals + hands, self._ticket, self.deal))
         self._ticket = None

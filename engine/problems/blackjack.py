@@ -1,4 +1,4 @@
-"""Blackjack with an endless deck, as in Sutton and Barto's Example 5.1.
+"""Blackjack with an infinite deck, as in Sutton and Barto's Example 5.1.
 
 A card is its rank from 1 (ace) to 10. The dealer sticks on every 17.
 """
@@ -70,7 +70,7 @@ def dealer_draws(hand: Hand) -> bool:
 
 
 def payout(rules: str, player: Hand, dealer: Hand) -> float:
-    """What the player wins once the hand is over."""
+    """Returns the player's reward for a finished hand."""
     if player.bust:
         return -1.0
     if rules == "sab" and player.natural and not dealer.natural:
@@ -82,7 +82,7 @@ def payout(rules: str, player: Hand, dealer: Hand) -> float:
 
 @cache
 def dealer_probabilities(showing: int) -> Mapping[Hand, float]:
-    """The chance of each hand that the dealer ends on."""
+    """Returns the probability of each final hand of the dealer."""
     return _after_drawing(
         (hand_of([showing, hole]), probability) for hole, probability in CARD_PROBABILITIES.items()
     )
@@ -106,7 +106,7 @@ def _endings(hand: Hand) -> Mapping[Hand, float]:
 
 
 def _outcomes(rules: str, state: int) -> Iterator[tuple[tuple[int, int, float, bool], float]]:
-    """Action, next state, reward and terminated, with the chance of each."""
+    """Yields (action, next state, reward, terminated) with the probability of each."""
     hand, showing = STATES[state]
     for dealer, probability in dealer_probabilities(showing).items():
         yield (STICK, state, payout(rules, hand, dealer), True), probability
@@ -129,7 +129,7 @@ def _stick_on(total: int) -> Floats:
     return np.column_stack([sticks, ~sticks]).ravel().astype(np.float64)
 
 
-def _sheet(title: str, soft: bool) -> GridPanel:
+def _panel(title: str, soft: bool) -> GridPanel:
     hands = [hand for hand in reversed(HANDS) if hand.soft == soft]
     rows, columns = np.indices((len(hands), len(CARD_PROBABILITIES)), np.int32)
     return GridPanel(
@@ -163,7 +163,7 @@ def _build(settings: Values) -> Problem:
         terminated=terminated,
         start=_start(),
     )
-    tables = (_sheet("No usable ace", soft=False), _sheet("Usable ace", soft=True))
+    tables = (_panel("No usable ace", soft=False), _panel("Usable ace", soft=True))
     return tabular(
         model,
         state_names=names,

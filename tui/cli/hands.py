@@ -21,7 +21,7 @@ from tui.render.casino.strategy import draw_habits
 from tui.render.chart import draw_chart
 from tui.render.numbers import counted
 from tui.render.text import Line, columns, heading, line, wrapped
-from tui.store.hands import HandStore, Listing, texts_of
+from tui.store.hands import HandStore, RecordInfo, texts_of
 
 _COLUMNS = ("hand", "played", "kind", "player", "dealer", "actions", "return", "mistake_cost")
 _MAX_HABITS = 5
@@ -66,18 +66,18 @@ def command(
             there = counted(len(records), "record")
             raise InputError(f"There is no record {number}: the {rules} rules have {there}.")
         chosen = records[number - 1].id if records else None
-        account, unfinished = store.account(chosen), store.unfinished()
+        stats, unfinished = store.stats(chosen), store.unfinished()
         if csv:
             _check_target(csv, store, overwrite, as_json)
-            rows = list(_rows(store, chosen, account, practice))
+            rows = list(_rows(store, chosen, stats, practice))
             write_csv(sys.stdout if str(csv) == "-" else csv, _COLUMNS, rows)
             if str(csv) == "-":
                 return
             click.echo(f"Wrote {counted(len(rows), 'hand')} to {csv}.", err=as_json)
     if as_json:
-        print_json(_summary(account, records, number) | {"unfinished": unfinished})
+        print_json(_summary(stats, records, number) | {"unfinished": unfinished})
     elif not csv:
-        print_lines(_report(account, records, number, unfinished))
+        print_lines(_report(stats, records, number, unfinished))
 
 
 def _check_target(path: Path, store: HandStore, overwrite: bool, as_json: bool) -> None:
@@ -92,29 +92,29 @@ def _check_target(path: Path, store: HandStore, overwrite: bool, as_json: bool) 
 
 
 def _rows(
-    store: HandStore, record: int | None, account: HandStats, practice: bool
+    store: HandStore, record: int | None, stats: HandStats, practice: bool
 ) -> Iterator[tuple[object, ...]]:
     hands = (hand for hand in store.played(record) if practice or hand.kind == "plain")
     for number, (when, kind, deal) in enumerate(hands, 1):
-        cost = account.coach.cost_of(deal)
+        cost = stats.coach.cost_of(deal)
         yield number, when, kind, *texts_of(deal), deal.reward(store.rules), cost
 
 
-def _summary(account: HandStats, records: Sequence[Listing], number: int) -> dict[str, object]:
-    coach, parts = account.coach, account.parts
+def _summary(stats: HandStats, records: Sequence[RecordInfo], number: int) -> dict[str, object]:
+    coach, parts = stats.coach, stats.parts
     habits = [
         {"state": coach.problem.state_names[s], "action": ACTIONS[a], "times": n, "cost": cost}
-        for (s, a), n, _, cost in account.habits
+        for (s, a), n, _, cost in stats.habits
     ]
     return {
         "rules": coach.rules,
         "record": number,
-        "hands": account.hands,
-        **dict(zip(("wins", "draws", "losses"), account.results, strict=True)),
-        "average_return": account.average if account.hands else None,
-        "standard_error": account.standard_error if account.hands > 1 else None,
-        "optimal_return": coach.expected,
-        "total_return": account.total,
+        "hands": stats.hands,
+        **dict(zip(("wins", "draws", "losses"), stats.results, strict=True)),
+        "average_return": stats.average if stats.hands else None,
+        "standard_error": stats.standard_error if stats.hands > 1 else None,
+        "optimal_return": coach.optimal_return,
+        "total_return": stats.total,
         "parts": parts._asdict(),
         "habits": habits,
         "records": [
@@ -125,14 +125,14 @@ def _summary(account: HandStats, records: Sequence[Listing], number: int) -> dic
 
 
 def _report(
-    account: HandStats, records: Sequence[Listing], number: int, unfinished: int
+    stats: HandStats, records: Sequence[RecordInfo], number: int, unfinished: int
 ) -> list[Line]:
     width, style = min(console().width, 72), palette()
-    rows = draw_tally(f"Record {number}, {account.coach.rules} rules", account, width, style)
-    if account.hands > 1:
-        rows += [[], *draw_chart(average_chart(account), width, 12, style)]
-    if account.habits:
-        habits = draw_habits(account, width, _MAX_HABITS, style)
+    rows = draw_tally(f"Record {number}, {stats.coach.rules} rules", stats, width, style)
+    if stats.hands > 1:
+        rows += [[], *draw_chart(average_chart(stats), width, 12, style)]
+    if stats.habits:
+        habits = draw_habits(stats, width, _MAX_HABITS, style)
         rows += [[], heading("Costliest habits", width, style), *habits]
     if len(records) > 1 or (records and records[0].practice):
         listed = [

@@ -8,13 +8,13 @@ import numpy as np
 
 from engine.casino.coach import coach_for
 from engine.casino.deal import DECK, Deal, Kind
-from engine.casino.statistics import HandStats, no_choices
+from engine.casino.statistics import HandStats, zero_counts
 from engine.problems.blackjack import ACTIONS
 from tui.store import copies
 from tui.store.database import Database
 
 
-class Listing(NamedTuple):
+class RecordInfo(NamedTuple):
     """One record. Those of a set of rules are numbered from 1, and the last is the current one."""
 
     id: int
@@ -36,7 +36,7 @@ class HandStore:
         self.rules, self.database, self._coach = rules, Database(), coach_for(rules)
         self._locks = self.database.path.with_name("playing")
 
-    def records(self) -> list[Listing]:
+    def records(self) -> list[RecordInfo]:
         with self.database.transaction() as db:
             rows = db.execute(
                 "SELECT id, began,"
@@ -45,19 +45,19 @@ class HandStore:
                 " FROM records r WHERE rules = ? ORDER BY id",
                 [self.rules],
             )
-            return [Listing(*row) for row in rows]
+            return [RecordInfo(*row) for row in rows]
 
-    def account(self, record: int | None) -> HandStats:
+    def stats(self, record: int | None) -> HandStats:
         """Of a record's plain hands."""
         states = {name: state for state, name in enumerate(self._coach.problem.state_names)}
-        choices = no_choices()
+        counts = zero_counts()
         with self.database.transaction() as db:
             query = "SELECT state, action, times FROM choices WHERE record = ?"
             for state, action, times in db.execute(query, [record]):
-                choices[states[state], ACTIONS.index(action)] = times
+                counts[states[state], ACTIONS.index(action)] = times
             query = "SELECT reward FROM hands WHERE record = ? AND kind = 'plain' ORDER BY id"
             rewards = np.fromiter((row[0] for row in db.execute(query, [record])), np.float64)
-            return HandStats(self._coach, np.asarray_chkfinite(rewards), choices)
+            return HandStats(self._coach, np.asarray_chkfinite(rewards), counts)
 
     def played(self, record: int | None) -> list[Played]:
         query = "SELECT played, kind, player, dealer, actions FROM hands WHERE record = ?"

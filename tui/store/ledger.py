@@ -13,7 +13,7 @@ from tui.store.hands import HandStore
 
 class HandLedger:
     def __init__(self, rules: str) -> None:
-        self.account = HandStats(coach_for(rules))
+        self.stats = HandStats(coach_for(rules))
         self.trouble = ""
         """Why hands are not being saved. They are, as soon as that passes."""
         self._store = HandStore(rules)
@@ -33,12 +33,12 @@ class HandLedger:
 
     def add(self, deal: Deal, kind: Kind, ticket: str | None) -> None:
         if kind == "plain":
-            self.account = self.account.plus(deal)
+            self.stats = self.stats.plus(deal)
         self._write(partial(self._store.add, deal, kind, ticket))
         self._try(self._catch_up)
 
     def begin_anew(self) -> None:
-        self.account = HandStats(self.account.coach)
+        self.stats = HandStats(self.stats.coach)
         self._write(self._store.begin_record)
 
     def close(self) -> None:
@@ -69,9 +69,9 @@ class HandLedger:
         """Another copy of the app may have added to the record, or begun a new one."""
         if self._store.database.has_news():
             records = self._store.records()
-            account = self._store.account(records[-1].id if records else None)
+            stats = self._store.stats(records[-1].id if records else None)
             if self._unsaved:
                 self._store.database.close()  # So that it is news again once they are saved.
             else:
-                self.account = account
+                self.stats = stats
         self._readable = True

@@ -22,7 +22,7 @@ state = COACH.problem.state_names.index
         ("soft 18 v A", -0.377061, -0.337748),
     ],
 )
-def test_prices_are_the_reference_ones(name, stick, hit):
+def test_action_values_and_costs_are_the_reference_ones(name, stick, hit):
     odds = COACH.explain(state(name)).odds
     assert [each.value for each in odds] == pytest.approx([stick, hit], abs=1e-6)
     costs = [COACH.cost(Decision(state(name), action)) for action in (STICK, HIT)]
@@ -30,18 +30,18 @@ def test_prices_are_the_reference_ones(name, stick, hit):
 
 
 @pytest.mark.parametrize(
-    ("rules", "worths"),
+    ("rules", "returns"),
     [
         ("plain", (-0.046556, -0.353554, -0.079295)),
         ("sab", (-0.043113, -0.350111, -0.075852)),
         ("natural", (-0.025729, -0.332727, -0.058468)),
     ],
 )
-def test_policies_are_worth_the_reference_figures(rules, worths):
+def test_policies_have_the_reference_returns(rules, returns):
     coach, names = coach_for(rules), ("optimal", "stick-on-20", "stick-on-17")
-    found = [named_player(Source(name), coach).worth for name in names]
-    assert found == pytest.approx(worths, abs=1e-6)
-    assert coach.expected == pytest.approx(worths[0], abs=1e-6)
+    found = [named_player(Source(name), coach).expected_return for name in names]
+    assert found == pytest.approx(returns, abs=1e-6)
+    assert coach.optimal_return == pytest.approx(returns[0], abs=1e-6)
 
 
 def test_coach_agrees_with_the_planners_in_every_state():
@@ -61,7 +61,7 @@ def test_odds_are_whole_and_account_for_the_value():
     ("name", "bust"),
     [("hard 11 v 5", 0), ("soft 20 v 5", 0), ("hard 16 v 10", 8 / 13), ("hard 21 v A", 1)],
 )
-def test_chance_to_bust_counts_the_cards_that_do(name, bust):
+def test_probability_of_busting_counts_the_cards_that_do(name, bust):
     assert COACH.explain(state(name)).bust == pytest.approx(bust)
 
 

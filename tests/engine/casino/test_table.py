@@ -8,7 +8,7 @@ from engine.casino.coach import coach_for
 from engine.casino.deal import Decision, held
 from engine.casino.drill import Drill
 from engine.casino.players import named_player
-from engine.casino.statistics import HandStats, no_choices
+from engine.casino.statistics import HandStats, zero_counts
 from engine.casino.table import HANDS_BEFORE_RETURN, Table
 from engine.files import Source
 from engine.problems.blackjack import HIT, STICK
@@ -18,7 +18,7 @@ COACH = coach_for("plain")
 
 class Notebook:
     def __init__(self):
-        self.account, self.kinds, self.unfinished, self.counted = HandStats(COACH), [], {}, []
+        self.stats, self.kinds, self.unfinished, self.counted = HandStats(COACH), [], {}, []
 
     def claim(self):
         return dict(self.unfinished)
@@ -31,7 +31,7 @@ class Notebook:
         if kind == "plain":
             del self.unfinished[ticket]
             self.counted.append(deal)
-            self.account = self.account.plus(deal)
+            self.stats = self.stats.plus(deal)
 
 
 @pytest.fixture
@@ -42,9 +42,9 @@ def table():
 
 
 def erring_in(states):
-    choices = no_choices()
-    choices[states, 1 - COACH.best[states]] = 1
-    return HandStats(COACH, np.zeros(len(states)), choices)
+    counts = zero_counts()
+    counts[states, 1 - COACH.best[states]] = 1
+    return HandStats(COACH, np.zeros(len(states)), counts)
 
 
 def test_same_seed_deals_the_same_cards(table):
@@ -88,7 +88,7 @@ def test_asking_for_help_on_every_bad_hand_dodges_none(table):
     assert len(ledger.unfinished) <= 1 + HANDS_BEFORE_RETURN
 
 
-def test_hand_that_was_left_is_on_the_table_at_the_next_sitting(table):
+def test_hand_that_was_left_is_on_the_table_at_the_next_visit(table):
     while held(table.deal.player).total > 11:
         table.act(STICK)
         table.deal_next()
@@ -103,8 +103,8 @@ def test_drill_or_policy_leaves_the_record_and_the_hand_as_they_were(table, poli
     for _ in range(10):
         table.deal_next()
         table.act(STICK)
-    assert table.ledger.account.hands == 0
-    assert table.account.hands == (10 if policy else 0)
+    assert table.ledger.stats.hands == 0
+    assert table.stats.hands == (10 if policy else 0)
     table.seat(None)
     table.deal_next()
     assert table.deal == interrupted
@@ -115,8 +115,8 @@ def test_policy_in_the_seat_plays_by_its_rule(table):
     table.seat(player)
     for _ in range(300):
         table.let_policy_move()
-    assert table.account.hands > 50
-    assert not table.account.choices[player.policy == 0].any()
+    assert table.stats.hands > 50
+    assert not table.stats.counts[player.policy == 0].any()
 
 
 def test_drill_can_deal_any_state():

@@ -47,7 +47,7 @@ def test_close_decisions_have_their_known_values(name, stick, hit):
 
 @pytest.mark.parametrize("policy", WORTHS["plain"])
 @pytest.mark.parametrize("rules", WORTHS)
-def test_policy_evaluation_gives_the_known_worth(rules, policy):
+def test_policy_evaluation_gives_the_known_return(rules, policy):
     result = engine.solve(engine.load("blackjack", rules=rules), "policy-evaluation", policy=policy)
     assert result.converged
     assert result.start_value == pytest.approx(WORTHS[rules][policy], abs=1e-6)
@@ -69,7 +69,7 @@ def test_exploring_one_move_in_ten_has_its_known_cost(rules, worth):
 
 @pytest.mark.parametrize("algo", ["mc-evaluation", "td-evaluation"])
 @pytest.mark.parametrize("rules", WORTHS)
-def test_sampling_agrees_with_the_known_worth_of_sticking_on_20(rules, algo):
+def test_sampling_agrees_with_the_known_return_of_sticking_on_20(rules, algo):
     problem, episodes = engine.load("blackjack", rules=rules), 500_000
     summary = engine.train(problem, algo, policy="stick-on-20", episodes=episodes).summary
     sampled = pytest.approx(WORTHS[rules]["stick-on-20"], abs=4 / math.sqrt(episodes))

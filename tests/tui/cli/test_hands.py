@@ -27,7 +27,7 @@ def run(capsys, monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def account():
+def stats():
     """A record of 3 hands, and then one of 20 with a hinted hand and an unfinished one."""
     with closing(HandLedger("plain")) as record:
         table = Table(record, seed=0)
@@ -37,7 +37,7 @@ def account():
             table.deal_next(hinted=hand == 10)
             table.act(STICK)
         table.deal_next()
-    return record.account
+    return record.stats
 
 
 def test_no_hands_have_no_average_and_make_no_store(run, data_folder):
@@ -47,20 +47,20 @@ def test_no_hands_have_no_average_and_make_no_store(run, data_folder):
     assert not data_folder.exists()
 
 
-def test_json_sums_up_the_plain_hands_of_the_current_record(run, account):
+def test_json_sums_up_the_plain_hands_of_the_current_record(run, stats):
     summary = json.loads(run("hands", "--json")[1])
     assert (summary["hands"], summary["unfinished"]) == (20, 1)
     assert summary["average_return"] == (summary["wins"] - summary["losses"]) / 20
-    assert sum(summary["parts"].values()) == pytest.approx(account.total)
+    assert sum(summary["parts"].values()) == pytest.approx(stats.total)
     assert [(r["hands"], r["practice"]) for r in summary["records"]] == [(3, 0), (20, 1)]
 
 
 @pytest.mark.parametrize(("flags", "hands"), [("--record 1", 3), ("--set rules=natural", 0)])
-def test_other_records_are_apart(run, account, flags, hands):
+def test_other_records_are_apart(run, stats, flags, hands):
     assert json.loads(run("hands", "--json", *flags.split())[1])["hands"] == hands
 
 
-def test_summary_shows_the_parts_the_habits_and_the_records(run, account):
+def test_summary_shows_the_parts_the_habits_and_the_records(run, stats):
     status, out, _ = run("hands")
     assert status == 0
     for text in ("20 hands", "luck", "stick on hard", "--record N", "1 unfinished hand"):
@@ -68,14 +68,14 @@ def test_summary_shows_the_parts_the_habits_and_the_records(run, account):
     assert "\x1b" not in out
 
 
-def test_export_has_a_row_for_each_hand_that_counts(run, account):
+def test_export_has_a_row_for_each_hand_that_counts(run, stats):
     rows = list(csv.DictReader(run("hands", "--csv", "-")[1].splitlines()))
-    assert [float(row["return"]) for row in rows] == account.rewards.tolist()
-    assert -sum(float(row["mistake_cost"]) for row in rows) == pytest.approx(account.parts.mistakes)
+    assert [float(row["return"]) for row in rows] == stats.rewards.tolist()
+    assert -sum(float(row["mistake_cost"]) for row in rows) == pytest.approx(stats.parts.mistakes)
     assert run("hands", "--csv", "-", "--practice")[1].count(",hinted,") == 1
 
 
-def test_export_overwrites_only_when_asked(run, account, tmp_path):
+def test_export_overwrites_only_when_asked(run, stats, tmp_path):
     (file := tmp_path / "mine.csv").write_text("precious")
     status, _, error = run("hands", "--csv", "mine.csv")
     assert (status, "--overwrite" in error, file.read_text()) == (2, True, "precious")
@@ -97,7 +97,7 @@ def test_export_overwrites_only_when_asked(run, account, tmp_path):
         ("play --policy missing.csv", "Cannot read"),
     ],
 )
-def test_bad_input_gets_one_message(run, account, arguments, message):
+def test_bad_input_gets_one_message(run, stats, arguments, message):
     status, out, error = run(*arguments.split())
     assert (status, out, error.count("\n")) == (2, "", 1)
     assert message in error
@@ -117,7 +117,7 @@ def test_play_hands_its_options_to_the_table(run, monkeypatch):
     assert opened == [("play", TableOptions("sab", 4, "hint", Source("learned")))]
 
 
-def test_hands_needs_neither_textual_nor_numba(account):
+def test_hands_needs_neither_textual_nor_numba(stats):
     script = "from tui.cli.hands import command; command.main([], standalone_mode=False)"
     script += "; import sys; print({'textual', 'numba'} & set(sys.modules))"
     out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout

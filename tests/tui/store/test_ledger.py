@@ -63,14 +63,14 @@ def another_copy(hands):
 
 
 def test_record_reopens_as_it_was_left(sit):
-    before, after = play(sit(), 12).account, sit().account
+    before, after = play(sit(), 12).stats, sit().stats
     assert after.rewards.tolist() == before.rewards.tolist()
     assert (after.hands, after.parts, after.habits) == (12, before.parts, before.habits)
 
 
 def test_each_set_of_rules_has_its_own_record(sit):
     play(sit("natural"), 3).deal_next()
-    assert (sit("natural").account.hands, sit().account.hands, sit().deal) == (3, 0, None)
+    assert (sit("natural").stats.hands, sit().stats.hands, sit().deal) == (3, 0, None)
 
 
 def test_killed_process_keeps_every_finished_hand(sit):
@@ -78,10 +78,10 @@ def test_killed_process_keeps_every_finished_hand(sit):
         shown = [process.stdout.readline() for _ in range(150)]
         process.kill()
         shown += process.stdout.readlines()
-    account = sit().account
-    assert account.rewards.tolist()[: len(shown)] == [float(reward) for reward in shown]
-    assert account.hands - len(shown) in (0, 1)
-    assert account.choices.sum() >= account.hands
+    stats = sit().stats
+    assert stats.rewards.tolist()[: len(shown)] == [float(reward) for reward in shown]
+    assert stats.hands - len(shown) in (0, 1)
+    assert stats.counts.sum() >= stats.hands
 
 
 def test_hand_stays_with_a_running_copy_and_outlives_a_killed_one(sit):
@@ -109,14 +109,14 @@ def test_hand_is_not_told_apart_by_process_id(sit, path):
 def test_two_copies_at_once_lose_no_hand(sit):
     with another_copy(200) as first, another_copy(200) as second:
         shown = [copy.communicate()[0].split()[:-1] for copy in (first, second)]
-    account = sit().account
-    assert (account.hands, account.total) == (400, sum(map(float, shown[0] + shown[1])))
+    stats = sit().stats
+    assert (stats.hands, stats.total) == (400, sum(map(float, shown[0] + shown[1])))
 
 
 def test_one_copy_sees_what_another_adds(sit):
     first, second = sit(), sit()
     play(first, 2)
-    assert play(second, 1).account.hands == 3
+    assert play(second, 1).stats.hands == 3
 
 
 def test_new_record_keeps_the_old_one_and_the_hand_in_play(sit):
@@ -127,16 +127,16 @@ def test_new_record_keeps_the_old_one_and_the_hand_in_play(sit):
     store = HandStore("plain")
     with closing(store.database):
         assert [record.hands for record in store.records()] == [5, 1]
-    assert table.account.hands == sit().account.hands == 1
+    assert table.stats.hands == sit().stats.hands == 1
 
 
 def test_store_of_the_first_format_opens(sit, path):
     write(path, FORMAT_1)
     table = sit()
-    assert table.account.rewards.tolist() == REWARDS
+    assert table.stats.rewards.tolist() == REWARDS
     assert table.coach.problem.state_names[table.in_play.state] == WAITING
     table.act(STICK)
-    assert (sit().account.hands, table.ledger.trouble) == (len(REWARDS) + 1, "")
+    assert (sit().stats.hands, table.ledger.trouble) == (len(REWARDS) + 1, "")
 
 
 def uses_write_ahead_log(path):
@@ -156,11 +156,11 @@ def test_write_ahead_log_left_by_a_kill_is_folded_into_the_store(sit, path, tmp_
             shutil.copy(file, path.parent)
     assert Path(f"{path}-wal").stat().st_size > path.stat().st_size
     table = sit()
-    assert table.account.rewards.tolist() == REWARDS
+    assert table.stats.rewards.tolist() == REWARDS
     assert table.coach.problem.state_names[table.in_play.state] == WAITING
     assert list(path.parent.glob(f"{path.name}*")) == [path]
     assert not uses_write_ahead_log(path)
-    assert sit().account.rewards.tolist() == REWARDS
+    assert sit().stats.rewards.tolist() == REWARDS
 
 
 @pytest.mark.parametrize(
@@ -180,7 +180,7 @@ def test_unusable_store_is_left_as_it_is_and_play_goes_on(sit, path, spoil, reas
     table.ledger.close()
     assert reason in table.ledger.trouble
     assert str(path) in table.ledger.trouble
-    assert table.account.hands == 3
+    assert table.stats.hands == 3
     assert {file: file.read_bytes() for file in path.parent.iterdir()} == {path: content}
 
 
@@ -190,8 +190,8 @@ def test_hands_are_saved_late_once_the_folder_can_be_made(sit, data_folder):
     assert "Cannot write" in table.ledger.trouble
     data_folder.unlink()
     assert play(table, 1).ledger.trouble == ""
-    assert sit().account.rewards.tolist() == table.account.rewards.tolist()
-    assert table.account.hands == 4
+    assert sit().stats.rewards.tolist() == table.stats.rewards.tolist()
+    assert table.stats.hands == 4
 
 
 def test_read_only_store_still_shows_its_record(sit, path, monkeypatch):
@@ -200,7 +200,7 @@ def test_read_only_store_still_shows_its_record(sit, path, monkeypatch):
     monkeypatch.setattr(os, "access", lambda *_: False)  # Permissions would not stop root.
     table = play(sit(), 2)
     assert "readonly" in table.ledger.trouble
-    assert (table.account.hands, path.read_bytes()) == (len(REWARDS) + 2, content)
+    assert (table.stats.hands, path.read_bytes()) == (len(REWARDS) + 2, content)
 
 
 def test_hands_played_while_the_store_is_locked_are_saved_on_leaving(sit, path, monkeypatch):
@@ -210,4 +210,4 @@ def test_hands_played_while_the_store_is_locked_are_saved_on_leaving(sit, path, 
         other.execute("BEGIN IMMEDIATE")
         assert "locked" in play(table, 2).ledger.trouble
     table.ledger.close()
-    assert sit().account.hands == 3
+    assert sit().stats.hands == 3

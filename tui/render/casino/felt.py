@@ -13,16 +13,16 @@ from tui.render.palette import Palette
 from tui.render.text import Line, fitted, line
 
 _WIDTHS = {7: 9, 5: 7, 3: 5, 1: 5}
-"""Of a card, by its height."""
+"""The width of a card, by its height."""
 _MARGIN = 2
 _FELT = 22
 _PAPER, _RED, _BLUE = {256: 231, 16: 15}, {256: 160, 16: 1}, {256: 25, 16: 4}
 
 
-def draw_felt(scene: TableState, width: int, card_height: int, palette: Palette) -> list[Line]:
-    deal, seated = scene.table.deal, scene.table.seated
+def draw_felt(display: TableState, width: int, card_height: int, palette: Palette) -> list[Line]:
+    deal, seated = display.table.deal, display.table.seated
     player: Sequence[Card | None] = deal.player if deal else (None, None)
-    shown = deal.dealer[: len(deal.dealer) - scene.hidden] if deal else ()
+    shown = deal.dealer[: len(deal.dealer) - display.hidden] if deal else ()
     dealer = (*shown, None, None)[: max(2, len(shown))]
     rows = [
         _label("Dealer", _total(shown), palette),
@@ -48,7 +48,7 @@ def _total(cards: tuple[Card, ...]) -> str:
 
 
 def _fan(cards: Sequence[Card | None], room: int, height: int, palette: Palette) -> list[Line]:
-    """Side by side, and overlapping once they run out of room. None is a card face down."""
+    """Draws cards side by side, overlapping if room is short. None is a card face down."""
     width = _WIDTHS[height]
     step = min(width + 1, max(3, (room - width) // (len(cards) - 1)))
     rows: list[Line] = [[] for _ in range(height)]

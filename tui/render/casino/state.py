@@ -10,10 +10,10 @@ from engine.casino.table import Table
 
 @dataclass(frozen=True)
 class TableState:
-    """While the dealer draws, `account` and `latest` are as they were, and give nothing away."""
+    """While the dealer draws, `stats` and `latest` lag behind so as not to reveal the result."""
 
     table: Table
-    account: HandStats
+    stats: HandStats
     latest: Sequence[tuple[Deal, Kind]]
     coaching: str
     hidden: int = 0

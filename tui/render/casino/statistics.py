@@ -5,43 +5,43 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.casino.coach import Coach
-from engine.casino.deal import Deal, Kind, held
+from engine.casino.deal import Card, Deal, Kind, held
 from engine.casino.statistics import HandStats
-from tui.render.casino.words import faces, result_style, signed, stake, with_margin
+from tui.render.casino.words import faces, format_reward, result_style, signed, with_margin
 from tui.render.chart import Chart, Level, Series
 from tui.render.numbers import counted
 from tui.render.palette import Palette
 from tui.render.text import Line, Part, columns, heading, line, wrapped
 
 
-def draw_tally(title: str, account: HandStats, width: int, palette: Palette) -> list[Line]:
-    top = heading(title, width, palette, line(counted(account.hands, "hand")))
-    if not account.hands:
+def draw_tally(title: str, stats: HandStats, width: int, palette: Palette) -> list[Line]:
+    top = heading(title, width, palette, line(counted(stats.hands, "hand")))
+    if not stats.hands:
         return [
             top,
             *wrapped(
                 "No hands yet. Their total is split here into skill and luck.", width, palette.muted
             ),
         ]
-    parts, average = account.parts.rounded(2), with_margin(account.average, account.margin, palette)
+    parts, average = stats.parts.rounded(2), with_margin(stats.average, stats.margin, palette)
     split: list[list[Part]] = [
         ["  perfect play expects", signed(parts.expected, 2)],
-        [f"+ cost of {counted(int(account.wrong.sum()), 'mistake')}", signed(parts.mistakes, 2)],
+        [f"+ cost of {counted(int(stats.wrong.sum()), 'mistake')}", signed(parts.mistakes, 2)],
         ["+ luck", signed(parts.luck, 2)],
-        [("= total", palette.strong), (signed(account.total, 2), palette.strong)],
+        [("= total", palette.strong), (signed(stats.total, 2), palette.strong)],
     ]
     return [
         top,
         line("Average ", (average, palette.strong), (" (95% interval)", palette.muted)),
-        line(("{:,} won · {:,} drawn · {:,} lost".format(*account.results), palette.muted)),
+        line(("{:,} won · {:,} drawn · {:,} lost".format(*stats.results), palette.muted)),
         *columns(split, width),
     ]
 
 
-def average_chart(account: HandStats) -> Chart:
-    hands, average, margin = account.averages
+def average_chart(stats: HandStats) -> Chart:
+    hands, average, margin = stats.averages
     # No average can lie outside the payouts, however wide the first margins are.
-    rewards = account.coach.problem.model.reward
+    rewards = stats.coach.problem.model.reward
     low, high = (np.clip(average + s * margin, rewards.min(), rewards.max()) for s in (-1, 1))
     return Chart(
         "Average",
@@ -50,10 +50,14 @@ def average_chart(account: HandStats) -> Chart:
             Series("95%", hands, high, None),
             Series("", hands, low, None),
         ],
-        [Level("best", account.coach.expected)],
+        [Level("best", stats.coach.optimal_return)],
         x_label="hands",
         empty="It is plotted here as hands go by.",
     )
+
+
+def _with_total(cards: tuple[Card, ...]) -> str:
+    return f"{faces(cards)} = {held(cards).total}" if len(cards) > 1 else faces(cards)
 
 
 def draw_latest(
@@ -62,9 +66,9 @@ def draw_latest(
     header: list[Part] = [(w, palette.muted) for w in ("cards", "dealer", "result", "mistakes", "")]
     rows: list[list[Part]] = [
         [
-            f"{faces(deal.player)} = {held(deal.player).total}",
-            faces(deal.dealer) + f" = {held(deal.dealer).total}" * (len(deal.dealer) > 1),
-            (stake(reward := deal.reward(coach.rules)), result_style(reward, palette)),
+            _with_total(deal.player),
+            _with_total(deal.dealer),
+            (format_reward(reward := deal.reward(coach.rules)), result_style(reward, palette)),
             f"✗ {signed(-cost)}" if (cost := coach.cost_of(deal)) else "✓",
             (kind if kind in ("hinted", "drilled") else "", palette.muted),
         ]

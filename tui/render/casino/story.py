@@ -2,29 +2,30 @@
 
 from engine.casino.deal import Deal, held
 from tui.render.casino.state import TableState
-from tui.render.casino.words import result_style, stake
+from tui.render.casino.words import format_reward, result_style
 from tui.render.palette import Palette
 from tui.render.text import Line, line, wrapped
 
 
-def draw_story(scene: TableState, width: int, palette: Palette) -> list[Line]:
-    table, deal = scene.table, scene.table.deal
-    if scene.remark:
-        return wrapped(scene.remark, width, palette.accent)
-    if scene.hidden:
+def draw_story(display: TableState, width: int, palette: Palette) -> list[Line]:
+    table, deal = display.table, display.table.deal
+    if display.remark:
+        return wrapped(display.remark, width, palette.accent)
+    if display.hidden:
         return [line("The dealer draws to 17…")]
     if deal and deal.over:
         reward = deal.reward(table.coach.rules)
         result = line((_result(reward, bool(table.seated)), result_style(reward, palette)))
-        return [result + line(" ", _reason(deal, reward)), *wrapped(_next(scene), width)]
-    return wrapped(_next(scene), width)
+        return [result + line(" ", _reason(deal, reward)), *wrapped(_next(display), width)]
+    return wrapped(_next(display), width)
 
 
 def _result(reward: float, by_policy: bool) -> str:
     if not reward:
         return "A draw:"
     verb = "win" if reward > 0 else "lose"
-    return f"It {verb}s ({stake(reward)}):" if by_policy else f"You {verb} ({stake(reward)}):"
+    subject = f"It {verb}s" if by_policy else f"You {verb}"
+    return f"{subject} ({format_reward(reward)}):"
 
 
 def _reason(deal: Deal, reward: float) -> str:
@@ -44,15 +45,19 @@ def _reason(deal: Deal, reward: float) -> str:
     )
 
 
-def _next(scene: TableState) -> str:
-    table = scene.table
+def _next(display: TableState) -> str:
+    table = display.table
     if table.seated:
         return (
-            "Space pauses; esc gives you the seat." if scene.running else "Paused: space plays on."
+            "Space pauses; esc gives you the seat."
+            if display.running
+            else "Paused: space plays on."
         )
     if table.in_play:
-        waited = "This hand was waiting for you. " * (table.returned and table.kind == "plain")
-        return f"{waited}Hit (h) for another card, or stick (s)?"
+        question = "Hit (h) for another card, or stick (s)?"
+        if table.returned and table.kind == "plain":
+            return f"This hand was waiting for you. {question}"
+        return question
     if table.deal:
         return "Press space for the next hand."
     if table.drill:

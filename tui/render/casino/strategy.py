@@ -18,24 +18,24 @@ from tui.render.text import Line, Part, beside, columns, flowed, heading, line, 
 _LABELS = 3
 """The width of the sums down the side."""
 _FILLS = {256: (153, 223), 16: (6, 3), 0: (0, 0)}
-"""By action."""
+"""The colour of each action, by the number of colours that the terminal has."""
 
 
 def layout_of(coach: Coach) -> FixedLayout:
     return cast(FixedLayout, coach.problem.layout)
 
 
-def draw_sheet(
-    sheet: GridPanel, cell: Callable[[int], Part], size: int, palette: Palette
+def draw_panel(
+    panel: GridPanel, cell: Callable[[int], Part], size: int, palette: Palette
 ) -> list[Line]:
-    """Each cell is `size` wide. In the narrowest, T heads the tens."""
-    labels = "".join(_in_cell(c if len(c) <= size else "T", size) for c in sheet.column_labels)
-    rows = np.split(sheet.states, len(sheet.row_labels))
+    """Draws a panel with cells `size` wide. Where 10 does not fit, its column is headed T."""
+    labels = "".join(_in_cell(c if len(c) <= size else "T", size) for c in panel.column_labels)
+    rows = np.split(panel.states, len(panel.row_labels))
     return [
         line((" " * _LABELS + labels, palette.muted)),
         *(
             line((f"{label:>2} ", palette.muted), *map(cell, states.tolist()))
-            for label, states in zip(sheet.row_labels, rows, strict=True)
+            for label, states in zip(panel.row_labels, rows, strict=True)
         ),
     ]
 
@@ -50,35 +50,35 @@ def _cell_size(width: int) -> int:
 
 
 def state_at(coach: Coach, x: int, y: int, width: int) -> int | None:
-    """The state that is drawn at a place in the chart."""
+    """Returns the state that is drawn at a position in the chart."""
     size = _cell_size(width)
-    for sheet in layout_of(coach).fixed:
-        rows, across = sheet.terrain.shape
+    for panel in layout_of(coach).fixed:
+        rows, across = panel.terrain.shape
         row, column = y - 2, (x - _LABELS) // size
         if 0 <= row < rows and 0 <= column < across:
-            return int(sheet.states[row * across + column])
+            return int(panel.states[row * across + column])
         x -= _LABELS + across * size + 2
     return None
 
 
 def moved(coach: Coach, state: int, down: int, right: int) -> int:
-    """The cursor passes from the side of one sheet to the other."""
+    """Returns the state under the cursor after a move, which may cross to the other panel."""
     layout = layout_of(coach)
     number, row, column = layout.place(state, ())
     across = layout.fixed[0].terrain.shape[1]
     number, column = divmod(min(max(number * across + column + right, 0), 2 * across - 1), across)
-    sheet = layout.fixed[number]
-    return int(sheet.states[min(max(row + down, 0), len(sheet.row_labels) - 1) * across + column])
+    panel = layout.fixed[number]
+    return int(panel.states[min(max(row + down, 0), len(panel.row_labels) - 1) * across + column])
 
 
 def draw_strategy(
-    account: HandStats, cursor: int, width: int, height: int, palette: Palette
+    stats: HandStats, cursor: int, width: int, height: int, palette: Palette
 ) -> list[Line]:
-    coach, size, wrong = account.coach, _cell_size(width), account.wrong
+    coach, size, wrong = stats.coach, _cell_size(width), stats.wrong
     layout = layout_of(coach)
 
     def cell(state: int) -> Part:
-        best, errors, made = coach.best[state], wrong[state].sum(), account.choices[state].sum()
+        best, errors, made = coach.best[state], wrong[state].sum(), stats.counts[state].sum()
         mark = "" if not made else "✓" if not errors else "~" if 2 * errors <= made else "✗"
         if state == cursor:
             return _in_cell(layout.glyphs[best] + mark, size, "▶"), palette.cursor
@@ -88,19 +88,19 @@ def draw_strategy(
     across = _LABELS + len(CARD_PROBABILITIES) * size
     axes = line(("sum v dealer", palette.muted))
     hard, soft = (
-        [heading(sheet.title, across, palette, axes), *draw_sheet(sheet, cell, size, palette)]
-        for sheet in layout.fixed
+        [heading(panel.title, across, palette, axes), *draw_panel(panel, cell, size, palette)]
+        for panel in layout.fixed
     )
-    notes = [*flowed(_legend(palette), width), *wrapped(_about(account, cursor), width)]
+    notes = [*flowed(_legend(palette), width), *wrapped(_about(stats, cursor), width)]
     right, below = width - across - 2, height - len(hard) - len(notes) - 2
     odds = [
         heading("Under the cursor", across, palette),
         *draw_odds(coach, cursor, across, palette),
     ]
     if below >= len(odds):
-        habits = _habits(account, right, below, palette)
+        habits = _habits(stats, right, below, palette)
         return [*beside([hard, soft]), [], *notes, [], *beside([odds, habits])]
-    habits = _habits(account, right, len(hard) - len(soft), palette)
+    habits = _habits(stats, right, len(hard) - len(soft), palette)
     return [*beside([hard, soft + habits])[: max(0, height - len(notes))], *notes]
 
 
@@ -116,8 +116,8 @@ def _legend(palette: Palette) -> list[Line]:
     ]
 
 
-def _about(account: HandStats, state: int) -> str:
-    coach, made = account.coach, account.choices[state].tolist()
+def _about(stats: HandStats, state: int) -> str:
+    coach, made = stats.coach, stats.counts[state].tolist()
     best = f"{ACTIONS[coach.best[state]]} is better by {coach.costs[state].max():.3f}"
     times = " and ".join(f"{name} {n:,}×" for name, n in zip(ACTIONS, made, strict=True) if n)
     return f"{coach.problem.state_names[state]}: {best}. " + (
@@ -125,18 +125,18 @@ def _about(account: HandStats, state: int) -> str:
     )
 
 
-def _habits(account: HandStats, width: int, height: int, palette: Palette) -> list[Line]:
+def _habits(stats: HandStats, width: int, height: int, palette: Palette) -> list[Line]:
     top = heading("Costliest habits", width, palette)
-    if not account.habits:
-        return [top, *wrapped(f"No mistakes in {counted(account.hands, 'hand')}.", width)]
-    return [top, *draw_habits(account, width, max(1, height - 2), palette)]
+    if not stats.habits:
+        return [top, *wrapped(f"No mistakes in {counted(stats.hands, 'hand')}.", width)]
+    return [top, *draw_habits(stats, width, max(1, height - 2), palette)]
 
 
-def draw_habits(account: HandStats, width: int, most: int, palette: Palette) -> list[Line]:
-    names = account.coach.problem.state_names
+def draw_habits(stats: HandStats, width: int, max_rows: int, palette: Palette) -> list[Line]:
+    names = stats.coach.problem.state_names
     header: list[Part] = [(word, palette.muted) for word in ("habit", "times", "cost")]
     rows: list[list[Part]] = [
-        [f"{ACTIONS[action]} on {names[state]}", f"{times:,} of {probs:,}", signed(-cost)]
-        for (state, action), times, probs, cost in account.habits[:most]
+        [f"{ACTIONS[action]} on {names[state]}", f"{times:,} of {visits:,}", signed(-cost)]
+        for (state, action), times, visits, cost in stats.habits[:max_rows]
     ]
     return columns([header, *rows], width)

@@ -1,4 +1,4 @@
-"""How the table's figures and names are spelled."""
+"""Formatting of the table's numbers and cards."""
 
 import math
 from collections.abc import Sequence
@@ -11,18 +11,18 @@ from engine.problems.blackjack import card_name
 from tui.render.palette import Palette
 
 PIPS = {"s": "♠", "h": "♥", "d": "♦", "c": "♣"}
-DOING = ("sticking", "hitting")
-"""By action."""
+GERUNDS = ("sticking", "hitting")
+"""The -ing form of each action."""
 
 
 def signed(value: float, decimals: int = 3) -> str:
     if math.isnan(value):
         return "–"
     size = f"{abs(value):,.{decimals}f}"
-    return size if not round(value, decimals) else "−+"[value > 0] + size
+    return size if not round(value, decimals) else ("+" if value > 0 else "−") + size
 
 
-def stake(reward: float) -> str:
+def format_reward(reward: float) -> str:
     return signed(reward, 1).removesuffix(".0")
 
 
@@ -40,7 +40,7 @@ def faces(cards: Sequence[Card]) -> str:
 
 
 def card_ranges(ranks: Sequence[int]) -> str:
-    """1, 2, 3 and 7 as A–3,7."""
+    """Writes ranks as ranges: 1, 2, 3 and 7 become A–3,7."""
     runs = [[r for _, r in run] for _, run in groupby(enumerate(ranks), lambda p: p[1] - p[0])]
     ends = (dict.fromkeys((run[0], run[-1])) for run in runs)
     return ",".join("–".join(map(card_name, pair)) for pair in ends)

@@ -26,7 +26,7 @@ _MEANINGS = {
 
 
 def seat_picker(coach: Coach) -> Picker[str]:
-    """It answers with a policy's name or path, or with `YOU`."""
+    """Returns a picker whose answer is a policy's name, a path or `YOU`."""
     names = dict.fromkeys([*_SUMMARIES, *policy_names(coach.problem)])
 
     def as_file(text: str) -> Sequence[Option[str]]:

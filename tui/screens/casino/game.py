@@ -8,20 +8,21 @@ from engine.casino.table import Table
 from tui.render.casino.state import TableState
 
 PACES = (0.5, 1.0, 2.0, 5.0, 10.0, 100.0, 1000.0)
-"""Of a policy in the seat, in moves a second."""
-_SHORTEST_WAIT, _DEALER_WAIT = 0.1, 0.35
+"""The speeds at which a policy can play, in moves a second."""
+_MIN_WAIT, _DEALER_WAIT = 0.1, 0.35
 """Seconds."""
 
 
 class Game:
     def __init__(self, table: Table, coaching: str) -> None:
-        self.table, self.pace = table, PACES[1]
-        self.scene = TableState(table, table.account, [], coaching)
+        self.table = table
+        self.pace = PACES[1]
+        self.display = TableState(table, table.stats, [], coaching)
 
     def settle(self) -> None:
         """Show the dealer's whole hand, and the record with it."""
         table = self.table
-        self._show(hidden=0, account=table.account, latest=list(table.latest), remark="")
+        self._show(hidden=0, stats=table.stats, latest=list(table.latest), remark="")
 
     def say(self, remark: str) -> None:
         self._show(remark=remark)
@@ -30,7 +31,7 @@ class Game:
         if self.table.in_play:
             self.say("Finish this hand first: h hits, s sticks.")
             return
-        self.table.deal_next(hinted=self.scene.coaching == "hint")
+        self.table.deal_next(hinted=self.display.coaching == "hint")
         self._show(hinting=self.table.kind == "hinted", explained=None)
 
     def act(self, action: int) -> None:
@@ -48,20 +49,20 @@ class Game:
             self._show(hinting=True)
 
     def explain(self) -> None:
-        """The move to be made, or else each move that was made in turn, and then none."""
+        """Explains the current state. After a hand, each call explains the next move made."""
         if not (deal := self.table.deal):
             self.say("There is no hand to explain yet.")
             return
         self.table.take_help()
         states = [d.state for d in self.table.coach.review(deal)] if deal.over else [deal.state]
         turns = [None, *states]
-        self._show(explained=turns[(turns.index(self.scene.explained) + 1) % len(turns)])
+        self._show(explained=turns[(turns.index(self.display.explained) + 1) % len(turns)])
 
     def switch_coaching(self) -> None:
         ways = list(COACHING)
-        coaching = ways[(ways.index(self.scene.coaching) + 1) % len(ways)]
+        coaching = ways[(ways.index(self.display.coaching) + 1) % len(ways)]
         self._show(coaching=coaching)
-        if coaching == "hint" and self.table.in_play and not self.scene.hinting:
+        if coaching == "hint" and self.table.in_play and not self.display.hinting:
             self.say("Hints begin with the next hand. For one now, press i.")
 
     def seat(self, player: Player | None, drill: bool = False) -> None:
@@ -78,17 +79,17 @@ class Game:
     @property
     def wait(self) -> float | None:
         """Seconds until the next `tick`, or None while nothing moves by itself."""
-        move = max(_SHORTEST_WAIT, 1 / self.pace) if self.scene.running else None
-        return min(_DEALER_WAIT, move or _DEALER_WAIT) if self.scene.hidden else move
+        move = max(_MIN_WAIT, 1 / self.pace) if self.display.running else None
+        return min(_DEALER_WAIT, move or _DEALER_WAIT) if self.display.hidden else move
 
     def tick(self, waited: float) -> None:
-        """A slow link stretches the wait, and then more moves are made in each frame."""
-        if self.scene.hidden > 1:
-            self._show(hidden=self.scene.hidden - 1)
-        elif self.scene.hidden:
+        """Advances the game. After a long wait, as on a slow link, a policy makes more moves."""
+        if self.display.hidden > 1:
+            self._show(hidden=self.display.hidden - 1)
+        elif self.display.hidden:
             self.settle()
-        elif self.scene.running:
-            hurried = self.pace * _SHORTEST_WAIT >= 1
+        elif self.display.running:
+            hurried = self.pace * _MIN_WAIT >= 1
             for _ in range(round(self.pace * min(waited, 1)) if hurried else 1):
                 self.step_policy()
             if hurried:
@@ -107,4 +108,4 @@ class Game:
             self.settle()
 
     def _show(self, **changes: object) -> None:
-        self.scene = replace(self.scene, **changes)  # type: ignore[arg-type]
+        self.display = replace(self.display, **changes)  # type: ignore[arg-type]

@@ -1,11 +1,15 @@
 """The policies that the player is compared with."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
+from weakref import WeakKeyDictionary
 
 from engine.arrays import Ints
 from engine.casino.coach import Coach
 from engine.casino.players import Player, learned_player, named_player
+from engine.casino.simulation import simulate
+from engine.casino.statistics import HandStats
 from engine.errors import InputError
 from engine.files import Source
 from tui.app_base import AppBase
@@ -20,6 +24,30 @@ def standard_player(name: str, coach: Coach) -> Player:
     return named_player(Source(name), coach)
 
 
+class BackgroundSimulator:
+    """Simulates each policy's hands once, off the UI thread."""
+
+    def __init__(self, changed: Callable[[], object]) -> None:
+        self.error = ""
+        """Why a simulation failed, if one did."""
+        self._changed = changed
+        self._simulated: WeakKeyDictionary[Player, Player] = WeakKeyDictionary()
+
+    def with_hands(self, player: Player) -> Player:
+        """Returns the player with its simulated hands, or with none until `changed` is called."""
+        if player not in self._simulated:
+            self._simulated[player] = replace(player)
+            in_background(partial(simulate, player), partial(self._finished, player))
+        return self._simulated[player]
+
+    def _finished(self, player: Player, stats: HandStats | InputError) -> None:
+        if isinstance(stats, InputError):
+            self.error = str(stats)
+        else:
+            self._simulated[player] = replace(player, stats=stats)
+        self._changed()
+
+
 class BackgroundLearner:
     """The policy last learned in Watch or, failing that, one learned here in the background."""
 
@@ -31,7 +59,7 @@ class BackgroundLearner:
         self._last: tuple[Ints, Player] | None = None
 
     def player(self, shell: AppBase, coach: Coach) -> Player | None:
-        """None until it has been learned, when `changed` is called."""
+        """Returns the learned player, or None until it is ready and `changed` is called."""
         policy: Ints | None
         seen = shell.learned
         if seen and seen.problem.state_names == coach.problem.state_names and seen.snapshot.rounds:

@@ -23,17 +23,17 @@ class LatePlot:
         self._drawn: tuple[object, ...] = (None, None)
         self._waiting = False
 
-    def lines(self, account: HandStats, width: int, height: int) -> list[Line]:
-        """As last drawn, if that still fits."""
+    def lines(self, stats: HandStats, width: int, height: int) -> list[Line]:
+        """Returns the plot as it was last drawn, and schedules a redraw if it is out of date."""
         palette = self._page.palette
-        if not account.hands:
+        if not stats.hands:
             self._drawn = (None, None)
-            return draw_chart(average_chart(account), width, height, palette)
+            return draw_chart(average_chart(stats), width, height, palette)
         frame = (width, height, palette)
-        if self._drawn != (account, frame) and not self._waiting:
+        if self._drawn != (stats, frame) and not self._waiting:
             self._waiting = True
-            draw = partial(self._draw, account, width, height)
-            # Loading the library takes as long as fifteen frames.
+            draw = partial(self._draw, stats, width, height)
+            # Importing plotext on the UI thread would hold up about fifteen frames.
             in_background(partial(import_module, "plotext"), lambda _: self._later(draw))
         return self._lines if self._drawn[1] == frame else [heading("Average", width, palette)]
 
@@ -41,8 +41,8 @@ class LatePlot:
         if self._page.is_running:
             Debouncer(self._page, draw)(_DELAY)
 
-    def _draw(self, account: HandStats, width: int, height: int) -> None:
+    def _draw(self, stats: HandStats, width: int, height: int) -> None:
         palette = self._page.palette
-        self._lines = draw_chart(average_chart(account), width, height, palette)
-        self._drawn, self._waiting = (account, (width, height, palette)), False
+        self._lines = draw_chart(average_chart(stats), width, height, palette)
+        self._drawn, self._waiting = (stats, (width, height, palette)), False
         self._changed()

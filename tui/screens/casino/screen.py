@@ -22,7 +22,7 @@ from tui.render.numbers import count
 from tui.render.text import Line, wrapped
 from tui.screens.casino.dialogs import YOU, new_record_picker, rules_picker, seat_picker
 from tui.screens.casino.game import Game
-from tui.screens.casino.opponents import BackgroundLearner, standard_player
+from tui.screens.casino.opponents import BackgroundLearner, BackgroundSimulator, standard_player
 from tui.screens.casino.plot import LatePlot
 from tui.screens.page import Page
 from tui.store.ledger import HandLedger
@@ -44,65 +44,74 @@ class Play(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self.sitting, self.view = TableOptions(), "table"
+        self.options, self.view = TableOptions(), "table"
         self._pane = Pane("table", clicked=self._click)
-        self._records: dict[str, HandLedger] = {}
-        self._plot, self._pupil = LatePlot(self, self.redraw), BackgroundLearner(self.redraw)
+        self._ledgers: dict[str, HandLedger] = {}
+        self._plot = LatePlot(self, self.redraw)
+        self._learner = BackgroundLearner(self.redraw)
+        self._simulator = BackgroundSimulator(self.redraw)
         self._cursor = STATE_NUMBERS[Hand(16), 10]
-        self._tick_later, self._waited = Debouncer(self, self._tick), 0.0
+        self._tick_later = Debouncer(self, self._tick)
+        self._waited = 0.0
         self._banner_rows = 0
 
     @property
-    def record(self) -> HandLedger:
-        if (rules := self.sitting.rules) not in self._records:
-            self._records[rules] = HandLedger(rules)
-        return self._records[rules]
+    def ledger(self) -> HandLedger:
+        if (rules := self.options.rules) not in self._ledgers:
+            self._ledgers[rules] = HandLedger(rules)
+        return self._ledgers[rules]
 
     @cached_property
     def game(self) -> Game:
         return self._new_game()
 
     def _new_game(self) -> Game:
-        return Game(Table(self.record, self.sitting.seed), self.sitting.coaching)
+        return Game(Table(self.ledger, self.options.seed), self.options.coaching)
 
     def body(self) -> Iterable[Widget]:
         return [self._pane]
 
     def open(self, subject: object) -> None:
         if isinstance(subject, TableOptions):
-            self.sitting, self.view = replace(subject, policy=None), "table"
+            self.options, self.view = replace(subject, policy=None), "table"
             self.game = self._new_game()
             if subject.policy:
                 self._seat(subject.policy)
             self.redraw()
 
     def save(self) -> None:
-        for record in self._records.values():
-            record.close()
+        for ledger in self._ledgers.values():
+            ledger.close()
 
     def on_unmount(self) -> None:
         self.save()
 
     def about(self) -> str:
-        pace = f" · {count(self.game.pace)} moves/s" * bool(self.game.table.seated)
-        return f"Blackjack · {self.sitting.rules} rules{pace}"
+        pace = f" · {count(self.game.pace)} moves/s" if self.game.table.seated else ""
+        return f"Blackjack · {self.options.rules} rules{pace}"
 
     def command(self) -> str:
-        now, usual = replace(self.sitting, coaching=self.game.scene.coaching), TableOptions()
+        now, usual = replace(self.options, coaching=self.game.display.coaching), TableOptions()
         words = ["mdp-tui", "play"]
-        words += ["--set", f"rules={now.rules}"] if now.rules != usual.rules else []
-        words += ["--seed", str(now.seed)] if now.seed is not None else []
-        words += ["--coach", now.coaching] if now.coaching != usual.coaching else []
-        return shlex.join(words + (["--policy", now.policy.name] if now.policy else []))
+        if now.rules != usual.rules:
+            words += ["--set", f"rules={now.rules}"]
+        if now.seed is not None:
+            words += ["--seed", str(now.seed)]
+        if now.coaching != usual.coaching:
+            words += ["--coach", now.coaching]
+        if now.policy:
+            words += ["--policy", now.policy.name]
+        return shlex.join(words)
 
     def actions(self) -> list[Action]:
         game, views = self.game, list(_VIEWS)
         following = views[(views.index(self.view) + 1) % len(views)]
         drill = "Practise the hands that you get wrong, or stop doing so."
-        rules, anew = "Choose how a natural pays.", "Start a new record, and keep the old one."
+        rules = "Choose how a natural pays."
+        anew = "Start a new record, and keep the old one."
         return [
             *(self._table_actions() if self.view == "table" else self._chart_actions()),
-            Action("v", following, _VIEWS[following], partial(self._look_at, following), rank=2),
+            Action("v", following, _VIEWS[following], partial(self._show_view, following), rank=2),
             Action("d", "end drill" if game.table.drill else "drill", drill, self._drill, rank=4),
             Action("p", "policy", "Let a policy take the seat.", self._choose_seat, rank=4),
             Action("r", "rules", rules, self._choose_rules, rank=6),
@@ -120,7 +129,8 @@ class Play(Page):
         ]
 
     def _player_actions(self) -> list[Action]:
-        game, hint = self.game, "Say which move is best. This makes the hand practice."
+        game = self.game
+        hint = "Say which move is best. This makes the hand practice."
         return [
             Action("space enter", "deal", "Deal the next hand.", game.deal, rank=1),
             Action("h", "hit", "Take another card.", partial(game.act, HIT), rank=1),
@@ -131,7 +141,7 @@ class Play(Page):
         ]
 
     def _policy_actions(self) -> list[Action]:
-        game, running = self.game, self.game.scene.running
+        game, running = self.game, self.game.display.running
         run = partial(game.run, not running)
         return [
             Action("space", "pause" if running else "run", "Run or pause the policy.", run, rank=1),
@@ -142,25 +152,25 @@ class Play(Page):
         ]
 
     def _chart_actions(self) -> list[Action]:
-        back = partial(self._look_at, "table")
-        arrows = [
-            Action(keys, f"move {way}", f"Move the cursor {way}.", partial(self._move, *step))
-            for keys, step in _ARROWS.items()
-            for way in keys.split()[:1]
-            if self.view == "chart"
-        ]
-        return [Action("escape space", "back", _VIEWS["table"], back, rank=1), *arrows]
+        back = partial(self._show_view, "table")
+        actions = [Action("escape space", "back", _VIEWS["table"], back, rank=1)]
+        if self.view == "chart":
+            for keys, step in _ARROWS.items():
+                way, move = keys.split()[0], partial(self._move, *step)
+                actions.append(Action(keys, f"move {way}", f"Move the cursor {way}.", move))
+        return actions
 
     def perform(self, action: Action) -> None:
-        """No key waits for the dealer, or for a policy's next move."""
+        """Finishes the dealer's animation first, so that a key never has to wait."""
         self.game.settle()
         self._tick_later.cancel()
         super().perform(action)
 
     def draw(self) -> None:
-        if self.sitting.policy == LEARNED and not self.game.table.seated:
+        if self.options.policy == LEARNED and not self.game.table.seated:
             self._seat_learned()
-        (width, height), trouble = self.room, self.record.trouble
+        width, height = self.room
+        trouble = self.ledger.trouble
         warning = f"{trouble} You can play, but your hands are not being saved."
         banner = wrapped(warning, width, self.palette.warning) if trouble else []
         self._banner_rows = len(banner)
@@ -171,21 +181,23 @@ class Play(Page):
             self._tick_later(self._waited)
 
     def _picture(self, width: int, height: int) -> list[Line]:
-        scene, palette = self.game.scene, self.palette
-        coach = scene.table.coach
+        display, palette = self.game.display, self.palette
+        coach = display.table.coach
         if self.view == "table":
             return draw_table(
-                scene, partial(self._plot.lines, scene.account), width, height, palette
+                display, partial(self._plot.lines, display.stats), width, height, palette
             )
         if self.view == "chart":
-            return draw_strategy(scene.account, self._cursor, width, height, palette)
-        players = [
-            recorded_player(self.record.account),
+            return draw_strategy(display.stats, self._cursor, width, height, palette)
+        policies = [
             standard_player("stick-on-20", coach),
-            *filter(None, [self._pupil.player(self.shell, coach)]),
+            self._learner.player(self.shell, coach),
             standard_player("optimal", coach),
         ]
-        return draw_comparison(players, self._pupil.about, width, height, palette)
+        players = [recorded_player(self.ledger.stats)]
+        players += [self._simulator.with_hands(policy) for policy in policies if policy]
+        note = self._simulator.error or self._learner.about
+        return draw_comparison(players, note, width, height, palette)
 
     def _tick(self) -> None:
         if self.is_active:
@@ -196,7 +208,7 @@ class Play(Page):
         self.game.run(False)
         self.game.step_policy()
 
-    def _look_at(self, view: str) -> None:
+    def _show_view(self, view: str) -> None:
         self.view = view
         if view != "table":
             self.game.table.take_help()
@@ -213,7 +225,7 @@ class Play(Page):
             self.redraw()
 
     def _drill(self) -> None:
-        self.sitting, self.view = replace(self.sitting, policy=None), "table"
+        self.options, self.view = replace(self.options, policy=None), "table"
         self.game.seat(None, drill=not self.game.table.drill)
         if self.game.table.drill:
             self.game.deal()
@@ -236,30 +248,30 @@ class Play(Page):
         except InputError as error:
             self._refuse(error)
             return
-        self.sitting, self.view = replace(self.sitting, policy=source), "table"
+        self.options, self.view = replace(self.options, policy=source), "table"
         self.game.seat(player)
 
     def _refuse(self, error: InputError) -> None:
         self.notice("That policy cannot play", str(error))
 
     def _seat_learned(self) -> None:
-        if player := self._pupil.player(self.shell, self.game.table.coach):
+        if player := self._learner.player(self.shell, self.game.table.coach):
             self.game.seat(player)
-        elif not self.game.scene.remark:
-            self.game.say(f"The policy sits down when it is ready: {self._pupil.about}")
+        elif not self.game.display.remark:
+            self.game.say(f"The policy sits down when it is ready: {self._learner.about}")
 
     def _choose_rules(self) -> None:
         def chosen(rules: str | None) -> None:
-            if rules and rules != self.sitting.rules:
-                self.open(replace(self.sitting, rules=rules, coaching=self.game.scene.coaching))
+            if rules and rules != self.options.rules:
+                self.open(replace(self.options, rules=rules, coaching=self.game.display.coaching))
 
-        self.app.push_screen(rules_picker(self.sitting.rules), chosen)
+        self.app.push_screen(rules_picker(self.options.rules), chosen)
 
     def _ask_for_new_record(self) -> None:
         def chosen(anew: bool | None) -> None:
-            if anew and self.record.account.hands:
-                self.record.begin_anew()
+            if anew and self.ledger.stats.hands:
+                self.ledger.begin_anew()
                 self.game.settle()
                 self.redraw()
 
-        self.app.push_screen(new_record_picker(self.record.account.hands), chosen)
+        self.app.push_screen(new_record_picker(self.ledger.stats.hands), chosen)

@@ -1,4 +1,3 @@
-import asyncio
 import json
 import subprocess
 import sys
@@ -7,15 +6,11 @@ from random import Random
 from types import SimpleNamespace
 
 import pytest
-from textual import events
 
 from engine.casino.coach import coach_for
 from engine.casino.options import LEARNED, TableOptions
 from engine.dp.bellman import greedy
 from engine.files import Source
-from tui.app import MdpApp
-from tui.cli.launch import read_command
-from tui.render.palette import Palette
 from tui.route import Route
 from tui.screens.casino import game, plot
 from tui.store.ledger import HandLedger
@@ -24,52 +19,25 @@ SEEDED = TableOptions(seed=3)
 SEVEN_HANDS = "space h s space s space s space h s space s space h h s space s"
 
 
-class Seat:
-    """The app as a player meets it."""
-
-    def __init__(self, app, pilot):
-        self.app, self.pilot = app, pilot
-
-    @property
-    def table(self):
-        return self.app.pages["play"].game.table
-
-    @property
-    def text(self):
-        return "\n".join(row.text.rstrip() for row in self.app.screen._compositor.render_strips())
-
-    async def press(self, keys):
-        for key in keys.split():
-            self.app.post_message(events.Key(key, key if len(key) == 1 else None))
-        await self.pilot.pause(0)
-        await self.pilot.pause(0)
-
-    async def until(self, text):
-        async with asyncio.timeout(120):
-            while text not in self.text:
-                await self.pilot.pause(0.01)
-
-
 @pytest.fixture
-def at_table(monkeypatch):
+def at_table(drive, monkeypatch):
+    """Drives the Play screen, with the dealer and the plot in a hurry."""
     monkeypatch.setattr(game, "_DEALER_WAIT", 0.001)
     monkeypatch.setattr(plot, "_DELAY", 0.001)
 
-    def at_table(script, sitting=SEEDED, size=(80, 24)):
-        async def main():
-            app = MdpApp(Route("play", sitting), Palette(), read_command)
-            async with app.run_test(size=size) as pilot:
-                await (seat := Seat(app, pilot)).until("Blackjack")
-                await script(seat)
+    def at_table(script, options=SEEDED, size=(80, 24)):
+        async def once_drawn(user):
+            await user.until("Blackjack")
+            await script(user)
 
-        asyncio.run(main())
+        drive(Route("play", options), once_drawn, size)
 
     return at_table
 
 
 def saved_hands(rules="plain"):
     with closing(HandLedger(rules)) as record:
-        return record.account.hands
+        return record.stats.hands
 
 
 def watched(rounds=1200):
@@ -81,53 +49,53 @@ def watched(rounds=1200):
 
 @pytest.mark.parametrize("size", [(80, 24), (140, 42)], ids=["small", "large"])
 def test_table_chart_and_comparison_look_as_approved(at_table, snapshot, size):
-    async def script(seat):
-        seat.app.learned = watched()
-        assert seat.text == snapshot(name="empty")
-        await seat.press(f"{SEVEN_HANDS} e")
-        await seat.until("  7\n")
-        assert seat.text == snapshot(name="table")
-        await seat.press("v down right")
-        await seat.until("hard 19 v 10")
-        assert seat.text == snapshot(name="chart")
-        await seat.press("v")
-        await seat.until("learned by sarsa")
-        assert seat.text == snapshot(name="comparison")
+    async def script(user):
+        user.app.learned = watched()
+        assert user.text == snapshot(name="empty")
+        await user.press(f"{SEVEN_HANDS} e")
+        await user.until("  7\n")
+        assert user.text == snapshot(name="table")
+        await user.press("v down right")
+        await user.until("hard 19 v 10")
+        assert user.text == snapshot(name="chart")
+        await user.press("v")
+        await user.until(lambda: user.text.count("100,000") == 3)
+        assert user.text == snapshot(name="comparison")
 
     at_table(script, size=size)
     assert saved_hands() == 7
 
 
 def test_dealer_finishes_by_itself_and_then_nothing_runs(at_table):
-    async def script(seat):
-        await seat.press("space h s")
-        await seat.until("the dealer busts on 24")
-        assert "1 hand" in seat.text
-        assert seat.app.pages["play"].game.wait is None
+    async def script(user):
+        await user.press("space h s")
+        await user.until("the dealer busts on 24")
+        assert "1 hand" in user.text
+        assert user.page.game.wait is None
 
     at_table(script)
 
 
 def test_keys_out_of_turn_say_what_to_do(at_table):
-    async def script(seat):
-        await seat.press("h")
-        await seat.until("No hand is in play.")
-        await seat.press("space space")
-        await seat.until("Finish this hand first")
+    async def script(user):
+        await user.press("h")
+        await user.until("No hand is in play.")
+        await user.press("space space")
+        await user.until("Finish this hand first")
 
-    at_table(script, sitting=None)
+    at_table(script, options=None)
 
 
 def test_hand_left_by_quitting_is_waiting_next_time(at_table):
-    async def leave(seat):
-        await seat.press("space h")
-        await seat.until("hard 17")
-        await seat.press("q")
+    async def leave(user):
+        await user.press("space h")
+        await user.until("hard 17")
+        await user.press("q")
 
-    async def come_back(seat):
-        await seat.until("This hand was waiting for you.")
-        assert "You  hard 17" in seat.text
-        await seat.press("s")
+    async def come_back(user):
+        await user.until("This hand was waiting for you.")
+        assert "You  hard 17" in user.text
+        await user.press("s")
 
     at_table(leave)
     at_table(come_back, TableOptions(seed=99))
@@ -136,35 +104,35 @@ def test_hand_left_by_quitting_is_waiting_next_time(at_table):
 
 @pytest.mark.parametrize("asking", ["i", "e", "v escape"])
 def test_help_before_the_move_makes_the_hand_practice(at_table, asking):
-    async def script(seat):
-        await seat.press(f"space {asking} s")
-        await seat.until("These cards will come back.")
-        assert (seat.table.deal.over, saved_hands()) == (True, 0)
+    async def script(user):
+        await user.press(f"space {asking} s")
+        await user.until("These cards will come back.")
+        assert (user.page.game.table.deal.over, saved_hands()) == (True, 0)
 
     at_table(script)
 
 
 def test_hinting_coach_begins_with_the_next_hand(at_table):
-    async def script(seat):
-        await seat.press("space c")
-        await seat.until("Hints begin with the next hand.")
-        await seat.press("s space")
-        await seat.until("▶ Hit: it is better by")
-        await seat.press("s y")
-        await seat.until("mdp-tui play --seed 3 --coach hint")
+    async def script(user):
+        await user.press("space c")
+        await user.until("Hints begin with the next hand.")
+        await user.press("s space")
+        await user.until("▶ Hit: it is better by")
+        await user.press("s y")
+        await user.until("mdp-tui play --seed 3 --coach hint")
 
     at_table(script)
     assert saved_hands() == 1
 
 
 def test_drill_deals_the_hand_that_went_wrong(at_table):
-    async def script(seat):
-        await seat.press("space s")
-        mistake = seat.table.deal.decisions[0]
-        await seat.press("d")
-        assert seat.table.in_play.state == mistake.state
-        await seat.press("s")
-        await seat.until("Drill of your mistakes: 0 of 1 right.")
+    async def script(user):
+        await user.press("space s")
+        mistake = user.page.game.table.deal.decisions[0]
+        await user.press("d")
+        assert user.page.game.table.in_play.state == mistake.state
+        await user.press("s")
+        await user.until("Drill of your mistakes: 0 of 1 right.")
 
     at_table(script)
     assert saved_hands() == 1
@@ -175,50 +143,53 @@ def test_policy_from_a_file_plays_in_view_and_off_the_record(at_table, tmp_path,
     (tmp_path / "timid.csv").write_text("\n".join(["state,action", *rows]))
     monkeypatch.chdir(tmp_path)
 
-    async def choose(seat, name):
-        await seat.press("p")
-        await seat.until("Who takes the seat?")
-        seat.app.screen.search.value = name
-        await seat.until("Read this policy file.")
-        await seat.press("enter")
+    async def choose(user, name):
+        await user.press("p")
+        await user.until("Who takes the seat?")
+        user.app.screen.search.value = name
+        await user.until("Read this policy file.")
+        await user.press("enter")
 
-    async def script(seat):
-        await choose(seat, "absent.csv")
-        await seat.until("Cannot read absent.csv")
-        await seat.press("escape")
-        await choose(seat, "timid.csv")
-        await seat.until("The policy's hands")
-        await seat.press("plus plus plus plus plus")
-        await seat.until("perfect play expects")
-        assert "timid.csv" in seat.text
-        assert seat.table.account.choices.sum(axis=0).tolist() == [seat.table.account.hands, 0]
-        await seat.press("escape")
-        await seat.until("Your record")
+    async def script(user):
+        await choose(user, "absent.csv")
+        await user.until("Cannot read absent.csv")
+        await user.press("escape")
+        await choose(user, "timid.csv")
+        await user.until("The policy's hands")
+        await user.press("plus plus plus plus plus")
+        await user.until("perfect play expects")
+        assert "timid.csv" in user.text
+        assert user.page.game.table.stats.counts.sum(axis=0).tolist() == [
+            user.page.game.table.stats.hands,
+            0,
+        ]
+        await user.press("escape")
+        await user.until("Your record")
 
     at_table(script)
     assert saved_hands() == 0
 
 
 def test_policy_is_learned_when_watch_has_none(at_table):
-    async def script(seat):
-        await seat.until("The policy's hands")
-        assert seat.table.seated.worth > -0.06
-        await seat.press("v v")
-        await seat.until("learned by mc-control in 5M hands")
+    async def script(user):
+        await user.until("The policy's hands")
+        assert user.page.game.table.seated.expected_return > -0.06
+        await user.press("v v")
+        await user.until("learned by mc-control in 5M hands")
 
     at_table(script, TableOptions(policy=LEARNED))
 
 
 def test_rules_and_a_new_record_are_chosen_on_screen(at_table):
-    async def script(seat):
-        await seat.press("space s r")
-        await seat.until("pays 1.5")
-        await seat.press("down down enter")
-        await seat.until("natural rules")
-        await seat.press("space s space s N")
-        await seat.until("this record of 2 hands")
-        await seat.press("down enter")
-        await seat.until("No hands yet.")
+    async def script(user):
+        await user.press("space s r")
+        await user.until("pays 1.5")
+        await user.press("down down enter")
+        await user.until("natural rules")
+        await user.press("space s space s N")
+        await user.until("this record of 2 hands")
+        await user.press("down enter")
+        await user.until("No hands yet.")
 
     at_table(script)
     assert (saved_hands(), saved_hands("natural")) == (1, 0)
@@ -228,10 +199,10 @@ def test_unreadable_store_is_announced_and_play_goes_on(at_table, data_folder):
     data_folder.mkdir()
     (data_folder / "hands.sqlite").write_text("not a database, " * 20)
 
-    async def script(seat):
-        await seat.press("space s")
-        await seat.until("1 hand")
-        assert "your hands are not being saved" in " ".join(seat.text.split())
+    async def script(user):
+        await user.press("space s")
+        await user.until("1 hand")
+        assert "your hands are not being saved" in user.words
 
     at_table(script)
 
@@ -240,12 +211,12 @@ def test_any_keys_at_any_size_keep_the_record_true(at_table):
     keys = [*"hhsssiecvdnT", "space", "space", "plus", "escape", "escape", "up", "right"]
     random = Random(0)
 
-    async def script(seat):
-        seat.app.learned = watched()
+    async def script(user):
+        user.app.learned = watched()
         for size in [(80, 24), (1, 1), (30, 8), (140, 42), (76, 5), (80, 24)]:
-            await seat.pilot.resize_terminal(*size)
-            await seat.press(" ".join(random.choices(keys, k=60)))
-        assert seat.table.ledger.account.hands == saved_hands() > 0
+            await user.pilot.resize_terminal(*size)
+            await user.press(" ".join(random.choices(keys, k=60)))
+        assert user.page.game.table.ledger.stats.hands == saved_hands() > 0
 
     at_table(script, TableOptions(seed=0, policy=Source("random")))
 
@@ -253,16 +224,18 @@ def test_any_keys_at_any_size_keep_the_record_true(at_table):
 def test_first_hand_loads_no_compiler():
     script = """
 import asyncio, json, sys
-from engine.casino.options import Sitting
+from engine.casino.options import TableOptions
 from engine.files import Source
-from tui.app import MdpApp, Look, Opening
+from tui.app import MdpApp
 from tui.cli.launch import read_command
+from tui.render.palette import Palette
+from tui.route import Route
 
 async def main():
-    app = MdpApp(Opening("play", Sitting(policy=Source("optimal"))), Look(), read_command)
+    app = MdpApp(Route("play", TableOptions(policy=Source("optimal"))), Palette(), read_command)
     async with app.run_test() as pilot:
         await pilot.press("n", "escape", "space", "s", "e", "v")
-        return app.pages["play"].record.account.hands
+        return app.pages["play"].ledger.stats.hands
 
 print(json.dumps([asyncio.run(main()), "numba" in sys.modules]))
 """

@@ -1,0 +1,37 @@
+"""Many hands of a policy, played by the engine's own agent loop and simulator."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.algorithm import UNLIMITED
+from engine.arrays import Counts, Floats
+from engine.casino.players import Player
+from engine.casino.statistics import HandStats, zero_counts
+from engine.compiled import kernel
+from engine.learners.agent import Agent, Move, bind_play
+from engine.learners.learner import new_agent
+
+SIMULATED_HANDS = 100_000
+
+
+class _Recorder(NamedTuple):
+    """An update rule that learns nothing, and records each hand's return and each decision."""
+
+    returns: Floats
+    counts: Counts
+    """How often each pair was taken."""
+
+    @kernel
+    def learn(self, agent: Agent, move: Move) -> None:
+        self.returns[agent.clock.episodes] += move.reward
+        self.counts[move.pair] += 1
+
+
+def simulate(player: Player, hands: int = SIMULATED_HANDS, seed: int = 0) -> HandStats:
+    """Returns the statistics of the hands. This loads the compiler, so a screen must not wait."""
+    problem = player.coach.problem
+    returns, counts = np.zeros(hands), zero_counts()
+    agent = new_agent(problem, {"seed": seed}, player.policy.ravel())
+    bind_play(agent, _Recorder(returns, counts.ravel()), problem.simulator())(UNLIMITED, hands)
+    return HandStats(player.coach, returns, counts)

@@ -11,8 +11,9 @@ from engine.arrays import Counts, Floats
 from engine.compiled import kernel
 from engine.dp.finite_horizon import expectations_within
 from engine.dp.markov_chain import chain_values, from_start, induced_chain
-from engine.learners.agent import Agent, Move, bind_play
-from engine.learners.learner import new_agent
+from engine.learners.agent import Agent, Move
+from engine.learners.learner import agent_following
+from engine.learners.loop import bind_play
 from engine.model import Model
 from engine.problem import Problem
 from engine.simulator import Seedable
@@ -93,7 +94,7 @@ class _Tally(NamedTuple):
 
 def monte_carlo_return(problem: Problem, probs: Floats) -> ReturnStats:
     """Returns means over trials in the simulator. Every policy gets the same random numbers."""
-    agent, tally = new_agent(problem, {"seed": _TRIAL_SEED}, probs), _Tally(np.zeros(1, np.int64))
+    agent, tally = agent_following(problem, probs, _TRIAL_SEED), _Tally(np.zeros(1, np.int64))
     simulator, clock = problem.simulator(), agent.clock
     compiled = not isinstance(simulator, Seedable)
     run = bind_play(agent, tally, simulator)

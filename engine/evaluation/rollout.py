@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 
 from engine.arrays import Floats
-from engine.learners.agent import Agent, Move, bind_play
-from engine.learners.learner import new_agent
+from engine.learners.agent import Agent, Move
+from engine.learners.learner import agent_following
+from engine.learners.loop import bind_play
 from engine.problem import Problem
 from engine.simulator import HasObservation, Simulator
 
@@ -13,26 +14,21 @@ MAX_ROLLOUT_STEPS = 2000
 
 @dataclass(frozen=True, eq=False)
 class Rollout:
-    """A rule that learns nothing and takes notes."""
+    """An update rule that only records the moves."""
 
     simulator: Simulator
     moves: list[Move] = field(default_factory=list)
     observations: list[Floats] = field(default_factory=list)
-    """After each move, if the states are bins of real numbers."""
+    """The observation after each move, if the states are bins of real numbers."""
 
     def learn(self, agent: Agent, move: Move) -> None:
         self.moves.append(move)
         if isinstance(self.simulator, HasObservation):
             self.observations.append(self.simulator.observation.copy())
 
-    @property
-    def earned(self) -> float:
-        return sum(move.reward for move in self.moves)
 
-
-def roll_out(problem: Problem, probs: Floats, seed: int) -> Rollout:
+def roll_out(problem: Problem, policy_probs: Floats, seed: int) -> Rollout:
     rollout = Rollout(problem.simulator())
-    bind_play(new_agent(problem, {"seed": seed}, probs), rollout, rollout.simulator)(
-        MAX_ROLLOUT_STEPS, 1
-    )
+    play = bind_play(agent_following(problem, policy_probs, seed), rollout, rollout.simulator)
+    play(MAX_ROLLOUT_STEPS, 1)
     return rollout

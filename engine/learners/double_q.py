@@ -1,41 +1,48 @@
-"""Double Q-learning (van Hasselt, 2010)."""
+"""Double Q-learning (van Hasselt, 2010; Sutton and Barto, section 6.7)."""
 
 from copy import deepcopy
 from typing import NamedTuple
 
-from engine.compiled import kernel
-from engine.learners.agent import Agent, Move, ValueTable, argmax_random_ties, update
-from engine.learners.estimate import Wording
+from engine.compiled import Record, kernel
+from engine.learners.agent import Agent, Move, ValueTable, update
+from engine.learners.exploration import argmax_random_ties
 from engine.learners.learner import learner
+from engine.learners.record import Extra, Wording
+
+
+class DoubleQTerms(Record):
+    other_value: float
+    """The Q of the move in the table that was not updated."""
 
 
 class DoubleQ(NamedTuple):
-    """A coin picks one table to choose the next action, and the other says what that is worth."""
+    """R + γ Q₂(S′, argmax Q₁(S′, ·)), where a coin decides which table is Q₁ at each move."""
 
     q1: ValueTable
     q2: ValueTable
+    terms: DoubleQTerms
 
     @kernel
     def learn(self, agent: Agent, move: Move) -> None:
-        q1 = agent.rng.random() < 0.5
-        own, other = (self.q1, self.q2) if q1 else (self.q2, self.q1)
-        future = 0.0
+        q1, q2 = (self.q1, self.q2) if agent.rng.random() < 0.5 else (self.q2, self.q1)
+        next_value = 0.0
         if not move.terminated:
-            future = other.values[argmax_random_ties(agent, own.values, move.next_state)]
-        update(agent, own, move.state, move.pair, move.reward, future)
-        agent.last.aside = other.values[move.pair]
-        agent.table.values[move.pair] = (own.values[move.pair] + other.values[move.pair]) / 2
+            next_value = q2.values[argmax_random_ties(agent, q1.values, move.next_state)]
+        update(agent, q1, move.state, move.pair, move.reward, next_value)
+        self.terms.other_value = q2.values[move.pair]
+        # The agent acts on the mean of the two tables.
+        agent.table.values[move.pair] = (q1.values[move.pair] + q2.values[move.pair]) / 2
         agent.table.updates[move.pair] += 1
 
 
 DOUBLE_Q = learner(
     "double-q",
     "Double Q-learning",
-    "Keeps two tables, one to choose and one to judge, so that lucky actions are not overrated.",
+    "Keeps two tables, one to choose an action and one to evaluate it, to avoid maximization bias.",
     Wording(
         "Q₁ ← Q₁ + α (r + γ Q₂(s′,a*) − Q₁)",
         "the other table's Q of this one's best action",
-        "The other table holds {:.4g}; Q is their mean.",
+        (Extra("other_value", "The other table holds {:.4g}; Q is their mean."),),
     ),
-    lambda agent, settings: DoubleQ(deepcopy(agent.table), deepcopy(agent.table)),
+    lambda agent, settings: DoubleQ(deepcopy(agent.table), deepcopy(agent.table), DoubleQTerms()),
 )

@@ -1,21 +1,13 @@
 """What a learner believes at one moment, and how it got there."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from engine.algorithm import Estimate
-from engine.arrays import Counts
-from engine.learners.agent import AgentState, LastUpdate
-
-
-class Wording(NamedTuple):
-    """How to read a rule's update aloud."""
-
-    formula: str
-    future: str
-    """What the number that γ multiplies is."""
-    aside: str = ""
-    """A template for `LastUpdate.aside`."""
+from engine.arrays import Counts, Floats
+from engine.learners.agent import AgentState
+from engine.learners.record import LastUpdate, Wording
+from engine.model import StateActions
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -25,6 +17,10 @@ class LearnerEstimate(Estimate):
     """By pair, or by state where there is no `q`."""
     clock: AgentState
     last: LastUpdate
+    terms: Mapping[str, float]
+    """The numbers of the last update, by the names that `wording` uses."""
+    stochastic_policy: Floats | None
+    """The probability of each pair, unless the learner's policy is the greedy one."""
     episodes: int
     gamma: float
     epsilon: float
@@ -32,3 +28,8 @@ class LearnerEstimate(Estimate):
     wording: Wording
     gave_up: bool
     """Whether it stopped at `max_steps`, with episodes left to play."""
+
+    def policy_probs(self, choices: StateActions, target_policy: Floats | None) -> Floats:
+        if self.stochastic_policy is None:
+            return super().policy_probs(choices, target_policy)
+        return self.stochastic_policy

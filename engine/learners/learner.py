@@ -15,15 +15,17 @@ from engine.errors import InputError
 from engine.learners.agent import (
     Agent,
     AgentState,
-    LastUpdate,
     UpdateRule,
     ValueTable,
-    bind_play,
+    has_state_values,
     without_forbidden,
 )
 from engine.learners.defaults import default_settings, step_limit
-from engine.learners.estimate import LearnerEstimate, Wording
-from engine.learners.schedule import FIXED, Rate, Schedule, by_count
+from engine.learners.estimate import LearnerEstimate
+from engine.learners.loop import bind_play
+from engine.learners.policies import GREEDY_POLICY, Policies, PolicySource, on_policy
+from engine.learners.record import LastUpdate, Wording, terms_of
+from engine.learners.schedule import ZERO, Rate, Schedule, by_count
 from engine.problem import Problem
 from engine.settings import Integer, Number, OrNone, Setting, Values, defaults_of, switch
 from engine.simulator import Seedable, Simulator, table_simulator
@@ -35,7 +37,6 @@ def _auto_or_limit(text: str) -> str | int | None:
 
 EPISODES = Setting("episodes", Integer(0, 10**12), "50000", "How many episodes to learn from.")
 ALPHA = Setting("alpha", Rate(), "0.5..0.005", "The step size α: how far an update moves.")
-EPSILON = Setting("epsilon", Rate(), "1..0.02", "The chance ε of a random action.")
 INITIAL_Q = Setting("initial_q", Number(), "0", "The estimate that everything starts from.")
 PRIOR_VISITS = Setting(
     "prior_visits",
@@ -53,51 +54,57 @@ MAX_STEPS = Setting(
     "auto",
     "Give up after so many moves, or none. auto limits only the default number of episodes.",
 )
-_SHARED = (INITIAL_Q, PRIOR_VISITS, EXPLORING_STARTS, MAX_STEPS, SEED)
-EVALUATION_SETTINGS = (EPISODES, GAMMA, ALPHA, *_SHARED)
-CONTROL_SETTINGS = (EPISODES, GAMMA, ALPHA, EPSILON, *_SHARED)
 
-_POINTS = 400
-_NEVER = Schedule(FIXED, 0.0)
+_CURVE_POINTS = 400
+"""About how many evenly spaced checkpoints a run has, besides the closer ones at its start."""
 
 
-def new_agent(problem: Problem, settings: Values, probs: Floats | None) -> Agent:
-    """An agent that follows the policy with these chances and learns V, or else learns Q."""
+def new_agent(problem: Problem, settings: Values, policies: Policies) -> Agent:
+    """Returns an agent that has learned nothing yet. Of the settings, only the seed is required."""
     choices = problem.choices
-    size = choices.pairs if probs is None else choices.states
+    estimates_q = len(policies.target) == 0
+    size = choices.pairs if estimates_q else choices.states
     values = np.full(size, settings.get("initial_q", 0.0))
-    if probs is not None:
+    if not estimates_q:
         values[~choices.nonterminal()] = 0
     return Agent(
-        choices.first_pair,
-        ValueTable(values, np.zeros(size, np.int64)),
-        np.zeros(choices.states, np.int64),
-        np.zeros(choices.states),
-        np.zeros(0) if probs is None else probs,
-        settings.get("alpha", _NEVER),
-        settings.get("epsilon", _NEVER),
-        settings.get("gamma", 1.0),
-        settings.get("prior_visits", 0.0),
-        # A random first action would spoil the values of a given policy.
-        settings.get("exploring_starts", False) and probs is None,
-        settings.get("episodes", 0),
-        problem.horizon,
-        np.random.default_rng(settings["seed"]),
-        AgentState(),
-        LastUpdate(),
+        first_pair=choices.first_pair,
+        table=ValueTable(values, np.zeros(size, np.int64)),
+        visits=np.zeros(choices.states, np.int64),
+        change=np.zeros(choices.states),
+        behaviour=policies.behaviour,
+        target_policy=policies.target,
+        alpha=settings.get("alpha", ZERO),
+        gamma=settings.get("gamma", 1.0),
+        prior_visits=settings.get("prior_visits", 0.0),
+        # A random first action would bias the estimates of a policy's state values.
+        exploring_starts=settings.get("exploring_starts", False) and estimates_q,
+        episodes=settings.get("episodes", 0),
+        horizon=problem.horizon,
+        rng=np.random.default_rng(settings["seed"]),
+        clock=AgentState(),
+        last=LastUpdate(),
         forbidden=np.zeros(choices.pairs if problem.masked else 0, np.bool_),
     )
+
+
+def agent_following(problem: Problem, policy_probs: Floats, seed: int) -> Agent:
+    """Returns an agent that only plays a policy, given as the probability of each pair."""
+    return new_agent(problem, {"seed": seed}, on_policy(policy_probs))
 
 
 class Learner:
     def __init__(
         self, problem: Problem, agent: Agent, rule: UpdateRule, settings: Values, wording: Wording
     ) -> None:
-        self.choices, self.agent, self.rule, self.wording = problem.choices, agent, rule, wording
+        self.choices = problem.choices
+        self.agent = agent
+        self.rule = rule
+        self.wording = wording
         self.seed: int = settings["seed"]
         self.max_steps: float = settings.get("max_steps") or math.inf
-        anywhere = settings.get("exploring_starts", False)
-        self.simulator = _anywhere(problem) if anywhere else problem.simulator()
+        exploring_starts = settings.get("exploring_starts", False)
+        self.simulator = _with_uniform_starts(problem) if exploring_starts else problem.simulator()
         self._seedable = self.simulator if isinstance(self.simulator, Seedable) else None
         self._play = bind_play(agent, rule, self.simulator)
         self.reproducible = self._seedable is None
@@ -120,7 +127,7 @@ class Learner:
 
     @property
     def gave_up(self) -> bool:
-        """Decided only at checkpoints, where every run stops, however it is sliced."""
+        """This is decided only at checkpoints, so that it does not depend on where a run pauses."""
         if self.ticks < self.max_steps or self.rounds >= self.agent.episodes:
             return False
         return self.between_rounds and self.rounds in self._checkpoints
@@ -132,32 +139,30 @@ class Learner:
         self._play(ticks, min(until_round, self.agent.episodes))
 
     def checkpoint_after(self, rounds: int) -> int:
-        return rounds + max(1, min(rounds // 8, self.agent.episodes // _POINTS + 1))
+        return rounds + max(1, min(rounds // 8, self.agent.episodes // _CURVE_POINTS + 1))
 
     @cached_property
     def _checkpoints(self) -> set[int]:
-        found = {rounds := 0}
+        rounds = 0
+        found = {rounds}
         while rounds < self.agent.episodes:
-            found.add(rounds := self.checkpoint_after(rounds))
+            rounds = self.checkpoint_after(rounds)
+            found.add(rounds)
         return found
-
-    @property
-    def _evaluates(self) -> bool:
-        return len(self.agent.probs) > 0
 
     def policy(self) -> Ints:
         agent = self.agent
-        preferences = agent.probs if self._evaluates else agent.table.values
+        preferences = agent.target_policy if has_state_values(agent) else agent.table.values
         return greedy(self.choices, without_forbidden(agent, preferences))
 
     def estimate(self) -> LearnerEstimate:
         agent = self.agent
-        values = agent.table.values
-        table = values.copy() if self._evaluates else without_forbidden(agent, values)
+        q = None if has_state_values(agent) else without_forbidden(agent, agent.table.values)
         return LearnerEstimate(
-            values=table if self._evaluates else best_values(self.choices, table),
-            q=None if self._evaluates else table,
+            values=agent.table.values.copy() if q is None else best_values(self.choices, q),
+            q=q,
             policy=self.policy(),
+            stochastic_policy=agent.target_policy.copy() if q is None else None,
             known=(agent.visits > 0) | ~self.choices.nonterminal(),
             change=agent.change.copy(),
             tie_tolerance=0.0,
@@ -165,9 +170,10 @@ class Learner:
             updates=agent.table.updates.copy(),
             clock=copy(agent.clock),
             last=copy(agent.last),
+            terms=terms_of(agent.last, self.rule, agent.gamma),
             episodes=agent.episodes,
             gamma=agent.gamma,
-            epsilon=self._typical(agent.epsilon, agent.clock.epsilon, agent.visits, 0),
+            epsilon=self._typical_epsilon(),
             wording=self.wording,
             gave_up=self.gave_up,
         )
@@ -177,23 +183,27 @@ class Learner:
         return {
             "total_steps": clock.steps,
             "total_return": clock.total_return,
-            "alpha": self._typical(
+            "alpha": self._typical_rate(
                 agent.alpha, clock.alpha, agent.table.updates, agent.prior_visits
             ),
-            "epsilon": self._typical(agent.epsilon, clock.epsilon, agent.visits, 0),
+            "epsilon": self._typical_epsilon(),
         }
 
     def error(self, values: Floats, q: Floats) -> float:
-        """The root mean square error of all estimates, including those never updated."""
+        """Returns the root mean square error of all estimates, including those never updated."""
         estimates, exact = self.agent.table.values, q
-        if self._evaluates:
+        if has_state_values(self.agent):
             nonterminal = self.choices.nonterminal()
             estimates, exact = estimates[nonterminal], values[nonterminal]
         errors = (estimates - exact)[np.isfinite(exact)]
         return float(np.sqrt(np.mean(errors**2))) if len(errors) else np.nan
 
-    def _typical(self, schedule: Schedule, now: float, counts: Counts, prior: float) -> float:
-        """The rate, at the median visit's count if it depends on counts."""
+    def _typical_epsilon(self) -> float:
+        agent = self.agent
+        return self._typical_rate(agent.behaviour.epsilon, agent.clock.epsilon, agent.visits, 0)
+
+    def _typical_rate(self, schedule: Schedule, now: float, counts: Counts, prior: float) -> float:
+        """Returns the current rate. One that depends on counts is taken at the median visit."""
         if not self.ticks:
             return np.nan
         if not schedule.counts_visits:
@@ -210,7 +220,7 @@ class Learner:
         self._play = bind_play(self.agent, self.rule, self.simulator)
 
 
-def _anywhere(problem: Problem) -> Simulator:
+def _with_uniform_starts(problem: Problem) -> Simulator:
     if not problem.exact:
         raise InputError(f"{problem.name} cannot start in any state, as exploring starts need.")
     nonterminal = problem.choices.nonterminal()
@@ -224,23 +234,33 @@ def learner(
     wording: Wording,
     make_rule: Callable[[Agent, Values], UpdateRule],
     *own_settings: Setting,
-    evaluates: bool = False,
+    policies: PolicySource = GREEDY_POLICY,
     needs: Mapping[str, str] | None = None,
 ) -> Algorithm:
-    """The algorithm that runs a rule. `needs` are the defaults that it must have on any problem."""
+    """Returns the algorithm that runs a rule. `needs` are its defaults on every problem."""
 
-    def start(problem: Problem, settings: Values, probs: Floats | None) -> Learner:
+    def start(problem: Problem, settings: Values, given: Floats | None) -> Learner:
         if settings["max_steps"] == "auto":
             usual = EPISODES.read(defaults_of(algorithm.settings_for(problem))["episodes"])
             limit = step_limit(name, problem) if settings["episodes"] == usual else None
             settings = {**settings, "max_steps": limit}
-        agent = new_agent(problem, settings, probs)
+        agent = new_agent(problem, settings, policies.make(problem.choices, settings, given))
         return Learner(problem, agent, make_rule(agent, settings), settings, wording)
 
-    shared = EVALUATION_SETTINGS if evaluates else CONTROL_SETTINGS
-    settings = (*shared, *own_settings)
+    settings = (
+        EPISODES,
+        GAMMA,
+        ALPHA,
+        *policies.settings,
+        INITIAL_Q,
+        PRIOR_VISITS,
+        EXPLORING_STARTS,
+        MAX_STEPS,
+        SEED,
+        *own_settings,
+    )
     suggests = partial(default_settings, name)
     algorithm = Algorithm(
-        name, title, "learner", summary, settings, start, evaluates, suggests, needs or {}
+        name, title, "learner", summary, settings, start, policies.evaluates, suggests, needs or {}
     )
     return algorithm

@@ -4,70 +4,92 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Counts, Flags, Floats, Ints
-from engine.compiled import kernel
-from engine.learners.agent import Agent, Move, best_value, update
-from engine.learners.estimate import Wording
+from engine.arrays import Counts, Flags
+from engine.compiled import Record, kernel
+from engine.learners.agent import Agent, Move, best_value, has_state_values, update
 from engine.learners.learner import learner
+from engine.learners.policies import GIVEN_POLICY
+from engine.learners.record import Extra, Wording
+from engine.learners.trajectory import Trajectory, append_move, empty_trajectory
 from engine.settings import Choice, Setting, Values
 
 
+class MonteCarloTerms(Record):
+    later_updates: int
+
+
 class MonteCarlo(NamedTuple):
-    """Waits for the episode to end, then moves each estimate towards the return that followed."""
+    """Waits for the episode to end, then moves each estimate towards the return G that followed."""
 
     every_visit: bool
-    states: Ints
-    indices: Ints
-    rewards: Floats
-    counted: Flags
-    last_seen: Counts
-    """By place in the table, the number of the last episode that came there, from 1."""
+    trajectory: Trajectory
+    first_visit: Flags
+    """By time step, whether the episode had not been there before."""
+    last_episode: Counts
+    """By place in the table, the last episode that visited it."""
+    terms: MonteCarloTerms
 
     @kernel
     def learn(self, agent: Agent, move: Move) -> None:
-        evaluates = len(agent.probs) > 0
-        now, episode = agent.clock.length - 1, agent.clock.episodes
-        index = move.state if evaluates else move.pair
-        self.states[now], self.indices[now], self.rewards[now] = move.state, index, move.reward
-        self.counted[now] = self.every_visit or self.last_seen[index] <= episode
-        self.last_seen[index] = episode + 1
-        if not (move.terminated or move.truncated):
-            return
-        later = 0.0
-        if move.truncated:  # The clock is no part of the problem: the estimate stands for the rest.
-            following = move.next_state
-            later = agent.table.values[following] if evaluates else best_value(agent, following)
-        others = -1
-        for time in range(now, -1, -1):
-            reward = self.rewards[time]
-            if self.counted[time]:
-                update(agent, agent.table, self.states[time], self.indices[time], reward, later)
-                others += 1
-            later = reward + agent.gamma * later
-        agent.last.aside = others
+        now = append_move(self.trajectory, agent, move)
+        visited = move.state if has_state_values(agent) else move.pair
+        self.first_visit[now] = self.last_episode[visited] != agent.clock.episodes
+        self.last_episode[visited] = agent.clock.episodes
+        if move.terminated or move.truncated:
+            _update_episode(self, agent, now, _return_after(agent, move))
+
+
+@kernel
+def _update_episode(rule: MonteCarlo, agent: Agent, last_step: int, g: float) -> None:
+    states, pairs, rewards = rule.trajectory
+    updates = 0
+    for t in range(last_step, -1, -1):
+        if rule.every_visit or rule.first_visit[t]:
+            index = states[t] if has_state_values(agent) else pairs[t]
+            update(agent, agent.table, states[t], index, rewards[t], g)
+            updates += 1
+        g = rewards[t] + agent.gamma * g
+    rule.terms.later_updates = updates - 1
+
+
+@kernel
+def _return_after(agent: Agent, move: Move) -> float:
+    """Returns 0 if the episode terminated. After a time limit, an estimate stands for the rest."""
+    if move.terminated:
+        return 0.0
+    if has_state_values(agent):
+        value: float = agent.table.values[move.next_state]
+        return value
+    return best_value(agent, move.next_state)
 
 
 def _rule(agent: Agent, settings: Values) -> MonteCarlo:
     return MonteCarlo(
-        settings["visits"] == "every",
-        np.zeros(agent.horizon, np.int32),
-        np.zeros(agent.horizon, np.int32),
-        np.zeros(agent.horizon),
-        np.zeros(agent.horizon, np.bool_),
-        np.zeros(len(agent.table.values), np.int64),
+        every_visit=settings["visits"] == "every",
+        trajectory=empty_trajectory(agent),
+        first_visit=np.zeros(agent.horizon, np.bool_),
+        last_episode=np.full(len(agent.table.values), -1, np.int64),
+        terms=MonteCarloTerms(),
+    )
+
+
+def _wording(letter: str) -> Wording:
+    return Wording(
+        f"{letter} ← {letter} + α (G − {letter}), G = r + γ G′",
+        "the return from the next move on",
+        (Extra("later_updates", "Later moves updated too: {}."),),
     )
 
 
 _VISITS = Setting(
     "visits", Choice(("first", "every")), "first", "Which of an episode's visits to a state count."
 )
-_FUTURE, _ASIDE = "the return from the next move on", "Later moves updated too: {:.0f}."
 
 MC_CONTROL = learner(
     "mc-control",
     "Monte Carlo control",
     "Plays whole episodes ε-greedily, and moves each Q towards the return that followed it.",
-    Wording("Q ← Q + α (G − Q), G = r + γ G′", _FUTURE, _ASIDE),
+    _wording("Q"),
     _rule,
     _VISITS,
 )
@@ -75,9 +97,9 @@ MC_EVALUATION = learner(
     "mc-evaluation",
     "Monte Carlo evaluation",
     "Estimates a given policy's values by averaging the returns that follow each state.",
-    Wording("V ← V + α (G − V), G = r + γ G′", _FUTURE, _ASIDE),
+    _wording("V"),
     _rule,
     _VISITS,
-    evaluates=True,
+    policies=GIVEN_POLICY,
     needs={"alpha": "1/n"},
 )

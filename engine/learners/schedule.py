@@ -18,19 +18,22 @@ _DECAY = re.compile(rf"{_NUMBER}\.\.{_NUMBER}(?::(linear|geometric))?(?::{_NUMBE
 class Schedule(NamedTuple):
     kind: int
     first: float
-    """Or the power of a count, or the count at which the rate has halved."""
+    """The first rate. For POWER it is the exponent, and for HALVING the count that halves it."""
     last: float = 0.0
     share: float = 1.0
-    """Of the episodes, over which it decays."""
+    """The share of the episodes over which the rate decays."""
 
     @property
     def counts_visits(self) -> bool:
         return self.kind >= POWER
 
 
+ZERO = Schedule(FIXED, 0.0)
+
+
 @kernel
 def by_episode(schedule: Schedule, episode: int, episodes: int) -> float:
-    """The rate during an episode, counted from 0."""
+    """Returns the rate during an episode. Episodes are counted from 0."""
     if schedule.kind != LINEAR and schedule.kind != GEOMETRIC:
         return schedule.first
     done = min(1.0, episode / max(1.0, schedule.share * episodes - 1))
@@ -41,7 +44,7 @@ def by_episode(schedule: Schedule, episode: int, episodes: int) -> float:
 
 @kernel
 def by_count(schedule: Schedule, episode_rate: float, earlier: float) -> float:
-    """The rate after so many earlier visits, for a schedule that counts them."""
+    """Returns the rate after `earlier` visits, or `episode_rate` if visits make no difference."""
     if schedule.kind < POWER:
         return episode_rate
     if schedule.kind == HALVING:

@@ -7,9 +7,11 @@ remember has an unused field, since compiled code cannot take an empty tuple.
 from typing import NamedTuple
 
 from engine.compiled import kernel
-from engine.learners.agent import Agent, Move, best_value, choose, epsilon_at, mean_value, update
-from engine.learners.estimate import Wording
+from engine.learners.agent import Agent, Move, best_value, update
+from engine.learners.exploration import choose, expected_value
 from engine.learners.learner import learner
+from engine.learners.policies import GIVEN_POLICY
+from engine.learners.record import Wording
 
 
 class QLearning(NamedTuple):
@@ -19,8 +21,8 @@ class QLearning(NamedTuple):
 
     @kernel
     def learn(self, agent: Agent, move: Move) -> None:
-        future = 0.0 if move.terminated else best_value(agent, move.next_state)
-        update(agent, agent.table, move.state, move.pair, move.reward, future)
+        next_value = 0.0 if move.terminated else best_value(agent, move.next_state)
+        update(agent, agent.table, move.state, move.pair, move.reward, next_value)
 
 
 class Sarsa(NamedTuple):
@@ -30,19 +32,20 @@ class Sarsa(NamedTuple):
 
     @kernel
     def learn(self, agent: Agent, move: Move) -> None:
-        future = 0.0 if move.terminated else agent.table.values[choose(agent, move.next_state)]
-        update(agent, agent.table, move.state, move.pair, move.reward, future)
+        q = agent.table.values
+        next_value = 0.0 if move.terminated else q[choose(agent, move.next_state)]
+        update(agent, agent.table, move.state, move.pair, move.reward, next_value)
 
 
 class ExpectedSarsa(NamedTuple):
-    """R + γ Σ π(a | S′) Q(S′, a), for the ε-greedy π (van Seijen and others, 2009)."""
+    """R + γ Σ π(a | S′) Q(S′, a), for the π that it follows (van Seijen and others, 2009)."""
 
     unused: bool = False
 
     @kernel
     def learn(self, agent: Agent, move: Move) -> None:
-        future = 0.0 if move.terminated else _expected_value(agent, move.next_state)
-        update(agent, agent.table, move.state, move.pair, move.reward, future)
+        next_value = 0.0 if move.terminated else expected_value(agent, move.next_state)
+        update(agent, agent.table, move.state, move.pair, move.reward, next_value)
 
 
 class TemporalDifference(NamedTuple):
@@ -52,27 +55,23 @@ class TemporalDifference(NamedTuple):
 
     @kernel
     def learn(self, agent: Agent, move: Move) -> None:
-        future = 0.0 if move.terminated else agent.table.values[move.next_state]
-        update(agent, agent.table, move.state, move.state, move.reward, future)
+        next_value = 0.0 if move.terminated else agent.table.values[move.next_state]
+        update(agent, agent.table, move.state, move.state, move.reward, next_value)
 
 
-@kernel
-def _expected_value(agent: Agent, state: int) -> float:
-    epsilon = epsilon_at(agent, state)
-    return epsilon * mean_value(agent, state) + (1 - epsilon) * best_value(agent, state)
-
+Q_LEARNING_WORDING = Wording("Q ← Q + α (r + γ max Q(s′) − Q)", "the best Q at s′")
 
 Q_LEARNING = learner(
     "q-learning",
     "Q-learning",
     "Learns the value of acting greedily from the next state on, whatever it really does there.",
-    Wording("Q ← Q + α (r + γ max Q(s′) − Q)", "the best Q at s′"),
+    Q_LEARNING_WORDING,
     lambda agent, settings: QLearning(),
 )
 SARSA = learner(
     "sarsa",
     "SARSA",
-    "Learns the value of what it really does next, exploring and all, so it keeps clear of risks.",
+    "Learns the value of what it really does next, exploration included, so it avoids risks.",
     Wording("Q ← Q + α (r + γ Q(s′,a′) − Q)", "Q of the action it plays next"),
     lambda agent, settings: Sarsa(),
 )
@@ -89,5 +88,5 @@ TD_EVALUATION = learner(
     "Estimates a given policy's values, moving each towards the reward plus the next estimate.",
     Wording("V ← V + α (r + γ V(s′) − V)", "the estimate at s′"),
     lambda agent, settings: TemporalDifference(),
-    evaluates=True,
+    policies=GIVEN_POLICY,
 )

@@ -126,7 +126,7 @@ def test_sarsa_plays_the_action_that_it_updated_with(algo):
         if before.clock.length:
             assert after.last.pair == before.clock.pair
         if not after.last.terminated:
-            assert after.last.future == before.q[after.clock.pair]
+            assert after.last.next_value == before.q[after.clock.pair]
 
 
 @pytest.mark.parametrize("algo", LEARNERS)

@@ -61,8 +61,10 @@ def test_last_update_adds_up_to_the_value_that_the_learner_stored(algo):
         seen = run.snapshot().estimate
         last = seen.last
         updates += 1
-        assert last.target == last.paid + seen.gamma * last.future
+        assert last.target == last.target_reward + seen.gamma * last.next_value
         assert last.new == last.old + last.alpha * (last.target - last.old)
         stored = (seen.values if seen.q is None else seen.q)[last.index]
-        told = {"double-q": (last.new + last.aside) / 2, "dyna-q": last.new + last.aside}
-        assert stored == pytest.approx(told.get(algo, last.new), rel=1e-14)
+        shown = last.new + seen.terms.get("planning_change", 0)
+        if algo == "double-q":
+            shown = (last.new + seen.terms["other_value"]) / 2
+        assert stored == pytest.approx(shown, rel=1e-14)

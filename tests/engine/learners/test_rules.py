@@ -31,7 +31,7 @@ def after(run, episodes):
         ),
         ("dyna-q", {"planning_steps": 0}, [1, 2, 4], [2, 4, 6]),
         ("sarsa-lambda", {"lambda": 0}, [1, 2, 4], [2, 4, 6]),
-        # The errors are 2, 4 and 8, then 1.75, 3 and 4, and they fade by a quarter at each move.
+        # The errors are 2, 4 and 8, then 1.75, 3 and 4, and γλ is a quarter.
         ("sarsa-lambda", {"lambda": 0.5}, [1.75, 3, 4], [3.125, 5, 6]),
         # The returns are 6, 8 and 8.
         ("mc-control", {}, [3, 4, 4], [4.5, 6, 6]),
@@ -51,7 +51,7 @@ def test_two_episodes_along_a_path(algo, settings, first, second):
 
 
 def first_move_of_fork(algo, seed):
-    """Q(a) is 1, and b's two actions are worth 4 and 12."""
+    """Q(a) is 1, and the Q of b's two actions is 4 and 12."""
     run = begin(FORK, algo, epsilon=0.5, seed=seed)
     run.process.agent.table.values[:] = 1, 4, 12
     run.advance(1)
@@ -59,25 +59,30 @@ def first_move_of_fork(algo, seed):
 
 
 @pytest.mark.parametrize(
-    ("algo", "futures"), [("q-learning", {12}), ("expected-sarsa", {10}), ("sarsa", {4, 12})]
+    ("algo", "next_values"), [("q-learning", {12}), ("expected-sarsa", {10}), ("sarsa", {4, 12})]
 )
-def test_the_rules_differ_in_what_they_expect_at_a_fork(algo, futures):
+def test_the_rules_differ_in_what_they_expect_at_a_fork(algo, next_values):
     estimates = [first_move_of_fork(algo, seed) for seed in range(20)]
-    assert {estimate.last.future for estimate in estimates} == futures
+    assert {estimate.last.next_value for estimate in estimates} == next_values
     for estimate in estimates:
         last = estimate.last
-        assert (last.old, last.paid, last.alpha, last.target) == (1, 2, 0.5, 2 + last.future / 2)
+        assert (last.old, last.target_reward, last.alpha, last.target) == (
+            1,
+            2,
+            0.5,
+            2 + last.next_value / 2,
+        )
         assert estimate.q[0] == last.new == (1 + last.target) / 2
 
 
-def test_double_q_lets_one_table_choose_and_the_other_judge():
+def test_double_q_lets_one_table_choose_and_the_other_evaluate():
     seen = set()
     for seed in range(10):
         run = begin(FORK, "double-q", seed=seed)
-        heads, tails = run.process.rule
-        heads.values[:], tails.values[:] = (1, 4, 12), (3, 20, 8)
+        q1, q2, _ = run.process.rule
+        q1.values[:], q2.values[:] = (1, 4, 12), (3, 20, 8)
         run.advance(1)
-        seen.add((heads.values[0], tails.values[0], run.snapshot().estimate.q[0]))
+        seen.add((q1.values[0], q2.values[0], run.snapshot().estimate.q[0]))
     assert seen == {(3.5, 3, 3.25), (1, 3.5, 2.25)}
 
 
@@ -102,7 +107,7 @@ def test_a_trace_is_replaced_and_does_not_accumulate():
     assert after(begin(LOOP, "sarsa-lambda", 2, **{"lambda": 1}), 1).q[0] == 3.5
 
 
-def test_epsilon_is_the_chance_of_any_action_at_random():
+def test_epsilon_is_the_probability_of_any_action_at_random():
     doors = [("a", door, "end", 1, door) for door in range(4)]
     updates = after(begin(doors, "q-learning", epsilon=0.4), 20_000).updates
     assert updates / 20_000 == pytest.approx([0.1, 0.1, 0.1, 0.7], abs=0.01)
@@ -150,6 +155,6 @@ def test_the_error_counts_estimates_that_were_never_updated():
 
 def test_dyna_keeps_one_outcome_and_its_mean_however_many_rewards_it_pays():
     run = begin([("a", "go", "end", 0.01, reward) for reward in range(100)], "dyna-q")
-    estimate, model = after(run, 1000), run.process.rule
-    assert model.used.outcomes == 1
+    estimate, model = after(run, 1000), run.process.rule.model
+    assert model.size.outcomes == 1
     assert model.reward[0] == pytest.approx(estimate.clock.total_return / 1000)

@@ -1,121 +1,112 @@
 """A learner's last update, written out, and its estimates for one state."""
 
+import re
+from collections.abc import Mapping
+
 from engine.arrays import NONE
 from engine.debugger.run_view import RunView
 from engine.learners.estimate import LearnerEstimate
+from engine.learners.record import EXPLORED, GREEDY, Equation, LastUpdate, one_step_equations
+from engine.problem import Problem
 from tui.render.debugger.notation import action_cells, compact, pairs_around, value_summary
 from tui.render.numbers import count, format_number, operand
 from tui.render.palette import Palette
 from tui.render.text import Line, Part, columns, cut, heading, line, width_of, wrapped
 
-_NOISE = 1e-13
-"""The share of a value that is mere rounding."""
+_CHOSEN_BY = {GREEDY: "greedy", EXPLORED: "explored"}
+_TERM = re.compile(r"\{(\w+)(?::(\d+))?\}")
+_NARROW = 44
+"""Below this width, numbers have one digit fewer."""
+_TALL = 15
+"""From this height on, there is room for the formula and for what its terms mean."""
 
 
 def last_move_lines(
-    run_view: RunView, seen: LearnerEstimate, width: int, height: int, palette: Palette
+    run_view: RunView, estimate: LearnerEstimate, width: int, height: int, palette: Palette
 ) -> list[Line]:
-    problem, last, words = run_view.problem, seen.last, seen.wording
+    """Returns the last move and its update, or the rule's formula before the first move."""
+    problem, last = run_view.problem, estimate.last
     if not run_view.snapshot.ticks:
-        return [
-            heading("The update", width, palette),
-            *wrapped(words.formula, width, palette.muted),
-        ]
-    how = "" if run_view.target_policy is not None else "explored" if last.explored else "greedy"
-    action = problem.action_names[problem.choices.action[last.pair]]
-    after = "end" if last.terminated else problem.state_names[last.next_state]
-    story = (
-        f"{problem.state_names[last.state]}: {action} → {after}, r = {format_number(last.reward)}"
-    )
-    lines = [
-        heading(
-            "Last move",
-            width,
-            palette,
-            line((how, palette.warning if last.explored else palette.muted)),
-        ),
-        *wrapped(story + " (time up)" * last.truncated, width),
-    ]
+        formula = wrapped(estimate.wording.formula, width, palette.muted)
+        return [heading("The update", width, palette), *formula]
+    style = palette.warning if last.chosen_by == EXPLORED else palette.muted
+    chosen_by = line((_CHOSEN_BY.get(last.chosen_by, ""), style))
+    lines = [heading("Last move", width, palette, chosen_by), *wrapped(_move(problem, last), width)]
     if last.updated == NONE:
-        return lines + wrapped("No update until the episode ends.", width, palette.muted)
-    digits, roomy = 4 if width < 44 else 5, height >= 15
-    error, letter = last.target - last.old, "V" if seen.q is None else "Q"
-    if abs(error) < _NOISE * abs(last.target):
-        error = 0.0
+        return lines + wrapped(estimate.wording.no_update, width, palette.muted)
     if last.updated != last.state:
         lines += wrapped(f"Back at {problem.state_names[last.updated]}:", width)
-    sums = (
-        (
-            "target",
-            f"{format_number(last.paid, digits)} + "
-            f"{format_number(seen.gamma, 6)}×{operand(last.future, digits)}",
-            last.target,
-        ),
-        ("error", f"{format_number(last.target, digits)} − {operand(last.old, digits)}", error),
-        (
-            letter,
-            f"{format_number(last.old, digits)} + "
-            f"{format_number(last.alpha, 3)}×{operand(error, digits)}",
-            last.new,
-        ),
-    )
-    lines += wrapped(words.formula, width, palette.muted) if roomy else []
-    for name, working, result in sums:
-        row = line(
-            (f"{name} ", palette.muted),
-            working,
-            " = ",
-            (format_number(result, digits), palette.strong),
-        )
-        lines.append(
-            row
-            if width_of(row) <= width
-            else line(*((compact(s.text) + " " * (not n), s.style) for n, s in enumerate(row)))
-        )
-    if roomy and not last.terminated:
-        lines += wrapped(
-            f"{format_number(last.future, digits)} is {words.future}.", width, palette.muted
-        )
-    if words.aside and last.aside:
-        lines += wrapped(words.aside.format(last.aside), width, palette.muted)
+    return lines + _update_lines(estimate, width, height, palette)
+
+
+def _move(problem: Problem, last: LastUpdate) -> str:
+    state = problem.state_names[last.state]
+    action = problem.action_names[problem.choices.action[last.pair]]
+    next_state = "end" if last.terminated else problem.state_names[last.next_state]
+    text = f"{state}: {action} → {next_state}, r = {format_number(last.reward)}"
+    return f"{text} (time up)" if last.truncated else text
+
+
+def _update_lines(
+    estimate: LearnerEstimate, width: int, height: int, palette: Palette
+) -> list[Line]:
+    wording, terms = estimate.wording, estimate.terms
+    digits = 4 if width < _NARROW else 5
+    lines = wrapped(wording.formula, width, palette.muted) if height >= _TALL else []
+    for equation in wording.equations or one_step_equations("V" if estimate.q is None else "Q"):
+        lines.append(_equation_line(equation, terms, digits, width, palette))
+    if height >= _TALL and wording.next_value and not estimate.last.terminated:
+        meaning = f"{format_number(terms['next_value'], digits)} is {wording.next_value}."
+        lines += wrapped(meaning, width, palette.muted)
+    for extra in wording.extras:
+        if terms[extra.term]:
+            lines += wrapped(extra.sentence.format(terms[extra.term]), width, palette.muted)
     return lines
+
+
+def _equation_line(
+    equation: Equation, terms: Mapping[str, float], digits: int, width: int, palette: Palette
+) -> Line:
+    def number(term: re.Match[str]) -> str:
+        write = format_number if term.start() == 0 else operand
+        return write(terms[term[1]], int(term[2] or digits))
+
+    label = (f"{equation.label} ", palette.muted)
+    expression = _TERM.sub(number, equation.expression)
+    result = format_number(terms[equation.result], digits)
+    spaced = line(label, expression, " = ", (result, palette.strong))
+    if width_of(spaced) <= width:
+        return spaced
+    return line(label, compact(expression), "=", (compact(result), palette.strong))
 
 
 def estimate_lines(
     run_view: RunView,
-    seen: LearnerEstimate,
+    estimate: LearnerEstimate,
     state: int,
     opened: int,
     width: int,
     room: int,
     palette: Palette,
 ) -> list[Line]:
-    truth, known = run_view.exact_values, bool(seen.known[state])
-    if seen.q is None:
-        old = seen.values[state] - seen.change[state]
-        text = value_summary(run_view, state, old if known else None, width)
-        taken = [p for p in run_view.problem.choices.pairs_of(state) if run_view.tied[p]][
-            : max(0, room - 2)
-        ]
-        return wrapped(text, width) + columns(
-            [action_cells(run_view, state, p, True, palette) for p in taken or [opened]], width
-        )
-    rows: list[list[Part]] = [
-        ["", *((name, palette.muted) for name in ("Q", "", *["exact"] * bool(truth), "tries"))]
-    ]
-    for pair in pairs_around(run_view.problem.choices.pairs_of(state), opened, max(1, room - 1)):
+    """Returns a state's Q for each action, or else its V and the actions that the policy takes."""
+    exact, known = run_view.exact_values, bool(estimate.known[state])
+    pairs = run_view.problem.choices.pairs_of(state)
+    if estimate.q is None:
+        old = estimate.values[state] - estimate.change[state] if known else None
+        taken = [pair for pair in pairs if run_view.tied[pair]][: max(0, room - 2)]
+        actions = [action_cells(run_view, state, pair, True, palette) for pair in taken or [opened]]
+        return wrapped(value_summary(run_view, state, old, width), width) + columns(actions, width)
+
+    titles = ("Q", "", "exact", "tries") if exact else ("Q", "", "tries")
+    rows: list[list[Part]] = [["", *((title, palette.muted) for title in titles)]]
+    for pair in pairs_around(pairs, opened, max(1, room - 1)):
         name, remark = action_cells(run_view, state, pair, known, palette)
-        truly = [format_number(truth.q[pair]) + ("✓" if truth.best[pair] else " ")] if truth else []
-        rows.append(
-            [
-                name,
-                (format_number(seen.q[pair]), palette.strong),
-                remark,
-                *truly,
-                count(seen.updates[pair]),
-            ]
-        )
+        row = [name, (format_number(estimate.q[pair]), palette.strong), remark]
+        if exact:
+            row.append(format_number(exact.q[pair]) + ("✓" if exact.best[pair] else " "))
+        rows.append([*row, count(estimate.updates[pair])])
     lines = columns(rows, width)
-    if truth and len(lines) < room:
+    if exact and len(lines) < room:
         lines.append(line((cut("✓ truly best", width), palette.muted)))
     return lines

@@ -1,0 +1,89 @@
+"""The one loop that every learner runs: choose an action, take it, and learn from the move."""
+
+from collections.abc import Callable
+
+from engine.arrays import NONE
+from engine.compiled import bind, kernel
+from engine.learners.agent import Agent, Move, UpdateRule
+from engine.learners.exploration import choose, uniform_pair
+from engine.learners.record import EXPLORED, SUPPLIED
+from engine.learners.schedule import by_episode
+from engine.simulator import Shared, Simulator
+
+
+@kernel
+def play(
+    agent: Agent, rule: UpdateRule, simulator: Simulator, moves: int, until_episode: int
+) -> None:
+    """Makes a number of moves, or stops sooner once `until_episode` episodes are complete."""
+    clock, rng = agent.clock, agent.rng
+    while moves and clock.episodes < until_episode:
+        moves -= 1
+        if clock.length == 0:
+            _begin_episode(agent, simulator.reset(rng))
+            if agent.exploring_starts:
+                clock.pair = uniform_pair(agent, clock.state, rng.random())
+                clock.chosen_by = EXPLORED
+        state = clock.state
+        pair = choose(agent, state)
+        next_state, reward, terminated, truncated = simulator.step(pair, rng)
+        _observe(agent, rule, Move(state, pair, reward, next_state, terminated, truncated), NONE)
+
+
+def bind_play(agent: Agent, rule: UpdateRule, simulator: Simulator) -> Callable[[int, int], None]:
+    """Returns `play`, ready to be given its `moves` and `until_episode`."""
+    run = bind(play, agent, rule, simulator)
+    if not isinstance(simulator, Shared):
+        return run
+
+    def run_in_turn(moves: int, until_episode: int) -> None:
+        with simulator.turn(agent.forbidden):
+            run(moves, until_episode)
+
+    return run_in_turn
+
+
+def learn_from(agent: Agent, rule: UpdateRule, move: Move, next_pair: int = NONE) -> None:
+    """Learns from a move that someone else made, exactly as from one of the agent's own.
+
+    `next_pair` is the pair that they take next, which SARSA's target needs. Without it the
+    behaviour policy chooses one. This runs as Python, so nothing is compiled for it.
+    """
+    if agent.clock.length == 0:
+        _begin_episode(agent, move.state)
+    agent.clock.chosen_by = SUPPLIED
+    _observe(agent, rule, move, next_pair)
+
+
+@kernel
+def _begin_episode(agent: Agent, state: int) -> None:
+    clock = agent.clock
+    clock.state, clock.pair = state, NONE
+    clock.episode_return = 0.0
+    clock.alpha = by_episode(agent.alpha, clock.episodes, agent.episodes)
+    clock.epsilon = by_episode(agent.behaviour.epsilon, clock.episodes, agent.episodes)
+
+
+@kernel
+def _observe(agent: Agent, rule: UpdateRule, move: Move, next_pair: int) -> None:
+    """Counts a move, records it, and has the rule learn from it."""
+    clock, last = agent.clock, agent.last
+    state, pair, reward, next_state, terminated, truncated = move
+    agent.visits[state] += 1
+    clock.steps += 1
+    clock.length += 1
+    clock.episode_return += reward
+    clock.state, clock.pair = next_state, next_pair
+    truncated = (truncated or clock.length >= agent.horizon) and not terminated
+
+    last.state, last.pair, last.reward, last.next_state = state, pair, reward, next_state
+    last.terminated, last.truncated = terminated, truncated
+    last.chosen_by = clock.chosen_by
+    last.updated = NONE
+    rule.learn(agent, Move(state, pair, reward, next_state, terminated, truncated))
+
+    if terminated or truncated:
+        clock.episodes += 1
+        clock.length = 0
+        clock.total_return += clock.episode_return
+        clock.total_squares += clock.episode_return * clock.episode_return

@@ -1,0 +1,32 @@
+"""The moves of the current episode, for rules that update a state some time after leaving it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.compiled import kernel
+from engine.learners.agent import Agent, Move
+
+
+class Trajectory(NamedTuple):
+    """By time step t, from 0: the state, the pair that was taken, and the reward that followed."""
+
+    states: Ints
+    pairs: Ints
+    rewards: Floats
+
+
+def empty_trajectory(agent: Agent) -> Trajectory:
+    steps = agent.horizon
+    return Trajectory(np.zeros(steps, np.int32), np.zeros(steps, np.int32), np.zeros(steps))
+
+
+@kernel
+def append_move(trajectory: Trajectory, agent: Agent, move: Move) -> int:
+    """Stores the move that was just made, and returns its time step."""
+    t = agent.clock.length - 1
+    trajectory.states[t] = move.state
+    trajectory.pairs[t] = move.pair
+    trajectory.rewards[t] = move.reward
+    return t

@@ -1,7 +1,8 @@
 """A base for variants of value iteration, which need only say what kind of sweep comes next."""
 
-from engine.planners.control import ControlPlanner
 from engine.planners.planner import Loop, Phase
+from engine.planners.policy_iteration import exact_answer
+from engine.planners.safeguards.control import ControlPlanner
 from engine.planners.safeguards.convergence import ConvergenceCheck
 from engine.planners.value_iteration import maximise
 from engine.problem import Problem
@@ -13,7 +14,7 @@ class Approach(ControlPlanner):
 
     def __init__(self, problem: Problem, settings: Values) -> None:
         super().__init__(problem, settings)
-        self.maximise, self.check = maximise(settings), ConvergenceCheck(self)
+        self.maximise, self.check = maximise(settings), ConvergenceCheck(self, exact_answer)
 
     def next_phase(self) -> Phase:
         raise NotImplementedError

@@ -2,8 +2,9 @@
 
 from engine.algorithm import Algorithm
 from engine.planners.approach import Approach
-from engine.planners.control import FOLLOW, FOLLOWING, SETTINGS
 from engine.planners.planner import Phase
+from engine.planners.policy_evaluation import FOLLOW, FOLLOWING
+from engine.planners.safeguards.control import SETTINGS
 from engine.planners.value_iteration import MAXIMUM
 from engine.settings import Integer, Setting
 

@@ -7,7 +7,7 @@ import numpy as np
 from engine.algorithm import Algorithm
 from engine.arrays import Floats, Ints
 from engine.compiled import kernel
-from engine.dp.bellman import backup, greedy
+from engine.dp.bellman import backup, greedy, pair_value
 from engine.dp.error_bound import Errors, magnitudes_of
 from engine.dp.linear_system import MAX_EXPECTED_STEPS
 from engine.dp.markov_chain import chain_values, induced_chain
@@ -38,6 +38,25 @@ class Average(NamedTuple):
             if self.probs[pair]:
                 value += self.probs[pair] * tables.q[pair]
         return value
+
+
+class Follow(NamedTuple):
+    """V(s) ← Σ p · (r + γ V(s′)) for the action that the policy takes."""
+
+    unused: bool = False
+    """Compiled code cannot take an empty tuple."""
+
+    @kernel
+    def back_up(
+        self, model: Model, state: int, read: Floats, gamma: float, tables: PlannerTables
+    ) -> float:
+        pair = tables.policy[state]
+        tables.q[pair] = value = pair_value(model, pair, read, gamma)
+        return value
+
+
+FOLLOW = Follow()
+FOLLOWING = "V(s) ← Σ p·(r + γ V(s′)) for π(s)"
 
 
 class PolicyEvaluation(Planner):

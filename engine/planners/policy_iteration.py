@@ -5,15 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.algorithm import GAMMA, Algorithm
+from engine.algorithm import GAMMA, UNLIMITED, Algorithm
 from engine.arrays import Floats, Ints
 from engine.compiled import kernel
 from engine.dp.bellman import TINY, backup
 from engine.dp.error_bound import pair_magnitude
 from engine.dp.structure import Structure
 from engine.model import Model
-from engine.planners.control import FOLLOW, FOLLOWING, ControlPlanner
-from engine.planners.planner import MAX_SWEEPS, THETA, Loop, Phase
+from engine.planners.planner import MAX_SWEEPS, THETA, Loop, NotConvergedError, Phase
+from engine.planners.policy_evaluation import FOLLOW, FOLLOWING
+from engine.planners.safeguards.control import ControlPlanner
+from engine.planners.safeguards.convergence import ExactAnswer
 from engine.planners.safeguards.improvement import ImprovementCheck
 from engine.planners.safeguards.ties import TIE_SETTINGS
 from engine.planners.sweep import PlannerTables
@@ -81,6 +83,19 @@ class Improve(NamedTuple):
                 tables.policy[state] = pair
         value: float = read[state]
         return value
+
+
+def exact_answer(planner: ControlPlanner) -> ExactAnswer:
+    """Runs policy iteration from another planner's policy, to check that planner's values."""
+    settings = {**planner.settings, "max_sweeps": MAX_PI_SWEEPS, "tie_tolerance": None}
+    exact = PolicyIteration(planner.problem, settings, planner.structure)
+    exact.tables.policy[:] = planner.tables.policy
+    exact.advance(UNLIMITED, UNLIMITED)
+    if exact.status.best is None:
+        reason = exact.status.stop_reason
+        raise NotConvergedError(f"The values barely move, but checking them failed. {reason}")
+    magnitudes = exact.check.state.magnitudes
+    return ExactAnswer(exact.tables.values, magnitudes, exact.policy(), exact.status.best)
 
 
 POLICY_ITERATION = Algorithm(

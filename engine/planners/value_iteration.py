@@ -7,8 +7,9 @@ from engine.arrays import Floats
 from engine.compiled import kernel
 from engine.dp.bellman import RESOLUTION, ROUNDING, backup
 from engine.model import Model
-from engine.planners.control import SETTINGS, ControlPlanner
 from engine.planners.planner import Loop, Phase
+from engine.planners.policy_iteration import exact_answer
+from engine.planners.safeguards.control import SETTINGS, ControlPlanner
 from engine.planners.safeguards.convergence import ConvergenceCheck
 from engine.planners.sweep import PlannerTables
 from engine.problem import Problem
@@ -21,7 +22,7 @@ class ValueIteration(ControlPlanner):
     def __init__(self, problem: Problem, settings: Values, in_place: bool = False) -> None:
         super().__init__(problem, settings)
         self.in_place, self.maximise = in_place, maximise(settings)
-        self.check = ConvergenceCheck(self)
+        self.check = ConvergenceCheck(self, exact_answer)
 
     def loop(self) -> Loop:
         while True:

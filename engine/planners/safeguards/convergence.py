@@ -1,21 +1,20 @@
 """The safeguard for rounding and small values: a small change does not prove a small error."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.algorithm import UNLIMITED
 from engine.arrays import Flags, Floats, Ints
 from engine.compiled.stopwatch import off_the_clock
 from engine.dp.bellman import RESOLUTION
 from engine.dp.error_bound import allowed_error, smallest_magnitude
-from engine.planners.control import ControlPlanner
 from engine.planners.planner import NotConvergedError
-from engine.planners.policy_iteration import MAX_PI_SWEEPS, PolicyIteration
+from engine.planners.safeguards.control import ControlPlanner
 
 
-class _Answer(NamedTuple):
+class ExactAnswer(NamedTuple):
     values: Floats
     magnitudes: Floats
     policy: Ints
@@ -26,7 +25,7 @@ class _Answer(NamedTuple):
 class ConvergenceState:
     threshold: float
     """The values are not checked until the largest change is this small."""
-    answer: _Answer | None = None
+    answer: ExactAnswer | None = None
 
 
 class ConvergenceCheck:
@@ -37,8 +36,10 @@ class ConvergenceCheck:
     not timed.
     """
 
-    def __init__(self, planner: ControlPlanner) -> None:
-        self.planner = planner
+    def __init__(
+        self, planner: ControlPlanner, solve_exactly: Callable[[ControlPlanner], ExactAnswer]
+    ) -> None:
+        self.planner, self.solve_exactly = planner, solve_exactly
         self.state = ConvergenceState(planner.theta)
         planner.safeguards.append(self)
 
@@ -67,7 +68,7 @@ class ConvergenceCheck:
     def _agrees_with_exact_answer(self) -> bool:
         planner, tables, status = self.planner, self.planner.tables, self.planner.status
         own_ties, status.best = status.best, None
-        answer = self.state.answer = self.state.answer or self._solve()
+        answer = self.state.answer = self.state.answer or self.solve_exactly(planner)
         differences = planner.distances(answer.values)
         # A value that tends to exactly 0 never gets there, so it is held to the smallest other one.
         smallest = min(smallest_magnitude(answer.magnitudes), planner.bound.reward_scale)
@@ -94,15 +95,3 @@ class ConvergenceCheck:
                 f"The values barely move, yet are {error:.2g} from the answer. Try pi."
             )
         self.state.threshold = change / 100
-
-    def _solve(self) -> _Answer:
-        planner = self.planner
-        settings = {**planner.settings, "max_sweeps": MAX_PI_SWEEPS, "tie_tolerance": None}
-        exact = PolicyIteration(planner.problem, settings, planner.structure)
-        exact.tables.policy[:] = planner.tables.policy
-        exact.advance(UNLIMITED, UNLIMITED)
-        if exact.status.best is None:
-            reason = exact.status.stop_reason
-            raise NotConvergedError(f"The values barely move, but checking them failed. {reason}")
-        magnitudes = exact.check.state.magnitudes
-        return _Answer(exact.tables.values, magnitudes, exact.policy(), exact.status.best)

@@ -10,8 +10,8 @@ from engine.dp.error_bound import Errors, allowed_error
 from engine.dp.linear_system import Solution
 from engine.dp.markov_chain import chain_values, induced_chain
 from engine.dp.shaping import improve_by_shaping
-from engine.planners.control import ControlPlanner
 from engine.planners.planner import NotConvergedError
+from engine.planners.safeguards.control import ControlPlanner
 
 _MAX_DOUBT = 1e-12
 """However wide the margin grows, ties are no wider than this share of their magnitude."""

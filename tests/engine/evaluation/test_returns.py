@@ -24,15 +24,15 @@ def test_a_policy_is_priced_within_the_time_limit_and_the_optimum_watches_the_cl
     assert evaluator.optimal_return == pytest.approx(optimum)
 
 
-def test_without_a_time_limit_the_step_cap_does_not_cut_the_price_short():
+def test_without_a_time_limit_the_step_cap_does_not_cut_the_return_short():
     rows = [("s", "go", "s", 0.9999, -1), ("s", "go", "end", 0.0001, -1)]
-    worth = Evaluator(engine.from_outcomes(rows)).worth(np.ones(1))
+    worth = Evaluator(engine.from_outcomes(rows)).return_stats(np.ones(1))
     assert (worth.expected_return, worth.steps) == pytest.approx((-10_000, 10_000))
 
 
 def test_a_policy_that_may_rest_for_ever_has_a_return_but_no_number_of_steps():
     rows = [("s", "go", "idle", 0.25, 0), ("s", "go", "end", 0.75, 4), ("idle", "go", "idle", 1, 0)]
-    worth = Evaluator(engine.from_outcomes(rows)).worth(np.ones(2))
+    worth = Evaluator(engine.from_outcomes(rows)).return_stats(np.ones(2))
     assert (worth.expected_return, worth.steps, worth.finishes) == (3, math.inf, 0.75)
 
 

@@ -6,7 +6,7 @@ from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 
 import engine
 from engine.compiled.stopwatch import working_time
-from engine.planners.safeguards import convergence
+from engine.planners import value_iteration
 from tests.engine.running import OPTIMISERS
 
 EXACT = ["pi", "fastest"]
@@ -95,14 +95,14 @@ def test_the_tiny_value_of_a_large_lake_has_its_digits(algo, tmp_path):
 
 
 def test_the_time_of_value_iteration_leaves_out_its_check(monkeypatch):
-    solve, readings = convergence.ConvergenceCheck._solve, []
+    solve, readings = value_iteration.exact_answer, []
 
     def slow_solve(check):
         readings.append(working_time())
         monkeypatch.setattr("engine.compiled.stopwatch.perf_counter", lambda: readings[0] + 1e9)
         return solve(check)
 
-    monkeypatch.setattr(convergence.ConvergenceCheck, "_solve", slow_solve)
+    monkeypatch.setattr(value_iteration, "exact_answer", slow_solve)
     monkeypatch.setattr(
         "engine.compiled.stopwatch._excused", type(engine.compiled.stopwatch._excused)()
     )

@@ -1,45 +1,21 @@
-"""What the planners that seek the optimum share: their settings, ties and care at γ = 1."""
-
-from typing import NamedTuple
+"""The base of the planners that seek the optimum. It gives them their safeguards."""
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.compiled import kernel
-from engine.dp.bellman import best_values, pair_value
+from engine.dp.bellman import best_values
 from engine.dp.error_bound import Errors
 from engine.dp.structure import Structure
-from engine.model import Model
 from engine.planners import planner
 from engine.planners.planner import Phase, Planner, Step
 from engine.planners.safeguards.restart import RestartFromBelow
 from engine.planners.safeguards.ties import SMALL, TIE_SETTINGS, TieBreaker
-from engine.planners.sweep import PlannerTables
 from engine.problem import Problem
 from engine.settings import Values
 
 SETTINGS = (*planner.SETTINGS, *TIE_SETTINGS)
-FOLLOWING = "V(s) ← Σ p·(r + γ V(s′)) for π(s)"
 _ASSUMED_ERROR = 1e-9
 """The share of a value by which ties may differ, where no bound says how accurate it is."""
-
-
-class Follow(NamedTuple):
-    """V(s) ← Σ p · (r + γ V(s′)) for the action that the policy takes."""
-
-    unused: bool = False
-    """Compiled code cannot take an empty tuple."""
-
-    @kernel
-    def back_up(
-        self, model: Model, state: int, read: Floats, gamma: float, tables: PlannerTables
-    ) -> float:
-        pair = tables.policy[state]
-        tables.q[pair] = value = pair_value(model, pair, read, gamma)
-        return value
-
-
-FOLLOW = Follow()
 
 
 class ControlPlanner(Planner):

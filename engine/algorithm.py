@@ -1,12 +1,13 @@
 """What every algorithm offers: its settings, and a process that can stop and go on anywhere."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, Protocol, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
-from engine.arrays import NONE, Flags, Floats, Ints
+from engine.arrays import NONE, Counts, Flags, Floats, Ints
 from engine.dp.bellman import best_pairs, best_values, one_hot
 from engine.model import StateActions
 from engine.problem import Problem
@@ -14,41 +15,117 @@ from engine.settings import Number, Setting, Values
 
 Family: TypeAlias = Literal["planner", "learner"]
 
+
+class Units(NamedTuple):
+    """What a family of algorithms calls the units of its work."""
+
+    tick: str
+    round: str
+    iteration: str
+    """What results count. One iteration of a planner may take several sweeps."""
+
+
+UNITS: dict[Family, Units] = {
+    "planner": Units("backup", "sweep", "iteration"),
+    "learner": Units("move", "episode", "episode"),
+}
+
 UNLIMITED = 1 << 62
 """A budget that is never used up."""
 
 GAMMA = Setting(
-    "gamma", Number(0, 1), "0.99", "The discount γ: what a reward is worth a move later."
+    "gamma", Number(0, 1), "0.99", "The discount γ: the weight of a reward one move later."
 )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Estimate:
+class Estimate(ABC):
     """What an algorithm believes at one moment. It shares no array with the running process."""
 
     values: Floats
     q: Floats | None
-    """By pair. None where only state values are estimated."""
+    """The value of each pair, or None if only state values are estimated."""
     policy: Ints
     """The pair that each state takes, or most often takes."""
     known: Flags
     """Which states have been visited or backed up."""
     change: Floats
-    """By state, what its last update added."""
+    """What the last update of each state added to its value."""
     tie_tolerance: float
+    gave_up: bool = False
+    """Whether it ran out of moves with episodes left to play."""
+
+    @property
+    @abstractmethod
+    def iterations(self) -> int:
+        """The number of iterations or episodes that are complete."""
+
+    @property
+    @abstractmethod
+    def ticks_in_round(self) -> int:
+        """The backups or moves made in the round under way, which is 0 between rounds."""
+
+    @property
+    @abstractmethod
+    def converged(self) -> bool:
+        """False if the algorithm gave up, or if a planner has no finite answer yet."""
+
+    @property
+    @abstractmethod
+    def last_state(self) -> int:
+        """The state that was last backed up or left, or NONE before the first tick."""
+
+    @abstractmethod
+    def summary(self, settings: Values) -> dict[str, Any]:
+        """Returns the entries of a run's summary that only this family has."""
+
+    @property
+    def agent_state(self) -> int:
+        """The state that the agent is in, or NONE unless an episode is under way."""
+        return NONE
+
+    @property
+    def visit_counts(self) -> Counts | None:
+        """How often each state was visited, if the algorithm plays episodes."""
+        return None
+
+    @property
+    def saw_no_reward(self) -> bool:
+        """Whether it has played episodes, and every one of them returned 0."""
+        return False
+
+    @property
+    def stopping_threshold(self) -> float | None:
+        """The θ in use, if the algorithm stops once its changes are that small."""
+        return None
+
+    @property
+    def has_value(self) -> Flags:
+        """Which states have a value to show."""
+        return self.known
+
+    @property
+    def compares_actions(self) -> bool:
+        """False while only the policy's own actions are being evaluated."""
+        return True
+
+    @property
+    def ties_are_final(self) -> bool:
+        """Whether actions that tie are known to be equally good, rather than not yet told apart."""
+        return False
 
     def policy_probs(self, choices: StateActions, target_policy: Floats | None) -> Floats:
-        """The chance of every pair: under the given policy, or else under its own."""
+        """Returns the probability of every pair under the target policy, or else its own."""
         return one_hot(choices, self.policy) if target_policy is None else target_policy
 
     def tied(self, choices: StateActions, target_policy: Floats | None) -> Flags:
-        """By pair, whether it ties for the best. For a given policy, whether it is ever taken."""
+        """Returns which pairs tie for the best, or which a target policy ever takes."""
         if self.q is None or target_policy is not None:
             return self.policy_probs(choices, target_policy) > 0
         return best_pairs(choices, self.q, self.tie_tolerance)
 
     def confidence(self, choices: StateActions) -> Floats:
-        """By state, how far its action's value is ahead of the next best."""
+        """Returns the gap in each state between its action's value and the next best."""
         if self.q is None:
             return np.full(choices.states, np.nan)
         others = np.where(one_hot(choices, self.policy) > 0, -np.inf, self.q)
@@ -64,7 +141,7 @@ class Process(Protocol):
     def ticks(self) -> int: ...
     @property
     def rounds(self) -> int:
-        """Those completed."""
+        """The number of rounds that are complete."""
 
     @property
     def between_rounds(self) -> bool: ...
@@ -78,19 +155,19 @@ class Process(Protocol):
         """Go on for some ticks, or until so many rounds are complete, whichever comes first."""
 
     def checkpoint_after(self, rounds: int) -> int:
-        """The next round at which curves take a point. There are under a thousand in any run."""
+        """Returns the next round at which curves take a point. A run has under 1,000 of them."""
 
     def policy(self) -> Ints: ...
     def estimate(self) -> Estimate: ...
 
     def metrics(self) -> dict[str, float]:
-        """Its own numbers for a point on the curves."""
+        """Returns the algorithm's own metrics for a point on the curves."""
 
     def error(self, values: Floats, q: Floats) -> float:
-        """How far it is from these exact values."""
+        """Returns the distance of the estimate from these exact values."""
 
     def save(self) -> bytes:
-        """All that carries over. Only between rounds."""
+        """Returns all that `load` needs to resume from here. Call it only between rounds."""
 
     def load(self, saved: bytes) -> None: ...
 
@@ -103,12 +180,26 @@ class Algorithm:
     summary: str
     settings: tuple[Setting, ...]
     start: Callable[[Problem, Values, Floats | None], Process]
-    """Given the chance of every pair under the policy to evaluate, if it `evaluates`."""
+    """Its last argument is the target policy's probability of every pair, if it `evaluates`."""
     evaluates: bool = False
     suggests: Callable[[Problem], Mapping[str, str]] = field(default=lambda problem: {})
     """Defaults derived from the problem. Those that the problem lists itself outrank them."""
     needs: Mapping[str, str] = field(default_factory=dict, hash=False)
     """Defaults that outrank what a problem lists for a whole family of algorithms."""
+
+    @property
+    def units(self) -> Units:
+        return UNITS[self.family]
+
+    @property
+    def learns(self) -> bool:
+        """Whether it learns from sampled episodes. Otherwise it plans with the problem's model."""
+        return self.family == "learner"
+
+    @property
+    def seeded(self) -> bool:
+        """Whether its runs depend on a seed."""
+        return any(setting.name == "seed" for setting in self.settings)
 
     def tuned_defaults(self, problem: Problem) -> dict[str, str]:
         """Returns the defaults that a problem lists for this algorithm, by the setting's name.

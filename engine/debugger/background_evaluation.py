@@ -60,7 +60,7 @@ class BackgroundEvaluator:
         )
         if evaluator.affordable:
             return_stats = evaluator.capped(probs)
-            predicts = run.problem.approximate and run.algorithm.family == "planner"
+            predicts = run.problem.approximate and not run.algorithm.learns
             predicted = evaluator.predicted_return(probs) if predicts else math.nan
             measures = evaluator.measures(probs, return_stats)
             self._policy_report = PolicyReport(
@@ -92,7 +92,7 @@ class BackgroundEvaluator:
         """For a planner's curve of values. A twin finds them, since the run may have jumped."""
         run, problem = self.run, self.run.problem
         drawn = problem.layout.numeric and problem.choices.pairs <= _MAX_PAIRS
-        if not drawn or run.algorithm.family != "planner" or run.algorithm is FASTEST:
+        if not drawn or run.algorithm.learns or run.algorithm is FASTEST:
             return ()
         wanted = [rounds for rounds in _EARLIER_SWEEPS if rounds < run.process.rounds]
         for rounds in wanted[len(self._earlier) :]:

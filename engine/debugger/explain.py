@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import NONE, Floats
 from engine.dp.bellman import future_value, pair_value, term
 from engine.model import Model
-from engine.planners.planner import PlannerEstimate
+from engine.planners.estimate import PlannerEstimate
 
 
 class Term(NamedTuple):

@@ -18,7 +18,6 @@ from engine.evaluation.returns import ReturnStats
 from engine.evaluation.rollout import Rollout
 from engine.learners.advice import advice
 from engine.learners.estimate import LearnerEstimate
-from engine.planners.planner import PlannerEstimate
 from engine.problem import Problem
 from engine.runs.curve import Columns
 from engine.runs.metrics import SYMBOLS
@@ -86,11 +85,7 @@ class RunView:
 
     @property
     def position(self) -> Position:
-        estimate, rounds = self.estimate, self.snapshot.rounds
-        if isinstance(estimate, LearnerEstimate):
-            return Position(rounds, estimate.clock.length)
-        assert isinstance(estimate, PlannerEstimate)
-        return Position(rounds, 0 if self.snapshot.between_rounds else estimate.cursor)
+        return Position(self.snapshot.rounds, self.estimate.ticks_in_round)
 
     @cached_property
     def probs(self) -> Floats:
@@ -99,22 +94,16 @@ class RunView:
     @cached_property
     def tied(self) -> Flags:
         """By pair, whether it is among those that the policy might take."""
-        estimate = self.estimate
-        phase = estimate.status.phase if isinstance(estimate, PlannerEstimate) else None
-        if phase and not phase.compares:
+        if not self.estimate.compares_actions:
             return self.probs > 0
-        return estimate.tied(self.problem.choices, self.target_policy)
+        return self.estimate.tied(self.problem.choices, self.target_policy)
 
     @cached_property
     def shown_actions(self) -> Ints:
         """The action of each state. NONE where nothing is known yet, or all actions tie."""
         choices, estimate = self.problem.choices, self.estimate
         decided = estimate.known | (self.target_policy is not None)
-        if not (
-            isinstance(estimate, PlannerEstimate)
-            and estimate.status.converged
-            and self.target_policy is None
-        ):
+        if self.target_policy is not None or not estimate.ties_are_final:
             some_worse = best_values(choices, np.where(self.tied, 0.0, 1.0)) > 0
             decided &= some_worse | (np.diff(choices.first_pair) == 1)
         return np.where(decided, choices.actions_of(self.policy), NONE)
@@ -178,7 +167,7 @@ class RunView:
     @property
     def untrained(self) -> bool:
         """Whether it is a learner that prefers no action anywhere, and so has no policy."""
-        if not isinstance(self.estimate, LearnerEstimate):
+        if not self.algorithm.learns:
             return False
         has_choice = np.diff(self.problem.choices.first_pair) > 1
         return bool(self.undecided.any() and (self.shown_actions[has_choice] == NONE).all())

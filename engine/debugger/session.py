@@ -123,7 +123,7 @@ class Session:
 
 def _side(spec: RunSpec, seeds: int, budget: int) -> BackgroundEvaluator:
     run = Run(spec, keyframe_budget=budget, errors=True)
-    if seeds > 1 and "seed" not in run.settings:
+    if seeds > 1 and not run.algorithm.seeded:
         raise InputError(f"{spec.algo} uses no chance, so it has no seeds.")
     others = with_seeds(spec, run.settings.get("seed", 0), seeds)
     return BackgroundEvaluator(

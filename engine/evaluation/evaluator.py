@@ -19,8 +19,8 @@ from engine.evaluation.returns import (
     monte_carlo_return,
     total_return,
 )
+from engine.planners.estimate import PlannerEstimate
 from engine.planners.fastest import FASTEST
-from engine.planners.planner import PlannerEstimate
 from engine.planners.safeguards.ties import tied_pairs
 from engine.problem import Problem
 from engine.settings import as_text, resolve

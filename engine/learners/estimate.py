@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from engine.algorithm import Estimate
-from engine.arrays import Counts, Floats
+from engine.arrays import NONE, Counts, Floats
 from engine.learners.agent import AgentState
 from engine.learners.record import LastUpdate, Wording
 from engine.model import StateActions
+from engine.settings import Values
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -26,10 +28,47 @@ class LearnerEstimate(Estimate):
     epsilon: float
     """Averaged over visits, if it depends on them."""
     wording: Wording
-    gave_up: bool
-    """Whether it stopped at `max_steps`, with episodes left to play."""
 
     def policy_probs(self, choices: StateActions, target_policy: Floats | None) -> Floats:
         if self.stochastic_policy is None:
             return super().policy_probs(choices, target_policy)
         return self.stochastic_policy
+
+    @property
+    def iterations(self) -> int:
+        return self.clock.episodes
+
+    @property
+    def ticks_in_round(self) -> int:
+        return self.clock.length
+
+    @property
+    def converged(self) -> bool:
+        return not self.gave_up
+
+    @property
+    def last_state(self) -> int:
+        return self.last.state if self.clock.steps else NONE
+
+    @property
+    def agent_state(self) -> int:
+        return self.clock.state if self.clock.length else NONE
+
+    @property
+    def visit_counts(self) -> Counts:
+        return self.visits
+
+    @property
+    def saw_no_reward(self) -> bool:
+        return self.clock.episodes > 0 and self.clock.total_squares == 0
+
+    def summary(self, settings: Values) -> dict[str, Any]:
+        clock = self.clock
+        return {
+            "seed": settings["seed"],
+            "episodes": clock.episodes,
+            "steps": clock.steps,
+            "average_return": clock.total_return / clock.episodes if clock.episodes else None,
+            "total_return": clock.total_return,
+            "gave_up": self.gave_up,
+        }

@@ -1,6 +1,7 @@
 """A base for variants of value iteration, which need only say what kind of sweep comes next."""
 
-from engine.planners.planner import Loop, Phase
+from engine.planners.estimate import Phase
+from engine.planners.planner import Loop
 from engine.planners.policy_iteration import exact_answer
 from engine.planners.safeguards.control import ControlPlanner
 from engine.planners.safeguards.convergence import ConvergenceCheck

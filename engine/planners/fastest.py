@@ -10,7 +10,8 @@ from engine.dp.bellman import RESOLUTION, first_of
 from engine.dp.error_bound import ACCURACY, STRICT_THETA
 from engine.dp.fast.gauss_seidel import Threshold, solve_in_place
 from engine.dp.fast.span import solve_by_span
-from engine.planners.planner import THETA, Loop, Phase
+from engine.planners.estimate import Phase
+from engine.planners.planner import THETA, Loop
 from engine.planners.policy_iteration import POLICY_ITERATION, PolicyIteration
 from engine.planners.safeguards.ties import SMALL
 from engine.planners.value_iteration import MAXIMUM, maximise

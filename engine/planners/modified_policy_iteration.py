@@ -2,7 +2,7 @@
 
 from engine.algorithm import Algorithm
 from engine.planners.approach import Approach
-from engine.planners.planner import Phase
+from engine.planners.estimate import Phase
 from engine.planners.policy_evaluation import FOLLOW, FOLLOWING
 from engine.planners.safeguards.control import SETTINGS
 from engine.planners.value_iteration import MAXIMUM

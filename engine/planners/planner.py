@@ -3,18 +3,18 @@
 import math
 import pickle
 from collections.abc import Callable, Generator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import islice
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from engine.algorithm import GAMMA, Estimate
-from engine.arrays import NONE, Flags, Floats, Ints
+from engine.algorithm import GAMMA
+from engine.arrays import NONE, Floats, Ints
 from engine.compiled import bind
 from engine.dp.bellman import RESOLUTION, action_values
 from engine.dp.error_bound import STRICT_THETA, ErrorBound, Errors, magnitudes_of
-from engine.model import StateActions
+from engine.planners.estimate import Phase, PlannerEstimate, Status
 from engine.planners.sweep import BackupRule, PlannerTables, SweepProgress, sweep
 from engine.problem import Problem
 from engine.settings import Integer, Number, Setting, Values
@@ -24,18 +24,6 @@ THETA = Setting(
 )
 MAX_SWEEPS = Setting("max_sweeps", Integer(1, 10**9), "1000000", "Give up after so many sweeps.")
 SETTINGS = (GAMMA, THETA, MAX_SWEEPS)
-
-
-class Phase(NamedTuple):
-    """One kind of sweep."""
-
-    name: str
-    formula: str
-    meaning: str
-    reads: Literal["previous", "values", "solved"]
-    rule: BackupRule
-    compares: bool = True
-    """Whether it works out every action's value, or only the policy's."""
 
 
 Step: TypeAlias = Callable[[], Phase]
@@ -50,46 +38,6 @@ class Safeguard(Protocol):
     """A collaborator of a loop. Its `state` is saved in keyframes."""
 
     state: Any
-
-
-@dataclass
-class Status:
-    phase: Phase | None = None
-    """Of the present sweep, or between sweeps of the last."""
-    sweeps: int = 0
-    iterations: int = 0
-    converged: bool = False
-    stop_reason: str = ""
-    error_bound: float | None = None
-    start_error: float | None = None
-    """The most by which the value at the start may be off, once the planner has converged."""
-    mean_error: float | None = None
-    """The same for the mean value."""
-    sweeps_in_iteration: int = 0
-    best: Flags | None = field(default=None, repr=False)
-    """By pair, whether it ties for the best, once the planner has converged."""
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class PlannerEstimate(Estimate):
-    status: Status
-    previous: Floats
-    read: Floats
-    """What the present sweep's backups draw on."""
-    order: Ints
-    cursor: int
-    """How many states of `order` the present sweep has backed up."""
-    largest_change: float
-    policy_changes: int
-    theta: float
-    gamma: float
-    probs: Floats | None
-    """Of the policy under evaluation, if one was given."""
-
-    def tied(self, choices: StateActions, target_policy: Floats | None) -> Flags:
-        return (
-            super().tied(choices, target_policy) if self.status.best is None else self.status.best
-        )
 
 
 class Planner:
@@ -122,7 +70,7 @@ class Planner:
             self._converge("")
 
     def initial_values(self, policy: Ints) -> Floats:
-        """A value that is not finite is final. This may also change the first policy."""
+        """Returns the first values, and may change `policy`. Values that are not finite stay."""
         raise NotImplementedError
 
     def loop(self) -> Loop:
@@ -148,7 +96,7 @@ class Planner:
         return progress.unsettled
 
     def distances(self, others: Floats) -> Floats:
-        """By state, how far the values are from some others. 0 where they are not finite."""
+        """Returns each state's distance from other values, or 0 where its own is not finite."""
         with np.errstate(invalid="ignore"):
             distances = np.abs(self.tables.values - others)
         distances[~np.isfinite(self.tables.values)] = 0
@@ -158,12 +106,12 @@ class Planner:
         return magnitudes_of(self.model, self.tables.policy, self.tables.values, self.gamma)
 
     def errors_after_sweep(self) -> Errors:
-        """The bounds that follow from the last sweep's changes."""
+        """Returns the error bounds that follow from the last sweep's changes."""
         residuals = self.gamma * self.distances(self.tables.previous)
         return self.bound.errors(residuals, self.magnitudes())
 
     def describe_change(self) -> str:
-        """The reason to stop, when the last sweep changed next to nothing."""
+        """Returns the reason to stop, for when the last sweep changed almost nothing."""
         change = self.tables.progress.change
         within = f"within θ = {self.theta:g}" if change <= self.theta else "mere rounding"
         return f"The largest change, {change:.2g}, is {within}."
@@ -294,10 +242,8 @@ class Planner:
         )
 
     def metrics(self) -> dict[str, float]:
-        values, progress = (
-            self.tables.values[self.model.choices.nonterminal()],
-            self.tables.progress,
-        )
+        values = self.tables.values[self.model.choices.nonterminal()]
+        progress = self.tables.progress
         with np.errstate(invalid="ignore"):
             return {
                 "iteration": self.status.iterations,
@@ -309,7 +255,7 @@ class Planner:
             }
 
     def error(self, values: Floats, q: Floats) -> float:
-        """The largest error of any value."""
+        """Returns the largest error of any value."""
         order = self.tables.order
         return float(np.abs(self.tables.values[order] - values[order]).max(initial=0))
 

@@ -14,7 +14,8 @@ from engine.dp.markov_chain import chain_values, induced_chain
 from engine.dp.reachability import graph_of
 from engine.dp.undiscounted import infinite_values
 from engine.model import Model
-from engine.planners.planner import SETTINGS, Loop, NotConvergedError, Phase, Planner
+from engine.planners.estimate import Phase
+from engine.planners.planner import SETTINGS, Loop, NotConvergedError, Planner
 from engine.planners.sweep import PlannerTables
 from engine.problem import Problem
 from engine.settings import Values

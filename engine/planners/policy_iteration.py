@@ -12,7 +12,8 @@ from engine.dp.bellman import TINY, backup
 from engine.dp.error_bound import pair_magnitude
 from engine.dp.structure import Structure
 from engine.model import Model
-from engine.planners.planner import MAX_SWEEPS, THETA, Loop, NotConvergedError, Phase
+from engine.planners.estimate import Phase
+from engine.planners.planner import MAX_SWEEPS, THETA, Loop, NotConvergedError
 from engine.planners.policy_evaluation import FOLLOW, FOLLOWING
 from engine.planners.safeguards.control import ControlPlanner
 from engine.planners.safeguards.convergence import ExactAnswer

@@ -7,7 +7,8 @@ from engine.arrays import Floats
 from engine.compiled import kernel
 from engine.dp.bellman import RESOLUTION, ROUNDING, backup
 from engine.model import Model
-from engine.planners.planner import Loop, Phase
+from engine.planners.estimate import Phase
+from engine.planners.planner import Loop
 from engine.planners.policy_iteration import exact_answer
 from engine.planners.safeguards.control import SETTINGS, ControlPlanner
 from engine.planners.safeguards.convergence import ConvergenceCheck

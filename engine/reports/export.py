@@ -85,11 +85,12 @@ def _list_entry(name: str) -> str:
 
 
 def _write_curves(path: Path, results: Sequence[Result]) -> None:
-    learner = results[0].run.algorithm.family == "learner"
+    algorithm = results[0].run.algorithm
+    settings = ["seed"] if algorithm.seeded else []
     names = [name for name in results[0].curve if name != "round"]
-    header = [*(("seed", "episode") if learner else ("sweep",)), *names]
+    header = [*settings, algorithm.units.round, *names]
     rows = (
-        [*([result.run.settings["seed"]] if learner else []), *map(whole, point)]
+        [*map(result.run.settings.get, settings), *map(whole, point)]
         for result in results
         for point in zip(*(result.curve[name].tolist() for name in ("round", *names)), strict=True)
     )

@@ -140,16 +140,3 @@ def _by_episode(columns: Columns) -> Columns:
             "steps": np.diff(columns["total_steps"], prepend=0) / episodes,
             "average_return": columns["total_return"] / columns["round"],
         }
-
-
-def smoothed(rounds: Floats, means: Floats) -> Floats:
-    """Each point as the mean over the episodes of the last few: a tenth of those so far."""
-    episodes = np.diff(rounds, prepend=0) * np.isfinite(means)
-    totals, counts = (
-        np.append(0, np.cumsum(v)) for v in (np.nan_to_num(means) * episodes, episodes)
-    )
-    stops = np.arange(1, len(rounds) + 1)
-    firsts = stops - 1 - np.minimum(stops // 10, 20)
-    with np.errstate(invalid="ignore"):
-        averages: Floats = (totals[stops] - totals[firsts]) / (counts[stops] - counts[firsts])
-    return averages

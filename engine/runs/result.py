@@ -1,10 +1,7 @@
-"""What a finished run found, as figures and arrays. Each is worked out when first asked for."""
+"""What a finished run found, as metrics and arrays. Each is worked out when first asked for."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from statistics import median
-from typing import Any
 
 import numpy as np
 
@@ -12,28 +9,27 @@ from engine.arrays import Flags, Floats, Ints
 from engine.dp.error_bound import STRICT_THETA
 from engine.evaluation.returns import ReturnStats
 from engine.evaluation.summary import Summary, finite
-from engine.learners.advice import advice, saw_no_reward
+from engine.learners.advice import advice
 from engine.learners.estimate import LearnerEstimate
 from engine.planners.fastest import FASTEST
-from engine.planners.planner import PlannerEstimate
 from engine.runs.curve import Columns
 from engine.runs.run import Run
 
 
 class Result:
-    """`price` asks for the policy's worth even on a problem so large that it is costly."""
+    """With `price`, the policy is evaluated even on a problem so large that this is costly."""
 
     def __init__(self, run: Run, price: bool = False) -> None:
         self.run, self.problem, self.seconds = run, run.problem, run.seconds
         self.estimate = run.process.estimate()
         self._evaluates_policy = price or run.evaluator.affordable
-        # The judge would find just this, so no result depends on which came first.
-        as_judged = run.algorithm is FASTEST and set(run.spec.settings) <= {"gamma"}
-        if (
-            as_judged
-            and isinstance(self.estimate, PlannerEstimate)
-            and self.estimate.theta == STRICT_THETA
-        ):
+        # The evaluator would find the same optimum, so sharing it changes no result.
+        solves_as_evaluator = (
+            run.algorithm is FASTEST
+            and set(run.spec.settings) <= {"gamma"}
+            and self.estimate.stopping_threshold == STRICT_THETA
+        )
+        if solves_as_evaluator:
             run.evaluator.adopt(run.gamma, self.estimate)
 
     @property
@@ -58,7 +54,7 @@ class Result:
 
     @cached_property
     def best(self) -> Flags:
-        """By pair, whether it ties for the best. For a given policy, whether it is ever taken."""
+        """Which pairs tie for the best, or which a target policy ever takes."""
         return self.estimate.tied(self.problem.choices, self.run.probs)
 
     @cached_property
@@ -68,9 +64,7 @@ class Result:
     @property
     def converged(self) -> bool:
         """False for an algorithm that gave up, or a planner whose answer is not finite."""
-        if isinstance(self.estimate, LearnerEstimate):
-            return not self.estimate.gave_up
-        return not isinstance(self.estimate, PlannerEstimate) or self.estimate.status.converged
+        return self.estimate.converged
 
     @cached_property
     def advice(self) -> tuple[str, ...]:
@@ -89,20 +83,19 @@ class Result:
         # Trials in a live environment would take longer than the run, and mostly show noise.
         if not self.run.process.reproducible:
             return None
-        estimate = self.estimate
-        if isinstance(estimate, LearnerEstimate) and (estimate.gave_up or saw_no_reward(estimate)):
+        if self.estimate.gave_up or self.estimate.saw_no_reward:
             return None
         settled = self.run.curve.settled_at(self.run.process.rounds)
         return None if settled == 0 and self.advice else settled
 
     @property
     def start_value(self) -> float | None:
-        known = self.problem.exact or isinstance(self.estimate, PlannerEstimate)
+        known = self.problem.exact or not self.run.algorithm.learns
         return finite(self.problem.model.at_start(self.values)) if known else None
 
     @property
     def mean_value(self) -> float | None:
-        """Over the states that are not terminal."""
+        """The mean of V over the states that are not terminal."""
         with np.errstate(invalid="ignore"):
             return finite(self.values[self.problem.choices.nonterminal()].mean())
 
@@ -116,7 +109,7 @@ class Result:
 
     @property
     def capped_return(self) -> float | None:
-        """Within the time limit or the step cap, so that even a policy that is stuck has one."""
+        """The return within the time limit or step cap, which even a stuck policy has."""
         return finite(self._capped.expected_return) if self._capped else None
 
     @property
@@ -136,41 +129,23 @@ class Result:
 
     @cached_property
     def summary(self) -> Summary:
-        run, estimate = self.run, self.estimate
-        summary: Summary = {
+        run = self.run
+        return {
             "problem": self.problem.name,
             "algo": run.algorithm.name,
             "states": self.problem.choices.states,
             "gamma": run.gamma,
-        }
-        if isinstance(estimate, PlannerEstimate):
-            summary |= {
-                "converged": estimate.status.converged,
-                "stop_reason": estimate.status.stop_reason,
-                "iterations": estimate.status.iterations,
-                "error_bound": finite(estimate.status.error_bound),
-            }
-        if isinstance(estimate, LearnerEstimate):
-            clock = estimate.clock
-            summary |= {
-                "seed": run.settings["seed"],
-                "episodes": clock.episodes,
-                "steps": clock.steps,
-                "average_return": clock.total_return / clock.episodes if clock.episodes else None,
-                "total_return": clock.total_return,
-                "gave_up": estimate.gave_up,
-            }
-        return summary | {
+            **self.estimate.summary(run.settings),
             "start_value": self.start_value,
             "mean_value": self.mean_value,
-            **self._prices(),
+            **self._policy_metrics(),
             "settled_at": self.settled_at,
             "seconds": self.seconds,
         }
 
-    def _prices(self) -> Summary:
+    def _policy_metrics(self) -> Summary:
         return_stats, evaluator = self.return_stats, self.run.evaluator
-        prices: Summary = {
+        metrics: Summary = {
             "policy_return": self.policy_return,
             "policy_return_error": return_stats and return_stats.standard_error,
             "capped_return": self.capped_return,
@@ -178,28 +153,11 @@ class Result:
             "policy_finishes": return_stats and finite(return_stats.finishes),
             "optimal_return": self.optimal_return,
         }
-        if return_stats and self.problem.approximate and isinstance(self.estimate, PlannerEstimate):
-            prices["predicted_return"] = finite(evaluator.predicted_return(self.probs))
-        return prices | (evaluator.measures(self.probs, return_stats) if return_stats else {})
+        if return_stats and self.problem.approximate and not self.run.algorithm.learns:
+            metrics["predicted_return"] = finite(evaluator.predicted_return(self.probs))
+        return metrics | (evaluator.measures(self.probs, return_stats) if return_stats else {})
 
 
 def advice_on(results: Sequence[Result]) -> tuple[str, ...]:
-    """That of the first seed that has any."""
+    """Returns the advice of the first seed that has any."""
     return next((result.advice for result in results if result.advice), ())
-
-
-def over_seeds(summaries: Sequence[Mapping[str, Any]]) -> Summary:
-    """The median of each figure, with the runs themselves under `runs`."""
-
-    def middle(key: str) -> object:
-        figures = [summary[key] for summary in summaries]
-        if all(figure == figures[0] for figure in figures):
-            return figures[0]
-        if key == "gave_up":
-            return True
-        # A return with no finite value is the worst, and its number of steps the most.
-        missing = math.inf if key == "policy_steps" else -math.inf
-        return finite(median(missing if figure is None else figure for figure in figures))
-
-    medians = {key: middle(key) for key in summaries[0] if key != "seed"}
-    return medians | {"seeds": len(summaries), "runs": list(summaries)}

@@ -152,7 +152,8 @@ class Run:
         return self.algorithm.start(self.problem, self.settings, self.probs)
 
     def _restart(self) -> None:
-        if self.algorithm.family == "planner" or not self.problem.make_simulator:
+        if not (self.algorithm.learns and self.problem.make_simulator):
+            # Build the model first, so that its time is not counted as the run's.
             _ = self.problem.model
         began = working_time()
         self.process = self._start()

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from engine import catalog
-from engine.algorithm import UNLIMITED, Family
+from engine.algorithm import UNITS, UNLIMITED, Family
 from engine.problem import Problem
 from engine.runs.metrics import setting_title
 from engine.runs.spec import RunSpec
@@ -53,7 +53,7 @@ class Variant:
 
     @property
     def unit(self) -> str:
-        return "iteration" if self.family == "planner" else "episode"
+        return UNITS[self.family].iteration
 
     def problem(self) -> Problem:
         return catalog.load(self.spec.source, self.spec.problem_settings)

@@ -72,7 +72,7 @@ def _round_towards(run: Run, moment: int) -> int:
     process = run.process
     if moment == END:
         return UNLIMITED
-    if run.algorithm.family == "learner":
+    if run.algorithm.units.iteration == run.algorithm.units.round:
         return moment if process.rounds < moment else 0
     return process.rounds + 1 if process.metrics()["iteration"] < moment else 0
 
@@ -101,11 +101,8 @@ def _good_at(run: Run, curve: Columns, best: float) -> int | None:
 
 def _measures(result: Result, curve: Columns) -> Summary:
     """Those that a comparison needs, beyond what a single run reports."""
-    summary, choices = result.summary, result.problem.choices
-    iterations, nonterminal = (
-        summary.get("iterations", summary.get("episodes")),
-        choices.nonterminal(),
-    )
+    iterations, choices = result.estimate.iterations, result.problem.choices
+    nonterminal = choices.nonterminal()
     measures: Summary = {
         "iterations": iterations,
         "seconds_per_iteration": result.seconds / iterations if iterations else None,

@@ -1,22 +1,17 @@
 """The runs finished so far, as summary rows over seeds."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from engine.runs.curve import Columns
 from engine.runs.spec import RunSpec
-from engine.runs.statistics import Band, MedianInterval, band_of, common_value, median_interval
+from engine.runs.statistics import Band, MedianInterval, band_of, common_value, metric_over_seeds
 from engine.studies.experiment import Experiment, Variant
 from engine.studies.job import JobResult
 
 JobResults: TypeAlias = Mapping[str, JobResult]
 """By key."""
-
-_WORST = {"policy_return": -math.inf} | dict.fromkeys(
-    ("policy_steps", "shortfall", "good_at"), math.inf
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +43,7 @@ class Row:
 
     def interval(self, measure: str) -> MedianInterval | None:
         """None where the measure has no meaning, or no seed has finished."""
-        figures = [f for record in self.records if (f := _figure(record, measure)) is not None]
-        return median_interval(figures) if figures else None
+        return metric_over_seeds([record.summary for record in self.records], measure)
 
     def median(self, measure: str) -> float | None:
         spread = self.interval(measure)
@@ -57,16 +51,6 @@ class Row:
 
     def band(self, column: str) -> Band | None:
         return band_of(self.curves, column)
-
-
-def _figure(record: JobResult, measure: str) -> float | None:
-    """A seed that has no figure because it did so badly must still count, as the worst."""
-    summary = record.summary
-    figure: float | None = summary.get(measure)
-    if figure is not None or summary["optimal_return"] is None:
-        return figure
-    endless = (summary["policy_finishes"] or 0) < 1
-    return _WORST.get(measure) if endless or measure == "good_at" else None
 
 
 def row_of(variant: Variant, records: JobResults) -> Row:

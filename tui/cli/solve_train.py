@@ -8,8 +8,9 @@ import click
 
 from engine.algorithm import Family
 from engine.debugger.session import with_seeds
-from engine.runs.result import Result, advice_on, over_seeds
+from engine.runs.result import Result, advice_on
 from engine.runs.run import Run
+from engine.runs.statistics import over_seeds
 from tui.cli.launch import palette_options
 from tui.cli.options import algorithm_options, problem_options, spec_of
 from tui.cli.output import console, json_option, palette, print_json, print_lines, progress

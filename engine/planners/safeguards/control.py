@@ -7,7 +7,8 @@ from engine.dp.bellman import best_values
 from engine.dp.error_bound import Errors
 from engine.dp.structure import Structure
 from engine.planners import planner
-from engine.planners.planner import Phase, Planner, Step
+from engine.planners.estimate import Phase
+from engine.planners.planner import Planner, Step
 from engine.planners.safeguards.restart import RestartFromBelow
 from engine.planners.safeguards.ties import SMALL, TIE_SETTINGS, TieBreaker
 from engine.problem import Problem

@@ -63,7 +63,7 @@ class Variation:
                 named[key] = source.name
         named |= {"format": spec.source.format} if spec.source.format else {}
         entries = named | varied_entries(spec, self.values, self.seeds)
-        if catalog.algorithm_named(spec.algo).family == "planner":
+        if not catalog.algorithm_named(spec.algo).seeded:
             del entries["seeds"]
         return files | {STUDY_FILE: tomli_w.dumps(entries).encode()}
 

@@ -11,8 +11,9 @@ from engine.errors import unknown
 from engine.files import Source, looks_like_path, typed_path
 from engine.formats.text import toml_document
 from engine.runs.spec import RunSpec
-from engine.studies.claims import Claim, read_claim
+from engine.studies.claims import Claim
 from engine.studies.experiment import END, Experiment, Job, Variant
+from engine.studies.file.claim_specs import read_claim
 from engine.studies.file.figure_specs import read_drawings
 from engine.studies.file.parsers import file_name, metric_parser
 from engine.studies.file.toml_table import TomlTable
@@ -138,7 +139,7 @@ def _study(
 
 def _usual_columns(variants: Sequence[Variant]) -> tuple[str, ...]:
     leading = []
-    if any(variant.family == "planner" for variant in variants):
+    if any(variant.unit == "iteration" for variant in variants):
         leading.append("iterations")
     if not all(variant.evaluates_policies for variant in variants):
         leading.append("start_value")

@@ -172,7 +172,7 @@ class Combinations:
         elif "policy" in (table := self.holder("policy", tables)):
             with table.blaming("policy"):
                 policies = [locate_policy(text, self.folder) for text in table.texts("policy")]
-        seeds = self._seeds(tables) if algorithm.family == "learner" else [None]
+        seeds = self._seeds(tables) if algorithm.seeded else [None]
         return _Block(source, algorithm, self._problem_options(source), options, policies, seeds)
 
     def _seeds(self, tables: Sequence[TomlTable]) -> Sequence[int]:

@@ -6,7 +6,6 @@ import pytest
 import engine
 from engine.evaluation.evaluator import Evaluator
 from engine.evaluation.returns import monte_carlo_return
-from engine.runs.result import over_seeds
 
 TOSS = [("s", "toss", "s", 0.5, 1), ("s", "toss", "end", 0.5, 1), ("s", "cash", "end", 1, 1.25)]
 ALWAYS_TOSS = np.array([1.0, 0.0])
@@ -52,8 +51,3 @@ def test_a_policy_settles_in_the_sweep_that_brings_the_news_to_the_start():
     rows = [(s, "on", s + 1, 1, 100 * (s == 4)) for s in range(5)] + [(0, "out", "end", 1, 1)]
     summary = engine.solve(engine.from_outcomes(rows), "vi").summary
     assert (summary["settled_at"], summary["iterations"]) == (5, 6)
-
-
-def test_over_seeds_a_run_with_no_finite_return_counts_as_the_worst():
-    runs = [{"seed": seed, "policy_return": r} for seed, r in enumerate((None, -20.0, -13.0))]
-    assert over_seeds(runs)["policy_return"] == -20

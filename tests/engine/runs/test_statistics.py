@@ -2,7 +2,13 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from engine.runs.statistics import MIN_SEEDS_FOR_INTERVAL, band_of, median_interval
+from engine.runs.statistics import (
+    MIN_SEEDS_FOR_INTERVAL,
+    band_of,
+    median_interval,
+    over_seeds,
+    smoothed,
+)
 
 
 @pytest.mark.parametrize("seeds", [MIN_SEEDS_FOR_INTERVAL, 9, 10, 30, 101])
@@ -35,3 +41,27 @@ def test_the_sweeps_of_one_iteration_are_one_point():
     }
     assert band_of([curve], "mean_value").median.tolist() == [1, 2]
     assert band_of([curve], "arrows_changed").median.tolist() == [0, 5]
+
+
+def test_over_seeds_a_run_with_no_finite_return_counts_as_the_worst():
+    runs = [
+        {"seed": seed, "policy_return": earned, "policy_finishes": ends, "optimal_return": -13}
+        for seed, (earned, ends) in enumerate([(None, 0), (-20.0, 1), (-13.0, 1)])
+    ]
+    assert over_seeds(runs)["policy_return"] == -20
+
+
+def test_a_seed_that_never_settles_does_not_make_the_median_earlier():
+    runs = [
+        {"seed": seed, "settled_at": episode, "policy_finishes": 1, "optimal_return": 1}
+        for seed, episode in enumerate([None, 100, 300])
+    ]
+    assert over_seeds(runs)["settled_at"] == 200
+
+
+def test_smoothing_weighs_each_point_by_its_episodes():
+    rounds = np.array([*range(9), 11.0])
+    means = np.array([np.nan, *[0] * 8, 4])
+    assert smoothed(rounds, means)[-1] == 3
+    band = band_of([{"round": rounds, "return": means}], "return")
+    assert (band.x[-1], band.median[-1]) == (11, 3)

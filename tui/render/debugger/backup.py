@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from engine.arrays import NONE
 from engine.debugger.explain import Backup, Term, backup_of
 from engine.debugger.run_view import RunView
-from engine.planners.planner import PlannerEstimate
+from engine.planners.estimate import PlannerEstimate
 from tui.render.debugger.notation import (
     action_cells,
     compact,

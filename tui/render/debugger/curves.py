@@ -10,9 +10,8 @@ import numpy as np
 from engine.algorithm import Family
 from engine.arrays import Floats
 from engine.debugger.run_view import RunView
-from engine.planners.planner import PlannerEstimate
-from engine.runs.curve import Columns, smoothed
-from engine.runs.statistics import band_of, interval_name
+from engine.runs.curve import Columns
+from engine.runs.statistics import NOISY_CURVES, band_of, interval_name, smoothed
 from tui.render.chart import Chart, Level, Series
 from tui.render.debugger.status import label_among
 
@@ -34,9 +33,8 @@ class Plot(NamedTuple):
         return next(iter(self.columns)).replace("_", "-")
 
 
-_GIVEN = {"exploring": "played", "greedy": "exact"}
-"""The labels for a given policy, which neither explores nor is greedy."""
-_NOISY = ("return", "steps")
+_TARGET_POLICY_LABELS = {"exploring": "played", "greedy": "exact"}
+"""The labels for a target policy, which neither explores nor is greedy."""
 _MIN_SHORTFALL = 1e-6
 _SAME_LEVEL = 0.004
 """Two levels within this share of each other would be drawn as one line."""
@@ -104,12 +102,16 @@ PLOTS: dict[Family, tuple[Plot, ...]] = {
 def chart_of(
     plot: Plot, run_views: Sequence[RunView | None], smooth: bool, flip_log: bool
 ) -> Chart:
-    """Each run has the colour of its place. None keeps a colour for a run that is not drawn."""
+    """Returns a chart with each run in the colour of its index. A None only skips a colour."""
     drawn = [(colour, run_view) for colour, run_view in enumerate(run_views) if run_view]
     first, series = drawn[0][1], []
     columns = plot.columns
     if first.target_policy is not None:
-        columns = {n: _GIVEN.get(label, label) for n, label in columns.items() if n != "epsilon"}
+        columns = {
+            n: _TARGET_POLICY_LABELS.get(label, label)
+            for n, label in columns.items()
+            if n != "epsilon"
+        }
     if len(drawn) > 1:
         name, label = next(iter(columns.items()))
         for colour, run_view in reversed(drawn):
@@ -119,22 +121,17 @@ def chart_of(
         title = plot.title
         for colour, (name, label) in enumerate(columns.items()):
             series += _series(first, name, label, colour, smooth)
-    learns = first.algorithm.family == "learner"
     chart = Chart(
-        title + " (log)" * plot.log_y,
+        f"{title} (log)" if plot.log_y else title,
         series,
-        x_label="episode" if learns else "sweep",
+        x_label=first.algorithm.units.round,
         log_x=plot.log_x != flip_log,
         log_y=plot.log_y,
         empty=_why_empty(first, plot),
     )
-    plan = first.estimate
-    if (
-        "largest_change" in plot.columns
-        and isinstance(plan, PlannerEstimate)
-        and _near(series, plan.theta)
-    ):
-        return replace(chart, levels=[Level("θ", plan.theta)])
+    theta = first.estimate.stopping_threshold
+    if "largest_change" in plot.columns and theta is not None and _near(series, theta):
+        return replace(chart, levels=[Level("θ", theta)])
     return _against_optimum(chart, first) if plot.returns else chart
 
 
@@ -147,7 +144,7 @@ def _column(run_view: RunView, curve: Columns, name: str, smooth: bool) -> Float
     if name == "shortfall":
         return _shortfall(run_view.targets.best, _column(run_view, curve, "policy_return", False))
     values = curve.get(name, np.full(len(curve["round"]), np.nan))
-    return smoothed(curve["round"], values) if smooth and name in _NOISY else values
+    return smoothed(curve["round"], values) if smooth and name in NOISY_CURVES else values
 
 
 def _shortfall(best: float, returns: Floats) -> Floats:
@@ -163,7 +160,7 @@ def _series(run_view: RunView, name: str, label: str, colour: int, smooth: bool)
     ]
     if len(curves) == 1 or not (band := band_of(curves, "y")):
         return [Series(label, curves[0]["round"], curves[0]["y"], colour)]
-    interval = f"{interval_name(len(curves))} of {len(curves)}" * (not colour)
+    interval = f"{interval_name(len(curves))} of {len(curves)}" if colour == 0 else ""
     edges = [Series("", band.x, band.low, None), Series(interval, band.x, band.high, None)]
     return [Series(label or "median", band.x, band.median, colour), *edges]
 
@@ -190,5 +187,5 @@ def _why_empty(run_view: RunView, plot: Plot) -> str:
         next(iter(plot.columns)).startswith("policy")
         and "policy_return" not in run_view.snapshot.curve
     ):
-        return "Too large to price unasked."
+        return "Too large to evaluate the policy."
     return "Nothing to draw yet."

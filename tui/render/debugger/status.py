@@ -1,14 +1,16 @@
 """Runs in words and figures: what one is doing, and several side by side."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
+from engine.algorithm import Family
 from engine.arrays import NONE
 from engine.debugger.run_view import PolicyReport, RunView
 from engine.evaluation.returns import ReturnStats
 from engine.evaluation.rollout import Rollout
 from engine.learners.estimate import LearnerEstimate
-from engine.planners.planner import PlannerEstimate
+from engine.planners.estimate import PlannerEstimate
 from tui.render.chart import MARKERS
 from tui.render.debugger.inspector import state_title
 from tui.render.debugger.notation import exact_label
@@ -23,32 +25,24 @@ _MANY_MOVES = 0.01
 def where(run_view: RunView) -> str:
     """Such as `sweep 12`. A round that has begun is counted."""
     rounds, extra = run_view.position
-    unit = "sweep" if isinstance(run_view.estimate, PlannerEstimate) else "episode"
-    return f"{unit} {rounds + (extra > 0):,}"
+    return f"{run_view.algorithm.units.round} {rounds + (extra > 0):,}"
 
 
 def sentences(run_view: RunView) -> list[str]:
     """What is happening, the most needed first."""
-    estimate, notes = run_view.estimate, list(run_view.problem.notes)
+    algorithm, notes = run_view.algorithm, run_view.problem.notes
     if not run_view.snapshot.ticks and not run_view.snapshot.finished:
-        unit = "a sweep" if isinstance(estimate, PlannerEstimate) else "an episode"
-        return [*notes, f"Press space to run, or n for {unit}.", run_view.algorithm.summary]
-    if isinstance(estimate, PlannerEstimate):
-        first, *rest = _planning(run_view, estimate)
-    else:
-        assert isinstance(estimate, LearnerEstimate)
-        first, *rest = _learning(run_view, estimate)
-    greedy = run_view.target_policy is None and isinstance(estimate, LearnerEstimate)
+        unit = algorithm.units.round
+        article = "an" if unit[0] in "aeiou" else "a"
+        return [*notes, f"Press space to run, or n for {article} {unit}.", algorithm.summary]
+    first, *rest = _PROGRESS[algorithm.family](run_view, run_view.estimate)
+    greedy = run_view.target_policy is None and algorithm.learns
     return_stats = describe_return(run_view, "The greedy policy" if greedy else "The policy")
-    if run_view.advice and _gave_up(run_view):
+    if run_view.advice and run_view.estimate.gave_up:
         return [*notes, *run_view.advice, return_stats, run_view.problem.model_note]
     if run_view.advice:
         return [*notes, first, *run_view.advice, run_view.problem.model_note]
     return [*notes, first, return_stats, *rest, run_view.problem.model_note]
-
-
-def _gave_up(run_view: RunView) -> bool:
-    return isinstance(run_view.estimate, LearnerEstimate) and run_view.estimate.gave_up
 
 
 def label_among(run_view: RunView, others: Sequence[RunView | None]) -> str:
@@ -78,9 +72,9 @@ def comparison(left: RunView, right: RunView) -> list[str]:
         *left.problem.notes,
         f"{' beside '.join(places).capitalize()}: {choice}.",
         *(
-            f"{marker} has {'given up' if _gave_up(run_view) else 'finished'}."
+            f"{marker} has {'given up' if run_view.estimate.gave_up else 'finished'}."
             for marker, run_view in marked
-            if _gave_up(run_view) or (run_view.snapshot.finished and not both_finished)
+            if run_view.estimate.gave_up or (run_view.snapshot.finished and not both_finished)
         ),
         *(describe_return(run_view, f"{marker}'s policy") for marker, run_view in marked),
     ]
@@ -104,17 +98,14 @@ def _planning(run_view: RunView, plan: PlannerEstimate) -> list[str]:
     kind = "" if status.phase.name == "sweep" else f", {status.phase.name}"
     policy_changes = f"{counted(plan.policy_changes, 'arrow')} turned"
     if extra:
-        figures = f"{extra:,} of {len(plan.order):,} states backed up"
+        progress = f"{extra:,} of {len(plan.order):,} states backed up"
+    elif not plan.largest_change:
+        progress = policy_changes
     else:
-        figures = f"largest change {format_number(plan.largest_change, 3)}, {policy_changes}"
-        figures = (
-            policy_changes
-            if not plan.largest_change
-            else figures
-            if status.phase.compares
-            else figures.split(", ")[0]
-        )
-    return [f"{where(run_view).capitalize()}{kind}: {figures}.", status.phase.meaning]
+        progress = f"largest change {format_number(plan.largest_change, 3)}"
+        if status.phase.compares:
+            progress += f", {policy_changes}"
+    return [f"{where(run_view).capitalize()}{kind}: {progress}.", status.phase.meaning]
 
 
 def _learning(run_view: RunView, seen: LearnerEstimate) -> list[str]:
@@ -133,6 +124,13 @@ def _learning(run_view: RunView, seen: LearnerEstimate) -> list[str]:
         f"It has averaged {format_number(clock.total_return / rounds, 3)}{how}." if rounds else ""
     )
     return [first, average, _mistakes(run_view)]
+
+
+_PROGRESS: dict[Family, Callable[[RunView, Any], list[str]]] = {
+    "planner": _planning,
+    "learner": _learning,
+}
+"""Each takes its own family's estimate, and returns sentences on how far the run has come."""
 
 
 def _mistakes(run_view: RunView) -> str:
@@ -155,8 +153,7 @@ def describe_return(run_view: RunView, who: str = "The policy") -> str:
         _earnings(run_view, run_view.policy_report),
         run_view.policy_report.return_stats.visits,
     )
-    learns = isinstance(run_view.estimate, LearnerEstimate)
-    if learns and visits[run_view.undecided].sum() > _MANY_MOVES * visits.sum():
+    if run_view.algorithm.learns and visits[run_view.undecided].sum() > _MANY_MOVES * visits.sum():
         return f"{who}, taking the first of tied actions, {earnings}."
     return f"{who} {earnings}."
 
@@ -239,12 +236,7 @@ def run_table(
             if return_stats
             else ("–", "–")
         )
-        plan = run_view.estimate
-        done = count(
-            plan.status.iterations
-            if isinstance(plan, PlannerEstimate)
-            else run_view.snapshot.rounds
-        )
+        done = count(run_view.estimate.iterations)
         shares = run_view.policy_report.metrics if run_view.policy_report else {}
         rows.append(
             [

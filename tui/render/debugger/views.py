@@ -8,7 +8,6 @@ import numpy as np
 
 from engine.arrays import NONE, Floats
 from engine.debugger.run_view import RunView
-from engine.learners.estimate import LearnerEstimate
 from tui.render.boards.heatmap import Heatmap, Scale, scale_over
 
 
@@ -38,12 +37,8 @@ def _marking_wrong(paint: Heatmap) -> Heatmap:
 
 
 def _value(run_view: RunView, action: int) -> Heatmap:
-    learns = isinstance(run_view.estimate, LearnerEstimate)
-    values = (
-        run_view.where_known(run_view.estimate.values)
-        if learns
-        else _live(run_view, run_view.estimate.values)
-    )
+    estimate = run_view.estimate
+    values = _live(run_view, np.where(estimate.has_value, estimate.values, np.nan))
     return Heatmap(
         run_view, "Value", values, _value_scale(run_view, values), run_view.shown_actions
     )
@@ -108,8 +103,9 @@ def _counted(run_view: RunView, title: str, counts: Floats, blank: str) -> Heatm
 
 
 def _visits(run_view: RunView, action: int) -> Heatmap:
-    assert isinstance(run_view.estimate, LearnerEstimate)
-    return _counted(run_view, "Visits", run_view.estimate.visits.astype(np.float64), "unvisited")
+    visits = run_view.estimate.visit_counts
+    assert visits is not None
+    return _counted(run_view, "Visits", visits.astype(np.float64), "unvisited")
 
 
 def _time(run_view: RunView, action: int) -> Heatmap:
@@ -159,7 +155,7 @@ VIEWS = (
         "visits",
         "How often the learner has been in each state.",
         _visits,
-        lambda run_view: isinstance(run_view.estimate, LearnerEstimate),
+        lambda run_view: run_view.estimate.visit_counts is not None,
     ),
     View(
         "time",

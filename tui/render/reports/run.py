@@ -1,13 +1,15 @@
 """The summary that `solve` and `train` print."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
+from engine.algorithm import Family
 from engine.debugger.background_evaluation import BackgroundEvaluator
 from engine.dp.bellman import RESOLUTION
 from engine.evaluation.grading import ending
-from engine.planners.planner import PlannerEstimate
+from engine.learners.estimate import LearnerEstimate
+from engine.planners.estimate import PlannerEstimate
 from engine.runs.result import Result, advice_on
 from tui.render.boards import board_for
 from tui.render.chart import draw_chart
@@ -53,7 +55,7 @@ def report_lines(
             lines.append(line((("" if number else label).ljust(_LABELS), palette.muted)) + row)
 
     background = BackgroundEvaluator([result.run for result in results])
-    learns = run.algorithm.family == "learner"
+    learns = run.algorithm.learns
     if learns:
         _ = [result.curve for result in results]
         background.find_targets()
@@ -67,18 +69,17 @@ def report_lines(
 
 
 def _rows(result: Result, figures: Mapping[str, Any]) -> list[Row]:
-    estimate = result.estimate
-    if isinstance(estimate, PlannerEstimate):
-        rows, unit = _planner_rows(result, estimate, figures), "iteration"
-    else:
-        rows, unit = _learner_rows(result, figures), "episode"
+    algorithm = result.run.algorithm
+    rows = _FAMILY_ROWS[algorithm.family](result, result.estimate, figures)
     rows += _return_rows(result, figures)
     for name in result.problem.metrics:
         if name in figures:
             rows.append((name.replace("_", " ").capitalize(), percent(figures[name])))
     finds_policy = result.run.probs is None and result.run.process.rounds > 1
     if finds_policy and figures["settled_at"] is not None:
-        rows.append(("Policy settled", f"at {unit} {figures['settled_at']:,.0f}"))
+        rows.append(
+            ("Policy settled", f"at {algorithm.units.iteration} {figures['settled_at']:,.0f}")
+        )
     return [*rows, ("Time", duration(figures["seconds"]))]
 
 
@@ -104,7 +105,9 @@ def _planner_rows(result: Result, plan: PlannerEstimate, figures: Mapping[str, A
     ]
 
 
-def _learner_rows(result: Result, figures: Mapping[str, Any]) -> list[Row]:
+def _learner_rows(
+    result: Result, estimate: LearnerEstimate, figures: Mapping[str, Any]
+) -> list[Row]:
     training = f"{format_number(figures['average_return'], 6)} on average"
     if result.run.settings.get("exploring_starts"):
         training += ", from random starts"
@@ -116,6 +119,13 @@ def _learner_rows(result: Result, figures: Mapping[str, Any]) -> list[Row]:
         start = format_number(figures["start_value"], 8)
         rows.append(("Value at the start", f"{start}{_discounted(figures)}, as estimated"))
     return [*rows, ("Mean over states", format_number(figures["mean_value"], 8))]
+
+
+_FAMILY_ROWS: dict[Family, Callable[[Result, Any, Mapping[str, Any]], list[Row]]] = {
+    "planner": _planner_rows,
+    "learner": _learner_rows,
+}
+"""Each takes its own family's estimate."""
 
 
 def _discounted(figures: Mapping[str, Any]) -> str:

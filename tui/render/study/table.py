@@ -24,6 +24,7 @@ _STATE = 11
 """Cells for the longest state, which is "unconverged"."""
 _SEEDS, _FIGURE = 6, 16
 """Cells for a count such as 10/20, and for the longest figure."""
+_SCREENS = {"planner": "Step", "learner": "Watch"}
 _HIGH_IS_GOOD = ("_return", "_value", "_finishes")
 
 
@@ -203,7 +204,7 @@ def row_sentences(entry: Entry, table: SummaryTable) -> list[str]:
         return [f"{counted(len(row.failures), 'run')} failed. {row.failures[0]}"]
     if row.unconverged:
         return [f"It did not converge. {row.unconverged}"]
-    screen = "Step" if row.variant.family == "planner" else "Watch"
+    screen = _SCREENS[row.variant.family]
     opens = f"Enter opens {'its first seed' if len(row.variant.jobs) > 1 else 'it'} in {screen}."
     more = f"Press o to sort by {counted(table.hidden, 'more column')}." * bool(table.hidden)
     if seeds < 2:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from engine.learners.estimate import LearnerEstimate
-from engine.planners.planner import PlannerEstimate
+from engine.planners.estimate import PlannerEstimate
 from tui.render.debugger.body import has_cart
 from tui.terminal.flow_control import SHORTEST_FRAME
 from tui.widgets.debouncer import Debouncer

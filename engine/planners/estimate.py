@@ -1,0 +1,107 @@
+"""What a planner has computed at one moment, and how far it has come."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from engine.algorithm import Estimate
+from engine.arrays import NONE, Flags, Floats, Ints
+from engine.model import StateActions
+from engine.planners.sweep import BackupRule
+from engine.settings import Values
+
+
+class Phase(NamedTuple):
+    """One kind of sweep."""
+
+    name: str
+    formula: str
+    meaning: str
+    reads: Literal["previous", "values", "solved"]
+    rule: BackupRule
+    compares: bool = True
+    """Whether it works out every action's value, or only the policy's."""
+
+
+@dataclass
+class Status:
+    phase: Phase | None = None
+    """The phase of the sweep under way or, between sweeps, of the last one."""
+    sweeps: int = 0
+    iterations: int = 0
+    converged: bool = False
+    stop_reason: str = ""
+    error_bound: float | None = None
+    start_error: float | None = None
+    """The most by which the value at the start may be off, once the planner has converged."""
+    mean_error: float | None = None
+    """The same for the mean value."""
+    sweeps_in_iteration: int = 0
+    best: Flags | None = field(default=None, repr=False)
+    """Which pairs tie for the best, once the planner has converged."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PlannerEstimate(Estimate):
+    status: Status
+    previous: Floats
+    read: Floats
+    """The values that the present sweep's backups read."""
+    order: Ints
+    cursor: int
+    """How many states of `order` the present sweep has backed up."""
+    largest_change: float
+    policy_changes: int
+    theta: float
+    gamma: float
+    probs: Floats | None
+    """The target policy's probability of every pair, if there is one."""
+
+    @property
+    def iterations(self) -> int:
+        return self.status.iterations
+
+    @property
+    def ticks_in_round(self) -> int:
+        return 0 if self.cursor == len(self.order) else self.cursor
+
+    @property
+    def converged(self) -> bool:
+        return self.status.converged
+
+    @property
+    def last_state(self) -> int:
+        return int(self.order[self.cursor - 1]) if self.cursor else NONE
+
+    @property
+    def stopping_threshold(self) -> float:
+        return self.theta
+
+    @property
+    def has_value(self) -> Flags:
+        """All do, since backups read the initial values too."""
+        return np.ones_like(self.known)
+
+    @property
+    def compares_actions(self) -> bool:
+        return self.status.phase is None or self.status.phase.compares
+
+    @property
+    def ties_are_final(self) -> bool:
+        return self.status.converged
+
+    def summary(self, settings: Values) -> dict[str, Any]:
+        bound = self.status.error_bound
+        return {
+            "converged": self.converged,
+            "stop_reason": self.status.stop_reason,
+            "iterations": self.iterations,
+            "error_bound": float(bound) if bound is not None and math.isfinite(bound) else None,
+        }
+
+    def tied(self, choices: StateActions, target_policy: Floats | None) -> Flags:
+        return (
+            super().tied(choices, target_policy) if self.status.best is None else self.status.best
+        )

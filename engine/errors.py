@@ -7,11 +7,11 @@ _MAX_LISTED = 12
 
 
 class InputError(ValueError):
-    """A wrong name, setting or file. Its message is complete, and fit to show as it is."""
+    """A wrong name, setting or file. Its message is complete, and is shown to the user as it is."""
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a name that is not among `known`, with what was probably meant."""
+    """Returns the error for a name that is not in `known`, with a suggestion if there is one."""
     by_lower = {option.lower(): option for option in known}
     message = f"There is no {kind} {name!r}."
     if close := get_close_matches(name.lower(), by_lower, n=1):

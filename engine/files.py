@@ -20,7 +20,7 @@ MAX_FILE_BYTES = 2_000_000_000
 
 
 def looks_like_path(text: str) -> bool:
-    """Then it is no built-in name, even if there is no such file."""
+    """Whether the text has a suffix or a slash, and so cannot be a built-in name."""
     return bool(Path(text).suffix) or "/" in text
 
 
@@ -49,7 +49,7 @@ class Source:
 
 
 def typed_path(text: str) -> Path:
-    """With a leading ~ spelled out. pathlib's own way raises on a user that does not exist."""
+    """Expands a leading ~. Unlike `Path.expanduser`, it does not raise for an unknown user."""
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
@@ -63,7 +63,7 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def check_writable(folder: Path) -> None:
-    """Whether a folder can be made and written to. Nothing is made."""
+    """Raises `InputError` unless the folder can be created and written to. Creates nothing."""
     with writing(folder):
         nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
@@ -78,7 +78,7 @@ def make_folder(folder: Path) -> None:
 
 
 def write_bytes(path: Path, content: bytes) -> None:
-    """All of it or none, even if the process is killed."""
+    """Writes a file atomically, so that a killed process leaves no half-written file."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     with writing(path):
         try:
@@ -99,7 +99,7 @@ def remove_partial(folder: Path) -> None:
 
 
 def set_aside(folder: Path, paths: Sequence[Path]) -> Path:
-    """Move files to a new `earlier-N` in their folder, and give that. All move, or none does."""
+    """Moves all the files, or none, to a new subfolder `earlier-N`, and returns that folder."""
     with writing(folder):
         (earlier := _unused(folder, "earlier")).mkdir()
     try:
@@ -113,10 +113,10 @@ def set_aside(folder: Path, paths: Sequence[Path]) -> Path:
 
 @contextmanager
 def replacing(folder: Path, old: Sequence[Path]) -> Iterator[Path]:
-    """Gives an empty folder to write to. Its files then take the place of `old` in `folder`.
+    """Yields an empty folder to write to. Its files then replace `old` in `folder`.
 
-    Nothing is deleted until every new file is in place. So a locked file, or a kill, leaves both
-    sets on disk, here or in `new-N` and `earlier-N`.
+    Nothing is deleted until every new file is in place. After a locked file or a kill, both sets
+    are still on disk, in `folder` or in its subfolders `new-N` and `earlier-N`.
     """
     make_folder(folder)
     remove_partial(folder)
@@ -153,7 +153,7 @@ def _same(one: Path, other: Path) -> bool:
 
 
 def _move_all(paths: Sequence[Path], folder: Path) -> None:
-    """If one cannot be moved, the others are moved back."""
+    """Moves files into a folder. If one cannot be moved, the others are moved back."""
     for done, path in enumerate(paths):
         try:
             path.rename(folder / path.name)

@@ -27,7 +27,7 @@ class Setting:
 
 
 def read_value(name: str, parse: Callable[[str], _Value], text: str) -> _Value:
-    """A refusal says whose value it was."""
+    """Parses a value, and adds the setting's name to any error."""
     try:
         return parse(text.strip())
     except InputError as error:
@@ -99,7 +99,7 @@ class OrAuto:
 
 
 def switch(text: str) -> bool:
-    """Yes or no, in any usual spelling."""
+    """Parses yes or no, in any usual spelling."""
     if text.lower() in ("true", "yes", "on", "1"):
         return True
     if text.lower() in ("false", "no", "off", "0"):
@@ -108,7 +108,7 @@ def switch(text: str) -> bool:
 
 
 def as_text(value: object) -> str:
-    """A value from Python or TOML, spelled as it would be typed."""
+    """Returns a value from Python or TOML as a user would type it."""
     if isinstance(value, bool):
         return "true" if value else "false"
     return "none" if value is None else str(value)
@@ -119,15 +119,16 @@ def defaults_of(settings: Iterable[Setting]) -> dict[str, str]:
 
 
 def resolve(settings: Iterable[Setting], given: Mapping[str, str], owner: str) -> dict[str, Any]:
-    """The value of every setting: as given, or else its default."""
+    """Returns the parsed value of every setting, using the default where none is given."""
     by_name = {setting.name: setting for setting in settings}
-    for name in given.keys() - by_name.keys():
-        raise unknown(f"{owner} setting", name, by_name)
+    for name in given:
+        if name not in by_name:
+            raise unknown(f"{owner} setting", name, by_name)
     return {name: s.read(given.get(name, s.default)) for name, s in by_name.items()}
 
 
 def read_pairs(words: Iterable[str]) -> dict[str, str]:
-    """Settings typed as KEY=VALUE."""
+    """Parses settings that are typed as KEY=VALUE."""
     pairs = {}
     for word in words:
         name, equals, text = word.partition("=")
@@ -138,7 +139,7 @@ def read_pairs(words: Iterable[str]) -> dict[str, str]:
 
 
 def _number(text: str) -> float:
-    """NaN for what is not a number, since NaN lies within no limits."""
+    """Returns NaN if the text is not a number, so that every check of limits fails."""
     try:
         return float(text.replace("−", "-"))
     except ValueError:

@@ -1,4 +1,4 @@
-"""Numbers as people type them, and their text made safe to show."""
+"""Parses numbers as people type them, and makes their text safe to show."""
 
 import math
 import re
@@ -12,19 +12,19 @@ _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark 
 
 
 def printable(text: str) -> str:
-    """Text with its control characters spelled out, so that a terminal only shows them."""
+    """Escapes control characters, so that a terminal shows them and does not obey them."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def quoted(text: str) -> str:
-    """A piece of a file, cut short for a message."""
+    """Quotes a piece of a file for a message, shortened if it is long."""
     return repr(text if len(text) <= _MAX_QUOTE_LENGTH else text[:_MAX_QUOTE_LENGTH] + "…")
 
 
 def number(text: str, what: str, decimal_mark: str = ".") -> float:
-    """A finite number as people write it: 0.8, 0,8, 4/5 or 80%."""
+    """Parses a finite number as people write it: 0.8, 0,8, 4/5 or 80%."""
     try:
         value = float(text) if decimal_mark == "." or "." not in text else None
     except ValueError:
@@ -37,17 +37,17 @@ def number(text: str, what: str, decimal_mark: str = ".") -> float:
 
 
 def number_within(limits: Number, what: str) -> Callable[[str], float]:
-    """A parser for a number as people write it."""
+    """Returns a parser like `number` that also checks the limits."""
     return lambda text: limits(repr(number(text, what)))
 
 
 def probability(text: str) -> float:
-    """Whichever mark it has is a decimal one, since no probability runs to thousands."""
+    """Parses a probability. A comma in one is a decimal mark, never a thousands separator."""
     return number(text.replace(",", "."), "probability")
 
 
 def _as_typed(text: str, what: str, decimal_mark: str) -> float:
-    """NaN for what is no number."""
+    """Parses grouped digits, fractions and percentages. Returns NaN if the text is no number."""
     typed = re.sub(r"(?<=\d)\s(?=\d{3}\b)", "", text.strip().replace("−", "-"))
     other = "." if decimal_mark == "," else ","
     if _GROUPED[other].fullmatch(typed) and typed.count(other) == 1:

@@ -1,18 +1,18 @@
-"""Maps with a fixed alphabet and no header, as typed, saved from a sheet or pasted from Python."""
+"""Maps of characters with no header: typed, saved from a spreadsheet or pasted from Python."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import dropwhile
 
 from engine.files import Source
-from engine.formats.text import Line, blaming, fault, lines_of, opening
+from engine.formats.text import Line, blaming, fault, first_lines, lines_of
 from engine.model import check_size
 from engine.problems.grid.map import START, RowError, check_map
 
 _MIN_SHARE = 0.8
-"""Of a file's characters that are a format's symbols, for it to be meant as such a map."""
+"""The share of a file's characters that must be a format's symbols for it to count as a map."""
 
-_NO_PART_OF_A_ROW = re.compile(
+_IGNORED_IN_A_ROW = re.compile(
     r"""
       (^|\s)\#(?!N/A|[A-Z/0]+[!?])              # a comment, but not a spreadsheet's #DIV/0!
         (\s.*|[^\W_].*[^#]$|$)
@@ -28,14 +28,14 @@ _QUOTED = re.compile(r"""["']([^"']+)["']""")
 _PUNCTUATION = str.maketrans(dict.fromkeys("\"'“”‘’,;|()[]{}\\", " "))
 
 
-def is_picture(source: Source, symbols: Iterable[str], min_share: float = _MIN_SHARE) -> bool:
+def is_map(source: Source, symbols: Iterable[str], min_share: float = _MIN_SHARE) -> bool:
     known = "".join(symbols)
-    text = "".join(row.text for row in _rows(opening(source), known))
+    text = "".join(row.text for row in _rows(first_lines(source), known))
     return bool(text) and sum(map(text.count, known)) >= min_share * len(text)
 
 
-def read_picture(source: Source, meanings: Mapping[str, str]) -> tuple[str, ...]:
-    """The checked rows of a map, in a grid's symbols. `meanings` gives those for the file's."""
+def read_map(source: Source, meanings: Mapping[str, str]) -> tuple[str, ...]:
+    """Returns a map's checked rows. `meanings` translates the file's symbols to a grid's."""
     translation = str.maketrans(dict(meanings))
     rows = tuple(row.translate(translation) for row in checked_rows(source, "".join(meanings)))
     if not any(START in row for row in rows):
@@ -45,7 +45,7 @@ def read_picture(source: Source, meanings: Mapping[str, str]) -> tuple[str, ...]
 
 
 def checked_rows(source: Source, known: str) -> tuple[str, ...]:
-    """In the file's own symbols. All are of one length, and hold only those in `known`."""
+    """Returns the rows in the file's own symbols, checked for equal length and unknown symbols."""
     lines, cells = [], 0
     for line in _rows(lines_of(source), known):
         cells += len(line.text)
@@ -71,7 +71,7 @@ def _rows_in(line: str) -> list[str]:
     if line.isalnum():
         return [line.upper()]
     rows: list[str] = []
-    for piece in _ROW_BREAK.split(_NO_PART_OF_A_ROW.sub("", line)):
+    for piece in _ROW_BREAK.split(_IGNORED_IN_A_ROW.sub("", line)):
         strings = _QUOTED.findall(piece)
         for part in re.split(r"""["']\s*,""", piece) if _all_long(strings) else [piece]:
             words = part.upper().translate(_PUNCTUATION).split()
@@ -84,7 +84,7 @@ def _all_long(words: list[str]) -> bool:
 
 
 def _is_title(line: Line, known: str) -> bool:
-    """A row that is mistyped keeps most of its symbols, or repeats one wrong one."""
+    """Tells a title from a mistyped row, which has mostly known symbols or only one wrong one."""
     if not (text := "".join(_rows_in(line.text))):
         return True
     cells = re.findall(r"[^,;\s]+", line.text.upper())

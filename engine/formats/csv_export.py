@@ -33,7 +33,7 @@ def write_csv(
         return
     if isinstance(file_or_path, io.TextIOWrapper) and not file_or_path.isatty():
         file_or_path.reconfigure(encoding="utf-8")
-        # A pipe leads to a program, which would take the mark for part of the first heading.
+        # A pipe gets no mark: the next program would read it as part of the first heading.
         if _is_empty_file(file_or_path):
             file_or_path.write("\N{BYTE ORDER MARK}")
     _write_rows(file_or_path, header, rows)
@@ -53,13 +53,13 @@ def _write_rows(file: TextIO, header: Iterable[str], rows: Iterable[Iterable[obj
 
 
 def unescaped(cell: str) -> str:
-    """A cell without the apostrophe that `write_csv` puts before a would-be formula."""
+    """Removes the apostrophe that `write_csv` puts before text that looks like a formula."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def whole(figure: float) -> float | int:
-    """A count, without the `.0` that it gained in an array."""
-    return int(figure) if figure.is_integer() and abs(figure) < 1e15 else figure
+def whole(count: float) -> float | int:
+    """Returns a whole float as an int, so that a count is written without `.0`."""
+    return int(count) if count.is_integer() and abs(count) < 1e15 else count
 
 
 def _cell(value: object) -> object:

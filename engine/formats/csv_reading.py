@@ -10,11 +10,11 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from engine.files import Source
-from engine.formats.text import OPENING_LINES, decoded, fault
+from engine.formats.text import FIRST_LINES, decoded, fault
 from engine.typed_text import quoted
 
 _DELIMITERS = ",;\t| "
-_NO_PART_OF_A_HEADING = re.compile(r"\([^()]*\)|[\s_\-.:#]")
+_IGNORED_IN_A_HEADING = re.compile(r"\([^()]*\)|[\s_\-.:#]")
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class CsvColumns:
     """Other headings for a column, in lower case and without spaces or underscores."""
 
     def named(self, cells: Sequence[str]) -> list[str]:
-        """The column that each heading stands for, or else the heading in its plainest form."""
+        """Returns the column that each heading names. An unknown heading is only normalised."""
         known = {_plain(name): name for name in (*self.required, *self.optional)} | {**self.aliases}
         return [known.get(heading, heading) for heading in map(_plain, cells)]
 
@@ -41,9 +41,9 @@ class Header(NamedTuple):
 
 
 def find_header(source: Source, columns: CsvColumns) -> Header | None:
-    """The opening line that names the most columns, if any names one."""
+    """Returns the line near the top that names the most required columns, if there is one."""
     best = None
-    lines = list(enumerate(islice(decoded(source), OPENING_LINES), 1))
+    lines = list(enumerate(islice(decoded(source), FIRST_LINES), 1))
     for delimiter, (line, text) in product(_DELIMITERS, lines):
         if len(text) < csv.field_size_limit() and re.search(r"[A-Za-z]{2}", text):
             cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
@@ -54,7 +54,7 @@ def find_header(source: Source, columns: CsvColumns) -> Header | None:
 
 
 def read_rows(source: Source, columns: CsvColumns) -> Iterator[tuple[int, Sequence[str]]]:
-    """Each row's line, and its cells in the order of `columns`. Absent cells are empty."""
+    """Yields each row's line number and its cells, ordered as `columns`. Absent cells are empty."""
     header = find_header(source, columns)
     if header is None:
         raise fault(source, None, f"there is no header. It must be {','.join(columns.required)}")
@@ -81,17 +81,17 @@ def read_rows(source: Source, columns: CsvColumns) -> Iterator[tuple[int, Sequen
 
 
 def _has_data(cells: Sequence[str]) -> bool:
-    """Not so for an empty row, or for a lone cell that is a comment or a Markdown fence."""
+    """Returns False for an empty row, and for a lone comment or Markdown fence."""
     comment = bool(cells) and cells[0].startswith(("#", "```"))
     return bool("".join(cells[1:] if comment else cells).strip())
 
 
 def _plain(heading: str) -> str:
-    return _NO_PART_OF_A_HEADING.sub("", heading).lower()
+    return _IGNORED_IN_A_HEADING.sub("", heading).lower()
 
 
 def _places(source: Source, header: Header, columns: CsvColumns) -> Iterator[int]:
-    """An absent optional column is read from the empty cell past the end of the row."""
+    """Yields each column's index. An absent optional one gets the empty cell after the row."""
     names = columns.named(header.cells)
     for column in (*columns.required, *columns.optional):
         if names.count(column) > 1:
@@ -100,8 +100,8 @@ def _places(source: Source, header: Header, columns: CsvColumns) -> Iterator[int
             yield names.index(column)
             continue
         others = [name for name in names if name not in (*columns.required, *columns.optional)]
-        for close in get_close_matches(column, others, n=1, cutoff=0.75):
-            heading = quoted(header.cells[names.index(close)].strip())
+        if close := get_close_matches(column, others, n=1, cutoff=0.75):
+            heading = quoted(header.cells[names.index(close[0])].strip())
             raise fault(source, header.line, f"there is a column {heading}. Did you mean {column}?")
         if column in columns.required:
             cause = f"there is no {column} column. The header needs {','.join(columns.required)}"

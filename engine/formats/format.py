@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from engine.errors import InputError, unknown
 from engine.files import Source
-from engine.formats.text import fault, opening
+from engine.formats.text import fault, first_lines
 from engine.problem import ProblemKind
 from engine.typed_text import printable
 
@@ -20,7 +20,7 @@ class Format:
 
 
 def read_problem(source: Source, formats: Sequence[Format]) -> ProblemKind:
-    """The problem in a file, of the kind that `source.format` names or else its content shows."""
+    """Reads a problem file, in the format that `source.format` names or else the one detected."""
     chosen = _named(source.format, formats) if source.format else _recognised(source, formats)
     return replace(chosen.read(source), name=printable(source.title))
 
@@ -47,7 +47,7 @@ def _recognised(source: Source, formats: Sequence[Format]) -> Format:
         raise fault(source, None, f"this could be {names}. Say which with --format")
     if refusals:
         raise refusals[0]
-    if opening(source):
+    if first_lines(source):
         names = ", ".join(format.name for format in formats)
         cause = f"this is in no known format ({names}). Name one with --format to see why not"
         raise fault(source, None, cause)

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.algorithm import GAMMA
 from engine.errors import InputError
-from engine.formats.matrices import by_action, check_shapes, matrix_table, shape_of
+from engine.formats.matrices import by_action, check_shapes, matrix_transitions, shape_of
 from engine.formats.names import NameIndex, Spellings, clean
 from engine.formats.transitions import Outcomes, Transitions
 from engine.model import OutcomeError
@@ -28,10 +28,11 @@ def from_arrays(
     time_limit: int | None = None,
     name: str = "arrays",
 ) -> Problem:
-    """`P` is (A, S, S), or a sparse matrix for each action. `R` is (S,), (S, A) or like `P`.
+    """Builds a problem from transition probabilities `P` and rewards `R`.
 
-    `states` and `actions` are names, by default 0, 1, 2 and so on. `start` is a state, or a
-    mapping from states to weights; by default the first. The rows of `terminal` states are ignored.
+    `P` is (A, S, S), or a sparse matrix for each action. `R` is (S,), (S, A) or like `P`. `states`
+    and `actions` are names, by default 0, 1, 2 and so on. `start` is a state, or a mapping from
+    states to weights; by default the first. The rows of `terminal` states are ignored.
     """
     probs, rewards = by_action(P, "P"), by_action(R, "R")
     state_count, action_count = check_shapes(shape_of(probs), shape_of(rewards))
@@ -41,7 +42,7 @@ def from_arrays(
     starts = _start(start, find)
     weights = np.bincount([*starts], [*starts.values()], state_count)
     ends = [find(str(state)) for state in terminal]
-    table = matrix_table(probs, rewards, state_names, action_names, weights, ends)
+    table = matrix_transitions(probs, rewards, state_names, action_names, weights, ends)
     return _problem(table, name, gamma, time_limit)
 
 
@@ -63,8 +64,8 @@ def from_outcomes(
         try:
             if not hasattr(row, "__len__") or len(row) not in (5, 6):
                 raise InputError("a row is (state, action, next_state, probability, reward)")
-            state, action, following, p, reward, *ends = row
-            numbers = states[str(state)], actions[str(action)], states[str(following)]
+            state, action, next_state, p, reward, *ends = row
+            numbers = states[str(state)], actions[str(action)], states[str(next_state)]
             amounts = probability(str(p)), number(str(reward), "reward")
             outcomes.add(index, *numbers, *amounts, any(ends))
         except InputError as error:

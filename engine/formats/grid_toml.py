@@ -10,7 +10,7 @@ from engine.errors import InputError, unknown
 from engine.files import Source
 from engine.formats import frozen_lake
 from engine.formats.format import Format
-from engine.formats.text import fault, lines_of, opening, toml_document
+from engine.formats.text import fault, first_lines, lines_of, toml_document
 from engine.problem import MAX_EPISODE_STEPS, ProblemKind
 from engine.problems.grid.kind import grid_kind
 from engine.problems.grid.map import ACTION_ORDERS, SLIPS, Cell, Grid, RowError, check_cell
@@ -57,7 +57,7 @@ def read_grid(source: Source) -> Grid:
 
 
 def grid_text(grid: Grid) -> str:
-    """The file that reads back as this very grid."""
+    """Returns the text of a grid file that reads back as the same grid."""
     lines = ['map = """', *(_toml(row)[1:-1] for row in grid.map), '"""']
     settings = {key: getattr(grid, key) for key in _GRID_KEYS}
     if grid.action_order == Grid.action_order:
@@ -72,7 +72,7 @@ def grid_text(grid: Grid) -> str:
 
 
 def _toml(value: object) -> str:
-    """JSON and TOML spell printable text, finite numbers and switches alike."""
+    """Writes a TOML value. JSON has the same syntax for printable text, numbers and booleans."""
     return json.dumps(value, ensure_ascii=False).removesuffix(".0")
 
 
@@ -112,7 +112,7 @@ def _blaming_key(source: Source, key: str) -> Iterator[None]:
 
 
 def _key_line(source: Source, key: str) -> int | None:
-    """Where a key is set. The TOML parser keeps no positions."""
+    """Finds the line that sets a key, since the TOML parser keeps no positions."""
     name = re.escape(key) if len(key) == 1 else f"(?i:{re.escape(key)})"
     setting = re.compile(rf"""\[?(cells\.)?["']?{name}["']?\s*[=\]]""")
     return next((line.number for line in lines_of(source) if setting.match(line.text)), None)
@@ -131,7 +131,7 @@ def _row_line(source: Source, rows: Sequence[str], row: int) -> int | None:
 
 
 def _recognises(source: Source) -> bool:
-    text = "\n".join(line.text for line in opening(source))
+    text = "\n".join(line.text for line in first_lines(source))
     if re.search(r"^\[cells[\].]", text, re.I | re.M):
         return True
     # A lake pasted from Python may be called `map` too.

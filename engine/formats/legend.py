@@ -17,11 +17,11 @@ class Legend:
     """Parses a legend into a symbol for each digit. Several digits may mean the same."""
 
     symbols: Mapping[str, str]
-    """By the word for it."""
+    """The map symbol for each word of a legend."""
     required: tuple[str, ...]
     """The words that every legend must use."""
     hint: str
-    """Added to the refusal of an unknown word."""
+    """Advice that is added to the error for an unknown word."""
 
     def __call__(self, text: str) -> dict[str, str]:
         words: dict[str, str] = {}

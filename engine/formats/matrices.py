@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.errors import InputError
-from engine.formats.transitions import Transitions, table_of
+from engine.formats.transitions import Transitions, transitions_of
 from engine.model import check_size
 
 _COLUMNS = ("state", "action", "next_state", "probability", "reward")
 
 
 def by_action(value: Any, name: str) -> Any:
-    """An array of numbers, or a list with a sparse matrix for each action."""
+    """Converts P or R to an array of numbers, or to a list with a sparse matrix for each action."""
     from scipy import sparse
 
     listed = isinstance(value, list | tuple) or getattr(value, "dtype", None) == np.dtype(object)
@@ -38,7 +38,7 @@ def shape_of(array: Any) -> tuple[int, ...]:
 
 
 def check_shapes(p_shape: tuple[int, ...], r_shape: tuple[int, ...]) -> tuple[int, int]:
-    """The numbers of states and of actions."""
+    """Checks that the shapes of P and R agree, and returns the numbers of states and actions."""
     if len(p_shape) != 3 or p_shape[1] != p_shape[2] or min(p_shape) < 1:
         raise InputError(f"P must have the shape (actions, states, states), not {p_shape}.")
     actions, states, _ = p_shape
@@ -49,7 +49,7 @@ def check_shapes(p_shape: tuple[int, ...], r_shape: tuple[int, ...]) -> tuple[in
     return states, actions
 
 
-def matrix_table(
+def matrix_transitions(
     probs: Any,
     rewards: Any,
     states: Sequence[str],
@@ -57,25 +57,25 @@ def matrix_table(
     start: ArrayLike,
     terminal: Sequence[int] = (),
 ) -> Transitions:
-    """From what `by_action` gave and `check_shapes` passed. Rows of terminal states are ignored."""
+    """Builds the model from checked arrays. The rows of terminal states are ignored."""
     nonterminal = np.setdiff1d(np.arange(len(states)), terminal)
     if not len(nonterminal):
         raise InputError("Every state is terminal.")
     columns = []
     for action, matrix in enumerate(probs):
-        state, following = matrix.nonzero()
-        # A row of zeros gets an outcome of chance 0, and so is refused for its sum.
+        state, next_state = matrix.nonzero()
+        # A row of zeros gets one outcome of probability 0, so that the check of sums refuses it.
         kept, empty = np.isin(state, nonterminal), np.setdiff1d(nonterminal, state)
-        state, following = np.append(state[kept], empty), np.append(following[kept], empty)
-        reward = _rewards(rewards, action, state, following)
+        state, next_state = np.append(state[kept], empty), np.append(next_state[kept], empty)
+        reward = _rewards(rewards, action, state, next_state)
         columns.append(
-            (state, np.full(len(state), action), following, matrix[state, following], reward)
+            (state, np.full(len(state), action), next_state, matrix[state, next_state], reward)
         )
     merged = map(np.concatenate, zip(*columns, strict=True))
-    return table_of(dict(zip(_COLUMNS, merged, strict=True)), states, actions, start)
+    return transitions_of(dict(zip(_COLUMNS, merged, strict=True)), states, actions, start)
 
 
-def _rewards(rewards: Any, action: int, state: np.ndarray, following: np.ndarray) -> Any:
+def _rewards(rewards: Any, action: int, state: np.ndarray, next_state: np.ndarray) -> Any:
     if isinstance(rewards, list) or rewards.ndim == 3:
-        return rewards[action][state, following]
+        return rewards[action][state, next_state]
     return rewards[state, action] if rewards.ndim == 2 else rewards[state]

@@ -1,4 +1,4 @@
-"""Mazes of digits. Moves are certain and cost 1, so a value is minus the shortest path.
+"""Mazes of digits. Moves are deterministic and cost 1, so a value is minus a path's length.
 
 People number walls, goals and pits in every order, and write racetracks in the same digits. So a
 file opens without a legend or `--format` only if its shape shows what the digits mean.
@@ -14,7 +14,7 @@ import numpy as np
 from engine.errors import InputError
 from engine.files import Source
 from engine.formats import transitions_csv
-from engine.formats.ascii_map import checked_rows, is_picture, read_picture
+from engine.formats.ascii_map import checked_rows, is_map, read_map
 from engine.formats.format import Format
 from engine.formats.legend import LEGEND, Legend
 from engine.formats.text import fault
@@ -32,17 +32,17 @@ _parse_legend = Legend(
     required=("goal",),
     hint="For a racetrack, add --format track.",
 )
-_USUAL_MEANINGS = _parse_legend(MAZE_LEGEND)
+_DEFAULT_MEANINGS = _parse_legend(MAZE_LEGEND)
 _MIN_PIT_COST = 100
 
 
-def read_maze(source: Source, meanings: Mapping[str, str] = _USUAL_MEANINGS) -> Grid:
-    """Where no digit is the start, every free cell is one."""
+def read_maze(source: Source, meanings: Mapping[str, str] = _DEFAULT_MEANINGS) -> Grid:
+    """Reads a maze. If the legend names no start, every free cell is a start."""
     if START not in meanings.values():
         meanings = {digit: START if cell == FLOOR else cell for digit, cell in meanings.items()}
     if START not in meanings.values():
         raise fault(source, None, "the legend must say which digit is the start")
-    rows = read_picture(source, meanings)
+    rows = read_map(source, meanings)
     cells = {_GOAL: Cell(terminal=True)}
     if _PIT in meanings.values():
         # A pit costs more than the longest path, or falling in would be the best way out.
@@ -62,9 +62,9 @@ def needs_legend(source: Source) -> bool:
 
 
 def _can_only_be_a_maze(source: Source) -> bool:
-    """Walled all round with 1s, with one start, one goal, and a fork between narrow passages."""
+    """Whether the map has a border of 1s, one start, one goal and a fork of narrow passages."""
     try:
-        rows = read_picture(source, _USUAL_MEANINGS)
+        rows = read_map(source, _DEFAULT_MEANINGS)
     except InputError:
         return False
     text = "".join(rows)
@@ -81,8 +81,8 @@ def _can_only_be_a_maze(source: Source) -> bool:
 
 
 def _recognises(source: Source) -> bool:
-    """A small transition table is all zeros and ones too, below its header."""
-    drawn = is_picture(source, _USUAL_MEANINGS) or is_picture(source, digits, min_share=1)
+    """Whether the file is a map of digits, and not a transition table of zeros and ones."""
+    drawn = is_map(source, _DEFAULT_MEANINGS) or is_map(source, digits, min_share=1)
     return drawn and not transitions_csv.FORMAT.recognises(source)
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from engine.errors import InputError, unknown
 from engine.files import Source
 from engine.formats.format import Format
-from engine.formats.text import Line, blaming, fault, lines_of, opening
-from engine.formats.transitions import Outcomes, check_length, only, table_of
+from engine.formats.text import Line, blaming, fault, first_lines, lines_of
+from engine.formats.transitions import Outcomes, check_length, start_in, transitions_of
 from engine.model import MAX_STATES, OutcomeError
 from engine.problem import Names, ProblemKind
 from engine.settings import Choice, Integer, Number, read_value
@@ -24,7 +24,7 @@ _COUNT = Integer(1, MAX_STATES)
 _Value = TypeVar("_Value")
 
 
-class _Facts:
+class _Declarations:
     """The lines other than transitions, by keyword. They may come in any order."""
 
     def __init__(self, source: Source) -> None:
@@ -49,31 +49,36 @@ class _Facts:
 
 def _read(source: Source) -> ProblemKind:
     check_length(source)
-    outcomes, facts = Outcomes(), _Facts(source)
+    outcomes, declarations = Outcomes(), _Declarations(source)
     for line, words in _statements(source):
         try:
             if words[0].lower() == "transition":
                 outcomes.add(line, *_transition(words), False)
             else:
-                facts.add(line, words)
+                declarations.add(line, words)
         except InputError as error:
             raise fault(source, line, error) from None
-    states, actions = facts.read("numStates", _COUNT), facts.read("numActions", _COUNT)
+    states, actions = (
+        declarations.read("numStates", _COUNT),
+        declarations.read("numActions", _COUNT),
+    )
     state = Integer(0, states - 1)
-    start = facts.read("start", state)
-    ends = facts.read("end", lambda text: _ends(text, state), absent="-1")
-    facts.read("mdptype", Choice(("continuing", "episodic")), absent="episodic")
-    gamma = facts.read("discount", number_within(Number(0, 1), "discount"))
+    start = declarations.read("start", state)
+    ends = declarations.read("end", lambda text: _ends(text, state), absent="-1")
+    declarations.read("mdptype", Choice(("continuing", "episodic")), absent="episodic")
+    gamma = declarations.read("discount", number_within(Number(0, 1), "discount"))
     try:
         _check_ids(outcomes, states, actions, ends)
-        table = table_of(outcomes.columns(), Names(states), Names(actions), only(start, states))
+        table = transitions_of(
+            outcomes.columns(), Names(states), Names(actions), start_in(start, states)
+        )
     except InputError as error:
         raise outcomes.blame(source, error) from None
     return table.kind("An MDP with its own start and discount.", gamma)
 
 
 def _statements(source: Source) -> Iterator[tuple[int, list[str]]]:
-    """The words of each line, without comments or the title above the first statement."""
+    """Yields each line's number and words, skipping comments and any title."""
     for line, text in dropwhile(lambda line: not _STATEMENT.match(line.text), lines_of(source)):
         if words := text.partition("#")[0].split():
             yield line, words
@@ -84,11 +89,11 @@ def _transition(words: list[str]) -> tuple[int, int, int, float, float]:
         raise InputError(
             "a transition needs five numbers: state, action, next, reward, probability"
         )
-    _, state, action, following, reward, p = words
+    _, state, action, next_state, reward, p = words
     return (
         _id(state),
         _id(action),
-        _id(following),
+        _id(next_state),
         probability(p),
         number(reward, "reward"),
     )
@@ -105,26 +110,27 @@ def _ends(text: str, state: Integer) -> list[int]:
 
 
 def _check_ids(outcomes: Outcomes, states: int, actions: int, ends: list[int]) -> None:
-    state, action, following = map(outcomes.column, ("state", "action", "next_state"))
-    stranded = ~np.isin(following, np.append(state, ends)) & (outcomes.column("probability") > 0)
+    state, action, next_state = map(outcomes.column, ("state", "action", "next_state"))
+    stranded = ~np.isin(next_state, np.append(state, ends)) & (outcomes.column("probability") > 0)
     for wrong, ids, cause in (
         (state >= states, state, f"there is no state {{}}, as numStates is {states}"),
-        (following >= states, following, f"there is no state {{}}, as numStates is {states}"),
+        (next_state >= states, next_state, f"there is no state {{}}, as numStates is {states}"),
         (action >= actions, action, f"there is no action {{}}, as numActions is {actions}"),
         (
             np.isin(state, ends),
             state,
             "state {} is listed under end, so it can have no transitions",
         ),
-        (stranded, following, "state {} has no transitions, and is not listed under end"),
+        (stranded, next_state, "state {} has no transitions, and is not listed under end"),
     ):
-        for entry in np.flatnonzero(wrong)[:1]:
-            raise OutcomeError(cause.format(ids[entry]), int(entry))
+        if wrong.any():
+            entry = int(wrong.argmax())
+            raise OutcomeError(cause.format(ids[entry]), entry)
 
 
 def _recognises(source: Source) -> bool:
     return any(
-        re.match(r"(?i)(numStates|transition \d+ \d+)\b", line.text) for line in opening(source)
+        re.match(r"(?i)(numStates|transition \d+ \d+)\b", line.text) for line in first_lines(source)
     )
 
 

@@ -1,4 +1,4 @@
-"""Names of states and actions: as they are kept, and as they are found when typed."""
+"""Normalising, numbering and looking up the names of states and actions."""
 
 import re
 import unicodedata
@@ -14,25 +14,25 @@ from engine.errors import InputError, unknown
 from engine.typed_text import printable
 
 _MAX_COMPARED = 20_000
-"""Names searched for a suggestion, which costs some microseconds each."""
+"""The most names to search for a suggestion. Each takes a few microseconds."""
 _MAX_LISTED = 5
 _ID = re.compile(r"-?\d{1,18}")
 _ZERO_FRACTION = re.compile(r"(-?\d+)[.,]0{1,2}")
 
 
 def clean(text: str) -> str:
-    """A name without padding or control characters, its accents composed."""
+    """Returns a name with its spaces trimmed, control characters escaped and accents composed."""
     return printable(unicodedata.normalize("NFC", " ".join(text.split())))
 
 
 def loose(name: str) -> str:
-    """What spellings of a name share that differ as Hot, hot and hot. do, or 3 and 3.0."""
+    """Returns a key that is the same for Hot, hot and hot., and for 3 and 3.0."""
     whole = _ZERO_FRACTION.fullmatch(name)
     return whole[1] if whole else unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
 
 
 def listed(names: Sequence[str], chosen: Sequence[int] | np.ndarray) -> str:
-    """The first few of the chosen names, for a message."""
+    """Lists the first few of the chosen names, for a message."""
     first = ", ".join(names[number] for number in chosen[:_MAX_LISTED])
     more = len(chosen) - _MAX_LISTED
     return f"{first} and {more:,} more" if more > 0 else first
@@ -56,7 +56,10 @@ class Spellings(dict[str, int]):
         return self.setdefault(text, len(self))
 
     def numbering(self, same: Callable[[str], str] = str) -> Numbering:
-        """Spellings for which `same` agrees are one name. Ids are sorted, and words are not."""
+        """Numbers the names, merging spellings to which `same` gives the same key.
+
+        Names that are all integers are sorted. Others keep the order in which they first appeared.
+        """
         spellings = [*map(clean, self)]
         keys = [*map(same, spellings)]
         first = dict(zip(reversed(keys), reversed(spellings), strict=True))
@@ -69,7 +72,7 @@ class Spellings(dict[str, int]):
 
 
 class NameIndex:
-    """Finds a name as it is spelled or, if that leaves no doubt, as it is loosely spelled."""
+    """Finds a name's number by its exact spelling, or else by an unambiguous loose one."""
 
     def __init__(self, kind: str, names: Sequence[str]) -> None:
         self._kind = kind

@@ -11,9 +11,9 @@ from numpy.lib import format as npy
 from engine.errors import InputError
 from engine.files import Source
 from engine.formats.format import Format
-from engine.formats.matrices import check_shapes, matrix_table
+from engine.formats.matrices import check_shapes, matrix_transitions
 from engine.formats.text import blaming
-from engine.formats.transitions import only
+from engine.formats.transitions import start_in
 from engine.model import MAX_OUTCOMES
 from engine.problem import Names, Problem, ProblemKind
 from engine.typed_text import quoted
@@ -25,7 +25,9 @@ def _read(source: Source) -> ProblemKind:
             members = [_member(archive, name) for name in "PR"]
             states, actions = check_shapes(*(_shape(archive, member) for member in members))
             probs, rewards = (npy.read_array(archive.open(member)) for member in members)
-        table = matrix_table(probs, rewards, Names(states), Names(actions), only(0, states))
+        table = matrix_transitions(
+            probs, rewards, Names(states), Names(actions), start_in(0, states)
+        )
     return table.kind("Arrays of probabilities and rewards.", Problem.gamma)
 
 
@@ -49,7 +51,7 @@ def _member(archive: ZipFile, name: str) -> str:
 
 
 def _shape(archive: ZipFile, member: str) -> tuple[int, ...]:
-    """From the header alone, so that an array past the limits is never unpacked."""
+    """Reads an array's shape from its header, so that an oversized array is never unpacked."""
     with archive.open(member) as file:
         first_version = npy.read_magic(file) == (1, 0)
         header = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
@@ -63,9 +65,9 @@ def _shape(archive: ZipFile, member: str) -> tuple[int, ...]:
 
 
 def _recognises(source: Source) -> bool:
-    """A zip archive begins with the name of its first member, and a workbook is one too."""
-    opening = (source.content or b"")[:200]
-    return opening.startswith(b"PK\x03\x04") and b".npy" in opening
+    """Whether the file is a zip archive whose first member is an array. A workbook's is not."""
+    head = (source.content or b"")[:200]
+    return head.startswith(b"PK\x03\x04") and b".npy" in head
 
 
 FORMAT = Format("npz", "NumPy arrays P and R, in pymdptoolbox's shapes.", _recognises, _read)

@@ -26,7 +26,7 @@ class PolicyFile(NamedTuple):
     policy: Ints
     """The pair chosen in each state. NONE in terminal states, and in those that have no row."""
     values: Floats
-    """What the file says that each state is worth, or NaN."""
+    """The value that the file gives for each state, or NaN."""
 
 
 def read_policy(source: Source, problem: Problem) -> Ints:
@@ -34,7 +34,7 @@ def read_policy(source: Source, problem: Problem) -> Ints:
 
 
 def read_policy_file(source: Source, problem: Problem) -> PolicyFile:
-    """Where there is a model, every state that the policy itself can reach must have a row."""
+    """Reads a policy. If there is a model, every state that the policy reaches needs a row."""
     find_state = NameIndex("state", problem.state_names)
     find_action = cache(NameIndex("action", [*problem.action_names, *problem.action_ids]))
     actions = len(problem.action_names)
@@ -84,7 +84,7 @@ def _pair(problem: Problem, state: int, action: int) -> int:
 
 
 def check_complete(source: Source, problem: Problem, policy: Ints, states: np.ndarray) -> None:
-    """Refuse a policy that is silent in any of the states that it reaches."""
+    """Refuses a policy that gives no action in a state that it reaches."""
     if len(missing := states[policy[states] == NONE]):
         names = listed(problem.state_names, missing)
         raise fault(source, None, f"no row gives an action for {names}, which can be reached")

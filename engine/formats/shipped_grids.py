@@ -23,7 +23,7 @@ SHIPPED_GRIDS = (
     _shipped(
         "cliff",
         "Sutton and Barto's cliff: Q-learning walks the edge, and SARSA keeps away.",
-        # The book's contrast needs a fixed ε.
+        # The two learners differ as in the book only if ε stays fixed.
         {
             "learner": {"episodes": "5000", "alpha": "0.1", "epsilon": "0.1"},
             "mc-control": {"episodes": "100000", "alpha": "0.02..0.002", "epsilon": "0.3..0.05"},

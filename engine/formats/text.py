@@ -1,4 +1,4 @@
-"""What every text format shares: decoding, numbered lines and the wording of a fault."""
+"""What every text format shares: decoding, numbered lines, and errors that name the line."""
 
 import io
 import re
@@ -12,7 +12,7 @@ from engine.errors import InputError
 from engine.files import Source
 from engine.typed_text import printable
 
-OPENING_LINES = 200
+FIRST_LINES = 200
 
 
 class Line(NamedTuple):
@@ -22,7 +22,7 @@ class Line(NamedTuple):
 
 
 def decoded(source: Source) -> Iterator[str]:
-    """Every line as it stands, ending in a plain newline whatever the file used."""
+    """Yields every line, with any kind of line ending turned into a newline."""
     try:
         yield from io.TextIOWrapper(io.BytesIO(source.content or b""), encoding="utf-8-sig")
     except UnicodeDecodeError:
@@ -53,15 +53,15 @@ def _why_not_text(content: bytes) -> str:
 
 
 def lines_of(source: Source) -> Iterator[Line]:
-    """The lines that are neither blank nor a Markdown fence, numbered and stripped."""
+    """Yields the numbered, stripped lines, apart from blank ones and Markdown fences."""
     for number, text in enumerate(decoded(source), 1):
         if (stripped := text.strip()) and not stripped.startswith("```"):
             yield Line(number, stripped)
 
 
-def opening(source: Source) -> list[Line]:
-    """Enough lines to tell a file's kind by."""
-    return list(islice(lines_of(source), OPENING_LINES))
+def first_lines(source: Source) -> list[Line]:
+    """Returns enough lines to detect a file's format."""
+    return list(islice(lines_of(source), FIRST_LINES))
 
 
 def toml_document(source: Source) -> dict[str, Any]:
@@ -76,7 +76,7 @@ def toml_document(source: Source) -> dict[str, Any]:
 
 
 def fault(source: Source, line: int | None, cause: object) -> InputError:
-    """The error for a wrong file. `line` is None where no one line is to blame."""
+    """Returns the error for a wrong file. `line` is None if no single line is the cause."""
     place = source.name if line is None else f"{source.name}, line {line}"
     sentence = str(cause) if str(cause).endswith((".", "?")) else f"{cause}."
     return InputError(printable(f"{place}: {sentence}"))
@@ -84,7 +84,7 @@ def fault(source: Source, line: int | None, cause: object) -> InputError:
 
 @contextmanager
 def blaming(source: Source, line: int | None = None) -> Iterator[None]:
-    """Give the file and line to an error from code that knows neither."""
+    """Adds the file and line to any `InputError` that is raised inside."""
     try:
         yield
     except InputError as error:

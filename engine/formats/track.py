@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from engine.errors import InputError
 from engine.files import Source
-from engine.formats.ascii_map import is_picture, read_picture
+from engine.formats.ascii_map import is_map, read_map
 from engine.formats.format import Format
 from engine.formats.legend import LEGEND, Legend
-from engine.formats.text import Line, blaming, fault, lines_of, opening
+from engine.formats.text import Line, blaming, fault, first_lines, lines_of
 from engine.layout import Terrain
 from engine.model import check_size
 from engine.problem import Problem, ProblemKind
@@ -54,8 +54,8 @@ class _Dialect(NamedTuple):
         folded = str.maketrans(self.symbols.swapcase(), self.symbols)
         return re.sub(_PADDING, "", line.text).translate(folded)
 
-    def draws(self, line: Line) -> bool:
-        """Whether a line is a row of a map, perhaps with a slip of the finger."""
+    def is_row(self, line: Line) -> bool:
+        """Whether a line is a row of a map, allowing for a typing mistake."""
         cells = self.cells(line)
         return 2 * sum(map(cells.count, self.symbols)) > len(cells)
 
@@ -82,12 +82,12 @@ class _Header(NamedTuple):
 
 
 def _header(source: Source) -> _Header | None:
-    """A title may stand above it. Two bare numbers count only with a map right below them."""
-    lines = [line for line in opening(source) if _BARTO.cells(line)]
+    """Finds the line with the size. Two bare numbers count only if a map follows directly."""
+    lines = [line for line in first_lines(source) if _BARTO.cells(line)]
     for place, line in enumerate(lines):
         if size := _HEADER.fullmatch(line.text):
             dialect = _BARTO if size[1] else _BORDERED
-            if size[1] or any(map(dialect.draws, lines[place + 1 : place + 2])):
+            if size[1] or any(map(dialect.is_row, lines[place + 1 : place + 2])):
                 return _Header(line.number, dialect, int(size[2]), int(size[3]))
     return None
 
@@ -113,7 +113,7 @@ def _map(source: Source, header: _Header) -> Sequence[str]:
 
 
 def read_track(source: Source) -> tuple[NDArray[np.uint8], str]:
-    """The terrain, and the rules that go with the file's dialect."""
+    """Returns the terrain, and the name of the rules that go with the file's dialect."""
     if (header := _header(source)) is None:
         cause = "a track begins with its size, as 'dim: 12 35' or '12,35', and then its map"
         raise fault(source, None, cause)
@@ -127,10 +127,10 @@ def _terrain(rows: Sequence[str], dialect: _Dialect) -> NDArray[np.uint8]:
 
 
 def _recognises(source: Source) -> bool:
-    """A map without a sound header counts too, so that it can be told what it lacks."""
+    """Also accepts a map with a wrong header, so that the reader can say what is wrong."""
     if _header(source):
         return True
-    rows = opening(source)[1:]
+    rows = first_lines(source)[1:]
     for dialect in (_BARTO, _BORDERED):
         used = set("".join(map(dialect.cells, rows)))
         if {".", dialect.start, dialect.finish} <= used <= set(dialect.symbols):
@@ -139,14 +139,14 @@ def _recognises(source: Source) -> bool:
 
 
 def _digit_track(source: Source, settings: Values) -> Problem:
-    rows = read_picture(source, settings[LEGEND])
+    rows = read_map(source, settings[LEGEND])
     if not any(_BORDERED.finish in row for row in rows):
         raise fault(source, None, "no cell holds the digit that the legend gives for the finish")
     return track_problem(_terrain(rows, _BORDERED), settings)
 
 
 def _read(source: Source) -> ProblemKind:
-    if _header(source) is None and is_picture(source, digits):
+    if _header(source) is None and is_map(source, digits):
         settings = (*rule_settings(_BORDERED.rules), _DIGITS)
         return ProblemKind(source.title, "A racetrack.", partial(_digit_track, source), settings)
     terrain, rules = read_track(source)

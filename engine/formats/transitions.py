@@ -1,4 +1,4 @@
-"""Outcomes that are listed one by one, on their way to becoming a problem."""
+"""Collects outcomes that are listed one by one, and builds a problem from them."""
 
 import struct
 from collections.abc import Mapping, Sequence
@@ -49,7 +49,7 @@ class Transitions(NamedTuple):
         )
 
     def kind(self, summary: str, gamma: float, notes: Sequence[str] = ()) -> ProblemKind:
-        """As a file's problem, whose start is a setting."""
+        """Returns the problem of a file, with the start state as a setting."""
         usual = self.states[int(self.model.start.argmax())]
         find = NameIndex("state", self.states)
 
@@ -58,7 +58,7 @@ class Transitions(NamedTuple):
                 return self.model.start
             if not self.model.choices.pairs_of(state := find(text)):
                 raise InputError("that state is terminal.")
-            return only(state, len(self.states))
+            return start_in(state, len(self.states))
 
         def build(settings: Values) -> Problem:
             model = self.model._replace(start=settings["start"])
@@ -69,13 +69,13 @@ class Transitions(NamedTuple):
 
 
 class Outcomes:
-    """Packed as they come, since a file may have millions."""
+    """A list of outcomes, packed into bytes because a file may have millions."""
 
     def __init__(self) -> None:
         self._packed = bytearray()
 
     def add(self, *fields: float) -> None:
-        """Takes the `_FIELDS`, in order."""
+        """Appends one outcome, given as the `_FIELDS` in order."""
         self._packed += _pack(*fields)
 
     def column(self, field: str) -> np.ndarray:
@@ -87,20 +87,20 @@ class Outcomes:
     def renumbered(
         self, states: Numbering, actions: Numbering, start: Mapping[int, float]
     ) -> Transitions:
-        """For states and actions that were numbered by spelling, as those in `start` are."""
+        """Builds the model, replacing each spelling's number, in `start` too, by its name's."""
         columns = self.columns()
         for field, numbering in (("state", states), ("action", actions), ("next_state", states)):
             columns[field] = numbering.final[columns[field]]
         weights = np.bincount(states.final[[*start]], [*start.values()], len(states.names))
-        return table_of(columns, states.names, actions.names, weights)
+        return transitions_of(columns, states.names, actions.names, weights)
 
     def blame(self, source: Source, error: InputError) -> InputError:
-        """A fault in the model, with the line that it came from."""
+        """Returns the error with the file and line of the outcome that caused it."""
         line = self.column("line")[error.entry] if isinstance(error, OutcomeError) else None
         return fault(source, line, error)
 
 
-def table_of(
+def transitions_of(
     columns: Mapping[str, np.ndarray],
     states: Sequence[str],
     actions: Sequence[str],
@@ -110,8 +110,8 @@ def table_of(
     return Transitions(build_model(states, actions, start=start, **columns), states, actions)
 
 
-def only(state: int, states: int) -> Floats:
-    """The start that is certain to be one state."""
+def start_in(state: int, states: int) -> Floats:
+    """Returns the start distribution that puts all its probability on one state."""
     start = np.zeros(states)
     start[state] = 1
     return start
@@ -124,7 +124,7 @@ def check_length(source: Source) -> None:
 
 
 def _ending_notes(model: Model) -> tuple[str, ...]:
-    """Says so if episodes could end somewhere, but none from the start can get there."""
+    """Returns a note if the model has terminal outcomes but none can be reached."""
     if not model.terminated.any():
         return ()
     endings = model.choices.state_of_pair()[model.outcome_pairs()[model.terminated]]

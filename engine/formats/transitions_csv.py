@@ -11,7 +11,7 @@ from engine.files import Source
 from engine.formats.csv_reading import CsvColumns, find_header, read_rows
 from engine.formats.format import Format
 from engine.formats.names import Numbering, Spellings, clean, listed, loose
-from engine.formats.text import OPENING_LINES, fault
+from engine.formats.text import FIRST_LINES, fault
 from engine.formats.transitions import Outcomes, Transitions, check_length
 from engine.problem import Problem, ProblemKind
 from engine.settings import Setting, switch
@@ -36,13 +36,13 @@ def _read(source: Source) -> ProblemKind:
     check_length(source)
     outcomes, states, actions = Outcomes(), Spellings("state"), Spellings("action")
     mark = _decimal_mark(source)
-    for line, (state, action, following, p, reward, ends) in read_rows(source, _COLUMNS):
+    for line, (state, action, next_state, p, reward, ends) in read_rows(source, _COLUMNS):
         try:
             outcomes.add(
                 line,
                 states[state],
                 actions[action],
-                states[following],
+                states[next_state],
                 probability(p),
                 number(reward, "reward", mark),
                 bool(ends) and _TERMINATED.read(ends),
@@ -62,7 +62,7 @@ def _read(source: Source) -> ProblemKind:
 def _decimal_mark(source: Source) -> str:
     """Semicolons go with decimal commas, unless a reward such as 1.5 shows otherwise."""
     header = find_header(source, _COLUMNS)
-    rows = [cells for _, cells in islice(read_rows(source, _COLUMNS), OPENING_LINES)]
+    rows = [cells for _, cells in islice(read_rows(source, _COLUMNS), FIRST_LINES)]
     probs, rewards = (" ".join(cells[column] for cells in rows) for column in (3, 4))
     semicolons = header is not None and header.delimiter == ";"
     return "," if "," in probs or (semicolons and not _DECIMAL_POINT.search(rewards)) else "."
@@ -71,7 +71,10 @@ def _decimal_mark(source: Source) -> str:
 def _table(
     outcomes: Outcomes, states: Spellings, actions: Spellings
 ) -> tuple[Transitions, list[str]]:
-    """Case counts only where the sums work out no other way, as with genotypes AA, Aa and aa."""
+    """Builds the model, and notes on the spellings that were merged.
+
+    Case matters only if the probabilities do not sum to 1 otherwise, as with AA, Aa and aa.
+    """
     merged = states.numbering(loose), actions.numbering(loose)
     try:
         table = outcomes.renumbered(*merged, {0: 1})
@@ -91,7 +94,7 @@ def _spelling_notes(spellings: Spellings, numbering: Numbering) -> list[str]:
 
 
 def _terminal_notes(table: Transitions) -> list[str]:
-    """A mistyped next state has no rows either, so the user should see which states these are."""
+    """Lists the terminal states, because a mistyped next state would become one unnoticed."""
     terminal = np.flatnonzero(~table.model.choices.nonterminal())
     if not len(terminal):
         return []

@@ -1,4 +1,4 @@
-"""mdp-tui grade"""
+"""`mdp-tui grade`: policies, compared with the optimum."""
 
 import sys
 from pathlib import Path
@@ -33,7 +33,7 @@ _COLUMNS = ("policy_return", "optimal_return", "policy_value", "optimal_value", 
 def command(
     policies: tuple[str, ...], as_json: bool, as_csv: bool, every_loss: bool, **options: Any
 ) -> None:
-    """The exact worth of a policy, and where it loses. Several files give one table."""
+    """Evaluate a policy exactly, and show where it loses. Several files give one table."""
     problem = catalog.load(*source_of(options))
     gamma: float = GAMMA.read(options["gamma"]) if options["gamma"] else problem.gamma
     grades: list[tuple[str, Grade | InputError]] = []

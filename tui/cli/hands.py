@@ -48,7 +48,7 @@ rules_option = click.option(
     "--csv",
     type=click.Path(allow_dash=True, path_type=Path),
     metavar="FILE",
-    help="Write one row for each hand, or print them for -.",
+    help="Write one row for each hand. Give - to print the rows.",
 )
 @click.option("--practice", is_flag=True, help="Export hinted and drilled hands too.")
 @click.option("--overwrite", is_flag=True, help="Replace the CSV file if it exists.")
@@ -57,7 +57,7 @@ rules_option = click.option(
 def command(
     rules: str, record: int | None, csv: Path | None, practice: bool, overwrite: bool, as_json: bool
 ) -> None:
-    """Your blackjack record: skill apart from luck."""
+    """Show your blackjack record, split into skill and luck."""
     store = HandStore(rules)
     with closing(store.database):
         records = store.records()

@@ -33,10 +33,10 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 _SYSTEMS = {"none": "standard", "16": "standard", "256": "256", "truecolor": "truecolor"}
 _RICH_TERMINALS = ("256", "direct", "alacritty", "ghostty", "kitty", "wezterm", "foot", "tmux")
-_TURN = 0.0005
-"""Seconds for which the worker may keep the interpreter from the screen."""
-_YOUNG_OBJECTS = 10_000
-"""Between collections. Python's own 700 leads to pauses of several frames while numba loads."""
+_SWITCH_INTERVAL = 0.0005
+"""Seconds for which a worker thread may hold the GIL while the UI thread waits."""
+_GC_THRESHOLD = 10_000
+"""Allocations between collections. The default of 700 drops frames while numba loads."""
 
 
 def command_named(name: str) -> click.Command:
@@ -45,7 +45,7 @@ def command_named(name: str) -> click.Command:
 
 
 def palette_options(command: _Command) -> _Command:
-    """They may stand before or after the command's name."""
+    """Adds --ascii, --colors and --theme, which may come before or after a command's name."""
 
     def note(context: click.Context, option: click.Parameter, value: object) -> None:
         if value:
@@ -53,7 +53,7 @@ def palette_options(command: _Command) -> _Command:
 
     options: dict[str, dict[str, Any]] = {
         "ascii": {"is_flag": True, "help": "Draw with ASCII alone, for fonts without braille."},
-        "colors": {"type": click.Choice(list(_SYSTEMS)), "help": "Overrides the guess."},
+        "colors": {"type": click.Choice(list(_SYSTEMS)), "help": "Overrides the detected colours."},
         "theme": {"type": click.Choice(["dark", "light"]), "help": "For a dark or light screen."},
     }
     for name, details in options.items():
@@ -66,7 +66,7 @@ def palette_options(command: _Command) -> _Command:
 
 
 def chosen_palette() -> tuple[str, bool, bool]:
-    """The colours, whether the theme is dark, and whether to keep to ASCII."""
+    """Returns the colours, whether the theme is dark, and whether to use only ASCII."""
     from tui.store.preferences import saved_theme
 
     context = click.get_current_context(silent=True)
@@ -79,36 +79,39 @@ def chosen_palette() -> tuple[str, bool, bool]:
 def _guessed_colours() -> str:
     if os.environ.get("NO_COLOR"):
         return "none"
-    # Every colour in use is among the 256, whose codes are also half as long.
-    positive_gain = any(word in os.environ.get("TERM", "") for word in _RICH_TERMINALS)
-    return "256" if positive_gain or os.environ.get("COLORTERM") or os.name == "nt" else "16"
+    # True colour is never needed: the app uses only the 256, whose escape codes are shorter.
+    has_256 = any(word in os.environ.get("TERM", "") for word in _RICH_TERMINALS)
+    return "256" if has_256 or os.environ.get("COLORTERM") or os.name == "nt" else "16"
 
 
 @dataclass
-class _Reading:
-    """A command that runs with this as its `obj` leaves here what it would open."""
+class _CommandReader:
+    """Runs a command to find out which route it would open.
+
+    The reader is the Click context's `obj`. `launch` then stores the route here and opens nothing.
+    """
 
     typed: bool
-    opening: Route = Route("home")  # noqa: RUF009
+    route: Route = Route("home")  # noqa: RUF009
 
     def of(self, words: list[str], **options: Any) -> Route:
         command = command_named(words[0])
         command.main(words[1:], f"mdp-tui {words[0]}", standalone_mode=False, obj=self, **options)
-        return self.opening
+        return self.route
 
 
 def read_command(words: list[str], folder: Path) -> Route:
-    """What a command would open. It comes from a file, so it may import no module."""
+    """Returns the route of a command read from a file. Such a command may import no module."""
     try:
         with chdir(folder):
-            return _Reading(typed=False).of(words, help_option_names=[])
+            return _CommandReader(typed=False).of(words, help_option_names=[])
     except click.ClickException as error:
         raise InputError(error.format_message()) from None
 
 
 def from_a_file() -> bool:
-    reading: _Reading | None = click.get_current_context().obj
-    return reading is not None and not reading.typed
+    reader: _CommandReader | None = click.get_current_context().obj
+    return reader is not None and not reader.typed
 
 
 def has_terminal() -> bool:
@@ -116,7 +119,7 @@ def has_terminal() -> bool:
 
 
 def frame_first(name: str) -> click.Command:
-    """Stands in for a screen's command, which it reads only once the first frame is out."""
+    """Returns a stand-in for a screen's command, which draws a frame before parsing options."""
 
     @click.command(name, context_settings={"ignore_unknown_options": True})
     @click.argument("words", nargs=-1, type=click.UNPROCESSED)
@@ -126,7 +129,7 @@ def frame_first(name: str) -> click.Command:
 
         def read() -> Route | None:
             try:
-                return _Reading(typed=True).of([name, *words])
+                return _CommandReader(typed=True).of([name, *words])
             except (click.ClickException, InputError, MemoryError) as error:
                 errors.append(error)
                 return None
@@ -140,8 +143,8 @@ def frame_first(name: str) -> click.Command:
 
 
 def launch(screen: str, subject: object = None) -> None:
-    if reading := click.get_current_context().obj:
-        reading.opening = Route(screen, subject)
+    if reader := click.get_current_context().obj:
+        reader.route = Route(screen, subject)
     elif has_terminal():
         _exit(_run(Route(screen, subject)))
     else:
@@ -151,21 +154,22 @@ def launch(screen: str, subject: object = None) -> None:
         )
 
 
-def _run(opening: Route) -> int:
+def _run(route: Route) -> int:
     colours, dark, ascii = chosen_palette()
     # Textual reads these as it is imported. A faster clock shortens the wait after a key.
     os.environ |= {"TEXTUAL_COLOR_SYSTEM": _SYSTEMS[colours], "TEXTUAL_FPS": "250"}
     os.environ.setdefault("ESCDELAY", "25")
     os.environ.pop("NO_COLOR", None)
-    os.environ |= {"NO_COLOR": "1"} if colours == "none" else {}
-    sys.setswitchinterval(_TURN)
+    if colours == "none":
+        os.environ["NO_COLOR"] = "1"
+    sys.setswitchinterval(_SWITCH_INTERVAL)
     gc.disable()
     from tui.app import MdpApp
     from tui.render.palette import Palette
 
-    app = MdpApp(opening, Palette.of(colours, dark, ascii), read_command)
+    app = MdpApp(route, Palette.of(colours, dark, ascii), read_command)
     gc.freeze()
-    gc.set_threshold(_YOUNG_OBJECTS)
+    gc.set_threshold(_GC_THRESHOLD)
     gc.enable()
     app.run()
     if app.refusal:
@@ -174,6 +178,6 @@ def _run(opening: Route) -> int:
 
 
 def _exit(status: int) -> None:
-    """A worker may be deep in compiled code or the compiler, and has nothing left to save."""
+    """Exits without waiting for workers, which may be in compiled code and have nothing to save."""
     sys.stdout.flush()
     os._exit(status)

@@ -1,4 +1,4 @@
-"""mdp-tui list"""
+"""`mdp-tui list`: what is available, and its settings."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -21,7 +21,7 @@ from tui.render.text import Line, line, wrapped
 )
 @json_option
 def command(name: str | None, as_json: bool) -> None:
-    """Problems, algorithms, formats and studies. With a NAME, its settings."""
+    """List problems, algorithms, formats and studies, or the settings of NAME."""
     found = _everything() if name is None else _one(name)
     if as_json:
         print_json(found)

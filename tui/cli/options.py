@@ -24,13 +24,15 @@ def completing(names: Iterable[str], files: bool = False) -> Callable[..., list[
         context: click.Context, option: click.Parameter, begun: str
     ) -> list[CompletionItem]:
         found = [CompletionItem(name) for name in names if name.startswith(begun)]
-        return found or [CompletionItem(begun, type="file")] * files
+        if files and not found:
+            return [CompletionItem(begun, type="file")]
+        return found
 
     return complete
 
 
 def stacked(*decorators: _Decorator) -> Callable[[Command], Command]:
-    """In the order in which the help lists them."""
+    """Combines decorators, given in the order in which the help lists their options."""
 
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
@@ -56,7 +58,7 @@ def problem_options(default: str | None = None) -> Callable[[Command], Command]:
             "--format",
             metavar="NAME",
             shell_complete=completing(formats),
-            help=f"The file's kind, if its content leaves doubt: {', '.join(formats)}.",
+            help=f"The file's format, if it cannot be detected: {', '.join(formats)}.",
         ),
     )
 
@@ -66,6 +68,8 @@ def algorithm_options(family: Family) -> Callable[[Command], Command]:
     settings: dict[str, Setting] = {}
     for name in names:
         settings |= {s.name: s for s in catalog.ALGORITHMS[name].settings if s.name not in settings}
+    if family == "learner":
+        settings[SEEDS.name] = SEEDS
     return stacked(
         click.option(
             "--algo", metavar="NAME", shell_complete=completing(names), help=f"{', '.join(names)}."
@@ -76,7 +80,7 @@ def algorithm_options(family: Family) -> Callable[[Command], Command]:
             shell_complete=completing(["random", "optimal"], True),
             help="The policy to evaluate: random, optimal, a problem's own, or a CSV file.",
         ),
-        *map(flag, [*settings.values(), *[SEEDS] * (family == "learner")]),
+        *map(flag, settings.values()),
     )
 
 
@@ -89,7 +93,7 @@ def flag(setting: Setting) -> _Decorator:
 
 
 def source_of(options: Mapping[str, Any]) -> tuple[Source, dict[str, str]]:
-    """The problem, and its settings."""
+    """Returns the problem's source and its settings."""
     if not from_a_file():
         catalog.trust_module_of(options["problem"])
     source = catalog.locate(options["problem"], options["format"])
@@ -97,7 +101,7 @@ def source_of(options: Mapping[str, Any]) -> tuple[Source, dict[str, str]]:
 
 
 def spec_of(options: Mapping[str, Any], family: Family, usual: str) -> tuple[RunSpec, int]:
-    """The run, and its number of seeds."""
+    """Returns the run's specification and its number of seeds."""
     evaluator = {"planner": "policy-evaluation", "learner": "mc-evaluation"}[family]
     algorithm = catalog.algorithm_named(
         options["algo"] or (evaluator if options["policy"] else usual), family

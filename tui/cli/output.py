@@ -2,9 +2,9 @@
 
 import json
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from time import monotonic
 
 import click
 from rich.console import Console
@@ -15,8 +15,8 @@ from tui.render.ascii import in_ascii
 from tui.render.palette import Palette
 from tui.render.text import Line, plain
 
-_QUICK = 0.5
-"""Work that takes fewer seconds shows no bar."""
+_BAR_DELAY = 0.5
+"""Seconds before a progress bar appears, so that quick work shows none."""
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -27,7 +27,7 @@ def palette() -> Palette:
 
 
 def console() -> Console:
-    """It reads no markup, so names from files stay text."""
+    """Returns a console that parses no markup, so that names from files stay text."""
     colours = palette().colours
     return Console(
         color_system="256" if colours == 256 else "standard" if colours else None,
@@ -38,7 +38,8 @@ def console() -> Console:
 
 
 def print_lines(lines: Iterable[Line]) -> None:
-    out, spell = console(), in_ascii if palette().ascii else str
+    out = console()
+    spell = in_ascii if palette().ascii else str
     for row in lines:
         if out.color_system:
             out.print(Segments([*(Segment(spell(s.text), s.style) for s in row), Segment.line()]))
@@ -52,7 +53,10 @@ def print_json(data: object) -> None:
 
 @contextmanager
 def progress(doing: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    """Gives a function to call with the amount done. Without a total, the bar only pulses."""
+    """Shows a progress bar, and yields a function to call with the amount done.
+
+    The bar appears after a delay, even if nothing has been reported. Without a total it pulses.
+    """
     if not sys.stderr.isatty():
         yield lambda done: None
         return
@@ -65,16 +69,17 @@ def progress(doing: str, total: float | None) -> Iterator[Callable[[float], None
         bars.TimeRemainingColumn() if total else bars.TimeElapsedColumn(),
         console=Console(stderr=True),
         transient=True,
+        # The timer may start the bar while other code has standard output redirected. Rich would
+        # then restore the wrong stream.
+        redirect_stdout=False,
     )
-    task, began = bar.add_task(doing, total=total), monotonic()
-
-    def report(done: float) -> None:
-        bar.update(task, completed=done)
-        if monotonic() - began > _QUICK:
-            bar.start()
-
+    task = bar.add_task(doing, total=total)
+    timer = threading.Timer(_BAR_DELAY, bar.start)
+    timer.start()
     try:
-        yield report
+        yield lambda done: bar.update(task, completed=done)
     finally:
+        timer.cancel()
+        timer.join()
         if bar.live.is_started:
             bar.stop()

@@ -17,17 +17,17 @@ from tui.cli.launch import launch, palette_options
     "--coach",
     type=click.Choice(list(COACHING)),
     default=TableOptions.coaching,
-    help="Speak after each move, hint before it, or stay silent.",
+    help="Whether the coach speaks after each move, hints before it, or stays silent.",
 )
 @click.option(
     "--policy",
     metavar="NAME|FILE",
-    help="Takes the seat: optimal, learned, random, stick-on-N or a CSV file.",
+    help="A policy to play for you: optimal, learned, random, stick-on-N or a CSV file.",
 )
 @palette_options
 def command(rules: str, seed: int | None, coach: str, policy: str | None) -> None:
-    """Play blackjack, with a coach who prices every move."""
+    """Play blackjack, with a coach who says what each move costs."""
     source = locate_policy(policy) if policy else None
     if source and source != LEARNED:
-        named_player(source, coach_for(rules))  # Refuses a bad one before the screen is taken.
+        named_player(source, coach_for(rules))  # Refuses a bad policy before the app opens.
     launch("play", TableOptions(rules, seed, coach, source))

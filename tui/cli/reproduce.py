@@ -9,11 +9,11 @@ import click
 from engine.studies import Folder, check_claim, read_study, shipped_file, shipped_studies
 from tui.cli.output import palette, print_json, print_lines
 from tui.cli.study_report import (
-    Work,
-    carry_out,
+    StudyRun,
     figure_format,
     print_report,
     report_data,
+    run_studies,
     study_options,
 )
 from tui.render.text import Part, columns, line
@@ -37,7 +37,7 @@ def command(
     cluster: str | None,
     as_json: bool,
 ) -> None:
-    """Set published results beside ours.
+    """Compare published results with ours.
 
     Without a NAME it runs every shipped study and prints the verdicts. With one it prints that
     study's tables and curves too. `mdp-tui study NAME --copy FILE` gives a copy to change.
@@ -46,29 +46,33 @@ def command(
         raise click.UsageError("--figures needs --out, the folder to put them in.")
     format = figure_format(figures)
     files = dict.fromkeys(map(shipped_file, names or shipped_studies()))
-    works = [
-        Work(
+    study_runs = [
+        StudyRun(
             study,
             Folder(out / study.name if len(files) > 1 else out, study, overwrite) if out else None,
         )
         for study in map(read_study, files)
     ]
-    carry_out(works, format, workers, cluster)
+    run_studies(study_runs, format, workers, cluster)
     if as_json:
-        print_json({"studies": [*map(report_data, works)]})
+        print_json({"studies": [*map(report_data, study_runs)]})
     else:
-        for work in works:
-            print_report(work, tables=bool(names))
+        for study_run in study_runs:
+            print_report(study_run, tables=bool(names))
             click.echo()
-        _print_tally(works, hint=not (names and out))
-    sys.exit(0 if all(work.sound for work in works) else 1)
+        _print_tally(study_runs, hint=not (names and out))
+    sys.exit(0 if all(study_run.succeeded for study_run in study_runs) else 1)
 
 
-def _print_tally(works: list[Work], hint: bool) -> None:
+def _print_tally(study_runs: list[StudyRun], hint: bool) -> None:
     style = palette()
     rows: list[list[Part]] = [[(title, style.strong) for title in ("claims", "agree", "differ")]]
-    for work in works:
-        verdicts = Counter(check_claim(claim, work.records).agrees for claim in work.study.claims)
-        rows.append([work.study.name, str(verdicts[True]), str(verdicts[False])])
-    more = "For a study's tables, curves and figures: mdp-tui reproduce NAME --out DIR"
-    print_lines([*columns(rows, 80), *[[], line((more, style.muted))] * hint])
+    for study_run in study_runs:
+        verdicts = Counter(
+            check_claim(claim, study_run.records).agrees for claim in study_run.study.claims
+        )
+        rows.append([study_run.study.name, str(verdicts[True]), str(verdicts[False])])
+    print_lines(columns(rows, 80))
+    if hint:
+        more = "For a study's tables, curves and figures: mdp-tui reproduce NAME --out DIR"
+        print_lines([[], line((more, style.muted))])

@@ -1,4 +1,4 @@
-"""mdp-tui solve, and mdp-tui train"""
+"""`mdp-tui solve` and `mdp-tui train`: one run, without a screen."""
 
 import sys
 from pathlib import Path
@@ -16,7 +16,7 @@ from tui.cli.options import algorithm_options, problem_options, spec_of
 from tui.cli.output import console, json_option, palette, print_json, print_lines, progress
 
 
-def _command(name: str, family: Family, usual: str, summary: str) -> click.Command:
+def _command(name: str, family: Family, default_algo: str, summary: str) -> click.Command:
     @click.command(name, help=summary)
     @problem_options()
     @algorithm_options(family)
@@ -29,10 +29,10 @@ def _command(name: str, family: Family, usual: str, summary: str) -> click.Comma
     )
     @click.option("--figures", type=click.Choice(["png", "svg"]), help="Write figures there too.")
     @click.option("--overwrite", is_flag=True, help="Replace earlier results in that folder.")
-    @click.option("--price", is_flag=True, help="Price the policy even on a very large problem.")
+    @click.option("--price", is_flag=True, help="Evaluate the policy even on a huge problem.")
     @palette_options
     def command(as_json: bool, out: Path | None, **options: Any) -> None:
-        spec, seeds = spec_of(options, family, usual)
+        spec, seeds = spec_of(options, family, default_algo)
         if out:
             from engine.reports.export import check_free, write_results
 
@@ -55,14 +55,14 @@ def _command(name: str, family: Family, usual: str, summary: str) -> click.Comma
             if out
             else []
         )
-        figures = over_seeds([r.summary for r in results]) if seeds > 1 else results[0].summary
+        metrics = over_seeds([r.summary for r in results]) if seeds > 1 else results[0].summary
         if as_json:
             about = {"notes": list(first.problem.notes), "exact": first.problem.exact}
-            print_json(figures | about | {"advice": list(advice_on(results))})
+            print_json(metrics | about | {"advice": list(advice_on(results))})
         else:
             from tui.render.reports.run import report_lines
 
-            print_lines(report_lines(results, figures, min(console().width, 120), palette()))
+            print_lines(report_lines(results, metrics, min(console().width, 120), palette()))
             if written:
                 click.echo(f"Wrote {', '.join(path.name for path in written)} to {out}.")
         sys.exit(0 if all(result.converged for result in results) else 1)

@@ -1,4 +1,4 @@
-"""What `step` and `watch` share."""
+"""`mdp-tui step` and `mdp-tui watch`: the debugger, for a planner or a learner."""
 
 import shlex
 from dataclasses import replace
@@ -26,7 +26,7 @@ def _command(family: Family, problem: str, algo: str, summary: str) -> click.Com
     @click.command(SCREENS[family], help=summary)
     @problem_options(problem)
     @algorithm_options(family)
-    @click.option("--at", metavar="N|end", help="Open after so many sweeps or episodes.")
+    @click.option("--at", metavar="N|end", help="Open after N sweeps or episodes, or at the end.")
     @click.option(
         "--versus",
         metavar="RUN",
@@ -60,7 +60,11 @@ def _command(family: Family, problem: str, algo: str, summary: str) -> click.Com
 
 
 def _versus(setup: Setup, text: str, family: Family) -> Setup:
-    """With an algorithm named, the rival has only the settings given. Without, it has ours too."""
+    """Adds the run that `--versus` describes to the setup.
+
+    If the text names an algorithm, that run has only the settings in the text. Otherwise it also
+    inherits those of the first run.
+    """
     try:
         words = shlex.split(text)
     except ValueError:
@@ -79,5 +83,5 @@ def _versus(setup: Setup, text: str, family: Family) -> Setup:
 
 step = _command("planner", "grid-easy", "vi", "Step a planner, one sweep or backup at a time.")
 watch = _command(
-    "learner", "cliff", "q-learning", "Watch a learner, from single moves to flat out."
+    "learner", "cliff", "q-learning", "Watch a learner, from single moves to full speed."
 )

@@ -12,11 +12,11 @@ from engine.studies import Folder, open_study, shipped_file
 from engine.studies.file.load import usual_folder
 from tui.cli.output import print_json
 from tui.cli.study_report import (
-    Work,
-    carry_out,
+    StudyRun,
     figure_format,
     print_report,
     report_data,
+    run_studies,
     study_options,
 )
 
@@ -27,7 +27,7 @@ from tui.cli.study_report import (
     "--out",
     type=click.Path(path_type=Path),
     metavar="DIR",
-    help="Where results go, and where a stopped study goes on from. Default: NAME-results.",
+    help="The folder for results. A stopped study resumes from it. Default: NAME-results.",
 )
 @study_options
 @click.option(
@@ -41,7 +41,7 @@ from tui.cli.study_report import (
     "--copy",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    help="Run nothing, and save a shipped study as a file to change.",
+    help="Save a shipped study as a file to edit, without running it.",
 )
 def command(
     file: str,
@@ -65,13 +65,13 @@ def command(
     for module in modules:
         catalog.trust(module)
     study = open_study(file, out)
-    work = Work(study, Folder(out or usual_folder(study.name), study, overwrite))
-    carry_out([work], format, workers, cluster, modules)
+    study_run = StudyRun(study, Folder(out or usual_folder(study.name), study, overwrite))
+    run_studies([study_run], format, workers, cluster, modules)
     if as_json:
-        print_json(report_data(work))
+        print_json(report_data(study_run))
     else:
-        print_report(work)
-    sys.exit(0 if work.sound else 1)
+        print_report(study_run)
+    sys.exit(0 if study_run.succeeded else 1)
 
 
 def _copy(name: str, path: Path, overwrite: bool) -> None:

@@ -15,7 +15,7 @@ _THIS_COPY = secrets.randbits(63)
 
 
 def enter(folder: Path) -> int:
-    """Mark this copy as playing until it ends, and give its number."""
+    """Marks this copy as playing until it exits, and returns its number."""
     path = folder / f"{_THIS_COPY}.lock"
     if not path.exists():
         folder.mkdir(exist_ok=True)
@@ -27,7 +27,7 @@ def enter(folder: Path) -> int:
 
 
 def others_playing(folder: Path) -> set[int]:
-    """Their numbers. The files of copies that have ended are removed."""
+    """Returns the numbers of the other running copies, and removes stale lock files."""
     playing = set()
     for path in folder.glob("*.lock"):
         if path.stem.isdecimal() and (number := int(path.stem)) != _THIS_COPY:

@@ -11,7 +11,7 @@ from engine.files import check_writable
 from tui.store.folder import data_folder
 
 FORMAT = 1
-_PATIENCE = 1.0
+_BUSY_TIMEOUT = 1.0
 """Seconds to wait for another copy of the app to finish writing."""
 
 # `choices` repeats what the plain hands hold, so that a long record opens without replaying them.
@@ -34,7 +34,7 @@ PRAGMA user_version = {FORMAT}
 
 
 class Database:
-    """One that cannot be used raises `InputError`. One that is not yet made reads as empty."""
+    """The SQLite file. A missing file reads as empty, and an unusable one raises `InputError`."""
 
     def __init__(self) -> None:
         self.path = data_folder() / "hands.sqlite"
@@ -42,12 +42,12 @@ class Database:
         self._seen: int | None = None
 
     def close(self) -> None:
-        """The next call opens it again."""
+        """Closes the connection. The next transaction opens it again."""
         if self._db:
             self._db.close()
         self._db = self._seen = None
 
-    def has_news(self) -> bool:
+    def has_changed(self) -> bool:
         """Whether another copy of the app may have written since this was last asked."""
         with self.transaction() as db:
             seen, self._seen = self._seen, db.execute("PRAGMA data_version").fetchone()[0]
@@ -58,7 +58,7 @@ class Database:
         try:
             if self._db is None and (writing or self.path.exists()):
                 self._db = _connect(self.path)
-            if self._db and (writing or _is_made(self._db, self.path)):
+            if self._db and (writing or _has_tables(self._db, self.path)):
                 with self._db:
                     _begin_transaction(self._db, self.path, writing)
                     yield self._db
@@ -89,11 +89,11 @@ def _connect(path: Path) -> sqlite3.Connection:
     interrupted = any(Path(f"{path}-{log}").exists() for log in ("wal", "journal"))
     if not (os.access(path.parent, os.W_OK) or interrupted):
         address += "?immutable=1"
-    return sqlite3.connect(address, timeout=_PATIENCE, isolation_level=None, uri=True)
+    return sqlite3.connect(address, timeout=_BUSY_TIMEOUT, isolation_level=None, uri=True)
 
 
-def _is_made(db: sqlite3.Connection, path: Path) -> bool:
-    """False for an empty file. Anything but that or a store of this format is refused."""
+def _has_tables(db: sqlite3.Connection, path: Path) -> bool:
+    """Returns False for an empty file and True for a store of this format. Refuses any other."""
     query = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
     version, tables = db.execute(query).fetchone()
     if version > FORMAT:
@@ -109,9 +109,9 @@ def _begin_transaction(db: sqlite3.Connection, path: Path, writing: bool) -> Non
         return
     # A write-ahead log needs shared memory, which a network file system lacks. Leaving that mode
     # folds the log into the store.
-    if _is_made(db, path):
+    if _has_tables(db, path):
         db.execute("PRAGMA journal_mode = DELETE")
     db.execute("BEGIN IMMEDIATE")
-    if not _is_made(db, path):
+    if not _has_tables(db, path):
         for statement in _SCHEMA.split(";"):
             db.execute(statement)

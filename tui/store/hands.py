@@ -48,7 +48,7 @@ class HandStore:
             return [RecordInfo(*row) for row in rows]
 
     def stats(self, record: int | None) -> HandStats:
-        """Of a record's plain hands."""
+        """Returns the statistics of a record's plain hands."""
         states = {name: state for state, name in enumerate(self._coach.problem.state_names)}
         counts = zero_counts()
         with self.database.transaction() as db:
@@ -114,7 +114,7 @@ class HandStore:
 
 
 def texts_of(deal: Deal) -> tuple[str, str, str]:
-    """The player's cards, the dealer's and the actions, as in `Ah 5s 4d`, `Kc 9c`, `hit stick`."""
+    """Returns both sides' cards and the actions, as in `Ah 5s 4d`, `Kc 9c` and `hit stick`."""
     player, dealer = (" ".join(map(str, cards)) for cards in (deal.player, deal.dealer))
     return player, dealer, " ".join(ACTIONS[action] for action in deal.actions)
 
@@ -122,7 +122,7 @@ def texts_of(deal: Deal) -> tuple[str, str, str]:
 def _deal(player: str, dealer: str, actions: str) -> Deal:
     ours, theirs = (tuple(DECK[name] for name in cards.split(" ")) for cards in (player, dealer))
     deal = Deal(ours, theirs, tuple(map(ACTIONS.index, actions.split())))
-    _ = deal.decisions if deal.over else (deal.decisions, deal.state)  # Raises if it cannot be.
+    _ = deal.decisions if deal.over else (deal.decisions, deal.state)  # Raises if impossible.
     return deal
 
 

@@ -1,4 +1,4 @@
-"""The player's current record, which goes on in memory whenever its store cannot be used."""
+"""The player's current record. It is kept in memory whenever the store cannot be used."""
 
 from collections import deque
 from collections.abc import Callable
@@ -15,7 +15,7 @@ class HandLedger:
     def __init__(self, rules: str) -> None:
         self.stats = HandStats(coach_for(rules))
         self.trouble = ""
-        """Why hands are not being saved. They are, as soon as that passes."""
+        """Why hands are not being saved. They are saved once the store works again."""
         self._store = HandStore(rules)
         self._unsaved: deque[Callable[[], None]] = deque()
         self._readable = False
@@ -35,7 +35,7 @@ class HandLedger:
         if kind == "plain":
             self.stats = self.stats.plus(deal)
         self._write(partial(self._store.add, deal, kind, ticket))
-        self._try(self._catch_up)
+        self._try(self._reload)
 
     def begin_anew(self) -> None:
         self.stats = HandStats(self.stats.coach)
@@ -53,7 +53,7 @@ class HandLedger:
     def _save(self) -> None:
         self.trouble = ""
         if not self._readable:
-            self._try(self._catch_up)
+            self._try(self._reload)
         while self._unsaved and self._try(self._unsaved[0]):
             self._unsaved.popleft()
 
@@ -65,13 +65,13 @@ class HandLedger:
                 self.trouble = str(error)
         return not self.trouble
 
-    def _catch_up(self) -> None:
-        """Another copy of the app may have added to the record, or begun a new one."""
-        if self._store.database.has_news():
+    def _reload(self) -> None:
+        """Reads the record again if another copy of the app has added to it or begun a new one."""
+        if self._store.database.has_changed():
             records = self._store.records()
             stats = self._store.stats(records[-1].id if records else None)
             if self._unsaved:
-                self._store.database.close()  # So that it is news again once they are saved.
+                self._store.database.close()  # It then counts as changed again after the save.
             else:
                 self.stats = stats
         self._readable = True

@@ -25,7 +25,7 @@ def test_lake_without_slip_is_walked_in_six_moves(read):
     assert engine.solve(read(LAKE, slip="0")).start_value == pytest.approx(0.99**5)
 
 
-def test_maze_is_worth_minus_its_shortest_path(read):
+def test_maze_start_value_is_minus_its_shortest_path(read):
     assert engine.solve(read(MAZE, "maze")).start_value == pytest.approx(-6)
 
 

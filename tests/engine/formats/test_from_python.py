@@ -22,7 +22,7 @@ def archive(**arrays):
 
 
 @pytest.mark.parametrize(
-    ("chances", "rewards"),
+    ("probs", "rewards"),
     [
         (P.tolist(), R.tolist()),
         (P, BY_TRANSITION),

@@ -61,10 +61,10 @@ def test_soft_13_against_a_2_has_sutton_and_bartos_value():
 @pytest.mark.parametrize(
     ("rules", "worth"), [("plain", -0.08324), ("sab", -0.07997), ("natural", -0.06345)]
 )
-def test_exploring_one_move_in_ten_has_its_known_cost(rules, worth):
+def test_exploring_one_move_in_ten_has_its_known_cost(rules, expected):
     result = engine.solve(engine.load("blackjack", rules=rules))
     exploring = result.run.evaluator.return_stats(0.9 * result.probs + 0.05)
-    assert exploring.expected_return == pytest.approx(worth, abs=1e-5)
+    assert exploring.expected_return == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("algo", ["mc-evaluation", "td-evaluation"])

@@ -179,7 +179,7 @@ def test_shell_completes_commands_problems_and_algorithms(line, offered):
     assert f"plain,{offered}" in ran.stdout.split()
 
 
-def test_rare_chance_of_getting_stuck_does_not_cost_a_policy_its_return(cli):
+def test_small_probability_of_getting_stuck_does_not_cost_a_policy_its_return(cli):
     table = (
         "state,action,next_state,probability,reward\na,go,end,{},-1\na,go,b,{},-1\nb,go,b,1,-1\n"
     )

@@ -109,7 +109,7 @@ def test_a_shipped_study_can_be_copied_but_not_over_a_file(tmp_path):
         run("study", "gambler", "--copy", "mine.toml")
 
 
-def test_reproduce_sets_the_published_figure_beside_ours_with_the_cause(tmp_path):
+def test_reproduce_sets_the_published_value_beside_ours_with_the_cause(tmp_path):
     printed = run("reproduce", "gambler", "--workers", "1").stdout
     words = " ".join(printed.split())
     assert "published 0.4 ± 1e-9 ours value: 0.4 (state 50)" in words

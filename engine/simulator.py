@@ -1,4 +1,4 @@
-"""Simulators give samples, one move at a time. They are all that a learner sees of a world."""
+"""Simulators give samples, one move at a time. They are all that a learner sees of a problem."""
 
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -18,10 +18,10 @@ class Simulator(Protocol):
     """
 
     def reset(self, rng: Generator) -> int:
-        """Begin an episode, and give its first state."""
+        """Begins an episode, and returns its first state."""
 
     def step(self, pair: int, rng: Generator) -> tuple[int, float, bool, bool]:
-        """Take a pair of the current state: next state, reward, terminated, truncated."""
+        """Takes a pair of the current state. Returns next state, reward, terminated, truncated."""
 
 
 @runtime_checkable
@@ -29,7 +29,7 @@ class Seedable(Protocol):
     """A simulator with a generator of its own, which can be seeded anew but never copied."""
 
     def reseed(self, seed: int) -> None:
-        """Have the next `reset` start from this seed."""
+        """Makes the next `reset` start from this seed."""
 
 
 @runtime_checkable
@@ -40,7 +40,7 @@ class Shared(Protocol):
     """By action, whether the environment allows it now. None if it does not say."""
 
     def turn(self, forbidden: Flags) -> AbstractContextManager[None]:
-        """Keep the environment for many moves, and write its action masks to `forbidden`."""
+        """Holds the environment for many moves, and writes its action masks to `forbidden`."""
 
 
 @runtime_checkable
@@ -49,7 +49,7 @@ class HasObservation(Protocol):
 
     @property
     def observation(self) -> Floats:
-        """The numbers themselves, as they stand now."""
+        """The real numbers behind the current state."""
 
 
 class TableSimulator(NamedTuple):
@@ -81,7 +81,7 @@ class TableSimulator(NamedTuple):
 
 @kernel
 def draw(probs: Floats, first: int, stop: int, rng: Generator) -> int:
-    """An index from `first` up to `stop`, by the chances there, which sum to 1."""
+    """Returns an index from `first` up to `stop`, drawn by its probability. Those sum to 1."""
     drawn = first
     if stop - first > 1:
         u = rng.random()

@@ -1,4 +1,4 @@
-"""What to tell someone whose learner got nowhere, or not far enough, and what to try next."""
+"""Says why a learner's run went badly, and which settings to try next."""
 
 import math
 import re
@@ -13,29 +13,30 @@ _FAR = 0.2
 """A policy is far from the best if it falls short by this share of the best return."""
 
 
-def saw_no_reward(experience: LearnerEstimate) -> bool:
-    """Whether it has played episodes, and every one of them returned 0."""
-    return experience.clock.episodes > 0 and experience.clock.total_squares == 0
+def saw_no_reward(estimate: LearnerEstimate) -> bool:
+    """Returns whether the learner has played episodes, and every one of them returned 0."""
+    return estimate.clock.episodes > 0 and estimate.clock.total_squares == 0
 
 
 def advice(
     problem: Problem,
     algorithm: str,
     settings: Values,
-    experience: LearnerEstimate,
+    estimate: LearnerEstimate,
     earned: float | None = None,
     best: float | None = None,
 ) -> tuple[str, ...]:
-    """What went wrong with a finished run and what to try, or nothing if it went well.
+    """Returns what went wrong with a finished run and what to try, or nothing if it went well.
 
     `earned` is the return of its policy, and `best` that of the optimal policy for its γ, both
     within the horizon. Either is None where it is not known.
     """
-    clock, finds_policy = experience.clock, experience.q is not None
-    unrewarded = finds_policy and saw_no_reward(experience) and best != 0
-    if experience.gave_up:
+    clock = estimate.clock
+    finds_policy = estimate.q is not None
+    unrewarded = finds_policy and saw_no_reward(estimate) and best != 0
+    if estimate.gave_up:
         finding = (
-            f"It gave up after {clock.episodes:,} of {experience.episodes:,} episodes: at "
+            f"It gave up after {clock.episodes:,} of {estimate.episodes:,} episodes: at "
             f"{clock.steps / clock.episodes:,.0f} moves each, they had used up max_steps."
         )
     elif unrewarded:
@@ -46,7 +47,7 @@ def advice(
     else:
         return ()
 
-    remedies = ["max_steps=none" if experience.gave_up else "more episodes"]
+    remedies = ["max_steps=none" if estimate.gave_up else "more episodes"]
     if problem.exact and finds_policy and not settings["exploring_starts"]:
         remedies.append("exploring_starts=yes")
     if unrewarded:
@@ -54,8 +55,8 @@ def advice(
             remedies.append("an initial_q as high as the reward")
     elif algorithm == "mc-control":
         remedies.append("q-learning, which learns within an episode")
-    elif finds_policy and not experience.gave_up:
-        remedies += _better_rates(algorithm, settings, experience)
+    elif finds_policy and not estimate.gave_up:
+        remedies += _better_rates(algorithm, settings, estimate)
     return finding, f"Try {', or '.join(remedies)}."
 
 
@@ -65,10 +66,10 @@ def _is_far(earned: float | None, best: float | None) -> bool:
     return best - earned > _FAR * abs(best)
 
 
-def _better_rates(algorithm: str, settings: Values, experience: LearnerEstimate) -> list[str]:
-    if algorithm in ON_POLICY and experience.epsilon > 0.01:
-        return ["an epsilon that ends lower, since this learner allows for its own exploring"]
-    if experience.gamma == 1 and experience.clock.total_return > 0:
+def _better_rates(algorithm: str, settings: Values, estimate: LearnerEstimate) -> list[str]:
+    if algorithm in ON_POLICY and estimate.epsilon > 0.01:
+        return ["an epsilon that ends lower, since this learner's values include its exploration"]
+    if estimate.gamma == 1 and estimate.clock.total_return > 0:
         return ["a gamma below 1, so that delay has a cost"]
     if settings["alpha"].kind == FIXED:
         return ["an alpha that starts high and decays, such as 0.5..0.005"]

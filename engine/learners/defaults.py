@@ -11,11 +11,11 @@ import numpy as np
 from engine.problem import Problem
 
 ON_POLICY = ("sarsa", "expected-sarsa", "sarsa-lambda", "mc-control")
-"""The learners whose values include the cost of their own exploring."""
+"""The learners whose values include the cost of their own exploration."""
 _EVALUATORS = ("mc-evaluation", "td-evaluation")
 
 _SPARSE_SHARE = 0.25
-"""Rewards are sparse if a smaller share of the outcomes pays anything."""
+"""Rewards are sparse if a smaller share of the outcomes has a reward."""
 _FEW_STATES = 25
 """Random moves from the start find a sparse reward among this many states."""
 _MANY_PAIRS = 5000
@@ -28,7 +28,7 @@ _CACHED_PAIRS = 55_000
 _EPISODE_SHARE = {"double-q": 1.6, "dyna-q": 0.25, "mc-control": 3}
 """The episodes that a learner needs, as a multiple of Q-learning's."""
 _LARGE_EPISODE_SHARE = {"sarsa-lambda": 0.8, "dyna-q": 0.35}
-"""The same on a large problem, where it is time that sets the number."""
+"""The same on a large problem, where running time limits the episodes."""
 
 
 class Traits(NamedTuple):
@@ -38,9 +38,9 @@ class Traits(NamedTuple):
     continuing: bool = False
     """No move ends an episode."""
     sparse: bool = False
-    """Few moves pay anything."""
-    pays_to_last: bool = False
-    """Rewards go on adding up, undiscounted, for as long as the end is put off."""
+    """Few moves have a reward."""
+    rewards_survival: bool = False
+    """γ is 1 and moves are rewarded before the end, so a longer episode can return more."""
     starts_widely: bool = False
     """Most states are starts."""
 
@@ -55,8 +55,8 @@ def default_settings(algorithm: str, problem: Problem) -> dict[str, str]:
     traits = traits_of(problem)
     if traits.continuing:
         rates = _continuing_rates(algorithm, problem)
-    elif traits.pays_to_last:
-        rates = _lasting_rates(algorithm)
+    elif traits.rewards_survival:
+        rates = _survival_rates(algorithm)
     elif traits.sparse:
         rates = _sparse_rates(algorithm, traits.pairs)
     else:
@@ -70,7 +70,7 @@ def default_settings(algorithm: str, problem: Problem) -> dict[str, str]:
         "episodes": str(max(1, int(float(f"{episodes:.2g}")))),
         "alpha": rates.alpha,
         "epsilon": rates.epsilon,
-        "exploring_starts": "yes" if _must_start_anywhere(algorithm, problem, traits) else "no",
+        "exploring_starts": "yes" if _needs_exploring_starts(algorithm, problem, traits) else "no",
     }
     if algorithm == "dyna-q" and traits.pairs > _MANY_PAIRS:
         # A replay reads from anywhere in the tables, so it costs several real moves.
@@ -79,7 +79,7 @@ def default_settings(algorithm: str, problem: Problem) -> dict[str, str]:
 
 
 def step_limit(algorithm: str, problem: Problem) -> int:
-    """The moves after which a run of the default length gives up: some seconds' worth."""
+    """Returns the moves after which a run of the default length gives up. They take seconds."""
     slowdown = min(max(1, problem.choices.pairs / _CACHED_PAIRS), 4)
     return int(_MAX_STEPS / _STEP_COST.get(algorithm, 1) / slowdown)
 
@@ -89,17 +89,17 @@ def traits_of(problem: Problem) -> Traits:
     if not problem.exact:
         return Traits(problem.choices.pairs)
     model = problem.model
-    pays_on_the_way = bool(np.any((model.reward > 0) & ~model.terminated))
+    rewards_before_end = bool(np.any((model.reward > 0) & ~model.terminated))
     return Traits(
         problem.choices.pairs,
         continuing=not model.terminated.any(),
         sparse=bool(np.count_nonzero(model.reward) < _SPARSE_SHARE * len(model.reward)),
-        pays_to_last=problem.gamma == 1 and pays_on_the_way,
+        rewards_survival=problem.gamma == 1 and rewards_before_end,
         starts_widely=bool(2 * np.count_nonzero(model.start) > problem.choices.nonterminal().sum()),
     )
 
 
-def _must_start_anywhere(algorithm: str, problem: Problem, traits: Traits) -> bool:
+def _needs_exploring_starts(algorithm: str, problem: Problem, traits: Traits) -> bool:
     if traits.continuing and not problem.time_limit:
         return True
     if algorithm in _EVALUATORS or traits.starts_widely:
@@ -108,20 +108,20 @@ def _must_start_anywhere(algorithm: str, problem: Problem, traits: Traits) -> bo
     is_slow = algorithm in ("mc-control", "double-q")
     if traits.sparse and (is_slow or problem.choices.states > _FEW_STATES):
         return True
-    return traits.pays_to_last
+    return traits.rewards_survival
 
 
 def _dense_rates(algorithm: str, pairs: int) -> Rates:
-    """Most moves pay or cost something, so there is always something to learn from."""
+    """Most moves have a reward or a cost, so there is always something to learn from."""
     episodes = min(max(50_000, 5 * pairs), 300_000)
     if algorithm == "mc-control":
         # Whole returns are noisy, and a policy that turns greedy early is caught in loops.
         return Rates(episodes, "0.01..0.0005", "0.5..0.05:linear")
     if pairs > _MANY_PAIRS:
-        # Random moves would take too long to cross it, and each pair gets few updates.
+        # Random moves would take too long to cross the problem, and each pair gets few updates.
         return Rates(episodes, "0.3..0.02", "0.1..0.01")
     if algorithm in ON_POLICY:
-        # With large steps or much exploring, it would settle on a safe detour for good.
+        # With large steps or much exploring, the learner would never leave a safe detour.
         alpha = "0.04..0.003" if algorithm == "sarsa-lambda" else "0.1..0.005"
         return Rates(2 * episodes, alpha, "0.3..0.02")
     return Rates(episodes, "0.2..0.005" if algorithm == "double-q" else "0.5..0.005", "1..0.02")
@@ -138,7 +138,7 @@ def _sparse_rates(algorithm: str, pairs: int) -> Rates:
     return Rates(episodes, "0.2..0.005", "1..0.1")
 
 
-def _lasting_rates(algorithm: str) -> Rates:
+def _survival_rates(algorithm: str) -> Rates:
     """One random move can end a long episode, so exploring starts do most of the exploring."""
     if algorithm == "mc-control":
         return Rates(50_000, "0.01..0.001", "0.1..0.0001")
@@ -148,7 +148,7 @@ def _lasting_rates(algorithm: str) -> Rates:
 
 
 def _continuing_rates(algorithm: str, problem: Problem) -> Rates:
-    """Every episode runs to the horizon, so it is the moves that are counted out."""
+    """Every episode runs to the horizon, so the budget is set in moves."""
     pairs = problem.choices.pairs
     episodes = min(max(10_000_000 / problem.horizon, 50 * pairs), 200_000)
     if algorithm == "mc-control":

@@ -4,11 +4,14 @@ import json
 
 import numpy as np
 import pytest
+from scipy import sparse
+from scipy.optimize import linprog
+from scipy.sparse.linalg import spsolve
 
 import engine
 from engine import catalog
 from engine.runs.result import Result
-from tests.engine.running import start
+from tests.engine.running import OPTIMISERS, start
 
 
 @pytest.mark.parametrize("name", catalog.PROBLEMS)
@@ -30,11 +33,45 @@ def test_a_problem_has_defaults_only_for_settings_that_exist(name):
         assert defaults.keys() <= {setting.name for user in users for setting in user.settings}
 
 
-@pytest.mark.parametrize("algo", catalog.ALGORITHMS)
-@pytest.mark.parametrize("name", catalog.PROBLEMS)
-def test_an_algorithm_runs_to_a_sound_result(name, algo):
-    learns = catalog.ALGORITHMS[algo].family == "learner"
-    run = start(name, algo, **({"episodes": 3} if learns else {}))
+def transition_matrix(model):
+    """Returns P by pair and next state, without the outcomes that terminate, and R by pair."""
+    shape = model.choices.pairs, model.choices.states
+    pairs = np.repeat(np.arange(shape[0]), np.diff(model.first_outcome))
+    continuing = model.probability * ~model.terminated
+    transitions = sparse.csr_array((continuing, (pairs, model.next_state)), shape)
+    return transitions, np.bincount(pairs, model.probability * model.reward)
+
+
+def by_state(model, weights):
+    """Returns the matrix that sums a weighted quantity over each state's pairs."""
+    choices = model.choices
+    entries = weights, np.arange(choices.pairs), choices.first_pair
+    return sparse.csr_array(entries, (choices.states, choices.pairs))
+
+
+def policy_values(model, policy_probs, gamma):
+    """Solves (I − γ P) V = R for a policy, with none of the engine's solvers."""
+    transitions, rewards = transition_matrix(model)
+    policy = by_state(model, policy_probs)
+    system = sparse.eye_array(model.choices.states) - gamma * policy @ transitions
+    return spsolve(system.tocsc(), policy @ rewards)
+
+
+def optimal_values(problem, gamma):
+    """Solves the linear program: minimise Σ V subject to V(s) ≥ R + γ P V for every pair."""
+    model = problem.model
+    transitions, rewards = transition_matrix(model)
+    own_state = by_state(model, np.ones(model.choices.pairs)).T
+    bounds = [(None, None) if acts else (0, 0) for acts in model.choices.nonterminal()]
+    costs = np.ones(model.choices.states)
+    solution = linprog(costs, gamma * transitions - own_state, -rewards, bounds=bounds)
+    assert solution.success
+    return solution.x
+
+
+def finished(problem, algo, **settings):
+    """Runs an algorithm to its end, and checks what holds for planners and learners alike."""
+    run = start(problem, algo, **settings)
     before = run.snapshot()
     run.finish()
     result, choices = Result(run), run.problem.choices
@@ -44,19 +81,75 @@ def test_an_algorithm_runs_to_a_sound_result(name, algo):
     assert not before.estimate.known[nonterminal].any()
     assert np.isfinite(result.values).all()
     assert not result.values[~nonterminal].any()
-    assert (
-        choices.state_of_pair()[result.estimate.policy[nonterminal]] == np.flatnonzero(nonterminal)
-    ).all()
+    owners = choices.state_of_pair()[result.estimate.policy[nonterminal]]
+    assert np.array_equal(owners, np.flatnonzero(nonterminal))
     assert (result.policy[~nonterminal] == -1).all()
+    return result
+
+
+@pytest.mark.parametrize("algo", catalog.names_of("planner"))
+@pytest.mark.parametrize("name", catalog.PROBLEMS)
+def test_a_planners_values_solve_the_bellman_equations(name, algo):
+    result = finished(name, algo)
+    model, gamma = result.problem.model, result.run.gamma
+    values = policy_values(model, result.probs, gamma)
     assert result.converged
-    if learns:
-        summary = json.loads(json.dumps(result.summary, allow_nan=False))
-        assert summary["episodes"] == 3
-        assert 3 <= summary["steps"] <= 3 * run.problem.horizon
-        assert set(map(len, result.curve.values())) == {4}
+    assert result.values == pytest.approx(values, abs=1e-6)
+    if not catalog.ALGORITHMS[algo].evaluates:
+        # A policy is optimal if no single action improves on its own values.
+        transitions, rewards = transition_matrix(model)
+        advantages = rewards + gamma * transitions @ values - values[model.choices.state_of_pair()]
+        assert advantages.max() < 1e-8
+
+
+@pytest.mark.parametrize("algo", catalog.names_of("learner"))
+@pytest.mark.parametrize("name", catalog.PROBLEMS)
+def test_a_learner_updates_the_states_that_it_visits_and_no_others(name, algo):
+    result = finished(name, algo, episodes=3)
+    estimate, problem = result.estimate, result.problem
+    summary = json.loads(json.dumps(result.summary, allow_nan=False))
+    assert summary["episodes"] == 3
+    assert 3 <= summary["steps"] == estimate.visits.sum() <= 3 * problem.horizon
+    assert set(map(len, result.curve.values())) == {4}
+    updates = estimate.updates
+    if estimate.q is not None:
+        updates = by_state(problem.model, np.ones(len(updates))) @ updates
+    assert np.array_equal(updates > 0, estimate.visits > 0)
+
+
+# The best action has the lower reward in a, and in b it changes if γ is taken for 1.
+DETOUR = engine.from_outcomes(
+    [
+        ("a", "stop", "end", 1, 1),
+        ("a", "on", "b", 0.8, 0),
+        ("a", "on", "a", 0.2, -1),
+        ("b", "stop", "end", 0.5, 8),
+        ("b", "stop", "end", 0.5, 4),
+        ("b", "on", "c", 1, -1),
+        ("c", "stop", "end", 1, 8),
+        ("c", "on", "a", 1, 0),
+    ],
+    gamma=0.7,
+)
+
+
+@pytest.mark.parametrize("algo", catalog.names_of("learner"))
+def test_a_learner_converges_to_the_exact_values(algo):
+    settings = {"episodes": 50_000, "alpha": "0.1..0.0005", "exploring_starts": True}
+    if catalog.ALGORITHMS[algo].evaluates:
+        exact = policy_values(DETOUR.model, np.full(6, 0.5), 0.7)
     else:
-        evaluator = run.evaluator
-        exact = evaluator.values_of(result.probs, run.gamma).values
-        assert result.values == pytest.approx(exact, abs=1e-6)
-        if run.probs is None:
-            assert result.values == pytest.approx(evaluator.optimum(run.gamma).values, abs=1e-6)
+        exact = optimal_values(DETOUR, 0.7)
+        settings["epsilon"] = "0.5..0.001"
+    result = finished(DETOUR, algo, **settings)
+    assert result.values == pytest.approx(exact, abs=0.15)
+    assert policy_values(DETOUR.model, result.probs, 0.7) == pytest.approx(exact)
+
+
+@pytest.mark.parametrize("algo", OPTIMISERS)
+@pytest.mark.parametrize("name", ["blackjack", "cliff", "grid-hard"])
+def test_a_planner_agrees_with_the_linear_program(name, algo):
+    result = finished(name, algo)
+    assert result.values == pytest.approx(
+        optimal_values(result.problem, result.run.gamma), abs=1e-6
+    )

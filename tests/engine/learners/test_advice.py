@@ -21,7 +21,7 @@ def test_a_run_that_saw_no_reward_says_so_and_its_advice_works():
     assert engine.train(problem, exploring_starts=True).policy_return == pytest.approx(1)
 
 
-def test_a_problem_that_pays_nothing_is_no_fault_of_the_learner():
+def test_a_problem_without_rewards_is_no_fault_of_the_learner():
     assert engine.train(engine.from_outcomes([("a", "go", "end", 1, 0)]), episodes=5).advice == ()
 
 

@@ -95,7 +95,7 @@ def test_dyna_balances_the_pole():
 
 
 @pytest.mark.parametrize("algo", ["sarsa", "expected-sarsa", "sarsa-lambda", "double-q"])
-def test_defaults_learn_to_put_off_the_end_where_that_pays(samples, algo):
+def test_defaults_learn_to_prolong_episodes_where_that_is_rewarded(samples, algo):
     result = engine.train(samples / "mdp-text/episodic-mdp-10-5.txt", algo)
     assert result.policy_return >= 0.97 * result.optimal_return
 
@@ -138,7 +138,7 @@ def test_a_run_gives_up_at_the_same_point_however_it_is_sliced():
     assert bits(whole) == bits(sliced)
 
 
-def test_only_the_default_number_of_episodes_has_a_limit_unasked(monkeypatch):
+def test_only_the_default_number_of_episodes_has_a_step_limit_by_default(monkeypatch):
     monkeypatch.setattr("engine.learners.defaults._MAX_STEPS", 5000)
     usual, chosen = engine.train("maze-small"), engine.train("maze-small", episodes=2000)
     assert not usual.converged

@@ -153,7 +153,7 @@ def test_the_error_counts_estimates_that_were_never_updated():
     )
 
 
-def test_dyna_keeps_one_outcome_and_its_mean_however_many_rewards_it_pays():
+def test_dyna_keeps_one_outcome_and_its_mean_however_many_rewards_it_gives():
     run = begin([("a", "go", "end", 0.01, reward) for reward in range(100)], "dyna-q")
     estimate, model = after(run, 1000), run.process.rule.model
     assert model.size.outcomes == 1

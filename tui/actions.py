@@ -25,13 +25,18 @@ _SHOWN = {
 @dataclass(frozen=True)
 class Action:
     keys: str
-    """Textual's names for them, with spaces between. The footer shows the first."""
+    """Textual's names for the keys, with spaces between. The footer shows the first."""
     name: str
     """A word or two for the footer."""
     help: str
     run: Callable[[], object]
     rank: int | None = None
-    """Lower ranks keep their place in a narrow footer. Without one, it is only in the help."""
+    """Lower ranks keep their place in a narrow footer. With None, it is only in the help."""
+
+    @classmethod
+    def unbound(cls, name: str, run: Callable[[], object]) -> "Action":
+        """Returns an action without a key, for a mouse event or the answer to a dialog."""
+        return cls("", name, "", run)
 
     @property
     def shown_keys(self) -> list[str]:

@@ -13,6 +13,7 @@ from typing import Any, cast
 from textual import events
 from textual.app import App
 from textual.driver import Driver
+from textual.geometry import Size
 
 from tui.app_base import AppBase
 from tui.render.palette import Palette
@@ -20,6 +21,7 @@ from tui.route import Route
 from tui.screens.page import Page
 from tui.screens.splash import Starting
 from tui.store.preferences import save_theme
+from tui.terminal.textual_internals import mark_styles_current, until_mounted
 
 _PAGES = {
     "starting": "splash:Starting",
@@ -30,8 +32,8 @@ _PAGES = {
     "study": "study.screen:StudyScreen",
 }
 """Imported on first use, so that the first frame waits for none of the others."""
-_TIDYING = 0.5
-"""Seconds."""
+_RESTORE_TIMEOUT = 0.5
+"""Seconds allowed for restoring the terminal after SIGTERM."""
 
 
 class MdpApp(AppBase):
@@ -40,13 +42,14 @@ class MdpApp(AppBase):
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(
-        self, opening: Route, palette: Palette, read_command: Callable[[list[str], Path], Route]
+        self, route: Route, palette: Palette, read_command: Callable[[list[str], Path], Route]
     ) -> None:
         super().__init__(palette, read_command)
         self.pages: dict[str, Page] = {}
         """In the order in which they were last seen, so that Continue returns to the latest."""
         self.refusal: str | None = None
-        self._opening = opening
+        self._first_route = route
+        self._resize_terminal: Callable[[Size], None] | None = None
         self.animation_level = "none"
 
     def get_driver_class(self) -> type[Driver]:
@@ -55,7 +58,9 @@ class MdpApp(AppBase):
         from tui.terminal.driver import TerminalDriver
 
         def driver(app: App[Any], **options: Any) -> Driver:
-            return TerminalDriver(app, pacer=self.pacer, **options)
+            terminal = TerminalDriver(app, pacer=self.pacer, **options)
+            self._resize_terminal = terminal.resized
+            return terminal
 
         return cast(type[Driver], driver)
 
@@ -64,40 +69,40 @@ class MdpApp(AppBase):
             loop = asyncio.get_running_loop()
             loop.add_signal_handler(signal.SIGTERM, self._terminate)
             loop.add_signal_handler(signal.SIGHUP, self._hang_up)
-        self.go(self._opening)
+        self.go(self._first_route)
 
     def on_resize(self, event: events.Resize) -> None:
-        if resized := getattr(self._driver, "resized", None):
-            resized(event.size)
+        if self._resize_terminal:
+            self._resize_terminal(event.size)
             self.refresh()
 
     async def on_event(self, event: events.Event) -> None:
-        if not (isinstance(event, events.Key) and await self._took(event)):
+        if not (isinstance(event, events.Key) and await self._handle_key(event)):
             await super().on_event(event)
 
-    async def _took(self, key: events.Key) -> bool:
-        """Each key must reach the screen that the one before it opened."""
+    async def _handle_key(self, key: events.Key) -> bool:
+        """Returns whether the key was used. It waits for a screen that the last key opened."""
         if key.is_forwarded:
             return False
         if isinstance(self.screen, Starting):
-            self.screen.go_on()
-        await self.screen._mounted_event.wait()
+            self.screen.open_command()
+        await until_mounted(self.screen)
         self.app_focus = True
-        return self._exit or (isinstance(self.screen, Page) and self.screen.press(key.key))
+        quitting = self.return_code is not None
+        return quitting or (isinstance(self.screen, Page) and self.screen.press(key.key))
 
     def delay_update(self, delay: float = 0) -> None:
         """Textual would hold back each change of screen for a twentieth of a second."""
 
-    def go(self, opening: Route) -> None:
-        if opening.screen not in self.pages:
-            page = resolve_name(f"tui.screens.{_PAGES[opening.screen]}")()
-            self.pages[opening.screen] = page
-            # Or Textual would parse every style again, twice over.
-            page._css_update_count = self._css_update_count
-            self.add_mode(opening.screen, lambda: page)
-        self.pages[opening.screen] = self.pages.pop(opening.screen)
-        self.switch_mode(opening.screen)
-        self.pages[opening.screen].open(opening.subject)
+    def go(self, route: Route) -> None:
+        if route.screen not in self.pages:
+            page = resolve_name(f"tui.screens.{_PAGES[route.screen]}")()
+            self.pages[route.screen] = page
+            mark_styles_current(page, self)
+            self.add_mode(route.screen, lambda: page)
+        self.pages[route.screen] = self.pages.pop(route.screen)
+        self.switch_mode(route.screen)
+        self.pages[route.screen].open(route.subject)
 
     def switch_theme(self) -> None:
         self.set_palette(replace(self.palette, dark=not self.palette.dark))
@@ -115,13 +120,13 @@ class MdpApp(AppBase):
         self.exit()
 
     def _terminate(self) -> None:
-        """Putting the terminal in order takes for ever if it accepts no output."""
+        """Quits, by force if need be: restoring a terminal that accepts no output never ends."""
         self.leave()
         signal.signal(signal.SIGALRM, lambda *_: os._exit(128 + signal.SIGTERM))
-        signal.setitimer(signal.ITIMER_REAL, _TIDYING)
+        signal.setitimer(signal.ITIMER_REAL, _RESTORE_TIMEOUT)
 
     def _hang_up(self) -> None:
-        """There is no terminal left to put in order."""
+        """Saves and exits at once, since there is no terminal left to restore."""
         self._save()
         os._exit(128 + signal.SIGHUP)
 

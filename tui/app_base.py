@@ -11,6 +11,7 @@ from textual.color import Color
 from textual.filter import LineFilter
 from textual.theme import BUILTIN_THEMES, Theme
 
+from tui.lessons import Lesson, LessonProgress
 from tui.render.ascii import in_ascii
 from tui.render.palette import Palette
 from tui.route import Route
@@ -19,7 +20,6 @@ from tui.terminal.flow_control import Pacer
 if TYPE_CHECKING:
     from engine.debugger.run_view import RunView
     from engine.debugger.session import Setup
-    from tui.lessons import LessonProgress
 
 TABS = {"play": "Play", "step": "Step", "watch": "Watch", "study": "Study"}
 
@@ -63,20 +63,32 @@ class AppBase(App[None]):
         # Unless it is told so from the start, Textual turns NO_COLOR into black on black.
         super().__init__(ansi_color=None if palette.colours else True)
         self.palette = palette
-        self.read_command = read_command
-        """What a command line would open, if it were typed in a folder."""
+        self._read_command = read_command
+        """Returns what a command line would open if it were typed in a folder."""
         self.pacer = Pacer()
         self.pins: list[RunView] = []
         self.learned: RunView | None = None
-        """Where the learner in Watch last stood."""
+        """The latest view of the learner in Watch, whose policy can play blackjack."""
         self.shown: Setup | None = None
         """The run that Step or Watch last showed."""
-        self.lesson: LessonProgress | None = None
+        self._lesson: LessonProgress | None = None
         self._ascii = _Ascii()
         for theme in _THEMES:
             self.register_theme(theme)
         self.set_palette(palette)
         self.stylesheet.set_variables(self.get_css_variables())
+
+    @property
+    def lesson(self) -> LessonProgress | None:
+        """The lesson that is under way."""
+        return None if self._lesson is None or self._lesson.finished else self._lesson
+
+    def begin_lesson(self, lesson: Lesson) -> None:
+        self._lesson = LessonProgress(lesson, self._open_command)
+        self._lesson.turn_to(0)
+
+    def _open_command(self, words: list[str], folder: Path) -> None:
+        self.go(self._read_command(words, folder))
 
     def set_palette(self, palette: Palette) -> None:
         self.palette = palette
@@ -87,7 +99,7 @@ class AppBase(App[None]):
         filters = super().get_line_filters()
         return [*filters, self._ascii] if self.palette.ascii else filters
 
-    def go(self, opening: Route) -> None:
+    def go(self, route: Route) -> None:
         raise NotImplementedError
 
     def switch_theme(self) -> None:

@@ -39,7 +39,7 @@ def records_of(path):
 
 
 def test_last_run_on_an_open_maze_continues():
-    setup = last_run().scene().setup
+    setup = last_run().state().setup
     run = Run(setup.spec)
     run.finish()
     assert tuple(setup.at) == (2, 0)

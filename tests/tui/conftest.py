@@ -62,17 +62,19 @@ class User:
     async def settle(self, drawn=True):
         """Wait for Step or Watch to carry out its orders and, if `drawn`, to draw its charts."""
         await self.pilot.pause(0)
-        if isinstance(lab := self.page, DebuggerScreen) and self.app.is_running:
-            runner = lab.runner
-            await self.until(lambda: runner.running or (runner.idle and lab.frame is runner.frame))
-            if drawn and lab.is_active:
-                await self.until(lambda: runner.running or lab.drawn)
+        if isinstance(page := self.page, DebuggerScreen) and self.app.is_running:
+            runner = page.run.runner
+            await self.until(
+                lambda: runner.running or (runner.idle and page.run.frame is runner.frame)
+            )
+            if drawn and page.is_active:
+                await self.until(lambda: runner.running or page.drawn)
         await self.pilot.pause(0)
 
 
 @pytest.fixture
 def drive():
-    """Runs `script(user)` on the app, as a command line or an `Route` starts it."""
+    """Runs `script(user)` on the app, as a command line or a `Route` starts it."""
 
     def drive(command, script, size=(80, 24), palette=None):
         opening = command or Route("home")

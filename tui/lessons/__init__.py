@@ -4,16 +4,13 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from engine.errors import InputError, unknown
 from engine.files import Source
 from engine.formats.text import blaming, toml_document
 from engine.typed_text import printable
 from tui.actions import Action
-
-if TYPE_CHECKING:
-    from tui.app_base import AppBase
 
 SCREENS = ("play", "step", "watch")
 
@@ -35,14 +32,19 @@ class Lesson:
     folder: Path
     """Where the files that it names are."""
 
-    def begin(self, shell: "AppBase") -> None:
-        shell.lesson = LessonProgress(self)
-        shell.lesson.turn_to(0, shell)
-
 
 class LessonProgress:
-    def __init__(self, lesson: Lesson) -> None:
-        self.lesson, self.number, self._presses = lesson, 0, 0
+    """A lesson under way. `open_command` opens the screen of a command line typed in a folder."""
+
+    def __init__(self, lesson: Lesson, open_command: Callable[[list[str], Path], object]) -> None:
+        self.lesson = lesson
+        self.number = 0
+        self._open_command = open_command
+        self._presses = 0
+
+    @property
+    def finished(self) -> bool:
+        return self.number == len(self.lesson.prompts)
 
     @property
     def text(self) -> str:
@@ -52,37 +54,37 @@ class LessonProgress:
         text = prompt.text if prompt.until else f"{prompt.text} Press > {onward}."
         return f"{self.number + 1}/{len(prompts)}  {text}"
 
-    def actions(self, shell: "AppBase") -> list[Action]:
+    def actions(self) -> list[Action]:
         return [
             Action(
                 "greater_than_sign",
                 "next",
                 "Go on to the lesson's next prompt.",
-                lambda: self.turn_to(self.number + 1, shell),
+                lambda: self.turn_to(self.number + 1),
                 0,
             ),
             Action(
                 "Q",
                 "end lesson",
                 "Leave the lesson, and stay on this screen.",
-                lambda: self.turn_to(len(self.lesson.prompts), shell),
+                lambda: self.turn_to(len(self.lesson.prompts)),
                 3,
             ),
         ]
 
-    def saw(self, action: Action, shell: "AppBase") -> None:
+    def count(self, action: Action) -> None:
+        """Counts an action if the prompt asks for it, and moves on after enough of them."""
         prompt = self.lesson.prompts[self.number]
         arrows = prompt.until == "arrows" and action.name == "cursor"
-        self._presses += arrows or prompt.until in (*action.keys.split(), *action.shown_keys)
+        if arrows or prompt.until in (*action.keys.split(), *action.shown_keys):
+            self._presses += 1
         if self._presses >= prompt.times:
-            self.turn_to(self.number + 1, shell)
+            self.turn_to(self.number + 1)
 
-    def turn_to(self, number: int, shell: "AppBase") -> None:
+    def turn_to(self, number: int) -> None:
         self.number, self._presses = number, 0
-        if number == len(self.lesson.prompts):
-            shell.lesson = None
-        elif command := self.lesson.prompts[number].open:
-            shell.go(shell.read_command(shlex.split(command), self.lesson.folder))
+        if not self.finished and (command := self.lesson.prompts[number].open):
+            self._open_command(shlex.split(command), self.lesson.folder)
 
 
 def shipped_lessons() -> list[Lesson]:
@@ -90,7 +92,7 @@ def shipped_lessons() -> list[Lesson]:
 
 
 def checked_lesson(path: Path, read_command: Callable[[list[str], Path], object]) -> Lesson:
-    """With every command in it read, so that a slip shows before the lesson begins."""
+    """Reads a lesson and every command in it, so that a mistake shows before it begins."""
     lesson = read_lesson(path)
     for number, prompt in enumerate(lesson.prompts, 1):
         with blaming(Source(f"{path}, prompt {number}")):

@@ -22,7 +22,7 @@ _ABOUT = (
     "beside the estimate, and every step can be opened and rewound."
 )
 _SCREENS = {
-    "play": "Blackjack by hand, with a coach who prices each move.",
+    "play": "Blackjack by hand, with a coach who evaluates each move.",
     "step": "Value and policy iteration, one sweep at a time.",
     "watch": "Q-learning, SARSA and Monte Carlo, as they learn.",
     "study": "Many runs at once, and five published studies.",
@@ -50,13 +50,13 @@ class Home(Page):
     def open(self, subject: object) -> None:
         self._last, self._chosen = last_run(), 0
         if isinstance(subject, Lesson):
-            self.app.call_later(subject.begin, self.shell)
+            self.app.call_later(self.app.begin_lesson, subject)
 
     def command(self) -> str:
         return "mdp-tui"
 
     def _entries(self) -> list[_Entry]:
-        go = self.shell.go
+        go = self.app.go
         entries = [
             _Entry("", Action(str(n), TABS[name], text, partial(go, Route(name))))
             for n, (name, text) in enumerate(_SCREENS.items(), 1)
@@ -69,14 +69,16 @@ class Home(Page):
         return entries + [
             _Entry(
                 "Lessons, a few minutes each",
-                Action(str(n), lesson.title, lesson.summary, partial(lesson.begin, self.shell)),
+                Action(
+                    str(n), lesson.title, lesson.summary, partial(self.app.begin_lesson, lesson)
+                ),
             )
             for n, lesson in enumerate(self._lessons, 5)
         ]
 
     def _continue(self, last: LastRun) -> None:
         try:
-            self.shell.go(Route(last.screen, last.scene()))
+            self.app.go(Route(last.screen, last.state()))
         except InputError as error:
             self.notice("Continue", str(error))
 

@@ -1,21 +1,24 @@
-"""What the main screens share: tabs, a footer, a lesson's prompt, and keys from one table."""
+"""What the main screens share: tabs, a footer, a lesson's prompt, messages and keys."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
+from textual import getters
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.geometry import Size
 from textual.screen import Screen
 from textual.widget import Widget
 
+from engine.errors import InputError
 from tui.actions import Action
 from tui.app_base import TABS, AppBase
 from tui.render.palette import Palette
 from tui.render.text import Line, line, wrapped
 from tui.route import Route
 from tui.widgets.bars import Bar
+from tui.widgets.debouncer import Debouncer
 from tui.widgets.dialogs import Dialog, Notice, Option, Picker
 from tui.widgets.help import Help
 from tui.widgets.pane import Pane
@@ -23,6 +26,13 @@ from tui.widgets.pane import Pane
 _Answer = TypeVar("_Answer")
 
 GETTING_READY = "Getting ready."
+_MAX_STATUS_ERROR = 100
+"""Characters. A longer error may not fit in the status line, so it gets a dialog too."""
+
+
+class StatusMessage(NamedTuple):
+    text: str
+    warning: bool = False
 
 
 class Page(Screen[None], inherit_bindings=False):
@@ -32,21 +42,21 @@ class Page(Screen[None], inherit_bindings=False):
     """
 
     AUTO_FOCUS = ""
+    app = getters.app(AppBase)
     tab = ""
+    has_status_line = False
+    """Whether `draw` shows `message`. If it does not, errors appear in a dialog."""
 
     def __init__(self) -> None:
         super().__init__()
         self._tabs, self._keys = Bar("tabs", self.perform), Bar("keys", self.perform)
         self._prompt = Pane("prompt")
+        self.message: StatusMessage | None = None
         self._performing = False
 
     @property
-    def shell(self) -> AppBase:
-        return cast(AppBase, self.app)
-
-    @property
     def palette(self) -> Palette:
-        return self.shell.palette
+        return self.app.palette
 
     @property
     def room(self) -> Size:
@@ -58,63 +68,81 @@ class Page(Screen[None], inherit_bindings=False):
         raise NotImplementedError
 
     def actions(self) -> list[Action]:
-        """Those that are on offer now. They come before the keys that work everywhere."""
+        """Returns the actions on offer now. They come before the keys that work everywhere."""
         raise NotImplementedError
 
     def draw(self) -> None:
         raise NotImplementedError
 
     def open(self, subject: object) -> None:
-        """Come into view, with the subject of an `Route`. None means to stay as it is."""
+        """Called with the subject of a `Route` to this page. None leaves the page as it is."""
 
     def about(self) -> str:
-        """For the right end of the top line."""
+        """Returns the text for the right end of the top line."""
         return ""
 
     def command(self) -> str:
-        """The command line that repeats what is on show."""
+        """Returns the command line that repeats what is on screen."""
         return f"mdp-tui {self.tab}"
 
     def save(self) -> None:
-        """The app is about to quit, and will not wait."""
+        """Called when the app is about to quit. It must not take long."""
 
     def compose(self) -> ComposeResult:
         yield from (self._tabs, self._prompt, Container(*self.body(), id="body"), self._keys)
 
     def all_actions(self) -> list[Action]:
-        shell = self.shell
-        lesson = shell.lesson.actions(shell) if shell.lesson else []
+        app = self.app
+        lesson = app.lesson.actions() if app.lesson else []
         everywhere = [
             *self._tab_actions(),
-            Action("0", "home", "Go to the home screen.", partial(shell.go, Route("home"))),
+            Action("0", "home", "Go to the home screen.", partial(app.go, Route("home"))),
             Action("y", "command", "Show the command that repeats this.", self._show_command),
-            Action("T", "theme", "Switch between the dark and light themes.", shell.switch_theme),
+            Action("T", "theme", "Switch between the dark and light themes.", app.switch_theme),
             Action("ctrl+p", "palette", "Find any action by name.", self._show_palette),
             Action("question_mark f1", "help", "Search the help.", self._show_help, rank=0),
-            Action(
-                "q", "quit", "Quit. Hands, edits and the last run are kept.", shell.leave, rank=0
-            ),
+            Action("q", "quit", "Quit. Hands, edits and the last run are kept.", app.leave, rank=0),
         ]
         return [*lesson, *self.actions(), *everywhere]
 
     def _tab_actions(self) -> list[Action]:
         return [
-            Action(str(n), title, f"Go to {title}.", partial(self.shell.go, Route(name)))
+            Action(str(n), title, f"Go to {title}.", partial(self.app.go, Route(name)))
             for n, (name, title) in enumerate(TABS.items(), 1)
         ]
 
     def perform(self, action: Action) -> None:
+        """Runs an action, reports an `InputError` from it, and then draws the page once."""
+        self.message = None
         self._performing = True
         try:
-            action.run()
-            if self.shell.lesson:
-                self.shell.lesson.saw(action, self.shell)
+            try:
+                action.run()
+            except InputError as error:
+                self.report_error(error)
+            if self.app.lesson:
+                self.app.lesson.count(action)
         finally:
             self._performing = False
         self.performed()
 
     def performed(self) -> None:
         self.redraw()
+
+    def tell(self, text: str, warning: bool = False) -> None:
+        """Shows a message in the status line until the next action."""
+        self.message = StatusMessage(text, warning)
+        self.redraw()
+
+    def report_error(self, error: InputError) -> None:
+        text = str(error)
+        self.tell(text, warning=True)
+        if self.is_active and (len(text) > _MAX_STATUS_ERROR or not self.has_status_line):
+            self.notice("That did not work", text)
+
+    def debounced(self, function: Callable[[], object]) -> Debouncer:
+        """Returns a timer that calls the function for as long as this page exists."""
+        return Debouncer(self, function)
 
     def redraw(self) -> None:
         if self._performing or not (self.is_mounted and self.is_current):
@@ -128,7 +156,7 @@ class Page(Screen[None], inherit_bindings=False):
         self._keys.show_keys(self.all_actions(), self.palette)
 
     def _lesson_prompt(self) -> list[Line]:
-        if not (lesson := self.shell.lesson):
+        if not (lesson := self.app.lesson):
             return []
         rows = wrapped(lesson.text, self.app.size.width - 2)
         rows += [[]] * (2 - len(rows))  # The panes below should not jump from prompt to prompt.
@@ -138,7 +166,7 @@ class Page(Screen[None], inherit_bindings=False):
         ]
 
     def press(self, key: str) -> bool:
-        """Whether the key does anything here."""
+        """Performs the key's action, and returns whether it has one."""
         if action := next((a for a in self.all_actions() if key in a.keys.split()), None):
             self.perform(action)
         return action is not None
@@ -156,19 +184,24 @@ class Page(Screen[None], inherit_bindings=False):
         self.notice("The command that repeats this", command, note)
 
     def ask(self, dialog: Dialog[_Answer], then: Callable[[_Answer], object]) -> None:
+        """Shows a dialog, and passes its answer to `then` unless it is cancelled."""
+
         def answered(answer: _Answer | None) -> None:
             if answer is not None:
-                self.perform(Action("", "answer", "", partial(then, answer)))
+                self.perform(Action.unbound("answer", partial(then, answer)))
 
         self.app.push_screen(dialog, answered)
 
     def notice(self, title: str, text: str, note: str = "") -> None:
-        self.app.push_screen(Notice(title, text, note))
+        self.show_dialog(Notice(title, text, note))
+
+    def show_dialog(self, dialog: Dialog[Any]) -> None:
+        self.app.push_screen(dialog)
 
     def _show_palette(self) -> None:
-        """Textual's own never rests: its cursor blinks, and a hidden spinner turns."""
+        """Textual's command palette is not used, because it keeps redrawing while idle."""
         options = [Option(f"{a.name} ({a.shown_keys[0]})", a.help, a) for a in self.all_actions()]
         self.ask(Picker("Actions", options), self.perform)
 
     def _show_help(self) -> None:
-        self.app.push_screen(Help(self.all_actions()))
+        self.show_dialog(Help(self.all_actions()))

@@ -1,4 +1,4 @@
-"""The first frame of a command that needs the engine, which takes half as long again to load."""
+"""The first frame, shown while the engine is imported for a command that needs it."""
 
 from collections.abc import Callable, Iterable
 from typing import cast
@@ -9,10 +9,11 @@ from tui.actions import Action
 from tui.render.text import line
 from tui.route import Route
 from tui.screens.page import GETTING_READY, Page
+from tui.terminal.textual_internals import PaintAwareScreen
 from tui.widgets.pane import Pane
 
 
-class Starting(Page):
+class Starting(Page, PaintAwareScreen, inherit_bindings=False):
     """The subject of its `Route` is a tab, and a function that gives what to open there."""
 
     def __init__(self) -> None:
@@ -32,15 +33,16 @@ class Starting(Page):
     def draw(self) -> None:
         self._pane.show([line(GETTING_READY)])
 
-    def _compositor_refresh(self) -> None:
-        """`call_after_refresh` does not wait for a new screen's first paint."""
-        super()._compositor_refresh()
-        if self._pane.lines and not self.app._batch_count:
-            self.call_later(self.go_on)
+    def painted(self) -> None:
+        if self._pane.lines:
+            self.call_later(self.open_command)
 
-    def go_on(self) -> None:
+    def open_command(self) -> None:
+        """Reads the command line, which imports the engine, and goes to its screen."""
         read, self._read = self._read, None
-        if read and (opening := read()):
-            self.shell.go(opening)
-        elif read:
-            self.shell.leave()
+        if not read:
+            return
+        if route := read():
+            self.app.go(route)
+        else:
+            self.app.leave()

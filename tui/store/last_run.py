@@ -27,7 +27,7 @@ class LastRun(NamedTuple):
     description: str
     data: dict[str, Any]
 
-    def scene(self) -> "DebuggerState":
+    def state(self) -> "DebuggerState":
         from tui.store.debugger_state import DebuggerState
 
         try:
@@ -49,9 +49,9 @@ def last_run() -> LastRun | None:
     return None
 
 
-def save_last_run(screen: str, description: str, scene: "DebuggerState") -> None:
-    """Each file's content is stored once, under its digest."""
-    setup, stored = scene.setup, {"run.json"}
+def save_last_run(screen: str, description: str, state: "DebuggerState") -> None:
+    """Saves the state. The content of each of its files is stored once, under its digest."""
+    setup, stored = state.setup, {"run.json"}
 
     def source_data(source: Source) -> dict[str, Any]:
         digest = None if source.content is None else _digest(source.content)
@@ -69,7 +69,7 @@ def save_last_run(screen: str, description: str, scene: "DebuggerState") -> None
         return vars(spec) | sources
 
     specs = {"spec": spec_data(setup.spec), "rival": setup.rival and spec_data(setup.rival)}
-    data = {"screen": screen, "description": description, **scene.to_data(), **specs}
+    data = {"screen": screen, "description": description, **state.to_data(), **specs}
     write_whole(_folder() / "run.json", json.dumps(data, indent=1).encode())
     for path in _folder().glob("[0-9a-f]*"):
         if path.name not in stored:

@@ -15,7 +15,6 @@ from time import monotonic
 from typing import Any
 
 from textual import constants, events, messages
-from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
 from textual.geometry import Size
@@ -23,6 +22,7 @@ from textual.message import Message
 
 from tui.terminal.flow_control import Pacer
 from tui.terminal.screen_buffer import ScreenBuffer, is_picture
+from tui.terminal.textual_internals import input_parser, redirect_output
 
 _WHERE_IS_THE_CURSOR = "\x1b[6n"
 _MULTIPLEXERS = ("TMUX", "STY", "ZELLIJ")
@@ -37,19 +37,23 @@ class TerminalDriver(LinuxDriver):
     def __init__(self, app: App[Any], *, pacer: Pacer, **options: Any) -> None:
         super().__init__(app, **options)
         # Textual draws on standard error, which the user may have sent to a log.
-        self._file = sys.__stdout__
+        redirect_output(self, sys.__stdout__)
+        self._event_loop = asyncio.get_running_loop()
         self._pacer, self._canvas = pacer, ScreenBuffer(0, 0)
-        self._parser, self._decode = XTermParser(), getincrementaldecoder("utf-8")("replace").decode
+        self._parser, self._decode = (
+            input_parser(),
+            getincrementaldecoder("utf-8")("replace").decode,
+        )
         self._question = "" if any(map(os.environ.get, _MULTIPLEXERS)) else _WHERE_IS_THE_CURSOR
         self._retry: asyncio.TimerHandle | None = None
         self._open, self._frame, self._asked_at = False, "{}", 0.0
         self._inbox: asyncio.Queue[Message] = asyncio.Queue()
-        self._delivery = self._loop.create_task(self._deliver())
+        self._delivery = self._event_loop.create_task(self._deliver())
 
     def start_application_mode(self) -> None:
         super().start_application_mode()  # type: ignore[no-untyped-call]
         self._open = True
-        self._loop.add_reader(self.fileno, self._read)
+        self._event_loop.add_reader(self.fileno, self._read)
         self._send("")  # Measures the round trip alone.
 
     def run_input_thread(self) -> None:
@@ -58,7 +62,7 @@ class TerminalDriver(LinuxDriver):
     def disable_input(self) -> None:
         if self._open:
             self._open = False
-            self._loop.remove_reader(self.fileno)
+            self._event_loop.remove_reader(self.fileno)
             # An answer that came later would be typed into the user's shell.
             while self._pacer.awaited and (left := self._asked_at + _LAST_ANSWER - monotonic()) > 0:
                 if select.select([self.fileno], [], [], left)[0] and not self._read():
@@ -85,7 +89,7 @@ class TerminalDriver(LinuxDriver):
         if self._retry:
             self._retry.cancel()
         if self._canvas.behind and self._open:
-            self._retry = self._loop.call_later(_RETRY, self._paint)
+            self._retry = self._event_loop.call_later(_RETRY, self._paint)
 
     def _send(self, output: str) -> None:
         output, self._asked_at = output + self._question, monotonic()
@@ -101,12 +105,14 @@ class TerminalDriver(LinuxDriver):
         except OSError:
             data = b""
         if not data:
-            self._loop.remove_reader(self.fileno)
+            self._event_loop.remove_reader(self.fileno)
             signal.raise_signal(signal.SIGHUP)
         elif text := self._decode(data):
             self._take(self._parser.feed(text))
             # Only silence tells the escape key from the start of a longer sequence.
-            self._loop.call_later(constants.ESCAPE_DELAY, lambda: self._take(self._parser.tick()))
+            self._event_loop.call_later(
+                constants.ESCAPE_DELAY, lambda: self._take(self._parser.tick())
+            )
         return bool(data)
 
     def _take(self, parsed: Iterable[Message]) -> None:

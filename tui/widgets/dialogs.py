@@ -15,6 +15,7 @@ from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static
 
 from engine.errors import InputError
+from tui.terminal.textual_internals import is_laid_out
 
 _Answer = TypeVar("_Answer")
 _Offered = TypeVar("_Offered", covariant=True)
@@ -147,8 +148,7 @@ class Picker(Dialog[_Answer]):
             self._list.add_option("Nothing matches.")
 
     def action_list(self, action: str) -> None:
-        # Textual's paging raises before the list is laid out, and in a tiny window.
-        if "page" not in action or (self._list.scrollable_content_region and self._list._lines):
+        if "page" not in action or is_laid_out(self._list):
             getattr(self._list, f"action_{action}")()
 
     def on_input_submitted(self) -> None:

@@ -20,10 +20,11 @@ class Pane(Widget):
         id: str | None = None,
         clicked: Callable[[int, int], object] | None = None,
         wheeled: Callable[[int], object] | None = None,
+        dragged: Callable[[int, int], object] | None = None,
     ) -> None:
         super().__init__(id=id)
         self.lines: Sequence[Line] = ()
-        self._clicked, self._wheeled = clicked, wheeled
+        self._clicked, self._wheeled, self._dragged = clicked, wheeled, dragged
         self._strips: dict[int, Strip] = {}
         self._setting: object = None
 
@@ -53,6 +54,10 @@ class Pane(Widget):
     def on_click(self, event: events.Click) -> None:
         if self._clicked:
             self._clicked(event.x, event.y)
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if self._dragged and event.button:
+            self._dragged(event.x, event.y)
 
     def on_mouse_scroll_down(self) -> None:
         if self._wheeled:

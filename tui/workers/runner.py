@@ -116,6 +116,17 @@ class Runner:
         self.running = False
         self._order(lambda: job(self._session) if self._session else iter(()))
 
+    def compute(
+        self, work: Callable[["Session"], _Result], done: Callable[[_Result], object]
+    ) -> None:
+        """Calls `work` on the runner's thread, and then `done` with its result on the UI thread."""
+
+        def task(session: "Session") -> "Task":
+            self.hand_over(done, work(session))
+            yield
+
+        self.do(task)
+
     def step(self, unit: "Unit", number: int) -> None:
         """Steps that have to wait are added up, so that a held key leaves no backlog."""
         self.running, self.stepping = False, True

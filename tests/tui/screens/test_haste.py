@@ -12,21 +12,21 @@ SMALL = Setup(RunSpec(Source("maze-small"), "vi"))
 
 def test_rollout_does_not_outlive_its_problem(drive):
     async def script(user):
-        assert user.page.viewing.rollout
-        user.page.runner.roll_out(0)
-        user.page.start(SMALL)
+        assert user.page.viewer.state.rollout
+        user.page.run.runner.roll_out(0)
+        user.page.run.start(SMALL)
         await user.until("maze-small")
-        assert user.page.viewing.rollout is None
+        assert user.page.viewer.state.rollout is None
 
     drive("step cliff --at end --view rollout", script)
 
 
 def test_search_for_a_turn_is_dropped_when_another_problem_opens_first(drive):
     async def script(user):
-        user.page.start(Setup(SMALL.spec, at=END))
+        user.page.run.start(Setup(SMALL.spec, at=END))
         user.page.press("t")
         await user.settle()
-        assert "went wrong" not in user.words and user.page.frame.finished
+        assert "went wrong" not in user.words and user.page.run.frame.finished
 
     drive("step grid-hard", script)
 

@@ -23,7 +23,7 @@ def stored(data_folder):
 
 
 def test_version_1_opens_whole(stored):
-    scene = last_run().scene()
+    scene = last_run().state()
     assert scene.setup.spec.source.content == b"SF\nFG\n"
     assert scene.command(last_run().screen) == (
         "mdp-tui watch lake.txt --algo sarsa --set slip=0 --alpha 0.5 --seeds 2 "
@@ -40,4 +40,4 @@ def test_damaged_run_is_not_offered(stored, text):
 def test_run_whose_file_is_missing_says_so(stored):
     (stored / "ab12").unlink()
     with pytest.raises(InputError, match="cannot be read"):
-        last_run().scene()
+        last_run().state()

@@ -84,7 +84,7 @@ def test_run_is_saved_however_the_app_is_ended(way):
             terminal.vanish()
         status = terminal.end() if way == "SIGTERM" else terminal.process.wait(PATIENCE)
     assert status == {"SIGTERM": 0, "blocked": 128 + signal.SIGTERM}.get(way, 128 + signal.SIGHUP)
-    assert last_run().scene().setup.at.rounds >= seen
+    assert last_run().state().setup.at.rounds >= seen
 
 
 def test_app_draws_on_the_terminal_when_standard_error_goes_to_a_log(tmp_path):

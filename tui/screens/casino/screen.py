@@ -177,7 +177,7 @@ class Play(Page):
         self._pane.show(banner + self._picture(width, height - len(banner)))
         wait = self.game.wait if self.view == "table" and self.is_active else None
         if wait and not self._tick_later.due:
-            self._waited = max(wait, self.shell.pacer.backlog)
+            self._waited = max(wait, self.app.pacer.backlog)
             self._tick_later(self._waited)
 
     def _picture(self, width: int, height: int) -> list[Line]:
@@ -191,7 +191,7 @@ class Play(Page):
             return draw_strategy(display.stats, self._cursor, width, height, palette)
         policies = [
             standard_player("stick-on-20", coach),
-            self._learner.player(self.shell, coach),
+            self._learner.player(self.app, coach),
             standard_player("optimal", coach),
         ]
         players = [recorded_player(self.ledger.stats)]
@@ -255,7 +255,7 @@ class Play(Page):
         self.notice("That policy cannot play", str(error))
 
     def _seat_learned(self) -> None:
-        if player := self._learner.player(self.shell, self.game.table.coach):
+        if player := self._learner.player(self.app, self.game.table.coach):
             self.game.seat(player)
         elif not self.game.display.remark:
             self.game.say(f"The policy sits down when it is ready: {self._learner.about}")

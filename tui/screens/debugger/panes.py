@@ -1,67 +1,74 @@
 """The panes of Step and Watch. Maps are drawn at once; charts follow, one at a time."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from tui.actions import Action
 from tui.render.debugger.pane_layout import CHARTS, PANES, Box, Places
-from tui.render.text import Line
-from tui.widgets.debouncer import Debouncer
+from tui.screens.debugger.feature import Feature
+from tui.screens.debugger.live_run import LiveRun
+from tui.screens.debugger.viewer import Viewer
+from tui.screens.host import Host
 from tui.widgets.pane import Pane
 
-if TYPE_CHECKING:
-    from tui.screens.debugger.screen import DebuggerScreen
-
-_AFTER_A_KEY = 0.02
-"""Seconds by which a chart lets the answer to a key go first."""
+_CHART_DELAY = 0.02
+"""Seconds that a chart waits, so that the answer to a key is drawn first."""
 _CHART_PAUSE = 0.25
 """Seconds between one chart and the next while running, since each holds up the keys."""
 
 
 class DebuggerPanes:
-    def __init__(self, lab: "DebuggerScreen") -> None:
-        self._lab = lab
-        self._panes = {name: self._pane(name) for name in PANES}
+    """Places and fills the panes, and passes their mouse events to the features."""
+
+    def __init__(
+        self, host: Host, run: LiveRun, viewer: Viewer, features: Callable[[], Sequence[Feature]]
+    ) -> None:
+        self._host = host
+        self._run = run
+        self._viewer = viewer
+        self._features = features
+        self._panes = {name: self._new_pane(name) for name in PANES}
         self._places: Places = {}
-        self._charted: dict[str, tuple[object, ...]] = {}
-        self._chart_later, self._next_chart = Debouncer(lab, self._draw_chart), 0.0
+        self._chart_inputs: dict[str, tuple[object, ...]] = {}
+        """What each chart was last drawn from, oldest first."""
+        self._chart_later = host.debounced(self._draw_chart)
+        self._next_chart = 0.0
 
     @property
     def widgets(self) -> Iterable[Pane]:
         return self._panes.values()
 
-    def _pane(self, name: str) -> Pane:
-        on_map = name in ("map", "rival")
-        pane = Pane(name, self._clicked if on_map else None, partial(self._wheeled, on_map))
+    def _new_pane(self, name: str) -> Pane:
+        pane = Pane(
+            name,
+            clicked=lambda x, y: self._offer(lambda feature: feature.clicked(name, x, y)),
+            wheeled=lambda down: self._offer(lambda feature: feature.wheeled(name, down)),
+            dragged=lambda x, y: self._offer(lambda feature: feature.dragged(name, x, y)),
+        )
         pane.add_class("placed")
         pane.display = False
         return pane
 
-    def _clicked(self, x: int, y: int) -> None:
-        if board := self._lab.board:
-            self._lab.perform(Action("", "cursor", "", partial(board.click, x, y)))
+    def _offer(self, response: Callable[[Feature], Action | None]) -> None:
+        """Performs the action of the first feature that responds to a mouse event."""
+        if action := next(filter(None, map(response, self._features())), None):
+            self._host.perform(action)
 
-    def _wheeled(self, on_map: bool, down: int) -> None:
-        lab = self._lab
-        if lab.board and on_map:
-            lab.board.move(down, 0)
-        lab.viewing.scroll += down * (not on_map)
-        lab.redraw()
-
-    def draw(self, status: Callable[[Box], list[Line]]) -> None:
-        lab = self._lab
-        if lab.frame:
-            picture = lab.picture()
-            self._place(picture.places(*lab.room))
-            for name, lines in picture.states(self._places).items():
-                self._panes[name].show(lines)
+    def draw(self) -> None:
+        if self._run.frame:
+            body = self._viewer.body()
+            self._place(body.places(*self._host.room))
+            contents = body.states(self._places)
         else:
-            self._place({"status": Box(0, 0, *lab.room)})
-        if box := self._places.get("status"):
-            self._panes["status"].show(status(box))
-        self._chart_soon(_AFTER_A_KEY)
+            self._place({"status": Box(0, 0, *self._host.room)})
+            contents = {}
+        for feature in reversed(self._features()):
+            for name, box in self._places.items():
+                if (lines := feature.draw(name, box)) is not None:
+                    contents[name] = lines
+        for name, lines in contents.items():
+            self._panes[name].show(lines)
+        self._schedule_chart(_CHART_DELAY)
 
     def _place(self, places: Places) -> None:
         for name, pane in self._panes.items():
@@ -73,22 +80,24 @@ class DebuggerPanes:
         self._places = places
 
     def stale_charts(self) -> dict[str, tuple[object, ...]]:
-        """What each chart that is out of date depends on. The longest out of date comes first."""
-        lab, viewing = self._lab, self._lab.viewing
-        choices = viewing.plot, viewing.smooth, viewing.flip_log, lab.palette
-        shared = lab.frame, *lab.shell.pins, *choices
-        names = [*(name for name in CHARTS if name not in self._charted), *self._charted]
-        keys = {name: (*shared, self._places[name]) for name in names if name in self._places}
-        return {name: key for name, key in keys.items() if self._charted.get(name) != key}
+        """Returns the inputs of each chart that is out of date, the longest out of date first."""
+        state, drawn = self._viewer.state, self._chart_inputs
+        choices = state.plot, state.smooth, state.flip_log, self._host.palette
+        shared = self._run.frame, *self._viewer.pins, *choices
+        names = [*(name for name in CHARTS if name not in drawn), *drawn]
+        wanted = {name: (*shared, self._places[name]) for name in names if name in self._places}
+        return {name: inputs for name, inputs in wanted.items() if drawn.get(name) != inputs}
 
-    def _chart_soon(self, delay: float) -> None:
+    def _schedule_chart(self, delay: float) -> None:
         if self.stale_charts():
             self._chart_later(max(delay, self._next_chart - monotonic()))
 
     def _draw_chart(self) -> None:
-        for name, key in list(self.stale_charts().items())[:1]:
-            self._panes[name].show(self._lab.picture().chart(name, self._places[name]))
-            self._charted.pop(name, None)
-            self._charted[name] = key
-            self._next_chart = monotonic() + _CHART_PAUSE * self._lab.runner.running
-            self._chart_soon(0)
+        if not (stale := self.stale_charts()):
+            return
+        name = next(iter(stale))
+        self._panes[name].show(self._viewer.body().chart(name, self._places[name]))
+        self._chart_inputs.pop(name, None)
+        self._chart_inputs[name] = stale[name]
+        self._next_chart = monotonic() + (_CHART_PAUSE if self._run.runner.running else 0)
+        self._schedule_chart(0)

@@ -1,9 +1,8 @@
 """One experiment at a time: its table, with the curves of the rows around the cursor."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from engine.debugger.position import END, Position
 from engine.debugger.session import Setup
@@ -16,13 +15,11 @@ from tui.render.study.plots import Overlay, overlay_chart, overlay_of, plots_of
 from tui.render.study.table import Entry, Order, SummaryTable, column_names, row_sentences
 from tui.render.text import Line, beside, boxed, cut, heading, line
 from tui.route import Route
+from tui.screens.host import Host
 from tui.screens.study.views import moves
 from tui.store.debugger_state import SCREENS, DebuggerState
 from tui.widgets.dialogs import Option, Picker
 from tui.workers.study import Batch
-
-if TYPE_CHECKING:
-    from tui.screens.study.screen import StudyScreen
 
 _LAYOUTS = {"both": "table and curves", "table": "table alone", "curves": "curves alone"}
 _TWO_CHARTS, _MIN_CHART = 120, 7
@@ -30,8 +27,11 @@ _TWO_CHARTS, _MIN_CHART = 120, 7
 
 
 class ResultsView:
-    def __init__(self, page: "StudyScreen", batch: Batch) -> None:
-        self._page, self._batch, self._layout = page, batch, "both"
+    def __init__(self, host: Host, batch: Batch, go: Callable[[Route], object]) -> None:
+        self._host = host
+        self._batch = batch
+        self._go = go
+        self._layout = "both"
         self._entries: dict[Variant, Entry] = {}
         self._tabled: tuple[object, SummaryTable] | None = None
         self._charted: tuple[object, list[Line]] = None, []
@@ -56,7 +56,7 @@ class ResultsView:
 
     @property
     def _table(self) -> SummaryTable:
-        experiment, width = self._experiment, self._page.room.width
+        experiment, width = self._experiment, self._host.room.width
         key = self._number, self._order, width, self._batch.progress[:2]
         if not self._tabled or self._tabled[0] != key:
             entries = [self._entry(variant) for variant in experiment.variants]
@@ -95,7 +95,7 @@ class ResultsView:
     def _pick_experiment(self) -> None:
         experiments = enumerate(self._batch.study.experiments)
         options = [Option(each.name, each.title, number) for number, each in experiments]
-        self._page.ask(Picker("Experiment", options, self._number), self._turn_to)
+        self._host.ask(Picker("Experiment", options, self._number), self._turn_to)
 
     def _show_plot(self, number: int) -> None:
         self._plot = number % len(self._plots)
@@ -103,7 +103,7 @@ class ResultsView:
 
     def _pick_plot(self) -> None:
         options = [Option(plot.title, "", number) for number, plot in enumerate(self._plots)]
-        self._page.ask(Picker("Curve", options, self._plot), self._show_plot)
+        self._host.ask(Picker("Curve", options, self._plot), self._show_plot)
 
     def _flip(self) -> None:
         self._flip_log = not self._flip_log
@@ -119,17 +119,17 @@ class ResultsView:
     def _arrange(self) -> None:
         names = list(_LAYOUTS)
         self._layout = names[(names.index(self._layout) + 1) % len(names)]
-        self._page.tell(f"The {_LAYOUTS[self._layout]}. Press f for the next layout.")
+        self._host.tell(f"The {_LAYOUTS[self._layout]}. Press f for the next layout.")
 
     def _open(self) -> None:
         """At its end, where the table's figures come from, if it has got there."""
         row = self._entry(self._cursor).row
         if row.failures and not row.records:
-            self._page.notice(f"Why {row.label} failed", "\n\n".join(dict.fromkeys(row.failures)))
+            self._host.notice(f"Why {row.label} failed", "\n\n".join(dict.fromkeys(row.failures)))
             return
         first = self._batch.records.get(row.variant.jobs[0].key)
         setup = Setup(row.spec, at=END if first and not first.failure else Position())
-        self._page.shell.go(Route(SCREENS[row.variant.family], DebuggerState(setup)))
+        self._go(Route(SCREENS[row.variant.family], DebuggerState(setup)))
 
     def move(self, down: int) -> None:
         entries = self._table.entries
@@ -138,7 +138,7 @@ class ResultsView:
     def click(self, x: int, y: int) -> None:
         table, below = self._table, y - 1 - self._table.heading_rows
         if y == 0:
-            self._click_counter(self._page.room.width - x)
+            self._click_counter(self._host.room.width - x)
         elif y > self._table_height:
             self._show_plot(self._plot + 1)
         elif below < 0:
@@ -161,7 +161,7 @@ class ResultsView:
         return f"◀ experiment {self._number + 1} of {total} ▶" * (total > 1)
 
     def lines(self, width: int, height: int) -> list[Line]:
-        table, palette, room = self._table, self._page.palette, max(0, height - 1)
+        table, palette, room = self._table, self._host.palette, max(0, height - 1)
         whole = table.heading_rows + len(table.entries)
         alone = self._layout == "table" or (self._layout == "both" and room < 2 * _MIN_CHART)
         self._table_height = room if alone else min(whole, room // 2) * (self._layout == "both")
@@ -180,7 +180,7 @@ class ResultsView:
 
     def _chart_key(self) -> tuple[object, ...]:
         rows = [self._entry(variant).row for variant in self._overlay().drawing.variants]
-        return *rows, self._cursor, self._plot, self._flip_log, self._chart_size, self._page.palette
+        return *rows, self._cursor, self._plot, self._flip_log, self._chart_size, self._host.palette
 
     @property
     def charted(self) -> bool:
@@ -194,7 +194,7 @@ class ResultsView:
         charts = [overlay_chart(self._overlay(n), records, self._cursor) for n in range(count)]
         charts = [replace(chart, log_x=chart.log_x != self._flip_log) for chart in charts]
         blocks = [
-            boxed(draw_chart(c, each, height, self._page.palette), each, height) for c in charts
+            boxed(draw_chart(c, each, height, self._host.palette), each, height) for c in charts
         ]
         self._charted = self._chart_key(), beside(blocks)
 

@@ -17,12 +17,10 @@ from engine.studies.file.from_run import Variation, variables
 from tui.actions import Action
 from tui.render.debugger.status import prose
 from tui.render.study.progress import progress_line
-from tui.screens.page import GETTING_READY
+from tui.screens.page import GETTING_READY, Page, StatusMessage
 from tui.screens.study.results import ResultsView
 from tui.screens.study.vary import choose_variation
 from tui.screens.study.views import Claims, Menu, StudyView
-from tui.screens.telling import TellingPage
-from tui.widgets.debouncer import Debouncer
 from tui.widgets.dialogs import Option, Picker, Question
 from tui.widgets.file_picker import FilePicker
 from tui.widgets.pane import Pane
@@ -38,22 +36,21 @@ _TICK, _CHART_PAUSE = 0.4, 0.04
 """Seconds between looks at a running study, and from a key to the chart that it changes."""
 
 
-class StudyScreen(TellingPage):
+class StudyScreen(Page):
     """A study goes on while another screen is in view."""
 
     tab = "study"
+    has_status_line = True
 
     def __init__(self) -> None:
         super().__init__()
         self.work: Batch | None = None
         self._results: ResultsView | None = None
-        self._menu = Menu(self)
+        self._menu = Menu(self, self)
         self._view: StudyView = self._menu
         self._main, self._status = Pane("study", self._clicked, self._wheeled), Pane("status")
-        self._tick, self._chart_later = (
-            Debouncer(self, self.redraw),
-            Debouncer(self, self._draw_charts),
-        )
+        self._redraw_later = self.debounced(self.redraw)
+        self._chart_later = self.debounced(self._draw_charts)
         self._errand = 0
 
     def body(self) -> Iterable[Widget]:
@@ -68,7 +65,7 @@ class StudyScreen(TellingPage):
 
     @property
     def run_to_vary(self) -> Setup:
-        return self.shell.shown or _FIRST_RUN
+        return self.app.shown or _FIRST_RUN
 
     def actions(self) -> list[Action]:
         vary = Action("v", "vary", "Vary the run that Step or Watch last showed.", self.vary, 5)
@@ -111,7 +108,7 @@ class StudyScreen(TellingPage):
 
     def _report(self, news: str | InputError | None) -> None:
         if isinstance(news, InputError):
-            self._failed(news)
+            self.report_error(news)
         elif news:
             self.tell(news)
         else:
@@ -125,7 +122,7 @@ class StudyScreen(TellingPage):
 
         def prepared(result: _Result | InputError) -> None:
             if errand == self._errand:
-                self._message = None
+                self.message = None
                 if not isinstance(result, InputError):
                     then(result)
                 done(result if isinstance(result, InputError) else None)
@@ -149,8 +146,9 @@ class StudyScreen(TellingPage):
         if self.work:
             self.work.stop()
         self.work = batch
-        self._view = self._results = ResultsView(self, batch)
-        self._message = (" ".join(batch.study.notes), True) if batch.study.notes else None
+        self._view = self._results = ResultsView(self, batch, self.app.go)
+        if batch.study.notes:
+            self.message = StatusMessage(" ".join(batch.study.notes), warning=True)
         batch.start()
 
     def browse(self) -> None:
@@ -181,10 +179,10 @@ class StudyScreen(TellingPage):
         self.ask(Question("Write to the folder", hint, free, f"{batch.study.name}-results"), write)
 
     def _clicked(self, x: int, y: int) -> None:
-        self.perform(Action("", "click", "", partial(self._view.click, x, y)))
+        self.perform(Action.unbound("click", partial(self._view.click, x, y)))
 
     def _wheeled(self, down: int) -> None:
-        self.perform(Action("", "wheel", "", partial(self._view.move, down)))
+        self.perform(Action.unbound("wheel", partial(self._view.move, down)))
 
     def draw(self) -> None:
         if not self.is_current:
@@ -192,14 +190,14 @@ class StudyScreen(TellingPage):
         (width, height), batch, palette = self.room, self.work, self.palette
         self._main.show(self._view.lines(width, max(0, height - _STATUS_ROWS)))
         top = [progress_line(batch.progress, batch.verdicts, palette)] if batch else []
-        text, warning = self._message or ("", False)
+        text, warning = self.message or ("", False)
         sentences = [text] if text else self._view.sentences()
         self._status.show(top + prose(sentences, width, _STATUS_ROWS - len(top), palette, warning))
-        backlog = self.shell.pacer.backlog
+        backlog = self.app.pacer.backlog
         if not self.drawn:
             self._chart_later(max(_CHART_PAUSE, backlog))
         if batch and batch.running:
-            self._tick(_TICK + backlog)
+            self._redraw_later(_TICK + backlog)
 
     @property
     def drawn(self) -> bool:

@@ -8,7 +8,7 @@ from engine import catalog
 from engine.debugger.session import SEEDS, Setup
 from engine.settings import Setting
 from engine.studies.file.from_run import Variation
-from tui.screens.page import Page
+from tui.screens.host import Host
 from tui.widgets.dialogs import Option, Picker
 from tui.widgets.settings_form import Done, SettingsForm, Texts
 
@@ -27,16 +27,16 @@ def run_name(setup: Setup) -> str:
     return f"{setup.spec.algo} on {setup.spec.source.title}"
 
 
-def choose_variation(page: Page, setup: Setup, start: _Start, variables: Sequence[Setting]) -> None:
+def choose_variation(host: Host, setup: Setup, start: _Start, variables: Sequence[Setting]) -> None:
     def options(*chosen: Setting) -> list[Option[tuple[Setting, ...]]]:
         return [Option(s.name, s.default, (*chosen, s)) for s in variables if s not in chosen]
 
     def second(chosen: tuple[Setting, ...]) -> None:
         alone = Option("Nothing else", f"Vary {chosen[0].name} alone.", chosen)
         picker = Picker(f"Vary {chosen[0].name} together with", [alone, *options(*chosen)])
-        page.ask(picker, lambda both: page.app.push_screen(_form(setup, both, start)))
+        host.ask(picker, lambda both: host.show_dialog(_form(setup, both, start)))
 
-    page.ask(Picker(f"The setting to vary, of {run_name(setup)}", options()), second)
+    host.ask(Picker(f"The setting to vary, of {run_name(setup)}", options()), second)
 
 
 def _form(setup: Setup, chosen: Sequence[Setting], start: _Start) -> VaryForm:

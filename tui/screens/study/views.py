@@ -2,17 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
+from engine.debugger.session import Setup
 from engine.studies import shipped_studies
 from tui.actions import Action
 from tui.render.study.pages import claims_lines, menu_lines, window_note, window_start
 from tui.render.text import Line, heading, line
+from tui.screens.host import Host
 from tui.screens.study.vary import run_name
 from tui.workers.study import Batch
-
-if TYPE_CHECKING:
-    from tui.screens.study.screen import StudyScreen
 
 _FAR = 10
 _ALL_THE_WAY = 10**9
@@ -37,19 +36,33 @@ def moves(move: Callable[[int], None], name: str) -> list[Action]:
     ]
 
 
+class StudyStarter(Protocol):
+    """The ways of starting a study that the menu offers."""
+
+    @property
+    def run_to_vary(self) -> Setup: ...
+    def vary(self) -> None: ...
+    def browse(self) -> None: ...
+    def begin(self, origin: str) -> None: ...
+
+
 class Menu:
-    def __init__(self, page: "StudyScreen") -> None:
-        self._page, self._chosen, self._first = page, 0, 0
+    def __init__(self, host: Host, starter: StudyStarter) -> None:
+        self._host = host
+        self._starter = starter
+        self._chosen = 0
+        self._first = 0
         self._places: list[int] = []
 
     def _entries(self) -> list[tuple[tuple[str, str, str], Callable[[], object]]]:
-        page, own, shipped = self._page, "Your own", "Published studies, to set beside our results"
-        varied = f"Try other settings of {run_name(page.run_to_vary)}."
+        starter = self._starter
+        own, shipped = "Your own", "Published studies, to set beside our results"
+        varied = f"Try other settings of {run_name(starter.run_to_vary)}."
         return [
-            ((own, "Vary a run…", varied), page.vary),
-            ((own, "Open a file…", "A study file of your own, in TOML."), page.browse),
+            ((own, "Vary a run…", varied), starter.vary),
+            ((own, "Open a file…", "A study file of your own, in TOML."), starter.browse),
             *(
-                ((shipped, name, title), partial(page.begin, name))
+                ((shipped, name, title), partial(starter.begin, name))
                 for name, title in shipped_studies().items()
             ),
         ]
@@ -60,7 +73,7 @@ class Menu:
 
     def lines(self, width: int, height: int) -> list[Line]:
         entries = [entry for entry, _ in self._entries()]
-        lines, self._places = menu_lines(entries, self._chosen, width, self._page.palette)
+        lines, self._places = menu_lines(entries, self._chosen, width, self._host.palette)
         self._first = window_start(0, self._places[self._chosen], len(lines), height)
         return lines[self._first :]
 
@@ -80,14 +93,16 @@ class Menu:
 
 
 class Claims:
-    def __init__(self, page: "StudyScreen", batch: Batch) -> None:
-        self._page, self._batch, self._first = page, batch, 0
+    def __init__(self, host: Host, batch: Batch) -> None:
+        self._host = host
+        self._batch = batch
+        self._first = 0
 
     def actions(self) -> list[Action]:
         return moves(self.move, "scroll")
 
     def lines(self, width: int, height: int) -> list[Line]:
-        study, palette = self._batch.study, self._page.palette
+        study, palette = self._batch.study, self._host.palette
         lines = claims_lines(study, self._batch.verdicts, width, palette)
         self._first = window_start(self._first, self._first, len(lines), height - 1)
         note = window_note(self._first, len(lines), height - 1, "lines")
@@ -108,4 +123,4 @@ class Claims:
 
     def click(self, x: int, y: int) -> None:
         """The upper half turns back a page, and the lower half on."""
-        self.move(_FAR if 2 * y >= self._page.room.height else -_FAR)
+        self.move(_FAR if 2 * y >= self._host.room.height else -_FAR)

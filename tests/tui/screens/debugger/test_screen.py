@@ -99,7 +99,7 @@ def test_policy_iteration_evaluates_and_improves_in_separate_steps(drive):
 
 def test_turn_of_an_arrow_can_be_found_and_seen_from_both_sides(drive):
     async def script(user):
-        state = user.page.picture().state
+        state = user.page.viewer.body().state
         final = user.page.run_view.shown_actions[state]
         await user.press("t")
         assert "last turned" in user.words
@@ -143,8 +143,8 @@ def test_setting_that_only_the_problem_can_refuse_keeps_the_form_and_the_run(dri
         await user.press("enter")
         await user.until("below the goal of 100")
         await user.press("escape")
-        assert user.page.setup.at == (3, 0)
-        assert not user.page.setup.spec.problem_settings
+        assert user.page.run.setup.at == (3, 0)
+        assert not user.page.run.setup.spec.problem_settings
 
     drive("step gambler --at 3", script)
 
@@ -220,7 +220,7 @@ def test_comparison_shows_that_sarsa_keeps_away_from_the_cliff(drive):
         await user.press("enter")
         bold, careful = (
             [run_view.problem.state_names[move.state] for move in run_view.rollout.moves]
-            for run_view in user.page.frame.run_views
+            for run_view in user.page.run.frame.run_views
         )
         assert "r2c5" in bold
         assert "r2c5" not in careful
@@ -310,8 +310,10 @@ def test_every_view_curve_and_layout_draws_on_every_problem(drive, problem):
     async def script(user):
         titles = set()
         for _ in VIEW_NAMES:
-            titles.add(user.page.viewing.view)
-            await user.press("v c f" if user.page.viewing.view != "time" else "c f", drawn=False)
+            titles.add(user.page.viewer.state.view)
+            await user.press(
+                "v c f" if user.page.viewer.state.view != "time" else "c f", drawn=False
+            )
         assert {"value", "policy", "action", "change", "visits", "time"} <= titles
 
     drive(f"watch {problem} --episodes 30 --at end", script)
@@ -366,12 +368,14 @@ def test_help_is_searchable(drive):
 def test_shown_command_repeats_what_is_on_screen(drive):
     async def first(user):
         await user.press("n n m m v c")
-        return user.page.command(), [run_view.estimate.q for run_view in user.page.frame.run_views]
+        return user.page.command(), [
+            run_view.estimate.q for run_view in user.page.run.frame.run_views
+        ]
 
     async def second(user):
         assert user.page.command() == command
         assert np.array_equal(user.page.run_view.estimate.q, tables[0])
-        assert np.array_equal(user.page.frame.run_views[1].estimate.q, tables[1])
+        assert np.array_equal(user.page.run.frame.run_views[1].estimate.q, tables[1])
 
     rival = "--versus 'sarsa alpha=0.5..0.1 at=7'"
     command, tables = drive(f"watch cliff --set slip=0.1 --epsilon n0=5 --seeds 2 {rival}", first)

@@ -1,0 +1,64 @@
+"""Lists to pick from, which several features offer."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeAlias
+
+from engine import catalog
+from engine.algorithm import Algorithm
+from engine.evaluation.policies import policy_names
+from engine.files import Source
+from engine.runs.spec import RunSpec
+from tui.screens.debugger.live_run import LiveRun
+from tui.screens.host import Host
+from tui.widgets.dialogs import Option, Picker
+from tui.widgets.file_picker import FilePicker
+
+Choice: TypeAlias = Option[Callable[[], object]]
+"""An option whose answer is the function to call if it is picked."""
+
+
+def pick(
+    host: Host,
+    title: str,
+    choices: Sequence[Choice],
+    current: str = "",
+    typed: Callable[[str], Sequence[Choice]] = lambda text: (),
+) -> None:
+    """Shows the choices with the one named `current` marked, and calls the one that is picked."""
+    marked = next((choice.answer for choice in choices if choice.name == current), None)
+    host.ask(Picker(title, choices, marked, typed), lambda function: function())
+
+
+def algorithm_choices(host: Host, run: LiveRun, then: Callable[[RunSpec], object]) -> list[Choice]:
+    """Returns the algorithms of the run's family. Picking one passes its spec to `then`."""
+    return [
+        Option(
+            algorithm.name, algorithm.summary, partial(_with_algorithm, host, run, algorithm, then)
+        )
+        for algorithm in catalog.ALGORITHMS.values()
+        if algorithm.family == run.family
+    ]
+
+
+def _with_algorithm(
+    host: Host, run: LiveRun, algorithm: Algorithm, then: Callable[[RunSpec], object]
+) -> None:
+    """Keeps the settings that the algorithm also has, and asks for a policy if it needs one."""
+    names = {setting.name for setting in algorithm.settings}
+    settings = {name: text for name, text in run.setup.spec.settings.items() if name in names}
+    spec = replace(run.setup.spec, algo=algorithm.name, settings=settings, policy=None)
+    if not algorithm.evaluates:
+        then(spec)
+        return
+
+    def evaluate(policy: Source) -> None:
+        then(replace(spec, policy=policy))
+
+    def browse() -> None:
+        host.ask(FilePicker("Open a policy file"), lambda path: evaluate(Source.read(path)))
+
+    policies = policy_names(run.view.problem)
+    choices: list[Choice] = [Option(name, "", partial(evaluate, Source(name))) for name in policies]
+    pick(host, "The policy to evaluate", [Option("Open a file…", "", browse), *choices], "random")

@@ -1,0 +1,63 @@
+"""The interface between the debugger's screen and each thing that the user can do there."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tui.actions import Action
+from tui.render.debugger.pane_layout import Box
+from tui.render.text import Line
+
+
+class Feature:
+    """One ability of Step and Watch, with its own keys and state.
+
+    A feature is a module in `features/` and a line in `DebuggerScreen.features`. Its constructor
+    takes only the collaborators that it uses, and it overrides only the methods that it needs.
+    The screen redraws after every key and mouse event, and reports an `InputError` from either.
+    """
+
+    needs_frame = True
+    """If true, the feature is left out until the first run has opened."""
+    active = False
+    """True while the feature is a mode, such as editing. It then comes before all the others."""
+
+    def actions(self) -> list[Action]:
+        """Returns the keys that are on offer now."""
+        return []
+
+    def frame_arrived(self, moved: bool) -> None:
+        """Called before each new frame is drawn. `moved` says whether the run has stepped."""
+
+    def sentences(self) -> list[str]:
+        """Returns the text of the status line while the feature is `active`."""
+        return []
+
+    def draw(self, pane: str, box: Box) -> list[Line] | None:
+        """Returns the lines of a pane that the layout has placed, if this feature fills it."""
+        return None
+
+    def clicked(self, pane: str, x: int, y: int) -> Action | None:
+        """Returns what a click does, or None to leave it to the next feature."""
+        return None
+
+    def dragged(self, pane: str, x: int, y: int) -> Action | None:
+        """Returns what moving the mouse here with its button held does."""
+        return None
+
+    def wheeled(self, pane: str, down: int) -> Action | None:
+        """Returns what a turn of the mouse wheel does."""
+        return None
+
+    def save(self) -> None:
+        """Called when the app is about to quit."""
+
+
+def actions_of(features: Sequence[Feature]) -> list[Action]:
+    """Returns the keys of all the features. A mode takes over its own keys, and the footer."""
+    of_modes = [action for each in features if each.active for action in each.actions()]
+    others = [action for each in features if not each.active for action in each.actions()]
+    if not of_modes:
+        return others
+    taken = {key for action in of_modes for key in action.keys.split()}
+    free = [action for action in others if taken.isdisjoint(action.keys.split())]
+    return of_modes + [replace(action, rank=None) for action in free]

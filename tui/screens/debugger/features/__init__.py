@@ -1,0 +1,1 @@
+"""What the user can do in Step and Watch. Each module holds a `Feature`."""

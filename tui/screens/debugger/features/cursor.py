@@ -1,0 +1,170 @@
+"""The board's cursor: moving it, following the run, and inspecting the state under it."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from engine.arrays import NONE
+from engine.debugger.session import Session, Task
+from engine.errors import InputError
+from engine.learners.estimate import LearnerEstimate
+from engine.planners.planner import PlannerEstimate
+from tui.actions import Action
+from tui.render.boards.grid import GridBoard
+from tui.render.boards.table import TableBoard
+from tui.screens.debugger.feature import Feature
+from tui.screens.debugger.live_run import LiveRun
+from tui.screens.debugger.viewer import Viewer
+from tui.screens.host import Host
+from tui.workers.speeds import WORDS
+
+_ARROWS = {"up k": (-1, 0), "down j": (1, 0), "left h": (0, -1), "right l": (0, 1)}
+_MAP_PANES = ("map", "rival")
+_PAGE_ROWS = 10
+_MAX_FOLLOWED_RATE = 60
+"""Moves or backups a second. The eye cannot follow a faster cursor."""
+
+
+@dataclass
+class Cursor(Feature):
+    host: Host
+    run: LiveRun
+    viewer: Viewer
+
+    def actions(self) -> list[Action]:
+        why = "to see why a state has its value and its arrow"
+        arrows = [
+            Action(
+                keys,
+                "cursor",
+                f"Move the cursor {keys.split()[0]}, {why}.",
+                partial(self._move, *step),
+            )
+            for keys, step in _ARROWS.items()
+        ]
+        return [
+            *arrows,
+            Action(
+                "t",
+                "turned",
+                "Go back to where the arrow under the cursor last turned.",
+                self._back_to_action_change,
+                5,
+            ),
+            Action(
+                "tab",
+                "action",
+                "Open the next action's sum, and light up what it draws on.",
+                partial(self._open_action, 1),
+            ),
+            Action(
+                "shift+tab", "action", "Open the action before.", partial(self._open_action, -1)
+            ),
+            Action(
+                "pagedown",
+                "page down",
+                "Move far down, or scroll the full-height inspector.",
+                partial(self._page, 1),
+            ),
+            Action(
+                "pageup",
+                "page up",
+                "Move far up, or scroll the full-height inspector.",
+                partial(self._page, -1),
+            ),
+            *self._board_actions(),
+        ]
+
+    def _board_actions(self) -> list[Action]:
+        """Returns the keys that only this kind of board has."""
+        board = self.viewer.board
+        if isinstance(board, TableBoard):
+            return [Action("o", "sort", "Sort the table by the next column.", board.sort_next, 1)]
+        if not isinstance(board, GridBoard):
+            return []
+        actions = [
+            Action(
+                "z",
+                "zoom in",
+                "Zoom in on the map. It scrolls with the cursor.",
+                partial(board.zoom_by, closer=True),
+            ),
+            Action("Z", "zoom out", "Zoom out.", partial(board.zoom_by, closer=False)),
+        ]
+        if board.slice_axes:
+            actions += [
+                Action(
+                    "right_square_bracket",
+                    "slice",
+                    "Show the next slice along the axis that is marked above the map.",
+                    partial(board.turn_dial, 1),
+                    4,
+                ),
+                Action(
+                    "left_square_bracket",
+                    "slice back",
+                    "Show the slice before.",
+                    partial(board.turn_dial, -1),
+                ),
+                Action("d", "axis", "Choose the next axis to slice along.", board.next_dial, 4),
+            ]
+        return actions
+
+    def clicked(self, pane: str, x: int, y: int) -> Action | None:
+        if pane not in _MAP_PANES:
+            return None
+        return Action.unbound("cursor", partial(self.viewer.board.click, x, y))
+
+    def wheeled(self, pane: str, down: int) -> Action:
+        if pane in _MAP_PANES:
+            return Action.unbound("wheel", partial(self.viewer.board.move, down, 0))
+        return Action.unbound("wheel", partial(self._scroll, down))
+
+    def frame_arrived(self, moved: bool) -> None:
+        """Moves the cursor to the state that just changed, if the run is slow enough to follow."""
+        runner, view, board = self.run.runner, self.run.view, self.viewer.board
+        rate = runner.speed.rate(view.snapshot.ticks, 0)
+        slow = runner.speed.unit == "tick" and rate <= _MAX_FOLLOWED_RATE
+        self.viewer.state.show_agent = slow or not runner.running
+        follows = slow if runner.running else self.run.unit == "tick"
+        if not (moved and follows):
+            return
+        estimate = view.estimate
+        if isinstance(estimate, PlannerEstimate) and estimate.cursor:
+            board.follow(int(estimate.order[estimate.cursor - 1]))
+        elif isinstance(estimate, LearnerEstimate) and view.snapshot.ticks:
+            board.follow(estimate.last.state)
+            if estimate.clock.length:
+                board.reveal(estimate.clock.state)
+
+    def _move(self, down: int, right: int) -> None:
+        self.viewer.board.move(down, right)
+        if self.viewer.state.view != "action":
+            self.viewer.state.action = None
+
+    def _open_action(self, by: int) -> None:
+        self.viewer.state.action = self.viewer.body().next_action(by)
+
+    def _scroll(self, down: int) -> None:
+        self.viewer.state.scroll += down
+
+    def _page(self, down: int) -> None:
+        if self.viewer.state.focus == "why":
+            self._scroll(_PAGE_ROWS * down)
+        else:
+            self.viewer.board.move(_PAGE_ROWS * down, 0)
+
+    def _back_to_action_change(self) -> None:
+        problem, state = self.run.view.problem, self.viewer.body().state
+        if state == NONE or not problem.choices.pairs_of(state):
+            raise InputError("There is no arrow under the cursor.")
+
+        def task(session: Session) -> Task:
+            if session.sides[0].run.problem is problem:  # Another may have opened since.
+                yield from session.back_to_action_change(state)
+
+        self.run.unit = "round"
+        self.run.runner.do(task)
+        self.host.tell(
+            f"The arrow at {problem.state_names[state]} last turned in this "
+            f"{WORDS[self.run.family]['round']}. Press b to see it before, and n after."
+        )

@@ -1,0 +1,167 @@
+"""The keys that edit the grid on screen."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from engine.errors import InputError
+from engine.files import Source, typed_path, write_bytes
+from engine.problems.grid.kind import GridLayout
+from engine.problems.grid.map import WALL, Cell, Grid
+from engine.settings import Number, Setting
+from tui.actions import Action
+from tui.render.boards.grid import GridBoard
+from tui.render.debugger.status import describe_return
+from tui.render.numbers import format_number
+from tui.screens.debugger.edited_grid import EditedGrid
+from tui.screens.debugger.feature import Feature
+from tui.screens.debugger.live_run import LiveRun
+from tui.screens.debugger.viewer import Viewer
+from tui.screens.host import Host
+from tui.widgets.dialogs import Question
+
+_REWARD = Setting("The reward", Number(), "", "")
+_SLIP_STEP = 0.05
+_DEFAULT_REWARD = 100.0
+
+
+class GridEditor(Feature):
+    def __init__(self, host: Host, run: LiveRun, viewer: Viewer) -> None:
+        self._host = host
+        self._run = run
+        self._viewer = viewer
+        self._edited: EditedGrid | None = None
+
+    @property
+    def _document(self) -> EditedGrid:
+        assert self._edited
+        return self._edited
+
+    @property
+    def grid(self) -> Grid:
+        return self._document.grid
+
+    def frame_arrived(self, moved: bool) -> None:
+        """Forgets the edits once a run of another grid has opened."""
+        run = self._run
+        if self._edited and not run.opening and not self._edited.is_grid_of(run.setup.spec):
+            self._edited = None
+            self.active = False
+
+    def actions(self) -> list[Action]:
+        if self.active:
+            return self._editing_actions()
+        layout = self._run.view.problem.layout
+        if not isinstance(layout, GridLayout):
+            return []
+        help = "Edit the grid: walls, rewards, goals, starts and slip."
+        return [Action("e", "edit", help, lambda: self._enter(layout.grid), 4)]
+
+    def _enter(self, grid: Grid) -> None:
+        self._edited = self._edited or EditedGrid(self._host, self._run, grid)
+        self.active = True
+        self._viewer.state.focus = "all"
+
+    def _editing_actions(self) -> list[Action]:
+        def placing(
+            key: str, name: str, help: str, edit: Callable[[int, int], Grid], rank: int
+        ) -> Action:
+            return Action(key, name, help, lambda: self._document.apply(edit(*self._cell())), rank)
+
+        return [
+            placing("w number_sign", "wall", "Build a wall, or knock one down.", self._wall, 1),
+            placing("g", "goal", "Make a goal, which ends the episode.", self._goal, 1),
+            placing(
+                "s",
+                "start",
+                "Add a start. To move one, add the new and clear the old.",
+                lambda r, c: self.grid.with_start(r, c),
+                2,
+            ),
+            Action("r", "reward", "Set the reward for landing on this cell.", self._ask_reward, 1),
+            placing(
+                "o",
+                "pit",
+                "Dig a pit, which ends the episode badly.",
+                lambda r, c: self.grid.with_cell(r, c, Cell(-_DEFAULT_REWARD, terminal=True)),
+                4,
+            ),
+            placing(
+                "x",
+                "cliff",
+                "Make a cliff, which sends the agent back.",
+                lambda r, c: self.grid.with_cell(r, c, Cell(-_DEFAULT_REWARD, restart=True)),
+                4,
+            ),
+            placing(
+                "full_stop delete backspace",
+                "clear",
+                "Make this cell plain floor.",
+                lambda r, c: self.grid.with_floor(r, c),
+                2,
+            ),
+            Action("greater_than_sign", "slip", "Make moves slip more.", lambda: self._slip(1), 3),
+            Action("less_than_sign", "grip", "Make moves slip less.", lambda: self._slip(-1), 4),
+            Action("u ctrl+z", "undo", "Undo the last edit.", self._document.undo, 1),
+            Action("S ctrl+s", "save", "Save the grid as a file.", self._ask_path, 1),
+            Action("escape e", "done", "Stop editing. Unsaved edits are kept.", self._leave, 0),
+        ]
+
+    def sentences(self) -> list[str]:
+        view, slip = self._run.view, format_number(self.grid.slip)
+        advice = f"Editing at the cursor; . clears. Slip is {slip}: < and > set it."
+        return [*view.problem.notes, advice, describe_return(view)]
+
+    def _cell(self) -> tuple[int, int]:
+        assert isinstance(self._viewer.board, GridBoard)
+        return self._viewer.board.cursor[1:]
+
+    def _leave(self) -> None:
+        self.active = False
+
+    def _wall(self, row: int, column: int) -> Grid:
+        built = self.grid.map[row][column] == WALL
+        return (self.grid.with_floor if built else self.grid.with_wall)(row, column)
+
+    def _goal(self, row: int, column: int) -> Grid:
+        endings = [cell for cell in self.grid.cells.values() if cell.terminal]
+        best = max(endings, key=lambda cell: cell.reward or 0, default=None)
+        if best is None or (best.reward or 0) < min(0, self.grid.step_reward):
+            best = Cell(_DEFAULT_REWARD, terminal=True)
+        return self.grid.with_cell(row, column, best)
+
+    def _ask_reward(self) -> None:
+        place = self._cell()
+        cell = self.grid.cell_at(*place) or Cell()
+        step_reward = format_number(self.grid.step_reward)
+        hint = f"The reward for landing here, in place of a step's {step_reward}."
+        now = "" if cell.reward is None else f"{cell.reward:g}"
+        self._host.ask(
+            Question("Reward", hint, _REWARD.read, now),
+            lambda reward: self._document.apply(
+                self.grid.with_cell(*place, cell._replace(reward=reward))
+            ),
+        )
+
+    def _slip(self, more: int) -> None:
+        slip = min(max(round(self.grid.slip + more * _SLIP_STEP, 6), 0.0), 1.0)
+        self._document.apply(replace(self.grid, slip=slip))
+
+    def _ask_path(self) -> None:
+        document = self._document
+        warned: set[str] = set()
+
+        def write(text: str) -> Source:
+            path = typed_path(text)
+            if not text or text.endswith("/"):
+                raise InputError("Give the file a name.")
+            with suppress(OSError):
+                if path.exists() and text not in warned:
+                    warned.add(text)
+                    raise InputError(f"{text} exists. Press Enter again to replace it.")
+            write_bytes(path, document.content)
+            return Source(str(path), document.content)
+
+        name = document.stem.replace(":", "-")
+        hint = "A path, from the folder in which the app was started."
+        self._host.ask(Question("Save the grid", hint, write, f"{name}.toml"), document.saved_as)

@@ -1,0 +1,77 @@
+"""Choosing another problem or another algorithm."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from engine import catalog
+from engine.debugger.session import Setup
+from engine.files import Source
+from engine.runs.spec import RunSpec
+from tui.actions import Action
+from tui.screens.debugger.choices import Choice, algorithm_choices, pick
+from tui.screens.debugger.feature import Feature
+from tui.screens.debugger.live_run import LiveRun
+from tui.screens.host import Host
+from tui.store.drafts import drafts
+from tui.widgets.dialogs import Option
+from tui.widgets.file_picker import FilePicker
+
+
+@dataclass
+class ProblemPicker(Feature):
+    host: Host
+    run: LiveRun
+
+    needs_frame = False
+
+    def actions(self) -> list[Action]:
+        return [Action("p", "problem", "Choose another problem, or open a file.", self._pick, 2)]
+
+    def _pick(self) -> None:
+        choices: list[Choice] = [
+            Option("Open a file…", "A grid, maze, lake, track or table of your own.", self._browse),
+            *(
+                Option(path.name, "Your unsaved edits.", partial(self._open, str(path)))
+                for path in drafts()
+            ),
+            *(
+                Option(name, summary, partial(self._open, name))
+                for name, summary in catalog.summaries().items()
+            ),
+        ]
+        pick(self.host, "Problem", choices, self.run.setup.spec.source.title, self._typed_choices)
+
+    def _typed_choices(self, text: str) -> list[Choice]:
+        if text.startswith("gym:") or "/" in text or Path(text).suffix:
+            return [Option(text, "Open this.", partial(self._open, text))]
+        return []
+
+    def _browse(self) -> None:
+        self.host.ask(
+            FilePicker("Open a problem file"), lambda path: self._start(Source.read(path))
+        )
+
+    def _open(self, name: str) -> None:
+        self._start(catalog.locate(name))
+
+    def _start(self, source: Source) -> None:
+        spec = self.run.setup.spec
+        policy = spec.policy and Source("optimal" if spec.policy.name == "optimal" else "random")
+        self.run.start(Setup(RunSpec(source, spec.algo, policy=policy)))
+
+
+@dataclass
+class AlgorithmPicker(Feature):
+    host: Host
+    run: LiveRun
+
+    def actions(self) -> list[Action]:
+        return [Action("a", "algo", "Choose another algorithm.", self._pick, 2)]
+
+    def _pick(self) -> None:
+        choices = algorithm_choices(self.host, self.run, self._start)
+        pick(self.host, "Algorithm", choices, self.run.setup.spec.algo)
+
+    def _start(self, spec: RunSpec) -> None:
+        self.run.start(replace(self.run.setup.restarted(), spec=spec))

@@ -1,0 +1,42 @@
+"""Breaking the gambler's ties in each of three ways."""
+
+from dataclasses import dataclass, replace
+
+from engine.debugger.position import END
+from engine.layout import LineLayout
+from tui.actions import Action
+from tui.screens.debugger.feature import Feature
+from tui.screens.debugger.live_run import LiveRun
+from tui.screens.host import Host
+
+_TIE_SETTINGS = ("ties", "tie_tolerance")
+_LARGEST = {"ties": "largest"}
+_BY_ROUNDING = {"ties": "smallest", "tie_tolerance": "0"}
+
+
+@dataclass
+class Ties(Feature):
+    host: Host
+    run: LiveRun
+
+    def actions(self) -> list[Action]:
+        view = self.run.view
+        if not (isinstance(view.problem.layout, LineLayout) and "ties" in view.settings):
+            return []
+        help = "Take the largest tied stake, the smallest, or what rounding gives."
+        return [Action("i", "ties", help, self._next_rule, 1)]
+
+    def _next_rule(self) -> None:
+        setup = self.run.setup
+        settings = dict(setup.spec.settings)
+        present = {name: settings.pop(name) for name in _TIE_SETTINGS if name in settings}
+        if present == _LARGEST:
+            settings |= _BY_ROUNDING
+            message = "With a tie tolerance of 0, rounding picks the stake."
+        elif present == _BY_ROUNDING:
+            message = "Of tied stakes, it takes the smallest."
+        else:
+            settings |= _LARGEST
+            message = "Of tied stakes, it takes the largest."
+        self.run.start(replace(setup, spec=replace(setup.spec, settings=settings), at=END))
+        self.host.tell(message)

@@ -1,0 +1,98 @@
+"""Keys that choose the view, the curves and the layout."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from tui.actions import Action
+from tui.render.debugger.curves import PLOTS
+from tui.render.debugger.pane_layout import FOCUSES
+from tui.render.debugger.views import views_of
+from tui.screens.debugger.feature import Feature
+from tui.screens.debugger.live_run import LiveRun
+from tui.screens.debugger.viewer import Viewer
+from tui.screens.host import Host
+from tui.widgets.dialogs import Option, Picker
+
+
+@dataclass
+class Views(Feature):
+    host: Host
+    run: LiveRun
+    viewer: Viewer
+    show_view: Callable[[str], object]
+
+    def actions(self) -> list[Action]:
+        actions = [
+            Action(
+                "v",
+                "view",
+                "Next view: policy, action values, error, visits and more.",
+                self._next_view,
+                1,
+            ),
+            Action("V", "views", "List the views.", self._pick_view),
+            Action(
+                "enter",
+                "rollout",
+                "Play an episode with the present policy.",
+                partial(self.show_view, "rollout"),
+                3 if self.run.view.problem.approximate else 8,
+            ),
+            Action("c", "curve", "Next curve.", self._next_plot, 5),
+            Action("C", "curves", "List the curves.", self._pick_plot),
+            Action(
+                "f",
+                "layout",
+                "Give the whole screen to the map, the sums or the curves.",
+                self._next_focus,
+                5,
+            ),
+        ]
+        if self.run.family == "learner":
+            actions.append(
+                Action("S", "smooth", "Smooth the noisy curves, or stop.", self._toggle_smoothing)
+            )
+        log = "Put the curves' time on a log axis, or take it off."
+        return [*actions, Action("L", "log", log, self._toggle_log_axis)]
+
+    def _next_view(self) -> None:
+        views = views_of(self.run.view)
+        present = views.index(self.viewer.state.view_of(self.run.view))
+        view = views[(present + 1) % len(views)]
+        self.show_view(view.name)
+        self.host.tell(f"{view.summary} V lists the views.")
+
+    def _pick_view(self) -> None:
+        options = [Option(view.name, view.summary, view.name) for view in views_of(self.run.view)]
+        self.host.ask(Picker("View", options, self.viewer.state.view), self.show_view)
+
+    def _show_plot(self, number: int) -> None:
+        self.viewer.state.plot = number
+        self.host.tell(f"{PLOTS[self.run.family][number].summary} C lists the curves.")
+
+    def _next_plot(self) -> None:
+        self._show_plot((self.viewer.state.plot + 1) % len(PLOTS[self.run.family]))
+
+    def _pick_plot(self) -> None:
+        plots = PLOTS[self.run.family]
+        options = [Option(plot.title, plot.summary, number) for number, plot in enumerate(plots)]
+        self.host.ask(Picker("Curve", options, self.viewer.state.plot), self._show_plot)
+
+    def _next_focus(self) -> None:
+        state, names = self.viewer.state, list(FOCUSES)
+        state.focus = names[(names.index(state.focus) + 1) % len(names)]
+        self.host.tell(f"{FOCUSES[state.focus]} Press f for the next layout.")
+
+    def _toggle_smoothing(self) -> None:
+        state = self.viewer.state
+        state.smooth = not state.smooth
+        self.host.tell("Noisy curves are smoothed." if state.smooth else "Curves are as measured.")
+
+    def _toggle_log_axis(self) -> None:
+        state = self.viewer.state
+        state.flip_log = not state.flip_log
+        if state.flip_log:
+            self.host.tell("Time's axis is switched between plain and log.")
+        else:
+            self.host.tell("Time is on its usual axis.")

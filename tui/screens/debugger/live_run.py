@@ -1,0 +1,88 @@
+"""The run that Step or Watch shows, as the UI thread knows it."""
+
+from collections.abc import Callable
+
+from engine.algorithm import Family
+from engine.debugger.position import Position
+from engine.debugger.run_view import RunView
+from engine.debugger.session import Setup, Unit
+from engine.errors import InputError
+from tui.widgets.settings_form import Done
+from tui.workers.runner import Frame, Runner
+from tui.workers.speeds import USUAL
+
+
+class LiveRun:
+    """Starts and moves a run on the runner's thread, and holds its latest frame.
+
+    `frame_arrived` is called after each new frame, with whether the run has moved.
+    """
+
+    def __init__(
+        self,
+        family: Family,
+        setup: Setup,
+        frame_arrived: Callable[[bool], object],
+        failed: Callable[[InputError], object],
+    ) -> None:
+        self.family = family
+        self.setup = setup
+        """The latest setup that was asked for, with the position that it has reached."""
+        self.frame: Frame | None = None
+        """None until the first run has opened."""
+        self.unit: Unit = "round"
+        """The unit of the last step, which is what going back undoes."""
+        self.runner = Runner(USUAL[family], self._take_frame, failed)
+        self._frame_arrived = frame_arrived
+        self._failed = failed
+        self._pending_starts = 0
+
+    @property
+    def views(self) -> tuple[RunView, ...]:
+        """The run, followed by the run that it is compared with, if there is one."""
+        assert self.frame
+        return self.frame.run_views
+
+    @property
+    def view(self) -> RunView:
+        return self.views[0]
+
+    @property
+    def opening(self) -> bool:
+        """Whether another run has been asked for and has not opened yet."""
+        return self._pending_starts > 0
+
+    def start(self, setup: Setup, done: Done | None = None) -> None:
+        """Starts another run. If it is refused, the present one stays."""
+
+        def opened(error: InputError | None) -> None:
+            self._pending_starts -= 1
+            if error and self.frame and not self.opening:
+                self.setup = self.frame.setup
+            if done:
+                done(error)
+            elif error:
+                self._failed(error)
+
+        self.setup = setup
+        self._pending_starts += 1
+        self.runner.open(setup, opened)
+
+    def step(self, unit: Unit, number: int) -> None:
+        self.unit = unit
+        self.runner.step(unit, number)
+
+    def go_to(self, position: Position) -> None:
+        self.unit = "round"
+        self.runner.do(lambda session: session.go_to(position))
+
+    def _take_frame(self) -> None:
+        frame = self.runner.frame
+        if frame is None or frame is self.frame:
+            return
+        ticks = frame.run_views[0].snapshot.ticks
+        moved = self.frame is not None and self.view.snapshot.ticks != ticks
+        self.frame = frame
+        if not self.opening:
+            self.setup = frame.setup
+        self._frame_arrived(moved)

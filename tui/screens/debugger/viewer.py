@@ -1,0 +1,46 @@
+"""How a run is being shown: the chosen view, the board with its cursor, and the pinned runs."""
+
+from engine.debugger.run_view import RunView
+from engine.debugger.session import Setup
+from tui.render.boards import board_for
+from tui.render.boards.board import Board
+from tui.render.debugger.body import DebuggerBody, ViewState
+from tui.render.debugger.curves import PLOTS
+from tui.screens.debugger.live_run import LiveRun
+from tui.screens.host import Host
+from tui.store.debugger_state import DebuggerState
+
+
+class Viewer:
+    """Holds everything that drawing reads besides the run. Features change it."""
+
+    def __init__(self, host: Host, run: LiveRun, pins: list[RunView]) -> None:
+        self._host = host
+        self._run = run
+        self._board: Board | None = None
+        self.state = ViewState()
+        self.pins = pins
+        """Step and Watch share this list."""
+
+    @property
+    def board(self) -> Board:
+        """The board of the latest frame's problem."""
+        assert self._board
+        return self._board
+
+    def match_problem(self) -> None:
+        """Replaces the board if the latest frame is of another problem."""
+        problem = self._run.view.problem
+        if not self._board or self._board.problem is not problem:
+            self._board = board_for(problem, self._board)
+            self.state.action = None
+            self.state.rollout = None
+
+    def body(self) -> DebuggerBody:
+        return DebuggerBody(self._run.views, self.pins, self.board, self.state, self._host.palette)
+
+    def saved_state(self, setup: Setup) -> DebuggerState:
+        """Returns what is needed to show this setup again in the present view."""
+        plot = self.state.plot
+        curve = PLOTS[self._run.family][plot].name if plot else ""
+        return DebuggerState(setup, self.state.view, curve)

@@ -17,12 +17,12 @@ class DebuggerState:
     setup: Setup
     view: str = "value"
     curve: str = ""
-    """The first on show, if it is not the usual one."""
+    """The name of the first curve on screen, or empty for the default."""
     typed: bool = False
-    """Whether it came from the command line, where a refusal belongs."""
+    """Whether it came from the command line. If so, an error in it quits the app."""
 
     def to_data(self) -> dict[str, Any]:
-        """Without its specs, which may hold large files."""
+        """Returns the state as JSON data, without its specs, which may hold large files."""
         setup = self.setup
         names = ("seeds", "at", "rival_at", "held")
         return {name: getattr(setup, name) for name in names} | {
@@ -43,19 +43,25 @@ class DebuggerState:
     def command(self, screen: str) -> str:
         setup, spec = self.setup, self.setup.spec
         words = ["mdp-tui", screen, spec.source.name, "--algo", spec.algo]
-        words += ["--format", spec.source.format] if spec.source.format else []
+        if spec.source.format:
+            words += ["--format", spec.source.format]
         for name, text in spec.problem_settings.items():
             words += ["--set", f"{name}={text}"]
         for name, text in _settings(spec).items():
             words += [f"--{name.replace('_', '-')}", text]
-        words += ["--seeds", str(setup.seeds)] * (setup.seeds > 1)
+        if setup.seeds > 1:
+            words += ["--seeds", str(setup.seeds)]
         if setup.rival:
             held = {"at": str(setup.rival_at)} if setup.held else {}
             pairs = [f"{name}={text}" for name, text in (_settings(setup.rival) | held).items()]
             words += ["--versus", shlex.join([setup.rival.algo, *pairs])]
-        words += ["--at", str(setup.at)] * any(setup.at)
-        words += ["--curve", self.curve] * bool(self.curve)
-        return shlex.join(words + ["--view", self.view] * (self.view != "value"))
+        if any(setup.at):
+            words += ["--at", str(setup.at)]
+        if self.curve:
+            words += ["--curve", self.curve]
+        if self.view != "value":
+            words += ["--view", self.view]
+        return shlex.join(words)
 
 
 def _settings(spec: RunSpec) -> dict[str, str]:

@@ -19,7 +19,7 @@ def is_draft(source: Source) -> bool:
 
 
 def drafts() -> list[Path]:
-    """The newest first."""
+    """Returns the paths of the drafts, newest first."""
     with suppress(OSError):
         return sorted(_folder().glob("*.toml"), key=lambda path: -path.stat().st_mtime)
     return []

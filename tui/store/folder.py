@@ -13,7 +13,7 @@ def data_folder() -> Path:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Makes its folder too."""
+    """Writes a file atomically, and makes its folder if need be."""
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
     write_bytes(path, content)

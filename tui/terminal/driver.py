@@ -26,11 +26,13 @@ from tui.terminal.textual_internals import input_parser, redirect_output
 
 _WHERE_IS_THE_CURSOR = "\x1b[6n"
 _MULTIPLEXERS = ("TMUX", "STY", "ZELLIJ")
-"""Variables that tell of one. It answers for itself, whatever the link beyond it does."""
-_RETRY, _LAST_ANSWER = 0.02, 0.5
-"""Seconds."""
-_TURNS_A_KEY = 60
-"""Of the event loop: enough for a key and its consequences to pass from queue to queue."""
+"""Variables set by multiplexers, whose answers say nothing of the link beyond them."""
+_RETRY = 0.02
+"""Seconds until output that was held back is tried again."""
+_LAST_ANSWER = 0.5
+"""Seconds that quitting waits for the terminal's last answer."""
+_TURNS_PER_KEY = 60
+"""Turns of the event loop that let a key and its effects pass through Textual's queues."""
 
 
 class TerminalDriver(LinuxDriver):
@@ -39,7 +41,7 @@ class TerminalDriver(LinuxDriver):
         # Textual draws on standard error, which the user may have sent to a log.
         redirect_output(self, sys.__stdout__)
         self._event_loop = asyncio.get_running_loop()
-        self._pacer, self._canvas = pacer, ScreenBuffer(0, 0)
+        self._pacer, self._buffer = pacer, ScreenBuffer(0, 0)
         self._parser, self._decode = (
             input_parser(),
             getincrementaldecoder("utf-8")("replace").decode,
@@ -57,7 +59,7 @@ class TerminalDriver(LinuxDriver):
         self._send("")  # Measures the round trip alone.
 
     def run_input_thread(self) -> None:
-        """There is nothing left for it to do."""
+        """Does nothing, because `_read` takes the input in the event loop."""
 
     def disable_input(self) -> None:
         if self._open:
@@ -71,11 +73,11 @@ class TerminalDriver(LinuxDriver):
 
     def resized(self, size: Size) -> None:
         """What the terminal now shows is unknown, so all of it must be drawn again."""
-        self._canvas, self._pacer.cells = ScreenBuffer(*size), size.area
+        self._buffer, self._pacer.cells = ScreenBuffer(*size), size.area
 
     def write(self, data: str) -> None:
         if is_picture(data):
-            self._canvas.draw(data)
+            self._buffer.draw(data)
             self._paint()
         else:
             super().write(data)
@@ -83,12 +85,12 @@ class TerminalDriver(LinuxDriver):
     def _paint(self) -> None:
         # Writing to a terminal that takes nothing would in the end block the event loop.
         ready = self._open and select.select([], [self.fileno], [], 0)[1]
-        if ready and (changes := self._canvas.changes(self._pacer.room)):
+        if ready and (changes := self._buffer.changes(self._pacer.room)):
             self._send(self._frame.format(changes.decode()))
-        self._pacer.behind = self._canvas.behind
+        self._pacer.behind = self._buffer.behind
         if self._retry:
             self._retry.cancel()
-        if self._canvas.behind and self._open:
+        if self._buffer.behind and self._open:
             self._retry = self._event_loop.call_later(_RETRY, self._paint)
 
     def _send(self, output: str) -> None:
@@ -97,7 +99,7 @@ class TerminalDriver(LinuxDriver):
         super().write(output)
 
     def _read(self) -> bool:
-        """Whether the terminal is still there."""
+        """Reads the waiting input, and returns whether the terminal is still there."""
         try:
             data = os.read(self.fileno, 4096)
         except BlockingIOError:
@@ -126,13 +128,13 @@ class TerminalDriver(LinuxDriver):
                 self._inbox.put_nowait(message)
 
     async def _deliver(self) -> None:
-        """A link delivers keys in bunches, and in Textual's dialogs a letter overtakes an enter."""
+        """Spaces out keys that arrive together, which Textual's dialogs would reorder."""
         last = None
         while True:
             bunched = not self._inbox.empty()
             message = await self._inbox.get()
             key = message.key if isinstance(message, events.Key) else None
-            for _ in range(_TURNS_A_KEY if bunched and key != last else 0):
+            for _ in range(_TURNS_PER_KEY if bunched and key != last else 0):
                 await asyncio.sleep(0)
             self.process_message(message)
             last = key

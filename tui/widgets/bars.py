@@ -15,7 +15,7 @@ class Bar(Pane):
         self._ends: list[tuple[int, Action]] = []
 
     def _click(self, x: int, y: int) -> None:
-        for action in [action for end, action in self._ends if x < end][:1]:
+        if action := next((action for end, action in self._ends if x < end), None):
             self._perform(action)
 
     def _joined(self, items: Sequence[tuple[Line, Action]]) -> Line:
@@ -43,7 +43,7 @@ class Bar(Pane):
         self.show([row + line(" " + cut(about, room).rstrip().rjust(room))])
 
     def show_keys(self, actions: Sequence[Action], palette: Palette) -> None:
-        """As many as fit, by rank, in the order given."""
+        """Shows the keys in the order given, and drops the highest ranks until they fit."""
         items = [
             (line(" ", (action.shown_keys[0], palette.accent), f" {action.name} "), action)
             for action in actions
@@ -56,4 +56,6 @@ class Bar(Pane):
                 excess -= width_of(item[0])
         row = self._joined(items)
         row[-1:] = [segment._replace(text=segment.text.rstrip()) for segment in row[-1:]]
-        self.show([row[width_of(row) > self.app.size.width :]])
+        if width_of(row) > self.app.size.width:
+            row = row[1:]  # The leading blank makes room.
+        self.show([row])

@@ -1,4 +1,4 @@
-"""Something for a screen to do a little later."""
+"""A timer that merges repeated requests."""
 
 import asyncio
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from textual.message_pump import MessagePump
 
 
 class Debouncer:
-    """Done once, however often it is asked for in the meantime.
+    """Calls a function once after a delay, however often it is asked to in the meantime.
 
     Textual's own timer never fires if its time has passed before it starts, as a short one's may.
     """

@@ -22,7 +22,7 @@ _Offered = TypeVar("_Offered", covariant=True)
 
 
 def field(value: str = "", placeholder: str = "", id: str | None = None) -> Input:
-    """A line to type in. A blinking cursor would send bytes while nothing happens."""
+    """Returns a one-line input. A blinking cursor would send bytes while nothing happens."""
     typed = Input(value, placeholder, compact=True, id=id)
     typed.cursor_blink = False
     return typed
@@ -80,7 +80,7 @@ class Question(Dialog[_Answer]):
             self.answer(self._read(event.value.strip()))
         except InputError as error:
             self._hint.update(str(error))
-            self._hint.add_class("fault")
+            self._hint.add_class("error")
 
 
 @dataclass(frozen=True)

@@ -31,13 +31,15 @@ class FilePicker(Picker[Path]):
         except (OSError, ValueError):
             return []
         options = [
-            Option(printable(name) + "/" * (not is_file), "", folder / name)
+            Option(printable(name) + ("" if is_file else "/"), "", folder / name)
             for _, is_file, name in found[:_MAX_LISTED]
         ]
-        return options + [Option("../", "", folder / "..")] * ("..".startswith(wanted))
+        if "..".startswith(wanted):
+            options.append(Option("../", "", folder / ".."))
+        return options
 
     def chosen(self, answer: Path) -> None:
-        if os.path.isdir(answer):  # noqa: PTH112 (pathlib raises where it may not look)
+        if os.path.isdir(answer):  # noqa: PTH112 (pathlib raises without permission)
             self.search.value = os.path.join(os.path.normpath(answer), "")  # noqa: PTH118
             self.search.cursor_position = len(self.search.value)
         else:

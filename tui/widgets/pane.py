@@ -26,7 +26,7 @@ class Pane(Widget):
         self.lines: Sequence[Line] = ()
         self._clicked, self._wheeled, self._dragged = clicked, wheeled, dragged
         self._strips: dict[int, Strip] = {}
-        self._setting: object = None
+        self._strips_key: object = None
 
     def show(self, lines: Sequence[Line]) -> None:
         old, self.lines = self.lines, lines
@@ -38,10 +38,10 @@ class Pane(Widget):
             self.refresh(*(Region(0, y, width, 1) for y in changed))
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """Textual's own allows for borders, padding and tints, and takes several times as long."""
+        """Skips the borders, padding and tints that make Textual's version several times slower."""
         width, base = self.region.width, self.rich_style
-        if self._setting != (width, base):
-            self._setting, self._strips = (width, base), {}
+        if self._strips_key != (width, base):
+            self._strips_key, self._strips = (width, base), {}
         filters = [f for f in self.get_line_filters() if not isinstance(f, ANSIToTruecolor)]
         for y in set(crop.line_range).difference(self._strips):
             row = fitted(self.lines[y] if y < len(self.lines) else [], width)

@@ -22,9 +22,9 @@ from tui.render.schedules import preview
 from tui.widgets.dialogs import Dialog, field
 
 Groups: TypeAlias = Mapping[str, Sequence[tuple[Setting, str]]]
-"""By title: settings, and the text that each begins with."""
+"""For each group's title, its settings and the text that each begins with."""
 Texts: TypeAlias = Mapping[str, dict[str, str]]
-"""By title: the settings that differ from their defaults."""
+"""For each group's title, the settings that differ from their defaults."""
 Done: TypeAlias = Callable[[InputError | None], object]
 
 _OPTIONS = Setting(
@@ -67,21 +67,21 @@ class SettingsForm(Dialog[None]):
         setting = self._fields[typed][1]
         return setting.read(typed.value.strip() or setting.default)
 
-    def _say(self, text: str, fault: bool = False) -> None:
+    def _say(self, text: str, error: bool = False) -> None:
         self._advice.update(text)
-        self._advice.set_class(fault, "fault")
+        self._advice.set_class(error, "error")
 
     def _advise(self, typed: Input) -> bool:
-        """Explain a field, and say whether its value will do."""
+        """Explain a field, and return whether its value is valid."""
         setting = self._fields[typed][1]
         try:
             value = self._value(typed)
         except InputError as error:
-            self._say(str(error), fault=True)
-            typed.add_class("fault")
+            self._say(str(error), error=True)
+            typed.add_class("error")
             return False
-        typed.remove_class("fault")
-        text = setting.help + f" By default {setting.default}." * bool(setting.default)
+        typed.remove_class("error")
+        text = f"{setting.help} By default {setting.default}." if setting.default else setting.help
         self._say(
             f"{text}\n{preview(value, self._episodes())}" if isinstance(value, Schedule) else text
         )
@@ -120,7 +120,7 @@ class SettingsForm(Dialog[None]):
     def _done(self, error: InputError | None) -> None:
         self._busy = False
         if error:
-            self._say(str(error), fault=True)
+            self._say(str(error), error=True)
         else:
             self.answer(None)
 
@@ -132,11 +132,12 @@ def _filled(settings: Sequence[Setting], given: Mapping[str, str]) -> list[tuple
 def run_form(
     setup: Setup, problem: Problem, start: Callable[[Setup, Done], object]
 ) -> SettingsForm:
-    """For the run's algorithm and its problem."""
+    """Returns a form for the settings of the run's algorithm and its problem."""
     spec, kind = setup.spec, catalog.kind_of(setup.spec.source)
     algorithm = catalog.algorithm_named(spec.algo)
     own = _filled(algorithm.settings_for(problem), spec.settings)
-    own += [(SEEDS, str(setup.seeds))] * (algorithm.family == "learner")
+    if algorithm.family == "learner":
+        own.append((SEEDS, str(setup.seeds)))
     of_problem = _filled(kind.settings, spec.problem_settings)
     if kind.passes_on:
         declared = {setting.name for setting in kind.settings}

@@ -1,4 +1,4 @@
-"""The only code that knows threads. They are daemons, so quitting never waits for one."""
+"""Running the engine on threads. They are daemons, so quitting never waits for one."""
 
 import asyncio
 import contextvars
@@ -21,18 +21,18 @@ if TYPE_CHECKING:
 
 _Result = TypeVar("_Result")
 
-_JUDGING_SHARE = 0.05
-"""Of the time while running, for pricing policies. As much again may go on snapshots."""
+_EVALUATION_SHARE = 0.05
+"""The share of running time for evaluating policies. As much again may go on snapshots."""
 _FLAT_OUT_FRAME = 0.2
 """Seconds. Drawing holds the interpreter, which the run needs between its slices."""
-_BLINK = 0.004
-"""Seconds of pricing that a frame waits for, so that it need not be drawn twice."""
-_LAST_ORDERS = 0.1
+_EVALUATION_WAIT = 0.004
+"""Seconds that a frame waits for policy evaluation, so that it need not be drawn twice."""
+_QUIT_TIMEOUT = 0.1
 """Seconds that quitting may wait."""
 
 
 def on_ui_thread() -> Callable[..., None]:
-    """Call this on the UI thread. From any other, what it gives calls a function there."""
+    """Returns a function by which any thread can make a call on the present (UI) thread."""
     loop, context = asyncio.get_running_loop(), contextvars.copy_context()
 
     def call(function: Callable[..., object], *arguments: object) -> None:
@@ -64,10 +64,10 @@ def _attempt(work: Callable[[], _Result]) -> _Result | InputError:
 @dataclass(frozen=True, eq=False)
 class Frame:
     setup: "Setup"
-    """With the present position, so that it leads back here."""
+    """The setup with the present position, from which this frame can be made again."""
     run_views: tuple["RunView", ...]
     travelling: bool
-    """Whether this is only a glimpse on the way to somewhere."""
+    """Whether the run is still on its way to a position that was asked for."""
     finished: bool
 
 
@@ -85,24 +85,28 @@ class Runner:
     def __init__(
         self, speed: "Speed", changed: Callable[[], object], failed: Callable[[InputError], object]
     ) -> None:
-        self.speed, self.running, self.wanted, self.idle = speed, False, True, True
+        self.speed = speed
+        self.running = False
+        self.wanted = True
+        self.idle = True
         self.frame: Frame | None = None
         self.stepping = False
         """Whether steps were ordered that no frame shows yet."""
         self._call, self._changed, self._failed = on_ui_thread(), changed, failed
         self._orders: deque[_Steps | Callable[[], Task]] = deque()
-        self._bell = threading.Condition()
+        self._condition = threading.Condition()
         self._session: Session | None = None
         self._abandon = self._closed = False
-        self._judging_is_slow, self._rollout_seed = True, 0
-        self._next_frame = self._next_judging = 0.0
+        self._evaluation_is_slow = True
+        self._rollout_seed = 0
+        self._next_frame = self._next_evaluation = 0.0
         threading.Thread(target=self._serve, daemon=True).start()
 
     def open(self, setup: "Setup", opened: Callable[[InputError | None], object]) -> None:
-        """The old session stays if the new one is refused."""
+        """Opens a new session. The old one stays if the setup is refused."""
         from engine.debugger.session import Session
 
-        def job() -> "Task":
+        def task() -> "Task":
             session = _attempt(lambda: Session(setup))
             self._call(opened, session if isinstance(session, InputError) else None)
             if isinstance(session, Session):
@@ -110,11 +114,11 @@ class Runner:
                 yield from session.begin()
 
         self.pause()
-        self._order(job)
+        self._order(task)
 
-    def do(self, job: Callable[["Session"], "Task"]) -> None:
+    def do(self, task: Callable[["Session"], "Task"]) -> None:
         self.running = False
-        self._order(lambda: job(self._session) if self._session else iter(()))
+        self._order(lambda: task(self._session) if self._session else iter(()))
 
     def compute(
         self, work: Callable[["Session"], _Result], done: Callable[[_Result], object]
@@ -130,7 +134,7 @@ class Runner:
     def step(self, unit: "Unit", number: int) -> None:
         """Steps that have to wait are added up, so that a held key leaves no backlog."""
         self.running, self.stepping = False, True
-        with self._bell:
+        with self._condition:
             last = self._orders[-1] if self._orders else None
             if isinstance(last, _Steps) and last.unit == unit and last.number * number > 0:
                 self._orders[-1] = _Steps(unit, last.number + number)
@@ -142,7 +146,7 @@ class Runner:
         self._wake()
 
     def pause(self) -> None:
-        """This also gives up a long journey."""
+        """Stops running, and gives up a jump that is still on its way."""
         self.running = False
         self._abandon = bool(self.frame and self.frame.travelling)
         self._wake()
@@ -154,15 +158,15 @@ class Runner:
             self._wake()
 
     def hand_over(self, function: Callable[[_Result], object], result: _Result) -> None:
-        """For a job to give the UI thread a result."""
+        """Calls a function on the UI thread with the result of a task."""
         self._call(function, result)
 
-    def come_to_rest(self) -> None:
+    def wait_until_idle(self) -> None:
         """Wait a moment for the orders so far, so that `frame` is where they lead."""
         if not self.idle:
             self.pause()
-            with self._bell:
-                self._bell.wait_for(lambda: self.idle, _LAST_ORDERS)
+            with self._condition:
+                self._condition.wait_for(lambda: self.idle, _QUIT_TIMEOUT)
 
     def close(self) -> None:
         self._closed = True
@@ -172,17 +176,17 @@ class Runner:
         self._order(lambda: iter(()))
 
     def _order(self, order: _Steps | Callable[[], "Task"]) -> None:
-        with self._bell:
+        with self._condition:
             self.idle = False
             self._orders.append(order)
-            self._bell.notify_all()
+            self._condition.notify_all()
 
     def _serve(self) -> None:
         while not self._closed:
-            with self._bell:
+            with self._condition:
                 self.idle = not self._orders
-                self._bell.notify_all()
-                self._bell.wait_for(lambda: self._orders)
+                self._condition.notify_all()
+                self._condition.wait_for(lambda: self._orders)
             if isinstance(error := _attempt(self._work), InputError):
                 self.running = False
                 self._call(self._failed, error)
@@ -190,7 +194,7 @@ class Runner:
 
     def _work(self) -> None:
         while self._orders:
-            with self._bell:
+            with self._condition:
                 order = self._orders.popleft()
             self._carry_out(order)
         if session := self._session:
@@ -205,68 +209,69 @@ class Runner:
 
     def _carry_out(self, order: _Steps | Callable[[], "Task"]) -> None:
         if not isinstance(order, _Steps):
-            job = order()
+            task = order()
         else:
-            job = self._session.step(*order) if self._session else iter(())
-        self._abandon, glimpse = False, monotonic() + 3 * SHORTEST_FRAME
-        for _ in job:
+            task = self._session.step(*order) if self._session else iter(())
+        self._abandon = False
+        first_progress_frame = monotonic() + 3 * SHORTEST_FRAME
+        for _ in task:
             if self._abandon or self._closed:
                 break
-            if monotonic() > glimpse and self._frame_is_due():
+            if monotonic() > first_progress_frame and self._frame_is_due():
                 self._publish(travelling=True)
 
     def _play(self, session: "Session") -> None:
-        owed, before = 1.0, monotonic()
+        due, before = 1.0, monotonic()
         while self.running and not self._orders:
             speed, process, now = self.speed, session.leader.process, monotonic()
             rate = speed.rate(process.ticks, process.rounds)
-            owed = min(owed + rate * max(now - before, 1e-9), 1 + rate / 4, 1e18)
-            whole, before, ticks = int(owed), now, process.ticks
+            due = min(due + rate * max(now - before, 1e-9), 1 + rate / 4, 1e18)
+            whole, before, ticks = int(due), now, process.ticks
             if speed.unit == "tick" and rate > 100:
                 deque(session.advance_slice(whole), 0)
-                owed -= process.ticks - ticks
+                due -= process.ticks - ticks
             elif whole:
                 deque(session.step(speed.unit, whole), 0)
-                owed -= whole
+                due -= whole
             if session.finished:
                 self.running = False
             elif whole and self._frame_is_due():
-                self._judge_briefly(session)
+                self._evaluate_briefly(session)
                 self._publish()
-            if owed < 1 and math.isfinite(rate):
-                with self._bell:
-                    rest = min(max((1 - owed) / rate, 0.02), 0.1)
-                    self._bell.wait_for(lambda: self._orders, rest)
+            if due < 1 and math.isfinite(rate):
+                with self._condition:
+                    rest = min(max((1 - due) / rate, 0.02), 0.1)
+                    self._condition.wait_for(lambda: self._orders, rest)
 
-    def _judging(self, session: "Session") -> Iterator[None]:
-        jobs = deque(side.catch_up() for side in session.sides)
-        while jobs:
+    def _evaluate(self, session: "Session") -> Iterator[None]:
+        tasks = deque(side.catch_up() for side in session.sides)
+        while tasks:
             with suppress(StopIteration):
-                next(job := jobs.popleft())
-                jobs.append(job)
+                next(task := tasks.popleft())
+                tasks.append(task)
                 yield
 
-    def _judge_briefly(self, session: "Session") -> None:
-        if (began := monotonic()) >= self._next_judging:
-            for _ in self._judging(session):
-                if monotonic() > began + _JUDGING_SHARE * SHORTEST_FRAME:
+    def _evaluate_briefly(self, session: "Session") -> None:
+        if (began := monotonic()) >= self._next_evaluation:
+            for _ in self._evaluate(session):
+                if monotonic() > began + _EVALUATION_SHARE * SHORTEST_FRAME:
                     break
-            self._next_judging = began + (monotonic() - began) / _JUDGING_SHARE
+            self._next_evaluation = began + (monotonic() - began) / _EVALUATION_SHARE
 
     def _settle(self, session: "Session") -> None:
-        """Show where the run stopped, and then price what is still unpriced."""
-        if self._judging_is_slow:
+        """Show where the run stopped, and then finish evaluating its policies."""
+        if self._evaluation_is_slow:
             self._publish()
         began = monotonic()
-        show = began + _BLINK
-        for _ in self._judging(session):
+        show = began + _EVALUATION_WAIT
+        for _ in self._evaluate(session):
             if self._orders:
                 break
             if monotonic() > show:
                 self._publish()
                 show = monotonic() + 1
         self._publish()
-        self._judging_is_slow = monotonic() - began > 2 * _BLINK
+        self._evaluation_is_slow = monotonic() - began > 2 * _EVALUATION_WAIT
 
     def _frame_is_due(self) -> bool:
         return self.wanted and monotonic() >= self._next_frame
@@ -279,8 +284,9 @@ class Runner:
         for run_view in run_views:
             _ = run_view.shown_actions  # Worked out here, to spare the UI thread.
         setup = replace(session.setup, at=run_views[0].position, rival_at=run_views[-1].position)
-        self.frame, self.wanted = Frame(setup, run_views, travelling, session.finished), False
+        self.frame = Frame(setup, run_views, travelling, session.finished)
+        self.wanted = False
         self.stepping = False
-        least = _FLAT_OUT_FRAME if math.isinf(self.speed.base) else SHORTEST_FRAME
-        self._next_frame = began + max(least, (monotonic() - began) / _JUDGING_SHARE)
+        min_interval = _FLAT_OUT_FRAME if math.isinf(self.speed.base) else SHORTEST_FRAME
+        self._next_frame = began + max(min_interval, (monotonic() - began) / _EVALUATION_SHARE)
         self._call(self._changed)

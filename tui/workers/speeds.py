@@ -18,7 +18,7 @@ class Speed(NamedTuple):
     base: float
     """Units a second."""
     growth: float = 0.0
-    """The share of all units so far that is added to each second's."""
+    """The rate rises by this fraction of the units done so far."""
 
     def rate(self, ticks: int, rounds: int) -> float:
         return self.base + self.growth * (ticks if self.unit == "tick" else rounds)
@@ -26,12 +26,16 @@ class Speed(NamedTuple):
     def name(self, family: Family) -> str:
         if self.growth or math.isinf(self.base):
             return "gathering pace" if self.growth else "flat out"
-        return f"{count(self.base)} {WORDS[family][self.unit]}{'s' * (self.base > 1)}/s"
+        plural = "s" if self.base > 1 else ""
+        return f"{count(self.base)} {WORDS[family][self.unit]}{plural}/s"
 
 
 FLAT_OUT = Speed("tick", math.inf)
-USUAL: dict[Family, Speed] = {"planner": Speed("round", 3, 0.25), "learner": Speed("tick", 15, 0.5)}
-"""Most is learned early, and some runs are millions of moves long. Growing speed shows both."""
+DEFAULT_SPEEDS: dict[Family, Speed] = {
+    "planner": Speed("round", 3, 0.25),
+    "learner": Speed("tick", 15, 0.5),
+}
+"""Most is learned early, and some runs are millions of moves long. A growing speed suits both."""
 LADDERS: dict[Family, tuple[Speed, ...]] = {
     "planner": (
         *(Speed("tick", rate) for rate in (2, 12)),
@@ -43,7 +47,7 @@ LADDERS: dict[Family, tuple[Speed, ...]] = {
 
 
 def shifted(speed: Speed, by: int, family: Family, ticks: int, rounds: int) -> Speed:
-    """The next speed up or down the ladder."""
+    """Returns the next speed up or down the ladder."""
     ladder = LADDERS[family]
     if speed in ladder:
         place = ladder.index(speed) + by

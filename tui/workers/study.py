@@ -20,7 +20,7 @@ from tui.store.folder import data_folder, write_whole
 from tui.store.study_runs import SavedRuns
 from tui.workers.runner import in_background, on_ui_thread
 
-_PARTING = 0.2
+_QUIT_TIMEOUT = 0.2
 """Seconds that quitting gives the workers to end. Past that, they notice and end themselves."""
 
 
@@ -40,10 +40,12 @@ class Batch:
         self.study, self._origin, self._report = study, origin, report
         self._saved = SavedRuns(study)
         self.records = self._saved.load()
-        self._reused, self._warned = len(self.records), False
+        self._reused = len(self.records)
+        self._warned = False
         self.running = False
-        self._stop, self._rested, self._busy = Event(), Event(), False
-        self._rested.set()
+        self._stop, self._stopped = Event(), Event()
+        self._busy = False
+        self._stopped.set()
         self._began = self._latest = self._spent = 0.0
         self._made = 0
         self._verdicts: tuple[object, list[Verdict]] = None, []
@@ -59,7 +61,9 @@ class Batch:
         if self.running and self._made:
             pace = (self._latest - self._began) / self._made
             left = pace * (total - done) - min(pace, now - self._latest)
-        spent = self._spent + (now - self._began) * self._busy
+        spent = self._spent
+        if self._busy:
+            spent += now - self._began
         return StudyProgress(done, failed, total, self.running, spent, left, self._reused)
 
     @property
@@ -79,7 +83,7 @@ class Batch:
             jobs = [job for job in self.study.jobs if job.key not in self.records]
             self._busy, self._began, self._made = True, monotonic(), 0
             self._stop.clear()
-            self._rested.clear()
+            self._stopped.clear()
             call = on_ui_thread()
             in_background(lambda: self._make(jobs, call), self._finish)
 
@@ -95,7 +99,7 @@ class Batch:
 
     def close(self) -> None:
         self.stop()
-        self._rested.wait(_PARTING)
+        self._stopped.wait(_QUIT_TIMEOUT)
 
     def _make(self, jobs: Sequence[Job], call: Callable[..., None]) -> None:
         try:
@@ -104,7 +108,7 @@ class Batch:
                     self._save(record, call)
                     call(self._keep, record)
         finally:
-            self._rested.set()
+            self._stopped.set()
 
     def _save(self, record: JobResult, call: Callable[..., None]) -> None:
         """The study goes on if a run cannot be saved, and the user is told once."""
@@ -129,7 +133,7 @@ class Batch:
             self._report(error)
 
     def command(self) -> str:
-        """A varied run has no file until this saves one, in the user's data folder."""
+        """Returns the study's command line. For a varied run, it first saves a study file."""
         if isinstance(origin := self._origin, str):
             return f"mdp-tui reproduce {origin}"
         if isinstance(origin, Variation):
@@ -140,7 +144,7 @@ class Batch:
         return shlex.join(["mdp-tui", "study", str(origin.absolute()), *imports])
 
     def write(self, folder: Folder, done: Callable[[str | InputError], object]) -> None:
-        """The runs so far. `done` is given a sentence that says what was written."""
+        """Writes the runs so far. `done` is given a sentence that says what was written."""
         made = dict(self.records)
 
         def work() -> str:
@@ -148,15 +152,15 @@ class Batch:
             for key in made.keys() - earlier.keys():
                 folder.keep(made[key])
             folder.write_tables(records := made | earlier)
-            told = f"Wrote the tables of {counted(len(records), 'run')}"
+            message = f"Wrote the tables of {counted(len(records), 'run')}"
             if can_draw():
                 figures = list(folder.write_figures(records, FIGURE_FORMATS[0]))
-                told += f" and {counted(len(figures), 'figure')}"
-            told += f" to {folder.path}."
+                message += f" and {counted(len(figures), 'figure')}"
+            message += f" to {folder.path}."
             if folder.moved_to:
-                told += f" Earlier ones went to {folder.moved_to}."
+                message += f" Earlier ones went to {folder.moved_to}."
             gaps = [gap for each in self.study.experiments for gap in gaps_of(each, records)]
-            return " ".join([told, *gaps])
+            return " ".join([message, *gaps])
 
         in_background(work, done)
 

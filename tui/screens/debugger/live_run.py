@@ -9,7 +9,7 @@ from engine.debugger.session import Setup, Unit
 from engine.errors import InputError
 from tui.widgets.settings_form import Done
 from tui.workers.runner import Frame, Runner
-from tui.workers.speeds import USUAL
+from tui.workers.speeds import DEFAULT_SPEEDS
 
 
 class LiveRun:
@@ -32,7 +32,7 @@ class LiveRun:
         """None until the first run has opened."""
         self.unit: Unit = "round"
         """The unit of the last step, which is what going back undoes."""
-        self.runner = Runner(USUAL[family], self._take_frame, failed)
+        self.runner = Runner(DEFAULT_SPEEDS[family], self._take_frame, failed)
         self._frame_arrived = frame_arrived
         self._failed = failed
         self._pending_starts = 0

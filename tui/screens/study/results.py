@@ -22,8 +22,8 @@ from tui.widgets.dialogs import Option, Picker
 from tui.workers.study import Batch
 
 _LAYOUTS = {"both": "table and curves", "table": "table alone", "curves": "curves alone"}
-_TWO_CHARTS, _MIN_CHART = 120, 7
-"""Columns and rows."""
+_TWO_CHARTS_WIDTH = 120
+_MIN_CHART_HEIGHT = 7
 
 
 class ResultsView:
@@ -33,8 +33,8 @@ class ResultsView:
         self._go = go
         self._layout = "both"
         self._entries: dict[Variant, Entry] = {}
-        self._tabled: tuple[object, SummaryTable] | None = None
-        self._charted: tuple[object, list[Line]] = None, []
+        self._cached_table: tuple[object, SummaryTable] | None = None
+        self._cached_charts: tuple[object, list[Line]] = None, []
         self._chart_size, self._table_height = (0, 0), 0
         self._turn_to(0)
 
@@ -58,10 +58,10 @@ class ResultsView:
     def _table(self) -> SummaryTable:
         experiment, width = self._experiment, self._host.room.width
         key = self._number, self._order, width, self._batch.progress[:2]
-        if not self._tabled or self._tabled[0] != key:
+        if not self._cached_table or self._cached_table[0] != key:
             entries = [self._entry(variant) for variant in experiment.variants]
-            self._tabled = key, SummaryTable(experiment, entries, self._order, width)
-        return self._tabled[1]
+            self._cached_table = key, SummaryTable(experiment, entries, self._order, width)
+        return self._cached_table[1]
 
     @property
     def _place(self) -> int:
@@ -79,14 +79,18 @@ class ResultsView:
         ]
         return [
             Action("enter", "open", "Open this row's run in Step or Watch.", self._open, 1),
-            *experiments * (len(self._batch.study.experiments) > 1),
+            *(experiments if len(self._batch.study.experiments) > 1 else []),
             *moves(self.move, "row"),
             Action("c", "curve", "Next curve.", lambda: self._show_plot(self._plot + 1), 2),
             Action("C", "curves", "List the curves.", self._pick_plot),
-            Action("L", "log", "Put the curves on a log axis, or take them off.", self._flip),
+            Action(
+                "L", "log", "Put the curves on a log axis, or take them off.", self._toggle_log_axis
+            ),
             Action("o", "sort", "Sort by the next column, and bring it into view.", self._sort, 2),
             Action("O", "reverse", "Reverse the order of the table.", self._reverse),
-            Action("f", "layout", "Show the table alone, the curves, or both.", self._arrange, 7),
+            Action(
+                "f", "layout", "Show the table alone, the curves, or both.", self._next_layout, 7
+            ),
         ]
 
     def _turn(self, by: int) -> None:
@@ -105,7 +109,7 @@ class ResultsView:
         options = [Option(plot.title, "", number) for number, plot in enumerate(self._plots)]
         self._host.ask(Picker("Curve", options, self._plot), self._show_plot)
 
-    def _flip(self) -> None:
+    def _toggle_log_axis(self) -> None:
         self._flip_log = not self._flip_log
 
     def _sort(self) -> None:
@@ -116,13 +120,13 @@ class ResultsView:
         column = self._order.column or column_names(self._experiment)[0]
         self._order = Order(column, not self._order.falling)
 
-    def _arrange(self) -> None:
+    def _next_layout(self) -> None:
         names = list(_LAYOUTS)
         self._layout = names[(names.index(self._layout) + 1) % len(names)]
         self._host.tell(f"The {_LAYOUTS[self._layout]}. Press f for the next layout.")
 
     def _open(self) -> None:
-        """At its end, where the table's figures come from, if it has got there."""
+        """Opens the row's run. A finished one opens at its end, which the table describes."""
         row = self._entry(self._cursor).row
         if row.failures and not row.records:
             self._host.notice(f"Why {row.label} failed", "\n\n".join(dict.fromkeys(row.failures)))
@@ -158,13 +162,18 @@ class ResultsView:
     @property
     def _counter(self) -> str:
         total = len(self._batch.study.experiments)
-        return f"◀ experiment {self._number + 1} of {total} ▶" * (total > 1)
+        return f"◀ experiment {self._number + 1} of {total} ▶" if total > 1 else ""
 
     def lines(self, width: int, height: int) -> list[Line]:
         table, palette, room = self._table, self._host.palette, max(0, height - 1)
         whole = table.heading_rows + len(table.entries)
-        alone = self._layout == "table" or (self._layout == "both" and room < 2 * _MIN_CHART)
-        self._table_height = room if alone else min(whole, room // 2) * (self._layout == "both")
+        alone = self._layout == "table" or (self._layout == "both" and room < 2 * _MIN_CHART_HEIGHT)
+        if alone:
+            self._table_height = room
+        elif self._layout == "both":
+            self._table_height = min(whole, room // 2)
+        else:
+            self._table_height = 0
         rows = self._table_height - table.heading_rows
         self._first = window_start(self._first, self._place, len(table.entries), rows)
         self._chart_size = width, room - self._table_height
@@ -175,7 +184,7 @@ class ResultsView:
         return [
             heading(title, width, palette, line((aside, palette.muted)) if aside else None),
             *table.lines(self._first, self._table_height, self._cursor, drawn, palette),
-            *([] if alone else self._charted[1]),
+            *([] if alone else self._cached_charts[1]),
         ]
 
     def _chart_key(self) -> tuple[object, ...]:
@@ -184,19 +193,19 @@ class ResultsView:
 
     @property
     def charted(self) -> bool:
-        return not self._chart_size[1] or self._charted[0] == self._chart_key()
+        return not self._chart_size[1] or self._cached_charts[0] == self._chart_key()
 
     def draw_charts(self) -> None:
-        """Apart from the rest, since it takes long enough to hold up the keys."""
+        """Draws the charts. This is separate from `lines`, since it would hold up the keys."""
         (width, height), records = self._chart_size, self._batch.records
-        count = 1 + (width >= _TWO_CHARTS)
+        count = 2 if width >= _TWO_CHARTS_WIDTH else 1
         each = (width + 2) // count - 2
         charts = [overlay_chart(self._overlay(n), records, self._cursor) for n in range(count)]
         charts = [replace(chart, log_x=chart.log_x != self._flip_log) for chart in charts]
         blocks = [
             boxed(draw_chart(c, each, height, self._host.palette), each, height) for c in charts
         ]
-        self._charted = self._chart_key(), beside(blocks)
+        self._cached_charts = self._chart_key(), beside(blocks)
 
     def sentences(self) -> Sequence[str]:
         return row_sentences(self._entry(self._cursor), self._table)

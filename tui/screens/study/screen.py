@@ -32,8 +32,10 @@ _Result = TypeVar("_Result")
 
 _FIRST_RUN = Setup(RunSpec(Source("cliff"), "q-learning"))
 _STATUS_ROWS = 3
-_TICK, _CHART_PAUSE = 0.4, 0.04
-"""Seconds between looks at a running study, and from a key to the chart that it changes."""
+_REFRESH_INTERVAL = 0.4
+"""Seconds between redraws of a running study."""
+_CHART_PAUSE = 0.04
+"""Seconds from a key to the chart that it changes."""
 
 
 class StudyScreen(Page):
@@ -44,24 +46,24 @@ class StudyScreen(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self.work: Batch | None = None
+        self.batch: Batch | None = None
         self._results: ResultsView | None = None
         self._menu = Menu(self, self)
         self._view: StudyView = self._menu
         self._main, self._status = Pane("study", self._clicked, self._wheeled), Pane("status")
         self._redraw_later = self.debounced(self.redraw)
         self._chart_later = self.debounced(self._draw_charts)
-        self._errand = 0
+        self._latest_request = 0
 
     def body(self) -> Iterable[Widget]:
         self._main.styles.height, self._status.styles.height = "1fr", _STATUS_ROWS
         return self._main, self._status
 
     def about(self) -> str:
-        return self.work.study.title if self.work else ""
+        return self.batch.study.title if self.batch else ""
 
     def command(self) -> str:
-        return self.work.command() if self.work else "mdp-tui reproduce"
+        return self.batch.command() if self.batch else "mdp-tui reproduce"
 
     @property
     def run_to_vary(self) -> Setup:
@@ -69,14 +71,20 @@ class StudyScreen(Page):
 
     def actions(self) -> list[Action]:
         vary = Action("v", "vary", "Vary the run that Step or Watch last showed.", self.vary, 5)
-        if not (batch := self.work):
+        if not (batch := self.batch):
             return [*self._view.actions(), vary]
-        told = "Write the tables and figures to a folder."
-        write = Action("w", "write", told, partial(self._write, batch), 4)
-        actions = [*_running(batch), *self._view.actions(), *self._ways_on(batch), vary, write]
+        help = "Write the tables and figures to a folder."
+        write = Action("w", "write", help, partial(self._write, batch), 4)
+        actions = [
+            *_run_actions(batch),
+            *self._view.actions(),
+            *self._view_actions(batch),
+            vary,
+            write,
+        ]
         if batch.records and not batch.running:
-            told = "Delete this study's finished runs, and make them again."
-            actions.append(Action("R", "rerun", told, partial(self._ask_to_rerun, batch), 6))
+            help = "Delete this study's finished runs, and make them again."
+            actions.append(Action("R", "rerun", help, partial(self._ask_to_rerun, batch), 6))
         return actions
 
     def _ask_to_rerun(self, batch: Batch) -> None:
@@ -90,8 +98,8 @@ class StudyScreen(Page):
         ]
         self.ask(Picker("Make every run again?", options, "keep"), answered)
 
-    def _ways_on(self, batch: Batch) -> list[Action]:
-        """To the other views."""
+    def _view_actions(self, batch: Batch) -> list[Action]:
+        """Returns the keys that go to the other views."""
         assert self._results
         table = partial(self._show, self._results)
         menu = Action("p", "studies", "Choose another study.", partial(self._show, self._menu), 3)
@@ -99,9 +107,9 @@ class StudyScreen(Page):
             return [Action("escape p", "table", "Go back to the table.", table, 1)]
         if self._view is not self._results:
             return [Action("escape a", "table", "Go back to the table.", table, 1), menu]
-        told = "Read about the study, and the verdict on each of its claims."
-        claims = Action("a", "claims", told, partial(self._show, Claims(self, batch)), 2)
-        return [*[claims] * bool(batch.study.claims or batch.study.about), menu]
+        help = "Read about the study, and the verdict on each of its claims."
+        claims = Action("a", "claims", help, partial(self._show, Claims(self, batch)), 2)
+        return [claims, menu] if batch.study.claims or batch.study.about else [menu]
 
     def _show(self, view: StudyView) -> None:
         self._view = view
@@ -117,11 +125,11 @@ class StudyScreen(Page):
     def _prepare(
         self, work: Callable[[], _Result], then: Callable[[_Result], object], done: Done
     ) -> None:
-        """Reading may build large problems. Only the latest thing asked for is carried on with."""
-        errand = self._errand = self._errand + 1
+        """Does slow work on a thread. Its result is dropped if a later request was made."""
+        request = self._latest_request = self._latest_request + 1
 
         def prepared(result: _Result | InputError) -> None:
-            if errand == self._errand:
+            if request == self._latest_request:
                 self.message = None
                 if not isinstance(result, InputError):
                     then(result)
@@ -140,12 +148,12 @@ class StudyScreen(Page):
             path = shipped_file(origin) if isinstance(origin, str) else origin
             return Batch(read_study(path), origin, self._report)
 
-        self._prepare(read, self._take_up, done or self._report)
+        self._prepare(read, self._start_batch, done or self._report)
 
-    def _take_up(self, batch: Batch) -> None:
-        if self.work:
-            self.work.stop()
-        self.work = batch
+    def _start_batch(self, batch: Batch) -> None:
+        if self.batch:
+            self.batch.stop()
+        self.batch = batch
         self._view = self._results = ResultsView(self, batch, self.app.go)
         if batch.study.notes:
             self.message = StatusMessage(" ".join(batch.study.notes), warning=True)
@@ -187,7 +195,7 @@ class StudyScreen(Page):
     def draw(self) -> None:
         if not self.is_current:
             return
-        (width, height), batch, palette = self.room, self.work, self.palette
+        (width, height), batch, palette = self.room, self.batch, self.palette
         self._main.show(self._view.lines(width, max(0, height - _STATUS_ROWS)))
         top = [progress_line(batch.progress, batch.verdicts, palette)] if batch else []
         text, warning = self.message or ("", False)
@@ -197,7 +205,7 @@ class StudyScreen(Page):
         if not self.drawn:
             self._chart_later(max(_CHART_PAUSE, backlog))
         if batch and batch.running:
-            self._redraw_later(_TICK + backlog)
+            self._redraw_later(_REFRESH_INTERVAL + backlog)
 
     @property
     def drawn(self) -> bool:
@@ -210,17 +218,19 @@ class StudyScreen(Page):
             self.redraw()
 
     def save(self) -> None:
-        if self.work:
-            self.work.close()
+        if self.batch:
+            self.batch.close()
 
     def on_unmount(self) -> None:
         self.save()
 
 
-def _running(batch: Batch) -> list[Action]:
+def _run_actions(batch: Batch) -> list[Action]:
     done, failed, total, running = batch.progress[:4]
     if running:
         return [Action("space", "stop", "Stop. Finished runs are kept.", batch.stop, 0)]
     if done < total:
         return [Action("space", "resume", "Make the runs that are missing.", batch.start, 0)]
-    return [Action("space", "retry", "Try the failed runs again.", batch.start, 4)] * bool(failed)
+    if failed:
+        return [Action("space", "retry", "Try the failed runs again.", batch.start, 4)]
+    return []

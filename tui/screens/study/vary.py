@@ -12,7 +12,7 @@ from tui.screens.host import Host
 from tui.widgets.dialogs import Option, Picker
 from tui.widgets.settings_form import Done, SettingsForm, Texts
 
-_USUAL_SEEDS = 5
+_DEFAULT_SEEDS = 5
 _VALUES = "Values to try, with spaces between"
 _REPEATS = "Runs of each combination"
 
@@ -20,7 +20,7 @@ _Start = Callable[[Variation, Done], object]
 
 
 class VaryForm(SettingsForm):
-    """Only as tall as its few fields."""
+    """A form that app.tcss makes only as tall as its few fields."""
 
 
 def run_name(setup: Setup) -> str:
@@ -42,7 +42,7 @@ def choose_variation(host: Host, setup: Setup, start: _Start, variables: Sequenc
 def _form(setup: Setup, chosen: Sequence[Setting], start: _Start) -> VaryForm:
     groups = {_VALUES: [(setting, setting.default) for setting in chosen]}
     learner = catalog.algorithm_named(setup.spec.algo).family == "learner"
-    usual = setup.seeds if setup.seeds > 1 or not learner else _USUAL_SEEDS
+    usual = setup.seeds if setup.seeds > 1 or not learner else _DEFAULT_SEEDS
     seeds = replace(SEEDS, default=str(usual))
     if learner:
         groups[_REPEATS] = [(seeds, seeds.default)]

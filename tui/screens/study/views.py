@@ -122,5 +122,5 @@ class Claims:
         self._first = max(0, self._first + down)
 
     def click(self, x: int, y: int) -> None:
-        """The upper half turns back a page, and the lower half on."""
+        """A click in the upper half scrolls up, and one in the lower half scrolls down."""
         self.move(_FAR if 2 * y >= self._host.room.height else -_FAR)

@@ -248,7 +248,7 @@ def test_another_study_leaves_the_first_ones_runs_and_an_edit_remakes_only_its_o
 def test_runs_are_made_again_only_after_a_yes(studying, made):
     async def script(user):
         await user.press("R enter")
-        assert (len(user.page.work.records), user.page.work.running) == (7, False)
+        assert (len(user.page.batch.records), user.page.batch.running) == (7, False)
         await user.press("R down enter")
         await user.until(lambda: len(made) == 14 and "Made 7 runs" in user.text)
 
@@ -259,7 +259,7 @@ def test_study_goes_on_where_its_runs_cannot_be_saved(studying, data_folder):
     data_folder.write_text("a file in the way")
 
     async def script(user):
-        await user.until(lambda: user.page.work.progress.done == 7)
+        await user.until(lambda: user.page.batch.progress.done == 7)
 
     studying(script, wait="Save with w before you quit")
 
@@ -344,7 +344,7 @@ def test_workers_print_nothing_and_end_with_the_app(studying, monkeypatch, capfd
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr("joblib.cpu_count", lambda: 2)
     monkeypatch.setattr(catalog, "_trusted", {"noisy_lake"})
-    monkeypatch.setattr(study, "_PARTING", 60)
+    monkeypatch.setattr(study, "_QUIT_TIMEOUT", 60)
 
     async def script(user):
         await user.until(lambda: list(tmp_path.glob("worker-*")))

@@ -30,7 +30,7 @@ class Autosave(Feature):
 
     def save(self) -> None:
         if self._run.frame:
-            self._run.runner.come_to_rest()
+            self._run.runner.wait_until_idle()
         self._write()
 
     def _write(self) -> None:

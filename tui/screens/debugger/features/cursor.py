@@ -6,8 +6,6 @@ from functools import partial
 from engine.arrays import NONE
 from engine.debugger.session import Session, Task
 from engine.errors import InputError
-from engine.learners.estimate import LearnerEstimate
-from engine.planners.planner import PlannerEstimate
 from tui.actions import Action
 from tui.render.boards.grid import GridBoard
 from tui.render.boards.table import TableBoard
@@ -128,13 +126,10 @@ class Cursor(Feature):
         follows = slow if runner.running else self.run.unit == "tick"
         if not (moved and follows):
             return
-        estimate = view.estimate
-        if isinstance(estimate, PlannerEstimate) and estimate.cursor:
-            board.follow(int(estimate.order[estimate.cursor - 1]))
-        elif isinstance(estimate, LearnerEstimate) and view.snapshot.ticks:
-            board.follow(estimate.last.state)
-            if estimate.clock.length:
-                board.reveal(estimate.clock.state)
+        if view.estimate.last_state != NONE:
+            board.follow(view.estimate.last_state)
+        if view.estimate.agent_state != NONE:
+            board.reveal(view.estimate.agent_state)
 
     def _move(self, down: int, right: int) -> None:
         self.viewer.board.move(down, right)

@@ -9,8 +9,9 @@ from engine.arrays import Counts, Floats
 from engine.casino.players import Player
 from engine.casino.statistics import HandStats, zero_counts
 from engine.compiled import kernel
-from engine.learners.agent import Agent, Move, bind_play
-from engine.learners.learner import new_agent
+from engine.learners.agent import Agent, Move
+from engine.learners.learner import agent_following
+from engine.learners.loop import bind_play
 
 SIMULATED_HANDS = 100_000
 
@@ -32,6 +33,6 @@ def simulate(player: Player, hands: int = SIMULATED_HANDS, seed: int = 0) -> Han
     """Returns the statistics of the hands. This loads the compiler, so a screen must not wait."""
     problem = player.coach.problem
     returns, counts = np.zeros(hands), zero_counts()
-    agent = new_agent(problem, {"seed": seed}, player.policy.ravel())
+    agent = agent_following(problem, player.policy.ravel(), seed)
     bind_play(agent, _Recorder(returns, counts.ravel()), problem.simulator())(UNLIMITED, hands)
     return HandStats(player.coach, returns, counts)

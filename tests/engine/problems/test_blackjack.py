@@ -8,7 +8,7 @@ import engine
 from engine.problems.blackjack import HANDS, STATE_NUMBERS, Hand, hand_of
 from tests.engine.running import OPTIMISERS
 
-WORTHS = {
+RETURNS = {
     "plain": {"optimal": -0.046556, "stick-on-20": -0.353554, "stick-on-17": -0.079295},
     "sab": {"optimal": -0.043113, "stick-on-20": -0.350111, "stick-on-17": -0.075852},
     "natural": {"optimal": -0.025729, "stick-on-20": -0.332727, "stick-on-17": -0.058468},
@@ -22,12 +22,12 @@ def state(name):
 
 
 @pytest.mark.parametrize("algo", OPTIMISERS)
-@pytest.mark.parametrize("rules", WORTHS)
+@pytest.mark.parametrize("rules", RETURNS)
 def test_every_planner_finds_the_known_optimum_and_strategy(rules, algo):
     result = engine.solve(engine.load("blackjack", rules=rules), algo)
     assert result.converged
-    for figure in (result.start_value, result.policy_return, result.optimal_return):
-        assert figure == pytest.approx(WORTHS[rules]["optimal"], abs=1e-6)
+    for found in (result.start_value, result.policy_return, result.optimal_return):
+        assert found == pytest.approx(RETURNS[rules]["optimal"], abs=1e-6)
     for (hand, showing), number in STATE_NUMBERS.items():
         sticks = hand.total >= (SOFT_STICK if hand.soft else HARD_STICK)[showing - 1]
         assert result.policy[number] == (0 if sticks else 1), (hand, showing)
@@ -45,12 +45,12 @@ def test_close_decisions_have_their_known_values(name, stick, hit):
     assert engine.solve("blackjack").q[state(name)] == pytest.approx([stick, hit], abs=1e-6)
 
 
-@pytest.mark.parametrize("policy", WORTHS["plain"])
-@pytest.mark.parametrize("rules", WORTHS)
+@pytest.mark.parametrize("policy", RETURNS["plain"])
+@pytest.mark.parametrize("rules", RETURNS)
 def test_policy_evaluation_gives_the_known_return(rules, policy):
     result = engine.solve(engine.load("blackjack", rules=rules), "policy-evaluation", policy=policy)
     assert result.converged
-    assert result.start_value == pytest.approx(WORTHS[rules][policy], abs=1e-6)
+    assert result.start_value == pytest.approx(RETURNS[rules][policy], abs=1e-6)
 
 
 def test_soft_13_against_a_2_has_sutton_and_bartos_value():
@@ -59,7 +59,7 @@ def test_soft_13_against_a_2_has_sutton_and_bartos_value():
 
 
 @pytest.mark.parametrize(
-    ("rules", "worth"), [("plain", -0.08324), ("sab", -0.07997), ("natural", -0.06345)]
+    ("rules", "expected"), [("plain", -0.08324), ("sab", -0.07997), ("natural", -0.06345)]
 )
 def test_exploring_one_move_in_ten_has_its_known_cost(rules, expected):
     result = engine.solve(engine.load("blackjack", rules=rules))
@@ -68,11 +68,11 @@ def test_exploring_one_move_in_ten_has_its_known_cost(rules, expected):
 
 
 @pytest.mark.parametrize("algo", ["mc-evaluation", "td-evaluation"])
-@pytest.mark.parametrize("rules", WORTHS)
+@pytest.mark.parametrize("rules", RETURNS)
 def test_sampling_agrees_with_the_known_return_of_sticking_on_20(rules, algo):
     problem, episodes = engine.load("blackjack", rules=rules), 500_000
     summary = engine.train(problem, algo, policy="stick-on-20", episodes=episodes).summary
-    sampled = pytest.approx(WORTHS[rules]["stick-on-20"], abs=4 / math.sqrt(episodes))
+    sampled = pytest.approx(RETURNS[rules]["stick-on-20"], abs=4 / math.sqrt(episodes))
     assert (summary["average_return"], summary["start_value"]) == (sampled, sampled)
 
 

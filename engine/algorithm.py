@@ -1,4 +1,4 @@
-"""What every algorithm offers: its settings, and a process that can stop and go on anywhere."""
+"""What every algorithm offers: its settings, and a process that can pause and resume anywhere."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -152,7 +152,7 @@ class Process(Protocol):
         """Whether a replay is sure to go the same way. Someone else's simulator may not."""
 
     def advance(self, ticks: int, until_round: int) -> None:
-        """Go on for some ticks, or until so many rounds are complete, whichever comes first."""
+        """Run for `ticks` ticks or until round `until_round`, whichever comes first."""
 
     def checkpoint_after(self, rounds: int) -> int:
         """Returns the next round at which curves take a point. A run has under 1,000 of them."""

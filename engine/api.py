@@ -28,7 +28,7 @@ Named: TypeAlias = str | os.PathLike[str] | Problem
 
 
 def load(problem: Named, *, format: str | None = None, **settings: object) -> Problem:
-    """A problem, with its own settings."""
+    """Returns a problem, built with the given settings."""
     if isinstance(problem, Problem):
         if settings:
             raise InputError(f"{problem.name} is already loaded, so its settings cannot change.")
@@ -42,19 +42,19 @@ def load(problem: Named, *, format: str | None = None, **settings: object) -> Pr
 def solve(
     problem: Named, algo: str | None = None, *, price: bool = False, **settings: object
 ) -> Result:
-    """Plan to the end. Without `algo`, by the fastest way to the exact answer."""
+    """Runs a planner to the end. Without `algo`, it takes the fastest way to the exact answer."""
     return _finished(_run(problem, algo or "fastest", "planner", settings), price)
 
 
 def train(
     problem: Named, algo: str = "q-learning", *, price: bool = False, **settings: object
 ) -> Result:
-    """Learn for all the episodes."""
+    """Runs a learner for all of its episodes."""
     return _finished(_run(problem, algo, "learner", settings), price)
 
 
 def snapshots(problem: Named, algo: str, every: int = 1, **settings: object) -> Iterator[Snapshot]:
-    """A snapshot after every so many sweeps or episodes, and one at the end."""
+    """Yields a snapshot after each `every` sweeps or episodes, and one at the end."""
     run = _run(problem, algo, None, settings)
     while True:
         run.advance(until_round=run.process.rounds + max(1, every))
@@ -66,7 +66,7 @@ def snapshots(problem: Named, algo: str, every: int = 1, **settings: object) -> 
 def grade(
     problem: Named, policy: str | os.PathLike[str] | ArrayLike, gamma: float | None = None
 ) -> Grade:
-    """`policy` is a name, a file's path, or a sequence with the action of each state."""
+    """Grades a policy: a name, a file's path, or a sequence with the action of each state."""
     loaded = load(problem)
     gamma = loaded.gamma if gamma is None else GAMMA.read(as_text(gamma))
     if isinstance(policy, str | os.PathLike):
@@ -75,7 +75,7 @@ def grade(
 
 
 def make_env(problem: Named, **settings: object) -> "ProblemEnv":
-    """A problem as a Gymnasium environment."""
+    """Returns a problem as a Gymnasium environment."""
     from engine.environment import ProblemEnv
 
     return ProblemEnv(load(problem, format=None, **settings))
@@ -97,5 +97,5 @@ def _finished(run: Run, price: bool) -> Result:
 
 
 def _texts(settings: dict[str, object]) -> dict[str, str]:
-    """`lambda_` stands for `lambda`, which Python keeps for itself."""
+    """`lambda_` stands for `lambda`, which is a Python keyword."""
     return {name.removesuffix("_"): as_text(value) for name, value in settings.items()}

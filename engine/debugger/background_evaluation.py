@@ -1,4 +1,4 @@
-"""Prices a run's policies a little at a time, so that judging never holds the run up."""
+"""Evaluates a run's policies a little at a time, so that the run never has to wait."""
 
 import math
 from collections.abc import Iterator
@@ -25,10 +25,10 @@ class BackgroundEvaluator:
         self._rollout: Rollout | None = None
         self._evaluated: tuple[bytes, int] | None = None
         self._earlier: list[Floats] = []
-        self._twin: Run | None = None
+        self._replica: Run | None = None
 
     def run_view(self) -> RunView:
-        """With the latest appraisal, which is of an earlier policy until `catch_up` has run."""
+        """Returns a view whose report may be of an earlier policy until `catch_up` has run."""
         rounds = self.run.process.rounds
         return replace(
             RunView.of(self.run),
@@ -40,7 +40,7 @@ class BackgroundEvaluator:
         )
 
     def catch_up(self) -> Iterator[None]:
-        """The present policy first, then the curves. Yields after each piece of work."""
+        """Evaluates the current policy and then the curves, yielding after each piece of work."""
         run = self.run
         if self._evaluated != (now := (run.process.policy().tobytes(), self.rollout_seed)):
             self._evaluate_policy()
@@ -62,13 +62,13 @@ class BackgroundEvaluator:
             return_stats = evaluator.capped(probs)
             predicts = run.problem.approximate and not run.algorithm.learns
             predicted = evaluator.predicted_return(probs) if predicts else math.nan
-            measures = evaluator.measures(probs, return_stats)
+            metrics = evaluator.measures(probs, return_stats)
             self._policy_report = PolicyReport(
-                return_stats, measures, predicted, run.process.policy()
+                return_stats, metrics, predicted, run.process.policy()
             )
 
     def detached_view(self) -> RunView:
-        """A sight that is wholly priced and has a rollout, fit to outlive its run."""
+        """Returns a fully evaluated view with a rollout, to keep after the run is discarded."""
         seed, self.rollout_seed = self.rollout_seed, self.rollout_seed or 1
         self._evaluate_policy()
         self.rollout_seed, self._evaluated = seed, None
@@ -85,18 +85,21 @@ class BackgroundEvaluator:
             if math.isfinite(evaluator.optimal_return)
             else evaluator.capped_optimum
         )
-        aimed_at = evaluator.stationary_return(self.run.gamma)
-        self._targets = Targets(best, math.nan if math.isclose(aimed_at, best) else aimed_at)
+        for_gamma = evaluator.stationary_return(self.run.gamma)
+        self._targets = Targets(best, math.nan if math.isclose(for_gamma, best) else for_gamma)
 
     def _earlier_values(self) -> tuple[Floats, ...]:
-        """For a planner's curve of values. A twin finds them, since the run may have jumped."""
+        """Returns a planner's values after a few early sweeps, for the plot of values by state.
+
+        A replica of the run computes them, since the run itself may have jumped past those sweeps.
+        """
         run, problem = self.run, self.run.problem
         drawn = problem.layout.numeric and problem.choices.pairs <= _MAX_PAIRS
         if not drawn or run.algorithm.learns or run.algorithm is FASTEST:
             return ()
         wanted = [rounds for rounds in _EARLIER_SWEEPS if rounds < run.process.rounds]
         for rounds in wanted[len(self._earlier) :]:
-            self._twin = self._twin or Run(run.spec, problem=problem)
-            self._twin.advance(until_round=rounds)
-            self._earlier.append(self._twin.process.estimate().values)
+            self._replica = self._replica or Run(run.spec, problem=problem)
+            self._replica.advance(until_round=rounds)
+            self._earlier.append(self._replica.process.estimate().values)
         return tuple(self._earlier[: len(wanted)])

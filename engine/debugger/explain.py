@@ -20,7 +20,7 @@ class Term(NamedTuple):
 
 
 class Backup(NamedTuple):
-    """A state's backup in the present sweep or, if it is not `done`, the one that is to come."""
+    """A state's backup in the current sweep. If it is not `done`, it is still to come."""
 
     model: Model
     state: int
@@ -48,12 +48,12 @@ class Backup(NamedTuple):
         ]
 
 
-def backup_of(model: Model, plan: PlannerEstimate, state: int) -> Backup:
-    place = int(np.searchsorted(plan.order, state))
-    done = place < plan.cursor and plan.order[place] == state
-    read, phase = plan.read, plan.status.phase
+def backup_of(model: Model, estimate: PlannerEstimate, state: int) -> Backup:
+    place = int(np.searchsorted(estimate.order, state))
+    done = place < estimate.cursor and estimate.order[place] == state
+    read, phase = estimate.read, estimate.status.phase
     if done and phase and phase.reads == "values":
-        # In place, it saw the new values of the states before it, and the old ones of the rest.
-        read = np.concatenate((plan.values[:state], plan.previous[state:]))
-    old, new = float(plan.previous[state]), float(plan.values[state])
-    return Backup(model, state, read, plan.gamma, bool(done), old, new)
+        # An in-place backup read the new values of earlier states, and the old ones of the rest.
+        read = np.concatenate((estimate.values[:state], estimate.previous[state:]))
+    old, new = float(estimate.previous[state]), float(estimate.values[state])
+    return Backup(model, state, read, estimate.gamma, bool(done), old, new)

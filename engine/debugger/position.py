@@ -1,4 +1,4 @@
-"""A place in a run, as it is shown and typed."""
+"""A position in a run, as it is shown and typed."""
 
 import re
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from engine.settings import Integer
 
 
 class Position(NamedTuple):
-    """So many whole sweeps or episodes, and then so many backups or moves."""
+    """A number of whole sweeps or episodes, plus some backups or moves into the next."""
 
     rounds: int = 0
     extra: int = 0
@@ -28,5 +28,5 @@ def read_position(text: str) -> Position:
         return Position(*(Integer(0, END.rounds)(part.strip()) for part in parts))
     except InputError:
         raise InputError(
-            f"{text!r} is no place to go. Give a number, such as 12, or end."
+            f"{text!r} is not a position in a run. Give a number, such as 12, or end."
         ) from None

@@ -27,20 +27,20 @@ from engine.settings import Values
 
 
 class PolicyReport(NamedTuple):
-    """Of the greedy policy, within the time limit or the step cap. NaN where it is not known."""
+    """The greedy policy's results within the time limit or step cap, with NaN where unknown."""
 
     return_stats: ReturnStats
     metrics: Mapping[str, float]
     predicted_return: float
-    """By a model that is only an estimate."""
+    """The return according to the model, if that is only an estimate."""
     policy: Ints
-    """The one that was appraised. The run may have moved on since."""
+    """The policy that was evaluated. The run may have moved on since."""
 
 
 class Targets(NamedTuple):
     best: float = np.nan
     """The most that any policy earns."""
-    aimed_at: float = np.nan
+    for_gamma: float = np.nan
     """What the optimal policy for the run's γ earns, if that is not the same."""
 
 
@@ -52,14 +52,14 @@ class RunView:
     settings: Values
     snapshot: Snapshot
     target_policy: Floats | None
-    """The chances of the policy under evaluation."""
+    """The probability of every pair under the policy to evaluate, if there is one."""
     exact_values: ExactValues | None
     optimum: ExactValues | None
     targets: Targets = field(default_factory=Targets)
     policy_report: PolicyReport | None = None
     rollout: Rollout | None = None
     seed_curves: tuple[Columns, ...] = ()
-    """Those of the other seeds."""
+    """The curves of the other seeds."""
     earlier_values: tuple[Floats, ...] = ()
     """The values after a few earlier sweeps."""
 
@@ -93,7 +93,7 @@ class RunView:
 
     @cached_property
     def tied(self) -> Flags:
-        """By pair, whether it is among those that the policy might take."""
+        """Which pairs the policy might take."""
         if not self.estimate.compares_actions:
             return self.probs > 0
         return self.estimate.tied(self.problem.choices, self.target_policy)
@@ -119,7 +119,7 @@ class RunView:
 
     @cached_property
     def error(self) -> Floats:
-        """By state, the estimate less the exact value. NaN where the state is not yet known."""
+        """Each state's estimate minus its exact value, or NaN if it is not yet known."""
         return self.where_known(self._differences())
 
     def _differences(self) -> Floats:
@@ -130,7 +130,7 @@ class RunView:
 
     @property
     def rms_error(self) -> float:
-        """Over every state with a finite value, visited or not. NaN without an exact answer."""
+        """The error over all states with finite values, visited or not. NaN if it is unknown."""
         if not self.exact_values:
             return np.nan
         errors = self._differences()[self.problem.choices.nonterminal()]
@@ -139,7 +139,7 @@ class RunView:
 
     @cached_property
     def loss(self) -> Floats:
-        """What each state's choice gives up, against the optimum."""
+        """The regret of each state's action: V*(s) − Q*(s, a)."""
         assert self.optimum
         return regrets(self.problem.choices, self.optimum, self.probs)
 
@@ -174,7 +174,7 @@ class RunView:
 
     @property
     def current_return_stats(self) -> ReturnStats | None:
-        """None until the appraisal has caught up with the policy."""
+        """The current policy's return, or None until the background evaluation has caught up."""
         if self.policy_report and np.array_equal(self.policy_report.policy, self.policy):
             return self.policy_report.return_stats
         return None
@@ -187,8 +187,8 @@ class RunView:
         earned = (
             return_stats.expected_return if (return_stats := self.current_return_stats) else None
         )
-        best, aimed_at = self.targets
-        target = best if math.isnan(aimed_at) else aimed_at
+        best, for_gamma = self.targets
+        target = best if math.isnan(for_gamma) else for_gamma
         name = self.algorithm.name
         return advice(self.problem, name, self.settings, self.estimate, earned, target)
 
@@ -199,7 +199,7 @@ class RunView:
             return False
         if self.settings["gamma"] == 1:
             # Without a discount, a policy can take only best actions and yet never finish.
-            return math.isclose(return_stats.expected_return, self.targets.aimed_at)
+            return math.isclose(return_stats.expected_return, self.targets.for_gamma)
         return not self.loss[return_stats.visits > 0].any()
 
     def action_value(self, action: int) -> Floats:
@@ -210,7 +210,7 @@ class RunView:
         return self.where_known(values)
 
     def disagrees_with(self, other: "RunView") -> Flags:
-        """The states in which both have chosen, and neither's choice ties with the other's."""
+        """Returns the states in which both runs have chosen, and their actions do not tie."""
         ours, theirs = (np.append(run_view.tied, True) for run_view in (self, other))
         chosen = (self.shown_actions != NONE) & (other.shown_actions != NONE)
         differ: Flags = chosen & ~ours[other.policy] & ~theirs[self.policy]

@@ -1,6 +1,6 @@
 """Runs that step together: one, its other seeds, and perhaps a rival to compare it with.
 
-Whatever may take long is a *job*: a generator that yields between slices of work, so that its
+Whatever may take long is a *task*: a generator that yields between slices of work, so that its
 caller can draw, or give up.
 """
 
@@ -21,9 +21,9 @@ from engine.settings import Integer, Setting
 Task: TypeAlias = Iterator[None]
 Unit: TypeAlias = Literal["tick", "round"]
 
-SEEDS = Setting("seeds", Integer(1, 1000), "1", "Repeat the run from so many seeds, for a median.")
+SEEDS = Setting("seeds", Integer(1, 1000), "1", "How many seeds to run, for a median.")
 SLICE = 0.015
-"""Seconds."""
+"""Seconds of work between two yields of a task."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Setup:
     at: Position = Position()  # noqa: RUF009
     rival: RunSpec | None = None
     rival_at: Position | None = None
-    """By default, where the run is."""
+    """The rival's position, which by default is the same as the run's."""
     held: bool = False
     """Whether the rival stays where it is."""
 
@@ -42,7 +42,7 @@ class Setup:
 
 
 def with_seeds(spec: RunSpec, first: int, seeds: int) -> list[RunSpec]:
-    """The same run from the seeds after `first`."""
+    """Returns the same run for the seeds after `first`."""
     return [spec.with_seed(seed) for seed in range(first + 1, first + seeds)]
 
 
@@ -78,7 +78,7 @@ class Session:
             yield from _reach(side, position)
 
     def step(self, unit: Unit, count: int) -> Task:
-        """Forwards, or backwards if `count` is negative."""
+        """Step forwards, or backwards if `count` is negative."""
         if unit == "round":
             # Going back, a round that has begun counts as one.
             processes = [run.process for run in self._runs]
@@ -90,7 +90,7 @@ class Session:
             yield from _travel([(run, UNLIMITED, side.run.process.rounds) for run in side.runs[1:]])
 
     def advance_slice(self, ticks: int = UNLIMITED) -> Task:
-        """One slice at most for the leader. The others follow by whole rounds."""
+        """Advance the leader for one slice at most. The other runs follow by whole rounds."""
         leader = self.leader
         leader.advance_for(SLICE, ticks)
         rounds = leader.process.rounds
@@ -98,25 +98,25 @@ class Session:
         yield from _travel([(run, UNLIMITED, rounds) for run in behind])
 
     def back_to_action_change(self, state: int) -> Task:
-        """To the last round in which a state's arrow turned, or the start if it never did."""
+        """Go to the last round in which a state's action changed, or else to the start."""
         run = self.sides[0].run
 
-        def arrow_at(rounds: int) -> int:
+        def action_at(rounds: int) -> int:
             run.seek(rounds=rounds)
             return int(RunView.of(run).shown_actions[state])
 
         earlier = run.curve.columns(run.process.rounds)["round"].astype(int).tolist()
         high = run.process.rounds
-        # From the round of a turn, go on to the turn before it.
-        if high and run.process.between_rounds and arrow_at(high) != arrow_at(high - 1):
+        # If the action changed in this very round, look for the change before it.
+        if high and run.process.between_rounds and action_at(high) != action_at(high - 1):
             high -= 1
-        arrow, low = arrow_at(high), high
-        while earlier and arrow_at(low := min(high, earlier.pop())) == arrow:
+        action, low = action_at(high), high
+        while earlier and action_at(low := min(high, earlier.pop())) == action:
             high = low
             yield
         while high - low > 1:
             middle = (low + high) // 2
-            low, high = (low, middle) if arrow_at(middle) == arrow else (middle, high)
+            low, high = (low, middle) if action_at(middle) == action else (middle, high)
             yield
         yield from self.go_to(Position(high))
 
@@ -124,7 +124,7 @@ class Session:
 def _side(spec: RunSpec, seeds: int, budget: int) -> BackgroundEvaluator:
     run = Run(spec, keyframe_budget=budget, errors=True)
     if seeds > 1 and not run.algorithm.seeded:
-        raise InputError(f"{spec.algo} uses no chance, so it has no seeds.")
+        raise InputError(f"{spec.algo} uses no randomness, so it has no seeds.")
     others = with_seeds(spec, run.settings.get("seed", 0), seeds)
     return BackgroundEvaluator(
         [run, *(Run(other, keyframe_budget=budget, errors=True) for other in others)]

@@ -1,27 +1,16 @@
 """One run's results as a folder: its states, its curves, and the study file that repeats it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import tomli_w
 
-from engine import catalog
 from engine.errors import InputError
-from engine.files import check_writable, replacing, write_bytes, writing
+from engine.files import check_writable, replacing, write_bytes
 from engine.formats.csv_export import whole, write_csv
 from engine.reports.figures import check_format, save_run_figures
+from engine.reports.run_file import RESULT_FILES, run_file
 from engine.runs.result import Result
-from engine.runs.run import Run
-from engine.settings import defaults_of
-
-RUN_FILE_HEADING = "# mdp-tui study run.toml"
-
-_OWN_NAME = re.compile(
-    r"states(-seed-\d+)?\.csv|curve\.csv|run\.toml|(curves|values|policy|paths)\.(png|svg)"
-)
-_POLICY_COPY = "given-policy.csv"
 
 
 def check_free(folder: Path, overwrite: bool, figures: str | None = None) -> None:
@@ -37,9 +26,9 @@ def check_free(folder: Path, overwrite: bool, figures: str | None = None) -> Non
 def write_results(
     folder: Path, results: Sequence[Result], *, overwrite: bool = False, figures: str | None = None
 ) -> list[Path]:
-    """For one run, or the same run over several seeds. `states.csv` is the first seed's."""
+    """Writes one run, or one run over several seeds. `states.csv` holds the first seed."""
     check_free(folder, overwrite, figures)
-    copies, study = _repeat(folder, [result.run for result in results])
+    copies, study = run_file(folder, [result.run for result in results])
     with replacing(folder, _earlier(folder)) as new:
         _write_tables(new, results)
         for file, content in {"run.toml": study, **copies}.items():
@@ -59,11 +48,11 @@ def _write_tables(folder: Path, results: Sequence[Result]) -> None:
 
 
 def _earlier(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("*") if _OWN_NAME.fullmatch(path.name))
+    return sorted(path for path in folder.glob("*") if RESULT_FILES.fullmatch(path.name))
 
 
 def _states(result: Result) -> Iterator[tuple[str, float, str, str]]:
-    """A policy that mixes actions in a state has none written: no one of them stands for it."""
+    """Yields a row for each state. The action is blank where a target policy mixes several."""
     problem, choices = result.problem, result.problem.choices
     names = [*(problem.action_ids or problem.action_names), ""]
     listed = [*map(_list_entry, names)]
@@ -78,7 +67,7 @@ def _states(result: Result) -> Iterator[tuple[str, float, str, str]]:
 
 
 def _list_entry(name: str) -> str:
-    """Quoted as in CSV, with a bar for the delimiter."""
+    """Returns a name quoted as in CSV, with a bar for the delimiter."""
     if "|" in name or '"' in name:
         return '"' + name.replace('"', '""') + '"'
     return name
@@ -95,49 +84,3 @@ def _write_curves(path: Path, results: Sequence[Result]) -> None:
         for point in zip(*(result.curve[name].tolist() for name in ("round", *names)), strict=True)
     )
     write_csv(path, header, rows)
-
-
-def _repeat(folder: Path, runs: Sequence[Run]) -> tuple[dict[str, bytes], bytes]:
-    """The files to copy, by name, and the study. Defaults are written out, since they may move."""
-    run, spec = runs[0], runs[0].spec
-    copies: dict[str, bytes] = {}
-
-    def copied(name: str, content: bytes) -> str:
-        while _OWN_NAME.fullmatch(name) or name in copies or _differs(folder / name, content):
-            name = f"copy-{name}"
-        copies[name] = content
-        return f"./{name}"
-
-    source, policy = spec.source, spec.policy
-    study: dict[str, object] = {
-        "problem": source.name if source.content is None else copied(source.title, source.content)
-    }
-    if source.format:
-        study["format"] = source.format
-    study["algo"] = run.algorithm.name
-    if policy:
-        given = policy.content
-        study["policy"] = policy.name if given is None else copied(_POLICY_COPY, given)
-    settings = defaults_of(run.algorithm.settings_for(run.problem))
-    study |= {name: _typed(text) for name, text in {**settings, **spec.settings}.items()}
-    if len(runs) > 1:
-        study["seed"] = [other.settings["seed"] for other in runs]
-    own = defaults_of(catalog.kind_of(source).settings)
-    study["set"] = {name: _typed(text) for name, text in {**own, **spec.problem_settings}.items()}
-    return copies, f"{RUN_FILE_HEADING}\n{tomli_w.dumps(study)}".encode()
-
-
-def _differs(path: Path, content: bytes) -> bool:
-    with writing(path):
-        return path.exists() and not (path.is_file() and path.read_bytes() == content)
-
-
-def _typed(text: str) -> object:
-    """A number, if it reads back as the very same text."""
-    for kind in (int, float):
-        try:
-            if str(number := kind(text)) == text:
-                return number
-        except ValueError:
-            pass
-    return text

@@ -17,7 +17,7 @@ Columns: TypeAlias = Mapping[str, Floats]
 SETTLED_SHARE, SETTLED_FLOOR = 0.01, 0.001
 """A return has settled within 1% of its last value or, if that is more, 0.1% of its magnitude."""
 _EVALUATION_BUDGET = 300_000_000
-"""In outcomes visited: about a second. A costlier curve is priced at fewer points."""
+"""In outcomes visited: about a second. A costlier curve is evaluated at fewer points."""
 
 
 class _PointReturn(NamedTuple):
@@ -28,14 +28,14 @@ class _PointReturn(NamedTuple):
 
 
 class Curve:
-    """Policies are kept and priced only on demand, since that can cost more than the run."""
+    """Keeps each point's policy, and evaluates it only on demand, since that can be costly."""
 
-    def __init__(self, evaluator: Evaluator, probs: Floats | None) -> None:
-        self._judge, self._chances = evaluator, probs
+    def __init__(self, evaluator: Evaluator, target_policy: Floats | None) -> None:
+        self._evaluator, self._target_policy = evaluator, target_policy
         self._choices = evaluator.problem.choices
         self._columns: defaultdict[str, list[float]] = defaultdict(list)
         self._policies: list[bytes] = []
-        self._prices: dict[bytes, _PointReturn] = {}
+        self._returns: dict[bytes, _PointReturn] = {}
         self._offset_type = np.min_scalar_type(np.diff(self._choices.first_pair).max())
 
     def points_up_to(self, rounds: int) -> int:
@@ -45,9 +45,9 @@ class Curve:
     def last_round(self) -> float:
         return self._columns["round"][-1] if self._columns["round"] else -1
 
-    def add(self, figures: Mapping[str, float], policy: Ints | None) -> None:
-        for name, figure in figures.items():
-            self._columns[name].append(figure)
+    def add(self, metrics: Mapping[str, float], policy: Ints | None) -> None:
+        for name, value in metrics.items():
+            self._columns[name].append(value)
         if policy is not None:
             offsets = np.maximum(policy - self._choices.first_pair[:-1], 0)
             packed = offsets.astype(self._offset_type).tobytes()
@@ -56,42 +56,45 @@ class Curve:
             self._policies.append(packed)
 
     def columns(self, rounds: int) -> Columns:
-        """Up to a round. `policy_return` and `policy_steps` are NaN where not yet priced."""
+        """Returns the curves up to a round. A policy's metrics are NaN until it is evaluated."""
         count = self.points_up_to(rounds)
         columns = {name: np.array(c[:count], np.float64) for name, c in self._columns.items()}
         if self._policies:
-            unpriced = (math.nan,) * 4
-            prices = np.array([self._prices.get(p, unpriced) for p in self._policies[:count]])
-            columns["policy_return"], columns["policy_steps"] = prices.T[:2]
+            unevaluated = (math.nan,) * 4
+            returns = np.array([self._returns.get(p, unevaluated) for p in self._policies[:count]])
+            columns["policy_return"], columns["policy_steps"] = returns.T[:2]
         if "total_return" in columns:
             columns |= _by_episode(columns)
         return columns
 
     def evaluate(self, point: int) -> _PointReturn:
-        """The capped return and steps of the policy at a point, and what finding them cost."""
+        """Returns the capped return and steps of a point's policy, and the cost of finding them."""
         packed = self._policies[point]
-        if packed not in self._prices:
-            probs = self._chances
+        if packed not in self._returns:
+            probs = self._target_policy
             if probs is None:
                 pairs = np.frombuffer(packed, self._offset_type) + self._choices.first_pair[:-1]
                 probs = one_hot(self._choices, pairs[self._choices.nonterminal()])
-            return_stats = self._judge.capped(probs)
-            self._prices[packed] = _PointReturn(
-                return_stats.expected_return,
-                return_stats.steps,
-                return_stats.cost,
-                return_stats.magnitude,
+            stats = self._evaluator.capped(probs)
+            self._returns[packed] = _PointReturn(
+                stats.expected_return,
+                stats.steps,
+                stats.cost,
+                stats.magnitude,
             )
-        return self._prices[packed]
+        return self._returns[packed]
 
     def evaluate_one_more(self, rounds: int) -> bool:
-        """The newest first, then ever more finely between. False once the curve is fine enough."""
+        """Evaluates one point: the newest first, then ever more finely between the others.
+
+        Returns False once the curve is fine enough.
+        """
         count = min(self.points_up_to(rounds), len(self._policies))
         # n & -n is the largest power of two that divides n.
         coarse_first = sorted(range(count), key=lambda n: (n < count - 1, -(n & -n or count)))
         spent = 0.0
         for point in coarse_first:
-            if self._policies[point] not in self._prices:
+            if self._policies[point] not in self._returns:
                 self.evaluate(point)
                 return True
             if (spent := spent + self.evaluate(point).cost) > 3 * _EVALUATION_BUDGET:
@@ -99,40 +102,40 @@ class Curve:
         return False
 
     def evaluate_all(self, rounds: int, stride: int = 1, budget: int = _EVALUATION_BUDGET) -> None:
-        """As finely as the budget allows."""
+        """Evaluates as many points as the budget allows."""
         for _ in self._evaluated_backwards(rounds, stride, budget):
             pass
 
     def _evaluated_backwards(
         self, rounds: int, stride: int = 1, budget: int = _EVALUATION_BUDGET
     ) -> Iterator[tuple[int, _PointReturn]]:
-        """Points and their returns, from the last. The costlier they are, the more are skipped."""
+        """Yields points and their returns from the last back, skipping more if they are costly."""
         point = count = min(self.points_up_to(rounds), len(self._policies))
         step = 1
         while point:
             point = max(0, point - step)
-            yield point, (price := self.evaluate(point))
-            step = max(stride, 1 + int(price.cost) * count // budget)
+            yield point, (found := self.evaluate(point))
+            step = max(stride, 1 + int(found.cost) * count // budget)
 
     def settled_at(self, rounds: int) -> int | None:
-        """The first iteration or episode from which the policy's return stays near its last."""
+        """Returns the first iteration or episode from which the return stays near its last."""
         settled, last = None, None
-        for point, price in self._evaluated_backwards(rounds):
-            last = last or price
+        for point, found in self._evaluated_backwards(rounds):
+            last = last or found
             near = max(SETTLED_SHARE * abs(last.expected_return), SETTLED_FLOOR * last.magnitude)
-            if abs(price.expected_return - last.expected_return) > near:
+            if abs(found.expected_return - last.expected_return) > near:
                 break
             settled = int(self._columns.get("iteration", self._columns["round"])[point])
         return settled
 
 
 def iterations_of(columns: Columns) -> Floats:
-    """The iteration at each point, or for a learner the episode."""
+    """Returns the iteration at each point, or for a learner the episode."""
     return columns.get("iteration", columns["round"])
 
 
 def _by_episode(columns: Columns) -> Columns:
-    """Means over the episodes since the point before, and over all so far."""
+    """Returns the means over the episodes since the previous point, and over all so far."""
     with np.errstate(invalid="ignore"):
         episodes = np.diff(columns["round"], prepend=0)
         return {

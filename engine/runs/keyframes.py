@@ -39,6 +39,6 @@ class Keyframes:
             self._keyframes = {n: k for n, k in self._keyframes.items() if n % self._stride == 0}
 
     def latest(self, ticks: int, rounds: int) -> Keyframe | None:
-        """The last keyframe that is past neither count."""
+        """Returns the last keyframe that is past neither count."""
         early = (k for k in self._keyframes.values() if k.ticks <= ticks and k.rounds <= rounds)
         return max(early, key=lambda keyframe: keyframe.rounds, default=None)

@@ -1,4 +1,4 @@
-"""What figures are called in a table's heading and on an axis."""
+"""What metrics are called in a table's heading and on an axis."""
 
 from typing import NamedTuple
 
@@ -42,16 +42,16 @@ METRICS = {
     "shortfall": Title("short of best", "return short of the best possible"),
     "predicted_return": Title("model predicts", "return that the model predicts"),
     "policy_return_error": Title("standard error", "standard error of the return"),
-    "policy_finishes": Title("finishes", "chance that an episode finishes"),
+    "policy_finishes": Title("finishes", "probability that an episode finishes"),
     "late_return": Title("late return", "return over the last tenth of training"),
     "steps": Title("moves made", "moves made while training"),
     "states": Title("states", "states"),
     "error_bound": Title("error bound", "bound on the error of V"),
     "tied_states": Title("tied states", "states with several best actions"),
     "wrong_states": Title("wrong states", "states whose action is not optimal"),
-    "later_ties": Title("later ties", "states that pass over their first best action"),
+    "later_ties": Title("later ties", "states that take a best action but not the first"),
 }
-"""The figures of a finished run. A problem may add its own."""
+"""The metrics of a finished run. A problem may add its own."""
 
 RETURNS = ("policy_return", "return", "average_return")
 """The curves that the best possible return is drawn beside."""

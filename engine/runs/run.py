@@ -20,9 +20,9 @@ from engine.runs.spec import RunSpec
 from engine.settings import Values, resolve
 
 SLICE = 0.05
-"""Seconds between two looks at whether to stop."""
-_PROOF_OF_REPLAY = 1000
-"""Moves."""
+"""Seconds between two checks of whether to stop."""
+_REPLAY_CHECK_MOVES = 1000
+"""How many moves must replay identically before a simulator is trusted to rewind."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Snapshot:
 
 
 def settings_of(spec: RunSpec, problem: Problem) -> Values:
-    """The algorithm's settings, checked and with the problem's defaults filled in."""
+    """Returns the algorithm's settings, checked and with the problem's defaults filled in."""
     algorithm = catalog.algorithm_named(spec.algo)
     if algorithm.evaluates and not spec.policy:
         raise InputError(f"{algorithm.name} needs a policy to evaluate, such as random or optimal.")
@@ -51,7 +51,7 @@ def settings_of(spec: RunSpec, problem: Problem) -> Values:
 
 
 class Run:
-    """`history` is a budget of bytes for rewinding; without one, going back starts afresh.
+    """`keyframe_budget` is in bytes. Without keyframes, rewinding replays from the start.
 
     `errors` adds the distance from the exact answer to the curves. `problem` stands in for the
     spec's own, for one that was made in Python.
@@ -77,11 +77,11 @@ class Run:
         self._errors = errors and self.exact_values is not None
         self._chunk, self._replays = 1000, False
         self._restart()
-        self._arrive()
+        self._record_checkpoint()
 
     @cached_property
     def exact_values(self) -> ExactValues | None:
-        """The exact answer that the algorithm is after, where it is known and cheap."""
+        """The values that the algorithm estimates, if they are known and cheap to compute."""
         if not (self.problem.exact and self.evaluator.affordable):
             return None
         if self.probs is None:
@@ -96,12 +96,12 @@ class Run:
             process.advance(goal - process.ticks, min(until_round, self._checkpoint))
             self.seconds += working_time() - began
             if process.rounds == self._checkpoint or process.finished:
-                self._arrive()
+                self._record_checkpoint()
 
     def advance_for(
         self, seconds: float, ticks: int = UNLIMITED, until_round: int = UNLIMITED
     ) -> None:
-        """As `advance`, but for about so long at most."""
+        """Like `advance`, but stops after about `seconds`."""
         process, goal, deadline = self.process, self.process.ticks + ticks, perf_counter() + seconds
         while process.ticks < goal and process.rounds < until_round and not process.finished:
             before, began = process.ticks, perf_counter()
@@ -118,7 +118,7 @@ class Run:
             between_slices(self)
 
     def jump(self, ticks: int = UNLIMITED, rounds: int = UNLIMITED) -> None:
-        """Go as near as can be, without replaying, to a point that `advance` can then reach."""
+        """Load the nearest keyframe before a point, so that `advance` can then reach it."""
         process, keyframe = self.process, self.keyframes.latest(ticks, rounds)
         begun = process.rounds + (not process.between_rounds)
         past = process.ticks > ticks or begun > rounds
@@ -132,7 +132,7 @@ class Run:
             self._restart()
 
     def seek(self, ticks: int = UNLIMITED, rounds: int = UNLIMITED) -> None:
-        """Go back or on to where so many ticks, or so many rounds, are complete."""
+        """Go backwards or forwards to the given count of ticks or of rounds."""
         self.jump(ticks, rounds)
         self.advance(ticks - self.process.ticks, rounds)
 
@@ -160,35 +160,35 @@ class Run:
         self.seconds = working_time() - began
         self._checkpoint = self.process.checkpoint_after(0)
 
-    def _arrive(self) -> None:
-        """At a checkpoint, or at the end."""
+    def _record_checkpoint(self) -> None:
+        """Add a point to the curves and offer a keyframe, at a checkpoint or at the end."""
         process, rounds = self.process, self.process.rounds
         self._checkpoint = process.checkpoint_after(rounds)
         if rounds > self.curve.last_round:
-            figures = {"round": rounds, **process.metrics(), "seconds": self.seconds}
+            metrics = {"round": rounds, **process.metrics(), "seconds": self.seconds}
             if self._errors and self.exact_values:
-                figures["error"] = process.error(self.exact_values.values, self.exact_values.q)
-            self.curve.add(figures, process.policy() if self.evaluator.affordable else None)
+                metrics["error"] = process.error(self.exact_values.values, self.exact_values.q)
+            self.curve.add(metrics, process.policy() if self.evaluator.affordable else None)
         self.keyframes.offer(
             self.curve.points_up_to(rounds) - 1,
             lambda: Keyframe(rounds, process.ticks, self.seconds, process.save()),
         )
 
     def _check_replay(self) -> None:
-        """Replay the last stretch on a twin, so that a failure loses nothing."""
+        """Replay the last stretch on a replica, so that a failure loses nothing."""
         process = self.process
         if process.reproducible or self._replays:
             return
-        twin = self._start()
-        if keyframe := self.keyframes.latest(process.ticks - _PROOF_OF_REPLAY, UNLIMITED):
-            twin.load(keyframe.saved)
-        while twin.ticks < process.ticks and not twin.finished:
-            twin.advance(process.ticks - twin.ticks, twin.checkpoint_after(twin.rounds))
-        ours, theirs = vars(process.estimate()), vars(twin.estimate())
+        replica = self._start()
+        if keyframe := self.keyframes.latest(process.ticks - _REPLAY_CHECK_MOVES, UNLIMITED):
+            replica.load(keyframe.saved)
+        while replica.ticks < process.ticks and not replica.finished:
+            replica.advance(process.ticks - replica.ticks, replica.checkpoint_after(replica.rounds))
+        ours, theirs = vars(process.estimate()), vars(replica.estimate())
         arrays = [name for name, part in ours.items() if isinstance(part, np.ndarray)]
         same = all(np.array_equal(ours[name], theirs[name]) for name in arrays)
-        if not (same and twin.rounds == process.rounds):
+        if not (same and replica.rounds == process.rounds):
             raise InputError(
                 f"Going back is off: {self.problem.name} does not repeat itself from a seed."
             )
-        self._replays = process.ticks >= _PROOF_OF_REPLAY
+        self._replays = process.ticks >= _REPLAY_CHECK_MOVES

@@ -6,7 +6,7 @@ for record in finished_runs(study.jobs, stop):
     records[record.key] = record
     for row in rows_of(study.experiments[0], records):
         row.label, row.interval("policy_return"), row.band("policy_return"), row.spec
-verdicts = [judge(claim, records) for claim in study.claims]
+verdicts = [check_claim(claim, records) for claim in study.claims]
 """
 
 from engine.studies.claims import Claim, Verdict, check_claim

@@ -1,4 +1,4 @@
-"""What someone published, to be held against the runs. Nothing of a verdict is stored."""
+"""Published findings, checked against a study's runs. Verdicts are never stored."""
 
 import math
 from collections.abc import Sequence
@@ -12,24 +12,24 @@ from engine.studies.summary import JobResults, row_of
 
 
 class Reading(NamedTuple):
-    """One figure of one row."""
+    """One metric of one row."""
 
     label: str
     variant: Variant
-    measure: str
+    metric: str
     state: int | None
 
-    def figure(self, records: JobResults) -> float | str | None:
-        """The median over seeds, or for one state the first seed's."""
+    def value(self, records: JobResults) -> float | str | None:
+        """Returns the median over seeds or, for a single state, the first seed's result."""
         if self.state is None:
-            return row_of(self.variant, records).median(self.measure)
+            return row_of(self.variant, records).median(self.metric)
         record = records.get(self.variant.jobs[0].key)
-        if not (still := record and record.maps.get(END)):
+        if not (map_data := record and record.maps.get(END)):
             return None
-        if self.measure == "value":
-            return None if math.isnan(value := float(still.values[self.state])) else value
+        if self.metric == "value":
+            return None if math.isnan(value := float(map_data.values[self.state])) else value
         problem = self.variant.problem()
-        action = int(problem.choices.actions_of(still.policy)[self.state])
+        action = int(problem.choices.actions_of(map_data.policy)[self.state])
         return [*problem.action_names, None][action]
 
 
@@ -47,18 +47,18 @@ class Claim:
     """Shown either way."""
 
     @property
-    def measure(self) -> str:
-        """In words. Empty if the readings are of different measures, which their labels name."""
-        measures = {reading.measure for reading in self.readings}
-        return metric_title(measures.pop()).long if len(measures) == 1 else ""
+    def metric(self) -> str:
+        """The metric's title, or nothing if the readings differ in their metrics."""
+        metrics = {reading.metric for reading in self.readings}
+        return metric_title(metrics.pop()).long if len(metrics) == 1 else ""
 
 
 class Verdict(NamedTuple):
     claim: Claim
-    figures: tuple[float | str | None, ...]
+    values: tuple[float | str | None, ...]
     """One for each reading."""
     agrees: bool | None
-    """None if a figure is missing."""
+    """None if a value is missing."""
 
     @property
     def word(self) -> str:
@@ -66,25 +66,25 @@ class Verdict(NamedTuple):
 
     @property
     def cause(self) -> str:
-        """Only of a difference that these runs show."""
+        """The claim's stated cause, but only if these runs differ from the claim."""
         return self.claim.cause if self.agrees is False else ""
 
 
 def check_claim(claim: Claim, records: JobResults) -> Verdict:
-    figures = tuple(reading.figure(records) for reading in claim.readings)
-    if None in figures:
-        return Verdict(claim, figures, None)
+    values = tuple(reading.value(records) for reading in claim.readings)
+    if None in values:
+        return Verdict(claim, values, None)
     if isinstance(claim.published, str):
-        return Verdict(claim, figures, figures[0] == claim.published)
-    return Verdict(claim, figures, _holds(claim, [f for f in figures if isinstance(f, float)]))
+        return Verdict(claim, values, values[0] == claim.published)
+    return Verdict(claim, values, _holds(claim, [f for f in values if isinstance(f, float)]))
 
 
-def _holds(claim: Claim, figures: Sequence[float]) -> bool:
-    first, slack = figures[0], claim.tolerance
+def _holds(claim: Claim, values: Sequence[float]) -> bool:
+    first, slack = values[0], claim.tolerance
     if isinstance(claim.published, float):
         over = first - claim.published
         return {"published": abs(over), "at_least": -over, "at_most": over}[claim.test] <= slack
     if claim.test == "rising":
-        return all(later - earlier > slack for earlier, later in pairwise(figures))
-    best = {"highest": max(figures), "lowest": min(figures)}.get(claim.test)
-    return (max(figures) - min(figures) if best is None else abs(first - best)) <= slack
+        return all(later - earlier > slack for earlier, later in pairwise(values))
+    best = {"highest": max(values), "lowest": min(values)}.get(claim.test)
+    return (max(values) - min(values) if best is None else abs(first - best)) <= slack

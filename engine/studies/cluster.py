@@ -14,7 +14,7 @@ from engine.studies.experiment import Job
 from engine.studies.job import CRASHED, JobResult, perform
 from engine.typed_text import printable
 
-_PATIENCE = 10
+_TIMEOUT = 10
 """Seconds to wait for the scheduler to answer, and then for a first worker."""
 
 
@@ -43,7 +43,7 @@ def on_cluster(
 
 
 class _Parcel:
-    """No tuple, which Dask would take apart in search of other tasks."""
+    """A job and its modules. It is not a tuple, which Dask would search for other tasks."""
 
     def __init__(self, job: Job, modules: Collection[str]) -> None:
         self.job, self.modules = job, tuple(modules)
@@ -64,7 +64,7 @@ def _connected(address: str) -> Any:
             f"A scheduler's address looks like tcp://host:8786, not {address!r}."
         ) from None
     try:
-        return Client(address, timeout=_PATIENCE, set_as_default=False)
+        return Client(address, timeout=_TIMEOUT, set_as_default=False)
     except (OSError, ValueError, RuntimeError, TypeError) as error:
         cause = f"Cannot reach a Dask scheduler at {address}: {str(error).rstrip('.')}."
         raise InputError(printable(cause)) from None
@@ -73,7 +73,7 @@ def _connected(address: str) -> Any:
 def _check_workers(client: Any, address: str) -> None:
     """Another version could give other results, and a missing one would fail every run."""
     try:
-        client.wait_for_workers(1, timeout=_PATIENCE)
+        client.wait_for_workers(1, timeout=_TIMEOUT)
     except TimeoutError:
         raise InputError(f"The cluster at {address} has no workers.") from None
 

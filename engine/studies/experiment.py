@@ -14,7 +14,7 @@ from engine.runs.spec import RunSpec
 
 MAX_RUNS = 20_000
 END = UNLIMITED
-"""The moment at which a run is over, among the iterations or episodes before it."""
+"""Stands for the end of a run in a list of moments, which are iterations or episodes."""
 
 Selection: TypeAlias = Mapping[str, tuple[str, ...]]
 """For some settings, the values that a row may have."""
@@ -27,7 +27,7 @@ class Job(NamedTuple):
     """The same for two jobs only if their results must be."""
     spec: RunSpec
     moments: frozenset[int] = frozenset()
-    """Those at which to keep a still, for maps."""
+    """The iterations or episodes at which to keep the data for maps."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,20 +35,20 @@ class Variant:
     """One combination of settings, which is one row of a summary."""
 
     settings: Mapping[str, str]
-    """All of them but the seed, defaults too, from `problem` and `algo` on."""
+    """Every setting but the seed, including the defaults, `problem` and `algo`."""
     varied: tuple[str, ...]
     """The settings that tell it from others in its experiment."""
     family: Family
     metrics: tuple[str, ...]
-    """Its problem's own."""
+    """The metrics that its problem adds."""
     evaluates_policies: bool
-    """False on a problem so large that its policies are not priced."""
+    """False on a problem so large that its policies are not evaluated."""
     jobs: tuple[Job, ...]
     """One for each seed."""
 
     @property
     def spec(self) -> RunSpec:
-        """Of the first seed."""
+        """The spec of the first seed's run."""
         return self.jobs[0].spec
 
     @property
@@ -62,7 +62,7 @@ class Variant:
         return label_of({name: self.settings[name] for name in self.varied if name not in without})
 
     def matches(self, selection: Selection, strictly: bool = True) -> bool:
-        """Unless strictly, a setting that it does not have is no obstacle."""
+        """Whether it has the selected values. Unless `strictly`, absent settings are ignored."""
         return all(
             any(same_value(self.settings[name], value) for value in values)
             if name in self.settings
@@ -112,7 +112,7 @@ class Experiment:
     title: str
     variants: tuple[Variant, ...]
     columns: tuple[str, ...]
-    """The measures that its summary shows."""
+    """The metrics that its summary shows."""
     drawings: tuple[Drawing, ...]
     chosen_columns: bool = False
     """Whether the study itself names the columns."""

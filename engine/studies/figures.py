@@ -19,7 +19,7 @@ from engine.studies.summary import JobResults, Row, row_of
 
 
 def save_figures(folder: Path, study: Study, records: JobResults, format: str) -> Iterator[Path]:
-    """Gives each path once it is written. A figure with nothing to draw is left out."""
+    """Yields each path once it is written. A figure with nothing to draw is left out."""
     for experiment in study.experiments:
         for drawing in experiment.drawings:
             rows = [row for each in drawing.variants if (row := row_of(each, records)).records]
@@ -40,9 +40,9 @@ def _figure(drawing: Drawing, rows: list[Row], records: JobResults) -> Figure | 
     if drawing.kind == "sweep":
         points: defaultdict[str, dict[str, dict[str, MedianInterval]]] = defaultdict(dict)
         for row in (row for row in rows if drawing.x in row.variant.settings):
-            spreads = {name: spread for name in drawing.y if (spread := row.interval(name))}
+            intervals = {name: interval for name in drawing.y if (interval := row.interval(name))}
             label = row.variant.label(without=(drawing.x, *shared))
-            points[label][row.variant.settings[drawing.x]] = spreads
+            points[label][row.variant.settings[drawing.x]] = intervals
         trends, seeds = [Trend(*item) for item in points.items()], max(len(r.records) for r in rows)
         return sweep_figure(title, setting_title(drawing.x), trends, drawing.y, drawing.log, seeds)
     panels = [panel for row in rows for panel in _panels(drawing, row, records)]
@@ -50,7 +50,7 @@ def _figure(drawing: Drawing, rows: list[Row], records: JobResults) -> Figure | 
 
 
 def _panels(drawing: Drawing, row: Row, records: JobResults) -> Iterator[RunMap]:
-    """Of the first seed. Moments after the run's end would only repeat it."""
+    """Yields the first seed's maps. All moments after the end of the run give one map."""
     first, variant = records.get(row.variant.jobs[0].key), row.variant
     if first is None or first.failure:
         return

@@ -8,7 +8,7 @@ from engine.studies.summary import JobResults, Row, row_of, rows_of
 
 
 def gaps_of(experiment: Experiment, records: JobResults) -> list[str]:
-    """A sentence for each. Rows without a finished run are reported as failures instead."""
+    """Returns a sentence for each gap. Rows with no finished run count as failures instead."""
     rows = [row for row in rows_of(experiment, records) if row.records]
     gaps = [
         f"The column {name} is empty: no run of {_algorithms(rows)} here has that measure."

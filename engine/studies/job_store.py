@@ -22,8 +22,8 @@ def save_record(folder: Path, record: JobResult) -> None:
     about = {"summary": record.summary, "curve": list(record.curve)}
     arrays: dict[str, Any] = {
         f"{moment}-{name}": array
-        for moment, still in record.maps.items()
-        for name, array in still._asdict().items()
+        for moment, map_data in record.maps.items()
+        for name, array in map_data._asdict().items()
     }
     content, curve = io.BytesIO(), np.array(list(record.curve.values()))
     np.savez(content, about=json.dumps(about), curve=curve, **arrays)
@@ -31,7 +31,7 @@ def save_record(folder: Path, record: JobResult) -> None:
 
 
 def load_record(folder: Path, job: Job) -> JobResult | None:
-    """None if it is not there, is damaged, or lacks a still that the job asks for."""
+    """Returns None if the file is missing, is damaged, or lacks a map that the job needs."""
     try:
         with record_path(folder, job.key).open("rb") as file, np.load(file) as saved:
             about = json.loads(str(saved["about"]))

@@ -37,7 +37,7 @@ _TABLES = (RESULTS_FILE, "summary.csv", "curves.csv", "claims.csv")
 
 
 class _RunTable:
-    """Spells out each run's rows as it finishes. At the end, only one core would be working."""
+    """Formats each run's rows as it finishes, while the other cores are still busy."""
 
     def __init__(self, study: Study, table: ResultsListing | CurvesListing) -> None:
         self.header, self._rows, self._places = table.header, table.rows, places_of(study)
@@ -47,7 +47,7 @@ class _RunTable:
         self._texts: dict[int, bytes] = {}
 
     def add(self, record: JobResult) -> bytes:
-        """Gives its rows."""
+        """Adds a run, and returns its rows as CSV."""
         for number in (numbers := self._numbers[record.key]):
             rows = self._rows(self._places[number], record)
             self._texts[number] = _as_csv(Listing(self.header, rows)).partition(b"\n")[2]
@@ -82,7 +82,7 @@ class Folder:
             )
 
     def resume(self) -> dict[str, JobResult]:
-        """Get ready, and give the runs that need not be made again. A failed one is tried anew."""
+        """Prepares the folder, and returns the finished runs. Failed runs are made again."""
         make_folder(self.path / _RUNS)
         for folder in (self.path, self.path / _RUNS, self.path / _FIGURES):
             remove_partial(folder)
@@ -107,7 +107,7 @@ class Folder:
         self._curves.add(record)
 
     def kept(self) -> int:
-        """Counted on disk, since an interruption may have come in the middle of `keep`."""
+        """Counts the finished runs on disk, since `keep` may have been interrupted."""
         return sum(record_path(self.path / _RUNS, job.key).exists() for job in self._study.jobs)
 
     def write_tables(self, records: JobResults) -> None:
@@ -124,7 +124,7 @@ class Folder:
                 write_bytes(new / name, content)
 
     def write_figures(self, records: JobResults, format: str) -> Iterator[Path]:
-        """Gives each path once it is written."""
+        """Yields each path once it is written."""
         from engine.studies.figures import save_figures
 
         return save_figures(self.path / _FIGURES, self._study, records, format)
@@ -133,7 +133,7 @@ class Folder:
         return [path for name in (*_TABLES, _FIGURES) if (path := self.path / name).exists()]
 
     def _holds_other_runs(self) -> bool:
-        """Or is not as it was written, since someone may have worked on it."""
+        """Whether the results hold runs that this study lacks, or have been edited by hand."""
         if not (path := self.path / RESULTS_FILE).exists():
             return False
         try:

@@ -11,14 +11,14 @@ from engine.studies.experiment import Experiment, Variant
 from engine.studies.job import JobResult
 
 JobResults: TypeAlias = Mapping[str, JobResult]
-"""By key."""
+"""The result of each job, by the job's key."""
 
 
 @dataclass(frozen=True, eq=False)
 class Row:
     variant: Variant
     records: tuple[JobResult, ...]
-    """Of the seeds that have finished."""
+    """The results of the seeds that have finished."""
     failures: tuple[str, ...]
     """The reason for each seed that has failed."""
 
@@ -28,7 +28,7 @@ class Row:
 
     @property
     def spec(self) -> RunSpec:
-        """Opens its first seed's run."""
+        """The spec of the first seed's run."""
         return self.variant.spec
 
     @property
@@ -41,13 +41,13 @@ class Row:
         summaries = (record.summary for record in self.records)
         return next((s["stop_reason"] for s in summaries if s.get("converged") is False), "")
 
-    def interval(self, measure: str) -> MedianInterval | None:
-        """None where the measure has no meaning, or no seed has finished."""
-        return metric_over_seeds([record.summary for record in self.records], measure)
+    def interval(self, metric: str) -> MedianInterval | None:
+        """Returns None if the metric has no meaning here, or no seed has finished."""
+        return metric_over_seeds([record.summary for record in self.records], metric)
 
-    def median(self, measure: str) -> float | None:
-        spread = self.interval(measure)
-        return spread and spread.median
+    def median(self, metric: str) -> float | None:
+        interval = self.interval(metric)
+        return interval and interval.median
 
     def band(self, column: str) -> Band | None:
         return band_of(self.curves, column)
@@ -64,5 +64,5 @@ def rows_of(experiment: Experiment, records: JobResults) -> list[Row]:
 
 
 def shared_optimum(rows: Iterable[Row]) -> float | None:
-    """The best possible return, if it is the same for all."""
+    """Returns the best possible return, if it is the same for all the rows."""
     return common_value([row.median("optimal_return") for row in rows])

@@ -40,8 +40,8 @@ class ResultsListing:
 
     def __init__(self, study: Study) -> None:
         self._settings = _united(variant.settings for _, variant in _variants(study))
-        self._figures = ("converged", "stop_reason", *_measures(study))
-        self.header = ("experiment", "run", *self._settings, "seed", "failure", *self._figures)
+        self._metric_names = ("converged", "stop_reason", *_metrics(study))
+        self.header = ("experiment", "run", *self._settings, "seed", "failure", *self._metric_names)
 
     def rows(self, place: JobPlace, record: JobResult) -> Iterator[Sequence[object]]:
         # A count may have been typed as 2M, which is no number to a spreadsheet.
@@ -50,7 +50,7 @@ class ResultsListing:
             *(place.experiment.name, record.key),
             *map({**place.variant.settings, **typed}.get, self._settings),
             *(place.seed, record.failure),
-            *map(record.summary.get, self._figures),
+            *map(record.summary.get, self._metric_names),
         )
 
 
@@ -74,14 +74,12 @@ class CurvesListing:
 
 
 def summary_listing(study: Study, records: JobResults) -> Listing:
-    """Each measure's median over seeds, and the two ends of its interval."""
+    """Returns each metric's median over seeds, and the two ends of its interval."""
     rows = [(each, row) for each in study.experiments for row in rows_of(each, records)]
     names = _united([("problem", "algo"), *(each.varied for each in study.experiments)])
     chosen = {name for each in study.experiments if each.chosen_columns for name in each.columns}
-    measures = [
-        m for m in _measures(study) if m in chosen or any(row.interval(m) for _, row in rows)
-    ]
-    ends = [f"{measure}{end}" for measure in measures for end in ("", "_low", "_high")]
+    metrics = [m for m in _metrics(study) if m in chosen or any(row.interval(m) for _, row in rows)]
+    ends = [f"{metric}{end}" for metric in metrics for end in ("", "_low", "_high")]
     return Listing(
         ("experiment", *names, "runs", "failed", *ends),
         (
@@ -89,9 +87,9 @@ def summary_listing(study: Study, records: JobResults) -> Listing:
                 *(experiment.name, *map(row.variant.settings.get, names)),
                 *(len(row.records), len(row.failures)),
                 *(
-                    figure
-                    for spread in map(row.interval, measures)
-                    for figure in (map(whole, spread) if spread else (None,) * 3)
+                    value
+                    for interval in map(row.interval, metrics)
+                    for value in (map(whole, interval) if interval else (None,) * 3)
                 ),
             )
             for experiment, row in rows
@@ -100,7 +98,7 @@ def summary_listing(study: Study, records: JobResults) -> Listing:
 
 
 def claims_listing(study: Study, records: JobResults) -> Listing:
-    """One row for each figure that a claim rests on."""
+    """Returns a row for each value that a claim rests on."""
     header = ("finding", "test", "published", "tolerance", "row", "measure", "ours", "verdict")
     verdicts = [check_claim(claim, records) for claim in study.claims]
     return Listing((*header, "cause", "note"), (row for v in verdicts for row in _claim_rows(v)))
@@ -108,10 +106,10 @@ def claims_listing(study: Study, records: JobResults) -> Listing:
 
 def _claim_rows(verdict: Verdict) -> Iterator[Sequence[object]]:
     claim = verdict.claim
-    for reading, figure in zip(claim.readings, verdict.figures, strict=True):
+    for reading, value in zip(claim.readings, verdict.values, strict=True):
         yield (
             *(claim.finding, claim.test, claim.published, claim.tolerance),
-            *(reading.label, reading.measure, figure, verdict.word, verdict.cause, claim.note),
+            *(reading.label, reading.metric, value, verdict.word, verdict.cause, claim.note),
         )
 
 
@@ -119,7 +117,7 @@ def _variants(study: Study) -> Iterator[tuple[Experiment, Variant]]:
     return ((each, variant) for each in study.experiments for variant in each.variants)
 
 
-def _measures(study: Study) -> list[str]:
+def _metrics(study: Study) -> list[str]:
     return _united([METRICS, *(variant.metrics for _, variant in _variants(study))])
 
 

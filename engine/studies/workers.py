@@ -1,4 +1,4 @@
-"""Makes runs on this machine's cores or on a cluster, and gives each as it finishes.
+"""Makes runs on this machine's cores or on a cluster, and yields each as it finishes.
 
 Several workers are processes. On threads, the Python between two points of a curve leaves a short
 run almost no gain, and each run's `seconds` would count its waits for the interpreter.
@@ -30,7 +30,7 @@ def finished_runs(
     cluster: str | None = None,
     modules: Collection[str] = (),
 ) -> Generator[JobResult, None, None]:
-    """In the order that they finish. Setting `stop`, or closing this, ends the work at once.
+    """Yields results as runs finish. Setting `stop`, or closing this, ends the work at once.
 
     `workers` defaults to every core. `modules` are those that `gym:module:Id` may import.
     """

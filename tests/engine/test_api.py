@@ -23,7 +23,7 @@ def test_lambda_can_be_given_despite_being_a_keyword():
     assert (plain.values != traced.values).any()
 
 
-def test_large_problem_is_priced_only_on_request():
+def test_large_problem_is_evaluated_only_on_request():
     problem = engine.load("grid", size=230, slip=0)
     assert engine.solve(problem).policy_return is None
     assert engine.solve(problem, price=True).policy_return == 100 - (2 * 229 - 1)

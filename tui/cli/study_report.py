@@ -19,7 +19,9 @@ from engine.studies.gaps import gaps_of
 from tui.cli.output import console, json_option, palette, print_lines, progress
 from tui.render.chart import draw_chart
 from tui.render.numbers import counted
-from tui.render.study.summary import study_charts, summary_lines, verdict_lines
+from tui.render.study.curves import study_charts
+from tui.render.study.summary import summary_lines
+from tui.render.study.verdicts import verdict_lines
 from tui.render.text import Line, heading, wrapped
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
@@ -230,10 +232,10 @@ def _claim_data(claim: Claim, records: dict[str, JobResult]) -> dict[str, Any]:
         "ours": [
             {
                 "row": reading.label,
-                "measure": reading.measure,
+                "measure": reading.metric,
                 "figure": value if isinstance(value, str) else finite(value),
             }
-            for reading, value in zip(claim.readings, verdict.figures, strict=True)
+            for reading, value in zip(claim.readings, verdict.values, strict=True)
         ],
         "agrees": verdict.agrees,
         "cause": verdict.cause or None,

@@ -19,7 +19,7 @@ MARKERS = "●◆✚■▼✕"
 _FAINT = 250
 """A colour number that no series has."""
 _DASHES = ("⠉⠒⠤⣀", "⠁⠂⠄⡀")
-"""For each level, at every height within a character."""
+"""The dashes of each level, for each of the four heights within a character."""
 _PAINTED = re.compile(r"\x1b\[38;5;(\d+)m([^\x1b]*)|\x1b\[[\d;]*m|([^\x1b]+)")
 
 
@@ -130,7 +130,7 @@ def sketch(
     rows: int,
     palette: Palette,
 ) -> list[list[tuple[str, Style | None]]]:
-    """The lines alone, as a character and a style for each cell. They must lie within the spans."""
+    """Returns the lines alone, as a character and style for each cell. They must fit the spans."""
     import plotext
 
     plotext.clear_figure()
@@ -156,7 +156,7 @@ def sketch(
 
 
 def _thinned(x: Floats, y: Floats, across: int, up: int) -> np.ndarray:
-    """Of the points that fall on one dot, the first."""
+    """Returns the index of the first point on each dot, and of the last point."""
     dots = (x * across).astype(np.int64) * (up + 1) + (y * up).astype(np.int64)
     return np.sort(np.append(np.unique(dots, return_index=True)[1], len(x) - 1))
 
@@ -176,8 +176,10 @@ def _marker(colour: int, palette: Palette) -> tuple[str, Style]:
 
 
 def _top(chart: Chart, width: int, height: int, palette: Palette) -> list[Line]:
-    """The title, with the legend beside it or else below. Levels' figures go if room is short."""
-    legends = [flowed(_legend(chart, palette, full), width, 1 + full) for full in (True, False)]
+    """Returns the title, with the legend beside or below it. Levels show values if they fit."""
+    legends = [
+        flowed(_legend(chart, palette, full), width, 2 if full else 1) for full in (True, False)
+    ]
     for legend in legends:
         if len(legend) == 1 and width_of(legend[0]) + len(chart.title) + 5 <= width:
             return [heading(chart.title, width, palette, legend[0])]
@@ -197,7 +199,7 @@ def _legend(chart: Chart, palette: Palette, in_full: bool) -> list[Line]:
     return items + [
         line(
             (dashes[1], palette.muted),
-            f" {level.label}" + f" {format_number(level.y, 3)}" * in_full,
+            f" {level.label} {format_number(level.y, 3)}" if in_full else f" {level.label}",
         )
         for level, dashes in zip(chart.levels, _DASHES, strict=False)
         if np.isfinite(_scaled(level.y, chart.log_y))
@@ -222,15 +224,17 @@ def _y_labels(low: float, high: float, rows: int, chart: Chart) -> list[str]:
         decimals = 1 - int(np.floor(np.log10((high - low) / 2)))
         texts = [format_number(round(y, max(0, decimals)), 10) for y in heights]
     plotted = np.concatenate([s.y for s in chart.series])
-    texts[0] = "≥" * bool((plotted > chart.ceiling + (high - low) / 50).any()) + texts[0]
-    texts[-1] = "≤" * bool((plotted < chart.floor).any()) + texts[-1]
+    if (plotted > chart.ceiling + (high - low) / 50).any():
+        texts[0] = f"≥{texts[0]}"
+    if (plotted < chart.floor).any():
+        texts[-1] = f"≤{texts[-1]}"
     by_row = dict(zip(marked, texts, strict=True))
     return [by_row.get(row, "") for row in range(rows)]
 
 
 def _x_labels(chart: Chart, xs: Floats, gutter: int, width: int, palette: Palette) -> Line:
     first, last = (count(10**x if chart.log_x else x) for x in (xs.min(), xs.max()))
-    name = chart.x_label + " (log)" * chart.log_x
+    name = f"{chart.x_label} (log)" if chart.log_x else chart.x_label
     if first == last:
         name, first, last = f"{name} {first}", "", ""
     middle = name.center(max(0, width - gutter - 1 - len(first) - len(last)))

@@ -6,7 +6,7 @@ _SUFFIXES = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
 
 
 def format_number(value: float | None, digits: int = 4) -> str:
-    """To so many significant digits, without an exponent unless it is very small or large."""
+    """Rounds to `digits` significant digits, with an exponent only if very small or large."""
     if value is None or math.isnan(value):
         return "–"
     if math.isinf(value):
@@ -19,7 +19,7 @@ def format_number(value: float | None, digits: int = 4) -> str:
 
 
 def right_digits(value: float | None, error: float | None, digits: int = 8) -> str:
-    """Only the digits that an error of this size leaves right, and the error too if few are."""
+    """Returns the digits that are right despite the error, and the error too if few are."""
     if value is None or not error or not math.isfinite(value + error):
         return format_number(value, digits)
     if abs(value) <= error:
@@ -33,12 +33,12 @@ def right_digits(value: float | None, error: float | None, digits: int = 8) -> s
 
 
 def operand(value: float, digits: int = 4) -> str:
-    """In brackets if it is negative, to follow a sign."""
+    """Returns a number that can follow an operator: in brackets if it is negative."""
     return f"({format_number(value, digits)})" if value < 0 else format_number(value, digits)
 
 
 def short(value: float, room: int) -> str:
-    """As exactly as fits in so many cells, or nothing if it cannot."""
+    """Returns a number as precisely as fits in `room` cells, or nothing if it cannot fit."""
     if not math.isfinite(value):
         text = "?" if math.isnan(value) else format_number(value)
         return text if len(text) <= room else ""
@@ -58,9 +58,9 @@ def short(value: float, room: int) -> str:
 
 
 def count(value: float) -> str:
-    """5000 as 5k, and 12,345 as 12.3k."""
+    """Writes 5000 as 5k, and 12,345 as 12.3k."""
     if abs(value) < 10_000 and value % 100:
-        return format_number(value, 3 + (abs(value) >= 1000))
+        return format_number(value, 4 if abs(value) >= 1000 else 3)
     for scale, suffix in _SUFFIXES:
         if abs(value) >= 0.9995 * scale:
             return format_number(value / scale, 3) + suffix
@@ -72,16 +72,14 @@ def counted(number: int, noun: str) -> str:
 
 
 def percent(share: float) -> str:
-    return (
-        f"{format_number(100 * share, 3 if share >= 0.1 else 2) if share >= 5e-5 else 0}%"
-        if math.isfinite(share)
-        else "–"
-    )
+    if not math.isfinite(share):
+        return "–"
+    if share < 5e-5:
+        return "0%"
+    return f"{format_number(100 * share, 3 if share >= 0.1 else 2)}%"
 
 
 def duration(seconds: float) -> str:
-    return (
-        f"{format_number(seconds * 1000, 2 + (seconds >= 0.0995))} ms"
-        if seconds < 0.9995
-        else f"{format_number(seconds, 3)} s"
-    )
+    if seconds < 0.9995:
+        return f"{format_number(seconds * 1000, 3 if seconds >= 0.0995 else 2)} ms"
+    return f"{format_number(seconds, 3)} s"

@@ -38,7 +38,7 @@ def read_claim(table: TomlTable, experiments: Mapping[str, Experiment]) -> Claim
     else:
         readings = [_one(table, TomlTable({}), experiments)]
         published = _published(table, test, readings[0])
-    if test != "published" and any(reading.measure == "action" for reading in readings):
+    if test != "published" and any(reading.metric == "action" for reading in readings):
         raise table.fault(test, "an action can only be compared with a published one")
     return Claim(
         table.prose("finding"),
@@ -52,7 +52,7 @@ def read_claim(table: TomlTable, experiments: Mapping[str, Experiment]) -> Claim
 
 
 def _published(table: TomlTable, test: str, reading: Reading) -> float | str:
-    if reading.measure != "action":
+    if reading.metric != "action":
         return table.value(test, Number(), 0.0)
     names = reading.variant.problem().action_names
     return names[table.value(test, NameIndex("action", names), 0)]
@@ -79,9 +79,9 @@ def _readings(
     if name not in experiments:
         raise holder["experiment"].fault("experiment", unknown("experiment", name, experiments))
     variants = experiments[name].variants
-    if not (measure := holder["measure"].value("measure", metric_parser(variants, _BY_STATE), "")):
+    if not (metric := holder["measure"].value("measure", metric_parser(variants, _BY_STATE), "")):
         raise claim.fault(None, 'a claim needs a measure, such as "policy_return"')
-    if (measure in _BY_STATE) != ("state" in holder["state"]):
+    if (metric in _BY_STATE) != ("state" in holder["state"]):
         raise claim.fault(
             None, "a state goes with the measure value or action, and only with those"
         )
@@ -91,16 +91,16 @@ def _readings(
     for variant in variants:
         if variant.matches(where, strictly=False) and variant.matches(own):
             state = None
-            if measure in _BY_STATE:
+            if metric in _BY_STATE:
                 find = NameIndex("state", variant.problem().state_names)
                 state = holder["state"].value("state", find, 0)
             words = [
                 name if "experiment" in named and set(named) <= {*_READING_KEYS} else "",
                 label_of({key: variant.settings[key] for key in named if key in variant.settings}),
                 "" if state is None else f"state {holder['state'].prose('state')}",
-                metric_title(measure).short if "measure" in named else "",
+                metric_title(metric).short if "measure" in named else "",
             ]
-            readings.append(Reading(", ".join(filter(None, words)), variant, measure, state))
+            readings.append(Reading(", ".join(filter(None, words)), variant, metric, state))
     if not readings:
         raise claim.fault(None, f"no row of {name} has these settings")
     return readings

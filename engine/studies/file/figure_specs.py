@@ -21,9 +21,9 @@ _KEYS = {
     "paths": _MAP_KEYS,
 }
 _COMPARABLE = ("iterations", "settled_at", "good_at", "seconds", "seconds_per_iteration", "states")
-"""What several problems can share an axis for. Returns and values each have their own scale."""
+"""The metrics that several problems can share an axis for, unlike returns and values."""
 _MAX_PANELS = 24
-_MAX_UNASKED_MAPS = 8
+_MAX_DEFAULT_MAPS = 8
 
 
 def read_drawings(
@@ -40,7 +40,7 @@ def read_drawings(
             drawings += [
                 each
                 for each in _by_problem(Drawing(kind, kind, title, variants, moments=(END,)))
-                if len(each.variants) <= _MAX_UNASKED_MAPS
+                if len(each.variants) <= _MAX_DEFAULT_MAPS
                 and all(v.evaluates_policies for v in each.variants)
             ]
     named: dict[str, Drawing] = {}
@@ -52,7 +52,7 @@ def read_drawings(
 
 
 def _by_problem(drawing: Drawing) -> list[Drawing]:
-    """One figure for each problem, unless the figure compares problems."""
+    """Returns one figure for each problem, unless the figure compares problems."""
     problems = dict.fromkeys(variant.settings["problem"] for variant in drawing.variants)
     comparable = bool(drawing.y) and all(name in _COMPARABLE for name in drawing.y)
     if len(problems) == 1 or comparable or drawing.x == "problem":
@@ -68,7 +68,7 @@ def _by_problem(drawing: Drawing) -> list[Drawing]:
 
 
 def _in_file_name(problem: str) -> str:
-    """In lower case, since two names that differ only in case are one file on some systems."""
+    """Returns a name in lower case, since some file systems do not tell cases apart."""
     return re.sub(r"\W+", "-", PurePath(problem).stem.lower())[:40]
 
 

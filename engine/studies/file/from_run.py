@@ -16,7 +16,7 @@ from engine.studies.file.load import Study, varied_entries, vary
 STUDY_FILE = "study.toml"
 
 _BINS = "3 6 12"
-_WORTH_TRYING = {
+_SUGGESTED = {
     "gamma": "0.5 0.9 0.99",
     "theta": "1 0.01 1e-06",
     "alpha": "0.02 0.1 0.5",
@@ -52,7 +52,7 @@ class Variation:
         return vary(self.spec, self.values, self.seeds)
 
     def files(self) -> dict[str, bytes]:
-        """The study file and the files that it names, by their names in one folder."""
+        """Returns the study file and the files that it names, by their names in one folder."""
         spec, files, named = self.spec, dict[str, bytes](), dict[str, str]()
         for key, source in (("problem", spec.source), ("policy", spec.policy)):
             if source and source.content is not None:
@@ -69,34 +69,34 @@ class Variation:
 
 
 def variables(spec: RunSpec) -> list[Setting]:
-    """A run's settings, each taking a list of values. Its default is a list worth trying."""
+    """Returns a run's settings, each changed to take a list, with suggested values as default."""
     algorithm = catalog.algorithm_named(spec.algo)
     own = algorithm.settings_for(catalog.load(spec.source, spec.problem_settings))
-    kin = [
+    similar = [
         other.name
         for other in catalog.ALGORITHMS.values()
         if other.family == algorithm.family and other.evaluates == algorithm.evaluates
     ]
-    first = list(dict.fromkeys([algorithm.name, *kin]))[:_MAX_ALGORITHMS]
-    algo = Setting("algo", Choice(tuple(kin)), " ".join(first), f"Any of {', '.join(kin)}.")
-    telling_first = sorted(own, key=lambda setting: setting.name not in _WORTH_TRYING)
+    first = list(dict.fromkeys([algorithm.name, *similar]))[:_MAX_ALGORITHMS]
+    algo = Setting("algo", Choice(tuple(similar)), " ".join(first), f"Any of {', '.join(similar)}.")
+    suggested_first = sorted(own, key=lambda setting: setting.name not in _SUGGESTED)
     suggested = [
-        *(_suggested(s, spec.settings) for s in telling_first if s.name != "seed"),
-        *([algo] if len(kin) > 1 else []),
+        *(_suggested(s, spec.settings) for s in suggested_first if s.name != "seed"),
+        *([algo] if len(similar) > 1 else []),
         *(_suggested(s, spec.problem_settings) for s in catalog.kind_of(spec.source).settings),
     ]
     return [Setting(s.name, partial(_listed, s), s.default, s.help) for s in suggested]
 
 
 def _suggested(setting: Setting, given: Mapping[str, str]) -> Setting:
-    """The present value is always among them, to compare the others with."""
+    """Returns a setting whose default lists values to try, including the current one."""
     now = given.get(setting.name, setting.default).replace(" ", "")
     if isinstance(setting.parse, Choice):
         texts = list(setting.parse.options)
     elif setting.parse is switch:
         texts = ["no", "yes"]
-    elif setting.name in _WORTH_TRYING:
-        texts = _WORTH_TRYING[setting.name].split()
+    elif setting.name in _SUGGESTED:
+        texts = _SUGGESTED[setting.name].split()
     else:
         texts = _around(setting, now)
     values = {text: _value(setting, text) for text in texts}
@@ -116,7 +116,7 @@ def _around(setting: Setting, now: str) -> list[str]:
 
 
 def _value(setting: Setting, text: str) -> object:
-    """None if it will not do."""
+    """Returns the parsed value, or None if the text is not valid."""
     try:
         return setting.parse(text)
     except InputError:
@@ -124,7 +124,7 @@ def _value(setting: Setting, text: str) -> object:
 
 
 def _listed(setting: Setting, text: str) -> tuple[str, ...]:
-    """A comma parts two values too, unless it belongs to one, as in 1,000 or a list of edges."""
+    """Splits values at spaces, and at commas that are not part of a value such as 1,000."""
     texts: list[str] = []
     for word in (word.strip(",") for word in text.split()):
         texts += filter(None, word.split(",") if _value(setting, word) is None else [word])

@@ -52,7 +52,7 @@ class Study:
 
 
 def open_study(name: str, results: Path | None = None) -> Study:
-    """A file, or else a shipped study. All of it is checked, and nothing is run."""
+    """Opens a file, or else a shipped study. All of it is checked, and nothing is run."""
     path = typed_path(name)
     if path.is_file() or looks_like_path(name):
         return read_study(path, results)
@@ -74,14 +74,14 @@ def usual_folder(study_name: str) -> Path:
 
 
 def vary(spec: RunSpec, values: Mapping[str, Sequence[str]], seeds: int = 1) -> Study:
-    """A run, with each of some settings taking several values: its own, its problem's or `algo`."""
+    """Returns a study that varies a run's settings, its problem's settings or its `algo`."""
     return _study("study", TomlTable(varied_entries(spec, values, seeds)), Path(), spec)
 
 
 def varied_entries(
     spec: RunSpec, values: Mapping[str, Sequence[str]], seeds: int
 ) -> dict[str, object]:
-    """As a study file would have them, but for the problem and the policy."""
+    """Returns the entries of the equivalent study file, except the problem and the policy."""
     top: dict[str, object] = {"algo": spec.algo, **spec.settings, "seeds": seeds}
     own: dict[str, object] = dict(spec.problem_settings)
     kind = catalog.kind_of(spec.source)
@@ -102,13 +102,15 @@ def _study(
     name: str,
     top: TomlTable,
     folder: Path,
-    given: RunSpec | None = None,
+    base_run: RunSpec | None = None,
     was_maze: Callable[[str], bool] = lambda name: False,
 ) -> Study:
     title, listed = top.prose("title", name), top.tables("experiment")
     shared = (top,) if listed else ()
-    parts = [Combinations((table, *shared), folder, given, was_maze) for table in listed or [top]]
-    Combinations((top,), folder, given).check_keys(top, _STUDY_KEYS)
+    parts = [
+        Combinations((table, *shared), folder, base_run, was_maze) for table in listed or [top]
+    ]
+    Combinations((top,), folder, base_run).check_keys(top, _STUDY_KEYS)
     for table, part in zip(listed, parts, strict=False):
         part.check_keys(table, _EXPERIMENT_KEYS)
     runs = sum(part.runs for part in parts)
@@ -132,7 +134,7 @@ def _study(
     idle += [key for key in top.entries if all(key in part.idle_keys() for part in parts)]
     notes = tuple(
         f"{key} has no effect, since no algorithm beside it has that setting."
-        for key in sorted(set(idle) - ({"seeds"} if given else set()))
+        for key in sorted(set(idle) - ({"seeds"} if base_run else set()))
     )
     return Study(name, title, top.prose("about"), tuple(experiments.values()), claims, notes)
 

@@ -1,4 +1,4 @@
-"""Values that experiments, figures and claims all read."""
+"""Parsers that experiments, figures and claims share."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -18,7 +18,7 @@ def read_selection(
 
 
 def one_of(kind: str, names: Sequence[str]) -> Callable[[str], str]:
-    """A parser, for a list too long to spell out in a message."""
+    """Returns a parser for a list of names that is too long to spell out in a message."""
 
     def parse(text: str) -> str:
         if text not in names:

@@ -1,4 +1,4 @@
-"""A table of a study file, which knows where it stands so that a fault can name its line."""
+"""A table of a study file, which knows its position, so that an error can name its line."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -17,7 +17,7 @@ _Value = TypeVar("_Value")
 
 
 class _Placed(InputError):
-    """Already names its file and line."""
+    """An error whose message already names the file and line."""
 
 
 def key_name(key: str) -> str:
@@ -29,7 +29,7 @@ def key_name(key: str) -> str:
 class TomlTable:
     written: Mapping[str, Any]
     source: Source | None = None
-    """None for one that was not read from a file."""
+    """None for a table that was not read from a file."""
     line: int = 0
 
     @cached_property
@@ -107,7 +107,7 @@ class TomlTable:
 
     @cached_property
     def _lines(self) -> list[Line]:
-        """From its own first line up to the next experiment or claim."""
+        """The table's lines, from its first up to the next experiment or claim."""
         lines: list[Line] = []
         for line in lines_of(self.source) if self.source else ():
             beyond = self.line and line.number > self.line

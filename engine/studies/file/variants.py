@@ -65,7 +65,7 @@ class Combinations:
 
     tables: tuple[TomlTable, ...]
     folder: Path = Path()
-    given: RunSpec | None = None
+    base_run: RunSpec | None = None
     """A run whose problem and policy stand in for those that a table would name."""
     was_maze: Callable[[str], bool] = lambda name: False
     """Whether a grid of digits that comes without a legend is known to have been run as a maze."""
@@ -83,7 +83,7 @@ class Combinations:
         return sum(block.runs for block in self._blocks)
 
     def variants(self) -> tuple[Variant, ...]:
-        """Those of one problem come together, since a problem is built once for neighbours."""
+        """Returns the variants grouped by problem, so that consecutive runs can share a model."""
         variants: dict[str, Variant] = {}
         for source in self._sources:
             blocks = [block for block in self._blocks if block.source is source]
@@ -103,14 +103,14 @@ class Combinations:
         )
 
     def idle_keys(self) -> set[str]:
-        """The settings that none of its algorithms has."""
+        """Returns the settings that none of its algorithms has."""
         algorithms = [block.algorithm for block in self._blocks]
         had = {setting.name for algorithm in algorithms for setting in algorithm.settings}
         had |= {"policy" for algorithm in algorithms if algorithm.evaluates}
         return set(_OWN_KEYS) - had - ({"seeds"} if "seed" in had else set())
 
     def holder(self, key: str, tables: Sequence[TomlTable] = ()) -> TomlTable:
-        """The nearest table that sets a key."""
+        """Returns the nearest table that sets a key."""
         tables = tables or self.tables
         return next((table for table in tables if key in table), tables[0])
 
@@ -130,8 +130,8 @@ class Combinations:
 
     @cached_property
     def _sources(self) -> list[Source]:
-        if self.given:
-            return [self.given.source]
+        if self.base_run:
+            return [self.base_run.source]
         table = self.holder("problem")
         if "problem" not in table:
             raise table.fault(None, 'no problem is named. Add a line such as problem = "grid-easy"')
@@ -144,7 +144,7 @@ class Combinations:
 
     @cached_property
     def _problem_keys(self) -> set[str]:
-        if not self.given and "problem" not in self.holder("problem"):
+        if not self.base_run and "problem" not in self.holder("problem"):
             return set()
         return {s.name for source in self._sources for s in catalog.kind_of(source).settings}
 
@@ -166,7 +166,7 @@ class Combinations:
             if setting.name != SEED.name
             and setting.name in (table := self.holder(setting.name, tables))
         }
-        policies: list[Source | None] = [self.given.policy if self.given else None]
+        policies: list[Source | None] = [self.base_run.policy if self.base_run else None]
         if not algorithm.evaluates:
             policies = [None]
         elif "policy" in (table := self.holder("policy", tables)):
@@ -243,14 +243,14 @@ class Combinations:
                     key = _digest(json.dumps([files, settings, keyed, seed]).encode())
                     jobs.append(Job(key, spec if seed is None else spec.with_seed(seed)))
                 settings |= {_column(name): text for name, text in own.items()}
-                measures, priced = tuple(problem.metrics), evaluator_for(problem).affordable
-                yield Variant(settings, (), algorithm.family, measures, priced, tuple(jobs))
+                metrics, affordable = tuple(problem.metrics), evaluator_for(problem).affordable
+                yield Variant(settings, (), algorithm.family, metrics, affordable, tuple(jobs))
 
     def _name(self, source: Source) -> str:
         """A file goes by its path from the study, which is the same wherever both are moved."""
         path = Path(source.name)
-        if source.content is None or self.given or not path.is_relative_to(self.folder):
-            return printable(source.title if self.given else source.name)
+        if source.content is None or self.base_run or not path.is_relative_to(self.folder):
+            return printable(source.title if self.base_run else source.name)
         return printable(path.relative_to(self.folder).as_posix())
 
 
@@ -272,13 +272,13 @@ def _each(options: Options) -> Iterator[dict[str, str]]:
 
 
 def _column(problem_setting: str) -> str:
-    """An environment's own setting may have any name, even one of ours."""
+    """Returns a problem setting's column, prefixed if one of our columns has the same name."""
     taken = problem_setting in (*_RUN_KEYS, *_RESULT_COLUMNS)
     return f"set.{problem_setting}" if taken else printable(problem_setting)
 
 
 def _fingerprint(source: Source) -> str:
-    """Of all that decides a run besides its settings: a file, a user's module, our version."""
+    """Identifies what decides a run besides its settings: its file or module, and our version."""
     content = source.content
     if content is None and source.name.count(":") == 2:
         file = getattr(sys.modules.get(source.name.split(":")[1]), "__file__", None)

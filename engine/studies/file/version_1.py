@@ -8,22 +8,22 @@ from typing import Any
 from engine.files import Source
 from engine.formats.legend import LEGEND
 from engine.formats.maze import MAZE_LEGEND
-from engine.reports.export import RUN_FILE_HEADING
+from engine.reports.run_file import RUN_FILE_HEADING
 
 RESULTS_FILE = "results.csv"
 
 
 def with_later_settings(document: dict[str, Any], study: Source) -> dict[str, Any]:
-    """A learner's `run.toml` lists every setting. One that it lacks did not exist, so was off."""
+    """Turns off the settings that a learner's `run.toml` lacks, since they did not exist yet."""
     if _is_run_file(study) and "episodes" in document and "max_steps" not in document:
         return {"exploring_starts": "no", "max_steps": "none"} | document
     return document
 
 
 def was_read_as_maze(problem: str, study: Source, results: Path) -> bool:
-    """Every grid of digits was a maze then.
+    """Whether a grid of digits with no legend is a maze, as all were in version 0.1.0.
 
-    So one still is if mdp-tui wrote the study itself, or if its results already hold that maze.
+    It is if mdp-tui wrote the study itself, or if its results already hold that maze.
     """
     of_varied_run = Path(study.name).match("studies/????????/study.toml")
     if _is_run_file(study) or of_varied_run:

@@ -11,7 +11,7 @@ _FOLDER = Path(__file__).parent
 
 @cache
 def shipped_studies() -> dict[str, str]:
-    """Their titles, by name."""
+    """Returns the title of each shipped study, by name."""
     files = sorted(_FOLDER.glob("*.toml"))
     return {file.stem: tomllib.loads(file.read_text("utf-8"))["title"] for file in files}
 

@@ -85,7 +85,7 @@ def test_planner_has_no_seeds():
 
 
 @pytest.mark.parametrize("state", [0, 12, 40, 60])
-def test_back_to_turn_finds_each_sweep_in_which_an_arrow_turned(state):
+def test_going_back_finds_each_sweep_in_which_an_arrow_turned(state):
     run, shown_actions = Run(VI), []
     while not shown_actions or not run.process.finished:
         run.advance(until_round=len(shown_actions))
@@ -115,7 +115,7 @@ def test_error_of_a_learner_counts_the_states_that_it_never_visited(tmp_path):
     assert run_view.rms_error == pytest.approx(missed / np.sqrt(2))
 
 
-def test_advice_never_rests_on_the_appraisal_of_an_earlier_policy():
+def test_advice_never_rests_on_the_evaluation_of_an_earlier_policy():
     session = begun(Q)
     (side,) = session.sides
     do(side.catch_up())
@@ -132,7 +132,7 @@ def test_planners_that_break_ties_differently_do_not_disagree():
     assert not small.disagrees_with(large).any()
 
 
-def test_appraisal_is_of_the_greedy_policy_beside_both_optima():
+def test_policy_report_is_of_the_greedy_policy_beside_both_optima():
     side = begun(RunSpec(Source("gym:FrozenLake8x8-v1"), "vi"), at=END).sides[0]
     do(side.catch_up())
     run_view = side.run_view()
@@ -143,5 +143,5 @@ def test_appraisal_is_of_the_greedy_policy_beside_both_optima():
 
 @pytest.mark.parametrize("text", ["", "-1", "twelve", "1+2+3", "1.5"])
 def test_what_is_no_position_is_refused(text):
-    with pytest.raises(InputError, match="no place to go"):
+    with pytest.raises(InputError, match="not a position"):
         read_position(text)

@@ -40,7 +40,7 @@ def assert_repeats(folder, results):
 
 
 @pytest.mark.parametrize("source", ["blackjack", "gambler", "racetrack", Source("t.csv", TABLE)])
-def test_states_read_back_as_a_policy_of_the_same_worth(source, tmp_path):
+def test_states_read_back_as_a_policy_of_the_same_return(source, tmp_path):
     result = result_of(source, "vi")
     write_results(tmp_path, [result])
     assert len(rows(tmp_path / "states.csv")) == result.problem.choices.states

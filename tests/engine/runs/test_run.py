@@ -95,7 +95,7 @@ def test_seeds_differ():
     assert first["steps"] != second["steps"]
 
 
-def test_curves_and_history_do_not_grow_with_the_episodes():
+def test_curves_and_keyframes_do_not_grow_with_the_episodes():
     run = start("blackjack", "q-learning", BUDGET, episodes=10**12)
     rounds, points = 0, 0
     while rounds < 10**12:
@@ -103,7 +103,7 @@ def test_curves_and_history_do_not_grow_with_the_episodes():
     assert points < 1000
 
 
-def test_a_history_too_small_for_one_keyframe_still_rewinds():
+def test_a_budget_too_small_for_one_keyframe_still_rewinds():
     run = short("sarsa", history=10)
     run.advance(50)
     halfway = bits(run)

@@ -22,7 +22,7 @@ def test_few_seeds_give_their_range():
     assert median_interval([5, 1, 2]) == (2, 1, 5)
 
 
-def test_a_band_bridges_the_points_at_which_one_seed_was_not_priced():
+def test_a_band_bridges_the_points_at_which_one_seed_was_not_evaluated():
     curves = [
         {"round": np.arange(3.0), "policy_return": np.array(returns)}
         for returns in ([0, np.nan, 4], [0, 6, 8])

@@ -23,30 +23,31 @@ _POLICY_KEY = "Vπ and Qπ go on with this policy, and Q* with an optimal one."
 
 def backup_lines(
     run_view: RunView,
-    plan: PlannerEstimate,
+    estimate: PlannerEstimate,
     state: int,
     opened: int,
     width: int,
     room: int,
     palette: Palette,
 ) -> tuple[list[Line], frozenset[int]]:
-    backup, phase = backup_of(run_view.problem.model, plan, state), plan.status.phase
+    backup, phase = backup_of(run_view.problem.model, estimate, state), estimate.status.phase
     digits = 3 if width < 44 else 4
     values = value_summary(run_view, state, backup.old if backup.done else None, width)
-    values += "; up next:" * (not backup.done)
+    if not backup.done:
+        values += "; up next:"
     top = [*wrapped(phase.formula, width, palette.muted)] if phase else []
     top += wrapped(values, width)
 
     pairs = run_view.problem.choices.pairs_of(state)
-    if phase and not phase.compares and opened == plan.policy[state] and room < 14:
+    if phase and not phase.compares and opened == estimate.policy[state] and room < 14:
         pairs = range(opened, opened + 1)
     terms = backup.terms(opened)
     height, room = room, room - len(top)
     pairs = pairs_around(pairs, opened, max(1, room - min(len(terms), max(2, room // 2))))
     sums = {pair: backup.terms(pair) for pair in pairs}
     all_open = len(pairs) + sum(map(len, sums.values())) <= room
-    cells = [_head(run_view, backup, pair, 6 - (width < 44), palette) for pair in pairs]
-    # The exact figures give way from the left, so the optimal one stays longest.
+    cells = [_head(run_view, backup, pair, 5 if width < 44 else 6, palette) for pair in pairs]
+    # If room is short, drop exact values from the left, so that the optimal one stays longest.
     while len(cells[0]) > 3 and width_of(columns(cells, 10_000)[0]) > width + len(cells[0]) - 1:
         cells = [row[:3] + row[4:] for row in cells]
     heads = columns(cells, width)
@@ -56,7 +57,7 @@ def backup_lines(
         if all_open or pair == opened:
             spare = min(_MAX_TERMS, room if all_open else room - len(pairs))
             lines += _terms(
-                run_view, sums[pair], plan.gamma, width, spare, digits, palette, pair == opened
+                run_view, sums[pair], estimate.gamma, width, spare, digits, palette, pair == opened
             )
     if run_view.target_policy is not None and run_view.exact_values:
         key = wrapped(_POLICY_KEY, width, palette.muted)

@@ -16,7 +16,8 @@ from tui.render.chart import MARKERS, draw_chart
 from tui.render.debugger.curves import PLOTS, chart_of
 from tui.render.debugger.inspector import Inspection, inspect, open_pair
 from tui.render.debugger.pane_layout import CHARTS, Box, Places, arrange
-from tui.render.debugger.status import at_cursor, label_among, run_table, story, where
+from tui.render.debugger.run_tables import at_cursor, run_table, story
+from tui.render.debugger.status import label_among, where
 from tui.render.debugger.views import VIEWS, View, views_of
 from tui.render.palette import Palette
 from tui.render.text import Line

@@ -22,7 +22,7 @@ class Plot(NamedTuple):
     title: str
     summary: str
     columns: dict[str, str]
-    """The label of each."""
+    """The label of each column."""
     returns: bool = False
     """Whether it is measured against the optimum."""
     log_y: bool = False
@@ -166,10 +166,10 @@ def _series(run_view: RunView, name: str, label: str, colour: int, smooth: bool)
 
 
 def _against_optimum(chart: Chart, run_view: RunView) -> Chart:
-    best, aimed_at = run_view.targets
+    best, for_gamma = run_view.targets
     levels = [Level("best", best)]
-    if not math.isclose(aimed_at, best, rel_tol=_SAME_LEVEL):
-        levels.append(Level("best for γ", aimed_at))
+    if not math.isclose(for_gamma, best, rel_tol=_SAME_LEVEL):
+        levels.append(Level("best for γ", for_gamma))
     returns = [s.y[np.isfinite(s.y)] for s in chart.series if s.colour is not None]
     if not any(map(len, returns)):
         return replace(chart, levels=levels)

@@ -10,12 +10,12 @@ from tui.render.text import Part
 
 
 def exact_label(run_view: RunView, letter: str = "V") -> str:
-    """A given policy's exact values are named after it, so that nobody takes them for optimal."""
+    """Returns the label of exact values. A target policy's are marked π, unlike optimal ones."""
     return "exact" if run_view.target_policy is None else f"{letter}π"
 
 
 def value_summary(run_view: RunView, state: int, old: float | None, width: int) -> str:
-    """A state's value before and after its last update, and its exact one."""
+    """Returns a state's value before and after its last update, and its exact one."""
     now = format_number(run_view.estimate.values[state])
     exact = (
         [f"{exact_label(run_view)} {format_number(run_view.exact_values.values[state])}"]
@@ -43,19 +43,17 @@ def pairs_around(pairs: range, opened: int, room: int) -> range:
 def action_cells(
     run_view: RunView, state: int, pair: int, decided: bool, palette: Palette
 ) -> tuple[Part, Part]:
-    """An action's name, marked if it is taken, and a word if it ties or is taken by chance."""
+    """Returns an action's name, marked if it is taken, and a remark on its tie or probability."""
     choices = run_view.problem.choices
     tied = run_view.tied[choices.first_pair[state] : choices.first_pair[state + 1]]
     shares = decided and run_view.tied[pair] and tied.sum() > 1
     taken = decided and pair == run_view.policy[state] and run_view.shown_actions[state] != NONE
-    name = ("▶ " if taken else "= " if shares else "  ") + run_view.problem.action_names[
-        choices.action[pair]
-    ]
-    remark = (
-        ""
-        if not shares
-        else "tie"
-        if run_view.target_policy is None
-        else f"π {format_number(run_view.target_policy[pair], 2)}"
-    )
+    mark = "▶" if taken else "=" if shares else " "
+    name = f"{mark} {run_view.problem.action_names[choices.action[pair]]}"
+    if not shares:
+        remark = ""
+    elif run_view.target_policy is None:
+        remark = "tie"
+    else:
+        remark = f"π {format_number(run_view.target_policy[pair], 2)}"
     return (name, palette.accent if taken or shares else None), (remark, palette.accent)

@@ -1,35 +1,28 @@
-"""Runs in words and figures: what one is doing, and several side by side."""
+"""The status sentences: what a run is doing, and how two runs compare."""
 
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from engine.algorithm import Family
-from engine.arrays import NONE
-from engine.debugger.run_view import PolicyReport, RunView
-from engine.evaluation.returns import ReturnStats
-from engine.evaluation.rollout import Rollout
+from engine.debugger.run_view import RunView
 from engine.learners.estimate import LearnerEstimate
 from engine.planners.estimate import PlannerEstimate
 from tui.render.chart import MARKERS
-from tui.render.debugger.inspector import state_title
-from tui.render.debugger.notation import exact_label
-from tui.render.numbers import count, counted, duration, format_number, percent
+from tui.render.debugger.policy_return import describe_return
+from tui.render.numbers import count, counted, duration, format_number
 from tui.render.palette import Palette
-from tui.render.text import Line, Part, columns, heading, line, wrapped
-
-_MANY_MOVES = 0.01
-"""With this share of its moves in undecided states, a policy's return rests on its tie-breaking."""
+from tui.render.text import Line, wrapped
 
 
 def where(run_view: RunView) -> str:
-    """Such as `sweep 12`. A round that has begun is counted."""
+    """Returns a position such as `sweep 12`. A round that has begun is counted."""
     rounds, extra = run_view.position
     return f"{run_view.algorithm.units.round} {rounds + (extra > 0):,}"
 
 
 def sentences(run_view: RunView) -> list[str]:
-    """What is happening, the most needed first."""
+    """Returns sentences on what is happening, the most important first."""
     algorithm, notes = run_view.algorithm, run_view.problem.notes
     if not run_view.snapshot.ticks and not run_view.snapshot.finished:
         unit = algorithm.units.round
@@ -46,7 +39,7 @@ def sentences(run_view: RunView) -> list[str]:
 
 
 def label_among(run_view: RunView, others: Sequence[RunView | None]) -> str:
-    """A run is told from itself at another moment by where it stands."""
+    """Returns a run's label, or its position if another view is of the same run."""
     twins = [other for other in others if other and other.spec == run_view.spec]
     return where(run_view) if len(twins) > 1 else run_view.label
 
@@ -80,8 +73,8 @@ def comparison(left: RunView, right: RunView) -> list[str]:
     ]
 
 
-def _planning(run_view: RunView, plan: PlannerEstimate) -> list[str]:
-    status, (rounds, extra) = plan.status, run_view.position
+def _planning(run_view: RunView, estimate: PlannerEstimate) -> list[str]:
+    status, (rounds, extra) = estimate.status, run_view.position
     if status.stop_reason:
         bound = (
             f"No value is off by over {format_number(status.error_bound, 2)}."
@@ -96,30 +89,30 @@ def _planning(run_view: RunView, plan: PlannerEstimate) -> list[str]:
         return [f"{stopped} {status.stop_reason}", bound]
     assert status.phase
     kind = "" if status.phase.name == "sweep" else f", {status.phase.name}"
-    policy_changes = f"{counted(plan.policy_changes, 'arrow')} turned"
+    policy_changes = f"{counted(estimate.policy_changes, 'arrow')} turned"
     if extra:
-        progress = f"{extra:,} of {len(plan.order):,} states backed up"
-    elif not plan.largest_change:
+        progress = f"{extra:,} of {len(estimate.order):,} states backed up"
+    elif not estimate.largest_change:
         progress = policy_changes
     else:
-        progress = f"largest change {format_number(plan.largest_change, 3)}"
+        progress = f"largest change {format_number(estimate.largest_change, 3)}"
         if status.phase.compares:
             progress += f", {policy_changes}"
     return [f"{where(run_view).capitalize()}{kind}: {progress}.", status.phase.meaning]
 
 
-def _learning(run_view: RunView, seen: LearnerEstimate) -> list[str]:
-    clock, (rounds, extra) = seen.clock, run_view.position
+def _learning(run_view: RunView, estimate: LearnerEstimate) -> list[str]:
+    clock, (rounds, extra) = estimate.clock, run_view.position
     if run_view.snapshot.finished:
         first = f"Finished {counted(rounds, 'episode')} in {duration(run_view.snapshot.seconds)}."
     elif extra:
-        first = f"Move {extra:,} of episode {rounds + 1:,} of {count(seen.episodes)}."
+        first = f"Move {extra:,} of episode {rounds + 1:,} of {count(estimate.episodes)}."
     else:
         earned = format_number(clock.episode_return)
-        first = f"Episode {rounds:,} of {count(seen.episodes)} earned {earned}."
+        first = f"Episode {rounds:,} of {count(estimate.episodes)} earned {earned}."
     how = " from random starts" if run_view.settings["exploring_starts"] else ""
     if run_view.target_policy is None:
-        how += f" while exploring (now ε = {format_number(seen.epsilon, 2)})"
+        how += f" while exploring (now ε = {format_number(estimate.epsilon, 2)})"
     average = (
         f"It has averaged {format_number(clock.total_return / rounds, 3)}{how}." if rounds else ""
     )
@@ -144,169 +137,12 @@ def _mistakes(run_view: RunView) -> str:
     return f"It is wrong in {counted(wrong, 'state')} and undecided in {undecided:,}."
 
 
-def describe_return(run_view: RunView, who: str = "The policy") -> str:
-    if run_view.untrained:
-        return f"{who} is undecided: all actions still tie."
-    if not run_view.policy_report:
-        return ""
-    earnings, visits = (
-        _earnings(run_view, run_view.policy_report),
-        run_view.policy_report.return_stats.visits,
-    )
-    if run_view.algorithm.learns and visits[run_view.undecided].sum() > _MANY_MOVES * visits.sum():
-        return f"{who}, taking the first of tied actions, {earnings}."
-    return f"{who} {earnings}."
-
-
-def _earnings(run_view: RunView, policy_report: PolicyReport) -> str:
-    return_stats, predicted = policy_report.return_stats, policy_report.predicted_return
-    earns = f"earns {format_number(return_stats.expected_return)}"
-    if return_stats.standard_error is not None:
-        text = f"{earns} ± {format_number(return_stats.standard_error, 2)} in trials"
-        if math.isfinite(predicted):
-            text += f"; the estimated model predicts {format_number(predicted)}"
-        return text
-    if not run_view.problem.time_limit and return_stats.finishes < 0.999:
-        moves = f"{count(run_view.problem.horizon)} moves"
-        if not run_view.problem.model.terminated.any():
-            return f"{earns} in {moves}"
-        text = f"finishes {percent(return_stats.finishes)} of the time within {moves}"
-        if return_stats.finishes < 0.01:
-            text = f"{'seldom' if return_stats.finishes else 'never'} finishes within {moves}"
-        if run_view.optimal_for_gamma and run_view.settings["gamma"] < 1:
-            text += f", yet is optimal for {_discount(run_view)}"
-        return text
-    if not math.isfinite(run_view.targets.best):
-        return earns
-    best = format_number(run_view.targets.best)
-    return f"{earns} of a possible {best}{_why_short(run_view, return_stats)}"
-
-
-def _why_short(run_view: RunView, return_stats: ReturnStats) -> str:
-    """Returns are undiscounted and cut off in time, but a run aims at the optimum for its γ."""
-    best, aimed_at = run_view.targets
-    if format_number(return_stats.expected_return) == format_number(best):
-        return ""
-    if run_view.settings["gamma"] == 1:
-        aim, contrast = "unlimited time", ""
-    elif run_view.problem.time_limit:
-        aim, contrast = f"{_discount(run_view)} and unlimited time", ""
-    else:
-        aim, contrast = _discount(run_view), ", not 1"
-    if run_view.optimal_for_gamma:
-        return f": it is optimal for {aim}{contrast}"
-    if math.isfinite(aimed_at) and format_number(aimed_at) != format_number(best):
-        return f" (the optimum for {aim} earns {format_number(aimed_at)})"
-    return ""
-
-
-def _discount(run_view: RunView) -> str:
-    return f"γ = {format_number(run_view.settings['gamma'], 8)}"
-
-
 def prose(
     texts: Sequence[str], width: int, height: int, palette: Palette, warning: bool = False
 ) -> list[Line]:
-    """The first sentence, and each other one that fits whole."""
+    """Returns the first sentence, and each other one that fits whole."""
     kept, *others = [text for text in texts if text] or [""]
     for text in others:
         if len(wrapped(f"{kept} {text}", width)) <= height:
             kept += f" {text}"
     return wrapped(kept, width, palette.warning if warning else None)[:height]
-
-
-def run_table(
-    run_views: Sequence[RunView], width: int, palette: Palette, paths: bool
-) -> list[Line]:
-    """For `paths`, the problem's own measures stand in place of the effort."""
-    measures = list(run_views[0].problem.metrics) if paths or width >= 70 else []
-    effort = not (paths and measures and width < 70)
-    names = ["iter", "return", "steps", "time"] if effort else ["moves"]
-    rows: list[list[Part]] = [
-        [(name, palette.muted) for name in ["", *names, *(m.split("_")[0] for m in measures)]]
-    ]
-    for number, run_view in enumerate(run_views):
-        return_stats = (
-            run_view.policy_report.return_stats
-            if run_view.policy_report and not run_view.untrained
-            else None
-        )
-        earned, steps = (
-            (format_number(return_stats.expected_return), format_number(return_stats.steps, 3))
-            if return_stats
-            else ("–", "–")
-        )
-        done = count(run_view.estimate.iterations)
-        shares = run_view.policy_report.metrics if run_view.policy_report else {}
-        rows.append(
-            [
-                (
-                    f"{MARKERS[number % len(MARKERS)]} {label_among(run_view, run_views)}",
-                    palette.series(number),
-                ),
-                *(
-                    [done, earned, steps, duration(run_view.snapshot.seconds).replace(" ", "")]
-                    if effort
-                    else [steps]
-                ),
-                *(percent(shares.get(name, math.nan)) for name in measures),
-            ]
-        )
-    note = line(("as shares of moves", palette.muted)) if measures else None
-    return [heading("Runs", width, palette, note), *columns(rows, width)]
-
-
-def at_cursor(run_views: Sequence[RunView], state: int, width: int, palette: Palette) -> list[Line]:
-    """Each run's value and action in one state."""
-    if state == NONE:
-        return []
-    problem = run_views[0].problem
-    rows: list[list[Part]] = [
-        [
-            (f"{MARKERS[number]} {label_among(run_view, run_views)}", palette.series(number)),
-            problem.action_names[run_view.shown_actions[state]]
-            if run_view.shown_actions[state] != NONE
-            else "–",
-            format_number(run_view.estimate.values[state]),
-            (
-                f"{exact_label(run_view)} {format_number(run_view.exact_values.values[state])}",
-                palette.muted,
-            )
-            if run_view.exact_values
-            else "",
-        ]
-        for number, run_view in enumerate(run_views)
-    ]
-    return [heading(state_title(problem, state), width, palette), *columns(rows, width)]
-
-
-def story(
-    run_view: RunView,
-    rollout: Rollout | None,
-    moves: int,
-    width: int,
-    height: int,
-    palette: Palette,
-) -> list[Line]:
-    """A rollout's latest moves, up to the one on show."""
-    if not (rollout and moves):
-        return [heading("Rollout", width, palette)]
-    problem, shown = run_view.problem, rollout.moves[:moves]
-    earned = format_number(sum(move.reward for move in shown))
-    ending = (
-        "so far"
-        if moves < len(rollout.moves)
-        else "and ended"
-        if shown[-1].terminated
-        else "and was cut off"
-    )
-    top = wrapped(f"Earned {earned} in {counted(len(shown), 'move')} {ending}.", width)
-    rows: list[list[Part]] = [[(name, palette.muted) for name in ("state", "action", "reward")]]
-    for move in shown[-max(1, height - 2 - len(top)) :]:
-        action = problem.action_names[problem.choices.action[move.pair]]
-        rows.append([problem.state_names[move.state], action, format_number(move.reward)])
-    return [
-        heading("Rollout", width, palette, line(("enter: another", palette.muted))),
-        *top,
-        *columns(rows, width),
-    ]

@@ -15,11 +15,11 @@ class View(NamedTuple):
     name: str
     summary: str
     paint: Callable[[RunView, int], Heatmap]
-    """Given the action that is open in the inspector."""
+    """Its second argument is the action that is open in the inspector."""
     applies: Callable[[RunView], object] = lambda run_view: True
 
 
-def _live(run_view: RunView, amounts: Floats) -> Floats:
+def _nonterminal_only(run_view: RunView, amounts: Floats) -> Floats:
     return np.where(run_view.problem.choices.nonterminal(), amounts, np.nan)
 
 
@@ -28,7 +28,12 @@ def _value_scale(run_view: RunView, amounts: Floats) -> Scale:
     if layout.value_range:
         return Scale(*layout.value_range, signed=True)
     return scale_over(
-        amounts, *([_live(run_view, run_view.exact_values.values)] if run_view.exact_values else [])
+        amounts,
+        *(
+            [_nonterminal_only(run_view, run_view.exact_values.values)]
+            if run_view.exact_values
+            else []
+        ),
     )
 
 
@@ -38,7 +43,7 @@ def _marking_wrong(paint: Heatmap) -> Heatmap:
 
 def _value(run_view: RunView, action: int) -> Heatmap:
     estimate = run_view.estimate
-    values = _live(run_view, np.where(estimate.has_value, estimate.values, np.nan))
+    values = _nonterminal_only(run_view, np.where(estimate.has_value, estimate.values, np.nan))
     return Heatmap(
         run_view, "Value", values, _value_scale(run_view, values), run_view.shown_actions
     )
@@ -75,7 +80,7 @@ def _error(run_view: RunView, action: int) -> Heatmap:
 def _exact(run_view: RunView, action: int) -> Heatmap:
     assert run_view.exact_values
     values, shown_actions = (
-        _live(run_view, run_view.exact_values.values),
+        _nonterminal_only(run_view, run_view.exact_values.values),
         run_view.problem.choices.actions_of(run_view.exact_values.policy),
     )
     title = "Exact value" if run_view.target_policy is None else "Exact value under π"

@@ -14,7 +14,7 @@ _FEW_LOSSES = 12
 _MAX_BEST = 3
 
 
-def _figure(value: float | None, error: float = 0) -> str:
+def _number(value: float | None, error: float = 0) -> str:
     return "not finite" if value is None else right_digits(value, error, 7)
 
 
@@ -23,15 +23,15 @@ def _value_lines(grade: Grade, width: int, palette: Palette) -> list[Line]:
         return []
     whose = "the optimal values" if check.compared_with == "optimal" else "this policy's values"
     if check.right:
-        told = f"The file's values are {whose}, within {format_number(check.error, 2)}."
-        return [[], *wrapped(told, width)]
-    told = (
+        text = f"The file's values are {whose}, within {format_number(check.error, 2)}."
+        return [[], *wrapped(text, width)]
+    text = (
         f"The file's values are wrong at γ = {format_number(grade.gamma, 8)}: they are up to "
         f"{format_number(check.error, 3)} from {whose}. "
         f"It gives {format_number(check.given, 6)} for state "
         f"{check.state}, which is worth {format_number(check.true, 6)}."
     )
-    return [[], *wrapped(told, width, palette.warning)]
+    return [[], *wrapped(text, width, palette.warning)]
 
 
 def grade_lines(
@@ -50,11 +50,11 @@ def grade_lines(
     lines += columns(
         [
             ["", ("policy", palette.muted), ("optimum", palette.muted)],
-            [f"Return{limit}", _figure(grade.policy_return), _figure(grade.optimal_return)],
+            [f"Return{limit}", _number(grade.policy_return), _number(grade.optimal_return)],
             [
                 f"True value at γ = {format_number(grade.gamma, 8)}",
-                _figure(grade.policy_value, grade.value_error_bound),
-                _figure(grade.optimal_value, grade.value_error_bound),
+                _number(grade.policy_value, grade.value_error_bound),
+                _number(grade.optimal_value, grade.value_error_bound),
             ],
         ],
         width,
@@ -70,9 +70,9 @@ def grade_lines(
         ]
     ]
     for loss in shown:
-        best = " or ".join(loss.best_actions[:_MAX_BEST]) + "…" * (
-            len(loss.best_actions) > _MAX_BEST
-        )
+        best = " or ".join(loss.best_actions[:_MAX_BEST])
+        if len(loss.best_actions) > _MAX_BEST:
+            best += "…"
         rows.append(
             [
                 loss.state,
@@ -87,8 +87,9 @@ def grade_lines(
         *wrapped(f"It loses in {counted(len(grade.losses), 'state')}, costliest first:", width),
         *columns(rows, width),
     ]
-    left = len(grade.losses) - len(shown)
-    return lines + wrapped(f"and {left:,} more: add --all." * bool(left), width, palette.muted)
+    if left := len(grade.losses) - len(shown):
+        lines += wrapped(f"and {left:,} more: add --all.", width, palette.muted)
+    return lines
 
 
 def class_table(
@@ -103,7 +104,7 @@ def class_table(
             rows.append([printable(name), "", "", "", ("not graded", palette.warning)])
             continue
         exact = (
-            [_figure(grade.policy_value), f"{len(grade.losses):,}"] if problem.exact else ["–", "–"]
+            [_number(grade.policy_value), f"{len(grade.losses):,}"] if problem.exact else ["–", "–"]
         )
         remarks = []
         if grade.ending:
@@ -112,17 +113,17 @@ def class_table(
             remarks.append("wrong values")
         remark = ", ".join(remarks)
         rows.append(
-            [printable(name), _figure(grade.policy_return), *exact, (remark, palette.warning)]
+            [printable(name), _number(grade.policy_return), *exact, (remark, palette.warning)]
         )
         if problem.exact:
             optimum = [
                 [
                     ("the optimum", palette.strong),
-                    _figure(grade.optimal_return),
-                    _figure(grade.optimal_value),
+                    _number(grade.optimal_return),
+                    _number(grade.optimal_value),
                     "0",
                     "",
                 ]
             ]
-    # A file's name is what a teacher goes by, so it is never cut.
+    # A teacher identifies students by their files' names, so these are never cut.
     return wrapped(problem.name, width, palette.strong) + columns(rows + optimum, 10_000)

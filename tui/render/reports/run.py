@@ -26,31 +26,31 @@ _CHART_HEIGHT = 12
 
 
 def report_lines(
-    results: Sequence[Result], figures: Mapping[str, Any], width: int, palette: Palette
+    results: Sequence[Result], summary: Mapping[str, Any], width: int, palette: Palette
 ) -> list[Line]:
     run, problem = results[0].run, results[0].problem
     about = [
         problem.name,
         run.algorithm.title,
         f"γ {format_number(run.gamma, 8)}",
-        counted(figures["states"], "state"),
+        counted(summary["states"], "state"),
     ]
     if len(results) > 1:
         about.append(f"medians of {len(results)} seeds")
     lines = wrapped(" · ".join(about), width, palette.strong)
     return_stats = results[0].return_stats
-    endless = (
+    should_finish = (
         return_stats and problem.exact and not problem.time_limit and problem.model.terminated.any()
     )
     for note in (
         *problem.notes,
         problem.model_note,
-        ending(return_stats.finishes) if return_stats and endless else "",
+        ending(return_stats.finishes) if return_stats and should_finish else "",
         " ".join(advice_on(results)),
     ):
         lines += wrapped(note, width, palette.warning)
     lines.append([])
-    for label, text in _rows(results[0], figures):
+    for label, text in _rows(results[0], summary):
         for number, row in enumerate(wrapped(text, width - _LABELS)):
             lines.append(line((("" if number else label).ljust(_LABELS), palette.muted)) + row)
 
@@ -62,63 +62,65 @@ def report_lines(
     run_view = background.run_view()
     board = board_for(problem, cursor=False)
     lines += [[], *board.draw(VIEWS[0].paint(run_view, 0), width, board.printed_height, palette)]
-    if learns and figures["episodes"]:
+    if learns and summary["episodes"]:
         chart = chart_of(PLOTS["learner"][0], [run_view], smooth=True, flip_log=False)
         lines += [[], *draw_chart(chart, width, _CHART_HEIGHT, palette)]
     return lines
 
 
-def _rows(result: Result, figures: Mapping[str, Any]) -> list[Row]:
+def _rows(result: Result, summary: Mapping[str, Any]) -> list[Row]:
     algorithm = result.run.algorithm
-    rows = _FAMILY_ROWS[algorithm.family](result, result.estimate, figures)
-    rows += _return_rows(result, figures)
+    rows = _FAMILY_ROWS[algorithm.family](result, result.estimate, summary)
+    rows += _return_rows(result, summary)
     for name in result.problem.metrics:
-        if name in figures:
-            rows.append((name.replace("_", " ").capitalize(), percent(figures[name])))
+        if name in summary:
+            rows.append((name.replace("_", " ").capitalize(), percent(summary[name])))
     finds_policy = result.run.probs is None and result.run.process.rounds > 1
-    if finds_policy and figures["settled_at"] is not None:
+    if finds_policy and summary["settled_at"] is not None:
         rows.append(
-            ("Policy settled", f"at {algorithm.units.iteration} {figures['settled_at']:,.0f}")
+            ("Policy settled", f"at {algorithm.units.iteration} {summary['settled_at']:,.0f}")
         )
-    return [*rows, ("Time", duration(figures["seconds"]))]
+    return [*rows, ("Time", duration(summary["seconds"]))]
 
 
-def _planner_rows(result: Result, plan: PlannerEstimate, figures: Mapping[str, Any]) -> list[Row]:
-    status, start, mean = plan.status, figures["start_value"], figures["mean_value"]
+def _planner_rows(
+    result: Result, estimate: PlannerEstimate, summary: Mapping[str, Any]
+) -> list[Row]:
+    status, start, mean = estimate.status, summary["start_value"], summary["mean_value"]
     verdict = "Converged" if status.converged else "Did not converge"
     rows = [(verdict, status.stop_reason), ("Iterations", f"{status.iterations:,}")]
-    if figures["error_bound"] is not None:
-        rows.append(("Error bound", format_number(figures["error_bound"], 2)))
+    if summary["error_bound"] is not None:
+        rows.append(("Error bound", format_number(summary["error_bound"], 2)))
     start_error, mean_error = status.start_error, status.mean_error
     if not status.converged:
         start_error = mean_error = status.error_bound
-    told = "not finite" if start is None else right_digits(start, start_error)
-    told += _discounted(figures)
+    text = "not finite" if start is None else right_digits(start, start_error)
+    text += _discounted(summary)
     if result.problem.approximate:
-        told += ", by the model"
+        text += ", by the model"
     if start is not None and (start_error is None or not math.isfinite(start_error)):
-        told += ", as estimated"
+        text += ", as estimated"
     return [
         *rows,
-        ("Value at the start", told),
+        ("Value at the start", text),
         ("Mean over states", right_digits(mean, mean_error)),
     ]
 
 
 def _learner_rows(
-    result: Result, estimate: LearnerEstimate, figures: Mapping[str, Any]
+    result: Result, estimate: LearnerEstimate, summary: Mapping[str, Any]
 ) -> list[Row]:
-    training = f"{format_number(figures['average_return'], 6)} on average"
+    training = f"{format_number(summary['average_return'], 6)} on average"
     if result.run.settings.get("exploring_starts"):
         training += ", from random starts"
     rows = [
-        ("Episodes", f"{figures['episodes']:,}, of {figures['steps']:,.0f} moves in all"),
+        ("Episodes", f"{summary['episodes']:,}, of {summary['steps']:,.0f} moves in all"),
         ("Return in training", training),
     ]
     if result.problem.exact:
-        start = format_number(figures["start_value"], 8)
-        rows.append(("Value at the start", f"{start}{_discounted(figures)}, as estimated"))
-    return [*rows, ("Mean over states", format_number(figures["mean_value"], 8))]
+        start = format_number(summary["start_value"], 8)
+        rows.append(("Value at the start", f"{start}{_discounted(summary)}, as estimated"))
+    return [*rows, ("Mean over states", format_number(summary["mean_value"], 8))]
 
 
 _FAMILY_ROWS: dict[Family, Callable[[Result, Any, Mapping[str, Any]], list[Row]]] = {
@@ -128,36 +130,36 @@ _FAMILY_ROWS: dict[Family, Callable[[Result, Any, Mapping[str, Any]], list[Row]]
 """Each takes its own family's estimate."""
 
 
-def _discounted(figures: Mapping[str, Any]) -> str:
-    return ", discounted" if figures["gamma"] < 1 else ""
+def _discounted(summary: Mapping[str, Any]) -> str:
+    return ", discounted" if summary["gamma"] < 1 else ""
 
 
-def _return_rows(result: Result, figures: Mapping[str, Any]) -> list[Row]:
+def _return_rows(result: Result, summary: Mapping[str, Any]) -> list[Row]:
     problem, return_stats = result.problem, result.return_stats
     if not return_stats:
-        return [("Policy's return", "not worked out on a problem this large; add --price")]
-    earned, error = figures["policy_return"], figures["policy_return_error"]
+        return [("Policy's return", "not evaluated on a problem this large; add --price")]
+    earned, error = summary["policy_return"], summary["policy_return_error"]
     limited = problem.time_limit or return_stats.cut_off
     limit = f" within {counted(problem.horizon, 'move')}" if limited else ""
     if earned is None:
         capped = (
-            f"{format_number(figures['capped_return'], 6)} in the first {problem.horizon:,} moves"
+            f"{format_number(summary['capped_return'], 6)} in the first {problem.horizon:,} moves"
         )
-        told = f"none, since it may go on for ever; {capped}"
+        text = f"none, since it may go on for ever; {capped}"
     elif error is None:
-        told = f"{right_digits(earned, RESOLUTION * return_stats.magnitude)}, exactly{limit}"
+        text = f"{right_digits(earned, RESOLUTION * return_stats.magnitude)}, exactly{limit}"
     else:
-        told = f"{format_number(earned, 5)} ± {format_number(error, 2)}, measured in trials{limit}"
-    rows = [("Policy's return", told)]
-    if problem.exact and problem.time_limit and (ends := figures["policy_finishes"] or 0) < 0.99:
+        text = f"{format_number(earned, 5)} ± {format_number(error, 2)}, measured in trials{limit}"
+    rows = [("Policy's return", text)]
+    if problem.exact and problem.time_limit and (ends := summary["policy_finishes"] or 0) < 0.99:
         rows.append(("Ends in time", f"in {percent(ends)} of episodes"))
-    if figures.get("predicted_return") is not None:
-        rows.append(("Model's prediction", format_number(figures["predicted_return"], 5)))
-    if figures["optimal_return"] is not None:
-        doubt = RESOLUTION * return_stats.magnitude
+    if summary.get("predicted_return") is not None:
+        rows.append(("Model's prediction", format_number(summary["predicted_return"], 5)))
+    if summary["optimal_return"] is not None:
+        error_bound = RESOLUTION * return_stats.magnitude
         if not problem.time_limit:
-            doubt = result.run.evaluator.optimum(1.0).start_error
-        rows.append(("Best possible", right_digits(figures["optimal_return"], doubt)))
-    if figures["policy_steps"] is not None:
-        rows.append(("Policy's moves", format_number(figures["policy_steps"], 5)))
+            error_bound = result.run.evaluator.optimum(1.0).start_error
+        rows.append(("Best possible", right_digits(summary["optimal_return"], error_bound)))
+    if summary["policy_steps"] is not None:
+        rows.append(("Policy's moves", format_number(summary["policy_steps"], 5)))
     return rows

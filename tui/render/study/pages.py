@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from engine.studies import Study, Verdict
 from tui.render.palette import Palette
-from tui.render.study.summary import verdict_lines
+from tui.render.study.verdicts import verdict_lines
 from tui.render.text import Line, cut, line, wrapped
 
 _WIDEST = 110
@@ -14,7 +14,7 @@ _WIDEST = 110
 def menu_lines(
     entries: Sequence[tuple[str, str, str]], chosen: int, width: int, palette: Palette
 ) -> tuple[list[Line], list[int]]:
-    """Each entry is a group, a name and a summary. Gives the line that each is on, too."""
+    """Each entry is a group, a name and a summary. Also returns each entry's line number."""
     lines: list[Line] = []
     places, last = [], None
     names = max(len(name) for _, name, _ in entries) + 2
@@ -45,10 +45,12 @@ def claims_lines(
 
 
 def window_start(first: int, cursor: int, total: int, height: int) -> int:
-    """The first of the rows on show, moved no further than keeps the cursor among them."""
+    """Returns the first visible row, scrolled just far enough to keep the cursor in view."""
     return max(0, min(max(first, cursor - height + 1), cursor, total - height))
 
 
 def window_note(first: int, total: int, height: int, noun: str) -> str:
-    """Empty if all of them are on show."""
-    return f"{noun} {first + 1:,}–{first + height:,} of {total:,}" * (total > height > 0)
+    """Says which rows are visible, or nothing if all of them are."""
+    if total > height > 0:
+        return f"{noun} {first + 1:,}–{first + height:,} of {total:,}"
+    return ""

@@ -13,7 +13,7 @@ from engine.runs.metrics import ALWAYS_LOG, CURVES, metric_title, setting_title
 from engine.studies import Drawing, Experiment, JobResults, row_of
 from engine.studies.experiment import Variant
 from tui.render.chart import MARKERS, Chart, Series
-from tui.render.study.summary import curves_chart
+from tui.render.study.curves import curves_chart
 
 _EXTRA = {
     "planner": ("mean_value", "max_value", "arrows_changed", "error"),
@@ -47,7 +47,7 @@ class Overlay(NamedTuple):
 
 
 def plots_of(experiment: Experiment) -> list[StudyPlot]:
-    """Those that the study asks for come first."""
+    """Returns an experiment's plots, with those that the study asks for first."""
     asked = [
         StudyPlot(y, drawing.x)
         for drawing in experiment.drawings
@@ -61,7 +61,7 @@ def plots_of(experiment: Experiment) -> list[StudyPlot]:
 
 
 def overlay_of(experiment: Experiment, plot: StudyPlot, variant: Variant) -> Overlay:
-    """A row and its nearest kin, on no more lines than can be told apart."""
+    """Returns a row and the rows most like it, on no more lines than can be told apart."""
     own = [d for d in experiment.drawings if d.y and d.x == plot.x and variant in d.variants]
     own.sort(key=lambda drawing: plot.y not in drawing.y)
     drawing = own[0] if own else Drawing("curves", "", "", experiment.variants)
@@ -97,7 +97,7 @@ def overlay_chart(overlay: Overlay, records: JobResults, uppermost: Variant) -> 
     finished = any(row.records for row in rows)
     return replace(
         chart,
-        title=chart.title + " (log)" * chart.log_y,
+        title=f"{chart.title} (log)" if chart.log_y else chart.title,
         series=sorted(chart.series, key=lambda series: series.colour == colour),
         empty="These runs have no such curve." if finished else "No run of these has finished.",
     )

@@ -16,35 +16,35 @@ _BAR = 14
 class StudyProgress(NamedTuple):
     done: int
     failed: int
-    """Of those done."""
+    """How many of the finished runs failed."""
     total: int
     running: bool
     spent: float
     left: float | None
-    """Seconds, once a run has finished to go by."""
+    """The estimated seconds left, or None until a run has finished."""
     reused: int = 0
-    """Those done that were saved before the study was opened."""
+    """How many of the finished runs were saved before the study was opened."""
 
 
 def progress_line(progress: StudyProgress, verdicts: Sequence[Verdict], palette: Palette) -> Line:
     done, failed, total = progress[:3]
-    failures = (f" {failed:,} failed." * bool(failed), palette.warning)
+    failures = (f" {failed:,} failed." if failed else "", palette.warning)
     if done == total and not progress.running:
-        told = f"Made {counted(total, 'run')} in {_clock(progress.spent)}."
+        text = f"Made {counted(total, 'run')} in {_clock(progress.spent)}."
         if progress.reused:
             reused = "all" if progress.reused == total else f"{progress.reused:,}"
-            told = f"{counted(total, 'run')}, {reused} from before."
-        return line((told, palette.strong), failures, " Save with w.", _tally(verdicts))
+            text = f"{counted(total, 'run')}, {reused} from before."
+        return line((text, palette.strong), failures, " Save with w.", _tally(verdicts))
     if not progress.running:
-        told = "Stopped; space resumes."
+        text = "Stopped; space resumes."
     elif progress.left is None:
-        told = f"Under way for {_clock(progress.spent)}."
+        text = f"Under way for {_clock(progress.spent)}."
     else:
-        told = f"About {_clock(progress.left)} left."
+        text = f"About {_clock(progress.left)} left."
     filled = _BAR * done // total
     bar = ("█" * filled, palette.accent), ("░" * (_BAR - filled), palette.faint)
     return line(
-        *bar, (f" {done:,} of {counted(total, 'run')}.", palette.strong), failures, f" {told}"
+        *bar, (f" {done:,} of {counted(total, 'run')}.", palette.strong), failures, f" {text}"
     )
 
 
@@ -52,7 +52,7 @@ def _tally(verdicts: Sequence[Verdict]) -> str:
     counts = Counter(verdict.agrees for verdict in verdicts)
     words = {True: "agree", False: "differ", None: "unknown"}
     parts = [f"{counts[key]} {word}" for key, word in words.items() if counts[key]]
-    return f" Claims: {', '.join(parts)}." * bool(parts)
+    return f" Claims: {', '.join(parts)}." if parts else ""
 
 
 def _clock(seconds: float) -> str:

@@ -22,14 +22,14 @@ _MARGIN = 4
 """Cells for the cursor and for the marker of the row's curve."""
 _STATE = 11
 """Cells for the longest state, which is "unconverged"."""
-_SEEDS, _FIGURE = 6, 16
-"""Cells for a count such as 10/20, and for the longest figure."""
+_SEEDS, _NUMBER = 6, 16
+"""Cells for a count such as 10/20, and for the longest number."""
 _SCREENS = {"planner": "Step", "learner": "Watch"}
 _HIGH_IS_GOOD = ("_return", "_value", "_finishes")
 
 
 class Entry(NamedTuple):
-    """A row, with the figures that its experiment shows."""
+    """A row, with the metrics that its experiment shows."""
 
     row: Row
     medians: Mapping[str, float]
@@ -38,18 +38,18 @@ class Entry(NamedTuple):
 
     @classmethod
     def of(cls, row: Row, experiment: Experiment) -> "Entry":
-        spreads = {name: row.interval(name) for name in experiment.columns}
-        medians = {name: spread.median for name, spread in spreads.items() if spread}
+        by_column = {name: row.interval(name) for name in experiment.columns}
+        medians = {name: over_seeds.median for name, over_seeds in by_column.items() if over_seeds}
         texts = {name: (row.variant.settings.get(name, ""), "") for name in _labels(experiment)}
-        for name, spread in spreads.items():
+        for name, over_seeds in by_column.items():
             text = metric_text(name, medians.get(name)) if row.records else ""
-            texts[name] = text, interval_text(name, spread)
+            texts[name] = text, interval_text(name, over_seeds)
         return cls(row, medians, texts)
 
 
 class Order(NamedTuple):
     column: str = ""
-    """A setting or a measure. With neither, rows stand as in the study."""
+    """A setting or a metric. With neither, rows stand as in the study."""
     falling: bool = False
 
     @classmethod
@@ -62,7 +62,7 @@ class Column(NamedTuple):
     heading: Sequence[str]
     width: int
     tail: int | None
-    """The cells that follow a measure's median, for its interval. None for a setting."""
+    """The cells that follow a metric's median, for its interval. None for a setting."""
 
 
 def _labels(experiment: Experiment) -> tuple[str, ...]:
@@ -74,7 +74,7 @@ def column_names(experiment: Experiment) -> tuple[str, ...]:
 
 
 def _ordered(entries: Sequence[Entry], order: Order) -> list[Entry]:
-    """Rows that lack the figure go last, either way."""
+    """Sorts the rows. Those that lack a value go last, in either direction."""
     keyed = [(_key(entry, order.column), entry) for entry in entries]
     known = [(key, entry) for key, entry in keyed if key]
     known.sort(key=lambda pair: pair[0], reverse=order.falling)
@@ -92,7 +92,7 @@ def _key(entry: Entry, column: str) -> tuple[float, str] | None:
 
 
 class SummaryTable:
-    """Intervals show if there is room. If measures do not fit, the sorted one stays in view."""
+    """Intervals show if there is room. If metrics do not fit, the sorted one stays in view."""
 
     def __init__(
         self, experiment: Experiment, entries: Sequence[Entry], order: Order, width: int
@@ -100,15 +100,17 @@ class SummaryTable:
         self.entries, self._order = _ordered(entries, order), order
         self._labels = _labels(experiment)
         sizes = {name: _sizes(entries, name, width // 4) for name in column_names(experiment)}
-        room = width - _MARGIN - _STATE * any(_is_troubled(entry.row) for entry in entries)
+        room = width - _MARGIN
+        if any(_is_troubled(entry.row) for entry in entries):
+            room -= _STATE
         for intervals, wrap in ((True, False), (True, True), (False, False), (False, True)):
             self._columns = [
-                self._column(name, text, interval * intervals, wrap)
+                self._column(name, text, interval if intervals else 0, wrap)
                 for name, (text, interval) in sizes.items()
             ]
             if roomy := _span(self._columns, 2) <= room - _SEEDS:
                 break
-        self.intervals, self._gap = intervals, 1 + roomy
+        self.intervals, self._gap = intervals, 2 if roomy else 1
         self._narrow(room)
         self.hidden = len(sizes) - len(self._columns)
         self.heading_rows = max(len(column.heading) for column in self._columns)
@@ -125,7 +127,7 @@ class SummaryTable:
         return Column(name, [*(f"{h} " for h in heading[:-1]), heading[-1] + arrow], size + 1, tail)
 
     def _narrow(self, room: int) -> None:
-        """Drops the measures farthest from the sorted one."""
+        """Drops the metrics farthest from the sorted one."""
         columns, first = self._columns, len(self._labels)
         while len(columns) > first + 1 and _span(columns, self._gap) > room:
             del columns[first if columns[-1].name == self._order.column else -1]
@@ -177,9 +179,9 @@ class SummaryTable:
 
 
 def _sizes(entries: Sequence[Entry], column: str, most: int) -> tuple[int, int]:
-    """Of a column's longest text, within a limit that any figure keeps, and longest interval."""
+    """Returns the widths of a column's texts and intervals. The limit never cuts a number."""
     texts, intervals = zip(*{entry.texts[column] for entry in entries}, strict=True)
-    return min(max(map(cell_len, texts)), max(most, _FIGURE)), max(map(len, intervals))
+    return min(max(map(cell_len, texts)), max(most, _NUMBER)), max(map(len, intervals))
 
 
 def _span(columns: Sequence[Column], gap: int) -> int:
@@ -194,11 +196,11 @@ def _state(row: Row) -> str:
     if _is_troubled(row):
         return "✗ failed" if row.failures else "unconverged"
     done, seeds = len(row.records), len(row.variant.jobs)
-    return f"{done}/{seeds}" * (done < seeds)
+    return f"{done}/{seeds}" if done < seeds else ""
 
 
 def row_sentences(entry: Entry, table: SummaryTable) -> list[str]:
-    """The most needed first."""
+    """Returns sentences on the row at the cursor, the most important first."""
     row, seeds = entry.row, len(entry.row.records)
     if row.failures:
         return [f"{counted(len(row.failures), 'run')} failed. {row.failures[0]}"]
@@ -206,7 +208,7 @@ def row_sentences(entry: Entry, table: SummaryTable) -> list[str]:
         return [f"It did not converge. {row.unconverged}"]
     screen = _SCREENS[row.variant.family]
     opens = f"Enter opens {'its first seed' if len(row.variant.jobs) > 1 else 'it'} in {screen}."
-    more = f"Press o to sort by {counted(table.hidden, 'more column')}." * bool(table.hidden)
+    more = f"Press o to sort by {counted(table.hidden, 'more column')}." if table.hidden else ""
     if seeds < 2:
         return [f"{row.label}: {'one run' if seeds else 'no run has finished yet'}.", more, opens]
     told, interval = f"{row.label}: medians of {seeds} seeds", interval_name(seeds)
@@ -217,7 +219,7 @@ def row_sentences(entry: Entry, table: SummaryTable) -> list[str]:
     ]
     return [
         f"{told}.",
-        f"{interval.capitalize()}: {', '.join(ranges)}." * bool(ranges),
+        f"{interval.capitalize()}: {', '.join(ranges)}." if ranges else "",
         more,
         opens,
     ]

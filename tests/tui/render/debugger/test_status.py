@@ -14,7 +14,8 @@ from engine.runs.spec import RunSpec
 from tui.render.boards import board_for
 from tui.render.debugger.curves import PLOTS, chart_of
 from tui.render.debugger.inspector import inspect
-from tui.render.debugger.status import describe_return, sentences
+from tui.render.debugger.policy_return import describe_return
+from tui.render.debugger.status import sentences
 from tui.render.debugger.views import VIEWS
 from tui.render.palette import Palette
 from tui.render.text import plain

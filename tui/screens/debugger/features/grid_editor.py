@@ -11,7 +11,7 @@ from engine.problems.grid.map import WALL, Cell, Grid
 from engine.settings import Number, Setting
 from tui.actions import Action
 from tui.render.boards.grid import GridBoard
-from tui.render.debugger.status import describe_return
+from tui.render.debugger.policy_return import describe_return
 from tui.render.numbers import format_number
 from tui.screens.debugger.edited_grid import EditedGrid
 from tui.screens.debugger.feature import Feature

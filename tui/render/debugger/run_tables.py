@@ -1,0 +1,111 @@
+"""Tables of runs side by side, and of a rollout's moves."""
+
+import math
+from collections.abc import Sequence
+
+from engine.arrays import NONE
+from engine.debugger.run_view import RunView
+from engine.evaluation.rollout import Rollout
+from tui.render.chart import MARKERS
+from tui.render.debugger.inspector import state_title
+from tui.render.debugger.notation import exact_label
+from tui.render.debugger.status import label_among
+from tui.render.numbers import count, counted, duration, format_number, percent
+from tui.render.palette import Palette
+from tui.render.text import Line, Part, columns, heading, line, wrapped
+
+
+def run_table(
+    run_views: Sequence[RunView], width: int, palette: Palette, paths: bool
+) -> list[Line]:
+    """Returns a row for each run. With `paths`, the problem's own metrics take priority."""
+    metrics = list(run_views[0].problem.metrics) if paths or width >= 70 else []
+    effort = not (paths and metrics and width < 70)
+    names = ["iter", "return", "steps", "time"] if effort else ["moves"]
+    rows: list[list[Part]] = [
+        [(name, palette.muted) for name in ["", *names, *(m.split("_")[0] for m in metrics)]]
+    ]
+    for number, run_view in enumerate(run_views):
+        return_stats = (
+            run_view.policy_report.return_stats
+            if run_view.policy_report and not run_view.untrained
+            else None
+        )
+        earned, steps = (
+            (format_number(return_stats.expected_return), format_number(return_stats.steps, 3))
+            if return_stats
+            else ("–", "–")
+        )
+        done = count(run_view.estimate.iterations)
+        shares = run_view.policy_report.metrics if run_view.policy_report else {}
+        rows.append(
+            [
+                (
+                    f"{MARKERS[number % len(MARKERS)]} {label_among(run_view, run_views)}",
+                    palette.series(number),
+                ),
+                *(
+                    [done, earned, steps, duration(run_view.snapshot.seconds).replace(" ", "")]
+                    if effort
+                    else [steps]
+                ),
+                *(percent(shares.get(name, math.nan)) for name in metrics),
+            ]
+        )
+    note = line(("as shares of moves", palette.muted)) if metrics else None
+    return [heading("Runs", width, palette, note), *columns(rows, width)]
+
+
+def at_cursor(run_views: Sequence[RunView], state: int, width: int, palette: Palette) -> list[Line]:
+    """Returns each run's value and action in one state."""
+    if state == NONE:
+        return []
+    problem = run_views[0].problem
+    rows: list[list[Part]] = [
+        [
+            (f"{MARKERS[number]} {label_among(run_view, run_views)}", palette.series(number)),
+            problem.action_names[run_view.shown_actions[state]]
+            if run_view.shown_actions[state] != NONE
+            else "–",
+            format_number(run_view.estimate.values[state]),
+            (
+                f"{exact_label(run_view)} {format_number(run_view.exact_values.values[state])}",
+                palette.muted,
+            )
+            if run_view.exact_values
+            else "",
+        ]
+        for number, run_view in enumerate(run_views)
+    ]
+    return [heading(state_title(problem, state), width, palette), *columns(rows, width)]
+
+
+def story(
+    run_view: RunView,
+    rollout: Rollout | None,
+    moves: int,
+    width: int,
+    height: int,
+    palette: Palette,
+) -> list[Line]:
+    """Returns a rollout's latest moves, up to the one on show."""
+    if not (rollout and moves):
+        return [heading("Rollout", width, palette)]
+    problem, shown = run_view.problem, rollout.moves[:moves]
+    earned = format_number(sum(move.reward for move in shown))
+    if moves < len(rollout.moves):
+        ending = "so far"
+    elif shown[-1].terminated:
+        ending = "and ended"
+    else:
+        ending = "and was cut off"
+    top = wrapped(f"Earned {earned} in {counted(len(shown), 'move')} {ending}.", width)
+    rows: list[list[Part]] = [[(name, palette.muted) for name in ("state", "action", "reward")]]
+    for move in shown[-max(1, height - 2 - len(top)) :]:
+        action = problem.action_names[problem.choices.action[move.pair]]
+        rows.append([problem.state_names[move.state], action, format_number(move.reward)])
+    return [
+        heading("Rollout", width, palette, line(("enter: another", palette.muted))),
+        *top,
+        *columns(rows, width),
+    ]

@@ -1,0 +1,60 @@
+"""A study's curves, with several rows laid over one another."""
+
+import math
+from collections.abc import Sequence
+from itertools import islice
+
+from engine.runs.metrics import ALWAYS_LOG, CURVES, RETURNS
+from engine.studies import (
+    Drawing,
+    Experiment,
+    JobResults,
+    Row,
+    row_of,
+    shared_optimum,
+)
+from tui.render.chart import MARKERS, Chart, Level, Series
+
+_MAX_CHARTS = 2
+
+
+def study_charts(experiment: Experiment, records: JobResults) -> list[Chart]:
+    """Charts the first figures' first curves, split so that their lines can be told apart."""
+    charts = (
+        curves_chart(
+            drawing, [row_of(v, records) for v in drawing.variants[first:][: len(MARKERS)]]
+        )
+        for drawing in experiment.drawings
+        if drawing.kind == "curves"
+        for first in range(0, len(drawing.variants), len(MARKERS))
+    )
+    problems = {variant.settings["problem"] for variant in experiment.variants}
+    return list(islice((c for c in charts if c.series), max(_MAX_CHARTS, len(problems))))
+
+
+def curves_chart(drawing: Drawing, rows: Sequence[Row], column: str = "") -> Chart:
+    """Returns each row's median over seeds, of the drawing's first curve unless another is named."""
+    column = column or drawing.y[0]
+    series = [
+        Series(drawing.label(row.variant), band.x, band.median, colour)
+        for colour, row in enumerate(rows)
+        if (band := row.band(column))
+    ]
+    units = sorted({row.variant.unit for row in rows}, reverse=True)
+    best = shared_optimum(rows) if column in RETURNS else None
+    positive = all(each.y.min() > 0 for each in series)
+    return Chart(
+        ", ".join(filter(None, (CURVES[column].long, drawing.scope))),
+        series,
+        [] if best is None else [Level("best possible", best)],
+        " or ".join(units),
+        log_x="x" in drawing.log or len(units) > 1,
+        log_y=column in ALWAYS_LOG or (column in drawing.log and positive),
+        floor=_floor([float(each.y[-1]) for each in series]) if column in RETURNS else -math.inf,
+    )
+
+
+def _floor(ends: Sequence[float]) -> float:
+    """Returns a floor that shows where every curve ends, so that a bad start flattens none."""
+    low, high = min(ends, default=0), max(ends, default=0)
+    return low - (max(high - low, 2 * abs(high)) or math.inf)

@@ -38,7 +38,7 @@ def test_rising_line_runs_from_corner_to_corner_under_its_level():
     ("value", "text"),
     [(-0.0, "0"), (-12.345678, "−12.35"), (12345.6, "12,346"), (1e-12, "1e-12"), (-np.inf, "−∞")],
 )
-def test_figures_read_naturally(value, text):
+def test_numbers_read_naturally(value, text):
     assert format_number(value) == text
 
 

@@ -33,7 +33,7 @@ def study_charts(experiment: Experiment, records: JobResults) -> list[Chart]:
 
 
 def curves_chart(drawing: Drawing, rows: Sequence[Row], column: str = "") -> Chart:
-    """Returns each row's median over seeds, of the drawing's first curve unless another is named."""
+    """Returns each row's median over seeds, of `column` or else the drawing's first curve."""
     column = column or drawing.y[0]
     series = [
         Series(drawing.label(row.variant), band.x, band.median, colour)

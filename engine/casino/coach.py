@@ -10,7 +10,7 @@ from engine.arrays import Floats
 from engine.casino.deal import Deal, Decision
 from engine.compiled import call
 from engine.dp.bellman import pair_value
-from engine.dp.finite_horizon import _back_up_to_horizon
+from engine.dp.finite_horizon import back_up_to_horizon
 from engine.dp.markov_chain import induced_chain
 from engine.model import Model
 from engine.problems.blackjack import ACTIONS, BLACKJACK, HIT, STATES, dealer_probabilities
@@ -99,7 +99,7 @@ def _solve(model: Model) -> tuple[Floats, Floats]:
     values, later = np.zeros((2, len(STATES)))
     q = np.zeros(model.choices.pairs)
     # `call` runs a kernel as Python if an argument is a Python object, such as a memoryview.
-    call(_back_up_to_horizon, model, values, later.data, q, len(STATES))
+    call(back_up_to_horizon, model, values, later.data, q, len(STATES))
     return values, q
 
 

@@ -98,12 +98,12 @@ def _propagate(
 def backward_induction(model: Model, moves: int) -> float:
     """Returns the best return in so many moves, for a policy that knows how many are left."""
     values, later = np.zeros(model.choices.states), np.zeros(model.choices.states)
-    call(_back_up_to_horizon, model, values, later, np.empty(model.choices.pairs), moves)
+    call(back_up_to_horizon, model, values, later, np.empty(model.choices.pairs), moves)
     return model.at_start(values)
 
 
 @kernel
-def _back_up_to_horizon(model: Model, values: Floats, later: Floats, q: Floats, moves: int) -> None:
+def back_up_to_horizon(model: Model, values: Floats, later: Floats, q: Floats, moves: int) -> None:
     for _ in range(moves):
         for state in range(len(values)):
             later[state] = values[state]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import engine
-from tests.engine.problems import users_envs as envs
+from tests.engine.problems.gym import users_envs as envs
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from engine import catalog
 from engine.files import Source
 from engine.runs.run import Run
 from engine.runs.spec import RunSpec
-from tests.engine.problems import users_envs as envs
+from tests.engine.problems.gym import users_envs as envs
 
 CONTROL = [n for n in catalog.names_of("learner") if not catalog.ALGORITHMS[n].evaluates]
 EVALUATION = [n for n in catalog.names_of("learner") if catalog.ALGORITHMS[n].evaluates]

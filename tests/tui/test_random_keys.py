@@ -76,27 +76,27 @@ def faults(tmp_path, monkeypatch):
 
 def gesture(app, random):
     """Some events that arrive together."""
-    (width, height), luck = app.size, random.random()
-    if luck < 0.06:
-        size = Size(*random.choice(TINY if luck < 0.015 else SIZES))
+    (width, height), draw = app.size, random.random()
+    if draw < 0.06:
+        size = Size(*random.choice(TINY if draw < 0.015 else SIZES))
         return [events.Resize(size, size)]
-    if luck < 0.16:
+    if draw < 0.16:
         x, y = random.randrange(width), random.choice([random.randrange(height), height // 3])
         wheel = [random.choice([events.MouseScrollDown, events.MouseScrollUp])] * 3
-        kinds = wheel if luck < 0.08 else [events.MouseDown, events.MouseUp]
+        kinds = wheel if draw < 0.08 else [events.MouseDown, events.MouseUp]
         return [kind(None, x, y, 0, 0, 1, False, False, False) for kind in kinds]
     if not isinstance(app.screen, Page):
-        if luck < 0.3:
+        if draw < 0.3:
             return [key("ctrl+u"), events.Paste(random.choice(TEXTS))]
         return [key(random.choice(IN_DIALOGS)) for _ in range(random.randint(1, 3))]
-    if luck < 0.19:
+    if draw < 0.19:
         return [key(random.choice("01234")) for _ in range(random.randint(1, 6))]
-    actions = app.screen.all_actions() if luck < 0.27 else app.screen.actions()
+    actions = app.screen.all_actions() if draw < 0.27 else app.screen.actions()
     keys = [action.keys.split()[0] for action in actions] or ["0"]
-    if luck > 0.92:
+    if draw > 0.92:
         return [key(random.choice(keys)) for _ in range(3)]
     held = random.choice(keys)
-    return [key(held) for _ in range(12 if luck > 0.85 and not held.isdigit() else 1)]
+    return [key(held) for _ in range(12 if draw > 0.85 and not held.isdigit() else 1)]
 
 
 def key(name):

@@ -23,9 +23,9 @@ def stored(data_folder):
 
 
 def test_version_1_opens_whole(stored):
-    scene = last_run().state()
-    assert scene.setup.spec.source.content == b"SF\nFG\n"
-    assert scene.command(last_run().screen) == (
+    state = last_run().state()
+    assert state.setup.spec.source.content == b"SF\nFG\n"
+    assert state.command(last_run().screen) == (
         "mdp-tui watch lake.txt --algo sarsa --set slip=0 --alpha 0.5 --seeds 2 "
         "--versus 'td-evaluation policy=random at=5' --at 12+3 --curve steps --view error"
     )

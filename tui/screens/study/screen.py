@@ -46,7 +46,7 @@ class StudyScreen(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self.batch: Batch | None = None
+        self.current_batch: Batch | None = None
         self._results: ResultsView | None = None
         self._menu = Menu(self, self)
         self._view: StudyView = self._menu
@@ -60,10 +60,10 @@ class StudyScreen(Page):
         return self._main, self._status
 
     def about(self) -> str:
-        return self.batch.study.title if self.batch else ""
+        return self.current_batch.study.title if self.current_batch else ""
 
     def command(self) -> str:
-        return self.batch.command() if self.batch else "mdp-tui reproduce"
+        return self.current_batch.command() if self.current_batch else "mdp-tui reproduce"
 
     @property
     def run_to_vary(self) -> Setup:
@@ -71,7 +71,7 @@ class StudyScreen(Page):
 
     def actions(self) -> list[Action]:
         vary = Action("v", "vary", "Vary the run that Step or Watch last showed.", self.vary, 5)
-        if not (batch := self.batch):
+        if not (batch := self.current_batch):
             return [*self._view.actions(), vary]
         help = "Write the tables and figures to a folder."
         write = Action("w", "write", help, partial(self._write, batch), 4)
@@ -151,9 +151,9 @@ class StudyScreen(Page):
         self._prepare(read, self._start_batch, done or self._report)
 
     def _start_batch(self, batch: Batch) -> None:
-        if self.batch:
-            self.batch.stop()
-        self.batch = batch
+        if self.current_batch:
+            self.current_batch.stop()
+        self.current_batch = batch
         self._view = self._results = ResultsView(self, batch, self.app.go)
         if batch.study.notes:
             self.message = StatusMessage(" ".join(batch.study.notes), warning=True)
@@ -195,7 +195,7 @@ class StudyScreen(Page):
     def draw(self) -> None:
         if not self.is_current:
             return
-        (width, height), batch, palette = self.room, self.batch, self.palette
+        (width, height), batch, palette = self.room, self.current_batch, self.palette
         self._main.show(self._view.lines(width, max(0, height - _STATUS_ROWS)))
         top = [progress_line(batch.progress, batch.verdicts, palette)] if batch else []
         text, warning = self.message or ("", False)
@@ -218,8 +218,8 @@ class StudyScreen(Page):
             self.redraw()
 
     def save(self) -> None:
-        if self.batch:
-            self.batch.close()
+        if self.current_batch:
+            self.current_batch.close()
 
     def on_unmount(self) -> None:
         self.save()

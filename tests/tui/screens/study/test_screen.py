@@ -248,7 +248,7 @@ def test_another_study_leaves_the_first_ones_runs_and_an_edit_remakes_only_its_o
 def test_runs_are_made_again_only_after_a_yes(studying, made):
     async def script(user):
         await user.press("R enter")
-        assert (len(user.page.batch.records), user.page.batch.running) == (7, False)
+        assert (len(user.page.current_batch.records), user.page.current_batch.running) == (7, False)
         await user.press("R down enter")
         await user.until(lambda: len(made) == 14 and "Made 7 runs" in user.text)
 
@@ -259,7 +259,7 @@ def test_study_goes_on_where_its_runs_cannot_be_saved(studying, data_folder):
     data_folder.write_text("a file in the way")
 
     async def script(user):
-        await user.until(lambda: user.page.batch.progress.done == 7)
+        await user.until(lambda: user.page.current_batch.progress.done == 7)
 
     studying(script, wait="Save with w before you quit")
 
@@ -359,13 +359,13 @@ def test_workers_print_nothing_and_end_with_the_app(studying, monkeypatch, capfd
 
 def test_no_key_crashes_it_at_any_size(studying):
     keys = "down up right left c C o O L f a p E escape escape space end home pagedown y T"
-    chance = Random(0)
+    random = Random(0)
 
     async def script(user):
         for size in ((1, 1), (12, 5), (30, 9), (45, 19), (125, 20)):
             await user.pilot.resize_terminal(*size)
-            await seen(user, " ".join(chance.choices(keys.split(), k=15)) + " escape")
-            spot = chance.randrange(size[0]), chance.randrange(size[1])
+            await seen(user, " ".join(random.choices(keys.split(), k=15)) + " escape")
+            spot = random.randrange(size[0]), random.randrange(size[1])
             user.app.post_message(events.MouseScrollDown(None, *spot, 0, 0, 0, False, False, False))
         assert user.app.is_running
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from engine import catalog
 from tui.cli.launch import read_command
 from tui.lessons import checked_lesson
 
@@ -29,7 +30,8 @@ def anchors(page):
         if "import engine" in code
     ],
 )
-def test_python_example_runs_and_its_claims_hold(example):
+def test_python_example_runs_and_its_claims_hold(example, monkeypatch):
+    monkeypatch.setattr(catalog, "ALGORITHMS", dict(catalog.ALGORITHMS))
     assert "assert " in example
     exec(example, {})
 

@@ -21,7 +21,7 @@ from tui.render.text import Line, line, wrapped
 )
 @json_option
 def command(name: str | None, as_json: bool) -> None:
-    """List problems, algorithms, formats and studies, or the settings of NAME."""
+    """List problems, algorithms, formats and studies. With a NAME, list its settings."""
     found = _everything() if name is None else _one(name)
     if as_json:
         print_json(found)

@@ -13,11 +13,6 @@ _FAR = 0.2
 """A policy is far from the best if it falls short by this share of the best return."""
 
 
-def saw_no_reward(estimate: LearnerEstimate) -> bool:
-    """Returns whether the learner has played episodes, and every one of them returned 0."""
-    return estimate.clock.episodes > 0 and estimate.clock.total_squares == 0
-
-
 def advice(
     problem: Problem,
     algorithm: str,
@@ -33,7 +28,7 @@ def advice(
     """
     clock = estimate.clock
     finds_policy = estimate.q is not None
-    unrewarded = finds_policy and saw_no_reward(estimate) and best != 0
+    unrewarded = finds_policy and estimate.saw_no_reward and best != 0
     if estimate.gave_up:
         finding = (
             f"It gave up after {clock.episodes:,} of {estimate.episodes:,} episodes: at "

@@ -7,6 +7,7 @@ A problem that looks different subclasses one of these, in its own module, and o
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
@@ -76,9 +77,18 @@ class GridPanel:
 
     def cells(self, values: Floats) -> Ints:
         """Returns the state shown in each cell, or NONE. A shared cell shows its best state."""
+        if not self.shared:
+            return self.unshared_cells
+        rank = np.nan_to_num(values[self.states], nan=-np.inf)
+        return self._filled(np.argsort(rank, kind="stable"))
+
+    @cached_property
+    def unshared_cells(self) -> Ints:
+        """The state in each cell, or NONE, for a panel that is not `shared`."""
+        return self._filled(slice(None))
+
+    def _filled(self, order: slice | NDArray[np.intp]) -> Ints:
         cells = np.full(self.terrain.shape, NONE, np.int32)
-        rank = np.nan_to_num(values[self.states], nan=-np.inf) if self.shared else None
-        order = slice(None) if rank is None else np.argsort(rank, kind="stable")
         cells[self.rows[order], self.columns[order]] = self.states[order]
         return cells
 

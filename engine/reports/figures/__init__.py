@@ -49,12 +49,12 @@ def save_run_figures(folder: Path, results: Sequence[Result], format: str) -> li
     from engine.reports.figures.style import save
 
     first = results[0]
-    run, planner = first.run, first.run.algorithm.family == "planner"
+    run, learns = first.run, first.run.algorithm.learns
     title = f"{run.problem.name}: {run.algorithm.title}, {setting_title('gamma')} {run.gamma:g}"
     curves: list[Columns] = [result.curve for result in results]
     series = [Series(run.algorithm.title, curves, first.optimal_return)]
     run_maps = [RunMap("", run.problem, map_data_of(run))]
-    figures = {"curves": curves_figure(title, series, usual_curves(planner, not planner))}
+    figures = {"curves": curves_figure(title, series, usual_curves(not learns, learns))}
     for kind, draw in MAPS.items():
         if kind != "paths" or (has_paths(run.problem) and first.return_stats):
             figures[kind] = draw(title, run_maps)

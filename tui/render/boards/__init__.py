@@ -1,18 +1,23 @@
-"""A board draws a problem's states, and keeps a cursor among them."""
+"""Boards draw a problem's states. Each type of layout has its board."""
 
-from engine.layout import LineLayout, PanelLayout
+from engine.layout import Layout, LineLayout, PanelLayout
 from engine.problem import Problem
+from engine.problems.cartpole import CartPoleLayout
 from tui.render.boards.board import Board
-from tui.render.boards.grid import GridBoard
-from tui.render.boards.line import CurveBoard
+from tui.render.boards.cartpole import CartPoleBoard
+from tui.render.boards.grid.board import GridBoard
+from tui.render.boards.line import LineBoard
 from tui.render.boards.table import TableBoard
 
+BOARDS: dict[type[Layout], type[Board]] = {
+    Layout: TableBoard,
+    LineLayout: LineBoard,
+    PanelLayout: GridBoard,
+    CartPoleLayout: CartPoleBoard,
+}
 
-def board_for(problem: Problem, before: Board | None = None, cursor: bool = True) -> Board:
-    layout = problem.layout
-    plain = CurveBoard if isinstance(layout, LineLayout) else TableBoard
-    board = GridBoard(problem) if isinstance(layout, PanelLayout) else plain(problem)
-    board.shows_cursor = cursor
-    if before:
-        board.take_over(before)
-    return board
+
+def board_for(problem: Problem) -> Board:
+    """Returns the board of the problem's layout, or of its nearest base class that has one."""
+    nearest = next(base for base in type(problem.layout).__mro__ if base in BOARDS)
+    return BOARDS[nearest](problem)

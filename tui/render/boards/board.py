@@ -1,9 +1,18 @@
-"""What every board can do."""
+"""The interface of a board.
 
+A board keeps nothing about how it is being viewed. `draw` is a pure function of a `Heatmap` and
+a `BoardView`, and each event is a method that returns the next `BoardView`.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
+from engine.arrays import Floats
+from engine.layout import Place
 from engine.problem import Problem
 from tui.render.boards.heatmap import Heatmap
+from tui.render.boards.view import BoardView, Size
 from tui.render.palette import Palette
 from tui.render.text import Line
 
@@ -11,46 +20,86 @@ READABLE = 4
 """The detail at which each state shows its number."""
 
 
-class Showing(NamedTuple):
-    """How a board would do in some room."""
+class Legibility(NamedTuple):
+    """How well a board would fit a pane of some size."""
 
     detail: float
-    """About the width of a cell, up to what its number needs."""
+    """Roughly the width of a cell, up to the width that its number needs."""
     height: int
-    """What it would use."""
+    """The rows that the board would use."""
+
+
+class BoardKey(NamedTuple):
+    """A key that only some boards have. All but `change` are as in `tui.actions.Action`."""
+
+    keys: str
+    name: str
+    help: str
+    change: Callable[[BoardView, Heatmap], BoardView]
+    rank: int | None = None
 
 
 class Board:
     printed_height = 22
-    shows_cursor = True
+    animates = False
+    """Whether a rollout is shown as a moving picture, by `draw_move`, in place of a path."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self._state = int(problem.choices.nonterminal().argmax())
 
-    def take_over(self, other: "Board") -> None:
-        """Keep the cursor and the zoom of the board before, if it was of the same shape."""
-
-    def state(self, paint: Heatmap) -> int:
-        """The one under the cursor, or NONE."""
-        return self._state
-
-    def follow(self, state: int) -> None:
-        """Put the cursor on a state."""
-        self._state = state
-
-    def reveal(self, state: int) -> None:
-        """Bring a state into view, and leave the cursor if that can be done."""
-
-    def move(self, down: int, right: int) -> None:
+    def draw(
+        self,
+        heatmap: Heatmap,
+        view: BoardView,
+        size: Size,
+        palette: Palette,
+        lit: frozenset[int] = frozenset(),
+    ) -> list[Line]:
+        """Returns the board's lines, with the states in `lit` highlighted."""
         raise NotImplementedError
 
-    def click(self, x: int, y: int) -> None:
-        """Where it was last drawn."""
+    def draw_move(
+        self, title: str, observation: Floats, action: int, size: Size, palette: Palette
+    ) -> list[Line]:
+        """Returns a picture of one move of a rollout, if the board `animates`."""
         raise NotImplementedError
 
-    def showing(self, width: int, height: int) -> Showing:
+    def printed(self, heatmap: Heatmap, width: int, palette: Palette) -> list[Line]:
+        """Returns the board as a command prints it, with no cursor."""
+        view = replace(self.first_view(), shows_cursor=False)
+        return self.draw(heatmap, view, Size(width, self.printed_height), palette)
+
+    def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
         raise NotImplementedError
 
-    def draw(self, paint: Heatmap, width: int, height: int, palette: Palette) -> list[Line]:
+    def state_at_cursor(self, view: BoardView, heatmap: Heatmap) -> int:
+        """Returns the state under the cursor, or NONE."""
+        return view.cursor.row
+
+    def first_view(self) -> BoardView:
+        return self.follow(BoardView(), int(self.problem.choices.nonterminal().argmax()))
+
+    def carry_over(self, other: "Board", view: BoardView) -> BoardView:
+        """Returns the first view, with what still applies of the previous problem's view."""
+        return self.first_view()
+
+    def scrolled(self, view: BoardView, heatmap: Heatmap, size: Size) -> BoardView:
+        """Returns the view with the size and the scroll position that `draw` uses at this size."""
+        return replace(view, size=size)
+
+    def follow(self, view: BoardView, state: int) -> BoardView:
+        """Puts the cursor on a state."""
+        return replace(view, cursor=Place(0, state, 0))
+
+    def reveal(self, view: BoardView, state: int) -> BoardView:
+        """Scrolls to a state, if the board can do that without moving the cursor."""
+        return view
+
+    def move(self, view: BoardView, heatmap: Heatmap, down: int, right: int) -> BoardView:
         raise NotImplementedError
+
+    def click(self, view: BoardView, heatmap: Heatmap, x: int, y: int) -> BoardView:
+        raise NotImplementedError
+
+    def own_keys(self) -> list[BoardKey]:
+        return []

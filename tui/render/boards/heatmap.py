@@ -15,7 +15,7 @@ from tui.render.text import Line, line
 
 _OUTLIERS = 0.02
 """The share of low values that may fall off a scale, so that a few do not squash the rest."""
-_SMALLEST = 1e-290
+_MIN_SPAN = 1e-290
 """Dividing by anything smaller may overflow."""
 
 
@@ -26,7 +26,7 @@ class Scale(NamedTuple):
     log: bool = False
 
     def levels(self, amounts: Floats, steps: int) -> Ints:
-        """From 0 up to `steps`, and NONE for NaN."""
+        """Returns a level below `steps` for each amount, or NONE for NaN."""
         low, high, scaled = self.low, self.high, np.clip(amounts, self.low, self.high)
         if self.log:
             low, high, scaled = math.log(low), math.log(high), np.log(scaled)
@@ -46,11 +46,11 @@ class Scale(NamedTuple):
 
 
 def scale_over(*amounts: Floats, signed: bool = False, log: bool = False) -> Scale:
-    """With round ends, so that it holds still from frame to frame."""
+    """Returns a scale for these amounts. Its ends are round, so it seldom changes in a run."""
     sample = np.concatenate([some[:: 1 + len(some) // 20_000] for some in amounts])
     sample = sample[np.isfinite(sample) & (sample > 0 if log else True)]
     if not len(sample):
-        return Scale(1, 10, log=True) if log else Scale(-signed, 1, signed)
+        return Scale(1, 10, log=True) if log else Scale(-1 if signed else 0, 1, signed)
     tops = [np.max(some, initial=-np.inf, where=np.isfinite(some)) for some in amounts]
     low, high = float(np.quantile(sample, _OUTLIERS, method="lower")), float(max(tops))
     if log:
@@ -59,8 +59,8 @@ def scale_over(*amounts: Floats, signed: bool = False, log: bool = False) -> Sca
             min(max(10.0 ** math.floor(math.log10(low)), high / 1e6), high / 10), high, log=True
         )
     size = max(-float(sample.min()), high) if signed else high - low
-    if size <= 1e-13 * max(abs(low), abs(high)) or size < _SMALLEST:
-        span = abs(low) if abs(low) >= _SMALLEST else 1
+    if size <= 1e-13 * max(abs(low), abs(high)) or size < _MIN_SPAN:
+        span = abs(low) if abs(low) >= _MIN_SPAN else 1
         return Scale(-1, 1, True) if signed else Scale(low, low + span)
     unit = 10.0 ** math.floor(math.log10(size / 4))
     if signed:
@@ -81,23 +81,22 @@ class Heatmap:
     run_view: RunView
     title: str
     amounts: Floats
-    """By state. NaN where there is nothing to show."""
+    """The number of each state, or NaN where there is nothing to show."""
     scale: Scale
     shown_actions: Ints
     blank: str = "unvisited"
     """What NaN means."""
     heading: str = ""
-    """In place of the title, above the board."""
+    """The text above the board, if that is not the title."""
     numbers: bool = True
     """Whether amounts are written as well as coloured. If not, tied actions take the room."""
     summed: bool = False
     """Whether a cell that holds several states shows their total, not the best of them."""
     marks: Mapping[str, tuple[str, Flags]] = field(default_factory=dict)
-    """By character: its meaning, and the states that bear it."""
-    lit: frozenset[int] = frozenset()
+    """Each mark's character, with its meaning and the states that have it."""
     agent: int = NONE
     paths: Sequence[Path] = ()
-    """Where there are any, they are shown in place of the amounts."""
+    """Rollouts to show in place of the amounts."""
 
     def mark(self, state: int) -> str:
         if state == self.agent:

@@ -1,118 +1,145 @@
 """States with no geometry, as a table that can be sorted."""
 
+from dataclasses import replace
+from functools import lru_cache
+
 import numpy as np
 
 from engine.arrays import NONE, Floats
-from engine.problem import Problem
-from tui.render.boards.board import READABLE, Board, Showing
+from tui.render.boards.board import READABLE, Board, BoardKey, Legibility
 from tui.render.boards.heatmap import Heatmap
-from tui.render.debugger.notation import exact_label
+from tui.render.boards.view import BoardView, Size
+from tui.render.labels import exact_label
 from tui.render.numbers import format_number
 from tui.render.palette import Palette
 from tui.render.text import Line, Part, columns, cut, fitted, heading, line
 
 _MAX_ACTION_LENGTH = 12
-_TRIM = 3
-"""Rows for the heading, the names of the columns and the key."""
+_OTHER_ROWS = 3
+"""Rows for the heading, the names of the columns and the legend."""
+_FIRST_ROW = 2
 
 
 class TableBoard(Board):
     printed_height = 15
 
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        self._order = np.arange(problem.choices.states)
-        self._sorting, self._top, self._sortings = 0, 0, 2
+    def draw(
+        self,
+        heatmap: Heatmap,
+        view: BoardView,
+        size: Size,
+        palette: Palette,
+        lit: frozenset[int] = frozenset(),
+    ) -> list[Line]:
+        numbers, order = _columns(heatmap), _order(heatmap, view)
+        visible = _visible(order, view, size.height)
+        shown = order[visible.start : visible.stop].tolist()
+        sorted_by, descending = _sorting(heatmap, view)
+        names = list(numbers)
+        names[sorted_by] += "↓" if descending else "↑"
+        rows: list[list[Part]] = [[(name, palette.muted) for name in names]]
 
-    def sort_next(self) -> None:
-        """Each column in turn, upwards and then downwards."""
-        self._sorting = (self._sorting + 1) % self._sortings
+        on_path = set(heatmap.paths[0].states) if heatmap.paths else set()
+        fills = palette.ramp(heatmap.scale.signed)
+        levels = heatmap.scale.levels(heatmap.amounts[shown], len(fills))
+        for state, level in zip(shown, levels, strict=True):
+            style = palette.lit if state in lit else None
+            if view.shows_cursor and state == view.cursor.row:
+                style = palette.cursor
+            mark = heatmap.mark(state) or ("●" if state in on_path else " ")
+            name = mark + self.problem.state_names[state]
+            amount, *others = (format_number(each[state]) for each in list(numbers.values())[2:])
+            fill = None if level == NONE else fills[level]
+            rows.append([(name, style), self._action(heatmap, state), (amount, fill), *others])
 
-    def _row(self) -> int:
-        return int((self._order == self._state).argmax())
-
-    def move(self, down: int, right: int) -> None:
-        row = min(max(self._row() + down + 10 * right, 0), len(self._order) - 1)
-        self._state = int(self._order[row])
-
-    def click(self, x: int, y: int) -> None:
-        if y < 2:
-            self.sort_next()
-        else:
-            self.move(self._top + y - 2 - self._row(), 0)
-
-    def showing(self, width: int, height: int) -> Showing:
-        rows = len(self._order) + _TRIM
-        return Showing(READABLE * min(1, height / min(24, rows)), min(height, rows))
-
-    def draw(self, paint: Heatmap, width: int, height: int, palette: Palette) -> list[Line]:
-        run_view, names = paint.run_view, self.problem.state_names
-        keys: dict[str, Floats] = {
-            "state": np.arange(len(names), dtype=np.float64),
-            "action": paint.shown_actions.astype(np.float64),
-            paint.title.split()[0].strip(",").lower(): paint.amounts,
-        }
-        if run_view.exact_values:
-            keys |= {exact_label(run_view): run_view.exact_values.values, "error": run_view.error}
-        self._sortings = 2 * len(keys)
-        column, downwards = divmod(self._sorting % self._sortings, 2)
-        key = list(keys.values())[column]
-        self._order = np.argsort(-key if downwards else key, kind="stable")
-        room, row = max(1, height - _TRIM), self._row()
-        self._top = max(0, min(max(self._top, row - room + 1), row, len(names) - room))
-        shown = self._order[self._top : self._top + room].tolist()
-
-        on_path = {state for path in paint.paths[:1] for state in path.states}
-        fills = palette.ramp(paint.scale.signed)
-        rows: list[list[Part]] = [
-            [
-                (n + "↑↓"[downwards] * (place == column), palette.muted)
-                for place, n in enumerate(keys)
-            ]
-        ]
-        for state, level in zip(
-            shown, paint.scale.levels(paint.amounts[shown], len(fills)), strict=True
-        ):
-            style = (
-                palette.cursor
-                if state == self._state and self.shows_cursor
-                else palette.lit
-                if state in paint.lit
-                else None
-            )
-            mark = paint.mark(state) or ("●" if state in on_path else " ")
-            amount, *others = (format_number(key[state]) for key in list(keys.values())[2:])
-            filled = None if level == NONE else fills[level]
-            rows.append(
-                [
-                    (mark + names[state], style),
-                    self._action(paint, state),
-                    (amount, filled),
-                    *others,
-                ]
-            )
-        meanings = "".join(f"  {mark} {meaning}" for mark, (meaning, _) in paint.marks.items())
-        place = f"states {self._top + 1:,}–{self._top + len(shown):,} of {len(names):,}"
+        legend = [f"states {visible.start + 1:,}–{visible.stop:,} of {len(order):,}"]
+        legend += [f"{mark} {meaning}" for mark, (meaning, _) in heatmap.marks.items()]
+        if on_path:
+            legend.append("● on the path")
+        scale = heatmap.scale.legend(palette) if palette.colours else None
         return [
-            heading(
-                paint.heading or paint.title,
-                width,
-                palette,
-                paint.scale.legend(palette) if palette.colours else None,
-            ),
-            *columns(rows, width),
-            fitted(
-                line((place + meanings + "  ● on the path" * bool(on_path), palette.muted)), width
-            ),
+            heading(heatmap.heading or heatmap.title, size.width, palette, scale),
+            *columns(rows, size.width),
+            fitted(line(("  ".join(legend), palette.muted)), size.width),
         ]
 
-    def _action(self, paint: Heatmap, state: int) -> str:
-        if paint.shown_actions[state] != NONE:
+    def _action(self, heatmap: Heatmap, state: int) -> str:
+        if heatmap.shown_actions[state] != NONE:
             return cut(
-                self.problem.action_names[paint.shown_actions[state]], _MAX_ACTION_LENGTH
+                self.problem.action_names[heatmap.shown_actions[state]], _MAX_ACTION_LENGTH
             ).rstrip()
         if not self.problem.choices.pairs_of(state):
             return "(end)"
-        if paint.run_view.target_policy is not None:
+        if heatmap.run_view.target_policy is not None:
             return "(random)"
-        return "(tie)" if paint.run_view.estimate.known[state] else "–"
+        return "(tie)" if heatmap.run_view.estimate.known[state] else "–"
+
+    def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
+        rows = self.problem.choices.states + _OTHER_ROWS
+        return Legibility(READABLE * min(1, height / min(24, rows)), min(height, rows))
+
+    def scrolled(self, view: BoardView, heatmap: Heatmap, size: Size) -> BoardView:
+        visible = _visible(_order(heatmap, view), view, size.height)
+        return replace(view, size=size, corner=(visible.start, 0))
+
+    def move(self, view: BoardView, heatmap: Heatmap, down: int, right: int) -> BoardView:
+        """Left and right move by ten rows."""
+        order = _order(heatmap, view)
+        return self._to_row(view, order, _cursor_row(order, view) + down + 10 * right)
+
+    def click(self, view: BoardView, heatmap: Heatmap, x: int, y: int) -> BoardView:
+        if y < _FIRST_ROW:
+            return _sort_next(view, heatmap)
+        return self._to_row(view, _order(heatmap, view), view.corner[0] + y - _FIRST_ROW)
+
+    def _to_row(self, view: BoardView, order: np.ndarray, row: int) -> BoardView:
+        return self.follow(view, int(order[min(max(row, 0), len(order) - 1)]))
+
+    def own_keys(self) -> list[BoardKey]:
+        return [BoardKey("o", "sort", "Sort the table by the next column.", _sort_next, 1)]
+
+
+def _columns(heatmap: Heatmap) -> dict[str, Floats]:
+    """Returns each column's name, and its number for each state."""
+    run_view = heatmap.run_view
+    numbers: dict[str, Floats] = {
+        "state": np.arange(len(heatmap.amounts), dtype=np.float64),
+        "action": heatmap.shown_actions.astype(np.float64),
+        heatmap.title.split()[0].strip(",").lower(): heatmap.amounts,
+    }
+    if run_view.exact_values:
+        numbers |= {exact_label(run_view): run_view.exact_values.values, "error": run_view.error}
+    return numbers
+
+
+def _sorting(heatmap: Heatmap, view: BoardView) -> tuple[int, bool]:
+    """Returns the column that the table is sorted by, and whether the order is descending."""
+    column, descending = divmod(view.sorting, 2)
+    return column % len(_columns(heatmap)), bool(descending)
+
+
+def _sort_next(view: BoardView, heatmap: Heatmap) -> BoardView:
+    """Sorts by each column in turn, ascending and then descending."""
+    return replace(view, sorting=(view.sorting + 1) % (2 * len(_columns(heatmap))))
+
+
+def _order(heatmap: Heatmap, view: BoardView) -> np.ndarray:
+    """Returns the state in each row."""
+    return _sorted_states(heatmap, *_sorting(heatmap, view))
+
+
+@lru_cache(maxsize=3)
+def _sorted_states(heatmap: Heatmap, column: int, descending: bool) -> np.ndarray:
+    numbers = list(_columns(heatmap).values())[column]
+    return np.argsort(-numbers if descending else numbers, kind="stable")
+
+
+def _cursor_row(order: np.ndarray, view: BoardView) -> int:
+    return int((order == view.cursor.row).argmax())
+
+
+def _visible(order: np.ndarray, view: BoardView, height: int) -> range:
+    """Returns the rows in view, after the least scrolling that shows the cursor."""
+    room, row = max(1, height - _OTHER_ROWS), _cursor_row(order, view)
+    top = max(0, min(max(view.corner[0], row - room + 1), row, len(order) - room))
+    return range(top, min(top + room, len(order)))

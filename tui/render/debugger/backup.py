@@ -6,13 +6,8 @@ from engine.arrays import NONE
 from engine.debugger.explain import Backup, Term, backup_of
 from engine.debugger.run_view import RunView
 from engine.planners.estimate import PlannerEstimate
-from tui.render.debugger.notation import (
-    action_cells,
-    compact,
-    exact_label,
-    pairs_around,
-    value_summary,
-)
+from tui.render.debugger.notation import action_cells, compact, pairs_around, value_summary
+from tui.render.labels import exact_label
 from tui.render.numbers import format_number, operand
 from tui.render.palette import Palette
 from tui.render.text import Line, Part, columns, fitted, line, width_of, wrapped

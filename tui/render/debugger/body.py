@@ -1,17 +1,15 @@
-"""The body of Step and Watch, drawn from the runs and from how they are being looked at."""
+"""The body of Step and Watch, as a pure function of the runs and the view state."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 
 from engine.arrays import NONE
 from engine.debugger.run_view import RunView
 from engine.evaluation.rollout import Rollout
-from engine.layout import Layout
-from engine.learners.estimate import LearnerEstimate
-from engine.problems.cartpole import CartPoleLayout
 from tui.render.boards.board import Board
-from tui.render.boards.cartpole import draw_cart
 from tui.render.boards.heatmap import Heatmap, Path
+from tui.render.boards.view import BoardView, Size
 from tui.render.chart import MARKERS, draw_chart
 from tui.render.debugger.curves import PLOTS, chart_of
 from tui.render.debugger.inspector import Inspection, inspect, open_pair
@@ -23,161 +21,203 @@ from tui.render.palette import Palette
 from tui.render.text import Line
 
 MAX_PINS = 4
+_SIDES = (("map", "why"), ("rival", "rival_why"))
+"""The panes of the board and the inspector, for the run and for its rival."""
+_SCROLLING_HEIGHT = 1000
 
 
 @dataclass
 class ViewState:
+    """What the user has chosen to see. Keys and other events change it, and drawing reads it."""
+
     view: str = "value"
     focus: str = "all"
     plot: int = 0
     smooth: bool = True
     flip_log: bool = False
     action: int | None = None
-    """The one that is open in the inspector. By default, the policy's."""
+    """The action that is open in the inspector, or None for the policy's."""
     scroll: int = 0
-    """Of the inspector, at full height."""
+    """How far the full-height inspector is scrolled, in lines."""
     show_agent: bool = True
     rollout: Rollout | None = None
     played: int = 0
     """How many of the rollout's moves have been shown."""
-    _paints: dict[tuple[RunView, str, int], Heatmap] = field(default_factory=dict)
+    board_view: BoardView = field(default_factory=BoardView)
 
     def view_of(self, run_view: RunView) -> View:
+        """Returns the chosen view, or the first if that does not apply to this run."""
         return next((view for view in views_of(run_view) if view.name == self.view), VIEWS[0])
 
-    def paint(self, run_view: RunView) -> Heatmap:
-        """Kept until the run or the view changes, so that moving the cursor costs little."""
+    def heatmap(self, run_view: RunView) -> Heatmap:
         view = self.view_of(run_view)
-        key = run_view, view.name, (self.action or 0) * (view.name == "action")
-        if key not in self._paints:
-            self._paints = dict([*self._paints.items()][-1:]) | {key: view.paint(run_view, key[2])}
-        return self._paints[key]
-
-
-def has_cart(layout: Layout) -> bool:
-    return isinstance(layout, CartPoleLayout)
+        action = (self.action or 0) if view.name == "action" else 0
+        return _heatmap(view, run_view, action)
 
 
 class DebuggerBody:
+    """Draws the panes. Nothing here changes the view state or the runs."""
+
     def __init__(
         self,
         run_views: Sequence[RunView],
         pins: Sequence[RunView],
         board: Board,
-        viewing: ViewState,
+        view_state: ViewState,
         palette: Palette,
     ) -> None:
-        self.run_views, self.board, self.viewing, self.palette = run_views, board, viewing, palette
+        self.run_views = run_views
         self.runs = [*run_views, *pins][: len(MARKERS)]
-        self.state = board.state(viewing.paint(run_views[0]))
+        self.board = board
+        self.view_state = view_state
+        self.palette = palette
+        self._heatmap = view_state.heatmap(run_views[0])
+        self.state = board.state_at_cursor(view_state.board_view, self._heatmap)
 
     def places(self, width: int, height: int) -> Places:
         rival = len(self.run_views) > 1
-        runs = (2 + len(self.runs)) * (len(self.runs) > 1)
+        runs = 2 + len(self.runs) if len(self.runs) > 1 else 0
         advice = not rival and bool(self.run_views[0].advice)
-        return arrange(width, height, self.viewing.focus, self.board.showing, rival, runs, advice)
+        legibility = partial(self.board.legibility, self.view_state.board_view)
+        return arrange(width, height, self.view_state.focus, legibility, rival, runs, advice)
+
+    def scrolled(self, places: Places) -> tuple[BoardView, int]:
+        """Returns the board's view and the inspector's scroll, as these places will show them.
+
+        The screen stores both, so that the next key starts from what the user sees.
+        """
+        board_view, scroll = self.view_state.board_view, 0
+        if box := places.get("map"):
+            board_view = self.board.scrolled(board_view, self._heatmap, Size(box.width, box.height))
+        if self._scrolls and (box := places.get("why")):
+            scroll = self._scroll(self._whole_inspection(0, box), box)
+        return board_view, scroll
 
     def states(self, places: Places) -> dict[str, list[Line]]:
-        """The maps, the inspectors and the table of runs."""
+        """Returns the maps, the inspectors and the table of runs."""
         drawn = {}
-        sides = zip((("map", "why"), ("rival", "rival_why")), self.run_views, strict=False)
-        for number, ((board, why), run_view) in reversed(list(enumerate(sides))):
+        for number, (board, why) in enumerate(_SIDES[: len(self.run_views)]):
             inspection = self._inspection(number, places.get(why, Box(0, 0, 40, 12)))
             drawn[why] = inspection.lines
             if box := places.get(board):
-                drawn[board] = self._board(number, run_view, inspection, box)
+                drawn[board] = self._board(number, inspection.draws_on, box)
         if box := places.get("runs"):
             drawn["runs"] = run_table(
-                self.runs, box.width, self.palette, self.viewing.view == "rollout"
+                self.runs, box.width, self.palette, self.view_state.view == "rollout"
             )
             if len(self.run_views) > 1 and "why" not in places:
                 opened = at_cursor(self.run_views, self.state, box.width, self.palette)
-                short = len(drawn["runs"]) + len(opened) > box.height
-                drawn["runs"] = drawn["runs"][short : box.height - len(opened) + short] + opened
+                if len(drawn["runs"]) + len(opened) > box.height:
+                    # The heading is the first row to go.
+                    drawn["runs"] = drawn["runs"][1 : box.height - len(opened) + 1]
+                drawn["runs"] += opened
         return drawn
 
     def chart(self, name: str, box: Box) -> list[Line]:
-        family, viewing = self.run_views[0].algorithm.family, self.viewing
-        plot = PLOTS[family][(viewing.plot + CHARTS.index(name)) % len(PLOTS[family])]
+        family, view_state = self.run_views[0].algorithm.family, self.view_state
+        plot = PLOTS[family][(view_state.plot + CHARTS.index(name)) % len(PLOTS[family])]
         alike = [run if run.algorithm.family == family else None for run in self.runs]
-        chart = chart_of(plot, alike, viewing.smooth, viewing.flip_log)
+        chart = chart_of(plot, alike, view_state.smooth, view_state.flip_log)
         return draw_chart(chart, box.width, box.height, self.palette)
 
-    def _name(self, number: int) -> str:
-        return f"{MARKERS[number]} " * (len(self.run_views) > 1)
+    @property
+    def _scrolls(self) -> bool:
+        return self.view_state.focus == "why" and self.view_state.view != "rollout"
+
+    def _scroll(self, inspection: Inspection, box: Box) -> int:
+        return max(0, min(self.view_state.scroll, len(inspection.lines) - box.height))
+
+    def _rollout(self, number: int) -> tuple[Rollout | None, int]:
+        """Returns a run's rollout, and how many of its moves to show. A rival's are all shown."""
+        if number == 0:
+            return self.view_state.rollout, self.view_state.played
+        rollout = self.run_views[number].rollout
+        return rollout, len(rollout.moves) if rollout else self.view_state.played
+
+    def _whole_inspection(self, number: int, box: Box) -> Inspection:
+        height = _SCROLLING_HEIGHT if self._scrolls else box.height
+        marker = f"{MARKERS[number]} " if len(self.run_views) > 1 else ""
+        run_view, action = self.run_views[number], self.view_state.action
+        return inspect(run_view, self.state, action, box.width, height, self.palette, marker)
 
     def _inspection(self, number: int, box: Box) -> Inspection:
-        run_view, viewing = self.run_views[number], self.viewing
-        if viewing.view == "rollout":
-            rollout = run_view.rollout if number else viewing.rollout
-            played = len(rollout.moves) if rollout and number else viewing.played
+        if self.view_state.view == "rollout":
+            run_view, (rollout, played) = self.run_views[number], self._rollout(number)
             return Inspection(story(run_view, rollout, played, box.width, box.height, self.palette))
-        scrolls = viewing.focus == "why"
-        height = 1000 if scrolls else box.height
-        found = inspect(
-            run_view,
-            self.state,
-            viewing.action,
-            box.width,
-            height,
-            self.palette,
-            self._name(number),
+        inspection = self._whole_inspection(number, box)
+        if not self._scrolls:
+            return inspection
+        return inspection._replace(lines=inspection.lines[self._scroll(inspection, box) :])
+
+    def _board(self, number: int, lit: frozenset[int], box: Box) -> list[Line]:
+        view_state, size = self.view_state, Size(box.width, box.height)
+        shows_rollout = view_state.view == "rollout"
+        heatmaps = tuple(view_state.heatmap(run_view) for run_view in self.run_views)
+        same_view = len({view_state.view_of(run_view) for run_view in self.run_views}) == 1
+        heatmap = _annotated(
+            heatmaps, number, same_view, view_state.show_agent and not shows_rollout
         )
-        viewing.scroll = max(0, min(viewing.scroll, len(found.lines) - box.height)) * scrolls
-        return found._replace(lines=found.lines[viewing.scroll :])
-
-    def _board(
-        self, number: int, run_view: RunView, inspection: Inspection, box: Box
-    ) -> list[Line]:
-        viewing, paint = self.viewing, self.viewing.paint(run_view)
-        title = f"{paint.title} · {where(run_view)}"
-        if len(self.run_views) > 1:
-            title = f"{self._name(number)}{paint.title} · {label_among(run_view, self.run_views)}"
-            differ = self.run_views[0].disagrees_with(self.run_views[1])
-            paint = replace(paint, marks={"≠": ("they differ", differ), **paint.marks})
-            other = self.run_views[1 - number]
-            # Values under different discounts are not in the same units.
-            if other.settings["gamma"] == run_view.settings["gamma"] and viewing.view_of(
-                other
-            ) is viewing.view_of(run_view):
-                paint = replace(paint, scale=paint.scale.union(viewing.paint(other).scale))
-        paint = replace(paint, heading=title, lit=inspection.draws_on)
-        estimate = run_view.estimate
-        if viewing.view == "rollout":
-            rollout = run_view.rollout if number else viewing.rollout
-            if rollout and rollout.observations and has_cart(run_view.problem.layout):
-                now = min(viewing.played, len(rollout.moves)) - 1
-                push = run_view.problem.action_names[
-                    run_view.problem.choices.action[rollout.moves[now].pair]
-                ]
-                return draw_cart(
-                    title, rollout.observations[now], push, box.width, box.height, self.palette
+        if shows_rollout:
+            rollout, played = self._rollout(number)
+            if rollout and rollout.observations and self.board.animates:
+                now = min(view_state.played, len(rollout.moves)) - 1
+                action = int(self.board.problem.choices.action[rollout.moves[now].pair])
+                observation = rollout.observations[now]
+                return self.board.draw_move(
+                    heatmap.heading, observation, action, size, self.palette
                 )
-            paint = self._with_paths(paint, number, rollout)
-        elif isinstance(estimate, LearnerEstimate) and viewing.show_agent and estimate.clock.length:
-            paint = replace(paint, agent=estimate.clock.state)
-        return self.board.draw(paint, box.width, box.height, self.palette)
+            if rollout:
+                heatmap = self._with_paths(heatmap, number, rollout, played)
+        return self.board.draw(heatmap, view_state.board_view, size, self.palette, lit)
 
-    def _with_paths(self, paint: Heatmap, number: int, rollout: Rollout | None) -> Heatmap:
-        if not rollout:
-            return paint
+    def _with_paths(self, heatmap: Heatmap, number: int, rollout: Rollout, played: int) -> Heatmap:
         states = [move.state for move in rollout.moves]
-        played = len(states) if number else self.viewing.played
         paths = [Path(number, states[:played])] + [
             Path(colour, [move.state for move in pin.rollout.moves])
             for colour, pin in enumerate(self.runs)
-            if colour >= len(self.run_views) and pin.rollout and _same_problem(pin, paint.run_view)
+            if colour >= len(self.run_views)
+            and pin.rollout
+            and _same_problem(pin, heatmap.run_view)
         ]
         agent = states[played - 1] if played < len(states) else NONE
-        return replace(paint, paths=paths, agent=agent, marks={})
+        return replace(heatmap, paths=paths, agent=agent, marks={})
 
     def next_action(self, by: int) -> int | None:
-        """The one to open after the present one, among those that the state offers."""
+        """Returns the action to open after the present one, among those that the state offers."""
         run_view, choices = self.run_views[0], self.board.problem.choices
         if self.state == NONE or not (pairs := choices.pairs_of(self.state)):
-            return self.viewing.action
-        opened = open_pair(run_view, self.state, self.viewing.action)
+            return self.view_state.action
+        opened = open_pair(run_view, self.state, self.view_state.action)
         return int(choices.action[pairs[(opened - pairs.start + by) % len(pairs)]])
+
+
+# Boards cache their cells by heatmap, so the same arguments should give the same object.
+@lru_cache(maxsize=2)
+def _heatmap(view: View, run_view: RunView, action: int) -> Heatmap:
+    return view.paint(run_view, action)
+
+
+@lru_cache(maxsize=2)
+def _annotated(
+    heatmaps: tuple[Heatmap, ...], number: int, same_view: bool, show_agent: bool
+) -> Heatmap:
+    """Returns one run's heatmap with its heading, its agent and where it differs from a rival."""
+    heatmap = heatmaps[number]
+    run_view = heatmap.run_view
+    if show_agent:
+        heatmap = replace(heatmap, agent=run_view.estimate.agent_state)
+    if len(heatmaps) == 1:
+        return replace(heatmap, heading=f"{heatmap.title} · {where(run_view)}")
+    run_views = [each.run_view for each in heatmaps]
+    other = heatmaps[1 - number]
+    # Values under different discounts are not in the same units.
+    if same_view and other.run_view.settings["gamma"] == run_view.settings["gamma"]:
+        heatmap = replace(heatmap, scale=heatmap.scale.union(other.scale))
+    return replace(
+        heatmap,
+        heading=f"{MARKERS[number]} {heatmap.title} · {label_among(run_view, run_views)}",
+        marks={"≠": ("they differ", run_views[0].disagrees_with(run_views[1])), **heatmap.marks},
+    )
 
 
 def _same_problem(one: RunView, other: RunView) -> bool:

@@ -4,14 +4,10 @@ import re
 
 from engine.arrays import NONE
 from engine.debugger.run_view import RunView
+from tui.render.labels import exact_label
 from tui.render.numbers import format_number
 from tui.render.palette import Palette
 from tui.render.text import Part
-
-
-def exact_label(run_view: RunView, letter: str = "V") -> str:
-    """Returns the label of exact values. A target policy's are marked π, unlike optimal ones."""
-    return "exact" if run_view.target_policy is None else f"{letter}π"
 
 
 def value_summary(run_view: RunView, state: int, old: float | None, width: int) -> str:

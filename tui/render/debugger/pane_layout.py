@@ -1,9 +1,9 @@
-"""Where the panes of Step and Watch go, for the room there is."""
+"""Where the panes of Step and Watch go, for each size of screen."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from tui.render.boards.board import Showing
+from tui.render.boards.board import Legibility
 
 FOCUSES = {
     "all": "The map, the inspector and the curves together.",
@@ -13,8 +13,8 @@ FOCUSES = {
 }
 CHARTS = ("chart1", "chart2", "chart3", "chart4")
 PANES = ("map", "rival", "why", "rival_why", "runs", "status", *CHARTS)
-_ROOMY = 32
-"""Rows."""
+_TALL = 32
+"""The height from which the charts and the status get more rows."""
 _WIDE = 140
 """Columns at which advice fits in three rows."""
 
@@ -26,7 +26,7 @@ class Box(NamedTuple):
     height: int
 
     def across(self, *widths: int) -> list["Box"]:
-        """Columns of these widths and one for the rest, with a gap between."""
+        """Splits into columns of these widths and one for the rest, with a gap between."""
         boxes, x = [], self.x
         for width in (*widths, self.width - sum(widths) - len(widths)):
             boxes.append(self._replace(x=x, width=width))
@@ -34,7 +34,7 @@ class Box(NamedTuple):
         return boxes
 
     def down(self, *heights: int) -> list["Box"]:
-        """Rows of these heights, and one for the rest."""
+        """Splits into rows of these heights, and one for the rest."""
         boxes, y = [], self.y
         for height in (*heights, self.height - sum(heights)):
             boxes.append(self._replace(y=y, height=height))
@@ -47,15 +47,22 @@ class Box(NamedTuple):
 
 
 Places: TypeAlias = dict[str, Box]
-Trial: TypeAlias = Callable[[int, int], Showing]
+LegibilityAt: TypeAlias = Callable[[int, int], Legibility]
 
 
 def arrange(
-    width: int, height: int, focus: str, showing: Trial, rival: bool, runs: int, advice: bool
+    width: int,
+    height: int,
+    focus: str,
+    legibility: LegibilityAt,
+    rival: bool,
+    runs: int,
+    advice: bool,
 ) -> Places:
-    """`showing` tries the map at a size, and `runs` is the height of their table, if any.
+    """Returns the box of each pane that is shown.
 
-    With `advice` to give, the status has more rows.
+    `legibility` says how well the map fits a size, and `runs` is the height of the table of runs,
+    or 0. If there is `advice` to give, the status has more rows.
     """
     whole = Box(0, 0, width, height)
     status_rows = 2
@@ -71,16 +78,15 @@ def arrange(
         quarters = [box for row in body.down(body.height // 2) for box in row.halves()]
         places |= _named((*CHARTS[:3], "runs") if runs else CHARTS, quarters)
     elif rival:
-        places |= _compared(body, showing, runs)
+        places |= _compared(body, legibility, runs)
     else:
         left = width - 1 - (33 if width < 100 else min(60, width * 3 // 8))
-        top = body.height - (_low_charts(body) if height < _ROOMY else height // 3)
+        top = body.height - (_low_charts(body) if height < _TALL else height // 3)
         # The inspector can spare two columns, if they let the map show more.
-        left += 2 * any(
-            showing(left + 2, h).detail > showing(left, h).detail for h in (top, height)
-        )
-        if showing(left, top).detail >= showing(left, height).detail:
-            upper, lower = body.down(min(top, max(showing(left, top).height, height // 2 + 2)))
+        if any(legibility(left + 2, h).detail > legibility(left, h).detail for h in (top, height)):
+            left += 2
+        if legibility(left, top).detail >= legibility(left, height).detail:
+            upper, lower = body.down(min(top, max(legibility(left, top).height, height // 2 + 2)))
             places |= _named(("map", "why"), upper.across(left))
             places |= _named(("chart1", "runs" if runs else "chart2"), lower.halves())
         else:
@@ -89,18 +95,18 @@ def arrange(
 
 
 def _low_charts(body: Box) -> int:
-    """Their rows on a small screen, where they give way to a map of ten."""
+    """Returns the height of the charts on a small screen, leaving room for a map of ten rows."""
     return min(8, max(5, body.height - 12))
 
 
 def _tall(whole: Box, left: int, runs: int, advice: bool) -> Places:
     board, column = whole.across(left)
-    roomy = whole.height >= _ROOMY
+    roomy = whole.height >= _TALL
     status = 4 if roomy else 5
     if advice:
         status *= 2
     chart = (whole.height - status) // 4 + 1 if roomy else 7
-    second = runs or chart * roomy
+    second = runs or (chart if roomy else 0)
     why = whole.height - status - chart - second
     if why < 8:
         why, chart = (0, why + chart) if runs and not roomy else (why + chart, 0)
@@ -108,10 +114,10 @@ def _tall(whole: Box, left: int, runs: int, advice: bool) -> Places:
     return {"map": board} | _named(names, column.down(why, chart, second))
 
 
-def _compared(body: Box, showing: Trial, runs: int) -> Places:
-    half, least = (body.width - 1) // 2, _low_charts(body) if body.height < _ROOMY else 14
-    maps = showing(half, body.height - least)
-    if maps.detail < min(1.9, showing(half, body.height).detail):
+def _compared(body: Box, legibility: LegibilityAt, runs: int) -> Places:
+    half, least = (body.width - 1) // 2, _low_charts(body) if body.height < _TALL else 14
+    maps = legibility(half, body.height - least)
+    if maps.detail < min(1.9, legibility(half, body.height).detail):
         return _named(("map", "rival"), body.halves())
     top, bottom = body.down(maps.height)
     places = _named(("map", "rival"), top.halves())

@@ -8,8 +8,8 @@ from engine.debugger.run_view import RunView
 from engine.evaluation.rollout import Rollout
 from tui.render.chart import MARKERS
 from tui.render.debugger.inspector import state_title
-from tui.render.debugger.notation import exact_label
 from tui.render.debugger.status import label_among
+from tui.render.labels import exact_label
 from tui.render.numbers import count, counted, duration, format_number, percent
 from tui.render.palette import Palette
 from tui.render.text import Line, Part, columns, heading, line, wrapped

@@ -60,8 +60,8 @@ def report_lines(
         _ = [result.curve for result in results]
         background.find_targets()
     run_view = background.run_view()
-    board = board_for(problem, cursor=False)
-    lines += [[], *board.draw(VIEWS[0].paint(run_view, 0), width, board.printed_height, palette)]
+    board = board_for(problem)
+    lines += [[], *board.printed(VIEWS[0].paint(run_view, 0), width, palette)]
     if learns and summary["episodes"]:
         chart = chart_of(PLOTS["learner"][0], [run_view], smooth=True, flip_log=False)
         lines += [[], *draw_chart(chart, width, _CHART_HEIGHT, palette)]

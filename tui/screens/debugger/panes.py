@@ -58,6 +58,8 @@ class DebuggerPanes:
         if self._run.frame:
             body = self._viewer.body()
             self._place(body.places(*self._host.room))
+            state = self._viewer.state
+            state.board_view, state.scroll = body.scrolled(self._places)
             contents = body.states(self._places)
         else:
             self._place({"status": Box(0, 0, *self._host.room)})

@@ -1,9 +1,12 @@
 """How a run is being shown: the chosen view, the board with its cursor, and the pinned runs."""
 
+from collections.abc import Callable
+
 from engine.debugger.run_view import RunView
 from engine.debugger.session import Setup
 from tui.render.boards import board_for
 from tui.render.boards.board import Board
+from tui.render.boards.view import BoardView
 from tui.render.debugger.body import DebuggerBody, ViewState
 from tui.render.debugger.curves import PLOTS
 from tui.screens.debugger.live_run import LiveRun
@@ -32,9 +35,25 @@ class Viewer:
         """Replaces the board if the latest frame is of another problem."""
         problem = self._run.view.problem
         if not self._board or self._board.problem is not problem:
-            self._board = board_for(problem, self._board)
+            board = board_for(problem)
+            if self._board:
+                self.state.board_view = board.carry_over(self._board, self.state.board_view)
+            else:
+                self.state.board_view = board.first_view()
+            self._board = board
             self.state.action = None
             self.state.rollout = None
+
+    def change_board(self, change: Callable[..., BoardView], *arguments: int) -> None:
+        """Applies one of the board's events, such as `board.move`, to the board's view."""
+        heatmap = self.state.heatmap(self._run.view)
+        self.state.board_view = change(self.state.board_view, heatmap, *arguments)
+
+    def follow(self, state: int) -> None:
+        self.state.board_view = self.board.follow(self.state.board_view, state)
+
+    def reveal(self, state: int) -> None:
+        self.state.board_view = self.board.reveal(self.state.board_view, state)
 
     def body(self) -> DebuggerBody:
         return DebuggerBody(self._run.views, self.pins, self.board, self.state, self._host.palette)

@@ -12,6 +12,7 @@ from engine.debugger.session import Session, Setup
 from engine.files import Source
 from engine.runs.spec import RunSpec
 from tui.render.boards import board_for
+from tui.render.boards.view import Size
 from tui.render.debugger.curves import PLOTS, chart_of
 from tui.render.debugger.inspector import inspect
 from tui.render.debugger.policy_return import describe_return
@@ -44,7 +45,9 @@ def told(run_view):
 
 def drawn(run_view, width=46, height=12):
     board = board_for(run_view.problem)
-    return plain(board.draw(VIEWS[0].paint(run_view, 0), width, height, Palette()))
+    return plain(
+        board.draw(VIEWS[0].paint(run_view, 0), board.first_view(), Size(width, height), Palette())
+    )
 
 
 def corridor(unit, cells="S...G"):

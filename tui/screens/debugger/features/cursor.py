@@ -7,8 +7,6 @@ from engine.arrays import NONE
 from engine.debugger.session import Session, Task
 from engine.errors import InputError
 from tui.actions import Action
-from tui.render.boards.grid import GridBoard
-from tui.render.boards.table import TableBoard
 from tui.screens.debugger.feature import Feature
 from tui.screens.debugger.live_run import LiveRun
 from tui.screens.debugger.viewer import Viewer
@@ -74,52 +72,34 @@ class Cursor(Feature):
 
     def _board_actions(self) -> list[Action]:
         """Returns the keys that only this kind of board has."""
-        board = self.viewer.board
-        if isinstance(board, TableBoard):
-            return [Action("o", "sort", "Sort the table by the next column.", board.sort_next, 1)]
-        if not isinstance(board, GridBoard):
-            return []
-        actions = [
+        return [
             Action(
-                "z",
-                "zoom in",
-                "Zoom in on the map. It scrolls with the cursor.",
-                partial(board.zoom_by, closer=True),
-            ),
-            Action("Z", "zoom out", "Zoom out.", partial(board.zoom_by, closer=False)),
+                key.keys,
+                key.name,
+                key.help,
+                partial(self.viewer.change_board, key.change),
+                key.rank,
+            )
+            for key in self.viewer.board.own_keys()
         ]
-        if board.slice_axes:
-            actions += [
-                Action(
-                    "right_square_bracket",
-                    "slice",
-                    "Show the next slice along the axis that is marked above the map.",
-                    partial(board.turn_dial, 1),
-                    4,
-                ),
-                Action(
-                    "left_square_bracket",
-                    "slice back",
-                    "Show the slice before.",
-                    partial(board.turn_dial, -1),
-                ),
-                Action("d", "axis", "Choose the next axis to slice along.", board.next_dial, 4),
-            ]
-        return actions
 
     def clicked(self, pane: str, x: int, y: int) -> Action | None:
         if pane not in _MAP_PANES:
             return None
-        return Action.unbound("cursor", partial(self.viewer.board.click, x, y))
+        return Action.unbound(
+            "cursor", partial(self.viewer.change_board, self.viewer.board.click, x, y)
+        )
 
     def wheeled(self, pane: str, down: int) -> Action:
         if pane in _MAP_PANES:
-            return Action.unbound("wheel", partial(self.viewer.board.move, down, 0))
+            return Action.unbound(
+                "wheel", partial(self.viewer.change_board, self.viewer.board.move, down, 0)
+            )
         return Action.unbound("wheel", partial(self._scroll, down))
 
     def frame_arrived(self, moved: bool) -> None:
         """Moves the cursor to the state that just changed, if the run is slow enough to follow."""
-        runner, view, board = self.run.runner, self.run.view, self.viewer.board
+        runner, view = self.run.runner, self.run.view
         rate = runner.speed.rate(view.snapshot.ticks, 0)
         slow = runner.speed.unit == "tick" and rate <= _MAX_FOLLOWED_RATE
         self.viewer.state.show_agent = slow or not runner.running
@@ -127,12 +107,12 @@ class Cursor(Feature):
         if not (moved and follows):
             return
         if view.estimate.last_state != NONE:
-            board.follow(view.estimate.last_state)
+            self.viewer.follow(view.estimate.last_state)
         if view.estimate.agent_state != NONE:
-            board.reveal(view.estimate.agent_state)
+            self.viewer.reveal(view.estimate.agent_state)
 
     def _move(self, down: int, right: int) -> None:
-        self.viewer.board.move(down, right)
+        self.viewer.change_board(self.viewer.board.move, down, right)
         if self.viewer.state.view != "action":
             self.viewer.state.action = None
 
@@ -146,7 +126,7 @@ class Cursor(Feature):
         if self.viewer.state.focus == "why":
             self._scroll(_PAGE_ROWS * down)
         else:
-            self.viewer.board.move(_PAGE_ROWS * down, 0)
+            self.viewer.change_board(self.viewer.board.move, _PAGE_ROWS * down, 0)
 
     def _back_to_action_change(self) -> None:
         problem, state = self.run.view.problem, self.viewer.body().state

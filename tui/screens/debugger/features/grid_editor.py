@@ -6,11 +6,10 @@ from dataclasses import replace
 
 from engine.errors import InputError
 from engine.files import Source, typed_path, write_bytes
-from engine.problems.grid.kind import GridLayout
+from engine.problems.grid.kind import grid_of
 from engine.problems.grid.map import WALL, Cell, Grid
 from engine.settings import Number, Setting
 from tui.actions import Action
-from tui.render.boards.grid import GridBoard
 from tui.render.debugger.policy_return import describe_return
 from tui.render.numbers import format_number
 from tui.screens.debugger.edited_grid import EditedGrid
@@ -51,11 +50,11 @@ class GridEditor(Feature):
     def actions(self) -> list[Action]:
         if self.active:
             return self._editing_actions()
-        layout = self._run.view.problem.layout
-        if not isinstance(layout, GridLayout):
+        grid = grid_of(self._run.view.problem)
+        if grid is None:
             return []
         help = "Edit the grid: walls, rewards, goals, starts and slip."
-        return [Action("e", "edit", help, lambda: self._enter(layout.grid), 4)]
+        return [Action("e", "edit", help, lambda: self._enter(grid), 4)]
 
     def _enter(self, grid: Grid) -> None:
         self._edited = self._edited or EditedGrid(self._host, self._run, grid)
@@ -113,8 +112,7 @@ class GridEditor(Feature):
         return [*view.problem.notes, advice, describe_return(view)]
 
     def _cell(self) -> tuple[int, int]:
-        assert isinstance(self._viewer.board, GridBoard)
-        return self._viewer.board.cursor[1:]
+        return self._viewer.state.board_view.cursor.cell
 
     def _leave(self) -> None:
         self.active = False

@@ -1,14 +1,13 @@
 """Showing a rollout move by move."""
 
-from tui.render.debugger.body import has_cart
 from tui.screens.debugger.feature import Feature
 from tui.screens.debugger.live_run import LiveRun
 from tui.screens.debugger.viewer import Viewer
 from tui.screens.host import Host
 from tui.terminal.flow_control import SHORTEST_FRAME, Pacer
 
-_CART_MOVES = 4
-"""Moves of the cart in each frame, which is about real time."""
+_ANIMATED_MOVES = 4
+"""Moves in each frame of an animation. For CartPole this is about real time."""
 _MAX_FRAMES = 50
 """A longer rollout is shown several moves at a time."""
 
@@ -40,15 +39,15 @@ class Playback(Feature):
         state.view = name
 
     def frame_arrived(self, moved: bool) -> None:
-        """Takes the new frame's rollout, unless a cart is still in the middle of the last one."""
+        """Takes the new rollout, unless an animation of the last one is still playing."""
         state, rollout = self._viewer.state, self._run.view.rollout
         if not rollout or rollout is state.rollout:
             return
-        cart = has_cart(self._run.view.problem.layout)
-        if self.playing and cart and self._run.runner.running:
+        animated = self._viewer.board.animates
+        if self.playing and animated and self._run.runner.running:
             return
         state.rollout = rollout
-        state.played = 0 if self._from_the_start or cart else len(rollout.moves)
+        state.played = 0 if self._from_the_start or animated else len(rollout.moves)
         self._from_the_start = False
         self._advance()
 
@@ -57,9 +56,9 @@ class Playback(Feature):
         if not (state.rollout and self.playing):
             return
         moves = state.rollout.moves
-        cart = has_cart(self._run.view.problem.layout)
-        stride = _CART_MOVES if cart else 1 + len(moves) // _MAX_FRAMES
+        animated = self._viewer.board.animates
+        stride = _ANIMATED_MOVES if animated else 1 + len(moves) // _MAX_FRAMES
         state.played = min(state.played + stride, len(moves))
-        self._viewer.board.follow(moves[state.played - 1].state)
+        self._viewer.follow(moves[state.played - 1].state)
         self._advance_later(max(SHORTEST_FRAME, self._pacer.backlog))
         self._host.redraw()

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 from engine.debugger.position import END
-from engine.layout import LineLayout
 from tui.actions import Action
 from tui.screens.debugger.feature import Feature
 from tui.screens.debugger.live_run import LiveRun
@@ -21,22 +20,24 @@ class Ties(Feature):
 
     def actions(self) -> list[Action]:
         view = self.run.view
-        if not (isinstance(view.problem.layout, LineLayout) and "ties" in view.settings):
+        if not (view.problem.layout.numeric and "ties" in view.settings):
             return []
-        help = "Take the largest tied stake, the smallest, or what rounding gives."
+        action = view.problem.layout.action_axis
+        help = f"Take the largest tied {action}, the smallest, or what rounding gives."
         return [Action("i", "ties", help, self._next_rule, 1)]
 
     def _next_rule(self) -> None:
         setup = self.run.setup
+        action = self.run.view.problem.layout.action_axis
         settings = dict(setup.spec.settings)
         present = {name: settings.pop(name) for name in _TIE_SETTINGS if name in settings}
         if present == _LARGEST:
             settings |= _BY_ROUNDING
-            message = "With a tie tolerance of 0, rounding picks the stake."
+            message = f"With a tie tolerance of 0, rounding picks the {action}."
         elif present == _BY_ROUNDING:
-            message = "Of tied stakes, it takes the smallest."
+            message = f"Of tied {action}s, it takes the smallest."
         else:
             settings |= _LARGEST
-            message = "Of tied stakes, it takes the largest."
+            message = f"Of tied {action}s, it takes the largest."
         self.run.start(replace(setup, spec=replace(setup.spec, settings=settings), at=END))
         self.host.tell(message)

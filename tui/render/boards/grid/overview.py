@@ -1,23 +1,21 @@
-"""A map from afar: two rows of colour to a character, with a few landmarks on top."""
+"""A map too large for text in its cells: two rows of colour to a character, with landmarks."""
 
 import numpy as np
 from rich.segment import Segment
 from rich.style import Style
 
 from engine.arrays import NONE
-from engine.layout import Terrain
-from tui.render.boards.grid_cells import SIGNS, TRAIL, Cell, Cells
-from tui.render.boards.grid_zoom import Zoom
+from engine.layout import Cell, Terrain
+from tui.render.boards.grid.cells import TRAIL, Cells
 from tui.render.chart import MARKERS
 from tui.render.text import Line, line
 
 _MAX_LANDMARKS = 50
 
 
-def draw_blocks(
-    cells: Cells, rows: range, columns: range, zoom: Zoom, cursor: Cell | None
-) -> list[Line]:
-    """Each colour is that of its block's top left cell."""
+def draw_overview(cells: Cells, cursor: Cell | None) -> list[Line]:
+    """Draws each block of cells in the colour of its top left cell."""
+    rows, columns, zoom = cells.window.rows, cells.window.columns, cells.zoom
     window = tuple(slice(span.start, span.stop, zoom.block) for span in (rows, columns))
     grid = [
         [character for character in row for _ in range(zoom.width)]
@@ -28,9 +26,9 @@ def draw_blocks(
         if row in rows and column in columns:
             y = (row - rows.start) // zoom.block // 2
             first = (column - columns.start) // zoom.block * zoom.width
-            for x in [x for x in range(first, first + zoom.width) if (y, x) not in taken][:1]:
-                grid[y][x] = mark
-                taken.add((y, x))
+            if free := [x for x in range(first, first + zoom.width) if (y, x) not in taken]:
+                grid[y][free[0]] = mark
+                taken.add((y, free[0]))
     return [list(Segment.simplify(line(*row))) for row in grid]
 
 
@@ -39,10 +37,10 @@ def _colours(cells: Cells, rows: slice, columns: slice) -> list[list[tuple[str, 
     styles = [*cells.fills, Style(), Style(bgcolor=palette.faint.color)]
     empty, wall = len(styles) - 2, len(styles) - 1
     levels = cells.scale.levels(amounts, empty)
-    levels[(levels == NONE) | bool(cells.paint.paths)] = empty
+    levels[(levels == NONE) | bool(cells.heatmap.paths)] = empty
     levels[cells.panel.terrain[rows, columns] == Terrain.WALL] = wall
     if (levels == wall).any():
-        cells.sign(*SIGNS[Terrain.WALL])
+        cells.terrain_sign(Terrain.WALL)
     levels = np.pad(levels, ((0, len(levels) % 2), (0, 0)), constant_values=empty)
     uppers, lowers = levels[::2].tolist(), levels[1::2].tolist()
     if palette.colours and not palette.ascii:
@@ -50,7 +48,8 @@ def _colours(cells: Cells, rows: slice, columns: slice) -> list[list[tuple[str, 
             [_halves(styles[top], styles[bottom]) for top, bottom in zip(*pair, strict=True)]
             for pair in zip(uppers, lowers, strict=True)
         ]
-    cells.graded, signs = True, {wall: "█", empty: " "}
+    cells.uses_scale = True
+    signs = {wall: "█", empty: " "}
     return [
         [
             (signs.get(level, " " if palette.colours else str(digit)), styles[level])
@@ -69,17 +68,20 @@ def _halves(top: Style, bottom: Style) -> tuple[str, Style]:
 
 
 def _landmarks(cells: Cells, cursor: Cell | None) -> list[tuple[Cell, tuple[str, Style]]]:
-    """The most needed first."""
+    """Returns the marks to draw over the colours, the most important first."""
     palette, terrain = cells.palette, cells.panel.terrain
-    marks = [(cells.agent, (cells.sign("@", "agent"), palette.agent))] if cells.agent else []
-    marks += [(cursor, ("+", palette.cursor))] if cursor else []
+    marks = []
+    if cells.agent:
+        marks.append((cells.agent, (cells.sign("@", "agent"), palette.agent)))
+    if cursor:
+        marks.append((cursor, ("+", palette.cursor)))
     for kind in (Terrain.START, Terrain.GOAL):
         for place in np.flatnonzero(terrain == kind)[:_MAX_LANDMARKS].tolist():
             marks.append(
-                (divmod(place, terrain.shape[1]), (cells.sign(*SIGNS[kind]), palette.good))
+                (divmod(place, terrain.shape[1]), (cells.terrain_sign(kind), palette.good))
             )
-    for cell, passing in cells.trodden.items():
+    for cell, passing in cells.visited.items():
         marks += [(cell, (MARKERS[colour], palette.series(colour))) for colour in passing]
     return marks + [
-        (cell, (TRAIL, palette.series(colour))) for cell, colour in cells.passed.items()
+        (cell, (TRAIL, palette.series(colour))) for cell, colour in cells.crossed.items()
     ]

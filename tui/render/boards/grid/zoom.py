@@ -1,4 +1,4 @@
-"""Which zoom suits some panels in the room there is."""
+"""The sizes at which cells can be drawn, and the choice of the one that best fits a pane."""
 
 import math
 from collections.abc import Sequence
@@ -8,25 +8,30 @@ from engine.layout import GridPanel
 
 GAP = 2
 """Columns between two panels."""
-_WORTH_SCROLLING = 0.6
+_MIN_SHARE_SEEN = 0.6
 """Arrows on this share of a map tell more than colour alone on all of it."""
+_MIN_MAP_SIZE = 24
+"""Zooming out stops once the whole map is at most this many characters across."""
 
 
 class Zoom(NamedTuple):
-    """A cell's size in characters. If `block` is set, so many cells each way share half a row."""
+    """A cell's size in characters.
+
+    In an overview, a square of `block` by `block` cells is drawn as half a character's height.
+    """
 
     width: int
     height: int
     block: int = 0
 
     def size(self, rows: int, columns: int) -> tuple[int, int]:
-        """The width and height of so many cells."""
+        """Returns the width and height in characters of so many cells."""
         if self.block:
             return math.ceil(columns / self.block) * self.width, math.ceil(rows / self.block / 2)
         return columns * self.width, rows * self.height
 
     def cells(self, width: int, height: int) -> tuple[int, int]:
-        """The rows and columns of cells in so many characters."""
+        """Returns the rows and columns of cells that fit in so many characters."""
         if self.block:
             return height * 2 * self.block, width // self.width * self.block
         return height // self.height, width // self.width
@@ -43,7 +48,7 @@ STEPS = (
     *(Zoom(*size) for size in ((12, 5), (7, 3), (6, 2), (4, 1), (2, 1))),
     *(Zoom(1, 1, block) for block in (1, 4, 16, 64, 256)),
 )
-"""Those at which zooming by hand stops."""
+"""The zooms that the zoom keys step through."""
 
 
 class Fit(NamedTuple):
@@ -52,12 +57,12 @@ class Fit(NamedTuple):
     seen: float
     """The share of the panels that is in view."""
     together: bool
-    """Whether every panel is on show, if only in part."""
+    """Whether every panel is visible, at least in part."""
     height: int
 
 
 def margins(panel: GridPanel) -> tuple[int, int]:
-    """The width of its row labels, and the height of its title and column labels."""
+    """Returns the width of a panel's row labels, and the height of its title and column labels."""
     gutter = max(map(len, panel.row_labels), default=-1) + 1
     return gutter, bool(panel.title) + bool(panel.column_labels)
 
@@ -79,7 +84,7 @@ def fit_at(zoom: Zoom, panels: Sequence[GridPanel], width: int, height: int) -> 
 
 
 def best_fit(panels: Sequence[GridPanel], width: int, height: int, scrolls: bool) -> Fit:
-    """The largest zoom that shows everything, unless scrolling a larger one tells more."""
+    """Returns the largest zoom that shows everything, unless scrolling a larger one tells more."""
     fits = (fit_at(zoom, panels, width, height) for zoom in (ZOOMS if scrolls else PRINTED_ZOOMS))
     if panels[0].column_labels:
         # Blocks of colour cannot be labelled.
@@ -88,10 +93,30 @@ def best_fit(panels: Sequence[GridPanel], width: int, height: int, scrolls: bool
         return next((fit for fit in usable if fit.seen == 1), next(flat, usable[-1]))
     for fit in fits:
         too_tall = height < _size(fit.zoom, panels[0])[1]
-        worth_it = scrolls and fit.zoom == Zoom(2, 1) and too_tall and fit.seen >= _WORTH_SCROLLING
-        if fit.seen == 1 or worth_it:
+        better_scrolled = (
+            scrolls and fit.zoom == Zoom(2, 1) and too_tall and fit.seen >= _MIN_SHARE_SEEN
+        )
+        if fit.seen == 1 or better_scrolled:
             break
     return fit
+
+
+def next_zoom(chosen: Zoom | None, automatic: Zoom, panel: GridPanel, closer: bool) -> Zoom | None:
+    """Returns the zoom one step in or out. The automatic zoom, None, is one of the steps."""
+    current = chosen or automatic
+    here = ZOOMS.index(current)
+    if closer:
+        steps = [zoom for zoom in reversed(STEPS) if ZOOMS.index(zoom) < here]
+    elif max(current.size(*panel.terrain.shape)) > _MIN_MAP_SIZE:
+        steps = [zoom for zoom in STEPS if ZOOMS.index(zoom) > here]
+    else:
+        steps = []
+    if not steps:
+        return chosen
+    low, high = sorted((here, ZOOMS.index(steps[0])))
+    if current != automatic and low <= ZOOMS.index(automatic) <= high:
+        return None
+    return steps[0]
 
 
 def _size(zoom: Zoom, panel: GridPanel) -> tuple[int, int]:

@@ -1,0 +1,36 @@
+"""What the user has chosen to see of a board. Only keys and other events make a new one."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from engine.layout import Cell, Place, Slice
+from tui.render.boards.grid.zoom import Zoom
+
+
+class Size(NamedTuple):
+    width: int
+    height: int
+
+
+_ORIGIN = Place(0, 0, 0)
+_USUAL_SIZE = Size(80, 24)
+
+
+@dataclass(frozen=True)
+class BoardView:
+    cursor: Place = _ORIGIN
+    """On a board that has no cells, the row is the number of the state."""
+    focus: Place = _ORIGIN
+    """The cell that is kept in view: the cursor's, or the agent's."""
+    corner: Cell = (0, 0)
+    """The first row and column in view."""
+    size: Size = _USUAL_SIZE
+    """The size of the board's pane, which decides what a click or a zoom does."""
+    zoom: Zoom | None = None
+    """None stands for the zoom that best fits the pane."""
+    slice: Slice = ()
+    slice_axis: int = 0
+    """The axis that the slice keys change."""
+    sorting: int = 0
+    """Twice the number of the column that a table is sorted by, plus 1 if descending."""
+    shows_cursor: bool = True

@@ -19,8 +19,8 @@ def preview(schedule: Schedule, episodes: int) -> str:
         ]
         places = ("at first", "half-way", f"after {count(episodes)}")
     bars = "".join(_BARS[round(rate / (max(rates) or 1) * (len(_BARS) - 1))] for rate in rates[::2])
-    told = (
+    samples = (
         f"{format_number(rate, 2)} {place}"
         for rate, place in zip(rates[:: _POINTS // 2], places, strict=True)
     )
-    return f"{bars}  {', '.join(told)}"
+    return f"{bars}  {', '.join(samples)}"

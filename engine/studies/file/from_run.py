@@ -27,6 +27,7 @@ _SUGGESTED = {
     "planning_steps": "0 5 20",
     "evaluations": "1 5 20",
     "max_sweeps": "5 20 100",
+    "max_steps": "100000 1000000 auto",
     "tie_tolerance": "0 1e-09 0.001",
     "time_limit": "20 100 500",
     "slip": "0 0.1 0.2 0.4",

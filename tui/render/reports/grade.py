@@ -29,7 +29,7 @@ def _value_lines(grade: Grade, width: int, palette: Palette) -> list[Line]:
         f"The file's values are wrong at γ = {format_number(grade.gamma, 8)}: they are up to "
         f"{format_number(check.error, 3)} from {whose}. "
         f"It gives {format_number(check.given, 6)} for state "
-        f"{check.state}, which is worth {format_number(check.true, 6)}."
+        f"{check.state}, whose value is {format_number(check.true, 6)}."
     )
     return [[], *wrapped(text, width, palette.warning)]
 

@@ -211,14 +211,14 @@ def row_sentences(entry: Entry, table: SummaryTable) -> list[str]:
     more = f"Press o to sort by {counted(table.hidden, 'more column')}." if table.hidden else ""
     if seeds < 2:
         return [f"{row.label}: {'one run' if seeds else 'no run has finished yet'}.", more, opens]
-    told, interval = f"{row.label}: medians of {seeds} seeds", interval_name(seeds)
+    text, interval = f"{row.label}: medians of {seeds} seeds", interval_name(seeds)
     if table.intervals:
-        return [f"{told}, with the {interval} in brackets.", more, opens]
+        return [f"{text}, with the {interval} in brackets.", more, opens]
     ranges = [
         f"{metric_title(name).short} {text}" for name, (_, text) in entry.texts.items() if text
     ]
     return [
-        f"{told}.",
+        f"{text}.",
         f"{interval.capitalize()}: {', '.join(ranges)}." if ranges else "",
         more,
         opens,

@@ -55,8 +55,8 @@ def _published(claim: Claim) -> str:
     if claim.test == "rising":
         order = " < ".join(labels)
         return f"{order}, by over {margin}" if margin else order
-    told = " = ".join(labels) if claim.test == "equal" else f"{claim.test} for {labels[0]}"
-    return f"{told}, within {margin}" if margin else told
+    text = " = ".join(labels) if claim.test == "equal" else f"{claim.test} for {labels[0]}"
+    return f"{text}, within {margin}" if margin else text
 
 
 def _ours(verdict: Verdict) -> str:

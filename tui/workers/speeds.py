@@ -3,14 +3,9 @@
 import math
 from typing import NamedTuple
 
-from engine.algorithm import Family
+from engine.algorithm import UNITS, Family
 from engine.debugger.session import Unit
 from tui.render.numbers import count
-
-WORDS: dict[Family, dict[Unit, str]] = {
-    "planner": {"tick": "backup", "round": "sweep"},
-    "learner": {"tick": "move", "round": "episode"},
-}
 
 
 class Speed(NamedTuple):
@@ -26,8 +21,9 @@ class Speed(NamedTuple):
     def name(self, family: Family) -> str:
         if self.growth or math.isinf(self.base):
             return "gathering pace" if self.growth else "flat out"
+        unit = UNITS[family].tick if self.unit == "tick" else UNITS[family].round
         plural = "s" if self.base > 1 else ""
-        return f"{count(self.base)} {WORDS[family][self.unit]}{plural}/s"
+        return f"{count(self.base)} {unit}{plural}/s"
 
 
 FLAT_OUT = Speed("tick", math.inf)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from engine.algorithm import UNITS
 from engine.errors import InputError
 from engine.runs.spec import RunSpec
 from tui.screens.debugger.feature import Feature
@@ -9,7 +10,6 @@ from tui.screens.debugger.live_run import LiveRun
 from tui.screens.debugger.viewer import Viewer
 from tui.screens.host import Host
 from tui.store.last_run import save_last_run
-from tui.workers.speeds import WORDS
 
 _SAVE_DELAY = 1.0
 """Seconds."""
@@ -40,7 +40,7 @@ class Autosave(Feature):
         view = frame.run_views[0]
         if not view.snapshot.ticks and frame.setup.spec == self._default_spec:
             return
-        where = f"{WORDS[self._run.family]['round']} {view.snapshot.rounds:,}"
+        where = f"{UNITS[self._run.family].round} {view.snapshot.rounds:,}"
         description = f"{view.problem.name}, {view.algorithm.title}, {where}"
         with suppress(OSError, InputError):
             save_last_run(self._screen, description, self._viewer.saved_state(frame.setup))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
+from engine.algorithm import UNITS
 from engine.arrays import NONE
 from engine.debugger.session import Session, Task
 from engine.errors import InputError
@@ -11,7 +12,6 @@ from tui.screens.debugger.feature import Feature
 from tui.screens.debugger.live_run import LiveRun
 from tui.screens.debugger.viewer import Viewer
 from tui.screens.host import Host
-from tui.workers.speeds import WORDS
 
 _ARROWS = {"up k": (-1, 0), "down j": (1, 0), "left h": (0, -1), "right l": (0, 1)}
 _MAP_PANES = ("map", "rival")
@@ -141,5 +141,5 @@ class Cursor(Feature):
         self.run.runner.do(task)
         self.host.tell(
             f"The arrow at {problem.state_names[state]} last turned in this "
-            f"{WORDS[self.run.family]['round']}. Press b to see it before, and n after."
+            f"{UNITS[self.run.family].round}. Press b to see it before, and n after."
         )

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from functools import partial
 
+from engine.algorithm import UNITS
 from engine.debugger.position import END, Position, read_position
 from tui.actions import Action
 from tui.screens.debugger.feature import Feature
 from tui.screens.debugger.live_run import LiveRun
 from tui.screens.host import Host
 from tui.widgets.dialogs import Question
-from tui.workers.speeds import WORDS, shifted
+from tui.workers.speeds import shifted
 
 
 @dataclass
@@ -22,7 +23,7 @@ class Stepping(Feature):
 
     def actions(self) -> list[Action]:
         run, frame = self.run, self.run.frame
-        tick, round_ = WORDS[run.family]["tick"], WORDS[run.family]["round"]
+        tick, round_ = UNITS[run.family].tick, UNITS[run.family].round
         busy = run.runner.running or bool(frame and frame.travelling)
         finished = bool(frame and frame.finished)
         if busy:
@@ -78,7 +79,7 @@ class Stepping(Feature):
             runner.play()
 
     def _ask_position(self) -> None:
-        unit = WORDS[self.run.family]["round"]
+        unit = UNITS[self.run.family].round
         hint = f"The number of {unit}s to have done, or end."
         self.host.ask(Question(f"Go to {unit}", hint, read_position), self.run.go_to)
 

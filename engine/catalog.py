@@ -1,4 +1,4 @@
-"""Names, and the problems, formats and algorithms that they stand for."""
+"""Looks up problems, file formats and algorithms by name."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -71,7 +71,7 @@ _times_located: Counter[str] = Counter()
 
 
 def summaries() -> dict[str, str]:
-    """Every built-in problem and the best-known Gymnasium ones, each with one line."""
+    """Returns a one-line summary of each built-in problem and of the best-known Gymnasium ones."""
     return {name: kind.summary for name, kind in PROBLEMS.items()} | GYM_EXAMPLES
 
 
@@ -81,15 +81,15 @@ def trust(module: str) -> None:
 
 
 def trust_module_of(name: str) -> None:
-    """For a problem's name that the user has typed."""
+    """Trusts the module in a `gym:module:Id` name that the user has typed."""
     if name.startswith("gym:") and name.count(":") == 2:
         trust(name.split(":")[1])
 
 
 def locate(name: str, format: str | None = None, folder: Path = Path()) -> Source:
-    """A built-in name or `gym:ID` as it is, or else the file, which is read.
+    """Returns the source of a built-in name or `gym:ID`, or else reads the file of that name.
 
-    As a file is read again, so a user's environment is made again: its code may have changed.
+    After each call a user's environment is made anew, since its code may have changed.
     """
     if name in PROBLEMS or name.startswith("gym:"):
         _times_located[name] += 1
@@ -103,7 +103,7 @@ def locate(name: str, format: str | None = None, folder: Path = Path()) -> Sourc
 
 
 def _version(source: Source) -> str | int:
-    """Changes whenever the same source may have come to mean another problem."""
+    """Returns a cache key that changes whenever a source may stand for a different problem."""
     if source.content is None and source.name.startswith("gym:"):
         return stock_definition(source.name) or _times_located[source.name]
     return 0
@@ -125,7 +125,7 @@ def _kind_of(source: Source, version: str | int) -> ProblemKind:
 
 
 def load(source: Source, settings: Mapping[str, str]) -> Problem:
-    """The same source and settings give the same object, while they are among the last few."""
+    """Builds a problem. The last few are cached, so the same arguments give the same object."""
     return _load(source, _version(source), tuple(sorted(settings.items())))
 
 

@@ -1,4 +1,4 @@
-"""Stand-ins, one cell for one, for fonts that lack the drawing characters."""
+"""ASCII replacements of the same width, for fonts that lack the drawing characters."""
 
 _STAND_INS = {
     "-": "⠉⠒⠤⣀─━−–—╴╶╸╺▔▁",

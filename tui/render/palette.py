@@ -78,11 +78,11 @@ class Palette:
         return Style(color=Color.from_ansi(inks[number % len(inks)]) if self.colours else None)
 
     def ramp(self, signed: bool) -> tuple[Style, ...]:
-        """From low to high. A signed ramp has zero in the middle."""
+        """Returns the fills from low to high. A signed ramp has zero in the middle."""
         return tuple(map(self.fill, (_SIGNED if signed else _RISING)[max(16, self.colours)]))
 
     def fill(self, colour: int) -> Style:
-        """A background, with text that can be read on it."""
+        """Returns a background colour, with text that can be read on it."""
         return _filled(colour) if self.colours else Style()
 
 

@@ -27,7 +27,7 @@ def line(*parts: Part) -> Line:
 
 
 def cells_in(text: str) -> int:
-    """Rich would look up every character of a text that holds an arrow or a minus sign."""
+    """Returns a text's width. This is faster than Rich for text with arrows or minus signs."""
     return len(text) if _NARROW.fullmatch(text) else cell_len(text)
 
 
@@ -40,7 +40,7 @@ def plain(lines: Iterable[Line]) -> str:
 
 
 def fitted(segments: Line, width: int) -> Line:
-    """Padded to a width, or cut to it with an ellipsis."""
+    """Pads a line to a width, or cuts it with an ellipsis."""
     if (spare := width - width_of(segments)) >= 0:
         return [*segments, Segment(" " * spare)] if spare else list(segments)
     return [*Segment.adjust_line_length(segments, width - 1), Segment("…")] if width > 0 else []
@@ -61,7 +61,7 @@ def wrapped(text: str, width: int, style: Style | None = None) -> list[Line]:
 
 
 def flowed(items: Iterable[Line], width: int, gap: int = 2) -> list[Line]:
-    """Items side by side, on as many lines as they need."""
+    """Puts items side by side, on as many lines as they need."""
     rows: list[Line] = []
     for item in items:
         if rows and width_of(rows[-1]) + gap + width_of(item) <= width:
@@ -72,7 +72,7 @@ def flowed(items: Iterable[Line], width: int, gap: int = 2) -> list[Line]:
 
 
 def heading(title: str, width: int, palette: Palette, aside: Line | None = None) -> Line:
-    """A rule with a title, and something more at its right end if there is room."""
+    """Returns a rule with a title, and `aside` at its right end if there is room."""
     left = line(("─ ", palette.faint), (title, palette.strong), " ")
     right = [Segment(" "), *aside] if aside and width_of(left + aside) < width else []
     rule = Segment("─" * (width - width_of(left + right)), palette.faint)
@@ -89,12 +89,12 @@ def beside(blocks: Sequence[Sequence[Line]], gap: int = 2) -> list[Line]:
 
 
 def boxed(lines: Sequence[Line], width: int, height: int) -> list[Line]:
-    """Padded or cut to exactly a size."""
+    """Pads or cuts lines to exactly a size."""
     return [fitted(lines[y] if y < len(lines) else [], width) for y in range(height)]
 
 
 def columns(rows: Sequence[Sequence[Part]], width: int, gap: int = 1) -> list[Line]:
-    """A table whose first column is set left and gives way, and whose others are set right."""
+    """Returns a table. The first column is left-aligned and cut to fit; the rest align right."""
     cells = [[(p, None) if isinstance(p, str) else p for p in row] for row in rows]
     used = [
         n for n, column in enumerate(zip(*cells, strict=True)) if not n or any(c[0] for c in column)
@@ -102,7 +102,8 @@ def columns(rows: Sequence[Sequence[Part]], width: int, gap: int = 1) -> list[Li
     cells = [[row[n] for n in used] for row in cells]
     sizes = [max(cell_len(text) for text, _ in column) for column in zip(*cells, strict=True)]
     spare = width - sum(sizes) - gap * (len(sizes) - 1)
-    gap += spare >= len(sizes) - 1
+    if spare >= len(sizes) - 1:
+        gap += 1
     first = max(4, sizes[0] + min(0, spare))
     return [
         line(

@@ -49,7 +49,7 @@ def set_attributes(layer: object, attributes: dict[str, Any]) -> None:
 
 
 class _ContentsPickler(pickle.Pickler):
-    """Its output is only compared, so a lambda or a local class can go by its identity."""
+    """The output is only compared, so a lambda or a local class is written as its identity."""
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, GENERATORS):

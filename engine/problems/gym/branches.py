@@ -1,4 +1,4 @@
-"""Every way that a random function can go, each with its exact probability.
+"""Enumerates the outcomes of a random function, each with its exact probability.
 
 The function is run once for each way, with a stand-in for its generators. Any use of randomness
 that the stand-in lacks, such as a normal deviate, raises an error.
@@ -14,7 +14,7 @@ import numpy as np
 from engine.problems.gym.isolation import replaced
 
 MAX_CHOICES = 20
-"""In one run. Drawing again until a draw fits has no end of branches."""
+"""The limit for one call. Rejection sampling would otherwise branch forever."""
 
 _Result = TypeVar("_Result")
 
@@ -36,7 +36,7 @@ class Branches:
             yield self._probability, result
 
     def pick(self, weights: Any) -> int:
-        """An index, for a choice that is made in proportion to these weights."""
+        """Returns an index, for a choice that is made in proportion to these weights."""
         weights = np.asarray(weights, np.float64)
         if (index := next(self._planned, None)) is None:
             index, *others = np.flatnonzero(weights).tolist()
@@ -49,7 +49,7 @@ class Branches:
 
 
 class _Uniform:
-    """A uniform number, of which only as much is settled as its comparisons have asked."""
+    """A uniform random number, kept as an interval that each comparison narrows."""
 
     __array_ufunc__ = None
     """Makes NumPy hand `array > number` over to `__lt__`."""
@@ -80,7 +80,7 @@ class StandIn:
 
 
 class _NumpyGenerator(StandIn):
-    """For a `Generator`, a `RandomState` or `np.random`, drawing one number at a time."""
+    """Stands in for a `Generator`, a `RandomState` or `np.random`, drawing one number at a time."""
 
     def random(self) -> _Uniform:
         return self.uniform()
@@ -99,7 +99,7 @@ class _NumpyGenerator(StandIn):
 
 
 class _PythonGenerator(StandIn):
-    """For a `Random`, or the module `random`."""
+    """Stands in for a `Random`, or the module `random`."""
 
     def random(self) -> _Uniform:
         return self.uniform(0.0, 1.0)

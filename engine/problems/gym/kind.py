@@ -62,7 +62,7 @@ _BINS = Setting(
 
 
 class _Reading(NamedTuple):
-    """What one instance of an environment says of itself."""
+    """What was read from one instance of an environment."""
 
     env: Env
     known: Known
@@ -72,7 +72,7 @@ class _Reading(NamedTuple):
 
 
 def gym_kind(name: str, modules: Collection[str] = ()) -> ProblemKind:
-    """`gym:ID`, or `gym:module:Id` for one of `modules`, which the user has allowed to run."""
+    """Opens `gym:ID`, or `gym:module:Id` if the user has allowed it by listing it in `modules`."""
     spec = find_spec(name, modules)
     summary = GYM_EXAMPLES.get(name, "A Gymnasium environment.")
     build = partial(_build, name, spec)
@@ -141,7 +141,7 @@ def _binned(bins: Bins) -> bool:
 def _live(
     env: Env, bins: Bins, known: Known, simulate: Callable[[StateActions], GymSimulator]
 ) -> Problem:
-    """The problem as a learner meets it, with no model."""
+    """Returns the problem with the environment as its simulator, and no model."""
     first, actions = first_id(env.action_space), int(vars(env.action_space)["n"])
     choices = every_action(bins.states, actions)
     ids = Names(actions, lambda action: str(first + action))
@@ -178,7 +178,7 @@ def _exact(reading: _Reading, table: Model, verified: Verified) -> Problem:
 
 
 def _inexact(reading: _Reading, table: Model, note: str) -> Problem:
-    """Only planners use the table. Learners and trials run in the environment."""
+    """Only planners use the table. Learning and evaluation run in the environment."""
     live = reading.live
     if isinstance(simulator := reading.simulate(live.choices), SharedGymSimulator):
         start = sampled_start(simulator, live.choices.states)

@@ -1,4 +1,4 @@
-"""Finds and makes Gymnasium environments, and puts whatever they raise into words."""
+"""Finds and makes Gymnasium environments, and turns their exceptions into messages."""
 
 import ast
 import importlib.util
@@ -25,7 +25,7 @@ Env: TypeAlias = "gymnasium.Env[Any, Any]"
 
 PREFIX = "gym:"
 FAILURES = (Exception, SystemExit)
-"""All that foreign code may raise, short of the user's own interrupt."""
+"""The exceptions to catch from an environment's code. Ctrl+C is not one of them."""
 
 _MAX_CAUSE_LENGTH = 300
 _WITHHELD = {
@@ -35,7 +35,7 @@ _WITHHELD = {
 
 
 def failure(name: str, doing: str, error: BaseException) -> InputError:
-    """The error to show for what an environment raised. It begins with the name, once."""
+    """Returns the error to show for an environment's exception, beginning with its name."""
     return InputError(printable(name + _told(doing, error).removeprefix(f": {name}")))
 
 
@@ -63,11 +63,11 @@ def guarded(name: str, doing: str) -> Iterator[None]:
 
 
 def find_spec(name: str, modules: Collection[str]) -> "EnvSpec":
-    """The registry's entry for `gym:ID`, or for `gym:module:Id` if the module is allowed."""
+    """Returns the registry entry of `gym:ID`, or of `gym:module:Id` if the module is allowed."""
     import gymnasium
     from gymnasium.envs.registration import EnvSpec
 
-    # Its logger also speaks in the middle of a run, where it would scribble over the screen.
+    # Gymnasium also logs in the middle of a run, which would write over the screen.
     gymnasium.logger.min_level = gymnasium.logger.ERROR + 1
     module, _, wanted = name.removeprefix(PREFIX).rpartition(":")
     if module and module not in modules:
@@ -92,7 +92,7 @@ def is_stock(spec: "EnvSpec") -> bool:
 
 
 def stock_definition(name: str) -> str | None:
-    """All that defines `gym:ID`, if it is a stock environment. Other code can change unseen."""
+    """Returns the definition of `gym:ID` if it is Gymnasium's own, whose code cannot change."""
     if name.count(":") > 1:
         return None
     spec = find_spec(name, ())
@@ -124,7 +124,7 @@ def _latest(wanted: str, registry: Mapping[str, "EnvSpec"]) -> "EnvSpec":
 
 
 def read_options(name: str, spec: "EnvSpec", given: Mapping[str, str]) -> dict[str, Any]:
-    """Text as the keyword arguments of an environment, each of the type of its default."""
+    """Parses settings as an environment's keyword arguments, with the types of their defaults."""
     from gymnasium.envs.registration import load_env_creator
 
     for key in sorted(given.keys() & _WITHHELD):
@@ -152,7 +152,7 @@ def _word(text: str) -> str | None:
 
 
 def _literal(text: str) -> Any:
-    """A number, list or the like as Python spells it. Anything else stays text."""
+    """Parses a Python literal, such as a number or a list. Anything else stays text."""
     try:
         with warnings.catch_warnings(action="ignore"):
             named = text.lower() in ("true", "false", "none")
@@ -162,7 +162,7 @@ def _literal(text: str) -> Any:
 
 
 def make(name: str, spec: "EnvSpec", options: Mapping[str, Any]) -> Env:
-    """Without Gymnasium's checks, which cost time, or its time limit, which a run keeps itself."""
+    """Makes an environment without Gymnasium's slow checks or its time limit, which runs keep."""
     import gymnasium
 
     with guarded(name, "starting"):

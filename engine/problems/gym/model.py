@@ -62,7 +62,7 @@ def sampled_start(simulator: SharedGymSimulator, states: int) -> Floats:
 
 
 def table_model(outcomes: Floats, state_names: Sequence[str], action_names: Sequence[str]) -> Model:
-    """The table as it is written. It gives no start, so any state with actions may be one."""
+    """Returns the table as a model. It has no start, so any state with actions may be one."""
     state, action, probability, next_state, reward, terminated = outcomes
     if not np.isfinite(next_state).all():
         raise InputError("its table has a next state that is not a number.")
@@ -91,9 +91,9 @@ def with_terminal_states(model: Model) -> Model:
 def with_no_terminal_state(
     table: Model, state_names: Sequence[str], action_names: Sequence[str]
 ) -> Model:
-    """Each terminal state offers every action instead, which ends the episode for nothing.
+    """Each terminal state offers every action instead, which ends the episode with reward 0.
 
-    A table that is not the whole truth may be wrong about where an episode can go on.
+    A table that is not exact may be wrong about where an episode can go on.
     """
     model, actions = with_terminal_states(table), len(action_names)
     pairs = model.outcome_pairs()

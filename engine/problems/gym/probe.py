@@ -34,7 +34,7 @@ UNCHECKED = "The table could not be checked against everything that the environm
 
 MAX_MOVES = 200_000
 MAX_VARIANTS = 64
-"""Of one observed state. A note of the last action makes a few; a counter makes no end of them."""
+"""The limit for one observed state. Storing the last action makes a few; a counter exceeds it."""
 MAX_RESET_ROUNDS = 3
 
 
@@ -48,11 +48,11 @@ class _UncheckedError(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Verified:
-    """What a table that has passed the probe does not say itself."""
+    """What the probe found out, beyond the table, about an environment that agrees with it."""
 
     start: Floats
     allowed: Flags
-    """By pair, under the action masks."""
+    """Whether the action masks allow each pair."""
 
 
 class _Situation(NamedTuple):
@@ -67,7 +67,7 @@ class _Outcome(NamedTuple):
     next_state: int
     """NONE where the episode ends."""
     reward: float
-    """In single precision, which some environments pay in."""
+    """In single precision, since some environments compute rewards that way."""
 
 
 class _Probe:
@@ -79,7 +79,7 @@ class _Probe:
         self._moves = 0
         self._variants: defaultdict[int, set[_Situation]] = defaultdict(set)
         self._waiting: list[_Situation] = []
-        """A stack: going deep first shows a counter of moves soonest."""
+        """A stack, since a depth-first search finds a counter of moves soonest."""
         self._endings: dict[float, bytes] = {}
         """For each reward that can end an episode, the attributes after one such ending."""
         self._allowed = np.ones(model.choices.pairs, np.bool_)
@@ -191,6 +191,6 @@ def probe(env: Env, model: Model) -> Verified | str:
     except _DiffersError:
         return DIFFERS
     except FAILURES:
-        # Mostly the stand-in generators are the cause. A true fault shows again in a real episode.
+        # The stand-in generators are the usual cause. A real bug will recur in a real episode.
         return UNCHECKED
     return UNCHECKED

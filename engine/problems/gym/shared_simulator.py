@@ -101,7 +101,7 @@ class SharedGymSimulator(GymSimulator):
         return super().reset(rng)
 
     def _replay(self, rng: Generator) -> bool:
-        """Whether the episode so far went the same way again."""
+        """Replays the episode so far, and returns whether it went the same way."""
         if self._begin(rng) != self._start:
             return False
         for pair, expected in self._moves:
@@ -131,7 +131,7 @@ class BinnedSharedGymSimulator(SharedGymSimulator, BinnedGymSimulator):
 
 
 def _seed_generator(holder: object, name: str) -> None:
-    """From `random`, and in place: other parts of the environment may hold the generator too."""
+    """Seeds a generator from `random`, in place, since the environment may share it."""
     generator = getattr(holder, name)
     if generator is None:
         setattr(holder, name, generator := np.random.default_rng(0))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Space: TypeAlias = "gymnasium.Space[Any]"
 
 MAX_VARIABLES = 23
-"""Even at two bins each, more would pass the limit on states."""
+"""More variables would exceed the limit on states, even with two bins each."""
 USUAL_BINS, USUAL_CELLS = 20, 20_000
 """Unless told otherwise, each variable gets this many bins, or fewer to keep to so many cells."""
 
@@ -35,7 +35,7 @@ class _Part(NamedTuple):
 
 
 def read_cuts(text: str) -> tuple[Cut, ...]:
-    """One cut for every variable, or one each. `auto` gives none."""
+    """Parses one cut for all variables, or one for each. `auto` gives none."""
     if text.lower() == "auto":
         return ()
     return tuple(map(read_cut, re.split(";" if ";" in text else "[,x×]", text.strip("[]();"))))
@@ -124,7 +124,7 @@ def _members(space: Any) -> list[tuple[Any, Space]]:
 
 
 def flattener(space: Space) -> Callable[[Any], Sequence[float]]:
-    """What lists the numbers of an observation."""
+    """Returns a function that lists the numbers of an observation."""
     from gymnasium import spaces
 
     if isinstance(space, spaces.Discrete):
@@ -138,7 +138,7 @@ def flattener(space: Space) -> Callable[[Any], Sequence[float]]:
 
 
 def encoder(space: Space, bins: Bins) -> Callable[[Any], int]:
-    """What gives the state of an observation. It runs at every step, so it does little."""
+    """Returns a function from observation to state. It runs at every step, so it must be fast."""
     from gymnasium import spaces
 
     if isinstance(space, spaces.Discrete):

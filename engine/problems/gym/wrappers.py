@@ -23,7 +23,7 @@ _TABLE_MODULES = {
 
 
 def layers_of(env: Env) -> list[Any]:
-    """The wrappers from the outside in, and last the bare environment."""
+    """Returns the wrappers from the outside in, and then the unwrapped environment."""
     from gymnasium import Wrapper
 
     layers: list[Any] = [env]
@@ -33,7 +33,7 @@ def layers_of(env: Env) -> list[Any]:
 
 
 def _code_of(layer: Any, method: str) -> Any:
-    """The function that runs, whether the class, a base or the instance supplies it."""
+    """Returns the function that runs, whether the class, a base or the instance supplies it."""
     bound = getattr(layer, method)
     return getattr(bound, "__func__", bound)
 
@@ -55,7 +55,7 @@ def _only_watches(layer: Any) -> bool:
 
 
 def time_limits(env: Env) -> list[Any]:
-    """The `TimeLimit`s that count the agent's own moves, and whose truncation reaches it."""
+    """Returns the `TimeLimit`s that count the agent's moves and can truncate its episode."""
     from gymnasium import ActionWrapper, ObservationWrapper, RewardWrapper
     from gymnasium.wrappers import TimeLimit
 
@@ -77,7 +77,7 @@ def inner_time_limit(env: Env) -> int | None:
 
 
 def acting_layers(env: Env) -> list[Any]:
-    """The layers that decide what a move does, from the outside in."""
+    """Returns the layers that decide what a move does, from the outside in."""
     *wrappers, bare = layers_of(env)
     limits = time_limits(env)
     return [*(w for w in wrappers if not (_only_watches(w) or w in limits)), bare]
@@ -101,7 +101,7 @@ def has_fickle_passenger(env: Env) -> bool:
 
 
 def generators_of(env: Env) -> list[tuple[Any, str]]:
-    """Where the environment keeps generators, as objects and the names of their attributes."""
+    """Returns where the environment keeps generators, as objects and attribute names."""
     layers = layers_of(env)
     spaces = [space for layer in layers for space in (layer.action_space, layer.observation_space)]
     usual = {id(holder): (holder, "_np_random") for holder in (env.unwrapped, *spaces)}
@@ -123,7 +123,7 @@ def mask_reader(env: Env) -> MaskReader:
         if method := getattr(layer, "action_masks", None):
             break
         if isinstance(layer, ActionWrapper):
-            # A mask from further in would speak of other actions than the agent's.
+            # An inner layer's mask would refer to other actions than the agent's.
             return lambda observation, info: None
     actions = int(vars(env.action_space)["n"])
 

@@ -14,7 +14,7 @@ from engine.model import check_size
 from engine.problems.racetrack.rules import Rules
 
 FINISH, RESTART = -2, -3
-"""These stand where a car would, after a move that ends the race or sends it back to a start."""
+"""Codes in place of a car, for a move that ends the race or sends the car back to a start."""
 UP, RIGHT = (-1, 0), (0, 1)
 GUSTS = ((0, 0), UP, RIGHT)
 """What noise may add to a move."""
@@ -37,7 +37,7 @@ class Landings(NamedTuple):
 
 
 def path(rows: int, columns: int) -> Iterator[tuple[int, int]]:
-    """Offsets of the cells whose interior a move crosses. At a corner it goes diagonally."""
+    """Returns the offsets of the cells that a move crosses. At a corner it goes diagonally."""
     row = column = 0
     while (row, column) != (abs(rows), abs(columns)):
         # The line leaves a cell after (row + ½) / rows or (column + ½) / columns of its length.
@@ -79,7 +79,7 @@ def _speeds(terrain: NDArray[np.uint8], rules: Rules) -> Ints:
 
 
 def _top_speed(length: int, rules: Rules) -> int:
-    """The limit, or a speed that no car can survive on an axis this long, if that is less."""
+    """Returns the speed limit, or the speed that must crash on an axis this long if lower."""
     # Reaching v takes v(v + 1)/2 cells. Noise that holds the car back allows one more.
     fatal = math.isqrt(2 * length) + 2
     if rules.speed_limit is None:
@@ -99,10 +99,10 @@ class _Course:
         self._places = np.flatnonzero(self._held >= 0)
         above, blocked = self.drive(*UP)
         self.nudged = np.where(blocked, self.drive(*RIGHT)[0], above)
-        """One cell up, or else one right, or else where it was."""
+        """Moves each car one cell up, or else one cell right, if there is track there."""
 
     def drive(self, rows: int, columns: int) -> tuple[Ints, Flags]:
-        """The last cell before any wall, or FINISH; and whether there was a wall."""
+        """Returns the last cell before any wall, or FINISH, and whether the car hit a wall."""
         last, crashed = self.here.copy(), np.zeros(len(self.here), np.bool_)
         moving = self.here
         for row, column in path(rows, columns):

@@ -113,7 +113,7 @@ class Evaluator:
         if self.problem.time_limit or not self.problem.exact:
             return capped
         stats = total_return(self.problem.model, probs, capped)
-        if stats.cut_off and not stats.expected_return <= self.optimal_return:
+        if stats.cut_off and -math.inf < self.optimal_return < stats.expected_return:
             # The cap leaves out the endless episodes that make this a bad policy.
             return replace(stats, expected_return=math.nan, steps=math.inf, cut_off=False)
         return stats

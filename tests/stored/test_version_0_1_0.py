@@ -11,7 +11,6 @@ from click.testing import CliRunner
 from engine.errors import InputError
 from engine.runs.run import Run
 from engine.studies import finished_runs, read_study
-from engine.studies.file import variants
 from tui.cli import group
 from tui.store.last_run import last_run
 
@@ -20,7 +19,6 @@ from tui.store.last_run import last_run
 def stored(tmp_path, monkeypatch):
     shutil.copytree(Path(__file__).with_name("0.1.0"), tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(variants, "_version", lambda: "0.1.0")
 
 
 def study(*arguments):
@@ -65,26 +63,21 @@ def test_saved_variation_of_an_open_maze_runs():
 
 
 @pytest.mark.parametrize("name", ["maze", "plain"])
-def test_study_resumes_with_all_its_runs_each_time(name):
-    before = rows(f"{name}-results/results.csv")
-    assert [study(f"{name}.toml")["reused"] for _ in range(2)] == [2, 2]
-    after = rows(f"{name}-results/results.csv")
-    assert all(old.items() <= new.items() for old, new in zip(before, after, strict=True))
+def test_study_keeps_its_earlier_tables_and_makes_its_runs_again_once(name):
+    """Version 0.1.0 timed planners and broke ties differently, so its runs are not reused."""
+    before = Path(f"{name}-results/results.csv").read_bytes()
+    assert [study(f"{name}.toml")["reused"] for _ in range(2)] == [0, 2]
+    assert Path(f"{name}-results/earlier-1/results.csv").read_bytes() == before
+    old, new = (rows(f"{name}-results/{folder}results.csv") for folder in ("earlier-1/", ""))
+    assert [row["start_value"] for row in new] == [row["start_value"] for row in old]
 
 
 def test_study_of_an_open_maze_finds_its_folder_under_another_name():
     Path("maze-results").rename("elsewhere")
-    assert study("maze.toml", "--out", "elsewhere")["reused"] == 2
+    assert study("maze.toml", "--out", "elsewhere")["reused"] == 0
+    assert rows("elsewhere/results.csv")[-1]["start_value"] == "-6.0"
     with pytest.raises(InputError, match=r'maze.toml, line 1: open.txt .* format = "maze"'):
         study("maze.toml")
-
-
-def test_later_version_makes_the_runs_again_and_keeps_the_earlier_tables(monkeypatch):
-    monkeypatch.setattr(variants, "_version", lambda: "9")
-    before = Path("maze-results/results.csv").read_bytes()
-    assert study("maze.toml")["reused"] == 0
-    assert rows("maze-results/results.csv")[-1]["start_value"] == "-6.0"
-    assert Path("maze-results/earlier-1/results.csv").read_bytes() == before
 
 
 def test_lake_is_run_again_since_its_stored_actions_had_other_numbers():

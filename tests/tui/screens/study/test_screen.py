@@ -13,6 +13,7 @@ from textual import events
 from engine import catalog
 from engine.errors import InputError
 from engine.studies import job, open_study, shipped_studies, workers
+from engine.studies.job import perform as perform_job
 from tui.render.study.plots import overlay_of, plots_of
 from tui.route import Route
 from tui.workers import study
@@ -167,7 +168,7 @@ def test_stopped_study_keeps_its_runs_and_resumes_with_the_rest(studying, monkey
     def perform(job, modules, stopped):
         while len(made) == 2 and not (gate.wait(0.005) or stopped()):
             pass
-        if result := job.perform(job, modules, stopped):
+        if result := perform_job(job, modules, stopped):
             made.append(job.key)
         return result
 
@@ -193,7 +194,7 @@ def made(monkeypatch):
 
     def perform(job, modules, stopped):
         keys.append(job.key)
-        return job.perform(job, modules, stopped)
+        return perform_job(job, modules, stopped)
 
     monkeypatch.setattr("engine.studies.workers.perform", perform)
     return keys

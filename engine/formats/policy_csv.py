@@ -45,6 +45,7 @@ def read_policy_file(source: Source, problem: Problem) -> PolicyFile:
     semicolons = header is not None and header.delimiter == ";"
     for line, (state_cell, action_cell, value_cell) in read_rows(source, _COLUMNS):
         try:
+            # People write a row for every cell of a grid, walls and cliffs too.
             if problem.layout.names_empty_cell(state_cell):
                 continue
             state = find_state(unescaped(state_cell))

@@ -1,15 +1,38 @@
 """What the user has chosen to see of a board. Only keys and other events make a new one."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from engine.layout import Cell, Place, Slice
-from tui.render.boards.grid.zoom import Zoom
 
 
 class Size(NamedTuple):
     width: int
     height: int
+
+
+class Zoom(NamedTuple):
+    """A cell's size in characters.
+
+    In an overview, a square of `block` by `block` cells is drawn as half a character's height.
+    """
+
+    width: int
+    height: int
+    block: int = 0
+
+    def size(self, rows: int, columns: int) -> tuple[int, int]:
+        """Returns the width and height in characters of so many cells."""
+        if self.block:
+            return math.ceil(columns / self.block) * self.width, math.ceil(rows / self.block / 2)
+        return columns * self.width, rows * self.height
+
+    def cells(self, width: int, height: int) -> tuple[int, int]:
+        """Returns the rows and columns of cells that fit in so many characters."""
+        if self.block:
+            return height * 2 * self.block, width // self.width * self.block
+        return height // self.height, width // self.width
 
 
 _ORIGIN = Place(0, 0, 0)

@@ -12,8 +12,8 @@ from rich.style import Style
 from engine.arrays import NONE, Ints
 from engine.layout import Cell, GridPanel, PanelLayout, Slice, Terrain
 from tui.render.boards.grid.viewport import Window
-from tui.render.boards.grid.zoom import Zoom
 from tui.render.boards.heatmap import Heatmap, scale_over
+from tui.render.boards.view import Zoom
 from tui.render.chart import MARKERS
 from tui.render.numbers import format_number, short
 from tui.render.palette import Palette

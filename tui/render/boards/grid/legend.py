@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from engine.layout import PanelLayout
 from tui.render.boards.grid.cells import FOG
 from tui.render.boards.grid.viewport import Viewport, Window
-from tui.render.boards.grid.zoom import Zoom, margins
-from tui.render.boards.view import BoardView
+from tui.render.boards.grid.zoom import margins
+from tui.render.boards.view import BoardView, Zoom
 from tui.render.palette import Palette
 from tui.render.text import Line, fitted, flowed, line, width_of
 

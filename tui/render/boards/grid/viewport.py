@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from engine.layout import GridPanel
-from tui.render.boards.grid.zoom import GAP, Fit, Zoom, margins
-from tui.render.boards.view import BoardView, Size
+from tui.render.boards.grid.zoom import GAP, Fit, margins
+from tui.render.boards.view import BoardView, Size, Zoom
 
 
 class Window(NamedTuple):

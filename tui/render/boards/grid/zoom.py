@@ -1,10 +1,10 @@
 """The sizes at which cells can be drawn, and the choice of the one that best fits a pane."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from engine.layout import GridPanel
+from tui.render.boards.view import Zoom
 
 GAP = 2
 """Columns between two panels."""
@@ -12,29 +12,6 @@ _MIN_SHARE_SEEN = 0.6
 """Arrows on this share of a map tell more than colour alone on all of it."""
 _MIN_MAP_SIZE = 24
 """Zooming out stops once the whole map is at most this many characters across."""
-
-
-class Zoom(NamedTuple):
-    """A cell's size in characters.
-
-    In an overview, a square of `block` by `block` cells is drawn as half a character's height.
-    """
-
-    width: int
-    height: int
-    block: int = 0
-
-    def size(self, rows: int, columns: int) -> tuple[int, int]:
-        """Returns the width and height in characters of so many cells."""
-        if self.block:
-            return math.ceil(columns / self.block) * self.width, math.ceil(rows / self.block / 2)
-        return columns * self.width, rows * self.height
-
-    def cells(self, width: int, height: int) -> tuple[int, int]:
-        """Returns the rows and columns of cells that fit in so many characters."""
-        if self.block:
-            return height * 2 * self.block, width // self.width * self.block
-        return height // self.height, width // self.width
 
 
 ZOOMS = (

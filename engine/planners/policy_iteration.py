@@ -34,12 +34,14 @@ class PolicyIteration(ControlPlanner):
         self.check = ImprovementCheck(self)
 
     def loop(self) -> Loop:
+        """Each `yield` has the planner run one sweep of that kind over all the states."""
         while True:
             yield self.evaluate
             yield self.improve
             self.end_iteration(float(self.residuals().max()))
             policy_stable = self.tables.progress.policy_changes == 0
-            if policy_stable and self.check.confirms():
+            # The check looks for gains that rounding hides, and then breaks the policy's ties.
+            if policy_stable and self.check.confirm_optimum():
                 return "The policy is stable: no action improves on it."
 
     def evaluate(self) -> Phase:
@@ -47,9 +49,9 @@ class PolicyIteration(ControlPlanner):
         self.tables.solved[:] = values = self.check.evaluate()
         meaning = "Each state gets its exact value under the policy, from one linear system."
         if np.isneginf(values[self.tables.order]).any():
-            meaning = "From the states at −∞ this policy may never finish, and pays for ever."
+            meaning = "From the states at −∞ this policy may never finish, and its costs never stop."
         elif not self.check.state.reliable:
-            meaning = "This policy all but never finishes, so its values only rank the states."
+            meaning = "Episodes last so long that these values are only good for ranking states."
         return Phase("evaluation", FOLLOWING, meaning, "solved", FOLLOW, compares=False)
 
     def improve(self) -> Phase:
@@ -65,8 +67,9 @@ class Improve(NamedTuple):
     way_out: Ints
     """What to do where the policy never finishes, and every action looks infinitely bad."""
     magnitudes: Floats
+    """By state, the policy's value if every reward counted as positive."""
     margin: float
-    """The share of its magnitude by which an action must win."""
+    """The relative tolerance: an action must win by this share of the magnitude."""
 
     @kernel
     def back_up(

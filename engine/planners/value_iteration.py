@@ -26,6 +26,7 @@ class ValueIteration(ControlPlanner):
         self.check = ConvergenceCheck(self, exact_answer)
 
     def loop(self) -> Loop:
+        """Each `yield` has the planner run one sweep over all the states."""
         while True:
             yield self.sweep
             delta = self.end_iteration()

@@ -47,12 +47,12 @@ class ImprovementCheck:
                 state.margin *= 4
         return values
 
-    def confirms(self) -> bool:
+    def confirm_optimum(self) -> bool:
         """Whether a policy that no improvement changes is the optimum. If so, breaks its ties."""
         planner, tables = self.planner, self.planner.tables
         if not self.state.reliable:
             tables.values[tables.order], planner.status.error_bound = np.nan, None
-            raise NotConvergedError("Episodes last too long to add up. A lower γ would do.")
+            raise NotConvergedError("Episodes are too long to compute accurate values. Try a lower γ.")
         magnitudes = self.state.magnitudes
         bounds = planner.bound.errors(planner.residuals(), magnitudes)
         if not bounds.accurate and self._takes_hidden_gains(magnitudes):

@@ -64,9 +64,12 @@ class User:
         await self.pilot.pause(0)
         if isinstance(page := self.page, DebuggerScreen) and self.app.is_running:
             runner = page.run.runner
-            await self.until(
-                lambda: runner.running or (runner.idle and page.run.frame is runner.frame)
-            )
+
+            def caught_up():
+                return runner.running or (runner.idle and page.run.frame is runner.frame)
+
+            # A refused command line quits the app, perhaps before the runner is idle.
+            await self.until(lambda: self.app.refusal or caught_up())
             if drawn and page.is_active:
                 await self.until(lambda: runner.running or page.drawn)
         await self.pilot.pause(0)

@@ -74,6 +74,10 @@ class Model(NamedTuple):
     start: Floats
     """The probability that an episode starts in each state."""
 
+    @property
+    def outcomes(self) -> int:
+        return len(self.probability)
+
     def outcomes_of(self, pair: int) -> range:
         return range(self.first_outcome[pair], self.first_outcome[pair + 1])
 

@@ -55,7 +55,7 @@ def _back_up_all(model: Model, values: Floats, gamma: float, q: Floats) -> None:
 
 def action_values(model: Model, values: Floats, gamma: float) -> Floats:
     q = np.empty(model.choices.pairs)
-    call(_back_up_all, model, values, float(gamma), q)
+    call(_back_up_all, model, values, float(gamma), q, work=model.outcomes)
     return q
 
 
@@ -91,7 +91,7 @@ def _last_written(choices: StateActions, pairs: Counts) -> Ints:
 def greedy(choices: StateActions, q: Floats) -> Ints:
     """Returns the first pair of highest value in each state."""
     policy = np.empty(choices.states, np.int32)
-    call(_take_best, choices.first_pair, q, policy)
+    call(_take_best, choices.first_pair, q, policy, work=len(q))
     return policy
 
 

@@ -29,7 +29,8 @@ def magnitudes_of(model: Model, policy: Ints, values: Floats, gamma: float) -> F
     """Roughly, the discounted sum of |reward| under a policy. 0 where the value is not finite."""
     finite = np.isfinite(values)
     magnitudes = np.where(finite, np.abs(values), 0)
-    call(_raise_magnitudes, model, np.where(finite, policy, np.int32(NONE)), magnitudes, gamma)
+    policy = np.where(finite, policy, np.int32(NONE))
+    call(_raise_magnitudes, model, policy, magnitudes, gamma, work=model.outcomes)
     return magnitudes
 
 

@@ -1,16 +1,22 @@
 """Episodes that are cut off after some moves: what a policy earns, and the most that any can."""
 
+import math
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Counts, Floats, Ints
-from engine.compiled import bind, call, kernel
+from engine.arrays import Floats, Ints
+from engine.compiled import Record, bind, call, kernel
 from engine.dp.bellman import TINY, backup
+from engine.dp.markov_chain import induced_chain
 from engine.model import Model
 
 NEGLIGIBLE = 1e-14
 """Episodes count as over once their next move could add no more than this share of the return."""
+_MOVES_AT_ONCE = 8
+_SAME_SHAPE = 1e-14
+"""Two distributions have the same shape if no probability differs by more than this share."""
 
 
 class Expectations(NamedTuple):
@@ -34,71 +40,126 @@ class _StateDistribution(NamedTuple):
     probability: Floats
 
 
+class _Totals(Record):
+    moves: int
+    states: int
+    """How many states the episode may be in now."""
+    reward: float
+    magnitude: float
+    unfinished: float
+    largest_reward: float
+    negligible: float
+    """The probability of being unfinished below which episodes count as over."""
+    outcomes_visited: int
+
+
 def expectations_within(model: Model, probs: Floats, moves: int) -> Expectations:
-    """Carries the distribution of states forward from the start, one move at a time."""
-    taken, states = np.flatnonzero(probs), model.choices.states
-    first_taken = np.searchsorted(taken, model.choices.first_pair)
+    """Carries the distribution of states forward from the start, one move at a time.
+
+    Once the distribution keeps its shape and only shrinks, the remaining moves are a geometric sum.
+    """
+    chain, states = induced_chain(model, probs), model.choices.states
+    starts = np.flatnonzero(model.start)
     now = _StateDistribution(np.empty(states, np.int32), model.start.copy())
+    now.states[: len(starts)] = starts
     following = _StateDistribution(np.empty(states, np.int32), np.zeros(states))
-    visits = np.zeros(states)
-    propagate = bind(_propagate, model, first_taken, taken, probs, now, following, visits)
-    return Expectations(*propagate(moves), visits)
+    visits, largest = np.zeros(states), float(np.abs(chain.reward).max())
+    totals = _Totals(states=len(starts), unfinished=1.0, largest_reward=largest)
+    state = chain, now, following, visits, totals
+    propagate = bind(_propagate, *state, work=lambda moves: moves * chain.outcomes)
+    while totals.moves < moves and totals.unfinished > totals.negligible:
+        # An even number of moves leaves the newest distribution in `now`.
+        propagate(min(_MOVES_AT_ONCE + totals.moves // 8 * 2, moves - totals.moves))
+        if moves - totals.moves > _MOVES_AT_ONCE and totals.unfinished > totals.negligible:
+            before, visits_before, totals_before = (
+                now.probability.copy(),
+                visits.copy(),
+                copy(totals),
+            )
+            propagate(2)
+            ratio = totals.unfinished / totals_before.unfinished
+            if np.allclose(now.probability, ratio * before, rtol=_SAME_SHAPE, atol=0):
+                _repeat(totals, totals_before, visits, visits_before, (moves - totals.moves) // 2)
+                now.probability[:] *= totals.unfinished / (ratio * totals_before.unfinished)
+    cut_off = totals.unfinished > totals.negligible
+    return Expectations(
+        totals.reward, totals.magnitude, totals.unfinished, cut_off, totals.outcomes_visited, visits
+    )
+
+
+def _repeat(
+    totals: _Totals, before: _Totals, visits: Floats, visits_before: Floats, times: int
+) -> None:
+    """Adds the last two moves so many times more, shrinking each time as they did."""
+    ratio = totals.unfinished / before.unfinished
+    if abs(1 - ratio) <= _SAME_SHAPE:
+        ratio, factor = 1.0, float(times)
+    else:
+        factor = ratio * -math.expm1(times * math.log(max(ratio, TINY))) / (1 - ratio)
+    totals.reward += factor * (totals.reward - before.reward)
+    totals.magnitude += factor * (totals.magnitude - before.magnitude)
+    visits += factor * (visits - visits_before)
+    totals.unfinished *= ratio**times
+    totals.moves += 2 * times
 
 
 @kernel
 def _propagate(
-    model: Model,
-    first_taken: Counts,
-    taken: Counts,
-    probs: Floats,
+    chain: Model,
     now: _StateDistribution,
     following: _StateDistribution,
     visits: Floats,
+    totals: _Totals,
     moves: int,
-) -> tuple[float, float, float, bool, int]:
-    count = cost = 0
-    largest_reward = TINY
-    for pair in taken:
-        for outcome in range(model.first_outcome[pair], model.first_outcome[pair + 1]):
-            largest_reward = max(largest_reward, abs(model.reward[outcome]))
-    for state in range(len(visits)):
-        now.states[count] = state
-        count += now.probability[state] > 0
-    earned, magnitude, going, negligible = 0.0, 0.0, 1.0, 0.0
-    while moves and going > negligible:
-        moves, going, reached = moves - 1, 0.0, 0
-        for place in range(count):
+) -> None:
+    first_pair, first_outcome = chain.choices.first_pair, chain.first_outcome
+    reward, magnitude, visited = totals.reward, totals.magnitude, 0
+    while moves and totals.unfinished > totals.negligible:
+        # Negligible probabilities would sink to subnormal numbers, which are slow.
+        too_small = 1e-16 * totals.negligible + TINY
+        unfinished, reached = 0.0, 0
+        for place in range(totals.states):
             state = now.states[place]
             here, now.probability[state] = now.probability[state], 0.0
             visits[state] += here
-            # Negligible probabilities would sink to subnormal numbers, which are slow.
-            if here <= 1e-16 * negligible + TINY:
+            if here <= too_small:
                 continue
-            for entry in range(first_taken[state], first_taken[state + 1]):
-                pair = taken[entry]
-                for outcome in range(model.first_outcome[pair], model.first_outcome[pair + 1]):
-                    probability = here * probs[pair] * model.probability[outcome]
-                    earned += probability * model.reward[outcome]
-                    magnitude += probability * abs(model.reward[outcome])
-                    cost += 1
-                    if probability and not model.terminated[outcome]:
-                        there = model.next_state[outcome]
-                        if not following.probability[there]:
-                            following.states[reached] = there
-                            reached += 1
-                        following.probability[there] += probability
-                        going += probability
-        now, following, count = following, now, reached
-        negligible = NEGLIGIBLE
-        if largest_reward > TINY:
-            negligible *= min(1.0, magnitude / largest_reward)
-    return earned, magnitude, going, going > negligible, cost
+            for outcome in range(
+                first_outcome[first_pair[state]], first_outcome[first_pair[state + 1]]
+            ):
+                probability = here * chain.probability[outcome]
+                reward += probability * chain.reward[outcome]
+                magnitude += probability * abs(chain.reward[outcome])
+                visited += 1
+                if probability and not chain.terminated[outcome]:
+                    there = chain.next_state[outcome]
+                    if not following.probability[there]:
+                        following.states[reached] = there
+                        reached += 1
+                    following.probability[there] += probability
+                    unfinished += probability
+        now, following = following, now
+        moves -= 1
+        totals.moves += 1
+        totals.states, totals.unfinished, totals.negligible = reached, unfinished, NEGLIGIBLE
+        if totals.largest_reward:
+            totals.negligible *= min(1.0, magnitude / totals.largest_reward)
+    totals.reward, totals.magnitude = reward, magnitude
+    totals.outcomes_visited += visited
 
 
 def backward_induction(model: Model, moves: int) -> float:
     """Returns the best return in so many moves, for a policy that knows how many are left."""
     values, later = np.zeros(model.choices.states), np.zeros(model.choices.states)
-    call(back_up_to_horizon, model, values, later, np.empty(model.choices.pairs), moves)
+    call(
+        back_up_to_horizon,
+        model,
+        values,
+        later,
+        np.empty(model.choices.pairs),
+        moves,
+        work=moves * model.outcomes,
+    )
     return model.at_start(values)
 
 

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 MAX_EXPECTED_STEPS = 1e10
 """A policy whose episodes take more moves than this all but never finishes."""
 _MAX_REFINEMENTS, _MAX_ITERATIONS = 20, 300
+_MAX_DENSE = 300
+"""Up to so many states, a dense inverse takes less time than importing SciPy."""
 
 _Solver: TypeAlias = Callable[[Floats], Floats]
 
@@ -130,14 +132,23 @@ def _solve(system: _System, sides: Floats) -> Floats | None:
 
 def _solvers(system: _System, transposed: bool = False) -> Iterator[_Solver]:
     """Yields approximate solvers, the quickest first. Each row is divided by its diagonal."""
+    size = len(system.leaks)
+    shares = system.flows / system.leaving[system.tails]
+    if size <= _MAX_DENSE:
+        dense = np.eye(size)
+        np.subtract.at(dense, (system.tails, system.heads), shares)
+        with suppress(np.linalg.LinAlgError):
+            # The columns of the transpose are diagonally dominant, so LAPACK swaps no rows.
+            inverse = np.linalg.inv(dense.T)
+            yield partial(np.einsum, "ij,j->i" if transposed else "ji,j->i", inverse)
+
     with off_the_clock():
         from scipy.sparse import csr_array, eye_array
         from scipy.sparse.csgraph import reverse_cuthill_mckee
         from scipy.sparse.linalg import splu
 
-    size = len(system.leaks)
-    shares = (system.flows / system.leaving[system.tails], (system.tails, system.heads))
-    matrix = eye_array(size, format="csr") - csr_array(shares, shape=(size, size))
+    flows = csr_array((shares, (system.tails, system.heads)), shape=(size, size))
+    matrix = eye_array(size, format="csr") - flows
     # The factors of a large, well-mixed chain fill in densely, but iteration solves it at once.
     if size > 1000:
         place = np.argsort(reverse_cuthill_mckee(matrix))

@@ -67,7 +67,8 @@ class Graph(NamedTuple):
         allowed = allowed.copy()
         states = self.model.choices.states
         remaining = np.bincount(self.state_of_pair[allowed], minlength=states) + targets
-        call(_remove_dead_ends, self, allowed, remaining, np.empty(states, np.int32))
+        stack = np.empty(states, np.int32)
+        call(_remove_dead_ends, self, allowed, remaining, stack, work=self.model.outcomes)
         return allowed
 
     def almost_surely_reach(self, allowed: Flags, targets: Flags) -> tuple[SearchResult, Flags]:
@@ -110,7 +111,7 @@ def graph_of(model: Model) -> Graph:
         np.zeros(choices.states + 2, np.int32),
         np.empty(len(model.next_state), np.int32),
     )
-    call(_reverse, graph)
+    call(_reverse, graph, work=2 * model.outcomes)
     return graph
 
 
@@ -135,7 +136,9 @@ def _reverse(graph: Graph) -> None:
 def _search(edges: _Edges, seeds: Flags, route: Ints) -> SearchResult:
     order, count = np.empty_like(route), int(np.count_nonzero(seeds))
     order[:count] = np.flatnonzero(seeds)
-    count = call(_breadth_first, edges, SearchResult(seeds, order, route), count)
+    count = call(
+        _breadth_first, edges, SearchResult(seeds, order, route), count, work=len(edges.edge)
+    )
     return SearchResult(seeds, order[:count], route)
 
 

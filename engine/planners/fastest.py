@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.algorithm import Algorithm
 from engine.arrays import NONE, Ints
+from engine.compiled import compiling_at_once
 from engine.dp.bellman import RESOLUTION, first_of
 from engine.dp.error_bound import ACCURACY, STRICT_THETA
 from engine.dp.fast.gauss_seidel import Threshold, solve_in_place
@@ -27,6 +28,11 @@ class Fastest(PolicyIteration):
         super().__init__(problem, {**settings, "theta": STRICT_THETA if given is None else given})
         if given is None and problem.choices.states > SMALL:
             self.theta = max(STRICT_THETA, 0.9 * ACCURACY * (1 - self.gamma))
+
+    def advance(self, ticks: int, until_round: int) -> None:
+        # A small problem is solved sooner than numba loads.
+        with compiling_at_once(False):
+            super().advance(ticks, until_round)
 
     def loop(self) -> Loop:
         if self.status.sweeps == 0:

@@ -201,7 +201,9 @@ class Planner:
         rule, bound = self._sweeps.get(phase.name + phase.reads, (None, None))
         if bound is None or rule is not phase.rule:
             read = getattr(self.tables, phase.reads)
-            bound = bind(sweep, phase.rule, self.model, read, self.gamma, self.tables)
+            outcomes_a_state = self.model.outcomes / len(self.tables.order)
+            state = phase.rule, self.model, read, self.gamma, self.tables
+            bound = bind(sweep, *state, work=lambda backups: backups * outcomes_a_state)
             self._sweeps[phase.name + phase.reads] = phase.rule, bound
         return bound
 

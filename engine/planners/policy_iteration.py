@@ -49,7 +49,9 @@ class PolicyIteration(ControlPlanner):
         self.tables.solved[:] = values = self.check.evaluate()
         meaning = "Each state gets its exact value under the policy, from one linear system."
         if np.isneginf(values[self.tables.order]).any():
-            meaning = "From the states at −∞ this policy may never finish, and its costs never stop."
+            meaning = (
+                "From the states at −∞ this policy may never finish, and its costs never stop."
+            )
         elif not self.check.state.reliable:
             meaning = "Episodes last so long that these values are only good for ranking states."
         return Phase("evaluation", FOLLOWING, meaning, "solved", FOLLOW, compares=False)

@@ -9,6 +9,7 @@ import numpy as np
 
 from engine import catalog
 from engine.algorithm import UNLIMITED, Algorithm, Estimate, Process
+from engine.compiled import compiling_at_once
 from engine.compiled.stopwatch import working_time
 from engine.errors import InputError
 from engine.evaluation.evaluator import ExactValues, evaluator_for
@@ -114,7 +115,8 @@ class Run:
     def finish(self, between_slices: Callable[["Run"], object] = lambda run: None) -> None:
         """Run to the end. The callback may report progress, or raise to stop."""
         while not self.process.finished:
-            self.advance_for(SLICE)
+            with compiling_at_once():
+                self.advance_for(SLICE)
             between_slices(self)
 
     def jump(self, ticks: int = UNLIMITED, rounds: int = UNLIMITED) -> None:

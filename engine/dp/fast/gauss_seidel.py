@@ -14,6 +14,7 @@ from engine.dp.fast.packed import (
     append_row,
     best_row,
     evaluate,
+    evaluation_work,
     evaluations,
 )
 from engine.dp.fast.packing import drop_behind, pack_ahead
@@ -51,9 +52,9 @@ def solve_in_place(
     ranked, chosen = np.empty_like(values), np.zeros(states, np.int32)
     ranked[rank] = values
     policy = allocate(0, states, len(packed.weight), gamma)
-    pack = bind(pack_ahead, model, order, rank, packed)
-    improve = bind(_improve, packed, ranked, chosen, policy, threshold)
-    follow = bind(evaluate, policy, ranked, ranked)
+    pack = bind(pack_ahead, model, order, rank, packed, work=2 * model.outcomes)
+    improve = bind(_improve, packed, ranked, chosen, policy, threshold, work=model.outcomes)
+    follow = bind(evaluate, policy, ranked, ranked, work=evaluation_work(model))
     backups, layers, reach = 0, _LAYERS, 0
     while True:
         first = stop = 0
@@ -73,7 +74,9 @@ def solve_in_place(
             first = max(first, min(moving - 3 * reach, front))
             follow(first, stop, evaluations(backups // states))
         values[:], layers = ranked[rank], 2 * layers
-        if not moved or call(_is_settled, model, rank, states, values, gamma, threshold):
+        if not moved or call(
+            _is_settled, model, rank, states, values, gamma, threshold, work=model.outcomes
+        ):
             return backups // states, model.choices.first_pair[order] + chosen
 
 

@@ -1,11 +1,13 @@
 """A model with only what a backup reads, for the fastest solver's modified policy iteration."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.compiled import kernel
+from engine.model import Model
 
 MAX_ITERATIONS = 150
 """After so many iterations, exact policy iteration is quicker."""
@@ -32,6 +34,12 @@ def allocate(states: int, rows: int, entries: int, gamma: float) -> Packed:
         np.empty(entries, np.int32),
         gamma,
     )
+
+
+def evaluation_work(model: Model) -> Callable[[int, int, int], float]:
+    """Returns the outcomes that `evaluate` visits, as a function of its integers."""
+    outcomes_a_pair = model.outcomes / model.choices.pairs
+    return lambda first, stop, sweeps: (stop - first) * sweeps * outcomes_a_pair
 
 
 def evaluations(iteration: int) -> int:

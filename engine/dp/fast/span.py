@@ -12,6 +12,7 @@ from engine.dp.fast.packed import (
     append_row,
     best_row,
     evaluate,
+    evaluation_work,
     evaluations,
     row_value,
 )
@@ -24,7 +25,7 @@ def solve_by_span(model: Model, values: Floats, gamma: float, theta: float) -> i
     Improvements look only at the actions that are close. Returns the number of iterations.
     """
     choices, states, entries = model.choices, len(values), len(model.reward)
-    call(_expect, model, rewards := np.empty(choices.pairs))
+    call(_expect, model, rewards := np.empty(choices.pairs), work=entries)
     outcomes = model.first_outcome, rewards, model.probability, model.next_state
     packed = Packed(choices.first_pair, *outcomes, gamma)
     close, policy = (
@@ -32,15 +33,18 @@ def solve_by_span(model: Model, values: Floats, gamma: float, theta: float) -> i
         allocate(0, states, entries, gamma),
     )
     values[:], spare = rewards[greedy(choices, rewards)], np.empty(states)
-    follow, first_span = bind(evaluate, policy, values, spare), np.ptp(values) or 1.0
+    follow, first_span = (
+        bind(evaluate, policy, values, spare, work=evaluation_work(model)),
+        np.ptp(values) or 1.0,
+    )
     listed, margin, span = values.copy(), -1.0, first_span
     for iteration in range(1, MAX_ITERATIONS + 1):
         # An action cannot gain on another by more than the values have moved apart.
         if iteration > 1 and np.ptp(values - listed) > margin:
             listed, margin = values.copy(), float(span) / 2
-            call(_shortlist, packed, values, margin, close, np.empty(choices.pairs))
+            call(_shortlist, packed, values, margin, close, np.empty(choices.pairs), work=entries)
         spare[:] = values
-        call(_improve, close if iteration > 1 else packed, spare, values, policy)
+        call(_improve, close if iteration > 1 else packed, spare, values, policy, work=entries)
         low, span = (values - spare).min(), np.ptp(values - spare)
         values += (low + span / 2) * gamma / (1 - gamma)
         if span / 2 <= max(theta, ROUNDING * np.abs(values).max()):

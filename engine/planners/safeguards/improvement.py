@@ -52,7 +52,9 @@ class ImprovementCheck:
         planner, tables = self.planner, self.planner.tables
         if not self.state.reliable:
             tables.values[tables.order], planner.status.error_bound = np.nan, None
-            raise NotConvergedError("Episodes are too long to compute accurate values. Try a lower γ.")
+            raise NotConvergedError(
+                "Episodes are too long to compute accurate values. Try a lower γ."
+            )
         magnitudes = self.state.magnitudes
         bounds = planner.bound.errors(planner.residuals(), magnitudes)
         if not bounds.accurate and self._takes_hidden_gains(magnitudes):

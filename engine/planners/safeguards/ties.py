@@ -39,7 +39,7 @@ def tied_pairs(
     """By pair, whether it is within the tolerance of the best, allowing for the values' errors."""
     tied = np.empty(len(q), np.bool_)
     largest = float(errors.magnitudes.max() + max(model.reward.max(), -model.reward.min()))
-    call(_mark_ties, model, q, gamma, errors, tolerance, largest, tied)
+    call(_mark_ties, model, q, gamma, errors, tolerance, largest, tied, work=len(q))
     return tied
 
 

@@ -1,0 +1,55 @@
+"""Marking the functions and the records that compiled code may use."""
+
+import ctypes
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_C_TYPES = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
+
+unregistered: list[Callable[..., Any]] = []
+_names: set[tuple[str, str]] = set()
+redefined: list[tuple[str, str]] = []
+
+
+def kernel(function: _Function) -> _Function:
+    """Mark a function, or a method of a named tuple, as one that compiled code may call.
+
+    A kernel takes numbers, arrays, records, generators and named tuples of those. It writes its
+    results into its arguments, allocates nothing and never indexes from the end of an array.
+    """
+    unregistered.append(function)
+    if (name := (function.__module__, function.__qualname__)) in _names:
+        redefined.append(name)
+    _names.add(name)
+    return function
+
+
+if TYPE_CHECKING:
+    from _ctypes import _PyCStructType as _StructureType
+else:
+    _StructureType = type(ctypes.Structure)
+
+
+class _RecordType(_StructureType):
+    def __init__(cls, *definition: Any) -> None:
+        super().__init__(*definition)
+        fields = inspect.get_annotations(cls, eval_str=True)
+        for name, kind in fields.items():
+            if kind not in _C_TYPES:
+                raise TypeError(f"{cls.__name__}.{name} must be declared as int, float or bool.")
+        if fields:
+            cls._fields_ = [(name, _C_TYPES[kind]) for name, kind in fields.items()]
+
+
+class Record(ctypes.Structure, metaclass=_RecordType):
+    """Named numbers that a kernel may change. Declare them as `int`, `float` or `bool`."""
+
+
+def map_leaves(value: Any, leaf: Callable[[object], object]) -> Any:
+    """Applies a function to each value inside nested named tuples."""
+    if isinstance(value, tuple):
+        return type(value)(*(map_leaves(part, leaf) for part in value))
+    return leaf(value)

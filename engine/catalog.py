@@ -86,6 +86,13 @@ def trust_module_of(name: str) -> None:
         trust(name.split(":")[1])
 
 
+def add_problem(kind: ProblemKind) -> None:
+    """Adds a problem of the user's own, or replaces an earlier version of it."""
+    PROBLEMS[kind.name] = kind
+    _kind_of.cache_clear()
+    _load.cache_clear()
+
+
 def locate(name: str, format: str | None = None, folder: Path = Path()) -> Source:
     """Returns the source of a built-in name or `gym:ID`, or else reads the file of that name.
 

@@ -10,6 +10,9 @@ from engine.learners.record import EXPLORED, SUPPLIED
 from engine.learners.schedule import by_episode
 from engine.simulator import Shared, Simulator
 
+_OUTCOMES_A_MOVE = 12
+"""A move takes about as long as visiting so many outcomes of a model."""
+
 
 @kernel
 def play(
@@ -32,7 +35,7 @@ def play(
 
 def bind_play(agent: Agent, rule: UpdateRule, simulator: Simulator) -> Callable[[int, int], None]:
     """Returns `play`, ready to be given its `moves` and `until_episode`."""
-    run = bind(play, agent, rule, simulator)
+    run = bind(play, agent, rule, simulator, work=lambda moves, _: _OUTCOMES_A_MOVE * moves)
     if not isinstance(simulator, Shared):
         return run
 

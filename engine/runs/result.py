@@ -85,6 +85,8 @@ class Result:
             return None
         if self.estimate.gave_up or self.estimate.saw_no_reward:
             return None
+        if self.run.algorithm is FASTEST:  # It has no policy until it has finished.
+            return self.estimate.iterations if self.run.evaluator.affordable else None
         settled = self.run.curve.settled_at(self.run.process.rounds)
         return None if settled == 0 and self.advice else settled
 

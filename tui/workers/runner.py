@@ -193,6 +193,9 @@ class Runner:
                 _attempt(self._publish)
 
     def _work(self) -> None:
+        from engine.compiled import compile_in_background
+
+        compile_in_background()
         while self._orders:
             with self._condition:
                 order = self._orders.popleft()

@@ -6,7 +6,7 @@ import numba
 import pytest
 
 from engine import catalog, compiled
-from engine.compiled import compiler
+from engine.compiled import binding, compiler
 from tests.engine.running import bits, start
 
 CASES = [
@@ -17,9 +17,10 @@ CASES = [
 ]
 USE_A_KERNEL = """
 import numba.core.event, numpy
+from engine.compiled import compiling_at_once
 from engine.dp.bellman import greedy
 from engine.model import every_action
-with numba.core.event.install_recorder("numba:compile") as recorder:
+with compiling_at_once(), numba.core.event.install_recorder("numba:compile") as recorder:
     policy = greedy(every_action(2, 2), numpy.array([1.0, 2.0, 4.0, 3.0]))
 print(*policy, "compiled" if recorder.buffer else "loaded")
 """
@@ -29,6 +30,7 @@ print(*policy, "compiled" if recorder.buffer else "loaded")
 def test_compiled_and_uncompiled_give_the_same_bits(algo, name, monkeypatch):
     learns = catalog.ALGORITHMS[algo].family == "learner"
     settings = {"episodes": 150, "initial_q": 0.5} if learns else {"gamma": 0.8}
+    monkeypatch.setattr(binding, "_SECONDS_AN_OUTCOME", 1.0)
     quick = start(name, algo, **settings)
     quick.finish()
     monkeypatch.setattr(numba.config, "DISABLE_JIT", True)
@@ -90,3 +92,22 @@ def test_a_record_names_a_field_that_it_cannot_hold():
 def test_naming_problems_and_algorithms_loads_no_numba():
     check = "import sys, engine.catalog; print('numba' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "False\n"
+
+
+@pytest.mark.parametrize("name", ["cliff", "blackjack"])
+def test_a_small_solve_loads_neither_numba_nor_scipy(name):
+    code = f"import sys, engine; engine.solve({name!r}).summary; print(*sys.modules)"
+    # With no time counted, the test does not depend on the machine's speed.
+    code = "from engine.compiled import binding; binding.perf_counter = lambda: 0\n" + code
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "engine.planners.fastest" in loaded
+    assert not {"numba", "scipy"} & {*loaded}
+
+
+def test_a_run_that_changes_over_to_compiled_code_gives_the_same_bits(monkeypatch):
+    whole, mixed = (start("cliff", "q-learning", episodes=20) for _ in range(2))
+    whole.finish()
+    monkeypatch.setattr(binding, "_ALLOWANCE_EACH", 1e9)
+    mixed.advance(500)
+    mixed.finish()
+    assert bits(mixed) == bits(whole)

@@ -1,0 +1,23 @@
+import numpy as np
+import pytest
+
+import engine
+from engine.dp.finite_horizon import expectations_within
+
+
+@pytest.mark.parametrize("moves", [1, 7, 30, 1001])
+@pytest.mark.parametrize("leak", [0, 1e-3, 0.2])
+def test_expectations_are_those_of_the_matrix_powers(moves, leak):
+    rng = np.random.default_rng(1)
+    p, r = (1 - leak) * rng.dirichlet(np.ones(5), 5), rng.normal(size=5)
+    rows = [(s, "go", t, p[s, t], r[s]) for s in range(5) for t in range(5)]
+    model = engine.from_outcomes(rows + [(s, "go", 5, leak, r[s]) for s in range(5)]).model
+    now, visits = np.eye(5)[0], np.zeros(5)
+    for _ in range(moves):
+        visits += now
+        now = now @ p
+    found = expectations_within(model, np.ones(5), moves)
+    assert found.total_reward == pytest.approx(visits @ r, rel=1e-11)
+    assert found.visits[:5] == pytest.approx(visits, rel=1e-11)
+    assert found.unfinished == pytest.approx(now.sum(), rel=1e-11, abs=1e-14)
+    assert found.outcomes_visited < 4000

@@ -38,6 +38,13 @@ GAMMA = Setting(
 )
 
 
+class Stage(NamedTuple):
+    """Part of a policy that watches the clock: so many moves, all by one stationary policy."""
+
+    moves: int
+    policy: Ints
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Estimate(ABC):
     """What an algorithm believes at one moment. It shares no array with the running process."""
@@ -54,6 +61,8 @@ class Estimate(ABC):
     tie_tolerance: float
     gave_up: bool = False
     """Whether it ran out of moves with episodes left to play."""
+    stages: tuple[Stage, ...] = ()
+    """If the policy watches the clock, its stages in the order of play. `policy` is the first."""
 
     @property
     @abstractmethod
@@ -78,6 +87,11 @@ class Estimate(ABC):
     @abstractmethod
     def summary(self, settings: Values) -> dict[str, Any]:
         """Returns the entries of a run's summary that only this family has."""
+
+    @property
+    def failed(self) -> bool:
+        """Whether a run that ends here has not done what was asked of it."""
+        return not self.converged
 
     @property
     def agent_state(self) -> int:
@@ -186,6 +200,14 @@ class Algorithm:
     """Defaults derived from the problem. Those that the problem lists itself outrank them."""
     needs: Mapping[str, str] = field(default_factory=dict, hash=False)
     """Defaults that outrank what a problem lists for a whole family of algorithms."""
+    starts_from_policy: bool = False
+    """Whether `start` may be given a policy to begin from."""
+    criterion: Literal["discounted", "finite horizon", "average reward"] = "discounted"
+    """What it optimises."""
+
+    @property
+    def takes_policy(self) -> bool:
+        return self.evaluates or self.starts_from_policy
 
     @property
     def units(self) -> Units:

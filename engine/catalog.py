@@ -17,9 +17,11 @@ from engine.learners.monte_carlo import MC_CONTROL, MC_EVALUATION
 from engine.learners.sarsa_lambda import SARSA_LAMBDA
 from engine.learners.temporal_difference import EXPECTED_SARSA, Q_LEARNING, SARSA, TD_EVALUATION
 from engine.planners.fastest import FASTEST
+from engine.planners.finite_horizon import FINITE_HORIZON
 from engine.planners.modified_policy_iteration import MODIFIED
 from engine.planners.policy_evaluation import POLICY_EVALUATION
 from engine.planners.policy_iteration import POLICY_ITERATION
+from engine.planners.relative_value_iteration import RELATIVE_VI
 from engine.planners.value_iteration import IN_PLACE, VALUE_ITERATION
 from engine.problem import Problem, ProblemKind
 from engine.problems.blackjack import BLACKJACK
@@ -54,6 +56,8 @@ ALGORITHMS = {
         MODIFIED,
         FASTEST,
         POLICY_EVALUATION,
+        FINITE_HORIZON,
+        RELATIVE_VI,
         Q_LEARNING,
         SARSA,
         EXPECTED_SARSA,

@@ -6,7 +6,7 @@ object, when the work is too small to repay compiling, or when NUMBA_DISABLE_JIT
 """
 
 from engine.compiled.binding import bind, call, compile_in_background, compiling_at_once
-from engine.compiled.marks import Record, kernel
+from engine.compiled.marks import Record, is_kernel, kernel
 from engine.compiled.uncompiled import bind_uncompiled
 
 __all__ = [
@@ -16,5 +16,6 @@ __all__ = [
     "call",
     "compile_in_background",
     "compiling_at_once",
+    "is_kernel",
     "kernel",
 ]

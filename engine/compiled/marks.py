@@ -10,6 +10,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _C_TYPES = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
 
 unregistered: list[Callable[..., Any]] = []
+_kernels: set[Callable[..., Any]] = set()
 _names: set[tuple[str, str]] = set()
 redefined: list[tuple[str, str]] = []
 
@@ -21,10 +22,15 @@ def kernel(function: _Function) -> _Function:
     results into its arguments, allocates nothing and never indexes from the end of an array.
     """
     unregistered.append(function)
+    _kernels.add(function)
     if (name := (function.__module__, function.__qualname__)) in _names:
         redefined.append(name)
     _names.add(name)
     return function
+
+
+def is_kernel(member: object) -> bool:
+    return inspect.isfunction(member) and member in _kernels
 
 
 if TYPE_CHECKING:

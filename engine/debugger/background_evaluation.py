@@ -23,7 +23,7 @@ class BackgroundEvaluator:
         self._targets: Targets | None = None
         self._policy_report: PolicyReport | None = None
         self._rollout: Rollout | None = None
-        self._evaluated: tuple[bytes, int] | None = None
+        self._evaluated: tuple[bytes, int, int] | None = None
         self._earlier: list[Floats] = []
         self._replica: Run | None = None
 
@@ -41,8 +41,7 @@ class BackgroundEvaluator:
 
     def catch_up(self) -> Iterator[None]:
         """Evaluates the current policy and then the curves, yielding after each piece of work."""
-        run = self.run
-        if self._evaluated != (now := (run.process.policy().tobytes(), self.rollout_seed)):
+        if self._evaluated != (now := self._what_is_evaluated()):
             self._evaluate_policy()
             self._evaluated = now
             yield
@@ -52,14 +51,20 @@ class BackgroundEvaluator:
         while [each for each in self.runs if each.curve.evaluate_one_more(each.process.rounds)]:
             yield
 
+    def _what_is_evaluated(self) -> tuple[bytes, int, int]:
+        """A policy that watches the clock changes with every sweep, even if its arrows do not."""
+        process, watches_clock = self.run.process, self.run.algorithm.criterion == "finite horizon"
+        return process.policy().tobytes(), self.rollout_seed, process.rounds if watches_clock else 0
+
     def _evaluate_policy(self) -> None:
         run, evaluator = self.run, self.run.evaluator
-        probs = run.process.estimate().policy_probs(run.problem.choices, run.probs)
+        estimate = run.process.estimate()
+        probs = estimate.policy_probs(run.problem.choices, run.probs)
         self._rollout = (
             roll_out(run.problem, probs, self.rollout_seed) if self.rollout_seed else None
         )
         if evaluator.affordable:
-            return_stats = evaluator.capped(probs)
+            return_stats = evaluator.capped(probs, estimate.stages)
             predicts = run.problem.approximate and not run.algorithm.learns
             predicted = evaluator.predicted_return(probs) if predicts else math.nan
             metrics = evaluator.measures(probs, return_stats)
@@ -85,7 +90,9 @@ class BackgroundEvaluator:
             if math.isfinite(evaluator.optimal_return)
             else evaluator.capped_optimum
         )
-        for_gamma = evaluator.stationary_return(self.run.gamma)
+        for_gamma = best
+        if self.run.algorithm.criterion == "discounted":
+            for_gamma = evaluator.stationary_return(self.run.gamma)
         self._targets = Targets(best, math.nan if math.isclose(for_gamma, best) else for_gamma)
 
     def _earlier_values(self) -> tuple[Floats, ...]:

@@ -65,7 +65,7 @@ class RunView:
 
     @classmethod
     def of(cls, run: Run) -> "RunView":
-        optimum = run.evaluator.optimum(run.gamma) if run.exact_values else None
+        optimum = run.optimum if run.exact_values else None
         parts = run.problem, run.algorithm, run.settings, run.snapshot(), run.probs
         return cls(run.spec, *parts, run.exact_values, optimum)
 

@@ -1,6 +1,7 @@
 """Episodes that are cut off after some moves: what a policy earns, and the most that any can."""
 
 import math
+from collections.abc import Iterable
 from copy import copy
 from typing import NamedTuple
 
@@ -31,6 +32,8 @@ class Expectations(NamedTuple):
     """Whether that probability is large enough to matter."""
     outcomes_visited: int
     visits: Floats
+    distribution: Floats
+    """The probability of being in each state after the last move."""
 
 
 class _StateDistribution(NamedTuple):
@@ -81,10 +84,32 @@ def expectations_within(model: Model, probs: Floats, moves: int) -> Expectations
             if np.allclose(now.probability, ratio * before, rtol=_SAME_SHAPE, atol=0):
                 _repeat(totals, totals_before, visits, visits_before, (moves - totals.moves) // 2)
                 now.probability[:] *= totals.unfinished / (ratio * totals_before.unfinished)
+    newest = following if totals.moves % 2 else now
     cut_off = totals.unfinished > totals.negligible
     return Expectations(
-        totals.reward, totals.magnitude, totals.unfinished, cut_off, totals.outcomes_visited, visits
+        totals.reward,
+        totals.magnitude,
+        totals.unfinished,
+        cut_off,
+        totals.outcomes_visited,
+        visits,
+        newest.probability,
     )
+
+
+def expectations_by_stage(model: Model, stages: Iterable[tuple[int, Floats]]) -> Expectations:
+    """For a policy that watches the clock: so many moves by each policy in turn."""
+    total = Expectations(0.0, 0.0, 1.0, True, 0, np.zeros(len(model.start)), model.start)
+    for moves, probs in stages:
+        if total.unfinished > 0:
+            part = expectations_within(model._replace(start=total.distribution), probs, moves)
+            total = part._replace(
+                total_reward=total.total_reward + part.total_reward,
+                magnitude=total.magnitude + part.magnitude,
+                outcomes_visited=total.outcomes_visited + part.outcomes_visited,
+                visits=total.visits + part.visits,
+            )
+    return total
 
 
 def _repeat(

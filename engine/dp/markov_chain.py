@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats
-from engine.dp.linear_system import MAX_EXPECTED_STEPS, Solution, solve_values
+from engine.dp.linear_system import MAX_EXPECTED_STEPS, Solution, expected_visits, solve_values
 from engine.dp.reachability import graph_of, reachable_states
 from engine.dp.undiscounted import infinite_values
 from engine.model import Model, StateActions, offsets, restrict
@@ -39,3 +39,27 @@ def chain_values(chain: Model, gamma: float, max_steps: float = MAX_EXPECTED_STE
     unknown[unknown.copy()] = ~infinite.zero_reward_pairs
     solution = solve_values(chain, unknown & np.isfinite(infinite.values), 1, max_steps)
     return solution._replace(values=infinite.values + solution.values)
+
+
+def average_reward(chain: Model) -> float:
+    """Returns the long-run reward a move, from the start, of a chain that never ends.
+
+    A recurrent class earns the reward between two visits to one of its states, divided by the moves
+    between them. The start earns the mean of that over the classes in which it may end up.
+    """
+    chain = from_start(chain)
+    graph, nonterminal = graph_of(chain), chain.choices.nonterminal()
+    recurrent_pairs, labels = graph.end_components(~graph.ends)
+    recurrent = graph.state_of_pair[recurrent_pairs]
+    # Returns to a state that is seldom visited take too long to solve for, so take the likeliest.
+    visits = expected_visits(chain, nonterminal, 1 - 1e-6)
+    recurrent = recurrent[np.argsort(-visits[recurrent], kind="stable")]
+    anchors = recurrent[np.unique(labels[recurrent], return_index=True)[1]]
+    until_anchor = chain._replace(terminated=np.isin(chain.next_state, anchors))
+
+    def total(reward: Floats) -> Floats:
+        return solve_values(until_anchor._replace(reward=reward), nonterminal, 1, np.inf).values
+
+    gains = np.zeros(chain.choices.states)
+    gains[anchors] = total(chain.reward)[anchors] / total(np.ones(chain.outcomes))[anchors]
+    return chain.at_start(total(gains[chain.next_state]))

@@ -1,22 +1,24 @@
 """The optimum of a problem, and the value and return of any policy. Learners never see these."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
-from engine.algorithm import UNLIMITED, Estimate
+from engine.algorithm import UNLIMITED, Algorithm, Estimate, Stage
 from engine.arrays import Flags, Floats, Ints
 from engine.dp.bellman import action_values, greedy, one_hot
 from engine.dp.error_bound import STRICT_THETA, Errors, magnitudes_of
 from engine.dp.finite_horizon import backward_induction
 from engine.dp.linear_system import MAX_EXPECTED_STEPS
-from engine.dp.markov_chain import chain_values, induced_chain
+from engine.dp.markov_chain import average_reward, chain_values, induced_chain
 from engine.evaluation.returns import (
     ReturnStats,
     finite_horizon_return,
     monte_carlo_return,
+    staged_return,
     total_return,
 )
 from engine.planners.estimate import PlannerEstimate
@@ -28,6 +30,7 @@ from engine.settings import as_text, resolve
 MAX_EVALUATED_STATES = 50_000
 _MAX_STATE_MOVES = 2_000_000_000
 _SWEEPS_AT_ONCE = 20
+_NEAR_ONE = 1 - 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +75,17 @@ class Evaluator:
 
     def adopt(self, gamma: float, solved: Estimate) -> None:
         """Takes a solution as the optimum, which saves finding it again."""
+        self._optima.setdefault(gamma, self._exact_values(solved, gamma))
+
+    def solution_by(self, algorithm: Algorithm, gamma: float) -> ExactValues:
+        """Returns the optimum of a planner that has a criterion of its own."""
+        given = {"gamma": as_text(gamma)}
+        settings = resolve(algorithm.settings_for(self.problem), given, algorithm.name)
+        solver = algorithm.start(self.problem, settings, None)
+        solver.advance(UNLIMITED, UNLIMITED)
+        return self._exact_values(solver.estimate(), gamma)
+
+    def _exact_values(self, solved: Estimate, gamma: float) -> ExactValues:
         assert isinstance(solved, PlannerEstimate) and solved.q is not None
         # Copies, since the solution belongs to a caller who may change it.
         values, q, model = solved.values.copy(), solved.q.copy(), self.problem.model
@@ -82,8 +96,7 @@ class Evaluator:
             best[:] = False
         policy, start_error = solved.policy.copy(), solved.status.start_error or 0.0
         magnitudes = magnitudes_of(model, policy, values, gamma)
-        exact = ExactValues(values, q, policy, best, magnitudes, start_error)
-        self._optima.setdefault(gamma, exact)
+        return ExactValues(values, q, policy, best, magnitudes, start_error)
 
     def _exceeds_any_episode(self, values: Floats, gamma: float) -> bool:
         """Whether the start's value is so large that its episodes must almost never finish."""
@@ -101,8 +114,13 @@ class Evaluator:
         best, start_error = tied_pairs(model, q, gamma, errors), model.at_start(errors.by_state())
         return ExactValues(values, q, greedy(model.choices, probs), best, magnitudes, start_error)
 
-    def capped(self, probs: Floats) -> ReturnStats:
-        """Returns a policy's statistics within the time limit or, without one, the step cap."""
+    def capped(self, probs: Floats, stages: Sequence[Stage] = ()) -> ReturnStats:
+        """Returns a policy's statistics within the time limit or, without one, the step cap.
+
+        A policy that watches the clock is given by its `stages`.
+        """
+        if self.problem.exact and stages:
+            return staged_return(self.problem.model, stages)
         if self.problem.exact:
             return finite_horizon_return(self.problem.model, probs, self.problem.horizon)
         return monte_carlo_return(self.problem, probs)
@@ -117,6 +135,31 @@ class Evaluator:
             # The cap leaves out the endless episodes that make this a bad policy.
             return replace(stats, expected_return=math.nan, steps=math.inf, cut_off=False)
         return stats
+
+    @cached_property
+    def never_ends(self) -> bool:
+        """Whether the model is exact, and neither an outcome nor a time limit ends an episode."""
+        problem = self.problem
+        return problem.exact and not problem.time_limit and not problem.model.terminated.any()
+
+    def average_reward(self, probs: Floats) -> float:
+        """Returns a policy's long-run reward a move, on a problem that never ends."""
+        return average_reward(induced_chain(self.problem.model, probs))
+
+    @cached_property
+    def optimal_average_reward(self) -> float:
+        """That of the optimal policy for a γ so near 1 that it is the best (Blackwell, 1962)."""
+        return self.average_reward(one_hot(self.problem.choices, self.optimum(_NEAR_ONE).policy))
+
+    def continuing_metrics(self, probs: Floats, gamma: float) -> dict[str, float]:
+        """Returns what policies are compared by where returns have no end."""
+        at_start = self.problem.model.at_start
+        return {
+            "average_reward": self.average_reward(probs),
+            "optimal_average_reward": self.optimal_average_reward,
+            "policy_value": at_start(self.values_of(probs, gamma).values),
+            "optimal_value": at_start(self.optimum(gamma).values),
+        }
 
     def predicted_return(self, probs: Floats) -> float:
         """Returns the return that an inexact model predicts."""

@@ -1,15 +1,17 @@
 """What a policy earns: exactly where the model is known, and otherwise by Monte Carlo."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.algorithm import UNLIMITED
+from engine.algorithm import UNLIMITED, Stage
 from engine.arrays import Counts, Floats
 from engine.compiled import kernel
-from engine.dp.finite_horizon import expectations_within
+from engine.dp.bellman import one_hot
+from engine.dp.finite_horizon import Expectations, expectations_by_stage, expectations_within
 from engine.dp.markov_chain import chain_values, from_start, induced_chain
 from engine.learners.agent import Agent, Move
 from engine.learners.learner import agent_following
@@ -50,7 +52,16 @@ class ReturnStats:
 
 def finite_horizon_return(model: Model, probs: Floats, moves: int) -> ReturnStats:
     """Returns the exact statistics of episodes that are cut off after so many moves."""
-    expected = expectations_within(model, probs, moves)
+    return _stats_of(expectations_within(model, probs, moves))
+
+
+def staged_return(model: Model, stages: Sequence[Stage]) -> ReturnStats:
+    """Returns the exact statistics of a policy that watches the clock."""
+    policies = ((moves, one_hot(model.choices, policy)) for moves, policy in stages)
+    return _stats_of(expectations_by_stage(model, policies))
+
+
+def _stats_of(expected: Expectations) -> ReturnStats:
     return ReturnStats(
         expected.total_reward,
         steps=float(expected.visits.sum()),

@@ -32,6 +32,7 @@ class Status:
     sweeps: int = 0
     iterations: int = 0
     converged: bool = False
+    stopped_as_asked: bool = False
     stop_reason: str = ""
     error_bound: float | None = None
     start_error: float | None = None
@@ -72,6 +73,10 @@ class PlannerEstimate(Estimate):
         return self.status.converged
 
     @property
+    def failed(self) -> bool:
+        return not (self.status.converged or self.status.stopped_as_asked)
+
+    @property
     def last_state(self) -> int:
         return int(self.order[self.cursor - 1]) if self.cursor else NONE
 
@@ -96,6 +101,7 @@ class PlannerEstimate(Estimate):
         bound = self.status.error_bound
         return {
             "converged": self.converged,
+            "stopped_as_asked": self.status.stopped_as_asked,
             "stop_reason": self.status.stop_reason,
             "iterations": self.iterations,
             "error_bound": float(bound) if bound is not None and math.isfinite(bound) else None,

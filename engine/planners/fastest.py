@@ -12,7 +12,7 @@ from engine.dp.error_bound import ACCURACY, STRICT_THETA
 from engine.dp.fast.gauss_seidel import Threshold, solve_in_place
 from engine.dp.fast.span import solve_by_span
 from engine.planners.estimate import Phase
-from engine.planners.planner import THETA, Loop
+from engine.planners.planner import SWEEPS, THETA, Loop
 from engine.planners.policy_iteration import POLICY_ITERATION, PolicyIteration
 from engine.planners.safeguards.ties import SMALL
 from engine.planners.value_iteration import MAXIMUM, maximise
@@ -45,7 +45,8 @@ class Fastest(PolicyIteration):
         self._solve()
         self.tables.values[:] = self.tables.previous[:] = self.tables.solved
         meaning = "The values were solved in one go; this sweep checks them."
-        return Phase("check", MAXIMUM, meaning, "solved", maximise(self.settings))
+        rule = maximise(self.settings["ties"], self.settings["tie_tolerance"])
+        return Phase("check", MAXIMUM, meaning, "solved", rule)
 
     def _is_answer(self, delta: float) -> bool:
         """Whether the checked values are final. Either way, this sets the policy."""
@@ -97,6 +98,6 @@ FASTEST = Algorithm(
     "the fastest solver",
     "planner",
     "Goes straight to the exact answer, with little to watch on the way.",
-    tuple(_THETA if s.name == "theta" else s for s in POLICY_ITERATION.settings),
+    tuple(_THETA if s.name == "theta" else s for s in POLICY_ITERATION.settings if s is not SWEEPS),
     lambda problem, settings, _: Fastest(problem, settings),
 )

@@ -17,13 +17,16 @@ from engine.dp.error_bound import STRICT_THETA, ErrorBound, Errors, magnitudes_o
 from engine.planners.estimate import Phase, PlannerEstimate, Status
 from engine.planners.sweep import BackupRule, PlannerTables, SweepProgress, sweep
 from engine.problem import Problem
-from engine.settings import Integer, Number, Setting, Values
+from engine.settings import Integer, Number, OrNone, Setting, Values
 
 THETA = Setting(
     "theta", Number(0, 1e12), f"{STRICT_THETA:g}", "Stop once a sweep changes no value by more."
 )
 MAX_SWEEPS = Setting("max_sweeps", Integer(1, 10**9), "1000000", "Give up after so many sweeps.")
-SETTINGS = (GAMMA, THETA, MAX_SWEEPS)
+SWEEPS = Setting(
+    "sweeps", OrNone(Integer(1, 10**9)), "none", "Stop after so many sweeps, which is no failure."
+)
+SETTINGS = (GAMMA, THETA, MAX_SWEEPS, SWEEPS)
 
 
 Step: TypeAlias = Callable[[], Phase]
@@ -180,7 +183,10 @@ class Planner:
         except NotConvergedError as error:
             status.stop_reason = str(error)
         else:
-            if status.sweeps >= self.settings["max_sweeps"]:
+            if status.sweeps == self.settings.get("sweeps"):
+                status.stop_reason = f"It stopped at sweep {status.sweeps:,}, as asked."
+                status.stopped_as_asked = True
+            elif status.sweeps >= self.settings["max_sweeps"]:
                 status.stop_reason = f"It reached the cap of {status.sweeps:,} sweeps."
 
     def _converge(self, reason: str) -> None:

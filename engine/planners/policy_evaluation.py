@@ -57,6 +57,7 @@ class Follow(NamedTuple):
 
 
 FOLLOW = Follow()
+AVERAGING = "V(s) ← Σ π(a|s) Σ p·(r + γ V(s′))"
 FOLLOWING = "V(s) ← Σ p·(r + γ V(s′)) for π(s)"
 
 
@@ -78,7 +79,8 @@ class PolicyEvaluation(Planner):
         )
 
     def loop(self) -> Loop:
-        while not self._change_is_small() and self.status.sweeps < PATIENCE:
+        patience = max(PATIENCE, self.settings["sweeps"] or 0)
+        while not self._change_is_small() and self.status.sweeps < patience:
             yield self.sweep
             self.end_iteration()
         errors = self.errors_after_sweep()
@@ -101,9 +103,8 @@ class PolicyEvaluation(Planner):
         return "The linear system is solved."
 
     def sweep(self) -> Phase:
-        formula = "V(s) ← Σ π(a|s) Σ p·(r + γ V(s′))"
         meaning = "Each state takes the value of what the policy does there."
-        return Phase("sweep", formula, meaning, "previous", self.average)
+        return Phase("sweep", AVERAGING, meaning, "previous", self.average)
 
     def solve(self) -> Phase:
         values, reliable, _ = chain_values(self.chain, self.gamma)

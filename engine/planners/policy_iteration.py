@@ -8,13 +8,13 @@ import numpy as np
 from engine.algorithm import GAMMA, UNLIMITED, Algorithm
 from engine.arrays import Floats, Ints
 from engine.compiled import kernel
-from engine.dp.bellman import TINY, backup
+from engine.dp.bellman import TINY, backup, greedy
 from engine.dp.error_bound import pair_magnitude
 from engine.dp.structure import Structure
 from engine.model import Model
 from engine.planners.estimate import Phase
-from engine.planners.planner import MAX_SWEEPS, THETA, Loop, NotConvergedError
-from engine.planners.policy_evaluation import FOLLOW, FOLLOWING
+from engine.planners.planner import MAX_SWEEPS, SWEEPS, THETA, Loop, NotConvergedError
+from engine.planners.policy_evaluation import AVERAGING, FOLLOW, FOLLOWING, Average
 from engine.planners.safeguards.control import ControlPlanner
 from engine.planners.safeguards.convergence import ExactAnswer
 from engine.planners.safeguards.improvement import ImprovementCheck
@@ -28,25 +28,43 @@ MAX_PI_SWEEPS = 10_000
 
 class PolicyIteration(ControlPlanner):
     def __init__(
-        self, problem: Problem, settings: Values, structure: Structure | None = None
+        self,
+        problem: Problem,
+        settings: Values,
+        structure: Structure | None = None,
+        first_policy: Floats | None = None,
     ) -> None:
+        """`first_policy` is the probability of every pair. By default, each first action."""
         super().__init__(problem, settings, structure)
         self.check = ImprovementCheck(self)
+        self._stochastic_first_policy = None
+        if first_policy is not None:
+            order = self.tables.order
+            self.tables.policy[order] = greedy(self.model.choices, first_policy)[order]
+            if (first_policy[self.tables.policy[order]] < 1).any():
+                self._stochastic_first_policy = first_policy
+
+    @property
+    def stochastic_policy(self) -> Floats | None:
+        """The policy of this iteration, if it is a given one that mixes actions."""
+        return self._stochastic_first_policy if self.status.iterations == 0 else None
 
     def loop(self) -> Loop:
         """Each `yield` has the planner run one sweep of that kind over all the states."""
         while True:
             yield self.evaluate
             yield self.improve
+            policy_stable = (
+                self.stochastic_policy is None and not self.tables.progress.policy_changes
+            )
             self.end_iteration(float(self.residuals().max()))
-            policy_stable = self.tables.progress.policy_changes == 0
             # The check looks for gains that rounding hides, and then breaks the policy's ties.
             if policy_stable and self.check.confirm_optimum():
                 return "The policy is stable: no action improves on it."
 
     def evaluate(self) -> Phase:
         """Solve V = R + γ P V for the policy. The sweep then shows each state's own equation."""
-        self.tables.solved[:] = values = self.check.evaluate()
+        self.tables.solved[:] = values = self.check.evaluate(self.stochastic_policy)
         meaning = "Each state gets its exact value under the policy, from one linear system."
         if np.isneginf(values[self.tables.order]).any():
             meaning = (
@@ -54,6 +72,10 @@ class PolicyIteration(ControlPlanner):
             )
         elif not self.check.state.reliable:
             meaning = "Episodes last so long that these values are only good for ranking states."
+        if self.stochastic_policy is not None:
+            return Phase(
+                "evaluation", AVERAGING, meaning, "solved", Average(self.stochastic_policy)
+            )
         return Phase("evaluation", FOLLOWING, meaning, "solved", FOLLOW, compares=False)
 
     def improve(self) -> Phase:
@@ -93,7 +115,12 @@ class Improve(NamedTuple):
 
 def exact_answer(planner: ControlPlanner) -> ExactAnswer:
     """Runs policy iteration from another planner's policy, to check that planner's values."""
-    settings = {**planner.settings, "max_sweeps": MAX_PI_SWEEPS, "tie_tolerance": None}
+    settings = {
+        **planner.settings,
+        "max_sweeps": MAX_PI_SWEEPS,
+        "sweeps": None,
+        "tie_tolerance": None,
+    }
     exact = PolicyIteration(planner.problem, settings, planner.structure)
     exact.tables.policy[:] = planner.tables.policy
     exact.advance(UNLIMITED, UNLIMITED)
@@ -113,7 +140,9 @@ POLICY_ITERATION = Algorithm(
         GAMMA,
         replace(THETA, help="No effect: evaluation is exact, so it meets any θ."),
         replace(MAX_SWEEPS, default=str(MAX_PI_SWEEPS)),
+        SWEEPS,
         *TIE_SETTINGS,
     ),
-    lambda problem, settings, _: PolicyIteration(problem, settings),
+    lambda problem, settings, first: PolicyIteration(problem, settings, first_policy=first),
+    starts_from_policy=True,
 )

@@ -22,7 +22,10 @@ MAXIMUM = "V(s) ← max Σ p·(r + γ V(s′))"
 class ValueIteration(ControlPlanner):
     def __init__(self, problem: Problem, settings: Values, in_place: bool = False) -> None:
         super().__init__(problem, settings)
-        self.in_place, self.maximise = in_place, maximise(settings)
+        self.in_place, self.maximise = (
+            in_place,
+            maximise(settings["ties"], settings["tie_tolerance"]),
+        )
         self.check = ConvergenceCheck(self, exact_answer)
 
     def loop(self) -> Loop:
@@ -63,8 +66,7 @@ class Maximise(NamedTuple):
         return best
 
 
-def maximise(settings: Values) -> Maximise:
-    ties, tolerance = settings["ties"], settings["tie_tolerance"]
+def maximise(ties: str = "auto", tolerance: float | None = None) -> Maximise:
     if ties == "auto":
         return Maximise(4 * ROUNDING if tolerance is None else min(4 * ROUNDING, tolerance), False)
     return Maximise(RESOLUTION if tolerance is None else tolerance, ties == "largest")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from engine.arrays import NONE
 from engine.errors import InputError
 from engine.files import check_writable, replacing, write_bytes
 from engine.formats.csv_export import whole, write_csv
@@ -45,6 +46,20 @@ def _write_tables(folder: Path, results: Sequence[Result]) -> None:
         header = ("state", "value", "action", "best_actions")
         write_csv(folder / f"states{seed}.csv", header, _states(result))
     _write_curves(folder / "curve.csv", results)
+    if results[0].estimate.stages:
+        columns = ("moves_left", "state", "action")
+        write_csv(folder / "moves-left.csv", columns, _changes_by_moves_left(results[0]))
+
+
+def _changes_by_moves_left(result: Result) -> Iterator[tuple[int, str, str]]:
+    """Yields every state's first action, and then each change as the clock runs down."""
+    problem, stages = result.problem, result.estimate.stages
+    names = problem.action_ids or problem.action_names
+    left, earlier = sum(stage.moves for stage in stages), np.full(problem.choices.states, NONE)
+    for moves, policy in stages:
+        for state in np.flatnonzero(policy != earlier).tolist():
+            yield left, problem.state_names[state], names[problem.choices.action[policy[state]]]
+        left, earlier = left - moves, policy
 
 
 def _earlier(folder: Path) -> list[Path]:

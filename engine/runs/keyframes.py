@@ -31,7 +31,8 @@ class Keyframes:
             return
         keyframe = take()
         if len(keyframe.saved) > self.budget // 2:
-            self.budget = 0
+            if not self._keyframes:
+                self.budget = 0
             return
         self._keyframes[checkpoint] = keyframe
         while self.size > self.budget:

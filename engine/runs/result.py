@@ -103,7 +103,11 @@ class Result:
 
     @cached_property
     def _capped(self) -> ReturnStats | None:
-        return self.run.evaluator.capped(self.probs) if self._evaluates_policy else None
+        return (
+            self.run.evaluator.capped(self.probs, self.estimate.stages)
+            if self._evaluates_policy
+            else None
+        )
 
     @cached_property
     def return_stats(self) -> ReturnStats | None:
@@ -157,6 +161,11 @@ class Result:
         }
         if return_stats and self.problem.approximate and not self.run.algorithm.learns:
             metrics["predicted_return"] = finite(evaluator.predicted_return(self.probs))
+        if return_stats and evaluator.never_ends:
+            continuing = evaluator.continuing_metrics(self.probs, self.run.gamma)
+            metrics |= {name: finite(value) for name, value in continuing.items()}
+        elif self.run.algorithm.criterion == "average reward":
+            metrics["average_reward"] = self.start_value
         return metrics | (evaluator.measures(self.probs, return_stats) if return_stats else {})
 
 

@@ -46,7 +46,7 @@ def settings_of(spec: RunSpec, problem: Problem) -> Values:
     algorithm = catalog.algorithm_named(spec.algo)
     if algorithm.evaluates and not spec.policy:
         raise InputError(f"{algorithm.name} needs a policy to evaluate, such as random or optimal.")
-    if spec.policy and not algorithm.evaluates:
+    if spec.policy and not algorithm.takes_policy:
         raise InputError(f"{algorithm.name} finds its own policy, so it takes none.")
     return resolve(algorithm.settings_for(problem), spec.settings, algorithm.name)
 
@@ -71,7 +71,10 @@ class Run:
         self.problem = problem or catalog.load(spec.source, spec.problem_settings)
         self.settings = settings_of(spec, self.problem)
         self.gamma: float = self.settings["gamma"]
-        self.probs = policy_probs_of(spec.policy, self.problem, self.gamma) if spec.policy else None
+        self._given = (
+            policy_probs_of(spec.policy, self.problem, self.gamma) if spec.policy else None
+        )
+        self.probs = self._given if self.algorithm.evaluates else None
         self.evaluator = evaluator_for(self.problem)
         self.curve = Curve(self.evaluator, self.probs)
         self.keyframes = Keyframes(keyframe_budget)
@@ -81,12 +84,19 @@ class Run:
         self._record_checkpoint()
 
     @cached_property
+    def optimum(self) -> ExactValues:
+        """The optimal values, by what the algorithm optimises."""
+        if self.algorithm.criterion == "discounted":
+            return self.evaluator.optimum(self.gamma)
+        return self.evaluator.solution_by(self.algorithm, self.gamma)
+
+    @cached_property
     def exact_values(self) -> ExactValues | None:
         """The values that the algorithm estimates, if they are known and cheap to compute."""
         if not (self.problem.exact and self.evaluator.affordable):
             return None
         if self.probs is None:
-            return self.evaluator.optimum(self.gamma)
+            return self.optimum
         return self.evaluator.values_of(self.probs, self.gamma)
 
     def advance(self, ticks: int = UNLIMITED, until_round: int = UNLIMITED) -> None:
@@ -151,7 +161,7 @@ class Run:
         )
 
     def _start(self) -> Process:
-        return self.algorithm.start(self.problem, self.settings, self.probs)
+        return self.algorithm.start(self.problem, self.settings, self._given)
 
     def _restart(self) -> None:
         if not (self.algorithm.learns and self.problem.make_simulator):
@@ -170,7 +180,9 @@ class Run:
             metrics = {"round": rounds, **process.metrics(), "seconds": self.seconds}
             if self._errors and self.exact_values:
                 metrics["error"] = process.error(self.exact_values.values, self.exact_values.q)
-            self.curve.add(metrics, process.policy() if self.evaluator.affordable else None)
+            stationary = self.algorithm.criterion != "finite horizon"
+            keeps_policy = stationary and self.evaluator.affordable
+            self.curve.add(metrics, process.policy() if keeps_policy else None)
         self.keyframes.offer(
             self.curve.points_up_to(rounds) - 1,
             lambda: Keyframe(rounds, process.ticks, self.seconds, process.save()),

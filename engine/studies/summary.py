@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from engine.runs.curve import Columns
 from engine.runs.spec import RunSpec
@@ -39,7 +39,7 @@ class Row:
     def unconverged(self) -> str:
         """Why a planner stopped short of the answer, if it did."""
         summaries = (record.summary for record in self.records)
-        return next((s["stop_reason"] for s in summaries if s.get("converged") is False), "")
+        return next((s["stop_reason"] for s in summaries if failed_to_converge(s)), "")
 
     def interval(self, metric: str) -> MedianInterval | None:
         """Returns None if the metric has no meaning here, or no seed has finished."""
@@ -61,6 +61,10 @@ def row_of(variant: Variant, records: JobResults) -> Row:
 
 def rows_of(experiment: Experiment, records: JobResults) -> list[Row]:
     return [row_of(variant, records) for variant in experiment.variants]
+
+
+def failed_to_converge(summary: Mapping[str, Any]) -> bool:
+    return summary.get("converged") is False and not summary.get("stopped_as_asked")
 
 
 def shared_optimum(rows: Iterable[Row]) -> float | None:

@@ -12,12 +12,18 @@ from engine.runs.run import Run
 from engine.runs.spec import RunSpec
 from engine.settings import as_text
 
-OPTIMISERS = [n for n in catalog.names_of("planner") if not catalog.ALGORITHMS[n].evaluates]
+OPTIMISERS = [
+    n
+    for n in catalog.names_of("planner")
+    if not catalog.ALGORITHMS[n].evaluates and catalog.ALGORITHMS[n].criterion == "discounted"
+]
 
 
 def start(problem, algo, history=0, **settings):
     """An algorithm that evaluates is given the random policy, unless another is named."""
     policy = settings.pop("policy", "random" if catalog.ALGORITHMS[algo].evaluates else None)
+    if catalog.ALGORITHMS[algo].criterion == "average reward":
+        settings.pop("gamma", None)
     problem, texts = engine.load(problem), {k: as_text(v) for k, v in settings.items()}
     spec = RunSpec(Source(problem.name), algo, {}, texts, policy and Source(policy))
     return Run(spec, keyframe_budget=history, problem=problem)

@@ -87,7 +87,34 @@ def finished(problem, algo, **settings):
     return result
 
 
-@pytest.mark.parametrize("algo", catalog.names_of("planner"))
+@pytest.mark.parametrize("name", catalog.PROBLEMS)
+def test_backward_induction_gives_the_values_of_so_many_bellman_backups(name):
+    result = engine.solve(engine.load(name, time_limit=4), "finite-horizon")
+    choices, (transitions, rewards) = (
+        result.problem.choices,
+        transition_matrix(result.problem.model),
+    )
+    values, nonterminal = np.zeros(choices.states), choices.nonterminal()
+    for _ in range(4):
+        q = rewards + transitions @ values
+        values[nonterminal] = np.maximum.reduceat(q, choices.first_pair[:-1][nonterminal])
+    assert result.values == pytest.approx(values, abs=1e-9)
+
+
+@pytest.mark.parametrize("name", ["blackjack", "grid-easy"])
+def test_relative_values_solve_the_average_reward_equation(name):
+    result = engine.solve(name, "relative-vi")
+    choices, (transitions, rewards) = (
+        result.problem.choices,
+        transition_matrix(result.problem.model),
+    )
+    gain, nonterminal = result.summary["average_reward"], choices.nonterminal()
+    q = rewards + transitions @ (result.values - gain)
+    best = np.maximum.reduceat(q, choices.first_pair[:-1][nonterminal])
+    assert result.values[nonterminal] == pytest.approx(best, abs=1e-9)
+
+
+@pytest.mark.parametrize("algo", [*OPTIMISERS, "policy-evaluation"])
 @pytest.mark.parametrize("name", catalog.PROBLEMS)
 def test_a_planners_values_solve_the_bellman_equations(name, algo):
     result = finished(name, algo)

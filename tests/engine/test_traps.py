@@ -142,7 +142,7 @@ def test_probabilities_may_be_rounded_but_not_wrong():
         engine.from_outcomes([("s", "go", "end", 0.9, 0)])
 
 
-@pytest.mark.parametrize("algo", catalog.ALGORITHMS)
+@pytest.mark.parametrize("algo", [name for name in catalog.ALGORITHMS if name != "relative-vi"])
 @pytest.mark.parametrize(
     ("text", "gamma", "value"),
     [

@@ -78,7 +78,8 @@ def algorithm_options(family: Family) -> Callable[[Command], Command]:
             "--policy",
             metavar="NAME|FILE",
             shell_complete=completing(["random", "optimal"], True),
-            help="The policy to evaluate: random, optimal, a problem's own, or a CSV file.",
+            help="The policy to evaluate, or for pi to start from: random, optimal, a problem's "
+            "own, or a file.",
         ),
         *map(flag, settings.values()),
     )

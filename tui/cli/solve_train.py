@@ -65,7 +65,7 @@ def _command(name: str, family: Family, default_algo: str, summary: str) -> clic
             print_lines(report_lines(results, metrics, min(console().width, 120), palette()))
             if written:
                 click.echo(f"Wrote {', '.join(path.name for path in written)} to {out}.")
-        sys.exit(0 if all(result.converged for result in results) else 1)
+        sys.exit(1 if any(result.estimate.failed for result in results) else 0)
 
     return command
 

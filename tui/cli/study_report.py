@@ -16,6 +16,7 @@ from engine.runs.metrics import METRICS
 from engine.studies import Folder, JobResult, Study, check_claim, finished_runs, rows_of
 from engine.studies.claims import Claim
 from engine.studies.gaps import gaps_of
+from engine.studies.summary import failed_to_converge
 from tui.cli.output import console, json_option, palette, print_lines, progress
 from tui.render.chart import draw_chart
 from tui.render.numbers import counted
@@ -80,7 +81,7 @@ class StudyRun:
     @property
     def succeeded(self) -> bool:
         """Whether every run finished, every planner converged, and all that was asked is there."""
-        converged = all(r.summary.get("converged", True) for r in self.records.values())
+        converged = not any(failed_to_converge(r.summary) for r in self.records.values())
         return converged and not self.failed and not self.gaps
 
 

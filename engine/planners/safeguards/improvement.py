@@ -34,11 +34,14 @@ class ImprovementCheck:
         self.planner, self.state = planner, ImprovementState()
         planner.safeguards.append(self)
 
-    def evaluate(self) -> Floats:
-        """The policy's values. If the last improvement did not raise them, the margin widens."""
+    def evaluate(self, probs: Floats | None = None) -> Floats:
+        """Returns the values of `probs`, or else of the planner's policy.
+
+        If the last improvement did not raise them, the margin widens.
+        """
         planner, state = self.planner, self.state
         comparable = state.reliable and not planner.restart.is_due(planner.status.sweeps)
-        values, state.reliable, state.magnitudes = self._values_of(planner.tables.policy)
+        values, state.reliable, state.magnitudes = self._values_of(planner.tables.policy, probs)
         if comparable and state.reliable:
             new, old = values[planner.tables.order], planner.tables.solved[planner.tables.order]
             new, old = np.maximum(new, -1 / TINY), np.maximum(old, -1 / TINY)
@@ -96,9 +99,9 @@ class ImprovementCheck:
         tables = self.planner.tables
         return self._values_of(policy).values[tables.order] - tables.values[tables.order]
 
-    def _values_of(self, policy: Ints) -> Solution:
+    def _values_of(self, policy: Ints, probs: Floats | None = None) -> Solution:
         model, gamma = self.planner.model, self.planner.gamma
-        chain = induced_chain(model, one_hot(model.choices, policy))
+        chain = induced_chain(model, one_hot(model.choices, policy) if probs is None else probs)
         values, reliable, magnitudes = chain_values(chain, gamma, max_steps=np.inf)
         if gamma == 1:
             # Where the optimum is finite, a sum with no limit counts as the worst.

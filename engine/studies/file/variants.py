@@ -106,7 +106,7 @@ class Combinations:
         """Returns the settings that none of its algorithms has."""
         algorithms = [block.algorithm for block in self._blocks]
         had = {setting.name for algorithm in algorithms for setting in algorithm.settings}
-        had |= {"policy" for algorithm in algorithms if algorithm.evaluates}
+        had |= {"policy" for algorithm in algorithms if algorithm.takes_policy}
         return set(_OWN_KEYS) - had - ({"seeds"} if "seed" in had else set())
 
     def holder(self, key: str, tables: Sequence[TomlTable] = ()) -> TomlTable:
@@ -167,13 +167,24 @@ class Combinations:
             and setting.name in (table := self.holder(setting.name, tables))
         }
         policies: list[Source | None] = [self.base_run.policy if self.base_run else None]
-        if not algorithm.evaluates:
+        if not (algorithm.evaluates or self._gives_first_policy(algorithm, tables)):
             policies = [None]
         elif "policy" in (table := self.holder("policy", tables)):
             with table.blaming("policy"):
                 policies = [locate_policy(text, self.folder) for text in table.texts("policy")]
         seeds = self._seeds(tables) if algorithm.seeded else [None]
         return _Block(source, algorithm, self._problem_options(source), options, policies, seeds)
+
+    def _gives_first_policy(self, algorithm: Algorithm, tables: Sequence[TomlTable]) -> bool:
+        """A `policy` is one to start from only where it cannot be meant for an evaluator."""
+        table = self.holder("policy", tables)
+        if not algorithm.starts_from_policy:
+            return False
+        if "policy" not in table:
+            return bool(self.base_run and self.base_run.algo == algorithm.name)
+        if all(table is not shared for shared in self.tables):  # It is the algorithm's own table.
+            return True
+        return "algo" in table and all(name == algorithm.name for name in table.texts("algo"))
 
     def _seeds(self, tables: Sequence[TomlTable]) -> Sequence[int]:
         """`seeds` counts on from `seed`. Either may list them instead."""

@@ -11,7 +11,7 @@ from engine.runs.spec import RunSpec
 
 def run_of(algo, problem="maze-small"):
     policy = Source("random") if ALGORITHMS[algo].evaluates else None
-    return Run(RunSpec(Source(problem), algo, policy=policy))
+    return Run(RunSpec(Source(problem), algo, {"time_limit": "1000"}, policy=policy))
 
 
 @pytest.mark.parametrize("algo", names_of("planner"))

@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from engine.algorithm import Family
 from engine.debugger.background_evaluation import BackgroundEvaluator
@@ -21,6 +24,7 @@ from tui.render.text import Line, line, wrapped
 
 Row: TypeAlias = tuple[str, str]
 
+_FEW_CHANGES, _FEW_STAGES = 4, 10
 _LABELS = 20
 _CHART_HEIGHT = 12
 
@@ -88,11 +92,17 @@ def _planner_rows(
 ) -> list[Row]:
     status, start, mean = estimate.status, summary["start_value"], summary["mean_value"]
     verdict = "Converged" if status.converged else "Did not converge"
+    if status.stopped_as_asked:
+        verdict = "Stopped"
     rows = [(verdict, status.stop_reason), ("Iterations", f"{status.iterations:,}")]
     if summary["error_bound"] is not None:
         rows.append(("Error bound", format_number(summary["error_bound"], 2)))
     start_error, mean_error = status.start_error, status.mean_error
-    if not status.converged:
+    if estimate.stages:
+        rows += _stage_rows(result, estimate)
+    if status.stopped_as_asked:  # The values after so many sweeps are what was asked for.
+        start_error = mean_error = None
+    elif not status.converged:
         start_error = mean_error = status.error_bound
     text = "not finite" if start is None else right_digits(start, start_error)
     text += _discounted(summary)
@@ -105,6 +115,27 @@ def _planner_rows(
         ("Value at the start", text),
         ("Mean over states", right_digits(mean, mean_error)),
     ]
+
+
+def _stage_rows(result: Result, estimate: PlannerEstimate) -> list[Row]:
+    """Lists where the policy changes as the clock runs down. The map shows its first move."""
+    problem, stages = result.problem, estimate.stages
+    rows, left = [], sum(stage.moves for stage in stages)
+    for earlier, later in pairwise(stages):
+        left -= earlier.moves
+        changed = np.flatnonzero(earlier.policy != later.policy)
+        actions = problem.choices.actions_of(later.policy[changed])
+        turns = [
+            f"{problem.state_names[state]}: {problem.action_names[action]}"
+            for state, action in zip(changed[:_FEW_CHANGES], actions, strict=False)
+        ]
+        if len(changed) > _FEW_CHANGES:
+            turns.append(f"{len(changed) - _FEW_CHANGES:,} more")
+        rows.append((f"{counted(left, 'move')} left", ", ".join(turns)))
+    if len(rows) > _FEW_STAGES:
+        rows[_FEW_STAGES:] = [("", "--out writes every change to moves-left.csv.")]
+    how = "as shown below at first, then changing" if rows else "the same with any moves left"
+    return [("Policy", how), *rows]
 
 
 def _learner_rows(
@@ -134,10 +165,24 @@ def _discounted(summary: Mapping[str, Any]) -> str:
     return ", discounted" if summary["gamma"] < 1 else ""
 
 
+def _continuing_rows(summary: Mapping[str, Any]) -> list[Row]:
+    """Compares with the optimum on a problem that never ends, where returns may have no limit."""
+
+    def beside_best(name: str, best: str) -> str:
+        return f"{format_number(summary[name], 7)}; the best is {format_number(summary[best], 7)}"
+
+    rows = [("Average reward", beside_best("average_reward", "optimal_average_reward"))]
+    if summary["policy_value"] is not None:
+        rows.append(("Policy's value", beside_best("policy_value", "optimal_value")))
+    return rows
+
+
 def _return_rows(result: Result, summary: Mapping[str, Any]) -> list[Row]:
     problem, return_stats = result.problem, result.return_stats
     if not return_stats:
         return [("Policy's return", "not evaluated on a problem this large; add --price")]
+    if "optimal_average_reward" in summary:
+        return _continuing_rows(summary)
     earned, error = summary["policy_return"], summary["policy_return_error"]
     limited = problem.time_limit or return_stats.cut_off
     limit = f" within {counted(problem.horizon, 'move')}" if limited else ""

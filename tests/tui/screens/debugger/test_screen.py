@@ -330,7 +330,11 @@ def test_every_algorithm_explains_itself(drive, algorithm):
 
     screen = "step" if algorithm.family == "planner" else "watch"
     policy = "--policy random" * algorithm.evaluates
-    drive(f"{screen} maze-small --algo {algorithm.name} {policy}", script, (140, 42))
+    drive(
+        f"{screen} maze-small --set time_limit=1000 --algo {algorithm.name} {policy}",
+        script,
+        (140, 42),
+    )
 
 
 @SIZES

@@ -13,10 +13,15 @@ if TYPE_CHECKING:
         from_arrays,
         from_outcomes,
         grade,
+        kernel,
         load,
         make_env,
+        on_map,
+        register,
+        save,
         snapshots,
         solve,
+        study,
         train,
     )
 
@@ -25,10 +30,15 @@ __all__ = [
     "from_arrays",
     "from_outcomes",
     "grade",
+    "kernel",
     "load",
     "make_env",
+    "on_map",
+    "register",
+    "save",
     "snapshots",
     "solve",
+    "study",
     "train",
 ]
 

@@ -1,16 +1,27 @@
 """The engine in a few calls, for scripts and notebooks."""
 
 import os
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from engine import catalog
 from engine.algorithm import GAMMA, Family
-from engine.errors import InputError
-from engine.evaluation.grading import Grade, grade_file, grade_policy
-from engine.evaluation.policies import locate_policy, probs_of_actions
+from engine.errors import InputError, unknown
+from engine.compiled import kernel as kernel
+from engine.plugins import register as register
+from engine.formats import keys
+from engine.formats.from_python import table_transitions
+from engine.formats.given_table import HOLDS, Holds, table_of
+from engine.formats.json_export import as_json
+from engine.formats.json_export import save as save
+from engine.problems.gym.kind import kind_of_env
+from engine.evaluation.grading import Grade, grade_file, grade_table
+from engine.evaluation.policies import locate_policy
 from engine.files import Source
 from engine.formats.from_python import from_arrays as from_arrays
 from engine.formats.from_python import from_outcomes as from_outcomes
@@ -21,10 +32,13 @@ from engine.runs.spec import RunSpec
 from engine.settings import as_text
 
 if TYPE_CHECKING:
-    from engine.environment import ProblemEnv
+    from gymnasium import Env
 
-Named: TypeAlias = str | os.PathLike[str] | Problem
-"""A problem, or its built-in name, `gym:ID` or path."""
+    from engine.environment import ProblemEnv
+    from engine.studies.records import StudyTables
+
+Named: TypeAlias = "str | os.PathLike[str] | Problem | Env[Any, Any] | Mapping[Any, Any]"
+"""A problem, its built-in name, `gym:ID` or path, an environment, or Gymnasium's table `P`."""
 
 
 def load(problem: Named, *, format: str | None = None, **settings: object) -> Problem:
@@ -33,10 +47,28 @@ def load(problem: Named, *, format: str | None = None, **settings: object) -> Pr
         if settings:
             raise InputError(f"{problem.name} is already loaded, so its settings cannot change.")
         return problem
-    if not isinstance(problem, str | os.PathLike):
-        raise InputError("A problem is a name such as 'gym:Taxi-v4', a path or a loaded problem.")
-    catalog.trust_module_of(name := os.fspath(problem))
-    return catalog.load(catalog.locate(name, format), _texts(settings))
+    if isinstance(problem, str | os.PathLike):
+        catalog.trust_module_of(name := os.fspath(problem))
+        return catalog.load(catalog.locate(name, format), _texts(settings))
+    if isinstance(problem, Mapping | list):
+        kind = table_transitions(problem).kind("Gymnasium's table.", Problem.gamma)
+        return replace(kind, name="P").problem(_texts(settings))
+    return _of_env(problem, settings)
+
+
+def _of_env(env: object, settings: dict[str, object]) -> Problem:
+    import gymnasium
+
+    from engine.environment import ProblemEnv
+
+    if not isinstance(env, gymnasium.Env):
+        raise InputError(
+            "A problem is a name such as 'gym:Taxi-v4', a path, a Gymnasium environment, "
+            "its table P, or a loaded problem."
+        )
+    if type(env) is ProblemEnv:
+        return load(env.problem, format=None, **settings)
+    return kind_of_env(env).problem(_texts(settings))
 
 
 def solve(
@@ -64,14 +96,38 @@ def snapshots(problem: Named, algo: str, every: int = 1, **settings: object) -> 
 
 
 def grade(
-    problem: Named, policy: str | os.PathLike[str] | ArrayLike, gamma: float | None = None
+    problem: Named, policy: object, gamma: float | None = None, *, holds: Holds | None = None
 ) -> Grade:
-    """Grades a policy: a name, a file's path, or a sequence with the action of each state."""
+    """Grades a policy, a Q-table or a value table: a name, a path, an array, a dictionary or a
+    result. `holds` says which it is, where its numbers do not show that."""
     loaded = load(problem)
-    gamma = loaded.gamma if gamma is None else GAMMA.read(as_text(gamma))
+    if holds not in (None, *HOLDS):
+        raise unknown("kind of table", str(holds), HOLDS)
+    usual = policy.run.gamma if isinstance(policy, Result) else loaded.gamma
+    gamma = usual if gamma is None else GAMMA.read(as_text(gamma))
     if isinstance(policy, str | os.PathLike):
-        return grade_file(loaded, locate_policy(os.fspath(policy)), gamma)
-    return grade_policy(loaded, probs_of_actions(loaded, policy), gamma)
+        return grade_file(loaded, locate_policy(os.fspath(policy)), gamma, holds)
+    if isinstance(policy, Result):
+        return grade_table(loaded, table_of(loaded, _probabilities(policy), "policy"), gamma)
+    return grade_table(loaded, table_of(loaded, policy, holds), gamma)
+
+
+def on_map(problem: Named, by_state: ArrayLike) -> np.ndarray:
+    """Rearranges an array by the rows and columns of a problem's map, with NaN for walls."""
+    return keys.on_map(load(problem), np.asarray(by_state))
+
+
+def study(
+    file: str | os.PathLike[str],
+    *,
+    out: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    overwrite: bool = False,
+) -> "StudyTables":
+    """Runs a study file or a shipped study. With `out` it keeps its runs there, and resumes."""
+    from engine.studies.records import run_study
+
+    return run_study(os.fspath(file), Path(out) if out else None, workers, overwrite)
 
 
 def make_env(problem: Named, **settings: object) -> "ProblemEnv":
@@ -82,13 +138,27 @@ def make_env(problem: Named, **settings: object) -> "ProblemEnv":
 
 
 def _run(problem: Named, algo: str, family: Family | None, settings: dict[str, object]) -> Run:
+    policy = _policy_source(settings.pop("policy")) if "policy" in settings else None
     loaded, texts = load(problem), _texts(settings)
-    policy = locate_policy(texts.pop("policy")) if "policy" in texts else None
     name = catalog.algorithm_named(str(algo), family).name
     if isinstance(problem, str) and (kind := catalog.PROBLEMS.get(problem)):
         for key in texts.keys() & {setting.name for setting in kind.settings}:
             raise InputError(f"{key} is the problem's setting: use load({problem!r}, {key}=…).")
     return Run(RunSpec(Source(loaded.name), name, {}, texts, policy), problem=loaded)
+
+
+def _policy_source(policy: object) -> Source:
+    if isinstance(policy, str | os.PathLike):
+        return locate_policy(os.fspath(policy))
+    table = _probabilities(policy) if isinstance(policy, Result) else policy
+    return Source("policy", as_json(table))
+
+
+def _probabilities(result: Result) -> np.ndarray:
+    choices = result.problem.choices
+    probs = np.zeros((choices.states, len(result.problem.action_names)))
+    probs[choices.state_of_pair(), choices.action] = result.probs
+    return probs
 
 
 def _finished(run: Run, price: bool) -> Result:

@@ -1,5 +1,6 @@
 """Any problem as a Gymnasium environment, for agents written elsewhere."""
 
+from functools import cached_property
 from typing import Any
 
 import gymnasium
@@ -26,8 +27,33 @@ class ProblemEnv(gymnasium.Env[int, int]):
         self.action_space: gymnasium.Space[Any] = Discrete(len(problem.action_names))
         self._simulator = problem.simulator()
         self._shared = self._simulator if isinstance(self._simulator, Shared) else None
+        self.nS, self.nA = problem.choices.states, len(problem.action_names)
         self._state = 0
         self._moves_left = 0
+
+    @cached_property
+    def P(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:  # noqa: N802
+        """`P[state][action]` lists (probability, next state, reward, terminated), as in Gymnasium.
+
+        Every state has every action, and does with it what `step` does.
+        """
+        if not self.problem.exact:
+            raise AttributeError(f"{self.problem.name} has no exact table of probabilities.")
+        model, choices = self.problem.model, self.problem.choices
+        columns = (model.probability, model.next_state, model.reward, model.terminated)
+        outcomes = list(zip(*(column.tolist() for column in columns), strict=True))
+
+        def listed(state: int, action: int) -> list[tuple[float, int, float, bool]]:
+            if not (pairs := choices.pairs_of(state)):
+                return [(1.0, state, 0.0, True)]
+            span = model.outcomes_of(self._nearest(np.array(pairs), action))
+            return outcomes[span.start : span.stop]
+
+        actions = range(len(self.problem.action_names))
+        return {s: {a: listed(s, a) for a in actions} for s in range(choices.states)}
+
+    def _nearest(self, pairs: np.ndarray, action: int) -> int:
+        return int(pairs[np.abs(self.problem.choices.action[pairs] - action).argmin()])
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -44,8 +70,7 @@ class ProblemEnv(gymnasium.Env[int, int]):
             raise ResetNeeded("No episode is under way: call reset first.")
         if action not in range(actions := len(self.problem.action_names)):
             raise InvalidAction(f"There is no action {action!r}: they run from 0 to {actions - 1}.")
-        choices, offered = self.problem.choices, self._offered_pairs()
-        pair = int(offered[np.abs(choices.action[offered] - int(action)).argmin()])
+        choices, pair = self.problem.choices, self._nearest(self._offered_pairs(), int(action))
         state, reward, terminated, truncated = self._simulator.step(pair, self.np_random)
         truncated = truncated or self._moves_left == 1
         self._state = int(state)

@@ -1,24 +1,26 @@
 """A policy's exact value beside the optimum, and the states where it loses."""
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import KW_ONLY, dataclass, field, fields
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.arrays import NONE, Flags, Floats
+from engine.arrays import Flags, Floats
 from engine.dp.bellman import greedy
 from engine.evaluation.evaluator import ExactValues, evaluator_for
-from engine.evaluation.policies import completed_probs, policy_probs_of
+from engine.evaluation.policies import policy_probs_of, probs_of_table
 from engine.evaluation.regret import Costs, costs_of
 from engine.evaluation.returns import total_return
 from engine.evaluation.summary import Summary, finite
+from engine.evaluation.value_check import ValueCheck, check_values
 from engine.files import Source
-from engine.formats.policy_csv import check_complete, read_policy_file
+from engine.formats.given_table import GivenTable, Holds
+from engine.formats.policy_file import read_policy_file
+from engine.formats.text import blaming
 from engine.problem import Problem
 
-_VALUE_TOLERANCE = 1e-3
-"""A file's values count as right within this share of the largest, since people round them."""
 
 
 class Loss(NamedTuple):
@@ -31,19 +33,7 @@ class Loss(NamedTuple):
     """V*(s) − Q*(s, a). For staying in a loop for good, what that gives up."""
 
 
-class ValueCheck(NamedTuple):
-    """A file's values against the true ones, at the state where they differ most."""
-
-    compared_with: str
-    """`optimal` or `policy`."""
-    right: bool
-    error: float
-    state: str
-    given: float
-    true: float
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Grade:
     """Returns are undiscounted and within the time limit. Values are at γ, with no limit."""
 
@@ -60,11 +50,15 @@ class Grade:
     ending: str = ""
     """A sentence, if the policy may never finish where it could."""
     values: ValueCheck | None = None
-    """For a file that has a `value` column."""
+    """For a table that has values."""
     value_error_bound: float = 0.0
     """The most by which `policy_value` and `optimal_value` may be off."""
     capped: bool = False
     """Whether the return leaves out the rare episodes that go on past the step cap."""
+    _: KW_ONLY
+    problem: Problem = field(compare=False)
+    probs: Floats = field(compare=False)
+    read_as: Holds = "policy"
 
     @property
     def failed(self) -> bool:
@@ -76,41 +70,61 @@ class Grade:
 
     @property
     def summary(self) -> Summary:
-        return _for_json(vars(self)) | {
-            "losses": [_for_json(loss._asdict()) for loss in self.losses],
-            "values": self.values and _for_json(self.values._asdict()),
-        }
+        shown = (each.name for each in fields(self) if not each.kw_only)
+        return {name: _for_json(getattr(self, name)) for name in shown} | {"read_as": self.read_as}
+
+    def __repr__(self) -> str:
+        parts = [returns_in_brief(self.policy_return, self.optimal_return)]
+        if self.problem.exact:
+            parts.append(f"wrong states {len(self.losses):,}")
+        if self.values:
+            parts.append(f"values off by {self.values.error:.3g}")
+        return f"<Grade on {self.problem.name}: {', '.join(parts)}>"
+
+    def plot(self, kind: str | None = None) -> Any:
+        """Returns a figure of the `values`, `policy` or `paths`, beside the optimum's."""
+        return resolve_name("engine.reports.plots:plot_grade")(self, kind)
 
 
-def _for_json(fields: Summary) -> Summary:
-    return {name: finite(x) if isinstance(x, float) else x for name, x in fields.items()}
+def returns_in_brief(earned: float | None, best: float | None) -> str:
+    text = "no finite return" if earned is None else f"return {earned:.6g}"
+    return text if best is None else f"{text} (best {best:.6g})"
 
 
-def grade_file(problem: Problem, source: Source, gamma: float) -> Grade:
+def _for_json(value: Any) -> Any:
+    """Turns named tuples into dictionaries, and numbers that are not finite into None."""
+    if hasattr(value, "_asdict"):
+        return {name: _for_json(part) for name, part in value._asdict().items()}
+    if isinstance(value, tuple):
+        return [*map(_for_json, value)]
+    return finite(value) if isinstance(value, float) else value
+
+
+def grade_file(problem: Problem, source: Source, gamma: float, holds: Holds | None = None) -> Grade:
     """Grades a policy that is given by its file or its name."""
     if source.content is None:
         return grade_policy(problem, policy_probs_of(source, problem, gamma), gamma)
-    choices, (policy, values) = problem.choices, read_policy_file(source, problem)
-    probs = completed_probs(choices, policy)
-    if not problem.exact and (silent := (policy == NONE) & choices.nonterminal()).any():
-        visited = evaluator_for(problem).capped(probs).visits > 0
-        check_complete(source, problem, policy, np.flatnonzero(silent & visited))
-    return grade_policy(problem, probs, gamma, policy != NONE, values)
+    table = read_policy_file(source, problem, holds)
+    with blaming(source):
+        return grade_table(problem, table, gamma)
+
+
+def grade_table(problem: Problem, table: GivenTable, gamma: float) -> Grade:
+    return grade_policy(problem, probs_of_table(problem, table, gamma), gamma, table)
 
 
 def grade_policy(
-    problem: Problem,
-    probs: Floats,
-    gamma: float,
-    stated: Flags | bool = True,
-    values: Floats | None = None,
+    problem: Problem, probs: Floats, gamma: float, table: GivenTable | None = None
 ) -> Grade:
-    """Only the states whose action is `stated` can be wrong. `values` are checked if given."""
+    """`table` is where the policy came from. Its values are checked, and its gaps are no losses."""
+    read_as = table.holds if table else "policy"
+    stated = table.stated(problem.choices) if table and read_as == "policy" else True
     evaluator = evaluator_for(problem)
     stats = evaluator.return_stats(probs)
     earned, steps = finite(stats.expected_return), finite(stats.steps)
     if not problem.exact:
-        return Grade(gamma, earned, stats.standard_error, steps, stats.finishes)
+        measured = earned, stats.standard_error, steps, stats.finishes
+        return Grade(gamma, *measured, problem=problem, probs=probs, read_as=read_as)
     model, optimum = problem.model, evaluator.optimum(gamma)
     finishes = total_return(model, probs, stats).finishes if problem.time_limit else stats.finishes
     own = evaluator.values_of(probs, gamma)
@@ -126,9 +140,12 @@ def grade_policy(
         finite(model.at_start(optimum.values)),
         _losses(problem, optimum, probs, costs, stated),
         ending(finishes) if model.terminated.any() else "",
-        None if values is None else _check_values(problem, values, optimum, own),
+        check_values(problem, table, gamma, optimum, own) if table else None,
         max(own.start_error, optimum.start_error),
         stats.cut_off and not problem.time_limit,
+        problem=problem,
+        probs=probs,
+        read_as=read_as,
     )
 
 
@@ -164,22 +181,3 @@ def _losses(
 
     costliest = np.lexsort((-per_visit, -costs.per_episode))
     return tuple(map(loss, costliest[per_visit[costliest] > 0].tolist()))
-
-
-def _check_values(
-    problem: Problem, given: Floats, optimum: ExactValues, own: ExactValues
-) -> ValueCheck | None:
-    """Compares with the optimal values or the policy's own, whichever the file is nearer to."""
-    if np.isnan(given).all():
-        return None
-
-    def check(kind: str, exact: ExactValues) -> ValueCheck:
-        with np.errstate(invalid="ignore"):
-            errors = np.nan_to_num(np.abs(given - exact.values), nan=0, posinf=np.inf)
-        state = int(errors.argmax())
-        largest = np.abs(exact.values).max(where=np.isfinite(exact.values), initial=0)
-        right = bool(errors[state] <= _VALUE_TOLERANCE * largest)
-        name, true = problem.state_names[state], float(exact.values[state])
-        return ValueCheck(kind, right, float(errors[state]), name, float(given[state]), true)
-
-    return min(check("optimal", optimum), check("policy", own), key=lambda found: found.error)

@@ -3,16 +3,21 @@
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from engine.arrays import NONE, Floats, Ints
-from engine.dp.bellman import first_of, one_hot
+from engine.dp.bellman import action_values, best_pairs, greedy, one_hot
+from engine.dp.reachability import reachable_states
 from engine.errors import InputError, unknown
 from engine.evaluation.evaluator import evaluator_for
 from engine.files import Source, looks_like_path, typed_path
-from engine.formats.policy_csv import read_policy
-from engine.model import StateActions
+from engine.formats.given_table import GivenTable
+from engine.formats.names import listed
+from engine.formats.policy_file import read_policy_file
+from engine.formats.text import blaming
 from engine.problem import Problem
+
+_VALUE_TIES = 1e-6
+"""Given values are rounded, so action values within this share of the best tie with it."""
 
 
 def policy_names(problem: Problem) -> list[str]:
@@ -28,7 +33,9 @@ def locate_policy(text: str, folder: Path = Path()) -> Source:
 def policy_probs_of(source: Source, problem: Problem, gamma: float) -> Floats:
     choices, name = problem.choices, source.name.lower()
     if source.content is not None:
-        return completed_probs(choices, read_policy(source, problem))
+        table = read_policy_file(source, problem)
+        with blaming(source):
+            return probs_of_table(problem, table, gamma)
     if name == "random":
         return 1 / np.diff(choices.first_pair)[choices.state_of_pair()]
     if name == "optimal":
@@ -40,20 +47,33 @@ def policy_probs_of(source: Source, problem: Problem, gamma: float) -> Floats:
     return problem.policies[name]()
 
 
-def probs_of_actions(problem: Problem, actions: ArrayLike) -> Floats:
-    """Reads the number of each state's action. Those of terminal states are ignored."""
-    choices, chosen = problem.choices, np.asarray(actions)
-    if chosen.shape != (choices.states,) or chosen.dtype.kind not in "iuf":
-        raise InputError(f"A policy needs one action number for each of {choices.states:,} states.")
-    taken = choices.action == chosen[choices.state_of_pair()]
-    if (missing := choices.nonterminal() & (first_of(choices, taken) == NONE)).any():
-        state = int(missing.argmax())
-        name = problem.state_names[state]
-        raise InputError(f"State {name} does not offer the action {chosen[state]}.")
-    return np.where(taken, 1.0, 0.0)
+def probs_of_table(problem: Problem, table: GivenTable, gamma: float) -> Floats:
+    """Returns the policy that a table stands for. A state that it leaves out takes its first action.
+
+    That is what an unvisited row of a Q-table does. A policy must cover all that it can reach.
+    """
+    choices = problem.choices
+    if table.holds == "values" and table.values is not None:
+        return one_hot(choices, _greedy_in(problem, table.values, gamma))
+    silent = ~table.stated(choices) & choices.nonterminal()
+    probs = table.probs + one_hot(choices, np.where(silent, choices.first_pair[:-1], NONE))
+    if table.holds == "policy" and silent.any():
+        if problem.make_model:
+            reached = reachable_states(problem.model, table.probs > 0)
+        else:
+            reached = np.flatnonzero(evaluator_for(problem).capped(probs).visits)
+        if len(missing := reached[silent[reached]]):
+            names = listed(problem.state_names, missing)
+            raise InputError(f"no row gives an action for {names}, which can be reached.")
+    return probs
 
 
-def completed_probs(choices: StateActions, policy: Ints) -> Floats:
-    """Returns the probability of every pair, taking the first action where a policy has none."""
-    silent = (policy == NONE) & choices.nonterminal()
-    return one_hot(choices, np.where(silent, choices.first_pair[:-1], policy))
+def _greedy_in(problem: Problem, values: Floats, gamma: float) -> Ints:
+    """Looks one move ahead. Values cannot say how to break a tie, so the optimum's way is taken."""
+    if not problem.make_model:
+        raise InputError(f"{problem.name} has no table, so values give no policy. Give Q instead.")
+    choices = problem.choices
+    q = action_values(problem.model, np.nan_to_num(values, posinf=np.inf, neginf=-np.inf), gamma)
+    optimal = evaluator_for(problem).optimum(gamma).policy
+    ties = np.append(best_pairs(choices, q, _VALUE_TIES), False)[optimal]
+    return np.where(ties, optimal, greedy(choices, q))

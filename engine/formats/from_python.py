@@ -1,4 +1,4 @@
-"""Problems defined from Python, by arrays or by a list of outcomes."""
+"""Problems defined from Python, by arrays, by a list of outcomes or by Gymnasium's table."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -7,11 +7,12 @@ import numpy as np
 
 from engine.algorithm import GAMMA
 from engine.errors import InputError
-from engine.formats.matrices import by_action, check_shapes, matrix_transitions, shape_of
+from engine.formats.matrices import by_action, matrix_transitions, standard_order
 from engine.formats.names import NameIndex, Spellings, clean
 from engine.formats.transitions import Outcomes, Transitions
 from engine.model import OutcomeError
 from engine.problem import Names, Problem, ProblemKind
+from engine.problems.gym.model import with_terminal_states
 from engine.settings import as_text
 from engine.typed_text import number, printable, probability
 
@@ -30,12 +31,12 @@ def from_arrays(
 ) -> Problem:
     """Builds a problem from transition probabilities `P` and rewards `R`.
 
-    `P` is (A, S, S), or a sparse matrix for each action. `R` is (S,), (S, A) or like `P`. `states`
-    and `actions` are names, by default 0, 1, 2 and so on. `start` is a state, or a mapping from
-    states to weights; by default the first. The rows of `terminal` states are ignored.
+    `P` is (A, S, S), (S, A, S), (S, S, A), or a sparse matrix for each action. `R` is (S,), (S, A)
+    or like `P`. `states` and `actions` are names, by default 0, 1, 2 and so on. `start` is a state,
+    or a mapping from states to weights; by default the first. Rows of `terminal` states are ignored.
     """
-    probs, rewards = by_action(P, "P"), by_action(R, "R")
-    state_count, action_count = check_shapes(shape_of(probs), shape_of(rewards))
+    probs, rewards = standard_order(by_action(P, "P"), by_action(R, "R"))
+    state_count, action_count = probs[0].shape[0], len(probs)
     state_names = _names("states", states, state_count)
     action_names = _names("actions", actions, action_count)
     find = NameIndex("state", state_names)
@@ -78,6 +79,67 @@ def from_outcomes(
     except OutcomeError as error:
         raise InputError(f"Row {error.entry}: {error}") from None
     return _problem(table, name, gamma, time_limit)
+
+
+def from_table(
+    P: Any,
+    *,
+    start: object = None,
+    gamma: float = Problem.gamma,
+    time_limit: int | None = None,
+    name: str = "P",
+) -> Problem:
+    """Builds a problem from `P[state][action]`, a list of (probability, next state, reward, done).
+
+    `start` is a state, or a mapping from states to weights; by default the first.
+    """
+    return _problem(table_transitions(P, start), name, gamma, time_limit)
+
+
+def table_transitions(P: Any, start: object = None) -> Transitions:
+    outcomes, states, actions = Outcomes(), Spellings("state"), Spellings("action")
+    rows = [(states[_name(state)], state, offered) for state, offered in _items(P, "P")]
+    for source, state, offered in rows:
+        for action, listed in _items(offered, f"P[{state}]"):
+            taken = actions[_name(action)]
+            try:
+                for _, outcome in _items(listed, "its outcomes"):
+                    if not isinstance(outcome, list | tuple) or len(outcome) not in (3, 4):
+                        raise InputError("an outcome is (probability, next state, reward, done)")
+                    p, next_state, reward, *done = outcome
+                    if (target := states.get(_name(next_state))) is None:
+                        if not any(done):
+                            raise InputError(f"there is no next state {_name(next_state)}")
+                        target = states[_name(next_state)]
+                    amounts = probability(str(p)), number(str(reward), "reward")
+                    outcomes.add(0, source, taken, target, *amounts, any(done))
+            except InputError as error:
+                raise InputError(printable(f"State {state}, action {action}: {error}.")) from None
+    if not actions:
+        raise InputError("There are no outcomes.")
+    numbering = states.numbering()
+    if start is None:
+        starts = {int(numbering.final.argmin()): 1.0}
+    else:
+        weights = start if isinstance(start, Mapping) else {start: 1}
+        starts = _start({_name(s): w for s, w in weights.items()}, NameIndex("state", [*states]))
+    table = outcomes.renumbered(numbering, actions.numbering(), starts)
+    return table._replace(model=with_terminal_states(table.model))
+
+
+def _name(key: object) -> str:
+    """A pair is named alike as a tuple, as a list and as a key in JSON."""
+    if isinstance(key, list | tuple):
+        return f"({', '.join(map(_name, key))})"
+    return str(key)
+
+
+def _items(table: Any, what: str) -> Iterable[tuple[Any, Any]]:
+    if isinstance(table, Mapping):
+        return table.items()
+    if isinstance(table, str) or not isinstance(table, Iterable):
+        raise InputError(f"{what} must be a dictionary or a list, as in Gymnasium's table")
+    return enumerate(table)
 
 
 def _names(what: str, given: Sequence[object] | None, count: int) -> Sequence[str]:

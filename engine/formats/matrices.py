@@ -1,4 +1,4 @@
-"""pymdptoolbox's shapes: P is (A, S, S), and R is (S,), (S, A) or (A, S, S)."""
+"""Arrays of probabilities P and rewards R, with their axes in any usual order."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,9 +8,11 @@ from numpy.typing import ArrayLike
 
 from engine.errors import InputError
 from engine.formats.transitions import Transitions, transitions_of
-from engine.model import check_size
+from engine.model import SUM_TOLERANCE, check_size
 
 _COLUMNS = ("state", "action", "next_state", "probability", "reward")
+_ORDERS = ((0, 1, 2), (1, 0, 2), (2, 0, 1))
+"""The axes of action, state and next state in (A, S, S), (S, A, S) and (S, S, A)."""
 
 
 def by_action(value: Any, name: str) -> Any:
@@ -37,16 +39,46 @@ def shape_of(array: Any) -> tuple[int, ...]:
     return (len(array), *shapes.pop())
 
 
-def check_shapes(p_shape: tuple[int, ...], r_shape: tuple[int, ...]) -> tuple[int, int]:
-    """Checks that the shapes of P and R agree, and returns the numbers of states and actions."""
-    if len(p_shape) != 3 or p_shape[1] != p_shape[2] or min(p_shape) < 1:
-        raise InputError(f"P must have the shape (actions, states, states), not {p_shape}.")
-    actions, states, _ = p_shape
-    if r_shape not in ((states,), (states, actions), p_shape):
-        fitting = f"{(states,)}, {(states, actions)} or {p_shape}"
-        raise InputError(f"R must have the shape {fitting}, not {r_shape}.")
+def standard_order(probs: Any, rewards: Any) -> tuple[Any, Any]:
+    """Checks the shapes, and returns P as (A, S, S), and R as (S,), (S, A) or (A, S, S)."""
+    p_shape, r_shape = shape_of(probs), shape_of(rewards)
+    order = _axes(probs)
+    actions, states, _ = (p_shape[axis] for axis in order)
     check_size(states, states * actions)
-    return states, actions
+    if order != _ORDERS[0]:
+        probs = probs.transpose(order)
+    if r_shape == p_shape:
+        return probs, rewards if order == _ORDERS[0] else rewards.transpose(order)
+    if r_shape in ((states,), (states, actions)):
+        return probs, rewards
+    if r_shape == (actions, states):
+        return probs, rewards.T
+    fitting = f"{(states,)}, {(states, actions)} or {p_shape}"
+    raise InputError(f"R must have the shape {fitting}, not {r_shape}.")
+
+
+def _axes(probs: Any) -> tuple[int, int, int]:
+    """Returns the axes of action, state and next state. A cube's first axis is the action."""
+    shape = shape_of(probs)
+    orders = _ORDERS[:1] if isinstance(probs, list) else _ORDERS
+    if len(shape) == 3 and min(shape) > 0:
+        for order in orders:
+            if shape[order[1]] == shape[order[2]] and (len(set(shape)) > 1 or _sums(probs, order)):
+                return order
+        if len(set(shape)) == 1:
+            return orders[0]
+    raise InputError(
+        f"P must have the shape (A, S, S), (S, A, S) or (S, S, A) for S states and A actions, "
+        f"not {shape}."
+    )
+
+
+def _sums(probs: Any, order: tuple[int, int, int]) -> bool:
+    """Whether the probabilities sum to 1, or to 0, over what this order takes for next states."""
+    if isinstance(probs, list):
+        return True
+    sums = probs.sum(axis=order[2])
+    return bool(((np.abs(sums - 1) <= SUM_TOLERANCE) | (sums == 0)).all())
 
 
 def matrix_transitions(
@@ -57,20 +89,24 @@ def matrix_transitions(
     start: ArrayLike,
     terminal: Sequence[int] = (),
 ) -> Transitions:
-    """Builds the model from checked arrays. The rows of terminal states are ignored."""
+    """Builds the model from arrays in the standard order. The rows of terminal states are ignored.
+
+    An action is not offered where its row is all zeros, or where its reward is −∞.
+    """
     nonterminal = np.setdiff1d(np.arange(len(states)), terminal)
     if not len(nonterminal):
         raise InputError("Every state is terminal.")
     columns = []
     for action, matrix in enumerate(probs):
         state, next_state = matrix.nonzero()
-        # A row of zeros gets one outcome of probability 0, so that the check of sums refuses it.
-        kept, empty = np.isin(state, nonterminal), np.setdiff1d(nonterminal, state)
-        state, next_state = np.append(state[kept], empty), np.append(next_state[kept], empty)
+        if not len(state):
+            continue
         reward = _rewards(rewards, action, state, next_state)
-        columns.append(
-            (state, np.full(len(state), action), next_state, matrix[state, next_state], reward)
-        )
+        kept = np.isin(state, np.setdiff1d(nonterminal, state[reward == -np.inf]))
+        whole = (state, np.full(len(state), action), next_state, matrix[state, next_state], reward)
+        columns.append([column[kept] for column in whole])
+    if not columns:
+        raise InputError("The problem has no transitions.")
     merged = map(np.concatenate, zip(*columns, strict=True))
     return transitions_of(dict(zip(_COLUMNS, merged, strict=True)), states, actions, start)
 

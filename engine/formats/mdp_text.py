@@ -63,8 +63,10 @@ def _read(source: Source) -> ProblemKind:
         declarations.read("numActions", _COUNT),
     )
     state = Integer(0, states - 1)
-    start = declarations.read("start", state)
     ends = declarations.read("end", lambda text: _ends(text, state), absent="-1")
+    acting = outcomes.column("state")
+    first = min(int(acting.min()), states - 1) if len(acting) else 0
+    start = declarations.read("start", state, absent=str(first))
     declarations.read("mdptype", Choice(("continuing", "episodic")), absent="episodic")
     gamma = declarations.read("discount", number_within(Number(0, 1), "discount"))
     try:

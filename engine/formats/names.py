@@ -79,12 +79,13 @@ class NameIndex:
         self._names = names
 
     def __call__(self, text: str) -> int:
+        if (number := self.get(text)) is None:
+            raise unknown(self._kind, clean(text)[:100], islice(self._exact, _MAX_COMPARED))
+        return number
+
+    def get(self, text: str) -> int | None:
         name = clean(text)
-        if name in self._exact:
-            return self._exact[name]
-        if (number := self._loose.get(loose(name))) is not None:
-            return number
-        raise unknown(self._kind, name[:100], islice(self._exact, _MAX_COMPARED))
+        return self._exact[name] if name in self._exact else self._loose.get(loose(name))
 
     @cached_property
     def _exact(self) -> dict[str, int]:

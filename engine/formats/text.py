@@ -1,10 +1,12 @@
 """What every text format shares: decoding, numbered lines, and errors that name the line."""
 
+import ast
 import io
+import json
 import re
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -26,10 +28,19 @@ def decoded(source: Source) -> Iterator[str]:
     try:
         yield from io.TextIOWrapper(io.BytesIO(source.content or b""), encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise fault(source, None, _why_not_text(source.content or b"")) from None
+        raise fault(source, None, _why_not_text(source.name, source.content or b"")) from None
 
 
-def _why_not_text(content: bytes) -> str:
+def why_not_pickle(loading: str) -> str:
+    """Returns the refusal of a pickle. `loading` is the Python expression that would open it."""
+    return (
+        "this is a Python pickle, which is never opened, since it can run code. If you trust it, "
+        f"convert it in Python: import engine, numpy, pickle; engine.save({loading}, 'table.json')"
+        " and then name table.json"
+    )
+
+
+def _why_not_text(name: str, content: bytes) -> str:
     zipped = content.startswith(b"PK\x03\x04")
     if zipped and (b"xl/workbook" in content or b"opendocument.spreadsheet" in content):
         return 'this is a workbook. Save the sheet as "CSV UTF-8"'
@@ -42,13 +53,10 @@ def _why_not_text(content: bytes) -> str:
     if content.startswith(b"\x93NUMPY"):
         return (
             "this is a single NumPy array (.npy). Save a model with numpy.savez(path, P=P, R=R), "
-            "a map with numpy.savetxt, and a policy as CSV with the columns state and action"
+            "and a map with numpy.savetxt"
         )
     if re.match(rb"\x80[\x02-\x05]", content):
-        return (
-            "this is a Python pickle, which is never opened, since it can run code. "
-            "Save its content as CSV, or a model with numpy.savez(path, P=P, R=R)"
-        )
+        return why_not_pickle(f"pickle.load(open({name!r}, 'rb'))")
     return 'this is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, "CSV UTF-8")'
 
 
@@ -73,6 +81,19 @@ def toml_document(source: Source) -> dict[str, Any]:
         place = re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", str(error))
         line, cause = (int(place[2]), place[1]) if place else (None, error)
         raise fault(source, line, f"this is not valid TOML: {cause}") from None
+
+
+def literal_of(source: Source) -> Any:
+    """Reads JSON, or a dictionary or list as Python prints it. Nothing in it is run."""
+    text = "".join(decoded(source))
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        printed = re.sub(r"^\s*\w+\s*=|\b(np\.\w+|array)(?=\()|,\s*dtype=\w+", "", text)
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            return ast.literal_eval(re.sub(r"np\.(True|False)_", r"\1", printed).strip())
+        line, cause = getattr(error, "lineno", None), getattr(error, "msg", error)
+        raise fault(source, line, f"this is not valid JSON: {cause}") from None
 
 
 def fault(source: Source, line: int | None, cause: object) -> InputError:

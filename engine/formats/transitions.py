@@ -11,6 +11,7 @@ from engine.arrays import Floats
 from engine.dp.reachability import reachable_states
 from engine.errors import InputError
 from engine.files import Source
+from engine.formats.named_cells import layout_of_names
 from engine.formats.names import NameIndex, Numbering
 from engine.formats.text import fault
 from engine.model import Model, OutcomeError, build_model
@@ -44,6 +45,7 @@ class Transitions(NamedTuple):
             self.model,
             state_names=self.states,
             action_names=self.actions,
+            layout=layout_of_names(self.states, self.actions, self.model),
             gamma=gamma,
             notes=(*notes, *_ending_notes(self.model)),
         )

@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import NONE, Flags, Floats, Ints
 from engine.dp.error_bound import STRICT_THETA
+from engine.evaluation.grading import returns_in_brief
 from engine.evaluation.returns import ReturnStats
 from engine.evaluation.summary import Summary, finite
+from engine.formats.keys import on_map
 from engine.learners.advice import advice
 from engine.learners.estimate import LearnerEstimate
 from engine.planners.fastest import FASTEST
@@ -31,6 +35,29 @@ class Result:
         )
         if solves_as_evaluator:
             run.evaluator.adopt(run.gamma, self.estimate)
+
+    def __repr__(self) -> str:
+        algorithm = self.run.algorithm
+        parts = [f"{algorithm.units.iteration}s {self.estimate.iterations:,}"]
+        if (start_value := self.start_value) is not None:
+            parts.append(f"start value {start_value:.6g}")
+        if self._evaluates_policy:
+            parts.append(returns_in_brief(self.policy_return, self.optimal_return))
+        return f"<Result of {algorithm.name} on {self.problem.name}: {', '.join(parts)}>"
+
+    def plot(self, kind: str | None = None) -> Any:
+        """Returns a figure: `curves` (a learner's default), `values`, `policy` or `paths`."""
+        return resolve_name("engine.reports.plots:plot_result")(self, kind)
+
+    @property
+    def value_map(self) -> Floats:
+        """V by row and column, with NaN in a cell that holds no state."""
+        return on_map(self.problem, self.values)
+
+    @property
+    def policy_map(self) -> Ints:
+        """The action by row and column, with −1 in a cell that has none."""
+        return on_map(self.problem, self.policy, NONE)
 
     @property
     def values(self) -> Floats:

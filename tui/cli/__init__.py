@@ -19,6 +19,15 @@ from tui.cli.launch import (
 )
 from tui.lessons import SCREENS, checked_lesson
 
+_IMPORT = "--import"
+_IMPORT_DETAILS: dict[str, Any] = {
+    "metavar": "FILE.py|MODULE",
+    "multiple": True,
+    "expose_value": False,
+    "help": "Run this code first, for your own algorithms, problems and environments.",
+}
+"""For the help alone: `parse_args` takes the option out before any command sees it."""
+
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -29,7 +38,27 @@ class _Commands(click.Group):
             if ctx.resilient_parsing:
                 return None
             raise unknown("command", name, COMMANDS)
-        return command_named(name)
+        command = command_named(name)
+        if not any(_IMPORT in option.opts for option in command.params):
+            command.params.append(click.Option([_IMPORT], **_IMPORT_DETAILS))
+        return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """The user's code is imported first, since it may add names and flags to a command."""
+        words, rest = iter(args), []
+        for word in words:
+            option, equals, value = word.partition("=")
+            if word == "--":
+                rest += [word, *words]
+            elif option != _IMPORT or ctx.resilient_parsing:
+                rest.append(word)
+            elif name := value if equals else next(words, ""):
+                from engine.plugins import import_code
+
+                import_code(name)
+            else:
+                raise InputError(f"{_IMPORT} needs a .py file or a module's name.")
+        return super().parse_args(ctx, rest)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -47,6 +76,7 @@ class _Commands(click.Group):
 )
 @click.version_option(package_name="mdp-tui")
 @click.option("--lesson", type=click.Path(path_type=Path), help="Open a lesson from its file.")
+@click.option(_IMPORT, **_IMPORT_DETAILS)
 @palette_options
 @click.pass_context
 def group(context: click.Context, lesson: Path | None) -> None:

@@ -12,6 +12,7 @@ from engine.errors import InputError
 from engine.evaluation.grading import Grade, grade_file
 from engine.evaluation.policies import locate_policy
 from engine.formats.csv_export import write_csv
+from engine.formats.given_table import HOLDS
 from tui.cli.launch import palette_options
 from tui.cli.options import completing, flag, problem_options, source_of
 from tui.cli.output import console, json_option, palette, print_json, print_lines, progress
@@ -26,6 +27,9 @@ _COLUMNS = ("policy_return", "optimal_return", "policy_value", "optimal_value", 
     "policies", metavar="POLICY...", nargs=-1, required=True, shell_complete=completing([], True)
 )
 @flag(GAMMA)
+@click.option(
+    "--holds", type=click.Choice(HOLDS), help="What the files hold, if their numbers do not show it."
+)
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print one CSV row for each policy.")
 @click.option("--all", "every_loss", is_flag=True, help="List every state where a policy loses.")
@@ -33,14 +37,15 @@ _COLUMNS = ("policy_return", "optimal_return", "policy_value", "optimal_value", 
 def command(
     policies: tuple[str, ...], as_json: bool, as_csv: bool, every_loss: bool, **options: Any
 ) -> None:
-    """Evaluate a policy exactly, and show where it loses. Several files give one table."""
+    """Evaluate a policy, Q-table or value table exactly, and show where it loses."""
     problem = catalog.load(*source_of(options))
     gamma: float = GAMMA.read(options["gamma"]) if options["gamma"] else problem.gamma
     grades: list[tuple[str, Grade | InputError]] = []
     with progress("Policies", len(policies)) as report:
         for name in policies:
             try:
-                grades.append((name, grade_file(problem, locate_policy(name, Path()), gamma)))
+                source = locate_policy(name, Path())
+                grades.append((name, grade_file(problem, source, gamma, options["holds"])))
             except InputError as error:
                 if len(policies) == 1:
                     raise

@@ -38,6 +38,7 @@ from engine.problems.gym.wrappers import (
     runs_on_its_table,
 )
 from engine.settings import Setting, Values
+from engine.typed_text import printable
 
 if TYPE_CHECKING:
     from gymnasium.envs.registration import EnvSpec
@@ -79,16 +80,29 @@ def gym_kind(name: str, modules: Collection[str] = ()) -> ProblemKind:
     return ProblemKind(name, summary, build, (_BINS,), spec.max_episode_steps, passes_on=True)
 
 
+def kind_of_env(env: Env) -> ProblemKind:
+    """Opens an environment that the user has made, with its wrappers. It is never closed."""
+    name = printable(env.spec.id if env.spec else type(env.unwrapped).__name__)
+
+    def build(settings: Values) -> Problem:
+        return _problem(name, lambda: env, False, settings["bins"])
+
+    return ProblemKind(name, "A Gymnasium environment.", build, (_BINS,))
+
+
 def _build(name: str, spec: "EnvSpec", settings: Values) -> Problem:
     given = {key: text for key, text in settings.items() if key not in ("bins", "time_limit")}
     new_env = partial(make, name, spec, read_options(name, spec, given))
-    read = partial(_read, name, new_env, is_stock(spec), settings["bins"])
+    return _problem(name, new_env, is_stock(spec), settings["bins"])
+
+
+def _problem(name: str, new_env: Callable[[], Env], stock: bool, cuts: Sequence[Cut]) -> Problem:
+    read = partial(_read, name, new_env, stock, cuts)
     with guarded(name, "being read"):
         reading = read()
         if reading.table is None:
             return reading.live
         verdict = _verdict(reading.env, reading.table)
-        reading.env.close()
         if isinstance(verdict, Verified):
             return _exact(reading, reading.table, verdict)
         # A probe that stopped halfway may have left the instance in any state.
@@ -97,7 +111,9 @@ def _build(name: str, spec: "EnvSpec", settings: Values) -> Problem:
 
 
 def _read(name: str, new_env: Callable[[], Env], stock: bool, cuts: Sequence[Cut]) -> _Reading:
-    env = new_env()
+    from engine.problems.gym.adapters import with_new_interface, with_numbered_boards
+
+    env = new_env() if stock else with_numbered_boards(with_new_interface(new_env()))
     *wrappers, bare = acting_layers(env)
     known = Known() if wrappers else known_of(bare)
     bins = _bins(env, cuts, known)

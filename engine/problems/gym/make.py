@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -100,15 +101,21 @@ def stock_definition(name: str) -> str | None:
 
 
 def _imported(name: str, module: str) -> object:
-    importlib.invalidate_caches()
     with guarded(name, f"importing {module}"):
-        # An installed command, unlike `python`, does not look for modules in the current folder.
-        # It is added only if it holds this one, or else a library's imports could run its files.
-        package, here = module.partition(".")[0], str(Path.cwd())
-        installed = package in sys.modules or importlib.util.find_spec(package)
-        if not installed and PathFinder.find_spec(package, [here]):
-            sys.path.append(here)
+        look_here_for(module)
         return importlib.import_module(module)
+
+
+def look_here_for(module: str) -> None:
+    """An installed command, unlike `python`, does not look for modules in the current folder.
+
+    It is added only if it holds this one, or else a library's imports could run its files.
+    """
+    importlib.invalidate_caches()
+    package, here = module.partition(".")[0], str(Path.cwd())
+    installed = package in sys.modules or importlib.util.find_spec(package)
+    if not installed and PathFinder.find_spec(package, [here]):
+        sys.path.append(here)
 
 
 def _latest(wanted: str, registry: Mapping[str, "EnvSpec"]) -> "EnvSpec":
@@ -164,7 +171,13 @@ def _literal(text: str) -> Any:
 def make(name: str, spec: "EnvSpec", options: Mapping[str, Any]) -> Env:
     """Makes an environment without Gymnasium's slow checks or its time limit, which runs keep."""
     import gymnasium
+    from gymnasium.envs.registration import load_env_creator
 
     with guarded(name, "starting"):
         bare = replace(spec, max_episode_steps=None, order_enforce=False, disable_env_checker=True)
+        if isinstance(spec.entry_point, str) and not is_stock(spec):
+            # Gymnasium cannot make a wrapper's class, whose `metadata` is a property.
+            creator = load_env_creator(spec.entry_point)
+            if inspect.isclass(creator) and issubclass(creator, gymnasium.Wrapper):
+                bare.entry_point = partial(creator)
         return gymnasium.make(bare, **options)

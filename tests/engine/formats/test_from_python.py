@@ -53,7 +53,7 @@ def test_arrays_take_names_starts_and_terminal_states(outcomes):
         ({"P": [[[1]], [[1, 0]]]}, "P must be an array of numbers"),
         ({"P": None}, "P must be an array of real numbers"),
         ({"R": [1, 2, 3]}, "R must have the shape"),
-        ({"P": P * [[1], [0]]}, "State 1, action 0: the probabilities sum to 0, not 1"),
+        ({"P": P * [[1], [0.5]]}, "State 1, action 0: the probabilities sum to 0.5, not 1"),
         ({"R": R * np.nan}, "a reward must lie within"),
         ({"states": "aa"}, "2 different names"),
         ({"start": 2}, "There is no state '2'"),

@@ -12,6 +12,11 @@ from tui.render.text import Line, Part, columns, wrapped
 
 _FEW_LOSSES = 12
 _MAX_BEST = 3
+_READ_AS = {
+    "policy": "",
+    "q": "Read as a Q-table. The policy takes the first action of highest Q.",
+    "values": "Read as state values. The policy looks one move ahead.",
+}
 
 
 def _number(value: float | None, error: float = 0) -> str:
@@ -27,17 +32,32 @@ def _value_lines(grade: Grade, width: int, palette: Palette) -> list[Line]:
         return [[], *wrapped(text, width)]
     text = (
         f"The file's values are wrong at γ = {format_number(grade.gamma, 8)}: they are up to "
-        f"{format_number(check.error, 3)} from {whose}. "
-        f"It gives {format_number(check.given, 6)} for state "
-        f"{check.state}, whose value is {format_number(check.true, 6)}."
+        f"{format_number(check.error, 3)} from {whose}, and "
+        f"{format_number(check.mean_error, 3)} on average. "
+        f"It gives {format_number(check.given, 6)} for {_entry(check.state, check.action)}, "
+        f"whose value is {format_number(check.true, 6)}."
     )
-    return [[], *wrapped(text, width, palette.warning)]
+    lines: list[Line] = [[], *wrapped(text, width, palette.warning)]
+    if out := check.impossible:
+        side = "at most" if out.given > out.limit else "at least"
+        text = (
+            f"No policy could have {out.entries:,} of them. It gives "
+            f"{format_number(out.given, 6)} for {_entry(out.state, out.action)}, "
+            f"which is worth {side} {format_number(out.limit, 6)}."
+        )
+        lines += wrapped(text, width, palette.warning)
+    return lines
+
+
+def _entry(state: str, action: str | None) -> str:
+    return f"state {state}" if action is None else f"{action} in state {state}"
 
 
 def grade_lines(
     problem: Problem, name: str, grade: Grade, every_loss: bool, width: int, palette: Palette
 ) -> list[Line]:
     lines = wrapped(f"{printable(name)} on {problem.name}", width, palette.strong)
+    lines += wrapped(_READ_AS[grade.read_as], width, palette.muted)
     lines += [*wrapped(grade.ending, width, palette.warning), []]
     limit = f" within {counted(problem.time_limit, 'move')}" if problem.time_limit else ""
     if grade.capped:
@@ -61,7 +81,10 @@ def grade_lines(
     )
     lines += _value_lines(grade, width, palette)
     if not grade.losses:
-        return [*lines, [], *wrapped("Every action is a best one, or ties with it.", width)]
+        verdict = "Every action is a best one, or ties with it."
+        if grade.values and not grade.values.right:
+            verdict = "The values are wrong, although the policy takes only best actions."
+        return [*lines, [], *wrapped(verdict, width)]
     shown = grade.losses if every_loss else grade.losses[:_FEW_LOSSES]
     rows: list[list[Part]] = [
         [
@@ -110,7 +133,7 @@ def class_table(
         if grade.ending:
             remarks.append("may not finish" if grade.finishes > 1e-12 else "never finishes")
         if grade.values and not grade.values.right:
-            remarks.append("wrong values")
+            remarks.append("impossible values" if grade.values.impossible else "wrong values")
         remark = ", ".join(remarks)
         rows.append(
             [printable(name), _number(grade.policy_return), *exact, (remark, palette.warning)]

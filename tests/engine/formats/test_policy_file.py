@@ -8,12 +8,14 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from engine.arrays import NONE
+from engine.dp.bellman import first_of
+from engine.evaluation.policies import policy_probs_of
 from engine.errors import InputError
 from engine.files import Source
 from engine.formats.csv_export import write_csv
 from engine.formats.from_python import from_outcomes
 from engine.formats.names import clean
-from engine.formats.policy_csv import read_policy
+from engine.formats.policy_file import read_policy_file
 
 TRIP = from_outcomes(
     [
@@ -26,7 +28,7 @@ TRIP = from_outcomes(
 
 
 def policy_in(text, problem=TRIP):
-    return read_policy(Source("mine", text.encode()), problem).tolist()
+    return first_of(problem.choices, read_policy_file(Source("mine", text.encode()), problem).probs > 0).tolist()
 
 
 def exported(header, rows):
@@ -60,7 +62,7 @@ def test_states_that_the_policy_never_acts_in_need_no_action(text):
 )
 def test_wrong_policy_is_refused_with_line_and_cause(rows, message):
     with pytest.raises(InputError) as caught:
-        policy_in(f"state,action\n{rows}")
+        policy_probs_of(Source("mine", f"state,action\n{rows}".encode()), TRIP, 1)
     assert str(caught.value) == message
 
 

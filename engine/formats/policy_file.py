@@ -1,0 +1,143 @@
+"""A file with a policy, a Q-table or a value table, in any of the forms that people save."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from engine.errors import InputError
+from engine.files import Source
+from engine.formats.csv_export import unescaped
+from engine.formats.csv_reading import CsvColumns, find_header, read_rows
+from engine.formats.given_table import (
+    Entry,
+    EntryError,
+    GivenTable,
+    Holds,
+    amount,
+    table_of,
+    table_of_entries,
+)
+from engine.formats.numpy_files import array_of, arrays_of, is_archive, is_array
+from engine.formats.table_rows import read_table_rows
+from engine.formats.text import fault, first_lines, literal_of
+from engine.problem import Problem
+from engine.typed_text import quoted
+
+_COLUMNS = CsvColumns(
+    ("state", "action"),
+    ("value", "q", "probability"),
+    {
+        "idstate": "state",
+        "idaction": "action",
+        **dict.fromkeys(("qvalue", "qvalues", "actionvalue"), "q"),
+        **dict.fromkeys(("prob", "p"), "probability"),
+    },
+)
+_NAMES: dict[str, Holds] = {
+    **dict.fromkeys(("q", "q_table", "qtable", "q_values"), "q"),
+    **dict.fromkeys(("policy", "pi"), "policy"),
+    **dict.fromkeys(("v", "values", "value"), "values"),
+}
+"""What the parts of an archive or of a JSON object may be called."""
+
+
+def read_policy_file(source: Source, problem: Problem, holds: Holds | None = None) -> GivenTable:
+    try:
+        return _read(source, problem, holds)
+    except InputError as error:
+        if str(error).startswith(fault(source, None, "").args[0].removesuffix(": .")):
+            raise
+        raise fault(source, error.line if isinstance(error, EntryError) else None, error) from None
+
+
+def _read(source: Source, problem: Problem, holds: Holds | None) -> GivenTable:
+    if is_array(source):
+        return table_of(problem, array_of(source), holds)
+    if is_archive(source):
+        arrays = {name: read() for name, read in arrays_of(source).items()}
+        if len(arrays) == 1 and not _parts(arrays):
+            return table_of(problem, arrays.popitem()[1], holds)
+        if not (parts := _parts(arrays)):
+            raise InputError(f"there is no array Q, policy or V, only {quoted(', '.join(arrays))}")
+        return _of_parts(problem, parts, holds)
+    if not (lines := first_lines(source)):
+        raise InputError("the file is empty")
+    if re.match(r"(\w+\s*=\s*)?(\{|(np\.)?array\(|\[.*,|\[+$)", lines[0].text):
+        return _of_literal(problem, literal_of(source), holds)
+    header = find_header(source, _COLUMNS)
+    if header and header.found == 2 and _COLUMNS.named(header.cells).count("action") == 1:
+        return _of_columns(source, problem, holds, header.delimiter == ";")
+    rows = read_table_rows(source, problem)
+    table = table_of_entries(problem, rows.entries, holds or ("values" if rows.are_values else None))
+    if not rows.values:
+        return table
+    return table._replace(values=table_of_entries(problem, rows.values, "values").values)
+
+
+def _parts(named: Mapping[Any, Any]) -> dict[Holds, Any]:
+    found = ((_NAMES.get(str(name).lower()), part) for name, part in named.items())
+    tables = Mapping | list | np.ndarray
+    return {holds: part for holds, part in found if holds and isinstance(part, tables)}
+
+
+def _of_parts(problem: Problem, parts: Mapping[Holds, Any], holds: Holds | None) -> GivenTable:
+    """A policy is taken as it is, and any values beside it are checked."""
+    if holds in parts:
+        return table_of(problem, parts[holds], holds)
+    tables = {kind: table_of(problem, _keyed(part), kind) for kind, part in parts.items()}
+    main = tables.get("policy") or tables.get("q") or tables["values"]
+    return main._replace(values=tables.get("values", main).values, q=tables.get("q", main).q)
+
+
+def _of_literal(problem: Problem, data: Any, holds: Holds | None) -> GivenTable:
+    parts = _parts(data) if isinstance(data, Mapping) else {}
+    # A state may be called "q" too.
+    if parts and not {*map(str, data)} <= {*problem.state_names[:1000]}:
+        return _of_parts(problem, parts, holds)
+    return table_of(problem, _keyed(data), holds)
+
+
+def _keyed(data: Any) -> Any:
+    """JSON has only text for keys, so tuples are turned back."""
+    if not isinstance(data, Mapping):
+        return data
+
+    def key_of(key: object) -> object:
+        if isinstance(key, str) and re.fullmatch(r"\(.{1,200}\)", key):
+            with suppress(ValueError, TypeError, SyntaxError):
+                hash(parsed := ast.literal_eval(key))
+                return parsed
+        return key
+
+    return {key_of(key): content for key, content in data.items()}
+
+
+def _of_columns(
+    source: Source, problem: Problem, holds: Holds | None, semicolons: bool
+) -> GivenTable:
+    """Reads the columns state and action: a row for each state, or one for each of its actions."""
+    rows = [(line, [*map(unescaped, cells)]) for line, cells in read_rows(source, _COLUMNS)]
+
+    def number(line: int, cell: str) -> float:
+        try:
+            return amount(cell, "," if semicolons and "," in cell else ".")
+        except InputError as error:
+            raise EntryError(str(error), line) from None
+
+    value, q, probability = (any(cells[c].strip() for _, cells in rows) for c in (2, 3, 4))
+    actions_by_state = Counter(state for state, _ in {(cells[0], cells[1]) for _, cells in rows})
+    several = 2 * sum(count > 1 for count in actions_by_state.values()) > len(actions_by_state)
+    if probability or q or (value and (several or holds == "q")):
+        column = 4 if probability else 3 if q else 2
+        entries = [Entry(c[0], {c[1]: number(line, c[column])}, line) for line, c in rows]
+        return table_of_entries(problem, entries, "policy" if probability else "q")
+    table = table_of_entries(problem, [Entry(c[0], c[1], line) for line, c in rows], "policy")
+    if not value:
+        return table
+    values = [Entry(c[0], number(line, c[2]), line) for line, c in rows if c[2].strip()]
+    return table._replace(values=table_of_entries(problem, values, "values").values)

@@ -1,0 +1,161 @@
+"""Runs a class with `learn(self, Q, move)` in the loop that every learner shares.
+
+The class writes to a table by state and action. The engine's table is by pair, so rows are copied
+to it before the behaviour policy reads them, and all of them whenever the run pauses.
+"""
+
+from dataclasses import replace
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from engine.algorithm import Algorithm, Process
+from engine.arrays import NONE, Counts, Floats, Ints
+from engine.compiled import kernel
+from engine.learners.agent import Agent, Move, UpdateRule, is_allowed
+from engine.learners.exploration import choose
+from engine.learners.learner import Learner, learner
+from engine.learners.record import Equation, Wording
+from engine.learners.schedule import by_count
+from engine.plugins.errors import explained
+from engine.plugins.user_class import UserClass
+from engine.problem import Problem
+from engine.settings import Values
+
+_EQUATIONS = (
+    Equation("Q", "{old} + {alpha:3}×{error}", "new"),
+    Equation("target", "{old} + {error}", "target"),
+)
+"""The class does its own arithmetic, so its target is worked back from the change that it made."""
+
+
+class UserMove(NamedTuple):
+    """What `learn` is told about a move."""
+
+    state: int
+    action: int
+    reward: float
+    next_state: int
+    next_action: int
+    """The action that will be played next, or −1 if the episode has terminated."""
+    terminated: bool
+    truncated: bool
+    alpha: float
+    gamma: float
+    epsilon: float
+
+
+class UserRule(NamedTuple):
+    instance: Any
+    q: Floats
+    """By state and action. An action that is not offered has −∞, and a terminal state has 0."""
+    action: Ints
+    starts: Counts
+    """The states in which an episode may start."""
+
+    @kernel
+    def learn(self, agent: Agent, move: Move) -> None:
+        clock, last, updates = agent.clock, agent.last, agent.table.updates
+        state, action, next_action = move.state, self.action[move.pair], NONE
+        if not move.terminated:
+            _copy_row(self, agent, move.next_state)
+            next_action = self.action[choose(agent, move.next_state)]
+        _copy_row(self, agent, state)
+        alpha = by_count(agent.alpha, clock.alpha, updates[move.pair] + agent.prior_visits)
+        epsilon = by_count(agent.behaviour.epsilon, clock.epsilon, agent.visits[move.next_state])
+        old = self.q[state, action]
+        told = UserMove(
+            state,
+            action,
+            move.reward,
+            move.next_state,
+            next_action,
+            move.terminated,
+            move.truncated,
+            alpha,
+            agent.gamma,
+            epsilon,
+        )
+        self.instance.learn(np.asarray(self.q), told)
+        new = self.q[state, action]
+        updates[move.pair] += 1
+        agent.table.values[move.pair] = new
+        agent.change[state] = new - old
+        last.updated, last.index = state, move.pair
+        last.alpha, last.old, last.new = alpha, old, new
+        last.target = old + (new - old) / alpha if alpha else old
+        if move.terminated or move.truncated:
+            for start in self.starts:
+                _copy_row(self, agent, start)
+
+
+@kernel
+def _copy_row(rule: UserRule, agent: Agent, state: int) -> None:
+    """Copies a state's row to the engine's table, and hides what an action mask forbids."""
+    for pair in range(agent.first_pair[state], agent.first_pair[state + 1]):
+        value = rule.q[state, rule.action[pair]]
+        if value != -np.inf:
+            agent.table.values[pair] = value
+        if len(agent.forbidden):
+            allowed = is_allowed(agent, pair)
+            rule.q[state, rule.action[pair]] = agent.table.values[pair] if allowed else -np.inf
+
+
+class _PythonRule:
+    """Not a tuple, so the loop that calls it is not compiled."""
+
+    def __init__(self, rule: UserRule) -> None:
+        self.rule, self.q = rule, rule.q
+
+    def learn(self, agent: Agent, move: Move) -> None:
+        self.rule.learn(agent, move)
+
+
+class _UserLearner:
+    """A learner that brings its whole table up to date after each stretch of moves."""
+
+    def __init__(self, inner: Learner, file: str) -> None:
+        self._inner, self._file = inner, file
+        self._cells = inner.choices.state_of_pair(), inner.choices.action
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._inner, name)
+
+    def advance(self, ticks: int, until_round: int) -> None:
+        with explained(self._file):
+            self._inner.advance(ticks, until_round)
+        q = cast(UserRule, self._inner.rule).q[self._cells]
+        np.copyto(self._inner.agent.table.values, q, where=q != -np.inf)
+
+
+def user_learner(user: UserClass) -> Algorithm:
+    user.check_method("learn", "Q", "move")
+    formula = getattr(user.cls, "formula", f"Q ← what {user.cls.__name__}.learn makes it")
+    wording = Wording(formula, equations=_EQUATIONS)
+
+    def algorithm(make_rule: Any, *own: Any) -> Algorithm:
+        return learner(user.name, user.name, user.summary, wording, make_rule, *own)
+
+    usual = {setting.name for setting in algorithm(None).settings}
+    own = [setting for setting in user.settings if setting.name not in usual]
+
+    def start(problem: Problem, settings: Values, given: Floats | None) -> Process:
+        ready = algorithm(lambda agent, chosen: _rule(user, problem, agent, chosen), *own)
+        with explained(user.file):
+            inner = cast(Learner, ready.start(problem, settings, given))
+        return cast(Process, _UserLearner(inner, user.file))
+
+    return replace(algorithm(None, *own), start=start)
+
+
+def _rule(user: UserClass, problem: Problem, agent: Agent, settings: Values) -> UpdateRule:
+    choices = problem.choices
+    q = np.full((choices.states, len(problem.action_names)), -np.inf)
+    q[~choices.nonterminal()] = 0
+    q[choices.state_of_pair(), choices.action] = agent.table.values
+    known_starts = problem.exact and not agent.exploring_starts
+    starts = np.flatnonzero(problem.model.start if known_starts else choices.nonterminal())
+    instance = user.create(settings, *q.shape)
+    if user.compiles("learn"):
+        return UserRule(user.for_kernels(instance), q, choices.action, starts)
+    return _PythonRule(UserRule(instance, q, choices.action, starts))

@@ -1,0 +1,136 @@
+"""Runs a class with `backup(self, V, state, outcomes, gamma)` in the planners' own sweep."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.algorithm import Algorithm
+from engine.arrays import Flags, Floats, Ints
+from engine.compiled import kernel
+from engine.dp.bellman import action_values
+from engine.model import Model, check_size
+from engine.planners.estimate import Phase
+from engine.planners.planner import Loop, NotConvergedError
+from engine.planners.safeguards.control import SETTINGS, ControlPlanner
+from engine.planners.sweep import BackupRule, PlannerTables
+from engine.planners.value_iteration import Maximise, maximise
+from engine.plugins.errors import explained
+from engine.plugins.user_class import UserClass
+from engine.problem import Problem
+from engine.settings import Values
+
+
+class Outcomes(NamedTuple):
+    """A row for each action that is offered. Short rows are filled with probability 0."""
+
+    probability: Floats
+    next_state: Ints
+    reward: Floats
+    terminated: Flags
+
+
+class UserBackup(NamedTuple):
+    instance: Any
+    outcomes: Outcomes
+    maximise: Maximise
+
+    @kernel
+    def back_up(
+        self, model: Model, state: int, read: Floats, gamma: float, tables: PlannerTables
+    ) -> float:
+        # The inspector shows the true action values beside the value that the class returns.
+        self.maximise.back_up(model, state, read, gamma, tables)
+        first, stop = model.choices.first_pair[state], model.choices.first_pair[state + 1]
+        own = Outcomes(
+            np.asarray(self.outcomes.probability)[first:stop],
+            np.asarray(self.outcomes.next_state)[first:stop],
+            np.asarray(self.outcomes.reward)[first:stop],
+            np.asarray(self.outcomes.terminated)[first:stop],
+        )
+        return float(self.instance.backup(np.asarray(read), state, own, gamma))
+
+
+class _PythonBackup:
+    """Not a tuple, so the sweep that calls it is not compiled."""
+
+    def __init__(self, rule: UserBackup) -> None:
+        self.rule = rule
+
+    def back_up(
+        self, model: Model, state: int, read: Floats, gamma: float, tables: PlannerTables
+    ) -> float:
+        return self.rule.back_up(model, state, read, gamma, tables)
+
+
+class UserPlanner(ControlPlanner):
+    """Sweeps until nothing changes by more than θ. The policy is greedy in the values."""
+
+    def __init__(self, user: UserClass, problem: Problem, settings: Values) -> None:
+        super().__init__(problem, settings)
+        self.user, self.file = user, user.file
+        with explained(self.file):
+            instance = user.create(settings, problem.choices.states, len(problem.action_names))
+        outcomes, greedy = _padded(self.model), maximise(settings)
+        self.state: BackupRule
+        if user.compiles("backup"):
+            self.state = UserBackup(user.for_kernels(instance), outcomes, greedy)
+        else:
+            self.state = _PythonBackup(UserBackup(instance, outcomes, greedy))
+        # Keyframes then hold whatever the instance remembers.
+        self.safeguards.append(self)
+
+    def loop(self) -> Loop:
+        while True:
+            yield self.sweep
+            delta = self.end_iteration()
+            # The usual bound holds only for the true backup.
+            self.status.error_bound = None
+            if not np.isfinite(self.tables.values[self.tables.order]).all():
+                raise NotConvergedError("Its backup gave a value that is not finite.")
+            if delta <= self.theta:
+                self._settle()
+                return self.describe_change()
+
+    def _settle(self) -> None:
+        """Breaks ties, and bounds the error by how far the values miss the Bellman equation."""
+        self.tables.q[:] = action_values(self.model, self.tables.values, self.gamma)
+        self.choose_policy(self.errors_after_sweep())
+        bound = self.bound.errors(self.residuals(), self.magnitudes()).absolute
+        self.status.error_bound = bound if math.isfinite(bound) else None
+
+    def sweep(self) -> Phase:
+        cls = self.user.cls
+        formula = getattr(cls, "formula", f"V(s) ← {cls.__name__}.backup")
+        if getattr(cls, "in_place", False):
+            return Phase("sweep", formula, self.user.summary, "values", self.state)
+        return Phase("sweep", formula, self.user.summary, "previous", self.state)
+
+    def advance(self, ticks: int, until_round: int) -> None:
+        with explained(self.file):
+            super().advance(ticks, until_round)
+
+
+def _padded(model: Model) -> Outcomes:
+    pairs, choices = model.outcome_pairs(), model.choices
+    places = np.arange(len(pairs)) - model.first_outcome[pairs]
+    shape = (choices.pairs, int(places.max()) + 1)
+    check_size(choices.states, math.prod(shape))
+    staying = np.repeat(choices.state_of_pair(), shape[1]).reshape(shape)
+    padded = Outcomes(np.zeros(shape), staying, np.zeros(shape), np.zeros(shape, np.bool_))
+    for name, table in padded._asdict().items():
+        table[pairs, places] = getattr(model, name)
+    return padded
+
+
+def user_planner(user: UserClass) -> Algorithm:
+    user.check_method("backup", "V", "state", "outcomes", "gamma")
+    usual = {setting.name for setting in SETTINGS}
+    return Algorithm(
+        user.name,
+        user.name,
+        "planner",
+        user.summary,
+        (*SETTINGS, *(setting for setting in user.settings if setting.name not in usual)),
+        lambda problem, settings, _: UserPlanner(user, problem, settings),
+    )

@@ -1,0 +1,130 @@
+"""Builds a problem from a class with `outcomes`, or with `reset` and `step`."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from functools import partial
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from engine.algorithm import GAMMA
+from engine.arrays import Counts
+from engine.compiled import bind, kernel
+from engine.errors import InputError
+from engine.formats.from_python import from_table
+from engine.formats.named_cells import layout_of_names
+from engine.model import MAX_REWARD, every_action
+from engine.plugins.errors import explained
+from engine.plugins.user_class import UserClass
+from engine.problem import Names, Problem, ProblemKind
+from engine.settings import Values, as_text
+from engine.simulator import Simulator
+from engine.typed_text import printable
+
+
+class UserSimulator(NamedTuple):
+    instance: Any
+    states: int
+    actions: int
+    state: Counts
+    """Its one entry is the current state."""
+
+    @kernel
+    def reset(self, rng: Generator) -> int:
+        self.state[0] = state = _checked(self.instance.reset(rng), self.states)
+        return state
+
+    @kernel
+    def step(self, pair: int, rng: Generator) -> tuple[int, float, bool, bool]:
+        next_state, reward, terminated = self.instance.step(self.state[0], pair % self.actions, rng)
+        if not abs(reward) <= MAX_REWARD:
+            raise ValueError("step gave a reward that is not a finite number")
+        self.state[0] = state = _checked(next_state, self.states)
+        return state, float(reward), bool(terminated), False
+
+
+@kernel
+def _checked(state: int, states: int) -> int:
+    if not 0 <= state < states:
+        raise IndexError("reset and step must give a state's number, from 0 up to `states`")
+    return int(state)
+
+
+class _PythonSimulator:
+    """Not a tuple, so the loop that calls it is not compiled."""
+
+    def __init__(self, simulator: UserSimulator, file: str) -> None:
+        self._simulator, self._file = simulator, file
+
+    def reset(self, rng: Generator) -> int:
+        with explained(self._file):
+            return self._simulator.reset(rng)
+
+    def step(self, pair: int, rng: Generator) -> tuple[int, float, bool, bool]:
+        with explained(self._file):
+            return self._simulator.step(pair, rng)
+
+
+@kernel
+def _play_at_random(simulator: UserSimulator, rng: Generator, moves: int) -> None:
+    simulator.reset(rng)
+    for _ in range(moves):
+        if simulator.step(int(rng.random() * simulator.actions), rng)[2]:
+            simulator.reset(rng)
+
+
+def user_problem(user: UserClass) -> ProblemKind:
+    if user.has("outcomes"):
+        user.check_method("outcomes", "state", "action")
+    else:
+        user.check_method("reset", "rng")
+        user.check_method("step", "state", "action", "rng")
+    own = tuple(setting for setting in user.settings if setting.name != "time_limit")
+    limit = getattr(user.cls, "time_limit", None)
+    return ProblemKind(user.name, user.summary, partial(_build, user), own, limit)
+
+
+def _build(user: UserClass, settings: Values) -> Problem:
+    with explained(user.file):
+        instance = user.create(settings)
+        states, actions = (_listed(user, instance, name) for name in ("states", "actions"))
+        gamma = GAMMA.read(as_text(getattr(instance, "gamma", Problem.gamma)))
+        if not user.has("outcomes"):
+            return _simulated(user, instance, states, actions, gamma)
+        table = {s: {a: instance.outcomes(s, a) or () for a in actions} for s in states}
+        return from_table(table, start=getattr(instance, "start", None), gamma=gamma)
+
+
+def _listed(user: UserClass, instance: object, name: str) -> Sequence[Any]:
+    given: Any = getattr(instance, name, ())
+    listed = range(int(given)) if isinstance(given, Integral) else list(given)
+    if not listed:
+        raise InputError(f"{user.cls.__name__} needs `{name}`: how many there are, or a list.")
+    return listed
+
+
+def _simulated(
+    user: UserClass, instance: object, states: Sequence[Any], actions: Sequence[Any], gamma: float
+) -> Problem:
+    compiles = user.compiles("reset") and user.compiles("step")
+
+    def simulator() -> Simulator:
+        own = user.for_kernels(deepcopy(instance)) if compiles else deepcopy(instance)
+        made = UserSimulator(own, len(states), len(actions), np.zeros(1, np.int64))
+        return made if compiles else _PythonSimulator(made, user.file)
+
+    if compiles:
+        # A kernel that cannot compile, or that fails at once, is reported here with its line.
+        bind(_play_at_random, simulator(), np.random.default_rng(0))(1000)
+    state_names = Names(len(states), lambda state: printable(str(states[state])))
+    action_names = [printable(str(action)) for action in actions]
+    return Problem(
+        choices=every_action(len(states), len(actions)),
+        state_names=state_names,
+        action_names=action_names,
+        make_simulator=simulator,
+        layout=layout_of_names(state_names, action_names),
+        gamma=gamma,
+    )

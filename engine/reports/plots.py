@@ -1,0 +1,74 @@
+"""The figures behind `.plot()`, for notebooks."""
+
+import io
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine.dp.bellman import greedy
+from engine.errors import InputError, unknown
+from engine.evaluation.evaluator import evaluator_for
+from engine.evaluation.grading import Grade
+from engine.problem import Problem
+from engine.reports.figures import check_format, has_paths, usual_curves
+from engine.reports.figures.map_data import MapData, RunMap, map_data_of
+from engine.runs.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def plot_result(result: Result, kind: str | None) -> "Figure":
+    check_format("png")
+    from engine.reports.figures.curves import Series, curves_figure
+
+    algorithm = result.run.algorithm
+    title = f"{result.problem.name}: {algorithm.title}"
+    if (kind or ("curves" if algorithm.learns else "values")) != "curves":
+        return _maps(title, [RunMap("", result.problem, map_data_of(result.run))], kind, "curves")
+    series = [Series(algorithm.title, [result.curve], result.optimal_return)]
+    figure = curves_figure(title, series, usual_curves(not algorithm.learns, algorithm.learns))
+    if figure is None:
+        raise InputError("This run has no points to draw.")
+    return _displayed(figure)
+
+
+def plot_problem(problem: Problem, kind: str | None) -> "Figure":
+    return _maps(f"{problem.name}: the optimum", [_optimum("", problem, problem.gamma)], kind)
+
+
+def plot_grade(grade: Grade, kind: str | None) -> "Figure":
+    problem, probs = grade.problem, grade.probs
+    optimum = _optimum("the optimum", problem, grade.gamma)
+    values = evaluator_for(problem).values_of(probs, grade.gamma).values
+    lead = np.full(len(values), np.nan)
+    own = MapData(values, greedy(problem.choices, probs), lead, probs > 0, probs)
+    return _maps(problem.name, [RunMap("the policy", problem, own), optimum], kind)
+
+
+def _optimum(title: str, problem: Problem, gamma: float) -> RunMap:
+    exact = evaluator_for(problem).optimum(gamma)
+    lead, probs = np.full(len(exact.values), np.nan), np.zeros(problem.choices.pairs)
+    probs[exact.policy[problem.choices.nonterminal()]] = 1
+    return RunMap(title, problem, MapData(exact.values, exact.policy, lead, exact.best, probs))
+
+
+def _maps(title: str, run_maps: list[RunMap], kind: str | None, *others: str) -> "Figure":
+    check_format("png")
+    from engine.reports.figures.maps import MAPS
+
+    kinds = [name for name in MAPS if name != "paths" or has_paths(run_maps[0].problem)]
+    if kind is not None and kind not in kinds:
+        raise unknown("plot", kind, [*kinds, *others])
+    return _displayed(MAPS[kind or "values"](title, run_maps))
+
+
+def _displayed(figure: "Figure") -> "Figure":
+    """Lets a notebook show the figure although pyplot has not been imported."""
+
+    def png() -> bytes:
+        figure.savefig(content := io.BytesIO(), format="png", bbox_inches="tight")
+        return content.getvalue()
+
+    vars(figure)["_repr_png_"] = png
+    return figure

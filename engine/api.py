@@ -11,21 +11,21 @@ from numpy.typing import ArrayLike
 
 from engine import catalog
 from engine.algorithm import GAMMA, Family
-from engine.errors import InputError, unknown
 from engine.compiled import kernel as kernel
-from engine.plugins import register as register
+from engine.errors import InputError, unknown
+from engine.evaluation.grading import Grade, grade_file, grade_table
+from engine.evaluation.policies import locate_policy
+from engine.files import Source
 from engine.formats import keys
+from engine.formats.from_python import from_arrays as from_arrays
+from engine.formats.from_python import from_outcomes as from_outcomes
 from engine.formats.from_python import table_transitions
 from engine.formats.given_table import HOLDS, Holds, table_of
 from engine.formats.json_export import as_json
 from engine.formats.json_export import save as save
-from engine.problems.gym.kind import kind_of_env
-from engine.evaluation.grading import Grade, grade_file, grade_table
-from engine.evaluation.policies import locate_policy
-from engine.files import Source
-from engine.formats.from_python import from_arrays as from_arrays
-from engine.formats.from_python import from_outcomes as from_outcomes
+from engine.plugins import register as register
 from engine.problem import Problem
+from engine.problems.gym.kind import kind_of_env
 from engine.runs.result import Result
 from engine.runs.run import Run, Snapshot
 from engine.runs.spec import RunSpec

@@ -32,7 +32,7 @@ class ProblemEnv(gymnasium.Env[int, int]):
         self._moves_left = 0
 
     @cached_property
-    def P(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:  # noqa: N802
+    def P(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
         """`P[state][action]` lists (probability, next state, reward, terminated), as in Gymnasium.
 
         Every state has every action, and does with it what `step` does.

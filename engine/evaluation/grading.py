@@ -22,7 +22,6 @@ from engine.formats.text import blaming
 from engine.problem import Problem
 
 
-
 class Loss(NamedTuple):
     state: str
     action: str

@@ -48,9 +48,9 @@ def policy_probs_of(source: Source, problem: Problem, gamma: float) -> Floats:
 
 
 def probs_of_table(problem: Problem, table: GivenTable, gamma: float) -> Floats:
-    """Returns the policy that a table stands for. A state that it leaves out takes its first action.
+    """Returns the policy that a table stands for. A policy must cover all that it can reach.
 
-    That is what an unvisited row of a Q-table does. A policy must cover all that it can reach.
+    A state that a Q-table leaves out takes its first action, as a row of zeros would.
     """
     choices = problem.choices
     if table.holds == "values" and table.values is not None:

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import dropwhile
+from itertools import dropwhile, islice
 
 from engine.files import Source
-from engine.formats.text import Line, blaming, fault, first_lines, lines_of
+from engine.formats.drawn_rows import drawn_rows
+from engine.formats.text import FIRST_LINES, Line, blaming, decoded, fault, first_lines, lines_of
 from engine.model import check_size
 from engine.problems.grid.map import START, RowError, check_map
 
 _MIN_SHARE = 0.8
 """The share of a file's characters that must be a format's symbols for it to count as a map."""
+_MAX_SYMBOLS = 8
 
 _IGNORED_IN_A_ROW = re.compile(
     r"""
@@ -34,6 +36,23 @@ def is_map(source: Source, symbols: Iterable[str], min_share: float = _MIN_SHARE
     return bool(text) and sum(map(text.count, known)) >= min_share * len(text)
 
 
+def symbols_drawn(source: Source, known: str) -> str:
+    """Returns the cells of the first rows of a map that is drawn in characters, end to end."""
+    return "".join(row.text for row in drawn_rows(islice(decoded(source), FIRST_LINES), known))
+
+
+def is_drawing(source: Source) -> bool:
+    """Whether the file is a rectangle of a few different characters, whatever they are."""
+    lines = [line.text for line in first_lines(source)]
+    symbols = set("".join(lines))
+    rectangle = len(lines) > 1 and len({*map(len, lines)}) == 1
+    return rectangle and len(symbols) <= _MAX_SYMBOLS and not symbols & set(",;[{")
+
+
+def _drawn(source: Source, known: str) -> list[Line]:
+    return drawn_rows(decoded(source), known)
+
+
 def read_map(source: Source, meanings: Mapping[str, str]) -> tuple[str, ...]:
     """Returns a map's checked rows. `meanings` translates the file's symbols to a grid's."""
     translation = str.maketrans(dict(meanings))
@@ -47,7 +66,7 @@ def read_map(source: Source, meanings: Mapping[str, str]) -> tuple[str, ...]:
 def checked_rows(source: Source, known: str) -> tuple[str, ...]:
     """Returns the rows in the file's own symbols, checked for equal length and unknown symbols."""
     lines, cells = [], 0
-    for line in _rows(lines_of(source), known):
+    for line in _rows(lines_of(source), known) if known.isalnum() else _drawn(source, known):
         cells += len(line.text)
         with blaming(source, line.number):
             check_size(cells, 0)

@@ -33,7 +33,7 @@ def from_arrays(
 
     `P` is (A, S, S), (S, A, S), (S, S, A), or a sparse matrix for each action. `R` is (S,), (S, A)
     or like `P`. `states` and `actions` are names, by default 0, 1, 2 and so on. `start` is a state,
-    or a mapping from states to weights; by default the first. Rows of `terminal` states are ignored.
+    or a mapping from states to weights; by default the first. `terminal` states' rows are ignored.
     """
     probs, rewards = standard_order(by_action(P, "P"), by_action(R, "R"))
     state_count, action_count = probs[0].shape[0], len(probs)

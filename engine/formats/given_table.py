@@ -142,7 +142,7 @@ def _by_action(problem: Problem, table: Floats, holds: Holds | None) -> GivenTab
     unfit = given & (negative | (np.abs(sums - 1) > _SUM_TOLERANCE))
     if holds == "policy" and unfit.any():
         name = problem.state_names[int(unfit.argmax())]
-        raise InputError(f"The probabilities of the actions that state {name} offers must sum to 1.")
+        raise InputError(f"In state {name}, the probabilities of the actions must sum to 1.")
     if holds != "q" and not unfit.any():
         return GivenTable("policy", weights / np.where(given, sums, 1)[state_of_pair])
     probs = one_hot(choices, np.where(given, greedy(choices, by_pair), NONE))
@@ -153,7 +153,9 @@ def _entries(problem: Problem, data: Mapping[Any, Any]) -> list[Entry]:
     """A dictionary is by state, or else by (state, action)."""
     by_state = [Entry(state, content) for state, content in data.items()]
     paired = [(key, q) for key, q in data.items() if isinstance(key, tuple) and len(key) > 1]
-    if len(paired) < len(data) or any(np.ndim(q) or isinstance(q, str | Mapping) for _, q in paired):
+    if len(paired) < len(data) or any(
+        np.ndim(q) or isinstance(q, str | Mapping) for _, q in paired
+    ):
         return by_state
     find = StateFinder(problem, ())
     repeats = len({key[:-1] for key in data}) < len(data)
@@ -226,7 +228,9 @@ def _fill_row(problem: Problem, row: Floats, state: int, content: Any, find: Act
         _fill(problem, row, state, action, amount(cell))
 
 
-def _fill(problem: Problem, row: Floats, state: int, place: int, value: float, what: str = "value") -> None:
+def _fill(
+    problem: Problem, row: Floats, state: int, place: int, value: float, what: str = "value"
+) -> None:
     if not (math.isnan(row[place]) or row[place] == value):
         name = problem.state_names[state]
         raise InputError(f"State {name} has another {what} in an earlier row.")

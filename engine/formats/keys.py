@@ -20,9 +20,17 @@ ARROWS = {
     for symbol in symbols
 }
 _OTHER_NAMES = {
-    **{"north": "up", "east": "right", "south": "down", "west": "left"},
-    **{"n": "up", "e": "right", "s": "down", "w": "left"},
-    **{"stand": "stick", "stay": "stick", "twist": "hit"},
+    "north": "up",
+    "east": "right",
+    "south": "down",
+    "west": "left",
+    "n": "up",
+    "e": "right",
+    "s": "down",
+    "w": "left",
+    "stand": "stick",
+    "stay": "stick",
+    "twist": "hit",
     # Charts say what to do where doubling, splitting or surrender is not allowed.
     **dict.fromkeys(("d", "dh", "p", "r", "rh"), "hit"),
     **dict.fromkeys(("ds", "rs"), "stick"),
@@ -79,7 +87,7 @@ class StateFinder:
         self._counts_cells = self._cells is not None and largest == self._cells.size - 1
 
     def __call__(self, key: object) -> list[int]:
-        """Returns no state for a wall or a bust hand, and two for a soft 21, which may be natural."""
+        """Returns no state for a wall or a bust hand. A soft 21 is also the natural."""
         text = str(key)
         if self._problem.layout.names_empty_cell(text):
             return []

@@ -1,4 +1,4 @@
-"""What each digit of a map stands for, written as 0=wall,1=free,2=start,3=goal."""
+"""What each symbol of a map stands for, written as 0=wall,1=free,2=start,3=goal."""
 
 import re
 from collections.abc import Mapping
@@ -9,12 +9,12 @@ from engine.errors import InputError
 LEGEND = "legend"
 """The name of the setting."""
 
-_ENTRY = re.compile(r"([0-9])[=:](\w+)")
+_ENTRY = re.compile(r"(\S|space)[=:](\w+)")
 
 
 @dataclass(frozen=True)
 class Legend:
-    """Parses a legend into a symbol for each digit. Several digits may mean the same."""
+    """Parses a legend into a meaning for each of a file's symbols. Several may mean the same."""
 
     symbols: Mapping[str, str]
     """The map symbol for each word of a legend."""
@@ -27,13 +27,13 @@ class Legend:
         words: dict[str, str] = {}
         for entry in re.findall(r"[^,;\s]+", re.sub(r"\s*([=:])\s*", r"\1", text.lower())):
             if not (match := _ENTRY.fullmatch(entry)):
-                raise InputError(f"each entry is a digit and a word, as in 1=wall, not {entry!r}.")
-            digit, word = match.groups()
+                raise InputError(f"each entry is a symbol and a word, as in 1=wall, not {entry!r}.")
+            symbol, word = " " if match[1] == "space" else match[1].upper(), match[2]
             if word not in self.symbols:
                 raise InputError(f"{word!r} is not one of {', '.join(self.symbols)}. {self.hint}")
-            if words.setdefault(digit, word) != word:
-                raise InputError(f"{digit} cannot be both {words[digit]} and {word}.")
+            if words.setdefault(symbol, word) != word:
+                raise InputError(f"{symbol} cannot be both {words[symbol]} and {word}.")
         for word in self.required:
             if word not in words.values():
-                raise InputError(f"it must say which digit is the {word}.")
-        return {digit: self.symbols[word] for digit, word in words.items()}
+                raise InputError(f"it must say which symbol is the {word}.")
+        return {symbol: self.symbols[word] for symbol, word in words.items()}

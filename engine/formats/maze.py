@@ -1,4 +1,4 @@
-"""Mazes of digits. Moves are deterministic and cost 1, so a value is minus a path's length.
+"""Mazes of characters or digits. Moves are certain and cost 1, so a value is minus a distance.
 
 People number walls, goals and pits in every order, and write racetracks in the same digits. So a
 file opens without a legend or `--format` only if its shape shows what the digits mean.
@@ -13,8 +13,8 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.files import Source
-from engine.formats import transitions_csv
-from engine.formats.ascii_map import checked_rows, is_map, read_map
+from engine.formats import frozen_lake, grid_toml, track, transitions_csv
+from engine.formats.ascii_map import checked_rows, is_drawing, is_map, read_map, symbols_drawn
 from engine.formats.format import Format
 from engine.formats.legend import LEGEND, Legend
 from engine.formats.text import fault
@@ -25,6 +25,7 @@ from engine.problems.grid.map import FLOOR, START, WALL, Cell, Grid
 from engine.settings import OrNone, Setting, Values, as_text
 
 MAZE_LEGEND = "0=free,1=wall,2=start,3=goal"
+_CHARACTER_LEGEND = "#=wall,X=wall,█=wall,.=free,space=free,S=start,G=goal,E=goal"
 
 _GOAL, _PIT = "G", "H"
 _parse_legend = Legend(
@@ -33,6 +34,7 @@ _parse_legend = Legend(
     hint="For a racetrack, add --format track.",
 )
 _DEFAULT_MEANINGS = _parse_legend(MAZE_LEGEND)
+_CHARACTERS = "".join(_parse_legend(_CHARACTER_LEGEND))
 _MIN_PIT_COST = 100
 
 
@@ -41,7 +43,7 @@ def read_maze(source: Source, meanings: Mapping[str, str] = _DEFAULT_MEANINGS) -
     if START not in meanings.values():
         meanings = {digit: START if cell == FLOOR else cell for digit, cell in meanings.items()}
     if START not in meanings.values():
-        raise fault(source, None, "the legend must say which digit is the start")
+        raise fault(source, None, "the legend must say which symbol is the start")
     rows = read_map(source, meanings)
     cells = {_GOAL: Cell(terminal=True)}
     if _PIT in meanings.values():
@@ -56,7 +58,7 @@ def needs_legend(source: Source) -> bool:
     if source.content is None or source.format:
         return False
     try:
-        return _recognises(source) and not _can_only_be_a_maze(source)
+        return _is_digits(source) and not _can_only_be_a_maze(source)
     except InputError:  # It is not text.
         return False
 
@@ -81,6 +83,21 @@ def _can_only_be_a_maze(source: Source) -> bool:
 
 
 def _recognises(source: Source) -> bool:
+    if _is_digits(source):
+        return True
+    cells = symbols_drawn(source, _CHARACTERS)
+    drawn = bool(cells) and 5 * sum(map(cells.count, _CHARACTERS)) >= 4 * len(cells)
+    others = (frozen_lake, grid_toml, track)
+    return (drawn or is_drawing(source)) and not any(o.FORMAT.recognises(source) for o in others)
+
+
+def _has_usual_characters(source: Source) -> bool:
+    """Whether it shows a goal, and nearly all of its other cells are a maze's too."""
+    cells = symbols_drawn(source, _CHARACTERS)
+    return bool({"G", "E"} & set(cells)) and len(set(cells) - set(_CHARACTERS)) <= 1
+
+
+def _is_digits(source: Source) -> bool:
     """Whether the file is a map of digits, and not a transition table of zeros and ones."""
     drawn = is_map(source, _DEFAULT_MEANINGS) or is_map(source, digits, min_share=1)
     return drawn and not transitions_csv.FORMAT.recognises(source)
@@ -89,6 +106,12 @@ def _recognises(source: Source) -> bool:
 def _problem(source: Source, settings: Values) -> Problem:
     others = dict(settings)
     if (meanings := others.pop(LEGEND)) is None:
+        if not _is_digits(source):
+            cause = (
+                "the file does not show what its characters mean. Give a legend such as "
+                "--set 'legend=#=wall,space=free,S=start,G=goal,H=pit', or use --format track"
+            )
+            raise fault(source, None, cause)
         checked_rows(source, digits)
         cause = (
             "the file does not show what its digits mean. "
@@ -104,15 +127,20 @@ def _problem(source: Source, settings: Values) -> Problem:
 
 
 def _read(source: Source) -> ProblemKind:
-    known = bool(source.format) or _can_only_be_a_maze(source)
+    if _is_digits(source):
+        usual = MAZE_LEGEND if source.format or _can_only_be_a_maze(source) else None
+    elif _has_usual_characters(source):
+        usual = _CHARACTER_LEGEND
+    else:
+        usual = MAZE_LEGEND if source.format and is_map(source, digits, min_share=0.3) else None
     legend = Setting(
         LEGEND,
         OrNone(_parse_legend),
-        as_text(MAZE_LEGEND if known else None),
-        "What each digit is: free, wall, start, goal or pit.",
+        as_text(usual),
+        "What each symbol is: free, wall, start, goal or pit.",
     )
     settings = (*grid_settings(Grid((START,))), legend)
     return ProblemKind(source.title, "A maze.", partial(_problem, source), settings)
 
 
-FORMAT = Format("maze", "A maze of digits: 0 free, 1 wall, 2 start, 3 goal.", _recognises, _read)
+FORMAT = Format("maze", "A maze of # . S G, of digits, or by your own legend.", _recognises, _read)

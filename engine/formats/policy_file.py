@@ -73,7 +73,9 @@ def _read(source: Source, problem: Problem, holds: Holds | None) -> GivenTable:
     if header and header.found == 2 and _COLUMNS.named(header.cells).count("action") == 1:
         return _of_columns(source, problem, holds, header.delimiter == ";")
     rows = read_table_rows(source, problem)
-    table = table_of_entries(problem, rows.entries, holds or ("values" if rows.are_values else None))
+    table = table_of_entries(
+        problem, rows.entries, holds or ("values" if rows.are_values else None)
+    )
     if not rows.values:
         return table
     return table._replace(values=table_of_entries(problem, rows.values, "values").values)

@@ -78,7 +78,9 @@ def _by_state(
         values = [Entry(state, row.cells[0], row.line) for state, row in listed]
         return Rows([Entry(state, row.cells[1], row.line) for state, row in listed], values)
     if width == 1:
-        are_values = bool(header) and re.sub(r"\(.*|[\W_]", "", header[0].lower()) in _VALUE_HEADINGS
+        are_values = (
+            bool(header) and re.sub(r"\(.*|[\W_]", "", header[0].lower()) in _VALUE_HEADINGS
+        )
         return Rows([Entry(s, row.cells[0], row.line) for s, row in listed], (), are_values)
     named = [_action_in(heading, actions) for heading in header]
     if named and None not in named and len(set(named)) == width:
@@ -182,7 +184,7 @@ def _has_labels(
         return False
     try:
         find = StateFinder(problem, labels)
-        return any([find(label) for label in labels])
+        return sum(len(find(label)) for label in labels) > 0
     except InputError:
         return False
 

@@ -1,10 +1,12 @@
 """Racetracks: a line that gives the size, then the map, in either of two dialects.
 
-A track may also be a bare grid of digits. That is read only under `--format track`.
+Barto's dialect may also stand under its width and its height, with spaces for road. A map with no
+size is read only under `--format track`, by a legend.
 """
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from string import digits
 from typing import NamedTuple
@@ -17,7 +19,7 @@ from engine.files import Source
 from engine.formats.ascii_map import is_map, read_map
 from engine.formats.format import Format
 from engine.formats.legend import LEGEND, Legend
-from engine.formats.text import Line, blaming, fault, first_lines, lines_of
+from engine.formats.text import Line, blaming, decoded, fault, first_lines, lines_of
 from engine.layout import Terrain
 from engine.model import check_size
 from engine.problem import Problem, ProblemKind
@@ -27,6 +29,7 @@ from engine.problems.racetrack.rules import rule_settings
 from engine.settings import Setting, Values
 
 TRACK_LEGEND = "0=road,1=wall,2=start,3=finish"
+_CHARACTER_LEGEND = "#=wall,X=wall,.=road,space=road,S=start,F=finish,G=finish"
 
 _TERRAINS = (Terrain.WALL, Terrain.FLOOR, Terrain.START, Terrain.GOAL)
 _PADDING = r"""[\s,;"'`]"""
@@ -70,7 +73,7 @@ _DIGITS = Setting(
         hint="For a maze, use --format maze.",
     ),
     TRACK_LEGEND,
-    "What each digit is: road, wall, start or finish.",
+    "What each symbol is: road, wall, start or finish.",
 )
 
 
@@ -79,6 +82,8 @@ class _Header(NamedTuple):
     dialect: _Dialect
     rows: int
     columns: int
+    has_spaces: bool = False
+    """Whether a space is road."""
 
 
 def _header(source: Source) -> _Header | None:
@@ -89,6 +94,10 @@ def _header(source: Source) -> _Header | None:
             dialect = _BARTO if size[1] else _BORDERED
             if size[1] or any(map(dialect.is_row, lines[place + 1 : place + 2])):
                 return _Header(line.number, dialect, int(size[2]), int(size[3]))
+        width, height, *below = (*map(_BARTO.cells, lines[place : place + 3]), "")
+        if re.fullmatch(r"\d{1,9} \d{1,9} [x.sg]+", f"{width} {height} {below[0]}"):
+            last = lines[place + 1].number
+            return _Header(last, _BARTO, int(height), int(width), has_spaces=True)
     return None
 
 
@@ -97,6 +106,8 @@ def _map(source: Source, header: _Header) -> Sequence[str]:
         check_size(header.rows * header.columns, 0)
     below = (line for line in lines_of(source) if line.number > header.line)
     by_line = {line.number: cells for line in below if (cells := header.dialect.cells(line))}
+    if header.has_spaces and not any("." in row for row in by_line.values()):
+        by_line = _with_spaces_as_road(source, header)
     rows = tuple(by_line.values())
     finish = header.dialect.finish
     try:
@@ -110,6 +121,19 @@ def _map(source: Source, header: _Header) -> Sequence[str]:
     if not any(finish in row for row in rows):
         raise fault(source, None, f"the track needs a finish, marked {finish}")
     return rows
+
+
+def _with_spaces_as_road(source: Source, header: _Header) -> dict[int, str]:
+    """Editors trim the spaces at the end of a line, so rows are filled up to the width."""
+    lines = [
+        (number, text.replace("\xa0", " ").rstrip().lower())
+        for number, text in enumerate(decoded(source), 1)
+        if number > header.line and not text.startswith("```")
+    ]
+    # An empty line is a row of road only if the map is too short without it.
+    while len(lines) > header.rows and (empty := [line for line in lines if not line[1]]):
+        lines.remove(empty[-1])
+    return {number: text.ljust(header.columns).replace(" ", ".") for number, text in lines}
 
 
 def read_track(source: Source) -> tuple[NDArray[np.uint8], str]:
@@ -130,7 +154,9 @@ def _recognises(source: Source) -> bool:
     """Also accepts a map with a wrong header, so that the reader can say what is wrong."""
     if _header(source):
         return True
-    rows = first_lines(source)[1:]
+    rows = first_lines(source)
+    if not (rows and re.search(r"\d", rows.pop(0).text)):
+        return False
     for dialect in (_BARTO, _BORDERED):
         used = set("".join(map(dialect.cells, rows)))
         if {".", dialect.start, dialect.finish} <= used <= set(dialect.symbols):
@@ -138,17 +164,21 @@ def _recognises(source: Source) -> bool:
     return False
 
 
-def _digit_track(source: Source, settings: Values) -> Problem:
+def _track_by_legend(source: Source, settings: Values) -> Problem:
     rows = read_map(source, settings[LEGEND])
     if not any(_BORDERED.finish in row for row in rows):
-        raise fault(source, None, "no cell holds the digit that the legend gives for the finish")
+        raise fault(source, None, "no cell holds the symbol that the legend gives for the finish")
     return track_problem(_terrain(rows, _BORDERED), settings)
 
 
 def _read(source: Source) -> ProblemKind:
-    if _header(source) is None and is_map(source, digits):
-        settings = (*rule_settings(_BORDERED.rules), _DIGITS)
-        return ProblemKind(source.title, "A racetrack.", partial(_digit_track, source), settings)
+    in_digits = is_map(source, digits)
+    if _header(source) is None and (in_digits or not _recognises(source)):
+        legend = _DIGITS if in_digits else replace(_DIGITS, default=_CHARACTER_LEGEND)
+        settings = (*rule_settings(_BORDERED.rules), legend)
+        return ProblemKind(
+            source.title, "A racetrack.", partial(_track_by_legend, source), settings
+        )
     terrain, rules = read_track(source)
     build = partial(track_problem, terrain)
     return ProblemKind(source.title, "A racetrack.", build, rule_settings(rules))

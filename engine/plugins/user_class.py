@@ -87,7 +87,7 @@ class UserClass:
                 "__module__": self.cls.__module__,
                 "__qualname__": f"{self.cls.__qualname__}.{name}",
             }
-            base = namedtuple("Fields", fields)  # type: ignore[misc]  # noqa: PYI024
+            base = namedtuple("Fields", fields)  # type: ignore[misc]
             setattr(self.cls, name, type(self.cls.__name__, (base,), members))
         return getattr(self.cls, name)(*fields.values())
 

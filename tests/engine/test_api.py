@@ -54,3 +54,27 @@ def test_reward_that_is_no_number_is_refused(monkeypatch):
     monkeypatch.setitem(gymnasium.registry, spec.id, spec)
     with pytest.raises(engine.InputError, match="not nan"):
         engine.train("gym:Spoilt-v0", episodes=3)
+
+
+def test_results_and_grades_have_a_short_repr():
+    result = engine.solve("cliff", "vi", gamma=1)
+    assert repr(result).endswith("start value -13, return -13 (best -13)>")
+    expected = "<Grade on cliff: return -13 (best -13), wrong states 0>"
+    assert repr(engine.grade("cliff", result)) == expected
+
+
+def test_values_reshape_to_their_map():
+    values = engine.solve("cliff", gamma=1).value_map
+    assert values.shape == (4, 12)
+    assert values[2].tolist() == pytest.approx(range(-12, 0))
+    assert engine.grade("cliff", values, gamma=1).values.right
+
+
+def test_table_of_an_environment_made_here_is_the_same_problem():
+    table = engine.make_env("grid-easy").P
+    assert engine.solve(table).values == pytest.approx(engine.solve("grid-easy").values)
+
+
+def test_grade_plots_its_values_beside_the_optimum():
+    figure = engine.grade("gym:FrozenLake-v1", "random").plot()
+    assert [axes.get_title() for axes in figure.axes[:2]] == ["the policy", "the optimum"]

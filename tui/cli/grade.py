@@ -28,7 +28,9 @@ _COLUMNS = ("policy_return", "optimal_return", "policy_value", "optimal_value", 
 )
 @flag(GAMMA)
 @click.option(
-    "--holds", type=click.Choice(HOLDS), help="What the files hold, if their numbers do not show it."
+    "--holds",
+    type=click.Choice(HOLDS),
+    help="What the files hold, if their numbers do not show it.",
 )
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print one CSV row for each policy.")

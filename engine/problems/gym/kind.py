@@ -31,6 +31,7 @@ from engine.problems.gym.shared_simulator import (
 )
 from engine.problems.gym.simulator import BinnedGymSimulator, GymSimulator
 from engine.problems.gym.spaces import bins_of, first_id, read_cuts
+from engine.problems.gym.twins import twin_of
 from engine.problems.gym.wrappers import (
     acting_layers,
     has_fickle_passenger,
@@ -122,6 +123,8 @@ def _read(name: str, new_env: Callable[[], Env], stock: bool, cuts: Sequence[Cut
     else:
         simulate = partial(_shared_simulator, name, Instance(env), bins)
     live = replace(_live(env, bins, known, simulate), masked=not stock)
+    if stock and not wrappers and (twin := twin_of(bare, bins)):
+        live = replace(live, make_simulator=twin)
     outcomes = read_outcomes(env)
     table = None if outcomes is None else table_model(outcomes, live.state_names, live.action_names)
     return _Reading(env, known, simulate, live, table)

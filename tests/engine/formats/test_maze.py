@@ -71,10 +71,10 @@ def test_pit_beside_the_start_is_worse_than_the_longest_way(read):
 @pytest.mark.parametrize(
     ("legend", "cause"),
     [
-        ("wall", "a digit and a word"),
+        ("wall", "a symbol and a word"),
         ("0=road,1=wall,2=start,3=finish", "add --format track"),
         ("0=wall,0=free,3=goal", "0 cannot be both wall and free"),
-        ("0=wall,1=free,2=start", "which digit is the goal"),
+        ("0=wall,1=free,2=start", "which symbol is the goal"),
         ("0=wall,2=start,3=goal", "mine, line 1: Unknown symbol '1'"),
         ("0=wall,1=free,2=free,3=goal,4=start", "needs a start, marked 4"),
     ],
@@ -101,3 +101,26 @@ def test_racetrack_in_digits_needs_a_finish(refusal):
 @pytest.mark.parametrize("cell", ["NaN", "n/a", "#DIV/0!", "about 1"])
 def test_first_row_with_a_bad_cell_is_refused_and_not_skipped(refusal, cell):
     assert "line 1: Unknown symbol" in refusal(cell + ZERO_IS_WALL[1:], "maze")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#####\n#S ##\n## G#\n#####",
+        "My maze\n\n  #####  \r\n  #s ##\r\n  ## g#\r\n  #####\r\n\r\n",
+        "# # # # #\n# S . # #\n# # . G #\n# # # # #",
+        "#,#,#,#,#\n#,S,,#,#\n#,#,,E,#\n#,#,#,#,#",
+        'maze = [\n    "#####",\n    "#S ##",\n    "## G#",\n    "#####",\n]',
+    ],
+)
+def test_maze_in_characters_is_the_same_however_it_is_typed(read, text):
+    assert read(text).layout.grid.map == ("#####", "#S.##", "##.G#", "#####")
+
+
+def test_other_characters_ask_for_a_legend_and_take_one(read, refusal):
+    assert "--set 'legend=" in refusal("@o+\noo$")
+    assert value(read("@o+\noo$", legend="@=start,o=free,+=wall,$=goal")) == pytest.approx(-3)
+
+
+def test_short_row_of_a_walled_maze_is_refused(refusal):
+    assert refusal("#####\n#S #\n## G#\n#####").startswith("mine, line 2: This row has 4 cells")

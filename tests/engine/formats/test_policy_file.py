@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from engine.arrays import NONE
 from engine.dp.bellman import first_of
-from engine.evaluation.policies import policy_probs_of
 from engine.errors import InputError
+from engine.evaluation.policies import policy_probs_of
 from engine.files import Source
 from engine.formats.csv_export import write_csv
 from engine.formats.from_python import from_outcomes
@@ -28,7 +28,9 @@ TRIP = from_outcomes(
 
 
 def policy_in(text, problem=TRIP):
-    return first_of(problem.choices, read_policy_file(Source("mine", text.encode()), problem).probs > 0).tolist()
+    return first_of(
+        problem.choices, read_policy_file(Source("mine", text.encode()), problem).probs > 0
+    ).tolist()
 
 
 def exported(header, rows):

@@ -94,10 +94,10 @@ def _header(source: Source) -> _Header | None:
             dialect = _BARTO if size[1] else _BORDERED
             if size[1] or any(map(dialect.is_row, lines[place + 1 : place + 2])):
                 return _Header(line.number, dialect, int(size[2]), int(size[3]))
-        width, height, *below = (*map(_BARTO.cells, lines[place : place + 3]), "")
-        if re.fullmatch(r"\d{1,9} \d{1,9} [x.sg]+", f"{width} {height} {below[0]}"):
+        opening = " ".join(map(_BARTO.cells, lines[place : place + 3]))
+        if size := re.fullmatch(r"(\d{1,9}) (\d{1,9}) [x.sg]+", opening):
             last = lines[place + 1].number
-            return _Header(last, _BARTO, int(height), int(width), has_spaces=True)
+            return _Header(last, _BARTO, int(size[2]), int(size[1]), has_spaces=True)
     return None
 
 

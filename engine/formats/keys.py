@@ -40,7 +40,10 @@ _NAMES_LOOKED_AT = 1000
 
 
 def whole_number(key: object) -> int | None:
+    """Reads 3, 3.0, or 3.000e+00 as NumPy writes it."""
     text = loose(str(key).strip())
+    if re.fullmatch(r"-?\d\.\d+e\+0\d", text) and float(text).is_integer():
+        return int(float(text))
     return int(text) if _WHOLE.fullmatch(text) else None
 
 
@@ -106,7 +109,10 @@ class StateFinder:
         if not numbers:
             return None
         for name in (",".join(map(str, numbers)), str(numbers)):
-            if (state := self._names.get(name)) is not None:
+            # A loose match would take 1,0 for the number 1.0.
+            if (state := self._names.get(name)) is not None and self._problem.state_names[
+                state
+            ] == name:
                 return [state]
         if len(numbers) == 3 and self._is_blackjack:
             return self._hands(*numbers)
@@ -158,8 +164,9 @@ class ActionFinder:
 
     def get(self, key: object) -> int | None:
         if (text := str(key)) not in self._found:
-            named = self._names.get(text)
-            other = self._others.get(loose(text.strip().rstrip("\ufe0f")))
+            number = whole_number(text)
+            word = text.strip().rstrip("\ufe0f") if number is None else str(number)
+            named, other = self._names.get(word), self._others.get(loose(word))
             self._found[text] = other if named is None else named % self._count
         return self._found[text]
 

@@ -11,7 +11,6 @@ from engine.typed_text import printable
 
 _MAX_CAUSE_LENGTH = 200
 _COMPILER_CAUSES = (
-    (r"NRT required|requires NRT", "it makes a new array or list, which a kernel may not"),
     (r"Cannot resolve setattr|setattr", "it assigns to self. Keep what changes in an array"),
     (r"Untyped global name '(\w+)'", "it uses {}, which is not a kernel"),
     (r"Unknown attribute '(\w+)'", "it uses .{}, which compiled code does not have"),

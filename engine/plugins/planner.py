@@ -48,7 +48,8 @@ class UserBackup(NamedTuple):
             np.asarray(self.outcomes.reward)[first:stop],
             np.asarray(self.outcomes.terminated)[first:stop],
         )
-        return float(self.instance.backup(np.asarray(read), state, own, gamma))
+        # Unlike the engine's own vectors, a slice may be indexed from its end.
+        return float(self.instance.backup(np.asarray(read)[:], state, own, gamma))
 
 
 class _PythonBackup:

@@ -84,6 +84,7 @@ class UserClass:
         if name not in vars(self.cls):
             members = dict(inspect.getmembers(self.cls, is_kernel)) | {
                 "__new__": _with_arrays,
+                "_from_user": True,
                 "__module__": self.cls.__module__,
                 "__qualname__": f"{self.cls.__qualname__}.{name}",
             }

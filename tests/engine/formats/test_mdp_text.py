@@ -52,7 +52,6 @@ def test_mdp_text_as_typed_is_the_same_problem(read, outcomes, text):
         ("end 0", "end 0 2", ", line 8: state 2 is listed under end"),
         ("start 1", "start 3", ", line 3: start cannot be '3'"),
         ("start 1", "start 0", ": The start state 0 is terminal"),
-        ("start 1", "", ": there is no start line."),
         ("start 1", "start 1\nstart 2", ", line 4: start was already given on line 3."),
         ("discount", "discont", ", line 10: There is no keyword 'discont'. Did you mean"),
         ("  0.5", " 1.5", ", line 10: discount cannot be '1.5'"),

@@ -14,6 +14,7 @@ from engine.formats.given_table import GivenTable
 from engine.formats.names import listed
 from engine.formats.policy_file import read_policy_file
 from engine.formats.text import blaming
+from engine.model import StateActions
 from engine.problem import Problem
 
 _VALUE_TIES = 1e-6
@@ -61,11 +62,17 @@ def probs_of_table(problem: Problem, table: GivenTable, gamma: float) -> Floats:
         if problem.make_model:
             reached = reachable_states(problem.model, table.probs > 0)
         else:
-            reached = np.flatnonzero(evaluator_for(problem).capped(probs).visits)
+            reached = np.flatnonzero(evaluator_for(problem).capped(probs).visits).astype(np.int32)
         if len(missing := reached[silent[reached]]):
             names = listed(problem.state_names, missing)
             raise InputError(f"no row gives an action for {names}, which can be reached.")
     return probs
+
+
+def completed_probs(choices: StateActions, policy: Ints) -> Floats:
+    """Returns the probability of every pair, taking the first action where a policy has none."""
+    silent = (policy == NONE) & choices.nonterminal()
+    return one_hot(choices, np.where(silent, choices.first_pair[:-1], policy))
 
 
 def _greedy_in(problem: Problem, values: Floats, gamma: float) -> Ints:

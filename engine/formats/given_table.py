@@ -36,7 +36,7 @@ class GivenTable(NamedTuple):
 
     def stated(self, choices: StateActions) -> Flags:
         """Returns the states for which it gives an action."""
-        return first_of(choices, self.probs > 0) != NONE
+        return np.not_equal(first_of(choices, self.probs > 0), NONE)
 
 
 class Entry(NamedTuple):

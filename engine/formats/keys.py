@@ -99,7 +99,7 @@ class StateFinder:
         number = whole_number(text)
         if number is not None and number >= 0 and not self._named_by_numbers:
             if self._counts_cells and self._cells is not None:
-                return _unless_none(self._cells.flat[number])
+                return _unless_none(int(self._cells.flat[number]))
             if number < self._problem.choices.states:
                 return [number]
         found = self._by_numbers(numbers_in(text))

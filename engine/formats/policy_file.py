@@ -83,13 +83,13 @@ def _read(source: Source, problem: Problem, holds: Holds | None) -> GivenTable:
 
 def _parts(named: Mapping[Any, Any]) -> dict[Holds, Any]:
     found = ((_NAMES.get(str(name).lower()), part) for name, part in named.items())
-    tables = Mapping | list | np.ndarray
+    tables = (Mapping, list, np.ndarray)
     return {holds: part for holds, part in found if holds and isinstance(part, tables)}
 
 
 def _of_parts(problem: Problem, parts: Mapping[Holds, Any], holds: Holds | None) -> GivenTable:
     """A policy is taken as it is, and any values beside it are checked."""
-    if holds in parts:
+    if holds and holds in parts:
         return table_of(problem, parts[holds], holds)
     tables = {kind: table_of(problem, _keyed(part), kind) for kind, part in parts.items()}
     main = tables.get("policy") or tables.get("q") or tables["values"]

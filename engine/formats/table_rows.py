@@ -195,7 +195,7 @@ def _in_order(problem: Problem, count: int) -> Sequence[str | None]:
     if count == len(names):
         return names
     if cells is not None and count == cells.size:
-        return [None if state == NONE else names[state] for state in cells.flat]
+        return [None if state == NONE else names[state] for state in cells.ravel().tolist()]
     raise InputError(f"there are {count:,} rows, and {problem.name} has {len(names):,} states")
 
 
@@ -204,7 +204,7 @@ def _map(problem: Problem, rows: list[Row]) -> list[Entry]:
     if (cells := cells_of(problem)) is None:
         return []
     height, width = cells.shape
-    drawn = []
+    drawn: list[Row] = []
     for row in rows:
         symbols = list(row.cells[0].replace("\ufe0f", "")) if len(row.cells) == 1 else row.cells
         is_title = not drawn and bool(re.search(r"[^\W\d]{3}", " ".join(row.cells)))

@@ -12,6 +12,8 @@ from engine.problems.gym.make import Env
 from engine.problems.gym.spaces import MAX_VARIABLES
 from engine.problems.gym.wrappers import mask_reader
 
+_MAX_BOARD = 2500
+"""An observation with more numbers is a picture."""
 _TRIAL_MOVES = 10_000
 _TRIAL_EPISODE = 500
 _MAX_NEW_SHARE = 0.5
@@ -80,7 +82,7 @@ def with_numbered_boards(env: Env) -> Env:
     arrays = spaces.Box | spaces.MultiBinary | spaces.MultiDiscrete
     if not (isinstance(space, arrays) and isinstance(env.action_space, spaces.Discrete)):
         return env
-    if not MAX_VARIABLES < np.prod(space.shape or ()) <= _TRIAL_MOVES:
+    if not MAX_VARIABLES < np.prod(space.shape or ()) <= _MAX_BOARD:
         return env
     met = _met_in_random_play(env)
     return NumberedBoards(env, met) if len(met) < _MAX_NEW_SHARE * _TRIAL_MOVES else env

@@ -11,7 +11,7 @@ from gymnasium import spaces
 from engine.errors import InputError
 from engine.layout import Terrain
 from engine.problems.cartpole import CartPoleLayout
-from engine.problems.gym.kind import GYM_EXAMPLES, gym_kind
+from engine.problems.gym.kind import GYM_EXAMPLES, gym_kind, kind_of_env
 from engine.simulator import HasObservation, Seedable, TableSimulator
 
 
@@ -142,12 +142,10 @@ def test_gymnasiums_cartpole_gets_our_ranges_and_picture():
 
 
 def test_a_tuple_is_named_by_its_numbers_and_cannot_be_planned():
-    problem = gym_problem("Blackjack-v1")
-    simulator = problem.simulator()
-    simulator.reseed(3)
-    observation, _ = gymnasium.make("Blackjack-v1").reset(seed=3)
-    state = simulator.reset(np.random.default_rng(0))
-    assert problem.state_names[state] == ",".join(map(str, observation))
+    env = gymnasium.make("Blackjack-v1").unwrapped
+    problem = kind_of_env(env).problem({})
+    state = problem.simulator().reset(np.random.default_rng(0))
+    assert problem.state_names[state] == ",".join(map(str, env._get_obs()))
     with pytest.raises(InputError, match="cannot be planned"):
         _ = problem.model
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.algorithm import Algorithm, Estimate
 from engine.arrays import NONE, Flags, Floats, Ints
+from engine.debugger.driving import DrivenEpisode
 from engine.debugger.position import Position
 from engine.dp.bellman import best_values
 from engine.evaluation.evaluator import ExactValues
@@ -24,6 +25,8 @@ from engine.runs.metrics import SYMBOLS
 from engine.runs.run import Run, Snapshot
 from engine.runs.spec import RunSpec
 from engine.settings import Values
+
+_EXACT_CURVES = ("error", "policy_return", "policy_steps")
 
 
 class PolicyReport(NamedTuple):
@@ -62,6 +65,9 @@ class RunView:
     """The curves of the other seeds."""
     earlier_values: tuple[Floats, ...] = ()
     """The values after a few earlier sweeps."""
+    driven: DrivenEpisode | None = None
+    """The episode that the user is driving, if they are."""
+    answers_hidden: bool = False
 
     @classmethod
     def of(cls, run: Run) -> "RunView":
@@ -73,7 +79,32 @@ class RunView:
     def label(self) -> str:
         spec = self.spec
         changed = [f"{SYMBOLS.get(name, name)}={text}" for name, text in spec.settings.items()]
+        if spec.moves:
+            changed.append("driven")
         return " ".join([spec.algo, *([spec.policy.title] if spec.policy else []), *changed])
+
+    @cached_property
+    def without_answers(self) -> "RunView":
+        """The same view with only what the algorithm itself has found."""
+
+        def measured(curve: Columns) -> Columns:
+            return {name: points for name, points in curve.items() if name not in _EXACT_CURVES}
+
+        return replace(
+            self,
+            snapshot=replace(self.snapshot, curve=measured(self.snapshot.curve)),
+            seed_curves=tuple(map(measured, self.seed_curves)),
+            exact_values=None,
+            optimum=None,
+            targets=Targets(),
+            policy_report=None,
+            answers_hidden=True,
+        )
+
+    @property
+    def agent_state(self) -> int:
+        """The state that the agent is in, or NONE if there is no agent to show."""
+        return self.driven.state if self.driven else self.estimate.agent_state
 
     @property
     def estimate(self) -> Estimate:

@@ -6,10 +6,12 @@ caller can draw, or give up.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from engine.algorithm import UNLIMITED
 from engine.debugger.background_evaluation import BackgroundEvaluator
+from engine.debugger.driving import DrivenEpisode, SoloDrive, check_offered, learners_episode
 from engine.debugger.position import Position
 from engine.debugger.run_view import RunView
 from engine.errors import InputError
@@ -86,8 +88,7 @@ class Session:
             yield from self.go_to(Position(max(0, rounds + count)))
             return
         for side in self._moving:
-            yield from _travel([(side.run, max(0, side.run.process.ticks + count), UNLIMITED)])
-            yield from _travel([(run, UNLIMITED, side.run.process.rounds) for run in side.runs[1:]])
+            yield from _step_ticks(side, count)
 
     def advance_slice(self, ticks: int = UNLIMITED) -> Task:
         """Advance the leader for one slice at most. The other runs follow by whole rounds."""
@@ -96,6 +97,39 @@ class Session:
         rounds = leader.process.rounds
         behind = [run for run in self._runs if run.process.rounds < rounds]
         yield from _travel([(run, UNLIMITED, rounds) for run in behind])
+
+    @property
+    def _teaches(self) -> bool:
+        run = self.sides[0].run
+        return run.algorithm.learns and not run.process.finished
+
+    @cached_property
+    def solo_drive(self) -> SoloDrive:
+        return SoloDrive(self.sides[0].run.problem)
+
+    def driven_episode(self) -> DrivenEpisode:
+        """Returns the episode that `drive` goes on with."""
+        return learners_episode(self.sides[0].run) if self._teaches else self.solo_drive.episode
+
+    def drive(self, action: int) -> Task:
+        """Takes an action for the learner and its other seeds. A rival makes a move of its own.
+
+        Beside a planner or a finished learner, the move changes no run.
+        """
+        if not self._teaches:
+            self.solo_drive.take(action)
+            return
+        run, *others = self.sides[0].runs
+        check_offered(run.problem, self.driven_episode().actions, action)
+        run.drive(action)
+        self.setup = replace(self.setup, spec=run.spec)
+        move = run.spec.moves[-1]
+        for other in others:
+            other.seek(rounds=move.episode)
+            other.branch(move)
+        yield from _travel([(other, UNLIMITED, run.process.rounds) for other in others])
+        for side in self._moving[1:]:
+            yield from _step_ticks(side, 1)
 
     def back_to_action_change(self, state: int) -> Task:
         """Go to the last round in which a state's action changed, or else to the start."""
@@ -129,6 +163,11 @@ def _side(spec: RunSpec, seeds: int, budget: int) -> BackgroundEvaluator:
     return BackgroundEvaluator(
         [run, *(Run(other, keyframe_budget=budget, errors=True) for other in others)]
     )
+
+
+def _step_ticks(side: BackgroundEvaluator, count: int) -> Task:
+    yield from _travel([(side.run, max(0, side.run.process.ticks + count), UNLIMITED)])
+    yield from _travel([(run, UNLIMITED, side.run.process.rounds) for run in side.runs[1:]])
 
 
 def _reach(side: BackgroundEvaluator, position: Position) -> Task:

@@ -55,6 +55,11 @@ class Curve:
                 packed = self._policies[-1]  # Points with the same policy share its memory.
             self._policies.append(packed)
 
+    def forget_after(self, rounds: int) -> None:
+        count = self.points_up_to(rounds)
+        for points in (*self._columns.values(), self._policies):
+            del points[count:]
+
     def columns(self, rounds: int) -> Columns:
         """Returns the curves up to a round. A policy's metrics are NaN until it is evaluated."""
         count = self.points_up_to(rounds)

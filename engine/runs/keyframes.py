@@ -39,6 +39,9 @@ class Keyframes:
             self._stride *= 2
             self._keyframes = {n: k for n, k in self._keyframes.items() if n % self._stride == 0}
 
+    def forget_after(self, rounds: int) -> None:
+        self._keyframes = {n: k for n, k in self._keyframes.items() if k.rounds <= rounds}
+
     def latest(self, ticks: int, rounds: int) -> Keyframe | None:
         """Returns the last keyframe that is past neither count."""
         early = (k for k in self._keyframes.values() if k.ticks <= ticks and k.rounds <= rounds)

@@ -1,21 +1,26 @@
 """A run: an algorithm at work on a problem, which can stop, go back and go on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from time import perf_counter
+from typing import cast
 
 import numpy as np
 
 from engine import catalog
 from engine.algorithm import UNLIMITED, Algorithm, Estimate, Process
+from engine.arrays import NONE
 from engine.compiled import compiling_at_once
 from engine.compiled.stopwatch import working_time
 from engine.errors import InputError
 from engine.evaluation.evaluator import ExactValues, evaluator_for
 from engine.evaluation.policies import policy_probs_of
+from engine.learners.learner import Learner
 from engine.problem import Problem
 from engine.runs.curve import Columns, Curve
+from engine.runs.driven_moves import DrivenMove
+from engine.runs.driver import Driver
 from engine.runs.keyframes import Keyframe, Keyframes
 from engine.runs.spec import RunSpec
 from engine.settings import Values, resolve
@@ -48,6 +53,8 @@ def settings_of(spec: RunSpec, problem: Problem) -> Values:
         raise InputError(f"{algorithm.name} needs a policy to evaluate, such as random or optimal.")
     if spec.policy and not algorithm.takes_policy:
         raise InputError(f"{algorithm.name} finds its own policy, so it takes none.")
+    if spec.moves and not algorithm.learns:
+        raise InputError(f"{algorithm.name} plays no episodes, so it takes no moves.")
     return resolve(algorithm.settings_for(problem), spec.settings, algorithm.name)
 
 
@@ -78,6 +85,7 @@ class Run:
         self.evaluator = evaluator_for(self.problem)
         self.curve = Curve(self.evaluator, self.probs)
         self.keyframes = Keyframes(keyframe_budget)
+        self.driver = Driver(self.problem, spec.moves)
         self._errors = errors and self.exact_values is not None
         self._chunk, self._replays = 1000, False
         self._restart()
@@ -99,12 +107,17 @@ class Run:
             return self.optimum
         return self.evaluator.values_of(self.probs, self.gamma)
 
+    @property
+    def learner(self) -> Learner:
+        """The process, for a run that is known to be a learner's."""
+        return cast(Learner, self.process)
+
     def advance(self, ticks: int = UNLIMITED, until_round: int = UNLIMITED) -> None:
         """Go on for some ticks, until a round or to the end, whichever comes first."""
         process, goal = self.process, self.process.ticks + ticks
         while process.ticks < goal and process.rounds < until_round and not process.finished:
             began = working_time()
-            process.advance(goal - process.ticks, min(until_round, self._checkpoint))
+            self._advance_process(process, goal - process.ticks, min(until_round, self._checkpoint))
             self.seconds += working_time() - began
             if process.rounds == self._checkpoint or process.finished:
                 self._record_checkpoint()
@@ -148,6 +161,25 @@ class Run:
         self.jump(ticks, rounds)
         self.advance(ticks - self.process.ticks, rounds)
 
+    def drive(self, action: int) -> None:
+        """Makes a learner's next move for it. The move joins the spec, and any later ones go."""
+        clock, ticks = self.learner.agent.clock, self.process.ticks
+        move = DrivenMove(clock.episodes, clock.length, action)
+        # SARSA's last target used its own choice of the next action, which the user now replaces.
+        if clock.pair != NONE and (move.episode, move.step - 1) in self.driver.outcomes:
+            self.seek(ticks - 1)
+        self.branch(move)
+        self.seek(ticks + 1)
+
+    def branch(self, move: DrivenMove) -> None:
+        """Puts a move that is still to come in the spec, and forgets all that came after it."""
+        driver, moment = self.driver, move[:2]
+        driver.moves = (*(each for each in driver.moves if each < moment), move)
+        driver.outcomes = {at: made for at, made in driver.outcomes.items() if at < moment}
+        self.spec = replace(self.spec, moves=driver.moves)
+        self.keyframes.forget_after(move.episode)
+        self.curve.forget_after(move.episode)
+
     def snapshot(self) -> Snapshot:
         process = self.process
         return Snapshot(
@@ -159,6 +191,12 @@ class Run:
             process.estimate(),
             self.curve.columns(process.rounds),
         )
+
+    def _advance_process(self, process: Process, ticks: int, until_round: int) -> None:
+        if self.spec.moves:
+            self.driver.advance(cast(Learner, process), ticks, until_round)
+        else:
+            process.advance(ticks, until_round)
 
     def _start(self) -> Process:
         return self.algorithm.start(self.problem, self.settings, self._given)
@@ -197,7 +235,8 @@ class Run:
         if keyframe := self.keyframes.latest(process.ticks - _REPLAY_CHECK_MOVES, UNLIMITED):
             replica.load(keyframe.saved)
         while replica.ticks < process.ticks and not replica.finished:
-            replica.advance(process.ticks - replica.ticks, replica.checkpoint_after(replica.rounds))
+            checkpoint = replica.checkpoint_after(replica.rounds)
+            self._advance_process(replica, process.ticks - replica.ticks, checkpoint)
         ours, theirs = vars(process.estimate()), vars(replica.estimate())
         arrays = [name for name, part in ours.items() if isinstance(part, np.ndarray)]
         same = all(np.array_equal(ours[name], theirs[name]) for name in arrays)

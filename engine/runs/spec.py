@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from engine.files import Source
+from engine.runs.driven_moves import DrivenMove
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class RunSpec:
     """The algorithm's, with a learner's `seed` among them."""
     policy: Source | None = None
     """The policy to evaluate, for the algorithms that take one."""
+    moves: tuple[DrivenMove, ...] = ()
+    """The moves that the user made in a learner's place, in order."""
 
     def with_seed(self, seed: int) -> Self:
         return replace(self, settings={**self.settings, "seed": str(seed)})

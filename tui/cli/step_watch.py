@@ -12,12 +12,13 @@ from engine.debugger.position import END, Position, read_position
 from engine.debugger.session import Setup
 from engine.errors import InputError, unknown
 from engine.evaluation.policies import locate_policy
+from engine.runs.driven_moves import read_moves
 from engine.settings import read_pairs
 from tui.cli.launch import launch, palette_options
 from tui.cli.options import algorithm_options, completing, problem_options, spec_of
 from tui.render.debugger.curves import PLOTS
 from tui.render.debugger.views import VIEW_NAMES
-from tui.store.debugger_state import SCREENS, DebuggerState
+from tui.store.debugger_state import MODES, SCREENS, DebuggerState
 
 
 def _command(family: Family, problem: str, algo: str, summary: str) -> click.Command:
@@ -42,6 +43,13 @@ def _command(family: Family, problem: str, algo: str, summary: str) -> click.Com
     @click.option(
         "--curve", metavar="NAME", shell_complete=completing(curves), help=f"{', '.join(curves)}."
     )
+    @click.option("--mode", type=click.Choice(MODES), help="Open ready to drive, turn or paint.")
+    @click.option(
+        "--moves",
+        metavar="AT:ACTIONS",
+        hidden=family == "planner",
+        help="Moves to make for the learner, by number: 0:0,1,1 begins the first episode.",
+    )
     @palette_options
     def command(**options: Any) -> None:
         spec, seeds = spec_of(options, family, algo)
@@ -51,10 +59,11 @@ def _command(family: Family, problem: str, algo: str, summary: str) -> click.Com
             raise unknown("view", view, VIEW_NAMES)
         if (curve := options["curve"] or "") and curve not in curves:
             raise unknown("curve", curve, curves)
-        setup = Setup(spec, seeds, at)
+        setup = Setup(replace(spec, moves=read_moves(options["moves"] or "")), seeds, at)
         if options["versus"]:
             setup = _versus(setup, options["versus"], family)
-        launch(SCREENS[family], DebuggerState(setup, view, curve, typed=True))
+        state = DebuggerState(setup, view, curve, typed=True, mode=options["mode"] or "")
+        launch(SCREENS[family], state)
 
     return command
 
@@ -77,7 +86,8 @@ def _versus(setup: Setup, text: str, family: Family) -> Setup:
     at = read_position(settings.pop("at")) if "at" in settings else None
     if "policy" in settings:
         rival = replace(rival, policy=locate_policy(settings.pop("policy")))
-    rival = replace(rival, settings={**rival.settings, **settings})
+    moves = read_moves(settings.pop("moves", ""))
+    rival = replace(rival, settings={**rival.settings, **settings}, moves=moves)
     return replace(setup, rival=rival, rival_at=at, held=at is not None)
 
 

@@ -7,9 +7,11 @@ from typing import Any
 
 from engine.debugger.position import Position
 from engine.debugger.session import Setup
+from engine.runs.driven_moves import moves_text
 from engine.runs.spec import RunSpec
 
 SCREENS = {"planner": "step", "learner": "watch"}
+MODES = ("drive", "dials", "edit")
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class DebuggerState:
     """The name of the first curve on screen, or empty for the default."""
     typed: bool = False
     """Whether it came from the command line. If so, an error in it quits the app."""
+    mode: str = ""
+    """One of `MODES` to open in, or empty."""
 
     def to_data(self) -> dict[str, Any]:
         """Returns the state as JSON data, without its specs, which may hold large files."""
@@ -65,4 +69,9 @@ class DebuggerState:
 
 
 def _settings(spec: RunSpec) -> dict[str, str]:
-    return {**spec.settings, **({"policy": spec.policy.name} if spec.policy else {})}
+    settings = dict(spec.settings)
+    if spec.policy:
+        settings["policy"] = spec.policy.name
+    if spec.moves:
+        settings["moves"] = moves_text(spec.moves)
+    return settings

@@ -1,6 +1,7 @@
 """Where Step or Watch last stood, for Continue. A run needs only its spec and a position.
 
-The format version is in the folder's name, so no release overwrites another's.
+The format version is in the folder's name, so no release overwrites another's. Version 2
+adds the moves that the user drove. Version 1 is read until there is a run of version 2.
 """
 
 import hashlib
@@ -13,12 +14,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.errors import InputError
 from engine.files import Source
+from engine.runs.driven_moves import moves_text, read_moves
 from engine.runs.spec import RunSpec
 from tui.store.folder import data_folder, write_whole
 
 if TYPE_CHECKING:
     from tui.store.debugger_state import DebuggerState
 
+_VERSION = 2
 _DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError)
 
 
@@ -26,26 +29,29 @@ class LastRun(NamedTuple):
     screen: str
     description: str
     data: dict[str, Any]
+    folder: Path
 
     def state(self) -> "DebuggerState":
         from tui.store.debugger_state import DebuggerState
 
         try:
-            spec, rival = _spec(self.data["spec"]), self.data["rival"] and _spec(self.data["rival"])
+            spec = _spec(self.data["spec"], self.folder)
+            rival = self.data["rival"] and _spec(self.data["rival"], self.folder)
             return DebuggerState.from_data(self.data, spec, rival)
         except _DAMAGE:
-            raise InputError(f"The last run cannot be read from {_folder()}.") from None
+            raise InputError(f"The last run cannot be read from {self.folder}.") from None
 
 
-def _folder() -> Path:
-    return data_folder() / "last-run-1"
+def _folder(version: int = _VERSION) -> Path:
+    return data_folder() / f"last-run-{version}"
 
 
 def last_run() -> LastRun | None:
     with suppress(*_DAMAGE):
-        data = json.loads((_folder() / "run.json").read_bytes())
+        folder = _folder() if (_folder() / "run.json").exists() else _folder(1)
+        data = json.loads((folder / "run.json").read_bytes())
         if data["screen"] in ("step", "watch"):
-            return LastRun(data["screen"], str(data["description"]), data)
+            return LastRun(data["screen"], str(data["description"]), data, folder)
     return None
 
 
@@ -66,7 +72,7 @@ def save_last_run(screen: str, description: str, state: "DebuggerState") -> None
             "source": source_data(spec.source),
             "policy": spec.policy and source_data(spec.policy),
         }
-        return vars(spec) | sources
+        return vars(spec) | sources | {"moves": moves_text(spec.moves)}
 
     specs = {"spec": spec_data(setup.spec), "rival": setup.rival and spec_data(setup.rival)}
     data = {"screen": screen, "description": description, **state.to_data(), **specs}
@@ -81,9 +87,9 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _spec(data: dict[str, Any]) -> RunSpec:
+def _spec(data: dict[str, Any], folder: Path) -> RunSpec:
     def source(data: dict[str, Any]) -> Source:
-        content = data["content"] and (_folder() / Path(data["content"]).name).read_bytes()
+        content = data["content"] and (folder / Path(data["content"]).name).read_bytes()
         return Source(str(data["name"]), content, data["format"])
 
     policy = data["policy"] and source(data["policy"])
@@ -91,7 +97,9 @@ def _spec(data: dict[str, Any]) -> RunSpec:
         {str(k): str(v) for k, v in data[n].items()} for n in ("problem_settings", "settings")
     )
     problem = source(data["source"])
-    return _with_legend(RunSpec(problem, str(data["algo"]), next(settings), next(settings), policy))
+    moves = read_moves(data.get("moves", ""))
+    spec = RunSpec(problem, str(data["algo"]), next(settings), next(settings), policy, moves)
+    return _with_legend(spec)
 
 
 def _with_legend(spec: RunSpec) -> RunSpec:

@@ -9,12 +9,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from time import monotonic
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
 from engine.errors import InputError
 from tui.terminal.flow_control import SHORTEST_FRAME
 
 if TYPE_CHECKING:
+    from engine.debugger.position import Position
     from engine.debugger.run_view import RunView
     from engine.debugger.session import Session, Setup, Task, Unit
     from tui.workers.speeds import Speed
@@ -76,6 +77,17 @@ class _Steps(NamedTuple):
     number: int
 
 
+class _Jump(NamedTuple):
+    """An order that makes the one before it pointless, if that is of the same kind."""
+
+    kind: str
+    task: Callable[[], "Task"]
+    dropped: Callable[[], object] = lambda: None
+
+
+_Order: TypeAlias = _Steps | _Jump | Callable[[], "Task"]
+
+
 class Runner:
     """Carries out a screen's orders in turn. It leaves the newest `frame`, and calls `changed`.
 
@@ -92,8 +104,10 @@ class Runner:
         self.frame: Frame | None = None
         self.stepping = False
         """Whether steps were ordered that no frame shows yet."""
+        self.driving = False
+        """Whether frames carry the episode that the user drives."""
         self._call, self._changed, self._failed = on_ui_thread(), changed, failed
-        self._orders: deque[_Steps | Callable[[], Task]] = deque()
+        self._orders: deque[_Order] = deque()
         self._condition = threading.Condition()
         self._session: Session | None = None
         self._abandon = self._closed = False
@@ -113,8 +127,24 @@ class Runner:
                 self._session = session
                 yield from session.begin()
 
-        self.pause()
-        self._order(task)
+        self._jump(_Jump("open", task, lambda: self._call(opened, None)))
+
+    def go_to(self, position: "Position") -> None:
+        def task() -> "Task":
+            if self._session:
+                yield from self._session.go_to(position)
+
+        self._jump(_Jump("go to", task))
+
+    def _jump(self, order: _Jump) -> None:
+        """Only the newest of a series of jumps waits, so that a drag leaves no backlog."""
+        self._stop()
+        with self._condition:
+            last = self._orders[-1] if self._orders else None
+            if isinstance(last, _Jump) and last.kind == order.kind:
+                self._orders.pop()
+                last.dropped()
+            self._order(order)
 
     def do(self, task: Callable[["Session"], "Task"]) -> None:
         self.running = False
@@ -147,15 +177,26 @@ class Runner:
 
     def pause(self) -> None:
         """Stops running, and gives up a jump that is still on its way."""
+        self._stop()
+        self._wake()
+
+    def _stop(self) -> None:
         self.running = False
         self._abandon = bool(self.frame and self.frame.travelling)
-        self._wake()
 
     def roll_out(self, seed: int) -> None:
         """Have frames carry a rollout from this seed, or none for 0."""
         self._rollout_seed = seed
         if seed or self.running:
             self._wake()
+
+    def set_driving(self, driving: bool) -> None:
+        self.driving = driving
+        self.pause()
+
+    def drive(self, action: int) -> None:
+        self.stepping = True
+        self.do(lambda session: session.drive(action))
 
     def hand_over(self, function: Callable[[_Result], object], result: _Result) -> None:
         """Calls a function on the UI thread with the result of a task."""
@@ -175,7 +216,7 @@ class Runner:
     def _wake(self) -> None:
         self._order(lambda: iter(()))
 
-    def _order(self, order: _Steps | Callable[[], "Task"]) -> None:
+    def _order(self, order: _Order) -> None:
         with self._condition:
             self.idle = False
             self._orders.append(order)
@@ -210,18 +251,27 @@ class Runner:
             elif self.wanted:
                 self._publish()
 
-    def _carry_out(self, order: _Steps | Callable[[], "Task"]) -> None:
-        if not isinstance(order, _Steps):
-            task = order()
-        else:
+    def _carry_out(self, order: _Order) -> None:
+        if isinstance(order, _Steps):
             task = self._session.step(*order) if self._session else iter(())
+        else:
+            task = order.task() if isinstance(order, _Jump) else order()
         self._abandon = False
         first_progress_frame = monotonic() + 3 * SHORTEST_FRAME
         for _ in task:
-            if self._abandon or self._closed:
-                break
-            if monotonic() > first_progress_frame and self._frame_is_due():
+            slow = monotonic() > first_progress_frame
+            if self._abandon or self._closed or (slow and self._is_overtaken(order)):
+                return
+            if slow and self._frame_is_due():
                 self._publish(travelling=True)
+        if self.wanted and self._is_overtaken(order):
+            # The map follows a drag, although the orders never run out.
+            self._publish(travelling=True)
+
+    def _is_overtaken(self, order: _Order) -> bool:
+        with self._condition:
+            kinds = [each.kind for each in self._orders if isinstance(each, _Jump)]
+        return isinstance(order, _Jump) and order.kind in kinds
 
     def _play(self, session: "Session") -> None:
         due, before = 1.0, monotonic()
@@ -284,6 +334,8 @@ class Runner:
             return
         began = monotonic()
         run_views = tuple(side.run_view() for side in session.sides)
+        if self.driving:
+            run_views = (replace(run_views[0], driven=session.driven_episode()), *run_views[1:])
         for run_view in run_views:
             _ = run_view.shown_actions  # Worked out here, to spare the UI thread.
         setup = replace(session.setup, at=run_views[0].position, rival_at=run_views[-1].position)

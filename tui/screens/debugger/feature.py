@@ -1,6 +1,6 @@
 """The interface between the debugger's screen and each thing that the user can do there."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from tui.actions import Action
@@ -32,6 +32,10 @@ class Feature:
         """Returns the text of the status line while the feature is `active`."""
         return []
 
+    def controls(self, width: int) -> list[Line]:
+        """Returns the lines to show in the strip under the map, if this feature has any now."""
+        return []
+
     def draw(self, pane: str, box: Box) -> list[Line] | None:
         """Returns the lines of a pane that the layout has placed, if this feature fills it."""
         return None
@@ -50,6 +54,23 @@ class Feature:
 
     def save(self) -> None:
         """Called when the app is about to quit."""
+
+
+class Mode(Feature):
+    """A feature that takes over some keys until it is left. Only one is active at a time."""
+
+    name: str
+    """What `--mode` calls it."""
+
+    def __init__(self, leave_modes: Callable[[], object]) -> None:
+        self._leave_modes = leave_modes
+
+    def enter(self) -> None:
+        self._leave_modes()
+        self.active = True
+
+    def leave(self) -> None:
+        self.active = False
 
 
 def actions_of(features: Sequence[Feature]) -> list[Action]:

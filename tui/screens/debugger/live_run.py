@@ -1,9 +1,10 @@
 """The run that Step or Watch shows, as the UI thread knows it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from engine.algorithm import Family
-from engine.debugger.position import Position
+from engine.debugger.position import END, Position
 from engine.debugger.run_view import RunView
 from engine.debugger.session import Setup, Unit
 from engine.errors import InputError
@@ -33,6 +34,9 @@ class LiveRun:
         self.unit: Unit = "round"
         """The unit of the last step, which is what going back undoes."""
         self.runner = Runner(DEFAULT_SPEEDS[family], self._take_frame, failed)
+        self.hides_answers = False
+        self._destination: Position | None = None
+        """The position that was last asked for, until the run has reached it."""
         self._frame_arrived = frame_arrived
         self._failed = failed
         self._pending_starts = 0
@@ -41,7 +45,11 @@ class LiveRun:
     def views(self) -> tuple[RunView, ...]:
         """The run, followed by the run that it is compared with, if there is one."""
         assert self.frame
-        return self.frame.run_views
+        return self.as_shown(self.frame.run_views)
+
+    def as_shown(self, run_views: Iterable[RunView]) -> tuple[RunView, ...]:
+        """Returns the views, without their exact answers while those are hidden."""
+        return tuple(view.without_answers if self.hides_answers else view for view in run_views)
 
     @property
     def view(self) -> RunView:
@@ -64,17 +72,30 @@ class LiveRun:
             elif error:
                 self._failed(error)
 
-        self.setup = setup
+        self.setup, self._destination = setup, setup.at
         self._pending_starts += 1
         self.runner.open(setup, opened)
+
+    def rerun(self, setup: Setup) -> None:
+        """Starts another run, and takes it as far as this one: to its end, if this has ended."""
+        running, at = self.runner.running, self._destination
+        if at is None:
+            at = END if self.frame and self.frame.finished else self.setup.at
+        self.start(replace(setup.restarted(), at=at))
+        if running:
+            self.runner.play()
+
+    def drive(self, action: int) -> None:
+        self.unit = "tick"
+        self.runner.drive(action)
 
     def step(self, unit: Unit, number: int) -> None:
         self.unit = unit
         self.runner.step(unit, number)
 
     def go_to(self, position: Position) -> None:
-        self.unit = "round"
-        self.runner.do(lambda session: session.go_to(position))
+        self.unit, self._destination = "round", position
+        self.runner.go_to(position)
 
     def _take_frame(self) -> None:
         frame = self.runner.frame
@@ -85,4 +106,6 @@ class LiveRun:
         self.frame = frame
         if not self.opening:
             self.setup = frame.setup
+            if not frame.travelling:
+                self._destination = None
         self._frame_arrived(moved)

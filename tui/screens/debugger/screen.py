@@ -13,10 +13,12 @@ from engine.runs.spec import RunSpec
 from tui.actions import Action
 from tui.render.debugger.curves import PLOTS
 from tui.render.numbers import format_number
-from tui.screens.debugger.feature import Feature, actions_of
+from tui.screens.debugger.feature import Feature, Mode, actions_of
 from tui.screens.debugger.features.autosave import Autosave
 from tui.screens.debugger.features.comparing import Comparing
+from tui.screens.debugger.features.controls import ControlStrip
 from tui.screens.debugger.features.cursor import Cursor
+from tui.screens.debugger.features.drive import Drive
 from tui.screens.debugger.features.export import Export
 from tui.screens.debugger.features.grid_editor import GridEditor
 from tui.screens.debugger.features.pickers import AlgorithmPicker, ProblemPicker
@@ -52,17 +54,24 @@ class DebuggerScreen(Page):
         self.run = run = LiveRun(self.family, setup, self._frame_arrived, self.report_error)
         self.viewer = viewer = Viewer(self, run, self.app.pins)
         self._playback = playback = Playback(self, run, viewer, self.app.pacer)
+        drive = Drive(self, run, viewer, self._leave_modes)
+        editor = GridEditor(self, run, viewer, self._leave_modes)
+        self._modes: list[Mode] = [drive, editor]
+        self._mode_to_enter = ""
+        self._controls = ControlStrip(self, self._available_features)
         # Their keys appear in the footer and the help in this order.
         self.features: list[Feature] = [
             Stepping(self, run),
             Views(self, run, viewer, playback.show_view),
             Cursor(self, run, viewer),
             playback,
+            drive,
             ProblemPicker(self, run),
             AlgorithmPicker(self, run),
             Settings(self, run),
             Comparing(self, run, viewer.pins, playback.show_view),
-            GridEditor(self, run, viewer),
+            editor,
+            self._controls,
             Ties(self, run),
             Export(self, run),
             Autosave(self, run, viewer, self.tab, self.default_spec),
@@ -76,6 +85,20 @@ class DebuggerScreen(Page):
         """Returns the features that can work now, with an active mode first."""
         available = [each for each in self.features if self.run.frame or not each.needs_frame]
         return sorted(available, key=lambda feature: not feature.active)
+
+    def _leave_modes(self) -> None:
+        for mode in self._modes:
+            if mode.active:
+                mode.leave()
+
+    def _enter_mode_asked_for(self) -> None:
+        name, self._mode_to_enter = self._mode_to_enter, ""
+        for mode in self._modes:
+            if mode.name == name:
+                try:
+                    mode.enter()
+                except InputError as error:
+                    self.report_error(error)
 
     def body(self) -> Iterable[Widget]:
         return self._panes.widgets
@@ -109,6 +132,8 @@ class DebuggerScreen(Page):
     def open(self, subject: object) -> None:
         if isinstance(subject, DebuggerState):
             curves = {plot.name: number for number, plot in enumerate(PLOTS[self.family])}
+            self._leave_modes()
+            self._mode_to_enter = subject.mode
             self.viewer.state.focus = "all"
             self.viewer.state.plot = curves.get(subject.curve, 0)
             self._playback.show_view(subject.view)
@@ -134,6 +159,8 @@ class DebuggerScreen(Page):
         self.viewer.match_problem()
         for feature in self.features:
             feature.frame_arrived(moved)
+        if not self.run.opening:
+            self._enter_mode_asked_for()
         self._redraw_later.cancel()
         self.redraw()
         self._request_later(_UNTIL_SENT)
@@ -147,6 +174,7 @@ class DebuggerScreen(Page):
     def draw(self) -> None:
         if self.run.frame and self.is_active:
             self.app.shown = self.run.frame.setup
+        self.viewer.state.control_rows = len(self._controls.lines())
         self._panes.draw()
 
     @property

@@ -56,7 +56,8 @@ class Viewer:
         self.state.board_view = self.board.reveal(self.state.board_view, state)
 
     def body(self) -> DebuggerBody:
-        return DebuggerBody(self._run.views, self.pins, self.board, self.state, self._host.palette)
+        pins = self._run.as_shown(self.pins)
+        return DebuggerBody(self._run.views, pins, self.board, self.state, self._host.palette)
 
     def saved_state(self, setup: Setup) -> DebuggerState:
         """Returns what is needed to show this setup again in the present view."""

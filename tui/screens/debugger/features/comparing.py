@@ -89,7 +89,9 @@ class Comparing(Feature):
             yield from session.go_to(END)
             for algo in _FOUR_PATHS:
                 if algo != spec.algo:
-                    other = Session(Setup(replace(spec, algo=algo, settings={}, policy=None)))
+                    other = Session(
+                        Setup(replace(spec, algo=algo, settings={}, policy=None, moves=()))
+                    )
                     yield from other.go_to(END)
                     runner.hand_over(self._add_pin, other.sides[0].detached_view())
 

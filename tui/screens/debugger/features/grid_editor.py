@@ -13,7 +13,7 @@ from tui.actions import Action
 from tui.render.debugger.policy_return import describe_return
 from tui.render.numbers import format_number
 from tui.screens.debugger.edited_grid import EditedGrid
-from tui.screens.debugger.feature import Feature
+from tui.screens.debugger.feature import Mode
 from tui.screens.debugger.live_run import LiveRun
 from tui.screens.debugger.viewer import Viewer
 from tui.screens.host import Host
@@ -24,8 +24,13 @@ _SLIP_STEP = 0.05
 _DEFAULT_REWARD = 100.0
 
 
-class GridEditor(Feature):
-    def __init__(self, host: Host, run: LiveRun, viewer: Viewer) -> None:
+class GridEditor(Mode):
+    name = "edit"
+
+    def __init__(
+        self, host: Host, run: LiveRun, viewer: Viewer, leave_modes: Callable[[], object]
+    ) -> None:
+        super().__init__(leave_modes)
         self._host = host
         self._run = run
         self._viewer = viewer
@@ -50,16 +55,20 @@ class GridEditor(Feature):
     def actions(self) -> list[Action]:
         if self.active:
             return self._editing_actions()
-        grid = grid_of(self._run.view.problem)
-        if grid is None:
+        if grid_of(self._run.view.problem) is None:
             return []
         help = "Edit the grid: walls, rewards, goals, starts and slip."
-        return [Action("e", "edit", help, lambda: self._enter(grid), 4)]
+        return [Action("e", "edit", help, self.enter, 4)]
 
-    def _enter(self, grid: Grid) -> None:
+    def enter(self) -> None:
+        if (grid := grid_of(self._run.view.problem)) is None:
+            raise InputError(
+                f"{self._run.view.problem.name} is not a grid, so it cannot be edited."
+            )
+        super().enter()
         self._edited = self._edited or EditedGrid(self._host, self._run, grid)
-        self.active = True
-        self._viewer.state.focus = "all"
+        if self._viewer.state.focus in ("why", "curves"):
+            self._viewer.state.focus = "all"
 
     def _editing_actions(self) -> list[Action]:
         def placing(
@@ -103,7 +112,7 @@ class GridEditor(Feature):
             Action("less_than_sign", "grip", "Make moves slip less.", lambda: self._slip(-1), 4),
             Action("u ctrl+z", "undo", "Undo the last edit.", self._document.undo, 1),
             Action("S ctrl+s", "save", "Save the grid as a file.", self._ask_path, 1),
-            Action("escape e", "done", "Stop editing. Unsaved edits are kept.", self._leave, 0),
+            Action("escape e", "done", "Stop editing. Unsaved edits are kept.", self.leave, 0),
         ]
 
     def sentences(self) -> list[str]:
@@ -113,9 +122,6 @@ class GridEditor(Feature):
 
     def _cell(self) -> tuple[int, int]:
         return self._viewer.state.board_view.cursor.cell
-
-    def _leave(self) -> None:
-        self.active = False
 
     def _wall(self, row: int, column: int) -> Grid:
         built = self.grid.map[row][column] == WALL

@@ -1,0 +1,30 @@
+"""Rows of things to click, under the map."""
+
+from collections.abc import Iterator, Sequence
+
+from tui.render.text import Line, flowed, line, width_of
+
+_GAP = 2
+_MARGIN = 1
+
+
+def button_rows(buttons: Sequence[Line], width: int) -> list[Line]:
+    return [line(" " * _MARGIN) + row for row in flowed(buttons, width - 2 * _MARGIN, _GAP)]
+
+
+def button_corners(buttons: Sequence[Line], width: int) -> Iterator[tuple[int, int]]:
+    """Yields the column and row at which `button_rows` puts each button."""
+    x, y = _MARGIN, 0
+    for button in buttons:
+        if x > _MARGIN and x + width_of(button) > width - _MARGIN:
+            x, y = _MARGIN, y + 1
+        yield x, y
+        x += width_of(button) + _GAP
+
+
+def button_at(buttons: Sequence[Line], width: int, x: int, y: int) -> int | None:
+    """Returns the number of the button at a position, if there is one."""
+    for number, (left, top) in enumerate(button_corners(buttons, width)):
+        if top == y and left <= x < left + width_of(buttons[number]):
+            return number
+    return None

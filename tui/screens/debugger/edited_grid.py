@@ -44,8 +44,11 @@ class EditedGrid:
         same = (spec.source, spec.problem_settings) == (saved.source, saved.problem_settings)
         return same and self.grid == self._saved_grid
 
-    def apply(self, grid: Grid) -> None:
+    def apply(self, grid: Grid, amend: bool = False) -> None:
+        """With `amend`, this edit and the last are undone together."""
         if grid != self.grid:
+            if amend and len(self._history) > 1:
+                self._history.pop()
             self._history.append(grid)
             self._changed()
 

@@ -7,6 +7,9 @@ from tui.actions import Action
 from tui.render.debugger.pane_layout import Box
 from tui.render.text import Line
 
+NOTHING = Action.unbound("nothing", lambda: None)
+"""The answer to a mouse event that no other feature should get."""
+
 
 class Feature:
     """One ability of Step and Watch, with its own keys and state.

@@ -76,9 +76,9 @@ class LiveRun:
         self._pending_starts += 1
         self.runner.open(setup, opened)
 
-    def rerun(self, setup: Setup) -> None:
-        """Starts another run, and takes it as far as this one: to its end, if this has ended."""
-        running, at = self.runner.running, self._destination
+    def rerun(self, setup: Setup, at: Position | None = None) -> None:
+        """Starts another run, by default as far on as this one: at its end, if this has ended."""
+        running, at = self.runner.running, at or self._destination
         if at is None:
             at = END if self.frame and self.frame.finished else self.setup.at
         self.start(replace(setup.restarted(), at=at))

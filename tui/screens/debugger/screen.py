@@ -18,15 +18,19 @@ from tui.screens.debugger.features.autosave import Autosave
 from tui.screens.debugger.features.comparing import Comparing
 from tui.screens.debugger.features.controls import ControlStrip
 from tui.screens.debugger.features.cursor import Cursor
+from tui.screens.debugger.features.dials import Dials
 from tui.screens.debugger.features.drive import Drive
 from tui.screens.debugger.features.export import Export
 from tui.screens.debugger.features.grid_editor import GridEditor
+from tui.screens.debugger.features.paint import Paint
 from tui.screens.debugger.features.pickers import AlgorithmPicker, ProblemPicker
 from tui.screens.debugger.features.playback import Playback
+from tui.screens.debugger.features.present import Present
 from tui.screens.debugger.features.settings import Settings
 from tui.screens.debugger.features.status_line import StatusLine
 from tui.screens.debugger.features.stepping import Stepping
 from tui.screens.debugger.features.ties import Ties
+from tui.screens.debugger.features.timeline import Timeline
 from tui.screens.debugger.features.views import Views
 from tui.screens.debugger.live_run import LiveRun
 from tui.screens.debugger.panes import DebuggerPanes
@@ -55,8 +59,10 @@ class DebuggerScreen(Page):
         self.viewer = viewer = Viewer(self, run, self.app.pins)
         self._playback = playback = Playback(self, run, viewer, self.app.pacer)
         drive = Drive(self, run, viewer, self._leave_modes)
+        dials = Dials(self, run, viewer, self._leave_modes)
+        status_line = StatusLine(self, run, lambda: self.message, self._available_features)
         editor = GridEditor(self, run, viewer, self._leave_modes)
-        self._modes: list[Mode] = [drive, editor]
+        self._modes: list[Mode] = [drive, dials, editor]
         self._mode_to_enter = ""
         self._controls = ControlStrip(self, self._available_features)
         # Their keys appear in the footer and the help in this order.
@@ -66,16 +72,20 @@ class DebuggerScreen(Page):
             Cursor(self, run, viewer),
             playback,
             drive,
+            dials,
+            Timeline(self, run, viewer),
             ProblemPicker(self, run),
             AlgorithmPicker(self, run),
             Settings(self, run),
             Comparing(self, run, viewer.pins, playback.show_view),
             editor,
+            Paint(self, viewer, editor),
             self._controls,
             Ties(self, run),
             Export(self, run),
             Autosave(self, run, viewer, self.tab, self.default_spec),
-            StatusLine(self, run, lambda: self.message, self._available_features),
+            Present(self, run, viewer, status_line),
+            status_line,
         ]
         self._panes = DebuggerPanes(self, run, viewer, self._available_features)
         self._request_later = self.debounced(self._request_frame)

@@ -14,7 +14,7 @@ from tui.screens.debugger.viewer import Viewer
 from tui.screens.host import Host
 
 _ARROWS = {"up k": (-1, 0), "down j": (1, 0), "left h": (0, -1), "right l": (0, 1)}
-_MAP_PANES = ("map", "rival")
+MAP_PANES = ("map", "rival")
 _PAGE_ROWS = 10
 _MAX_FOLLOWED_RATE = 60
 """Moves or backups a second. The eye cannot follow a faster cursor."""
@@ -84,14 +84,14 @@ class Cursor(Feature):
         ]
 
     def clicked(self, pane: str, x: int, y: int) -> Action | None:
-        if pane not in _MAP_PANES:
+        if pane not in MAP_PANES:
             return None
         return Action.unbound(
             "cursor", partial(self.viewer.change_board, self.viewer.board.click, x, y)
         )
 
     def wheeled(self, pane: str, down: int) -> Action:
-        if pane in _MAP_PANES:
+        if pane in MAP_PANES:
             return Action.unbound(
                 "wheel", partial(self.viewer.change_board, self.viewer.board.move, down, 0)
             )

@@ -10,7 +10,7 @@ from tui.actions import Action
 from tui.render.debugger.buttons import button_at
 from tui.render.debugger.drive import action_buttons, drive_rows, drive_sentences
 from tui.render.text import Line
-from tui.screens.debugger.feature import Mode
+from tui.screens.debugger.feature import NOTHING, Mode
 from tui.screens.debugger.live_run import LiveRun
 from tui.screens.debugger.viewer import Viewer
 from tui.screens.host import Host
@@ -144,5 +144,5 @@ class Drive(Mode):
         if not (self.active and pane == "controls"):
             return None
         if (number := button_at(self._buttons(), self._host.room.width, x, y)) is None:
-            return None
+            return NOTHING
         return Action.unbound("steer", partial(self._take, list(self._shown_keys())[number]))

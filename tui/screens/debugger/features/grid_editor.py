@@ -4,10 +4,19 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from engine.debugger.position import Position
 from engine.errors import InputError
 from engine.files import Source, typed_path, write_bytes
+from engine.problems.grid.brushes import (
+    CLIFF_BRUSH,
+    FLOOR_BRUSH,
+    PIT_BRUSH,
+    WALL_BRUSH,
+    Brush,
+    goal_brush,
+)
 from engine.problems.grid.kind import grid_of
-from engine.problems.grid.map import WALL, Cell, Grid
+from engine.problems.grid.map import Cell, Grid
 from engine.settings import Number, Setting
 from tui.actions import Action
 from tui.render.debugger.policy_return import describe_return
@@ -21,7 +30,7 @@ from tui.widgets.dialogs import Question
 
 _REWARD = Setting("The reward", Number(), "", "")
 _SLIP_STEP = 0.05
-_DEFAULT_REWARD = 100.0
+_FIRST_REWARD = 10.0
 
 
 class GridEditor(Mode):
@@ -35,15 +44,17 @@ class GridEditor(Mode):
         self._run = run
         self._viewer = viewer
         self._edited: EditedGrid | None = None
+        self.last_reward = _FIRST_REWARD
+        """The reward that was last typed, which a brush then paints."""
 
     @property
-    def _document(self) -> EditedGrid:
+    def document(self) -> EditedGrid:
         assert self._edited
         return self._edited
 
     @property
     def grid(self) -> Grid:
-        return self._document.grid
+        return self.document.grid
 
     def frame_arrived(self, moved: bool) -> None:
         """Forgets the edits once a run of another grid has opened."""
@@ -57,7 +68,7 @@ class GridEditor(Mode):
             return self._editing_actions()
         if grid_of(self._run.view.problem) is None:
             return []
-        help = "Edit the grid: walls, rewards, goals, starts and slip."
+        help = "Edit the grid: paint walls and rewards, and place goals and starts."
         return [Action("e", "edit", help, self.enter, 4)]
 
     def enter(self) -> None:
@@ -71,68 +82,51 @@ class GridEditor(Mode):
             self._viewer.state.focus = "all"
 
     def _editing_actions(self) -> list[Action]:
-        def placing(
-            key: str, name: str, help: str, edit: Callable[[int, int], Grid], rank: int
-        ) -> Action:
-            return Action(key, name, help, lambda: self._document.apply(edit(*self._cell())), rank)
+        def placing(key: str, name: str, help: str, brush: Brush, rank: int) -> Action:
+            return Action(key, name, help, lambda: self._put(brush), rank)
 
+        start = "Add a start. To move one, add the new and clear the old."
+        replay = "Run from the start, to watch value flow round what you have built."
         return [
-            placing("w number_sign", "wall", "Build a wall, or knock one down.", self._wall, 1),
-            placing("g", "goal", "Make a goal, which ends the episode.", self._goal, 1),
-            placing(
-                "s",
-                "start",
-                "Add a start. To move one, add the new and clear the old.",
-                lambda r, c: self.grid.with_start(r, c),
-                2,
-            ),
+            placing("w number_sign", "wall", "Build a wall, or knock one down.", WALL_BRUSH, 1),
+            placing("g", "goal", "Make a goal, which ends the episode.", goal_brush(self.grid), 2),
+            Action("s", "start", start, self._add_start, 3),
             Action("r", "reward", "Set the reward for landing on this cell.", self._ask_reward, 1),
+            placing("o", "pit", "Dig a pit, which ends the episode badly.", PIT_BRUSH, 4),
+            placing("x", "cliff", "Make a cliff, which sends the agent back.", CLIFF_BRUSH, 4),
             placing(
-                "o",
-                "pit",
-                "Dig a pit, which ends the episode badly.",
-                lambda r, c: self.grid.with_cell(r, c, Cell(-_DEFAULT_REWARD, terminal=True)),
-                4,
+                "full_stop delete backspace", "clear", "Make this cell plain floor.", FLOOR_BRUSH, 3
             ),
-            placing(
-                "x",
-                "cliff",
-                "Make a cliff, which sends the agent back.",
-                lambda r, c: self.grid.with_cell(r, c, Cell(-_DEFAULT_REWARD, restart=True)),
-                4,
-            ),
-            placing(
-                "full_stop delete backspace",
-                "clear",
-                "Make this cell plain floor.",
-                lambda r, c: self.grid.with_floor(r, c),
-                2,
-            ),
+            *([Action("space", "replay", replay, self._replay, 1)] if self._has_finished else []),
             Action("greater_than_sign", "slip", "Make moves slip more.", lambda: self._slip(1), 3),
             Action("less_than_sign", "grip", "Make moves slip less.", lambda: self._slip(-1), 4),
-            Action("u ctrl+z", "undo", "Undo the last edit.", self._document.undo, 1),
+            Action("u ctrl+z", "undo", "Undo the last edit.", self.document.undo, 1),
             Action("S ctrl+s", "save", "Save the grid as a file.", self._ask_path, 1),
             Action("escape e", "done", "Stop editing. Unsaved edits are kept.", self.leave, 0),
         ]
 
     def sentences(self) -> list[str]:
         view, slip = self._run.view, format_number(self.grid.slip)
-        advice = f"Editing at the cursor; . clears. Slip is {slip}: < and > set it."
-        return [*view.problem.notes, advice, describe_return(view)]
+        advice = "Drag on the map to paint, or use the keys at the cursor."
+        return [*view.problem.notes, advice, describe_return(view), f"Slip is {slip}."]
 
     def _cell(self) -> tuple[int, int]:
         return self._viewer.state.board_view.cursor.cell
 
-    def _wall(self, row: int, column: int) -> Grid:
-        built = self.grid.map[row][column] == WALL
-        return (self.grid.with_floor if built else self.grid.with_wall)(row, column)
+    def _put(self, brush: Brush) -> None:
+        grid, cell = self.grid, self._cell()
+        self.document.apply(brush.starting_at(grid, *cell).put(grid, *cell))
 
-    def _goal(self, row: int, column: int) -> Grid:
-        endings = [cell for cell in self.grid.cells.values() if cell.terminal]
-        best = max(endings, key=lambda cell: cell.reward or 0, default=None)
-        if best is None or (best.reward or 0) < min(0, self.grid.step_reward):
-            best = Cell(_DEFAULT_REWARD, terminal=True)
-        return self.grid.with_cell(row, column, best)
+    def _add_start(self) -> None:
+        self.document.apply(self.grid.with_start(*self._cell()))
+
+    @property
+    def _has_finished(self) -> bool:
+        return bool(self._run.frame and self._run.frame.finished)
+
+    def _replay(self) -> None:
+        self._run.go_to(Position())
+        self._run.runner.play()
 
     def _ask_reward(self) -> None:
         place = self._cell()
@@ -140,19 +134,19 @@ class GridEditor(Mode):
         step_reward = format_number(self.grid.step_reward)
         hint = f"The reward for landing here, in place of a step's {step_reward}."
         now = "" if cell.reward is None else f"{cell.reward:g}"
-        self._host.ask(
-            Question("Reward", hint, _REWARD.read, now),
-            lambda reward: self._document.apply(
-                self.grid.with_cell(*place, cell._replace(reward=reward))
-            ),
-        )
+
+        def set_reward(reward: float) -> None:
+            self.last_reward = reward
+            self.document.apply(self.grid.with_cell(*place, cell._replace(reward=reward)))
+
+        self._host.ask(Question("Reward", hint, _REWARD.read, now), set_reward)
 
     def _slip(self, more: int) -> None:
         slip = min(max(round(self.grid.slip + more * _SLIP_STEP, 6), 0.0), 1.0)
-        self._document.apply(replace(self.grid, slip=slip))
+        self.document.apply(replace(self.grid, slip=slip))
 
     def _ask_path(self) -> None:
-        document = self._document
+        document = self.document
         warned: set[str] = set()
 
         def write(text: str) -> Source:

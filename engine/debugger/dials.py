@@ -1,0 +1,115 @@
+"""Settings that can be turned a notch at a time, and the setup that results."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from engine import catalog
+from engine.debugger.session import Setup
+from engine.errors import InputError
+from engine.files import Source
+from engine.learners.schedule import Schedule
+from engine.problem import Problem
+from engine.runs.spec import RunSpec
+from engine.settings import Setting
+
+_STOPS = {
+    "gamma": "0 0.3 0.5 0.6 0.7 0.75 0.8 0.85 0.9 0.93 0.95 0.97 0.98 0.99 0.995 0.999 1",
+    "slip": "0 0.05 0.1 0.15 0.2 0.25 0.3 0.35 0.4 0.45 0.5 0.6 0.7 0.8 0.9 1",
+    "step_reward": "-50 -20 -10 -5 -3 -2 -1 -0.5 -0.2 -0.1 -0.04 -0.02 -0.01 0 0.1 1",
+    "alpha": "0.001 0.003 0.01 0.02 0.05 0.1 0.2 0.3 0.5 0.7 0.9 1",
+    "epsilon": "0 0.01 0.02 0.05 0.1 0.2 0.3 0.4 0.5 0.7 0.9 1",
+}
+"""They lie closer together where a small change matters more."""
+
+
+class Dial(NamedTuple):
+    setting: Setting
+    of_problem: bool
+    """Whether the setting is the problem's, and not the algorithm's."""
+    stops: tuple[str, ...]
+    text: str
+    """The present value. It may lie between stops, or be a schedule."""
+
+    @property
+    def name(self) -> str:
+        return self.setting.name
+
+    @property
+    def value(self) -> float:
+        """A schedule counts as the rate with which it starts."""
+        value = self.setting.read(self.text)
+        if isinstance(value, Schedule):
+            return 1.0 if value.counts_visits else value.first
+        return float(value)
+
+    @property
+    def nearest_stop(self) -> int:
+        return min(range(len(self.stops)), key=lambda n: abs(float(self.stops[n]) - self.value))
+
+    def next_stop(self, up: bool) -> str:
+        """Returns the first stop above or below the value, or else the last in that direction."""
+        stops = self.stops if up else self.stops[::-1]
+        sign = 1 if up else -1
+        return next((stop for stop in stops if sign * (float(stop) - self.value) > 0), stops[-1])
+
+
+def dials_of(spec: RunSpec, problem: Problem) -> list[Dial]:
+    """Returns a dial for each of γ, slip, the step reward, α and ε that the run has."""
+    found = {}
+    for settings, given, of_problem in (
+        (_problem_settings(spec.source), spec.problem_settings, True),
+        (_algorithm_settings(spec.algo, problem), spec.settings, False),
+    ):
+        for setting in settings:
+            if stops := _stops_of(setting):
+                text = given.get(setting.name, setting.default)
+                found[setting.name] = Dial(setting, of_problem, stops, text)
+    return [found[name] for name in _STOPS if name in found]
+
+
+def turned(setup: Setup, problem: Problem, dial: Dial, text: str | None) -> Setup:
+    """Returns the setup with a dial at a value, or at its default for None.
+
+    A rival's dial turns too, unless the two runs differ in it, since that is what is compared.
+    """
+
+    def changed(settings: Mapping[str, str]) -> dict[str, str]:
+        others = {name: value for name, value in settings.items() if name != dial.name}
+        return others if text is None else {**settings, dial.name: text}
+
+    def with_dial(spec: RunSpec) -> RunSpec:
+        if dial.of_problem:
+            return replace(spec, problem_settings=changed(spec.problem_settings))
+        return replace(spec, settings=changed(spec.settings))
+
+    rival = setup.rival
+    if rival and any(
+        other.name == dial.name and other.setting.read(other.text) == dial.setting.read(dial.text)
+        for other in dials_of(rival, problem)
+    ):
+        rival = with_dial(rival)
+    return replace(setup, spec=with_dial(setup.spec), rival=rival)
+
+
+@lru_cache(maxsize=4)
+def _problem_settings(source: Source) -> tuple[Setting, ...]:
+    return catalog.kind_of(source).settings
+
+
+@lru_cache(maxsize=4)
+def _algorithm_settings(algo: str, problem: Problem) -> tuple[Setting, ...]:
+    return catalog.algorithm_named(algo).settings_for(problem)
+
+
+@lru_cache(maxsize=64)
+def _stops_of(setting: Setting) -> tuple[str, ...]:
+    """Returns the stops that a setting accepts: none, unless it has a dial."""
+    stops = []
+    for text in _STOPS.get(setting.name, "").split():
+        with suppress(InputError):
+            setting.read(text)
+            stops.append(text)
+    return tuple(stops)

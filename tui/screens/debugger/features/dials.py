@@ -1,0 +1,124 @@
+"""Turning γ, slip, the step reward, α and ε, with the keys or the mouse."""
+
+from collections.abc import Callable
+from functools import partial
+
+from engine.debugger.dials import Dial, dials_of, turned
+from engine.debugger.position import END
+from tui.actions import Action
+from tui.render.debugger.dials import dial_rows, sliders_of
+from tui.render.debugger.policy_return import describe_return
+from tui.render.text import Line
+from tui.screens.debugger.feature import Mode
+from tui.screens.debugger.live_run import LiveRun
+from tui.screens.debugger.viewer import Viewer
+from tui.screens.host import Host
+
+_ROOMY_WIDTH, _ROOMY_HEIGHT = 130, 36
+"""From this size on, the dials are always in view."""
+
+
+class Dials(Mode):
+    name = "dials"
+
+    def __init__(
+        self, host: Host, run: LiveRun, viewer: Viewer, leave_modes: Callable[[], object]
+    ) -> None:
+        super().__init__(leave_modes)
+        self._host = host
+        self._run = run
+        self._viewer = viewer
+        self._chosen = "gamma"
+        self._held = False
+        """Whether the mouse went down on the chosen dial's track."""
+
+    @property
+    def _dials(self) -> list[Dial]:
+        """The dials of the run that was last asked for, so that a knob never lags."""
+        run = self._run
+        same_problem = run.setup.spec.source == run.view.spec.source
+        return dials_of(run.setup.spec if same_problem else run.view.spec, run.view.problem)
+
+    @property
+    def _dial(self) -> Dial:
+        dials = self._dials
+        return next((dial for dial in dials if dial.name == self._chosen), dials[0])
+
+    def actions(self) -> list[Action]:
+        if not self.active:
+            help = "Turn γ (gamma), slip, the step reward, α (alpha) or ε (epsilon), and watch."
+            return [Action("o", "dials", help, self.enter, 1)]
+        return [
+            Action("left h", "less", "Turn the dial down.", partial(self._turn, up=False), 0),
+            Action("right l", "more", "Turn the dial up.", partial(self._turn, up=True), 0),
+            Action("down j tab", "next dial", "Choose the next dial.", partial(self._choose, 1), 0),
+            Action(
+                "up k shift+tab", "last dial", "Choose the dial before.", partial(self._choose, -1)
+            ),
+            Action("u backspace", "default", "Put the dial back at its default.", self._reset, 1),
+            Action("escape o", "done", "Leave the dials as they are.", self.leave, 0),
+        ]
+
+    def _choose(self, by: int) -> None:
+        names = [dial.name for dial in self._dials]
+        self._chosen = names[(names.index(self._dial.name) + by) % len(names)]
+
+    def _turn(self, up: bool) -> None:
+        self._set(self._dial.next_stop(up))
+
+    def _reset(self) -> None:
+        self._set(None)
+
+    def _set(self, text: str | None) -> None:
+        run, dial = self._run, self._dial
+        if text == dial.text:
+            return
+        setup = turned(run.setup, run.view.problem, dial, text)
+        # A planner that has not begun shows nothing that could change, so it is solved.
+        unstarted = not (run.view.algorithm.learns or any(setup.at) or run.runner.running)
+        run.rerun(setup, END if unstarted else None)
+
+    def sentences(self) -> list[str]:
+        view = self._run.view
+        if view.snapshot.ticks:
+            return [self._dial.setting.help, describe_return(view)]
+        if view.algorithm.learns:
+            return [self._dial.setting.help, "Turn it with ← and →. Space runs, and G finishes."]
+        return [self._dial.setting.help, "Turn it with ← and →, or drag it."]
+
+    def controls(self, width: int) -> list[Line]:
+        roomy = width >= _ROOMY_WIDTH and self._host.room.height >= _ROOMY_HEIGHT
+        if not (self.active or (roomy and self._viewer.state.focus == "all")):
+            return []
+        chosen = self._dial.name if self.active else ""
+        return dial_rows(self._dials, chosen, width, self._host.palette)
+
+    def clicked(self, pane: str, x: int, y: int) -> Action | None:
+        if pane != "controls":
+            return None
+        return Action.unbound("dial", partial(self._grab, x, y))
+
+    def dragged(self, pane: str, x: int, y: int) -> Action | None:
+        if not (self.active and self._held and pane == "controls"):
+            return None
+        return Action.unbound("dial", partial(self._slide, x))
+
+    def wheeled(self, pane: str, down: int) -> Action | None:
+        if not (self.active and pane == "controls"):
+            return None
+        return Action.unbound("dial", partial(self._turn, up=down < 0))
+
+    def _grab(self, x: int, y: int) -> None:
+        """Chooses the dial under the mouse, and moves its knob if the mouse is on its track."""
+        dials, self._held = self._dials, False
+        for dial, slider in zip(dials, sliders_of(dials, self._host.room.width), strict=True):
+            if slider.row == y and x in slider.columns:
+                self.enter()
+                self._chosen, self._held = dial.name, x in slider.track
+        if self._held:
+            self._slide(x)
+
+    def _slide(self, x: int) -> None:
+        dials, dial = self._dials, self._dial
+        slider = sliders_of(dials, self._host.room.width)[dials.index(dial)]
+        self._set(dial.stops[slider.stop_at(x, len(dial.stops))])

@@ -27,12 +27,19 @@ def check_free(folder: Path, overwrite: bool, figures: str | None = None) -> Non
 def write_results(
     folder: Path, results: Sequence[Result], *, overwrite: bool = False, figures: str | None = None
 ) -> list[Path]:
-    """Writes one run, or one run over several seeds. `states.csv` holds the first seed."""
+    """Writes one run, or one run over several seeds. `states.csv` holds the first seed.
+
+    No study file can repeat moves that the user drove, so such a run gets `moves.csv` instead.
+    """
     check_free(folder, overwrite, figures)
     copies, study = run_file(folder, [result.run for result in results])
     with replacing(folder, _earlier(folder)) as new:
         _write_tables(new, results)
-        for file, content in {"run.toml": study, **copies}.items():
+        if results[0].run.spec.moves:
+            _write_moves(new / "moves.csv", results[0])
+        else:
+            write_bytes(new / "run.toml", study)
+        for file, content in copies.items():
             write_bytes(new / file, content)
         if figures:
             save_run_figures(new, results, figures)
@@ -60,6 +67,25 @@ def _changes_by_moves_left(result: Result) -> Iterator[tuple[int, str, str]]:
         for state in np.flatnonzero(policy != earlier).tolist():
             yield left, problem.state_names[state], names[problem.choices.action[policy[state]]]
         left, earlier = left - moves, policy
+
+
+def _write_moves(path: Path, result: Result) -> None:
+    """Writes the driven moves that the run has reached, with episodes and moves counted from 1."""
+    problem, run = result.problem, result.run
+    now = run.process.rounds, result.estimate.ticks_in_round
+    names = problem.action_ids or problem.action_names
+    rows = (
+        (
+            episode + 1,
+            step + 1,
+            problem.state_names[move.state],
+            names[problem.choices.action[move.pair]],
+            move.reward,
+        )
+        for (episode, step), move in sorted(run.driver.outcomes.items())
+        if (episode, step) < now
+    )
+    write_csv(path, ("episode", "move", "state", "action", "reward"), rows)
 
 
 def _earlier(folder: Path) -> list[Path]:

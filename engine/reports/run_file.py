@@ -14,7 +14,8 @@ from engine.settings import defaults_of
 RUN_FILE_HEADING = "# mdp-tui study run.toml"
 
 RESULT_FILES = re.compile(
-    r"states(-seed-\d+)?\.csv|curve\.csv|moves-left\.csv|run\.toml|(curves|values|policy|paths)\.(png|svg)"
+    r"(states(-seed-\d+)?|curve|moves-left|moves)\.csv|run\.toml"
+    r"|(curves|values|policy|paths)\.(png|svg)"
 )
 _POLICY_COPY = "given-policy.csv"
 

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from engine.errors import InputError
-from tui.store.last_run import last_run
+from engine.runs.driven_moves import read_moves
+from tui.store.last_run import last_run, save_last_run
 
 VERSION_1 = """{
  "screen": "watch", "description": "lake.txt, SARSA, episode 12",
@@ -29,6 +32,15 @@ def test_version_1_opens_whole(stored):
         "mdp-tui watch lake.txt --algo sarsa --set slip=0 --alpha 0.5 --seeds 2 "
         "--versus 'td-evaluation policy=random at=5' --at 12+3 --curve steps --view error"
     )
+
+
+def test_driven_run_is_stored_beside_version_1_and_outranks_it(stored):
+    state = last_run().state()
+    spec = replace(state.setup.spec, moves=read_moves("0:1,2/3+1:0"))
+    driven = replace(state, setup=replace(state.setup, spec=spec))
+    save_last_run("watch", "driven", driven)
+    assert last_run().state() == driven
+    assert (stored / "run.json").read_text() == VERSION_1
 
 
 @pytest.mark.parametrize("text", ["", "[]", VERSION_1[:-9]])

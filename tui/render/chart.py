@@ -66,8 +66,7 @@ def draw_chart(chart: Chart, width: int, height: int, palette: Palette) -> list[
 
     levels = [_scaled(v.y, chart.log_y) for v in chart.levels]
     xs = np.concatenate([s.x for s in series])
-    ys = np.concatenate([*(s.y for s in series), [y for y in levels if np.isfinite(y)]])
-    (left, right), (low, high) = _span(xs), _span(ys)
+    (left, right), (low, high) = _span(xs), _y_span(chart, series)
     labels = _y_labels(low, high, rows, chart)
     gutter = max(map(len, labels))
     canvas = sketch(series, (left, right), (low, high), width - gutter - 1, rows, palette)
@@ -94,6 +93,23 @@ def draw_chart(chart: Chart, width: int, height: int, palette: Palette) -> list[
         for label, row in zip(labels, canvas, strict=True)
     ]
     return [*top, *body, _x_labels(chart, xs, gutter, width, palette)]
+
+
+def x_at(chart: Chart, width: int, height: int, palette: Palette, column: int) -> float | None:
+    """Returns the x that `draw_chart` puts at a column, or None if it draws no curve."""
+    series = [s for s in (_drawable(s, chart) for s in chart.series) if len(s.x)]
+    rows = height - len(_top(chart, width, height, palette)) - 1
+    if not series or rows < 2 or width < 16:
+        return None
+    left, right = _span(np.concatenate([s.x for s in series]))
+    first = 1 + max(map(len, _y_labels(*_y_span(chart, series), rows, chart)))
+    x = left + (right - left) * (column - first) / max(1, width - 1 - first)
+    return 10 ** min(x, 15) if chart.log_x else x
+
+
+def _y_span(chart: Chart, series: Sequence[Series]) -> tuple[float, float]:
+    levels = [_scaled(level.y, chart.log_y) for level in chart.levels]
+    return _span(np.concatenate([*(s.y for s in series), [y for y in levels if np.isfinite(y)]]))
 
 
 def _scaled(value: float, log: bool) -> float:

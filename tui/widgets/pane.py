@@ -52,11 +52,23 @@ class Pane(Widget):
         return [self._strips[y].crop(*crop.column_span) for y in crop.line_range]
 
     def on_click(self, event: events.Click) -> None:
-        if self._clicked:
+        if self._clicked and not self._dragged:
             self._clicked(event.x, event.y)
 
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        """Where there is dragging, a press counts as the click, and the drag stays in this pane."""
+        if self._clicked and self._dragged and event.button == 1:
+            self.capture_mouse()
+            self._clicked(event.x, event.y)
+
+    def on_mouse_up(self) -> None:
+        self.release_mouse()
+
     def on_mouse_move(self, event: events.MouseMove) -> None:
-        if self._dragged and event.button:
+        if not event.button:
+            # The button may have been let go outside the terminal.
+            self.release_mouse()
+        elif self._dragged and self.app.mouse_captured is self:
             self._dragged(event.x, event.y)
 
     def on_mouse_scroll_down(self) -> None:

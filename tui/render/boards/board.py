@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from engine.arrays import Floats
-from engine.layout import Place
+from engine.layout import Cell, Place
 from engine.problem import Problem
 from tui.render.boards.heatmap import Heatmap
 from tui.render.boards.view import BoardView, Size
@@ -100,6 +100,10 @@ class Board:
 
     def click(self, view: BoardView, heatmap: Heatmap, x: int, y: int) -> BoardView:
         raise NotImplementedError
+
+    def cell_at(self, view: BoardView, x: int, y: int) -> Cell | None:
+        """Returns the row and column of the cell at a position in the pane, if there is one."""
+        return None
 
     def own_keys(self) -> list[BoardKey]:
         return []

@@ -10,7 +10,7 @@ from engine.evaluation.rollout import Rollout
 from tui.render.boards.board import Board
 from tui.render.boards.heatmap import Heatmap, Path
 from tui.render.boards.view import BoardView, Size
-from tui.render.chart import MARKERS, draw_chart
+from tui.render.chart import MARKERS, Chart, draw_chart, x_at
 from tui.render.debugger.curves import PLOTS, chart_of
 from tui.render.debugger.inspector import Inspection, inspect, open_pair
 from tui.render.debugger.pane_layout import CHARTS, Box, Places, arrange
@@ -43,6 +43,8 @@ class ViewState:
     rollout: Rollout | None = None
     played: int = 0
     """How many of the rollout's moves have been shown."""
+    control_rows: int = 0
+    """The height of the strip that holds the dials, the brushes or the actions to drive with."""
     board_view: BoardView = field(default_factory=BoardView)
 
     def view_of(self, run_view: RunView) -> View:
@@ -79,7 +81,8 @@ class DebuggerBody:
         runs = 2 + len(self.runs) if len(self.runs) > 1 else 0
         advice = not rival and bool(self.run_views[0].advice)
         legibility = partial(self.board.legibility, self.view_state.board_view)
-        return arrange(width, height, self.view_state.focus, legibility, rival, runs, advice)
+        focus, controls = self.view_state.focus, self.view_state.control_rows
+        return arrange(width, height, focus, legibility, rival, runs, advice, controls)
 
     def scrolled(self, places: Places) -> tuple[BoardView, int]:
         """Returns the board's view and the inspector's scroll, as these places will show them.
@@ -114,11 +117,17 @@ class DebuggerBody:
         return drawn
 
     def chart(self, name: str, box: Box) -> list[Line]:
+        return draw_chart(self._chart(name), box.width, box.height, self.palette)
+
+    def round_at(self, name: str, box: Box, x: int) -> float | None:
+        """Returns the sweep or episode at a column of a chart, or None if it has no curve."""
+        return x_at(self._chart(name), box.width, box.height, self.palette, x)
+
+    def _chart(self, name: str) -> Chart:
         family, view_state = self.run_views[0].algorithm.family, self.view_state
         plot = PLOTS[family][(view_state.plot + CHARTS.index(name)) % len(PLOTS[family])]
         alike = [run if run.algorithm.family == family else None for run in self.runs]
-        chart = chart_of(plot, alike, view_state.smooth, view_state.flip_log)
-        return draw_chart(chart, box.width, box.height, self.palette)
+        return chart_of(plot, alike, view_state.smooth, view_state.flip_log)
 
     @property
     def _scrolls(self) -> bool:
@@ -205,7 +214,7 @@ def _annotated(
     heatmap = heatmaps[number]
     run_view = heatmap.run_view
     if show_agent:
-        heatmap = replace(heatmap, agent=run_view.estimate.agent_state)
+        heatmap = replace(heatmap, agent=run_view.agent_state)
     if len(heatmaps) == 1:
         return replace(heatmap, heading=f"{heatmap.title} · {where(run_view)}")
     run_views = [each.run_view for each in heatmaps]

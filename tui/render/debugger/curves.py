@@ -181,6 +181,8 @@ def _against_optimum(chart: Chart, run_view: RunView) -> Chart:
 
 
 def _why_empty(run_view: RunView, plot: Plot) -> str:
+    if run_view.answers_hidden and plot.name.startswith(("error", "shortfall", "policy")):
+        return "Hidden. H shows it."
     if {"error", "shortfall"} & plot.columns.keys() and not run_view.exact_values:
         return "No exact answer is at hand."
     if (

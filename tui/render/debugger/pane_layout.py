@@ -12,7 +12,19 @@ FOCUSES = {
     "curves": "Four curves at once.",
 }
 CHARTS = ("chart1", "chart2", "chart3", "chart4")
-PANES = ("map", "rival", "why", "rival_why", "runs", "status", *CHARTS)
+PANES = (
+    "map",
+    "rival",
+    "why",
+    "rival_why",
+    "runs",
+    "status",
+    "timeline",
+    "controls",
+    "caption",
+    *CHARTS,
+)
+_CAPTION_ROWS = 3
 _TALL = 32
 """The height from which the charts and the status get more rows."""
 _WIDE = 140
@@ -58,13 +70,34 @@ def arrange(
     rival: bool,
     runs: int,
     advice: bool,
+    control_rows: int = 0,
 ) -> Places:
     """Returns the box of each pane that is shown.
 
     `legibility` says how well the map fits a size, and `runs` is the height of the table of runs,
     or 0. If there is `advice` to give, the status has more rows.
     """
-    whole = Box(0, 0, width, height)
+
+    def above_timeline(width: int, height: int) -> Legibility:
+        detail, needed = legibility(width, height - 1)
+        return Legibility(detail, needed + 1)
+
+    whole, controls = Box(0, 0, width, height).down(height - control_rows)
+    places = _panels(whole, focus, above_timeline, rival, runs, advice) | {"controls": controls}
+    if maps := [name for name in ("map", "rival") if name in places]:
+        for name in maps:
+            places[name], below = places[name].down(places[name].height - 1)
+        places["timeline"] = below._replace(x=0, width=below.x + below.width)
+    return {name: box for name, box in places.items() if box.width > 0 and box.height > 0}
+
+
+def _panels(
+    whole: Box, focus: str, legibility: LegibilityAt, rival: bool, runs: int, advice: bool
+) -> Places:
+    _, _, width, height = whole
+    if focus == "present":
+        body, caption = whole.down(height - _CAPTION_ROWS)
+        return {"caption": caption} | _named(("map", "rival"), body.halves() if rival else [body])
     status_rows = 2
     if advice:
         status_rows = 3 if width >= _WIDE else 4
@@ -91,12 +124,12 @@ def arrange(
             places |= _named(("chart1", "runs" if runs else "chart2"), lower.halves())
         else:
             places = _tall(whole, left, runs, advice)
-    return {name: box for name, box in places.items() if box.width > 0 and box.height > 0}
+    return places
 
 
 def _low_charts(body: Box) -> int:
     """Returns the height of the charts on a small screen, leaving room for a map of ten rows."""
-    return min(8, max(5, body.height - 12))
+    return min(8, max(5, body.height - 13))
 
 
 def _tall(whole: Box, left: int, runs: int, advice: bool) -> Places:

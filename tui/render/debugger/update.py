@@ -6,14 +6,21 @@ from collections.abc import Mapping
 from engine.arrays import NONE
 from engine.debugger.run_view import RunView
 from engine.learners.estimate import LearnerEstimate
-from engine.learners.record import EXPLORED, GREEDY, Equation, LastUpdate, one_step_equations
+from engine.learners.record import (
+    EXPLORED,
+    GREEDY,
+    SUPPLIED,
+    Equation,
+    LastUpdate,
+    one_step_equations,
+)
 from engine.problem import Problem
 from tui.render.debugger.notation import action_cells, compact, pairs_around, value_summary
 from tui.render.numbers import count, format_number, operand
 from tui.render.palette import Palette
 from tui.render.text import Line, Part, columns, cut, heading, line, width_of, wrapped
 
-_CHOSEN_BY = {GREEDY: "greedy", EXPLORED: "explored"}
+_CHOSEN_BY = {GREEDY: "greedy", EXPLORED: "explored", SUPPLIED: "your move"}
 _TERM = re.compile(r"\{(\w+)(?::(\d+))?\}")
 _NARROW = 44
 """Below this width, numbers have one digit fewer."""

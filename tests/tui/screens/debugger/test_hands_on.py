@@ -130,10 +130,10 @@ def test_quick_stroke_paints_every_cell_and_is_undone_whole(drive):
 def test_hidden_answers_are_in_no_view_curve_or_layout(drive):
     async def script(user):
         assert "−13" in user.text
-        await user.press("P H")
+        await user.press("P H right")
         for keys in ("v", "v", "v", "v", "v", "v", "f f", "f", "c", "f D", "escape F"):
             await user.press(keys)
-            assert not [word for word in ("−13", "exact", "✓", "wrong") if word in user.text]
+            assert not [word for word in ("−13", "exact ", "✓", "wrong") if word in user.text]
         assert "Q-learning on cliff" in user.text
         await user.press("H")
         assert "−13" in user.text

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.layout import PanelLayout, Place, Terrain
+from engine.layout import Cell, PanelLayout, Place, Terrain
 from engine.problem import Problem
 from tui.render.boards.board import READABLE, Board, BoardKey, Legibility
 from tui.render.boards.grid.cells import Cells, states_in
@@ -127,12 +127,20 @@ class GridBoard(Board):
         return replace(view, cursor=cursor, focus=cursor)
 
     def click(self, view: BoardView, heatmap: Heatmap, x: int, y: int) -> BoardView:
+        place = self._place_at(view, x, y)
+        return self._with_cursor(view, *place) if place else view
+
+    def cell_at(self, view: BoardView, x: int, y: int) -> Cell | None:
+        place = self._place_at(view, x, y)
+        return place.cell if place else None
+
+    def _place_at(self, view: BoardView, x: int, y: int) -> Place | None:
         viewport = self._viewport(view, view.size)
         for number, _, rows, columns, left, top in viewport.windows:
             down, right = viewport.zoom.cells(x - left, y - top)
             if 0 <= down < len(rows) and 0 <= right < len(columns):
-                return self._with_cursor(view, number, rows[down], columns[right])
-        return view
+                return Place(number, rows[down], columns[right])
+        return None
 
     def zoom(self, view: BoardView, closer: bool) -> BoardView:
         automatic = self._automatic_fit(view, self._room(view, view.size)).zoom

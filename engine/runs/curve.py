@@ -57,8 +57,9 @@ class Curve:
 
     def forget_after(self, rounds: int) -> None:
         count = self.points_up_to(rounds)
-        for points in (*self._columns.values(), self._policies):
+        for points in self._columns.values():
             del points[count:]
+        del self._policies[count:]
 
     def columns(self, rounds: int) -> Columns:
         """Returns the curves up to a round. A policy's metrics are NaN until it is evaluated."""

@@ -7,7 +7,8 @@ from tui.render.numbers import count
 from tui.render.palette import Palette
 from tui.render.text import Line, line
 
-_END_WIDTH = 6
+_START = " 0 "
+_END_WIDTH = len(" 12.3k episodes")
 
 
 class Span(NamedTuple):
@@ -18,11 +19,13 @@ class Span(NamedTuple):
     """Whether the run is known to end there. If not, the last cell stands for its end."""
 
     def track(self, width: int) -> range:
-        return range(len(self._start_label), max(width - _END_WIDTH, len(self._start_label) + 2))
+        return range(len(_START), max(width - _END_WIDTH, len(_START) + 2))
 
     @property
-    def _start_label(self) -> str:
-        return f" {self.unit} 0 "
+    def _end_label(self) -> str:
+        if not self.complete:
+            return f"last {self.unit}"
+        return f"{count(self.rounds)} {self.unit}{'' if self.rounds == 1 else 's'}"
 
     def position_at(self, x: int, width: int) -> Position:
         track = self.track(width)
@@ -34,8 +37,8 @@ class Span(NamedTuple):
         cells = len(self.track(width))
         knob = round(min(1, rounds / max(1, self.rounds)) * (cells - 1))
         return line(
-            (self._start_label, palette.muted),
+            (_START, palette.muted),
             ("━" * knob + "●", palette.accent),
             ("─" * (cells - 1 - knob), palette.faint),
-            (f" {count(self.rounds) if self.complete else 'end'}", palette.muted),
+            (f" {self._end_label}", palette.muted),
         )

@@ -7,6 +7,7 @@ from tui.actions import Action
 from tui.render.debugger.pane_layout import Box
 from tui.render.text import Line
 
+MAP_PANES = ("map", "rival")
 NOTHING = Action.unbound("nothing", lambda: None)
 """The answer to a mouse event that no other feature should get."""
 

@@ -101,7 +101,7 @@ def test_timeline_and_curve_go_to_the_sweep_under_the_mouse(drive):
         chart = region(user, "chart1")
         await drag(user, (chart.right - 3, chart.y + 2), (chart.x + chart.width // 2, chart.y + 2))
         assert 0.3 * end.rounds < user.page.run_view.position.rounds < 0.6 * end.rounds
-        await drag(user, (line.right - 9, line.y), (line.x, line.y))
+        await drag(user, (line.right - 20, line.y), (line.x, line.y))
         assert user.page.run_view.position == Position(0)
 
     drive("step cliff", script, size=(120, 36))

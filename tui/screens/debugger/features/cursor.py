@@ -8,13 +8,12 @@ from engine.arrays import NONE
 from engine.debugger.session import Session, Task
 from engine.errors import InputError
 from tui.actions import Action
-from tui.screens.debugger.feature import Feature
+from tui.screens.debugger.feature import MAP_PANES, Feature
 from tui.screens.debugger.live_run import LiveRun
 from tui.screens.debugger.viewer import Viewer
 from tui.screens.host import Host
 
 _ARROWS = {"up k": (-1, 0), "down j": (1, 0), "left h": (0, -1), "right l": (0, 1)}
-MAP_PANES = ("map", "rival")
 _PAGE_ROWS = 10
 _MAX_FOLLOWED_RATE = 60
 """Moves or backups a second. The eye cannot follow a faster cursor."""

@@ -1,6 +1,7 @@
 """Painting the grid with the mouse, while the grid editor is open."""
 
 from functools import partial
+from typing import Protocol
 
 from engine import layout
 from engine.problems.grid.brushes import (
@@ -16,19 +17,28 @@ from tui.actions import Action
 from tui.render.debugger.brushes import brush_buttons
 from tui.render.debugger.buttons import button_at, button_rows
 from tui.render.text import Line
-from tui.screens.debugger.feature import NOTHING, Feature
-from tui.screens.debugger.features.cursor import MAP_PANES
-from tui.screens.debugger.features.grid_editor import GridEditor
+from tui.screens.debugger.edited_grid import EditedGrid
+from tui.screens.debugger.feature import MAP_PANES, NOTHING, Feature
 from tui.screens.debugger.viewer import Viewer
 from tui.screens.host import Host
 
 _COST = Brush("cost", Cell(-10.0))
 
 
+class Editor(Protocol):
+    """What painting needs of the grid editor."""
+
+    active: bool
+    last_reward: float
+
+    @property
+    def document(self) -> EditedGrid: ...
+
+
 class Paint(Feature):
     """A stroke lasts from the press of the button to its release, and is undone as a whole."""
 
-    def __init__(self, host: Host, viewer: Viewer, editor: GridEditor) -> None:
+    def __init__(self, host: Host, viewer: Viewer, editor: Editor) -> None:
         self._host = host
         self._viewer = viewer
         self._editor = editor
@@ -44,7 +54,7 @@ class Paint(Feature):
     @property
     def _brushes(self) -> list[Brush]:
         reward = Brush("reward", Cell(self._editor.last_reward))
-        goal = goal_brush(self._editor.grid)
+        goal = goal_brush(self._editor.document.grid)
         return [WALL_BRUSH, FLOOR_BRUSH, _COST, reward, goal, PIT_BRUSH, CLIFF_BRUSH]
 
     def actions(self) -> list[Action]:
@@ -90,7 +100,7 @@ class Paint(Feature):
         if (cell := self._cell_at(x, y)) is None:
             return
         self._viewer.change_board(self._viewer.board.click, x, y)
-        self._before_stroke = grid = self._editor.grid
+        self._before_stroke = grid = self._editor.document.grid
         brush = next(brush for brush in self._brushes if brush.name == self._chosen)
         self._stroke_brush = brush.starting_at(grid, *cell)
         self._paint_to(cell)

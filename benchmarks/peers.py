@@ -8,9 +8,11 @@ from typing import Any
 
 REQUIREMENTS = {
     "bettermdptools": ["bettermdptools==0.9.0"],
-    "quantecon": ["quantecon==0.11.4"],
+    "quantecon": ["quantecon==0.13.1"],
+    "storm": ["stormpy==2.0.0", "numpy"],
     "mdpsolver": ["mdpsolver==0.10.2", "numpy"],
 }
+_PYTHONS = {"quantecon": "3.13", "storm": "3.13"}
 _HERE = Path(__file__).parent
 
 
@@ -28,6 +30,8 @@ def _python_of(peer: str) -> Path:
     folder = _HERE / ".peers" / peer
     python = folder / "bin" / "python"
     if not python.exists():
-        subprocess.run(["uv", "venv", "-q", "--python", "3.11", folder], check=True)
+        subprocess.run(
+            ["uv", "venv", "-q", "--python", _PYTHONS.get(peer, "3.11"), folder], check=True
+        )
     subprocess.run(["uv", "pip", "install", "-q", "-p", python, *REQUIREMENTS[peer]], check=True)
     return python

@@ -1,28 +1,27 @@
-"""`solve` beside other solvers, all at γ = 0.99 and all checked to the same error.
+"""`engine.solve` beside other solvers, each by its best method and checked to the same error."""
 
-Each peer tries every one of its `WAYS` on the smallest grid and on the random model. Only the
-quickest ways go on to the larger grids, where the others would take many minutes.
-"""
-
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array
 
 import engine
+from benchmarks import models
 from benchmarks.figure import Figure
 from benchmarks.peers import ask
 from engine.arrays import Floats
-from engine.model import Model, build_model
-from engine.problem import Names, Problem, tabular
+from engine.model import Model
+from engine.problem import Problem
 
-GAMMA, ERROR = 0.99, 1e-6
-GRID_TARGETS = {100: 3.5, 300: 5, 1000: 15}
-KEPT = {"bettermdptools": (1, 1, 0), "quantecon": (7, 7, 2), "mdpsolver": (13, 3, 1)}
-"""How many of its ways each peer takes to each grid."""
+ERROR = 1e-6
+_PATIENCE = 0.5
+"""Seconds for which each way is repeated."""
 
 
 class Way(NamedTuple):
@@ -33,78 +32,93 @@ class Way(NamedTuple):
         return " ".join([self.peer, *(f"{key}={value}" for key, value in self.settings.items())])
 
 
-WAYS = (
-    Way("bettermdptools", {"method": "value_iteration_vectorized"}),
-    Way("quantecon", {"method": "vi"}),
-    *(Way("quantecon", {"method": "mpi", "k": k}) for k in (3, 5, 10, 20, 50, 100)),
-    Way("mdpsolver", {"algorithm": "vi"}),
+VALUE_ITERATION = [Way("quantecon", {"method": "vi"})]
+POLICY_ITERATION = [Way("quantecon", {"method": "pi"})]
+MODIFIED = [
+    *(Way("quantecon", {"method": "mpi", "k": k}) for k in (5, 20, 100)),
     *(
-        Way("mdpsolver", {"parIterLim": limit, "update": update, "parallel": parallel})
-        for limit in (5, 10, 20, 100)
-        for update, parallel in (("standard", True), ("standard", False), ("gs", False))
+        Way("mdpsolver", {"parIterLim": limit, "update": update, "parallel": False})
+        for limit, update in ((10, "standard"), (100, "standard"), (20, "gs"))
     ),
-)
+]
+DISCOUNTED = POLICY_ITERATION + MODIFIED
+UNDISCOUNTED = [
+    Way("storm", {"method": method})
+    for method in (
+        "value_iteration",
+        "policy_iteration",
+        "topological",
+        "optimistic_value_iteration",
+    )
+]
+
+
+class Race(NamedTuple):
+    name: str
+    make: Callable[[], Problem]
+    ways: Sequence[Way]
+    gamma: float = 0.99
+    target: float = 3
+    algo: str = "fastest"
+
+
+def _grid(size: int) -> Callable[[], Problem]:
+    return partial(engine.load, "grid", size=size)
+
+
+def races() -> Iterator[Race]:
+    """Exact methods sit out where they take minutes: the largest grid, and the random models."""
+    yield Race("100×100 grid", _grid(100), DISCOUNTED, target=3.5)
+    yield Race("300×300 grid", _grid(300), MODIFIED, target=5)
+    yield Race("1,000×1,000 grid", _grid(1000), MODIFIED[1:2], target=15)
+    yield Race("vi, 150×150 grid", _grid(150), VALUE_ITERATION, target=1.2, algo="vi")
+    yield Race("pi, 150×150 grid", _grid(150), POLICY_ITERATION, algo="pi")
+    yield Race("queue of 5,000", models.queue, DISCOUNTED, gamma=0.999)
+    yield Race("forest of 50,000", models.forest, DISCOUNTED)
+    yield Race("inventory of 1,000", models.inventory, DISCOUNTED)
+    yield Race("120×120 lake", models.lake, DISCOUNTED)
+    yield Race("random, 10 actions × 10 outcomes", models.random_problem, MODIFIED)
+    yield Race("random, 4 × 3", partial(models.random_problem, 100_000, 4, 3), MODIFIED)
+    yield Race("gambler to 1,000", partial(engine.load, "gambler", goal=1000), UNDISCOUNTED, 1)
+    if samples := os.environ.get("MDP_TUI_SAMPLES"):
+        track = Path(samples, "track", "barto-big.track")
+        yield Race("Barto's big track", partial(engine.load, track), UNDISCOUNTED, 1)
 
 
 def measure() -> Iterator[Figure]:
-    ways: Sequence[Way] = WAYS
-    for stage, (size, target) in enumerate(GRID_TARGETS.items()):
-        ways = [
-            way
-            for peer, kept in KEPT.items()
-            for way in [own for own in ways if own.peer == peer][: kept[stage]]
-        ]
-        figures, ways = _race(f"{size}×{size} grid", engine.load("grid", size=size), ways, target)
-        yield from figures
-    yield from _race("random model", random_problem(), WAYS, 1.5)[0]
+    return map(run, races())
 
 
-def random_problem(states: int = 10_000, actions: int = 10, outcomes: int = 10) -> Problem:
-    rng = np.random.default_rng(0)
-    state, action, _ = np.indices((states, actions, outcomes))
-    names = {"state_names": Names(states), "action_names": Names(actions)}
-    model = build_model(
-        **names,
-        state=state,
-        action=action,
-        probability=rng.dirichlet(np.ones(outcomes), (states, actions)),
-        next_state=rng.integers(states, size=state.shape),
-        reward=rng.random((states, actions, 1)),
-        start=np.ones(states),
-    )
-    return tabular(model, **names)
+def time_ours(race: Race, problem: Problem) -> tuple[float, Floats]:
+    """Returns the best time of the whole call, and the values."""
+    times: list[float] = []
+    while len(times) < 3 or (len(times) < 20 and sum(times) < _PATIENCE):
+        # Value iteration gets the θ that QuantEcon derives from the same error.
+        theta = {"theta": ERROR * (1 - race.gamma) / race.gamma} if race.algo == "vi" else {}
+        began = perf_counter()
+        result = engine.solve(problem, race.algo, gamma=race.gamma, **theta)
+        times.append(perf_counter() - began)
+    return min(times), result.values
 
 
-def _race(
-    name: str, problem: Problem, ways: Sequence[Way], target: float
-) -> tuple[list[Figure], list[Way]]:
-    """A figure for each peer at its best, and the ways that were accurate, quickest first."""
-    optimum = engine.solve(problem, gamma=GAMMA, theta=1e-12).values
-    times = []
-    while len(times) < 3 or (len(times) < 20 and sum(times) < 1):
-        result = engine.solve(problem, gamma=GAMMA)
-        times.append(result.seconds)
-    if (error := np.abs(result.values - optimum).max()) > ERROR:
-        raise RuntimeError(f"Our error on the {name} is {error:g}.")
-    timed = sorted(_time_peers(problem.model, optimum, ways), key=lambda entry: entry[0])
-    ours, figures = min(times), {}
-    for seconds, way in timed:
-        figures[way.peer] = figures.get(way.peer) or Figure(
-            f"{name}, against {way.peer}",
-            seconds / ours,
-            "×",
-            f"ours {ours:.3g} s; {way} {seconds:.3g} s",
-            at_least=target,
-        )
-    return list(figures.values()), [way for _, way in timed]
+def run(race: Race) -> Figure:
+    problem = race.make()
+    optimum = engine.solve(problem, gamma=race.gamma, theta=1e-13).values
+    ours, values = time_ours(race, problem)
+    if (error := np.abs(values - optimum).max()) > ERROR:
+        raise RuntimeError(f"Our error on the {race.name} is {error:g}.")
+    seconds, way = min(_time_peers(race, problem.model, optimum), key=lambda entry: entry[0])
+    detail = f"ours {ours:.3g} s; {way} {seconds:.3g} s"
+    return Figure(race.name, seconds / ours, "×", detail, at_least=race.target)
 
 
-def _time_peers(model: Model, optimum: Floats, ways: Sequence[Way]) -> Iterator[tuple[float, Way]]:
+def _time_peers(race: Race, model: Model, optimum: Floats) -> Iterator[tuple[float, Way]]:
+    """Yields the time of each way that is accurate."""
     with TemporaryDirectory() as folder:
         np.savez(path := Path(folder) / "model.npz", optimum=optimum, **_for_peers(model))
-        question = {"path": str(path), "gamma": GAMMA, "error": ERROR, "patience": 0.5}
-        for peer in dict.fromkeys(way.peer for way in ways):
-            own = [way for way in ways if way.peer == peer]
+        question = {"path": str(path), "gamma": race.gamma, "error": ERROR, "patience": _PATIENCE}
+        for peer in dict.fromkeys(way.peer for way in race.ways):
+            own = [way for way in race.ways if way.peer == peer]
             answers = ask(peer, "solve", peer=peer, ways=[way.settings for way in own], **question)
             for way, (seconds, error) in zip(own, answers, strict=True):
                 if error <= ERROR:
@@ -112,21 +126,21 @@ def _time_peers(model: Model, optimum: Floats, ways: Sequence[Way]) -> Iterator[
 
 
 def _for_peers(model: Model) -> dict[str, Any]:
-    """Every state offers every action, and a terminal one stays put for nothing."""
+    """Returns a sparse matrix with a row for each pair. A terminal state gets one that stays put."""
     choices = model.choices
-    actions = int(choices.action.max()) + 1
-    row_of = choices.state_of_pair() * actions + choices.action
-    idle = np.flatnonzero(np.repeat(~choices.nonterminal(), actions))
-    rows = np.append(row_of[model.outcome_pairs()], idle)
-    columns = np.append(model.next_state, idle // actions)
-    probs = np.append(model.probability, np.ones(len(idle)))
-    moves = coo_array((probs, (rows, columns))).tocsr()
-    reward = np.zeros(choices.states * actions)
-    reward[row_of] = model.expectation(model.reward)
+    terminal = np.flatnonzero(~choices.nonterminal())
+    states = np.append(choices.state_of_pair(), terminal)
+    order = np.argsort(states, kind="stable")
+    rows = np.append(model.outcome_pairs(), choices.pairs + np.arange(len(terminal)))
+    probabilities = np.append(model.probability, np.ones(len(terminal)))
+    entries = (probabilities, (rows, np.append(model.next_state, terminal)))
+    matrix = coo_array(entries, (len(states), choices.states)).tocsr()[order]
+    matrix.sort_indices()
     return {
-        "actions": actions,
-        "first": moves.indptr.astype(np.int32),
-        "next": moves.indices.astype(np.int32),
-        "chance": moves.data,
-        "reward": reward,
+        "first_pair": np.searchsorted(states[order], np.arange(choices.states + 1)),
+        "first": matrix.indptr.astype(np.int32),
+        "next": matrix.indices.astype(np.int32),
+        "probability": matrix.data,
+        "reward": np.append(model.expectation(model.reward), np.zeros(len(terminal)))[order],
+        "terminal": terminal,
     }

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import engine
-from benchmarks.solve import random_problem
+from benchmarks.models import random_problem
 
 
 def test_costs_add_up_to_the_distance_from_the_optimum():

@@ -7,7 +7,7 @@ import pytest
 from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 
 import engine
-from benchmarks.solve import random_problem
+from benchmarks.models import random_problem
 from tests.engine.running import OPTIMISERS
 
 EXACT = ["pi", "fastest"]

@@ -8,7 +8,16 @@ from pathlib import Path
 from engine.algorithm import Algorithm, Family
 from engine.errors import InputError, unknown
 from engine.files import Source, looks_like_path, typed_path
-from engine.formats import frozen_lake, grid_toml, maze, mdp_text, npz, track, transitions_csv
+from engine.formats import (
+    frozen_lake,
+    grid_toml,
+    gym_table,
+    maze,
+    mdp_text,
+    npz,
+    track,
+    transitions_csv,
+)
 from engine.formats.format import read_problem
 from engine.formats.shipped_grids import SHIPPED_GRIDS
 from engine.learners.double_q import DOUBLE_Q
@@ -45,7 +54,7 @@ PROBLEMS = {
 }
 FORMATS = tuple(
     module.FORMAT
-    for module in (grid_toml, transitions_csv, frozen_lake, maze, mdp_text, track, npz)
+    for module in (grid_toml, transitions_csv, frozen_lake, maze, mdp_text, track, npz, gym_table)
 )
 ALGORITHMS = {
     algorithm.name: algorithm

@@ -22,6 +22,8 @@ _Kernel: TypeAlias = Callable[..., Any]
 
 # Kernels never allocate, so they can do without reference counts, which would double their time.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_USER_OPTIONS = _OPTIONS | {"_nrt": True, "boundscheck": True}
+"""A user's kernel may make arrays, and a wrong index in it must not crash the process."""
 _ready: dict[object, _Kernel | None] = {}
 _registered: set[_Kernel] = set()
 _first_digests: dict[_Kernel, str] = {}
@@ -89,7 +91,8 @@ def _kind(value: object) -> object:
 def _register(function: _Kernel) -> None:
     """Let compiled code call a function. Inlining halves the time."""
     _registered.add(function)
-    register_jitable(forceinline=True, **_OPTIONS)(function)
+    own = function.__module__.partition(".")[0] == "engine"
+    register_jitable(forceinline=True, **(_OPTIONS if own else _USER_OPTIONS))(function)
     if "." in function.__qualname__:
         _register_method(function.__name__)
 

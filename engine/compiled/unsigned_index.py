@@ -18,7 +18,8 @@ register_model(Vector)(models.ArrayModel)
 
 
 def type_of(value: object) -> Any:
-    if isinstance(value, tuple):
+    # A user's class may index its own arrays from the end.
+    if isinstance(value, tuple) and not hasattr(value, "_from_user"):
         return types.BaseTuple.from_types([type_of(part) for part in value], type(value))
     usual = numba.typeof(value)
     return Vector(usual) if isinstance(usual, types.Array) and usual.ndim == 1 else usual

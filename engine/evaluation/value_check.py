@@ -39,7 +39,9 @@ class ValueCheck(NamedTuple):
     action: str | None
     """None for the value of a state."""
     mean_error: float
-    impossible: Impossible | None
+    missing: int
+    """How many entries are absent or NaN, and so were not compared."""
+    impossible: Impossible | None = None
 
 
 def check_values(
@@ -50,6 +52,8 @@ def check_values(
     given = table.q if by_pair else table.values
     if given is None or np.isnan(given).all():
         return None
+
+    missing = int(np.isnan(given if by_pair else given[problem.choices.nonterminal()]).sum())
 
     def true_of(exact: ExactValues) -> Floats:
         return exact.q if by_pair else exact.values
@@ -65,7 +69,7 @@ def check_values(
         entry, mean = int(errors.argmax()), float(errors[~np.isnan(given)].mean())
         (state, action), error = names(entry), float(errors[entry])
         found = float(given[entry]), float(true[entry])
-        return ValueCheck(kind, error <= _slack(true), error, state, *found, action, mean, None)
+        return ValueCheck(kind, error <= _slack(true), error, state, *found, action, mean, missing)
 
     best = true_of(optimum)
     nearest = min(check("optimal", best), check("policy", true_of(own)), key=lambda c: c.error)

@@ -13,7 +13,7 @@ from engine.formats.transitions import Outcomes, Transitions
 from engine.model import OutcomeError
 from engine.problem import Names, Problem, ProblemKind
 from engine.problems.gym.model import with_terminal_states
-from engine.settings import as_text
+from engine.settings import as_text, switch
 from engine.typed_text import number, printable, probability
 
 
@@ -108,11 +108,11 @@ def table_transitions(P: Any, start: object = None) -> Transitions:
                         raise InputError("an outcome is (probability, next state, reward, done)")
                     p, next_state, reward, *done = outcome
                     if (target := states.get(_name(next_state))) is None:
-                        if not any(done):
+                        if not _is_true(done):
                             raise InputError(f"there is no next state {_name(next_state)}")
                         target = states[_name(next_state)]
                     amounts = probability(str(p)), number(str(reward), "reward")
-                    outcomes.add(0, source, taken, target, *amounts, any(done))
+                    outcomes.add(0, source, taken, target, *amounts, _is_true(done))
             except InputError as error:
                 raise InputError(printable(f"State {state}, action {action}: {error}.")) from None
     if not actions:
@@ -127,11 +127,15 @@ def table_transitions(P: Any, start: object = None) -> Transitions:
     return table._replace(model=with_terminal_states(table.model))
 
 
+def _is_true(done: Sequence[object]) -> bool:
+    return any(switch(flag) if isinstance(flag, str) else flag for flag in done)
+
+
 def _name(key: object) -> str:
     """A pair is named alike as a tuple, as a list and as a key in JSON."""
     if isinstance(key, list | tuple):
         return f"({', '.join(map(_name, key))})"
-    return str(key)
+    return str(int(key) if isinstance(key, float) and key.is_integer() else key)
 
 
 def _items(table: Any, what: str) -> Iterable[tuple[Any, Any]]:

@@ -5,24 +5,16 @@ import re
 from engine.files import Source
 from engine.formats.format import Format
 from engine.formats.from_python import table_transitions
-from engine.formats.text import blaming, decoded, literal_of
+from engine.formats.text import blaming, first_lines, literal_of
 from engine.problem import Problem, ProblemKind
 
-_OPENING = re.compile(
-    r"""(\w+=)?(\{["']?[^:{}]+:|\[){2}\[[(\[][-+.\de]+,""",
-)
-"""Two levels of keys or lists, and then a list of outcomes, each with its probability first."""
+_OPENING = re.compile(r"""(\w+=)?(\{[^:{}]+:|\[){2}\[[(\[][^,(\[{]+,""")
+"""Two levels of keys or lists, and then a list of outcomes."""
 
 
 def _recognises(source: Source) -> bool:
-    if not re.match(rb"(\xef\xbb\xbf)?\s*(\w+\s*=\s*)?[{\[]", source.content or b""):
-        return False
-    head = ""
-    for line in decoded(source):
-        head += "".join(line[:2000].split())
-        if len(head) > 200:
-            break
-    return bool(_OPENING.match(re.sub(r"np\.\w+\(", "", head)))
+    lines = (line.text[:2000] for line in first_lines(source) if not line.text.startswith("//"))
+    return bool(_OPENING.match(re.sub(r"\s|np\.\w+\(", "", "".join(lines))))
 
 
 def _read(source: Source) -> ProblemKind:

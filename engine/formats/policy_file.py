@@ -67,7 +67,7 @@ def _read(source: Source, problem: Problem, holds: Holds | None) -> GivenTable:
         return _of_parts(problem, parts, holds)
     if not (lines := first_lines(source)):
         raise InputError("the file is empty")
-    if re.match(r"(\w+\s*=\s*)?(\{|(np\.)?array\(|\[.*,|\[+$)", lines[0].text):
+    if re.match(r"//|(\w+\s*=\s*)?(\{|(np\.)?array\(|\[.*,|\[+$)", lines[0].text):
         return _of_literal(problem, literal_of(source), holds)
     header = find_header(source, _COLUMNS)
     if header and header.found == 2 and _COLUMNS.named(header.cells).count("action") == 1:

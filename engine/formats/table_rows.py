@@ -18,6 +18,8 @@ _DEALER_CARDS = {**{str(card): card for card in range(1, 11)}, "11": 1, "a": 1, 
 _HAND = re.compile(r"(hard|soft|h|s)?(\d\d?)(?:(?:[-–]|to)(\d\d?)|(\+))?")
 _WITH_ACE = re.compile(r"a(?:ce)?[,/+-]?(a|t|\d\d?)")
 _PAIR = re.compile(r"(t|\d\d?)[,/-]\1|tt")
+_DECIMAL_COMMAS = re.compile(r"-?\d+(,\d+)?( +-?\d+(,\d+)?)+")
+_STATE_HEADINGS = ("state", "states", "s", "idstate", "observation")
 _VALUE_HEADINGS = ("value", "values", "v", "statevalue")
 
 
@@ -51,11 +53,34 @@ def read_table_rows(source: Source, problem: Problem) -> Rows:
     body = [row for row in body if row.cells != header]
     if len(header) == width - 1:
         header = ["", *header]
-    elif len(header) != width:
+    elif len(header) != width and not (len(header) > width and _plain(header[0]) == "state"):
         header = []
+    header, body = _named_columns(problem, header, body, actions)
+    width = len(header) or width
     if len(body) == 1 and width == problem.choices.states and not header:
         body, width = [Row(body[0].line, [cell]) for cell in body[0].cells], 1
     return _by_state(problem, header, body, width, actions)
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"\(.*|[\W_]", "", heading.lower())
+
+
+def _named_columns(
+    problem: Problem, header: list[str], body: list[Row], actions: ActionFinder
+) -> tuple[list[str], list[Row]]:
+    """Where headings name the state, and every action or the value, other columns are ignored."""
+    names = [*map(_plain, header)]
+    state = [place for place, name in enumerate(names) if name in _STATE_HEADINGS][:1]
+    named = {p: _action_in(h, actions) for p, h in enumerate(header) if p not in state}
+    wanted = [place for place, action in named.items() if action is not None]
+    if sorted(named[place] or 0 for place in wanted) != [*range(len(problem.action_names))]:
+        wanted = [place for place in named if names[place] in _VALUE_HEADINGS]
+    if not (state and wanted):
+        return header, body
+    kept = state + wanted
+    filled = ((row.line, row.cells + [""] * len(header)) for row in body)
+    return [header[p] for p in kept], [Row(n, [cells[p] for p in kept]) for n, cells in filled]
 
 
 def _by_state(
@@ -78,12 +103,12 @@ def _by_state(
         values = [Entry(state, row.cells[0], row.line) for state, row in listed]
         return Rows([Entry(state, row.cells[1], row.line) for state, row in listed], values)
     if width == 1:
-        are_values = (
-            bool(header) and re.sub(r"\(.*|[\W_]", "", header[0].lower()) in _VALUE_HEADINGS
-        )
+        are_values = bool(header) and _plain(header[0]) in _VALUE_HEADINGS
         return Rows([Entry(s, row.cells[0], row.line) for s, row in listed], (), are_values)
     named = [_action_in(heading, actions) for heading in header]
     if named and None not in named and len(set(named)) == width:
+        if absent := sorted({*range(count)} - {*named}):
+            raise InputError(f"there is no column for {problem.action_names[absent[0]]}")
         names = [problem.action_names[action or 0] for action in named]
         return Rows([Entry(s, dict(zip(names, r.cells, strict=True)), r.line) for s, r in listed])
     if any(action not in (None, place) for place, action in enumerate(named)) and not any(
@@ -114,7 +139,8 @@ def _rows(source: Source) -> list[Row]:
     # A delimiter is one that most lines have, so that a title does not decide it.
     usual = (d for d in "\t;|," if 2 * sum(d in line.text for line in lines) > len(lines))
     delimiter = next(usual, " ")
-    if delimiter == "," and all(re.search(r"\d,\d+ +-?\d|^\D", line.text) for line in lines):
+    with_commas = (line.text for line in lines if "," in line.text)
+    if delimiter == "," and all(map(_DECIMAL_COMMAS.fullmatch, with_commas)):
         delimiter = " "
     rows = []
     for number, text in lines:
@@ -156,7 +182,7 @@ def _is_numbered_header(body: list[Row], problem: Problem) -> bool:
         return True
     names = [*problem.action_names[: len(numbers)]]
     headed = not label or (not is_amount(label) and is_amount(body[1].cells[0]))
-    headed = headed or label.lower() in ("state", "s")
+    headed = headed or label.lower() in _STATE_HEADINGS
     return headed and numbers in (counted[:-1], counted[1:], names)
 
 
@@ -174,6 +200,8 @@ def _has_labels(
     if width == 1:
         return False
     if width != len(problem.action_names):
+        return True
+    if header and header[0].lower() != "s" and _plain(header[0]) in ("", *_STATE_HEADINGS):
         return True
     if header and _action_in(header[0], actions) is not None:
         return False

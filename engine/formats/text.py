@@ -85,7 +85,7 @@ def toml_document(source: Source) -> dict[str, Any]:
 
 def literal_of(source: Source) -> Any:
     """Reads JSON, or a dictionary or list as Python prints it. Nothing in it is run."""
-    text = "".join(decoded(source))
+    text = re.sub(r"(?m)^\s*(```\w*|//.*)$", "", "".join(decoded(source)))
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine import catalog
 from engine.algorithm import UNLIMITED
 from engine.errors import InputError
 from engine.evaluation.summary import Summary
+from engine.plugins import import_code
 from engine.reports.figures.map_data import MapData, map_data_of
 from engine.runs.curve import Columns, iterations_of
 from engine.runs.result import Result
@@ -39,10 +39,10 @@ class JobResult:
 def perform(
     job: Job, modules: Collection[str] = (), stopped: Callable[[], bool] = lambda: False
 ) -> JobResult | None:
-    """Returns the run's result, or None if it was stopped. Only `modules` may be imported."""
+    """Returns the run's result, or None if it was stopped. `modules` are imported first."""
     try:
         for module in modules:
-            catalog.trust(module)
+            import_code(module)
         if stopped():
             return None
         run, maps = Run(job.spec, errors=True), {}

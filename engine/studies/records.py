@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
-from engine.plugins import defined_in_session, imported
 from engine.studies.file.load import open_study
 from engine.studies.output_folder import Folder
 from engine.studies.tables import (
@@ -41,7 +40,7 @@ def run_study(name: str, out: Path | None, workers: int | None, overwrite: bool)
     folder = Folder(out, study, overwrite) if out else None
     done = folder.resume() if folder else {}
     jobs = [job for job in study.jobs if job.key not in done]
-    runs = finished_runs(jobs, workers=1 if defined_in_session() else workers, modules=imported())
+    runs = finished_runs(jobs, workers=workers)
     with closing(runs):
         for result in runs:
             done[result.key] = result

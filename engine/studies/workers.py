@@ -14,6 +14,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager, redirect_stderr, suppress
 from multiprocessing.connection import Connection, Pipe
 
+from engine.plugins import defined_in_session, imported
 from engine.runs.run import SLICE
 from engine.studies.experiment import Job
 from engine.studies.job import CRASHED, JobResult, perform
@@ -33,9 +34,13 @@ def finished_runs(
     """Yields results as runs finish. Setting `stop`, or closing this, ends the work at once.
 
     `workers` defaults to every core. `modules` are those that `gym:module:Id` may import.
+    Workers also import what this process was told to. Classes from a notebook stay in this one.
     """
     from joblib import cpu_count
 
+    modules = [*imported(), *modules]
+    if defined_in_session():
+        workers = 1
     stopped = (stop or threading.Event()).is_set
     if cluster and jobs:
         from engine.studies.cluster import on_cluster

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 
-from engine import catalog
 from engine.errors import InputError
 from engine.files import write_bytes
 from engine.studies import Folder, open_study, shipped_file
@@ -31,13 +30,6 @@ from tui.cli.study_report import (
 )
 @study_options
 @click.option(
-    "--import",
-    "modules",
-    metavar="MODULE",
-    multiple=True,
-    help="Let the study's gym:MODULE:Id run the code in this module.",
-)
-@click.option(
     "--copy",
     type=click.Path(path_type=Path),
     metavar="FILE",
@@ -51,7 +43,6 @@ def command(
     workers: int | None,
     cluster: str | None,
     as_json: bool,
-    modules: tuple[str, ...],
     copy: Path | None,
 ) -> None:
     """Run every combination in a study file.
@@ -62,11 +53,9 @@ def command(
         _copy(file, copy, overwrite)
         return
     format = figure_format(figures)
-    for module in modules:
-        catalog.trust(module)
     study = open_study(file, out)
     study_run = StudyRun(study, Folder(out or usual_folder(study.name), study, overwrite))
-    run_studies([study_run], format, workers, cluster, modules)
+    run_studies([study_run], format, workers, cluster)
     if as_json:
         print_json(report_data(study_run))
     else:

@@ -90,7 +90,6 @@ def run_studies(
     figures: str | None,
     workers: int | None,
     cluster: str | None,
-    modules: Sequence[str] = (),
 ) -> None:
     """Runs the missing jobs of all the studies on one set of workers, and writes the results."""
     if workers and cluster:
@@ -105,7 +104,7 @@ def run_studies(
     jobs = {key: job for missing in wanted for key, job in missing.items()}
     for key, job in (item for missing in wanted for item in missing.items()):
         jobs[key] = job._replace(moments=job.moments | jobs[key].moments)
-    runs = finished_runs([*jobs.values()], workers=workers, cluster=cluster, modules=modules)
+    runs = finished_runs([*jobs.values()], workers=workers, cluster=cluster)
     try:
         # What a user's environment prints must not land in the report.
         with closing(runs), redirect_stdout(sys.stderr), progress("Runs", len(jobs)) as report:

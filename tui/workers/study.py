@@ -9,6 +9,7 @@ from threading import Event
 from time import monotonic
 
 from engine.errors import InputError
+from engine.plugins import imported
 from engine.reports.figures import FIGURE_FORMATS, can_draw
 from engine.studies import Folder, JobResult, Study, Verdict, check_claim, finished_runs
 from engine.studies.experiment import Job
@@ -140,7 +141,8 @@ class Batch:
             files = origin.files()
             name = hashlib.sha256(b"".join(files.values())).hexdigest()[:8]
             origin = _saved(data_folder() / "studies" / name, files)
-        imports = [word for module in self._modules for word in ("--import", module)]
+        modules = dict.fromkeys([*imported(), *self._modules])
+        imports = [word for module in modules for word in ("--import", module)]
         return shlex.join(["mdp-tui", "study", str(origin.absolute()), *imports])
 
     def write(self, folder: Folder, done: Callable[[str | InputError], object]) -> None:

@@ -17,7 +17,7 @@ from engine.studies.file.claim_specs import read_claim
 from engine.studies.file.figure_specs import read_drawings
 from engine.studies.file.parsers import file_name, metric_parser
 from engine.studies.file.toml_table import TomlTable
-from engine.studies.file.variants import ALGORITHM_KEYS, Combinations, check_count
+from engine.studies.file.variants import Combinations, algorithm_keys, check_count
 from engine.studies.file.version_1 import was_read_as_maze, with_later_settings
 from engine.studies.shipped import shipped_file, shipped_studies
 from engine.typed_text import printable
@@ -87,12 +87,12 @@ def varied_entries(
     kind = catalog.kind_of(spec.source)
     declared = [setting.name for setting in kind.settings]
     for name, texts in values.items():
-        if name in ("algo", *ALGORITHM_KEYS):
+        if name in ("algo", *algorithm_keys()):
             top[name] = list(texts)
         elif name in declared or kind.passes_on:
             own[name] = list(texts)
         else:
-            raise unknown("setting", name, ["algo", *ALGORITHM_KEYS, *declared])
+            raise unknown("setting", name, ["algo", *algorithm_keys(), *declared])
     run = spec.source.title if "algo" in values else f"{spec.algo} on {spec.source.title}"
     title = printable(f"{run}, by {' and '.join(values) or 'seed'}")
     return {"title": title, **top, "set": own}

@@ -23,6 +23,7 @@ from engine.formats.legend import LEGEND
 from engine.formats.maze import MAZE_LEGEND, needs_legend
 from engine.formats.track import TRACK_LEGEND
 from engine.learners.learner import SEED
+from engine.plugins import version_of
 from engine.problem import Problem
 from engine.runs.metrics import METRICS
 from engine.runs.run import settings_of
@@ -32,15 +33,23 @@ from engine.studies.experiment import MAX_RUNS, Job, Variant
 from engine.studies.file.toml_table import TomlTable, key_name
 from engine.typed_text import printable
 
-ALGORITHM_KEYS = tuple(
-    dict.fromkeys(s.name for a in catalog.ALGORITHMS.values() for s in a.settings)
-)
-_OWN_KEYS = (*ALGORITHM_KEYS, "policy", "seeds")
-_RUN_KEYS = ("problem", "format", "algo", "set", *_OWN_KEYS, *map(key_name, catalog.ALGORITHMS))
 _RESULT_COLUMNS = ("experiment", "run", "failure", "converged", "stop_reason", *METRICS)
 
 Options = Mapping[str, Sequence[str]]
 """The values that each setting takes in turn."""
+
+
+def algorithm_keys() -> tuple[str, ...]:
+    """Returns the names of all algorithms' settings. The user may add algorithms at any time."""
+    return tuple(dict.fromkeys(s.name for a in catalog.ALGORITHMS.values() for s in a.settings))
+
+
+def _own_keys() -> tuple[str, ...]:
+    return (*algorithm_keys(), "policy", "seeds")
+
+
+def _run_keys() -> tuple[str, ...]:
+    return ("problem", "format", "algo", "set", *_own_keys(), *map(key_name, catalog.ALGORITHMS))
 
 
 class _Block(NamedTuple):
@@ -72,11 +81,11 @@ class Combinations:
 
     def check_keys(self, table: TomlTable, also: Sequence[str]) -> None:
         for key in table.entries:
-            if key not in (*_RUN_KEYS, *also) and key in self._problem_keys:
+            if key not in (*_run_keys(), *also) and key in self._problem_keys:
                 raise table.fault(key, f"{key} is the problem's setting, so it belongs under [set]")
-        table.allow((*_RUN_KEYS, *also))
+        table.allow((*_run_keys(), *also))
         for name in map(key_name, catalog.ALGORITHMS):
-            table.table(name).allow(_OWN_KEYS)
+            table.table(name).allow(_own_keys())
 
     @property
     def runs(self) -> int:
@@ -107,7 +116,7 @@ class Combinations:
         algorithms = [block.algorithm for block in self._blocks]
         had = {setting.name for algorithm in algorithms for setting in algorithm.settings}
         had |= {"policy" for algorithm in algorithms if algorithm.takes_policy}
-        return set(_OWN_KEYS) - had - ({"seeds"} if "seed" in had else set())
+        return set(_own_keys()) - had - ({"seeds"} if "seed" in had else set())
 
     def holder(self, key: str, tables: Sequence[TomlTable] = ()) -> TomlTable:
         """Returns the nearest table that sets a key."""
@@ -210,7 +219,7 @@ class Combinations:
                     continue
                 elif source in open_ended:
                     options[key] = table.texts(name)
-                elif not open_ended and name in _RUN_KEYS:
+                elif not open_ended and name in _run_keys():
                     raise table.fault(key, f"{name} must come above [set]")
                 elif not open_ended:
                     known = sorted(self._problem_keys)
@@ -244,6 +253,8 @@ class Combinations:
                     policy_probs_of(policy, problem, problem.gamma)
             names |= {"policy": self._name(policy)} if policy else {}
             files = [_fingerprint(each) for each in (source, policy) if each]
+            # Once the user's own code is edited, its earlier runs no longer stand for it.
+            files += filter(None, map(version_of, (source.name, algorithm.name)))
             # A stored policy goes by action numbers, so a grid that has its own is another problem.
             if problem.layout.reorders_actions:
                 files += problem.action_names
@@ -284,7 +295,7 @@ def _each(options: Options) -> Iterator[dict[str, str]]:
 
 def _column(problem_setting: str) -> str:
     """Returns a problem setting's column, prefixed if one of our columns has the same name."""
-    taken = problem_setting in (*_RUN_KEYS, *_RESULT_COLUMNS)
+    taken = problem_setting in (*_run_keys(), *_RESULT_COLUMNS)
     return f"set.{problem_setting}" if taken else printable(problem_setting)
 
 

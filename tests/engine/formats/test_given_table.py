@@ -70,6 +70,26 @@ def test_columns_of_a_q_table_go_by_their_headings(solved, tmp_path, header, ord
     assert engine.grade(LAKE, tmp_path / "q.csv").values.error < 1e-9
 
 
+def test_quoted_columns_in_any_order_and_with_others_are_found_by_name(solved, tmp_path):
+    rows = [["up", "note", "right", "down", "left", "state"]]
+    rows += [[q[3], 7, q[2], q[1], q[0], s] for s, q in enumerate(solved[0].tolist())]
+    (tmp_path / "q.csv").write_text("\n".join(",".join(f'"{c}"' for c in row) for row in rows))
+    assert engine.grade(LAKE, tmp_path / "q.csv").values.error < 1e-9
+
+
+def test_states_are_not_taken_for_a_missing_column(tmp_path):
+    rows = "".join(f"{state},0.1,0.2,0.3\n" for state in range(16))
+    (tmp_path / "q.csv").write_text(f"state,left,down,right\n{rows}")
+    with pytest.raises(engine.InputError, match="no column for up"):
+        engine.grade(LAKE, tmp_path / "q.csv")
+
+
+def test_nan_in_a_table_is_counted(solved):
+    q = solved[0].copy()
+    q[0, 1:] = np.nan
+    assert engine.grade(LAKE, q).values.missing == 3
+
+
 def test_even_probabilities_are_the_random_policy():
     even, random = np.full((16, 4), 0.25), engine.grade(LAKE, "random").policy_value
     assert engine.grade(LAKE, even).policy_value == pytest.approx(random)

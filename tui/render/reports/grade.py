@@ -80,6 +80,9 @@ def grade_lines(
         width,
     )
     lines += _value_lines(grade, width, palette)
+    if grade.values and grade.values.missing:
+        text = f"It leaves out, or gives NaN for, {counted(grade.values.missing, 'value')}."
+        lines += wrapped(text, width, palette.warning)
     if not grade.losses:
         verdict = "Every action is a best one, or ties with it."
         if grade.values and not grade.values.right:

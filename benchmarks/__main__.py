@@ -12,7 +12,7 @@ PARTS = (
     "large",
     "memory",
     "rewind",
-    "startup",
+    "commands",
     "first_frame",
     "keys",
     "output",

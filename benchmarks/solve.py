@@ -126,7 +126,7 @@ def _time_peers(race: Race, model: Model, optimum: Floats) -> Iterator[tuple[flo
 
 
 def _for_peers(model: Model) -> dict[str, Any]:
-    """Returns a sparse matrix with a row for each pair. A terminal state gets one that stays put."""
+    """Returns a sparse matrix with a row for each pair. Terminal states get one that stays."""
     choices = model.choices
     terminal = np.flatnonzero(~choices.nonterminal())
     states = np.append(choices.state_of_pair(), terminal)

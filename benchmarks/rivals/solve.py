@@ -103,7 +103,7 @@ def storm(model, gamma, error):
 
         def solve():
             result = stormpy.model_checking(mdp, question, environment=environment)
-            return sign * np.array(result.get_values())
+            return sign * np.array(result.get_finite_value_vector())
 
         return solve
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import NONE, Counts, Flags, Floats, Ints
+from engine.arrays import NONE, Flags, Floats, Ints
 from engine.compiled import call, kernel
 from engine.model import Model, StateActions
 
@@ -75,17 +75,27 @@ def best_pairs(choices: StateActions, q: Floats, tolerance: float = RESOLUTION) 
 
 def first_of(choices: StateActions, marked: Flags) -> Ints:
     """Returns the first marked pair of each state, or NONE."""
-    return _last_written(choices, np.flatnonzero(marked)[::-1])
+    return _marked_pairs(choices, marked, last=False)
 
 
 def last_of(choices: StateActions, marked: Flags) -> Ints:
-    return _last_written(choices, np.flatnonzero(marked))
+    return _marked_pairs(choices, marked, last=True)
 
 
-def _last_written(choices: StateActions, pairs: Counts) -> Ints:
+def _marked_pairs(choices: StateActions, marked: Flags, last: bool) -> Ints:
     policy = np.full(choices.states, NONE, np.int32)
-    policy[choices.first_pair[1:].searchsorted(pairs.astype(np.int32), "right")] = pairs
+    call(_take_marked, choices.first_pair, marked, last, policy, work=len(marked))
     return policy
+
+
+@kernel
+def _take_marked(first_pair: Ints, marked: Flags, last: bool, policy: Ints) -> None:
+    for state in range(len(policy)):
+        for pair in range(first_pair[state], first_pair[state + 1]):
+            if marked[pair]:
+                policy[state] = pair
+                if not last:
+                    break
 
 
 def greedy(choices: StateActions, q: Floats) -> Ints:

@@ -39,6 +39,8 @@ def proper_policy(graph: Graph, tied: Flags, free_policy: Ints, wanted: Ints) ->
     """
     keeps = tied & (one_hot(graph.model.choices, wanted) > 0)
     ending = graph.backward_search(keeps, np.zeros(len(wanted), np.bool_), or_end=True).reached
+    if np.array_equal(ending, wanted != NONE):
+        return wanted.copy()
     sound = graph.backward_search(keeps, free_policy != NONE, or_end=True).reached
     policy = np.where(sound, wanted, graph.backward_search(tied, sound, or_end=True).route)
     # Where ending is as good as staying in a free loop, end.

@@ -62,6 +62,12 @@ class Graph(NamedTuple):
         edges = _Edges(self.first_source, self.source, self.state_of_pair, allowed)
         return _search(edges, targets | (route != NONE), route)
 
+    def topological_order(self) -> Ints | None:
+        """Returns the states, each after all that it can lead to, or None if there is a cycle."""
+        model, states = self.model, self.model.choices.states
+        order, waiting = np.empty((2, states), np.int32)
+        return order if call(_sort, self, order, waiting, work=model.outcomes) == states else None
+
     def closed(self, allowed: Flags, targets: Flags | bool = False) -> Flags:
         """Returns the most pairs that lead only to targets, or to states with such a pair."""
         allowed = allowed.copy()
@@ -159,6 +165,34 @@ def _breadth_first(edges: _Edges, found: SearchResult, count: int) -> int:
                 found.reached[state] = True
                 found.route[state] = edge
                 found.order[count] = state
+                count += 1
+    return count
+
+
+@kernel
+def _sort(graph: Graph, order: Ints, waiting: Ints) -> int:
+    """Kahn's algorithm. Returns how many states it could place."""
+    model, first_pair, count = graph.model, graph.model.choices.first_pair, 0
+    for state in range(len(order)):
+        waiting[state] = 0
+        first = model.first_outcome[first_pair[state]]
+        for outcome in range(first, model.first_outcome[first_pair[state + 1]]):
+            if not model.terminated[outcome]:
+                if model.next_state[outcome] == state:
+                    return 0
+                waiting[state] += 1
+        if waiting[state] == 0:
+            order[count] = state
+            count += 1
+    done = 0
+    while done < count:
+        placed = order[done]
+        done += 1
+        for place in range(graph.first_source[placed], graph.first_source[placed + 1]):
+            state = graph.state_of_pair[graph.source[place]]
+            waiting[state] -= 1
+            if waiting[state] == 0:
+                order[count] = state
                 count += 1
     return count
 

@@ -28,7 +28,8 @@ class InfiniteValues(NamedTuple):
 def infinite_values(graph: Graph) -> InfiniteValues:
     model, choices = graph.model, graph.model.choices
     rewards = model.expectation(model.reward)
-    rewards[np.abs(rewards) <= _NO_GAIN * model.expectation(np.abs(model.reward))] = 0
+    if model.reward.min() < 0 < model.reward.max():
+        rewards[np.abs(rewards) <= _NO_GAIN * model.expectation(np.abs(model.reward))] = 0
     zero_reward_pairs = graph.closed(rewards == 0)
     free_policy = first_of(choices, zero_reward_pairs)
     gaining_policy, zero_gain = _gains_of_end_components(graph, rewards)

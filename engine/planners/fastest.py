@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from engine.algorithm import Algorithm
-from engine.arrays import NONE, Ints
+from engine.arrays import NONE
 from engine.compiled import compiling_at_once
 from engine.dp.bellman import RESOLUTION, first_of
 from engine.dp.error_bound import ACCURACY, STRICT_THETA
+from engine.dp.fast.banded import narrow_band, solve_banded
 from engine.dp.fast.gauss_seidel import Threshold, solve_in_place
 from engine.dp.fast.span import solve_by_span
 from engine.planners.estimate import Phase
@@ -59,13 +60,20 @@ class Fastest(PolicyIteration):
         return False
 
     def _solve(self) -> None:
+        """Chooses a method by the model's structure: a narrow band, no end, or else an end."""
         model, gamma, values = self.model, self.gamma, self.tables.solved
         values[:] = self.tables.values
         theta = self.theta * self.bound.reward_scale if self.strict else self.theta
+        if gamma < 1 and (band := narrow_band(model)):
+            self.status.iterations = solve_banded(model, band, values, gamma, theta)
+            return
         if gamma < 1 and len(self.tables.order) == len(values) and not model.terminated.any():
             self.status.iterations = solve_by_span(model, values, gamma, theta)
             return
-        order, worst = self._from_the_end(), min(0, self.bound.reward_range[0])
+        order, worst = (
+            self.structure.sweep_order(self.tables.order),
+            min(0, self.bound.reward_range[0]),
+        )
         if gamma < 1:
             values[order] = worst / (1 - gamma)
         elif not self.structure.infinite_values.oscillates:
@@ -77,14 +85,6 @@ class Fastest(PolicyIteration):
         if self.strict and worst == 0:  # With no costs, values far from a reward are very small.
             threshold = Threshold(theta, max(self.theta / 100, RESOLUTION))
         self.status.iterations, _ = solve_in_place(model, order, values, gamma, threshold)
-
-    def _from_the_end(self) -> Ints:
-        """The states to back up, those nearest to the end of an episode first."""
-        swept = np.zeros(self.model.choices.states, np.bool_)
-        swept[self.tables.order] = True
-        pairs = np.repeat(swept, np.diff(self.model.choices.first_pair))
-        found = self.structure.graph.backward_search(pairs, np.zeros_like(swept), or_end=True)
-        return np.append(found.order, np.flatnonzero(swept & ~found.reached).astype(np.int32))
 
 
 _THETA = replace(

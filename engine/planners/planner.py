@@ -59,7 +59,7 @@ class Planner:
         self.bound = ErrorBound(self.model, self.gamma)
         self.safeguards: list[Safeguard] = []
         choices = self.model.choices
-        nonterminal = choices.nonterminal()
+        self._nonterminal = nonterminal = choices.nonterminal()
         policy = np.where(nonterminal, choices.first_pair[:-1], np.int32(NONE))
         values = self.initial_values(policy)
         order = np.flatnonzero(nonterminal & np.isfinite(values)).astype(np.int32)
@@ -250,7 +250,7 @@ class Planner:
         )
 
     def metrics(self) -> dict[str, float]:
-        values = self.tables.values[self.model.choices.nonterminal()]
+        values = self.tables.values[self._nonterminal]
         progress = self.tables.progress
         with np.errstate(invalid="ignore"):
             return {

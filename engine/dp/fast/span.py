@@ -38,13 +38,17 @@ def solve_by_span(model: Model, values: Floats, gamma: float, theta: float) -> i
         np.ptp(values) or 1.0,
     )
     listed, margin, span = values.copy(), -1.0, first_span
+    improve = bind(_improve, close, spare, values, policy, work=entries)
     for iteration in range(1, MAX_ITERATIONS + 1):
         # An action cannot gain on another by more than the values have moved apart.
         if iteration > 1 and np.ptp(values - listed) > margin:
             listed, margin = values.copy(), float(span) / 2
             call(_shortlist, packed, values, margin, close, np.empty(choices.pairs), work=entries)
         spare[:] = values
-        call(_improve, close if iteration > 1 else packed, spare, values, policy, work=entries)
+        if iteration == 1:
+            call(_improve, packed, spare, values, policy, work=entries)
+        else:
+            improve()
         low, span = (values - spare).min(), np.ptp(values - spare)
         values += (low + span / 2) * gamma / (1 - gamma)
         if span / 2 <= max(theta, ROUNDING * np.abs(values).max()):

@@ -1,20 +1,27 @@
 """Policy iteration's safeguards against rounding, which can both invent a gain and hide one."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import NONE, Floats, Ints
 from engine.dp.bellman import RESOLUTION, ROUNDING, TINY, one_hot
-from engine.dp.error_bound import Errors, allowed_error
+from engine.dp.error_bound import Errors, allowed_error, magnitudes_of
+from engine.dp.fast.gauss_seidel import Threshold, solve_in_place
+from engine.dp.fast.packed import MAX_ITERATIONS
 from engine.dp.linear_system import Solution
 from engine.dp.markov_chain import chain_values, induced_chain
 from engine.dp.shaping import improve_by_shaping
+from engine.model import Model
 from engine.planners.planner import NotConvergedError
 from engine.planners.safeguards.control import ControlPlanner
+from engine.planners.safeguards.ties import SMALL
 
 _MAX_DOUBT = 1e-12
 """However wide the margin grows, ties are no wider than this share of their magnitude."""
+_MAX_SWEPT_GAMMA = 0.99
+"""Up to this γ, values that a sweep no longer changes are exact to `RESOLUTION`."""
 _MAX_TIE_LOSS = 1e-9
 """The share of a value that breaking ties may cost."""
 
@@ -33,6 +40,14 @@ class ImprovementCheck:
     def __init__(self, planner: ControlPlanner) -> None:
         self.planner, self.state = planner, ImprovementState()
         planner.safeguards.append(self)
+        model = planner.model
+        self._sweeps_suit = (
+            model.choices.states > SMALL
+            and planner.gamma <= _MAX_SWEPT_GAMMA
+            and model.terminated.any()
+        )
+        if self._sweeps_suit:
+            self.state.margin = RESOLUTION
 
     def evaluate(self, probs: Floats | None = None) -> Floats:
         """Returns the values of `probs`, or else of the planner's policy.
@@ -102,6 +117,8 @@ class ImprovementCheck:
     def _values_of(self, policy: Ints, probs: Floats | None = None) -> Solution:
         model, gamma = self.planner.model, self.planner.gamma
         chain = induced_chain(model, one_hot(model.choices, policy) if probs is None else probs)
+        if self._sweeps_suit and (solution := self._solve_by_sweeps(chain)):
+            return solution
         values, reliable, magnitudes = chain_values(chain, gamma, max_steps=np.inf)
         if gamma == 1:
             # Where the optimum is finite, a sum with no limit counts as the worst.
@@ -109,3 +126,22 @@ class ImprovementCheck:
             values[~np.isfinite(values)] = -np.inf
             np.copyto(values, known, where=~np.isfinite(known))
         return Solution(values, reliable, magnitudes)
+
+    def _solve_by_sweeps(self, chain: Model) -> Solution | None:
+        """Solves a large system from the last policy's values, faster than by factoring it."""
+        planner = self.planner
+        values, (lowest, highest) = planner.tables.values.copy(), planner.bound.reward_range
+        # Where rewards cancel, a value near 0 carries the rounding of much larger ones.
+        threshold = Threshold(ROUNDING * min(-lowest, highest) if lowest < 0 < highest else 0.0)
+        iterations, pairs = solve_in_place(
+            chain, self._sweep_order, values, planner.gamma, threshold
+        )
+        if iterations >= MAX_ITERATIONS:
+            return None
+        policy = np.full(len(values), NONE, np.int32)
+        policy[self._sweep_order] = pairs
+        return Solution(values, True, magnitudes_of(chain, policy, values, planner.gamma))
+
+    @cached_property
+    def _sweep_order(self) -> Ints:
+        return self.planner.structure.sweep_order(self.planner.tables.order)

@@ -1,0 +1,62 @@
+"""Whole commands, in units of u: the time of `python -c "import numpy"` on the same machine."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks import models
+from benchmarks.command import cost_of, mdp_tui
+from benchmarks.figure import Figure
+
+STUDY = """
+problem = "cliff"
+algo = ["q-learning", "sarsa"]
+epsilon = [0.05, 0.1, 0.2]
+episodes = 10
+seeds = 1000
+"""
+
+
+def measure() -> Iterator[Figure]:
+    unit = min(cost_of(sys.executable, "-c", "import numpy; print(0)").seconds for _ in range(9))
+    yield Figure("u", unit, "s")
+
+    def timed(what: str, arguments: list[str], target: float | None, first: bool = False) -> Figure:
+        """Takes the best of three. A first run ever starts with an empty cache of kernels."""
+        times = []
+        for _ in range(3):
+            with TemporaryDirectory() as empty:
+                variables = {"XDG_CACHE_HOME": empty} if first else {}
+                words = [word.replace("OUT", f"{empty}/out") for word in arguments]
+                times.append(mdp_tui(*words, environment=variables).seconds)
+        return Figure(what, min(times) / unit, "u", f"{min(times):.3g} s", at_most=target)
+
+    for name in ("grid-easy", "blackjack", "gambler"):
+        yield timed(f"solve {name}, the first ever", ["solve", name], 6, first=True)
+    yield timed("train blackjack, the first ever", ["train", "blackjack"], None, first=True)
+    yield timed("train blackjack", ["train", "blackjack"], None)
+    fair_gambler = ["solve", "gambler", "--set", "goal=1024", "--set", "p=0.5"]
+    yield timed("solve a fair gambler to 1,024", fair_gambler, 20)
+    for name in ("Blackjack-v1", "CartPole-v1", "MountainCar-v0"):
+        yield timed(f"train gym:{name}", ["train", f"gym:{name}"], 20)
+    with TemporaryDirectory() as folder:
+        lake = models.write_lake(Path(folder, "lake.txt"), 120)
+        yield timed("solve a random 120×120 lake", ["solve", str(lake)], 20)
+        table = _write_table(Path(folder, "table.csv"))
+        yield timed("solve a random CSV table of 20,000 states", ["solve", str(table)], 20)
+        (study := Path(folder, "study.toml")).write_text(STUDY)
+        arguments = ["study", str(study), "--figures", "none", "--out", "OUT"]
+        yield timed("a study of 6,000 runs of ten episodes", arguments, 30)
+
+
+def _write_table(path: Path) -> Path:
+    model = models.random_problem(20_000, 4, 3).model
+    pairs = model.outcome_pairs()
+    states, actions = model.choices.state_of_pair()[pairs], model.choices.action[pairs]
+    rows = np.column_stack([states, actions, model.next_state, model.probability, model.reward])
+    header = "state,action,next_state,probability,reward"
+    np.savetxt(path, rows, "%.12g", ",", header=header, comments="")
+    return path

@@ -2,8 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from functools import cached_property
-from typing import Any, TypeAlias, overload
+from pkgutil import resolve_name
+from typing import Any, NamedTuple, TypeAlias, overload
+
+import numpy as np
 
 from engine.arrays import Floats
 from engine.errors import InputError
@@ -39,7 +43,27 @@ class Names(Sequence[str]):
         return self.name_of(chosen) if isinstance(chosen, int) else [*map(self.name_of, chosen)]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+class Topic(StrEnum):
+    """The headings under which problems are listed, in order."""
+
+    GRIDS = "Grid worlds"
+    MAZES = "Mazes"
+    GAMES = "Cards and bets"
+    SMALL = "Bandits and chains"
+    OPERATIONS = "Managing resources"
+    CONTROL = "Driving and balancing"
+    GYMNASIUM = "Gymnasium"
+    OWN = "Your own"
+
+
+class Change(NamedTuple):
+    """What a problem is like for a learner's first moves. It has the same states and actions."""
+
+    moves: int
+    before: "Problem"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Problem:
     """An MDP with a model, a simulator or both. If it has no simulator, its model is sampled."""
 
@@ -70,10 +94,34 @@ class Problem:
     """Numbers by pair, such as the probability of a crash, to average over a policy's moves."""
     notes: tuple[str, ...] = ()
     """Sentences that a user should see, such as that the goal cannot be reached."""
+    reward_noise: Floats = field(default_factory=lambda: np.zeros(0))
+    """By pair, the standard deviation of normal noise in samples. The model holds the means."""
+    change: Change | None = None
+    """Set if the dynamics change during learning. The model is that of after the change."""
+    draw: Callable[[int], "Problem"] | None = None
+    """Makes the problem of a seed, if each seed has its own."""
 
     def __post_init__(self) -> None:
         if self.make_model is None:
             object.__setattr__(self, "exact", False)
+
+    def __repr__(self) -> str:
+        sizes = f"states {self.choices.states:,}, actions {len(self.action_names):,}"
+        return f"<Problem {self.name}: {sizes}, γ = {self.gamma:g}>"
+
+    def plot(self, kind: str | None = None) -> Any:
+        """Returns a figure of the optimal `values`, `policy` or `paths`."""
+        return resolve_name("engine.reports.plots:plot_problem")(self, kind)
+
+    def for_seed(self, seed: int) -> "Problem":
+        """Returns the problem that a run with this seed faces. Usually that is this one."""
+        if self.draw is None or seed == 0:
+            return self
+        return replace(self.draw(seed), name=self.name, time_limit=self.time_limit)
+
+    def at_move(self, moves: int) -> "Problem":
+        """Returns the problem that a learner faces once it has made so many moves."""
+        return self.change.before if self.change and moves < self.change.moves else self
 
     @cached_property
     def model(self) -> Model:
@@ -96,7 +144,9 @@ class Problem:
 
     def simulator(self) -> Simulator:
         """Returns a new simulator, whose episodes are independent of any other's."""
-        return self.make_simulator() if self.make_simulator else table_simulator(self.model)
+        if self.make_simulator:
+            return self.make_simulator()
+        return table_simulator(self.model, self.reward_noise)
 
 
 def tabular(model: Model, **details: Any) -> Problem:
@@ -115,6 +165,7 @@ class ProblemKind:
     time_limit: int | None = None
     passes_on: bool = False
     """Whether undeclared settings are also passed to `build`, as text."""
+    topic: Topic = Topic.OWN
 
     @property
     def settings(self) -> tuple[Setting, ...]:
@@ -129,4 +180,8 @@ class ProblemKind:
         built = self.build(values | extra)
         # An environment may have a limit of its own inside, which no setting can lift.
         limits = [limit for limit in (built.time_limit, values["time_limit"]) if limit]
-        return replace(built, name=self.name, time_limit=min(limits, default=None))
+        time_limit, change = min(limits, default=None), built.change
+        if change:
+            before = replace(change.before, name=self.name, time_limit=time_limit)
+            change = Change(change.moves, before)
+        return replace(built, name=self.name, time_limit=time_limit, change=change)

@@ -60,6 +60,8 @@ class TableSimulator(NamedTuple):
     start_cumulative: Floats
     start_guide: Counts
     """Where to begin the search of `start_cumulative`, for each equal share of [0, 1)."""
+    reward_noise: Floats
+    """By pair, the standard deviation of its reward. Empty if no reward is noisy."""
 
     @kernel
     def reset(self, rng: Generator) -> int:
@@ -76,7 +78,10 @@ class TableSimulator(NamedTuple):
         outcome = draw(
             model.probability, model.first_outcome[pair], model.first_outcome[pair + 1], rng
         )
-        return model.next_state[outcome], model.reward[outcome], model.terminated[outcome], False
+        reward = model.reward[outcome]
+        if len(self.reward_noise) and self.reward_noise[pair] > 0:
+            reward += self.reward_noise[pair] * rng.standard_normal()
+        return model.next_state[outcome], reward, model.terminated[outcome], False
 
 
 @kernel
@@ -92,10 +97,11 @@ def draw(probs: Floats, first: int, stop: int, rng: Generator) -> int:
     return drawn
 
 
-def table_simulator(model: Model) -> TableSimulator:
+def table_simulator(model: Model, reward_noise: Floats | None = None) -> TableSimulator:
     starts = np.flatnonzero(model.start)
     cumulative = np.cumsum(model.start[starts])
     cumulative[-1] = np.inf
     shares = 1 << (4 * len(starts)).bit_length()
     guide = np.searchsorted(cumulative, np.arange(shares) / shares, side="right")
-    return TableSimulator(model, starts, cumulative, guide)
+    noise = np.zeros(0) if reward_noise is None else reward_noise
+    return TableSimulator(model, starts, cumulative, guide, noise)

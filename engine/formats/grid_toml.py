@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from engine.errors import InputError, unknown
@@ -11,12 +11,46 @@ from engine.files import Source
 from engine.formats import frozen_lake
 from engine.formats.format import Format
 from engine.formats.text import fault, first_lines, lines_of, toml_document
+from engine.model import MAX_STATES
 from engine.problem import MAX_EPISODE_STEPS, ProblemKind
-from engine.problems.grid.kind import grid_kind
-from engine.problems.grid.map import ACTION_ORDERS, SLIPS, Cell, Grid, RowError, check_cell
+from engine.problems.grid.kind import CHANGE_AT, grid_kind
+from engine.problems.grid.map import (
+    ACTION_ORDERS,
+    EXTRA_MOVES,
+    GUSTS,
+    SLIPS,
+    Cell,
+    Grid,
+    KeyFault,
+    RowError,
+    check_cell,
+)
 from engine.settings import Choice, Integer, Number, OrNone, as_text, read_value, switch
 from engine.typed_text import number_within
 
+_MAX_WIND = 100
+
+
+def _whole_numbers(text: str, limits: Integer) -> tuple[int, ...]:
+    return tuple(limits(word) for word in text.strip("[]").replace(",", " ").split())
+
+
+def _wind(text: str) -> tuple[int, ...]:
+    try:
+        return _whole_numbers(text, Integer(-_MAX_WIND, _MAX_WIND))
+    except InputError:
+        limits = f"from {-_MAX_WIND} to {_MAX_WIND}"
+        raise InputError(f"it lists a whole number {limits} for each column.") from None
+
+
+def _jump(text: str) -> tuple[int, ...]:
+    with suppress(InputError):
+        if len(place := _whole_numbers(text, Integer(0, MAX_STATES))) == 2:
+            return place
+    raise InputError("it must be a row and a column, counted from 0, as in [4, 1].")
+
+
+_ALWAYS_WRITTEN = ("slip", "slip_to", "step_reward", "gamma")
 _GRID_KEYS: Mapping[str, Callable[[str], Any]] = {
     "slip": number_within(Number(0, 1), "value"),
     "slip_to": Choice(tuple(SLIPS)),
@@ -24,11 +58,20 @@ _GRID_KEYS: Mapping[str, Callable[[str], Any]] = {
     "gamma": number_within(Number(0, 1), "value"),
     "time_limit": OrNone(Integer(1, MAX_EPISODE_STEPS)),
     "action_order": Choice(tuple(ACTION_ORDERS)),
+    "moves": Choice(tuple(EXTRA_MOVES)),
+    "wind": _wind,
+    "gusts": Choice(GUSTS),
+    "bump_reward": number_within(Number(), "value"),
+    "change_at": CHANGE_AT,
 }
 _CELL_KEYS: Mapping[str, Callable[[str], Any]] = {
     "reward": number_within(Number(), "value"),
     "terminal": switch,
     "restart": switch,
+    "exit": switch,
+    "jump": _jump,
+    "opens": switch,
+    "closes": switch,
 }
 
 
@@ -51,6 +94,8 @@ def read_grid(source: Source) -> Grid:
         raise fault(source, None, 'there is no map. Write its rows between map = """ and """')
     try:
         return Grid(rows, cells, **settings)
+    except KeyFault as error:
+        raise fault(source, _key_line(source, error.key), error) from None
     except InputError as error:
         line = _row_line(source, rows, error.row) if isinstance(error, RowError) else None
         raise fault(source, line or _key_line(source, "map"), error) from None
@@ -59,10 +104,9 @@ def read_grid(source: Source) -> Grid:
 def grid_text(grid: Grid) -> str:
     """Returns the text of a grid file that reads back as the same grid."""
     lines = ['map = """', *(_toml(row)[1:-1] for row in grid.map), '"""']
-    settings = {key: getattr(grid, key) for key in _GRID_KEYS}
-    if grid.action_order == Grid.action_order:
-        del settings["action_order"]
-    lines += [f"{key} = {_toml(value)}" for key, value in settings.items() if value is not None]
+    for key in _GRID_KEYS:
+        if key in _ALWAYS_WRITTEN or getattr(grid, key) != getattr(Grid, key):
+            lines.append(f"{key} = {_toml(getattr(grid, key))}")
     lines += ["", "[cells]"]
     for symbol, cell in grid.cells.items():
         key = symbol if symbol.isascii() and symbol.isalnum() else _toml(symbol)

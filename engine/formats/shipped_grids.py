@@ -1,18 +1,42 @@
 """The built-in grids and mazes, which are ordinary grid files."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from engine.files import Source
+from engine.formats.frozen_lake import LAKE
 from engine.formats.grid_toml import read_grid
-from engine.problem import Defaults, ProblemKind
-from engine.problems.grid.kind import grid_kind
+from engine.problem import MAX_EPISODE_STEPS, Defaults, Problem, ProblemKind, Topic
+from engine.problems.grid.kind import grid_kind, grid_problem, grid_settings
+from engine.problems.grid.map import Grid
+from engine.settings import Integer, Setting, Values
 
 MAPS = Path(__file__).parent.parent / "problems" / "grid" / "maps"
 
 
+_SCALE = Setting("scale", Integer(1, 100), "1", "Each cell becomes a square of so many a side.")
+
+
+def _read(name: str) -> Grid:
+    return read_grid(Source.read(MAPS / f"{name}.toml"))
+
+
 def _shipped(name: str, summary: str, defaults: Defaults | None = None) -> ProblemKind:
-    grid = read_grid(Source.read(MAPS / f"{name}.toml"))
-    return grid_kind(name, summary, grid, defaults, connected=True)
+    topic = Topic.MAZES if "maze" in name else Topic.GRIDS
+    return grid_kind(name, summary, _read(name), defaults, connected=True, topic=topic)
+
+
+def _scalable(name: str, summary: str, defaults: Defaults) -> ProblemKind:
+    grid = _read(name)
+
+    def build(settings: Values) -> Problem:
+        others = dict(settings)
+        scaled = grid.scaled(others.pop(_SCALE.name))
+        problem = grid_problem(replace(scaled, **others), defaults, connected=True)
+        # The first episode is a random walk, which must be allowed to find the goal.
+        return replace(problem, step_cap=min(500 * problem.choices.states, MAX_EPISODE_STEPS))
+
+    return ProblemKind(name, summary, build, (_SCALE, *grid_settings(grid)), topic=Topic.MAZES)
 
 
 SHIPPED_GRIDS = (
@@ -29,4 +53,15 @@ SHIPPED_GRIDS = (
             "mc-control": {"episodes": "100000", "alpha": "0.02..0.002", "epsilon": "0.3..0.05"},
         },
     ),
+    _shipped("gridworld-5x5", "Sutton and Barto's Figure 3.2: two jumps that pay, and no end."),
+    _shipped("gridworld-4x4", "Sutton and Barto's Figure 4.1: reach either corner."),
+    _shipped("windy", "Sutton and Barto's Example 6.5: a crosswind blows the agent upward."),
+    _shipped("book-grid", "Berkeley's 4×3 grid, with exits of +1 and −1."),
+    _shipped("bridge-grid", "Berkeley's narrow bridge to a larger prize."),
+    _shipped("discount-grid", "Berkeley's near and far prizes, by the cliff or the long way."),
+    _shipped("world-4x3", "Russell and Norvig's 4×3 world, where each step costs a little."),
+    LAKE,
+    _scalable("dyna-maze", "Sutton and Barto's Figure 8.2: only the goal has a reward.", {}),
+    _shipped("blocking-maze", "Sutton and Barto's Figure 8.4: the short way closes."),
+    _shipped("shortcut-maze", "Sutton and Barto's Figure 8.5: a shorter way opens."),
 )

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from engine.arrays import Floats, Ints
 from engine.compiled import bind, kernel
 from engine.model import Model, build_model, check_size, every_action
-from engine.problem import Problem, ProblemKind
+from engine.problem import Problem, ProblemKind, Topic
 from engine.problems.discretizer import SPELLING, Bins, BinsLayout, Cut, Edges, Variable, read_cut
 from engine.settings import Integer, Setting, Values
 
@@ -210,4 +210,5 @@ CARTPOLE = ProblemKind(
         ),
     ),
     time_limit=500,
+    topic=Topic.CONTROL,
 )

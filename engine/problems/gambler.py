@@ -12,7 +12,7 @@ from engine.arrays import Floats
 from engine.errors import InputError
 from engine.layout import LineLayout
 from engine.model import MAX_OUTCOMES, Model, StateActions, offsets
-from engine.problem import MAX_EPISODE_STEPS, Names, Problem, ProblemKind
+from engine.problem import MAX_EPISODE_STEPS, Names, Problem, ProblemKind, Topic
 from engine.settings import Integer, Number, OrNone, Setting, Values
 
 MAX_GOAL = math.isqrt(2 * MAX_OUTCOMES)
@@ -98,4 +98,5 @@ GAMBLER = ProblemKind(
             "The first capital, or none to draw it uniformly.",
         ),
     ),
+    topic=Topic.GAMES,
 )

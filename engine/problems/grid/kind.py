@@ -2,16 +2,19 @@
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.layout import MapLayout, Terrain
-from engine.model import MAX_STATES
-from engine.problem import MAX_EPISODE_STEPS, Defaults, Names, Problem, ProblemKind
-from engine.problems.grid.map import ACTION_ORDERS, FLOOR, SLIPS, START, Cell, Grid
+from engine import layout
+from engine.dp.reachability import reachable_states
+from engine.layout import GridPanel, MapLayout, Slice, Terrain
+from engine.model import MAX_STATES, Model
+from engine.problem import MAX_EPISODE_STEPS, Change, Defaults, Names, Problem, ProblemKind, Topic
+from engine.problems.grid.map import EXIT, EXTRA_MOVES, FLOOR, GUSTS, SLIPS, START, Cell, Grid
 from engine.problems.grid.model import (
     ending_cells,
     grid_choices,
@@ -19,11 +22,25 @@ from engine.problems.grid.model import (
     state_cells,
     terrain_of,
 )
-from engine.settings import Choice, Integer, Number, Setting, Values, as_text
+from engine.problems.grid.rules import cells_where, choices_by_rules, model_by_rules
+from engine.settings import Choice, Integer, Number, OrNone, Setting, Values, as_text
 
 MAX_SIZE = math.isqrt(MAX_STATES)
+_UNREACHABLE = "The goal cannot be reached from the start."
 _CELL_NAME = re.compile(r"r(\d{1,9})c(\d{1,9})", re.IGNORECASE | re.ASCII)
-_ARROWS = {"up": "↑", "right": "→", "down": "↓", "left": "←"}
+_ARROWS = {
+    "up": "↑",
+    "right": "→",
+    "down": "↓",
+    "left": "←",
+    "up-right": "↗",
+    "down-right": "↘",
+    "down-left": "↙",
+    "up-left": "↖",
+    "stay": "·",
+    EXIT: "*",
+}
+CHANGE_AT = OrNone(Integer(0, 10**15))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,11 +52,31 @@ class GridLayout(MapLayout):
     def reorders_actions(self) -> bool:
         return self.grid.action_order != Grid.action_order
 
+    def letters(self, chosen: Slice) -> Mapping[layout.Cell, str]:
+        """A jump shows its symbol, and where it lands shows the same in the other case."""
+        letters = {}
+        for symbol, cell in self.grid.cells.items():
+            if cell.jump:
+                letters[cell.jump] = symbol.swapcase()[0]
+                for row, text in enumerate(self.grid.map):
+                    letters |= {(row, c): symbol for c, each in enumerate(text) if each == symbol}
+        return letters
+
+    def panels(self, chosen: Slice) -> tuple[GridPanel, ...]:
+        (panel,) = super().panels(chosen)
+        if self.grid.wind:
+            labels = [str(strength) for strength in self.grid.wind]
+            panel = replace(panel, column_labels=labels, column_axis="wind")
+        return (panel,)
+
     def names_empty_cell(self, name: str) -> bool:
         if not (cell := _CELL_NAME.fullmatch(name.strip())):
             return False
         row, column = int(cell[1]), int(cell[2])
-        return not state_cells(self.terrain[row : row + 1, column : column + 1]).all()
+        empty = not state_cells(self.terrain[row : row + 1, column : column + 1]).all()
+        # A wall that opens or closes is a state all along.
+        meaning = self.grid.cell_at(row, column) if empty else None
+        return empty and not (meaning and (meaning.opens or meaning.closes))
 
 
 def grid_of(problem: Problem) -> Grid | None:
@@ -48,18 +85,24 @@ def grid_of(problem: Problem) -> Grid | None:
 
 
 def grid_kind(
-    name: str, summary: str, grid: Grid, defaults: Defaults | None = None, connected: bool = False
+    name: str,
+    summary: str,
+    grid: Grid,
+    defaults: Defaults | None = None,
+    connected: bool = False,
+    topic: Topic = Topic.OWN,
 ) -> ProblemKind:
     """Pass `connected` if the goal is known to be reachable, to skip the search for it."""
 
     def build(settings: Values) -> Problem:
-        return _problem(replace(grid, **settings), defaults or {}, connected)
+        return grid_problem(replace(grid, **settings), defaults or {}, connected)
 
-    return ProblemKind(name, summary, build, grid_settings(grid), grid.time_limit)
+    return ProblemKind(name, summary, build, grid_settings(grid), grid.time_limit, topic=topic)
 
 
 def grid_settings(grid: Grid) -> tuple[Setting, ...]:
-    return (
+    """Returns the settings of every grid, and those of the rules that this one uses."""
+    settings = [
         Setting(
             "slip", Number(0, 1), as_text(grid.slip), "The probability of not moving as intended."
         ),
@@ -75,26 +118,72 @@ def grid_settings(grid: Grid) -> tuple[Setting, ...]:
             as_text(grid.step_reward).removesuffix(".0"),
             "The reward of a move that lands on plain floor.",
         ),
+    ]
+    if grid.wind or grid.moves != Grid.moves:
+        meaning = "Four directions, those and the diagonals (king), or also staying (king-stay)."
+        settings.append(Setting("moves", Choice(tuple(EXTRA_MOVES)), grid.moves, meaning))
+    if grid.wind:
+        meaning = "Where the wind varies by ±1 at random: none, windy (columns) or everywhere."
+        settings.append(Setting("gusts", Choice(GUSTS), grid.gusts, meaning))
+    if grid.bump_reward is not None:
+        meaning = "The reward of a move into a wall or off the map."
+        settings.append(
+            Setting("bump_reward", Number(), f"{grid.bump_reward!r}".removesuffix(".0"), meaning)
+        )
+    if grid.has_changing_walls:
+        meaning = "The walls change after so many of a learner's moves, or never (none)."
+        settings.append(Setting("change_at", CHANGE_AT, as_text(grid.change_at), meaning))
+    return tuple(settings)
+
+
+def grid_problem(grid: Grid, defaults: Defaults, connected: bool) -> Problem:
+    problem = _with_walls(grid, grid.change_at is not None, defaults, connected)
+    if not (grid.has_changing_walls and grid.change_at):
+        return problem
+    note = (
+        f"The walls change after a learner's move {grid.change_at:,}. "
+        "Planners and policies' returns use the walls after that."
     )
+    change = Change(grid.change_at, _with_walls(grid, False, defaults, connected))
+    return replace(problem, change=change, notes=(*problem.notes, note))
 
 
-def _problem(grid: Grid, defaults: Defaults, connected: bool) -> Problem:
+def _with_walls(grid: Grid, changed: bool, defaults: Defaults, connected: bool) -> Problem:
+    """Returns the problem with the walls as they stand before or after their change."""
     terrain = terrain_of(grid)
-    choices = grid_choices(terrain)
-    rows, columns = (axis.astype(np.int32) for axis in np.nonzero(state_cells(terrain)))
-    actions = ACTION_ORDERS[grid.action_order]
-    glyphs = "".join(_ARROWS[action] for action in actions)
+    is_state = state_cells(terrain)
+    if grid.is_plain:
+        choices = grid_choices(terrain)
+        make_model = partial(grid_model, grid, terrain, choices)
+        notes = () if connected else _notes(terrain)
+    else:
+        shut = cells_where(grid, lambda cell: cell.closes if changed else cell.opens)
+        terrain[shut] = Terrain.WALL
+        choices = choices_by_rules(grid, terrain, is_state)
+        make_model = partial(model_by_rules, grid, terrain, is_state, choices)
+        notes = () if connected else _notes_from_model(make_model())
+    rows, columns = (axis.astype(np.int32) for axis in np.nonzero(is_state))
+    glyphs = "".join(_ARROWS[action] for action in grid.actions)
     return Problem(
         choices=choices,
-        make_model=partial(grid_model, grid, terrain, choices),
+        make_model=make_model,
         state_names=Names(choices.states, lambda state: f"r{rows[state]}c{columns[state]}"),
-        action_names=actions,
+        action_names=grid.actions,
         layout=GridLayout(glyphs=glyphs, terrain=terrain, rows=rows, columns=columns, grid=grid),
         gamma=grid.gamma,
         step_cap=_step_cap(terrain),
         defaults=defaults,
-        notes=() if connected else _notes(terrain),
+        notes=notes,
     )
+
+
+def _notes_from_model(model: Model) -> tuple[str, ...]:
+    """Returns a warning if episodes can end somewhere, but not from the start."""
+    reached = reachable_states(model, np.ones(model.choices.pairs, np.bool_))
+    ending = model.choices.state_of_pair()[model.outcome_pairs()[model.terminated]]
+    if len(ending) and not np.isin(ending, reached).any():
+        return (_UNREACHABLE,)
+    return ()
 
 
 def _step_cap(terrain: NDArray[np.uint8]) -> int:
@@ -118,7 +207,7 @@ def _notes(terrain: NDArray[np.uint8]) -> tuple[str, ...]:
 
     reaching = starts_that_reach(Terrain.GOAL)
     if not reaching.any():
-        return ("The goal cannot be reached from the start.",)
+        return (_UNREACHABLE,)
     cut_off = np.argwhere(starts)[~(reaching | starts_that_reach(Terrain.CLIFF))]
     return tuple(f"The goal cannot be reached from the start at r{r}c{c}." for r, c in cut_off[:3])
 
@@ -131,7 +220,7 @@ def _open_grid(size: int) -> Grid:
 
 def _generate(settings: Values) -> Problem:
     others = dict(settings)
-    return _problem(replace(_open_grid(others.pop("size")), **others), {}, connected=True)
+    return grid_problem(replace(_open_grid(others.pop("size")), **others), {}, connected=True)
 
 
 GENERATED_GRID = ProblemKind(
@@ -142,4 +231,5 @@ GENERATED_GRID = ProblemKind(
         Setting("size", Integer(2, MAX_SIZE), "10", "The number of rows, and of columns."),
         *grid_settings(_open_grid(2)),
     ),
+    topic=Topic.GRIDS,
 )

@@ -16,6 +16,12 @@ SLIPS = {"others": 3, "sideways": 2}
 DIRECTIONS = ("up", "right", "down", "left")
 ACTION_ORDERS = {"clockwise": DIRECTIONS, "frozen-lake": ("left", "down", "right", "up")}
 """The ways of numbering the actions. The second is that of Gymnasium's FrozenLake."""
+_DIAGONALS = ("up-right", "down-right", "down-left", "up-left")
+EXTRA_MOVES = {"four": (), "king": _DIAGONALS, "king-stay": (*_DIAGONALS, "stay")}
+"""The actions that follow the four directions."""
+EXIT = "exit"
+GUSTS = ("none", "windy", "everywhere")
+"""The columns in which the wind varies at random."""
 
 
 class Cell(NamedTuple):
@@ -26,6 +32,18 @@ class Cell(NamedTuple):
     terminal: bool = False
     restart: bool = False
     """Whether the agent is sent back to a start. The episode goes on."""
+    exit: bool = False
+    """Whether the only action here ends the episode. The reward is for that, not for landing."""
+    jump: tuple[int, int] | None = None
+    """The row and column where every action here leads. The reward is for that, not for landing."""
+    opens: bool = False
+    """Whether this is a wall until the grid's `change_at`."""
+    closes: bool = False
+    """Whether this is a wall from the grid's `change_at` on."""
+
+    @property
+    def pays_on_leaving(self) -> bool:
+        return self.exit or self.jump is not None
 
 
 class RowError(InputError):
@@ -34,6 +52,14 @@ class RowError(InputError):
     def __init__(self, cause: str, row: int = 0) -> None:
         super().__init__(cause)
         self.row = row
+
+
+class KeyFault(InputError):
+    """A key or a cell that does not fit the map, which a reader can trace to a line."""
+
+    def __init__(self, cause: str, key: str = "map") -> None:
+        super().__init__(cause)
+        self.key = key
 
 
 @dataclass(frozen=True)
@@ -48,11 +74,53 @@ class Grid:
     gamma: float = 0.99
     time_limit: int | None = None
     action_order: str = "clockwise"
+    moves: str = "four"
+    wind: tuple[int, ...] = ()
+    """By column, how many cells upward a move from it is blown."""
+    gusts: str = "none"
+    bump_reward: float | None = None
+    """The reward of a move that a wall or the edge stops, if it is not the usual one."""
+    change_at: int | None = None
+    """The number of moves after which walls open and close. With None they never do."""
 
     def __post_init__(self) -> None:
         for symbol, cell in self.cells.items():
             check_cell(symbol, cell)
         check_map(self.map, "".join((*PLAIN_SYMBOLS, *self.cells)), START)
+        height, width = self.shape
+        if self.wind and len(self.wind) != width:
+            cause = f"The wind has {len(self.wind)} numbers, but the map has {width} columns."
+            raise KeyFault(cause, "wind")
+        for symbol, cell in self.cells.items():
+            if cell.jump and not (cell.jump[0] < height and cell.jump[1] < width):
+                cause = f"{symbol} jumps off the map, whose last cell is {[height - 1, width - 1]}."
+                raise KeyFault(cause, symbol)
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        exits = (EXIT,) if any(cell.exit for cell in self.cells.values()) else ()
+        return (*ACTION_ORDERS[self.action_order], *EXTRA_MOVES[self.moves], *exits)
+
+    @property
+    def has_changing_walls(self) -> bool:
+        return any(cell.opens or cell.closes for cell in self.cells.values())
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether every move is one step in one of four directions, paid for by where it lands."""
+        special_cells = any(cell.pays_on_leaving for cell in self.cells.values())
+        special_moves = self.wind or self.gusts != "none" or self.moves != "four"
+        bumps = self.bump_reward is not None
+        return not (special_cells or special_moves or bumps or self.has_changing_walls)
+
+    def scaled(self, factor: int) -> Self:
+        """Returns the map with each cell as a square block. A start is its block's top left."""
+        rows = []
+        for row in self.map:
+            wide = "".join(symbol * factor for symbol in row)
+            rows.append(wide.replace(START * factor, START + FLOOR * (factor - 1)))
+            rows += [wide.replace(START, FLOOR)] * (factor - 1)
+        return replace(self, map=tuple(rows))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -99,6 +167,9 @@ def check_cell(symbol: str, cell: Cell) -> None:
         raise InputError(f"A cell's symbol is one character other than . # and S, not {symbol!r}.")
     if cell.terminal and cell.restart:
         raise InputError("A cell cannot both end the episode and restart it.")
+    roles = ("terminal", "restart", "exit", "jump", "opens", "closes")
+    if len(given := [role for role in roles if getattr(cell, role)]) > 1:
+        raise InputError(f"A cell cannot have both {given[0]} and {given[1]}.")
 
 
 def check_map(rows: tuple[str, ...], symbols: str, start: str) -> None:

@@ -14,7 +14,7 @@ from engine.problems.grid.map import ACTION_ORDERS, DIRECTIONS, SLIPS, START, WA
 
 def terrain_of(grid: Grid) -> NDArray[np.uint8]:
     kinds = {symbol: _terrain(grid, cell) for symbol, cell in grid.cells.items()}
-    return _by_cell(grid, {**kinds, WALL: Terrain.WALL, START: Terrain.START}, 0, np.uint8)
+    return by_cell(grid, {**kinds, WALL: Terrain.WALL, START: Terrain.START}, 0, np.uint8)
 
 
 def state_cells(terrain: NDArray[np.uint8]) -> Flags:
@@ -46,39 +46,41 @@ def grid_model(grid: Grid, terrain: NDArray[np.uint8], choices: StateActions) ->
     landing = neighbours.take(_directions(grid), axis=1)[possible]
 
     state_at = np.where(is_state.ravel(), np.cumsum(is_state, dtype=np.int32) - 1, np.int32(NONE))
-    rewards = {symbol: _reward(grid, cell) for symbol, cell in grid.cells.items()}
+    rewards = {symbol: reward_of(grid, cell) for symbol, cell in grid.cells.items()}
     starts = terrain[is_state] == Terrain.START
     model = Model(
         choices,
         first_outcome,
         probability,
         state_at[landing],
-        _by_cell(grid, rewards, grid.step_reward, np.float64).ravel()[landing],
+        by_cell(grid, rewards, grid.step_reward, np.float64).ravel()[landing],
         ends.ravel()[landing],
         starts / starts.sum(),
     )
-    return _with_restarts(model) if (terrain == Terrain.CLIFF).any() else model
+    return with_restarts(model) if (terrain == Terrain.CLIFF).any() else model
 
 
-def _reward(grid: Grid, cell: Cell) -> float:
+def reward_of(grid: Grid, cell: Cell) -> float:
     return grid.step_reward if cell.reward is None else cell.reward
 
 
 def _terrain(grid: Grid, cell: Cell) -> Terrain:
-    reward = _reward(grid, cell)
+    reward = reward_of(grid, cell)
     if cell.restart:
         return Terrain.CLIFF
+    if cell.pays_on_leaving:
+        return Terrain.PENALTY if reward < 0 else Terrain.BONUS
     if not cell.terminal:
         penalty = Terrain.PENALTY if reward < grid.step_reward else Terrain.BONUS
         return Terrain.FLOOR if reward == grid.step_reward else penalty
-    if any(other.terminal and _reward(grid, other) > 0 for other in grid.cells.values()):
+    if any(other.terminal and reward_of(grid, other) > 0 for other in grid.cells.values()):
         return Terrain.GOAL if reward > 0 else Terrain.PIT
     # If no terminal cell has a positive reward, the goal is to end the cost of stepping.
     way_out = cell.reward is None or (grid.step_reward < 0 and reward >= grid.step_reward)
     return Terrain.GOAL if way_out else Terrain.PIT
 
 
-def _by_cell(
+def by_cell(
     grid: Grid, by_symbol: Mapping[str, float], otherwise: float, dtype: DTypeLike
 ) -> np.ndarray:
     codes = np.frombuffer("".join(grid.map).encode("utf-32-le"), "<u4").reshape(grid.shape)
@@ -121,7 +123,7 @@ def _move_probabilities(grid: Grid) -> Floats:
     return probs
 
 
-def _with_restarts(model: Model) -> Model:
+def with_restarts(model: Model) -> Model:
     """Each outcome that leads to no state becomes one outcome for each start."""
     starts = np.flatnonzero(model.start)
     restarts = model.next_state == NONE

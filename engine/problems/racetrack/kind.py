@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from engine.arrays import Flags, Ints
 from engine.layout import Cell, MapLayout, SliceAxis, Terrain
-from engine.problem import MAX_EPISODE_STEPS, Names, Problem, ProblemKind, tabular
+from engine.problem import MAX_EPISODE_STEPS, Names, Problem, ProblemKind, Topic, tabular
 from engine.problems.racetrack.dynamics import path
 from engine.problems.racetrack.model import Race, race
 from engine.problems.racetrack.rules import rule_settings, rules_of
@@ -171,4 +171,5 @@ RACETRACK = ProblemKind(
         Setting("track", Choice(tuple(TRACKS)), "right-turn", f"One of {', '.join(TRACKS)}."),
         *rule_settings("textbook"),
     ),
+    topic=Topic.CONTROL,
 )

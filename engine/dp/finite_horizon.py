@@ -16,6 +16,7 @@ from engine.model import Model
 NEGLIGIBLE = 1e-14
 """Episodes count as over once their next move could add no more than this share of the return."""
 _MOVES_AT_ONCE = 8
+_SQUARINGS = 12
 _SAME_SHAPE = 1e-14
 """Two distributions have the same shape if no probability differs by more than this share."""
 
@@ -61,9 +62,13 @@ def expectations_within(model: Model, probs: Floats, moves: int) -> Expectations
 
     Once the distribution keeps its shape and only shrinks, the remaining moves are a geometric sum.
     """
-    chain, states = induced_chain(model, probs), model.choices.states
-    starts = np.flatnonzero(model.start)
-    now = _StateDistribution(np.empty(states, np.int32), model.start.copy())
+    return _expectations(induced_chain(model, probs), moves)
+
+
+def _expectations(chain: Model, moves: int) -> Expectations:
+    states = chain.choices.states
+    starts = np.flatnonzero(chain.start)
+    now = _StateDistribution(np.empty(states, np.int32), chain.start.copy())
     now.states[: len(starts)] = starts
     following = _StateDistribution(np.empty(states, np.int32), np.zeros(states))
     visits, largest = np.zeros(states), float(np.abs(chain.reward).max())
@@ -71,6 +76,12 @@ def expectations_within(model: Model, probs: Floats, moves: int) -> Expectations
     state = chain, now, following, visits, totals
     propagate = bind(_propagate, *state, work=lambda moves: moves * chain.outcomes)
     while totals.moves < moves and totals.unfinished > totals.negligible:
+        if 16 * totals.outcomes_visited > states**3 and _is_long(chain, moves - totals.moves):
+            so_far = _summed(totals, visits, now)
+            rest = _by_matrix_powers(
+                chain._replace(start=so_far.distribution), moves - totals.moves
+            )
+            return _joined(so_far, rest)
         # An even number of moves leaves the newest distribution in `now`.
         propagate(min(_MOVES_AT_ONCE + totals.moves // 8 * 2, moves - totals.moves))
         if moves - totals.moves > _MOVES_AT_ONCE and totals.unfinished > totals.negligible:
@@ -84,16 +95,27 @@ def expectations_within(model: Model, probs: Floats, moves: int) -> Expectations
             if np.allclose(now.probability, ratio * before, rtol=_SAME_SHAPE, atol=0):
                 _repeat(totals, totals_before, visits, visits_before, (moves - totals.moves) // 2)
                 now.probability[:] *= totals.unfinished / (ratio * totals_before.unfinished)
-    newest = following if totals.moves % 2 else now
-    cut_off = totals.unfinished > totals.negligible
+    return _summed(totals, visits, following if totals.moves % 2 else now)
+
+
+def _summed(totals: _Totals, visits: Floats, now: _StateDistribution) -> Expectations:
     return Expectations(
         totals.reward,
         totals.magnitude,
         totals.unfinished,
-        cut_off,
+        totals.unfinished > totals.negligible,
         totals.outcomes_visited,
         visits,
-        newest.probability,
+        now.probability,
+    )
+
+
+def _joined(first: Expectations, then: Expectations) -> Expectations:
+    return then._replace(
+        total_reward=first.total_reward + then.total_reward,
+        magnitude=first.magnitude + then.magnitude,
+        outcomes_visited=first.outcomes_visited + then.outcomes_visited,
+        visits=first.visits + then.visits,
     )
 
 
@@ -102,14 +124,33 @@ def expectations_by_stage(model: Model, stages: Iterable[tuple[int, Floats]]) ->
     total = Expectations(0.0, 0.0, 1.0, True, 0, np.zeros(len(model.start)), model.start)
     for moves, probs in stages:
         if total.unfinished > 0:
-            part = expectations_within(model._replace(start=total.distribution), probs, moves)
-            total = part._replace(
-                total_reward=total.total_reward + part.total_reward,
-                magnitude=total.magnitude + part.magnitude,
-                outcomes_visited=total.outcomes_visited + part.outcomes_visited,
-                visits=total.visits + part.visits,
-            )
+            started = model._replace(start=total.distribution)
+            total = _joined(total, expectations_within(started, probs, moves))
     return total
+
+
+def _is_long(chain: Model, moves: int) -> bool:
+    """Whether so many moves cost more than squaring the chain's dense matrix."""
+    return moves > 8 * 2**_SQUARINGS and moves * chain.outcomes > chain.choices.states**3
+
+
+def _by_matrix_powers(chain: Model, moves: int) -> Expectations:
+    """Jumps a block of moves at a time. One block from their summed starts totals them all."""
+    states, block = chain.choices.states, 2**_SQUARINGS
+    matrix = np.zeros((states, states))
+    tails = chain.choices.state_of_pair()[chain.outcome_pairs()]
+    np.add.at(matrix, (tails, chain.next_state), chain.probability * ~chain.terminated)
+    for _ in range(_SQUARINGS):
+        matrix = matrix @ matrix
+        matrix[matrix < math.sqrt(TINY)] = 0  # Subnormal products are slow.
+    starts, now = np.zeros(states), chain.start
+    blocks = (moves - 1) // block
+    for _ in range(blocks):
+        starts += now
+        now = now @ matrix
+    jumped = _expectations(chain._replace(start=starts), block)
+    total = _joined(jumped, _expectations(chain._replace(start=now), moves - blocks * block))
+    return total._replace(outcomes_visited=total.outcomes_visited + states**3 // 4)
 
 
 def _repeat(

@@ -21,3 +21,15 @@ def test_expectations_are_those_of_the_matrix_powers(moves, leak):
     assert found.visits[:5] == pytest.approx(visits, rel=1e-11)
     assert found.unfinished == pytest.approx(now.sum(), rel=1e-11, abs=1e-14)
     assert found.outcomes_visited < 4000
+
+
+def test_a_long_slow_walk_is_summed_by_matrix_powers():
+    problem = engine.load("gambler", goal=200, p=0.5, start=70)
+    model, timid = problem.model, problem.policies["timid"]()
+    found = expectations_within(model, timid, 50_001)
+    p = (np.eye(201, k=1) + np.eye(201, k=-1)) / 2
+    p[[0, 200]] = np.eye(201)[[0, 200]]
+    end = np.linalg.matrix_power(p, 50_001)[70]
+    assert found.total_reward == pytest.approx(end[200], rel=1e-10)
+    assert found.unfinished == pytest.approx(end[1:200].sum(), rel=1e-10)
+    assert found.outcomes_visited < 50_001 * 100

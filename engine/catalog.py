@@ -32,14 +32,22 @@ from engine.planners.policy_evaluation import POLICY_EVALUATION
 from engine.planners.policy_iteration import POLICY_ITERATION
 from engine.planners.relative_value_iteration import RELATIVE_VI
 from engine.planners.value_iteration import IN_PLACE, VALUE_ITERATION
-from engine.problem import Problem, ProblemKind
+from engine.problem import Problem, ProblemKind, Topic
+from engine.problems.access_control import ACCESS_CONTROL
+from engine.problems.bandit import BANDIT
 from engine.problems.blackjack import BLACKJACK
+from engine.problems.car_rental import CAR_RENTAL
 from engine.problems.cartpole import CARTPOLE
+from engine.problems.easy21 import EASY21
+from engine.problems.forest import FOREST
 from engine.problems.gambler import GAMBLER
 from engine.problems.grid.kind import GENERATED_GRID
 from engine.problems.gym.kind import GYM_EXAMPLES, gym_kind
 from engine.problems.gym.make import stock_definition
+from engine.problems.max_bias import MAX_BIAS
 from engine.problems.racetrack.kind import RACETRACK
+from engine.problems.random_walk import RANDOM_WALK
+from engine.problems.river_swim import RIVER_SWIM
 
 PROBLEMS = {
     kind.name: kind
@@ -50,6 +58,14 @@ PROBLEMS = {
         GAMBLER,
         RACETRACK,
         CARTPOLE,
+        EASY21,
+        BANDIT,
+        RANDOM_WALK,
+        MAX_BIAS,
+        RIVER_SWIM,
+        CAR_RENTAL,
+        ACCESS_CONTROL,
+        FOREST,
     )
 }
 FORMATS = tuple(
@@ -86,6 +102,14 @@ _times_located: Counter[str] = Counter()
 def summaries() -> dict[str, str]:
     """Returns a one-line summary of each built-in problem and of the best-known Gymnasium ones."""
     return {name: kind.summary for name, kind in PROBLEMS.items()} | GYM_EXAMPLES
+
+
+def by_topic() -> dict[Topic, list[str]]:
+    """Returns the names in `summaries` under their topics, in the order to list them."""
+    topics = {name: kind.topic for name, kind in PROBLEMS.items()}
+    topics |= dict.fromkeys(GYM_EXAMPLES, Topic.GYMNASIUM)
+    groups = {topic: [name for name in topics if topics[name] == topic] for topic in Topic}
+    return {topic: names for topic, names in groups.items() if names}
 
 
 def trust(module: str) -> None:

@@ -52,20 +52,24 @@ def print_json(data: object) -> None:
 
 
 @contextmanager
-def progress(doing: str, total: float | None) -> Iterator[Callable[[float], None]]:
+def progress(
+    doing: str, total: float | None, counts: bool = False
+) -> Iterator[Callable[[float], None]]:
     """Shows a progress bar, and yields a function to call with the amount done.
 
-    The bar appears after a delay, even if nothing has been reported. Without a total it pulses.
+    The bar appears after a delay, even if nothing has been reported. Without a total it pulses, and
+    shows the amount done only if it `counts`.
     """
     if not sys.stderr.isatty():
         yield lambda done: None
         return
     from rich import progress as bars
 
+    done = "{task.completed:,.0f}" + (f" of {total:,.0f}" if total else "")
     bar = bars.Progress(
         bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(),
-        bars.TextColumn("{task.completed:,.0f}" + (f" of {total:,.0f}" if total else "")),
+        bars.TextColumn(done if total or counts else ""),
         bars.TimeRemainingColumn() if total else bars.TimeElapsedColumn(),
         console=Console(stderr=True),
         transient=True,

@@ -39,30 +39,36 @@ def _command(name: str, family: Family, default_algo: str, summary: str) -> clic
             check_free(out, options["overwrite"], options["figures"])
         elif options["figures"]:
             raise click.UsageError("--figures needs --out, the folder to write them to.")
-        first = Run(spec, errors=bool(out))
+        with progress("Loading", None):
+            first = Run(spec, errors=bool(out))
         others = (
             Run(other, errors=bool(out))
             for other in with_seeds(spec, first.settings.get("seed", 0), seeds)
         )
         results: list[Result] = []
         each = first.settings.get("episodes", 0)
-        with progress("Episodes" if each else "Sweeps", each * seeds or None) as report:
+        with progress(
+            "Episodes" if each else "Sweeps", each * seeds or None, counts=True
+        ) as report:
             for run in (first, *others):
                 run.finish(lambda run: report(each * len(results) + run.process.rounds))
                 results.append(Result(run, options["price"]))
-        written = (
-            write_results(out, results, overwrite=options["overwrite"], figures=options["figures"])
-            if out
-            else []
-        )
-        metrics = over_seeds([r.summary for r in results]) if seeds > 1 else results[0].summary
+        with progress("Evaluating", None):
+            metrics = over_seeds([r.summary for r in results]) if seeds > 1 else results[0].summary
+        written: list[Path] = []
+        if out:
+            overwrite, figures = options["overwrite"], options["figures"]
+            with progress("Writing", None):
+                written = write_results(out, results, overwrite=overwrite, figures=figures)
         if as_json:
             about = {"notes": list(first.problem.notes), "exact": first.problem.exact}
             print_json(metrics | about | {"advice": list(advice_on(results))})
         else:
             from tui.render.reports.run import report_lines
 
-            print_lines(report_lines(results, metrics, min(console().width, 120), palette()))
+            with progress("Drawing", None):
+                lines = report_lines(results, metrics, min(console().width, 120), palette())
+            print_lines(lines)
             if written:
                 click.echo(f"Wrote {', '.join(path.name for path in written)} to {out}.")
         sys.exit(1 if any(result.estimate.failed for result in results) else 0)

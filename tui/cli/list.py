@@ -27,10 +27,10 @@ def command(name: str | None, as_json: bool) -> None:
         print_json(found)
         return
     width = min(console().width, 120)
-    for title, entries in found.items():
+    for title, entries in _by_heading(found).items():
         print_lines(
             [
-                line((title.capitalize(), palette().strong)),
+                line((title, palette().strong)),
                 *_entries(entries, width, name is not None),
                 [],
             ]
@@ -41,6 +41,16 @@ def command(name: str | None, as_json: bool) -> None:
         )
 
 
+def _by_heading(found: Mapping[str, list[dict[str, Any]]]) -> dict[str, list[dict[str, Any]]]:
+    """Gives each topic of problems a heading of its own."""
+    groups: dict[str, list[dict[str, Any]]] = {}
+    for title, entries in found.items():
+        for entry in entries:
+            topic = f": {entry['topic']}" if "topic" in entry else ""
+            groups.setdefault(title.capitalize() + topic, []).append(entry)
+    return groups
+
+
 def _entry(name: str, summary: str, settings: Iterable[Setting] = ()) -> dict[str, Any]:
     described = [{"name": s.name, "default": s.default, "help": s.help} for s in settings]
     return {"name": name, "summary": summary, "settings": described}
@@ -48,9 +58,12 @@ def _entry(name: str, summary: str, settings: Iterable[Setting] = ()) -> dict[st
 
 def _everything() -> dict[str, list[dict[str, Any]]]:
     settings = {name: kind.settings for name, kind in catalog.PROBLEMS.items()}
+    summaries = catalog.summaries()
     return {
         "problems": [
-            _entry(n, text, settings.get(n, ())) for n, text in catalog.summaries().items()
+            _entry(name, summaries[name], settings.get(name, ())) | {"topic": topic}
+            for topic, names in catalog.by_topic().items()
+            for name in names
         ],
         "algorithms": [
             _entry(a.name, a.summary, a.settings) | {"family": a.family}

@@ -2,7 +2,9 @@
 
 from engine.layout import Layout, LineLayout, PanelLayout
 from engine.problem import Problem
+from engine.problems.bandit import BanditLayout
 from engine.problems.cartpole import CartPoleLayout
+from tui.render.boards.bandit import BanditBoard
 from tui.render.boards.board import Board
 from tui.render.boards.cartpole import CartPoleBoard
 from tui.render.boards.grid.board import GridBoard
@@ -14,6 +16,7 @@ BOARDS: dict[type[Layout], type[Board]] = {
     LineLayout: LineBoard,
     PanelLayout: GridBoard,
     CartPoleLayout: CartPoleBoard,
+    BanditLayout: BanditBoard,
 }
 
 

@@ -33,3 +33,9 @@ def test_a_long_slow_walk_is_summed_by_matrix_powers():
     assert found.total_reward == pytest.approx(end[200], rel=1e-10)
     assert found.unfinished == pytest.approx(end[1:200].sum(), rel=1e-10)
     assert found.outcomes_visited < 50_001 * 100
+
+
+def test_a_certain_path_of_any_length_is_summed():
+    for length in range(1, 25):
+        model = engine.from_outcomes([(s, "go", s + 1, 1, -1) for s in range(length)]).model
+        assert expectations_within(model, np.ones(length), 1000).total_reward == -length

@@ -39,6 +39,18 @@ def _scalable(name: str, summary: str, defaults: Defaults) -> ProblemKind:
     return ProblemKind(name, summary, build, (_SCALE, *grid_settings(grid)), topic=Topic.MAZES)
 
 
+def _dyna(episodes: int, planning_steps: int) -> Defaults:
+    """Returns Dyna-Q's settings in the book's Example 8.1, where episodes begin at the start."""
+    settings = {
+        "episodes": str(episodes),
+        "alpha": "0.1",
+        "epsilon": "0.1",
+        "planning_steps": str(planning_steps),
+        "exploring_starts": "no",
+    }
+    return {"dyna-q": settings}
+
+
 SHIPPED_GRIDS = (
     _shipped("grid-easy", "A slippery 10×10 grid with a few walls and costly cells."),
     _shipped("grid-hard", "A slippery 20×20 grid of rooms, narrow doors and costly cells."),
@@ -61,7 +73,15 @@ SHIPPED_GRIDS = (
     _shipped("discount-grid", "Berkeley's near and far prizes, by the cliff or the long way."),
     _shipped("world-4x3", "Russell and Norvig's 4×3 world, where each step costs a little."),
     LAKE,
-    _scalable("dyna-maze", "Sutton and Barto's Figure 8.2: only the goal has a reward.", {}),
-    _shipped("blocking-maze", "Sutton and Barto's Figure 8.4: the short way closes."),
-    _shipped("shortcut-maze", "Sutton and Barto's Figure 8.5: a shorter way opens."),
+    _scalable(
+        "dyna-maze",
+        "Sutton and Barto's Figure 8.2: only the goal has a reward.",
+        _dyna(200, 50),
+    ),
+    _shipped(
+        "blocking-maze", "Sutton and Barto's Figure 8.4: the short way closes.", _dyna(300, 10)
+    ),
+    _shipped(
+        "shortcut-maze", "Sutton and Barto's Figure 8.5: a shorter way opens.", _dyna(500, 50)
+    ),
 )

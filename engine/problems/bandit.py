@@ -21,7 +21,7 @@ class BanditLayout(Layout):
 
 def _testbed(settings: Values, seed: int) -> Problem:
     arms = settings["arms"]
-    means = np.random.default_rng([seed, _TESTBED_STREAM]).normal(settings["mean"], 1, arms)
+    means = settings["mean"] + np.random.default_rng([seed, _TESTBED_STREAM]).standard_normal(arms)
     model = Model(
         every_action(1, arms),
         first_outcome=np.arange(arms + 1, dtype=np.int32),

@@ -65,14 +65,14 @@ class BanditBoard(Board):
             "arm": [
                 (_GREEDY if arm == greedy else " ") + self.problem.action_names[arm] for arm in arms
             ],
-            "Q": [format_number(estimates[arm], 2) for arm in arms],
+            "Q": [format_number(estimates[arm], 3) for arm in arms],
         }
         if isinstance(estimate, LearnerEstimate) and estimate.q is not None:
             cells["pulls"] = [count(estimate.updates[arm]) for arm in arms]
         if run_view.exact_values:
             best = truths.max()
             cells["true "] = [
-                format_number(truths[arm], 2) + (_BEST if truths[arm] == best else " ")
+                format_number(truths[arm], 3) + (_BEST if truths[arm] == best else " ")
                 for arm in arms
             ]
         names: list[Part] = [(name, palette.muted) for name in cells]

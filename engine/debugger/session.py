@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
+from engine import catalog
 from engine.algorithm import UNLIMITED
 from engine.debugger.background_evaluation import BackgroundEvaluator
 from engine.debugger.driving import DrivenEpisode, SoloDrive, check_offered, learners_episode
@@ -26,6 +27,8 @@ Unit: TypeAlias = Literal["tick", "round"]
 SEEDS = Setting("seeds", Integer(1, 1000), "1", "How many seeds to run, for a median.")
 SLICE = 0.015
 """Seconds of work between two yields of a task."""
+_BACKUPS_APART = 3000
+"""The least spacing of a planner's keyframes. Saving a small sweep costs more than making it."""
 
 
 @dataclass(frozen=True)
@@ -156,7 +159,8 @@ class Session:
 
 
 def _side(spec: RunSpec, seeds: int, budget: int) -> BackgroundEvaluator:
-    run = Run(spec, keyframe_budget=budget, errors=True)
+    spacing = 0 if catalog.algorithm_named(spec.algo).learns else _BACKUPS_APART
+    run = Run(spec, keyframe_budget=budget, keyframe_spacing=spacing, errors=True)
     if seeds > 1 and not run.algorithm.seeded:
         raise InputError(f"{spec.algo} uses no randomness, so it has no seeds.")
     others = with_seeds(spec, run.settings.get("seed", 0), seeds)

@@ -15,10 +15,14 @@ class Keyframe(NamedTuple):
 
 
 class Keyframes:
-    """Keeps every checkpoint while it can, then every second one, every fourth and so on."""
+    """Keeps every checkpoint while it can, then every second one, every fourth and so on.
 
-    def __init__(self, budget: int) -> None:
+    A checkpoint within `spacing` ticks after a keyframe is left out.
+    """
+
+    def __init__(self, budget: int, spacing: int = 0) -> None:
         self.budget = budget
+        self._spacing = spacing
         self._stride = 1
         self._keyframes: dict[int, Keyframe] = {}
 
@@ -26,8 +30,10 @@ class Keyframes:
     def size(self) -> int:
         return sum(len(keyframe.saved) for keyframe in self._keyframes.values())
 
-    def offer(self, checkpoint: int, take: Callable[[], Keyframe]) -> None:
+    def offer(self, checkpoint: int, ticks: int, take: Callable[[], Keyframe]) -> None:
         if not self.budget or checkpoint % self._stride or checkpoint in self._keyframes:
+            return
+        if any(0 <= ticks - earlier.ticks < self._spacing for earlier in self._keyframes.values()):
             return
         keyframe = take()
         if len(keyframe.saved) > self.budget // 2:

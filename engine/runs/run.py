@@ -59,8 +59,9 @@ def settings_of(spec: RunSpec, problem: Problem) -> Values:
 
 
 class Run:
-    """`keyframe_budget` is in bytes. Without keyframes, rewinding replays from the start.
+    """`keyframe_budget` is in bytes, and `keyframe_spacing` in ticks.
 
+    Without keyframes, rewinding replays from the start.
     `errors` adds the distance from the exact answer to the curves. `problem` stands in for the
     spec's own, for one that was made in Python.
     """
@@ -70,6 +71,7 @@ class Run:
         spec: RunSpec,
         *,
         keyframe_budget: int = 0,
+        keyframe_spacing: int = 0,
         errors: bool = False,
         problem: Problem | None = None,
     ) -> None:
@@ -84,7 +86,7 @@ class Run:
         self.probs = self._given if self.algorithm.evaluates else None
         self.evaluator = evaluator_for(self.problem)
         self.curve = Curve(self.evaluator, self.probs)
-        self.keyframes = Keyframes(keyframe_budget)
+        self.keyframes = Keyframes(keyframe_budget, keyframe_spacing)
         self.driver = Driver(self.problem, spec.moves)
         self._errors = errors and self.exact_values is not None
         self._chunk, self._replays = 1000, False
@@ -223,6 +225,7 @@ class Run:
             self.curve.add(metrics, process.policy() if keeps_policy else None)
         self.keyframes.offer(
             self.curve.points_up_to(rounds) - 1,
+            process.ticks,
             lambda: Keyframe(rounds, process.ticks, self.seconds, process.save()),
         )
 

@@ -103,7 +103,7 @@ class Runner:
         self.idle = True
         self.frame: Frame | None = None
         self.stepping = False
-        """Whether steps were ordered that no frame shows yet."""
+        """Whether steps or jumps were ordered that no frame shows yet."""
         self.driving = False
         """Whether frames carry the episode that the user drives."""
         self._call, self._changed, self._failed = on_ui_thread(), changed, failed
@@ -139,6 +139,7 @@ class Runner:
     def _jump(self, order: _Jump) -> None:
         """Only the newest of a series of jumps waits, so that a drag leaves no backlog."""
         self._stop()
+        self.stepping = True
         with self._condition:
             last = self._orders[-1] if self._orders else None
             if isinstance(last, _Jump) and last.kind == order.kind:

@@ -40,7 +40,7 @@ from tui.store.debugger_state import DebuggerState
 
 _UNTIL_SENT = 0.03
 """Seconds after a frame is drawn, by when the pacer knows its size."""
-_UNTIL_STEPPED = 0.03
+_UNTIL_STEPPED = 0.05
 """Seconds to wait for a step's own frame before the old one is drawn again."""
 _TABS_WIDTH = 37
 

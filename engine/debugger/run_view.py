@@ -13,7 +13,7 @@ from engine.arrays import NONE, Flags, Floats, Ints
 from engine.debugger.driving import DrivenEpisode
 from engine.debugger.position import Position
 from engine.dp.bellman import best_values
-from engine.evaluation.evaluator import ExactValues
+from engine.evaluation.evaluator import ExactValues, evaluator_for
 from engine.evaluation.regret import regrets
 from engine.evaluation.returns import ReturnStats
 from engine.evaluation.rollout import Rollout
@@ -72,8 +72,17 @@ class RunView:
     @classmethod
     def of(cls, run: Run) -> "RunView":
         optimum = run.optimum if run.exact_values else None
-        parts = run.problem, run.algorithm, run.settings, run.snapshot(), run.probs
-        return cls(run.spec, *parts, run.exact_values, optimum)
+        exact_values, problem = run.exact_values, run.problem
+        if run.algorithm.learns:
+            problem = problem.at_move(run.process.ticks)
+        if problem is not run.problem and exact_values:
+            # The walls have yet to change, so show the answers of the maze as it now stands.
+            evaluator = evaluator_for(problem)
+            exact_values = optimum = evaluator.optimum(run.gamma)
+            if run.probs is not None:
+                exact_values = evaluator.values_of(run.probs, run.gamma)
+        parts = problem, run.algorithm, run.settings, run.snapshot(), run.probs
+        return cls(run.spec, *parts, exact_values, optimum)
 
     @property
     def label(self) -> str:

@@ -79,6 +79,7 @@ class Run:
         self.algorithm: Algorithm = catalog.algorithm_named(spec.algo)
         self.problem = problem or catalog.load(spec.source, spec.problem_settings)
         self.settings = settings_of(spec, self.problem)
+        self.problem = self.problem.for_seed(self.settings.get("seed", 0))
         self.gamma: float = self.settings["gamma"]
         self._given = (
             policy_probs_of(spec.policy, self.problem, self.gamma) if spec.policy else None

@@ -9,6 +9,7 @@ from engine.layout import PanelLayout
 from engine.learners.agent import Move
 from engine.problem import Problem
 from tui.render.debugger.buttons import button_rows
+from tui.render.debugger.inspector import state_title
 from tui.render.numbers import counted, format_number
 from tui.render.palette import Palette
 from tui.render.text import Line, line, width_of
@@ -50,6 +51,8 @@ def _score(run_view: RunView, palette: Palette) -> Line:
 
 def _is_certain(problem: Problem) -> bool:
     """Returns whether there is one start, and one outcome for each pair."""
+    if problem.make_simulator:
+        return False
     model = problem.model
     return len(model.probability) == model.choices.pairs and bool(model.start.max() == 1)
 
@@ -64,14 +67,16 @@ def drive_sentences(run_view: RunView) -> list[str]:
     if episode.over:
         ending = "ended" if move.terminated else "ran out of time"
         earned, moves = format_number(episode.earned), counted(episode.steps, "move")
-        sentences.append(f"The episode {ending}: {earned} in {moves}. The next one starts here.")
+        start = state_title(run_view.problem, episode.state)
+        sentences[0] = f"{sentences[0]} The episode {ending}: {earned} in {moves}."
+        sentences.append(f"The next starts at {start}.")
     elif episode.teaches:
         sentences.append(f"{run_view.algorithm.title} learns from it; b takes it back.")
     return sentences
 
 
 def _invitation(run_view: RunView, episode: DrivenEpisode) -> str:
-    text = f"You are the agent, in state {run_view.problem.state_names[episode.state]}."
+    text = f"You are the agent, at {state_title(run_view.problem, episode.state)}."
     if episode.teaches:
         return f"{text} Take an action, and {run_view.algorithm.title} learns from it."
     if run_view.algorithm.learns:
@@ -92,7 +97,7 @@ def _outcome(problem: Problem, move: Move) -> str:
 
 
 def slipped(problem: Problem, move: Move) -> bool:
-    """Returns whether chance took a move on a map elsewhere than its arrow points."""
+    """Returns whether a move on a map went, by chance, another way than its arrow points."""
     layout = problem.layout
     if not (problem.exact and layout.shows_paths and isinstance(layout, PanelLayout)):
         return False

@@ -81,12 +81,15 @@ class LiveRun:
         running, at = self.runner.running, at or self._destination
         if at is None:
             at = END if self.frame and self.frame.finished else self.setup.at
+        if at == END:
+            self.unit = "round"
         self.start(replace(setup.restarted(), at=at))
         if running:
             self.runner.play()
 
     def drive(self, action: int) -> None:
-        self.unit = "tick"
+        if self.view.algorithm.learns:
+            self.unit = "tick"
         self.runner.drive(action)
 
     def step(self, unit: Unit, number: int) -> None:

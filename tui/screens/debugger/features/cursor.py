@@ -133,7 +133,9 @@ class Cursor(Feature):
             raise InputError("There is no arrow under the cursor.")
 
         def task(session: Session) -> Task:
-            if session.sides[0].run.problem is problem:  # Another may have opened since.
+            run = session.sides[0].run
+            # Another problem may have opened since.
+            if problem in (run.problem, run.problem.at_move(run.process.ticks)):
                 yield from session.back_to_action_change(state)
 
         self.run.unit = "round"

@@ -72,7 +72,9 @@ def _stretch(run: Run, episode: int, steps: int) -> tuple[Move, ...]:
 
 def check_offered(problem: Problem, actions: Sequence[int], action: int) -> None:
     if action not in actions:
-        raise InputError(f"The action {problem.action_names[action]} is not on offer here.")
+        names = problem.action_names
+        only = f" The only action is {names[actions[0]]}." if len(actions) == 1 else ""
+        raise InputError(f"The action {names[action]} is not on offer here.{only}")
 
 
 class SoloDrive:

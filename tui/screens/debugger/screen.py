@@ -144,6 +144,7 @@ class DebuggerScreen(Page):
             curves = {plot.name: number for number, plot in enumerate(PLOTS[self.family])}
             self._leave_modes()
             self._mode_to_enter = subject.mode
+            self.run.hides_answers = False
             self.viewer.state.focus = "all"
             self.viewer.state.plot = curves.get(subject.curve, 0)
             self._playback.show_view(subject.view)

@@ -191,6 +191,10 @@ class Runner:
         if seed or self.running:
             self._wake()
 
+    def refresh(self) -> None:
+        """Asks for a new frame, although the run has not moved."""
+        self._wake()
+
     def set_driving(self, driving: bool) -> None:
         self.driving = driving
         self.pause()

@@ -92,7 +92,7 @@ def _outcome(problem: Problem, move: Move) -> str:
         return f"You chose {action}, but slipped {where} {place}: reward {reward}."
     if move.terminated:
         return f"You chose {action}: reward {reward}."
-    verb = "stayed at" if move.next_state == move.state else "reached"
+    verb = "ended up back at" if move.next_state == move.state else "reached"
     return f"You chose {action} and {verb} {place}: reward {reward}."
 
 

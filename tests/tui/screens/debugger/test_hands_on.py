@@ -131,11 +131,20 @@ def test_hidden_answers_are_in_no_view_curve_or_layout(drive):
     async def script(user):
         assert "−13" in user.text
         await user.press("P H right")
-        for keys in ("v", "v", "v", "v", "v", "v", "f f", "f", "c", "f D", "escape F"):
+        for keys in ("v", "v v v", "v", "f f", "f c", "f D", "escape F"):
             await user.press(keys)
             assert not [word for word in ("−13", "exact ", "✓", "wrong") if word in user.text]
         assert "Q-learning on cliff" in user.text
-        await user.press("H")
-        assert "−13" in user.text
+        await user.press("H D")
+        assert "best −13" in user.text
 
-    drive("watch cliff --at 1", script, size=(140, 42))
+    drive("watch cliff --at 1", script)
+
+
+def test_hiding_the_answers_redraws_the_curves_of_a_run_at_rest(drive):
+    async def script(user):
+        assert "best −13" in user.text
+        await user.press("H")
+        assert "−13" not in user.text
+
+    drive("step cliff --at 2", script, size=(100, 30))

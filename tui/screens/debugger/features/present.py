@@ -45,6 +45,7 @@ class Present(Feature):
 
     def _switch_answers(self) -> None:
         self.run.hides_answers = not self.run.hides_answers
+        self.run.runner.refresh()  # The curves are drawn again only for a new frame.
         if self.run.hides_answers:
             self.host.tell("The exact answers are hidden. H shows them again.")
 

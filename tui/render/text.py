@@ -15,6 +15,11 @@ from tui.render.palette import Palette
 Line: TypeAlias = list[Segment]
 Part: TypeAlias = str | tuple[str, Style | None]
 
+FRAMED_FROM = 100
+"""The width of screen from which panels have frames."""
+FRAME_COLUMNS = 4
+FRAME_ROWS = 2
+
 _NARROW = re.compile(
     r"[ -~\xae-\u02ff\u0391-\u03c9\u2010-\u2027\u2030-\u205e\u2080-\u208e\u2190-\u22ff"
     r"\u2500-\u25fc\u2800-\u28ff★✓✕✚]*"
@@ -75,8 +80,37 @@ def heading(title: str, width: int, palette: Palette, aside: Line | None = None)
     """Returns a rule with a title, and `aside` at its right end if there is room."""
     left = line(("─ ", palette.faint), (title, palette.strong), " ")
     right = [Segment(" "), *aside] if aside and width_of(left + aside) < width else []
-    rule = Segment("─" * (width - width_of(left + right)), palette.faint)
-    return fitted([*left, rule, *right] if rule.text or right else left[:-1], width)
+    spare = width - width_of(left + right)
+    return fitted(
+        [*left, *rule(spare, palette), *right] if spare > 0 or right else left[:-1], width
+    )
+
+
+def framed(
+    lines: Sequence[Line],
+    width: int,
+    height: int,
+    palette: Palette,
+    title: str = "",
+    aside: Line | None = None,
+) -> list[Line]:
+    """Returns lines in a rounded frame of exactly this size, with a blank column at each side.
+
+    The lines have `width - FRAME_COLUMNS` columns and `height - FRAME_ROWS` rows.
+    """
+    inner = width - FRAME_COLUMNS
+    padded = [*aside, Segment(" ")] if aside else None
+    top = heading(title, width - 3, palette, padded) if title else rule(width - 3, palette)
+    left, right = Segment("│ ", palette.faint), Segment(" │", palette.faint)
+    return [
+        [Segment("╭", palette.faint), *top, Segment("─╮", palette.faint)],
+        *([left, *row, right] for row in boxed(lines, inner, height - FRAME_ROWS)),
+        line((f"╰{'─' * (width - 2)}╯", palette.faint)),
+    ]
+
+
+def rule(width: int, palette: Palette) -> Line:
+    return line(("─" * width, palette.faint))
 
 
 def beside(blocks: Sequence[Sequence[Line]], gap: int = 2) -> list[Line]:

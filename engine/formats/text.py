@@ -91,9 +91,14 @@ def literal_of(source: Source) -> Any:
     except (ValueError, RecursionError) as error:
         printed = re.sub(r"^\s*\w+\s*=|\b(np\.\w+|array)(?=\()|,\s*dtype=\w+", "", text)
         with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            return ast.literal_eval(re.sub(r"np\.(True|False)_", r"\1", printed).strip())
+            flags = re.sub(r"(?i)\b(?:np\.)?(true|false)_?(?=\s*[,\])])", _as_python, printed)
+            return ast.literal_eval(flags.strip())
         line, cause = getattr(error, "lineno", None), getattr(error, "msg", error)
         raise fault(source, line, f"this is not valid JSON: {cause}") from None
+
+
+def _as_python(flag: re.Match[str]) -> str:
+    return flag[1].capitalize()
 
 
 def fault(source: Source, line: int | None, cause: object) -> InputError:

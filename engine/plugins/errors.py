@@ -11,7 +11,10 @@ from engine.typed_text import printable
 
 _MAX_CAUSE_LENGTH = 200
 _COMPILER_CAUSES = (
-    (r"Cannot resolve setattr|setattr", "it assigns to self. Keep what changes in an array"),
+    (
+        r"setattr|No definition for lowering .*\.\w+ =",
+        "it assigns to self. Keep what changes in an array",
+    ),
     (r"Untyped global name '(\w+)'", "it uses {}, which is not a kernel"),
     (r"Unknown attribute '(\w+)'", "it uses .{}, which compiled code does not have"),
     (r"Use of unsupported NumPy function '([\w.]+)'", "it uses {}, which cannot be compiled"),
@@ -32,9 +35,10 @@ def explained(file: str) -> Iterator[None]:
 
 
 def _message(file: str, error: BaseException) -> str:
-    if type(error).__module__.startswith("numba."):
+    frames = traceback.extract_tb(error.__traceback__)
+    if frames and "numba" in Path(frames[-1].filename).parts:
         return _compiler_message(file, str(error))
-    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
+    lines = [f.lineno for f in frames if f.filename == file]
     said = str(error)
     if isinstance(error, SyntaxError):
         file, lines, said = error.filename or file, [error.lineno], error.msg

@@ -48,13 +48,25 @@ class UserMove(NamedTuple):
 class UserRule(NamedTuple):
     instance: Any
     q: Floats
-    """By state and action. An action that is not offered has −∞, and a terminal state has 0."""
+    """By state and action, end to end. An action not offered has −∞, and a terminal state 0."""
+    actions: int
     action: Ints
-    starts: Counts
-    """The states in which an episode may start."""
+    cell: Counts
+    """By pair, its place in `q`."""
+    start_pairs: Counts
+    """The pairs of the states in which an episode may start."""
 
     @kernel
     def learn(self, agent: Agent, move: Move) -> None:
+        self.update(agent, move)
+        if move.terminated or move.truncated:
+            values = agent.table.values
+            for pair in self.start_pairs:
+                value = self.q[self.cell[pair]]
+                values[pair] = values[pair] if value == -np.inf else value
+
+    @kernel
+    def update(self, agent: Agent, move: Move) -> None:
         clock, last, updates = agent.clock, agent.last, agent.table.updates
         state, action, next_action = move.state, self.action[move.pair], NONE
         if not move.terminated:
@@ -63,7 +75,7 @@ class UserRule(NamedTuple):
         _copy_row(self, agent, state)
         alpha = by_count(agent.alpha, clock.alpha, updates[move.pair] + agent.prior_visits)
         epsilon = by_count(agent.behaviour.epsilon, clock.epsilon, agent.visits[move.next_state])
-        old = self.q[state, action]
+        old = self.q[self.cell[move.pair]]
         told = UserMove(
             state,
             action,
@@ -76,39 +88,43 @@ class UserRule(NamedTuple):
             agent.gamma,
             epsilon,
         )
-        self.instance.learn(np.asarray(self.q), told)
-        new = self.q[state, action]
+        self.instance.learn(np.asarray(self.q).reshape(-1, self.actions), told)
+        new = self.q[self.cell[move.pair]]
         updates[move.pair] += 1
         agent.table.values[move.pair] = new
         agent.change[state] = new - old
         last.updated, last.index = state, move.pair
         last.alpha, last.old, last.new = alpha, old, new
         last.target = old + (new - old) / alpha if alpha else old
-        if move.terminated or move.truncated:
-            for start in self.starts:
-                _copy_row(self, agent, start)
 
 
 @kernel
 def _copy_row(rule: UserRule, agent: Agent, state: int) -> None:
     """Copies a state's row to the engine's table, and hides what an action mask forbids."""
     for pair in range(agent.first_pair[state], agent.first_pair[state + 1]):
-        value = rule.q[state, rule.action[pair]]
+        value = rule.q[rule.cell[pair]]
         if value != -np.inf:
             agent.table.values[pair] = value
         if len(agent.forbidden):
             allowed = is_allowed(agent, pair)
-            rule.q[state, rule.action[pair]] = agent.table.values[pair] if allowed else -np.inf
+            rule.q[rule.cell[pair]] = agent.table.values[pair] if allowed else -np.inf
+
+
+def _copy_all(rule: UserRule, values: Floats) -> None:
+    q = rule.q[rule.cell]
+    np.copyto(values, q, where=q != -np.inf)
 
 
 class _PythonRule:
     """Not a tuple, so the loop that calls it is not compiled."""
 
     def __init__(self, rule: UserRule) -> None:
-        self.rule, self.q = rule, rule.q
+        self.rule, self.q, self.cell = rule, rule.q, rule.cell
 
     def learn(self, agent: Agent, move: Move) -> None:
-        self.rule.learn(agent, move)
+        self.rule.update(agent, move)
+        if move.terminated or move.truncated:
+            _copy_all(self.rule, np.asarray(agent.table.values))
 
 
 class _UserLearner:
@@ -116,7 +132,6 @@ class _UserLearner:
 
     def __init__(self, inner: Learner, file: str) -> None:
         self._inner, self._file = inner, file
-        self._cells = inner.choices.state_of_pair(), inner.choices.action
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._inner, name)
@@ -124,8 +139,7 @@ class _UserLearner:
     def advance(self, ticks: int, until_round: int) -> None:
         with explained(self._file):
             self._inner.advance(ticks, until_round)
-        q = cast(UserRule, self._inner.rule).q[self._cells]
-        np.copyto(self._inner.agent.table.values, q, where=q != -np.inf)
+        _copy_all(cast(UserRule, self._inner.rule), self._inner.agent.table.values)
 
 
 def user_learner(user: UserClass) -> Algorithm:
@@ -154,8 +168,11 @@ def _rule(user: UserClass, problem: Problem, agent: Agent, settings: Values) -> 
     q[~choices.nonterminal()] = 0
     q[choices.state_of_pair(), choices.action] = agent.table.values
     known_starts = problem.exact and not agent.exploring_starts
-    starts = np.flatnonzero(problem.model.start if known_starts else choices.nonterminal())
+    starts = problem.model.start > 0 if known_starts else choices.nonterminal()
+    cells = np.ravel_multi_index((choices.state_of_pair(), choices.action), q.shape)
+    start_pairs = np.flatnonzero(starts[choices.state_of_pair()])
     instance = user.create(settings, *q.shape)
+    rule = UserRule(instance, q.ravel(), q.shape[1], choices.action, np.asarray(cells), start_pairs)
     if user.compiles("learn"):
-        return UserRule(user.for_kernels(instance), q, choices.action, starts)
-    return _PythonRule(UserRule(instance, q, choices.action, starts))
+        return rule._replace(instance=user.for_kernels(instance))
+    return _PythonRule(rule)

@@ -64,6 +64,6 @@ def version_of(name: str) -> str:
     return _origins[name].version if name in _origins else ""
 
 
-def defined_in_session() -> bool:
-    """Whether a class was registered that other processes cannot import, as in a notebook."""
-    return not all(was_imported(origin.module) for origin in _origins.values())
+def defined_in_session(name: str) -> bool:
+    """Whether an algorithm or problem comes from code that no other process can import."""
+    return name in _origins and not was_imported(_origins[name].module)

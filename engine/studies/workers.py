@@ -39,7 +39,8 @@ def finished_runs(
     from joblib import cpu_count
 
     modules = [*imported(), *modules]
-    if defined_in_session():
+    names = {name for job in jobs for name in (job.spec.algo, job.spec.source.name)}
+    if any(map(defined_in_session, names)):
         workers = 1
     stopped = (stop or threading.Event()).is_set
     if cluster and jobs:

@@ -133,7 +133,7 @@ def test_a_cluster_gives_the_same_though_a_worker_is_killed(study, untimed, tmp_
 
 
 def test_a_scheduler_that_does_not_answer_is_one_message(study, monkeypatch):
-    monkeypatch.setattr(cluster, "_PATIENCE", 0.2)
+    monkeypatch.setattr(cluster, "_TIMEOUT", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="Cannot reach a Dask scheduler"):

@@ -13,7 +13,7 @@ _MAX_CAUSE_LENGTH = 200
 _COMPILER_CAUSES = (
     (
         r"setattr|No definition for lowering .*\.\w+ =",
-        "it assigns to self. Keep what changes in an array",
+        "it assigns to self, not into an array",
     ),
     (r"Untyped global name '(\w+)'", "it uses {}, which is not a kernel"),
     (r"Unknown attribute '(\w+)'", "it uses .{}, which compiled code does not have"),

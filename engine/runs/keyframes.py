@@ -17,7 +17,7 @@ class Keyframe(NamedTuple):
 class Keyframes:
     """Keeps every checkpoint while it can, then every second one, every fourth and so on.
 
-    A checkpoint within `spacing` ticks after a keyframe is left out.
+    A checkpoint within `spacing` ticks after the newest keyframe is left out.
     """
 
     def __init__(self, budget: int, spacing: int = 0) -> None:
@@ -33,7 +33,8 @@ class Keyframes:
     def offer(self, checkpoint: int, ticks: int, take: Callable[[], Keyframe]) -> None:
         if not self.budget or checkpoint % self._stride or checkpoint in self._keyframes:
             return
-        if any(0 <= ticks - earlier.ticks < self._spacing for earlier in self._keyframes.values()):
+        newest = next(reversed(self._keyframes.values()), None)
+        if newest and 0 <= ticks - newest.ticks < self._spacing:
             return
         keyframe = take()
         if len(keyframe.saved) > self.budget // 2:

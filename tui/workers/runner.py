@@ -28,6 +28,8 @@ _FLAT_OUT_FRAME = 0.2
 """Seconds. Drawing holds the interpreter, which the run needs between its slices."""
 _EVALUATION_WAIT = 0.004
 """Seconds that a frame waits for policy evaluation, so that it need not be drawn twice."""
+_DRAWING_TIME = 0.02
+"""Seconds left to the UI thread for a frame, since evaluation would halve its speed."""
 _QUIT_TIMEOUT = 0.1
 """Seconds that quitting may wait."""
 
@@ -320,6 +322,8 @@ class Runner:
         """Show where the run stopped, and then finish evaluating its policies."""
         if self._evaluation_is_slow:
             self._publish()
+            with self._condition:
+                self._condition.wait_for(lambda: self._orders, _DRAWING_TIME)
         began = monotonic()
         show = began + _EVALUATION_WAIT
         for _ in self._evaluate(session):

@@ -58,6 +58,7 @@ def test_reward_that_is_no_number_is_refused(monkeypatch):
 
 def test_results_and_grades_have_a_short_repr():
     result = engine.solve("cliff", "vi", gamma=1)
+    assert repr(result.problem) == "<Problem cliff: states 38, actions 4, γ = 1>"
     assert repr(result).endswith("start value -13, return -13 (best -13)>")
     expected = "<Grade on cliff: return -13 (best -13), wrong states 0>"
     assert repr(engine.grade("cliff", result)) == expected

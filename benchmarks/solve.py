@@ -115,7 +115,7 @@ def run(race: Race) -> Figure:
 def _time_peers(race: Race, model: Model, optimum: Floats) -> Iterator[tuple[float, Way]]:
     """Yields the time of each way that is accurate."""
     with TemporaryDirectory() as folder:
-        np.savez(path := Path(folder) / "model.npz", optimum=optimum, **_for_peers(model))
+        np.savez(path := Path(folder) / "model.npz", **_for_peers(model, optimum))
         question = {"path": str(path), "gamma": race.gamma, "error": ERROR, "patience": _PATIENCE}
         for peer in dict.fromkeys(way.peer for way in race.ways):
             own = [way for way in race.ways if way.peer == peer]
@@ -125,22 +125,27 @@ def _time_peers(race: Race, model: Model, optimum: Floats) -> Iterator[tuple[flo
                     yield seconds, way
 
 
-def _for_peers(model: Model) -> dict[str, Any]:
+def _for_peers(model: Model, optimum: Floats) -> dict[str, Any]:
     """Returns a sparse matrix with a row for each pair. Terminal states get one that stays."""
     choices = model.choices
+    following, size = model.next_state, choices.states
     terminal = np.flatnonzero(~choices.nonterminal())
+    if choices.nonterminal()[following[model.terminated]].any():  # Peers need a state to end in.
+        following = np.where(model.terminated, size, following)
+        terminal, optimum, size = np.append(terminal, size), np.append(optimum, 0), size + 1
     states = np.append(choices.state_of_pair(), terminal)
     order = np.argsort(states, kind="stable")
     rows = np.append(model.outcome_pairs(), choices.pairs + np.arange(len(terminal)))
     probabilities = np.append(model.probability, np.ones(len(terminal)))
-    entries = (probabilities, (rows, np.append(model.next_state, terminal)))
-    matrix = coo_array(entries, (len(states), choices.states)).tocsr()[order]
+    entries = (probabilities, (rows, np.append(following, terminal)))
+    matrix = coo_array(entries, (len(states), size)).tocsr()[order]
     matrix.sort_indices()
     return {
-        "first_pair": np.searchsorted(states[order], np.arange(choices.states + 1)),
+        "first_pair": np.searchsorted(states[order], np.arange(size + 1)),
         "first": matrix.indptr.astype(np.int32),
         "next": matrix.indices.astype(np.int32),
         "probability": matrix.data,
         "reward": np.append(model.expectation(model.reward), np.zeros(len(terminal)))[order],
         "terminal": terminal,
+        "optimum": optimum,
     }

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.dp.bellman import best_values
+from engine.dp.bellman import RESOLUTION, best_values
 from engine.dp.error_bound import Errors
 from engine.dp.structure import Structure
 from engine.planners import planner
@@ -70,6 +70,8 @@ class ControlPlanner(Planner):
             return False
         if not errors.accurate:
             return True
+        if errors.relative <= 4 * RESOLUTION:  # They are as exact as a linear solve's.
+            return False
         assert self.status.best is not None
         has_ties = np.count_nonzero(self.status.best) > len(self.tables.order)
         return bool(has_ties) and self.model.choices.states <= SMALL

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from engine.files import Source
-from engine.problems.blackjack import BLACKJACK, RULES
+from engine.problems.blackjack import RULES, RULES_SETTING
 from engine.settings import resolve
 
 COACHING = {"after": "after each move", "hint": "before each move", "silent": "silent"}
@@ -22,5 +22,5 @@ class TableOptions:
 
 
 def rules_in(settings: Mapping[str, str]) -> str:
-    rules: str = resolve(BLACKJACK.own_settings, settings, "table")["rules"]
+    rules: str = resolve([RULES_SETTING], settings, "table")["rules"]
     return rules

@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
+from engine.errors import InputError
 from engine.layout import FixedLayout, GridPanel
 from engine.model import build_model
-from engine.problem import Problem, ProblemKind, tabular
+from engine.problem import Problem, ProblemKind, Topic, tabular
 from engine.settings import Choice, Setting, Values
 
 RULES = ("plain", "sab", "natural")
@@ -117,8 +118,24 @@ def _outcomes(rules: str, state: int) -> Iterator[tuple[tuple[int, int, float, b
             yield (HIT, STATE_NUMBERS[drawn, showing], 0.0, False), probability
 
 
-def _start() -> Floats:
+def _state_names() -> list[str]:
+    return [f"{hand.name} v {card_name(showing)}" for hand, showing in STATES]
+
+
+def _read_start(text: str) -> int | None:
+    """Returns the number of a state, or None for `dealt`. Hyphens may stand for spaces."""
+    name = " ".join(text.lower().replace("-", " ").split())
+    numbers = {state.lower(): number for number, state in enumerate(_state_names())}
+    if name != "dealt" and name not in numbers:
+        raise InputError("it must be dealt, or a state such as soft-13-v-2 or hard-16-v-A.")
+    return numbers.get(name)
+
+
+def _start(state: int | None) -> Floats:
     start = np.zeros(len(STATES))
+    if state is not None:
+        start[state] = 1
+        return start
     for (first, p), (second, q), (showing, r) in product(CARD_PROBABILITIES.items(), repeat=3):
         start[STATE_NUMBERS[hand_of([first, second]), showing]] += p * q * r
     return start
@@ -151,7 +168,7 @@ def _build(settings: Values) -> Problem:
         for outcome, probability in _outcomes(settings["rules"], number):
             probs[number, *outcome] += probability
     state, action, next_state, reward, terminated = np.array(list(probs)).T
-    names = [f"{hand.name} v {card_name(showing)}" for hand, showing in STATES]
+    names = _state_names()
     model = build_model(
         names,
         ACTIONS,
@@ -161,7 +178,7 @@ def _build(settings: Values) -> Problem:
         next_state=next_state,
         reward=reward,
         terminated=terminated,
-        start=_start(),
+        start=_start(settings["start"]),
     )
     tables = (_panel("No usable ace", soft=False), _panel("Usable ace", soft=True))
     return tabular(
@@ -186,16 +203,19 @@ def _build(settings: Values) -> Problem:
     )
 
 
+RULES_SETTING = Setting(
+    "rules",
+    Choice(RULES),
+    "plain",
+    "A natural is just 21 (plain), wins outright (sab) or pays 1.5 (natural).",
+)
+_START = Setting(
+    "start", _read_start, "dealt", "Deal each hand, or start all in one state, as in soft-13-v-2."
+)
 BLACKJACK = ProblemKind(
     "blackjack",
     "Hit or stick against a dealer who sticks on 17.",
     _build,
-    (
-        Setting(
-            "rules",
-            Choice(RULES),
-            "plain",
-            "A natural is just 21 (plain), wins outright (sab) or pays 1.5 (natural).",
-        ),
-    ),
+    (RULES_SETTING, _START),
+    topic=Topic.GAMES,
 )

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import engine
+from engine.errors import InputError
 from engine.problems.blackjack import HANDS, STATE_NUMBERS, Hand, hand_of
 from tests.engine.running import OPTIMISERS
 
@@ -56,6 +57,18 @@ def test_policy_evaluation_gives_the_known_return(rules, policy):
 def test_soft_13_against_a_2_has_sutton_and_bartos_value():
     result = engine.solve("blackjack", "policy-evaluation", policy="stick-on-20")
     assert result.values[state("soft 13 v 2")] == pytest.approx(-0.277204, abs=1e-6)
+
+
+@pytest.mark.parametrize(("policy", "value"), [("stick-on-20", -0.277204), ("random", -0.252830)])
+@pytest.mark.parametrize("start", ["soft-13-v-2", "Soft 13 v 2"])
+def test_every_hand_can_start_in_one_state(start, policy, value):
+    result = engine.solve(engine.load("blackjack", start=start), "policy-evaluation", policy=policy)
+    assert result.start_value == pytest.approx(value, abs=1e-6)
+
+
+def test_a_start_that_is_no_state_is_refused():
+    with pytest.raises(InputError, match=r"start cannot be 'soft-3-v-2'.*such as soft-13-v-2"):
+        engine.load("blackjack", start="soft-3-v-2")
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from engine.errors import InputError
 
 if TYPE_CHECKING:
     from engine.api import (
+        check,
         from_arrays,
         from_outcomes,
         grade,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "InputError",
+    "check",
     "from_arrays",
     "from_outcomes",
     "grade",

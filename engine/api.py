@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from engine import catalog
 from engine.algorithm import GAMMA, Family
+from engine.checking.process import check as check
 from engine.compiled import kernel as kernel
 from engine.errors import InputError, unknown
 from engine.evaluation.grading import Grade, grade_file, grade_table

@@ -1,0 +1,50 @@
+"""The usual faults, by the names that reports give them."""
+
+CAUSES = {
+    "terminal-bootstrap": "It draws on the next state after the episode has ended.",
+    "truncation-as-terminal": (
+        "It takes a time limit for an ending, although the next state still has its value."
+    ),
+    "argmax-for-max": "It uses argmax, the number of the best action, in place of max, its value.",
+    "min-for-max": "It takes the value of the worst action in place of the best.",
+    "mean-for-max": "It takes the plain mean of the actions' values.",
+    "sum-for-max": "It adds up the values of all the actions.",
+    "wrong-row": "It reads the values of the state that it left, not of the next state.",
+    "wrong-state-updated": "It updates the row of another state than the one that it left.",
+    "same-action": "It reads the next state's value for the action just played.",
+    "action-not-played": "It updates with one next action, and then plays another.",
+    "wrong-weights": "Its probabilities of the next actions do not add up to 1.",
+    "other-algorithm": "It follows the rule of another algorithm.",
+    "gamma-on-reward": "It discounts the reward, but γ belongs on the next value alone.",
+    "gamma-on-old-estimate": "It discounts the old estimate too: a bracket is misplaced.",
+    "no-discount": "It leaves out the discount γ.",
+    "no-reward": "It leaves out the reward.",
+    "old-estimate-left-out": "It leaves out the old estimate.",
+    "wrong-sign": "It moves the estimate away from its target.",
+    "integer-table": "Its table holds integers, so every update loses its fraction.",
+    "last-move-skipped": "It never learns from the move that ends an episode.",
+    "returns-wrong-way": (
+        "It sums the returns the wrong way: a return is the rewards after a move, "
+        "discounted from that move on."
+    ),
+    "last-visit": "It keeps the return from the last visit in an episode, not from the first.",
+    "max-over-outcomes": "It takes a max over an action's outcomes, where it should sum them.",
+    "one-outcome": "It counts only one of an action's outcomes, where it should sum them.",
+    "ignores-probabilities": "It does not weight each outcome by its probability.",
+    "ignores-done": "It ignores done, and so draws on the next state after the episode has ended.",
+    "alias-for-copy": (
+        "Its old and new tables are one object under two names, so it sees no change and stops. "
+        "Make a copy."
+    ),
+    "stops-too-soon": "It stops too soon, while another sweep would still change the values.",
+    "policy-not-greedy": "Its values are right, but its policy does not take their best actions.",
+    "unknown": "This is none of the usual faults.",
+}
+
+
+def explanation(cause: str, wrong: int) -> str:
+    if cause == "unknown":
+        count = "1 update is" if wrong == 1 else f"{wrong:,} updates are"
+        return f"{CAUSES[cause]} {count} wrong."
+    which = "the one wrong update" if wrong == 1 else f"all {wrong:,} wrong updates"
+    return f"{CAUSES[cause]} That explains {which}."

@@ -1,0 +1,61 @@
+"""A planner whose backups write what the user's code wrote."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.checking.report import Replay
+from engine.dp.bellman import backup
+from engine.model import Model
+from engine.planners.estimate import Phase
+from engine.planners.planner import Loop, NotConvergedError, Planner
+from engine.planners.sweep import PlannerTables
+from engine.problem import Problem
+from engine.settings import Values
+
+_FORMULA = "V(s) ← your backup"
+
+
+class ReplayedPlanner(Planner):
+    def __init__(
+        self, problem: Problem, settings: Values, replay: Replay, policy: Floats | None
+    ) -> None:
+        self._replay, self.probs = replay, policy
+        super().__init__(problem, settings)
+
+    def initial_values(self, policy: Ints) -> Floats:
+        values = np.zeros(self.model.choices.states)
+        for change in self._replay.changes:
+            if change.when == 0:
+                values[change.state[0]] = change.old
+        return values
+
+    def loop(self) -> Loop:
+        while self.status.sweeps <= self._replay.changes[-1].when:
+            yield self.sweep
+            self.end_iteration()
+        raise NotConvergedError("The recording of your code ends here.")
+
+    def sweep(self) -> Phase:
+        meaning = "Each state takes the value that your code gave it."
+        changes = (change for change in self._replay.changes if change.when == self.status.sweeps)
+        rule = _AsWritten({change.state[0]: change.new for change in changes})
+        if self._replay.in_place:
+            return Phase("sweep", _FORMULA, meaning, "values", rule)
+        return Phase("sweep", _FORMULA, meaning, "previous", rule)
+
+
+@dataclass(frozen=True)
+class _AsWritten:
+    """Writes the user's value. The actions' values are the right sums of the user's table."""
+
+    values: dict[int, float]
+
+    def back_up(
+        self, model: Model, state: int, read: Floats, gamma: float, tables: PlannerTables
+    ) -> float:
+        backup(model, state, read, gamma, tables.q)
+        pairs = range(model.choices.first_pair[state], model.choices.first_pair[state + 1])
+        tables.policy[state] = max(pairs, key=lambda pair: tables.q[pair])
+        return self.values.get(state, tables.values[state])

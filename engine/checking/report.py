@@ -1,0 +1,220 @@
+"""What a check is asked, and what it finds."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+Verdict: TypeAlias = Literal["right", "wrong", "unsure"]
+
+ALGORITHMS = {
+    "q-learning": "Q-learning",
+    "sarsa": "SARSA",
+    "expected-sarsa": "Expected SARSA",
+    "td-evaluation": "TD(0)",
+    "mc-control": "Monte Carlo control",
+    "mc-evaluation": "Monte Carlo evaluation",
+    "vi": "value iteration",
+    "pi": "policy iteration",
+    "policy-evaluation": "policy evaluation",
+}
+PLANNERS = ("vi", "pi", "policy-evaluation")
+TIME_LIMIT = 20.0
+"""Seconds."""
+
+
+class Request(NamedTuple):
+    path: Path
+    function: str | None = None
+    algo: str | None = None
+    problem: str | None = None
+    time_limit: float = TIME_LIMIT
+
+
+class Site(NamedTuple):
+    """An assignment in the user's code."""
+
+    file: str
+    line: int
+    function: str
+    target: str
+    """The table or variable that is assigned to, as the source spells it."""
+    source: tuple[tuple[int, str], ...]
+    """The numbered lines of the assignment, and of those that work out its terms."""
+
+
+class ProblemName(NamedTuple):
+    """The problem that the code ran on, as the catalog names it."""
+
+    name: str
+    options: Mapping[str, str]
+
+    def __str__(self) -> str:
+        return " ".join([self.name, *(f"{key}={text}" for key, text in self.options.items())])
+
+
+class Transition(NamedTuple):
+    """A move as the user's code saw it. A state is the tuple of its observation's parts."""
+
+    episode: int
+    number: int
+    """Both count from 1."""
+    state: tuple[Any, ...]
+    action: Any
+    reward: float
+    next_state: tuple[Any, ...]
+    terminated: bool
+    truncated: bool
+    flags_merged: bool
+    """Whether the code was given one `done` for both."""
+
+
+class Change(NamedTuple):
+    """One of the user's updates, to be replayed."""
+
+    when: int
+    """The place of the latest move, or of the sweep, from 0."""
+    state: tuple[Any, ...]
+    action: Any
+    old: float
+    new: float
+    right: float
+    """What the update should have made of the user's own table."""
+    alpha: float
+    site: Site
+
+
+@dataclass(frozen=True)
+class Replay:
+    """The start of the user's run, for the debugger."""
+
+    gamma: float
+    changes: Sequence[Change]
+    moves: Sequence[Transition] = ()
+    initial: Mapping[tuple[Any, ...], Sequence[float]] = field(default_factory=dict)
+    """Each state's row before it was first updated."""
+    epsilons: Mapping[int, float] = field(default_factory=dict)
+    """Expected SARSA's ε, by the place of the move."""
+    in_place: bool = False
+    policy: Sequence[Sequence[float]] | None = None
+    """The policy that a planner evaluates, as probabilities by state and action."""
+    first_wrong: int | None = None
+    """A place in `changes`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class WrongUpdate:
+    """A learner's has an episode and a move, and a planner's has a sweep."""
+
+    episode: int | None = None
+    move: int | None = None
+    sweep: int | None = None
+    state: Any
+    action: Any = None
+    action_name: str | None = None
+    reward: float | None = None
+    next_state: Any = None
+    terminated: bool = False
+    truncated: bool = False
+    old: float
+    yours: float
+    right: float
+    your_sum: str
+    """The arithmetic that gives the user's number, or nothing if it is not known."""
+    right_sum: str
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    verdict: Verdict
+    explanation: str
+    algo: str | None = None
+    cause: str | None = None
+    site: Site | None = None
+    update: WrongUpdate | None = None
+    checked: int = 0
+    wrong: int = 0
+    """How many of the updates that were checked are wrong."""
+    notes: tuple[str, ...] = ()
+    traceback: str | None = None
+    program: str = ""
+    problem: ProblemName | None = None
+    replay: Replay | None = None
+
+    @property
+    def line(self) -> int | None:
+        return self.site.line if self.site and self.verdict == "wrong" else None
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The report as JSON data."""
+        update = self.update and {name: _finite(v) for name, v in asdict(self.update).items()}
+        return {
+            "program": self.program,
+            "verdict": self.verdict,
+            "algo": self.algo,
+            "cause": self.cause,
+            "file": self.site.file if self.site and self.line else None,
+            "line": self.line,
+            "update": update,
+            "explanation": self.explanation,
+            "updates_checked": self.checked,
+            "wrong_updates": self.wrong,
+            "problem": str(self.problem) if self.problem else None,
+            "notes": list(self.notes),
+            "traceback": self.traceback,
+        }
+
+    def __repr__(self) -> str:
+        where = f" at line {self.line}" if self.line else ""
+        return f"<{self.program}: {self.verdict}{where}. {self.explanation}>"
+
+
+def _finite(value: object) -> object:
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def unsure(reason: str, algo: str | None = None) -> Report:
+    return Report("unsure", reason, algo)
+
+
+def most_telling(reports: Sequence[Report]) -> Report:
+    """Returns the first that is wrong, or else the first that is right, or else the first."""
+    return min(reports, key=lambda report: ("wrong", "right", "unsure").index(report.verdict))
+
+
+def shown_state(state: tuple[Any, ...]) -> Any:
+    return state[0] if len(state) == 1 else state
+
+
+def written(template: str, **terms: float) -> str:
+    """Returns a sum with its terms filled in. A negative one is bracketed after an operator."""
+
+    def number(value: float) -> str:
+        text = f"{value + 0.0:.4g}".replace("-", "−")
+        return f"({text})" if value < 0 else text
+
+    text = template.format(**{name: number(value) for name, value in terms.items()})
+    return re.sub(r"(^|(?<=\())\((−[^() ]+)\)", r"\2", text)
+
+
+def at_move(
+    move: Transition, old: float, yours: float, right: float, your_sum: str, right_sum: str
+) -> WrongUpdate:
+    return WrongUpdate(
+        episode=move.episode,
+        move=move.number,
+        state=shown_state(move.state),
+        action=move.action,
+        reward=move.reward,
+        next_state=shown_state(move.next_state),
+        terminated=move.terminated,
+        truncated=move.truncated,
+        old=float(old),
+        yours=float(yours),
+        right=float(right),
+        your_sum=your_sum,
+        right_sum=right_sum,
+    )

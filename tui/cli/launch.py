@@ -22,6 +22,7 @@ COMMANDS = {
     "solve": "solve_train:solve",
     "train": "solve_train:train",
     "grade": "grade:command",
+    "check": "check:command",
     "hands": "hands:command",
     "study": "study:command",
     "reproduce": "reproduce:command",
@@ -142,11 +143,12 @@ def frame_first(name: str) -> click.Command:
     return command
 
 
-def launch(screen: str, subject: object = None) -> None:
+def launch(screen: str, subject: object = None, status: int = 0) -> None:
+    """Opens the app, and then exits. `status` is the exit status unless the app fails."""
     if reader := click.get_current_context().obj:
         reader.route = Route(screen, subject)
     elif has_terminal():
-        _exit(_run(Route(screen, subject)))
+        _exit(_run(Route(screen, subject)) or status)
     else:
         raise InputError(
             "The app needs a terminal. Over SSH, add -t: ssh -t HOST mdp-tui. "

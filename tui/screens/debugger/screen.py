@@ -32,6 +32,7 @@ from tui.screens.debugger.features.stepping import Stepping
 from tui.screens.debugger.features.ties import Ties
 from tui.screens.debugger.features.timeline import Timeline
 from tui.screens.debugger.features.views import Views
+from tui.screens.debugger.features.your_code import YourCode
 from tui.screens.debugger.live_run import LiveRun
 from tui.screens.debugger.panes import DebuggerPanes
 from tui.screens.debugger.viewer import Viewer
@@ -73,6 +74,7 @@ class DebuggerScreen(Page):
             playback,
             drive,
             dials,
+            YourCode(self, run, viewer),
             Timeline(self, run, viewer),
             ProblemPicker(self, run),
             AlgorithmPicker(self, run),

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from engine.algorithm import UNITS
+from engine.checking.replay import replaying
 from engine.errors import InputError
 from engine.runs.spec import RunSpec
 from tui.screens.debugger.feature import Feature
@@ -38,6 +39,8 @@ class Autosave(Feature):
         if not (frame := self._run.runner.frame):
             return
         view = frame.run_views[0]
+        if replaying(view.algorithm):  # A recording cannot be continued.
+            return
         if not view.snapshot.ticks and frame.setup.spec == self._default_spec:
             return
         where = f"{UNITS[self._run.family].round} {view.snapshot.rounds:,}"

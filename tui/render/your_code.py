@@ -1,0 +1,53 @@
+"""The strip that shows the user's source line and latest update, under their replayed run."""
+
+from collections.abc import Sequence
+
+from engine.checking.replay import Placed
+from engine.checking.report import Report
+from engine.problem import Problem
+from engine.typed_text import printable
+from tui.render.check import sum_lines
+from tui.render.numbers import format_number
+from tui.render.palette import Palette
+from tui.render.text import Line, boxed, heading, line, wrapped
+
+_ROWS = 5
+
+
+def replay_lines(
+    report: Report, updates: Sequence[Placed], problem: Problem, width: int, palette: Palette
+) -> list[Line]:
+    """Of several updates at once, it shows the first wrong one."""
+    shown = min(
+        updates, key=lambda u: (not u.is_first_wrong, u.change.new == u.change.right), default=None
+    )
+    site = shown.change.site if shown else report.site
+    if site is None:
+        return []
+    remark = line(("no update here", palette.muted))
+    rows: list[Line] = []
+    if shown and shown.is_first_wrong and report.update:
+        remark = line(("the first wrong update", palette.warning))
+        rows = sum_lines(report.update, width, palette)
+        if len(rows) > 2:
+            rows = [_numbers(shown, problem, palette)]
+        rows += wrapped(report.explanation.partition(" That explains")[0], width)
+    elif shown:
+        is_right = shown.change.new == shown.change.right
+        remark = line(("right", palette.good) if is_right else ("wrong", palette.warning))
+        rows = [_numbers(shown, problem, palette)]
+    elif report.verdict != "wrong" or not report.wrong:
+        rows = wrapped(report.explanation, width, palette.muted)
+    statement = " ".join(text.strip() for number, text in site.source if number >= site.line)
+    title = heading(printable(f"{site.file}, line {site.line}"), width, palette, remark)
+    return boxed([title, line((printable(statement), palette.strong)), *rows], width, _ROWS)
+
+
+def _numbers(update: Placed, problem: Problem, palette: Palette) -> Line:
+    change, where = update.change, f"State {problem.state_names[update.state]}"
+    if change.action is not None:
+        where += f", {problem.action_names[change.action]}"
+    numbers = f"{where}: {format_number(change.old, 6)} → {format_number(change.new, 6)}"
+    if change.new == change.right:
+        return line(numbers)
+    return line(numbers, (f", but should be {format_number(change.right, 6)}", palette.warning))

@@ -1,0 +1,44 @@
+"""The user's own run from `mdp-tui check --open`: its source line, and its first wrong update."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from engine.checking.replay import replaying
+from tui.actions import Action
+from tui.render.text import Line
+from tui.render.your_code import replay_lines
+from tui.screens.debugger.feature import Feature
+from tui.screens.debugger.live_run import LiveRun
+from tui.screens.debugger.viewer import Viewer
+from tui.screens.host import Host
+
+
+@dataclass
+class YourCode(Feature):
+    host: Host
+    run: LiveRun
+    viewer: Viewer
+    _ticks: int = 0
+
+    def actions(self) -> list[Action]:
+        yours = replaying(self.run.view.algorithm)
+        if not (yours and yours.first_wrong):
+            return []
+        go_there = partial(self.run.go_to, yours.first_wrong)
+        return [Action("W", "first wrong", "Go to your first wrong update.", go_there, 0)]
+
+    def frame_arrived(self, moved: bool) -> None:
+        """Puts the cursor on the state of the first wrong update, on arriving there."""
+        view = self.run.view
+        if (yours := replaying(view.algorithm)) and view.snapshot.ticks != self._ticks:
+            self._ticks = view.snapshot.ticks
+            for update in yours.updates.get(self._ticks, []):
+                if update.is_first_wrong:
+                    self.viewer.reveal(update.state)
+
+    def controls(self, width: int) -> list[Line]:
+        view = self.run.view
+        if not (yours := replaying(view.algorithm)):
+            return []
+        updates = yours.updates.get(view.snapshot.ticks, [])
+        return replay_lines(yours.report, updates, view.problem, width, self.host.palette)

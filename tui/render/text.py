@@ -19,6 +19,7 @@ FRAMED_FROM = 100
 """The width of screen from which panels have frames."""
 FRAME_COLUMNS = 4
 FRAME_ROWS = 2
+_HEADING_MARK = "─ "
 
 _NARROW = re.compile(
     r"[ -~\xae-\u02ff\u0391-\u03c9\u2010-\u2027\u2030-\u205e\u2080-\u208e\u2190-\u22ff"
@@ -78,7 +79,7 @@ def flowed(items: Iterable[Line], width: int, gap: int = 2) -> list[Line]:
 
 def heading(title: str, width: int, palette: Palette, aside: Line | None = None) -> Line:
     """Returns a rule with a title, and `aside` at its right end if there is room."""
-    left = line(("─ ", palette.faint), (title, palette.strong), " ")
+    left = line((_HEADING_MARK, palette.faint), (title, palette.strong), " ")
     right = [Segment(" "), *aside] if aside and width_of(left + aside) < width else []
     spare = width - width_of(left + right)
     return fitted(
@@ -99,14 +100,42 @@ def framed(
     The lines have `width - FRAME_COLUMNS` columns and `height - FRAME_ROWS` rows.
     """
     inner = width - FRAME_COLUMNS
-    padded = [*aside, Segment(" ")] if aside else None
-    top = heading(title, width - 3, palette, padded) if title else rule(width - 3, palette)
+    top = heading(title, inner, palette, aside) if title else rule(inner, palette)
+    return enclosed([top, *lines], width, height, palette)
+
+
+def enclosed(lines: Sequence[Line], width: int, height: int, palette: Palette) -> list[Line]:
+    """As `framed`, for lines that begin with a `heading`, which becomes the frame's top edge.
+
+    They have `width - FRAME_COLUMNS` columns and `height - 1` rows. A later heading divides the
+    frame.
+    """
+    inner = width - FRAME_COLUMNS
+    top, *body = boxed(lines or [rule(inner, palette)], inner, max(1, height - 1))
     left, right = Segment("│ ", palette.faint), Segment(" │", palette.faint)
+    mark = Segment(_HEADING_MARK, palette.faint)
     return [
-        [Segment("╭", palette.faint), *top, Segment("─╮", palette.faint)],
-        *([left, *row, right] for row in boxed(lines, inner, height - FRAME_ROWS)),
-        line((f"╰{'─' * (width - 2)}╯", palette.faint)),
+        edge(top, "╭╮", palette),
+        *(edge(row, "├┤", palette) if row[:1] == [mark] else [left, *row, right] for row in body),
+        edge(rule(inner, palette), "╰╯", palette),
     ]
+
+
+def edge(row: Line, corners: str, palette: Palette) -> Line:
+    """Returns a heading or a rule as an edge of a frame, `FRAME_COLUMNS` wider."""
+    joint = "─" if row and row[-1].text.endswith("─") else " "
+    return [
+        Segment(corners[0], palette.faint),
+        *row,
+        Segment(f"{joint}─{corners[1]}", palette.faint),
+    ]
+
+
+def centred(lines: Sequence[Line], width: int, height: int = 0) -> list[Line]:
+    """Moves lines, as one block, to the middle of a width and, if it is given, of a height."""
+    margin = Segment(" " * max(0, (width - max(map(width_of, lines), default=0)) // 2))
+    above: list[Line] = [[] for _ in range((height - len(lines)) // 2)]
+    return [*above, *([margin, *row] for row in lines)]
 
 
 def rule(width: int, palette: Palette) -> Line:

@@ -13,7 +13,7 @@ from tui.render.boards.view import BoardView, Size
 from tui.render.chart import MARKERS, Chart, draw_chart, x_at
 from tui.render.debugger.curves import PLOTS, chart_of
 from tui.render.debugger.inspector import Inspection, inspect, open_pair
-from tui.render.debugger.pane_layout import CHARTS, Box, Places, arrange
+from tui.render.debugger.pane_layout import CHARTS, PANELS, Box, Places, arrange
 from tui.render.debugger.run_tables import at_cursor, run_table, story
 from tui.render.debugger.status import label_among, where
 from tui.render.debugger.views import VIEWS, View, views_of
@@ -32,6 +32,8 @@ class ViewState:
 
     view: str = "value"
     focus: str = "all"
+    panels: frozenset[str] = PANELS
+    """What may be shown beside the map. A lesson starts with none, and brings them in."""
     plot: int = 0
     smooth: bool = True
     flip_log: bool = False

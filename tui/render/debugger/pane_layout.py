@@ -11,6 +11,7 @@ FOCUSES = {
     "why": "The inspector at full height, with every action's sum.",
     "curves": "Four curves at once.",
 }
+PANELS = frozenset({"inspector", "curves", "timeline", "dials", "status"})
 CHARTS = ("chart1", "chart2", "chart3", "chart4")
 PANES = (
     "map",

@@ -5,11 +5,12 @@ import pytest
 from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 
 import engine
+from engine.debugger.run_view import RunView
 from engine.errors import InputError
 from engine.evaluation.evaluator import evaluator_for
 from engine.evaluation.policies import policy_probs_of
 from engine.files import Source
-from tests.engine.running import start
+from tests.engine.running import bits, start
 
 
 def exactly(expected):
@@ -188,3 +189,21 @@ def test_the_lake_is_the_map_that_gymnasium_generates():
 def test_a_lake_that_could_never_be_generated_is_refused():
     with pytest.raises(InputError, match="almost never has a way across"):
         engine.load("lake", size=100, frozen=0.4)
+
+
+def test_the_walls_change_at_their_move_and_change_back_on_rewinding():
+    run = start("shortcut-maze", "q-learning", history=10**6, epsilon=1, exploring_starts=False)
+    door = run.problem.state_names.index("r3c8")
+    run.seek(3000)
+    shut = bits(run)
+    assert not run.snapshot().estimate.visits[door]
+    assert RunView.of(run).exact_values.values[run.problem.model.start > 0] == exactly([0.630249])
+    run.seek(6000)
+    opened = bits(run)
+    assert run.snapshot().estimate.visits[door]
+    run.seek(2999)
+    assert RunView.of(run).exact_values.values[run.problem.model.start > 0] == exactly([0.463291])
+    run.seek(3000)
+    assert bits(run) == shut
+    run.seek(6000)
+    assert bits(run) == opened

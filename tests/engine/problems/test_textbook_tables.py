@@ -8,6 +8,7 @@ from engine.dp.bellman import one_hot
 from engine.dp.finite_horizon import backward_induction
 from engine.evaluation.evaluator import evaluator_for
 from tests.engine.problems.test_textbook_grids import exactly, optimum, start_value
+from tests.engine.running import start
 
 
 def samples(problem, pair):
@@ -164,3 +165,14 @@ def test_river_swim_has_the_known_average_totals_and_value(rules, answers):
         start_value("river-swim", rules=rules),
     ]
     assert found[: len(answers)] == exactly(answers)
+
+
+def test_a_run_on_the_bandit_is_judged_against_the_arms_of_its_seed():
+    run = start("bandit", "q-learning", seed=5)
+    assert run.exact_values.q == exactly(engine.load("bandit", testbed=5).model.reward)
+
+
+def test_exploring_starts_keep_the_noise_in_rewards():
+    run = start("max-bias", "q-learning", episodes=50, alpha=1, exploring_starts=True)
+    run.finish()
+    assert run.snapshot().estimate.q[2:].max() > 0

@@ -53,6 +53,8 @@ class Agent(NamedTuple):
     first_pair: Ints
     table: ValueTable
     visits: Counts
+    taken: Counts
+    """By pair, how often it has been played."""
     change: Floats
     """By state, what its last update added."""
     behaviour: Behaviour
@@ -66,6 +68,8 @@ class Agent(NamedTuple):
     prior_visits: float
     exploring_starts: bool
     episodes: int
+    steps: int
+    """The move at which the run ends, if its episodes last that long."""
     horizon: int
     rng: Generator
     clock: AgentState

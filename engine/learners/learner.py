@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from engine.algorithm import GAMMA, Algorithm
+from engine.algorithm import GAMMA, UNLIMITED, Algorithm
 from engine.arrays import Counts, Floats, Ints
 from engine.dp.bellman import best_values, greedy
 from engine.errors import InputError
@@ -36,6 +36,9 @@ def _auto_or_limit(text: str) -> str | int | None:
 
 
 EPISODES = Setting("episodes", Integer(0, 10**12), "50000", "How many episodes to learn from.")
+STEPS = Setting(
+    "steps", OrNone(Integer(1, 10**15)), "none", "Stop after so many moves, with episodes left."
+)
 ALPHA = Setting("alpha", Rate(), "0.5..0.005", "The step size α: how far an update moves.")
 INITIAL_Q = Setting("initial_q", Number(), "0", "The estimate that everything starts from.")
 PRIOR_VISITS = Setting(
@@ -71,6 +74,7 @@ def new_agent(problem: Problem, settings: Values, policies: Policies) -> Agent:
         first_pair=choices.first_pair,
         table=ValueTable(values, np.zeros(size, np.int64)),
         visits=np.zeros(choices.states, np.int64),
+        taken=np.zeros(choices.pairs, np.int64),
         change=np.zeros(choices.states),
         behaviour=policies.behaviour,
         target_policy=policies.target,
@@ -80,6 +84,7 @@ def new_agent(problem: Problem, settings: Values, policies: Policies) -> Agent:
         # A random first action would bias the estimates of a policy's state values.
         exploring_starts=settings.get("exploring_starts", False) and estimates_q,
         episodes=settings.get("episodes", 0),
+        steps=settings.get("steps") or UNLIMITED,
         horizon=problem.horizon,
         rng=np.random.default_rng(settings["seed"]),
         clock=AgentState(),
@@ -104,10 +109,23 @@ class Learner:
         self.seed: int = settings["seed"]
         self.max_steps: float = settings.get("max_steps") or math.inf
         exploring_starts = settings.get("exploring_starts", False)
-        self.simulator = _with_uniform_starts(problem) if exploring_starts else problem.simulator()
+        simulator_of = _with_uniform_starts if exploring_starts else Problem.simulator
+        change = problem.change
+        self._changes_at = change.moves if change else 0
+        self._after = simulator_of(problem)
+        self._before = simulator_of(change.before) if change else self._after
         self._seedable = self.simulator if isinstance(self.simulator, Seedable) else None
-        self._play = bind_play(agent, rule, self.simulator)
+        self._bind()
         self.reproducible = self._seedable is None
+
+    @property
+    def simulator(self) -> Simulator:
+        """The simulator of the next move. A problem may change after so many moves."""
+        return self._before if self.ticks < self._changes_at else self._after
+
+    def _bind(self) -> None:
+        self._bound_to = self.simulator
+        self._play = bind_play(self.agent, self.rule, self.simulator)
 
     @property
     def ticks(self) -> int:
@@ -123,12 +141,16 @@ class Learner:
 
     @property
     def finished(self) -> bool:
-        return self.rounds >= self.agent.episodes or self.gave_up
+        return self._complete or self.gave_up
+
+    @property
+    def _complete(self) -> bool:
+        return self.rounds >= self.agent.episodes or self.ticks >= self.agent.steps
 
     @property
     def gave_up(self) -> bool:
         """This is decided only at checkpoints, so that it does not depend on where a run pauses."""
-        if self.ticks < self.max_steps or self.rounds >= self.agent.episodes:
+        if self.ticks < self.max_steps or self._complete:
             return False
         return self.between_rounds and self.rounds in self._checkpoints
 
@@ -136,7 +158,15 @@ class Learner:
         if self._seedable and self.between_rounds and self.rounds in self._checkpoints:
             seeds = np.random.SeedSequence([self.seed, self.rounds])
             self._seedable.reseed(int(seeds.generate_state(1)[0]))
-        self._play(ticks, min(until_round, self.agent.episodes))
+        goal = min(self.ticks + ticks, self.agent.steps)
+        if self.ticks < self._changes_at < goal:
+            self._play_until(self._changes_at, until_round)
+        self._play_until(goal, until_round)
+
+    def _play_until(self, ticks: int, rounds: int) -> None:
+        if self._bound_to is not self.simulator:
+            self._bind()
+        self._play(ticks - self.ticks, min(rounds, self.agent.episodes))
 
     def checkpoint_after(self, rounds: int) -> int:
         return rounds + max(1, min(rounds // 8, self.agent.episodes // _CURVE_POINTS + 1))
@@ -183,6 +213,7 @@ class Learner:
         return {
             "total_steps": clock.steps,
             "total_return": clock.total_return,
+            "total_updates": int(agent.table.updates.sum()),
             "alpha": self._typical_rate(
                 agent.alpha, clock.alpha, agent.table.updates, agent.prior_visits
             ),
@@ -217,14 +248,15 @@ class Learner:
 
     def load(self, saved: bytes) -> None:
         self.agent, self.rule = pickle.loads(saved)
-        self._play = bind_play(self.agent, self.rule, self.simulator)
+        self._bind()
 
 
 def _with_uniform_starts(problem: Problem) -> Simulator:
     if not problem.exact:
         raise InputError(f"{problem.name} cannot start in any state, as exploring starts need.")
     nonterminal = problem.choices.nonterminal()
-    return table_simulator(problem.model._replace(start=nonterminal / nonterminal.sum()))
+    model = problem.model._replace(start=nonterminal / nonterminal.sum())
+    return table_simulator(model, problem.reward_noise)
 
 
 def learner(
@@ -242,7 +274,8 @@ def learner(
     def start(problem: Problem, settings: Values, given: Floats | None) -> Learner:
         if settings["max_steps"] == "auto":
             usual = EPISODES.read(defaults_of(algorithm.settings_for(problem))["episodes"])
-            limit = step_limit(name, problem) if settings["episodes"] == usual else None
+            is_usual = settings["episodes"] == usual and settings["steps"] is None
+            limit = step_limit(name, problem) if is_usual else None
             settings = {**settings, "max_steps": limit}
         agent = new_agent(problem, settings, policies.make(problem.choices, settings, given))
         return Learner(problem, agent, make_rule(agent, settings), settings, wording)
@@ -255,6 +288,7 @@ def learner(
         INITIAL_Q,
         PRIOR_VISITS,
         EXPLORING_STARTS,
+        STEPS,
         MAX_STEPS,
         SEED,
         *own_settings,

@@ -73,11 +73,13 @@ def _observe(agent: Agent, rule: UpdateRule, move: Move, next_pair: int) -> None
     clock, last = agent.clock, agent.last
     state, pair, reward, next_state, terminated, truncated = move
     agent.visits[state] += 1
+    agent.taken[pair] += 1
     clock.steps += 1
     clock.length += 1
     clock.episode_return += reward
     clock.state, clock.pair = next_state, next_pair
-    truncated = (truncated or clock.length >= agent.horizon) and not terminated
+    out_of_moves = clock.length >= agent.horizon or clock.steps >= agent.steps
+    truncated = (truncated or out_of_moves) and not terminated
 
     last.state, last.pair, last.reward, last.next_state = state, pair, reward, next_state
     last.terminated, last.truncated = terminated, truncated

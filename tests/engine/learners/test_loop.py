@@ -5,7 +5,7 @@ from engine import catalog
 from engine.arrays import NONE
 from engine.learners.agent import Move
 from engine.learners.loop import learn_from
-from tests.engine.learners.test_rules import FORK, begin
+from tests.engine.learners.test_rules import FORK, PATH, begin
 from tests.engine.running import start
 
 # These two draw random numbers of their own, which moves from elsewhere do not carry.
@@ -40,3 +40,13 @@ def test_without_a_supplied_next_action_the_behaviour_policy_chooses():
     learner.agent.table.values[:] = 1, 4, 12
     learn_from(learner.agent, learner.rule, Move(0, 0, 2.0, 1, False, False), NONE)
     assert learner.agent.last.next_value == 12
+
+
+def test_a_run_of_so_many_steps_ends_its_last_episode_there_and_has_not_given_up():
+    run = begin(PATH, "q-learning", steps=7)
+    run.advance()
+    snapshot = run.snapshot()
+    assert (snapshot.ticks, snapshot.rounds, snapshot.finished) == (7, 3, True)
+    assert not snapshot.estimate.gave_up
+    assert list(snapshot.curve["total_updates"]) == [0, 3, 6, 7]
+    assert list(run.process.agent.taken) == [3, 2, 2]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from rich.segment import Segment
 from textual.app import App
@@ -11,10 +11,12 @@ from textual.color import Color
 from textual.filter import LineFilter
 from textual.theme import BUILTIN_THEMES, Theme
 
-from tui.lessons import Lesson, LessonProgress
+from tui.lessons import Lesson
+from tui.lessons.progress import LessonProgress, LessonScreen
 from tui.render.ascii import in_ascii
 from tui.render.palette import Palette
 from tui.route import Route
+from tui.store.finished_lessons import add_finished_lesson
 from tui.terminal.flow_control import Pacer
 
 if TYPE_CHECKING:
@@ -71,24 +73,32 @@ class AppBase(App[None]):
         """The latest view of the learner in Watch, whose policy can play blackjack."""
         self.shown: Setup | None = None
         """The run that Step or Watch last showed."""
-        self._lesson: LessonProgress | None = None
+        self.lesson: LessonProgress | None = None
+        self._pins_before_lesson: list[RunView] = []
         self._ascii = _Ascii()
         for theme in _THEMES:
             self.register_theme(theme)
         self.set_palette(palette)
         self.stylesheet.set_variables(self.get_css_variables())
 
-    @property
-    def lesson(self) -> LessonProgress | None:
-        """The lesson that is under way."""
-        return None if self._lesson is None or self._lesson.finished else self._lesson
-
     def begin_lesson(self, lesson: Lesson) -> None:
-        self._lesson = LessonProgress(lesson, self._open_command)
-        self._lesson.turn_to(0)
+        def ended(finished: bool) -> None:
+            self.end_lesson()
+            if finished:
+                add_finished_lesson(lesson.title)
+                self.go(Route("home"))
 
-    def _open_command(self, words: list[str], folder: Path) -> None:
+        self._pins_before_lesson, self.pins[:] = list(self.pins), []
+        self.lesson = LessonProgress(lesson, self._open_command, ended)
+        self.lesson.begin()
+
+    def end_lesson(self) -> None:
+        if self.lesson:
+            self.lesson, self.pins[:] = None, self._pins_before_lesson
+
+    def _open_command(self, words: list[str], folder: Path) -> LessonScreen:
         self.go(self._read_command(words, folder))
+        return cast(LessonScreen, self.screen)
 
     def set_palette(self, palette: Palette) -> None:
         self.palette = palette

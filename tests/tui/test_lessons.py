@@ -1,9 +1,12 @@
 import pytest
+from textual import events
 
 from engine.errors import InputError
 from tui.cli.launch import read_command
-from tui.lessons import checked_lesson, shipped_lessons
+from tui.lessons import PANELS, checked_lesson, shipped_lessons
+from tui.render.debugger import pane_layout
 from tui.route import Route
+from tui.store.last_run import last_run
 
 LESSON = 'title = "Mine"\n[[prompt]]\nopen = "step lake.txt"\ntext = "See [b] this."\n'
 
@@ -19,19 +22,73 @@ def lesson_file(tmp_path):
     return write
 
 
-@pytest.mark.parametrize(("key", "lesson"), [*enumerate(shipped_lessons(), 5)])
-def test_lesson_ends_for_someone_who_does_what_it_says(drive, key, lesson):
-    async def script(user):
-        await user.press(str(key), drawn=False)
-        for prompt in lesson.prompts:
-            assert ("panel on the right" in prompt.text) <= ("V(s) ←" in user.text)
-            assert ("table" in prompt.text) <= ("return steps" in user.words)
-            assert prompt.text in " ".join(user.text.replace("▌", "").split())
-            keys = {"": "greater_than_sign", "arrows": "up"}.get(prompt.until, prompt.until)
-            await user.press(f"{keys} " * prompt.times, drawn=False)
-        assert user.app.lesson is None
+async def prompt(user, number):
+    """Waits until the lesson shows this prompt, counted from 1, and waits for the user."""
+    await user.until(
+        lambda: (now := user.app.lesson) and now.number == number - 1 and now.is_waiting
+    )
+    await user.settle(drawn=False)
 
-    drive("", script)
+
+def shipped(title):
+    return Route("home", next(each for each in shipped_lessons() if each.title == title))
+
+
+def test_lesson_has_the_debuggers_panels():
+    assert set(PANELS) == pane_layout.PANELS
+
+
+def test_skipping_performs_each_step_however_fast_it_is_pressed(drive):
+    async def script(user):
+        for _ in range(4):
+            user.app.post_message(events.Key("greater_than_sign", ">"))
+        await prompt(user, 5)
+        left, right = user.page.run.views
+        assert "They agree" in user.text
+        assert user.page.run.frame.finished
+        assert not left.disagrees_with(right).any()
+
+    drive(shipped("Value or policy?"), script)
+
+
+def test_prompt_goes_back_to_the_sweep_that_it_speaks_of(drive):
+    async def script(user):
+        await prompt(user, 1)
+        await user.press("G n", drawn=False)
+        await prompt(user, 2)
+        assert user.page.run_view.snapshot.rounds == 1
+
+    drive(shipped("Value spreads"), script)
+
+
+def test_lesson_neither_inherits_nor_leaves_a_cursor_or_a_comparison(drive):
+    async def script(user):
+        step, first = user.page, user.page.viewer.body().state
+        await user.press("up up P", drawn=False)
+        await user.until(lambda: user.app.pins)
+        pins = list(user.app.pins)
+        step.save()
+
+        user.app.begin_lesson(shipped("Value or policy?").subject)
+        await prompt(user, 1)
+        assert (step.viewer.body().state, user.app.pins) == (first, [])
+        assert step.viewer.state.panels == frozenset()
+        await user.press("up n", drawn=False)
+        step.save()
+        assert last_run().state().setup.at.rounds == 7
+
+        await user.press("0 2", drawn=False)
+        assert (step.run.setup.rival, step.run.setup.at.rounds) == (None, 7)
+        assert (step.viewer.body().state, user.app.pins) == (first, pins)
+        assert step.viewer.state.panels == pane_layout.PANELS
+
+        user.app.begin_lesson(shipped("Value or policy?").subject)
+        await prompt(user, 1)
+        await user.press("up n Q", drawn=False)
+        assert (user.app.lesson, len(step.run.views), step.run.setup.at.rounds) == (None, 1, 1)
+        assert step.viewer.body().state == first
+
+    drive("step grid-easy --at 7", script)
 
 
 def test_teachers_lesson_finds_its_files_beside_it(drive, lesson_file):
@@ -53,6 +110,9 @@ def test_teachers_lesson_finds_its_files_beside_it(drive, lesson_file):
         ("lake.txt", "--gama 1", "--gama"),
         ("lake.txt", "--help", "--help"),
         ("lake.txt", "'", "quote is not closed"),
+        ("text =", 'show = ["curve"]\ntext =', "Did you mean 'curves'"),
+        ("text =", 'show = "curves"\ntext =', "show must be a list"),
+        ("text =", "at = -1\ntext =", "at must be 0 or more"),
         ('open = "step lake.txt"', "", "needs a first"),
     ],
 )

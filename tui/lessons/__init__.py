@@ -10,9 +10,12 @@ from engine.errors import InputError, unknown
 from engine.files import Source
 from engine.formats.text import blaming, toml_document
 from engine.typed_text import printable
-from tui.actions import Action
 
 SCREENS = ("play", "step", "watch")
+PANELS = ("inspector", "curves", "timeline", "dials", "status")
+GOALS = ("end", "episode")
+"""What a prompt can wait for besides a key: the end of the run, or of an episode that is driven."""
+_KINDS = {str: "text in quotes", int: "a whole number", list: "a list"}
 
 
 class Prompt(NamedTuple):
@@ -20,8 +23,17 @@ class Prompt(NamedTuple):
     open: str = ""
     """A command line, without `mdp-tui`, whose screen is opened first."""
     until: str = ""
-    """The key that moves the lesson on."""
+    """The key that moves the lesson on, or one of the `GOALS`."""
     times: int = 1
+    show: tuple[str, ...] | None = None
+    """The `PANELS` to show beside the map. With None, they stay as they are.
+
+    Where there is room for only one of the inspector and the curves, the later is shown.
+    """
+    at: int | None = None
+    """The sweep or episode to go to, in case the user has gone elsewhere."""
+    cursor: str = ""
+    """The name of the state to put the cursor on."""
 
 
 @dataclass(frozen=True)
@@ -32,63 +44,18 @@ class Lesson:
     folder: Path
     """Where the files that it names are."""
 
-
-class LessonProgress:
-    """A lesson under way. `open_command` opens the screen of a command line typed in a folder."""
-
-    def __init__(self, lesson: Lesson, open_command: Callable[[list[str], Path], object]) -> None:
-        self.lesson = lesson
-        self.number = 0
-        self._open_command = open_command
-        self._presses = 0
-
     @property
-    def finished(self) -> bool:
-        return self.number == len(self.lesson.prompts)
-
-    @property
-    def text(self) -> str:
-        prompts = self.lesson.prompts
-        prompt = prompts[self.number]
-        onward = "to end" if self.number + 1 == len(prompts) else "to go on"
-        text = prompt.text if prompt.until else f"{prompt.text} Press > {onward}."
-        return f"{self.number + 1}/{len(prompts)}  {text}"
-
-    def actions(self) -> list[Action]:
+    def texts(self) -> list[str]:
+        """Each prompt's text. One that waits for nothing else says how to go on."""
+        onward = ["Press `>` to go on."] * (len(self.prompts) - 1) + ["Press `>` to finish."]
         return [
-            Action(
-                "greater_than_sign",
-                "next",
-                "Go on to the lesson's next prompt.",
-                lambda: self.turn_to(self.number + 1),
-                0,
-            ),
-            Action(
-                "Q",
-                "end lesson",
-                "Leave the lesson, and stay on this screen.",
-                lambda: self.turn_to(len(self.lesson.prompts)),
-                3,
-            ),
+            prompt.text if prompt.until else f"{prompt.text} {words}"
+            for prompt, words in zip(self.prompts, onward, strict=True)
         ]
-
-    def count(self, action: Action) -> None:
-        """Counts an action if the prompt asks for it, and moves on after enough of them."""
-        prompt = self.lesson.prompts[self.number]
-        arrows = prompt.until == "arrows" and action.name == "cursor"
-        if arrows or prompt.until in (*action.keys.split(), *action.shown_keys):
-            self._presses += 1
-        if self._presses >= prompt.times:
-            self.turn_to(self.number + 1)
-
-    def turn_to(self, number: int) -> None:
-        self.number, self._presses = number, 0
-        if not self.finished and (command := self.lesson.prompts[number].open):
-            self._open_command(shlex.split(command), self.lesson.folder)
 
 
 def shipped_lessons() -> list[Lesson]:
-    return [read_lesson(path) for path in sorted(Path(__file__).parent.glob("*.toml"))]
+    return [read_lesson(path) for path in sorted(Path(__file__).parent.glob("[0-9]*.toml"))]
 
 
 def checked_lesson(path: Path, read_command: Callable[[list[str], Path], object]) -> Lesson:
@@ -115,15 +82,22 @@ def read_lesson(path: Path) -> Lesson:
 
 
 def _prompt(data: Any) -> Prompt:
-    _check(data, {"text": str, "open": str, "until": str, "times": int}, "text")
+    kinds = {"text": str, "open": str, "until": str, "times": int}
+    _check(data, kinds | {"show": list, "at": int, "cursor": str}, "text")
     prompt = Prompt(**data | {"text": printable(" ".join(data["text"].split()))})
+    for panel in prompt.show or ():
+        if panel not in PANELS:
+            raise unknown("panel", str(panel), PANELS)
+    if prompt.at is not None and prompt.at < 0:
+        raise InputError("at must be 0 or more.")
     try:
         screen = shlex.split(prompt.open)[:1]
     except ValueError:
         raise InputError(f"A quote is not closed in {prompt.open!r}.") from None
     if screen and screen[0] not in SCREENS:
         raise unknown("screen to open", screen[0], SCREENS)
-    return prompt._replace(times=max(1, prompt.times))
+    show = None if prompt.show is None else tuple(prompt.show)
+    return prompt._replace(times=max(1, prompt.times), show=show)
 
 
 def _check(data: Any, kinds: dict[str, type], needed: str) -> None:
@@ -133,11 +107,7 @@ def _check(data: Any, kinds: dict[str, type], needed: str) -> None:
         if key not in kinds:
             raise unknown("key", key, kinds)
         if not isinstance(value, kinds[key]):
-            kind = {
-                str: "text in quotes",
-                int: "a whole number",
-                list: "tables that begin [[prompt]]",
-            }
-            raise InputError(f"{key} must be {kind[kinds[key]]}.")
+            kind = "tables that begin [[prompt]]" if key == "prompt" else _KINDS[kinds[key]]
+            raise InputError(f"{key} must be {kind}.")
     if needed not in data:
         raise InputError(f"The key {needed} is missing.")

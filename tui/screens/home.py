@@ -48,6 +48,7 @@ class Home(Page):
         return [self._pane]
 
     def open(self, subject: object) -> None:
+        self.app.end_lesson()
         self._last, self._chosen = last_run(), 0
         if isinstance(subject, Lesson):
             self.app.call_later(self.app.begin_lesson, subject)

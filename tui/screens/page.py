@@ -14,8 +14,10 @@ from textual.widget import Widget
 from engine.errors import InputError
 from tui.actions import Action
 from tui.app_base import TABS, AppBase
+from tui.lessons.progress import Stage
+from tui.render.lesson import prompt_lines
 from tui.render.palette import Palette
-from tui.render.text import Line, line, wrapped
+from tui.render.text import Line
 from tui.route import Route
 from tui.widgets.bars import Bar
 from tui.widgets.debouncer import Debouncer
@@ -26,6 +28,8 @@ from tui.widgets.pane import Pane
 _Answer = TypeVar("_Answer")
 
 GETTING_READY = "Getting ready."
+_LESSON_POLL = 0.02
+"""Seconds between looks at a run that a lesson waits for."""
 _MAX_STATUS_ERROR = 100
 """Characters. A longer error may not fit in the status line, so it gets a dialog too."""
 
@@ -53,6 +57,8 @@ class Page(Screen[None], inherit_bindings=False):
         self._prompt = Pane("prompt")
         self.message: StatusMessage | None = None
         self._performing = False
+        self.stage = Stage()
+        self._advance_lesson_later = self.debounced(self._advance_lesson)
 
     @property
     def palette(self) -> Palette:
@@ -93,7 +99,7 @@ class Page(Screen[None], inherit_bindings=False):
 
     def all_actions(self) -> list[Action]:
         app = self.app
-        lesson = app.lesson.actions() if app.lesson else []
+        lesson = app.lesson.actions(self) if app.lesson else []
         everywhere = [
             *self._tab_actions(),
             Action("0", "home", "Go to the home screen.", partial(app.go, Route("home"))),
@@ -121,7 +127,7 @@ class Page(Screen[None], inherit_bindings=False):
             except InputError as error:
                 self.report_error(error)
             if self.app.lesson:
-                self.app.lesson.count(action)
+                self.app.lesson.count(action, self)
         finally:
             self._performing = False
         self.performed()
@@ -154,16 +160,19 @@ class Page(Screen[None], inherit_bindings=False):
         self.draw()
         self._tabs.show_tabs(self._tab_actions(), self.tab, self.about(), self.palette)
         self._keys.show_keys(self.all_actions(), self.palette)
+        if self.app.lesson:
+            self._advance_lesson_later(0)
 
     def _lesson_prompt(self) -> list[Line]:
-        if not (lesson := self.app.lesson):
+        if not (progress := self.app.lesson):
             return []
-        rows = wrapped(lesson.text, self.app.size.width - 2)
-        rows += [[]] * (2 - len(rows))  # The panes below should not jump from prompt to prompt.
-        return [
-            line(("▌", self.palette.warning), *((s.text, self.palette.strong) for s in r))
-            for r in rows
-        ]
+        lesson, width = progress.lesson, self.app.size.width
+        return prompt_lines(lesson.title, lesson.texts, progress.number, width, self.palette)
+
+    def _advance_lesson(self) -> None:
+        if (lesson := self.app.lesson) and not lesson.is_waiting:
+            lesson.advance()
+            self._advance_lesson_later(_LESSON_POLL)
 
     def press(self, key: str) -> bool:
         """Performs the key's action, and returns whether it has one."""

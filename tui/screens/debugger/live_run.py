@@ -35,6 +35,8 @@ class LiveRun:
         """The unit of the last step, which is what going back undoes."""
         self.runner = Runner(DEFAULT_SPEEDS[family], self._take_frame, failed)
         self.hides_answers = False
+        self.is_lesson = False
+        """Whether a lesson opened the run, which is then not the one to continue."""
         self._destination: Position | None = None
         """The position that was last asked for, until the run has reached it."""
         self._frame_arrived = frame_arrived

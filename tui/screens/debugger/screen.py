@@ -22,6 +22,7 @@ from tui.screens.debugger.features.dials import Dials
 from tui.screens.debugger.features.drive import Drive
 from tui.screens.debugger.features.export import Export
 from tui.screens.debugger.features.grid_editor import GridEditor
+from tui.screens.debugger.features.lesson import LessonStage
 from tui.screens.debugger.features.paint import Paint
 from tui.screens.debugger.features.pickers import AlgorithmPicker, ProblemPicker
 from tui.screens.debugger.features.playback import Playback
@@ -66,6 +67,7 @@ class DebuggerScreen(Page):
         self._modes: list[Mode] = [drive, dials, editor]
         self._mode_to_enter = ""
         self._controls = ControlStrip(self, self._available_features)
+        self.stage: LessonStage = LessonStage(self, run, viewer, drive, self._leave_modes)
         # Their keys appear in the footer and the help in this order.
         self.features: list[Feature] = [
             Stepping(self, run),
@@ -87,6 +89,7 @@ class DebuggerScreen(Page):
             Export(self, run),
             Autosave(self, run, viewer, self.tab, self.default_spec),
             Present(self, run, viewer, status_line),
+            self.stage,
             status_line,
         ]
         self._panes = DebuggerPanes(self, run, viewer, self._available_features)
@@ -142,6 +145,7 @@ class DebuggerScreen(Page):
         return self.viewer.saved_state(self.run.setup).command(self.tab)
 
     def open(self, subject: object) -> None:
+        subject = self.stage.to_open(subject, in_lesson=self.app.lesson is not None)
         if isinstance(subject, DebuggerState):
             curves = {plot.name: number for number, plot in enumerate(PLOTS[self.family])}
             self._leave_modes()

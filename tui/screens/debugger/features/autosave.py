@@ -36,7 +36,7 @@ class Autosave(Feature):
 
     def _write(self) -> None:
         # The runner's frame may be newer than the one on screen.
-        if not (frame := self._run.runner.frame):
+        if self._run.is_lesson or not (frame := self._run.runner.frame):
             return
         view = frame.run_views[0]
         if replaying(view.algorithm):  # A recording cannot be continued.

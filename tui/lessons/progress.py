@@ -1,0 +1,142 @@
+"""A lesson under way: which prompt is shown, and when the next one comes."""
+
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Protocol
+
+from tui.actions import Action
+from tui.lessons import GOALS, Lesson, Prompt
+
+_ARROWS = ("right", "up", "left", "down")
+
+
+class Stage:
+    """What a lesson asks of the run on its screen. This one is for screens that have no run."""
+
+    @property
+    def busy(self) -> bool:
+        """Whether the screen has yet to show the result of the last key."""
+        return False
+
+    def prepare(self, prompt: Prompt) -> None:
+        """Shows what a prompt speaks of."""
+
+    def has_reached(self, goal: str) -> bool:
+        """Returns whether one of the `GOALS` is reached."""
+        return True
+
+    def step_towards(self, goal: str) -> None:
+        """Does the next thing that a user would do to reach one of the `GOALS`."""
+
+    def hand_over(self) -> None:
+        """Leaves the run to the user, without the lesson's panels, cursor and comparison."""
+
+
+class LessonScreen(Protocol):
+    stage: Stage
+
+    def all_actions(self) -> list[Action]: ...
+    def perform(self, action: Action) -> None: ...
+    def redraw(self) -> None: ...
+
+
+class LessonProgress:
+    """`open_command` opens the screen of a command line typed in a folder, and returns it.
+
+    `ended` is told whether the lesson was followed to its end.
+    """
+
+    def __init__(
+        self,
+        lesson: Lesson,
+        open_command: Callable[[list[str], Path], LessonScreen],
+        ended: Callable[[bool], object],
+    ) -> None:
+        self.lesson = lesson
+        self.number = 0
+        self.screen: LessonScreen
+        """The screen that the prompt speaks of."""
+        self._open_command = open_command
+        self._ended = ended
+        self._presses = 0
+        self._skip_to = 0
+        """The steps of the prompts before this one are performed for the user."""
+
+    @property
+    def prompt(self) -> Prompt:
+        return self.lesson.prompts[self.number]
+
+    def begin(self) -> None:
+        self._turn_to(0)
+
+    def actions(self, screen: LessonScreen) -> list[Action]:
+        name = "do it for me" if self.prompt.until else "next"
+        help = "Go on with the lesson. If it asks for something, have that done for you."
+        leave = "Leave the lesson, and stay on this screen."
+        return [
+            Action("greater_than_sign", name, help, self._skip, 0),
+            Action("Q", "end lesson", leave, lambda: self._leave(screen), 0),
+        ]
+
+    def count(self, action: Action, screen: LessonScreen) -> None:
+        """Counts an action if the prompt asks for its key."""
+        keys = _keys(action)
+        if self.prompt.until == "arrows":
+            asked_for = action.name == "cursor" or not keys.isdisjoint(_ARROWS)
+        else:
+            asked_for = self.prompt.until in keys
+        if asked_for:
+            self.screen = screen
+            self._presses += 1
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether only the user can move the lesson on."""
+        return not (self.screen.stage.busy or self._step_is_done or self.number < self._skip_to)
+
+    def advance(self) -> None:
+        """Turns to the next prompt once the screen shows its step done, or works on that step."""
+        if self.screen.stage.busy:
+            return
+        if self._step_is_done or (self.number < self._skip_to and not self._perform_step()):
+            self._turn_to(self.number + 1)
+
+    @property
+    def _step_is_done(self) -> bool:
+        if self.prompt.until in GOALS:
+            return self.screen.stage.has_reached(self.prompt.until)
+        return self._presses >= self.prompt.times
+
+    def _skip(self) -> None:
+        self._skip_to = max(self._skip_to, self.number) + 1
+
+    def _perform_step(self) -> bool:
+        """Makes one move of the prompt's step, and returns whether there was one to make."""
+        until = self.prompt.until
+        if until in GOALS:
+            self.screen.stage.step_towards(until)
+            return True
+        key = _ARROWS[self._presses % 2] if until == "arrows" else until
+        action = next((each for each in self.screen.all_actions() if key in _keys(each)), None)
+        if action:
+            self.screen.perform(action)
+        return action is not None
+
+    def _turn_to(self, number: int) -> None:
+        if number == len(self.lesson.prompts):
+            self._ended(True)
+            return
+        self.number, self._presses = number, 0
+        if command := self.prompt.open:
+            self.screen = self._open_command(shlex.split(command), self.lesson.folder)
+        self.screen.stage.prepare(self.prompt)
+        self.screen.redraw()
+
+    def _leave(self, screen: LessonScreen) -> None:
+        screen.stage.hand_over()
+        self._ended(False)
+
+
+def _keys(action: Action) -> set[str]:
+    return {*action.keys.split(), *action.shown_keys}

@@ -1,0 +1,41 @@
+"""A lesson's prompt, above the screen that it speaks of."""
+
+import re
+from collections.abc import Sequence
+
+from tui.render.palette import Palette
+from tui.render.text import FRAME_COLUMNS, FRAME_ROWS, FRAMED_FROM, Line, flowed, framed, line
+
+_MAX_TEXT_WIDTH = 100
+_KEY = re.compile(r"`([^`]+)`")
+
+
+def prompt_lines(
+    title: str, texts: Sequence[str], number: int, width: int, palette: Palette
+) -> list[Line]:
+    """Returns one of a lesson's texts. All get as many rows, so that the map never jumps."""
+    is_framed = width >= FRAMED_FROM
+    room = min(width - FRAME_COLUMNS, _MAX_TEXT_WIDTH) if is_framed else width - 3
+    paragraphs = [_paragraph(text, room, palette) for text in texts]
+    height = max(map(len, paragraphs))
+    rows = paragraphs[number] + [[]] * (height - len(paragraphs[number]))
+    progress = line(
+        ("●" * (number + 1), palette.accent),
+        ("○" * (len(texts) - number - 1), palette.muted),
+        (f" {number + 1} of {len(texts)}", palette.muted),
+    )
+    if is_framed:
+        box = framed(rows, room + FRAME_COLUMNS, height + FRAME_ROWS, palette, title, progress)
+        return [line(" " * ((width - room - FRAME_COLUMNS) // 2)) + row for row in box]
+    heading = line((title, palette.strong), "  ") + progress
+    return [line(("▌ ", palette.warning)) + row for row in (heading, *rows)]
+
+
+def _paragraph(text: str, width: int, palette: Palette) -> list[Line]:
+    """Wraps a text, with the keys that it has in backquotes picked out."""
+
+    def styled(word: str) -> Line:
+        parts = enumerate(_KEY.split(word))
+        return line(*((part, palette.accent if number % 2 else None) for number, part in parts))
+
+    return flowed(map(styled, text.split()), width, gap=1)

@@ -14,7 +14,7 @@ from engine.studies.experiment import Drawing, Experiment
 from engine.studies.file.load import Study, open_study, read_study, vary
 from engine.studies.job import JobResult
 from engine.studies.output_folder import Folder
-from engine.studies.shipped import shipped_file, shipped_studies
+from engine.studies.shipped import shipped_file, shipped_groups, shipped_studies
 from engine.studies.summary import JobResults, Row, row_of, rows_of, shared_optimum
 from engine.studies.workers import finished_runs
 
@@ -36,6 +36,7 @@ __all__ = [
     "rows_of",
     "shared_optimum",
     "shipped_file",
+    "shipped_groups",
     "shipped_studies",
     "vary",
 ]

@@ -7,7 +7,7 @@ import click
 
 from engine import catalog
 from engine.settings import Setting
-from engine.studies.shipped import shipped_studies
+from engine.studies.shipped import shipped_groups
 from tui.cli.options import completing
 from tui.cli.output import console, json_option, palette, print_json, print_lines
 from tui.render.text import Line, line, wrapped
@@ -42,7 +42,7 @@ def command(name: str | None, as_json: bool) -> None:
 
 
 def _by_heading(found: Mapping[str, list[dict[str, Any]]]) -> dict[str, list[dict[str, Any]]]:
-    """Gives each topic of problems a heading of its own."""
+    """Gives each topic a heading of its own."""
     groups: dict[str, list[dict[str, Any]]] = {}
     for title, entries in found.items():
         for entry in entries:
@@ -70,7 +70,11 @@ def _everything() -> dict[str, list[dict[str, Any]]]:
             for a in catalog.ALGORITHMS.values()
         ],
         "formats": [_entry(format.name, format.summary) for format in catalog.FORMATS],
-        "studies": [_entry(name, title) for name, title in shipped_studies().items()],
+        "studies": [
+            _entry(name, title) | {"topic": group.title}
+            for group in shipped_groups()
+            for name, title in group.studies.items()
+        ],
     }
 
 

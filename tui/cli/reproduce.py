@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from engine.studies import Folder, check_claim, read_study, shipped_file, shipped_studies
+from engine.studies import Folder, check_claim, read_study
+from engine.studies.shipped import PUBLISHED, shipped_files
 from tui.cli.output import palette, print_json, print_lines
 from tui.cli.study_report import (
     StudyRun,
@@ -39,13 +40,14 @@ def command(
 ) -> None:
     """Compare published results with ours.
 
-    Without a NAME it runs every shipped study and prints the verdicts. With one it prints that
-    study's tables and curves too. `mdp-tui study NAME --copy FILE` gives a copy to change.
+    A NAME is a shipped study, such as figure-2.2, or a group: sutton-barto for the book, or
+    published, which is the default. A group prints its verdicts, and a study its tables and curves
+    too. `mdp-tui study NAME --copy FILE` gives a copy to change.
     """
     if figures in ("png", "svg") and not out:
         raise click.UsageError("--figures needs --out, the folder to put them in.")
     format = figure_format(figures)
-    files = dict.fromkeys(map(shipped_file, names or shipped_studies()))
+    files = dict.fromkeys(file for name in names or [PUBLISHED] for file in shipped_files(name))
     study_runs = [
         StudyRun(
             study,
@@ -58,7 +60,7 @@ def command(
         print_json({"studies": [*map(report_data, study_runs)]})
     else:
         for study_run in study_runs:
-            print_report(study_run, tables=bool(names))
+            print_report(study_run, tables=study_run.study.name in map(str.lower, names))
             click.echo()
         _print_tally(study_runs, hint=not (names and out))
     sys.exit(0 if all(study_run.succeeded for study_run in study_runs) else 1)

@@ -19,7 +19,7 @@ from engine.studies.file.parsers import file_name, metric_parser
 from engine.studies.file.toml_table import TomlTable
 from engine.studies.file.variants import Combinations, algorithm_keys, check_count
 from engine.studies.file.version_1 import was_read_as_maze, with_later_settings
-from engine.studies.shipped import shipped_file, shipped_studies
+from engine.studies.shipped import is_shipped, shipped_file, shipped_studies
 from engine.typed_text import printable
 
 _EXPERIMENT_KEYS = ("name", "title", "columns", "figures")
@@ -54,11 +54,11 @@ class Study:
 def open_study(name: str, results: Path | None = None) -> Study:
     """Opens a file, or else a shipped study. All of it is checked, and nothing is run."""
     path = typed_path(name)
+    if is_shipped(name) and not path.is_file():
+        return read_study(shipped_file(name))
     if path.is_file() or looks_like_path(name):
         return read_study(path, results)
-    if name.lower() not in shipped_studies():
-        raise unknown("study or file", name, shipped_studies())
-    return read_study(shipped_file(name))
+    raise unknown("study or file", name, shipped_studies())
 
 
 def read_study(path: Path, results: Path | None = None) -> Study:

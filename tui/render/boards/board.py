@@ -27,6 +27,8 @@ class Legibility(NamedTuple):
     """Roughly the width of a cell, up to the width that its number needs."""
     height: int
     """The rows that the board would use."""
+    cell: int = 0
+    """The characters in one cell, or 0 for a board that stretches."""
 
 
 class BoardKey(NamedTuple):
@@ -68,6 +70,11 @@ class Board:
         """Returns the board as a command prints it, with no cursor."""
         view = replace(self.first_view(), shows_cursor=False)
         return self.draw(heatmap, view, Size(width, self.printed_height), palette)
+
+    def preview(self, heatmap: Heatmap, size: Size, palette: Palette) -> list[Line]:
+        """Returns the picture alone, with no heading or cursor."""
+        view = replace(self.first_view(), shows_cursor=False)
+        return self.draw(heatmap, view, Size(size.width, size.height + 1), palette)[1:]
 
     def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
         raise NotImplementedError

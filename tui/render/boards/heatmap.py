@@ -95,6 +95,8 @@ class Heatmap:
     marks: Mapping[str, tuple[str, Flags]] = field(default_factory=dict)
     """Each mark's character, with its meaning and the states that have it."""
     agent: int = NONE
+    trail: Sequence[int] = ()
+    """The states that the agent has just left, oldest first."""
     paths: Sequence[Path] = ()
     """Rollouts to show in place of the amounts."""
 

@@ -1,21 +1,21 @@
 """The body of Step and Watch, as a pure function of the runs and the view state."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 
 from engine.arrays import NONE
 from engine.debugger.run_view import RunView
 from engine.evaluation.rollout import Rollout
 from tui.render.boards.board import Board
-from tui.render.boards.heatmap import Heatmap, Path
+from tui.render.boards.heatmap import Heatmap
 from tui.render.boards.view import BoardView, Size
 from tui.render.chart import MARKERS, Chart, draw_chart, x_at
 from tui.render.debugger.curves import PLOTS, chart_of
 from tui.render.debugger.inspector import Inspection, inspect, open_pair
+from tui.render.debugger.maps import annotated, with_paths
 from tui.render.debugger.pane_layout import CHARTS, PANELS, Box, Places, arrange
 from tui.render.debugger.run_tables import at_cursor, run_table, story
-from tui.render.debugger.status import label_among, where
 from tui.render.debugger.views import VIEWS, View, views_of
 from tui.render.palette import Palette
 from tui.render.text import Line
@@ -165,7 +165,7 @@ class DebuggerBody:
         shows_rollout = view_state.view == "rollout"
         heatmaps = tuple(view_state.heatmap(run_view) for run_view in self.run_views)
         same_view = len({view_state.view_of(run_view) for run_view in self.run_views}) == 1
-        heatmap = _annotated(
+        heatmap = annotated(
             heatmaps, number, same_view, view_state.show_agent and not shows_rollout
         )
         if shows_rollout:
@@ -178,20 +178,9 @@ class DebuggerBody:
                     heatmap.heading, observation, action, size, self.palette
                 )
             if rollout:
-                heatmap = self._with_paths(heatmap, number, rollout, played)
+                pins = list(enumerate(self.runs))[len(self.run_views) :]
+                heatmap = with_paths(heatmap, number, rollout, played, pins)
         return self.board.draw(heatmap, view_state.board_view, size, self.palette, lit)
-
-    def _with_paths(self, heatmap: Heatmap, number: int, rollout: Rollout, played: int) -> Heatmap:
-        states = [move.state for move in rollout.moves]
-        paths = [Path(number, states[:played])] + [
-            Path(colour, [move.state for move in pin.rollout.moves])
-            for colour, pin in enumerate(self.runs)
-            if colour >= len(self.run_views)
-            and pin.rollout
-            and _same_problem(pin, heatmap.run_view)
-        ]
-        agent = states[played - 1] if played < len(states) else NONE
-        return replace(heatmap, paths=paths, agent=agent, marks={})
 
     def next_action(self, by: int) -> int | None:
         """Returns the action to open after the present one, among those that the state offers."""
@@ -206,33 +195,3 @@ class DebuggerBody:
 @lru_cache(maxsize=2)
 def _heatmap(view: View, run_view: RunView, action: int) -> Heatmap:
     return view.paint(run_view, action)
-
-
-@lru_cache(maxsize=2)
-def _annotated(
-    heatmaps: tuple[Heatmap, ...], number: int, same_view: bool, show_agent: bool
-) -> Heatmap:
-    """Returns one run's heatmap with its heading, its agent and where it differs from a rival."""
-    heatmap = heatmaps[number]
-    run_view = heatmap.run_view
-    if show_agent:
-        heatmap = replace(heatmap, agent=run_view.agent_state)
-    if len(heatmaps) == 1:
-        return replace(heatmap, heading=f"{heatmap.title} · {where(run_view)}")
-    run_views = [each.run_view for each in heatmaps]
-    other = heatmaps[1 - number]
-    # Values under different discounts are not in the same units.
-    if same_view and other.run_view.settings["gamma"] == run_view.settings["gamma"]:
-        heatmap = replace(heatmap, scale=heatmap.scale.union(other.scale))
-    return replace(
-        heatmap,
-        heading=f"{MARKERS[number]} {heatmap.title} · {label_among(run_view, run_views)}",
-        marks={"≠": ("they differ", run_views[0].disagrees_with(run_views[1])), **heatmap.marks},
-    )
-
-
-def _same_problem(one: RunView, other: RunView) -> bool:
-    return (one.spec.source, one.spec.problem_settings) == (
-        other.spec.source,
-        other.spec.problem_settings,
-    )

@@ -80,7 +80,7 @@ def arrange(
     """
 
     def above_timeline(width: int, height: int) -> Legibility:
-        detail, needed = legibility(width, height - 1)
+        detail, needed, _ = legibility(width, height - 1)
         return Legibility(detail, needed + 1)
 
     whole, controls = Box(0, 0, width, height).down(height - control_rows)

@@ -15,7 +15,7 @@ SCREENS = ("play", "step", "watch")
 PANELS = ("inspector", "curves", "timeline", "dials", "status")
 GOALS = ("end", "episode")
 """What a prompt can wait for besides a key: the end of the run, or of an episode that is driven."""
-_KINDS = {str: "text in quotes", int: "a whole number", list: "a list"}
+_KINDS = {str: "text in quotes", int: "a whole number", list: "a list", bool: "true or false"}
 
 
 class Prompt(NamedTuple):
@@ -23,7 +23,7 @@ class Prompt(NamedTuple):
     open: str = ""
     """A command line, without `mdp-tui`, whose screen is opened first."""
     until: str = ""
-    """The key that moves the lesson on, or one of the `GOALS`."""
+    """What moves the lesson on: a key, `arrows`, a driven `move`, or one of the `GOALS`."""
     times: int = 1
     show: tuple[str, ...] | None = None
     """The `PANELS` to show beside the map. With None, they stay as they are.
@@ -34,6 +34,8 @@ class Prompt(NamedTuple):
     """The sweep or episode to go to, in case the user has gone elsewhere."""
     cursor: str = ""
     """The name of the state to put the cursor on."""
+    answers: bool | None = None
+    """Whether the exact answers are shown. With None, that stays as it is."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ def read_lesson(path: Path) -> Lesson:
 
 def _prompt(data: Any) -> Prompt:
     kinds = {"text": str, "open": str, "until": str, "times": int}
-    _check(data, kinds | {"show": list, "at": int, "cursor": str}, "text")
+    _check(data, kinds | {"show": list, "at": int, "cursor": str, "answers": bool}, "text")
     prompt = Prompt(**data | {"text": printable(" ".join(data["text"].split()))})
     for panel in prompt.show or ():
         if panel not in PANELS:

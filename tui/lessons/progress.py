@@ -26,8 +26,9 @@ class Stage:
         """Returns whether one of the `GOALS` is reached."""
         return True
 
-    def step_towards(self, goal: str) -> None:
-        """Does the next thing that a user would do to reach one of the `GOALS`."""
+    def step_towards(self, goal: str) -> bool:
+        """Finishes the run or drives one move, as the goal needs. Returns whether it could."""
+        return False
 
     def hand_over(self) -> None:
         """Leaves the run to the user, without the lesson's panels, cursor and comparison."""
@@ -84,6 +85,8 @@ class LessonProgress:
         keys = _keys(action)
         if self.prompt.until == "arrows":
             asked_for = action.name == "cursor" or not keys.isdisjoint(_ARROWS)
+        elif self.prompt.until == "move":
+            asked_for = action.name in ("steer", "take")
         else:
             asked_for = self.prompt.until in keys
         if asked_for:
@@ -114,9 +117,8 @@ class LessonProgress:
     def _perform_step(self) -> bool:
         """Makes one move of the prompt's step, and returns whether there was one to make."""
         until = self.prompt.until
-        if until in GOALS:
-            self.screen.stage.step_towards(until)
-            return True
+        if until in (*GOALS, "move"):
+            return self.screen.stage.step_towards(until)
         key = _ARROWS[self._presses % 2] if until == "arrows" else until
         action = next((each for each in self.screen.all_actions() if key in _keys(each)), None)
         if action:

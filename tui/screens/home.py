@@ -74,7 +74,7 @@ class Home(Page):
                     str(n), lesson.title, lesson.summary, partial(self.app.begin_lesson, lesson)
                 ),
             )
-            for n, lesson in enumerate(self._lessons, 5)
+            for n, lesson in zip("56789abdef", self._lessons)
         ]
 
     def _continue(self, last: LastRun) -> None:

@@ -53,6 +53,7 @@ class LessonStage(Feature, Stage):
         if not self._run.is_lesson:
             return
         self._users_run = None
+        self._run.hides_answers = False
         self._leave_modes()
         self._reset_view(is_lesson=False)
         self._run.start(replace(self._run.setup, rival=None, rival_at=None, held=False))
@@ -79,6 +80,8 @@ class LessonStage(Feature, Stage):
                     state.companion = panel
         if prompt.at is not None and Position(prompt.at) != run.setup.at:
             run.go_to(Position(prompt.at))
+        if prompt.answers is not None:
+            run.hides_answers = not prompt.answers
         self._cursor = prompt.cursor or self._cursor
         self._has_driven = False
         run.runner.refresh()
@@ -105,17 +108,21 @@ class LessonStage(Feature, Stage):
         driven = self._run.view.driven
         return self._has_driven and driven is not None and driven.over
 
-    def step_towards(self, goal: str) -> None:
-        step = partial(self._run.go_to, END) if goal == "end" else self._drive_well
-        self._host.perform(Action.unbound("lesson", step))
+    def step_towards(self, goal: str) -> bool:
+        if goal == "end":
+            action = Action.unbound("finish", partial(self._run.go_to, END))
+        elif self._drive.active:
+            action = Action.unbound("steer", self._drive_well)
+        else:
+            action = Action.unbound("drive", self._drive.enter)
+        self._host.perform(action)
+        return True
 
     def _drive_well(self) -> None:
         """Takes the best action, or the first on offer where the best is not known."""
         assert self._run.frame
         view = self._run.frame.run_views[0]  # With the exact answers, even if they are hidden.
-        if not view.driven:
-            self._drive.enter()
-            return
+        assert view.driven
         action = view.driven.actions[0]
         if view.optimum:
             best = int(view.problem.choices.actions_of(view.optimum.policy)[view.driven.state])

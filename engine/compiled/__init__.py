@@ -5,7 +5,13 @@ The very same function runs uncompiled, with the same results, when an argument 
 object, when the work is too small to repay compiling, or when NUMBA_DISABLE_JIT is set.
 """
 
-from engine.compiled.binding import bind, call, compile_in_background, compiling_at_once
+from engine.compiled.binding import (
+    bind,
+    call,
+    compile_in_background,
+    compiling_at_once,
+    never_compiling,
+)
 from engine.compiled.marks import Record, is_kernel, kernel
 from engine.compiled.uncompiled import bind_uncompiled
 
@@ -18,4 +24,5 @@ __all__ = [
     "compiling_at_once",
     "is_kernel",
     "kernel",
+    "never_compiling",
 ]

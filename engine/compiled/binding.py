@@ -38,6 +38,7 @@ _SHORT_CALL = 0.05
 class _Mode(threading.local):
     at_once = False
     in_background = False
+    never = False
 
 
 _mode = _Mode()
@@ -55,6 +56,16 @@ def compiling_at_once(at_once: bool = True) -> Iterator[None]:
         _mode.at_once = before
 
 
+@contextmanager
+def never_compiling() -> Iterator[None]:
+    """Within this, kernels are bound as Python, and use up none of the allowance."""
+    before, _mode.never = _mode.never, True
+    try:
+        yield
+    finally:
+        _mode.never = before
+
+
 def compile_in_background() -> None:
     """From now on, this thread goes on with short calls as Python while their kernel compiles."""
     _mode.in_background = True
@@ -64,7 +75,7 @@ def bind(
     function: Callable[..., _Result], *state: object, work: Work | None = None
 ) -> Callable[..., _Result]:
     """Returns `function` with its first arguments fixed. Any that remain must be integers."""
-    if not all(map(_compilable, state)):
+    if _mode.never or not all(map(_compilable, state)):
         return bind_uncompiled(function, *state)
     if work is None:
         return _bind_compiled(function, state)

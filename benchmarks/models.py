@@ -43,7 +43,7 @@ def queue(states: int = 5000) -> Problem:
         action=action,
         probability=np.choose(change, [service, 1 - arrival - service, arrival]),
         next_state=np.clip(state + change - 1, 0, states - 1),
-        reward=-0.01 * state - action**2.0,
+        reward=-0.1 * state - action**2.0,
     )
 
 

@@ -42,15 +42,11 @@ MODIFIED = [
     ),
 ]
 DISCOUNTED = POLICY_ITERATION + MODIFIED
-UNDISCOUNTED = [
+STORM_SWEEPS = [
     Way("storm", {"method": method})
-    for method in (
-        "value_iteration",
-        "policy_iteration",
-        "topological",
-        "optimistic_value_iteration",
-    )
+    for method in ("value_iteration", "topological", "optimistic_value_iteration")
 ]
+UNDISCOUNTED = [*STORM_SWEEPS, Way("storm", {"method": "policy_iteration"})]
 
 
 class Race(NamedTuple):
@@ -67,7 +63,7 @@ def _grid(size: int) -> Callable[[], Problem]:
 
 
 def races() -> Iterator[Race]:
-    """Exact methods sit out where they take minutes: the largest grid, and the random models."""
+    """Exact methods sit out where they take minutes: the large grids, random models, the track."""
     yield Race("100×100 grid", _grid(100), DISCOUNTED, target=3.5)
     yield Race("300×300 grid", _grid(300), MODIFIED, target=5)
     yield Race("1,000×1,000 grid", _grid(1000), MODIFIED[1:2], target=15)
@@ -82,7 +78,7 @@ def races() -> Iterator[Race]:
     yield Race("gambler to 1,000", partial(engine.load, "gambler", goal=1000), UNDISCOUNTED, 1)
     if samples := os.environ.get("MDP_TUI_SAMPLES"):
         track = Path(samples, "track", "barto-big.track")
-        yield Race("Barto's big track", partial(engine.load, track), UNDISCOUNTED, 1)
+        yield Race("Barto's big track", partial(engine.load, track), STORM_SWEEPS, 1)
 
 
 def measure() -> Iterator[Figure]:

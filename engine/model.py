@@ -183,17 +183,16 @@ def build_model(
 
 def restrict(model: Model, offered: Flags) -> Model:
     """The model with only some of its pairs. A state that is left with none becomes terminal."""
-    state_of_pair = model.choices.state_of_pair()[offered]
-    choices = StateActions(
-        offsets(np.bincount(state_of_pair, minlength=model.choices.states)),
-        model.choices.action[offered],
-    )
-    sizes = np.diff(model.first_outcome)
-    kept = np.repeat(offered, sizes)
+    pairs = np.flatnonzero(offered)
+    choices = StateActions(offsets(offered)[model.choices.first_pair], model.choices.action[pairs])
+    firsts = model.first_outcome[pairs]
+    sizes = model.first_outcome[pairs + 1] - firsts
+    first_outcome = offsets(sizes)
+    kept = np.arange(first_outcome[-1]) + np.repeat(firsts - first_outcome[:-1], sizes)
     following = model.next_state[kept]
     return Model(
         choices,
-        offsets(sizes[offered]),
+        first_outcome,
         model.probability[kept],
         following,
         model.reward[kept],

@@ -80,11 +80,11 @@ def _has_changed(function: _Kernel) -> bool:
 
 def _kind(value: object) -> object:
     """Returns a key that tells apart the same values as numba's types do, but much faster."""
-    if isinstance(value, tuple):
-        return type(value), *map(_kind, value)
-    if isinstance(value, np.ndarray | np.void):
+    if isinstance(value, (np.ndarray, np.void)):
         flags = value.flags
         return value.dtype, value.ndim, flags.c_contiguous, flags.f_contiguous, flags.writeable
+    if isinstance(value, tuple):
+        return type(value), *map(_kind, value)
     return type(value)
 
 

@@ -57,5 +57,5 @@ class Record(ctypes.Structure, metaclass=_RecordType):
 def map_leaves(value: Any, leaf: Callable[[object], object]) -> Any:
     """Applies a function to each value inside nested named tuples."""
     if isinstance(value, tuple):
-        return type(value)(*(map_leaves(part, leaf) for part in value))
+        return type(value)(*[map_leaves(part, leaf) for part in value])
     return leaf(value)

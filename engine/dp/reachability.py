@@ -71,6 +71,8 @@ class Graph(NamedTuple):
     def closed(self, allowed: Flags, targets: Flags | bool = False) -> Flags:
         """Returns the most pairs that lead only to targets, or to states with such a pair."""
         allowed = allowed.copy()
+        if not allowed.any():
+            return allowed
         states = self.model.choices.states
         remaining = np.bincount(self.state_of_pair[allowed], minlength=states) + targets
         stack = np.empty(states, np.int32)
@@ -79,8 +81,11 @@ class Graph(NamedTuple):
 
     def almost_surely_reach(self, allowed: Flags, targets: Flags) -> tuple[SearchResult, Flags]:
         """Finds the states that can surely end or reach a target, and the pairs to do so."""
+        nonterminal = self.model.choices.nonterminal()
         while True:
             found = self.backward_search(allowed, targets, or_end=True)
+            if found.reached[nonterminal].all():
+                return found, allowed
             kept = self.closed(allowed & found.reached[self.state_of_pair], targets)
             if np.array_equal(kept, allowed):
                 return found, allowed

@@ -27,6 +27,9 @@ class InfiniteValues(NamedTuple):
 
 def infinite_values(graph: Graph) -> InfiniteValues:
     model, choices = graph.model, graph.model.choices
+    every_pair = np.ones(choices.pairs, np.bool_)
+    if model.reward.max() < 0:
+        return _when_every_move_costs(graph, every_pair)
     rewards = model.expectation(model.reward)
     if model.reward.min() < 0 < model.reward.max():
         rewards[np.abs(rewards) <= _NO_GAIN * model.expectation(np.abs(model.reward))] = 0
@@ -34,7 +37,6 @@ def infinite_values(graph: Graph) -> InfiniteValues:
     free_policy = first_of(choices, zero_reward_pairs)
     gaining_policy, zero_gain = _gains_of_end_components(graph, rewards)
     positive_gain = gaining_policy != NONE
-    every_pair = np.ones(choices.pairs, np.bool_)
 
     # A safe state can avoid paying for ever.
     safe, safe_pairs = graph.almost_surely_reach(every_pair, positive_gain | (free_policy != NONE))
@@ -49,6 +51,15 @@ def infinite_values(graph: Graph) -> InfiniteValues:
     for better in (safe.route, free_policy, unbounded.route, gaining_policy):
         policy = np.where(better != NONE, better, policy)
     return InfiniteValues(values, policy, zero_reward_pairs, bool(zero_gain.any()))
+
+
+def _when_every_move_costs(graph: Graph, every_pair: Flags) -> InfiniteValues:
+    """No loop is free, so a value is finite just where the episode can surely be ended."""
+    choices = graph.model.choices
+    safe, _ = graph.almost_surely_reach(every_pair, np.zeros(choices.states, np.bool_))
+    values = np.where(safe.reached | ~choices.nonterminal(), 0, -np.inf)
+    policy = np.where(safe.reached, safe.route, first_of(choices, every_pair))
+    return InfiniteValues(values, policy, ~every_pair, oscillates=False)
 
 
 def _gains_of_end_components(graph: Graph, rewards: Floats) -> tuple[Ints, Flags]:

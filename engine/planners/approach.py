@@ -15,10 +15,8 @@ class Approach(ControlPlanner):
 
     def __init__(self, problem: Problem, settings: Values) -> None:
         super().__init__(problem, settings)
-        self.maximise, self.check = (
-            maximise(settings["ties"], settings["tie_tolerance"]),
-            ConvergenceCheck(self, exact_answer),
-        )
+        self.maximise = maximise(settings["ties"], settings["tie_tolerance"])
+        self.check = ConvergenceCheck(self, exact_answer)
 
     def next_phase(self) -> Phase:
         raise NotImplementedError

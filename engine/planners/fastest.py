@@ -52,7 +52,8 @@ class Fastest(PolicyIteration):
     def _is_answer(self, delta: float) -> bool:
         """Whether the checked values are final. Either way, this sets the policy."""
         errors = self.errors_after_sweep()
-        settled = self.choose_policy(errors) and delta <= self.theta
+        rounding = RESOLUTION * self.tables.progress.size  # That of a direct solution.
+        settled = self.choose_policy(errors) and delta <= max(self.theta, rounding)
         if settled and not self.needs_exact_values(errors):
             self.report_errors(errors)
             return True
@@ -70,17 +71,13 @@ class Fastest(PolicyIteration):
         if gamma < 1 and len(self.tables.order) == len(values) and not model.terminated.any():
             self.status.iterations = solve_by_span(model, values, gamma, theta)
             return
-        order, worst = (
-            self.structure.sweep_order(self.tables.order),
-            min(0, self.bound.reward_range[0]),
-        )
+        order = self.structure.sweep_order(self.tables.order)
+        worst = min(0, self.bound.reward_range[0])
         if gamma < 1:
             values[order] = worst / (1 - gamma)
         elif not self.structure.infinite_values.oscillates:
-            zero_reward_pairs = (
-                first_of(model.choices, self.structure.infinite_values.zero_reward_pairs) != NONE
-            )
-            values[order] = np.where(zero_reward_pairs[order], 0, worst * len(order))
+            free = first_of(model.choices, self.structure.infinite_values.zero_reward_pairs)
+            values[order] = np.where(free[order] != NONE, 0, worst * len(order))
         threshold = Threshold(theta)
         if self.strict and worst == 0:  # With no costs, values far from a reward are very small.
             threshold = Threshold(theta, max(self.theta / 100, RESOLUTION))

@@ -22,10 +22,8 @@ MAXIMUM = "V(s) ← max Σ p·(r + γ V(s′))"
 class ValueIteration(ControlPlanner):
     def __init__(self, problem: Problem, settings: Values, in_place: bool = False) -> None:
         super().__init__(problem, settings)
-        self.in_place, self.maximise = (
-            in_place,
-            maximise(settings["ties"], settings["tie_tolerance"]),
-        )
+        self.in_place = in_place
+        self.maximise = maximise(settings["ties"], settings["tie_tolerance"])
         self.check = ConvergenceCheck(self, exact_answer)
 
     def loop(self) -> Loop:

@@ -72,7 +72,8 @@ def solve_in_place(
             # A state has not settled while those near it move, or depend on states not yet packed.
             front = stop - width // 2 if stop < states else stop
             first = max(first, min(moving - 3 * reach, front))
-            follow(first, stop, evaluations(backups // states))
+            if moving < stop:
+                follow(first, stop, evaluations(backups // states))
         values[:], layers = ranked[rank], 2 * layers
         if not moved or call(
             _is_settled, model, rank, states, values, gamma, threshold, work=model.outcomes

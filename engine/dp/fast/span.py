@@ -22,35 +22,32 @@ from engine.model import Model
 def solve_by_span(model: Model, values: Floats, gamma: float, theta: float) -> int:
     """Stops once all values change equally, and adds the rest of that change (MacQueen, 1966).
 
-    Improvements look only at the actions that are close. Returns the number of iterations.
+    Of more than two actions, improvements look only at the close ones. Returns the iterations.
     """
     choices, states, entries = model.choices, len(values), len(model.reward)
     call(_expect, model, rewards := np.empty(choices.pairs), work=entries)
     outcomes = model.first_outcome, rewards, model.probability, model.next_state
     packed = Packed(choices.first_pair, *outcomes, gamma)
-    close, policy = (
-        allocate(states, choices.pairs, entries, gamma),
-        allocate(0, states, entries, gamma),
-    )
+    close = allocate(states, choices.pairs, entries, gamma)
+    policy = allocate(0, states, entries, gamma)
     values[:], spare = rewards[greedy(choices, rewards)], np.empty(states)
-    follow, first_span = (
-        bind(evaluate, policy, values, spare, work=evaluation_work(model)),
-        np.ptp(values) or 1.0,
-    )
+    follow = bind(evaluate, policy, values, spare, work=evaluation_work(model))
+    first_span = np.ptp(values) or 1.0
     listed, margin, span = values.copy(), -1.0, first_span
-    improve = bind(_improve, close, spare, values, policy, work=entries)
+    improve = bind(_improve, packed, spare, values, policy, work=entries)
+    improve_close = bind(_improve, close, spare, values, policy, work=entries)
     for iteration in range(1, MAX_ITERATIONS + 1):
         # An action cannot gain on another by more than the values have moved apart.
-        if iteration > 1 and np.ptp(values - listed) > margin:
+        uses_shortlist = iteration > 1 and choices.pairs > 2 * states
+        if uses_shortlist and np.ptp(values - listed) > margin:
             listed, margin = values.copy(), float(span) / 2
             call(_shortlist, packed, values, margin, close, np.empty(choices.pairs), work=entries)
         spare[:] = values
-        if iteration == 1:
-            call(_improve, packed, spare, values, policy, work=entries)
-        else:
-            improve()
-        low, span = (values - spare).min(), np.ptp(values - spare)
-        values += (low + span / 2) * gamma / (1 - gamma)
+        (improve_close if uses_shortlist else improve)()
+        changes = values - spare
+        low, high = changes.min(), changes.max()
+        values += (low + high) / 2 * gamma / (1 - gamma)
+        span = high - low
         if span / 2 <= max(theta, ROUNDING * np.abs(values).max()):
             return iteration
         # As in Newton's method, an improvement about squares the error. Evaluate no further.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
-from engine.dp.bellman import RESOLUTION, best_values
+from engine.arrays import NONE, Floats, Ints
+from engine.dp.bellman import RESOLUTION, greedy
 from engine.dp.error_bound import Errors
 from engine.dp.structure import Structure
 from engine.planners import planner
@@ -47,7 +47,8 @@ class ControlPlanner(Planner):
 
     def residuals(self) -> Floats:
         """By state, |max Q − V|, after a sweep that compared all actions and left V as it was."""
-        return self.distances(best_values(self.model.choices, self.tables.q))
+        best = greedy(self.model.choices, self.tables.q)
+        return self.distances(np.where(best == NONE, 0, self.tables.q[best]))
 
     def choose_policy(self, errors: Errors) -> bool:
         """Break ties for the final policy. False if, at γ = 1, no policy earns these values."""

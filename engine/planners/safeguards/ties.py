@@ -123,7 +123,8 @@ class TieBreaker:
         free = graph.closed(free & (tables.values <= zero)[graph.state_of_pair])
         free_policy = first_of(self.model.choices, free & options)
         wanted = tables.policy
-        if self.rule == "auto":
+        # If every move costs the same, all best policies are equally quick.
+        if self.rule == "auto" and not self.model.reward.min() == self.model.reward.max() < 0:
             wanted = fewest_steps_policy(graph, options, free_policy != NONE, wanted)
         policy = proper_policy(graph, options, free_policy, wanted)
         np.copyto(tables.policy, policy, where=policy != NONE)

@@ -38,6 +38,7 @@ from engine.problems.bandit import BANDIT
 from engine.problems.blackjack import BLACKJACK
 from engine.problems.car_rental import CAR_RENTAL
 from engine.problems.cartpole import CARTPOLE
+from engine.problems.casino.kind import CASINO
 from engine.problems.easy21 import EASY21
 from engine.problems.forest import FOREST
 from engine.problems.gambler import GAMBLER
@@ -53,6 +54,7 @@ PROBLEMS = {
     kind.name: kind
     for kind in (
         BLACKJACK,
+        CASINO,
         *SHIPPED_GRIDS,
         GENERATED_GRID,
         GAMBLER,

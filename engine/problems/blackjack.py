@@ -22,6 +22,8 @@ RULES = ("plain", "sab", "natural")
 ACTIONS = ("stick", "hit")
 STICK, HIT = range(2)
 CARD_PROBABILITIES = {card: (4 if card == 10 else 1) / 13 for card in range(1, 11)}
+MONTE_CARLO_DEFAULTS = {"alpha": "1/n", "epsilon": "n0=100", "initial_q": "1", "prior_visits": "30"}
+"""From plain zeros, one seed in ten gives up on a good action after early bad luck."""
 
 
 class Hand(NamedTuple):
@@ -66,8 +68,8 @@ def hand_of(cards: Iterable[int]) -> Hand:
     return hand._replace(natural=len(held) == 2 and hand.total == 21)
 
 
-def dealer_draws(hand: Hand) -> bool:
-    return hand.total < 17
+def dealer_draws(hand: Hand, hits_soft_17: bool = False) -> bool:
+    return hand.total < 17 or (hits_soft_17 and hand.soft and hand.total == 17)
 
 
 def payout(rules: str, player: Hand, dealer: Hand) -> float:
@@ -82,28 +84,26 @@ def payout(rules: str, player: Hand, dealer: Hand) -> float:
 
 
 @cache
-def dealer_probabilities(showing: int) -> Mapping[Hand, float]:
+def dealer_probabilities(showing: int, hits_soft_17: bool = False) -> Mapping[Hand, float]:
     """Returns the probability of each final hand of the dealer."""
-    return _after_drawing(
-        (hand_of([showing, hole]), probability) for hole, probability in CARD_PROBABILITIES.items()
-    )
+    hands = ((hand_of([showing, hole]), p) for hole, p in CARD_PROBABILITIES.items())
+    return _after_drawing(hands, hits_soft_17)
 
 
-def _after_drawing(hands: Iterable[tuple[Hand, float]]) -> Mapping[Hand, float]:
+def _after_drawing(hands: Iterable[tuple[Hand, float]], hits_soft_17: bool) -> Mapping[Hand, float]:
     endings: defaultdict[Hand, float] = defaultdict(float)
     for hand, probability in hands:
-        for ending, further in _endings(hand).items():
+        for ending, further in _endings(hand, hits_soft_17).items():
             endings[ending] += probability * further
     return dict(endings)
 
 
 @cache
-def _endings(hand: Hand) -> Mapping[Hand, float]:
-    if not dealer_draws(hand):
+def _endings(hand: Hand, hits_soft_17: bool) -> Mapping[Hand, float]:
+    if not dealer_draws(hand, hits_soft_17):
         return {hand: 1.0}
-    return _after_drawing(
-        (hand.plus(card), probability) for card, probability in CARD_PROBABILITIES.items()
-    )
+    hands = ((hand.plus(card), p) for card, p in CARD_PROBABILITIES.items())
+    return _after_drawing(hands, hits_soft_17)
 
 
 def _outcomes(rules: str, state: int) -> Iterator[tuple[tuple[int, int, float, bool], float]]:
@@ -190,13 +190,7 @@ def _build(settings: Values) -> Problem:
         policies={f"stick-on-{total}": partial(_stick_on, total) for total in range(4, 22)},
         defaults={
             "learner": {"episodes": "5000000", "alpha": "n^-0.8", "epsilon": "0.5..0.02"},
-            # From plain zeros, one seed in ten gives up on a good action after early bad luck.
-            "mc-control": {
-                "alpha": "1/n",
-                "epsilon": "n0=100",
-                "initial_q": "1",
-                "prior_visits": "30",
-            },
+            "mc-control": MONTE_CARLO_DEFAULTS,
             "mc-evaluation": {"episodes": "500000"},
             "td-evaluation": {"episodes": "500000"},
         },

@@ -1,0 +1,1 @@
+"""Blackjack as casinos deal it, with doubling, splitting and surrender."""

@@ -130,9 +130,9 @@ class Page(Screen[None], inherit_bindings=False):
                 self.app.lesson.count(action, self)
         finally:
             self._performing = False
-        self.performed()
+        self.performed(action)
 
-    def performed(self) -> None:
+    def performed(self, action: Action) -> None:
         self.redraw()
 
     def tell(self, text: str, warning: bool = False) -> None:

@@ -1,4 +1,4 @@
-"""A planner's backup of one state, written out."""
+"""A planner's backup of one state: each action's value, and the sum that gives one of them."""
 
 from collections.abc import Sequence
 
@@ -6,17 +6,20 @@ from engine.arrays import NONE
 from engine.debugger.explain import Backup, Term, backup_of
 from engine.debugger.run_view import RunView
 from engine.planners.estimate import PlannerEstimate
-from tui.render.debugger.notation import action_cells, compact, pairs_around, value_summary
+from tui.render.debugger.notation import action_cells, pairs_around, value_summary
 from tui.render.labels import exact_label
-from tui.render.numbers import format_number, operand
+from tui.render.numbers import format_number
 from tui.render.palette import Palette
-from tui.render.text import Line, Part, columns, fitted, line, width_of, wrapped
+from tui.render.text import Line, Part, columns, heading, line, width_of, wrapped
 
 _MAX_TERMS = 200
-_POLICY_KEY = "Vπ and Qπ go on with this policy, and Q* with an optimal one."
+_POLICY_KEY = "Qπ goes on with this policy, and Q* with an optimal one."
+_READ_SYMBOLS = {"average reward": "h"}
+"""What a criterion calls the values that a backup reads, if not V."""
+_UNLIMITED = 10_000
 
 
-def backup_lines(
+def action_lines(
     run_view: RunView,
     estimate: PlannerEstimate,
     state: int,
@@ -24,94 +27,112 @@ def backup_lines(
     width: int,
     room: int,
     palette: Palette,
-) -> tuple[list[Line], frozenset[int]]:
-    backup, phase = backup_of(run_view.problem.model, estimate, state), estimate.status.phase
-    digits = 3 if width < 44 else 4
-    values = value_summary(run_view, state, backup.old if backup.done else None, width)
-    if not backup.done:
-        values += "; up next:"
-    top = [*wrapped(phase.formula, width, palette.muted)] if phase else []
-    top += wrapped(values, width)
-
+) -> list[Line]:
+    """Returns a state's value, above a table of its actions' values."""
+    backup = backup_of(run_view.problem.model, estimate, state)
+    summary = value_summary(run_view, state, backup.old if backup.done else None, width)
+    lines = wrapped(summary, width)
     pairs = run_view.problem.choices.pairs_of(state)
-    if phase and not phase.compares and opened == estimate.policy[state] and room < 14:
-        pairs = range(opened, opened + 1)
-    terms = backup.terms(opened)
-    height, room = room, room - len(top)
-    pairs = pairs_around(pairs, opened, max(1, room - min(len(terms), max(2, room // 2))))
-    sums = {pair: backup.terms(pair) for pair in pairs}
-    all_open = len(pairs) + sum(map(len, sums.values())) <= room
-    cells = [_head(run_view, backup, pair, 5 if width < 44 else 6, palette) for pair in pairs]
+    if room > len(lines) + 1 + len(pairs):
+        lines.append([])
+    pairs = pairs_around(pairs, opened, max(1, room - len(lines) - 1))
+    rows = [_action_titles(run_view, backup, palette)]
+    rows += [_action_row(run_view, backup, pair, palette) for pair in pairs]
     # If room is short, drop exact values from the left, so that the optimal one stays longest.
-    while len(cells[0]) > 3 and width_of(columns(cells, 10_000)[0]) > width + len(cells[0]) - 1:
-        cells = [row[:3] + row[4:] for row in cells]
-    heads = columns(cells, width)
-    lines = top
-    for pair, head in zip(pairs, heads, strict=True):
-        lines.append(head)
-        if all_open or pair == opened:
-            spare = min(_MAX_TERMS, room if all_open else room - len(pairs))
-            lines += _terms(
-                run_view, sums[pair], estimate.gamma, width, spare, digits, palette, pair == opened
-            )
-    if run_view.target_policy is not None and run_view.exact_values:
+    while len(rows[0]) > 3 and not _fits(rows, width):
+        rows = [row[:3] + row[4:] for row in rows]
+    lines += columns(rows, width)
+    if run_view.target_policy is not None and len(rows[0]) == 5:
         key = wrapped(_POLICY_KEY, width, palette.muted)
-        if len(lines) + len(key) <= height:
+        if len(lines) + len(key) <= room:
             lines += key
-    return lines, frozenset(term.next_state for term in terms[:_MAX_TERMS]) - {NONE}
+    return lines
 
 
-def _head(
-    run_view: RunView, backup: Backup, pair: int, digits: int, palette: Palette
-) -> list[Part]:
-    name, remark = action_cells(run_view, backup.state, pair, backup.done, palette)
-    row = [name, (format_number(backup.value(pair), digits), palette.strong), remark]
+def _fits(rows: Sequence[Sequence[Part]], width: int) -> bool:
+    return width_of(columns(rows, _UNLIMITED, gap=0)[0]) <= width
+
+
+def _action_titles(run_view: RunView, backup: Backup, palette: Palette) -> list[Part]:
+    titles = ["", "Q" if backup.done else "next Q", ""]
     if run_view.exact_values:
-        row.append(
-            (
-                f"{exact_label(run_view, 'Q')} {format_number(run_view.exact_values.q[pair]):6}",
-                palette.muted,
-            )
-        )
+        titles.append(exact_label(run_view, "Q"))
     if run_view.optimum and run_view.target_policy is not None:
-        row.append((f"Q* {format_number(run_view.optimum.q[pair]):6}", palette.muted))
+        titles.append("Q*")
+    return [(title, palette.muted) for title in titles]
+
+
+def _action_row(run_view: RunView, backup: Backup, pair: int, palette: Palette) -> list[Part]:
+    name, remark = action_cells(run_view, backup.state, pair, backup.done, palette)
+    row = [name, (format_number(backup.value(pair)), palette.strong), remark]
+    if run_view.exact_values:
+        row.append((format_number(run_view.exact_values.q[pair]), palette.muted))
+    if run_view.optimum and run_view.target_policy is not None:
+        row.append((format_number(run_view.optimum.q[pair]), palette.muted))
     return row
 
 
-def _terms(
+def sum_lines(
     run_view: RunView,
-    terms: Sequence[Term],
-    gamma: float,
+    estimate: PlannerEstimate,
+    state: int,
+    pair: int,
     width: int,
     room: int,
-    digits: int,
     palette: Palette,
-    opened: bool,
+    with_notes: bool = True,
 ) -> list[Line]:
-    terms = sorted(terms, key=lambda term: -term.probability)
+    """Returns an action's outcomes as a table, whose last column adds up to its value."""
+    problem, phase = run_view.problem, estimate.status.phase
+    backup = backup_of(problem.model, estimate, state)
+    action = problem.action_names[problem.choices.action[pair]]
+    title = f"Why {action} is {format_number(backup.value(pair))}"
+    symbol = _READ_SYMBOLS.get(run_view.algorithm.criterion, "V")
+    rows = _outcome_rows(run_view, backup.terms(pair), symbol, room - 2, palette)
+    gamma = "" if estimate.gamma == 1 else f"{format_number(estimate.gamma, 6)} × "
+    keys = [f"adds = p × (r + {gamma}{symbol})", phase.formula if phase else ""]
+    if not _fits(rows, width):
+        rows, keys = [row[:-1] for row in rows], [f"the sum of p × (r + {gamma}{symbol})", keys[1]]
+    if not with_notes:
+        return [heading(title, width, palette), *columns(rows, width)]
+    lines = [heading(title, width, palette, line(("tab", palette.muted))), *columns(rows, width)]
+    notes = [wrapped(key, width, palette.muted) for key in keys]
+    if len(lines) + sum(map(len, notes)) < room:
+        lines.append([])
+    for note in notes:
+        if len(lines) + len(note) <= room:
+            lines += note
+    return lines
+
+
+def _outcome_rows(
+    run_view: RunView, terms: Sequence[Term], symbol: str, room: int, palette: Palette
+) -> list[list[Part]]:
+    """The likeliest outcomes come first, and those that find no room share the last row."""
+    terms, room = sorted(terms, key=lambda term: -term.probability), min(room, _MAX_TERMS)
     shown = terms if len(terms) <= room else terms[: max(0, room - 1)]
-    rows = []
-    for number, term in enumerate(shown):
+    rows: list[list[Part]] = [[(t, palette.muted) for t in ("to", "p", "r", symbol, "adds")]]
+    for term in shown:
         ends = term.next_state == NONE
-        future = "" if ends else f" + {format_number(gamma, 6)}×{operand(term.future, digits)}"
-        probability = format_number(term.probability, digits)
-        text = f"{probability}×({format_number(term.reward, digits)}{future})"
-        if width < 44:
-            text = compact(text)
-        where = "end" if ends else run_view.problem.state_names[term.next_state]
-        rows.append((f"  {'+' if number else ' '} {text}", where, term.amount))
-    wide = max((len(text) for text, _, _ in rows), default=0)
-    lines = []
-    for text, where, amount in rows:
-        result = f" = {format_number(amount, digits)}".ljust(12) if width - wide > 24 else ""
-        left = line(text.ljust(wide), (result, palette.muted), " ")
-        lines.append(
-            fitted(
-                left + line((where, palette.lit if opened and where != "end" else palette.muted)),
-                width,
-            )
+        rows.append(
+            [
+                "end" if ends else run_view.problem.state_names[term.next_state],
+                format_number(term.probability, 3),
+                format_number(term.reward, 3),
+                "0" if ends else format_number(term.future),
+                format_number(term.amount),
+            ]
         )
     if rest := terms[len(shown) :]:
-        total = format_number(sum(term.amount for term in rest), digits)
-        lines.append(line((f"  + {total} from {len(rest):,} more", palette.muted)))
-    return lines[: max(0, room)]
+        probability = format_number(sum(term.probability for term in rest), 3)
+        amount = format_number(sum(term.amount for term in rest))
+        cells = (f"{len(rest):,} more", probability, "", "", amount)
+        rows.append([(cell, palette.muted) for cell in cells])
+    return rows
+
+
+def states_read(run_view: RunView, pair: int) -> frozenset[int]:
+    """Returns the states whose values an action's sum reads."""
+    model = run_view.problem.model
+    outcomes = model.outcomes_of(pair)[:_MAX_TERMS]
+    return frozenset(int(model.next_state[o]) for o in outcomes if not model.terminated[o])

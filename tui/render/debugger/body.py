@@ -12,9 +12,9 @@ from tui.render.boards.heatmap import Heatmap
 from tui.render.boards.view import BoardView, Size
 from tui.render.chart import MARKERS, Chart, draw_chart, x_at
 from tui.render.debugger.curves import PLOTS, chart_of
-from tui.render.debugger.inspector import Inspection, inspect, open_pair
 from tui.render.debugger.maps import annotated, with_paths
-from tui.render.debugger.pane_layout import CHARTS, PANELS, Box, Places, arrange
+from tui.render.debugger.inspector import Inspector, draws_on, open_pair
+from tui.render.debugger.pane_layout import CHARTS, PANELS, Box, Companion, Contents, Places, arrange
 from tui.render.debugger.run_tables import at_cursor, run_table, story
 from tui.render.debugger.views import VIEWS, View, views_of
 from tui.render.palette import Palette
@@ -23,7 +23,6 @@ from tui.render.text import Line
 MAX_PINS = 4
 _SIDES = (("map", "why"), ("rival", "rival_why"))
 """The panes of the board and the inspector, for the run and for its rival."""
-_SCROLLING_HEIGHT = 1000
 
 
 @dataclass
@@ -34,6 +33,8 @@ class ViewState:
     focus: str = "all"
     panels: frozenset[str] = PANELS
     """What may be shown beside the map. A lesson starts with none, and brings them in."""
+    companion: Companion = "inspector"
+    """The panel to show where only one fits beside the map."""
     plot: int = 0
     smooth: bool = True
     flip_log: bool = False
@@ -79,12 +80,19 @@ class DebuggerBody:
         self.state = board.state_at_cursor(view_state.board_view, self._heatmap)
 
     def places(self, width: int, height: int) -> Places:
-        rival = len(self.run_views) > 1
-        runs = 2 + len(self.runs) if len(self.runs) > 1 else 0
-        advice = not rival and bool(self.run_views[0].advice)
-        legibility = partial(self.board.legibility, self.view_state.board_view)
-        focus, controls = self.view_state.focus, self.view_state.control_rows
-        return arrange(width, height, focus, legibility, rival, runs, advice, controls)
+        view_state, rival = self.view_state, len(self.run_views) > 1
+        contents = Contents(
+            partial(self.board.legibility, view_state.board_view),
+            view_state.focus,
+            view_state.panels,
+            view_state.companion,
+            rival,
+            run_rows=2 + len(self.runs) if len(self.runs) > 1 else 0,
+            advice=not rival and bool(self.run_views[0].advice),
+            control_rows=view_state.control_rows,
+            two_part_inspector=view_state.view != "rollout",
+        )
+        return arrange(width, height, contents)
 
     def scrolled(self, places: Places) -> tuple[BoardView, int]:
         """Returns the board's view and the inspector's scroll, as these places will show them.
@@ -95,17 +103,21 @@ class DebuggerBody:
         if box := places.get("map"):
             board_view = self.board.scrolled(board_view, self._heatmap, Size(box.width, box.height))
         if self._scrolls and (box := places.get("why")):
-            scroll = self._scroll(self._whole_inspection(0, box), box)
+            scroll = self._scroll(self._inspector(0).in_full(box.width), box)
         return board_view, scroll
 
     def states(self, places: Places) -> dict[str, list[Line]]:
         """Returns the maps, the inspectors and the table of runs."""
         drawn = {}
         for number, (board, why) in enumerate(_SIDES[: len(self.run_views)]):
-            inspection = self._inspection(number, places.get(why, Box(0, 0, 40, 12)))
-            drawn[why] = inspection.lines
+            if box := places.get(why):
+                drawn[why] = self._inspection(number, box, "update" in places)
             if box := places.get(board):
-                drawn[board] = self._board(number, inspection.draws_on, box)
+                lit = draws_on(self.run_views[number], self.state, self.view_state.action)
+                shows_sum = why in places and self.view_state.view != "rollout"
+                drawn[board] = self._board(number, lit if shows_sum else frozenset(), box)
+        if box := places.get("update"):
+            drawn["update"] = self._inspector(0).update(box.width, box.height)
         if box := places.get("runs"):
             drawn["runs"] = run_table(
                 self.runs, box.width, self.palette, self.view_state.view == "rollout"
@@ -135,8 +147,8 @@ class DebuggerBody:
     def _scrolls(self) -> bool:
         return self.view_state.focus == "why" and self.view_state.view != "rollout"
 
-    def _scroll(self, inspection: Inspection, box: Box) -> int:
-        return max(0, min(self.view_state.scroll, len(inspection.lines) - box.height))
+    def _scroll(self, lines: Sequence[Line], box: Box) -> int:
+        return max(0, min(self.view_state.scroll, len(lines) - box.height))
 
     def _rollout(self, number: int) -> tuple[Rollout | None, int]:
         """Returns a run's rollout, and how many of its moves to show. A rival's are all shown."""
@@ -145,20 +157,21 @@ class DebuggerBody:
         rollout = self.run_views[number].rollout
         return rollout, len(rollout.moves) if rollout else self.view_state.played
 
-    def _whole_inspection(self, number: int, box: Box) -> Inspection:
-        height = _SCROLLING_HEIGHT if self._scrolls else box.height
+    def _inspector(self, number: int) -> Inspector:
         marker = f"{MARKERS[number]} " if len(self.run_views) > 1 else ""
-        run_view, action = self.run_views[number], self.view_state.action
-        return inspect(run_view, self.state, action, box.width, height, self.palette, marker)
+        action = self.view_state.action
+        return Inspector(self.run_views[number], self.state, action, self.palette, marker)
 
-    def _inspection(self, number: int, box: Box) -> Inspection:
+    def _inspection(self, number: int, box: Box, actions_only: bool) -> list[Line]:
         if self.view_state.view == "rollout":
             run_view, (rollout, played) = self.run_views[number], self._rollout(number)
-            return Inspection(story(run_view, rollout, played, box.width, box.height, self.palette))
-        inspection = self._whole_inspection(number, box)
-        if not self._scrolls:
-            return inspection
-        return inspection._replace(lines=inspection.lines[self._scroll(inspection, box) :])
+            return story(run_view, rollout, played, box.width, box.height, self.palette)
+        inspector = self._inspector(number)
+        if self._scrolls:
+            top, *rest = lines = inspector.in_full(box.width)
+            return [top, *rest[self._scroll(lines, box) :]]
+        draw = inspector.actions if actions_only else inspector.stacked
+        return draw(box.width, box.height)
 
     def _board(self, number: int, lit: frozenset[int], box: Box) -> list[Line]:
         view_state, size = self.view_state, Size(box.width, box.height)

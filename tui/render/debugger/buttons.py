@@ -4,20 +4,19 @@ from collections.abc import Iterator, Sequence
 
 from tui.render.text import Line, flowed, line, width_of
 
-_GAP = 2
-_MARGIN = 1
+_GAP = 3
 
 
 def button_rows(buttons: Sequence[Line], width: int) -> list[Line]:
-    return [line(" " * _MARGIN) + row for row in flowed(buttons, width - 2 * _MARGIN, _GAP)]
+    return flowed(buttons, width, _GAP)
 
 
 def button_corners(buttons: Sequence[Line], width: int) -> Iterator[tuple[int, int]]:
     """Yields the column and row at which `button_rows` puts each button."""
-    x, y = _MARGIN, 0
+    x, y = 0, 0
     for button in buttons:
-        if x > _MARGIN and x + width_of(button) > width - _MARGIN:
-            x, y = _MARGIN, y + 1
+        if x and x + width_of(button) > width:
+            x, y = 0, y + 1
         yield x, y
         x += width_of(button) + _GAP
 

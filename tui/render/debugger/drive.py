@@ -34,9 +34,9 @@ def drive_rows(
 ) -> list[Line]:
     """Returns the buttons, with the user's return and the best at the right."""
     rows, score = button_rows(buttons, width), _score(run_view, palette)
-    if width_of(rows[-1] + score) + 3 > width:
+    if width_of(rows[-1] + score) + 2 > width:
         rows.append([])
-    rows[-1] += line(" " * (width - 1 - width_of(rows[-1] + score))) + score
+    rows[-1] += line(" " * (width - width_of(rows[-1] + score))) + score
     return rows
 
 

@@ -1,35 +1,35 @@
-"""Where the panes of Step and Watch go, for each size of screen."""
+"""Where the panes of Step and Watch go, for each size of screen.
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+The body is first divided into tiles. A pane's box is its tile without the frame.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
 
 from tui.render.boards.board import Legibility
+from tui.render.text import FRAME_COLUMNS, FRAME_ROWS, FRAMED_FROM
 
 FOCUSES = {
-    "all": "The map, the inspector and the curves together.",
+    "all": "The map, with the inspector or the curves.",
     "map": "The map alone.",
     "why": "The inspector at full height, with every action's sum.",
     "curves": "Four curves at once.",
 }
 PANELS = frozenset({"inspector", "curves", "timeline", "dials", "status"})
 CHARTS = ("chart1", "chart2", "chart3", "chart4")
-PANES = (
-    "map",
-    "rival",
-    "why",
-    "rival_why",
-    "runs",
-    "status",
-    "timeline",
-    "controls",
-    "caption",
-    *CHARTS,
-)
-_CAPTION_ROWS = 3
-_TALL = 32
-"""The height from which the charts and the status get more rows."""
-_WIDE = 140
-"""Columns at which advice fits in three rows."""
+HEADED = ("map", "rival", "why", "update", "rival_why", "runs", *CHARTS)
+"""The panes whose first line is a heading."""
+PANES = (*HEADED, "status", "timeline", "controls", "caption")
+
+_MARGIN = 1
+_STATUS_ROWS, _CAPTION_ROWS = 2, 3
+_INSPECTOR_ROWS, _CHART_ROWS = 19, 10
+"""What each needs in a column that they share."""
+_INSPECTOR_COLUMNS, _CHART_COLUMNS = 80, 44
+"""What each needs in a row that they share. There the inspector's two parts are side by side."""
+_CLEARER, _LARGER = 0.45, 1.4
+"""The gain in detail, or the factor in the size of a cell, that is worth another arrangement."""
 
 
 class Box(NamedTuple):
@@ -38,12 +38,12 @@ class Box(NamedTuple):
     width: int
     height: int
 
-    def across(self, *widths: int) -> list["Box"]:
-        """Splits into columns of these widths and one for the rest, with a gap between."""
+    def across(self, gap: int, *widths: int) -> list["Box"]:
+        """Splits into columns of these widths and one for the rest."""
         boxes, x = [], self.x
-        for width in (*widths, self.width - sum(widths) - len(widths)):
+        for width in (*widths, self.width - sum(widths) - gap * len(widths)):
             boxes.append(self._replace(x=x, width=width))
-            x += width + 1
+            x += width + gap
         return boxes
 
     def down(self, *heights: int) -> list["Box"]:
@@ -54,115 +54,219 @@ class Box(NamedTuple):
             y += height
         return boxes
 
-    def halves(self) -> list["Box"]:
-        half = (self.width - 1) // 2
-        return self.across(half, half)[:2]
+    def columns(self, gap: int, count: int) -> list["Box"]:
+        """Splits into columns of equal width. What is left over widens the gaps."""
+        width = (self.width - gap * (count - 1)) // count
+        stride = (self.width - width) / max(1, count - 1)
+        return [self._replace(x=self.x + round(n * stride), width=width) for n in range(count)]
+
+    def rows(self, count: int) -> list["Box"]:
+        return self.down(*[self.height // count] * (count - 1))
+
+    def inset(self, columns: int) -> "Box":
+        return self._replace(x=self.x + columns, width=self.width - 2 * columns)
 
 
 Places: TypeAlias = dict[str, Box]
-LegibilityAt: TypeAlias = Callable[[int, int], Legibility]
+Companion: TypeAlias = Literal["inspector", "curves"]
 
 
-def arrange(
-    width: int,
-    height: int,
-    focus: str,
-    legibility: LegibilityAt,
-    rival: bool,
-    runs: int,
-    advice: bool,
-    control_rows: int = 0,
-) -> Places:
-    """Returns the box of each pane that is shown.
+@dataclass(frozen=True)
+class Contents:
+    """What there is to show."""
 
-    `legibility` says how well the map fits a size, and `runs` is the height of the table of runs,
-    or 0. If there is `advice` to give, the status has more rows.
-    """
+    legibility: Callable[[int, int], Legibility]
+    """How well the map fits a width and a height."""
+    focus: str = "all"
+    panels: frozenset[str] = PANELS
+    companion: Companion = "inspector"
+    """The one to show where there is no room for both."""
+    rival: bool = False
+    run_rows: int = 0
+    """The height of the table of runs, or 0 if there is only one run."""
+    advice: bool = False
+    """Whether the status needs more rows, for advice."""
+    control_rows: int = 0
+    two_part_inspector: bool = True
 
-    def above_timeline(width: int, height: int) -> Legibility:
-        detail, needed, _ = legibility(width, height - 1)
-        return Legibility(detail, needed + 1)
 
-    whole, controls = Box(0, 0, width, height).down(height - control_rows)
-    places = _panels(whole, focus, above_timeline, rival, runs, advice) | {"controls": controls}
-    if maps := [name for name in ("map", "rival") if name in places]:
-        for name in maps:
-            places[name], below = places[name].down(places[name].height - 1)
-        places["timeline"] = below._replace(x=0, width=below.x + below.width)
+def control_width(width: int) -> int:
+    """Returns the width of the controls' box on a screen of some width."""
+    return width - 2 * _MARGIN - (FRAME_COLUMNS if width >= FRAMED_FROM else 0)
+
+
+def arrange(width: int, height: int, contents: Contents) -> Places:
+    """Returns the box of each pane that is shown."""
+    places = _Arranger(width, height, contents).places()
     return {name: box for name, box in places.items() if box.width > 0 and box.height > 0}
 
 
-def _panels(
-    whole: Box, focus: str, legibility: LegibilityAt, rival: bool, runs: int, advice: bool
-) -> Places:
-    _, _, width, height = whole
-    if focus == "present":
-        body, caption = whole.down(height - _CAPTION_ROWS)
-        return {"caption": caption} | _named(("map", "rival"), body.halves() if rival else [body])
-    status_rows = 2
-    if advice:
-        status_rows = 3 if width >= _WIDE else 4
-    body, status = whole.down(height - status_rows)
-    places: Places = {"status": status}
-    if focus == "map":
-        places |= _named(("map", "rival"), body.halves() if rival else [body])
-    elif focus == "why":
-        places |= _named(("why", "rival_why") if rival else ("map", "why"), body.halves())
-    elif focus == "curves":
-        quarters = [box for row in body.down(body.height // 2) for box in row.halves()]
-        places |= _named((*CHARTS[:3], "runs") if runs else CHARTS, quarters)
-    elif rival:
-        places |= _compared(body, legibility, runs)
-    else:
-        left = width - 1 - (33 if width < 100 else min(60, width * 3 // 8))
-        top = body.height - (_low_charts(body) if height < _TALL else height // 3)
-        # The inspector can spare two columns, if they let the map show more.
-        if any(legibility(left + 2, h).detail > legibility(left, h).detail for h in (top, height)):
-            left += 2
-        if legibility(left, top).detail >= legibility(left, height).detail:
-            upper, lower = body.down(min(top, max(legibility(left, top).height, height // 2 + 2)))
-            places |= _named(("map", "why"), upper.across(left))
-            places |= _named(("chart1", "runs" if runs else "chart2"), lower.halves())
-        else:
-            places = _tall(whole, left, runs, advice)
-    return places
+class _Split(NamedTuple):
+    """One way to share the body between the map and its companions."""
+
+    map: Box
+    rest: Box
+    status: Box
+
+    @property
+    def map_on_top(self) -> bool:
+        return self.rest.y > self.map.y
 
 
-def _low_charts(body: Box) -> int:
-    """Returns the height of the charts on a small screen, leaving room for a map of ten rows."""
-    return min(8, max(5, body.height - 13))
+class _Arranger:
+    def __init__(self, width: int, height: int, contents: Contents) -> None:
+        self.contents = contents
+        self.whole = Box(0, 0, width, height).inset(_MARGIN)
+        self.framed = width >= FRAMED_FROM
+        self.gap = 1 if self.framed else 2
+        self.padding = FRAME_COLUMNS // 2 if self.framed else 0
+        self.frame_rows = FRAME_ROWS if self.framed else 0
+        self.run_rows = contents.run_rows if "inspector" in contents.panels else 0
 
+    def places(self) -> Places:
+        contents, rows = self.contents, self.contents.control_rows
+        strip_rows = rows + self.frame_rows if rows else 0
+        body, strip, text = self.whole.down(
+            self.whole.height - strip_rows - self._text_rows(), strip_rows
+        )
+        tiles = {"caption" if contents.focus == "present" else "status": text}
+        tiles |= self._tiles(body, text)
+        places = {name: self._inside(name, tile) for name, tile in tiles.items()}
+        if rows:
+            top = strip.y + self.frame_rows // 2
+            places["controls"] = strip.inset(self.padding)._replace(y=top, height=rows)
+        if (board := places.get("map")) and "timeline" in contents.panels:
+            places["timeline"] = board._replace(y=board.y + board.height, height=1)
+        return places
 
-def _tall(whole: Box, left: int, runs: int, advice: bool) -> Places:
-    board, column = whole.across(left)
-    roomy = whole.height >= _TALL
-    status = 4 if roomy else 5
-    if advice:
-        status *= 2
-    chart = (whole.height - status) // 4 + 1 if roomy else 7
-    second = runs or (chart if roomy else 0)
-    why = whole.height - status - chart - second
-    if why < 8:
-        why, chart = (0, why + chart) if runs and not roomy else (why + chart, 0)
-    names = ("why", "chart1", "runs" if runs else "chart2", "status")
-    return {"map": board} | _named(names, column.down(why, chart, second))
+    def _text_rows(self) -> int:
+        if self.contents.focus == "present":
+            return _CAPTION_ROWS
+        if "status" not in self.contents.panels:
+            return 0
+        if self.contents.advice:
+            return 3 if self.whole.width >= 138 else 4
+        return _STATUS_ROWS
 
+    def _inside(self, name: str, tile: Box) -> Box:
+        """A map's last row is for the timeline, which is also the lower edge of its frame."""
+        box = tile.inset(self.padding)
+        if name in ("map", "rival") or (self.framed and name in HEADED):
+            return box._replace(height=box.height - 1)
+        return box
 
-def _compared(body: Box, legibility: LegibilityAt, runs: int) -> Places:
-    half, least = (body.width - 1) // 2, _low_charts(body) if body.height < _TALL else 14
-    maps = legibility(half, body.height - least)
-    if maps.detail < min(1.9, legibility(half, body.height).detail):
-        return _named(("map", "rival"), body.halves())
-    top, bottom = body.down(maps.height)
-    places = _named(("map", "rival"), top.halves())
-    if bottom.height >= 22:
-        middle, bottom = bottom.down(bottom.height - 10)
-        places |= _named(("why", "rival_why"), middle.halves())
-    elif body.width >= 120 and least >= 14:
-        why, rival_why, rest = bottom.across(*[body.width * 3 // 10] * 2)
-        places |= {"why": why, "rival_why": rival_why}
-        return places | _named(("runs", "chart1"), rest.down(runs))
-    return places | _named(("chart1", "runs"), bottom.halves())
+    def _legibility(self, tile: Box) -> Legibility:
+        box = self._inside("map", tile)
+        return self.contents.legibility(box.width, box.height)
+
+    def _halves(self, box: Box) -> list[Box]:
+        return box.columns(self.gap, 2)
+
+    def _tiles(self, body: Box, status: Box) -> Places:
+        contents = self.contents
+        if contents.focus == "why":
+            names = ("why", "rival_why") if contents.rival else ("map", "why")
+            return _named(names, self._halves(body))
+        if contents.focus == "curves":
+            quarters = [box for row in body.rows(2) for box in self._halves(row)]
+            return _named((*CHARTS[:3], "runs") if self.run_rows else CHARTS, quarters)
+        if contents.focus != "all" or not self._companions():
+            return _named(("map", "rival"), self._halves(body) if contents.rival else [body])
+        if contents.rival:
+            return self._compared(body)
+        split = list(self._splits(body, status))[self._best_split()]
+        if not split.map_on_top:
+            return {"map": split.map, "status": split.status} | self._column(split.rest)
+        board, below = self._fitted_above(body, split.map)
+        return {"map": board} | self._row(below)
+
+    def _companions(self, both_fit: bool = True) -> list[str]:
+        names = [name for name in ("inspector", "curves") if name in self.contents.panels]
+        return names if both_fit or len(names) < 2 else [self.contents.companion]
+
+    def _lowest_row(self) -> int:
+        """Returns the least height of the row of panels under a map."""
+        if not self.framed:
+            return 8
+        return max(9, min(15, self.whole.height // 3))
+
+    def _splits(self, body: Box, status: Box) -> Iterator[_Split]:
+        """Yields the ways to share the body, the most usual first."""
+        sides = [max(40, min(66, body.width * 3 // 8))] if self.framed else [33, 30, 28]
+        for side in sides:
+            board, rest = body.across(self.gap, body.width - self.gap - side)
+            yield _Split(board, rest, status)
+        above, below = body.down(body.height - self._lowest_row())
+        yield _Split(above, below, status)
+        if not self.framed:
+            # A tall map gains the status's rows, and the status goes under the companion.
+            free = 0 if self.contents.control_rows else status.height
+            column = rest._replace(height=rest.height + free)
+            rest, under = column.down(column.height - 5 * free // 2)
+            yield _Split(board._replace(height=column.height), rest, under if free else status)
+
+    def _best_split(self) -> int:
+        """Judges by the screen's size alone, so that panels stay put as modes come and go."""
+        dial_rows = 1 + self.frame_rows if self.framed else 0
+        body, status = self.whole.down(self.whole.height - _STATUS_ROWS - dial_rows)
+        fits = [self._legibility(split.map) for split in self._splits(body, status)]
+        best = 0
+        for number, fit in enumerate(fits):
+            gain = fit.detail - fits[best].detail
+            if gain >= _CLEARER or (gain >= 0 and fit.cell > _LARGER * fits[best].cell):
+                best = number
+        return best
+
+    def _fitted_above(self, body: Box, room: Box) -> list[Box]:
+        """Splits off the rows that a map needs of `room`, and at least half of the body's."""
+        needed = self._legibility(room).height + 1 + self.frame_rows
+        return body.down(min(room.height, max(needed, body.height // 2)))
+
+    def _column(self, box: Box) -> Places:
+        run_rows = self.run_rows + self.frame_rows // 2 if self.run_rows else 0
+        box, runs = box.down(box.height - run_rows)
+        names = self._companions(self.framed and box.height >= _INSPECTOR_ROWS + _CHART_ROWS)
+        if "curves" not in names:
+            return {"why": box, "runs": runs}
+        why, charts = box.down(_INSPECTOR_ROWS if "inspector" in names else 0)
+        count = 2 if self.framed and charts.height >= 2.4 * _CHART_ROWS else 1
+        return {"why": why, "runs": runs} | _named(CHARTS, charts.rows(count))
+
+    def _row(self, box: Box) -> Places:
+        if self.run_rows:
+            return self._beside_runs(box)
+        names = self._companions(box.width >= _INSPECTOR_COLUMNS + _CHART_COLUMNS)
+        places: Places = {}
+        if "inspector" in names:
+            why = box
+            if "curves" in names:
+                why, box = box.across(self.gap, max(_INSPECTOR_COLUMNS, box.width // 2))
+            parts = self._halves(why) if self.contents.two_part_inspector else [why]
+            places = _named(("why", "update"), parts)
+        if "curves" in names:
+            count = 2 if box.width >= 2.4 * _CHART_COLUMNS else 1
+            places |= _named(CHARTS, box.columns(self.gap, count))
+        return places
+
+    def _beside_runs(self, box: Box) -> Places:
+        """For two runs compared, the table of runs takes the inspector's place."""
+        names = self._companions(both_fit=self.contents.rival)
+        panes = ["chart1"] if "curves" in names else [] if self.contents.rival else ["why"]
+        if self.run_rows:
+            panes.append("runs")
+        return _named(panes, box.columns(self.gap, len(panes)))
+
+    def _compared(self, body: Box) -> Places:
+        half = self._halves(body)[0]
+        room = half._replace(height=body.height - self._lowest_row() + (0 if self.framed else 1))
+        if self._legibility(room).detail < min(1.9, self._legibility(half).detail):
+            return _named(("map", "rival"), self._halves(body))
+        top, below = self._fitted_above(body, room)
+        places = _named(("map", "rival"), self._halves(top))
+        if len(self._companions()) == 2 and below.width >= 4 * _CHART_COLUMNS:
+            why, below = self._halves(below)
+            places |= _named(("why", "rival_why"), self._halves(why))
+        return places | self._beside_runs(below)
 
 
 def _named(names: Sequence[str], boxes: Sequence[Box]) -> Places:

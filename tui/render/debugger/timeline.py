@@ -8,7 +8,6 @@ from tui.render.palette import Palette
 from tui.render.text import Line, line
 
 _START = " 0 "
-_END_WIDTH = len(" 12.3k episodes")
 
 
 class Span(NamedTuple):
@@ -19,7 +18,8 @@ class Span(NamedTuple):
     """Whether the run is known to end there. If not, the last cell stands for its end."""
 
     def track(self, width: int) -> range:
-        return range(len(_START), max(width - _END_WIDTH, len(_START) + 2))
+        first = 1 + len(_START)
+        return range(first, max(width - 1 - len(self._end_label), first + 2))
 
     @property
     def _end_label(self) -> str:
@@ -37,6 +37,7 @@ class Span(NamedTuple):
         cells = len(self.track(width))
         knob = round(min(1, rounds / max(1, self.rounds)) * (cells - 1))
         return line(
+            ("─", palette.faint),
             (_START, palette.muted),
             ("━" * knob + "●", palette.accent),
             ("─" * (cells - 1 - knob), palette.faint),

@@ -29,6 +29,9 @@ class Feature:
         """Returns the keys that are on offer now."""
         return []
 
+    def performed(self, action: Action) -> None:
+        """Called after any action, before the screen is drawn again."""
+
     def frame_arrived(self, moved: bool) -> None:
         """Called before each new frame is drawn. `moved` says whether the run has stepped."""
 

@@ -5,6 +5,8 @@ from time import monotonic
 
 from tui.actions import Action
 from tui.render.debugger.pane_layout import CHARTS, PANES, Box, Places
+from tui.render.text import FRAMED_FROM, Line
+from tui.render.debugger.pane_frames import in_frame, outline
 from tui.screens.debugger.feature import Feature
 from tui.screens.debugger.live_run import LiveRun
 from tui.screens.debugger.viewer import Viewer
@@ -29,6 +31,8 @@ class DebuggerPanes:
         self._features = features
         self._panes = {name: self._new_pane(name) for name in PANES}
         self._places: Places = {}
+        self._outlines: Places = {}
+        """Each pane's box together with its frame."""
         self._chart_inputs: dict[str, tuple[object, ...]] = {}
         """What each chart was last drawn from, oldest first."""
         self._chart_later = host.debounced(self._draw_chart)
@@ -39,11 +43,18 @@ class DebuggerPanes:
         return self._panes.values()
 
     def _new_pane(self, name: str) -> Pane:
+        def inside(x: int, y: int) -> tuple[int, int]:
+            """Features know nothing of frames, and get positions within the pane's box."""
+            if not (box := self._places.get(name)):
+                return x, y
+            outline = self._outlines[name]
+            return x + outline.x - box.x, y + outline.y - box.y
+
         pane = Pane(
             name,
-            clicked=lambda x, y: self._offer(lambda feature: feature.clicked(name, x, y)),
+            clicked=lambda x, y: self._offer(lambda feature: feature.clicked(name, *inside(x, y))),
             wheeled=lambda down: self._offer(lambda feature: feature.wheeled(name, down)),
-            dragged=lambda x, y: self._offer(lambda feature: feature.dragged(name, x, y)),
+            dragged=lambda x, y: self._offer(lambda feature: feature.dragged(name, *inside(x, y))),
         )
         pane.add_class("placed")
         pane.display = False
@@ -62,24 +73,34 @@ class DebuggerPanes:
             state.board_view, state.scroll = body.scrolled(self._places)
             contents = body.states(self._places)
         else:
-            self._place({"status": Box(0, 0, *self._host.room)})
+            self._place({"status": Box(0, 1, *self._host.room).inset(2)})
             contents = {}
         for feature in reversed(self._features()):
             for name, box in self._places.items():
                 if (lines := feature.draw(name, box)) is not None:
                     contents[name] = lines
         for name, lines in contents.items():
-            self._panes[name].show(lines)
+            self._show(name, lines)
         self._schedule_chart(_CHART_DELAY)
 
     def _place(self, places: Places) -> None:
+        outlines = {name: outline(name, places, self._framed) for name in places}
         for name, pane in self._panes.items():
-            if (box := places.get(name)) != self._places.get(name):
+            if (box := outlines.get(name)) != self._outlines.get(name):
                 pane.display = box is not None
                 if box:
                     pane.styles.offset = box.x, box.y
                     pane.styles.width, pane.styles.height = box.width, box.height
-        self._places = places
+        self._places, self._outlines = places, outlines
+
+    @property
+    def _framed(self) -> bool:
+        return self._host.room.width >= FRAMED_FROM
+
+    def _show(self, name: str, lines: list[Line]) -> None:
+        if self._framed:
+            lines = in_frame(name, lines, self._places[name], self._host.palette)
+        self._panes[name].show(lines)
 
     def stale_charts(self) -> dict[str, tuple[object, ...]]:
         """Returns the inputs of each chart that is out of date, the longest out of date first."""
@@ -98,7 +119,7 @@ class DebuggerPanes:
         if not (stale := self.stale_charts()):
             return
         name = next(iter(stale))
-        self._panes[name].show(self._viewer.body().chart(name, self._places[name]))
+        self._show(name, self._viewer.body().chart(name, self._places[name]))
         self._chart_inputs.pop(name, None)
         self._chart_inputs[name] = stale[name]
         self._next_chart = monotonic() + (_CHART_PAUSE if self._run.runner.running else 0)

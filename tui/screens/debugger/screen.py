@@ -15,6 +15,7 @@ from tui.render.debugger.curves import PLOTS
 from tui.render.numbers import format_number
 from tui.screens.debugger.feature import Feature, Mode, actions_of
 from tui.screens.debugger.features.autosave import Autosave
+from tui.screens.debugger.features.companion import Companion
 from tui.screens.debugger.features.comparing import Comparing
 from tui.screens.debugger.features.controls import ControlStrip
 from tui.screens.debugger.features.cursor import Cursor
@@ -73,6 +74,7 @@ class DebuggerScreen(Page):
             Stepping(self, run),
             Views(self, run, viewer, playback.show_view),
             Cursor(self, run, viewer),
+            Companion(run, viewer),
             playback,
             drive,
             dials,
@@ -152,6 +154,8 @@ class DebuggerScreen(Page):
             self._mode_to_enter = subject.mode
             self.run.hides_answers = False
             self.viewer.state.focus = "all"
+            has_learned = self.family == "learner" and any(subject.setup.at) and not subject.mode
+            self.viewer.state.companion = "curves" if subject.curve or has_learned else "inspector"
             self.viewer.state.plot = curves.get(subject.curve, 0)
             self._playback.show_view(subject.view)
             self.run.start(subject.setup, self._quit_if_refused if subject.typed else None)
@@ -162,8 +166,10 @@ class DebuggerScreen(Page):
         if error:
             self.app.leave(str(error))
 
-    def performed(self) -> None:
-        """A step brings a frame of its own, which drawing the old one again would only delay."""
+    def performed(self, action: Action) -> None:
+        for feature in self._available_features():
+            feature.performed(action)
+        # A step brings a frame of its own, which drawing the old one again would only delay.
         if self.run.runner.stepping:
             self._redraw_later(_UNTIL_STEPPED)
         else:

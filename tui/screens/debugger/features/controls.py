@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from tui.render.debugger.pane_layout import Box
+from tui.render.debugger.pane_layout import Box, control_width
 from tui.render.text import Line
 from tui.screens.debugger.feature import Feature
 from tui.screens.host import Host
@@ -15,7 +15,7 @@ class ControlStrip(Feature):
     features: Callable[[], Sequence[Feature]]
 
     def lines(self) -> list[Line]:
-        width = self.host.room.width
+        width = control_width(self.host.room.width)
         return next(filter(None, (each.controls(width) for each in self.features())), [])
 
     def draw(self, pane: str, box: Box) -> list[Line] | None:

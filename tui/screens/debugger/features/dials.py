@@ -8,6 +8,7 @@ from engine.debugger.position import END
 from tui.actions import Action
 from tui.render.debugger.dials import dial_rows, sliders_of
 from tui.render.debugger.policy_return import describe_return
+from tui.render.debugger.pane_layout import control_width
 from tui.render.text import Line
 from tui.screens.debugger.feature import Mode
 from tui.screens.debugger.live_run import LiveRun
@@ -88,7 +89,8 @@ class Dials(Mode):
 
     def controls(self, width: int) -> list[Line]:
         roomy = width >= _ROOMY_WIDTH and self._host.room.height >= _ROOMY_HEIGHT
-        if not (self.active or (roomy and self._viewer.state.focus == "all")):
+        state = self._viewer.state
+        if not (self.active or (roomy and state.focus == "all" and "dials" in state.panels)):
             return []
         chosen = self._dial.name if self.active else ""
         return dial_rows(self._dials, chosen, width, self._host.palette)
@@ -111,7 +113,7 @@ class Dials(Mode):
     def _grab(self, x: int, y: int) -> None:
         """Chooses the dial under the mouse, and moves its knob if the mouse is on its track."""
         dials, self._held = self._dials, False
-        for dial, slider in zip(dials, sliders_of(dials, self._host.room.width), strict=True):
+        for dial, slider in zip(dials, sliders_of(dials, control_width(self._host.room.width)), strict=True):
             if slider.row == y and x in slider.columns:
                 self.enter()
                 self._chosen, self._held = dial.name, x in slider.track
@@ -120,5 +122,5 @@ class Dials(Mode):
 
     def _slide(self, x: int) -> None:
         dials, dial = self._dials, self._dial
-        slider = sliders_of(dials, self._host.room.width)[dials.index(dial)]
+        slider = sliders_of(dials, control_width(self._host.room.width))[dials.index(dial)]
         self._set(dial.stops[slider.stop_at(x, len(dial.stops))])

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 from tui.actions import Action
 from tui.render.debugger.curves import PLOTS
@@ -39,7 +40,7 @@ class Views(Feature):
                 partial(self.show_view, "rollout"),
                 3 if self.run.view.problem.approximate else 8,
             ),
-            Action("c", "curve", "Next curve.", self._next_plot, 5),
+            Action("c", "curve", "Show the curve, or the next one.", self._next_plot, 2),
             Action("C", "curves", "List the curves.", self._pick_plot),
             Action(
                 "f",
@@ -68,11 +69,13 @@ class Views(Feature):
         self.host.ask(Picker("View", options, self.viewer.state.view), self.show_view)
 
     def _show_plot(self, number: int) -> None:
-        self.viewer.state.plot = number
+        self.viewer.state.plot, self.viewer.state.companion = number, "curves"
         self.host.tell(f"{PLOTS[self.run.family][number].summary} C lists the curves.")
 
     def _next_plot(self) -> None:
-        self._show_plot((self.viewer.state.plot + 1) % len(PLOTS[self.run.family]))
+        """Where no curve is in view, it brings the present one back."""
+        in_view = "chart1" in self.viewer.body().places(*self.host.room)
+        self._show_plot((self.viewer.state.plot + in_view) % len(PLOTS[self.run.family]))
 
     def _pick_plot(self) -> None:
         plots = PLOTS[self.run.family]
@@ -81,7 +84,7 @@ class Views(Feature):
 
     def _next_focus(self) -> None:
         state, names = self.viewer.state, list(FOCUSES)
-        state.focus = names[(names.index(state.focus) + 1) % len(names)]
+        state.focus = dict(pairwise([*names, names[0]])).get(state.focus, names[0])
         self.host.tell(f"{FOCUSES[state.focus]} Press f for the next layout.")
 
     def _toggle_smoothing(self) -> None:

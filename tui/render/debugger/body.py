@@ -12,9 +12,17 @@ from tui.render.boards.heatmap import Heatmap
 from tui.render.boards.view import BoardView, Size
 from tui.render.chart import MARKERS, Chart, draw_chart, x_at
 from tui.render.debugger.curves import PLOTS, chart_of
-from tui.render.debugger.maps import annotated, with_paths
 from tui.render.debugger.inspector import Inspector, draws_on, open_pair
-from tui.render.debugger.pane_layout import CHARTS, PANELS, Box, Companion, Contents, Places, arrange
+from tui.render.debugger.maps import annotated, with_paths
+from tui.render.debugger.pane_layout import (
+    CHARTS,
+    PANELS,
+    Box,
+    Companion,
+    Contents,
+    Places,
+    arrange,
+)
 from tui.render.debugger.run_tables import at_cursor, run_table, story
 from tui.render.debugger.views import VIEWS, View, views_of
 from tui.render.palette import Palette

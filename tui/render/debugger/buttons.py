@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from tui.render.text import Line, flowed, line, width_of
+from tui.render.text import Line, flowed, width_of
 
 _GAP = 3
 

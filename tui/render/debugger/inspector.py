@@ -13,7 +13,6 @@ from tui.render.numbers import counted
 from tui.render.palette import Palette
 from tui.render.text import Line, heading, line, wrapped
 
-
 _MIN_ACTION_ROWS = 7
 _FULL_HEIGHT = 1000
 _NOT_A_STATE = "The agent never stands here."

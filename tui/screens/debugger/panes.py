@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from time import monotonic
 
 from tui.actions import Action
+from tui.render.debugger.pane_frames import in_frame, outline
 from tui.render.debugger.pane_layout import CHARTS, PANES, Box, Places
 from tui.render.text import FRAMED_FROM, Line
-from tui.render.debugger.pane_frames import in_frame, outline
 from tui.screens.debugger.feature import Feature
 from tui.screens.debugger.live_run import LiveRun
 from tui.screens.debugger.viewer import Viewer

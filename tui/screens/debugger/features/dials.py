@@ -7,8 +7,8 @@ from engine.debugger.dials import Dial, dials_of, turned
 from engine.debugger.position import END
 from tui.actions import Action
 from tui.render.debugger.dials import dial_rows, sliders_of
-from tui.render.debugger.policy_return import describe_return
 from tui.render.debugger.pane_layout import control_width
+from tui.render.debugger.policy_return import describe_return
 from tui.render.text import Line
 from tui.screens.debugger.feature import Mode
 from tui.screens.debugger.live_run import LiveRun
@@ -113,7 +113,9 @@ class Dials(Mode):
     def _grab(self, x: int, y: int) -> None:
         """Chooses the dial under the mouse, and moves its knob if the mouse is on its track."""
         dials, self._held = self._dials, False
-        for dial, slider in zip(dials, sliders_of(dials, control_width(self._host.room.width)), strict=True):
+        for dial, slider in zip(
+            dials, sliders_of(dials, control_width(self._host.room.width)), strict=True
+        ):
             if slider.row == y and x in slider.columns:
                 self.enter()
                 self._chosen, self._held = dial.name, x in slider.track

@@ -144,6 +144,8 @@ class Drive(Mode):
     def clicked(self, pane: str, x: int, y: int) -> Action | None:
         if not (self.active and pane == "controls"):
             return None
-        if (number := button_at(self._buttons(), control_width(self._host.room.width), x, y)) is None:
+        if (
+            number := button_at(self._buttons(), control_width(self._host.room.width), x, y)
+        ) is None:
             return NOTHING
         return Action.unbound("steer", partial(self._take, list(self._shown_keys())[number]))

@@ -82,7 +82,9 @@ class Paint(Feature):
             return Action.unbound("paint", partial(self._begin_stroke, x, y))
         if not (self.active and pane == "controls"):
             return None
-        if (number := button_at(self._buttons(), control_width(self._host.room.width), x, y)) is None:
+        if (
+            number := button_at(self._buttons(), control_width(self._host.room.width), x, y)
+        ) is None:
             return NOTHING
         return Action.unbound("brush", partial(self._choose, number))
 

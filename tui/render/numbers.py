@@ -1,6 +1,7 @@
 """Numbers as people read them, in whatever room there is."""
 
 import math
+from collections.abc import Sequence
 
 _SUFFIXES = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
 
@@ -16,6 +17,22 @@ def format_number(value: float | None, digits: int = 4) -> str:
         return f"{round(value, decimals):,}".removesuffix(".0").replace("-", "−")
     text = f"{value + 0.0:.{digits}g}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
     return "−" + text[1:] if text.startswith("-") else text
+
+
+def aligned(values: Sequence[float], digits: int = 4) -> list[str]:
+    """Writes a column of numbers with the same decimals, unless their sizes are too far apart."""
+    texts = [format_number(value, digits) for value in values]
+    sizes = [abs(value) for value in values if value and math.isfinite(value)]
+    if not sizes or any("e" in text for text in texts):
+        return texts
+    for_largest = max(0, digits - 1 - math.floor(math.log10(max(sizes))))
+    decimals = min(for_largest, max(len(text.partition(".")[2]) for text in texts))
+    if min(sizes) < 10**-decimals:
+        return texts
+    return [
+        f"{value + 0.0:,.{decimals}f}".replace("-", "−") if math.isfinite(value) else text
+        for value, text in zip(values, texts, strict=True)
+    ]
 
 
 def right_digits(value: float | None, error: float | None, digits: int = 8) -> str:

@@ -156,8 +156,13 @@ def boxed(lines: Sequence[Line], width: int, height: int) -> list[Line]:
     return [fitted(lines[y] if y < len(lines) else [], width) for y in range(height)]
 
 
-def columns(rows: Sequence[Sequence[Part]], width: int, gap: int = 1) -> list[Line]:
-    """Returns a table. The first column is left-aligned and cut to fit; the rest align right."""
+def columns(
+    rows: Sequence[Sequence[Part]], width: int, gap: int = 1, spread: int = 1
+) -> list[Line]:
+    """Returns a table. The first column is left-aligned and cut to fit; the rest align right.
+
+    The gaps widen by up to `spread` if there is room.
+    """
     cells = [[(p, None) if isinstance(p, str) else p for p in row] for row in rows]
     used = [
         n for n, column in enumerate(zip(*cells, strict=True)) if not n or any(c[0] for c in column)
@@ -165,8 +170,7 @@ def columns(rows: Sequence[Sequence[Part]], width: int, gap: int = 1) -> list[Li
     cells = [[row[n] for n in used] for row in cells]
     sizes = [max(cell_len(text) for text, _ in column) for column in zip(*cells, strict=True)]
     spare = width - sum(sizes) - gap * (len(sizes) - 1)
-    if spare >= len(sizes) - 1:
-        gap += 1
+    gap += max(0, min(spread, spare // max(1, len(sizes) - 1)))
     first = max(4, sizes[0] + min(0, spare))
     return [
         line(

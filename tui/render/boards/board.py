@@ -29,6 +29,8 @@ class Legibility(NamedTuple):
     """The rows that the board would use."""
     cell: int = 0
     """The characters in one cell, or 0 for a board that stretches."""
+    seen: float = 1
+    """The share of a grid that would be in view."""
 
 
 class BoardKey(NamedTuple):

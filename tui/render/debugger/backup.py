@@ -2,20 +2,24 @@
 
 from collections.abc import Sequence
 
+from rich.style import Style
+
 from engine.arrays import NONE
 from engine.debugger.explain import Backup, Term, backup_of
 from engine.debugger.run_view import RunView
 from engine.planners.estimate import PlannerEstimate
-from tui.render.debugger.notation import action_cells, pairs_around, value_summary
+from tui.render.debugger.notation import action_cells, pairs_around
 from tui.render.labels import exact_label
-from tui.render.numbers import format_number
+from tui.render.numbers import aligned, format_number
 from tui.render.palette import Palette
-from tui.render.text import Line, Part, columns, heading, line, width_of, wrapped
+from tui.render.text import Line, Part, columns, flowed, heading, line, width_of, wrapped
 
 _MAX_TERMS = 200
 _POLICY_KEY = "Qπ goes on with this policy, and Q* with an optimal one."
 _READ_SYMBOLS = {"average reward": "h"}
 """What a criterion calls the values that a backup reads, if not V."""
+_NARROW = 33
+_SPREAD = 3
 _UNLIMITED = 10_000
 
 
@@ -30,18 +34,16 @@ def action_lines(
 ) -> list[Line]:
     """Returns a state's value, above a table of its actions' values."""
     backup = backup_of(run_view.problem.model, estimate, state)
-    summary = value_summary(run_view, state, backup.old if backup.done else None, width)
-    lines = wrapped(summary, width)
+    lines = _value_lines(run_view, backup, width, palette)
     pairs = run_view.problem.choices.pairs_of(state)
     if room > len(lines) + 1 + len(pairs):
         lines.append([])
     pairs = pairs_around(pairs, opened, max(1, room - len(lines) - 1))
-    rows = [_action_titles(run_view, backup, palette)]
-    rows += [_action_row(run_view, backup, pair, palette) for pair in pairs]
+    rows = _action_rows(run_view, backup, pairs, palette)
     # If room is short, drop exact values from the left, so that the optimal one stays longest.
     while len(rows[0]) > 3 and not _fits(rows, width):
         rows = [row[:3] + row[4:] for row in rows]
-    lines += columns(rows, width)
+    lines += columns(rows, width, spread=_SPREAD)
     if run_view.target_policy is not None and len(rows[0]) == 5:
         key = wrapped(_POLICY_KEY, width, palette.muted)
         if len(lines) + len(key) <= room:
@@ -53,23 +55,34 @@ def _fits(rows: Sequence[Sequence[Part]], width: int) -> bool:
     return width_of(columns(rows, _UNLIMITED, gap=0)[0]) <= width
 
 
-def _action_titles(run_view: RunView, backup: Backup, palette: Palette) -> list[Part]:
-    titles = ["", "Q" if backup.done else "next Q", ""]
+def _value_lines(run_view: RunView, backup: Backup, width: int, palette: Palette) -> list[Line]:
+    old, new = (format_number(value) for value in (backup.old, backup.new))
+    change = f"{old} → " if backup.done and old != new else ""
+    items = [line(("V ", palette.muted), change, (new, palette.strong))]
     if run_view.exact_values:
-        titles.append(exact_label(run_view, "Q"))
-    if run_view.optimum and run_view.target_policy is not None:
-        titles.append("Q*")
-    return [(title, palette.muted) for title in titles]
+        exact = format_number(run_view.exact_values.values[backup.state])
+        items.append(line((f"{exact_label(run_view)} {exact}", palette.muted)))
+    return flowed(items, width, 3 if width > _NARROW else 2)
 
 
-def _action_row(run_view: RunView, backup: Backup, pair: int, palette: Palette) -> list[Part]:
-    name, remark = action_cells(run_view, backup.state, pair, backup.done, palette)
-    row = [name, (format_number(backup.value(pair)), palette.strong), remark]
-    if run_view.exact_values:
-        row.append((format_number(run_view.exact_values.q[pair]), palette.muted))
+def _action_rows(
+    run_view: RunView, backup: Backup, pairs: range, palette: Palette
+) -> list[list[Part]]:
+    def column(title: str, values: Sequence[float], style: Style) -> list[Part]:
+        return [(title, palette.muted), *((text, style) for text in aligned(values))]
+
+    cells = [action_cells(run_view, backup.state, pair, backup.done, palette) for pair in pairs]
+    values = [backup.value(pair) for pair in pairs]
+    table: list[list[Part]] = [
+        ["", *(name for name, _ in cells)],
+        column("Q" if backup.done else "next Q", values, palette.strong),
+        ["", *(remark for _, remark in cells)],
+    ]
+    if exact := run_view.exact_values:
+        table.append(column(exact_label(run_view, "Q"), exact.q[pairs].tolist(), palette.muted))
     if run_view.optimum and run_view.target_policy is not None:
-        row.append((format_number(run_view.optimum.q[pair]), palette.muted))
-    return row
+        table.append(column("Q*", run_view.optimum.q[pairs].tolist(), palette.muted))
+    return [list(row) for row in zip(*table, strict=True)]
 
 
 def sum_lines(
@@ -93,9 +106,10 @@ def sum_lines(
     keys = [f"adds = p × (r + {gamma}{symbol})", phase.formula if phase else ""]
     if not _fits(rows, width):
         rows, keys = [row[:-1] for row in rows], [f"the sum of p × (r + {gamma}{symbol})", keys[1]]
+    table = columns(rows, width, spread=_SPREAD)
     if not with_notes:
-        return [heading(title, width, palette), *columns(rows, width)]
-    lines = [heading(title, width, palette, line(("tab", palette.muted))), *columns(rows, width)]
+        return [heading(title, width, palette), *table]
+    lines = [heading(title, width, palette, line(("tab: next", palette.muted))), *table]
     notes = [wrapped(key, width, palette.muted) for key in keys]
     if len(lines) + sum(map(len, notes)) < room:
         lines.append([])
@@ -112,17 +126,15 @@ def _outcome_rows(
     terms, room = sorted(terms, key=lambda term: -term.probability), min(room, _MAX_TERMS)
     shown = terms if len(terms) <= room else terms[: max(0, room - 1)]
     rows: list[list[Part]] = [[(t, palette.muted) for t in ("to", "p", "r", symbol, "adds")]]
-    for term in shown:
-        ends = term.next_state == NONE
-        rows.append(
-            [
-                "end" if ends else run_view.problem.state_names[term.next_state],
-                format_number(term.probability, 3),
-                format_number(term.reward, 3),
-                "0" if ends else format_number(term.future),
-                format_number(term.amount),
-            ]
-        )
+    names = run_view.problem.state_names
+    table = [
+        ["end" if term.next_state == NONE else names[term.next_state] for term in shown],
+        aligned([term.probability for term in shown], 3),
+        aligned([term.reward for term in shown], 3),
+        aligned([term.future for term in shown]),
+        aligned([term.amount for term in shown]),
+    ]
+    rows += [list(row) for row in zip(*table, strict=True)]
     if rest := terms[len(shown) :]:
         probability = format_number(sum(term.probability for term in rest), 3)
         amount = format_number(sum(term.amount for term in rest))

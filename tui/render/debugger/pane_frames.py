@@ -2,7 +2,7 @@
 
 from tui.render.debugger.pane_layout import HEADED, Box, Places
 from tui.render.palette import Palette
-from tui.render.text import FRAME_COLUMNS, FRAME_ROWS, Line, edge, enclosed, fitted, framed
+from tui.render.text import FRAME_COLUMNS, FRAME_ROWS, Line, edge, enclosed, fitted
 
 
 def outline(name: str, places: Places, has_frames: bool) -> Box:
@@ -24,7 +24,7 @@ def in_frame(name: str, lines: list[Line], box: Box, palette: Palette) -> list[L
     if name in HEADED:
         return enclosed(lines, width, box.height + 1, palette)
     if name == "controls":
-        return framed(lines, width, box.height + FRAME_ROWS, palette)
+        return enclosed(lines, width, box.height + FRAME_ROWS, palette)
     if name == "timeline":
         return [edge(fitted(lines[0], box.width), "╰╯", palette)]
     return lines

@@ -28,8 +28,9 @@ _INSPECTOR_ROWS, _CHART_ROWS = 19, 10
 """What each needs in a column that they share."""
 _INSPECTOR_COLUMNS, _CHART_COLUMNS = 80, 44
 """What each needs in a row that they share. There the inspector's two parts are side by side."""
-_CLEARER, _LARGER = 0.45, 1.4
-"""The gain in detail, or the factor in the size of a cell, that is worth another arrangement."""
+_MORE_SEEN, _CLEARER, _LARGER = 0.04, 0.45, 1.4
+"""What makes a less usual arrangement worthwhile: a larger share of the map, more detail, or
+cells that are larger by this factor."""
 
 
 class Box(NamedTuple):
@@ -55,10 +56,7 @@ class Box(NamedTuple):
         return boxes
 
     def columns(self, gap: int, count: int) -> list["Box"]:
-        """Splits into columns of equal width. What is left over widens the gaps."""
-        width = (self.width - gap * (count - 1)) // count
-        stride = (self.width - width) / max(1, count - 1)
-        return [self._replace(x=self.x + round(n * stride), width=width) for n in range(count)]
+        return self.across(gap, *[(self.width + gap) // count - gap] * (count - 1))
 
     def rows(self, count: int) -> list["Box"]:
         return self.down(*[self.height // count] * (count - 1))
@@ -162,6 +160,13 @@ class _Arranger:
     def _halves(self, box: Box) -> list[Box]:
         return box.columns(self.gap, 2)
 
+    def _maps(self, box: Box) -> Places:
+        """Two maps are equally wide, so that they are drawn alike."""
+        if not self.contents.rival:
+            return {"map": box}
+        left, right = self._halves(box)
+        return {"map": left, "rival": left._replace(x=right.x + right.width - left.width)}
+
     def _tiles(self, body: Box, status: Box) -> Places:
         contents = self.contents
         if contents.focus == "why":
@@ -171,7 +176,7 @@ class _Arranger:
             quarters = [box for row in body.rows(2) for box in self._halves(row)]
             return _named((*CHARTS[:3], "runs") if self.run_rows else CHARTS, quarters)
         if contents.focus != "all" or not self._companions():
-            return _named(("map", "rival"), self._halves(body) if contents.rival else [body])
+            return self._maps(body)
         if contents.rival:
             return self._compared(body)
         split = list(self._splits(body, status))[self._best_split()]
@@ -212,8 +217,7 @@ class _Arranger:
         fits = [self._legibility(split.map) for split in self._splits(body, status)]
         best = 0
         for number, fit in enumerate(fits):
-            gain = fit.detail - fits[best].detail
-            if gain >= _CLEARER or (gain >= 0 and fit.cell > _LARGER * fits[best].cell):
+            if _shows_more(fit, fits[best]):
                 best = number
         return best
 
@@ -260,13 +264,21 @@ class _Arranger:
         half = self._halves(body)[0]
         room = half._replace(height=body.height - self._lowest_row() + (0 if self.framed else 1))
         if self._legibility(room).detail < min(1.9, self._legibility(half).detail):
-            return _named(("map", "rival"), self._halves(body))
+            return self._maps(body)
         top, below = self._fitted_above(body, room)
-        places = _named(("map", "rival"), self._halves(top))
+        places = self._maps(top)
         if len(self._companions()) == 2 and below.width >= 4 * _CHART_COLUMNS:
             why, below = self._halves(below)
             places |= _named(("why", "rival_why"), self._halves(why))
         return places | self._beside_runs(below)
+
+
+def _shows_more(fit: Legibility, other: Legibility) -> bool:
+    """Seeing all of a map comes before its detail, provided that its arrows are drawn."""
+    if min(fit.detail, other.detail) >= 1 and abs(fit.seen - other.seen) > _MORE_SEEN:
+        return fit.seen > other.seen
+    gain = fit.detail - other.detail
+    return gain >= _CLEARER or (gain >= 0 and fit.cell > _LARGER * other.cell)
 
 
 def _named(names: Sequence[str], boxes: Sequence[Box]) -> Places:

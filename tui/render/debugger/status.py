@@ -12,7 +12,7 @@ from tui.render.chart import MARKERS
 from tui.render.debugger.policy_return import describe_return
 from tui.render.numbers import count, counted, duration, format_number
 from tui.render.palette import Palette
-from tui.render.text import Line, wrapped
+from tui.render.text import Line, line, wrapped
 
 
 def where(run_view: RunView) -> str:
@@ -140,9 +140,16 @@ def _mistakes(run_view: RunView) -> str:
 def prose(
     texts: Sequence[str], width: int, height: int, palette: Palette, warning: bool = False
 ) -> list[Line]:
-    """Returns the first sentence, and each other one that fits whole."""
-    kept, *others = [text for text in texts if text] or [""]
+    """Returns the first sentence in bold, and each other one that fits whole."""
+    first, *others = [text for text in texts if text] or [""]
+    kept = first
     for text in others:
         if len(wrapped(f"{kept} {text}", width)) <= height:
             kept += f" {text}"
-    return wrapped(kept, width, palette.warning if warning else None)[:height]
+    if warning or kept == first:
+        return wrapped(kept, width, palette.warning if warning else None)[:height]
+    rows, bold = [], len(first)
+    for (row,) in wrapped(kept, width)[:height]:
+        rows.append(line((row.text[:bold], palette.strong), row.text[bold:]))
+        bold = max(0, bold - len(row.text) - 1)
+    return rows

@@ -25,6 +25,9 @@ class Feature:
     active = False
     """True while the feature is a mode, such as editing. It then comes before all the others."""
 
+    controls_title = ""
+    """The title of the frame round `controls`."""
+
     def actions(self) -> list[Action]:
         """Returns the keys that are on offer now."""
         return []

@@ -197,7 +197,7 @@ class DebuggerScreen(Page):
     def draw(self) -> None:
         if self.run.frame and self.is_active:
             self.app.shown = self.run.frame.setup
-        self.viewer.state.control_rows = len(self._controls.lines())
+        self.viewer.state.control_rows = self._controls.rows
         self._panes.draw()
 
     @property

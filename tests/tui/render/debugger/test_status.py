@@ -14,7 +14,7 @@ from engine.runs.spec import RunSpec
 from tui.render.boards import board_for
 from tui.render.boards.view import Size
 from tui.render.debugger.curves import PLOTS, chart_of
-from tui.render.debugger.inspector import inspect
+from tui.render.debugger.inspector import Inspector
 from tui.render.debugger.policy_return import describe_return
 from tui.render.debugger.status import sentences
 from tui.render.debugger.views import VIEWS
@@ -97,9 +97,9 @@ def test_poor_policy_is_not_excused_by_the_discount():
 
 def test_given_policys_values_are_told_from_the_optimal_ones():
     run_view = sight_of(TWO_CHOICES, "policy-evaluation", policy="random", gamma=1)
-    wide, narrow = (plain(inspect(run_view, 0, None, w, 14, Palette()).lines) for w in (60, 33))
-    assert re.search(r"good .* Qπ 1\.5 +Q\* 2\b", wide)
-    assert re.search(r"good .* Q\* 2\b", narrow)
+    wide, narrow = (plain(Inspector(run_view, 0, None, Palette()).stacked(w, 14)) for w in (60, 22))
+    assert re.search(r"Qπ +Q\*\n.*good .* 1\.5 +2\n", wide)
+    assert re.search(r"Q +Q\*\n.*good .* 2\n", narrow)
     assert "Vπ 1" in narrow
     assert "exact" not in wide + narrow + drawn(run_view)
 
@@ -134,7 +134,7 @@ def test_tiny_shortfall_is_drawn_at_its_own_size():
 def test_tiny_values_that_differ_are_not_shown_as_a_tie(algo):
     rows = "s,risky,end,1,-9e-10\ns,safe,end,1,-1e-12\n"
     run_view = sight_of(Source("tiny.csv", (HEADER + rows).encode()), algo, gamma=1)
-    text = plain(inspect(run_view, 0, None, 60, 14, Palette()).lines)
+    text = plain(Inspector(run_view, 0, None, Palette()).stacked(60, 14))
     assert re.search(r"▶ safe +−1e-12", text)
     assert "tie" not in text
     assert "earns −1e-12 of a possible −1e-12." in told(run_view)

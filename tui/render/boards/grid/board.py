@@ -67,9 +67,8 @@ class GridBoard(Board):
         detail = 1 / (1 + fit.zoom.block) if fit.zoom.block else min(enough, fit.zoom.width)
         # The extra row is for a legend that takes two.
         needed = height if view.zoom else min(height, fit.height + height - room.height + 1)
-        return Legibility(
-            detail - (1 - max(0, fit.seen)) / 2, needed, fit.zoom.width * fit.zoom.height
-        )
+        cell = fit.zoom.width * fit.zoom.height
+        return Legibility(detail - (1 - max(0, fit.seen)) / 2, needed, cell, fit.seen)
 
     def state_at_cursor(self, view: BoardView, heatmap: Heatmap) -> int:
         panel = self._panels(view.slice)[view.cursor.panel]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from tui.render.debugger.pane_layout import Box, control_width
-from tui.render.text import Line
+from tui.render.text import FRAMED_FROM, Line, heading, rule
 from tui.screens.debugger.feature import Feature
 from tui.screens.host import Host
 
@@ -14,9 +14,19 @@ class ControlStrip(Feature):
     host: Host
     features: Callable[[], Sequence[Feature]]
 
-    def lines(self) -> list[Line]:
+    def _strip(self) -> tuple[str, list[Line]]:
         width = control_width(self.host.room.width)
-        return next(filter(None, (each.controls(width) for each in self.features())), [])
+        offers = ((each.controls_title, each.controls(width)) for each in self.features())
+        return next(((title, lines) for title, lines in offers if lines), ("", []))
+
+    @property
+    def rows(self) -> int:
+        return len(self._strip()[1])
 
     def draw(self, pane: str, box: Box) -> list[Line] | None:
-        return self.lines() if pane == "controls" else None
+        if pane != "controls":
+            return None
+        (title, lines), palette = self._strip(), self.host.palette
+        if self.host.room.width < FRAMED_FROM:
+            return lines
+        return [heading(title, box.width, palette) if title else rule(box.width, palette), *lines]

@@ -21,6 +21,7 @@ _ROOMY_WIDTH, _ROOMY_HEIGHT = 130, 36
 
 class Dials(Mode):
     name = "dials"
+    controls_title = "Dials"
 
     def __init__(
         self, host: Host, run: LiveRun, viewer: Viewer, leave_modes: Callable[[], object]

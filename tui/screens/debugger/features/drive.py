@@ -33,6 +33,7 @@ def keys_by_action(problem: Problem) -> dict[int, str]:
 
 class Drive(Mode):
     name = "drive"
+    controls_title = "Drive"
 
     def __init__(
         self, host: Host, run: LiveRun, viewer: Viewer, leave_modes: Callable[[], object]

@@ -11,6 +11,7 @@ from tui.app import MdpApp
 from tui.cli import main
 from tui.cli.launch import read_command
 from tui.render.palette import Palette
+from tui.render.text import plain
 from tui.route import Route
 from tui.screens.debugger.screen import DebuggerScreen
 
@@ -36,6 +37,10 @@ class User:
     def words(self):
         """The text, with every run of blanks and line ends as one space."""
         return " ".join(self.text.split())
+
+    def pane(self, name):
+        """The text of one pane, whose lines may be wrapped between others on screen."""
+        return plain(self.page.query_one(f"#{name}").lines)
 
     async def press(self, keys, drawn=True):
         for key in keys.split():

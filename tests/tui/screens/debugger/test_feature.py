@@ -55,7 +55,7 @@ def test_mode_gets_clicks_and_drags_before_the_cursor_does(drive):
         await user.press("M")
         state = user.page.viewer.body().state
         await user.pilot.mouse_down("#map", offset=(17, 3))
-        for x, button in ((18, 1), (19, 0)):
+        for x, button in ((19, 1), (20, 0)):
             user.app.post_message(events.MouseMove(None, x, 4, 1, 0, button, False, False, False))
         await user.settle()
         assert marking.marks == [17, 18]

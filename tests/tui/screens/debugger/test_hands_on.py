@@ -104,7 +104,7 @@ def test_timeline_and_curve_go_to_the_sweep_under_the_mouse(drive):
         await drag(user, (line.right - 20, line.y), (line.x, line.y))
         assert user.page.run_view.position == Position(0)
 
-    drive("step cliff", script, size=(120, 36))
+    drive("step cliff", script, size=(140, 42))
 
 
 def test_quick_stroke_paints_every_cell_and_is_undone_whole(drive):
@@ -143,8 +143,9 @@ def test_hidden_answers_are_in_no_view_curve_or_layout(drive):
 
 def test_hiding_the_answers_redraws_the_curves_of_a_run_at_rest(drive):
     async def script(user):
+        await user.press("c")
         assert "best −13" in user.text
         await user.press("H")
         assert "−13" not in user.text
 
-    drive("step cliff --at 2", script, size=(100, 30))
+    drive("step cliff --at 2", script, size=(140, 42))

@@ -197,7 +197,7 @@ def test_table_sorts_by_value(drive, tmp_path):
 
     async def script(user):
         await user.press("o o o o")
-        names = [row[1:5] for row in user.text.splitlines()[3:6]]
+        names = [row[1:5] for row in user.pane("map").splitlines()[2:5]]
         assert names == ["V[s]", "[/x]", "end "]
 
     drive(f"step {path} --at end", script)
@@ -292,7 +292,7 @@ def test_cart_is_drawn_under_the_present_policy(drive):
     async def script(user):
         await user.press("enter")
         assert "━○━━━○━" in user.text
-        assert "in 9 moves and ended" in user.words or "in 10 moves and ended" in user.words
+        assert re.search(r"in (9|10) moves and\sended", user.pane("why"))
 
     drive("watch cartpole", script)
 
@@ -300,7 +300,7 @@ def test_cart_is_drawn_under_the_present_policy(drive):
 def test_graded_policy_is_shown_with_its_losses_marked(drive):
     async def script(user):
         assert "Loss by choice" in user.text
-        assert sum(row[:48].count("H!") for row in user.text.splitlines()) == 70
+        assert user.pane("map").count("H!") == 70
 
     drive("step blackjack --policy stick-on-20", script)
 

@@ -18,7 +18,6 @@ _MAX_TERMS = 200
 _POLICY_KEY = "Qπ goes on with this policy, and Q* with an optimal one."
 _READ_SYMBOLS = {"average reward": "h"}
 """What a criterion calls the values that a backup reads, if not V."""
-_NARROW = 33
 _SPREAD = 3
 _UNLIMITED = 10_000
 
@@ -62,7 +61,7 @@ def _value_lines(run_view: RunView, backup: Backup, width: int, palette: Palette
     if run_view.exact_values:
         exact = format_number(run_view.exact_values.values[backup.state])
         items.append(line((f"{exact_label(run_view)} {exact}", palette.muted)))
-    return flowed(items, width, 3 if width > _NARROW else 2)
+    return flowed(items, width, 2)
 
 
 def _action_rows(
@@ -109,7 +108,7 @@ def sum_lines(
     table = columns(rows, width, spread=_SPREAD)
     if not with_notes:
         return [heading(title, width, palette), *table]
-    lines = [heading(title, width, palette, line(("tab: next", palette.muted))), *table]
+    lines = [heading(title, width, palette, line(("tab", palette.muted))), *table]
     notes = [wrapped(key, width, palette.muted) for key in keys]
     if len(lines) + sum(map(len, notes)) < room:
         lines.append([])

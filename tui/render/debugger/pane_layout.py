@@ -102,13 +102,9 @@ def arrange(width: int, height: int, contents: Contents) -> Places:
 class _Split(NamedTuple):
     """One way to share the body between the map and its companions."""
 
-    map: Box
+    tiles: Places
+    """The map's tile and, if they go beside it, those of the timeline and the status."""
     rest: Box
-    status: Box
-
-    @property
-    def map_on_top(self) -> bool:
-        return self.rest.y > self.map.y
 
 
 class _Arranger:
@@ -129,13 +125,14 @@ class _Arranger:
         )
         tiles = {"caption" if contents.focus == "present" else "status": text}
         tiles |= self._tiles(body, text)
+        if "map" in tiles and "timeline" not in tiles:
+            tiles["timeline"] = tiles["map"].down(tiles["map"].height - 1)[1]
         places = {name: self._inside(name, tile) for name, tile in tiles.items()}
         if rows:
             top = strip.y + self.frame_rows // 2
             places["controls"] = strip.inset(self.padding)._replace(y=top, height=rows)
-        if (board := places.get("map")) and "timeline" in contents.panels:
-            places["timeline"] = board._replace(y=board.y + board.height, height=1)
-        return places
+        hidden = {"timeline", "status"} - contents.panels
+        return {name: box for name, box in places.items() if name not in hidden}
 
     def _text_rows(self) -> int:
         if self.contents.focus == "present":
@@ -179,10 +176,10 @@ class _Arranger:
             return self._maps(body)
         if contents.rival:
             return self._compared(body)
-        split = list(self._splits(body, status))[self._best_split()]
-        if not split.map_on_top:
-            return {"map": split.map, "status": split.status} | self._column(split.rest)
-        board, below = self._fitted_above(body, split.map)
+        tiles, rest = list(self._splits(body, status))[self._best_split()]
+        if rest.y == body.y:
+            return tiles | self._column(rest)
+        board, below = self._fitted_above(body, tiles["map"])
         return {"map": board} | self._row(below)
 
     def _companions(self, both_fit: bool = True) -> list[str]:
@@ -198,23 +195,26 @@ class _Arranger:
     def _splits(self, body: Box, status: Box) -> Iterator[_Split]:
         """Yields the ways to share the body, the most usual first."""
         sides = [max(40, min(66, body.width * 3 // 8))] if self.framed else [33, 30, 28]
-        for side in sides:
-            board, rest = body.across(self.gap, body.width - self.gap - side)
-            yield _Split(board, rest, status)
+        abreast = [body.across(self.gap, body.width - self.gap - side) for side in sides]
+        for board, column in abreast:
+            yield _Split({"map": board}, column)
         above, below = body.down(body.height - self._lowest_row())
-        yield _Split(above, below, status)
-        if not self.framed:
-            # A tall map gains the status's rows, and the status goes under the companion.
-            free = 0 if self.contents.control_rows else status.height
-            column = rest._replace(height=rest.height + free)
-            rest, under = column.down(column.height - 5 * free // 2)
-            yield _Split(board._replace(height=column.height), rest, under if free else status)
+        yield _Split({"map": above}, below)
+        if self.framed:
+            return
+        # A tall map gains the rows of the timeline and the status, which go beside it.
+        height = body.height + (0 if self.contents.control_rows else status.height)
+        status_rows = (height - body.height) * (5 if self.contents.advice else 4) // 2
+        for board, column in abreast:
+            rest, timeline, under = column._replace(height=height).down(height - status_rows - 1, 1)
+            tiles = {"map": board._replace(height=height + 1), "timeline": timeline}
+            yield _Split(tiles | ({"status": under} if status_rows else {}), rest)
 
     def _best_split(self) -> int:
         """Judges by the screen's size alone, so that panels stay put as modes come and go."""
         dial_rows = 1 + self.frame_rows if self.framed else 0
         body, status = self.whole.down(self.whole.height - _STATUS_ROWS - dial_rows)
-        fits = [self._legibility(split.map) for split in self._splits(body, status)]
+        fits = [self._legibility(split.tiles["map"]) for split in self._splits(body, status)]
         best = 0
         for number, fit in enumerate(fits):
             if _shows_more(fit, fits[best]):

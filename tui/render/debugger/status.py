@@ -140,7 +140,7 @@ def _mistakes(run_view: RunView) -> str:
 def prose(
     texts: Sequence[str], width: int, height: int, palette: Palette, warning: bool = False
 ) -> list[Line]:
-    """Returns the first sentence in bold, and each other one that fits whole."""
+    """Returns the first sentence and, less brightly, each other one that fits whole."""
     first, *others = [text for text in texts if text] or [""]
     kept = first
     for text in others:
@@ -148,8 +148,8 @@ def prose(
             kept += f" {text}"
     if warning or kept == first:
         return wrapped(kept, width, palette.warning if warning else None)[:height]
-    rows, bold = [], len(first)
+    rows, bright = [], len(first)
     for (row,) in wrapped(kept, width)[:height]:
-        rows.append(line((row.text[:bold], palette.strong), row.text[bold:]))
-        bold = max(0, bold - len(row.text) - 1)
+        rows.append(line(row.text[:bright], (row.text[bright:], palette.muted)))
+        bright = max(0, bright - len(row.text) - 1)
     return rows

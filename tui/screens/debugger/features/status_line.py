@@ -37,5 +37,5 @@ class StatusLine(Feature):
         if run.frame.travelling:
             return ["On the way there; space stops.", *news]
         if run.runner.running:
-            return [f"▶ {run.runner.speed.name(run.family).capitalize()}.", *news]
+            return [f"▶ {run.runner.speed.name(run.family).capitalize()}. {news[0]}", *news[1:]]
         return (mode and mode.sentences()) or news

@@ -3,15 +3,12 @@
 import io
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from engine.dp.bellman import greedy
 from engine.errors import InputError, unknown
 from engine.evaluation.evaluator import evaluator_for
 from engine.evaluation.grading import Grade
 from engine.problem import Problem
 from engine.reports.figures import check_format, has_paths, usual_curves
-from engine.reports.figures.map_data import MapData, RunMap, map_data_of
+from engine.reports.figures.map_data import RunMap, exact_map_data, map_data_of
 from engine.runs.result import Result
 
 if TYPE_CHECKING:
@@ -40,17 +37,12 @@ def plot_problem(problem: Problem, kind: str | None) -> "Figure":
 def plot_grade(grade: Grade, kind: str | None) -> "Figure":
     problem, probs = grade.problem, grade.probs
     optimum = _optimum("the optimum", problem, grade.gamma)
-    values = evaluator_for(problem).values_of(probs, grade.gamma).values
-    lead = np.full(len(values), np.nan)
-    own = MapData(values, greedy(problem.choices, probs), lead, probs > 0, probs)
+    own = exact_map_data(problem, evaluator_for(problem).values_of(probs, grade.gamma), probs)
     return _maps(problem.name, [RunMap("the policy", problem, own), optimum], kind)
 
 
 def _optimum(title: str, problem: Problem, gamma: float) -> RunMap:
-    exact = evaluator_for(problem).optimum(gamma)
-    lead, probs = np.full(len(exact.values), np.nan), np.zeros(problem.choices.pairs)
-    probs[exact.policy[problem.choices.nonterminal()]] = 1
-    return RunMap(title, problem, MapData(exact.values, exact.policy, lead, exact.best, probs))
+    return RunMap(title, problem, exact_map_data(problem, evaluator_for(problem).optimum(gamma)))
 
 
 def _maps(title: str, run_maps: list[RunMap], kind: str | None, *others: str) -> "Figure":

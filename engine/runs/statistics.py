@@ -1,11 +1,16 @@
-"""Medians over seeds, with intervals that assume no distribution, and smoothing of curves."""
+"""Metrics and curves over seeds, and the smoothing of curves.
+
+A median comes with an interval that assumes no distribution, and a mean with its standard error.
+"""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from engine.arrays import Floats
 from engine.evaluation.summary import Summary, finite
@@ -21,43 +26,61 @@ _WORST = {
     "shortfall": math.inf,
     "good_at": math.inf,
 }
+_POINTS_ALONG_A_CURVE = 500
+"""Where the horizontal axis is itself a curve, no two seeds share their points."""
 
 
-class MedianInterval(NamedTuple):
-    median: float
+class Interval(NamedTuple):
+    """A median within its interval, or a mean with one standard error to each side."""
+
+    centre: float
     low: float
     high: float
 
 
 class Band(NamedTuple):
-    """A curve over seeds. `x` counts iterations or episodes."""
+    """A curve over seeds, as an `Interval` at each point."""
 
     x: Floats
-    median: Floats
+    centre: Floats
     low: Floats
     high: Floats
 
 
-def interval_name(seeds: int) -> str:
+class CurvesBySeed(NamedTuple):
+    x: Floats
+    y: Floats
+    """By seed, and then by point."""
+
+
+def centre_name(mean: bool) -> str:
+    return "mean" if mean else "median"
+
+
+def interval_name(seeds: int, mean: bool = False) -> str:
+    if mean:
+        return "standard error"
     return "range" if seeds < MIN_SEEDS_FOR_INTERVAL else "95% interval"
 
 
-def median_interval(values: Sequence[float]) -> MedianInterval:
-    return MedianInterval(*map(float, _order_statistics(np.array(values, np.float64))))
+def interval_of(values: ArrayLike, mean: bool = False) -> Interval:
+    return Interval(*map(float, _over_seeds(np.array(values, np.float64), mean)))
 
 
-def metric_over_seeds(summaries: Sequence[Summary], metric: str) -> MedianInterval | None:
-    """Returns a metric's median and interval, or None if no seed has a value for it."""
+def metric_over_seeds(
+    summaries: Sequence[Summary], metric: str, mean: bool = False
+) -> Interval | None:
+    """Returns None if no seed has a value for the metric."""
     values = [value for each in summaries if (value := _value_or_worst(each, metric)) is not None]
-    return median_interval(values) if values else None
+    return interval_of(values, mean) if values else None
 
 
 def _value_or_worst(summary: Summary, metric: str) -> float | None:
     """A seed that lacks a metric because it did so badly must still count, as the worst."""
     value: float | None = summary.get(metric)
-    if value is not None or summary["optimal_return"] is None:
+    if value is not None or summary.get("optimal_return") is None:
         return value
-    may_not_finish = (summary["policy_finishes"] or 0) < 1
+    may_not_finish = (summary.get("policy_finishes") or 0) < 1
     return _WORST.get(metric) if may_not_finish or metric == "good_at" else None
 
 
@@ -69,8 +92,10 @@ def over_seeds(summaries: Sequence[Summary]) -> Summary:
             return summaries[0][key]
         if key == "gave_up":
             return True
+        if texts := [each[key] for each in summaries if isinstance(each[key], str)]:
+            return Counter(texts).most_common(1)[0][0]
         interval = metric_over_seeds(summaries, key)
-        return finite(interval.median) if interval else None
+        return finite(interval.centre) if interval else None
 
     medians = {key: combined(key) for key in summaries[0] if key != "seed"}
     return medians | {"seeds": len(summaries), "runs": list(summaries)}
@@ -86,36 +111,82 @@ def smoothed(rounds: Floats, means: Floats) -> Floats:
     """Returns a trailing mean by episode, over the last tenth of the points and 21 at most."""
     episodes = np.diff(rounds, prepend=0) * np.isfinite(means)
     totals, counts = (
-        np.append(0, np.cumsum(v)) for v in (np.nan_to_num(means) * episodes, episodes)
+        np.insert(np.cumsum(v, axis=-1), 0, 0, axis=-1)
+        for v in (np.nan_to_num(means) * episodes, episodes)
     )
     stops = np.arange(1, len(rounds) + 1)
     firsts = stops - 1 - np.minimum(stops // 10, 20)
     with np.errstate(invalid="ignore"):
-        averages: Floats = (totals[stops] - totals[firsts]) / (counts[stops] - counts[firsts])
+        total, count = (each[..., stops] - each[..., firsts] for each in (totals, counts))
+        averages: Floats = total / count
     return averages
 
 
-def band_of(curves: Sequence[Columns], column: str) -> Band | None:
-    """Returns a curve's median and interval over seeds, or None if no run has that curve."""
-    lines = [_line(curve, column) for curve in curves if column in curve]
-    if not (lines := [(x, y) for x, y in lines if len(x)]):
+def band_of(
+    curves: Sequence[Columns], column: str, mean: bool = False, x: str = "", smooth: bool = True
+) -> Band | None:
+    """Returns a curve over seeds, or None if no run has it. The rest is as for `curves_by_seed`."""
+    found = curves_by_seed(curves, column, x, smooth)
+    return found and Band(found.x, *_over_seeds(found.y, mean))
+
+
+def curves_by_seed(
+    curves: Sequence[Columns], column: str, x: str = "", smooth: bool = True
+) -> CurvesBySeed | None:
+    """Returns every seed's curve at the same points, or None if no run has that curve.
+
+    `x` is a curve to go along the axis, in place of iterations or episodes. A seed that ends
+    before the others keeps its last value.
+    """
+    curves = [curve for curve in curves if column in curve and (not x or x in curve)]
+    smooth = smooth and column in NOISY_CURVES
+    if curves and not x and (stacked := _stacked(curves, column, smooth)):
+        return stacked
+    lines = [_line(curve, column, x, smooth) for curve in curves]
+    if not (lines := [line for line in lines if len(line[0])]):
         return None
     # A costly curve is evaluated at some points only, and not at the same ones for every seed.
-    x = np.unique(np.concatenate([x for x, _ in lines]))
-    return Band(x, *_order_statistics(np.array([np.interp(x, *line) for line in lines])))
+    points = np.unique(np.concatenate([along for along, _ in lines]))
+    if x and len(points) > _POINTS_ALONG_A_CURVE:
+        points = points[np.linspace(0, len(points) - 1, _POINTS_ALONG_A_CURVE).astype(int)]
+    return CurvesBySeed(points, np.array([np.interp(points, *line) for line in lines]))
 
 
-def _line(curve: Columns, column: str) -> tuple[Floats, Floats]:
+def _stacked(curves: Sequence[Columns], column: str, smooth: bool) -> CurvesBySeed | None:
+    """Returns the curves if all have the same points. Thousands are too slow to interpolate."""
+    if "iteration" in curves[0] or len({curve["round"].tobytes() for curve in curves}) > 1:
+        return None
+    x, y = curves[0]["round"], np.array([curve[column] for curve in curves], np.float64)
+    y = smoothed(x, y) if smooth else y
+    finite = np.isfinite(y)
+    if not finite.any() or (finite != finite[0]).any():
+        return None
+    return CurvesBySeed(x[finite[0]], y[:, finite[0]])
+
+
+def _line(curve: Columns, column: str, along: str, smooth: bool) -> tuple[Floats, Floats]:
     """Returns one point for each iteration, which may take several sweeps."""
-    x, y = iterations_of(curve), curve[column]
-    if column in NOISY_CURVES:
-        y = smoothed(x, y)
+    x, y = curve[along] if along else iterations_of(curve), curve[column]
+    y = smoothed(iterations_of(curve), y) if smooth else y
     x, firsts = np.unique(x, return_index=True)
     if len(x) < len(y):
         lasts = np.maximum.reduceat(np.where(np.isfinite(y), np.arange(len(y)), 0), firsts)
         summed = column == "arrows_changed"
         y = np.add.reduceat(np.nan_to_num(y), firsts) if summed else y[np.maximum(lasts, firsts)]
     return x[np.isfinite(y)], y[np.isfinite(y)]
+
+
+def _over_seeds(by_seed: Floats, mean: bool) -> tuple[Floats, Floats, Floats]:
+    return _mean_and_error(by_seed) if mean else _order_statistics(by_seed)
+
+
+def _mean_and_error(by_seed: Floats) -> tuple[Floats, Floats, Floats]:
+    with np.errstate(invalid="ignore"):
+        mean, variance = by_seed.mean(axis=0), by_seed.var(axis=0)
+    # Seeds that agree have no error, whatever rounding or an infinity makes of their variance.
+    varies = (by_seed != by_seed[0]).any(axis=0) & np.isfinite(mean)
+    error = np.where(varies, np.sqrt(variance / max(len(by_seed) - 1, 1)), 0)
+    return mean, mean - error, mean + error
 
 
 def _order_statistics(by_seed: Floats) -> tuple[Floats, Floats, Floats]:
@@ -131,8 +202,9 @@ def _left_out(seeds: int) -> int:
 
     The number of seeds that fall below the true median is binomial with p = 1/2.
     """
-    left_out, ways = 0, 1 + seeds
-    while 40 * ways <= 2**seeds:
+    left_out, ways, newest, allowed = 0, 1 + seeds, seeds, 2**seeds
+    while 40 * ways <= allowed:
         left_out += 1
-        ways += math.comb(seeds, left_out + 1)
+        newest = newest * (seeds - left_out) // (left_out + 1)
+        ways += newest
     return left_out

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from engine.runs.metrics import metric_title
 from engine.studies.experiment import END, Variant
+from engine.studies.measures import measure_title
 from engine.studies.summary import JobResults, row_of
 
 
@@ -20,9 +20,9 @@ class Reading(NamedTuple):
     state: int | None
 
     def value(self, records: JobResults) -> float | str | None:
-        """Returns the median over seeds or, for a single state, the first seed's result."""
+        """Returns the value over seeds or, for a single state, the first seed's result."""
         if self.state is None:
-            return row_of(self.variant, records).median(self.metric)
+            return row_of(self.variant, records).value(self.metric)
         record = records.get(self.variant.jobs[0].key)
         if not (map_data := record and record.maps.get(END)):
             return None
@@ -50,7 +50,7 @@ class Claim:
     def metric(self) -> str:
         """The metric's title, or nothing if the readings differ in their metrics."""
         metrics = {reading.metric for reading in self.readings}
-        return metric_title(metrics.pop()).long if len(metrics) == 1 else ""
+        return measure_title(metrics.pop()).long if len(metrics) == 1 else ""
 
 
 class Verdict(NamedTuple):

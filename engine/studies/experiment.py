@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from engine import catalog
 from engine.algorithm import UNITS, UNLIMITED, Family
 from engine.problem import Problem
+from engine.reports.figures.chart_options import ChartOptions
 from engine.runs.metrics import setting_title
 from engine.runs.spec import RunSpec
 
@@ -45,6 +46,8 @@ class Variant:
     """False on a problem so large that its policies are not evaluated."""
     jobs: tuple[Job, ...]
     """One for each seed."""
+    mean: bool = False
+    """Whether its seeds are summed up by their mean, and not by their median."""
 
     @property
     def spec(self) -> RunSpec:
@@ -81,8 +84,14 @@ class Drawing:
     variants: tuple[Variant, ...]
     x: str = ""
     y: tuple[str, ...] = ()
-    log: tuple[str, ...] = ()
+    options: ChartOptions = field(default_factory=ChartOptions)
+    panels: str = ""
+    """A varied setting, each of whose values has charts of its own."""
     moments: tuple[int, ...] = ()
+    exact: bool = False
+    """Whether maps show the exact answer too."""
+    greedy: bool = False
+    """Whether maps show the actions that are greedy in the values, in place of the policy's."""
     chosen_y: bool = False
     """Whether the study itself names `y`."""
     requested: bool = False
@@ -126,7 +135,7 @@ class Experiment:
 
 
 def label_of(settings: Mapping[str, str]) -> str:
-    named = ("problem", "algo", "policy")
+    named = ("problem", "algo", "policy", "label")
     return ", ".join(
         value if name in named else f"{setting_title(name)} {value}"
         for name, value in settings.items()

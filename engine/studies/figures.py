@@ -2,19 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from engine import catalog
 from engine.files import make_folder
+from engine.layout import PanelLayout
 from engine.reports.figures.curves import Series, Trend, curves_figure, sweep_figure
-from engine.reports.figures.map_data import RunMap
+from engine.reports.figures.map_data import RunMap, exact_map_data, with_greedy_actions
 from engine.reports.figures.maps import MAPS
 from engine.reports.figures.style import save
 from engine.runs.metrics import setting_title
-from engine.runs.statistics import MedianInterval
-from engine.studies.experiment import END, Drawing
+from engine.runs.run import Run
+from engine.runs.statistics import Interval
+from engine.studies.experiment import END, Drawing, Variant, label_of
 from engine.studies.file.load import Study
+from engine.studies.measures import measure_title
 from engine.studies.summary import JobResults, Row, row_of
 
 
@@ -22,41 +28,83 @@ def save_figures(folder: Path, study: Study, records: JobResults, format: str) -
     """Yields each path once it is written. A figure with nothing to draw is left out."""
     for experiment in study.experiments:
         for drawing in experiment.drawings:
-            rows = [row for each in drawing.variants if (row := row_of(each, records)).records]
-            if figure := rows and _figure(drawing, rows, records):
+            if figure := figure_of(drawing, records):
                 make_folder(folder)
                 yield save(figure, folder / f"{experiment.file_stem(drawing)}.{format}")
 
 
-def _figure(drawing: Drawing, rows: list[Row], records: JobResults) -> Figure | None:
+def figure_of(drawing: Drawing, records: JobResults) -> Figure | None:
+    if not (rows := [row for each in drawing.variants if (row := row_of(each, records)).records]):
+        return None
     title = f"{drawing.title} ({drawing.scope})" if drawing.scope else drawing.title
-    shared = tuple(drawing.shared)
     if drawing.kind == "curves":
-        series = [
-            Series(drawing.label(row.variant), row.curves, row.median("optimal_return"))
-            for row in rows
-        ]
-        return curves_figure(title, series, drawing.y, drawing.log)
+        return curves_figure(title, [_series(drawing, r) for r in rows], drawing.y, drawing.options)
     if drawing.kind == "sweep":
-        points: defaultdict[str, dict[str, dict[str, MedianInterval]]] = defaultdict(dict)
-        for row in (row for row in rows if drawing.x in row.variant.settings):
-            intervals = {name: interval for name in drawing.y if (interval := row.interval(name))}
-            label = row.variant.label(without=(drawing.x, *shared))
-            points[label][row.variant.settings[drawing.x]] = intervals
-        trends, seeds = [Trend(*item) for item in points.items()], max(len(r.records) for r in rows)
-        return sweep_figure(title, setting_title(drawing.x), trends, drawing.y, drawing.log, seeds)
-    panels = [panel for row in rows for panel in _panels(drawing, row, records)]
-    return MAPS[drawing.kind](title, panels) if panels else None
+        titles = {name: measure_title(name).long for name in drawing.y}
+        trends, seeds = _trends(drawing, rows), max(len(row.records) for row in rows)
+        return sweep_figure(title, setting_title(drawing.x), trends, titles, drawing.options, seeds)
+    run_maps = list(_maps(drawing, rows, records))
+    return MAPS[drawing.kind](title, run_maps) if run_maps else None
 
 
-def _panels(drawing: Drawing, row: Row, records: JobResults) -> Iterator[RunMap]:
+def _panel(drawing: Drawing, variant: Variant) -> str:
+    name = drawing.panels
+    return label_of({name: variant.settings[name]}) if name in variant.settings else ""
+
+
+def _series(drawing: Drawing, row: Row) -> Series:
+    variant = row.variant
+    label = variant.label(without=(drawing.panels, *drawing.shared)) or variant.settings["algo"]
+    return Series(label, row.curves, row.centre("optimal_return"), _panel(drawing, variant))
+
+
+def _trends(drawing: Drawing, rows: list[Row]) -> list[Trend]:
+    points: defaultdict[tuple[str, str], dict[str, dict[str, Interval | str]]] = defaultdict(dict)
+    for row in rows:
+        if (along := row.variant.settings.get(drawing.x)) is not None:
+            label = row.variant.label(without=(drawing.x, drawing.panels, *drawing.shared))
+            points[label, _panel(drawing, row.variant)][along] = {
+                name: reading for name in drawing.y if (reading := row.reading(name))
+            }
+    return [Trend(label, by_value, panel) for (label, panel), by_value in points.items()]
+
+
+def _maps(drawing: Drawing, rows: list[Row], records: JobResults) -> Iterator[RunMap]:
+    """Yields each row's maps. Neighbouring rows that have one exact answer share its map."""
+    for _, group in groupby((row.variant for row in rows), _question):
+        variants = tuple(group)
+        for variant in variants:
+            yield from _estimates(drawing, variant, records)
+        if drawing.exact and (exact := (run := Run(variants[0].spec)).exact_values):
+            data = exact_map_data(run.problem, exact, run.probs)
+            # On a chart the answer is one more line, which each row needs for itself.
+            shares = isinstance(run.problem.layout, PanelLayout) or drawing.kind != "values"
+            for sharing in [variants] if shares else [(each,) for each in variants]:
+                own = replace(drawing, variants=sharing).shared
+                title = label_of({k: text for k, text in own.items() if k not in drawing.shared})
+                yield RunMap(title, run.problem, data, moment="exact", exact=True)
+
+
+def _question(variant: Variant) -> tuple[object, ...]:
+    """Returns all that decides the exact answer of a row's first seed."""
+    spec = variant.spec
+    criterion = catalog.algorithm_named(spec.algo).criterion
+    seed = spec.settings.get("seed") if variant.problem().draw else None
+    settings = map(variant.settings.get, ("problem", "gamma", "policy"))
+    return *settings, spec.problem_settings, criterion, seed
+
+
+def _estimates(drawing: Drawing, variant: Variant, records: JobResults) -> Iterator[RunMap]:
     """Yields the first seed's maps. All moments after the end of the run give one map."""
-    first, variant = records.get(row.variant.jobs[0].key), row.variant
+    first = records.get(variant.jobs[0].key)
     if first is None or first.failure:
         return
+    title, problem = variant.label(without=tuple(drawing.shared)), variant.problem()
     moments = {min(moment, first.summary["iterations"]): moment for moment in drawing.moments}
     for reached, moment in moments.items():
-        when = "" if drawing.moments == (END,) else f"{variant.unit} {reached:,}"
-        title = ", ".join(filter(None, (variant.label(without=tuple(drawing.shared)), when)))
+        data = first.maps[moment]
+        if drawing.greedy:
+            data = with_greedy_actions(problem, data, float(variant.settings["gamma"]))
         sets_scale = reached == max(moments) or drawing.kind == "paths"
-        yield RunMap(title, variant.problem(), first.maps[moment], sets_scale)
+        when = "" if drawing.moments == (END,) else f"{variant.unit} {reached:,}"
+        yield RunMap(title, problem, data, sets_scale, when)

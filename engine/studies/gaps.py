@@ -13,7 +13,7 @@ def gaps_of(experiment: Experiment, records: JobResults) -> list[str]:
     gaps = [
         f"The column {name} is empty: no run of {_algorithms(rows)} here has that measure."
         for name in experiment.columns
-        if experiment.chosen_columns and rows and not any(row.interval(name) for row in rows)
+        if experiment.chosen_columns and rows and not any(_has(row, name) for row in rows)
     ]
     for drawing in experiment.drawings:
         if drawing.requested:
@@ -34,9 +34,14 @@ def _chart_gaps(experiment: Experiment, drawing: Drawing, records: JobResults) -
 
 def _has_point(drawing: Drawing, row: Row, y: str) -> bool:
     if drawing.kind == "curves":
-        return row.band(y) is not None
-    median = row.median(y)
-    return drawing.x in row.variant.settings and median is not None and math.isfinite(median)
+        return row.band(y, drawing.options) is not None
+    value = row.value(y)
+    drawable = isinstance(value, str) or (value is not None and math.isfinite(value))
+    return drawable and drawing.x in row.variant.settings
+
+
+def _has(row: Row, measure: str) -> bool:
+    return row.value(measure) is not None
 
 
 def _algorithms(rows: list[Row]) -> str:

@@ -1,17 +1,39 @@
 """The runs finished so far, as summary rows over seeds."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
+from engine.reports.figures.chart_options import ChartOptions
 from engine.runs.curve import Columns
 from engine.runs.spec import RunSpec
-from engine.runs.statistics import Band, MedianInterval, band_of, common_value, metric_over_seeds
+from engine.runs.statistics import (
+    Band,
+    Interval,
+    band_of,
+    common_value,
+    curves_by_seed,
+    interval_of,
+    metric_over_seeds,
+)
 from engine.studies.experiment import Experiment, Variant
 from engine.studies.job import JobResult
+from engine.studies.measures import ACTION, CurveAt, curve_at
 
 JobResults: TypeAlias = Mapping[str, JobResult]
 """The result of each job, by the job's key."""
+
+_USUAL = ChartOptions()
+_MAX_MOMENTS = 1000
+"""The most episodes at which a curve is read to find its mean over a range."""
+
+
+class CommonestAction(NamedTuple):
+    name: str
+    seeds: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,16 +63,47 @@ class Row:
         summaries = (record.summary for record in self.records)
         return next((s["stop_reason"] for s in summaries if failed_to_converge(s)), "")
 
-    def interval(self, metric: str) -> MedianInterval | None:
-        """Returns None if the metric has no meaning here, or no seed has finished."""
-        return metric_over_seeds([record.summary for record in self.records], metric)
+    def interval(self, measure: str) -> Interval | None:
+        """Returns None if the measure is no number here, or no seed has finished."""
+        if at := curve_at(measure):
+            return self._curve_at(at)
+        if measure == ACTION:
+            return None
+        summaries = [record.summary for record in self.records]
+        return metric_over_seeds(summaries, measure, self.variant.mean)
 
-    def median(self, metric: str) -> float | None:
-        interval = self.interval(metric)
-        return interval and interval.median
+    def centre(self, measure: str) -> float | None:
+        """Returns the median over seeds, or the mean if the study asks for that."""
+        interval = self.interval(measure)
+        return interval and interval.centre
 
-    def band(self, column: str) -> Band | None:
-        return band_of(self.curves, column)
+    def action(self) -> CommonestAction | None:
+        """Returns what most seeds' policies do at the study's `state`."""
+        actions = Counter(a for record in self.records if (a := record.summary.get(ACTION)))
+        return CommonestAction(*actions.most_common(1)[0]) if actions else None
+
+    def reading(self, measure: str) -> Interval | str | None:
+        """Returns an interval, or the name of the commonest action."""
+        action = self.action() if measure == ACTION else None
+        return action.name if action else self.interval(measure)
+
+    def value(self, measure: str) -> float | str | None:
+        reading = self.reading(measure)
+        return reading.centre if isinstance(reading, Interval) else reading
+
+    def band(self, column: str, options: ChartOptions = _USUAL) -> Band | None:
+        return band_of(self.curves, column, self.variant.mean, options.x, options.smooth)
+
+    def _curve_at(self, at: CurveAt) -> Interval | None:
+        """Interpolates between points, but has no value beyond the curve's ends."""
+        found = curves_by_seed(self.curves, at.curve, smooth=False)
+        if not found or at.first < found.x[0] or at.last > found.x[-1]:
+            return None
+        moments = np.linspace(at.first, at.last, min(at.last - at.first + 1, _MAX_MOMENTS))
+        places = np.interp(moments, found.x, np.arange(len(found.x)))
+        before, after = (found.y[:, end(places).astype(int)] for end in (np.floor, np.ceil))
+        by_seed = (before + (after - before) * (places % 1)).mean(axis=1)
+        return interval_of(by_seed, self.variant.mean)
 
 
 def row_of(variant: Variant, records: JobResults) -> Row:
@@ -69,4 +122,4 @@ def failed_to_converge(summary: Mapping[str, Any]) -> bool:
 
 def shared_optimum(rows: Iterable[Row]) -> float | None:
     """Returns the best possible return, if it is the same for all the rows."""
-    return common_value([row.median("optimal_return") for row in rows])
+    return common_value([row.centre("optimal_return") for row in rows])

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from engine.formats.csv_export import whole
 from engine.runs.metrics import CURVES, METRICS, SYMBOLS
+from engine.runs.statistics import centre_name
 from engine.studies.claims import Verdict, check_claim
 from engine.studies.experiment import Experiment, Job, Variant
 from engine.studies.file.load import Study
 from engine.studies.job import JobResult
-from engine.studies.summary import JobResults, rows_of
+from engine.studies.measures import ACTION
+from engine.studies.summary import JobResults, Row, rows_of
 
 
 class Listing(NamedTuple):
@@ -74,27 +76,39 @@ class CurvesListing:
 
 
 def summary_listing(study: Study, records: JobResults) -> Listing:
-    """Returns each metric's median over seeds, and the two ends of its interval."""
+    """Returns each measure's median or mean over seeds, and the two ends of its interval."""
     rows = [(each, row) for each in study.experiments for row in rows_of(each, records)]
     names = _united([("problem", "algo"), *(each.varied for each in study.experiments)])
     chosen = {name for each in study.experiments if each.chosen_columns for name in each.columns}
-    metrics = [m for m in _metrics(study) if m in chosen or any(row.interval(m) for _, row in rows)]
-    ends = [f"{metric}{end}" for metric in metrics for end in ("", "_low", "_high")]
+    cells = {m: [_cells(row, m) for _, row in rows] for m in measures_of(study.experiments)}
+    cells = {m: by_row for m, by_row in cells.items() if m in chosen or any(by_row)}
+    ends = [f"{measure}{end}" for measure in cells for end in ("", "_low", "_high")]
+    says_which = any(row.variant.mean for _, row in rows)
     return Listing(
-        ("experiment", *names, "runs", "failed", *ends),
+        ("experiment", *names, "runs", "failed", *(["statistic"] if says_which else []), *ends),
         (
             (
                 *(experiment.name, *map(row.variant.settings.get, names)),
                 *(len(row.records), len(row.failures)),
-                *(
-                    value
-                    for interval in map(row.interval, metrics)
-                    for value in (map(whole, interval) if interval else (None,) * 3)
-                ),
+                *([centre_name(row.variant.mean)] if says_which else []),
+                *(cell for by_row in cells.values() for cell in by_row[number] or (None,) * 3),
             )
-            for experiment, row in rows
+            for number, (experiment, row) in enumerate(rows)
         ),
     )
+
+
+def measures_of(experiments: Sequence[Experiment]) -> list[str]:
+    """Returns every metric, and the readings of curves that the columns and sweeps name."""
+    own = (variant.metrics for each in experiments for variant in each.variants)
+    sweeps = (drawing.y for each in experiments for drawing in each.drawings if drawing.x)
+    return _united([METRICS, *own, *(each.columns for each in experiments), *sweeps])
+
+
+def _cells(row: Row, measure: str) -> tuple[object, ...]:
+    if measure == ACTION and (action := row.action()):
+        return action.name, None, None
+    return tuple(map(whole, row.interval(measure) or ()))
 
 
 def claims_listing(study: Study, records: JobResults) -> Listing:

@@ -12,11 +12,13 @@ import click
 from engine.errors import InputError
 from engine.evaluation.summary import finite
 from engine.reports.figures import FIGURE_FORMATS, can_draw, check_format
-from engine.runs.metrics import METRICS
+from engine.runs.statistics import centre_name
 from engine.studies import Folder, JobResult, Study, check_claim, finished_runs, rows_of
 from engine.studies.claims import Claim
 from engine.studies.gaps import gaps_of
-from engine.studies.summary import failed_to_converge
+from engine.studies.measures import ACTION
+from engine.studies.summary import Row, failed_to_converge
+from engine.studies.tables import measures_of
 from tui.cli.output import console, json_option, palette, print_lines, progress
 from tui.render.chart import draw_chart
 from tui.render.numbers import counted
@@ -197,9 +199,9 @@ def report_data(study_run: StudyRun) -> dict[str, Any]:
                     "runs": len(row.records),
                     "failures": row.failures,
                     "measures": {
-                        name: {end: finite(value) for end, value in spread._asdict().items()}
-                        for name in (*METRICS, *row.variant.metrics)
-                        if (spread := row.interval(name))
+                        name: data
+                        for name in measures_of([experiment])
+                        if (data := _measure_data(row, name))
                     },
                 }
                 for row in rows_of(experiment, records)
@@ -220,6 +222,13 @@ def report_data(study_run: StudyRun) -> dict[str, Any]:
         "experiments": experiments,
         "claims": [_claim_data(claim, records) for claim in study.claims],
     }
+
+
+def _measure_data(row: Row, measure: str) -> dict[str, Any]:
+    if measure == ACTION and (action := row.action()):
+        return {"commonest": action.name, "seeds": action.seeds}
+    ends = (centre_name(row.variant.mean), "low", "high")
+    return dict(zip(ends, map(finite, row.interval(measure) or ()), strict=False))
 
 
 def _claim_data(claim: Claim, records: dict[str, JobResult]) -> dict[str, Any]:

@@ -39,28 +39,32 @@ _STYLES = {
     Terrain.PENALTY: CellStyle(outline=COLOURS[1]),
     Terrain.BONUS: CellStyle(outline=COLOURS[2]),
 }
+PALE_TERRAIN = [terrain for terrain, style in _STYLES.items() if style.glyph]
 _SQUARE = Path.unit_rectangle().transformed(Affine2D().translate(-0.5, -0.5).scale(0.88))
 
 
-def draw_panel(axes: Axes, panel: GridPanel, colours: ArrayLike) -> None:
-    """`colours` holds red, green, blue and opacity for each cell."""
+def draw_panel(axes: Axes, panel: GridPanel, colours: ArrayLike, written: Flags) -> None:
+    """`colours` holds red, green, blue and opacity for each cell.
+
+    A cell that is `written` in gets no glyph for its terrain.
+    """
     image = np.array(colours)
     for terrain, style in _STYLES.items():
         here = panel.terrain == terrain
         if style.fill != "none":
             image[here] = to_rgba_array(style.fill)
         if style.outline != "none":
-            _stamp(axes, _SQUARE, here, facecolors="none", edgecolors="white", linewidths=2.3)
-            _stamp(axes, _SQUARE, here, facecolors="none", edgecolors=style.outline, linewidths=1.3)
+            stamp(axes, _SQUARE, here, facecolors="none", edgecolors="white", linewidths=2.3)
+            stamp(axes, _SQUARE, here, facecolors="none", edgecolors=style.outline, linewidths=1.3)
         if style.glyph:
-            draw_glyph(axes, style.glyph, here, "black")
+            draw_glyph(axes, style.glyph, here & ~written, "black")
     axes.imshow(image, interpolation="nearest")
     if panel.fences is not None:
         rows, columns = np.nonzero(panel.fences)
         axes.vlines(columns + 0.5, rows - 0.5, rows + 0.5, color="black", linewidth=3)
     for (row, column), letter in panel.letters.items():
         backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-        axes.text(column - 0.4, row - 0.4, plain(letter), fontsize=8, va="top", bbox=backing)
+        axes.text(column - 0.45, row - 0.45, plain(letter), fontsize=7, va="top", bbox=backing)
     label_axes(axes, panel.column_axis or "column", panel.row_axis or _rows_name(panel))
     for axis, labels, size in (
         (axes.yaxis, panel.row_labels, panel.terrain.shape[0]),
@@ -73,8 +77,8 @@ def draw_panel(axes: Axes, panel: GridPanel, colours: ArrayLike) -> None:
 
 
 def draw_glyph(axes: Axes, glyph: str, cells: Flags, colour: str) -> None:
-    if cells.size <= MAX_MARKED_CELLS:
-        _stamp(axes, _outline_of(glyph), cells, facecolors=colour, linewidths=0)
+    if cells.size <= MAX_MARKED_CELLS and cells.any():
+        stamp(axes, _outline_of(glyph), cells, facecolors=colour, linewidths=0)
 
 
 def terrain_legend(layout: PanelLayout, panels: Iterable[GridPanel]) -> list[tuple[Artist, str]]:
@@ -99,7 +103,7 @@ def _round_step(size: int) -> int:
     return next(step for step in steps if size <= 8 * step)
 
 
-def _stamp(axes: Axes, shape: Path, cells: Flags, **style: object) -> None:
+def stamp(axes: Axes, shape: Path, cells: Flags, **style: object) -> None:
     """Draws a shape in each cell, as one collection. A text for each cell would take seconds."""
     if cells.any():
         marks = PathCollection(
@@ -115,7 +119,7 @@ def _stamp(axes: Axes, shape: Path, cells: Flags, **style: object) -> None:
 @cache
 def _outline_of(glyph: str) -> Path:
     """Returns a glyph's outline in cell units, centred, and flipped since image rows go down."""
-    outline = TextPath((0, 0), plain(glyph), size=0.65 if glyph.isalnum() else 0.9)
+    outline = TextPath((0, 0), plain(glyph), size=0.65 if glyph[-1].isalnum() else 0.9)
     box = outline.get_extents()
     centred = Affine2D().translate(-(box.x0 + box.x1) / 2, -(box.y0 + box.y1) / 2)
     return Path(outline.vertices, outline.codes).transformed(centred.scale(1, -1))

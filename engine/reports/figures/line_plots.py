@@ -1,16 +1,21 @@
 """Values and policies along one axis: the gambler's capital, or a plain list of states."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import cycle
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from engine.reports.figures.map_data import RunMap
 from engine.reports.figures.style import (
     COLOURS,
+    INK,
     add_legend,
     grid_of_axes,
     plain,
@@ -24,27 +29,45 @@ _SIZE = (4.2, 3.0)
 
 
 def values_figure(title: str, run_maps: Sequence[RunMap]) -> Figure:
-    figure, charts = _charts(title, run_maps)
-    for axes, run_map in zip(charts, run_maps, strict=True):
-        nonterminal, values = run_map.problem.choices.nonterminal(), run_map.data.values
-        states = np.flatnonzero(nonterminal & np.isfinite(values))
-        _style(axes, run_map, "value V")
-        if run_map.problem.layout.numeric:
-            axes.plot(states, values[states], color=COLOURS[0], linewidth=1.4)
-        else:
-            _dots(axes, states, values[states], len(nonterminal), COLOURS[0])
+    """Draws all the maps of one run on one chart, so that they can be compared."""
+    by_run = _by_run(run_maps)
+    figure, charts = _charts(title, len(by_run))
+    moments = list(dict.fromkeys(each.moment for each in run_maps if not each.exact))
+    colours, lines = dict(zip(moments, cycle(COLOURS[:-1]))), dict[str, Artist]()
+    for axes, maps in zip(charts, by_run, strict=True):
+        _style(axes, maps[0], maps[0].title, "value V")
+        for each in maps:
+            nonterminal, values = each.problem.choices.nonterminal(), each.data.values
+            states = np.flatnonzero(nonterminal & np.isfinite(values))
+            colour = INK if each.exact else colours[each.moment]
+            line = _dots(axes, states, values[states], len(nonterminal), colour)
+            if each.problem.layout.numeric:
+                marker = "o" if len(states) <= _MAX_NAMED and not each.exact else ""
+                line.set(linestyle="--" if each.exact else "-", linewidth=1.4, marker=marker)
+                line.set_markersize(4)
+            elif each.exact:
+                line.set(marker="_", markeredgewidth=1.2, markersize=2.5 * line.get_markersize())
+            lines[each.moment or "estimate"] = line
+    add_legend(figure, [(line, name) for name, line in lines.items() if len(lines) > 1])
     return figure
+
+
+def _by_run(run_maps: Sequence[RunMap]) -> list[list[RunMap]]:
+    by_title: defaultdict[str, list[RunMap]] = defaultdict(list)
+    for run_map in run_maps:
+        by_title[run_map.title].append(run_map)
+    return list(by_title.values())
 
 
 def policy_figure(title: str, run_maps: Sequence[RunMap]) -> Figure:
     """Plots every best action of each state, with the one that the policy takes on top."""
-    figure, charts = _charts(title, run_maps)
+    figure, charts = _charts(title, len(run_maps))
     for axes, run_map in zip(charts, run_maps, strict=True):
         problem, data, layout = run_map.problem, run_map.data, run_map.problem.layout
         choices, state_of_pair = problem.choices, problem.choices.state_of_pair()
         seen = choices.nonterminal() & ~np.isnan(data.values)
         heights = layout.action_positions(choices.action)
-        _style(axes, run_map, layout.action_axis)
+        _style(axes, run_map, run_map.heading, layout.action_axis)
         if layout.numeric:
             axes.set_ylim(0, 1.04 * heights.max())
         else:
@@ -59,15 +82,17 @@ def policy_figure(title: str, run_maps: Sequence[RunMap]) -> Figure:
     return figure
 
 
-def _charts(title: str, run_maps: Sequence[RunMap]) -> tuple[Figure, list[Axes]]:
-    return grid_of_axes(title, len(run_maps), 3, _SIZE)
+def _charts(title: str, count: int) -> tuple[Figure, list[Axes]]:
+    return grid_of_axes(title, count, 3, _SIZE)
 
 
-def _style(axes: Axes, run_map: RunMap, up: str) -> None:
+def _style(axes: Axes, run_map: RunMap, title: str, up: str) -> None:
     layout = run_map.problem.layout
-    axes.set_title(plain(run_map.title, _SIZE[0]), fontsize=9)
+    axes.set_title(plain(title, _SIZE[0]), fontsize=9)
     style_chart(axes, layout.state_axis, up)
-    if not layout.numeric:
+    if layout.numeric:
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=(1, 2.5, 5, 10), nbins=6))
+    else:
         _name_ticks(axes.xaxis, run_map.problem.state_names)
         axes.set_xlim(-0.5, run_map.problem.choices.states - 0.5)
         axes.tick_params("x", labelrotation=90 if len(axes.get_xticks()) > 6 else 0)
@@ -78,7 +103,8 @@ def _name_ticks(axis: Axis, names: Sequence[str]) -> None:
     axis.set_ticks(places, [plain(names[place][:_MAX_NAME_LENGTH]) for place in places])
 
 
-def _dots(axes: Axes, x: np.ndarray, y: np.ndarray, states: int, colour: str) -> None:
+def _dots(axes: Axes, x: np.ndarray, y: np.ndarray, states: int, colour: str) -> Line2D:
     size = float(np.clip(30 / np.sqrt(states), 1.3, 6))
     crowded = len(x) > _MAX_VECTOR_MARKS
-    axes.plot(x, y, "o", color=colour, markersize=size, markeredgewidth=0, rasterized=crowded)
+    (dots,) = axes.plot(x, y, "o", color=colour, ms=size, markeredgewidth=0, rasterized=crowded)
+    return dots

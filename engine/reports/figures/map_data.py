@@ -5,9 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
-from engine.dp.bellman import one_hot
+from engine.dp.bellman import action_values, best_pairs, best_values, greedy, one_hot
+from engine.evaluation.evaluator import ExactValues
 from engine.problem import Problem
 from engine.runs.run import Run
+
+_GREEDY_TIES = 1e-9
+"""A share of |V|. Iterated values are not exact, so a tie needs more room than rounding does."""
 
 
 class MapData(NamedTuple):
@@ -35,6 +39,13 @@ class RunMap(NamedTuple):
     data: MapData
     sets_scale: bool = True
     """Whether its values count towards the colour scale. Early values can be extreme."""
+    moment: str = ""
+    """Tells it from the run's other maps, as "episode 10" does."""
+    exact: bool = False
+
+    @property
+    def heading(self) -> str:
+        return ", ".join(filter(None, (self.title, self.moment)))
 
 
 def map_data_of(run: Run) -> MapData:
@@ -44,3 +55,23 @@ def map_data_of(run: Run) -> MapData:
     if run.probs is not None:
         return MapData(values, policy, np.full(choices.states, np.nan), best, run.probs)
     return MapData(values, policy, estimate.confidence(choices), best, np.zeros(0))
+
+
+def exact_map_data(problem: Problem, exact: ExactValues, probs: Floats | None = None) -> MapData:
+    """Returns the map of the optimum, or of the policy whose `probs` are given."""
+    choices = problem.choices
+    if probs is not None:
+        lead = np.full(choices.states, np.nan)
+        return MapData(exact.values, greedy(choices, probs), lead, probs > 0, probs)
+    others = np.where(one_hot(choices, exact.policy) > 0, -np.inf, exact.q)
+    with np.errstate(invalid="ignore"):
+        lead = np.maximum(exact.values - best_values(choices, others), 0)
+    return MapData(exact.values, exact.policy, lead, exact.best, np.zeros(0))
+
+
+def with_greedy_actions(problem: Problem, data: MapData, gamma: float) -> MapData:
+    """Returns the same values, with the actions that look best one move ahead."""
+    choices, values = problem.choices, np.where(np.isnan(data.values), 0, data.values)
+    q = action_values(problem.model, values, gamma)
+    best = best_pairs(choices, q, _GREEDY_TIES)
+    return data._replace(policy=greedy(choices, q), best=best, probs=np.zeros(0))

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize
 from matplotlib.figure import Figure
@@ -16,9 +15,16 @@ from engine.evaluation.returns import finite_horizon_return
 from engine.layout import GridPanel, PanelLayout, Terrain
 from engine.problem import Problem
 from engine.reports.figures import line_plots
+from engine.reports.figures.cell_marks import (
+    Cells,
+    draw_best_actions,
+    draw_numbers,
+    draw_policy,
+    is_small,
+)
 from engine.reports.figures.grid_axes import (
     MAX_MARKED_CELLS,
-    draw_glyph,
+    PALE_TERRAIN,
     draw_panel,
     swatch,
     terrain_legend,
@@ -29,6 +35,8 @@ from engine.reports.figures.trajectories import draw_paths, paths_legend
 
 _NEUTRAL = "#E4E4E4"
 """Not white, which is kept for a state that was never visited."""
+_SMALL_MAPS_CELL = 0.56
+"""In inches."""
 _LUMINANCE = np.array([0.299, 0.587, 0.114, 0])
 
 
@@ -38,6 +46,13 @@ class _Subplot(NamedTuple):
     run_map: RunMap
     panel: GridPanel
     cells: Ints
+
+    @property
+    def glyphs(self) -> tuple[str, ...]:
+        problem = self.run_map.problem
+        if _are_amounts(problem.action_names):
+            return tuple(name.replace("-", "−") for name in problem.action_names)
+        return tuple(_layout(problem).glyphs)
 
     def shown(self, by_state: Floats) -> Floats:
         """Returns a number for each cell, or NaN if it has no visited, nonterminal state."""
@@ -58,7 +73,7 @@ def values_figure(title: str, run_maps: Sequence[RunMap]) -> Figure:
         # The darkest of viridis would pass for a wall.
         rising = ListedColormap(colormaps["viridis"](np.linspace(0.2, 1, 256)))
         scale = ScalarMappable(Normalize(finite.min(), finite.max()), rising)
-    return _figure(title, subplots, shades, scale, "value V")
+    return _figure(title, subplots, shades, scale, "value V", "values")
 
 
 def policy_figure(title: str, run_maps: Sequence[RunMap]) -> Figure:
@@ -66,7 +81,7 @@ def policy_figure(title: str, run_maps: Sequence[RunMap]) -> Figure:
     if not (subplots := _subplots(run_maps)):
         return line_plots.policy_figure(title, run_maps)
     names = subplots[0].run_map.problem.action_names
-    if max(subplot.cells.size for subplot in subplots) > MAX_MARKED_CELLS:
+    if max(subplot.cells.size for subplot in subplots) > MAX_MARKED_CELLS or _are_amounts(names):
         return _actions_figure(title, subplots, names)
     signed = len(names) == 2 and all(v.run_map.problem.action_names == names for v in subplots)
     given = all(len(subplot.run_map.data.probs) for subplot in subplots)
@@ -88,15 +103,17 @@ def policy_figure(title: str, run_maps: Sequence[RunMap]) -> Figure:
 
 
 def _actions_figure(title: str, subplots: Sequence[_Subplot], names: Sequence[str]) -> Figure:
-    """Shows the action by colour, for maps whose cells are too small for glyphs."""
+    """Shows the action by colour, where it is an amount or the cells are too small for glyphs."""
     taken = (v.run_map.problem.choices.actions_of(v.run_map.data.policy) for v in subplots)
     shades = [
         subplot.shown(a.astype(np.float64)) for subplot, a in zip(subplots, taken, strict=True)
     ]
-    colours = colormaps["cividis"].resampled(len(names))
+    colours = colormaps["coolwarm" if _are_amounts(names) else "cividis"].resampled(len(names))
     scale = ScalarMappable(Normalize(-0.5, len(names) - 0.5), colours)
     figure = _figure(title, subplots, shades, scale, "action")
-    figure.axes[-1].set_yticks(range(len(names)), map(plain, names))
+    figure.axes[-1].set_yticks(
+        range(len(names)), map(plain, subplots[0].glyphs if _are_amounts(names) else names)
+    )
     return figure
 
 
@@ -111,7 +128,7 @@ def paths_figure(title: str, run_maps: Sequence[RunMap]) -> Figure:
         shades.append(subplot.panel.totals(visits))
     top = min(1.0, float(_for_scale(subplots, shades).max())) or 1.0
     scale = ScalarMappable(Normalize(0, top), _ramp("#FFFFFF", COLOURS[5]))
-    return _figure(title, subplots, shades, scale, "visits in an episode, exact", with_paths=True)
+    return _figure(title, subplots, shades, scale, "visits in an episode, exact", "paths")
 
 
 MAPS: dict[str, Callable[[str, Sequence[RunMap]], Figure]] = {
@@ -154,10 +171,14 @@ def _figure(
     shades: Sequence[Floats],
     scale: ScalarMappable,
     meaning: str,
-    with_paths: bool = False,
+    kind: str = "policy",
 ) -> Figure:
     rows, columns = np.max([subplot.cells.shape for subplot in subplots], axis=0)
+    small, with_paths = all(is_small(s.cells, s.glyphs) for s in subplots), kind == "paths"
+    numbered = small and kind == "values"
     cell = min(0.34, (5.5 if len(subplots) <= 2 else 3.8) / max(rows, columns))
+    cell = _SMALL_MAPS_CELL if small and not with_paths else cell
+    largest = float(np.abs(_for_scale(subplots, shades)).max())
     size = (max(2.0, columns * cell + 0.7), rows * cell + 1.0)
     group = sum(subplot.run_map is subplots[0].run_map for subplot in subplots)
     heading = "\n".join(filter(None, (title, _slice_note(subplots[0].run_map.problem, with_paths))))
@@ -167,15 +188,22 @@ def _figure(
     blank = False
     for axes, subplot, shade in zip(all_axes, subplots, shades, strict=True):
         colours = scale.to_rgba(np.ma.masked_where(np.isnan(shade), np.nan_to_num(shade)))
-        draw_panel(axes, subplot.panel, colours)
-        name = "\n".join(filter(None, (subplot.run_map.title, subplot.panel.title)))
+        cells = Cells(subplot.cells, ~np.isnan(shade), colours @ _LUMINANCE < 0.5)
+        cells = cells._replace(dark=cells.dark & ~np.isin(subplot.panel.terrain, PALE_TERRAIN))
+        draw_panel(axes, subplot.panel, colours, cells.shown & numbered)
+        name = "\n".join(filter(None, (subplot.run_map.heading, subplot.panel.title)))
         axes.set_title(plain(name, size[0]), fontsize=9)
         axes.set_anchor("N")
         if with_paths:
             draw_paths(axes, subplot.run_map)
+            continue
+        if small:
+            draw_best_actions(axes, subplot.run_map, subplot.glyphs, cells, at_edges=numbered)
         else:
-            _draw_actions(axes, subplot, ~np.isnan(shade), colours @ _LUMINANCE < 0.5)
-            blank |= bool((np.isnan(shade) & (subplot.panel.terrain == Terrain.FLOOR)).any())
+            draw_policy(axes, subplot.run_map, subplot.glyphs, cells)
+        if numbered:
+            draw_numbers(axes, shade, cells, largest)
+        blank |= bool((np.isnan(shade) & (subplot.panel.terrain == Terrain.FLOOR)).any())
     low, high = scale.get_clim()
     below, above = any((s < low).any() for s in shades), any((s > high).any() for s in shades)
     ends = (("neither", "max"), ("min", "both"))[below][above]
@@ -195,16 +223,17 @@ def _figure(
     return figure
 
 
-def _draw_actions(axes: Axes, subplot: _Subplot, shown: np.ndarray, dark: np.ndarray) -> None:
-    problem = subplot.run_map.problem
-    actions = problem.choices.actions_of(subplot.run_map.data.policy)[subplot.cells]
-    for action, glyph in enumerate(_layout(problem).glyphs):
-        draw_glyph(axes, glyph, shown & (actions == action) & dark, "white")
-        draw_glyph(axes, glyph, shown & (actions == action) & ~dark, "black")
+def _are_amounts(action_names: Sequence[str]) -> bool:
+    """Whether the actions are whole numbers on both sides of 0, as cars to move are."""
+    return action_names[0].startswith("-") and all(
+        name.removeprefix("-").isdecimal() for name in action_names
+    )
 
 
 def _actions_legend(problem: Problem) -> list[tuple[Artist, str]]:
     """Lists the actions that are drawn as letters or digits. Arrows need no legend."""
+    if _are_amounts(problem.action_names):
+        return []
     named = zip(_layout(problem).glyphs, problem.action_names, strict=True)
     return [(swatch("none", "none"), f"{g}: {name}") for g, name in named if g.isalnum()][:12]
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from engine.errors import unknown
 from engine.formats.names import NameIndex
-from engine.runs.metrics import metric_title
 from engine.settings import Number
 from engine.studies.claims import Claim, Reading
 from engine.studies.experiment import Experiment, label_of
 from engine.studies.file.parsers import metric_parser, read_selection
 from engine.studies.file.toml_table import TomlTable
+from engine.studies.measures import measure_title
 
 _BOUNDS = ("published", "at_least", "at_most")
 _ORDERS = ("rising", "equal")
@@ -98,7 +98,7 @@ def _readings(
                 name if "experiment" in named and set(named) <= {*_READING_KEYS} else "",
                 label_of({key: variant.settings[key] for key in named if key in variant.settings}),
                 "" if state is None else f"state {holder['state'].prose('state')}",
-                metric_title(metric).short if "measure" in named else "",
+                measure_title(metric).short if "measure" in named else "",
             ]
             readings.append(Reading(", ".join(filter(None, words)), variant, metric, state))
     if not readings:

@@ -1,25 +1,31 @@
 """Reading the figures that an experiment names, and choosing some where it names none."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
 from engine.reports.figures import has_paths, usual_curves
+from engine.reports.figures.chart_options import ChartOptions, X
 from engine.runs.metrics import CURVES
-from engine.settings import Choice, Integer
+from engine.settings import Choice, Integer, Number, switch
 from engine.studies.experiment import END, Drawing, Variant
 from engine.studies.file.parsers import file_name, metric_parser, one_of, read_selection
-from engine.studies.file.toml_table import TomlTable
+from engine.studies.file.toml_table import TomlTable, key_name
 
-_MAP_KEYS = ("at",)
+_CHART_KEYS = ("x", "y", "log", "limits", "labels", "levels", "panels")
+_MAP_KEYS = ("at", "exact")
 _KEYS = {
-    "curves": ("y", "log"),
-    "sweep": ("x", "y", "log"),
-    "values": _MAP_KEYS,
+    "curves": (*_CHART_KEYS, "smooth"),
+    "sweep": _CHART_KEYS,
+    "values": (*_MAP_KEYS, "greedy"),
     "policy": _MAP_KEYS,
     "paths": _MAP_KEYS,
 }
+_ALONG = ("total_steps", "total_updates", "seconds")
+"""The curves that never fall, and so can go along the horizontal axis."""
+_EPISODES = "episodes"
+"""What a study calls the curve `round`, which it may draw against one of those."""
 _COMPARABLE = ("iterations", "settled_at", "good_at", "seconds", "seconds_per_iteration", "states")
 """The metrics that several problems can share an axis for, unlike returns and values."""
 _MAX_PANELS = 24
@@ -35,7 +41,9 @@ def read_drawings(
         for each in _requested(entry, title, variants)
     ]
     if "figures" not in table:
-        drawings = _by_problem(Drawing("curves", "curves", title, variants, y=_usual(variants)))
+        options = ChartOptions(mean=variants[0].mean)
+        curves = Drawing("curves", "curves", title, variants, y=_usual(variants), options=options)
+        drawings = _by_problem(curves)
         for kind in ("values", "policy"):
             drawings += [
                 each
@@ -55,7 +63,7 @@ def _by_problem(drawing: Drawing) -> list[Drawing]:
     """Returns one figure for each problem, unless the figure compares problems."""
     problems = dict.fromkeys(variant.settings["problem"] for variant in drawing.variants)
     comparable = bool(drawing.y) and all(name in _COMPARABLE for name in drawing.y)
-    if len(problems) == 1 or comparable or drawing.x == "problem":
+    if len(problems) == 1 or comparable or "problem" in (drawing.x, drawing.panels):
         return [drawing]
     return [
         replace(
@@ -81,8 +89,10 @@ def _requested(table: TomlTable, title: str, variants: tuple[Variant, ...]) -> l
         if not each.x or any(each.x in variant.settings for variant in each.variants)
     ]
     for drawing in drawings:
-        if (maps := len(drawing.variants) * len(drawing.moments)) > _MAX_PANELS:
-            cause = f"that makes {maps} maps, and a figure holds {_MAX_PANELS}"
+        charts = len({v.settings.get(drawing.panels) for v in drawing.variants}) * len(drawing.y)
+        if (count := charts or len(drawing.variants) * len(drawing.moments)) > _MAX_PANELS:
+            noun = "charts" if charts else "maps"
+            cause = f"that makes {count} {noun}, and a figure holds {_MAX_PANELS}"
             raise table.fault(None, f"{cause}. Pick some with where")
     return drawings
 
@@ -96,28 +106,69 @@ def _drawing(table: TomlTable, title: str, variants: tuple[Variant, ...]) -> Dra
         raise table.fault("where", "no row of the experiment has these settings")
     name = table.value("name", file_name, kind)
     drawing = Drawing(kind, name, table.prose("title", title), variants, requested=True)
-    if kind == "curves":
-        y = table.values("y", one_of("curve", list(CURVES))) or _usual(variants)
-    elif kind == "sweep":
-        varied = list(dict.fromkeys(name for variant in variants for name in variant.varied))
-        if not (x := table.value("x", one_of("varied setting", varied), "")):
+    return _charts(table, drawing) if "y" in _KEYS[kind] else _maps(table, drawing)
+
+
+def _charts(table: TomlTable, drawing: Drawing) -> Drawing:
+    variants, along = drawing.variants, ""
+    varied = one_of("varied setting", list(dict.fromkeys(n for v in variants for n in v.varied)))
+    if drawing.kind == "curves":
+        along = table.value("x", Choice(_ALONG), "")
+        curves = [*CURVES, _EPISODES] if along else list(CURVES)
+        y = table.values("y", one_of("curve", curves)) or _usual(variants)
+    else:
+        if not (x := table.value("x", varied, "")):
             raise table.fault(None, "a sweep needs x, the setting that goes along its axis")
         drawing = replace(drawing, x=x)
         y = table.values("y", metric_parser(variants)) or ("policy_return",)
-    else:
-        return _maps(table, drawing)
-    return replace(
-        drawing, y=y, chosen_y="y" in table, log=table.values("log", one_of("axis", ["x", *y]))
+    axes = {X: X} | {name: "round" if name == _EPISODES else name for name in y}
+    limits, labels, levels = map(table.table, ("limits", "labels", "levels"))
+    options = ChartOptions(
+        mean=variants[0].mean,
+        x=along,
+        smooth=table.value("smooth", switch, True),
+        log=tuple(axes[name] for name in table.values("log", one_of("axis", list(axes)))),
+        limits={axis: _limits(limits, key) for axis, key in _by_axis(limits, axes).items()},
+        labels={axis: labels.prose(key) for axis, key in _by_axis(labels, axes).items()},
+        levels={name: levels.value(key_name(name), Number(), 0.0) for name in levels.written},
     )
+    for axis, (low, _) in options.limits.items():
+        if axis in options.log and axis == X and low <= 0:
+            raise table.fault("limits", "a log axis must begin above 0")
+    y, panels = tuple(axes[name] for name in y), table.value("panels", varied, "")
+    return replace(drawing, y=y, chosen_y="y" in table, options=options, panels=panels)
+
+
+def _by_axis(table: TomlTable, axes: Mapping[str, str]) -> dict[str, str]:
+    """Returns the table's key for each axis that it names. `y` stands for every vertical one."""
+    table.allow(["y", *map(key_name, axes)])
+    vertical = {axis: "y" for axis in axes.values() if axis != X and "y" in table}
+    return vertical | {
+        axis: key_name(name) for name, axis in axes.items() if key_name(name) in table
+    }
+
+
+def _limits(table: TomlTable, key: str) -> tuple[float, float]:
+    ends = table.values(key, Number())
+    if len(ends) != 2 or ends[0] >= ends[1]:
+        raise table.fault(
+            key, f"the limits of {key} are its low and its high end, such as [0, 100]"
+        )
+    return ends[0], ends[1]
 
 
 def _maps(table: TomlTable, drawing: Drawing) -> Drawing:
     moments = table.values("at", lambda text: END if text == "end" else Integer(0, 10**12)(text))
-    drawing = replace(drawing, moments=tuple(sorted(set(moments))) or (END,))
+    exact, greedy = (table.value(key, switch, False) for key in ("exact", "greedy"))
     for variant in drawing.variants:
+        name = variant.settings["problem"]
         if drawing.kind == "paths" and not has_paths(variant.problem()):
-            raise table.fault(None, f"{variant.settings['problem']} has no map to draw paths on")
-    return drawing
+            raise table.fault(None, f"{name} has no map to draw paths on")
+        if (exact or greedy) and not (variant.problem().exact and variant.evaluates_policies):
+            key = "exact" if exact else "greedy"
+            raise table.fault(key, f"{key} needs an exact answer, and none is at hand for {name}")
+    moments = tuple(sorted(set(moments))) or (END,)
+    return replace(drawing, moments=moments, exact=exact, greedy=greedy)
 
 
 def _usual(variants: Sequence[Variant]) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -11,19 +11,27 @@ from engine.errors import unknown
 from engine.files import Source, looks_like_path, typed_path
 from engine.formats.text import toml_document
 from engine.runs.spec import RunSpec
+from engine.settings import Choice
 from engine.studies.claims import Claim
 from engine.studies.experiment import END, Experiment, Job, Variant
 from engine.studies.file.claim_specs import read_claim
 from engine.studies.file.figure_specs import read_drawings
 from engine.studies.file.parsers import file_name, metric_parser
 from engine.studies.file.toml_table import TomlTable
-from engine.studies.file.variants import Combinations, algorithm_keys, check_count
+from engine.studies.file.variants import (
+    LABEL,
+    Combinations,
+    algorithm_keys,
+    check_count,
+    variants_of,
+)
 from engine.studies.file.version_1 import was_read_as_maze, with_later_settings
 from engine.studies.shipped import is_shipped, shipped_file, shipped_studies
 from engine.typed_text import printable
 
-_EXPERIMENT_KEYS = ("name", "title", "columns", "figures")
-_STUDY_KEYS = ("title", "about", "experiment", "claim", "columns", "figures")
+_INHERITED_KEYS = ("rows", "statistic", "columns", "figures")
+_EXPERIMENT_KEYS = ("name", "title", *_INHERITED_KEYS)
+_STUDY_KEYS = ("title", "about", "experiment", "claim", *_INHERITED_KEYS)
 _USUAL_COLUMNS = ("settled_at", "policy_return", "policy_steps", "seconds_per_iteration", "seconds")
 
 
@@ -107,36 +115,66 @@ def _study(
 ) -> Study:
     title, listed = top.prose("title", name), top.tables("experiment")
     shared = (top,) if listed else ()
+    tables = listed or [top]
     parts = [
-        Combinations((table, *shared), folder, base_run, was_maze) for table in listed or [top]
+        [
+            Combinations((*row, table, *shared), folder, base_run, was_maze)
+            for row in _rows(table, top)
+        ]
+        for table in tables
     ]
+    every_part = [part for of_experiment in parts for part in of_experiment]
     Combinations((top,), folder, base_run).check_keys(top, _STUDY_KEYS)
-    for table, part in zip(listed, parts, strict=False):
-        part.check_keys(table, _EXPERIMENT_KEYS)
-    runs = sum(part.runs for part in parts)
+    for table, of_experiment in zip(tables, parts, strict=True):
+        for part in of_experiment:
+            if table is not top:
+                part.check_keys(table, _EXPERIMENT_KEYS)
+            if part.tables[0] is not table:
+                part.check_keys(part.tables[0], (LABEL,))
     with top.blaming(None):
-        check_count(runs)
+        check_count(sum(part.runs for part in every_part))
 
     experiments: dict[str, Experiment] = {}
-    for number, part in enumerate(parts, 1):
-        table, variants = part.tables[0], part.variants()
+    for number, (table, of_experiment) in enumerate(zip(tables, parts, strict=True), 1):
         own = table.value("name", file_name, f"experiment-{number}" if listed else "")
         if own.lower() in map(str.lower, experiments):
             raise table.fault("name", f"there is already an experiment called {own}")
-        heading = table.prose("title", own or title)
-        columns = part.holder("columns").values("columns", metric_parser(variants))
-        drawings = read_drawings(part.holder("figures"), heading, variants)
-        experiments[own] = Experiment(
-            own, heading, variants, columns or _usual_columns(variants), drawings, bool(columns)
+        experiments[own] = _experiment(
+            own, table.prose("title", own or title), table, top, of_experiment
         )
     claims = tuple(read_claim(table, experiments) for table in top.tables("claim"))
-    idle = [key for part in parts for key in part.idle_keys() if key in part.tables[0]]
-    idle += [key for key in top.entries if all(key in part.idle_keys() for part in parts)]
+    idle = [
+        key
+        for table in {table for part in every_part for table in part.tables}
+        for key in table.entries
+        if all(key in part.idle_keys() for part in every_part if table in part.tables)
+    ]
     notes = tuple(
         f"{key} has no effect, since no algorithm beside it has that setting."
         for key in sorted(set(idle) - ({"seeds"} if base_run else set()))
     )
     return Study(name, title, top.prose("about"), tuple(experiments.values()), claims, notes)
+
+
+def _rows(table: TomlTable, top: TomlTable) -> list[tuple[TomlTable, ...]]:
+    """Returns, for each row that an experiment lists, its table. Without rows there is none."""
+    holder = table if "rows" in table else top
+    return [(row,) for row in holder.tables("rows")] or [()]
+
+
+def _experiment(
+    name: str, title: str, table: TomlTable, top: TomlTable, parts: Sequence[Combinations]
+) -> Experiment:
+    def holder(key: str) -> TomlTable:
+        return table if key in table else top
+
+    mean = holder("statistic").value("statistic", Choice(("median", "mean")), "") == "mean"
+    variants = tuple(replace(variant, mean=mean) for variant in variants_of(parts))
+    columns = holder("columns").values("columns", metric_parser(variants))
+    drawings = read_drawings(holder("figures"), title, variants)
+    return Experiment(
+        name, title, variants, columns or _usual_columns(variants), drawings, bool(columns)
+    )
 
 
 def _usual_columns(variants: Sequence[Variant]) -> tuple[str, ...]:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Sequence
 
 from engine.errors import InputError, unknown
-from engine.runs.metrics import METRICS
+from engine.runs.metrics import CURVES, METRICS
 from engine.studies.experiment import Selection, Variant
 from engine.studies.file.toml_table import TomlTable
+from engine.studies.measures import curve_at
 
 
 def read_selection(
@@ -29,8 +30,20 @@ def one_of(kind: str, names: Sequence[str]) -> Callable[[str], str]:
 
 
 def metric_parser(variants: Sequence[Variant], also: Sequence[str] = ()) -> Callable[[str], str]:
-    own = [name for variant in variants for name in variant.metrics]
-    return one_of("measure", [*METRICS, *own, *also])
+    own = dict.fromkeys(name for variant in variants for name in variant.metrics)
+    metric, curve = one_of("measure", [*METRICS, *own, *also]), one_of("curve", list(CURVES))
+
+    def parse(text: str) -> str:
+        if at := curve_at(text):
+            curve(at.curve)
+            if at.first > at.last:
+                raise InputError(f"a range goes upward, as in {at.last}..{at.first}.")
+            return text
+        if text.partition(" at ")[0] in CURVES and " at " in text:
+            raise InputError("after at comes an episode or a range of them, such as 401..500.")
+        return metric(text)
+
+    return parse
 
 
 def file_name(text: str) -> str:

@@ -5,7 +5,7 @@ import json
 import math
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -33,7 +33,9 @@ from engine.studies.experiment import MAX_RUNS, Job, Variant
 from engine.studies.file.toml_table import TomlTable, key_name
 from engine.typed_text import printable
 
-_RESULT_COLUMNS = ("experiment", "run", "failure", "converged", "stop_reason", *METRICS)
+LABEL = "label"
+"""The key that names one of an experiment's `rows`. It then counts as a setting of that row."""
+_RESULT_COLUMNS = (LABEL, "experiment", "run", "failure", "converged", "stop_reason", *METRICS)
 
 Options = Mapping[str, Sequence[str]]
 """The values that each setting takes in turn."""
@@ -101,15 +103,7 @@ class Combinations:
                     problem = catalog.load(source, chosen)
                 found = (each for block in blocks for each in self._rows(block, problem, chosen))
                 variants |= {variant.jobs[0].key: variant for variant in found}
-        values: defaultdict[str, set[str]] = defaultdict(set)
-        for name, text in (item for each in variants.values() for item in each.settings.items()):
-            values[name].add(text)
-        listed = {"problem", "algo", "policy", *self._listed}
-        varied = [name for name in values if name in listed and len(values[name]) > 1]
-        return tuple(
-            replace(variant, varied=tuple(name for name in varied if name in variant.settings))
-            for variant in variants.values()
-        )
+        return _told_apart([*variants.values()], self.listed)
 
     def idle_keys(self) -> set[str]:
         """Returns the settings that none of its algorithms has."""
@@ -124,7 +118,7 @@ class Combinations:
         return next((table for table in tables if key in table), tables[0])
 
     @property
-    def _listed(self) -> set[str]:
+    def listed(self) -> set[str]:
         """The settings that take several values."""
         return {
             name
@@ -274,6 +268,42 @@ class Combinations:
         if source.content is None or self.base_run or not path.is_relative_to(self.folder):
             return printable(source.title if self.base_run else source.name)
         return printable(path.relative_to(self.folder).as_posix())
+
+
+def variants_of(parts: Sequence[Combinations]) -> tuple[Variant, ...]:
+    """Returns an experiment's variants. It has a part for each of the `rows` that it lists."""
+    if len(parts) == 1 and LABEL not in parts[0].tables[0]:
+        return parts[0].variants()
+    by_part = [(part.tables[0].prose(LABEL), part.variants()) for part in parts]
+    everything = [variant for _, variants in by_part for variant in variants]
+    in_rows = {name for part in parts for name in (*part.listed, *_set_in(part.tables[0]))}
+    apart = dict(zip(everything, _told_apart(everything, in_rows), strict=True))
+    # A label stands for all that its row sets, except for the settings that vary within the row.
+    found = (
+        replace(each, settings={LABEL: label, **each.settings}, varied=(LABEL, *each.varied))
+        if label
+        else apart[each]
+        for label, variants in by_part
+        for each in variants
+    )
+    return tuple({variant.jobs[0].key: variant for variant in found}.values())
+
+
+def _set_in(row: TomlTable) -> list[str]:
+    return [*row.entries, *map(_column, row.table("set").entries)]
+
+
+def _told_apart(variants: Sequence[Variant], listed: Collection[str]) -> tuple[Variant, ...]:
+    """Marks as varied those listed settings in which the variants differ."""
+    values: defaultdict[str, set[str]] = defaultdict(set)
+    for name, text in (item for each in variants for item in each.settings.items()):
+        values[name].add(text)
+    listed = {"problem", "algo", "policy", *listed}
+    varied = [name for name in values if name in listed and len(values[name]) > 1]
+    return tuple(
+        replace(variant, varied=tuple(name for name in varied if name in variant.settings))
+        for variant in variants
+    )
 
 
 def check_count(runs: int) -> None:

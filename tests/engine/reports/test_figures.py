@@ -7,6 +7,7 @@ import engine
 from engine.layout import Terrain
 from engine.problems.grid.map import DIRECTIONS
 from engine.reports.figures import save_run_figures
+from engine.reports.figures.chart_options import ChartOptions
 from engine.reports.figures.curves import Series, curves_figure
 from engine.reports.figures.map_data import RunMap, map_data_of
 from engine.reports.figures.maps import MAPS
@@ -86,7 +87,9 @@ def test_curves_without_a_finite_point_make_no_figure():
 
 def test_a_curve_that_a_log_axis_cannot_show_is_still_drawn(tmp_path):
     curve = {"round": np.arange(3.0), "largest_change": np.array([np.nan, 0, np.inf])}
-    figure = curves_figure("title", [Series("_one", [curve])], ["largest_change"], log=["x"])
+    figure = curves_figure(
+        "title", [Series("_one", [curve])], ["largest_change"], ChartOptions(log=("x",))
+    )
     save(figure, tmp_path / "curves.svg")
     assert figure.axes[0].lines[0].get_xydata().tolist() == [[1, 0]]
 

@@ -5,7 +5,7 @@ from scipy.stats import binom
 from engine.runs.statistics import (
     MIN_SEEDS_FOR_INTERVAL,
     band_of,
-    median_interval,
+    interval_of,
     over_seeds,
     smoothed,
 )
@@ -13,13 +13,13 @@ from engine.runs.statistics import (
 
 @pytest.mark.parametrize("seeds", [MIN_SEEDS_FOR_INTERVAL, 9, 10, 30, 101])
 def test_the_interval_is_the_narrowest_that_holds_the_median_95_times_in_100(seeds):
-    median, low, high = median_interval(range(seeds))
+    median, low, high = interval_of(range(seeds))
     assert (median, high) == ((seeds - 1) / 2, seeds - 1 - low)
     assert 2 * binom.cdf(low, seeds, 0.5) <= 0.05 < 2 * binom.cdf(low + 1, seeds, 0.5)
 
 
 def test_few_seeds_give_their_range():
-    assert median_interval([5, 1, 2]) == (2, 1, 5)
+    assert interval_of([5, 1, 2]) == (2, 1, 5)
 
 
 def test_a_band_bridges_the_points_at_which_one_seed_was_not_evaluated():
@@ -28,7 +28,7 @@ def test_a_band_bridges_the_points_at_which_one_seed_was_not_evaluated():
         for returns in ([0, np.nan, 4], [0, 6, 8])
     ]
     band = band_of(curves, "policy_return")
-    assert (band.low.tolist(), band.median.tolist()) == ([0, 2, 4], [0, 4, 6])
+    assert (band.low.tolist(), band.centre.tolist()) == ([0, 2, 4], [0, 4, 6])
     assert band_of(curves, "error") is None
 
 
@@ -39,8 +39,8 @@ def test_the_sweeps_of_one_iteration_are_one_point():
         "mean_value": np.array([0.0, 1, 1, 2]),
         "arrows_changed": np.array([np.nan, 0, 5, 0]),
     }
-    assert band_of([curve], "mean_value").median.tolist() == [1, 2]
-    assert band_of([curve], "arrows_changed").median.tolist() == [0, 5]
+    assert band_of([curve], "mean_value").centre.tolist() == [1, 2]
+    assert band_of([curve], "arrows_changed").centre.tolist() == [0, 5]
 
 
 def test_over_seeds_a_run_with_no_finite_return_counts_as_the_worst():
@@ -64,4 +64,4 @@ def test_smoothing_weighs_each_point_by_its_episodes():
     means = np.array([np.nan, *[0] * 8, 4])
     assert smoothed(rounds, means)[-1] == 3
     band = band_of([{"round": rounds, "return": means}], "return")
-    assert (band.x[-1], band.median[-1]) == (11, 3)
+    assert (band.x[-1], band.centre[-1]) == (11, 3)

@@ -39,7 +39,7 @@ def test_a_run_that_fails_is_a_row_with_its_reason(study_of, records_of):
     failed, fine = rows_of(study.experiments[0], records_of(study))
     assert "no table of probabilities" in failed.failures[0]
     assert failed.interval("policy_return") is None
-    assert fine.median("policy_return") == pytest.approx(-13)
+    assert fine.centre("policy_return") == pytest.approx(-13)
 
 
 def test_a_seed_whose_policy_never_finishes_counts_as_the_worst(study_of):

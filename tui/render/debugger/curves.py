@@ -162,7 +162,7 @@ def _series(run_view: RunView, name: str, label: str, colour: int, smooth: bool)
         return [Series(label, curves[0]["round"], curves[0]["y"], colour)]
     interval = f"{interval_name(len(curves))} of {len(curves)}" if colour == 0 else ""
     edges = [Series("", band.x, band.low, None), Series(interval, band.x, band.high, None)]
-    return [Series(label or "median", band.x, band.median, colour), *edges]
+    return [Series(label or "median", band.x, band.centre, colour), *edges]
 
 
 def _against_optimum(chart: Chart, run_view: RunView) -> Chart:

@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from itertools import islice
 
-from engine.runs.metrics import ALWAYS_LOG, CURVES, RETURNS
+from engine.reports.figures.chart_options import ChartOptions, X, curve_title
+from engine.runs.metrics import ALWAYS_LOG, RETURNS
 from engine.studies import (
     Drawing,
     Experiment,
@@ -33,24 +34,28 @@ def study_charts(experiment: Experiment, records: JobResults) -> list[Chart]:
 
 
 def curves_chart(drawing: Drawing, rows: Sequence[Row], column: str = "") -> Chart:
-    """Returns each row's median over seeds, of `column` or else the drawing's first curve."""
+    """Returns each row's curve over seeds, of `column` or else the drawing's first curve."""
     column = column or drawing.y[0]
+    # The Study screen also draws other curves of a figure's rows, to which its options don't apply.
+    options = drawing.options if column in drawing.y else ChartOptions(log=drawing.options.log)
     series = [
-        Series(drawing.label(row.variant), band.x, band.median, colour)
+        Series(drawing.label(row.variant), band.x, band.centre, colour)
         for colour, row in enumerate(rows)
-        if (band := row.band(column))
+        if (band := row.band(column, options))
     ]
     units = sorted({row.variant.unit for row in rows}, reverse=True)
     best = shared_optimum(rows) if column in RETURNS else None
     positive = all(each.y.min() > 0 for each in series)
+    title = options.labels.get(column) or curve_title(column, options.smooth)
+    floor = _floor([float(each.y[-1]) for each in series]) if column in RETURNS else -math.inf
     return Chart(
-        ", ".join(filter(None, (CURVES[column].long, drawing.scope))),
+        ", ".join(filter(None, (title, drawing.scope))),
         series,
         [] if best is None else [Level("best possible", best)],
-        " or ".join(units),
-        log_x="x" in drawing.log or len(units) > 1,
-        log_y=column in ALWAYS_LOG or (column in drawing.log and positive),
-        floor=_floor([float(each.y[-1]) for each in series]) if column in RETURNS else -math.inf,
+        options.labels.get(X) or (curve_title(options.x) if options.x else " or ".join(units)),
+        log_x=X in options.log or (len(units) > 1 and not options.x),
+        log_y=column in ALWAYS_LOG or (column in options.log and positive),
+        floor=options.limits[column][0] if column in options.limits else floor,
     )
 
 

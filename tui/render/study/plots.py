@@ -9,9 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.reports.figures import usual_curves
-from engine.runs.metrics import ALWAYS_LOG, CURVES, metric_title, setting_title
+from engine.reports.figures.chart_options import curve_title
+from engine.runs.metrics import ALWAYS_LOG, setting_title
 from engine.studies import Drawing, Experiment, JobResults, row_of
 from engine.studies.experiment import Variant
+from engine.studies.measures import ACTION, measure_title
 from tui.render.chart import MARKERS, Chart, Series
 from tui.render.study.curves import curves_chart
 
@@ -29,8 +31,8 @@ class StudyPlot(NamedTuple):
     @property
     def title(self) -> str:
         if self.x:
-            return f"{metric_title(self.y).long} by {setting_title(self.x)}"
-        return CURVES[self.y].long
+            return f"{measure_title(self.y).long} by {setting_title(self.x)}"
+        return curve_title(self.y)
 
 
 class Overlay(NamedTuple):
@@ -52,7 +54,8 @@ def plots_of(experiment: Experiment) -> list[StudyPlot]:
         StudyPlot(y, drawing.x)
         for drawing in experiment.drawings
         for y in drawing.y
-        if not drawing.x or all(_along(v, drawing.x) is not None for v in drawing.variants)
+        if y != ACTION
+        and (not drawing.x or all(_along(v, drawing.x) is not None for v in drawing.variants))
     ]
     families = sorted({variant.family for variant in experiment.variants})
     usual = [y for f in families for y in usual_curves(f == "planner", f == "learner")]
@@ -106,15 +109,15 @@ def overlay_chart(overlay: Overlay, records: JobResults, uppermost: Variant) -> 
 def _sweep_chart(overlay: Overlay, records: JobResults) -> Chart:
     (y, x), drawing, series = overlay.plot, overlay.drawing, []
     for colour, variants in enumerate(overlay.lines):
-        points = [(_along(each, x), row_of(each, records).median(y)) for each in variants]
+        points = [(_along(each, x), row_of(each, records).centre(y)) for each in variants]
         if known := sorted(point for point in points if None not in point):
             label = variants[0].label(without=(x, *drawing.shared)) or variants[0].settings["algo"]
             across, up = np.array(known).T
             series.append(Series(label, across, up, colour))
     return Chart(
-        ", ".join(filter(None, (metric_title(y).long, drawing.scope))),
+        ", ".join(filter(None, (measure_title(y).long, drawing.scope))),
         series,
         x_label=setting_title(x),
-        log_x="x" in drawing.log,
-        log_y=y in (*ALWAYS_LOG, *drawing.log),
+        log_x="x" in drawing.options.log,
+        log_y=y in (*ALWAYS_LOG, *drawing.options.log),
     )

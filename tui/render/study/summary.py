@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 
-from engine.runs.metrics import metric_title, setting_title
-from engine.runs.statistics import MedianInterval, interval_name
+from engine.runs.metrics import setting_title
+from engine.runs.statistics import centre_name, interval_name
 from engine.studies import (
     Experiment,
     Row,
 )
+from engine.studies.measures import ACTION, measure_title
 from tui.render.numbers import count, counted, duration, format_number
 from tui.render.palette import Palette
 from tui.render.text import Line, cut, line, wrapped
@@ -32,15 +33,23 @@ def metric_text(metric: str, value: float | None, digits: int = 4) -> str:
     )
 
 
-def interval_text(metric: str, interval: MedianInterval | None) -> str:
-    """Returns nothing if the seeds agree, or for times, which vary mostly with the machine."""
-    if interval is None or metric in _TIMES:
-        return ""
+def measure_texts(row: Row, measure: str) -> tuple[str, str]:
+    """Returns a row's value, and how it varies over seeds if it does."""
+    if measure == ACTION and (action := row.action()):
+        seeds = len(row.records)
+        return action.name, "" if action.seeds == seeds else f"{action.seeds:,} of {seeds:,}"
+    interval = row.interval(measure)
+    text = metric_text(measure, interval and interval.centre)
+    # Times vary mostly with the machine.
+    if interval is None or measure in _TIMES or interval.low == interval.high:
+        return text, ""
+    if row.variant.mean:
+        return text, f"±{format_number(interval.high - interval.centre, 2)}"
     low, high = (
-        count(end) if 1000 <= abs(end) < 1e15 else metric_text(metric, end, 3)
+        count(end) if 1000 <= abs(end) < 1e15 else metric_text(measure, end, 3)
         for end in interval[1:]
     )
-    return "" if low == high else f"{low}…{high}"
+    return text, "" if low == high else f"{low}…{high}"
 
 
 def summary_lines(
@@ -54,9 +63,9 @@ def summary_lines(
     labels = [[cut(cell, min(cell_len(cell), width // 3)) for cell in column] for column in labels]
     tables = [labels.copy()]
     for name in experiment.columns:
-        if any(intervals := [row.interval(name) for row in rows]) or experiment.chosen_columns:
-            cells = [(metric_text(name, s and s.median), interval_text(name, s)) for s in intervals]
-            column = _column(metric_title(name).short, cells, right=True)
+        if experiment.chosen_columns or any(row.value(name) is not None for row in rows):
+            cells = [measure_texts(row, name) for row in rows]
+            column = _column(measure_title(name).short, cells, right=True)
             if len(tables[-1]) > len(labels) and _width([*tables[-1], column], gap=1) > width:
                 tables.append(labels.copy())
             tables[-1].append(column)
@@ -89,7 +98,11 @@ def _column(title: str, cells: Sequence[tuple[str, str]], right: bool = False) -
 def _footnotes(rows: Sequence[Row], width: int, palette: Palette) -> list[Line]:
     lines: list[Line] = []
     if (seeds := max(len(row.records) for row in rows)) > 1:
-        note = f"Medians over {seeds} seeds, with the {interval_name(seeds)} below where they vary."
+        mean = rows[0].variant.mean
+        note = (
+            f"{centre_name(mean).capitalize()}s over {seeds:,} seeds, "
+            f"with the {interval_name(seeds, mean)} below where they vary."
+        )
         lines += wrapped(note, width, palette.muted)
     reasons = [
         f"{row.label}: {counted(row.failures.count(reason), 'run')} failed. {reason}"

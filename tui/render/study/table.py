@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from engine.runs.metrics import metric_title, setting_title
-from engine.runs.statistics import interval_name
+from engine.runs.metrics import setting_title
+from engine.runs.statistics import centre_name, interval_name
 from engine.studies import Experiment, Row
 from engine.studies.experiment import Variant
+from engine.studies.measures import measure_title
 from tui.render.chart import MARKERS
 from tui.render.numbers import counted
 from tui.render.palette import Palette
-from tui.render.study.summary import interval_text, metric_text
+from tui.render.study.summary import measure_texts
 from tui.render.text import Line, cut, line
 
 _MARGIN = 4
@@ -32,19 +33,17 @@ class Entry(NamedTuple):
     """A row, with the metrics that its experiment shows."""
 
     row: Row
-    medians: Mapping[str, float]
+    values: Mapping[str, float | str]
     texts: Mapping[str, tuple[str, str]]
     """By column, a text and its interval. A table may have thousands of rows to keep up with."""
 
     @classmethod
     def of(cls, row: Row, experiment: Experiment) -> "Entry":
-        by_column = {name: row.interval(name) for name in experiment.columns}
-        medians = {name: over_seeds.median for name, over_seeds in by_column.items() if over_seeds}
+        values = {name: v for name in experiment.columns if (v := row.value(name)) is not None}
         texts = {name: (row.variant.settings.get(name, ""), "") for name in _labels(experiment)}
-        for name, over_seeds in by_column.items():
-            text = metric_text(name, medians.get(name)) if row.records else ""
-            texts[name] = text, interval_text(name, over_seeds)
-        return cls(row, medians, texts)
+        for name in experiment.columns:
+            texts[name] = measure_texts(row, name) if row.records else ("", "")
+        return cls(row, values, texts)
 
 
 class Order(NamedTuple):
@@ -82,13 +81,11 @@ def _ordered(entries: Sequence[Entry], order: Order) -> list[Entry]:
 
 
 def _key(entry: Entry, column: str) -> tuple[float, str] | None:
-    if column in entry.medians:
-        return entry.medians[column], ""
-    if (text := entry.row.variant.settings.get(column)) is None:
+    if (text := entry.values.get(column, entry.row.variant.settings.get(column))) is None:
         return None
     with suppress(ValueError):
         return float(text), ""
-    return math.inf, text
+    return math.inf, str(text)
 
 
 class SummaryTable:
@@ -117,7 +114,7 @@ class SummaryTable:
 
     def _column(self, name: str, text: int, interval: int, wrap: bool) -> Column:
         setting = name in self._labels
-        title = setting_title(name) if setting else metric_title(name).short
+        title = setting_title(name) if setting else measure_title(name).short
         tail = None if setting else interval + len(" ()") if interval else 1
         # The arrow's place is kept, so that sorting moves no column.
         arrow = "↑↓"[self._order.falling] if name == self._order.column else " "
@@ -211,11 +208,15 @@ def row_sentences(entry: Entry, table: SummaryTable) -> list[str]:
     more = f"Press o to sort by {counted(table.hidden, 'more column')}." if table.hidden else ""
     if seeds < 2:
         return [f"{row.label}: {'one run' if seeds else 'no run has finished yet'}.", more, opens]
-    text, interval = f"{row.label}: medians of {seeds} seeds", interval_name(seeds)
+    mean = row.variant.mean
+    text, interval = (
+        f"{row.label}: {centre_name(mean)}s of {seeds:,} seeds",
+        interval_name(seeds, mean),
+    )
     if table.intervals:
         return [f"{text}, with the {interval} in brackets.", more, opens]
     ranges = [
-        f"{metric_title(name).short} {text}" for name, (_, text) in entry.texts.items() if text
+        f"{measure_title(name).short} {text}" for name, (_, text) in entry.texts.items() if text
     ]
     return [
         f"{text}.",

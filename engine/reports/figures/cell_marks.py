@@ -1,0 +1,75 @@
+"""What is written in the cells of a map: actions, and on a small map values too."""
+
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D
+
+from engine.arrays import Flags, Floats, Ints
+from engine.reports.figures.grid_axes import draw_glyph, stamp
+from engine.reports.figures.map_data import RunMap
+
+MAX_SMALL_CELLS = 100
+"""On a map of up to so many cells there is room for numbers, and for several arrows in a cell."""
+
+_DEGREES = {glyph: 45 * turns for turns, glyph in enumerate("→↘↓↙←↖↑↗")}
+"""Clockwise, since the rows of a map go down."""
+_ARROW = Path(
+    [(0, -0.025), (0.2, -0.025), (0.2, -0.11), (0.4, 0), (0.2, 0.11), (0.2, 0.025), (0, 0.025)]
+)
+_ARROWHEAD = Path([(0.35, -0.09), (0.47, 0), (0.35, 0.09)])
+
+
+class Cells(NamedTuple):
+    states: Ints
+    shown: Flags
+    dark: Flags
+
+    def by_ink(self, marked: Flags) -> tuple[tuple[Flags, str], ...]:
+        marked = marked & self.shown
+        return (marked & self.dark, "white"), (marked & ~self.dark, "black")
+
+
+def is_small(states: Ints, glyphs: tuple[str, ...]) -> bool:
+    return states.size <= MAX_SMALL_CELLS and any(glyph in _DEGREES for glyph in glyphs)
+
+
+def draw_policy(axes: Axes, run_map: RunMap, glyphs: tuple[str, ...], cells: Cells) -> None:
+    """Draws the one action of each cell. A policy that has no favourite there gets none."""
+    data = run_map.data
+    actions = run_map.problem.choices.actions_of(data.policy)[cells.states]
+    favoured = data.probs[data.policy][cells.states] > 0.5 if len(data.probs) else True
+    for action, glyph in enumerate(glyphs):
+        for marked, ink in cells.by_ink((actions == action) & favoured):
+            draw_glyph(axes, glyph, marked, ink)
+
+
+def draw_best_actions(
+    axes: Axes, run_map: RunMap, glyphs: tuple[str, ...], cells: Cells, at_edges: bool
+) -> None:
+    """Draws every action that ties for the best. `at_edges` leaves the middle for a number."""
+    choices = run_map.problem.choices
+    best = np.zeros((choices.states, len(glyphs)), np.bool_)
+    best[choices.state_of_pair(), choices.action] = run_map.data.best
+    for action, glyph in enumerate(glyphs):
+        for marked, ink in cells.by_ink(best[cells.states, action]):
+            if glyph in _DEGREES:
+                turn = Affine2D().rotate_deg(_DEGREES[glyph])
+                shape = (_ARROWHEAD if at_edges else _ARROW).transformed(turn)
+                stamp(axes, shape, marked, facecolors=ink, linewidths=0)
+            elif not at_edges:
+                draw_glyph(axes, glyph, marked, ink)
+
+
+def draw_numbers(axes: Axes, values: Floats, cells: Cells, largest: float) -> None:
+    """All numbers have the decimals that give the `largest` three digits."""
+    decimals = int(largest < 100) + int(largest < 3)
+    spelling = f"z.{decimals}f" if 0.05 < largest < 1e4 else "z.1g"
+    for marked, ink in cells.by_ink(cells.shown):
+        for row, column in np.argwhere(marked):
+            text = format(values[row, column], spelling).replace("-", "−")
+            axes.text(column, row, text, color=ink, size=8, ha="center", va="center_baseline").set(
+                in_layout=False
+            )

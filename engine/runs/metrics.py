@@ -53,6 +53,7 @@ METRICS = {
     "error_bound": Title("error bound", "bound on the error of V"),
     "tied_states": Title("tied states", "states with several best actions"),
     "wrong_states": Title("wrong states", "states whose action is not optimal"),
+    "wrong_greedy_states": Title("wrong greedy", "states where a greedy action is not optimal"),
     "later_ties": Title("later ties", "states that take a best action but not the first"),
 }
 """The metrics of a finished run. A problem may add its own."""

@@ -5,7 +5,7 @@ from bisect import bisect_left
 
 import numpy as np
 
-from engine.dp.bellman import first_of
+from engine.dp.bellman import action_values, best_pairs, first_of
 from engine.evaluation.summary import Summary, finite
 from engine.runs.curve import SETTLED_FLOOR, Columns, iterations_of
 from engine.runs.result import Result
@@ -25,6 +25,14 @@ def _good_at(run: Run, curve: Columns, best: float) -> int | None:
         range(good[0]), True, after, key=lambda p: run.curve.evaluate(p)[0] >= enough
     )
     return int(iterations_of(curve)[first])
+
+
+def _wrong_greedy_states(result: Result) -> int:
+    """Counts the states where an action that is greedy in a policy's values is not optimal."""
+    problem, run = result.problem, result.run
+    q = action_values(problem.model, result.values, run.gamma)
+    wrong = best_pairs(problem.choices, q) & ~run.optimum.best
+    return len(np.unique(problem.choices.state_of_pair()[wrong]))
 
 
 def study_metrics(result: Result, curve: Columns) -> Summary:
@@ -57,4 +65,6 @@ def study_metrics(result: Result, curve: Columns) -> Summary:
             right, first = exact.best[policy], first_of(choices, exact.best)[nonterminal]
             metrics["wrong_states"] = int((~right).sum())
             metrics["later_ties"] = int((right & (policy != first)).sum())
+    elif result.run.exact_values and not result.run.algorithm.learns:
+        metrics["wrong_greedy_states"] = _wrong_greedy_states(result)
     return metrics

@@ -35,6 +35,9 @@ _SUGGESTED = {
     "start": "10 50 90 soft-13-v-2 hard-16-v-10",
     "steps": "1000 10000 100000",
     "sweeps": "1 3 10",
+    "step_reward": "-1 -0.1 0",
+    "scale": "1 2 3",
+    "testbed": "0 1 2",
     "speed_limit": "2 3 5",
     "failure": "0 0.1 0.3",
     "noise": "0 0.1 0.3",
@@ -82,6 +85,8 @@ def variables(spec: RunSpec) -> list[Setting]:
     ]
     first = list(dict.fromkeys([algorithm.name, *similar]))[:_MAX_ALGORITHMS]
     algo = Setting("algo", Choice(tuple(similar)), " ".join(first), f"Any of {', '.join(similar)}.")
+    if algorithm.criterion == "average reward":
+        own = tuple(setting for setting in own if setting.name != "gamma")
     suggested_first = sorted(own, key=lambda setting: setting.name not in _SUGGESTED)
     suggested = [
         *(_suggested(s, spec.settings) for s in suggested_first if s.name != "seed"),
@@ -111,6 +116,8 @@ def _suggested(setting: Setting, given: Mapping[str, str]) -> Setting:
 
 def _around(setting: Setting, now: str) -> list[str]:
     value = _value(setting, now)
+    if value == 0:
+        return ["-1", "0", "1", "2"]
     if isinstance(value, int):
         return [str(each) for each in (value // 2, value, value * 2)]
     if isinstance(value, float):

@@ -169,21 +169,25 @@ class Process(Protocol):
         """Run for `ticks` ticks or until round `until_round`, whichever comes first."""
 
     def checkpoint_after(self, rounds: int) -> int:
-        """Returns the next round at which curves take a point. A run has under 1,000 of them."""
+        """Returns the next round at which a keyframe may be saved. A run has under 1,000."""
 
     def policy(self) -> Ints: ...
     def estimate(self) -> Estimate: ...
-
-    def metrics(self) -> dict[str, float]:
-        """Returns the algorithm's own metrics for a point on the curves."""
-
-    def error(self, values: Floats, q: Floats) -> float:
-        """Returns the distance of the estimate from these exact values."""
 
     def save(self) -> bytes:
         """Returns all that `load` needs to resume from here. Call it only between rounds."""
 
     def load(self, saved: bytes) -> None: ...
+
+
+class Sweeping(Process, Protocol):
+    """A running planner. Its curves have a point at each checkpoint."""
+
+    def metrics(self) -> dict[str, float]:
+        """Returns the planner's own metrics for a point on the curves."""
+
+    def error(self, values: Floats) -> float:
+        """Returns the distance of the estimate from these exact values."""
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,8 @@ from engine.problem import Problem
 from engine.problems.gym.kind import kind_of_env
 from engine.runs.result import Result
 from engine.runs.run import Run, Snapshot
-from engine.runs.spec import RunSpec
+from engine.runs.spec import RunSpec, Tracked
+from engine.runs.tracking import tracking
 from engine.settings import as_text
 
 if TYPE_CHECKING:
@@ -141,11 +142,13 @@ def make_env(problem: Named, **settings: object) -> "ProblemEnv":
 def _run(problem: Named, algo: str, family: Family | None, settings: dict[str, object]) -> Run:
     policy = _policy_source(settings.pop("policy")) if "policy" in settings else None
     loaded, texts = load(problem), _texts(settings)
+    tracked = {key: texts.pop(key) for key in Tracked._fields if key in texts}
     name = catalog.algorithm_named(str(algo), family).name
     if isinstance(problem, str) and (kind := catalog.PROBLEMS.get(problem)):
         for key in texts.keys() & {setting.name for setting in kind.settings}:
             raise InputError(f"{key} is the problem's setting: use load({problem!r}, {key}=…).")
-    return Run(RunSpec(Source(loaded.name), name, {}, texts, policy), problem=loaded)
+    spec = RunSpec(Source(loaded.name), name, {}, texts, policy)
+    return Run(tracking(spec, **tracked), problem=loaded)
 
 
 def _policy_source(policy: object) -> Source:

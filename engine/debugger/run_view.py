@@ -21,12 +21,12 @@ from engine.learners.advice import advice
 from engine.learners.estimate import LearnerEstimate
 from engine.problem import Problem
 from engine.runs.curve import Columns
-from engine.runs.metrics import SYMBOLS
+from engine.runs.metrics import POLICY_CURVES, SYMBOLS
 from engine.runs.run import Run, Snapshot
 from engine.runs.spec import RunSpec
 from engine.settings import Values
 
-_EXACT_CURVES = ("error", "policy_return", "policy_steps")
+_EXACT_CURVES = ("error", "squared_error", "optimal_share", "regret", *POLICY_CURVES)
 
 
 class PolicyReport(NamedTuple):

@@ -4,12 +4,12 @@ import math
 import pickle
 from collections.abc import Callable, Mapping
 from copy import copy
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from engine.algorithm import GAMMA, UNLIMITED, Algorithm
-from engine.arrays import Counts, Floats, Ints
+from engine.arrays import Floats, Ints
 from engine.dp.bellman import best_values, greedy
 from engine.errors import InputError
 from engine.learners.agent import (
@@ -22,10 +22,11 @@ from engine.learners.agent import (
 )
 from engine.learners.defaults import default_settings, step_limit
 from engine.learners.estimate import LearnerEstimate
+from engine.learners.history import checkpoint_after, checkpoints_of, new_history
 from engine.learners.loop import bind_play
 from engine.learners.policies import GREEDY_POLICY, Policies, PolicySource, on_policy
 from engine.learners.record import LastUpdate, Wording, terms_of
-from engine.learners.schedule import ZERO, Rate, Schedule, by_count
+from engine.learners.schedule import ZERO, Rate, typical_rates
 from engine.problem import Problem
 from engine.settings import Integer, Number, OrNone, Setting, Values, defaults_of, switch
 from engine.simulator import Seedable, Simulator, table_simulator
@@ -57,9 +58,6 @@ MAX_STEPS = Setting(
     "auto",
     "Give up after so many moves, or none. auto limits only the default number of episodes.",
 )
-
-_CURVE_POINTS = 400
-"""About how many evenly spaced checkpoints a run has, besides the closer ones at its start."""
 
 
 def new_agent(problem: Problem, settings: Values, policies: Policies) -> Agent:
@@ -115,6 +113,8 @@ class Learner:
         self._after = simulator_of(problem)
         self._before = simulator_of(change.before) if change else self._after
         self._seedable = self.simulator if isinstance(self.simulator, Seedable) else None
+        self._checkpoints = checkpoints_of(agent.episodes)
+        self.history = new_history(agent)
         self._bind()
         self.reproducible = self._seedable is None
 
@@ -125,7 +125,7 @@ class Learner:
 
     def _bind(self) -> None:
         self._bound_to = self.simulator
-        self._play = bind_play(self.agent, self.rule, self.simulator)
+        self._play = bind_play(self.agent, self.rule, self.simulator, self.history)
 
     @property
     def ticks(self) -> int:
@@ -169,16 +169,7 @@ class Learner:
         self._play(ticks - self.ticks, min(rounds, self.agent.episodes))
 
     def checkpoint_after(self, rounds: int) -> int:
-        return rounds + max(1, min(rounds // 8, self.agent.episodes // _CURVE_POINTS + 1))
-
-    @cached_property
-    def _checkpoints(self) -> set[int]:
-        rounds = 0
-        found = {rounds}
-        while rounds < self.agent.episodes:
-            rounds = self.checkpoint_after(rounds)
-            found.add(rounds)
-        return found
+        return checkpoint_after(rounds, self.agent.episodes)
 
     def policy(self) -> Ints:
         agent = self.agent
@@ -208,40 +199,10 @@ class Learner:
             gave_up=self.gave_up,
         )
 
-    def metrics(self) -> dict[str, float]:
-        agent, clock = self.agent, self.agent.clock
-        return {
-            "total_steps": clock.steps,
-            "total_return": clock.total_return,
-            "total_updates": int(agent.table.updates.sum()),
-            "alpha": self._typical_rate(
-                agent.alpha, clock.alpha, agent.table.updates, agent.prior_visits
-            ),
-            "epsilon": self._typical_epsilon(),
-        }
-
-    def error(self, values: Floats, q: Floats) -> float:
-        """Returns the root mean square error of all estimates, including those never updated."""
-        estimates, exact = self.agent.table.values, q
-        if has_state_values(self.agent):
-            nonterminal = self.choices.nonterminal()
-            estimates, exact = estimates[nonterminal], values[nonterminal]
-        errors = (estimates - exact)[np.isfinite(exact)]
-        return float(np.sqrt(np.mean(errors**2))) if len(errors) else np.nan
-
     def _typical_epsilon(self) -> float:
         agent = self.agent
-        return self._typical_rate(agent.behaviour.epsilon, agent.clock.epsilon, agent.visits, 0)
-
-    def _typical_rate(self, schedule: Schedule, now: float, counts: Counts, prior: float) -> float:
-        """Returns the current rate. One that depends on counts is taken at the median visit."""
-        if not self.ticks:
-            return np.nan
-        if not schedule.counts_visits:
-            return now
-        ordered = np.sort(counts)
-        median = ordered[np.searchsorted(np.cumsum(ordered), ordered.sum() / 2)]
-        return by_count(schedule, now, float(median) + prior)
+        now = np.array([agent.clock.epsilon if self.ticks else np.nan])
+        return float(typical_rates(agent.behaviour.epsilon, now, agent.visits[None])[0])
 
     def save(self) -> bytes:
         return pickle.dumps((self.agent, self.rule))

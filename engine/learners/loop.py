@@ -6,6 +6,7 @@ from engine.arrays import NONE
 from engine.compiled import bind, kernel
 from engine.learners.agent import Agent, Move, UpdateRule
 from engine.learners.exploration import choose, uniform_pair
+from engine.learners.history import History, add_point
 from engine.learners.record import EXPLORED, SUPPLIED
 from engine.learners.schedule import by_episode
 from engine.simulator import Shared, Simulator
@@ -33,9 +34,31 @@ def play(
         _observe(agent, rule, Move(state, pair, reward, next_state, terminated, truncated), NONE)
 
 
-def bind_play(agent: Agent, rule: UpdateRule, simulator: Simulator) -> Callable[[int, int], None]:
+@kernel
+def _play_with_history(
+    agent: Agent,
+    rule: UpdateRule,
+    simulator: Simulator,
+    history: History,
+    moves: int,
+    until_episode: int,
+) -> None:
+    """`play`, which pauses to copy the tables at each point that the history asks for."""
+    clock, cursor, last_move = agent.clock, history.cursor, agent.clock.steps + moves
+    while clock.steps < last_move and clock.episodes < until_episode:
+        point = history.points[cursor.next] if cursor.next < cursor.stop else until_episode + 1
+        play(agent, rule, simulator, last_move - clock.steps, min(point, until_episode))
+        if clock.episodes == point:
+            add_point(history, agent)
+            cursor.next += 1
+
+
+def bind_play(
+    agent: Agent, rule: UpdateRule, simulator: Simulator, history: History | None = None
+) -> Callable[[int, int], None]:
     """Returns `play`, ready to be given its `moves` and `until_episode`."""
-    run = bind(play, agent, rule, simulator, work=lambda moves, _: _OUTCOMES_A_MOVE * moves)
+    loop, kept = (_play_with_history, [history]) if history else (play, [])
+    run = bind(loop, agent, rule, simulator, *kept, work=lambda moves, _: _OUTCOMES_A_MOVE * moves)
     if not isinstance(simulator, Shared):
         return run
 

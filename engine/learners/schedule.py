@@ -5,6 +5,9 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
+from engine.arrays import Counts, Floats
 from engine.compiled import kernel
 from engine.errors import InputError
 
@@ -52,6 +55,19 @@ def by_count(schedule: Schedule, episode_rate: float, earlier: float) -> float:
     if schedule.first == 1:
         return 1 / (earlier + 1)
     return math.exp(-schedule.first * math.log(earlier + 1))
+
+
+def typical_rates(
+    schedule: Schedule, episode_rates: Floats, counts: Counts, prior: float = 0.0
+) -> Floats:
+    """Returns the rate for each row of counts: that of the median visit, if visits matter."""
+    if not schedule.counts_visits:
+        return episode_rates
+    ordered = np.sort(counts, axis=1)
+    totals = ordered.cumsum(axis=1)
+    medians = ordered[np.arange(len(counts)), (2 * totals < totals[:, -1:]).sum(axis=1)]
+    rates = [by_count(schedule, math.nan, median + prior) for median in medians.tolist()]
+    return np.where(np.isnan(episode_rates), np.nan, rates)
 
 
 @dataclass(frozen=True)

@@ -262,7 +262,7 @@ class Planner:
                 "arrows_changed": progress.policy_changes if self.rounds else np.nan,
             }
 
-    def error(self, values: Floats, q: Floats) -> float:
+    def error(self, values: Floats) -> float:
         """Returns the largest error of any value."""
         order = self.tables.order
         return float(np.abs(self.tables.values[order] - values[order]).max(initial=0))

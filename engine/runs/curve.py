@@ -1,16 +1,19 @@
-"""A run's curves. They have a point at each checkpoint, so they do not grow with its length."""
+"""A run's curves. They have at most about a thousand points, however long the run is."""
 
 import math
+from array import array
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.dp.bellman import one_hot
 from engine.evaluation.evaluator import Evaluator
+from engine.runs.metrics import USUAL, Wanted, wants
 
 Columns: TypeAlias = Mapping[str, Floats]
 
@@ -18,6 +21,8 @@ SETTLED_SHARE, SETTLED_FLOOR = 0.01, 0.001
 """A return has settled within 1% of its last value or, if that is more, 0.1% of its magnitude."""
 _EVALUATION_BUDGET = 300_000_000
 """In outcomes visited: about a second. A costlier curve is evaluated at fewer points."""
+_SHARES = {"optimal_share": "optimal_moves", "action_share": "action_moves"}
+"""Each share, and the count that it is taken from. The whole is `tracked_moves`."""
 
 
 class _PointReturn(NamedTuple):
@@ -27,16 +32,30 @@ class _PointReturn(NamedTuple):
     magnitude: float
 
 
-class Curve:
-    """Keeps each point's policy, and evaluates it only on demand, since that can be costly."""
+_UNEVALUATED = _PointReturn(math.nan, math.nan, 0.0, math.nan)
+_NOT_KEPT, _GIVEN = b"", b"given"
 
-    def __init__(self, evaluator: Evaluator, target_policy: Floats | None) -> None:
+
+class Curve:
+    """Keeps each point's policy, and evaluates it only on demand, since that can be costly.
+
+    A policy is kept as bytes: each state's place among its pairs, or else every pair's probability.
+    """
+
+    def __init__(
+        self, evaluator: Evaluator, target_policy: Floats | None, keeps_policies: bool
+    ) -> None:
         self._evaluator, self._target_policy = evaluator, target_policy
+        self.keeps_policies = keeps_policies
         self._choices = evaluator.problem.choices
-        self._columns: defaultdict[str, list[float]] = defaultdict(list)
+        self._columns: defaultdict[str, array[float]] = defaultdict(lambda: array("d"))
         self._policies: list[bytes] = []
-        self._returns: dict[bytes, _PointReturn] = {}
-        self._offset_type = np.min_scalar_type(np.diff(self._choices.first_pair).max())
+        self._stochastic = False
+        self._returns = {_NOT_KEPT: _UNEVALUATED}
+
+    @cached_property
+    def _offset_type(self) -> np.dtype[Any]:
+        return np.min_scalar_type(np.diff(self._choices.first_pair).max())
 
     def points_up_to(self, rounds: int) -> int:
         return bisect_right(self._columns["round"], rounds)
@@ -45,15 +64,34 @@ class Curve:
     def last_round(self) -> float:
         return self._columns["round"][-1] if self._columns["round"] else -1
 
-    def add(self, metrics: Mapping[str, float], policy: Ints | None) -> None:
+    def add_point(self, metrics: Mapping[str, float]) -> None:
         for name, value in metrics.items():
             self._columns[name].append(value)
-        if policy is not None:
-            offsets = np.maximum(policy - self._choices.first_pair[:-1], 0)
-            packed = offsets.astype(self._offset_type).tobytes()
-            if self._policies and packed == self._policies[-1]:
-                packed = self._policies[-1]  # Points with the same policy share its memory.
-            self._policies.append(packed)
+
+    def add(self, columns: Columns) -> None:
+        for name, values in columns.items():
+            self._columns[name].frombytes(values.tobytes())
+
+    def add_policies(self, policies: Ints) -> None:
+        """Takes the pair of each state, with a row for each new point."""
+        offsets = np.maximum(policies - self._choices.first_pair[:-1], 0)
+        for row in offsets.astype(self._offset_type):
+            self._keep(row.tobytes())
+
+    def add_stochastic_policies(self, probs: Floats, stride: int, ends: bool) -> None:
+        """Takes a row for each new point. Keeps one in `stride`, and the last if the run `ends`."""
+        self._stochastic = True
+        for number, row in enumerate(probs, 1):
+            is_kept = len(self._policies) % stride == 0 or (ends and number == len(probs))
+            if self._target_policy is None:
+                self._keep(row.tobytes() if is_kept else _NOT_KEPT)
+            else:
+                self._keep(_GIVEN)
+
+    def _keep(self, packed: bytes) -> None:
+        """Successive points with the same policy share its memory."""
+        is_same = self._policies and packed == self._policies[-1]
+        self._policies.append(self._policies[-1] if is_same else packed)
 
     def forget_after(self, rounds: int) -> None:
         count = self.points_up_to(rounds)
@@ -61,24 +99,34 @@ class Curve:
             del points[count:]
         del self._policies[count:]
 
-    def columns(self, rounds: int) -> Columns:
+    def columns(self, rounds: int, wanted: Wanted = USUAL) -> Columns:
         """Returns the curves up to a round. A policy's metrics are NaN until it is evaluated."""
         count = self.points_up_to(rounds)
-        columns = {name: np.array(c[:count], np.float64) for name, c in self._columns.items()}
+        columns = {name: np.frombuffer(points[:count]) for name, points in self._columns.items()}
         if self._policies:
-            unevaluated = (math.nan,) * 4
-            returns = np.array([self._returns.get(p, unevaluated) for p in self._policies[:count]])
+            returns = np.array([self._returns.get(p, _UNEVALUATED) for p in self._policies[:count]])
             columns["policy_return"], columns["policy_steps"] = returns.T[:2]
         if "total_return" in columns:
-            columns |= _by_episode(columns)
+            columns |= _means(columns, wanted)
+        for counts in ("tracked_moves", *_SHARES.values()):
+            columns.pop(counts, None)
         return columns
+
+    def totals(self, rounds: int) -> dict[str, float]:
+        """Returns the last point up to a round, with its shares taken over the whole run."""
+        point = self.points_up_to(rounds) - 1
+        last = {name: points[point] for name, points in self._columns.items()}
+        moves = last.get("tracked_moves") or math.nan
+        return last | {share: last[part] / moves for share, part in _SHARES.items() if part in last}
 
     def evaluate(self, point: int) -> _PointReturn:
         """Returns the capped return and steps of a point's policy, and the cost of finding them."""
         packed = self._policies[point]
         if packed not in self._returns:
             probs = self._target_policy
-            if probs is None:
+            if probs is None and self._stochastic:
+                probs = np.frombuffer(packed)
+            elif probs is None:
                 pairs = np.frombuffer(packed, self._offset_type) + self._choices.first_pair[:-1]
                 probs = one_hot(self._choices, pairs[self._choices.nonterminal()])
             stats = self._evaluator.capped(probs)
@@ -120,7 +168,8 @@ class Curve:
         step = 1
         while point:
             point = max(0, point - step)
-            yield point, (found := self.evaluate(point))
+            if (found := self.evaluate(point)) is not _UNEVALUATED:
+                yield point, found
             step = max(stride, 1 + int(found.cost) * count // budget)
 
     def settled_at(self, rounds: int) -> int | None:
@@ -140,12 +189,25 @@ def iterations_of(columns: Columns) -> Floats:
     return columns.get("iteration", columns["round"])
 
 
-def _by_episode(columns: Columns) -> Columns:
-    """Returns the means over the episodes since the previous point, and over all so far."""
+def _means(columns: Columns, wanted: Wanted) -> Columns:
+    """Returns a learner's means since the previous point, and its mean return so far."""
+    since_previous = {
+        "return": ("total_return", "round"),
+        "steps": ("total_steps", "round"),
+        **{share: (part, "tracked_moves") for share, part in _SHARES.items()},
+    }
     with np.errstate(invalid="ignore"):
-        episodes = np.diff(columns["round"], prepend=0)
-        return {
-            "return": np.diff(columns["total_return"], prepend=0) / episodes,
-            "steps": np.diff(columns["total_steps"], prepend=0) / episodes,
-            "average_return": columns["total_return"] / columns["round"],
+        means = {
+            name: _increments(columns[total]) / _increments(columns[count])
+            for name, (total, count) in since_previous.items()
+            if total in columns and wants(wanted, name)
         }
+        if wants(wanted, "average_return"):
+            means["average_return"] = columns["total_return"] / columns["round"]
+    return means
+
+
+def _increments(totals: Floats) -> Floats:
+    increments = totals.copy()
+    increments[1:] -= totals[:-1]
+    return increments

@@ -1,5 +1,6 @@
 """Keyframes to rewind to, within a budget of bytes."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -25,12 +26,16 @@ class Keyframes:
         self._spacing = spacing
         self._stride = 1
         self._keyframes: dict[int, Keyframe] = {}
+        self._offered: list[int] = []
+        """The round of each checkpoint so far."""
 
     @property
     def size(self) -> int:
         return sum(len(keyframe.saved) for keyframe in self._keyframes.values())
 
-    def offer(self, checkpoint: int, ticks: int, take: Callable[[], Keyframe]) -> None:
+    def offer(self, rounds: int, ticks: int, take: Callable[[], Keyframe]) -> None:
+        if (checkpoint := bisect_left(self._offered, rounds)) == len(self._offered):
+            self._offered.append(rounds)
         if not self.budget or checkpoint % self._stride or checkpoint in self._keyframes:
             return
         newest = next(reversed(self._keyframes.values()), None)
@@ -47,6 +52,7 @@ class Keyframes:
             self._keyframes = {n: k for n, k in self._keyframes.items() if n % self._stride == 0}
 
     def forget_after(self, rounds: int) -> None:
+        del self._offered[bisect_right(self._offered, rounds) :]
         self._keyframes = {n: k for n, k in self._keyframes.items() if k.rounds <= rounds}
 
     def latest(self, ticks: int, rounds: int) -> Keyframe | None:

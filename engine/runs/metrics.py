@@ -1,6 +1,17 @@
-"""What metrics are called in a table's heading and on an axis."""
+"""The names of metrics and curves, and what they are called in a heading and on an axis."""
 
-from typing import NamedTuple
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
+
+Wanted: TypeAlias = frozenset[str]
+"""The names of the metrics and curves that a run is to record."""
+USUAL: Wanted = frozenset({"*"})
+"""Stands for all of them but those in `SOLVED`, which may evaluate every episode's policy."""
+
+
+def wants(wanted: Wanted, *names: str) -> bool:
+    """Returns whether any of these usual metrics or curves is wanted."""
+    return wanted >= USUAL or not wanted.isdisjoint(names)
 
 
 class Title(NamedTuple):
@@ -17,6 +28,12 @@ _SHARED = {
     "mean_value": Title("mean V", "mean V over states"),
     "max_value": Title("max V", "max V over states"),
     "error": Title("error", "distance from the exact values"),
+    "optimal_share": Title("optimal share", "share of optimal actions"),
+    "action_share": Title("action share", "share of the tracked action"),
+    "regret": Title("regret", "total regret while training"),
+    "state_value": Title("state V", "V at the tracked state"),
+    "squared_error": Title("squared error", "squared error of V at one state"),
+    "total_updates": Title("updates", "updates made"),
     "seconds_per_iteration": Title("time per iteration", "seconds per iteration or episode"),
     "seconds": Title("total time", "seconds in all"),
 }
@@ -26,7 +43,7 @@ CURVES = {
     "return": Title("training return", "mean return of recent episodes"),
     "steps": Title("training steps", "mean steps of recent episodes"),
     "total_steps": Title("total steps", "total steps while training"),
-    "largest_change": Title("largest change", "largest change of V"),
+    "largest_change": Title("largest change", "largest change of V or Q"),
     "arrows_changed": Title("actions changed", "states that changed their action"),
     "alpha": Title("α", "step size α"),
     "epsilon": Title("ε", "exploration ε"),
@@ -38,6 +55,10 @@ METRICS = {
     "iterations": Title("iterations", "iterations or episodes run"),
     "settled_at": Title("settled at", "iterations or episodes to settle"),
     "good_at": Title("good at", "iterations or episodes to a good policy"),
+    "solved_at": Title("solved at", "episodes to a short path"),
+    "moves_to_solve": Title("moves to solve", "moves made until the path is short"),
+    "updates_to_solve": Title("updates to solve", "updates made until the path is short"),
+    "mean_error": Title("mean error", "error, averaged over the episodes"),
     "average_reward": Title("average reward", "average reward a move of the policy"),
     "optimal_average_reward": Title("best average", "best possible average reward"),
     "policy_value": Title("value", "discounted value of the policy"),
@@ -58,11 +79,27 @@ METRICS = {
 }
 """The metrics of a finished run. A problem may add its own."""
 
+POLICY_CURVES = ("policy_return", "policy_steps")
+"""The curves that come from evaluating the policy of each point."""
+SOLVED = ("solved_at", "moves_to_solve", "updates_to_solve")
+_SOURCES = {
+    "mean_error": ("error",),
+    "good_at": ("policy_return",),
+    "shortfall": ("policy_return",),
+    **dict.fromkeys(SOLVED, ("total_updates",)),
+}
+"""What has to be recorded for a metric to be worked out."""
 RETURNS = ("policy_return", "return", "average_return")
 """The curves that the best possible return is drawn beside."""
 ALWAYS_LOG = ("largest_change", "error", "seconds_per_iteration")
 
 SYMBOLS = {"gamma": "γ", "alpha": "α", "epsilon": "ε", "theta": "θ", "lambda": "λ"}
+
+
+@lru_cache(maxsize=16)
+def with_sources(wanted: Wanted) -> Wanted:
+    """Adds what the wanted metrics are worked out from."""
+    return wanted.union(*(_SOURCES.get(name, ()) for name in wanted))
 
 
 def metric_title(name: str) -> Title:

@@ -17,7 +17,23 @@ from engine.learners.advice import advice
 from engine.learners.estimate import LearnerEstimate
 from engine.planners.fastest import FASTEST
 from engine.runs.curve import Columns
+from engine.runs.metrics import wants
 from engine.runs.run import Run
+
+_POLICY_METRICS = (
+    *("policy_return", "policy_return_error", "capped_return", "policy_steps", "policy_finishes"),
+    *("optimal_return", "predicted_return", "policy_value", "optimal_value"),
+    *("average_reward", "optimal_average_reward"),
+)
+_FROM_CURVES = (
+    "error",
+    "optimal_share",
+    "action_share",
+    "regret",
+    "squared_error",
+    "total_updates",
+)
+"""A learner's metrics that are the last points of its curves, or shares over the whole run."""
 
 
 class Result:
@@ -162,19 +178,27 @@ class Result:
 
     @cached_property
     def summary(self) -> Summary:
-        run = self.run
-        return {
+        run, wanted = self.run, self.run.wanted
+        summary = {
             "problem": self.problem.name,
             "algo": run.algorithm.name,
             "states": self.problem.choices.states,
             "gamma": run.gamma,
             **self.estimate.summary(run.settings),
-            "start_value": self.start_value,
-            "mean_value": self.mean_value,
-            **self._policy_metrics(),
-            "settled_at": self.settled_at,
-            "seconds": self.seconds,
         }
+        if wants(wanted, "start_value", "mean_value"):
+            summary |= {"start_value": self.start_value, "mean_value": self.mean_value}
+        if wants(wanted, *_POLICY_METRICS, *self.problem.metrics):
+            summary |= self._policy_metrics()
+        if wants(wanted, "settled_at"):
+            summary["settled_at"] = self.settled_at
+        if run.algorithm.learns:
+            totals = run.curve.totals(run.process.rounds)
+            summary |= {name: finite(totals[name]) for name in _FROM_CURVES if name in totals}
+        if (state := run.focus.state) is not None:
+            summary["state_value"] = finite(self.values[state])
+            summary["action"] = self.problem.action_names[self.policy[state]]
+        return summary | {"seconds": self.seconds}
 
     def _policy_metrics(self) -> Summary:
         return_stats, evaluator = self.return_stats, self.run.evaluator

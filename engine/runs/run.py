@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from time import perf_counter
 from typing import cast
 
 import numpy as np
 
 from engine import catalog
-from engine.algorithm import UNLIMITED, Algorithm, Estimate, Process
+from engine.algorithm import UNLIMITED, Algorithm, Estimate, Process, Sweeping
 from engine.arrays import NONE
 from engine.compiled import compiling_at_once
 from engine.compiled.stopwatch import working_time
@@ -22,8 +22,12 @@ from engine.runs.curve import Columns, Curve
 from engine.runs.driven_moves import DrivenMove
 from engine.runs.driver import Driver
 from engine.runs.keyframes import Keyframe, Keyframes
+from engine.runs.learner_curves import LearnerCurves, Reference
+from engine.runs.metrics import POLICY_CURVES, SOLVED, USUAL, Wanted, wants, with_sources
+from engine.runs.recorders import LearnerRecorder, PlannerRecorder, Recorder
 from engine.runs.spec import RunSpec
-from engine.settings import Values, resolve
+from engine.runs.tracking import check_tracked
+from engine.settings import Values, as_text, resolve
 
 SLICE = 0.05
 """Seconds between two checks of whether to stop."""
@@ -62,8 +66,8 @@ class Run:
     """`keyframe_budget` is in bytes, and `keyframe_spacing` in ticks.
 
     Without keyframes, rewinding replays from the start.
-    `errors` adds the distance from the exact answer to the curves. `problem` stands in for the
-    spec's own, for one that was made in Python.
+    `errors` adds the distance from the exact answer to a planner's curves. `problem` stands in for
+    the spec's own, for one that was made in Python.
     """
 
     def __init__(
@@ -73,26 +77,41 @@ class Run:
         keyframe_budget: int = 0,
         keyframe_spacing: int = 0,
         errors: bool = False,
+        wanted: Wanted = USUAL,
         problem: Problem | None = None,
     ) -> None:
         self.spec = spec
+        self.wanted = wanted = with_sources(wanted)
         self.algorithm: Algorithm = catalog.algorithm_named(spec.algo)
-        self.problem = problem or catalog.load(spec.source, spec.problem_settings)
-        self.settings = settings_of(spec, self.problem)
-        self.problem = self.problem.for_seed(self.settings.get("seed", 0))
+        problem = problem or catalog.load(spec.source, spec.problem_settings)
+        self.settings = settings_of(spec, problem)
+        self.focus = check_tracked(spec.tracked, problem)
+        if spec.tracked.reference:
+            settings_of(spec.tracked.reference, problem)
+        self.problem = problem.for_seed(self.settings.get("seed", 0))
         self.gamma: float = self.settings["gamma"]
         self._given = (
             policy_probs_of(spec.policy, self.problem, self.gamma) if spec.policy else None
         )
         self.probs = self._given if self.algorithm.evaluates else None
         self.evaluator = evaluator_for(self.problem)
-        self.curve = Curve(self.evaluator, self.probs)
+        keeps_policies = (
+            wants(wanted, *POLICY_CURVES, "settled_at", *SOLVED)
+            and self.algorithm.criterion != "finite horizon"
+            and self.evaluator.affordable
+        )
+        self._curve = Curve(self.evaluator, self.probs, keeps_policies)
         self.keyframes = Keyframes(keyframe_budget, keyframe_spacing)
         self.driver = Driver(self.problem, spec.moves)
-        self._errors = errors and self.exact_values is not None
+        self._errors = errors and wants(wanted, "error")
         self._chunk, self._replays = 1000, False
         self._restart()
-        self._record_checkpoint()
+        self._offer_keyframe()
+
+    @property
+    def curve(self) -> Curve:
+        self._recorder.flush()
+        return self._curve
 
     @cached_property
     def optimum(self) -> ExactValues:
@@ -110,6 +129,14 @@ class Run:
             return self.optimum
         return self.evaluator.values_of(self.probs, self.gamma)
 
+    def _reference(self) -> Reference | None:
+        """Returns what the curves compare the estimates with."""
+        if spec := self.spec.tracked.reference:
+            settings = {"gamma": as_text(self.gamma), **spec.settings}
+            return _final_estimate(replace(spec, settings=settings), self.problem)
+        exact = self.exact_values
+        return exact and Reference(exact.values, exact.q, exact.best)
+
     @property
     def learner(self) -> Learner:
         """The process, for a run that is known to be a learner's."""
@@ -119,11 +146,7 @@ class Run:
         """Go on for some ticks, until a round or to the end, whichever comes first."""
         process, goal = self.process, self.process.ticks + ticks
         while process.ticks < goal and process.rounds < until_round and not process.finished:
-            began = working_time()
-            self._advance_process(process, goal - process.ticks, min(until_round, self._checkpoint))
-            self.seconds += working_time() - began
-            if process.rounds == self._checkpoint or process.finished:
-                self._record_checkpoint()
+            self._advance_to_next_stop(goal - process.ticks, until_round)
 
     def advance_for(
         self, seconds: float, ticks: int = UNLIMITED, until_round: int = UNLIMITED
@@ -132,7 +155,7 @@ class Run:
         process, goal, deadline = self.process, self.process.ticks + ticks, perf_counter() + seconds
         while process.ticks < goal and process.rounds < until_round and not process.finished:
             before, began = process.ticks, perf_counter()
-            self.advance(min(self._chunk, goal - before), min(until_round, self._checkpoint))
+            self._advance_to_next_stop(min(self._chunk, goal - before), until_round)
             pace = (process.ticks - before) / max(perf_counter() - began, 1e-9)
             self._chunk = max(1, min(int(pace * seconds / 2), 8 * self._chunk))
             if perf_counter() >= deadline:
@@ -153,10 +176,12 @@ class Run:
         if past:
             self._check_replay()
         if keyframe and (past or keyframe.ticks > process.ticks):
+            self._recorder.flush()
             process.load(keyframe.saved)
             self.seconds = keyframe.seconds
-            self._checkpoint = process.checkpoint_after(process.rounds)
+            self._begin_recording()
         elif past:
+            self._recorder.flush()
             self._restart()
 
     def seek(self, ticks: int = UNLIMITED, rounds: int = UNLIMITED) -> None:
@@ -195,6 +220,20 @@ class Run:
             self.curve.columns(process.rounds),
         )
 
+    def _advance_to_next_stop(self, ticks: int, until_round: int) -> None:
+        process = self.process
+        until_round = min(until_round, self._recorder.next_stop())
+        if self.keyframes.budget:
+            until_round = min(until_round, self._checkpoint)
+        if self.algorithm.learns and process.ticks < self.learner.max_steps:
+            ticks = int(min(ticks, self.learner.max_steps - process.ticks))
+        began = working_time()
+        self._advance_process(process, ticks, until_round)
+        self.seconds += working_time() - began
+        self._recorder.record(self.seconds)
+        if self.keyframes.budget and (process.rounds == self._checkpoint or process.finished):
+            self._offer_keyframe()
+
     def _advance_process(self, process: Process, ticks: int, until_round: int) -> None:
         if self.spec.moves:
             self.driver.advance(cast(Learner, process), ticks, until_round)
@@ -211,21 +250,32 @@ class Run:
         began = working_time()
         self.process = self._start()
         self.seconds = working_time() - began
-        self._checkpoint = self.process.checkpoint_after(0)
+        self._begin_recording()
 
-    def _record_checkpoint(self) -> None:
-        """Add a point to the curves and offer a keyframe, at a checkpoint or at the end."""
+    def _begin_recording(self) -> None:
+        self._checkpoint = self.process.checkpoint_after(self.process.rounds)
+        self._recorder = self._new_recorder()
+        self._recorder.record(self.seconds)
+
+    def _new_recorder(self) -> Recorder:
+        if not self.algorithm.learns:
+            exact = self._reference() if self._errors else None
+            return PlannerRecorder(cast(Sweeping, self.process), self._curve, exact)
+        chooses = self.probs is None
+        curves = LearnerCurves(self.problem, self.focus, self.wanted, self._reference, chooses)
+        return LearnerRecorder(self.learner, self._curve, curves, self._records_in_loop)
+
+    def _records_in_loop(self) -> bool:
+        """False if Python has work at each checkpoint: to reseed, to give up, or a user's class."""
+        learner = self.learner
+        is_plain = type(learner) is Learner and learner.reproducible and not self.spec.moves
+        return is_plain and learner.ticks < learner.max_steps
+
+    def _offer_keyframe(self) -> None:
         process, rounds = self.process, self.process.rounds
         self._checkpoint = process.checkpoint_after(rounds)
-        if rounds > self.curve.last_round:
-            metrics = {"round": rounds, **process.metrics(), "seconds": self.seconds}
-            if self._errors and self.exact_values:
-                metrics["error"] = process.error(self.exact_values.values, self.exact_values.q)
-            stationary = self.algorithm.criterion != "finite horizon"
-            keeps_policy = stationary and self.evaluator.affordable
-            self.curve.add(metrics, process.policy() if keeps_policy else None)
         self.keyframes.offer(
-            self.curve.points_up_to(rounds) - 1,
+            rounds,
             process.ticks,
             lambda: Keyframe(rounds, process.ticks, self.seconds, process.save()),
         )
@@ -249,3 +299,13 @@ class Run:
                 f"Going back is off: {self.problem.name} does not repeat itself from a seed."
             )
         self._replays = process.ticks >= _REPLAY_CHECK_MOVES
+
+
+@lru_cache(maxsize=4)
+def _final_estimate(spec: RunSpec, problem: Problem) -> Reference:
+    """Makes a reference run. A problem that was drawn for a seed stays the same for it."""
+    fixed = replace(problem, draw=None) if problem.draw else problem
+    run = Run(spec, wanted=frozenset(), problem=fixed)
+    run.finish()
+    estimate = run.process.estimate()
+    return Reference(estimate.values, estimate.q, estimate.tied(problem.choices, run.probs))

@@ -2,10 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from engine.files import Source
 from engine.runs.driven_moves import DrivenMove
+
+
+class Tracked(NamedTuple):
+    """What a run's curves follow and compare with. It makes no difference to what is learned."""
+
+    state: str = ""
+    action: str = ""
+    reference: "RunSpec | None" = None
+    """A run on the same problem, whose final estimate stands in for the exact values."""
 
 
 @dataclass(frozen=True)
@@ -14,13 +23,14 @@ class RunSpec:
 
     source: Source
     algo: str
-    problem_settings: Mapping[str, str] = field(default_factory=dict)
-    settings: Mapping[str, str] = field(default_factory=dict)
+    problem_settings: Mapping[str, str] = field(default_factory=dict, hash=False)
+    settings: Mapping[str, str] = field(default_factory=dict, hash=False)
     """The algorithm's, with a learner's `seed` among them."""
     policy: Source | None = None
     """The policy to evaluate, for the algorithms that take one."""
     moves: tuple[DrivenMove, ...] = ()
     """The moves that the user made in a learner's place, in order."""
+    tracked: Tracked = Tracked()  # noqa: RUF009
 
     def with_seed(self, seed: int) -> Self:
         return replace(self, settings={**self.settings, "seed": str(seed)})

@@ -10,10 +10,12 @@ from engine import catalog
 from engine.algorithm import UNITS, UNLIMITED, Family
 from engine.problem import Problem
 from engine.reports.figures.chart_options import ChartOptions
-from engine.runs.metrics import setting_title
+from engine.runs.metrics import USUAL, Wanted, setting_title
 from engine.runs.spec import RunSpec
 
-MAX_RUNS = 20_000
+MAX_RUNS = 100_000
+MANY_RUNS = 1000
+"""A study of more runs records only the measures and curves that it shows."""
 END = UNLIMITED
 """Stands for the end of a run in a list of moments, which are iterations or episodes."""
 
@@ -29,6 +31,7 @@ class Job(NamedTuple):
     spec: RunSpec
     moments: frozenset[int] = frozenset()
     """The iterations or episodes at which to keep the data for maps."""
+    wanted: Wanted = USUAL
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 
-from engine.algorithm import UNLIMITED
+from engine.algorithm import UNLIMITED, Sweeping
 from engine.errors import InputError
 from engine.evaluation.summary import Summary
 from engine.plugins import import_code
@@ -45,7 +46,7 @@ def perform(
             import_code(module)
         if stopped():
             return None
-        run, maps = Run(job.spec, errors=True), {}
+        run, maps = Run(job.spec, errors=True, wanted=job.wanted), {}
         for moment in sorted(job.moments | {END}):
             while not run.process.finished and (goal := _round_towards(run, moment)):
                 run.advance_for(SLICE, until_round=goal)
@@ -70,7 +71,7 @@ def _round_towards(run: Run, moment: int) -> int:
     if run.algorithm.units.iteration == run.algorithm.units.round:
         return moment if process.rounds < moment else 0
     # An iteration may take several rounds, so go one round at a time.
-    return process.rounds + 1 if process.metrics()["iteration"] < moment else 0
+    return process.rounds + 1 if cast(Sweeping, process).metrics()["iteration"] < moment else 0
 
 
 def _curve(result: Result) -> Columns:

@@ -5,19 +5,65 @@ from bisect import bisect_left
 
 import numpy as np
 
-from engine.dp.bellman import action_values, best_pairs, first_of
+from engine.dp.bellman import action_values, best_pairs, first_of, one_hot
 from engine.evaluation.summary import Summary, finite
 from engine.runs.curve import SETTLED_FLOOR, Columns, iterations_of
+from engine.runs.metrics import SOLVED, wants
 from engine.runs.result import Result
 from engine.runs.run import Run
 
 GOOD_SHARE = 0.1
 """A policy is good if it falls short of the best possible return by no more than this share."""
+SHORT_PATH = 1.2
+"""A path is short within so many times the optimal policy's moves."""
 
 
-def _good_at(run: Run, curve: Columns, best: float) -> int | None:
+def study_metrics(result: Result, curve: Columns) -> Summary:
+    """Returns the wanted metrics that a comparison needs, beyond those that a single run has."""
+    run, iterations = result.run, result.estimate.iterations
+    metrics: Summary = {
+        "iterations": iterations,
+        "seconds_per_iteration": result.seconds / iterations if iterations else None,
+    }
+    if wants(run.wanted, "max_value"):
+        values = result.values[result.problem.choices.nonterminal()]
+        metrics["max_value"] = finite(values.max(initial=-np.inf))
+    if wants(run.wanted, "error"):
+        metrics["error"] = finite(curve["error"][-1]) if "error" in curve else None
+    if wants(run.wanted, "mean_error") and iterations and "error" in curve:
+        weights = np.diff(curve["round"])
+        metrics["mean_error"] = finite((weights * curve["error"][1:]).sum() / weights.sum())
+    if wants(run.wanted, "shortfall"):
+        metrics |= _shortfall(result)
+    if wants(run.wanted, "good_at") and result.optimal_return is not None:
+        metrics["good_at"] = _good_at(run, curve, _good_return(result.optimal_return))
+    if wants(run.wanted, "late_return") and iterations and "total_return" in curve:
+        metrics["late_return"] = _late_return(curve)
+    if run.wanted.intersection(SOLVED) and run.algorithm.learns:
+        metrics |= _until_solved(result, curve)
+    if wants(run.wanted, "tied_states", "wrong_states", "later_ties") and run.probs is None:
+        metrics |= _ties(result)
+    evaluates_exactly = run.probs is not None and not run.algorithm.learns
+    if wants(run.wanted, "wrong_greedy_states") and evaluates_exactly and run.exact_values:
+        metrics["wrong_greedy_states"] = _wrong_greedy_states(result)
+    return metrics
+
+
+def _shortfall(result: Result) -> Summary:
+    if result.policy_return is None or result.optimal_return is None:
+        return {}
+    # Rounding must not look like a gain or a loss.
+    equal = math.isclose(result.optimal_return, result.policy_return)
+    return {"shortfall": 0.0 if equal else result.optimal_return - result.policy_return}
+
+
+def _good_return(best: float) -> float:
+    return best - max(GOOD_SHARE * abs(best), SETTLED_FLOOR)
+
+
+def _good_at(run: Run, curve: Columns, enough: float) -> int | None:
     """Returns the first iteration or episode whose policy is good, even if it worsens later."""
-    enough, earned = best - max(GOOD_SHARE * abs(best), SETTLED_FLOOR), curve["policy_return"]
+    earned = curve.get("policy_return", np.zeros(0))
     if not len(good := np.flatnonzero(earned >= enough)):
         return None
     after = int(np.flatnonzero(earned[: good[0]] < enough).max(initial=-1)) + 1
@@ -25,6 +71,27 @@ def _good_at(run: Run, curve: Columns, best: float) -> int | None:
         range(good[0]), True, after, key=lambda p: run.curve.evaluate(p)[0] >= enough
     )
     return int(iterations_of(curve)[first])
+
+
+def _late_return(curve: Columns) -> float:
+    episodes, total = curve["round"], curve["total_return"]
+    since = np.searchsorted(episodes, 0.9 * episodes[-1], side="right") - 1
+    return float((total[-1] - total[since]) / (episodes[-1] - episodes[since]))
+
+
+def _until_solved(result: Result, curve: Columns) -> Summary:
+    """Returns the work until the policy is good and its path is short, as in Example 8.4."""
+    run, evaluator = result.run, result.run.evaluator
+    if result.optimal_return is None or not run.curve.keeps_policies:
+        return {}
+    optimal = evaluator.capped(one_hot(run.problem.choices, run.optimum.policy))
+    enough, most_steps = _good_return(optimal.expected_return), SHORT_PATH * optimal.steps
+    for point in range(len(curve["round"])):
+        found = run.curve.evaluate(point)
+        if found.expected_return >= enough and found.steps <= most_steps:
+            totals = (int(curve[name][point]) for name in ("round", "total_steps", "total_updates"))
+            return dict(zip(SOLVED, totals, strict=True))
+    return dict.fromkeys(SOLVED)
 
 
 def _wrong_greedy_states(result: Result) -> int:
@@ -35,36 +102,14 @@ def _wrong_greedy_states(result: Result) -> int:
     return len(np.unique(problem.choices.state_of_pair()[wrong]))
 
 
-def study_metrics(result: Result, curve: Columns) -> Summary:
-    """Returns the metrics that a comparison needs, beyond those that a single run reports."""
-    iterations, choices = result.estimate.iterations, result.problem.choices
-    nonterminal = choices.nonterminal()
-    metrics: Summary = {
-        "iterations": iterations,
-        "seconds_per_iteration": result.seconds / iterations if iterations else None,
-        "max_value": finite(result.values[nonterminal].max(initial=-np.inf)),
-        "error": finite(curve["error"][-1]) if "error" in curve else None,
-    }
-    if result.policy_return is not None and result.optimal_return is not None:
-        # Rounding must not look like a gain or a loss.
-        equal = math.isclose(result.optimal_return, result.policy_return)
-        metrics["shortfall"] = 0.0 if equal else result.optimal_return - result.policy_return
-    if result.optimal_return is not None:
-        metrics["good_at"] = _good_at(result.run, curve, result.optimal_return)
-    if iterations and "total_return" in curve:
-        since = np.searchsorted(curve["round"], 0.9 * iterations, side="right") - 1
-        earned, episodes = (
-            curve[name][-1] - curve[name][since] for name in ("total_return", "round")
-        )
-        metrics["late_return"] = float(earned / episodes)
-    if result.run.probs is None:
-        ties = np.bincount(choices.state_of_pair(), result.best, choices.states)
-        metrics["tied_states"] = int((ties > 1).sum())
-        if exact := result.run.exact_values:
-            policy = result.estimate.policy[nonterminal]
-            right, first = exact.best[policy], first_of(choices, exact.best)[nonterminal]
-            metrics["wrong_states"] = int((~right).sum())
-            metrics["later_ties"] = int((right & (policy != first)).sum())
-    elif result.run.exact_values and not result.run.algorithm.learns:
-        metrics["wrong_greedy_states"] = _wrong_greedy_states(result)
+def _ties(result: Result) -> Summary:
+    choices = result.problem.choices
+    ties = np.bincount(choices.state_of_pair(), result.best, choices.states)
+    metrics = {"tied_states": int((ties > 1).sum())}
+    if exact := result.run.exact_values:
+        nonterminal = choices.nonterminal()
+        policy = result.estimate.policy[nonterminal]
+        right, first = exact.best[policy], first_of(choices, exact.best)[nonterminal]
+        metrics["wrong_states"] = int((~right).sum())
+        metrics["later_ties"] = int((right & (policy != first)).sum())
     return metrics

@@ -11,7 +11,8 @@ from engine.algorithm import Family
 from engine.debugger.session import SEEDS
 from engine.evaluation.policies import locate_policy
 from engine.files import Source
-from engine.runs.spec import RunSpec
+from engine.runs.spec import RunSpec, Tracked
+from engine.runs.tracking import tracking
 from engine.settings import Setting, read_pairs, switch
 from tui.cli.launch import from_a_file
 
@@ -82,7 +83,21 @@ def algorithm_options(family: Family) -> Callable[[Command], Command]:
             "own, or a file.",
         ),
         *map(flag, settings.values()),
+        *_tracking_options(family),
     )
+
+
+def _tracking_options(family: Family) -> list[_Decorator]:
+    meanings = {
+        "--state": ("NAME", "Report this state's value and action, and follow it in curves.")
+    }
+    if family == "learner":
+        meanings["--action"] = "NAME", "Report the share of the moves that take this action."
+        meanings["--reference"] = (
+            "RUN",
+            'Measure errors against this run, such as "mc-control episodes=1M".',
+        )
+    return [click.option(flag, metavar=kind, help=text) for flag, (kind, text) in meanings.items()]
 
 
 def flag(setting: Setting) -> _Decorator:
@@ -112,4 +127,5 @@ def spec_of(options: Mapping[str, Any], family: Family, usual: str) -> tuple[Run
     source, problem_settings = source_of(options)
     policy = locate_policy(options["policy"]) if options["policy"] else None
     seeds: int = SEEDS.read(options.get("seeds") or SEEDS.default)
-    return RunSpec(source, algorithm.name, problem_settings, settings, policy), seeds
+    spec = RunSpec(source, algorithm.name, problem_settings, settings, policy)
+    return tracking(spec, *(options.get(name) or "" for name in Tracked._fields)), seeds

@@ -9,6 +9,7 @@ from engine.debugger.position import Position
 from engine.debugger.session import Setup
 from engine.runs.driven_moves import moves_text
 from engine.runs.spec import RunSpec
+from engine.runs.tracking import tracked_texts
 
 SCREENS = {"planner": "step", "learner": "watch"}
 MODES = ("drive", "dials", "edit")
@@ -51,7 +52,7 @@ class DebuggerState:
             words += ["--format", spec.source.format]
         for name, text in spec.problem_settings.items():
             words += ["--set", f"{name}={text}"]
-        for name, text in _settings(spec).items():
+        for name, text in (_settings(spec) | tracked_texts(spec)).items():
             words += [f"--{name.replace('_', '-')}", text]
         if setup.seeds > 1:
             words += ["--seeds", str(setup.seeds)]

@@ -16,6 +16,7 @@ from engine.errors import InputError
 from engine.files import Source
 from engine.runs.driven_moves import moves_text, read_moves
 from engine.runs.spec import RunSpec
+from engine.runs.tracking import tracked_texts, tracking
 from tui.store.folder import data_folder, write_whole
 
 if TYPE_CHECKING:
@@ -72,7 +73,9 @@ def save_last_run(screen: str, description: str, state: "DebuggerState") -> None
             "source": source_data(spec.source),
             "policy": spec.policy and source_data(spec.policy),
         }
-        return vars(spec) | sources | {"moves": moves_text(spec.moves)}
+        return (
+            vars(spec) | sources | {"moves": moves_text(spec.moves), "tracked": tracked_texts(spec)}
+        )
 
     specs = {"spec": spec_data(setup.spec), "rival": setup.rival and spec_data(setup.rival)}
     data = {"screen": screen, "description": description, **state.to_data(), **specs}
@@ -99,7 +102,7 @@ def _spec(data: dict[str, Any], folder: Path) -> RunSpec:
     problem = source(data["source"])
     moves = read_moves(data.get("moves", ""))
     spec = RunSpec(problem, str(data["algo"]), next(settings), next(settings), policy, moves)
-    return _with_legend(spec)
+    return _with_legend(tracking(spec, **data.get("tracked", {})))
 
 
 def _with_legend(spec: RunSpec) -> RunSpec:

@@ -148,9 +148,7 @@ def test_exploring_starts_leave_the_first_action_to_a_given_policy():
 def test_the_error_counts_estimates_that_were_never_updated():
     run = begin([("a", "go", "end", 1, 3), ("aside", "go", "end", 1, 4)], "q-learning", alpha=1)
     run.advance(until_round=1)
-    assert run.process.error(run.exact_values.values, run.exact_values.q) == pytest.approx(
-        (4**2 / 2) ** 0.5
-    )
+    assert run.snapshot().curve["error"][-1] == pytest.approx((4**2 / 2) ** 0.5)
 
 
 def test_dyna_keeps_one_outcome_and_its_mean_however_many_rewards_it_gives():

@@ -94,6 +94,28 @@ PLOTS: dict[Family, tuple[Plot, ...]] = {
             {"error": ""},
             log_y=True,
         ),
+        Plot(
+            "Optimal actions",
+            "The share of the moves that were optimal.",
+            {"optimal_share": ""},
+        ),
+        Plot("Regret", "What its moves have cost so far, by the exact Q.", {"regret": ""}),
+        Plot(
+            "Largest change",
+            "The most that any estimate changed between two points.",
+            {"largest_change": ""},
+            log_y=True,
+        ),
+        Plot(
+            "Estimated value",
+            "V at the start, and at the state that --state names.",
+            {"start_value": "start", "state_value": "tracked state"},
+        ),
+        Plot(
+            "Tracked action",
+            "The share of the moves that took the action that --action names.",
+            {"action_share": ""},
+        ),
         Plot("α and ε", "The schedules, as they have been.", {"alpha": "α", "epsilon": "ε"}),
     ),
 }
@@ -105,7 +127,11 @@ def chart_of(
     """Returns a chart with each run in the colour of its index. A None only skips a colour."""
     drawn = [(colour, run_view) for colour, run_view in enumerate(run_views) if run_view]
     first, series = drawn[0][1], []
-    columns = plot.columns
+    columns = {
+        n: label
+        for n, label in plot.columns.items()
+        if n != "state_value" or first.spec.tracked.state
+    }
     if first.target_policy is not None:
         columns = {
             n: _TARGET_POLICY_LABELS.get(label, label)
@@ -181,9 +207,14 @@ def _against_optimum(chart: Chart, run_view: RunView) -> Chart:
 
 
 def _why_empty(run_view: RunView, plot: Plot) -> str:
-    if run_view.answers_hidden and plot.name.startswith(("error", "shortfall", "policy")):
+    needs_answer = plot.name.startswith(("error", "shortfall", "optimal", "regret"))
+    if run_view.answers_hidden and (needs_answer or plot.name.startswith("policy")):
         return "Hidden. H shows it."
-    if {"error", "shortfall"} & plot.columns.keys() and not run_view.exact_values:
+    if plot.name == "action-share" and not run_view.spec.tracked.action:
+        return "Start with --action NAME to track one."
+    if plot.name in ("optimal-share", "regret") and run_view.target_policy is not None:
+        return "It follows a given policy."
+    if needs_answer and not run_view.exact_values:
         return "No exact answer is at hand."
     if (
         next(iter(plot.columns)).startswith("policy")

@@ -1,0 +1,125 @@
+"""Copies of an agent's tables, taken at the points of its curves while the loop goes on.
+
+Leaving compiled code after every episode would cost a short run a hundred times its own time.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Counts, Flags, Floats
+from engine.compiled import Record, kernel
+from engine.learners.agent import Agent
+
+EVERY_EPISODE_UP_TO = 1000
+"""A run of up to so many episodes has a point at each."""
+_EVEN_CHECKPOINTS = 400
+"""About how many evenly spaced checkpoints a run has, besides the closer ones at its start."""
+_MAX_ENTRIES = 1 << 15
+"""The size of the copies of one table, so that all of them stay in the processor's cache."""
+
+EPISODES, STEPS, TOTAL_RETURN, ALPHA, EPSILON = range(5)
+"""The columns of `Tables.clock`."""
+
+
+class Tables(NamedTuple):
+    """An agent's arrays of the same names, with a row for each point."""
+
+    clock: Floats
+    values: Floats
+    updates: Counts
+    taken: Counts
+    target_policy: Floats
+    forbidden: Flags
+
+
+class Cursor(Record):
+    rows: int
+    """How many rows of the tables are filled."""
+    next: int
+    stop: int
+    """The loop copies the tables at the points from `next` up to `stop`."""
+
+
+class History(NamedTuple):
+    points: Counts
+    """The numbers of episodes after which the curves have a point."""
+    tables: Tables
+    cursor: Cursor
+
+    @property
+    def free_rows(self) -> int:
+        return len(self.tables.clock) - self.cursor.rows
+
+    def add(self, agent: Agent) -> None:
+        """Does what `add_point` does, but by whole arrays, which is far quicker in Python."""
+        row = self.cursor.rows
+        _copy_clock(self.tables.clock, row, agent)
+        for table, array in zip(self.tables[1:], _arrays_of(agent), strict=True):
+            table[row] = array
+        self.cursor.rows += 1
+
+    def take(self) -> Tables:
+        """Returns the rows that are filled, which the next ones will overwrite."""
+        rows, self.cursor.rows = self.cursor.rows, 0
+        return Tables._make(table[:rows] for table in self.tables)
+
+
+def new_history(agent: Agent) -> History:
+    points = points_of(agent.episodes)
+    rows = max(1, min(len(points), _MAX_ENTRIES // len(agent.taken)))
+    copies = (np.empty((rows, len(array)), array.dtype) for array in _arrays_of(agent))
+    return History(points, Tables(np.empty((rows, EPSILON + 1)), *copies), Cursor())
+
+
+def _arrays_of(agent: Agent) -> tuple[np.ndarray, ...]:
+    return *agent.table, agent.taken, agent.target_policy, agent.forbidden
+
+
+def checkpoint_after(done: int, episodes: int) -> int:
+    return done + max(1, min(done // 8, episodes // _EVEN_CHECKPOINTS + 1))
+
+
+@lru_cache(maxsize=16)
+def checkpoints_of(episodes: int) -> frozenset[int]:
+    found = [0]
+    while found[-1] < episodes:
+        found.append(checkpoint_after(found[-1], episodes))
+    return frozenset(found)
+
+
+@lru_cache(maxsize=16)
+def points_of(episodes: int) -> Counts:
+    """Every episode of a short run. Of a long one, its checkpoints and the powers of ten."""
+    if episodes <= EVERY_EPISODE_UP_TO:
+        return np.arange(episodes + 1, dtype=np.int64)
+    powers = (10**power for power in range(len(str(episodes))))
+    points = {min(point, episodes) for point in (*checkpoints_of(episodes), *powers)}
+    return np.array(sorted(points), np.int64)
+
+
+@kernel
+def add_point(history: History, agent: Agent) -> None:
+    tables, row = history.tables, history.cursor.rows
+    _copy_clock(tables.clock, row, agent)
+    _copy_row(tables.values, row, agent.table.values)
+    _copy_row(tables.updates, row, agent.table.updates)
+    _copy_row(tables.taken, row, agent.taken)
+    _copy_row(tables.target_policy, row, agent.target_policy)
+    _copy_row(tables.forbidden, row, agent.forbidden)
+    history.cursor.rows += 1
+
+
+@kernel
+def _copy_clock(table: Floats, row: int, agent: Agent) -> None:
+    clock = agent.clock
+    table[row, EPISODES], table[row, STEPS] = float(clock.episodes), float(clock.steps)
+    table[row, TOTAL_RETURN] = clock.total_return
+    table[row, ALPHA], table[row, EPSILON] = clock.alpha, clock.epsilon
+
+
+@kernel
+def _copy_row(table: np.ndarray, row: int, array: np.ndarray) -> None:
+    for column in range(len(array)):
+        table[row, column] = array[column]

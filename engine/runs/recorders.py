@@ -1,0 +1,125 @@
+"""What takes the points of a run's curves while its planner or learner is at work."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+from engine.algorithm import Sweeping
+from engine.arrays import Floats
+from engine.learners.history import EPISODES, STEPS, Tables
+from engine.learners.learner import Learner
+from engine.runs.curve import Curve
+from engine.runs.learner_curves import LearnerCurves, Reference
+
+_MAX_PROBABILITIES = 4_000_000
+"""How many of a stochastic policy's probabilities a curve keeps. Past that, it skips points."""
+
+
+class Recorder(Protocol):
+    """One serves until its process goes back, or ahead to a keyframe."""
+
+    def next_stop(self) -> int:
+        """Prepares for an advance, and returns the round past which it must not go."""
+
+    def record(self, seconds: float) -> None:
+        """Called at the start and after each advance, with the time that the run has taken."""
+
+    def flush(self) -> None:
+        """Brings the curve up to date."""
+
+
+class PlannerRecorder:
+    """Takes a point at each checkpoint. `exact` is what errors are measured against."""
+
+    def __init__(self, planner: Sweeping, curve: Curve, exact: Reference | None) -> None:
+        self._planner, self._curve, self._exact = planner, curve, exact
+        self._due = planner.rounds
+
+    def next_stop(self) -> int:
+        return self._due
+
+    def record(self, seconds: float) -> None:
+        planner, curve = self._planner, self._curve
+        if planner.rounds < self._due and not planner.finished:
+            return
+        self._due = planner.checkpoint_after(planner.rounds)
+        if planner.rounds > curve.last_round:
+            point = {"round": planner.rounds, **planner.metrics(), "seconds": seconds}
+            if self._exact:
+                point["error"] = planner.error(self._exact.values)
+            curve.add_point(point)
+            if curve.keeps_policies:
+                curve.add_policies(planner.policy()[None])
+
+    def flush(self) -> None:
+        pass
+
+
+class LearnerRecorder:
+    """Gathers copies of the learner's tables, and turns many of them into points at once.
+
+    The compiled loop makes the copies whenever `in_loop` allows it. Otherwise the learner stops at
+    each point.
+    """
+
+    def __init__(
+        self, learner: Learner, curve: Curve, curves: LearnerCurves, in_loop: Callable[[], bool]
+    ) -> None:
+        self._learner, self._curve, self._curves, self._in_loop = learner, curve, curves, in_loop
+        self._history = learner.history
+        self._history.cursor.rows = 0
+        self._history.cursor.next = int(self._history.points.searchsorted(learner.rounds))
+        self._last_copied = -1
+        self._earlier: Floats | None = None
+        self._ticks: list[int] = []
+        self._seconds: list[float] = []
+
+    def next_stop(self) -> int:
+        history, cursor = self._history, self._history.cursor
+        if not history.free_rows:
+            self.flush()
+        if history.free_rows > 1 and self._in_loop():
+            cursor.stop = min(cursor.next + history.free_rows, len(history.points))
+            return int(history.points[cursor.stop - 1])
+        return int(history.points[cursor.next])
+
+    def record(self, seconds: float) -> None:
+        learner, history, cursor = self._learner, self._history, self._history.cursor
+        if cursor.stop and cursor.rows:
+            self._last_copied = int(history.tables.clock[cursor.rows - 1, EPISODES])
+        cursor.stop = 0
+        is_due = cursor.next < len(history.points) and learner.rounds == history.points[cursor.next]
+        if learner.rounds > self._last_copied and (is_due or learner.finished):
+            history.add(learner.agent)
+            self._last_copied = learner.rounds
+            cursor.next += int(is_due)
+        if not cursor.rows:  # The times of moves that are far from any point are of no use.
+            del self._ticks[:-1], self._seconds[:-1]
+        self._ticks.append(learner.ticks)
+        self._seconds.append(seconds)
+
+    def flush(self) -> None:
+        if not self._history.cursor.rows:
+            return
+        tables = self._history.take()
+        # After going back, the curve already has the first few of these points, or all of them.
+        known = int(tables.clock[:, EPISODES].searchsorted(self._curve.last_round, "right"))
+        if known < len(tables.clock):
+            earlier = tables.values[known - 1] if known else self._earlier
+            self._add(Tables._make(table[known:] for table in tables), earlier)
+        self._earlier = tables.values[-1].copy()
+        del self._ticks[:-1], self._seconds[:-1]
+
+    def _add(self, tables: Tables, earlier: Floats | None) -> None:
+        curve, curves = self._curve, self._curves
+        # Compiled code cannot read the clock, so time is shared out evenly among its moves.
+        seconds = np.interp(tables.clock[:, STEPS], self._ticks, self._seconds)
+        curve.add(curves.columns(self._learner.agent, tables, earlier) | {"seconds": seconds})
+        if not curve.keeps_policies:
+            return
+        if not tables.target_policy.size:
+            curve.add_policies(curves.greedy_policies(tables))
+            return
+        stride = 1 + len(self._history.points) * tables.taken.shape[1] // _MAX_PROBABILITIES
+        curve.add_stochastic_policies(tables.target_policy, stride, self._learner.finished)

@@ -106,5 +106,6 @@ def _estimates(drawing: Drawing, variant: Variant, records: JobResults) -> Itera
         if drawing.greedy:
             data = with_greedy_actions(problem, data, float(variant.settings["gamma"]))
         sets_scale = reached == max(moments) or drawing.kind == "paths"
-        when = "" if drawing.moments == (END,) else f"{variant.unit} {reached:,}"
+        alone = drawing.moments == (END,) and not drawing.exact
+        when = "" if alone else f"{variant.unit} {reached:,}"
         yield RunMap(title, problem, data, sets_scale, when)

@@ -53,6 +53,8 @@ def draw_best_actions(
     choices = run_map.problem.choices
     best = np.zeros((choices.states, len(glyphs)), np.bool_)
     best[choices.state_of_pair(), choices.action] = run_map.data.best
+    if len(run_map.data.probs) and best[choices.nonterminal()].all():
+        return  # A random policy's arrows would say nothing.
     for action, glyph in enumerate(glyphs):
         for marked, ink in cells.by_ink(best[cells.states, action]):
             if glyph in _DEGREES:

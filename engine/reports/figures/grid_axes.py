@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D, AffineDeltaTransform
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from engine.arrays import Flags
 from engine.layout import GridPanel, PanelLayout, Terrain
@@ -50,7 +50,7 @@ def draw_panel(axes: Axes, panel: GridPanel, colours: ArrayLike, written: Flags)
     """
     image = np.array(colours)
     for terrain, style in _STYLES.items():
-        here = panel.terrain == terrain
+        here = _marked(panel) == terrain
         if style.fill != "none":
             image[here] = to_rgba_array(style.fill)
         if style.outline != "none":
@@ -82,7 +82,7 @@ def draw_glyph(axes: Axes, glyph: str, cells: Flags, colour: str) -> None:
 
 
 def terrain_legend(layout: PanelLayout, panels: Iterable[GridPanel]) -> list[tuple[Artist, str]]:
-    present = {terrain for panel in panels for terrain in np.unique(panel.terrain).tolist()}
+    present = {terrain for panel in panels for terrain in np.unique(_marked(panel)).tolist()}
     return [
         (swatch(style.fill, style.outline), f"{style.glyph} {layout.terrain_name(terrain)}".strip())
         for terrain, style in _STYLES.items()
@@ -92,6 +92,13 @@ def terrain_legend(layout: PanelLayout, panels: Iterable[GridPanel]) -> list[tup
 
 def swatch(fill: str, outline: str) -> Artist:
     return Line2D([], [], linestyle="", marker="s", markersize=9, mfc=fill, mec=outline)
+
+
+def _marked(panel: GridPanel) -> NDArray[np.uint8]:
+    """Returns the terrain to draw. Where an episode may start anywhere, no start is marked."""
+    starts, floor = (panel.terrain == kind for kind in (Terrain.START, Terrain.FLOOR))
+    anywhere = starts.sum() > 1 and not floor.any()
+    return np.where(starts & anywhere, np.uint8(Terrain.FLOOR), panel.terrain)
 
 
 def _rows_name(panel: GridPanel) -> str:
@@ -119,7 +126,8 @@ def stamp(axes: Axes, shape: Path, cells: Flags, **style: object) -> None:
 @cache
 def _outline_of(glyph: str) -> Path:
     """Returns a glyph's outline in cell units, centred, and flipped since image rows go down."""
-    outline = TextPath((0, 0), plain(glyph), size=0.65 if glyph[-1].isalnum() else 0.9)
+    size = 0.5 if len(glyph) > 1 else 0.6 if glyph.isalnum() else 0.9
+    outline = TextPath((0, 0), plain(glyph), size=size)
     box = outline.get_extents()
     centred = Affine2D().translate(-(box.x0 + box.x1) / 2, -(box.y0 + box.y1) / 2)
     return Path(outline.vertices, outline.codes).transformed(centred.scale(1, -1))

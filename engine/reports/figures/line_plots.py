@@ -47,7 +47,7 @@ def values_figure(title: str, run_maps: Sequence[RunMap]) -> Figure:
                 line.set_markersize(4)
             elif each.exact:
                 line.set(marker="_", markeredgewidth=1.2, markersize=2.5 * line.get_markersize())
-            lines[each.moment or "estimate"] = line
+            lines[each.moment] = line
     add_legend(figure, [(line, name) for name, line in lines.items() if len(lines) > 1])
     return figure
 

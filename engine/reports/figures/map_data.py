@@ -50,7 +50,9 @@ class RunMap(NamedTuple):
 
 def map_data_of(run: Run) -> MapData:
     estimate, choices = run.process.estimate(), run.problem.choices
-    values, policy = np.where(estimate.known, estimate.values, np.nan), estimate.policy
+    # A planner has a value and an action for every state, even before its first sweep.
+    known = estimate.known if run.algorithm.learns else True
+    values, policy = np.where(known, estimate.values, np.nan), estimate.policy
     best = estimate.tied(choices, run.probs)
     if run.probs is not None:
         return MapData(values, policy, np.full(choices.states, np.nan), best, run.probs)

@@ -182,7 +182,8 @@ def _figure(
     size = (max(2.0, columns * cell + 0.7), rows * cell + 1.0)
     group = sum(subplot.run_map is subplots[0].run_map for subplot in subplots)
     heading = "\n".join(filter(None, (title, _slice_note(subplots[0].run_map.problem, with_paths))))
-    figure, all_axes = grid_of_axes(heading, len(subplots), 4 if size[0] < 3.9 else 3, size, group)
+    across = 3 if size[0] >= 3.9 else 6 if size[0] < 3 and len(subplots) == 3 * group else 4
+    figure, all_axes = grid_of_axes(heading, len(subplots), across, size, group)
     if len({subplot.cells.shape for subplot in subplots}) == 1:
         figure.set_layout_engine("compressed")
     blank = False
@@ -233,7 +234,7 @@ def _are_amounts(action_names: Sequence[str]) -> bool:
 def _actions_legend(problem: Problem) -> list[tuple[Artist, str]]:
     """Lists the actions that are drawn as letters or digits. Arrows need no legend."""
     if _are_amounts(problem.action_names):
-        return []
+        return [(swatch("none", "none"), "the number in a cell is its action")]
     named = zip(_layout(problem).glyphs, problem.action_names, strict=True)
     return [(swatch("none", "none"), f"{g}: {name}") for g, name in named if g.isalnum()][:12]
 

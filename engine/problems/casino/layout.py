@@ -13,6 +13,7 @@ from engine.problems.blackjack import HANDS, Hand, card_name, hand_of
 from engine.problems.casino.model import Casino
 from engine.problems.casino.rules import (
     DEALER_BLACKJACK,
+    DOUBLE,
     PLAYER_BLACKJACK,
     UP_CARDS,
     Situation,
@@ -65,23 +66,41 @@ class CasinoLayout(PanelLayout):
         return slices
 
     def _tables(self, chosen: Slice) -> dict[str, _Table]:
-        situation, cards = self.casino.rules.situation, 2 + chosen[_CARDS]
-        split = (
-            Split(UP_CARDS[chosen[_RANK]], *self.turns[chosen[_HAND]]) if chosen[_HAND] else None
-        )
-        hands = [hand for hand in HANDS if not hand.natural]
-        tables: dict[str, _Table] = {
+        rules, cards = self.casino.rules, 2 + chosen[_CARDS]
+        rank, turn = UP_CARDS[chosen[_RANK]], self.turns[chosen[_HAND]]
+        split = Split(rank, *turn) if chosen[_HAND] else None
+        if cards == 2 and not split:
+            return self.strategy_card
+        tables = self._totals(cards, split)
+        if cards == 2:
+            return tables | {"Pairs": self._pairs(split)}
+        if split:
+            return tables | {"Waiting": {"one card": rules.situation(Hand().plus(rank), 1, split)}}
+        others = {"blackjack": PLAYER_BLACKJACK, "dealer's": DEALER_BLACKJACK}
+        # Totals such as hard 4 are a pair when they are dealt, and so are not on the card.
+        for table in self._totals(2, None).values():
+            undealt = (s for s in table.values() if s not in self.casino.dealt)
+            others |= {s.hand_name: s for s in undealt if DOUBLE in s.actions}
+        return tables | {"Two cards": others}
+
+    @cached_property
+    def strategy_card(self) -> dict[str, _Table]:
+        """The hands that a round can begin with, apart from a blackjack."""
+        return {
+            title: {label: s for label, s in table.items() if s in self.casino.dealt}
+            for title, table in (self._totals(2, None) | {"Pairs": self._pairs(None)}).items()
+        }
+
+    def _totals(self, cards: int, split: Split | None) -> dict[str, _Table]:
+        situation, hands = self.casino.rules.situation, [h for h in HANDS if not h.natural]
+        return {
             title: {str(h.total): situation(h, cards, split) for h in hands if h.soft == soft}
             for title, soft in (("Hard", False), ("Soft", True))
         }
-        if cards == 2:
-            pairs = {card_name(r): situation(hand_of([r, r]), 2, split, True) for r in UP_CARDS}
-            return tables | {"Pairs": pairs}
-        if split:
-            return tables | {
-                "No choice": {"one card": situation(Hand().plus(split.rank), 1, split)}
-            }
-        return tables | {"Blackjack": {"yours": PLAYER_BLACKJACK, "dealer's": DEALER_BLACKJACK}}
+
+    def _pairs(self, split: Split | None) -> _Table:
+        situation = self.casino.rules.situation
+        return {card_name(r): situation(hand_of([r, r]), 2, split, pair=True) for r in UP_CARDS}
 
     def _panel(self, title: str, table: _Table) -> GridPanel:
         """A row stays empty if its situation cannot arise, as hard 5 cannot after splitting 8s."""
@@ -99,7 +118,7 @@ class CasinoLayout(PanelLayout):
             columns,
             title=title,
             row_labels=list(table),
-            column_labels=[card_name(card) for card in UP_CARDS],
+            column_labels=list("23456789TA"),
             row_axis="player's hand",
             column_axis="dealer shows",
         )

@@ -88,7 +88,8 @@ def policy_figure(title: str, run_maps: Sequence[RunMap]) -> Figure:
     shades = []
     for subplot in subplots:
         data, choices = subplot.run_map.data, subplot.run_map.problem.choices
-        lead = data.probs[data.policy] if len(data.probs) else np.nan_to_num(data.lead)
+        # The lead is infinite in a state with one action.
+        lead = data.probs[data.policy] if len(data.probs) else np.nan_to_num(data.lead, posinf=0)
         second = choices.actions_of(data.policy) == 1
         shades.append(subplot.shown(np.where(second & signed, -lead, lead)))
     # A few states beside a cliff or a goal would leave all the others pale.

@@ -103,10 +103,14 @@ class ErrorBound:
                 moves = min(moves, 1 + (prize + size + residual) / (cost - residual))
         return residual * moves if math.isfinite(moves) else None
 
-    def errors(self, residuals: Floats, magnitudes: Floats) -> Errors:
-        """Returns the bounds that follow from each state's Bellman residual."""
+    def errors(self, residuals: Floats, magnitudes: Floats, swept: bool = False) -> Errors:
+        """Returns the bounds that follow from each state's Bellman residual.
+
+        If `swept`, the residuals are from before the last sweep. That shrank the largest by γ,
+        though not each state's own.
+        """
         largest, smallest = float(magnitudes.max()), smallest_magnitude(magnitudes)
-        absolute = self(float(residuals.max()), largest)
+        absolute = self(float(residuals.max()) * (self.gamma if swept else 1), largest)
         if absolute is None:
             return Errors(magnitudes, math.inf, math.inf)
         if smallest == math.inf:

@@ -110,8 +110,8 @@ class Planner:
 
     def errors_after_sweep(self) -> Errors:
         """Returns the error bounds that follow from the last sweep's changes."""
-        residuals = self.gamma * self.distances(self.tables.previous)
-        return self.bound.errors(residuals, self.magnitudes())
+        changes = self.distances(self.tables.previous)
+        return self.bound.errors(changes, self.magnitudes(), swept=True)
 
     def describe_change(self) -> str:
         """Returns the reason to stop, for when the last sweep changed almost nothing."""

@@ -25,7 +25,7 @@ from tui.terminal.textual_internals import mark_styles_current, until_mounted
 
 _PAGES = {
     "starting": "splash:Starting",
-    "home": "home:Home",
+    "home": "home.screen:Home",
     "play": "casino.screen:Play",
     "step": "debugger.screen:Step",
     "watch": "debugger.screen:Watch",

@@ -86,7 +86,7 @@ class AppBase(App[None]):
             self.end_lesson()
             if finished:
                 add_finished_lesson(lesson.title)
-                self.go(Route("home"))
+                self.go(Route("home", True))
 
         self._pins_before_lesson, self.pins[:] = list(self.pins), []
         self.lesson = LessonProgress(lesson, self._open_command, ended)

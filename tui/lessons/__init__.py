@@ -43,8 +43,17 @@ class Lesson:
     title: str
     summary: str
     prompts: tuple[Prompt, ...]
-    folder: Path
-    """Where the files that it names are."""
+    path: Path
+
+    @property
+    def name(self) -> str:
+        """The file's name, without the number that orders the shipped lessons."""
+        return self.path.stem.lstrip("0123456789-")
+
+    @property
+    def folder(self) -> Path:
+        """Where the files that it names are."""
+        return self.path.parent
 
     @property
     def texts(self) -> list[str]:
@@ -79,7 +88,7 @@ def read_lesson(path: Path) -> Lesson:
         if not (prompts and prompts[0].open):
             raise InputError("A lesson needs a first [[prompt]] with open, such as 'step cliff'.")
     return Lesson(
-        printable(data["title"]), printable(data.get("summary", "")), prompts, path.parent
+        printable(data["title"]), printable(data.get("summary", "")), prompts, path
     )
 
 

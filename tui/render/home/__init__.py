@@ -1,0 +1,1 @@
+"""Drawing Home and its previews."""

@@ -1,0 +1,187 @@
+"""Home's previews: short runs of the real engine, frame by frame.
+
+Each is small enough to run as Python in a blink, and plays once.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from random import Random
+
+from engine.arrays import Floats
+from engine.casino.coach import coach_for
+from engine.casino.deal import Deal, new_deal
+from engine.casino.options import TableOptions
+from engine.compiled import never_compiling
+from engine.debugger.run_view import RunView
+from engine.evaluation.rollout import roll_out
+from engine.files import Source
+from engine.problems.blackjack import ACTIONS
+from engine.runs.run import Run
+from engine.runs.spec import RunSpec
+from engine.studies.shipped import shipped_studies
+from tui.render.boards import board_for
+from tui.render.boards.board import Board
+from tui.render.boards.heatmap import Heatmap
+from tui.render.boards.view import Size
+from tui.render.casino.felt import felt_lines
+from tui.render.chart import Chart, Series, draw_chart
+from tui.render.debugger.views import VIEWS
+from tui.render.home.menu import Still
+from tui.render.numbers import counted, format_number
+from tui.render.palette import Palette
+from tui.render.text import Line, centred
+
+_MAPS = Path(__file__).parents[2] / "lessons" / "maps"
+_FRAME = 0.1
+"""Seconds."""
+_TRAIL = 6
+
+
+def preview(name: str) -> list[Still]:
+    with never_compiling():
+        return list(PREVIEWS[name]())
+
+
+def _run(problem: str, algo: str, **settings: object) -> Run:
+    source = Source.read(_MAPS / problem) if problem.endswith(".toml") else Source(problem)
+    policy = Source("random") if algo.endswith("evaluation") else None
+    return Run(RunSpec(source, algo, {}, {n: str(v) for n, v in settings.items()}, policy))
+
+
+def _map(board: Board, heatmap: Heatmap, caption: str, seconds: float = _FRAME) -> Still:
+    def draw(width: int, height: int, palette: Palette) -> list[Line]:
+        return board.preview(heatmap, Size(width, height), palette)
+
+    return Still(draw, caption, seconds)
+
+
+def _values(run: Run) -> Heatmap:
+    return VIEWS[0].paint(RunView.of(run), 0)
+
+
+def _progress(run: Run, rounds: Iterable[int], seconds: float = _FRAME) -> Iterator[Still]:
+    """Shows the values after each of these numbers of sweeps or episodes."""
+    board, title = board_for(run.problem), run.algorithm.title
+    for number in rounds:
+        run.advance(until_round=number)
+        where = f"{run.algorithm.units.round} {run.process.rounds:,}"
+        yield _map(board, _values(run), f"{title[0].upper()}{title[1:]} · {where}", seconds)
+
+
+def _walk(run: Run, heatmap: Heatmap, seconds: float) -> Iterator[Still]:
+    """Shows an episode of the run's policy over a map."""
+    board, states, earned = board_for(run.problem), [], 0.0
+    for move in roll_out(run.problem, heatmap.run_view.probs, seed=1).moves:
+        states.append(move.state)
+        earned += move.reward
+        caption = f"{counted(len(states), 'move')} · return {format_number(earned)}"
+        moved = replace(heatmap, agent=move.next_state, trail=states[-_TRAIL:])
+        yield _map(board, moved, caption, seconds)
+
+
+def _meadow() -> Iterator[Still]:
+    run = _run("meadow.toml", "vi")
+    run.finish()
+    return _walk(run, _values(run), 0.4)
+
+
+def _cliff() -> Iterator[Still]:
+    run = _run("cliff", "q-learning")
+    yield from _progress(run, _gathering_pace(300))
+    yield from _walk(run, _values(run), 0.15)
+
+
+def _discounts() -> Iterator[Still]:
+    board = None
+    for gamma in (0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.96, 0.99):
+        run = _run("grid-easy", "pi", gamma=gamma)
+        run.finish()
+        board = board or board_for(run.problem)
+        yield _map(board, _values(run), f"γ = {gamma}", 0.5)
+
+
+def _gathering_pace(last: int, frames: int = 40) -> list[int]:
+    return sorted({round(last ** (frame / frames)) for frame in range(frames + 1)})
+
+
+def _cart() -> Iterator[Still]:
+    """Shows the first moves of the greedy policy, early in learning and then later."""
+    run = _run("cartpole", "q-learning", alpha=0.3, epsilon=0.1, seed=2)
+    board = board_for(run.problem)
+    for episodes in (5, 200):
+        run.advance(until_round=episodes)
+        rollout = roll_out(run.problem, RunView.of(run).probs, seed=1)
+        moves = list(enumerate(zip(rollout.moves, rollout.observations, strict=True), 1))[:200]
+        for number, (move, observation) in moves[::-3][::-1]:
+            action = int(run.problem.choices.action[move.pair])
+            draw = partial(_pose, board, observation, action)
+            caption = f"After {episodes} episodes of Q-learning · move {number}"
+            yield Still(draw, caption, 0.8 if move.terminated else _FRAME)
+
+
+def _pose(
+    board: Board, observation: Floats, action: int, width: int, height: int, palette: Palette
+) -> list[Line]:
+    lines = board.draw_move("", observation, action, Size(width, height + 1), palette)[1:]
+    return centred(lines, width, height)
+
+
+def _cards() -> Iterator[Still]:
+    coach, random = coach_for(TableOptions.rules), Random(4)
+    for _ in range(3):
+        deal = new_deal(random)
+        while not deal.over:
+            action = int(coach.optimal[deal.state].argmax())
+            yield Still(partial(_felt, deal), f"The best move is to {ACTIONS[action]}.", 1.0)
+            deal = deal.after(action, random)
+        reward = format_number(deal.reward(TableOptions.rules))
+        yield Still(partial(_felt, deal), f"The reward is {reward}.", 1.2)
+
+
+def _felt(deal: Deal, width: int, height: int, palette: Palette) -> list[Line]:
+    card_height = 7 if height >= 19 else 5 if height >= 12 else 1
+    return centred(felt_lines(deal, min(width, 64), card_height, palette), width, height)
+
+
+def _curves() -> Iterator[Still]:
+    """Shows runs of one algorithm that differ in a setting, as a study would."""
+    curves = {}
+    for steps in (0, 2, 10):
+        run = _run("dyna-maze", "dyna-q", planning_steps=steps, episodes=30)
+        run.finish()
+        curves[f"n = {steps}"] = run.snapshot().curve
+    caption = f"{len(shipped_studies())} studies are ready to run."
+    for end in range(4, 32):
+        series = [
+            Series(label, curve["round"][2:end], curve["steps"][2:end], colour)
+            for colour, (label, curve) in enumerate(curves.items())
+        ]
+        chart = Chart("Dyna-Q's moves", series, x_label="episode")
+        yield Still(partial(draw_chart, chart), caption, _FRAME)
+
+
+PREVIEWS: dict[str, Callable[[], Iterable[Still]]] = {
+    "play": _cards,
+    "step": lambda: _progress(_run("maze-large", "vi"), range(0, 121, 2)),
+    "watch": _cart,
+    "study": _curves,
+    "state-action-reward": _meadow,
+    "value-spreads": lambda: _progress(_run("grid-easy", "vi"), range(41), 0.15),
+    "value-or-policy": lambda: _progress(_run("grid-easy", "pi"), range(1, 21), 0.3),
+    "what-gamma-does": _discounts,
+    "bandits": lambda: _progress(_run("bandit", "q-learning", seed=2), _gathering_pace(1000), 0.15),
+    "exploration": lambda: _progress(
+        _run("two-prizes.toml", "q-learning", alpha=0.5, epsilon=0.5, initial_q=0, seed=1),
+        _gathering_pace(200),
+        0.15,
+    ),
+    "monte-carlo-or-td": lambda: _progress(
+        _run("random-walk", "td-evaluation", alpha=0.1), _gathering_pace(100), 0.15
+    ),
+    "the-cliff": _cliff,
+    "planning": lambda: _progress(_run("dyna-maze", "dyna-q", planning_steps=5), range(21), 0.3),
+    "luck-and-skill": _cards,
+}
+"""By the name of a screen or of a shipped lesson."""

@@ -1,0 +1,1 @@
+"""Home: the screens and lessons, with a preview of the chosen one."""

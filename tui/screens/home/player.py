@@ -1,0 +1,70 @@
+"""Playing the preview of the chosen entry, once. After its last frame Home is silent."""
+
+from collections.abc import Callable
+from functools import partial
+
+from engine.errors import InputError
+from tui.render.home.menu import Still
+from tui.screens.host import Host
+from tui.terminal.flow_control import Pacer
+from tui.workers.runner import in_background
+
+_REST = 0.1
+"""Seconds for which an entry stays chosen before its preview is made."""
+
+
+class PreviewPlayer:
+    """`is_seen` says whether Home is in front. Nothing is made or played while it is not."""
+
+    def __init__(self, host: Host, pacer: Pacer, is_seen: Callable[[], bool]) -> None:
+        self._host = host
+        self._pacer = pacer
+        self._is_seen = is_seen
+        self._previews: dict[str, list[Still]] = {}
+        self._making = False
+        self._name = ""
+        self._frame = 0
+        self._step_later = host.debounced(self._step)
+
+    @property
+    def still(self) -> Still | None:
+        stills = self._previews.get(self._name)
+        return stills[self._frame] if stills else None
+
+    @property
+    def finished(self) -> bool:
+        return self._name in self._previews and self._frame + 1 >= len(self._previews[self._name])
+
+    def choose(self, name: str) -> None:
+        if name != self._name:
+            self._name, self._frame = name, 0
+            self._step_later.cancel()
+
+    def painted(self) -> None:
+        """Asks for the next frame. So the engine is imported only after Home's first."""
+        if self._name and not self.finished:
+            still = self.still
+            self._step_later(max(still.seconds, self._pacer.backlog) if still else _REST)
+
+    def _step(self) -> None:
+        if not self._is_seen() or self.finished:
+            return
+        if self.still:
+            self._frame += 1
+            self._host.redraw()
+            self.painted()  # A frame that equals the one before is not painted.
+        elif not self._making:
+            self._making = True
+            in_background(partial(_make, self._name), partial(self._made, self._name))
+
+    def _made(self, name: str, stills: list[Still] | InputError) -> None:
+        self._making = False
+        self._previews[name] = [] if isinstance(stills, InputError) else stills
+        self._host.redraw()
+        self.painted()
+
+
+def _make(name: str) -> list[Still]:
+    from tui.render.home.previews import preview
+
+    return preview(name)

@@ -1,0 +1,147 @@
+"""Home's entries and keys."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import NamedTuple
+
+from textual.widget import Widget
+
+from engine.errors import InputError
+from engine.typed_text import printable
+from tui.actions import Action
+from tui.app_base import TABS
+from tui.lessons import Lesson, shipped_lessons
+from tui.render.home.menu import Entry, Menu, draw_menu
+from tui.route import Route
+from tui.screens.home.player import PreviewPlayer
+from tui.screens.page import Page
+from tui.store.finished_lessons import finished_lessons
+from tui.store.last_run import LastRun, last_run
+from tui.terminal.textual_internals import PaintAwareScreen
+from tui.widgets.pane import Pane
+
+_EXPLORE, _LESSONS = "Explore", "Lessons"
+_SCREENS = {
+    "play": (
+        "Blackjack, with a coach",
+        "Play blackjack by hand. A coach who knows the exact odds says what each move costs.",
+    ),
+    "step": (
+        "Planners, a sweep at a time",
+        "Step through value or policy iteration, turn the dials, and open the sum in any state.",
+    ),
+    "watch": (
+        "Learners, a move at a time",
+        "Watch Q-learning, SARSA or Monte Carlo learn, or take the wheel and teach them.",
+    ),
+    "study": (
+        "Many runs, compared",
+        "Compare algorithms and settings over many seeds, or reproduce published results.",
+    ),
+}
+
+
+class _Choice(NamedTuple):
+    entry: Entry
+    preview: str
+    open: Callable[[], object]
+
+
+class Home(Page, PaintAwareScreen, inherit_bindings=False):
+    def __init__(self) -> None:
+        super().__init__()
+        self._pane = Pane("home", clicked=self._clicked, wheeled=self._wheeled)
+        self._lessons = shipped_lessons()
+        self._choices: list[_Choice] = []
+        self._chosen = 0
+        self._advice = ""
+        self._menu = Menu([], {}, 0)
+        self.player = PreviewPlayer(self, self.app.pacer, lambda: self.is_active)
+
+    def body(self) -> Iterable[Widget]:
+        return [self._pane]
+
+    def open(self, subject: object) -> None:
+        """The subject is a `Lesson` to begin, or true to choose the next lesson."""
+        self.app.end_lesson()
+        last, finished = last_run(), finished_lessons()
+        to_do = next((each for each in self._lessons if each.title not in finished), None)
+        self._choices = [*self._continuing(last), *self._screens()]
+        self._choices += [self._lesson(each, finished, each is to_do) for each in self._lessons]
+        keys = [choice.entry.key for choice in self._choices]
+        self._chosen = keys.index("l") if to_do and (subject or not last) else 0
+        if not to_do:
+            self._advice = "On any screen, ? is help and 0 comes back here."
+        elif finished or last:
+            self._advice = f"Press l for your next lesson: {to_do.title}"
+        else:
+            self._advice = "New here? Press l for the first lesson. It takes two minutes."
+        self.player.choose("")
+        if isinstance(subject, Lesson):
+            self.app.call_later(self.app.begin_lesson, subject)
+
+    def _continuing(self, last: LastRun | None) -> list[_Choice]:
+        if not last:
+            return []
+        where = printable(last.description)
+        entry = Entry(_EXPLORE, "c", "Continue", where, f"Go back to where you were: {where}.")
+        return [_Choice(entry, last.screen, partial(self._continue, last))]
+
+    def _continue(self, last: LastRun) -> None:
+        try:
+            self.app.go(Route(last.screen, last.state()))
+        except InputError as error:
+            self.notice("Continue", str(error))
+
+    def _screens(self) -> list[_Choice]:
+        return [
+            _Choice(
+                Entry(_EXPLORE, str(number), TABS[name], *texts),
+                name,
+                partial(self.app.go, Route(name)),
+            )
+            for number, (name, texts) in enumerate(_SCREENS.items(), 1)
+        ]
+
+    def _lesson(self, lesson: Lesson, finished: set[str], is_next: bool) -> _Choice:
+        key = "l" if is_next else ""
+        entry = Entry(_LESSONS, key, lesson.title, "", lesson.summary, lesson.title in finished)
+        return _Choice(entry, lesson.name, partial(self.app.begin_lesson, lesson))
+
+    def command(self) -> str:
+        return "mdp-tui"
+
+    def actions(self) -> list[Action]:
+        return [
+            Action("down j", "down", "Move down the list.", partial(self._move, 1), 1),
+            Action("up k", "up", "Move up the list.", partial(self._move, -1), 1),
+            Action("enter", "open", "Open the marked line.", self._choices[self._chosen].open, 1),
+            *(
+                Action(entry.key, entry.name, entry.summary, open)
+                for entry, _, open in self._choices
+                if entry.key.isalpha()
+            ),
+        ]
+
+    def _move(self, down: int) -> None:
+        self._chosen = (self._chosen + down) % len(self._choices)
+
+    def _wheeled(self, down: int) -> None:
+        self.perform(Action.unbound("wheel", partial(self._move, down)))
+
+    def _clicked(self, x: int, y: int) -> None:
+        """A click on the preview opens the entry that it shows."""
+        number = self._menu.entry_at.get(y) if x < self._menu.list_end else self._chosen
+        if number is not None:
+            self.perform(Action.unbound("open", self._choices[number].open))
+
+    def draw(self) -> None:
+        self.player.choose(self._choices[self._chosen].preview)
+        entries = [choice.entry for choice in self._choices]
+        still = self.player.still
+        self._menu = draw_menu(entries, self._chosen, self._advice, still, self.room, self.palette)
+        self._pane.show(self._menu.lines)
+
+    def painted(self) -> None:
+        if self._pane.lines:
+            self.player.painted()

@@ -87,9 +87,7 @@ def read_lesson(path: Path) -> Lesson:
         prompts = tuple(map(_prompt, data.get("prompt", ())))
         if not (prompts and prompts[0].open):
             raise InputError("A lesson needs a first [[prompt]] with open, such as 'step cliff'.")
-    return Lesson(
-        printable(data["title"]), printable(data.get("summary", "")), prompts, path
-    )
+    return Lesson(printable(data["title"]), printable(data.get("summary", "")), prompts, path)
 
 
 def _prompt(data: Any) -> Prompt:

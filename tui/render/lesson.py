@@ -16,7 +16,7 @@ def prompt_lines(
     """Returns one of a lesson's texts. All get as many rows, so that the map never jumps."""
     is_framed = width >= FRAMED_FROM
     room = min(width - FRAME_COLUMNS, _MAX_TEXT_WIDTH) if is_framed else width - 3
-    paragraphs = [_paragraph(text, room, palette) for text in texts]
+    paragraphs = [with_keys(text, room, palette) for text in texts]
     height = max(map(len, paragraphs))
     rows = paragraphs[number] + [[]] * (height - len(paragraphs[number]))
     progress = line(
@@ -31,7 +31,7 @@ def prompt_lines(
     return [line(("▌ ", palette.warning)) + row for row in (heading, *rows)]
 
 
-def _paragraph(text: str, width: int, palette: Palette) -> list[Line]:
+def with_keys(text: str, width: int, palette: Palette) -> list[Line]:
     """Wraps a text, with the keys that it has in backquotes picked out."""
 
     def styled(word: str) -> Line:

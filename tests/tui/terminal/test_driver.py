@@ -107,7 +107,7 @@ def test_keys_typed_ahead_reach_the_screens_that_they_open():
 
 def test_idle_palette_sends_nothing_and_a_resize_draws_all_again():
     with Terminal(mdp_tui("")) as terminal:
-        terminal.until("q quit")
+        terminal.until("return 2")  # The preview's last frame.
         home = terminal.text
         terminal.ask("\x10", "Type to search")
         terminal.settle()

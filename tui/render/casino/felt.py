@@ -6,7 +6,7 @@ from rich.color import Color
 from rich.segment import Segment
 from rich.style import Style
 
-from engine.casino.deal import Card, held
+from engine.casino.deal import Card, Deal, held
 from tui.render.casino.state import TableState
 from tui.render.casino.words import PIPS
 from tui.render.palette import Palette
@@ -21,13 +21,26 @@ _PAPER, _RED, _BLUE = {256: 231, 16: 15}, {256: 160, 16: 1}, {256: 25, 16: 4}
 
 def draw_felt(display: TableState, width: int, card_height: int, palette: Palette) -> list[Line]:
     deal, seated = display.table.deal, display.table.seated
+    name = seated.name if seated else "You"
+    return felt_lines(deal, width, card_height, palette, name, display.hidden)
+
+
+def felt_lines(
+    deal: Deal | None,
+    width: int,
+    card_height: int,
+    palette: Palette,
+    name: str = "You",
+    hidden: int = 0,
+) -> list[Line]:
+    """`hidden` is how many of the dealer's last cards are still to be shown."""
     player: Sequence[Card | None] = deal.player if deal else (None, None)
-    shown = deal.dealer[: len(deal.dealer) - display.hidden] if deal else ()
+    shown = deal.dealer[: len(deal.dealer) - hidden] if deal else ()
     dealer = (*shown, None, None)[: max(2, len(shown))]
     rows = [
         _label("Dealer", _total(shown), palette),
         *_fan(dealer, width - 2 * _MARGIN, card_height, palette),
-        _label(seated.name if seated else "You", _total(deal.player) if deal else "", palette),
+        _label(name, _total(deal.player) if deal else "", palette),
         *_fan(player, width - 2 * _MARGIN, card_height, palette),
     ]
     if card_height == max(_WIDTHS):

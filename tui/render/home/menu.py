@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from tui.render.lesson import with_keys
 from tui.render.palette import Palette
 from tui.render.text import (
     FRAME_COLUMNS,
@@ -10,20 +11,20 @@ from tui.render.text import (
     Line,
     beside,
     boxed,
-    centred,
+    cut,
     enclosed,
     fitted,
     heading,
     line,
-    width_of,
     wrapped,
 )
 
 _NAME = ("┏┳┓╺┳┓┏━┓   ╺┳╸╻ ╻╻", "┃┃┃ ┃┃┣━┛╺━╸ ┃ ┃ ┃┃", "╹ ╹╺┻┛╹      ╹ ┗━┛╹")
 _ABOUT = "A playground and debugger for Markov decision processes."
 _PROMISE = "The exact answer is beside every estimate, and every step can be rewound."
-_MAX_WIDTH, _MAX_HEIGHT = 160, 44
-_ROOMY_FROM = 33
+_MAX_WIDTH, _MAX_HEIGHT = 160, 42
+_FRAMED_FROM_ROWS = 23
+_ROOMY_FROM = 31
 """The rows from which the name is large and the entries have a second line."""
 _LIST_WIDTH, _FRAMED_LIST_WIDTH = 27, 44
 _MIN_PANEL_WIDTH = 30
@@ -71,8 +72,12 @@ def draw_menu(
 ) -> Menu:
     """`advice` says where to start."""
     width, height = min(size[0] - 2, _MAX_WIDTH), min(size[1], _MAX_HEIGHT)
-    has_frames = size[0] >= FRAMED_FROM and height >= _ROOMY_FROM
-    top = _large_title(advice, palette) if has_frames else _title(advice, width, palette)
+    has_frames = size[0] >= FRAMED_FROM and height >= _FRAMED_FROM_ROWS
+    start = with_keys(advice, _MAX_WIDTH, palette)[0]
+    if has_frames and height >= _ROOMY_FROM:
+        top = _large_title(start, palette)
+    else:
+        top, entries = _title(start, width, palette), [e._replace(brief="") for e in entries]
     height = max(1, height - len(top))
     if has_frames:
         rows = _framed_list(entries, chosen, height, palette)
@@ -93,15 +98,15 @@ def draw_menu(
     )
 
 
-def _title(advice: str, width: int, palette: Palette) -> list[Line]:
+def _title(advice: Line, width: int, palette: Palette) -> list[Line]:
     name = line(("mdp-tui", palette.accent), "  ", (_ABOUT, palette.muted))
-    return [fitted(name, width), fitted(line(" " * 9, advice), width), []]
+    return [fitted(name, width), fitted(line(" " * 9) + advice, width), []]
 
 
-def _large_title(advice: str, palette: Palette) -> list[Line]:
+def _large_title(advice: Line, palette: Palette) -> list[Line]:
     rows = ("", "mdp-tui", "") if palette.ascii else _NAME
     name = [line("  ", (row, palette.accent)) for row in rows]
-    words = [line((_ABOUT, palette.strong)), line((_PROMISE, palette.muted)), line(advice)]
+    words = [line((_ABOUT, palette.strong)), line((_PROMISE, palette.muted)), advice]
     return [[], *beside([name, words], 4), []]
 
 
@@ -161,5 +166,5 @@ def _panel(
     if not still or rows < 5 or width < _MIN_PANEL_WIDTH:
         return top[:height]
     picture = still.draw(width, rows, palette)
-    caption = line((still.caption, palette.muted))
-    return [*top, [], *boxed(picture, width, rows), *centred([fitted(caption, min(width, width_of(caption)))], width)]
+    caption = line((cut(still.caption.center(width), width), palette.muted))
+    return [*top, [], *boxed(picture, width, rows), caption]

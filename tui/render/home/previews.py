@@ -108,13 +108,16 @@ def _gathering_pace(last: int, frames: int = 40) -> list[int]:
 
 def _cart() -> Iterator[Still]:
     """Shows the first moves of the greedy policy, early in learning and then later."""
-    run = _run("cartpole", "q-learning", alpha=0.3, epsilon=0.1, seed=2)
+    bins = {"position_bins": "1", "velocity_bins": "1", "angle_bins": "4"}
+    bins["angular_velocity_bins"] = "4"
+    settings = {"episodes": "100", "gamma": "0.99", "seed": "4"}
+    run = Run(RunSpec(Source("cartpole"), "q-learning", bins, settings))
     board = board_for(run.problem)
-    for episodes in (5, 200):
+    for episodes in (3, 60):
         run.advance(until_round=episodes)
         rollout = roll_out(run.problem, RunView.of(run).probs, seed=1)
-        moves = list(enumerate(zip(rollout.moves, rollout.observations, strict=True), 1))[:200]
-        for number, (move, observation) in moves[::-3][::-1]:
+        moves = list(enumerate(zip(rollout.moves, rollout.observations, strict=True), 1))[:130]
+        for number, (move, observation) in moves[1::2]:
             action = int(run.problem.choices.action[move.pair])
             draw = partial(_pose, board, observation, action)
             caption = f"After {episodes} episodes of Q-learning · move {number}"
@@ -148,17 +151,17 @@ def _felt(deal: Deal, width: int, height: int, palette: Palette) -> list[Line]:
 def _curves() -> Iterator[Still]:
     """Shows runs of one algorithm that differ in a setting, as a study would."""
     curves = {}
-    for steps in (0, 2, 10):
+    for steps in (0, 1, 10):
         run = _run("dyna-maze", "dyna-q", planning_steps=steps, episodes=30)
         run.finish()
-        curves[f"n = {steps}"] = run.snapshot().curve
-    caption = f"{len(shipped_studies())} studies are ready to run."
-    for end in range(4, 32):
-        series = [
-            Series(label, curve["round"][2:end], curve["steps"][2:end], colour)
-            for colour, (label, curve) in enumerate(curves.items())
-        ]
-        chart = Chart("Dyna-Q's moves", series, x_label="episode")
+        curves[f"n={steps}"] = run.snapshot().curve
+    caption = f"{len(shipped_studies())} studies are ready to run, or write your own."
+    for episodes in range(2, 31):
+        series = []
+        for colour, (label, curve) in enumerate(curves.items()):
+            done = curve["round"] <= episodes
+            series.append(Series(label, curve["round"][done], curve["total_steps"][done], colour))
+        chart = Chart("Moves so far", series, x_label="episode")
         yield Still(partial(draw_chart, chart), caption, _FRAME)
 
 

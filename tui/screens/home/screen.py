@@ -69,13 +69,13 @@ class Home(Page, PaintAwareScreen, inherit_bindings=False):
         self._choices = [*self._continuing(last), *self._screens()]
         self._choices += [self._lesson(each, finished, each is to_do) for each in self._lessons]
         keys = [choice.entry.key for choice in self._choices]
-        self._chosen = keys.index("l") if to_do and (subject or not last) else 0
+        self._chosen = keys.index("n") if to_do and (subject or not last) else 0
         if not to_do:
-            self._advice = "On any screen, ? is help and 0 comes back here."
+            self._advice = "On any screen, `?` is help and `0` comes back here."
         elif finished or last:
-            self._advice = f"Press l for your next lesson: {to_do.title}"
+            self._advice = "Press `n` for your next lesson. On any screen, `?` is help."
         else:
-            self._advice = "New here? Press l for the first lesson. It takes two minutes."
+            self._advice = "New here? Press `n` for the first lesson, in which you drive."
         self.player.choose("")
         if isinstance(subject, Lesson):
             self.app.call_later(self.app.begin_lesson, subject)
@@ -104,7 +104,7 @@ class Home(Page, PaintAwareScreen, inherit_bindings=False):
         ]
 
     def _lesson(self, lesson: Lesson, finished: set[str], is_next: bool) -> _Choice:
-        key = "l" if is_next else ""
+        key = "n" if is_next else ""
         entry = Entry(_LESSONS, key, lesson.title, "", lesson.summary, lesson.title in finished)
         return _Choice(entry, lesson.name, partial(self.app.begin_lesson, lesson))
 

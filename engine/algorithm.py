@@ -202,8 +202,10 @@ class Algorithm:
     evaluates: bool = False
     suggests: Callable[[Problem], Mapping[str, str]] = field(default=lambda problem: {})
     """Defaults derived from the problem. Those that the problem lists itself outrank them."""
-    needs: Mapping[str, str] = field(default_factory=dict, hash=False)
-    """Defaults that outrank what a problem lists for a whole family of algorithms."""
+    needs: Callable[[Problem], Mapping[str, str]] = field(default=lambda problem: {})
+    """Defaults that outrank what a problem lists for other algorithms, or for the family."""
+    like: str = ""
+    """The algorithm whose defaults suit this one too, where a problem lists them."""
     starts_from_policy: bool = False
     """Whether `start` may be given a policy to begin from."""
     criterion: Literal["discounted", "finite horizon", "average reward"] = "discounted"
@@ -231,11 +233,12 @@ class Algorithm:
         """Returns the defaults that a problem lists for this algorithm, by the setting's name.
 
         Those listed under the algorithm's name outrank its `needs`, which outrank those listed
-        under its family.
+        under the algorithm that it is `like`, and then under its family.
         """
         tuned = {
             **problem.defaults.get(self.family, {}),
-            **self.needs,
+            **problem.defaults.get(self.like, {}),
+            **self.needs(problem),
             **problem.defaults.get(self.name, {}),
         }
         return {s.name: tuned[s.name] for s in self.settings if s.name in tuned}

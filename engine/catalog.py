@@ -22,7 +22,12 @@ from engine.formats.format import read_problem
 from engine.formats.shipped_grids import SHIPPED_GRIDS
 from engine.learners.double_q import DOUBLE_Q
 from engine.learners.dyna import DYNA_Q
+from engine.learners.dyna_plus import DYNA_Q_PLUS
 from engine.learners.monte_carlo import MC_CONTROL, MC_EVALUATION
+from engine.learners.n_step import N_STEP_SARSA, N_STEP_TD
+from engine.learners.off_policy_monte_carlo import OFF_POLICY_MC, OFF_POLICY_MC_EVALUATION
+from engine.learners.prioritized_sweeping import PRIORITIZED_SWEEPING
+from engine.learners.reinforce import REINFORCE
 from engine.learners.sarsa_lambda import SARSA_LAMBDA
 from engine.learners.temporal_difference import EXPECTED_SARSA, Q_LEARNING, SARSA, TD_EVALUATION
 from engine.planners.fastest import FASTEST
@@ -89,11 +94,18 @@ ALGORITHMS = {
         SARSA,
         EXPECTED_SARSA,
         DOUBLE_Q,
+        N_STEP_SARSA,
         SARSA_LAMBDA,
         DYNA_Q,
+        DYNA_Q_PLUS,
+        PRIORITIZED_SWEEPING,
         MC_CONTROL,
+        OFF_POLICY_MC,
+        REINFORCE,
         MC_EVALUATION,
+        OFF_POLICY_MC_EVALUATION,
         TD_EVALUATION,
+        N_STEP_TD,
     )
 }
 

@@ -39,16 +39,17 @@ def _scalable(name: str, summary: str, defaults: Defaults) -> ProblemKind:
     return ProblemKind(name, summary, build, (_SCALE, *grid_settings(grid)), topic=Topic.MAZES)
 
 
-def _dyna(episodes: int, planning_steps: int) -> Defaults:
-    """Returns Dyna-Q's settings in the book's Example 8.1, where episodes begin at the start."""
+def _dyna(episodes: int, planning_steps: int, alpha: str, kappa: str) -> Defaults:
+    """Returns Dyna's settings for the book's chapter 8, where episodes begin at the start."""
     settings = {
         "episodes": str(episodes),
-        "alpha": "0.1",
+        "alpha": alpha,
         "epsilon": "0.1",
         "planning_steps": str(planning_steps),
         "exploring_starts": "no",
+        "model": "last",
     }
-    return {"dyna-q": settings}
+    return {"dyna-q": settings, "dyna-q-plus": {"kappa": kappa}}
 
 
 SHIPPED_GRIDS = (
@@ -76,12 +77,16 @@ SHIPPED_GRIDS = (
     _scalable(
         "dyna-maze",
         "Sutton and Barto's Figure 8.2: only the goal has a reward.",
-        _dyna(200, 50),
+        _dyna(200, 50, "0.1", "0.0001"),
     ),
     _shipped(
-        "blocking-maze", "Sutton and Barto's Figure 8.4: the short way closes.", _dyna(300, 10)
+        "blocking-maze",
+        "Sutton and Barto's Figure 8.4: the short way closes.",
+        _dyna(300, 10, "1", "0.0001"),
     ),
     _shipped(
-        "shortcut-maze", "Sutton and Barto's Figure 8.5: a shorter way opens.", _dyna(500, 50)
+        "shortcut-maze",
+        "Sutton and Barto's Figure 8.5: a shorter way opens.",
+        _dyna(500, 50, "1", "0.001"),
     ),
 )

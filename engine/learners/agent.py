@@ -10,8 +10,8 @@ from engine.compiled import Record, kernel
 from engine.learners.record import LastUpdate
 from engine.learners.schedule import Schedule, by_count
 
-EPSILON_GREEDY, FROM_PROBS = range(2)
-"""The kinds of behaviour policy, which `exploration.py` carries out."""
+TRAIL = 16
+"""How many recent states are kept, for a screen to draw."""
 
 
 class AgentState(Record):
@@ -19,6 +19,8 @@ class AgentState(Record):
     steps: int
     length: int
     """The moves so far in this episode: 0 between episodes."""
+    began_at: int
+    """The steps that were made before the latest episode."""
     state: int
     pair: int
     """The pair chosen for the next move, or NONE."""
@@ -37,16 +39,24 @@ class ValueTable(NamedTuple):
     updates: Counts
 
 
-class Behaviour(NamedTuple):
-    """The behaviour policy, which chooses the moves.
+class Behaviour(Protocol):
+    """The behaviour policy b, which chooses the moves. Each kind is a named tuple.
 
-    Its kind is a number and not a class, so that one compiled loop serves every kind.
+    `visits` is the number of earlier visits to the state, on which a schedule may depend.
     """
 
-    kind: int
-    epsilon: Schedule
-    probs: Floats
-    """The probability of each pair, if the kind is FROM_PROBS."""
+    @property
+    def epsilon(self) -> Schedule:
+        """The probability of a uniformly random action, which is 0 unless b is ε-greedy."""
+
+    def pick(self, agent: "Agent", state: int, visits: int) -> tuple[int, int]:
+        """Returns a pair of the state, and how it was chosen."""
+
+    def mean_q(self, agent: "Agent", state: int, visits: int) -> float:
+        """Returns Σ b(a | s) Q(s, a)."""
+
+    def probability_of(self, agent: "Agent", move: "Move", visits: int) -> float:
+        """Returns b(A | S), for the move that was just made."""
 
 
 class Agent(NamedTuple):
@@ -55,6 +65,8 @@ class Agent(NamedTuple):
     visits: Counts
     taken: Counts
     """By pair, how often it has been played."""
+    recent: Ints
+    """A ring of the last states that were left, by step."""
     change: Floats
     """By state, what its last update added."""
     behaviour: Behaviour
@@ -132,25 +144,31 @@ def best_value(agent: Agent, state: int) -> float:
 
 
 @kernel
-def step_towards(agent: Agent, table: ValueTable, index: int, target: float) -> float:
-    """Q ← Q + α (target − Q), with no record for the inspector. Returns α."""
-    alpha = by_count(agent.alpha, agent.clock.alpha, table.updates[index] + agent.prior_visits)
-    table.updates[index] += 1
-    table.values[index] += alpha * (target - table.values[index])
-    return alpha
-
-
-@kernel
-def update_towards(agent: Agent, table: ValueTable, state: int, index: int, target: float) -> None:
-    """Q ← Q + α (target − Q), recorded for the inspector.
+def step_size(agent: Agent, table: ValueTable, index: int) -> float:
+    """Returns α for the next update of an estimate.
 
     `index` is the pair in a table of Q, and the state in a table of V.
     """
+    return by_count(agent.alpha, agent.clock.alpha, table.updates[index] + agent.prior_visits)
+
+
+@kernel
+def step_towards(table: ValueTable, index: int, target: float, alpha: float) -> None:
+    """Q ← Q + α (target − Q), with no record for the inspector."""
+    table.updates[index] += 1
+    table.values[index] += alpha * (target - table.values[index])
+
+
+@kernel
+def update_towards(
+    agent: Agent, table: ValueTable, state: int, index: int, target: float, alpha: float
+) -> None:
+    """Q ← Q + α (target − Q), recorded for the inspector."""
     last, old = agent.last, table.values[index]
-    last.alpha = step_towards(agent, table, index, target)
+    step_towards(table, index, target, alpha)
     new = table.values[index]
     last.updated, last.index = state, index
-    last.target, last.old, last.new = target, old, new
+    last.target, last.alpha, last.old, last.new = target, alpha, old, new
     agent.change[state] = new - old
 
 
@@ -160,4 +178,5 @@ def update(
 ) -> None:
     """Q ← Q + α (reward + γ next_value − Q), recorded for the inspector."""
     agent.last.target_reward, agent.last.next_value = reward, next_value
-    update_towards(agent, table, state, index, reward + agent.gamma * next_value)
+    target = reward + agent.gamma * next_value
+    update_towards(agent, table, state, index, target, step_size(agent, table, index))

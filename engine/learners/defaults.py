@@ -1,8 +1,9 @@
 """Default settings for a learner, derived from what can be seen of a problem without solving it.
 
-Nothing here depends on the size of the rewards, so the defaults work at any scale.
+Only the settings that are measured in rewards depend on their size, so defaults work at any scale.
 """
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from engine.problem import Problem
 
-ON_POLICY = ("sarsa", "expected-sarsa", "sarsa-lambda", "mc-control")
+ON_POLICY = ("sarsa", "expected-sarsa", "n-step-sarsa", "sarsa-lambda", "mc-control")
 """The learners whose values include the cost of their own exploration."""
 _EVALUATORS = ("mc-evaluation", "td-evaluation")
 
@@ -21,7 +22,17 @@ _FEW_STATES = 25
 _MANY_PAIRS = 5000
 
 _MAX_STEPS = 120_000_000
-_STEP_COST = {"double-q": 1.3, "mc-control": 1.6, "sarsa-lambda": 1.6, "dyna-q": 4}
+_STEP_COST = {
+    "double-q": 1.3,
+    "mc-control": 1.6,
+    "sarsa-lambda": 1.6,
+    "n-step-sarsa": 1.6,
+    "off-policy-mc": 1.6,
+    "reinforce": 2.5,
+    "dyna-q": 4,
+    "dyna-q-plus": 5,
+    "prioritized-sweeping": 20,
+}
 """The time that a move takes, as a multiple of Q-learning's."""
 _CACHED_PAIRS = 55_000
 """Beyond about this many pairs the tables outgrow the processor's cache, and moves slow down."""
@@ -43,6 +54,10 @@ class Traits(NamedTuple):
     """γ is 1 and moves are rewarded before the end, so a longer episode can return more."""
     starts_widely: bool = False
     """Most states are starts."""
+    reward_size: float = 1.0
+    """The median size of the rewards that are not 0."""
+    return_spread: float = 10.0
+    """Roughly how far apart the returns of random episodes lie."""
 
 
 class Rates(NamedTuple):
@@ -51,7 +66,8 @@ class Rates(NamedTuple):
     epsilon: str
 
 
-def default_settings(algorithm: str, problem: Problem) -> dict[str, str]:
+def default_settings(name: str, algorithm: str, problem: Problem) -> dict[str, str]:
+    """Returns the defaults of the learner `name`, which are those of the `algorithm` it is like."""
     traits = traits_of(problem)
     if traits.continuing:
         rates = _continuing_rates(algorithm, problem)
@@ -65,17 +81,34 @@ def default_settings(algorithm: str, problem: Problem) -> dict[str, str]:
     episodes = rates.episodes * shares.get(algorithm, 1)
     if traits.continuing or algorithm in _EVALUATORS:
         # Every episode may run to the horizon, and the run must still fit in its limit.
-        episodes = min(episodes, step_limit(algorithm, problem) / problem.horizon / 2)
+        episodes = min(episodes, step_limit(name, problem) / problem.horizon / 2)
     settings = {
         "episodes": str(max(1, int(float(f"{episodes:.2g}")))),
         "alpha": rates.alpha,
         "epsilon": rates.epsilon,
         "exploring_starts": "yes" if _needs_exploring_starts(algorithm, problem, traits) else "no",
+        **_in_rewards(algorithm, traits),
     }
     if algorithm == "dyna-q" and traits.pairs > _MANY_PAIRS:
         # A replay reads from anywhere in the tables, so it costs several real moves.
         settings["planning_steps"] = "1"
     return settings
+
+
+def _in_rewards(algorithm: str, traits: Traits) -> dict[str, str]:
+    """Returns the settings that are measured in rewards."""
+    size = traits.reward_size
+    return {
+        "temperature": f"{size:.2g}..{0.02 * size:.2g}",
+        "ucb_c": f"{2 * size:.2g}",
+        "kappa": f"{1e-5 * size:.2g}",
+        "theta": f"{1e-9 * size:.2g}",
+    }
+
+
+def gradient_step(problem: Problem) -> str:
+    """Returns the α of a policy gradient, which multiplies a return."""
+    return f"{0.05 / traits_of(problem).return_spread:.1g}"
 
 
 def step_limit(algorithm: str, problem: Problem) -> int:
@@ -90,13 +123,24 @@ def traits_of(problem: Problem) -> Traits:
         return Traits(problem.choices.pairs)
     model = problem.model
     rewards_before_end = bool(np.any((model.reward > 0) & ~model.terminated))
+    sizes = np.abs(model.reward[model.reward != 0])
     return Traits(
         problem.choices.pairs,
         continuing=not model.terminated.any(),
         sparse=bool(np.count_nonzero(model.reward) < _SPARSE_SHARE * len(model.reward)),
         rewards_survival=problem.gamma == 1 and rewards_before_end,
         starts_widely=bool(2 * np.count_nonzero(model.start) > problem.choices.nonterminal().sum()),
+        reward_size=float(np.median(sizes)) if len(sizes) else 1.0,
+        return_spread=_return_spread(problem) or 1.0,
     )
+
+
+def _return_spread(problem: Problem) -> float:
+    """Treats a return as a sum of independent rewards, each from a pair picked at random."""
+    model, pairs = problem.model, problem.choices.pairs
+    mean_square = (model.probability @ model.reward**2 + np.sum(problem.reward_noise**2)) / pairs
+    stops = 1 - problem.gamma * (1 - model.probability @ model.terminated / pairs)
+    return math.sqrt(mean_square / max(stops, 1 / problem.horizon))
 
 
 def _needs_exploring_starts(algorithm: str, problem: Problem, traits: Traits) -> bool:

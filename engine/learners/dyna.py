@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from engine.compiled import Record, kernel
-from engine.learners.agent import Agent, Move, best_value, step_towards, update
+from engine.learners.agent import Agent, Move, best_value, step_size, step_towards, update
 from engine.learners.learned_model import (
+    MODEL,
     LearnedModel,
     can_sample,
     empty_model,
@@ -16,6 +17,10 @@ from engine.learners.learner import learner
 from engine.learners.record import Extra
 from engine.learners.temporal_difference import Q_LEARNING_WORDING
 from engine.settings import Integer, Setting, Values
+
+PLANNING_STEPS = Setting(
+    "planning_steps", Integer(0, 1000), "5", "Updates from the learned model after each real move."
+)
 
 
 class DynaTerms(Record):
@@ -34,7 +39,7 @@ class DynaQ(NamedTuple):
     def learn(self, agent: Agent, move: Move) -> None:
         next_value = 0.0 if move.terminated else best_value(agent, move.next_state)
         update(agent, agent.table, move.state, move.pair, move.reward, next_value)
-        remember(self.model, move)
+        remember(self.model, agent, move)
         for _ in range(self.planning_steps):
             pair = random_tried_pair(self.model, agent.rng)
             if can_sample(self.model, pair):
@@ -47,23 +52,23 @@ def planning_update(agent: Agent, move: Move) -> None:
     """Q-learning's update on a simulated move. The inspector goes on showing the real one."""
     old = agent.table.values[move.pair]
     next_value = 0.0 if move.terminated else best_value(agent, move.next_state)
-    step_towards(agent, agent.table, move.pair, move.reward + agent.gamma * next_value)
+    target = move.reward + agent.gamma * next_value
+    step_towards(agent.table, move.pair, target, step_size(agent, agent.table, move.pair))
     agent.change[move.state] = agent.table.values[move.pair] - old
 
 
 def _rule(agent: Agent, settings: Values) -> DynaQ:
-    return DynaQ(settings["planning_steps"], empty_model(len(agent.table.values)), DynaTerms())
+    return DynaQ(settings["planning_steps"], empty_model(agent, settings), DynaTerms())
 
 
 DYNA_Q = learner(
     "dyna-q",
     "Dyna-Q",
-    "Q-learning that also replays remembered moves, each outcome as often as it was seen.",
+    "Q-learning that also replays remembered moves, from a model that it learns.",
     Q_LEARNING_WORDING._replace(
         extras=(Extra("planning_change", "Replays of remembered moves then added {:.4g}."),)
     ),
     _rule,
-    Setting(
-        "planning_steps", Integer(0, 1000), "5", "Remembered moves replayed after each real one."
-    ),
+    PLANNING_STEPS,
+    MODEL,
 )

@@ -17,6 +17,10 @@ class LearnerEstimate(Estimate):
     visits: Counts
     updates: Counts
     """By pair, or by state where there is no `q`."""
+    trail: tuple[int, ...]
+    """The last few states that the latest episode has left, oldest first."""
+    observation: Floats | None
+    """The real numbers behind the agent's state, during an episode whose states are bins."""
     clock: AgentState
     last: LastUpdate
     terms: Mapping[str, float]

@@ -1,13 +1,12 @@
-"""How the behaviour policy chooses actions. No update rule knows which kind it runs under.
+"""How the behaviour policy chooses actions. No update rule knows which kind it runs under."""
 
-A way of exploring needs a branch in `choose` and one in `expected_value`.
-"""
+from typing import NamedTuple
 
 from engine.arrays import NONE, Floats
 from engine.compiled import kernel
-from engine.learners.agent import FROM_PROBS, Agent, best_value, first_allowed, is_allowed
+from engine.learners.agent import Agent, Move, best_value, first_allowed, is_allowed
 from engine.learners.record import EXPLORED, GREEDY, SAMPLED
-from engine.learners.schedule import by_count
+from engine.learners.schedule import ZERO, Schedule, by_count
 from engine.simulator import draw
 
 
@@ -16,35 +15,72 @@ def choose(agent: Agent, state: int) -> int:
     """Returns the pair that the next move takes, and chooses it if that is not yet done."""
     clock = agent.clock
     if clock.pair == NONE:
-        if agent.behaviour.kind == FROM_PROBS:
-            clock.pair, clock.chosen_by = _sample(agent, state), SAMPLED
-        else:
-            clock.pair, clock.chosen_by = _epsilon_greedy(agent, state)
+        clock.pair, clock.chosen_by = agent.behaviour.pick(agent, state, agent.visits[state])
     return clock.pair
 
 
 @kernel
 def expected_value(agent: Agent, state: int) -> float:
     """Returns Σ b(a | s) Q(s, a), for the behaviour policy b."""
-    if agent.behaviour.kind == FROM_PROBS:
-        return _weighted_value(agent, state)
-    epsilon = _epsilon_at(agent, state)
-    return epsilon * _mean_value(agent, state) + (1 - epsilon) * best_value(agent, state)
+    return agent.behaviour.mean_q(agent, state, agent.visits[state])
 
 
 @kernel
-def _epsilon_greedy(agent: Agent, state: int) -> tuple[int, int]:
-    """Returns a random pair with probability ε and a greedy one otherwise, and which it was."""
-    u, epsilon = agent.rng.random(), _epsilon_at(agent, state)
-    if u < epsilon:
-        # Given that u < ε, u / ε is uniform too, which saves a second draw.
-        return uniform_pair(agent, state, u / epsilon), EXPLORED
-    return argmax_random_ties(agent, agent.table.values, state), GREEDY
+def behaviour_probability(agent: Agent, move: Move) -> float:
+    """Returns b(A | S) for the move that was just made. Call it before Q is updated."""
+    return agent.behaviour.probability_of(agent, move, agent.visits[move.state] - 1)
+
+
+class EpsilonGreedy(NamedTuple):
+    """A random action with probability ε, and otherwise a greedy one."""
+
+    epsilon: Schedule
+
+    @kernel
+    def pick(self, agent: Agent, state: int, visits: int) -> tuple[int, int]:
+        u, epsilon = agent.rng.random(), by_count(self.epsilon, agent.clock.epsilon, visits)
+        if u < epsilon:
+            # Given that u < ε, u / ε is uniform too, which saves a second draw.
+            return uniform_pair(agent, state, u / epsilon), EXPLORED
+        return argmax_random_ties(agent, agent.table.values, state), GREEDY
+
+    @kernel
+    def mean_q(self, agent: Agent, state: int, visits: int) -> float:
+        epsilon = by_count(self.epsilon, agent.clock.epsilon, visits)
+        return epsilon * _mean_value(agent, state) + (1 - epsilon) * best_value(agent, state)
+
+    @kernel
+    def probability_of(self, agent: Agent, move: Move, visits: int) -> float:
+        epsilon = by_count(self.epsilon, agent.clock.epsilon, visits)
+        greedy = greedy_probability(agent, move.state, move.pair)
+        return epsilon / _allowed_count(agent, move.state) + (1 - epsilon) * greedy
+
+
+class FromProbs(NamedTuple):
+    """A policy that is given as the probability of each pair."""
+
+    probs: Floats
+    epsilon: Schedule = ZERO
+
+    @kernel
+    def pick(self, agent: Agent, state: int, visits: int) -> tuple[int, int]:
+        return sample(agent, self.probs, state), SAMPLED
+
+    @kernel
+    def mean_q(self, agent: Agent, state: int, visits: int) -> float:
+        return weighted_value(agent, self.probs, state)
+
+    @kernel
+    def probability_of(self, agent: Agent, move: Move, visits: int) -> float:
+        return allowed_probability(agent, self.probs, move.state, move.pair)
 
 
 @kernel
-def _epsilon_at(agent: Agent, state: int) -> float:
-    return by_count(agent.behaviour.epsilon, agent.clock.epsilon, agent.visits[state])
+def _allowed_count(agent: Agent, state: int) -> int:
+    count = 0
+    for pair in range(agent.first_pair[state], agent.first_pair[state + 1]):
+        count += is_allowed(agent, pair)
+    return count
 
 
 @kernel
@@ -58,9 +94,18 @@ def _mean_value(agent: Agent, state: int) -> float:
 
 
 @kernel
-def _sample(agent: Agent, state: int) -> int:
-    """Draws from the policy's allowed pairs, or uniformly if it takes none that is allowed."""
-    probs, first, stop = agent.behaviour.probs, agent.first_pair[state], agent.first_pair[state + 1]
+def greedy_probability(agent: Agent, state: int, pair: int) -> float:
+    """Returns the probability of a pair under the greedy policy, which breaks ties at random."""
+    q, best, ties = agent.table.values, best_value(agent, state), 0
+    for other in range(agent.first_pair[state], agent.first_pair[state + 1]):
+        ties += q[other] == best and is_allowed(agent, other)
+    return 1 / ties if q[pair] == best else 0.0
+
+
+@kernel
+def sample(agent: Agent, probs: Floats, state: int) -> int:
+    """Draws from a policy's allowed pairs, or uniformly if it takes none that is allowed."""
+    first, stop = agent.first_pair[state], agent.first_pair[state + 1]
     drawn = draw(probs, first, stop, agent.rng)
     if is_allowed(agent, drawn):
         return drawn
@@ -74,9 +119,19 @@ def _sample(agent: Agent, state: int) -> int:
 
 
 @kernel
-def _weighted_value(agent: Agent, state: int) -> float:
-    """Returns the mean of Q over the pairs that `_sample` draws."""
-    probs, total, weight = agent.behaviour.probs, 0.0, 0.0
+def allowed_probability(agent: Agent, probs: Floats, state: int, pair: int) -> float:
+    """Returns the probability that `sample` draws a pair which is allowed."""
+    total = 0.0
+    for other in range(agent.first_pair[state], agent.first_pair[state + 1]):
+        if is_allowed(agent, other):
+            total += probs[other]
+    return probs[pair] / total if total else 1 / _allowed_count(agent, state)
+
+
+@kernel
+def weighted_value(agent: Agent, probs: Floats, state: int) -> float:
+    """Returns the mean of Q over the pairs that `sample` draws."""
+    total, weight = 0.0, 0.0
     for pair in range(agent.first_pair[state], agent.first_pair[state + 1]):
         if is_allowed(agent, pair):
             total += probs[pair] * agent.table.values[pair]

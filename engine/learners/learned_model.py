@@ -1,4 +1,4 @@
-"""A model learned from moves. It counts each pair's outcomes, so it fits stochastic problems."""
+"""A model learned from moves: how often each outcome of a pair was seen, or only the last."""
 
 from typing import NamedTuple
 
@@ -7,13 +7,22 @@ from numpy.random import Generator
 
 from engine.arrays import NONE, Counts, Floats, Ints
 from engine.compiled import Record, kernel
-from engine.learners.agent import Move
+from engine.learners.agent import Agent, Move
+from engine.settings import Choice, Setting, Values
+
+MODEL = Setting(
+    "model",
+    Choice(("frequencies", "last")),
+    "frequencies",
+    "What is remembered of a move's outcomes. last follows a change, but is wrong about chance.",
+)
 
 _OUTCOMES_PER_PAIR = 8
 _MIN_OUTCOMES = 20_000
 
 
 class ModelSize(Record):
+    states: int
     pairs: int
     outcomes: int
 
@@ -24,7 +33,11 @@ class LearnedModel(NamedTuple):
     An outcome keeps only its mean reward, so that lists stay short where rewards are continuous.
     """
 
+    keeps_last: bool
+    """Whether each outcome replaces those before it, as in Sutton and Barto's Dyna."""
     size: ModelSize
+    visited: Ints
+    """The states that have been left, in the order of their first visits."""
     tried: Ints
     """The pairs that have been tried, in the order of their first tries."""
     state: Ints
@@ -40,10 +53,13 @@ class LearnedModel(NamedTuple):
     seen: Counts
 
 
-def empty_model(pairs: int) -> LearnedModel:
-    outcomes = max(_MIN_OUTCOMES, _OUTCOMES_PER_PAIR * pairs)
+def empty_model(agent: Agent, settings: Values) -> LearnedModel:
+    pairs, next_states = len(agent.taken), len(agent.visits) + 1
+    outcomes = min(max(_MIN_OUTCOMES, _OUTCOMES_PER_PAIR * pairs), pairs * next_states)
     return LearnedModel(
+        settings["model"] == "last",
         ModelSize(),
+        visited=np.zeros(len(agent.visits), np.int32),
         tried=np.zeros(pairs, np.int32),
         state=np.zeros(pairs, np.int32),
         tries=np.zeros(pairs, np.int64),
@@ -56,8 +72,11 @@ def empty_model(pairs: int) -> LearnedModel:
 
 
 @kernel
-def remember(model: LearnedModel, move: Move) -> None:
+def remember(model: LearnedModel, agent: Agent, move: Move) -> None:
     pair = move.pair
+    if agent.visits[move.state] == 1:
+        model.visited[model.size.states] = move.state
+        model.size.states += 1
     if model.tries[pair] == NONE:
         return
     if model.tries[pair] == 0:
@@ -68,9 +87,19 @@ def remember(model: LearnedModel, move: Move) -> None:
     if outcome == NONE:
         model.tries[pair] = NONE
         return
+    if model.keeps_last:
+        _forget(model, pair)
     model.tries[pair] += 1
     model.seen[outcome] += 1
     model.reward[outcome] += (move.reward - model.reward[outcome]) / model.seen[outcome]
+
+
+@kernel
+def _forget(model: LearnedModel, pair: int) -> None:
+    model.tries[pair], outcome = 0, model.newest[pair]
+    while outcome != NONE:
+        model.seen[outcome], model.reward[outcome] = 0, 0.0
+        outcome = model.older[outcome]
 
 
 @kernel
@@ -86,6 +115,12 @@ def _find_or_add(model: LearnedModel, pair: int, next_state: int) -> int:
         model.older[outcome] = model.newest[pair]
         model.newest[pair] = outcome
     return outcome
+
+
+@kernel
+def random_visited_state(model: LearnedModel, rng: Generator) -> int:
+    state: int = model.visited[int(rng.random() * model.size.states)]
+    return state
 
 
 @kernel

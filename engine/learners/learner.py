@@ -13,6 +13,7 @@ from engine.arrays import Floats, Ints
 from engine.dp.bellman import best_values, greedy
 from engine.errors import InputError
 from engine.learners.agent import (
+    TRAIL,
     Agent,
     AgentState,
     UpdateRule,
@@ -28,8 +29,8 @@ from engine.learners.policies import GREEDY_POLICY, Policies, PolicySource, on_p
 from engine.learners.record import LastUpdate, Wording, terms_of
 from engine.learners.schedule import ZERO, Rate, typical_rates
 from engine.problem import Problem
-from engine.settings import Integer, Number, OrNone, Setting, Values, defaults_of, switch
-from engine.simulator import Seedable, Simulator, table_simulator
+from engine.settings import Integer, Number, OrNone, Setting, Values, switch
+from engine.simulator import HasObservation, Seedable, Simulator, table_simulator
 
 
 def _auto_or_limit(text: str) -> str | int | None:
@@ -73,6 +74,7 @@ def new_agent(problem: Problem, settings: Values, policies: Policies) -> Agent:
         table=ValueTable(values, np.zeros(size, np.int64)),
         visits=np.zeros(choices.states, np.int64),
         taken=np.zeros(choices.pairs, np.int64),
+        recent=np.zeros(TRAIL, np.int32),
         change=np.zeros(choices.states),
         behaviour=policies.behaviour,
         target_policy=policies.target,
@@ -189,6 +191,8 @@ class Learner:
             tie_tolerance=0.0,
             visits=agent.visits.copy(),
             updates=agent.table.updates.copy(),
+            trail=self._trail(),
+            observation=self._observation(),
             clock=copy(agent.clock),
             last=copy(agent.last),
             terms=terms_of(agent.last, self.rule, agent.gamma),
@@ -198,6 +202,16 @@ class Learner:
             wording=self.wording,
             gave_up=self.gave_up,
         )
+
+    def _trail(self) -> tuple[int, ...]:
+        steps = range(self.agent.clock.began_at, self.ticks)[-TRAIL:]
+        return tuple(int(self.agent.recent[step % TRAIL]) for step in steps)
+
+    def _observation(self) -> Floats | None:
+        """Keyframes hold no simulator, so between episodes its observation may be a later one's."""
+        if self.between_rounds or not isinstance(self.simulator, HasObservation):
+            return None
+        return self.simulator.observation.copy()
 
     def _typical_epsilon(self) -> float:
         agent = self.agent
@@ -220,6 +234,15 @@ def _with_uniform_starts(problem: Problem) -> Simulator:
     return table_simulator(model, problem.reward_noise)
 
 
+def _usual_limit(algorithm: Algorithm, problem: Problem, settings: Values) -> int | None:
+    """Returns the step limit of a run of the default length, and None for any other."""
+    tuned = algorithm.tuned_defaults(problem)
+    usual = tuned.get("episodes") or algorithm.suggests(problem)["episodes"]
+    if settings["steps"] or settings["episodes"] != EPISODES.read(usual):
+        return None
+    return step_limit(algorithm.name, problem)
+
+
 def learner(
     name: str,
     title: str,
@@ -228,20 +251,18 @@ def learner(
     make_rule: Callable[[Agent, Values], UpdateRule],
     *own_settings: Setting,
     policies: PolicySource = GREEDY_POLICY,
-    needs: Mapping[str, str] | None = None,
+    needs: Callable[[Problem], Mapping[str, str]] = lambda problem: {},
+    like: str = "",
 ) -> Algorithm:
-    """Returns the algorithm that runs a rule. `needs` are its defaults on every problem."""
+    """Returns the algorithm that runs a rule. `Algorithm` explains `needs` and `like`."""
 
     def start(problem: Problem, settings: Values, given: Floats | None) -> Learner:
         if settings["max_steps"] == "auto":
-            usual = EPISODES.read(defaults_of(algorithm.settings_for(problem))["episodes"])
-            is_usual = settings["episodes"] == usual and settings["steps"] is None
-            limit = step_limit(name, problem) if is_usual else None
-            settings = {**settings, "max_steps": limit}
+            settings = {**settings, "max_steps": _usual_limit(algorithm, problem, settings)}
         agent = new_agent(problem, settings, policies.make(problem.choices, settings, given))
         return Learner(problem, agent, make_rule(agent, settings), settings, wording)
 
-    settings = (
+    shared = (
         EPISODES,
         GAMMA,
         ALPHA,
@@ -252,10 +273,11 @@ def learner(
         STEPS,
         MAX_STEPS,
         SEED,
-        *own_settings,
     )
-    suggests = partial(default_settings, name)
+    # A setting of the rule's own replaces a shared one of the same name.
+    settings = tuple({setting.name: setting for setting in (*shared, *own_settings)}.values())
+    suggests = partial(default_settings, name, like or name)
     algorithm = Algorithm(
-        name, title, "learner", summary, settings, start, policies.evaluates, suggests, needs or {}
+        name, title, "learner", summary, settings, start, policies.evaluates, suggests, needs, like
     )
     return algorithm

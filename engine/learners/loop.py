@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from engine.arrays import NONE
 from engine.compiled import bind, kernel
-from engine.learners.agent import Agent, Move, UpdateRule
+from engine.learners.agent import TRAIL, Agent, Move, UpdateRule
 from engine.learners.exploration import choose, uniform_pair
 from engine.learners.history import History, add_point
 from engine.learners.record import EXPLORED, SUPPLIED
@@ -85,7 +85,7 @@ def learn_from(agent: Agent, rule: UpdateRule, move: Move, next_pair: int = NONE
 def _begin_episode(agent: Agent, state: int) -> None:
     clock = agent.clock
     clock.state, clock.pair = state, NONE
-    clock.episode_return = 0.0
+    clock.began_at, clock.episode_return = clock.steps, 0.0
     clock.alpha = by_episode(agent.alpha, clock.episodes, agent.episodes)
     clock.epsilon = by_episode(agent.behaviour.epsilon, clock.episodes, agent.episodes)
 
@@ -97,6 +97,7 @@ def _observe(agent: Agent, rule: UpdateRule, move: Move, next_pair: int) -> None
     state, pair, reward, next_state, terminated, truncated = move
     agent.visits[state] += 1
     agent.taken[pair] += 1
+    agent.recent[clock.steps % TRAIL] = state
     clock.steps += 1
     clock.length += 1
     clock.episode_return += reward

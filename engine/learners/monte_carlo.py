@@ -6,11 +6,11 @@ import numpy as np
 
 from engine.arrays import Counts, Flags
 from engine.compiled import Record, kernel
-from engine.learners.agent import Agent, Move, best_value, has_state_values, update
+from engine.learners.agent import Agent, Move, has_state_values, update
 from engine.learners.learner import learner
 from engine.learners.policies import GIVEN_POLICY
 from engine.learners.record import Extra, Wording
-from engine.learners.trajectory import Trajectory, append_move, empty_trajectory
+from engine.learners.trajectory import Trajectory, append_move, empty_trajectory, return_after
 from engine.settings import Choice, Setting, Values
 
 
@@ -36,7 +36,7 @@ class MonteCarlo(NamedTuple):
         self.first_visit[now] = self.last_episode[visited] != agent.clock.episodes
         self.last_episode[visited] = agent.clock.episodes
         if move.terminated or move.truncated:
-            _update_episode(self, agent, now, _return_after(agent, move))
+            _update_episode(self, agent, now, return_after(agent, move))
 
 
 @kernel
@@ -50,17 +50,6 @@ def _update_episode(rule: MonteCarlo, agent: Agent, last_step: int, g: float) ->
             updates += 1
         g = rewards[t] + agent.gamma * g
     rule.terms.later_updates = updates - 1
-
-
-@kernel
-def _return_after(agent: Agent, move: Move) -> float:
-    """Returns 0 if the episode terminated. After a time limit, an estimate stands for the rest."""
-    if move.terminated:
-        return 0.0
-    if has_state_values(agent):
-        value: float = agent.table.values[move.next_state]
-        return value
-    return best_value(agent, move.next_state)
 
 
 def _rule(agent: Agent, settings: Values) -> MonteCarlo:
@@ -88,7 +77,7 @@ _VISITS = Setting(
 MC_CONTROL = learner(
     "mc-control",
     "Monte Carlo control",
-    "Plays whole episodes ε-greedily, and moves each Q towards the return that followed it.",
+    "Plays whole episodes, and moves each Q towards the return that followed it.",
     _wording("Q"),
     _rule,
     _VISITS,
@@ -101,5 +90,5 @@ MC_EVALUATION = learner(
     _rule,
     _VISITS,
     policies=GIVEN_POLICY,
-    needs={"alpha": "1/n"},
+    needs=lambda problem: {"alpha": "1/n"},
 )

@@ -6,12 +6,34 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.learners.agent import EPSILON_GREEDY, FROM_PROBS, Behaviour
-from engine.learners.schedule import ZERO, Rate
+from engine.learners.agent import Behaviour
+from engine.learners.exploration import EpsilonGreedy, FromProbs
+from engine.learners.schedule import Rate
+from engine.learners.softmax import Softmax
+from engine.learners.ucb import UpperConfidenceBound
 from engine.model import StateActions
-from engine.settings import Setting, Values
+from engine.settings import Choice, Number, Setting, Values
 
+EXPLORE = Setting(
+    "explore",
+    Choice(("epsilon", "softmax", "ucb")),
+    "epsilon",
+    "How to explore: ε-greedily, by a softmax of Q, or by upper confidence bounds.",
+)
 EPSILON = Setting("epsilon", Rate(), "1..0.02", "The probability ε of a random action.")
+TEMPERATURE = Setting(
+    "temperature",
+    Rate(1e12),
+    "1..0.05",
+    "For explore=softmax, the temperature τ: an action's probability follows exp(Q / τ).",
+)
+UCB_C = Setting("ucb_c", Number(0), "2", "For explore=ucb, the c in Q + c √(ln t / N).")
+BEHAVIOUR_EPSILON = Setting(
+    "behaviour_epsilon",
+    Number(0, 1),
+    "0.1",
+    "The probability of a random action in place of the given policy's.",
+)
 
 
 class Policies(NamedTuple):
@@ -31,11 +53,19 @@ class PolicySource(NamedTuple):
 
 def on_policy(probs: Floats) -> Policies:
     """Returns one array as both policies, so that a rule that changes one changes the other."""
-    return Policies(Behaviour(FROM_PROBS, ZERO, probs), probs)
+    return Policies(FromProbs(probs), probs)
 
 
 def _exploring(choices: StateActions, settings: Values, given: Floats | None) -> Policies:
-    return Policies(Behaviour(EPSILON_GREEDY, settings["epsilon"], np.zeros(0)), np.zeros(0))
+    behaviour: Behaviour
+    match settings.get("explore"):
+        case "softmax":
+            behaviour = Softmax(settings["temperature"], np.zeros(choices.pairs))
+        case "ucb":
+            behaviour = UpperConfidenceBound(settings["ucb_c"], np.zeros(choices.pairs))
+        case _:
+            behaviour = EpsilonGreedy(settings["epsilon"])
+    return Policies(behaviour, np.zeros(0))
 
 
 def _given(choices: StateActions, settings: Values, given: Floats | None) -> Policies:
@@ -43,13 +73,25 @@ def _given(choices: StateActions, settings: Values, given: Floats | None) -> Pol
     return on_policy(given)
 
 
-def _uniform(choices: StateActions, settings: Values, given: Floats | None) -> Policies:
-    return on_policy(1 / np.diff(choices.first_pair)[choices.state_of_pair()])
+def _given_off_policy(choices: StateActions, settings: Values, given: Floats | None) -> Policies:
+    assert given is not None
+    epsilon = settings["behaviour_epsilon"]
+    return Policies(FromProbs(epsilon * _uniform(choices) + (1 - epsilon) * given), given)
 
 
-GREEDY_POLICY = PolicySource(_exploring, (EPSILON,))
+def _own(choices: StateActions, settings: Values, given: Floats | None) -> Policies:
+    return on_policy(_uniform(choices))
+
+
+def _uniform(choices: StateActions) -> Floats:
+    return 1 / np.diff(choices.first_pair)[choices.state_of_pair()]
+
+
+GREEDY_POLICY = PolicySource(_exploring, (EPSILON, EXPLORE, TEMPERATURE, UCB_C))
 """The learner explores, estimates Q, and ends with the greedy policy."""
 GIVEN_POLICY = PolicySource(_given, evaluates=True)
 """The learner follows the user's policy, and estimates its V."""
-OWN_POLICY = PolicySource(_uniform)
+GIVEN_OFF_POLICY = PolicySource(_given_off_policy, (BEHAVIOUR_EPSILON,), evaluates=True)
+"""The learner estimates the V of the user's policy, but follows it only part of the time."""
+OWN_POLICY = PolicySource(_own)
 """The learner follows `agent.target_policy`, which starts uniform and which its rule rewrites."""

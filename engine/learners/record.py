@@ -71,8 +71,13 @@ class Wording(NamedTuple):
 
 def one_step_equations(letter: str) -> tuple[Equation, ...]:
     """Returns the arithmetic of `update`, for the estimate called Q or V."""
+    target = Equation("target", "{target_reward} + {gamma:6}×{next_value}", "target")
+    return target, *step_equations(letter)
+
+
+def step_equations(letter: str) -> tuple[Equation, ...]:
+    """Returns the arithmetic of `update_towards`."""
     return (
-        Equation("target", "{target_reward} + {gamma:6}×{next_value}", "target"),
         Equation("error", "{target} − {old}", "error"),
         Equation(letter, "{old} + {alpha:3}×{error}", "new"),
     )

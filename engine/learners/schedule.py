@@ -1,4 +1,4 @@
-"""How α and ε change: not at all, by episode, or by how often a state has been visited."""
+"""How α, ε and τ change: not at all, by episode, or by how often a state has been visited."""
 
 import math
 import re
@@ -72,12 +72,14 @@ def typical_rates(
 
 @dataclass(frozen=True)
 class Rate:
-    """Parses a schedule whose rates lie from 0 to 1."""
+    """Parses a schedule whose rates lie from 0 to `high`."""
+
+    high: float = 1
 
     def __call__(self, text: str) -> Schedule:
         text = text.lower().replace(" ", "").replace("−", "-")
         if re.fullmatch(_NUMBER, text):
-            return _checked(Schedule(FIXED, float(text)))
+            return self._checked(Schedule(FIXED, float(text)))
         if text == "1/n":
             return Schedule(POWER, 1.0)
         if (power := re.fullmatch(rf"n\^-{_NUMBER}", text)) and 0 < float(power[1]) <= 1:
@@ -87,15 +89,14 @@ class Rate:
         if decay := _DECAY.fullmatch(text):
             kind = LINEAR if decay[3] == "linear" else GEOMETRIC
             share = float(decay[4] or 100) / 100
-            return _checked(Schedule(kind, float(decay[1]), float(decay[2]), share))
-        raise InputError(f"it must be a rate from 0 to 1, spelled like {SPELLINGS}.")
+            return self._checked(Schedule(kind, float(decay[1]), float(decay[2]), share))
+        raise InputError(f"it must be a rate from 0 to {self.high:g}, spelled like {SPELLINGS}.")
 
-
-def _checked(schedule: Schedule) -> Schedule:
-    if max(schedule.first, schedule.last) > 1:
-        raise InputError("a rate must lie from 0 to 1.")
-    if not 0 < schedule.share <= 1:
-        raise InputError("a decay must take over 0% and at most 100% of the episodes.")
-    if schedule.kind == GEOMETRIC and min(schedule.first, schedule.last) == 0:
-        raise InputError("a geometric decay never reaches 0. Add :linear, or use 0.001.")
-    return schedule
+    def _checked(self, schedule: Schedule) -> Schedule:
+        if max(schedule.first, schedule.last) > self.high:
+            raise InputError(f"a rate must lie from 0 to {self.high:g}.")
+        if not 0 < schedule.share <= 1:
+            raise InputError("a decay must take over 0% and at most 100% of the episodes.")
+        if schedule.kind == GEOMETRIC and min(schedule.first, schedule.last) == 0:
+            raise InputError("a geometric decay never reaches 0. Add :linear, or use 0.001.")
+        return schedule

@@ -79,7 +79,7 @@ EXPECTED_SARSA = learner(
     "expected-sarsa",
     "Expected SARSA",
     "SARSA that averages over what it might do next, which takes the noise out of its target.",
-    Wording("Q ← Q + α (r + γ E[Q(s′)] − Q)", "the ε-greedy mean of Q at s′"),
+    Wording("Q ← Q + α (r + γ E[Q(s′)] − Q)", "the mean of Q over what it may do at s′"),
     lambda agent, settings: ExpectedSarsa(),
 )
 TD_EVALUATION = learner(

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.compiled import kernel
-from engine.learners.agent import Agent, Move
+from engine.learners.agent import Agent, Move, best_value, has_state_values
 
 
 class Trajectory(NamedTuple):
@@ -30,3 +30,14 @@ def append_move(trajectory: Trajectory, agent: Agent, move: Move) -> int:
     trajectory.pairs[t] = move.pair
     trajectory.rewards[t] = move.reward
     return t
+
+
+@kernel
+def return_after(agent: Agent, move: Move) -> float:
+    """Returns 0 if the episode terminated. After a time limit, an estimate stands for the rest."""
+    if move.terminated:
+        return 0.0
+    if has_state_values(agent):
+        value: float = agent.table.values[move.next_state]
+        return value
+    return best_value(agent, move.next_state)

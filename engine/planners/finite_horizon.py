@@ -71,6 +71,6 @@ FINITE_HORIZON = Algorithm(
     "Works back from the time limit, and finds the best action for each number of moves left.",
     (GAMMA,),
     lambda problem, settings, _: BackwardInduction(problem, settings),
-    needs={"gamma": "1"},
+    needs=lambda problem: {"gamma": "1"},
     criterion="finite horizon",
 )

@@ -67,6 +67,6 @@ RELATIVE_VI = Algorithm(
         SWEEPS,
     ),
     lambda problem, settings, _: RelativeValueIteration(problem, settings),
-    needs={"gamma": "1"},
+    needs=lambda problem: {"gamma": "1"},
     criterion="average reward",
 )

@@ -41,7 +41,14 @@ def _testbed(settings: Values, seed: int) -> Problem:
         reward_noise=np.full(arms, settings["noise"]),
         draw=partial(_testbed, settings) if settings["testbed"] is None else None,
         defaults={
-            "learner": {"episodes": str(100 * arms), "alpha": "1/n", "epsilon": "0.1"},
+            "learner": {
+                "episodes": str(100 * arms),
+                "alpha": "1/n",
+                "epsilon": "0.1",
+                "ucb_c": "2",
+                "temperature": "1..0.1",
+            },
+            "reinforce": {"alpha": "0.1", "baseline_alpha": "1/n"},
         },
     )
 

@@ -141,7 +141,10 @@ def test_a_learner_updates_the_states_that_it_visits_and_no_others(name, algo):
     updates = estimate.updates
     if estimate.q is not None:
         updates = by_state(problem.model, np.ones(len(updates))) @ updates
-    assert np.array_equal(updates > 0, estimate.visits > 0)
+    assert not updates[estimate.visits == 0].any()
+    # These skip a state whose return has no weight, or whose values are on target.
+    if not algo.startswith(("off-policy", "prioritized")):
+        assert updates[estimate.visits > 0].all()
 
 
 # The best action has the lower reward in a, and in b it changes if γ is taken for 1.
@@ -168,9 +171,14 @@ def test_a_learner_converges_to_the_exact_values(algo):
     else:
         exact = optimal_values(DETOUR, 0.7)
         settings["epsilon"] = "0.5..0.001"
+    if algo == "reinforce":
+        settings = {"episodes": 50_000, "alpha": 0.05, "exploring_starts": True}
     result = finished(DETOUR, algo, **settings)
     assert result.values == pytest.approx(exact, abs=0.15)
-    assert policy_values(DETOUR.model, result.probs, 0.7) == pytest.approx(exact)
+    assert policy_values(DETOUR.model, result.probs, 0.7) == pytest.approx(
+        exact,
+        abs=0.01 if algo == "reinforce" else 1e-6,  # Its policy is never quite certain.
+    )
 
 
 @pytest.mark.parametrize("algo", OPTIMISERS)

@@ -112,8 +112,9 @@ def test_a_policy_that_all_but_never_finishes_is_capped_and_gets_no_number():
 @pytest.mark.parametrize("algo", CONTROL)
 def test_ties_are_broken_at_random_while_learning(algo):
     doors = engine.from_outcomes([("s", door, "end", 1, 0) for door in "abc"])
-    updates = engine.train(doors, algo, episodes=3000, epsilon=0).estimate.updates
-    assert updates / updates.sum() == pytest.approx([1 / 3] * 3, abs=0.03)
+    greedy = {} if algo == "reinforce" else {"epsilon": 0}
+    taken = engine.train(doors, algo, episodes=3000, **greedy).run.learner.agent.taken
+    assert taken / 3000 == pytest.approx([1 / 3] * 3, abs=0.03)
 
 
 @pytest.mark.parametrize("algo", ["sarsa", "sarsa-lambda"])
@@ -155,7 +156,11 @@ def test_probabilities_may_be_rounded_but_not_wrong():
 )
 def test_odd_problems_work(text, gamma, value, algo, tmp_path):
     (file := tmp_path / "odd.toml").write_text(f"{text}\n[cells]\nG = {{ terminal = true }}")
-    learning = {"episodes": 60, "alpha": 1} if algo in LEARNERS else {}
+    learning = (
+        {"episodes": 400 if algo == "off-policy-mc" else 60, "alpha": 1} if algo in LEARNERS else {}
+    )
+    if algo == "dyna-q-plus":
+        learning["kappa"] = 0  # Its values include its bonus.
     result = finished(engine.load(file, time_limit=50), algo, gamma=gamma, **learning)
     assert result.converged
     assert result.summary["start_value"] == pytest.approx(value, abs=1e-6)

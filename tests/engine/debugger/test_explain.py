@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,7 @@ from engine.arrays import NONE
 from engine.catalog import ALGORITHMS, names_of
 from engine.debugger.explain import backup_of
 from engine.files import Source
+from engine.learners.record import one_step_equations
 from engine.runs.run import Run
 from engine.runs.spec import RunSpec
 
@@ -61,7 +64,10 @@ def test_last_update_adds_up_to_the_value_that_the_learner_stored(algo):
         seen = run.snapshot().estimate
         last = seen.last
         updates += 1
-        assert last.target == last.target_reward + seen.gamma * last.next_value
+        for equation in seen.wording.equations or one_step_equations("Q"):
+            arithmetic = re.sub(r"{(\w+).*?}", r"\1", equation.expression)
+            result = eval(arithmetic.replace("×", "*").replace("−", "-"), dict(seen.terms))
+            assert result == pytest.approx(seen.terms[equation.result], rel=1e-12, abs=1e-12)
         assert last.new == last.old + last.alpha * (last.target - last.old)
         stored = (seen.values if seen.q is None else seen.q)[last.index]
         shown = last.new + seen.terms.get("planning_change", 0)

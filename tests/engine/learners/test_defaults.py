@@ -124,7 +124,9 @@ def test_every_learner_sees_all_of_a_problem_that_never_ends(algo):
 @pytest.mark.parametrize("scale", [2.0**-30, 2.0**30])
 def test_the_scale_of_the_rewards_changes_nothing_that_is_learned(scale):
     plain, scaled = (engine.train(forest(10, s), episodes=100) for s in (1, scale))
-    assert defaults(plain.problem, "q-learning") == defaults(scaled.problem, "q-learning")
+    ours, theirs = (defaults(result.problem, "q-learning") for result in (plain, scaled))
+    assert {name for name in ours if ours[name] != theirs[name]} == {"temperature", "ucb_c"}
+    assert float(theirs["ucb_c"]) == pytest.approx(scale * float(ours["ucb_c"]), rel=0.05)
     assert np.array_equal(plain.q * scale, scaled.q)
 
 

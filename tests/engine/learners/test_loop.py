@@ -8,8 +8,8 @@ from engine.learners.loop import learn_from
 from tests.engine.learners.test_rules import FORK, PATH, begin
 from tests.engine.running import start
 
-# These two draw random numbers of their own, which moves from elsewhere do not carry.
-RULES = [name for name in catalog.names_of("learner") if name not in ("double-q", "dyna-q")]
+# These draw random numbers of their own, which moves from elsewhere do not carry.
+RULES = [name for name in catalog.names_of("learner") if not name.startswith(("double", "dyna"))]
 
 
 @pytest.mark.parametrize("algo", RULES)
@@ -50,3 +50,11 @@ def test_a_run_of_so_many_steps_ends_its_last_episode_there_and_has_not_given_up
     assert not snapshot.estimate.gave_up
     assert list(snapshot.curve["total_updates"]) == [0, 3, 6, 7]
     assert list(run.process.agent.taken) == [3, 2, 2]
+
+
+def test_the_trail_holds_the_latest_episode_alone():
+    run, trails = begin(PATH, "q-learning"), []
+    for _ in range(5):
+        trails.append(run.snapshot().estimate.trail)
+        run.advance(1)
+    assert trails == [(), (0,), (0, 1), (0, 1, 2), (0,)]

@@ -2,16 +2,13 @@ import numpy as np
 import pytest
 
 import engine
-from engine import catalog
-from tests.engine.learners.gradient_bandit import GRADIENT_BANDIT
 from tests.engine.running import start
 
 
 @pytest.fixture
-def run(monkeypatch):
-    monkeypatch.setitem(catalog.ALGORITHMS, GRADIENT_BANDIT.name, GRADIENT_BANDIT)
+def run():
     arms = engine.from_outcomes([("a", "poor", "end", 1, 1), ("a", "rich", "end", 1, 3)])
-    return start(arms, GRADIENT_BANDIT.name, alpha=0.02, episodes=400)
+    return start(arms, "reinforce", baseline=False, alpha=0.02, episodes=400)
 
 
 def policy_of(run):

@@ -84,15 +84,10 @@ def test_the_callers_global_generators_are_left_as_they_were(register):
 @pytest.mark.parametrize("maker", [envs.Masked, envs.MaskMethod])
 @pytest.mark.parametrize("algo", CONTROL)
 def test_no_learner_plays_or_values_a_masked_action(register, maker, algo):
-    result = engine.train(
-        register(maker),
-        algo,
-        episodes=300,
-        gamma=1,
-        epsilon="0.3..0:linear:50%",
-        alpha=0.2,
-        initial_q=0,
-    )
+    rates = {"alpha": 0.2, "epsilon": "0.3..0:linear:50%"}
+    if algo == "reinforce":
+        rates = {"alpha": 5, "baseline_alpha": 0.2}
+    result = engine.train(register(maker), algo, episodes=300, gamma=1, initial_q=0, **rates)
     assert result.policy[0] == 1 and result.policy_return == -2
     assert result.values[0] == pytest.approx(-2, abs=0.01)
 

@@ -1,11 +1,9 @@
 from collections import deque
 
-from engine import catalog
 from engine.debugger.position import Position
 from engine.debugger.session import Session, Setup
 from engine.files import Source
 from engine.runs.spec import RunSpec
-from tests.engine.learners.gradient_bandit import GRADIENT_BANDIT
 from tui.render.debugger.update import last_move_lines
 from tui.render.palette import Palette
 from tui.render.text import plain
@@ -33,12 +31,3 @@ def test_a_one_step_update_is_written_as_target_error_and_new_value():
 
 def test_an_equation_that_is_too_wide_loses_its_spaces():
     assert "target −4+.9×0=−4" in first_update("q-learning", width=20)
-
-
-def test_a_rule_with_terms_of_its_own_is_written_out_in_them(monkeypatch):
-    monkeypatch.setitem(catalog.ALGORITHMS, GRADIENT_BANDIT.name, GRADIENT_BANDIT)
-    assert first_update(GRADIENT_BANDIT.name) == [
-        "H ← H + α r (1 − π)",
-        "H 0 + 0.5×(−4)×(1 − 0.5) = −1",
-        "The action had probability 50%.",
-    ]

@@ -1,0 +1,159 @@
+"""Prioritized sweeping (Moore and Atkeson, 1993; Sutton and Barto, section 8.4)."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import NONE, Floats, Ints
+from engine.compiled import Record, kernel
+from engine.learners.agent import Agent, Move, best_value, step_size, update_towards
+from engine.learners.dyna import PLANNING_STEPS
+from engine.learners.learned_model import MODEL, LearnedModel, can_sample, empty_model, remember
+from engine.learners.learner import learner
+from engine.learners.priority_queue import PriorityQueue, empty_queue, insert, pop
+from engine.learners.record import Extra, Wording
+from engine.settings import Integer, Number, Setting, Values
+
+
+class SweepingTerms(Record):
+    earlier_updates: int
+    queued: int
+
+
+class Predecessors(NamedTuple):
+    """Each state heads a linked list of the model's outcomes that lead to it."""
+
+    newest: Ints
+    older: Ints
+    """By outcome, as is `pair`: the next outcome in the list, or NONE."""
+    pair: Ints
+
+
+class PrioritizedSweeping(NamedTuple):
+    """Updates the pairs whose Q is furthest from its target, and queues those that lead to them.
+
+    A target is R + γ max Q(S′, ·), averaged over the outcomes in the model.
+    """
+
+    planning_steps: int
+    theta: float
+    model: LearnedModel
+    predecessors: Predecessors
+    queue: PriorityQueue
+    targets: Floats
+    """By pair. They follow each change of a next state's value, so a priority is quick to find."""
+    terms: SweepingTerms
+
+    @kernel
+    def learn(self, agent: Agent, move: Move) -> None:
+        _remember(self, agent, move)
+        if can_sample(self.model, move.pair):
+            self.targets[move.pair] = _expected_target(self.model, agent, move.pair)
+            _queue(self, agent, move.pair)
+        else:
+            _learn_without_model(agent, move)
+        updates = 0
+        while updates < self.planning_steps and self.queue.size.pairs:
+            pair = pop(self.queue)
+            if can_sample(self.model, pair):
+                _back_up(self, agent, self.model.state[pair], pair)
+                updates += 1
+        self.terms.earlier_updates, self.terms.queued = max(0, updates - 1), self.queue.size.pairs
+
+
+@kernel
+def _back_up(rule: PrioritizedSweeping, agent: Agent, state: int, pair: int) -> None:
+    """Updates a pair, and queues each pair that leads to its state."""
+    model, table, before = rule.model, agent.table, best_value(agent, state)
+    rule.targets[pair] = target = _expected_target(model, agent, pair)
+    update_towards(agent, table, state, pair, target, step_size(agent, table, pair))
+    change = agent.gamma * (best_value(agent, state) - before)
+    outcome = rule.predecessors.newest[state]
+    while outcome != NONE:
+        earlier = rule.predecessors.pair[outcome]
+        if model.seen[outcome] and can_sample(model, earlier):
+            rule.targets[earlier] += model.seen[outcome] / model.tries[earlier] * change
+            _queue(rule, agent, earlier)
+        outcome = rule.predecessors.older[outcome]
+
+
+@kernel
+def _queue(rule: PrioritizedSweeping, agent: Agent, pair: int) -> None:
+    priority = abs(rule.targets[pair] - agent.table.values[pair])
+    if priority > rule.theta:
+        insert(rule.queue, pair, priority)
+
+
+@kernel
+def _expected_target(model: LearnedModel, agent: Agent, pair: int) -> float:
+    reward, next_value, outcome = 0.0, 0.0, model.newest[pair]
+    while outcome != NONE:
+        probability = model.seen[outcome] / model.tries[pair]
+        reward += probability * model.reward[outcome]
+        if model.next_state[outcome] != NONE:
+            next_value += probability * best_value(agent, model.next_state[outcome])
+        outcome = model.older[outcome]
+    agent.last.target_reward, agent.last.next_value = reward, next_value
+    return reward + agent.gamma * next_value
+
+
+@kernel
+def _remember(rule: PrioritizedSweeping, agent: Agent, move: Move) -> None:
+    newest, older, pair = rule.predecessors
+    outcome = rule.model.size.outcomes
+    remember(rule.model, agent, move)
+    if rule.model.size.outcomes > outcome and not move.terminated:
+        pair[outcome], older[outcome] = move.pair, newest[move.next_state]
+        newest[move.next_state] = outcome
+
+
+@kernel
+def _learn_without_model(agent: Agent, move: Move) -> None:
+    """Q-learning, for a pair whose outcomes did not fit in the model. Its steps must shrink."""
+    last = agent.last
+    last.target_reward = move.reward
+    last.next_value = 0.0 if move.terminated else best_value(agent, move.next_state)
+    target = move.reward + agent.gamma * last.next_value
+    alpha = 1 / math.sqrt(agent.taken[move.pair])
+    update_towards(agent, agent.table, move.state, move.pair, target, alpha)
+
+
+def _rule(agent: Agent, settings: Values) -> PrioritizedSweeping:
+    model, pairs = empty_model(agent, settings), len(agent.taken)
+    newest = np.full(len(agent.visits), NONE, np.int32)
+    return PrioritizedSweeping(
+        settings["planning_steps"],
+        settings["theta"],
+        model,
+        Predecessors(newest, np.zeros_like(model.older), np.zeros_like(model.older)),
+        empty_queue(pairs),
+        np.zeros(pairs),
+        SweepingTerms(),
+    )
+
+
+PRIORITIZED_SWEEPING = learner(
+    "prioritized-sweeping",
+    "Prioritized sweeping",
+    "Learns a model, and works backwards through it from wherever a value has changed the most.",
+    Wording(
+        "Q ← Q + α (E[r + γ max Q(s′)] − Q)",
+        "the best Q at the next state, averaged over the model",
+        (
+            Extra("earlier_updates", "Pairs updated before it: {}."),
+            Extra("queued", "Pairs still in the queue: {:,}."),
+        ),
+        no_update="No update: every Q is within θ of its target.",
+    ),
+    _rule,
+    replace(PLANNING_STEPS, parse=Integer(1, 1000)),
+    MODEL,
+    Setting(
+        "theta", Number(0), "0.0001", "Queue a pair if its Q is off its target by more than θ."
+    ),
+    # An update that averages over the model has no noise to smooth out.
+    needs=lambda problem: {"alpha": "1"},
+    like="dyna-q",
+)

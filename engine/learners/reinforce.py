@@ -1,0 +1,114 @@
+"""REINFORCE (Williams, 1992; Sutton and Barto, sections 13.3 and 13.4).
+
+On a bandit it is the gradient bandit of their section 2.8.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.compiled import Record, kernel
+from engine.learners.agent import Agent, Move, step_size, update_towards
+from engine.learners.defaults import gradient_step
+from engine.learners.learner import learner
+from engine.learners.policies import OWN_POLICY
+from engine.learners.record import Equation, Extra, Wording
+from engine.learners.schedule import Rate, Schedule, by_count, by_episode
+from engine.learners.softmax import softmax
+from engine.learners.trajectory import Trajectory, append_move, empty_trajectory, return_after
+from engine.settings import Setting, Values, switch
+
+
+class ReinforceTerms(Record):
+    baseline: float
+    delta: float
+    step: float
+    """α γᵗ"""
+    probability: float
+    new_probability: float
+    preference: float
+    new_preference: float
+    later_updates: int
+
+
+class Reinforce(NamedTuple):
+    """H ← H + α γᵗ (G − V) ∇ln π, where π is the softmax of the preferences H.
+
+    V is estimated even where it is not the baseline, so that there are values to show.
+    """
+
+    has_baseline: bool
+    baseline_alpha: Schedule
+    preferences: Floats
+    trajectory: Trajectory
+    terms: ReinforceTerms
+
+    @kernel
+    def learn(self, agent: Agent, move: Move) -> None:
+        now = append_move(self.trajectory, agent, move)
+        if move.terminated or move.truncated:
+            states, pairs, rewards = self.trajectory
+            rate = by_episode(self.baseline_alpha, agent.clock.episodes, agent.episodes)
+            g = return_after(agent, move)
+            for t in range(now, -1, -1):
+                state, g = states[t], rewards[t] + agent.gamma * g
+                earlier = agent.table.updates[state] + agent.prior_visits
+                # A state's first return has nothing to be compared with but itself.
+                value = agent.table.values[state] if earlier else g
+                self.terms.baseline = value if self.has_baseline else 0.0
+                step = step_size(agent, agent.table, state) * agent.gamma ** float(t)
+                _follow_gradient(self, agent, state, pairs[t], step, g - self.terms.baseline)
+                alpha = by_count(self.baseline_alpha, rate, earlier)
+                update_towards(agent, agent.table, state, state, g, alpha)
+            self.terms.later_updates = now
+
+
+@kernel
+def _follow_gradient(
+    rule: Reinforce, agent: Agent, state: int, taken: int, step: float, delta: float
+) -> None:
+    """∇ln π is 1 − π for the action that was taken, and −π for each of the others."""
+    h, pi, terms = rule.preferences, agent.target_policy, rule.terms
+    terms.step, terms.delta, terms.preference, terms.probability = step, delta, h[taken], pi[taken]
+    for pair in range(agent.first_pair[state], agent.first_pair[state + 1]):
+        h[pair] += step * delta * ((pair == taken) - pi[pair])
+    softmax(agent, h, state, 1.0, pi)
+    terms.new_preference, terms.new_probability = h[taken], pi[taken]
+
+
+def _rule(agent: Agent, settings: Values) -> Reinforce:
+    return Reinforce(
+        settings["baseline"],
+        settings["baseline_alpha"],
+        np.zeros(len(agent.target_policy)),
+        empty_trajectory(agent),
+        ReinforceTerms(),
+    )
+
+
+REINFORCE = learner(
+    "reinforce",
+    "REINFORCE",
+    "Learns a policy directly, making an action likelier the better the return that followed it.",
+    Wording(
+        "H ← H + α δ (1 − π), δ = G − baseline",
+        extras=(
+            Extra("new_probability", "The action's probability is now {:.3g}."),
+            Extra("later_updates", "Later moves updated too: {}."),
+        ),
+        equations=(
+            Equation("δ", "{target} − {baseline}", "delta"),
+            Equation(
+                "H", "{preference} + {step:3}×{delta}×(1 − {probability:2})", "new_preference"
+            ),
+            Equation("V", "{old} + {alpha:3}×{error}", "new"),
+        ),
+    ),
+    _rule,
+    Setting("alpha", Rate(1e12), "0.1", "The step size α: how far an update moves."),
+    Setting("baseline", switch, "yes", "Compare each return with the state's estimated value."),
+    Setting("baseline_alpha", Rate(), "n^-0.5", "The step size of that estimate."),
+    policies=OWN_POLICY,
+    needs=lambda problem: {"alpha": gradient_step(problem)},
+)

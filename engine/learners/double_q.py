@@ -42,7 +42,7 @@ DOUBLE_Q = learner(
     Wording(
         "Q₁ ← Q₁ + α (r + γ Q₂(s′,a*) − Q₁)",
         "the other table's Q of this one's best action",
-        (Extra("other_value", "The other table holds {:.4g}; Q is their mean."),),
+        (Extra("other_value", "The other table holds {}; Q is their mean."),),
     ),
     lambda agent, settings: DoubleQ(deepcopy(agent.table), deepcopy(agent.table), DoubleQTerms()),
 )

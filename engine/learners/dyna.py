@@ -66,7 +66,7 @@ DYNA_Q = learner(
     "Dyna-Q",
     "Q-learning that also replays remembered moves, from a model that it learns.",
     Q_LEARNING_WORDING._replace(
-        extras=(Extra("planning_change", "Replays of remembered moves then added {:.4g}."),)
+        extras=(Extra("planning_change", "Replays of remembered moves then added {}."),)
     ),
     _rule,
     PLANNING_STEPS,

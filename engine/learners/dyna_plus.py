@@ -79,8 +79,8 @@ DYNA_Q_PLUS = learner(
     "Dyna-Q with a bonus for actions that it has not tried for long, so that it notices a change.",
     Q_LEARNING_WORDING._replace(
         extras=(
-            Extra("planning_change", "Replays of remembered moves then added {:.4g}."),
-            Extra("largest_bonus", "The largest bonus κ√τ in a replay was {:.3g}."),
+            Extra("planning_change", "Replays of remembered moves then added {}."),
+            Extra("largest_bonus", "The largest bonus κ√τ in a replay was {}."),
         )
     ),
     _rule,

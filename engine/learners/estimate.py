@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from engine.algorithm import Estimate
-from engine.arrays import NONE, Counts, Floats
+from engine.arrays import NONE, Counts, Flags, Floats
+from engine.dp.bellman import best_pairs
 from engine.learners.agent import AgentState
 from engine.learners.record import LastUpdate, Wording
 from engine.model import StateActions
@@ -31,12 +32,20 @@ class LearnerEstimate(Estimate):
     gamma: float
     epsilon: float
     """Averaged over visits, if it depends on them."""
+    temperature: float | None
+    """Like `epsilon`, if it explores by softmax."""
     wording: Wording
 
     def policy_probs(self, choices: StateActions, target_policy: Floats | None) -> Floats:
         if self.stochastic_policy is None:
             return super().policy_probs(choices, target_policy)
         return self.stochastic_policy
+
+    def tied(self, choices: StateActions, target_policy: Floats | None) -> Flags:
+        """Under a stochastic policy of the learner's own, the likeliest actions tie."""
+        if self.stochastic_policy is None or target_policy is not None:
+            return super().tied(choices, target_policy)
+        return best_pairs(choices, self.stochastic_policy, 0.0)
 
     @property
     def iterations(self) -> int:

@@ -27,7 +27,8 @@ from engine.learners.history import checkpoint_after, checkpoints_of, new_histor
 from engine.learners.loop import bind_play
 from engine.learners.policies import GREEDY_POLICY, Policies, PolicySource, on_policy
 from engine.learners.record import LastUpdate, Wording, terms_of
-from engine.learners.schedule import ZERO, Rate, typical_rates
+from engine.learners.schedule import ZERO, Rate, Schedule, by_episode, typical_rates
+from engine.learners.softmax import Softmax
 from engine.problem import Problem
 from engine.settings import Integer, Number, OrNone, Setting, Values, switch
 from engine.simulator import HasObservation, Seedable, Simulator, table_simulator
@@ -198,7 +199,8 @@ class Learner:
             terms=terms_of(agent.last, self.rule, agent.gamma),
             episodes=agent.episodes,
             gamma=agent.gamma,
-            epsilon=self._typical_epsilon(),
+            epsilon=self._typical(agent.behaviour.epsilon, agent.clock.epsilon),
+            temperature=self._temperature(),
             wording=self.wording,
             gave_up=self.gave_up,
         )
@@ -213,10 +215,15 @@ class Learner:
             return None
         return self.simulator.observation.copy()
 
-    def _typical_epsilon(self) -> float:
-        agent = self.agent
-        now = np.array([agent.clock.epsilon if self.ticks else np.nan])
-        return float(typical_rates(agent.behaviour.epsilon, now, agent.visits[None])[0])
+    def _typical(self, schedule: Schedule, episode_rate: float) -> float:
+        now = np.array([episode_rate if self.ticks else np.nan])
+        return float(typical_rates(schedule, now, self.agent.visits[None])[0])
+
+    def _temperature(self) -> float | None:
+        if not isinstance(behaviour := self.agent.behaviour, Softmax):
+            return None
+        rate = by_episode(behaviour.temperature, self.rounds, self.agent.episodes)
+        return self._typical(behaviour.temperature, rate)
 
     def save(self) -> bytes:
         return pickle.dumps((self.agent, self.rule))

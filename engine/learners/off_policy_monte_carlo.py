@@ -95,7 +95,7 @@ def _wording(letter: str) -> Wording:
     return Wording(
         f"{letter} ← {letter} + (W/C) (G − {letter}), or + α (W G − {letter}) if ordinary",
         extras=(
-            Extra("weight", "This return has weight W = {:.4g}."),
+            Extra("weight", "This return has weight W = {}."),
             Extra("later_updates", "Later moves updated too: {}."),
         ),
         equations=(Equation("target", "{scale}×{g}", "target"), *step_equations(letter)),

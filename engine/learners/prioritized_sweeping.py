@@ -143,7 +143,7 @@ PRIORITIZED_SWEEPING = learner(
         "the best Q at the next state, averaged over the model",
         (
             Extra("earlier_updates", "Pairs updated before it: {}."),
-            Extra("queued", "Pairs still in the queue: {:,}."),
+            Extra("queued", "Pairs still in the queue: {}."),
         ),
         no_update="No update: every Q is within θ of its target.",
     ),

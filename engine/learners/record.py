@@ -53,7 +53,7 @@ class Extra(NamedTuple):
 
     term: str
     sentence: str
-    """A template for `str.format`, which is given the term."""
+    """A template for `str.format`, which is given the term as text."""
 
 
 class Wording(NamedTuple):

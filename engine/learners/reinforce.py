@@ -94,7 +94,7 @@ REINFORCE = learner(
     Wording(
         "H ← H + α δ (1 − π), δ = G − baseline",
         extras=(
-            Extra("new_probability", "The action's probability is now {:.3g}."),
+            Extra("new_probability", "The action's probability is now {}."),
             Extra("later_updates", "Later moves updated too: {}."),
         ),
         equations=(

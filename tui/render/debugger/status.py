@@ -111,8 +111,13 @@ def _learning(run_view: RunView, estimate: LearnerEstimate) -> list[str]:
         earned = format_number(clock.episode_return)
         first = f"Episode {rounds:,} of {count(estimate.episodes)} earned {earned}."
     how = " from random starts" if run_view.settings["exploring_starts"] else ""
-    if run_view.target_policy is None:
-        how += f" while exploring (now ε = {format_number(estimate.epsilon, 2)})"
+    match run_view.settings.get("explore"):
+        case "epsilon":
+            how += f" while exploring (now ε = {format_number(estimate.epsilon, 2)})"
+        case "softmax":
+            how += f" while exploring (now τ = {format_number(estimate.temperature, 2)})"
+        case "ucb":
+            how += " while exploring by upper confidence bounds"
     average = (
         f"It has averaged {format_number(clock.total_return / rounds, 3)}{how}." if rounds else ""
     )

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 from engine.arrays import NONE
 from engine.debugger.run_view import RunView
+from engine.evaluation.evaluator import ExactValues
 from engine.learners.estimate import LearnerEstimate
 from engine.learners.record import (
     EXPLORED,
     GREEDY,
     SUPPLIED,
-    Equation,
     LastUpdate,
     one_step_equations,
 )
@@ -22,28 +22,31 @@ from tui.render.text import Line, Part, columns, cut, heading, line, width_of, w
 
 _CHOSEN_BY = {GREEDY: "greedy", EXPLORED: "explored", SUPPLIED: "your move"}
 _TERM = re.compile(r"\{(\w+)(?::(\d+))?\}")
-_NARROW = 44
-"""Below this width, numbers have one digit fewer."""
-_TALL = 15
-"""From this height on, there is room for the formula and for what its terms mean."""
+_DIGITS = 4
 
 
 def last_move_lines(
     run_view: RunView, estimate: LearnerEstimate, width: int, height: int, palette: Palette
 ) -> list[Line]:
-    """Returns the last move and its update, or the rule's formula before the first move."""
-    problem, last = run_view.problem, estimate.last
+    """Returns the last move and its update, with the formula and notes if there is room."""
+    problem, last, wording = run_view.problem, estimate.last, estimate.wording
+    formula = wrapped(wording.formula, width, palette.muted)
     if not run_view.snapshot.ticks:
-        formula = wrapped(estimate.wording.formula, width, palette.muted)
         return [heading("The update", width, palette), *formula]
     style = palette.warning if last.chosen_by == EXPLORED else palette.muted
     chosen_by = line((_CHOSEN_BY.get(last.chosen_by, ""), style))
-    lines = [heading("Last move", width, palette, chosen_by), *wrapped(_move(problem, last), width)]
+    move = [heading("Last move", width, palette, chosen_by), *wrapped(_move(problem, last), width)]
     if last.updated == NONE:
-        return lines + wrapped(estimate.wording.no_update, width, palette.muted)
-    if last.updated != last.state:
-        lines += wrapped(f"Back at {problem.state_names[last.updated]}:", width)
-    return lines + _update_lines(estimate, width, height, palette)
+        update, notes = wrapped(wording.no_update, width), []
+    else:
+        update = _subject_lines(problem, estimate, width)
+        update += _equation_lines(estimate, width, palette)
+        notes = _notes(estimate)
+    lines = move + formula + update if len(move + formula + update) <= height else move + update
+    for note in notes:
+        if len(longer := lines + wrapped(note, width, palette.muted)) <= height:
+            lines = longer
+    return lines
 
 
 def _move(problem: Problem, last: LastUpdate) -> str:
@@ -54,37 +57,59 @@ def _move(problem: Problem, last: LastUpdate) -> str:
     return f"{text} (time up)" if last.truncated else text
 
 
-def _update_lines(
-    estimate: LearnerEstimate, width: int, height: int, palette: Palette
-) -> list[Line]:
-    wording, terms = estimate.wording, estimate.terms
-    digits = 4 if width < _NARROW else 5
-    lines = wrapped(wording.formula, width, palette.muted) if height >= _TALL else []
-    for equation in wording.equations or one_step_equations("V" if estimate.q is None else "Q"):
-        lines.append(_equation_line(equation, terms, digits, width, palette))
-    if height >= _TALL and wording.next_value and not estimate.last.terminated:
-        meaning = f"{format_number(terms['next_value'], digits)} is {wording.next_value}."
-        lines += wrapped(meaning, width, palette.muted)
-    for extra in wording.extras:
-        if terms[extra.term]:
-            lines += wrapped(extra.sentence.format(terms[extra.term]), width, palette.muted)
-    return lines
+def _subject_lines(problem: Problem, estimate: LearnerEstimate, width: int) -> list[Line]:
+    """Says which estimate was updated, unless it is that of the last move."""
+    last = estimate.last
+    if last.index == (last.state if estimate.q is None else last.pair):
+        return []
+    name = problem.state_names[last.updated]
+    if estimate.q is not None:
+        name += f", {problem.action_names[problem.choices.action[last.index]]}"
+    return wrapped(f"Back at {name}:", width)
 
 
-def _equation_line(
-    equation: Equation, terms: Mapping[str, float], digits: int, width: int, palette: Palette
-) -> Line:
+def _equation_lines(estimate: LearnerEstimate, width: int, palette: Palette) -> list[Line]:
+    """Returns the arithmetic in columns, or without its spaces if that is too wide."""
+    terms = estimate.terms
+    equations = estimate.wording.equations or one_step_equations("V" if estimate.q is None else "Q")
+    rows = [
+        (each.label, _filled(each.expression, terms), format_number(terms[each.result], _DIGITS))
+        for each in equations
+    ]
+    labels, sums = (max(len(row[column]) for row in rows) for column in (0, 1))
+
+    def written(label: str, arithmetic: str, equals: str, result: str) -> Line:
+        return line((f"{label} ", palette.muted), arithmetic, equals, (result, palette.strong))
+
+    aligned = [written(a.ljust(labels), b.ljust(sums), " = ", c) for a, b, c in rows]
+    if max(map(width_of, aligned)) <= width:
+        return aligned
+    spaced = [written(a, b, " = ", c) for a, b, c in rows]
+    tight = [written(a, compact(b), "=", compact(c)) for a, b, c in rows]
+    return [
+        wide if width_of(wide) <= width else narrow
+        for wide, narrow in zip(spaced, tight, strict=True)
+    ]
+
+
+def _filled(expression: str, terms: Mapping[str, float]) -> str:
     def number(term: re.Match[str]) -> str:
         write = format_number if term.start() == 0 else operand
-        return write(terms[term[1]], int(term[2] or digits))
+        return write(terms[term[1]], int(term[2] or _DIGITS))
 
-    label = (f"{equation.label} ", palette.muted)
-    expression = _TERM.sub(number, equation.expression)
-    result = format_number(terms[equation.result], digits)
-    spaced = line(label, expression, " = ", (result, palette.strong))
-    if width_of(spaced) <= width:
-        return spaced
-    return line(label, compact(expression), "=", (compact(result), palette.strong))
+    return _TERM.sub(number, expression)
+
+
+def _notes(estimate: LearnerEstimate) -> list[str]:
+    wording, terms = estimate.wording, estimate.terms
+    notes = [
+        extra.sentence.format(format_number(terms[extra.term], _DIGITS))
+        for extra in wording.extras
+        if terms[extra.term]
+    ]
+    if wording.next_value and (terms["next_value"] or not estimate.last.terminated):
+        notes.append(f"{format_number(terms['next_value'], _DIGITS)} is {wording.next_value}.")
+    return notes
 
 
 def estimate_lines(
@@ -101,9 +126,13 @@ def estimate_lines(
     pairs = run_view.problem.choices.pairs_of(state)
     if estimate.q is None:
         old = estimate.values[state] - estimate.change[state] if known else None
+        summary = wrapped(value_summary(run_view, state, old, width), width)
+        if run_view.target_policy is None:
+            shown = pairs_around(pairs, opened, max(1, room - len(summary) - 1))
+            return summary + _policy_lines(run_view, state, shown, width, palette)
         taken = [pair for pair in pairs if run_view.tied[pair]][: max(0, room - 2)]
         actions = [action_cells(run_view, state, pair, True, palette) for pair in taken or [opened]]
-        return wrapped(value_summary(run_view, state, old, width), width) + columns(actions, width)
+        return summary + columns(actions, width)
 
     titles = ("Q", "", "exact", "tries") if exact else ("Q", "", "tries")
     rows: list[list[Part]] = [["", *((title, palette.muted) for title in titles)]]
@@ -111,9 +140,27 @@ def estimate_lines(
         name, remark = action_cells(run_view, state, pair, known, palette)
         row = [name, (format_number(estimate.q[pair]), palette.strong), remark]
         if exact:
-            row.append(format_number(exact.q[pair]) + ("✓" if exact.best[pair] else " "))
+            row.append(_exact_q(exact, pair))
         rows.append([*row, count(estimate.updates[pair])])
-    lines = columns(rows, width)
+    lines = columns(rows, width, spread=3)
     if exact and len(lines) < room:
         lines.append(line((cut("✓ truly best", width), palette.muted)))
     return lines
+
+
+def _policy_lines(
+    run_view: RunView, state: int, pairs: range, width: int, palette: Palette
+) -> list[Line]:
+    """Returns the probability of each action, for a learner whose policy is its own."""
+    exact = run_view.exact_values
+    titles = ("π", "exact Q") if exact else ("π",)
+    rows: list[list[Part]] = [["", *((title, palette.muted) for title in titles)]]
+    for pair in pairs:
+        name, _ = action_cells(run_view, state, pair, True, palette)
+        row = [name, (f"{run_view.probs[pair]:.3f}", palette.strong)]
+        rows.append([*row, _exact_q(exact, pair)] if exact else row)
+    return columns(rows, width, spread=3)
+
+
+def _exact_q(exact: ExactValues, pair: int) -> str:
+    return format_number(exact.q[pair]) + ("✓" if exact.best[pair] else " ")

@@ -22,12 +22,21 @@ def first_update(algo, width=60, **settings):
 
 def test_a_one_step_update_is_written_as_target_error_and_new_value():
     assert first_update("double-q", initial_q="-2")[1:] == [
-        "target −4 + 0.9×0 = −4",
-        "error −4 − (−2) = −2",
-        "Q −2 + 0.5×(−2) = −3",
-        "The other table holds -2; Q is their mean.",
+        "target −4 + 0.9×0    = −4",
+        "error  −4 − (−2)     = −2",
+        "Q      −2 + 0.5×(−2) = −3",
+        "The other table holds −2; Q is their mean.",
     ]
 
 
 def test_an_equation_that_is_too_wide_loses_its_spaces():
     assert "target −4+.9×0=−4" in first_update("q-learning", width=20)
+
+
+def test_a_rule_with_terms_of_its_own_is_written_out_in_them():
+    assert first_update("reinforce", baseline="no")[1:] == [
+        "δ −4 − 0                 = −4",
+        "H 0 + 0.5×(−4)×(1 − 0.5) = −1",
+        "V 0 + 1×(−4)             = −4",
+        "The action's probability is now 0.1192.",
+    ]

@@ -8,7 +8,7 @@ from engine.runs.metrics import CURVES, Title, metric_title
 ACTION = "action"
 """The policy's action at the study's `state`. It is the only measure that is not a number."""
 
-_CURVE_AT = re.compile(r"(\w+) at (\d[\d_]{0,15})(?:\.\.(\d[\d_]{0,15}))?", re.ASCII)
+_CURVE_AT = re.compile(r"(\w+) at (step )?(\d[\d_]{0,15})(?:\.\.(\d[\d_]{0,15}))?", re.ASCII)
 
 
 class CurveAt(NamedTuple):
@@ -17,13 +17,15 @@ class CurveAt(NamedTuple):
     curve: str
     first: int
     last: int
+    along: str
+    """`total_steps` if the ends count moves, as in `total_return at step 1000`."""
 
 
 def curve_at(measure: str) -> CurveAt | None:
     if not (found := _CURVE_AT.fullmatch(measure)):
         return None
-    first, last = (int(end.replace("_", "")) for end in (found[2], found[3] or found[2]))
-    return CurveAt(found[1], first, last)
+    first, last = (int(end.replace("_", "")) for end in (found[3], found[4] or found[3]))
+    return CurveAt(found[1], first, last, "total_steps" if found[2] else "")
 
 
 def recorded_name(measure: str) -> str:
@@ -36,6 +38,7 @@ def measure_title(measure: str) -> Title:
         return metric_title(measure)
     name = CURVES[at.curve].short
     if at.first == at.last:
-        return Title(f"{name} at {at.first:,}", f"{name} at {at.first:,}")
-    span = f"{at.first:,}–{at.last:,}"
-    return Title(f"{name} at {span}", f"{name}, averaged over {span}")
+        text = f"{name} at {'step ' if at.along else ''}{at.first:,}"
+    else:
+        text = f"{name} over {'steps ' if at.along else ''}{at.first:,}–{at.last:,}"
+    return Title(text, text)

@@ -96,7 +96,7 @@ class Row:
 
     def _curve_at(self, at: CurveAt) -> Interval | None:
         """Interpolates between points, but has no value beyond the curve's ends."""
-        found = curves_by_seed(self.curves, at.curve, smooth=False)
+        found = curves_by_seed(self.curves, at.curve, at.along, smooth=False)
         if not found or at.first < found.x[0] or at.last > found.x[-1]:
             return None
         moments = np.linspace(at.first, at.last, min(at.last - at.first + 1, _MAX_MOMENTS))

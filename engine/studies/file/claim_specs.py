@@ -9,14 +9,14 @@ from engine.studies.claims import Claim, Reading
 from engine.studies.experiment import Experiment, label_of
 from engine.studies.file.parsers import metric_parser, read_selection
 from engine.studies.file.toml_table import TomlTable
-from engine.studies.measures import measure_title
+from engine.studies.measures import ACTION, measure_title
 
 _BOUNDS = ("published", "at_least", "at_most")
 _ORDERS = ("rising", "equal")
 _EXTREMES = ("highest", "lowest")
 _TESTS = (*_BOUNDS, *_ORDERS, *_EXTREMES)
 _READING_KEYS = ("experiment", "measure", "state")
-_BY_STATE = ("value", "action")
+_BY_STATE = ("value", ACTION)
 
 
 def read_claim(table: TomlTable, experiments: Mapping[str, Experiment]) -> Claim:
@@ -38,7 +38,7 @@ def read_claim(table: TomlTable, experiments: Mapping[str, Experiment]) -> Claim
     else:
         readings = [_one(table, TomlTable({}), experiments)]
         published = _published(table, test, readings[0])
-    if test != "published" and any(reading.metric == "action" for reading in readings):
+    if test != "published" and any(reading.metric == ACTION for reading in readings):
         raise table.fault(test, "an action can only be compared with a published one")
     return Claim(
         table.prose("finding"),
@@ -52,7 +52,7 @@ def read_claim(table: TomlTable, experiments: Mapping[str, Experiment]) -> Claim
 
 
 def _published(table: TomlTable, test: str, reading: Reading) -> float | str:
-    if reading.metric != "action":
+    if reading.metric != ACTION:
         return table.value(test, Number(), 0.0)
     names = reading.variant.problem().action_names
     return names[table.value(test, NameIndex("action", names), 0)]
@@ -81,7 +81,9 @@ def _readings(
     variants = experiments[name].variants
     if not (metric := holder["measure"].value("measure", metric_parser(variants, _BY_STATE), "")):
         raise claim.fault(None, 'a claim needs a measure, such as "policy_return"')
-    if (metric in _BY_STATE) != ("state" in holder["state"]):
+    by_state = "state" in holder["state"]
+    tracked = metric == ACTION and all(variant.spec.tracked.state for variant in variants)
+    if (metric in _BY_STATE) != by_state and not tracked:
         raise claim.fault(
             None, "a state goes with the measure value or action, and only with those"
         )
@@ -91,7 +93,7 @@ def _readings(
     for variant in variants:
         if variant.matches(where, strictly=False) and variant.matches(own):
             state = None
-            if metric in _BY_STATE:
+            if by_state:
                 find = NameIndex("state", variant.problem().state_names)
                 state = holder["state"].value("state", find, 0)
             words = [

@@ -7,10 +7,15 @@ from pathlib import PurePath
 
 from engine.reports.figures import has_paths, usual_curves
 from engine.reports.figures.chart_options import ChartOptions, X
-from engine.runs.metrics import CURVES
 from engine.settings import Choice, Integer, Number, switch
 from engine.studies.experiment import END, Drawing, Variant
-from engine.studies.file.parsers import file_name, metric_parser, one_of, read_selection
+from engine.studies.file.parsers import (
+    curve_parser,
+    file_name,
+    metric_parser,
+    one_of,
+    read_selection,
+)
 from engine.studies.file.toml_table import TomlTable, key_name
 
 _CHART_KEYS = ("x", "y", "log", "limits", "labels", "levels", "panels")
@@ -114,8 +119,9 @@ def _charts(table: TomlTable, drawing: Drawing) -> Drawing:
     varied = one_of("varied setting", list(dict.fromkeys(n for v in variants for n in v.varied)))
     if drawing.kind == "curves":
         along = table.value("x", Choice(_ALONG), "")
-        curves = [*CURVES, _EPISODES] if along else list(CURVES)
-        y = table.values("y", one_of("curve", curves)) or _usual(variants)
+        y = table.values("y", curve_parser(variants, [_EPISODES] if along else [])) or _usual(
+            variants
+        )
     else:
         if not (x := table.value("x", varied, "")):
             raise table.fault(None, "a sweep needs x, the setting that goes along its axis")

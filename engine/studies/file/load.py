@@ -26,6 +26,7 @@ from engine.studies.file.variants import (
     variants_of,
 )
 from engine.studies.file.version_1 import was_read_as_maze, with_later_settings
+from engine.studies.measures import ACTION
 from engine.studies.shipped import is_shipped, shipped_file, shipped_studies
 from engine.typed_text import printable
 
@@ -178,7 +179,7 @@ def _experiment(
 
 
 def _usual_columns(variants: Sequence[Variant]) -> tuple[str, ...]:
-    leading = []
+    leading = [ACTION, "state_value"] if any(v.spec.tracked.state for v in variants) else []
     if any(variant.unit == "iteration" for variant in variants):
         leading.append("iterations")
     if not all(variant.evaluates_policies for variant in variants):

@@ -7,7 +7,9 @@ from engine.errors import InputError, unknown
 from engine.runs.metrics import CURVES, METRICS
 from engine.studies.experiment import Selection, Variant
 from engine.studies.file.toml_table import TomlTable
-from engine.studies.measures import curve_at
+from engine.studies.measures import ACTION, curve_at
+
+_NEEDS = {ACTION: "state", "state_value": "state", "action_share": "action"}
 
 
 def read_selection(
@@ -31,7 +33,7 @@ def one_of(kind: str, names: Sequence[str]) -> Callable[[str], str]:
 
 def metric_parser(variants: Sequence[Variant], also: Sequence[str] = ()) -> Callable[[str], str]:
     own = dict.fromkeys(name for variant in variants for name in variant.metrics)
-    metric, curve = one_of("measure", [*METRICS, *own, *also]), one_of("curve", list(CURVES))
+    metric, curve = one_of("measure", [*METRICS, ACTION, *own, *also]), curve_parser(variants)
 
     def parse(text: str) -> str:
         if at := curve_at(text):
@@ -41,9 +43,22 @@ def metric_parser(variants: Sequence[Variant], also: Sequence[str] = ()) -> Call
             return text
         if text.partition(" at ")[0] in CURVES and " at " in text:
             raise InputError("after at comes an episode or a range of them, such as 401..500.")
-        return metric(text)
+        return text if text in also else _tracked(metric(text), variants)
 
     return parse
+
+
+def curve_parser(variants: Sequence[Variant], also: Sequence[str] = ()) -> Callable[[str], str]:
+    curve = one_of("curve", [*CURVES, *also])
+    return lambda text: _tracked(curve(text), variants)
+
+
+def _tracked(name: str, variants: Sequence[Variant]) -> str:
+    """Refuses a measure or curve of a state or an action, if the study names none."""
+    key = _NEEDS.get(name)
+    if key and not any(getattr(variant.spec.tracked, key) for variant in variants):
+        raise InputError(f'{name} needs a line that says which {key} is meant: {key} = "…".')
+    return name
 
 
 def file_name(text: str) -> str:

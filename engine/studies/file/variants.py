@@ -27,7 +27,8 @@ from engine.plugins import version_of
 from engine.problem import Problem
 from engine.runs.metrics import METRICS
 from engine.runs.run import settings_of
-from engine.runs.spec import RunSpec
+from engine.runs.spec import RunSpec, Tracked
+from engine.runs.tracking import check_tracked, tracked_texts, tracking
 from engine.settings import Integer, Setting, defaults_of
 from engine.studies.experiment import MAX_RUNS, Job, Variant
 from engine.studies.file.toml_table import TomlTable, key_name
@@ -51,7 +52,8 @@ def _own_keys() -> tuple[str, ...]:
 
 
 def _run_keys() -> tuple[str, ...]:
-    return ("problem", "format", "algo", "set", *_own_keys(), *map(key_name, catalog.ALGORITHMS))
+    named = ("problem", "format", "algo", "set", *Tracked._fields)
+    return (*named, *_own_keys(), *map(key_name, catalog.ALGORITHMS))
 
 
 class _Block(NamedTuple):
@@ -252,15 +254,30 @@ class Combinations:
             # A stored policy goes by action numbers, so a grid that has its own is another problem.
             if problem.layout.reorders_actions:
                 files += problem.action_names
+            tracked = self._tracking(RunSpec(source, algorithm.name, chosen, {}, policy), problem)
+            files += map("=".join, tracked_texts(tracked).items())
             for options in _each(block.options):
                 settings = {**names, **defaults, **options}
-                spec, jobs = RunSpec(source, algorithm.name, chosen, options, policy), []
+                spec, jobs = replace(tracked, settings=options), []
                 for seed in block.seeds:
                     key = _digest(json.dumps([files, settings, keyed, seed]).encode())
                     jobs.append(Job(key, spec if seed is None else spec.with_seed(seed)))
                 settings |= {_column(name): text for name, text in own.items()}
                 metrics, affordable = tuple(problem.metrics), evaluator_for(problem).affordable
                 yield Variant(settings, (), algorithm.family, metrics, affordable, tuple(jobs))
+
+    def _tracking(self, spec: RunSpec, problem: Problem) -> RunSpec:
+        """Adds the `state`, the `action` and the `reference`, and checks each at its own line."""
+        texts: dict[str, str] = {}
+        for key in Tracked._fields:
+            if text := (table := self.holder(key)).prose(key):
+                texts[key] = text
+                with table.blaming(key):
+                    spec = tracking(spec, **texts)
+                    check_tracked(spec.tracked, problem)
+                    if spec.tracked.reference:
+                        settings_of(spec.tracked.reference, problem)
+        return spec
 
     def _name(self, source: Source) -> str:
         """A file goes by its path from the study, which is the same wherever both are moved."""

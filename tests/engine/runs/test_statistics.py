@@ -65,3 +65,20 @@ def test_smoothing_weighs_each_point_by_its_episodes():
     assert smoothed(rounds, means)[-1] == 3
     band = band_of([{"round": rounds, "return": means}], "return")
     assert (band.x[-1], band.centre[-1]) == (11, 3)
+
+
+def test_a_mean_has_its_standard_error_to_each_side():
+    assert interval_of([1, 2, 6], mean=True) == pytest.approx(
+        (3, 3 - (7 / 3) ** 0.5, 3 + (7 / 3) ** 0.5)
+    )
+    assert interval_of([1, -np.inf], mean=True) == (-np.inf,) * 3
+
+
+def test_seeds_are_lined_up_by_their_moves():
+    curves = [
+        {"round": np.arange(3.0), "total_steps": np.array(moves)}
+        for moves in ([0, 2, 4], [0, 1, 4])
+    ]
+    band = band_of(curves, "round", mean=True, x="total_steps")
+    assert band.x.tolist() == [0, 1, 2, 4]
+    assert band.centre == pytest.approx([0, 3 / 4, 7 / 6, 2])

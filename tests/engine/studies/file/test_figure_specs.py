@@ -1,5 +1,6 @@
 import pytest
 
+from engine.errors import InputError
 from engine.studies import Folder
 from engine.studies.gaps import gaps_of
 
@@ -46,3 +47,20 @@ def test_chart_without_a_point_is_left_out_and_reported(study_of, records_of, tm
         "The figure curves is not drawn: no run of vi here has a finite epsilon.",
         "The figure sweep lacks a chart: no run of vi here has a finite late_return.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ('kind = "curves", limits = { y = [1, 0] }', "low and its high end"),
+        ('kind = "curves", limits = { y = 3 }', "low and its high end"),
+        ('kind = "curves", y = "error", labels = { eror = "e" }', "Did you mean 'error'"),
+        ('kind = "curves", log = "x", limits = { x = [0, 9] }', "begin above 0"),
+        ('kind = "curves", panels = "theta"', "varied setting"),
+        ('kind = "curves", y = "episodes"', "no curve"),
+        ('kind = "sweep", x = "gamma", smooth = false', "smooth"),
+    ],
+)
+def test_a_chart_that_cannot_be_drawn_is_refused_at_its_line(study_of, keys, message):
+    with pytest.raises(InputError, match=f"line 4: .*{message}"):
+        study_of(TWO_PROBLEMS + f"figures = [{{ {keys} }}]")

@@ -171,3 +171,19 @@ def test_a_shipped_study_is_a_valid_file_with_claims_and_figures(name):
     study = open_study(name)
     assert study.claims and any(experiment.drawings for experiment in study.experiments)
     assert study.notes == ()
+
+
+def test_rows_are_only_the_combinations_that_they_list(study_of):
+    top = 'problem = "cliff"\nalgo = "sarsa"\nalpha = 0.5\n'
+    rows = "rows = [{ epsilon = 0, initial_q = 5 }, { epsilon = [0.1, 0.2], set.slip = 0.1 }]"
+    labels = [variant.label() for variant in study_of(top + rows).experiments[0].variants]
+    assert labels == [
+        "ε 0, initial Q 5, slip 0.0",
+        "ε 0.1, initial Q 0, slip 0.1",
+        "ε 0.2, initial Q 0, slip 0.1",
+    ]
+    rows = 'rows = [{ label = "A", algo = "vi" }, { label = "B", epsilon = [0, 1] }]'
+    labels = [variant.label() for variant in study_of(top + rows).experiments[0].variants]
+    assert labels == ["A", "B, ε 0", "B, ε 1"]
+    with pytest.raises(InputError, match=r"line 4: .*Did you mean 'epsilon'"):
+        study_of(top + "rows = [{ epsilonn = 0 }]")

@@ -8,6 +8,8 @@ import re
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
@@ -29,14 +31,21 @@ def write_csv(
     if isinstance(file_or_path, Path | str):
         path = Path(file_or_path)
         with writing(path), path.open("w", encoding=CSV_ENCODING, newline="") as file:
-            _write_rows(file, header, rows)
+            _write_rows(file, chain([header], rows))
         return
     if isinstance(file_or_path, io.TextIOWrapper) and not file_or_path.isatty():
         file_or_path.reconfigure(encoding="utf-8")
         # A pipe gets no mark: the next program would read it as part of the first heading.
         if _is_empty_file(file_or_path):
             file_or_path.write("\N{BYTE ORDER MARK}")
-    _write_rows(file_or_path, header, rows)
+    _write_rows(file_or_path, chain([header], rows))
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """Returns the lines that `write_csv` would write for these rows."""
+    text = io.StringIO()
+    _write_rows(text, rows)
+    return text.getvalue()
 
 
 def _is_empty_file(stream: TextIO) -> bool:
@@ -46,10 +55,8 @@ def _is_empty_file(stream: TextIO) -> bool:
     return False
 
 
-def _write_rows(file: TextIO, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(map(_cell, header))
-    writer.writerows(map(_cell, row) for row in rows)
+def _write_rows(file: TextIO, rows: Iterable[Iterable[object]]) -> None:
+    csv.writer(file, lineterminator="\n").writerows(map(_cell, row) for row in rows)
 
 
 def unescaped(cell: str) -> str:
@@ -63,9 +70,14 @@ def whole(count: float) -> float | int:
 
 
 def _cell(value: object) -> object:
+    if value is None or type(value) is int:
+        return value
     if isinstance(value, float):
         return None if math.isnan(value) else value
-    if value is None:
-        return None
-    text = printable(str(value))
+    return _escaped(str(value))
+
+
+@lru_cache(maxsize=256)
+def _escaped(given: str) -> str:
+    text = printable(given)
     return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text

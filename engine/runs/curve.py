@@ -13,7 +13,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.dp.bellman import one_hot
 from engine.evaluation.evaluator import Evaluator
-from engine.runs.metrics import USUAL, Wanted, wants
+from engine.runs.wanted import USUAL, Wanted, wants
 
 Columns: TypeAlias = Mapping[str, Floats]
 

@@ -14,8 +14,8 @@ from engine.learners.history import ALPHA, EPISODES, EPSILON, STEPS, TOTAL_RETUR
 from engine.learners.schedule import typical_rates
 from engine.model import StateActions
 from engine.problem import Problem
-from engine.runs.metrics import Wanted, wants
 from engine.runs.tracking import Focus
+from engine.runs.wanted import Wanted, wants
 
 
 class Reference(NamedTuple):

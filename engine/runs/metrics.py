@@ -1,17 +1,6 @@
 """The names of metrics and curves, and what they are called in a heading and on an axis."""
 
-from functools import lru_cache
-from typing import NamedTuple, TypeAlias
-
-Wanted: TypeAlias = frozenset[str]
-"""The names of the metrics and curves that a run is to record."""
-USUAL: Wanted = frozenset({"*"})
-"""Stands for all of them but those in `SOLVED`, which may evaluate every episode's policy."""
-
-
-def wants(wanted: Wanted, *names: str) -> bool:
-    """Returns whether any of these usual metrics or curves is wanted."""
-    return wanted >= USUAL or not wanted.isdisjoint(names)
+from typing import NamedTuple
 
 
 class Title(NamedTuple):
@@ -82,24 +71,11 @@ METRICS = {
 POLICY_CURVES = ("policy_return", "policy_steps")
 """The curves that come from evaluating the policy of each point."""
 SOLVED = ("solved_at", "moves_to_solve", "updates_to_solve")
-_SOURCES = {
-    "mean_error": ("error",),
-    "good_at": ("policy_return",),
-    "shortfall": ("policy_return",),
-    **dict.fromkeys(SOLVED, ("total_updates",)),
-}
-"""What has to be recorded for a metric to be worked out."""
 RETURNS = ("policy_return", "return", "average_return")
 """The curves that the best possible return is drawn beside."""
 ALWAYS_LOG = ("largest_change", "error", "seconds_per_iteration")
 
 SYMBOLS = {"gamma": "γ", "alpha": "α", "epsilon": "ε", "theta": "θ", "lambda": "λ"}
-
-
-@lru_cache(maxsize=16)
-def with_sources(wanted: Wanted) -> Wanted:
-    """Adds what the wanted metrics are worked out from."""
-    return wanted.union(*(_SOURCES.get(name, ()) for name in wanted))
 
 
 def metric_title(name: str) -> Title:

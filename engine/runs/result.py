@@ -17,8 +17,8 @@ from engine.learners.advice import advice
 from engine.learners.estimate import LearnerEstimate
 from engine.planners.fastest import FASTEST
 from engine.runs.curve import Columns
-from engine.runs.metrics import wants
 from engine.runs.run import Run
+from engine.runs.wanted import wants
 
 _POLICY_METRICS = (
     *("policy_return", "policy_return_error", "capped_return", "policy_steps", "policy_finishes"),

@@ -23,10 +23,11 @@ from engine.runs.driven_moves import DrivenMove
 from engine.runs.driver import Driver
 from engine.runs.keyframes import Keyframe, Keyframes
 from engine.runs.learner_curves import LearnerCurves, Reference
-from engine.runs.metrics import POLICY_CURVES, SOLVED, USUAL, Wanted, wants, with_sources
+from engine.runs.metrics import POLICY_CURVES, SOLVED
 from engine.runs.recorders import LearnerRecorder, PlannerRecorder, Recorder
 from engine.runs.spec import RunSpec
 from engine.runs.tracking import check_tracked
+from engine.runs.wanted import USUAL, Wanted, wants, with_sources
 from engine.settings import Values, as_text, resolve
 
 SLICE = 0.05

@@ -16,7 +16,7 @@ from engine.studies.job import JobResult
 from engine.studies.output_folder import Folder
 from engine.studies.shipped import shipped_file, shipped_groups, shipped_studies
 from engine.studies.summary import JobResults, Row, row_of, rows_of, shared_optimum
-from engine.studies.workers import finished_runs
+from engine.studies.workers import finished_batches, finished_runs
 
 __all__ = [
     "Claim",
@@ -29,6 +29,7 @@ __all__ = [
     "Study",
     "Verdict",
     "check_claim",
+    "finished_batches",
     "finished_runs",
     "open_study",
     "read_study",

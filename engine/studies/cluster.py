@@ -20,7 +20,7 @@ _TIMEOUT = 10
 
 def on_cluster(
     jobs: Sequence[Job], modules: Collection[str], stopped: Callable[[], bool], address: str
-) -> Iterator[JobResult]:
+) -> Iterator[list[JobResult]]:
     client = _connected(address)
     finished: SimpleQueue[Any] = SimpleQueue()
     try:
@@ -36,7 +36,7 @@ def on_cluster(
                 raise _lost(address)
             with suppress(Empty):
                 future = finished.get(timeout=SLICE)
-                yield _record(future, by_key.pop(future.key), address)
+                yield [_record(future, by_key.pop(future.key), address)]
                 future.release()
     finally:
         client.close()

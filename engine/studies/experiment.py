@@ -10,12 +10,13 @@ from engine import catalog
 from engine.algorithm import UNITS, UNLIMITED, Family
 from engine.problem import Problem
 from engine.reports.figures.chart_options import ChartOptions
-from engine.runs.metrics import USUAL, Wanted, setting_title
+from engine.runs.metrics import setting_title
 from engine.runs.spec import RunSpec
+from engine.runs.wanted import USUAL, Wanted
 
 MAX_RUNS = 100_000
-MANY_RUNS = 1000
-"""A study of more runs records only the measures and curves that it shows."""
+MANY_RUNS, MANY_SEEDS = 1000, 100
+"""A study with as many runs, or seeds in a row, records only the measures that it shows."""
 END = UNLIMITED
 """Stands for the end of a run in a list of moments, which are iterations or episodes."""
 
@@ -32,6 +33,12 @@ class Job(NamedTuple):
     moments: frozenset[int] = frozenset()
     """The iterations or episodes at which to keep the data for maps."""
     wanted: Wanted = USUAL
+
+    def merged(self, other: "Job") -> "Job":
+        """Returns the job that serves two studies which have the same run."""
+        return self._replace(
+            moments=self.moments | other.moments, wanted=self.wanted | other.wanted
+        )
 
 
 @dataclass(frozen=True, eq=False)

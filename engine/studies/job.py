@@ -1,7 +1,9 @@
-"""Making one run, and what is kept of it."""
+"""Making runs, and what is kept of each."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import groupby
+from time import monotonic
 from typing import cast
 
 import numpy as np
@@ -12,8 +14,10 @@ from engine.evaluation.summary import Summary
 from engine.plugins import import_code
 from engine.reports.figures.map_data import MapData, map_data_of
 from engine.runs.curve import Columns, iterations_of
+from engine.runs.metrics import POLICY_CURVES
 from engine.runs.result import Result
 from engine.runs.run import SLICE, Run
+from engine.runs.wanted import USUAL, Wanted, wants, whole_curve
 from engine.studies.experiment import END, Job
 from engine.studies.job_metrics import study_metrics
 from engine.typed_text import printable
@@ -24,6 +28,8 @@ CRASHED = "The process that ran it died, perhaps for lack of memory."
 _STRIDE = {"planner": 1, "learner": 6}
 _EVALUATION_BUDGET = 100_000_000
 """In outcomes visited."""
+_BATCH_SECONDS = 0.2
+_AXES = ("round", "iteration")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +41,30 @@ class JobResult:
     """The data for the run's maps, by moment."""
     failure: str = ""
     """The reason why the run failed, if it did. The other fields are then empty."""
+    wanted: Wanted = USUAL
+    """What it was asked to record."""
+
+
+def perform_batch(
+    jobs: Iterable[Job], modules: Collection[str] = (), stopped: Callable[[], bool] = lambda: False
+) -> list[JobResult]:
+    """Makes runs for a moment, so that sending and saving them takes little of their time.
+
+    It makes the first of the jobs unless it is stopped, and any others only if they are like it.
+    """
+    results: list[JobResult] = []
+    deadline = monotonic() + _BATCH_SECONDS
+    _, alike = next(groupby(jobs, _likeness))
+    for job in alike:
+        if (results and monotonic() > deadline) or not (result := perform(job, modules, stopped)):
+            break
+        results.append(result)
+    return results
+
+
+def _likeness(job: Job) -> object:
+    """Runs that differ in this may take very different times."""
+    return job.spec.source, job.spec.algo, job.spec.settings.get("episodes")
 
 
 def perform(
@@ -56,7 +86,13 @@ def perform(
                 maps[moment] = map_data_of(run)
         result = Result(run)
         summary, curve = result.summary, _curve(result)
-        return JobResult(job.key, summary | study_metrics(result, curve), curve, maps)
+        summary |= study_metrics(result, curve)
+        kept = {
+            name: curve[name]
+            for name in curve
+            if name in _AXES or wants(job.wanted, whole_curve(name))
+        }
+        return JobResult(job.key, summary, kept, maps, wanted=job.wanted)
     except InputError as error:
         return JobResult(job.key, failure=str(error))
     except Exception as error:  # Whatever one run meets, the others go on.
@@ -76,8 +112,11 @@ def _round_towards(run: Run, moment: int) -> int:
 
 def _curve(result: Result) -> Columns:
     run, rounds = result.run, result.run.process.rounds
-    run.curve.evaluate_all(rounds, _STRIDE[run.algorithm.family], _EVALUATION_BUDGET)
-    curve = run.curve.columns(rounds)
+    if wants(run.wanted, *map(whole_curve, POLICY_CURVES)):
+        run.curve.evaluate_all(rounds, _STRIDE[run.algorithm.family], _EVALUATION_BUDGET)
+    curve = run.curve.columns(rounds, run.wanted)
+    if not wants(run.wanted, "seconds_per_iteration"):
+        return curve
     done = iterations_of(curve)
     with np.errstate(divide="ignore", invalid="ignore"):
         each = np.where(done > 0, (curve["seconds"] - curve["seconds"][0]) / done, np.nan)

@@ -8,9 +8,10 @@ import numpy as np
 from engine.dp.bellman import action_values, best_pairs, first_of, one_hot
 from engine.evaluation.summary import Summary, finite
 from engine.runs.curve import SETTLED_FLOOR, Columns, iterations_of
-from engine.runs.metrics import SOLVED, wants
+from engine.runs.metrics import SOLVED
 from engine.runs.result import Result
 from engine.runs.run import Run
+from engine.runs.wanted import wants
 
 GOOD_SHARE = 0.1
 """A policy is good if it falls short of the best possible return by no more than this share."""

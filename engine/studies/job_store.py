@@ -1,45 +1,132 @@
-"""Finished runs on disk, one file each, so that a kill can neither lose nor double one."""
+"""Finished runs in one SQLite file, so that a kill can neither lose nor double one."""
 
 import io
 import json
-import zipfile
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from engine.files import write_bytes
+from engine.arrays import Floats
+from engine.errors import InputError
+from engine.files import make_folder, writing
 from engine.reports.figures.map_data import MapData
+from engine.runs.curve import Columns
+from engine.runs.wanted import covers
 from engine.studies.experiment import Job
 from engine.studies.job import JobResult
 
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS runs (key TEXT PRIMARY KEY, about TEXT, curves BLOB);
+CREATE TABLE IF NOT EXISTS maps (key TEXT, moment INTEGER, arrays BLOB, PRIMARY KEY (key, moment));
+"""
+_DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+_SHORT_CURVE = 50
+"""Packing fewer points would save too little for its time."""
 
-def record_path(folder: Path, key: str) -> Path:
-    return folder / f"{key}.npz"
+
+class JobStore:
+    """A run is found by its key, so a study that was edited gets back those that still fit."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "runs.sqlite"
+
+    def load(self, jobs: Iterable[Job]) -> dict[str, JobResult]:
+        """Leaves out any run that is damaged, or that lacks something which its job wants."""
+        found = {}
+        if self._path.exists():
+            with suppress(InputError), self._transaction() as database:
+                for job in jobs:
+                    with suppress(ValueError, KeyError, TypeError, OSError, EOFError):
+                        found[job.key] = _read(database, job)
+        return found
+
+    def keys(self) -> set[str]:
+        with suppress(InputError), self._transaction() as database:
+            return {key for (key,) in database.execute("SELECT key FROM runs")}
+        return set()
+
+    def save(self, records: Sequence[JobResult]) -> None:
+        """Failed runs are left out, so that they are tried again."""
+        runs = [_row(record) for record in records if not record.failure]
+        maps = (
+            (record.key, moment, _packed_map(data))
+            for record in records
+            for moment, data in record.maps.items()
+        )
+        with self._transaction() as database:
+            database.executemany("INSERT OR REPLACE INTO runs VALUES (?, ?, ?)", runs)
+            database.executemany("INSERT OR REPLACE INTO maps VALUES (?, ?, ?)", maps)
+
+    def delete(self, jobs: Iterable[Job]) -> None:
+        keys = [(job.key,) for job in jobs]
+        with self._transaction() as database:
+            database.executemany("DELETE FROM runs WHERE key = ?", keys)
+            database.executemany("DELETE FROM maps WHERE key = ?", keys)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        """A damaged file is removed, so that the runs in it are made and saved again."""
+        make_folder(self._path.parent)
+        try:
+            with closing(sqlite3.connect(self._path)) as database, database:
+                database.executescript(f"{_SCHEMA} BEGIN;")
+                yield database
+        except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorname", "") in _DAMAGED:
+                with writing(self._path):
+                    self._path.unlink(missing_ok=True)
+            raise InputError(f"Cannot write {self._path}: {error}.") from None
 
 
-def save_record(folder: Path, record: JobResult) -> None:
-    about = {"summary": record.summary, "curve": list(record.curve)}
-    arrays: dict[str, Any] = {
-        f"{moment}-{name}": array
-        for moment, map_data in record.maps.items()
-        for name, array in map_data._asdict().items()
+def _row(record: JobResult) -> tuple[str, str, bytes]:
+    curves = {name: _narrowed(points) for name, points in record.curve.items()}
+    about = {
+        "summary": record.summary,
+        "wanted": list(record.wanted),
+        "points": len(record.curve["round"]),
+        "curves": {name: points.dtype.str for name, points in curves.items()},
     }
-    content, curve = io.BytesIO(), np.array(list(record.curve.values()))
-    np.savez(content, about=json.dumps(about), curve=curve, **arrays)
-    write_bytes(record_path(folder, record.key), content.getvalue())
+    return record.key, json.dumps(about), b"".join([each.tobytes() for each in curves.values()])
 
 
-def load_record(folder: Path, job: Job) -> JobResult | None:
-    """Returns None if the file is missing, is damaged, or lacks a map that the job needs."""
-    try:
-        with record_path(folder, job.key).open("rb") as file, np.load(file) as saved:
-            about = json.loads(str(saved["about"]))
-            curve = dict(zip(about["curve"], saved["curve"], strict=True))
-            stills = {
-                moment: MapData(*(saved[f"{moment}-{name}"] for name in MapData._fields))
-                for moment in job.moments
-            }
-            return JobResult(job.key, about["summary"], curve, stills)
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
-        return None
+def _narrowed(points: Floats) -> np.ndarray:
+    """Returns a curve in a quarter of the space, if that changes no number, as with counts."""
+    if len(points) < _SHORT_CURVE:
+        return points
+    with np.errstate(over="ignore"):
+        narrow = points.astype(np.float16)
+    return narrow if narrow.astype(np.float64).tobytes() == points.tobytes() else points
+
+
+def _packed_map(data: MapData) -> bytes:
+    content = io.BytesIO()
+    for array in data:
+        np.save(content, array)
+    return content.getvalue()
+
+
+def _read(database: sqlite3.Connection, job: Job) -> JobResult:
+    """Raises an error unless the whole of the run is there."""
+    [(text, curves)] = database.execute("SELECT about, curves FROM runs WHERE key = ?", (job.key,))
+    about = json.loads(text)
+    if not covers(wanted := frozenset(about["wanted"]), job.wanted):
+        raise KeyError(job.key)
+    maps = {}
+    for moment in job.moments:
+        query = "SELECT arrays FROM maps WHERE key = ? AND moment = ?"
+        [(arrays,)] = database.execute(query, (job.key, moment))
+        content = io.BytesIO(arrays)
+        maps[moment] = MapData(*(np.load(content) for _ in MapData._fields))
+    curve = _unpacked_curves(curves, about["curves"], about["points"])
+    return JobResult(job.key, about["summary"], curve, maps, wanted=wanted)
+
+
+def _unpacked_curves(content: bytes, types: dict[str, str], points: int) -> Columns:
+    columns, offset = {}, 0
+    for name, dtype in types.items():
+        stored = np.frombuffer(content, dtype, points, offset)
+        columns[name], offset = stored.astype(np.float64), offset + stored.nbytes
+    return columns

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from engine.runs.metrics import CURVES, Title, metric_title
+from engine.runs.wanted import whole_curve
 
 ACTION = "action"
 """The policy's action at the study's `state`. It is the only measure that is not a number."""
@@ -30,7 +31,7 @@ def curve_at(measure: str) -> CurveAt | None:
 
 def recorded_name(measure: str) -> str:
     """Returns the metric or curve that a run must record for a measure."""
-    return at.curve if (at := curve_at(measure)) else measure
+    return whole_curve(at.curve) if (at := curve_at(measure)) else measure
 
 
 def measure_title(measure: str) -> Title:

@@ -3,8 +3,9 @@
 import csv
 import io
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from engine.errors import InputError
@@ -17,20 +18,20 @@ from engine.files import (
     write_bytes,
     writing,
 )
-from engine.formats.csv_export import CSV_ENCODING, write_csv
+from engine.formats.csv_export import CSV_ENCODING, csv_text
 from engine.studies.file.load import Study
 from engine.studies.file.version_1 import RESULTS_FILE
 from engine.studies.job import JobResult
-from engine.studies.job_store import load_record, record_path, save_record
-from engine.studies.summary import JobResults
-from engine.studies.tables import (
+from engine.studies.job_store import JobStore
+from engine.studies.run_tables import (
     CurvesListing,
-    Listing,
     ResultsListing,
-    claims_listing,
+    RunListing,
+    curves_over_seeds,
     places_of,
-    summary_listing,
 )
+from engine.studies.summary import JobResults
+from engine.studies.tables import Listing, claims_listing, summary_listing
 
 _RUNS, _FIGURES = "finished-runs", "figures"
 _TABLES = (RESULTS_FILE, "summary.csv", "curves.csv", "claims.csv")
@@ -39,7 +40,7 @@ _TABLES = (RESULTS_FILE, "summary.csv", "curves.csv", "claims.csv")
 class _RunTable:
     """Formats each run's rows as it finishes, while the other cores are still busy."""
 
-    def __init__(self, study: Study, table: ResultsListing | CurvesListing) -> None:
+    def __init__(self, study: Study, table: RunListing) -> None:
         self.header, self._rows, self._places = table.header, table.rows, places_of(study)
         self._numbers: defaultdict[str, list[int]] = defaultdict(list)
         for number, place in enumerate(self._places):
@@ -50,7 +51,7 @@ class _RunTable:
         """Adds a run, and returns its rows as CSV."""
         for number in (numbers := self._numbers[record.key]):
             rows = self._rows(self._places[number], record)
-            self._texts[number] = _as_csv(Listing(self.header, rows)).partition(b"\n")[2]
+            self._texts[number] = csv_text(rows).encode()
         return b"".join(self._texts[number] for number in numbers)
 
     def content(self, records: JobResults) -> bytes:
@@ -67,10 +68,10 @@ class Folder:
 
     def __init__(self, path: Path, study: Study, overwrite: bool = False) -> None:
         self.path, self._study, self._overwrite = path, study, overwrite
-        self._results, self._curves = (
-            _RunTable(study, ResultsListing(study)),
-            _RunTable(study, CurvesListing(study)),
-        )
+        self._store = JobStore(path / _RUNS)
+        listing = ResultsListing(study)
+        self._own_columns, self._results = listing.possible_columns, _RunTable(study, listing)
+        self._curves = None if study.has_many_runs else _RunTable(study, CurvesListing(study))
         self.moved_to: Path | None = None
         """Where earlier tables and figures went, if they were of runs that this study lacks."""
         self._grows = not (overwrite and (path / RESULTS_FILE).exists())
@@ -89,31 +90,32 @@ class Folder:
         with writing(self.path):
             if not self._overwrite and self._holds_other_runs():
                 self.moved_to = set_aside(self.path, self._report())
-        jobs = () if self._overwrite else self._study.jobs
-        found = (load_record(self.path / _RUNS, job) for job in jobs)
-        records = {record.key: record for record in found if record}
+        records = {} if self._overwrite else self._store.load(self._study.jobs)
         if self._grows:
             write_bytes(self.path / RESULTS_FILE, self._results.content(records))
         return records
 
-    def keep(self, record: JobResult) -> None:
-        if not record.failure:
-            save_record(self.path / _RUNS, record)
-        rows = self._results.add(record)
+    def keep(self, records: Sequence[JobResult]) -> None:
+        self._store.save(records)
+        rows = b"".join(map(self._results.add, records))
         if self._grows:
             # A spreadsheet may have locked the table. It is written whole at the end.
             with suppress(OSError), (self.path / RESULTS_FILE).open("ab") as file:
                 file.write(rows)
-        self._curves.add(record)
+        if self._curves:
+            for record in records:
+                self._curves.add(record)
 
     def kept(self) -> int:
         """Counts the finished runs on disk, since `keep` may have been interrupted."""
-        return sum(record_path(self.path / _RUNS, job.key).exists() for job in self._study.jobs)
+        return len(self._store.keys() & {job.key for job in self._study.jobs})
 
     def write_tables(self, records: JobResults) -> None:
         tables = {
             RESULTS_FILE: self._results.content(records),
-            "curves.csv": self._curves.content(records),
+            "curves.csv": self._curves.content(records)
+            if self._curves
+            else _as_csv(curves_over_seeds(self._study, records)),
             "summary.csv": _as_csv(summary_listing(self._study, records)),
         }
         if self._study.claims:
@@ -143,11 +145,9 @@ class Folder:
             keys = {row.get("run") for row in rows}
         except (UnicodeDecodeError, csv.Error):
             return True
-        foreign = set(rows.fieldnames or ()) - set(self._results.header)
+        foreign = set(rows.fieldnames or ()) - self._own_columns
         return bool(foreign or keys - {job.key for job in self._study.jobs})
 
 
 def _as_csv(listing: Listing) -> bytes:
-    text = io.StringIO()
-    write_csv(text, *listing)
-    return text.getvalue().encode(CSV_ENCODING)
+    return csv_text(chain([listing.header], listing.rows)).encode(CSV_ENCODING)

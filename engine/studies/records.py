@@ -8,14 +8,15 @@ from typing import TypeAlias
 
 from engine.studies.file.load import open_study
 from engine.studies.output_folder import Folder
-from engine.studies.tables import (
+from engine.studies.run_tables import (
     CurvesListing,
     ResultsListing,
-    claims_listing,
+    RunListing,
+    curves_over_seeds,
     places_of,
-    summary_listing,
 )
-from engine.studies.workers import finished_runs
+from engine.studies.tables import claims_listing, summary_listing
+from engine.studies.workers import finished_batches
 
 Records: TypeAlias = list[dict[str, object]]
 
@@ -40,16 +41,15 @@ def run_study(name: str, out: Path | None, workers: int | None, overwrite: bool)
     folder = Folder(out, study, overwrite) if out else None
     done = folder.resume() if folder else {}
     jobs = [job for job in study.jobs if job.key not in done]
-    runs = finished_runs(jobs, workers=workers)
-    with closing(runs):
-        for result in runs:
-            done[result.key] = result
+    with closing(finished_batches(jobs, workers=workers)) as batches:
+        for batch in batches:
+            done |= {result.key: result for result in batch}
             if folder:
-                folder.keep(result)
+                folder.keep(batch)
     if folder:
         folder.write_tables(done)
 
-    def by_run(listing: ResultsListing | CurvesListing) -> Records:
+    def by_run(listing: RunListing) -> Records:
         rows = (row for at in places_of(study) for row in listing.rows(at, done[at.job.key]))
         return _records(listing.header, rows)
 
@@ -57,7 +57,9 @@ def run_study(name: str, out: Path | None, workers: int | None, overwrite: bool)
         study.name,
         _records(*summary_listing(study, done)),
         by_run(ResultsListing(study)),
-        by_run(CurvesListing(study)),
+        _records(*curves_over_seeds(study, done))
+        if study.has_many_runs
+        else by_run(CurvesListing(study)),
         _records(*claims_listing(study, done)),
     )
 

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from engine.formats.csv_export import whole
-from engine.runs.metrics import CURVES, METRICS, SYMBOLS
+from engine.runs.metrics import METRICS
 from engine.runs.statistics import centre_name
 from engine.studies.claims import Verdict, check_claim
-from engine.studies.experiment import Experiment, Job, Variant
+from engine.studies.experiment import Experiment
 from engine.studies.file.load import Study
-from engine.studies.job import JobResult
 from engine.studies.measures import ACTION
 from engine.studies.summary import JobResults, Row, rows_of
 
@@ -19,66 +18,10 @@ class Listing(NamedTuple):
     rows: Iterable[Sequence[object]]
 
 
-class JobPlace(NamedTuple):
-    """A run, as one experiment has it."""
-
-    experiment: Experiment
-    variant: Variant
-    job: Job
-
-    @property
-    def seed(self) -> int | None:
-        return int(self.job.spec.settings["seed"]) if "seed" in self.job.spec.settings else None
-
-
-def places_of(study: Study) -> list[JobPlace]:
-    return [
-        JobPlace(each, variant, job) for each, variant in _variants(study) for job in variant.jobs
-    ]
-
-
-class ResultsListing:
-    """One row for each run of each experiment. The columns are known before any has finished."""
-
-    def __init__(self, study: Study) -> None:
-        self._settings = _united(variant.settings for _, variant in _variants(study))
-        self._metric_names = ("converged", "stop_reason", *_metrics(study))
-        self.header = ("experiment", "run", *self._settings, "seed", "failure", *self._metric_names)
-
-    def rows(self, place: JobPlace, record: JobResult) -> Iterator[Sequence[object]]:
-        # A count may have been typed as 2M, which is no number to a spreadsheet.
-        typed = {name: record.summary[name] for name in ("episodes",) if name in record.summary}
-        yield (
-            *(place.experiment.name, record.key),
-            *map({**place.variant.settings, **typed}.get, self._settings),
-            *(place.seed, record.failure),
-            *map(record.summary.get, self._metric_names),
-        )
-
-
-class CurvesListing:
-    """One row for each point. `round` counts sweeps or episodes."""
-
-    _NAMES = ("round", "iteration", *CURVES)
-
-    def __init__(self, study: Study) -> None:
-        self._varied = _united(experiment.varied for experiment in study.experiments)
-        # α and ε are settings, and curves as well.
-        titles = [f"current_{name}" if name in SYMBOLS else name for name in self._NAMES]
-        self.header = ("experiment", "run", *self._varied, "seed", *titles)
-
-    def rows(self, place: JobPlace, record: JobResult) -> Iterator[Sequence[object]]:
-        curve, settings = record.curve, map(place.variant.settings.get, self._varied)
-        lead = (place.experiment.name, record.key, *settings, place.seed)
-        blank = [None] * len(curve.get("round", ()))
-        columns = [map(whole, curve[n].tolist()) if n in curve else blank for n in self._NAMES]
-        return ((*lead, *point) for point in zip(*columns, strict=True))
-
-
 def summary_listing(study: Study, records: JobResults) -> Listing:
     """Returns each measure's median or mean over seeds, and the two ends of its interval."""
     rows = [(each, row) for each in study.experiments for row in rows_of(each, records)]
-    names = _united([("problem", "algo"), *(each.varied for each in study.experiments)])
+    names = united([("problem", "algo"), *(each.varied for each in study.experiments)])
     chosen = {name for each in study.experiments if each.chosen_columns for name in each.columns}
     cells = {m: [_cells(row, m) for _, row in rows] for m in measures_of(study.experiments)}
     cells = {m: by_row for m, by_row in cells.items() if m in chosen or any(by_row)}
@@ -102,7 +45,7 @@ def measures_of(experiments: Sequence[Experiment]) -> list[str]:
     """Returns every metric, and the readings of curves that the columns and sweeps name."""
     own = (variant.metrics for each in experiments for variant in each.variants)
     sweeps = (drawing.y for each in experiments for drawing in each.drawings if drawing.x)
-    return _united([METRICS, *own, *(each.columns for each in experiments), *sweeps])
+    return united([METRICS, *own, *(each.columns for each in experiments), *sweeps])
 
 
 def _cells(row: Row, measure: str) -> tuple[object, ...]:
@@ -127,13 +70,5 @@ def _claim_rows(verdict: Verdict) -> Iterator[Sequence[object]]:
         )
 
 
-def _variants(study: Study) -> Iterator[tuple[Experiment, Variant]]:
-    return ((each, variant) for each in study.experiments for variant in each.variants)
-
-
-def _metrics(study: Study) -> list[str]:
-    return _united([METRICS, *(variant.metrics for _, variant in _variants(study))])
-
-
-def _united(lists: Iterable[Iterable[str]]) -> list[str]:
+def united(lists: Iterable[Iterable[str]]) -> list[str]:
     return list(dict.fromkeys(name for names in lists for name in names))

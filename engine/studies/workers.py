@@ -1,4 +1,4 @@
-"""Makes runs on this machine's cores or on a cluster, and yields each as it finishes.
+"""Makes runs on this machine's cores or on a cluster, and yields them as they finish.
 
 Several workers are processes. On threads, the Python between two points of a curve leaves a short
 run almost no gain, and each run's `seconds` would count its waits for the interpreter.
@@ -11,27 +11,42 @@ import threading
 from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import contextmanager, redirect_stderr, suppress
+from contextlib import closing, contextmanager, redirect_stderr, suppress
+from itertools import islice
 from multiprocessing.connection import Connection, Pipe
+from typing import Any
 
 from engine.plugins import defined_in_session, imported
 from engine.runs.run import SLICE
 from engine.studies.experiment import Job
-from engine.studies.job import CRASHED, JobResult, perform
+from engine.studies.job import CRASHED, JobResult, perform_batch
 
 _SAFE_PATH = "PYTHONSAFEPATH"
 """Without it, a new Python process imports from the working folder before the standard library."""
 
+_MAX_BATCH = 1000
+
 
 def finished_runs(
+    jobs: Sequence[Job], stop: threading.Event | None = None, **options: Any
+) -> Generator[JobResult, None, None]:
+    """`finished_batches`, one run at a time."""
+    with closing(finished_batches(jobs, stop, **options)) as batches:
+        for batch in batches:
+            yield from batch
+
+
+def finished_batches(
     jobs: Sequence[Job],
     stop: threading.Event | None = None,
     *,
     workers: int | None = None,
     cluster: str | None = None,
     modules: Collection[str] = (),
-) -> Generator[JobResult, None, None]:
-    """Yields results as runs finish. Setting `stop`, or closing this, ends the work at once.
+) -> Generator[list[JobResult], None, None]:
+    """Yields results as runs finish, many at a time if they are short.
+
+    Setting `stop`, or closing this, ends the work at once.
 
     `workers` defaults to every core. `modules` are those that `gym:module:Id` may import.
     Workers also import what this process was told to. Classes from a notebook stay in this one.
@@ -48,24 +63,34 @@ def finished_runs(
 
         yield from on_cluster(jobs, modules, stopped, cluster)
     elif (count := min(workers or cpu_count(), len(jobs))) <= 1:
-        yield from filter(None, (perform(job, modules, stopped) for job in jobs))
+        waiting = deque(jobs)
+        while waiting and (batch := perform_batch(waiting, modules, stopped)):
+            for _ in batch:
+                waiting.popleft()
+            yield batch
     else:
         waiting = deque(jobs)
         while waiting and not stopped():
-            lost = yield from _on_pool(waiting, modules, stopped, count)
+            lost = deque((yield from _on_pool(waiting, modules, stopped, count, _MAX_BATCH)))
             # A process that dies takes its pool along. Only a run that does so alone is to blame.
-            for job in lost:
-                if (yield from _on_pool(deque([job]), modules, stopped, 1)):
-                    yield JobResult(job.key, failure=CRASHED)
+            while lost and not stopped():
+                crashed = yield from _on_pool(lost, modules, stopped, 1, 1)
+                yield [JobResult(job.key, failure=CRASHED) for job in crashed]
 
 
 def _on_pool(
-    waiting: deque[Job], modules: Collection[str], stopped: Callable[[], bool], count: int
-) -> Generator[JobResult, None, list[Job]]:
+    waiting: deque[Job],
+    modules: Collection[str],
+    stopped: Callable[[], bool],
+    count: int,
+    max_batch: int,
+) -> Generator[list[JobResult], None, list[Job]]:
     """Takes jobs until there are no more or a process dies. Returns those lost with it."""
     from joblib.externals.loky import ProcessPoolExecutor
 
-    running: dict[Future[JobResult], Job] = {}
+    running: dict[Future[list[JobResult]], list[Job]] = {}
+    # A spare batch keeps the workers busy, but would share the blame for a lone worker's death.
+    size, most_running = 1, count + (count > 1)
     # Only this process holds the writing end, so the pipe closes however this process ends.
     from_parent, to_workers = Pipe(duplex=False)
     arguments = (from_parent, os.environ.get(_SAFE_PATH))
@@ -77,14 +102,18 @@ def _on_pool(
         pool.submit(int)
     try:
         while (waiting or running) and not stopped():
-            while waiting and len(running) <= count:
-                future = pool.submit(perform, waiting[0], modules)
-                running[future] = waiting.popleft()
+            while waiting and len(running) < most_running:
+                jobs = [*islice(waiting, min(size, 1 + len(waiting) // most_running))]
+                running[pool.submit(perform_batch, jobs, modules)] = jobs
+                for _ in jobs:
+                    waiting.popleft()
             for future in wait(running, SLICE, FIRST_COMPLETED).done:
-                yield future.result()
-                del running[future]
+                batch = future.result()
+                waiting.extendleft(reversed(running.pop(future)[len(batch) :]))
+                size = min(4 * len(batch), max_batch)
+                yield batch
     except BrokenExecutor:
-        return list(running.values())
+        return [job for jobs in running.values() for job in jobs]
     finally:
         pool.shutdown(kill_workers=True)
         to_workers.close()

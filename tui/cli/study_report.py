@@ -13,8 +13,9 @@ from engine.errors import InputError
 from engine.evaluation.summary import finite
 from engine.reports.figures import FIGURE_FORMATS, can_draw, check_format
 from engine.runs.statistics import centre_name
-from engine.studies import Folder, JobResult, Study, check_claim, finished_runs, rows_of
+from engine.studies import Folder, JobResult, Study, check_claim, finished_batches, rows_of
 from engine.studies.claims import Claim
+from engine.studies.experiment import Job
 from engine.studies.gaps import gaps_of
 from engine.studies.measures import ACTION
 from engine.studies.summary import Row, failed_to_converge
@@ -72,6 +73,11 @@ class StudyRun:
     reused: int = 0
     figures: list[Path] = field(default_factory=list)
 
+    def keep(self, records: Sequence[JobResult]) -> None:
+        if records and self.folder:
+            self.folder.keep(records)
+        self.records.update((record.key, record) for record in records)
+
     @property
     def failed(self) -> int:
         return sum(bool(record.failure) for record in self.records.values())
@@ -103,21 +109,18 @@ def run_studies(
         {j.key: j for j in study_run.study.jobs if j.key not in study_run.records}
         for study_run in study_runs
     ]
-    jobs = {key: job for missing in wanted for key, job in missing.items()}
+    jobs: dict[str, Job] = {}
     for key, job in (item for missing in wanted for item in missing.items()):
-        jobs[key] = job._replace(moments=job.moments | jobs[key].moments)
-    runs = finished_runs([*jobs.values()], workers=workers, cluster=cluster)
+        jobs[key] = job.merged(jobs[key]) if key in jobs else job
+    batches = finished_batches([*jobs.values()], workers=workers, cluster=cluster)
+    done = 0
     try:
         # What a user's environment prints must not land in the report.
-        with closing(runs), redirect_stdout(sys.stderr), progress("Runs", len(jobs)) as report:
-            for done, record in enumerate(runs, 1):
+        with closing(batches), redirect_stdout(sys.stderr), progress("Runs", len(jobs)) as report:
+            for batch in batches:
                 for study_run, missing in zip(study_runs, wanted, strict=True):
-                    if record.key not in missing:
-                        continue
-                    if study_run.folder:
-                        study_run.folder.keep(record)
-                    study_run.records[record.key] = record
-                report(done)
+                    study_run.keep([record for record in batch if record.key in missing])
+                report(done := done + len(batch))
         try:
             _write(study_runs, figures)
         except InputError as error:

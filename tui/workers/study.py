@@ -11,14 +11,14 @@ from time import monotonic
 from engine.errors import InputError
 from engine.plugins import imported
 from engine.reports.figures import FIGURE_FORMATS, can_draw
-from engine.studies import Folder, JobResult, Study, Verdict, check_claim, finished_runs
+from engine.studies import Folder, JobResult, Study, Verdict, check_claim, finished_batches
 from engine.studies.experiment import Job
 from engine.studies.file.from_run import STUDY_FILE, Variation
 from engine.studies.gaps import gaps_of
+from engine.studies.job_store import JobStore
 from tui.render.numbers import counted
 from tui.render.study.progress import StudyProgress
 from tui.store.folder import data_folder, write_whole
-from tui.store.study_runs import SavedRuns
 from tui.workers.runner import in_background, on_ui_thread
 
 _QUIT_TIMEOUT = 0.2
@@ -39,8 +39,8 @@ class Batch:
         report: Callable[[InputError | None], object],
     ) -> None:
         self.study, self._origin, self._report = study, origin, report
-        self._saved = SavedRuns(study)
-        self.records = self._saved.load()
+        self._saved = JobStore(data_folder() / "study-runs-1" / study.name)
+        self.records = self._saved.load(study.jobs)
         self._reused = len(self.records)
         self._warned = False
         self.running = False
@@ -90,7 +90,7 @@ class Batch:
 
     def start_over(self) -> None:
         """Delete the finished runs, and make them all again."""
-        self._saved.delete()
+        self._saved.delete(self.study.jobs)
         self.records, self._reused, self._spent = {}, 0, 0.0
         self.start()
 
@@ -104,25 +104,25 @@ class Batch:
 
     def _make(self, jobs: Sequence[Job], call: Callable[..., None]) -> None:
         try:
-            with closing(finished_runs(jobs, self._stop, modules=self._modules)) as records:
-                for record in records:
-                    self._save(record, call)
-                    call(self._keep, record)
+            with closing(finished_batches(jobs, self._stop, modules=self._modules)) as batches:
+                for batch in batches:
+                    self._save(batch, call)
+                    call(self._keep, batch)
         finally:
             self._stopped.set()
 
-    def _save(self, record: JobResult, call: Callable[..., None]) -> None:
+    def _save(self, batch: Sequence[JobResult], call: Callable[..., None]) -> None:
         """The study goes on if a run cannot be saved, and the user is told once."""
         try:
-            self._saved.save(record)
+            self._saved.save(batch)
         except InputError as error:
             if not self._warned:
                 call(self._report, InputError(f"Save with w before you quit. {error}"))
             self._warned = True
 
-    def _keep(self, record: JobResult) -> None:
-        self.records[record.key] = record
-        self._made, self._latest = self._made + 1, monotonic()
+    def _keep(self, batch: Sequence[JobResult]) -> None:
+        self.records.update((record.key, record) for record in batch)
+        self._made, self._latest = self._made + len(batch), monotonic()
 
     def _finish(self, error: InputError | None) -> None:
         self._busy, self._spent = False, self._spent + monotonic() - self._began
@@ -151,8 +151,7 @@ class Batch:
 
         def work() -> str:
             earlier = folder.resume()
-            for key in made.keys() - earlier.keys():
-                folder.keep(made[key])
+            folder.keep([record for key, record in made.items() if key not in earlier])
             folder.write_tables(records := made | earlier)
             message = f"Wrote the tables of {counted(len(records), 'run')}"
             if can_draw():

@@ -1,7 +1,7 @@
 """A whole study: from a file, by the name of a shipped one, or around a single run."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,9 +11,10 @@ from engine.errors import unknown
 from engine.files import Source, looks_like_path, typed_path
 from engine.formats.text import toml_document
 from engine.runs.spec import RunSpec
+from engine.runs.wanted import USUAL, Wanted, whole_curve
 from engine.settings import Choice
 from engine.studies.claims import Claim
-from engine.studies.experiment import END, Experiment, Job, Variant
+from engine.studies.experiment import END, MANY_RUNS, MANY_SEEDS, Drawing, Experiment, Job, Variant
 from engine.studies.file.claim_specs import read_claim
 from engine.studies.file.figure_specs import read_drawings
 from engine.studies.file.parsers import file_name, metric_parser
@@ -26,7 +27,7 @@ from engine.studies.file.variants import (
     variants_of,
 )
 from engine.studies.file.version_1 import was_read_as_maze, with_later_settings
-from engine.studies.measures import ACTION
+from engine.studies.measures import ACTION, recorded_name
 from engine.studies.shipped import is_shipped, shipped_file, shipped_studies
 from engine.typed_text import printable
 
@@ -47,17 +48,56 @@ class Study:
     """Sentences that a user should see, such as that a setting has no effect."""
 
     @cached_property
+    def has_many_runs(self) -> bool:
+        seeds = {v.jobs[0].key: len(v.jobs) for each in self.experiments for v in each.variants}
+        return sum(seeds.values()) >= MANY_RUNS or max(seeds.values()) >= MANY_SEEDS
+
+    @cached_property
+    def wanted(self) -> Wanted:
+        """All that any of its runs records."""
+        return frozenset().union(*(wanted for _, wanted in self._needs.values()))
+
+    @cached_property
     def jobs(self) -> tuple[Job, ...]:
-        """Each run once, even if several experiments have it."""
-        moments: defaultdict[str, set[int]] = defaultdict(set)
+        """Each run once, even if several experiments have it. Maps are of the first seed."""
+        jobs: dict[str, Job] = {}
+        for variant, (moments, wanted) in self._needs.items():
+            for job in variant.jobs:
+                own = Job(job.key, job.spec, moments, wanted)
+                jobs[job.key] = own.merged(jobs[job.key]) if job.key in jobs else own
+                moments = frozenset()
+        return tuple(jobs.values())
+
+    @cached_property
+    def _needs(self) -> dict[Variant, tuple[frozenset[int], Wanted]]:
+        """For each row, the moments of its maps and the names that it has to record."""
+        moments: defaultdict[Variant, set[int]] = defaultdict(set)
+        shown = {
+            v: {*map(recorded_name, each.columns)}
+            for each in self.experiments
+            for v in each.variants
+        }
         for drawing in (d for experiment in self.experiments for d in experiment.drawings):
             for variant in drawing.variants:
-                moments[variant.jobs[0].key].update(drawing.moments)
-        for reading in (r for claim in self.claims for r in claim.readings if r.state is not None):
-            moments[reading.variant.jobs[0].key].add(END)
-        variants = (variant for experiment in self.experiments for variant in experiment.variants)
-        jobs = {job.key: job for variant in variants for job in variant.jobs}
-        return tuple(job._replace(moments=frozenset(moments[key])) for key, job in jobs.items())
+                moments[variant].update(drawing.moments)
+                shown[variant].update(_drawn(drawing))
+        for reading in (r for claim in self.claims for r in claim.readings):
+            if reading.state is None:
+                shown[reading.variant].add(recorded_name(reading.metric))
+            else:
+                moments[reading.variant].add(END)
+        always = frozenset() if self.has_many_runs else USUAL
+        return {
+            variant: (frozenset(moments[variant]), always.union(names))
+            for variant, names in shown.items()
+        }
+
+
+def _drawn(drawing: Drawing) -> Iterator[str]:
+    """Returns the names that a figure needs its runs to record."""
+    if drawing.kind == "curves":
+        return map(whole_curve, filter(None, (*drawing.y, drawing.options.x)))
+    return map(recorded_name, drawing.y)
 
 
 def open_study(name: str, results: Path | None = None) -> Study:

@@ -1,4 +1,6 @@
 import csv
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -14,7 +16,7 @@ def carry_out(path, study, overwrite=False):
     records = folder.resume()
     missing = [job for job in study.jobs if job.key not in records]
     for record in finished_runs(missing, workers=1):
-        folder.keep(record)
+        folder.keep([record])
         records[record.key] = record
     folder.write_tables(records)
     return folder, [job.key for job in missing]
@@ -46,13 +48,19 @@ def test_a_kept_run_comes_back_bit_for_bit(study_of, records_of, untimed, out):
 
 def test_a_damaged_run_and_a_cut_off_row_are_made_good(study_of, out):
     carry_out(out, study := study_of(STUDY))
-    kept = out / "finished-runs" / f"{study.jobs[0].key}.npz"
-    kept.write_bytes(kept.read_bytes()[:100])
+    with closing(sqlite3.connect(out / "finished-runs" / "runs.sqlite")) as database, database:
+        database.execute("UPDATE runs SET curves = x'00' WHERE key = ?", [study.jobs[0].key])
     with (out / "results.csv").open("a") as file:
         file.write(",0123")
     folder, made = carry_out(out, study)
     assert made == [study.jobs[0].key] and folder.moved_to is None
     assert [row["run"] for row in rows(out / "results.csv")] == [job.key for job in study.jobs]
+
+
+def test_a_damaged_file_of_runs_is_made_anew(study_of, out):
+    carry_out(out, study := study_of(STUDY))
+    (out / "finished-runs" / "runs.sqlite").write_bytes(b"not a database" * 100)
+    assert [len(carry_out(out, study)[1]) for _ in range(2)] == [2, 0]
 
 
 def test_a_changed_setting_is_another_run_and_earlier_results_are_set_aside(study_of, out):
@@ -114,7 +122,7 @@ def test_overwriting_keeps_the_earlier_tables_until_the_runs_are_done(study_of, 
     before = (out / "results.csv").read_bytes()
     folder = Folder(out, study, overwrite=True)
     folder.resume()
-    folder.keep(next(finished_runs(study.jobs[:1], workers=1)))
+    folder.keep([*finished_runs(study.jobs[:1], workers=1)])
     assert (out / "results.csv").read_bytes() == before
 
 
@@ -123,5 +131,5 @@ def test_table_that_is_locked_midway_does_not_stop_the_runs(study_of, records_of
     folder.resume()
     lock(out / "results.csv")
     for record in records_of(study).values():
-        folder.keep(record)
+        folder.keep([record])
     assert folder.kept() == 2

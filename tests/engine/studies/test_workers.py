@@ -30,11 +30,11 @@ import os, pathlib, sys
 from engine.studies import finished_runs, read_study
 from engine.studies import workers
 
-def perform(job, modules):
+def perform_batch(jobs, modules):
     os.getppid = lambda parent=os.getppid(): parent
-    return os.getpid()
+    return [os.getpid()]
 
-workers.perform = perform
+workers.perform_batch = perform_batch
 for pid in finished_runs(read_study(pathlib.Path(sys.argv[1])).jobs, workers=2):
     print(pid, flush=True)
     sys.stdin.read()

@@ -12,8 +12,10 @@ from textual import events
 
 from engine import catalog
 from engine.errors import InputError
-from engine.studies import job, open_study, shipped_studies, workers
+from engine.studies import job, open_study, shipped_studies
+from engine.studies import job as job_module
 from engine.studies.job import perform as perform_job
+from engine.studies.job_store import JobStore
 from tui.render.study.plots import overlay_of, plots_of
 from tui.route import Route
 from tui.workers import study
@@ -172,7 +174,7 @@ def test_stopped_study_keeps_its_runs_and_resumes_with_the_rest(studying, monkey
             made.append(job.key)
         return result
 
-    monkeypatch.setattr("engine.studies.workers.perform", perform)
+    monkeypatch.setattr("engine.studies.job.perform", perform)
 
     async def script(user):
         assert "left." in user.text
@@ -196,7 +198,7 @@ def made(monkeypatch):
         keys.append(job.key)
         return perform_job(job, modules, stopped)
 
-    monkeypatch.setattr("engine.studies.workers.perform", perform)
+    monkeypatch.setattr("engine.studies.job.perform", perform)
     return keys
 
 
@@ -213,7 +215,7 @@ def test_reopened_study_shows_its_runs_without_making_them_again(studying, made)
 def test_runs_are_saved_as_they_finish_and_a_reopened_study_makes_the_rest(
     studying, made, monkeypatch, data_folder
 ):
-    counted = workers.perform
+    counted = job_module.perform
 
     def stalling(job, modules, stopped):
         while len(made) == 2 and not stopped():
@@ -221,11 +223,13 @@ def test_runs_are_saved_as_they_finish_and_a_reopened_study_makes_the_rest(
         return None if stopped() else counted(job, modules, stopped)
 
     async def leave(user):
-        assert len(list(data_folder.rglob("*.npz"))) == 2
+        (folder,) = (data_folder / "study-runs-1").iterdir()
+        assert len(JobStore(folder).keys()) == 2
         await user.press("q")
 
     with monkeypatch.context() as patch:
-        patch.setattr(workers, "perform", stalling)
+        patch.setattr(job_module, "perform", stalling)
+        patch.setattr(job_module, "_BATCH_SECONDS", 0)
         studying(leave, wait="2 of 7 runs")
     studying(table_rows, wait="7 runs, 2 from before.")
     assert len(made) == len(set(made)) == 7

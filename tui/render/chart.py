@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +12,10 @@ from rich.segment import Segment
 from rich.style import Style
 
 from engine.arrays import Floats
-from tui.render.numbers import count, format_number
+from tui.render.axes import DOTS, Axis, x_axis, y_axis
+from tui.render.numbers import format_number
 from tui.render.palette import Palette
-from tui.render.text import Line, fitted, flowed, heading, line, width_of
+from tui.render.text import Line, centred, flowed, heading, line, width_of, wrapped
 
 MARKERS = "●◆✚■▼✕"
 _FAINT = 250
@@ -21,6 +23,13 @@ _FAINT = 250
 _DASHES = ("⠉⠒⠤⣀", "⠁⠂⠄⡀")
 """The dashes of each level, for each of the four heights within a character."""
 _PAINTED = re.compile(r"\x1b\[38;5;(\d+)m([^\x1b]*)|\x1b\[[\d;]*m|([^\x1b]+)")
+_FLAT = 1e-6
+"""Values that differ by less than this share of their size are drawn as a constant."""
+_MIN_WIDTH = 16
+_AXIS_LINE_FROM = 10
+"""The rows from which the x axis has a line of its own."""
+
+_Cell: TypeAlias = tuple[str, Style | None]
 
 
 class Series(NamedTuple):
@@ -51,91 +60,191 @@ class Chart:
     log_y: bool = False
     floor: float = -np.inf
     ceiling: float = np.inf
-    """Points beyond these are drawn on the edge, so that a wild start does not squash the rest."""
+    """Lines may leave the chart beyond these, so that a wild start does not squash the rest."""
+    funnel: float = np.nan
+    """The limit of a running average. It is put in the middle, and no point is left out."""
     cursor: float = np.nan
     """Where to draw a vertical line."""
     empty: str = "Nothing to draw yet."
 
 
-def draw_chart(chart: Chart, width: int, height: int, palette: Palette) -> list[Line]:
-    top = _top(chart, width, height, palette)
-    series = [s for s in (_drawable(s, chart) for s in chart.series) if len(s.x)]
-    rows = height - len(top) - 1
-    if not series or rows < 2 or width < 16:
-        return [*top, line((chart.empty, palette.muted))][:height] if not series else top[:height]
+class _Plot(NamedTuple):
+    """A chart as it fits a size. On a log axis, the numbers here are logarithms."""
 
-    levels = [_scaled(v.y, chart.log_y) for v in chart.levels]
-    xs = np.concatenate([s.x for s in series])
-    (left, right), (low, high) = _span(xs), _y_span(chart, series)
-    labels = _y_labels(low, high, rows, chart)
-    gutter = max(map(len, labels))
-    canvas = sketch(series, (left, right), (low, high), width - gutter - 1, rows, palette)
-    for level, dashes in zip(levels, _DASHES, strict=False):
-        if np.isfinite(level):
-            line_number, dot = divmod(_cell(level, high, low, 4 * rows), 4)
-            dash, row = dashes[dot], canvas[line_number]
-            row[:] = [(dash, palette.muted) if cell[0] == " " else cell for cell in row]
-    if left <= chart.cursor <= right:
-        column = _cell(chart.cursor, left, right, width - gutter - 1)
-        for row in canvas:
-            row[column] = (
-                ("┊", palette.muted) if row[column][0] == " " else (row[column][0], palette.strong)
-            )
-    if len([s for s in chart.series if s.label and s.colour is not None]) > 1:
-        for s in series:
-            if s.label and s.colour is not None:
-                row = canvas[_cell(s.y[-1], high, low, 4 * rows) // 4]
-                row[_cell(s.x[-1], left, right, len(row))] = _marker(s.colour, palette)
-    body = [
-        list(
-            Segment.simplify(line((label.rjust(gutter), palette.muted), ("│", palette.faint), *row))
-        )
-        for label, row in zip(labels, canvas, strict=True)
-    ]
-    return [*top, *body, _x_labels(chart, xs, gutter, width, palette)]
+    series: list[Series]
+    levels: list[float]
+    x: Axis
+    y: Axis
+    log_x: bool
+    gutter: int
+    """The columns that the y axis and its labels take."""
+    columns: int
+    rows: int
+
+
+def draw_chart(chart: Chart, width: int, height: int, palette: Palette) -> list[Line]:
+    series = _finite(chart)
+    if remark := _in_place_of_lines(chart, series):
+        words = [centred([row], width)[0] for row in wrapped(remark, width, palette.muted)]
+        return [heading(chart.title, width, palette), *centred(words, 0, height - 1)][:height]
+    top = _top(chart, width, height, palette)
+    if not (plot := _laid_out(chart, series, width, height - len(top))):
+        return top[:height]
+    body = []
+    for number, row in zip(reversed(range(plot.rows)), _canvas(chart, plot, palette), strict=True):
+        label = plot.y.ticks.get(number, "")
+        axis = (label.rjust(plot.gutter - 1), palette.muted), ("┤" if label else "│", palette.faint)
+        body.append(list(Segment.simplify(line(*axis, *row))))
+    if len(top) + plot.rows + 1 < height:
+        marks = "".join("┬" if x in plot.x.ticks else "─" for x in range(plot.columns))
+        body.append(line(("└".rjust(plot.gutter) + marks, palette.faint)))
+    return [*top, *body, line((_x_labels(plot, chart.x_label), palette.muted))]
 
 
 def x_at(chart: Chart, width: int, height: int, palette: Palette, column: int) -> float | None:
     """Returns the x that `draw_chart` puts at a column, or None if it draws no curve."""
-    series = [s for s in (_drawable(s, chart) for s in chart.series) if len(s.x)]
-    rows = height - len(_top(chart, width, height, palette)) - 1
-    if not series or rows < 2 or width < 16:
+    series, rows = _finite(chart), height - len(_top(chart, width, height, palette))
+    if _in_place_of_lines(chart, series) or not (plot := _laid_out(chart, series, width, rows)):
         return None
-    left, right = _span(np.concatenate([s.x for s in series]))
-    first = 1 + max(map(len, _y_labels(*_y_span(chart, series), rows, chart)))
-    x = left + (right - left) * (column - first) / max(1, width - 1 - first)
-    return 10 ** min(x, 15) if chart.log_x else x
+    x = plot.x.low + (plot.x.high - plot.x.low) * (column - plot.gutter) / (plot.columns - 1)
+    return 10 ** min(x, 15) if plot.log_x else x
 
 
-def _y_span(chart: Chart, series: Sequence[Series]) -> tuple[float, float]:
-    levels = [_scaled(level.y, chart.log_y) for level in chart.levels]
-    return _span(np.concatenate([*(s.y for s in series), [y for y in levels if np.isfinite(y)]]))
+def _finite(chart: Chart) -> list[Series]:
+    """Returns the points that have a place on the axes. plotext raises on the others."""
+    drawable = []
+    for series in chart.series:
+        x, y = np.asarray(series.x, np.float64), np.asarray(series.y, np.float64)
+        kept = np.isfinite(x) & np.isfinite(y)
+        kept &= ((x > 0) | (not chart.log_x)) & ((y > 0) | (not chart.log_y))
+        if kept.any():
+            drawable.append(series._replace(x=x[kept], y=y[kept]))
+    return drawable
 
 
-def _scaled(value: float, log: bool) -> float:
-    return value if not log else float(np.log10(value)) if value > 0 else np.nan
+def _in_place_of_lines(chart: Chart, series: Sequence[Series]) -> str:
+    """Returns what to say if there is no point, or only one for each line."""
+    if not series:
+        return chart.empty
+    if not all(s.joined for s in series) or np.ptp(np.concatenate([s.x for s in series])):
+        return ""
+    lines = [s for s in series if s.colour is not None] or series
+    values = [f"{s.label} {format_number(s.y[-1])}".strip() for s in lines]
+    return f"One point so far: {', '.join(values)}."
 
 
-def _drawable(series: Series, chart: Chart) -> Series:
-    """plotext raises on what is not finite, and hangs on a point far outside its limits."""
-    x, y = np.asarray(series.x, np.float64), np.asarray(series.y, np.float64)
-    y = np.where(np.isfinite(y), np.clip(y, chart.floor, chart.ceiling), np.nan)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        x, y = np.log10(x) if chart.log_x else x, np.log10(y) if chart.log_y else y
-    kept = np.isfinite(x) & np.isfinite(y)
-    return series._replace(x=x[kept], y=y[kept])
+def _laid_out(chart: Chart, series: list[Series], width: int, height: int) -> _Plot | None:
+    rows = height - (2 if height > _AXIS_LINE_FROM else 1)
+    if rows < 2 or width < _MIN_WIDTH:
+        return None
+    levels = np.array([level.y for level in chart.levels], np.float64)
+    low, high = _y_span(chart, series, levels)
+    # Within a factor of ten, a log axis shows no more than a plain one, and has no round ticks.
+    if log_y := chart.log_y and high >= 10 * low:
+        series = [s._replace(y=np.log10(s.y)) for s in series]
+        levels = np.log10(np.where(levels > 0, levels, np.nan))
+        low, high = np.log10([low, high])
+    elif high - low <= _FLAT * max(abs(low), abs(high)):
+        margin = abs(low) / 10 or 1
+        series = [s._replace(y=np.where(abs(s.y - low) < margin, low, s.y)) for s in series]
+        low, high = low - margin, high + margin
+    y = y_axis(low, high, rows, log_y)
+    gutter = 1 + max(map(len, y.ticks.values()))
+    if width - gutter < 4:
+        return None
+
+    xs = np.concatenate([s.x for s in series])
+    left, right = float(xs.min()), float(xs.max())
+    if log_x := chart.log_x and right >= 10 * left:
+        left = max(left, min(right / 10, *(_first_in_view(s, y) / 2 for s in series)))
+        series = [s._replace(x=np.log10(s.x[s.x >= left]), y=s.y[s.x >= left]) for s in series]
+        series = [s for s in series if len(s.x)]
+        left, right = np.log10([left, right])
+    elif 0 < left <= right / 10:
+        left = 0
+    elif right - left <= _FLAT * abs(right):
+        left, right = left - max(1, abs(left) / 10), right + max(1, abs(right) / 10)
+    x = x_axis(left, right, width - gutter, log_x, whole=not (xs % 1).any())
+    return _Plot(series, levels.tolist(), x, y, log_x, gutter, width - gutter, rows)
 
 
-def _span(values: Floats) -> tuple[float, float]:
-    low, high = float(values.min()), float(values.max())
-    if high - low > 1e-9 * max(abs(low), abs(high)):
-        return low, high
-    margin = abs(low) / 10 or 1
-    return low - margin, high + margin
+def _y_span(chart: Chart, series: Sequence[Series], levels: Floats) -> tuple[float, float]:
+    levels = levels[np.isfinite(levels) & ((levels > 0) | (not chart.log_y))]
+    points = np.concatenate([s.y for s in series])
+    if np.isfinite(chart.funnel):
+        reach = float(np.abs(points - chart.funnel).max())
+        points = np.array([chart.funnel - reach, chart.funnel + reach])
+    else:
+        points = np.clip(points, chart.floor, chart.ceiling)
+    values = np.concatenate([points, levels])
+    return float(values.min()), float(values.max())
 
 
-def _cell(value: float, first: float, last: float, cells: int) -> int:
-    return min(cells - 1, max(0, round((value - first) / (last - first) * (cells - 1))))
+def _first_in_view(series: Series, y: Axis) -> float:
+    """Returns where a line starts to come into view. A log axis would spend its room before."""
+    in_view = (series.y >= y.low) & (series.y <= y.high)
+    return float(series.x[max(0, int(in_view.argmax()) - 1) if in_view.any() else -1])
+
+
+def _stretches(series: Series, y: Axis) -> list[Series]:
+    """Returns the parts of a line that are in view. Each runs on to the edge where it leaves."""
+    side = np.sign(series.y - np.clip(series.y, y.low, y.high))
+    if not series.joined:
+        return [series._replace(x=series.x[side == 0], y=series.y[side == 0])]
+    breaks = 1 + np.flatnonzero(side[1:] * side[:-1] > 0)
+    parts = (np.split(v, breaks) for v in (series.x, np.clip(series.y, y.low, y.high)))
+    return [
+        series._replace(x=xs, y=ys)
+        for xs, ys in zip(*parts, strict=True)
+        if len(xs) > 1 or not len(breaks)
+    ]
+
+
+def _canvas(chart: Chart, plot: _Plot, palette: Palette) -> list[list[_Cell]]:
+    """Returns the lines, over the levels and the cursor. Named lines end in their markers."""
+    x, y, rows = plot.x, plot.y, plot.rows
+    lines = [part for series in plot.series for part in _stretches(series, y) if len(part.x)]
+    canvas = sketch(lines, x[:2], y[:2], plot.columns, rows, palette)
+    for level, dashes in zip(plot.levels, _DASHES, strict=False):
+        if np.isfinite(level):
+            number, dot = divmod(DOTS * rows - 1 - y.cell(level, DOTS * rows), DOTS)
+            dash = dashes[dot], palette.muted
+            canvas[number] = [dash if cell[0] == " " else cell for cell in canvas[number]]
+    if x.low <= chart.cursor <= x.high:
+        column = x.cell(chart.cursor, 2 * plot.columns) // 2
+        for row in canvas:
+            dots = row[column][0]
+            row[column] = ("┊", palette.muted) if dots == " " else (dots, palette.strong)
+    named = [(s, s.colour) for s in plot.series if s.label and s.colour is not None]
+    for series, colour in named if len(named) > 1 else ():
+        marker, style = _marker(colour, palette)
+        if not y.low <= (last := series.y[-1]) <= y.high:
+            marker = "↓" if last < y.low else "↑"
+        row = canvas[rows - 1 - y.cell(last, DOTS * rows) // DOTS]
+        row[x.cell(series.x[-1], plot.columns)] = marker, style
+    return canvas
+
+
+def _x_labels(plot: _Plot, name: str) -> str:
+    """The name of the axis goes at its right end, and takes the place of any number there."""
+    width = plot.gutter + plot.columns
+    end = width - len(name) - 2 if name else width
+    text = ""
+    for column, label in plot.x.ticks.items():
+        start = min(plot.gutter + column - len(label) // 2, width - len(label))
+        if len(text) < start <= end - len(label):
+            text = text.ljust(start) + label
+    return (text + name.rjust(width - len(text)))[:width]
+
+
+class _Stroke(NamedTuple):
+    """A line as plotext takes it, with its coordinates between 0 and 1."""
+
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+    marker: str
+    colour: int
+    joined: bool
 
 
 def sketch(
@@ -145,8 +254,29 @@ def sketch(
     width: int,
     rows: int,
     palette: Palette,
-) -> list[list[tuple[str, Style | None]]]:
-    """Returns the lines alone, as a character and style for each cell. They must fit the spans."""
+) -> list[list[_Cell]]:
+    """Returns the lines alone, as a character and style for each cell.
+
+    They must fit the spans, since plotext hangs on a point far outside its limits.
+    """
+    several, strokes = len({s.colour for s in series}) > 1, []
+    for s in sorted(series, key=lambda s: s.colour is not None):
+        x, y = ((v - low) / (high - low) for v, (low, high) in ((s.x, across), (s.y, up)))
+        marker = "braille"
+        if palette.ascii or (several and not palette.colours and s.colour):
+            marker = "·" if s.colour is None else _marker(s.colour, palette)[0]
+        colour = _FAINT if s.colour is None else 16 + s.colour
+        kept = _thinned(x, y, 2 * width, DOTS * rows)
+        points = tuple(x[kept].tolist()), tuple(y[kept].tolist())
+        strokes.append(_Stroke(*points, marker, colour, s.joined))
+    return [list(row) for row in _plotted(tuple(strokes), width, rows, palette)]
+
+
+@lru_cache(maxsize=8)
+def _plotted(
+    strokes: tuple[_Stroke, ...], width: int, rows: int, palette: Palette
+) -> list[list[_Cell]]:
+    """Cached, since plotext takes longer than a key may, and a cursor moves over the same lines."""
     import plotext
 
     plotext.clear_figure()
@@ -158,16 +288,9 @@ def sketch(
     plotext.yticks([])
     plotext.xlim(0, 1)
     plotext.ylim(0, 1)
-    several = len({s.colour for s in series}) > 1
-    for s in sorted(series, key=lambda s: s.colour is not None):
-        x, y = ((v - low) / (high - low) for v, (low, high) in ((s.x, across), (s.y, up)))
-        marker = "braille"
-        if palette.ascii or (several and not palette.colours and s.colour):
-            marker = "·" if s.colour is None else _marker(s.colour, palette)[0]
-        colour = _FAINT if s.colour is None else 16 + s.colour
-        kept = _thinned(x, y, 2 * width, 4 * rows)
-        draw = plotext.plot if s.joined else plotext.scatter
-        draw(x[kept].tolist(), y[kept].tolist(), marker=marker, color=colour)
+    for x, y, marker, colour, joined in strokes:
+        draw = plotext.plot if joined else plotext.scatter
+        draw(list(x), list(y), marker=marker, color=colour)
     return [_cells(row, width, palette) for row in plotext.build().split("\n")[:rows]]
 
 
@@ -177,9 +300,9 @@ def _thinned(x: Floats, y: Floats, across: int, up: int) -> np.ndarray:
     return np.sort(np.append(np.unique(dots, return_index=True)[1], len(x) - 1))
 
 
-def _cells(row: str, width: int, palette: Palette) -> list[tuple[str, Style | None]]:
+def _cells(row: str, width: int, palette: Palette) -> list[_Cell]:
     styles: dict[str, Style | None] = {"": None, str(_FAINT): palette.faint}
-    cells: list[tuple[str, Style | None]] = []
+    cells: list[_Cell] = []
     for colour, painted, bare in _PAINTED.findall(row):
         if colour not in styles:
             styles[colour] = palette.series(int(colour) - 16)
@@ -218,40 +341,5 @@ def _legend(chart: Chart, palette: Palette, in_full: bool) -> list[Line]:
             f" {level.label} {format_number(level.y, 3)}" if in_full else f" {level.label}",
         )
         for level, dashes in zip(chart.levels, _DASHES, strict=False)
-        if np.isfinite(_scaled(level.y, chart.log_y))
+        if np.isfinite(level.y) and (level.y > 0 or not chart.log_y)
     ]
-
-
-def _y_labels(low: float, high: float, rows: int, chart: Chart) -> list[str]:
-    parts = 1 if rows < 7 else 2 if rows < 13 else 4
-    marked = [round(part * (rows - 1) / parts) for part in range(parts + 1)]
-    heights = [high - (high - low) * row / (rows - 1) for row in marked]
-    if chart.log_y:
-        texts = [
-            format_number(
-                10**y,
-                1 if high - low > 3 else 2 if high - low > 0.5 else 3 if high - low > 0.05 else 5,
-            )
-            for y in heights
-        ]
-    elif high - low > 3000:
-        texts = [count(y) for y in heights]
-    else:
-        decimals = 1 - int(np.floor(np.log10((high - low) / 2)))
-        texts = [format_number(round(y, max(0, decimals)), 10) for y in heights]
-    plotted = np.concatenate([s.y for s in chart.series])
-    if (plotted > chart.ceiling + (high - low) / 50).any():
-        texts[0] = f"≥{texts[0]}"
-    if (plotted < chart.floor).any():
-        texts[-1] = f"≤{texts[-1]}"
-    by_row = dict(zip(marked, texts, strict=True))
-    return [by_row.get(row, "") for row in range(rows)]
-
-
-def _x_labels(chart: Chart, xs: Floats, gutter: int, width: int, palette: Palette) -> Line:
-    first, last = (count(10**x if chart.log_x else x) for x in (xs.min(), xs.max()))
-    name = f"{chart.x_label} (log)" if chart.log_x else chart.x_label
-    if first == last:
-        name, first, last = f"{name} {first}", "", ""
-    middle = name.center(max(0, width - gutter - 1 - len(first) - len(last)))
-    return fitted(line((" " * (gutter + 1) + first + middle + last, palette.muted)), width)

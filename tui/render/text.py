@@ -156,6 +156,11 @@ def boxed(lines: Sequence[Line], width: int, height: int) -> list[Line]:
     return [fitted(lines[y] if y < len(lines) else [], width) for y in range(height)]
 
 
+def fits(rows: Sequence[Sequence[Part]], width: int) -> bool:
+    """Returns whether `columns` can show a table without cutting it."""
+    return width_of(columns(rows, 10 * width, spread=0)[0]) <= width
+
+
 def columns(
     rows: Sequence[Sequence[Part]], width: int, gap: int = 1, spread: int = 1
 ) -> list[Line]:

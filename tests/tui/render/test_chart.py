@@ -1,8 +1,11 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tui.render.axes import y_axis
 from tui.render.chart import Chart, Level, Series, draw_chart
 from tui.render.numbers import format_number, short
 from tui.render.palette import Palette
@@ -25,13 +28,66 @@ def test_any_numbers_are_drawn_within_the_room(ys, size, logs, level):
     assert all(width_of(row) <= max(size[0], 20) for row in lines)
 
 
-def test_rising_line_runs_from_corner_to_corner_under_its_level():
-    series = [Series("", np.array([0, 10]), np.array([0, 5]))]
-    rows = plain(draw_chart(Chart("T", series, [Level("best", 10)]), 30, 7, Palette())).splitlines()
-    assert rows[1] == "10│" + "⠉" * 27
-    assert rows[5].startswith(" 0│⣀")
-    assert len(rows[3]) == 30
-    assert rows[6].split() == ["0", "10"]
+def drawn(x, y, size=(40, 9), **options):
+    chart = Chart("T", [Series("", np.array(x), np.array(y))], **options)
+    return plain(draw_chart(chart, *size, Palette())).splitlines()
+
+
+def y_ticks(rows):
+    return [row.split("┤")[0].strip() for row in rows if "┤" in row]
+
+
+def rows_with_dots(rows):
+    return [number for number, row in enumerate(rows) if re.search("[⠁-⣿]", row)]
+
+
+def test_line_meets_the_round_ticks_of_both_axes():
+    rows = drawn([0, 97], [0, 30], x_label="sweep")
+    assert y_ticks(rows) == ["30", "20", "10", "0"]
+    assert re.match(" 0┤[⠁-⣿]", rows[-2])
+    assert re.fullmatch("30┤ +[⠁-⣿]+", rows[1])
+    assert rows[-1].split() == ["0", "25", "50", "75", "sweep"]
+
+
+@SEEDED
+@given(st.floats(-1e6, 1e6), st.floats(0.01, 1e6), st.integers(5, 30))
+def test_y_axis_covers_its_span_tightly_and_each_tick_is_round_and_in_place(low, size, rows):
+    axis = y_axis(low, low + size, rows, log=False)
+    assert axis.low - size / 1e6 <= low < low + size <= axis.high + size / 1e6
+    assert axis.high - axis.low < 2 * size
+    labels = [label.replace("−", "-").replace(",", "") for label in axis.ticks.values()]
+    values = [float(label.replace("k", "e3").replace("M", "e6")) for label in labels]
+    assert [axis.cell(value, 4 * rows) for value in values] == [4 * row + 1 for row in axis.ticks]
+    assert f"{values[1] - values[0]:.1e}"[:3] in ("1.0", "2.0", "2.5", "5.0")
+
+
+def test_log_axes_mark_powers_of_ten():
+    rows = drawn([1, 5000], [80, 2e-5], log_x=True, log_y=True)
+    assert y_ticks(rows) == ["1k", "1", "0.001", "1e-6"]
+    assert rows[-1].split() == ["1", "10", "100", "1k"]
+
+
+def test_constant_with_rounding_noise_is_flat():
+    rows = drawn(range(50), 68.29 + 1e-6 * np.sin(range(50)))
+    (row,) = rows_with_dots(rows)
+    assert len(set(re.findall("[⠁-⣿]", rows[row]))) == 1
+
+
+def test_one_point_is_told_and_not_drawn():
+    rows = drawn([1], [-1307])
+    assert "One point so far: −1307." in "".join(rows)
+    assert not rows_with_dots(rows)
+
+
+def test_line_below_the_floor_is_not_drawn_along_the_edge():
+    rows = drawn(range(40), [-1000] * 20 + list(range(20)), floor=0)
+    assert not re.search("[⠁-⣿]", "".join(row[:18] for row in rows))
+
+
+def test_funnel_has_its_limit_in_the_middle_and_no_point_cut_off():
+    rows = drawn([1, 2, 3, 4], [-1, 0.2, -0.1, 0], (40, 11), funnel=0, floor=-0.1)
+    assert y_ticks(rows) == ["1", "0.5", "0", "−0.5", "−1"]
+    assert rows_with_dots(rows)[-1] == len(rows) - 2
 
 
 @pytest.mark.parametrize(

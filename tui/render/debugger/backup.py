@@ -12,14 +12,13 @@ from tui.render.debugger.notation import action_cells, pairs_around
 from tui.render.labels import exact_label
 from tui.render.numbers import aligned, format_number
 from tui.render.palette import Palette
-from tui.render.text import Line, Part, columns, flowed, heading, line, width_of, wrapped
+from tui.render.text import Line, Part, columns, fits, flowed, heading, line, wrapped
 
 _MAX_TERMS = 200
 _POLICY_KEY = "Qπ goes on with this policy, and Q* with an optimal one."
 _READ_SYMBOLS = {"average reward": "h"}
 """What a criterion calls the values that a backup reads, if not V."""
 _SPREAD = 3
-_UNLIMITED = 10_000
 
 
 def action_lines(
@@ -40,7 +39,7 @@ def action_lines(
     pairs = pairs_around(pairs, opened, max(1, room - len(lines) - 1))
     rows = _action_rows(run_view, backup, pairs, palette)
     # If room is short, drop exact values from the left, so that the optimal one stays longest.
-    while len(rows[0]) > 3 and not _fits(rows, width):
+    while len(rows[0]) > 3 and not fits(rows, width):
         rows = [row[:3] + row[4:] for row in rows]
     lines += columns(rows, width, spread=_SPREAD)
     if run_view.target_policy is not None and len(rows[0]) == 5:
@@ -48,10 +47,6 @@ def action_lines(
         if len(lines) + len(key) <= room:
             lines += key
     return lines
-
-
-def _fits(rows: Sequence[Sequence[Part]], width: int) -> bool:
-    return width_of(columns(rows, _UNLIMITED, gap=0)[0]) <= width
 
 
 def _value_lines(run_view: RunView, backup: Backup, width: int, palette: Palette) -> list[Line]:
@@ -103,7 +98,7 @@ def sum_lines(
     rows = _outcome_rows(run_view, backup.terms(pair), symbol, room - 2, palette)
     gamma = "" if estimate.gamma == 1 else f"{format_number(estimate.gamma, 6)} × "
     keys = [f"adds = p × (r + {gamma}{symbol})", phase.formula if phase else ""]
-    if not _fits(rows, width):
+    if not fits(rows, width):
         rows, keys = [row[:-1] for row in rows], [f"the sum of p × (r + {gamma}{symbol})", keys[1]]
     table = columns(rows, width, spread=_SPREAD)
     if not with_notes:

@@ -36,6 +36,10 @@ class Plot(NamedTuple):
 _TARGET_POLICY_LABELS = {"exploring": "played", "greedy": "exact"}
 """The labels for a target policy, which neither explores nor is greedy."""
 _MIN_SHORTFALL = 1e-6
+_EARLY, _MIN_LOG_EPISODES = 0.15, 200
+"""Time goes on a log axis if all change is over within this share of at least so many episodes."""
+_FIRST_AVERAGE = 10
+"""An average of fewer episodes swings so widely that it would flatten the rest."""
 _SAME_LEVEL = 0.004
 """Two levels within this share of each other would be drawn as one line."""
 PLOTS: dict[Family, tuple[Plot, ...]] = {
@@ -89,7 +93,7 @@ PLOTS: dict[Family, tuple[Plot, ...]] = {
         ),
         Plot("Total reward", "The sum of all rewards.", {"total_return": ""}),
         Plot(
-            "Error (RMS)",
+            "RMS error",
             "The error in Q, or in V, over all states, visited or not.",
             {"error": ""},
             log_y=True,
@@ -148,17 +152,22 @@ def chart_of(
         for colour, (name, label) in enumerate(columns.items()):
             series += _series(first, name, label, colour, smooth)
     chart = Chart(
-        f"{title} (log)" if plot.log_y else title,
+        title,
         series,
         x_label=first.algorithm.units.round,
-        log_x=plot.log_x != flip_log,
+        log_x=plot.log_x,
         log_y=plot.log_y,
         empty=_why_empty(first, plot),
     )
     theta = first.estimate.stopping_threshold
     if "largest_change" in plot.columns and theta is not None and _near(series, theta):
-        return replace(chart, levels=[Level("θ", theta)])
-    return _against_optimum(chart, first) if plot.returns else chart
+        chart = replace(chart, levels=[Level("θ", theta)])
+    elif "average_return" in plot.columns:
+        chart = _running_average(chart, first)
+    elif plot.returns:
+        chart = _around_the_end(replace(chart, levels=_optimum_levels(first)))
+    log_x = chart.log_x or (first.algorithm.learns and _settles_early(chart))
+    return replace(chart, log_x=log_x != flip_log)
 
 
 def _near(series: Sequence[Series], theta: float) -> bool:
@@ -191,19 +200,46 @@ def _series(run_view: RunView, name: str, label: str, colour: int, smooth: bool)
     return [Series(label or "median", band.x, band.centre, colour), *edges]
 
 
-def _against_optimum(chart: Chart, run_view: RunView) -> Chart:
+def _optimum_levels(run_view: RunView) -> list[Level]:
     best, for_gamma = run_view.targets
-    levels = [Level("best", best)]
-    if not math.isclose(for_gamma, best, rel_tol=_SAME_LEVEL):
-        levels.append(Level("best for γ", for_gamma))
+    if math.isclose(for_gamma, best, rel_tol=_SAME_LEVEL):
+        return [Level("best", best)]
+    return [Level("best", best), Level("best for γ", for_gamma)]
+
+
+def _running_average(chart: Chart, run_view: RunView) -> Chart:
+    """A fixed policy's average closes in on its exact return, so that is put in the middle."""
+    first = min(_FIRST_AVERAGE, run_view.snapshot.rounds / _FIRST_AVERAGE)
+    series = [s._replace(x=s.x[s.x >= first], y=s.y[s.x >= first]) for s in chart.series]
+    report = run_view.policy_report
+    if run_view.target_policy is None or not report or run_view.settings["exploring_starts"]:
+        return replace(chart, series=series, levels=_optimum_levels(run_view))
+    limit = report.return_stats.expected_return
+    return replace(chart, series=series, levels=[Level("exact", limit)], funnel=limit)
+
+
+def _around_the_end(chart: Chart) -> Chart:
+    """Spends the chart's height on where the returns end up, and lets a bad start fall outside."""
     returns = [s.y[np.isfinite(s.y)] for s in chart.series if s.colour is not None]
-    if not any(map(len, returns)):
-        return replace(chart, levels=levels)
-    lately = [r[len(r) // 4 :] for r in returns if len(r)]
-    top = np.nanmax([best, *(r.max() for r in lately)])
+    if not (lately := [r[len(r) // 4 :] for r in returns if len(r)]):
+        return chart
+    top = np.nanmax([chart.levels[0].y, *(r.max() for r in lately)])
     usual = min(float(np.quantile(r, 0.3)) for r in lately)
     margin = max(top - usual, abs(top)) or 1
-    return replace(chart, levels=levels, floor=usual - margin, ceiling=top)
+    return replace(chart, floor=usual - margin, ceiling=top)
+
+
+def _settles_early(chart: Chart) -> bool:
+    """Returns whether every line has come near its final level early in the run."""
+    arrivals, last = [], 0.0
+    for series in chart.series:
+        known = np.isfinite(series.y)
+        if series.colour is not None and known.any():
+            x, y = series.x[known], np.clip(series.y[known], chart.floor, chart.ceiling)
+            final = np.median(y[x >= x[-1] / 2])
+            arrivals.append(x[np.argmax(abs(y - final) <= np.ptp(y) / 20)] - x[0])
+            last = max(last, x[-1])
+    return last >= _MIN_LOG_EPISODES and 0 < max(arrivals) < _EARLY * last
 
 
 def _why_empty(run_view: RunView, plot: Plot) -> str:

@@ -126,7 +126,9 @@ class _Arranger:
         tiles = {"caption" if contents.focus == "present" else "status": text}
         tiles |= self._tiles(body, text)
         if "map" in tiles and "timeline" not in tiles:
-            tiles["timeline"] = tiles["map"].down(tiles["map"].height - 1)[1]
+            under = tiles["map"].down(tiles["map"].height - 1)[1]
+            spans_both = "rival" in tiles and not self.framed
+            tiles["timeline"] = under._replace(width=body.width) if spans_both else under
         places = {name: self._inside(name, tile) for name, tile in tiles.items()}
         if rows:
             top = strip.y + self.frame_rows // 2

@@ -12,7 +12,7 @@ from tui.render.debugger.status import label_among
 from tui.render.labels import exact_label
 from tui.render.numbers import count, counted, duration, format_number, percent
 from tui.render.palette import Palette
-from tui.render.text import Line, Part, columns, heading, line, wrapped
+from tui.render.text import Line, Part, columns, fits, heading, line, wrapped
 
 
 def run_table(
@@ -21,7 +21,9 @@ def run_table(
     """Returns a row for each run. With `paths`, the problem's own metrics take priority."""
     metrics = list(run_views[0].problem.metrics) if paths or width >= 70 else []
     effort = not (paths and metrics and width < 70)
-    names = ["iter", "return", "steps", "time"] if effort else ["moves"]
+    units = {run_view.algorithm.units.round for run_view in run_views}
+    unit = f"{units.pop()}s" if len(units) == 1 else "rounds"
+    names = [unit, "return", "moves", "time"] if effort else ["moves"]
     rows: list[list[Part]] = [
         [(name, palette.muted) for name in ["", *names, *(m.split("_")[0] for m in metrics)]]
     ]
@@ -36,7 +38,7 @@ def run_table(
             if return_stats
             else ("–", "–")
         )
-        done = count(run_view.estimate.iterations)
+        done = count(run_view.snapshot.rounds)
         shares = run_view.policy_report.metrics if run_view.policy_report else {}
         rows.append(
             [
@@ -52,8 +54,10 @@ def run_table(
                 *(percent(shares.get(name, math.nan)) for name in metrics),
             ]
         )
+    if effort and not fits(rows, width):
+        rows = [row[:4] + row[5:] for row in rows]  # The time matters least.
     note = line(("as shares of moves", palette.muted)) if metrics else None
-    return [heading("Runs", width, palette, note), *columns(rows, width)]
+    return [heading("Runs", width, palette, note), *columns(rows, width, spread=3)]
 
 
 def at_cursor(run_views: Sequence[RunView], state: int, width: int, palette: Palette) -> list[Line]:

@@ -4,15 +4,20 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from engine import catalog
 from engine.algorithm import Family
 from engine.debugger.run_view import RunView
 from engine.learners.estimate import LearnerEstimate
 from engine.planners.estimate import PlannerEstimate
-from tui.render.chart import MARKERS
+from engine.runs.metrics import SYMBOLS
+from engine.settings import defaults_of
 from tui.render.debugger.policy_return import describe_return
 from tui.render.numbers import count, counted, duration, format_number
 from tui.render.palette import Palette
 from tui.render.text import Line, line, wrapped
+
+_MAX_TITLE = 22
+"""An algorithm with a longer title goes by its name."""
 
 
 def where(run_view: RunView) -> str:
@@ -39,16 +44,40 @@ def sentences(run_view: RunView) -> list[str]:
 
 
 def label_among(run_view: RunView, others: Sequence[RunView | None]) -> str:
-    """Returns a run's label, or its position if another view is of the same run."""
-    twins = [other for other in others if other and other.spec == run_view.spec]
-    return where(run_view) if len(twins) > 1 else run_view.label
+    """Names a run by what sets it apart from the others: by its position, if nothing else does."""
+    run_views = [other for other in others if other]
+    if sum(other.spec == run_view.spec for other in run_views) > 1:
+        return where(run_view)
+    spec, algorithm = run_view.spec, run_view.algorithm
+    alike = [other.spec for other in run_views if other.spec.algo == spec.algo]
+    words = []
+    if any(other.spec.source != spec.source for other in run_views):
+        words.append(run_view.problem.name)
+    if len(alike) < len(run_views):
+        words.append(algorithm.title if len(algorithm.title) <= _MAX_TITLE else algorithm.name)
+    if spec.policy and any(other.policy != spec.policy for other in alike):
+        words.append(spec.policy.title)
+    given = [{**other.settings, **other.problem_settings} for other in alike]
+    own = {**spec.settings, **spec.problem_settings}
+    for name in dict.fromkeys(name for settings in given for name in settings):
+        if any(settings.get(name) != own.get(name) for settings in given):
+            words.append(f"{SYMBOLS.get(name, name)}={own.get(name) or _default(run_view, name)}")
+    if any(other.moves != spec.moves for other in alike):
+        words.append("driven" if spec.moves else "undriven")
+    return " ".join(words) or algorithm.title
+
+
+def _default(run_view: RunView, name: str) -> str:
+    kind = catalog.kind_of(run_view.spec.source)
+    settings = (*run_view.algorithm.settings_for(run_view.problem), *kind.settings)
+    return defaults_of(settings).get(name) or "default"
 
 
 def comparison(left: RunView, right: RunView) -> list[str]:
     places = dict.fromkeys(where(run_view) for run_view in (left, right))
     differ = int(left.disagrees_with(right).sum())
     choice = f"they differ in {counted(differ, 'state')}" if differ else "they do not differ"
-    marked = list(zip(MARKERS, (left, right), strict=False))
+    named = [(label_among(run_view, (left, right)), run_view) for run_view in (left, right)]
     errors = [run_view.rms_error for run_view in (left, right)]
     if (
         left.target_policy is not None
@@ -57,20 +86,25 @@ def comparison(left: RunView, right: RunView) -> list[str]:
         and all(map(math.isfinite, errors))
     ):
         choice = " and ".join(
-            f"{m} is off by {format_number(e, 2)}" for m, e in zip(MARKERS, errors, strict=False)
+            f"{name} is off by {format_number(run_view.rms_error, 2)}" for name, run_view in named
         )
-        return [f"{' beside '.join(places).capitalize()}: {choice} (root mean square)."]
+        return [f"{where(left).capitalize()}: {choice} (root mean square)."]
     both_finished = left.snapshot.finished and right.snapshot.finished
     return [
         *left.problem.notes,
         f"{' beside '.join(places).capitalize()}: {choice}.",
         *(
-            f"{marker} has {'given up' if run_view.estimate.gave_up else 'finished'}."
-            for marker, run_view in marked
+            f"{_opening(name)} has {'given up' if run_view.estimate.gave_up else 'finished'}."
+            for name, run_view in named
             if run_view.estimate.gave_up or (run_view.snapshot.finished and not both_finished)
         ),
-        *(describe_return(run_view, f"{marker}'s policy") for marker, run_view in marked),
+        *(describe_return(run_view, _opening(name)) for name, run_view in named),
     ]
+
+
+def _opening(name: str) -> str:
+    """Returns a name as it begins a sentence. A Greek letter keeps its case."""
+    return name[0].upper() + name[1:] if name[0].isascii() else name
 
 
 def _planning(run_view: RunView, estimate: PlannerEstimate) -> list[str]:

@@ -46,7 +46,7 @@ def test_line_meets_the_round_ticks_of_both_axes():
     assert y_ticks(rows) == ["30", "20", "10", "0"]
     assert re.match(" 0┤[⠁-⣿]", rows[-2])
     assert re.fullmatch("30┤ +[⠁-⣿]+", rows[1])
-    assert rows[-1].split() == ["0", "25", "50", "75", "sweep"]
+    assert rows[-1].split() == ["0", "20", "40", "60", "sweep"]
 
 
 @SEEDED

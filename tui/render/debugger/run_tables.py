@@ -56,6 +56,10 @@ def run_table(
         )
     if effort and not fits(rows, width):
         rows = [row[:4] + row[5:] for row in rows]  # The time matters least.
+    if not fits(rows, width):
+        for number, (row, run_view) in enumerate(zip(rows[1:], run_views, strict=True)):
+            label = label_among(run_view, run_views, short=True)
+            row[0] = f"{MARKERS[number % len(MARKERS)]} {label}", palette.series(number)
     note = line(("as shares of moves", palette.muted)) if metrics else None
     return [heading("Runs", width, palette, note), *columns(rows, width, spread=3)]
 

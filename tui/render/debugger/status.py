@@ -43,7 +43,7 @@ def sentences(run_view: RunView) -> list[str]:
     return [*notes, first, return_stats, *rest, run_view.problem.model_note]
 
 
-def label_among(run_view: RunView, others: Sequence[RunView | None]) -> str:
+def label_among(run_view: RunView, others: Sequence[RunView | None], short: bool = False) -> str:
     """Names a run by what sets it apart from the others: by its position, if nothing else does."""
     run_views = [other for other in others if other]
     if sum(other.spec == run_view.spec for other in run_views) > 1:
@@ -54,7 +54,9 @@ def label_among(run_view: RunView, others: Sequence[RunView | None]) -> str:
     if any(other.spec.source != spec.source for other in run_views):
         words.append(run_view.problem.name)
     if len(alike) < len(run_views):
-        words.append(algorithm.title if len(algorithm.title) <= _MAX_TITLE else algorithm.name)
+        words.append(
+            algorithm.name if short or len(algorithm.title) > _MAX_TITLE else algorithm.title
+        )
     if spec.policy and any(other.policy != spec.policy for other in alike):
         words.append(spec.policy.title)
     given = [{**other.settings, **other.problem_settings} for other in alike]

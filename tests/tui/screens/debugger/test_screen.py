@@ -256,8 +256,10 @@ def test_pinned_run_stays_on_the_curves_and_in_the_table(drive):
         await user.press("P a")
         await user.type("pi")
         await user.press("enter G")
-        assert re.search(r"● pi +\d+ +68.29 .*\n.*◆ vi +\d+ +68.29", user.text)
-        assert "● pi  ◆ vi" in user.text
+        assert re.search(
+            r"● policy iteration +20 +68.29 .*\n.*◆ value iteration +\d+ +68.29", user.text
+        )
+        assert "● policy iteration  ◆ value iteration" in user.text
 
     drive("step --at end", script, (140, 42))
 

@@ -113,7 +113,10 @@ class _CompiledWhenWorthIt(Generic[_Result]):
     def _runs_as_python(self, seconds: float) -> bool:
         if _mode.at_once:
             return False
-        if "engine.compiled.compiler" in sys.modules:
+        # One long pass over a model is followed by many, which no allowance would cover.
+        if "engine.compiled.compiler" in sys.modules or (
+            seconds > _ALLOWANCE_EACH and not callable(self._work)
+        ):
             affordable = _seconds_as_python[self._key] + seconds < _ALLOWANCE_EACH
         else:
             affordable = sum([*_seconds_as_python.values()]) + seconds < _ALLOWANCE_BEFORE_NUMBA

@@ -56,10 +56,15 @@ def average_reward(chain: Model) -> float:
     recurrent = recurrent[np.argsort(-visits[recurrent], kind="stable")]
     anchors = recurrent[np.unique(labels[recurrent], return_index=True)[1]]
     until_anchor = chain._replace(terminated=np.isin(chain.next_state, anchors))
-
-    def total(reward: Floats) -> Floats:
-        return solve_values(until_anchor._replace(reward=reward), nonterminal, 1, np.inf).values
-
+    from_anchors = np.bincount(anchors, minlength=chain.choices.states).astype(np.float64)
+    cycle = expected_visits(until_anchor._replace(start=from_anchors), nonterminal, 1)[nonterminal]
+    rewards, moves = (
+        np.bincount(labels[nonterminal], weights)[labels[anchors]]
+        for weights in (cycle * chain.expectation(chain.reward), cycle)
+    )
+    if len(anchors) == 1:
+        return float(rewards[0] / moves[0])
     gains = np.zeros(chain.choices.states)
-    gains[anchors] = total(chain.reward)[anchors] / total(np.ones(chain.outcomes))[anchors]
-    return chain.at_start(total(gains[chain.next_state]))
+    gains[anchors] = rewards / moves
+    on_arrival = until_anchor._replace(reward=gains[chain.next_state])
+    return chain.at_start(solve_values(on_arrival, nonterminal, 1, np.inf).values)

@@ -82,6 +82,8 @@ def read_rows(source: Source, columns: CsvColumns) -> Iterator[tuple[int, Sequen
 
 def _has_data(cells: Sequence[str]) -> bool:
     """Returns False for an empty row, and for a lone comment or Markdown fence."""
+    if cells and cells[0][:1].isalnum():
+        return True
     comment = bool(cells) and cells[0].startswith(("#", "```"))
     return bool("".join(cells[1:] if comment else cells).strip())
 

@@ -1,5 +1,7 @@
 """The command line. A command's module is imported only when it is needed."""
 
+import atexit
+import gc
 import os
 import sys
 from pathlib import Path
@@ -91,6 +93,8 @@ def main(arguments: list[str] | None = None) -> None:
         stream.reconfigure(errors="replace")
     # Threads in the linear algebra library cost start-up time, and sparse work cannot use them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Collecting garbage at exit takes a quarter of a short command's time.
+    atexit.register(gc.freeze)
     try:
         group.main(arguments, prog_name="mdp-tui")
     except InputError as error:

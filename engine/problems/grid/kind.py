@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine import layout
-from engine.dp.reachability import reachable_states
+from engine.arrays import Flags
+from engine.dp.reachability import graph_of
 from engine.layout import GridPanel, MapLayout, Slice, Terrain
 from engine.model import MAX_STATES, Model
 from engine.problem import MAX_EPISODE_STEPS, Change, Defaults, Names, Problem, ProblemKind, Topic
@@ -26,7 +27,7 @@ from engine.problems.grid.rules import cells_where, choices_by_rules, model_by_r
 from engine.settings import Choice, Integer, Number, OrNone, Setting, Values, as_text
 
 MAX_SIZE = math.isqrt(MAX_STATES)
-_UNREACHABLE = "The goal cannot be reached from the start."
+_UNREACHABLE = "The goal cannot be reached from the start"
 _CELL_NAME = re.compile(r"r(\d{1,9})c(\d{1,9})", re.IGNORECASE | re.ASCII)
 _ARROWS = {
     "up": "↑",
@@ -154,20 +155,25 @@ def _with_walls(grid: Grid, changed: bool, defaults: Defaults, connected: bool) 
     is_state = state_cells(terrain)
     if grid.is_plain:
         choices = grid_choices(terrain)
-        make_model = partial(grid_model, grid, terrain, choices)
-        notes = () if connected else _notes(terrain)
+        make_model = cache(partial(grid_model, grid, terrain, choices))
     else:
         shut = cells_where(grid, lambda cell: cell.closes if changed else cell.opens)
         terrain[shut] = Terrain.WALL
         choices = choices_by_rules(grid, terrain, is_state)
-        make_model = partial(model_by_rules, grid, terrain, is_state, choices)
-        notes = () if connected else _notes_from_model(make_model())
+        make_model = cache(partial(model_by_rules, grid, terrain, is_state, choices))
     rows, columns = (axis.astype(np.int32) for axis in np.nonzero(is_state))
+    names = Names(choices.states, lambda state: f"r{rows[state]}c{columns[state]}")
+    goals = ((terrain == Terrain.GOAL) | cells_where(grid, lambda cell: cell.exit))[is_state]
+    notes: tuple[str, ...] = ()
+    if goals.any() and not connected:
+        notes = _notes(make_model(), goals, names)
+    elif grid.is_plain and not connected:
+        notes = ("The map has no goal.",)
     glyphs = "".join(_ARROWS[action] for action in grid.actions)
     return Problem(
         choices=choices,
         make_model=make_model,
-        state_names=Names(choices.states, lambda state: f"r{rows[state]}c{columns[state]}"),
+        state_names=names,
         action_names=grid.actions,
         layout=GridLayout(glyphs=glyphs, terrain=terrain, rows=rows, columns=columns, grid=grid),
         gamma=grid.gamma,
@@ -177,15 +183,6 @@ def _with_walls(grid: Grid, changed: bool, defaults: Defaults, connected: bool) 
     )
 
 
-def _notes_from_model(model: Model) -> tuple[str, ...]:
-    """Returns a warning if episodes can end somewhere, but not from the start."""
-    reached = reachable_states(model, np.ones(model.choices.pairs, np.bool_))
-    ending = model.choices.state_of_pair()[model.outcome_pairs()[model.terminated]]
-    if len(ending) and not np.isin(ending, reached).any():
-        return (_UNREACHABLE,)
-    return ()
-
-
 def _step_cap(terrain: NDArray[np.uint8]) -> int:
     """Allows for the longest route, with slips. Each obstacle adds at most four moves to it."""
     free = int(np.count_nonzero(state_cells(terrain) & ~ending_cells(terrain)))
@@ -193,23 +190,16 @@ def _step_cap(terrain: NDArray[np.uint8]) -> int:
     return min(max(1000, 4 * longest), MAX_EPISODE_STEPS)
 
 
-def _notes(terrain: NDArray[np.uint8]) -> tuple[str, ...]:
+def _notes(model: Model, goals: Flags, names: Names) -> tuple[str, ...]:
     """Returns a warning if there is a start from which no goal can be reached."""
-    from scipy import ndimage
-
-    if not (terrain == Terrain.GOAL).any():
-        return ("The map has no goal.",)
-    regions, _ = ndimage.label(state_cells(terrain) & ~ending_cells(terrain))
-    starts = terrain == Terrain.START
-
-    def starts_that_reach(kind: Terrain) -> np.ndarray:
-        return np.isin(regions[starts], regions[ndimage.binary_dilation(terrain == kind)])
-
-    reaching = starts_that_reach(Terrain.GOAL)
-    if not reaching.any():
-        return (_UNREACHABLE,)
-    cut_off = np.argwhere(starts)[~(reaching | starts_that_reach(Terrain.CLIFF))]
-    return tuple(f"The goal cannot be reached from the start at r{r}c{c}." for r, c in cut_off[:3])
+    arriving = np.zeros(model.choices.pairs, np.bool_)
+    arriving[model.outcome_pairs()[goals[model.next_state]]] = True
+    graph = graph_of(model)._replace(ends=arriving)
+    reaching = graph.backward_search(np.ones_like(arriving), goals, or_end=True).reached
+    if not reaching[model.start > 0].any():
+        return (f"{_UNREACHABLE}.",)
+    cut_off = np.flatnonzero((model.start > 0) & ~reaching)
+    return tuple(f"{_UNREACHABLE} at {names[state]}." for state in cut_off[:3])
 
 
 def _open_grid(size: int) -> Grid:

@@ -157,6 +157,8 @@ class PanelLayout(Layout):
     slice_axes: tuple[SliceAxis, ...] = ()
     value_range: tuple[float, float] | None = None
 
+    is_map: ClassVar[bool] = False
+    """Whether cells are places, so that a line can show the way between them."""
     path_label_key: ClassVar[tuple[str, str] | None] = None
     """An example of `path_label` and its meaning, for the legend."""
 
@@ -196,6 +198,23 @@ class PanelLayout(Layout):
         """Returns what this problem calls a kind of cell, for legends."""
         return "costly" if terrain == Terrain.PENALTY else terrain.name.lower()
 
+    @property
+    def rewards(self) -> Floats | None:
+        """The reward of each cell of a map, by row and column, if cells have rewards."""
+        return None
+
+    def letter_meanings(self, chosen: Slice) -> list[tuple[str, str]]:
+        """Returns the letters that label cells in a slice, each with what it means."""
+        return []
+
+    def exit_cell(self, state: int) -> Cell | None:
+        """Returns where a terminating move from a state lands, if no state stands for that cell."""
+        return None
+
+    def jumps(self, state: int, next_state: int) -> bool:
+        """Returns whether a move puts the agent elsewhere, without crossing the cells between."""
+        return True
+
     def path_label(self, state: int) -> str:
         """Returns the text for a state on a rollout's path. If it is empty, the action is shown."""
         return ""
@@ -233,6 +252,7 @@ class MapLayout(PanelLayout):
     """For each slice axis, each state's option. An option that no state has shows them all."""
     fences: Flags | None = None
 
+    is_map: ClassVar[bool] = True
     long_moves: ClassVar[bool] = False
     """Whether one move can cross several cells."""
 
@@ -247,9 +267,14 @@ class MapLayout(PanelLayout):
         """Returns the characters that label cells in this slice."""
         return {}
 
-    def exit_cell(self, state: int) -> Cell | None:
-        """Returns where a terminating move from a state lands, if no state stands for that cell."""
-        return None
+    def jumps(self, state: int, next_state: int) -> bool:
+        """A long move is a jump if it leaves a lettered cell, restarts, or ends in a crash."""
+        cell, landing = self.place(state, ()).cell, self.place(next_state, ()).cell
+        if max(abs(cell[0] - landing[0]), abs(cell[1] - landing[1])) <= 1:
+            return False
+        if self.long_moves:
+            return not self.cells_crossed(state, next_state)
+        return self.terrain[landing] == Terrain.START or cell in self.letters(self.default_slice)
 
     def panels(self, chosen: Slice) -> tuple[GridPanel, ...]:
         shown, shared = np.ones(len(self.rows), np.bool_), False

@@ -12,6 +12,7 @@ from engine.algorithm import Algorithm, Estimate
 from engine.arrays import NONE, Flags, Floats, Ints
 from engine.debugger.driving import DrivenEpisode
 from engine.debugger.position import Position
+from engine.debugger.route import likeliest_route
 from engine.dp.bellman import best_values
 from engine.evaluation.evaluator import ExactValues, evaluator_for
 from engine.evaluation.regret import regrets
@@ -27,6 +28,8 @@ from engine.runs.spec import RunSpec
 from engine.settings import Values
 
 _EXACT_CURVES = ("error", "squared_error", "optimal_share", "regret", *POLICY_CURVES)
+_MAX_ROUTED_STATES = 500_000
+"""A learner may have no model of a larger problem, and building one would hold up the screen."""
 
 
 class PolicyReport(NamedTuple):
@@ -116,6 +119,20 @@ class RunView:
         return self.driven.state if self.driven else self.estimate.agent_state
 
     @property
+    def trail(self) -> tuple[int, ...]:
+        """The states that the agent has just left, oldest first."""
+        if self.driven:
+            return self.driven.trail[:-1]
+        return ()
+
+    @property
+    def observation(self) -> Floats | None:
+        """What the agent observes, if its states are bins of real numbers."""
+        if self.driven:
+            return self.driven.observation
+        return None
+
+    @property
     def estimate(self) -> Estimate:
         return self.snapshot.estimate
 
@@ -147,6 +164,24 @@ class RunView:
             some_worse = best_values(choices, np.where(self.tied, 0.0, 1.0)) > 0
             decided &= some_worse | (np.diff(choices.first_pair) == 1)
         return np.where(decided, choices.actions_of(self.policy), NONE)
+
+    @cached_property
+    def route(self) -> list[int]:
+        """The likeliest way that the shown actions lead from the start, on a map."""
+        policy = np.where(self.shown_actions == NONE, NONE, self.policy)
+        return self._route(policy, self.estimate.values)
+
+    @cached_property
+    def exact_route(self) -> list[int]:
+        assert self.exact_values
+        return self._route(self.exact_values.policy, self.exact_values.values)
+
+    def _route(self, policy: Ints, values: Floats) -> list[int]:
+        problem = self.problem
+        drawn = problem.layout.shows_paths and problem.choices.states <= _MAX_ROUTED_STATES
+        if not (drawn and problem.exact) or self.target_policy is not None:
+            return []
+        return likeliest_route(problem.model, policy, values)
 
     def where_known(self, amounts: Floats) -> Floats:
         return np.where(self.estimate.known & self.problem.choices.nonterminal(), amounts, np.nan)

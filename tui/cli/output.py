@@ -30,7 +30,13 @@ def console() -> Console:
     """Returns a console that parses no markup, so that names from files stay text."""
     colours = palette().colours
     return Console(
-        color_system="256" if colours == 256 else "standard" if colours else None,
+        color_system="truecolor"
+        if palette().true_colour
+        else "256"
+        if colours == 256
+        else "standard"
+        if colours
+        else None,
         markup=False,
         highlight=False,
         emoji=False,

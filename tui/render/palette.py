@@ -1,13 +1,68 @@
-"""Colours for each kind of terminal. Ramps rise in lightness, and no pair is red against green."""
+"""Colours for each kind of terminal. Ramps run in order of lightness, never from red to green."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import NamedTuple, TypeAlias
 
-from rich.color import Color
+from rich.color import Color, blend_rgb
+from rich.color_triplet import ColorTriplet
 from rich.style import Style
 
-_RISING = {256: (17, 18, 24, 30, 36, 72, 78, 114, 150, 186, 228), 16: (4, 12, 6, 14, 15)}
-_SIGNED = {256: (130, 166, 208, 215, 223, 254, 153, 111, 69, 26, 19), 16: (1, 3, 7, 6, 4)}
+Colour: TypeAlias = int
+"""One of the 256 colours, or `rgb` of a true colour."""
+
+_TRUE = 1 << 24
+_SMOOTH_STEPS = 33
+
+
+class _Ramp(NamedTuple):
+    stops: tuple[int, ...]
+    """True colours, as 0xRRGGBB, between which the ramp is blended."""
+    of_256: tuple[Colour, ...]
+    of_sixteen: tuple[Colour, ...]
+
+
+# Warm colours are left to goals, costs and the route. The low end is near the background.
+_UNSIGNED = {
+    "dark": _Ramp(
+        (0x1A1B38, 0x28377A, 0x245E9C, 0x1F8AA3, 0x2FB09C, 0x62C993),
+        (17, 18, 24, 25, 31, 37, 43),
+        (4, 12, 6, 14, 15),
+    ),
+    "light": _Ramp(
+        (0xF0F7E8, 0xC9ECD4, 0x97DCD0, 0x72C2DA, 0x6AA3E0),
+        (195, 158, 122, 116, 80, 75, 69),
+        (15, 14, 6, 12, 4),
+    ),
+}
+_SIGNED = {
+    "dark": _Ramp(
+        (0xF5A962, 0xA85A2C, 0x2C2C32, 0x2869A8, 0x7CC6F5),
+        (215, 208, 172, 130, 94, 236, 24, 25, 32, 39, 81),
+        (3, 1, 0, 4, 6),
+    ),
+    "light": _Ramp(
+        (0xB4531A, 0xF2AE72, 0xF1F0EE, 0x86B8E6, 0x2258A8),
+        (130, 166, 208, 215, 223, 255, 153, 111, 69, 26, 19),
+        (1, 3, 7, 6, 4),
+    ),
+}
+_HUES = {
+    "dark": (
+        (18, 25, 32),
+        (94, 130, 172),
+        (23, 29, 36),
+        (53, 55, 98),
+        (58, 64, 106),
+        (52, 89, 162),
+    ),
+    "light": (
+        *((189, 153, 111), (223, 222, 215), (194, 158, 79)),
+        *((225, 183, 141), (230, 187, 149), (224, 218, 211)),
+    ),
+    "few": ((4,), (3,), (6,), (5,), (2,), (1,)),
+}
+"""Blue, orange, teal, violet, olive and rose, each from weak to strong."""
 _SERIES = {
     "dark": (75, 215, 177, 79, 227, 211),
     "light": (26, 166, 91, 29, 94, 161),
@@ -22,10 +77,21 @@ class Palette:
     colours: int = 256
     """0, 16 or 256."""
     ascii: bool = False
+    true_colour: bool = False
+    """Whether a terminal with 256 colours has all the others too."""
 
     @classmethod
     def of(cls, colours: str, dark: bool, ascii: bool) -> "Palette":
-        return cls(dark, {"none": 0, "16": 16}.get(colours, 256), ascii)
+        return cls(dark, {"none": 0, "16": 16}.get(colours, 256), ascii, colours == "truecolor")
+
+    @property
+    def theme(self) -> str:
+        return "dark" if self.dark else "light"
+
+    @property
+    def background(self) -> Colour:
+        """The theme's background, where there are 256 colours."""
+        return 233 if self.dark else 231
 
     def _ink(self, on_dark: int, on_light: int, of_sixteen: int) -> Color | None:
         if self.colours < 256:
@@ -74,23 +140,73 @@ class Palette:
         return self.fill(of_256 if self.colours == 256 else of_sixteen) + Style(bold=True)
 
     def series(self, number: int) -> Style:
-        inks = _SERIES["few" if self.colours < 256 else "dark" if self.dark else "light"]
+        inks = _SERIES["few" if self.colours < 256 else self.theme]
         return Style(color=Color.from_ansi(inks[number % len(inks)]) if self.colours else None)
 
-    def ramp(self, signed: bool) -> tuple[Style, ...]:
-        """Returns the fills from low to high. A signed ramp has zero in the middle."""
-        return tuple(map(self.fill, (_SIGNED if signed else _RISING)[max(16, self.colours)]))
+    def ramp_colours(self, signed: bool) -> tuple[Colour, ...]:
+        """Returns the colours from low to high. A signed ramp has zero in the middle."""
+        ramp = (_SIGNED if signed else _UNSIGNED)[self.theme]
+        if self.true_colour:
+            return _smooth(ramp.stops)
+        return ramp.of_256 if self.colours == 256 else ramp.of_sixteen
 
-    def fill(self, colour: int) -> Style:
+    def ramp(self, signed: bool) -> tuple[Style, ...]:
+        return tuple(map(self.fill, self.ramp_colours(signed)))
+
+    def hue(self, number: int) -> tuple[Colour, ...]:
+        """Returns the shades of one of six hues, from weak to strong."""
+        hues = _HUES["few" if self.colours < 256 else self.theme]
+        shades = hues[number % len(hues)]
+        if self.true_colour:
+            return tuple(blend(self.background, shades[-1], share) for share in (0.45, 0.65, 0.85))
+        return shades
+
+    def action_fill(self, action: int) -> Style:
+        return self.fill(self.hue(action)[-1])
+
+    def fill(self, colour: Colour) -> Style:
         """Returns a background colour, with text that can be read on it."""
         return _filled(colour) if self.colours else Style()
 
 
+def rgb(triplet: ColorTriplet) -> Colour:
+    return _TRUE | triplet.red << 16 | triplet.green << 8 | triplet.blue
+
+
 @cache
-def _filled(colour: int) -> Style:
+def rich_colour(colour: Colour) -> Color:
+    if colour < _TRUE:
+        return Color.from_ansi(colour)
+    return Color.from_rgb(*(colour - _TRUE).to_bytes(3))
+
+
+def blend(first: Colour, second: Colour, share: float) -> Colour:
+    """Returns the true colour that lies a share of the way from the first to the second."""
+    ends = rich_colour(first).get_truecolor(), rich_colour(second).get_truecolor()
+    return rgb(blend_rgb(*ends, share))
+
+
+def is_dark(colour: Colour) -> bool:
+    """Returns whether white text reads better on a colour than black does."""
     if colour < 16:
-        text = 15 if colour in _ON_DARK_SIXTEEN else 0
-    else:
-        red, green, blue = ((c / 255) ** 2.2 for c in Color.from_ansi(colour).get_truecolor())
-        text = 16 if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.19 else 231
-    return Style(color=Color.from_ansi(text), bgcolor=Color.from_ansi(colour))
+        return colour in _ON_DARK_SIXTEEN
+    red, green, blue = ((part / 255) ** 2.2 for part in rich_colour(colour).get_truecolor())
+    return bool(0.2126 * red + 0.7152 * green + 0.0722 * blue <= 0.19)
+
+
+@cache
+def _smooth(stops: tuple[int, ...]) -> tuple[Colour, ...]:
+    colours = []
+    for step in range(_SMOOTH_STEPS):
+        along = step / (_SMOOTH_STEPS - 1) * (len(stops) - 1)
+        stop = min(int(along), len(stops) - 2)
+        colours.append(blend(_TRUE | stops[stop], _TRUE | stops[stop + 1], along - stop))
+    return tuple(colours)
+
+
+@cache
+def _filled(colour: Colour) -> Style:
+    black, white = (0, 15) if colour < 16 else (16, 231)
+    return Style(
+        color=rich_colour(white if is_dark(colour) else black), bgcolor=rich_colour(colour)
+    )

@@ -4,22 +4,24 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine import layout
-from engine.arrays import Flags
+from engine.arrays import Flags, Floats
 from engine.dp.reachability import graph_of
 from engine.layout import GridPanel, MapLayout, Slice, Terrain
 from engine.model import MAX_STATES, Model
 from engine.problem import MAX_EPISODE_STEPS, Change, Defaults, Names, Problem, ProblemKind, Topic
 from engine.problems.grid.map import EXIT, EXTRA_MOVES, FLOOR, GUSTS, SLIPS, START, Cell, Grid
 from engine.problems.grid.model import (
+    by_cell,
     ending_cells,
     grid_choices,
     grid_model,
+    reward_of,
     state_cells,
     terrain_of,
 )
@@ -62,6 +64,15 @@ class GridLayout(MapLayout):
                 for row, text in enumerate(self.grid.map):
                     letters |= {(row, c): symbol for c, each in enumerate(text) if each == symbol}
         return letters
+
+    def letter_meanings(self, chosen: Slice) -> list[tuple[str, str]]:
+        jumps = (symbol for symbol, cell in self.grid.cells.items() if cell.jump)
+        return [(symbol, f"jumps to {symbol.swapcase()[0]}") for symbol in jumps]
+
+    @cached_property
+    def rewards(self) -> Floats:
+        rewards = {symbol: reward_of(self.grid, cell) for symbol, cell in self.grid.cells.items()}
+        return by_cell(self.grid, rewards, self.grid.step_reward, np.float64)
 
     def panels(self, chosen: Slice) -> tuple[GridPanel, ...]:
         (panel,) = super().panels(chosen)

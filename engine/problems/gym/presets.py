@@ -43,6 +43,12 @@ class TaxiLayout(MapLayout):
         marks = dict(enumerate(STANDS)) | {passenger: "P", destination: "D"}
         return {cell: marks[number] for number, cell in enumerate(self.stands)}
 
+    def letter_meanings(self, chosen: Slice) -> list[tuple[str, str]]:
+        letters = "".join(self.letters(chosen).values())
+        stands = " ".join(letter for letter in letters if letter in STANDS)
+        named = [key for key in (("P", "passenger"), ("D", "destination")) if key[0] in letters]
+        return [*named, (stands, "other stands")]
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LakeLayout(MapLayout):

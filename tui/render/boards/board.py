@@ -70,12 +70,14 @@ class Board:
 
     def printed(self, heatmap: Heatmap, width: int, palette: Palette) -> list[Line]:
         """Returns the board as a command prints it, with no cursor."""
-        view = replace(self.first_view(), shows_cursor=False)
-        return self.draw(heatmap, view, Size(width, self.printed_height), palette)
+        view = replace(self.first_view(), medium="print")
+        return self.draw(
+            replace(heatmap, route=()), view, Size(width, self.printed_height), palette
+        )
 
     def preview(self, heatmap: Heatmap, size: Size, palette: Palette) -> list[Line]:
         """Returns the picture alone, with no heading or cursor."""
-        view = replace(self.first_view(), shows_cursor=False)
+        view = replace(self.first_view(), medium="preview")
         return self.draw(heatmap, view, Size(size.width, size.height + 1), palette)[1:]
 
     def legibility(self, view: BoardView, width: int, height: int) -> Legibility:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from tui.render.text import Line, line
 
 _OUTLIERS = 0.02
 """The share of low values that may fall off a scale, so that a few do not squash the rest."""
+_MAX_SWATCHES = 12
 _MIN_SPAN = 1e-290
 """Dividing by anything smaller may overflow."""
 
@@ -41,8 +42,10 @@ class Scale(NamedTuple):
         low, high = (
             count(v) if abs(v) >= 1000 else format_number(v, 2) for v in (self.low, self.high)
         )
-        ramp = line(*((" ", style) for style in palette.ramp(self.signed)))
-        return [*line(f"{low} "), *(ramp if palette.colours else line("0…9")), *line(f" {high}")]
+        fills = palette.ramp(self.signed)
+        fills = fills[:: 1 + len(fills) // _MAX_SWATCHES]
+        ramp = [(" ", style) for style in fills] if palette.colours else ["0…9"]
+        return line((f"{low} ", palette.muted), *ramp, (f" {high}", palette.muted))
 
 
 def scale_over(*amounts: Floats, signed: bool = False, log: bool = False) -> Scale:
@@ -74,6 +77,8 @@ class Path(NamedTuple):
 
     colour: int
     states: Sequence[int]
+    """The last is NONE if the episode ended without a move to another state."""
+    name: str = "path"
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,12 +93,16 @@ class Heatmap:
     """What NaN means."""
     heading: str = ""
     """The text above the board, if that is not the title."""
-    numbers: bool = True
-    """Whether amounts are written as well as coloured. If not, tied actions take the room."""
+    shows: Literal["amounts", "policy", "action values", "world"] = "amounts"
+    """What fills a cell. A policy has hues and no numbers. The world is the problem alone."""
     summed: bool = False
     """Whether a cell that holds several states shows their total, not the best of them."""
     marks: Mapping[str, tuple[str, Flags]] = field(default_factory=dict)
     """Each mark's character, with its meaning and the states that have it."""
+    muted: Flags | None = None
+    """The states in which two compared runs agree."""
+    route: Sequence[int] = ()
+    """The states on the policy's likeliest way from the start."""
     agent: int = NONE
     trail: Sequence[int] = ()
     """The states that the agent has just left, oldest first."""

@@ -105,7 +105,7 @@ def _columns(heatmap: Heatmap) -> dict[str, Floats]:
     numbers: dict[str, Floats] = {
         "state": np.arange(len(heatmap.amounts), dtype=np.float64),
         "action": heatmap.shown_actions.astype(np.float64),
-        heatmap.title.split()[0].strip(",").lower(): heatmap.amounts,
+        "lead" if heatmap.shows == "policy" else heatmap.title.split()[0].lower(): heatmap.amounts,
     }
     if run_view.exact_values:
         numbers |= {exact_label(run_view): run_view.exact_values.values, "error": run_view.error}

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from engine.layout import Cell, Place, Slice
 
@@ -21,6 +21,11 @@ class Zoom(NamedTuple):
     width: int
     height: int
     block: int = 0
+
+    @property
+    def scale(self) -> float:
+        """The characters that one cell takes, by which zooms are ordered."""
+        return self.width * (0.5 / self.block**2 if self.block else self.height)
 
     def size(self, rows: int, columns: int) -> tuple[int, int]:
         """Returns the width and height in characters of so many cells."""
@@ -44,7 +49,7 @@ class BoardView:
     cursor: Place = _ORIGIN
     """On a board that has no cells, the row is the number of the state."""
     focus: Place = _ORIGIN
-    """The cell that is kept in view: the cursor's, or the agent's."""
+    """The cell that is kept in view: the goal at first, then the cursor's or the agent's."""
     corner: Cell = (0, 0)
     """The first row and column in view."""
     size: Size = _USUAL_SIZE
@@ -56,4 +61,13 @@ class BoardView:
     """The axis that the slice keys change."""
     sorting: int = 0
     """Twice the number of the column that a table is sorted by, plus 1 if descending."""
-    shows_cursor: bool = True
+    moved: bool = False
+    """Whether the user has moved the cursor. Until then, what it draws on is not lit."""
+    by_action: bool = False
+    """Whether each cell holds a value for each action, and so needs more room."""
+    medium: Literal["screen", "print", "preview"] = "screen"
+    """In print the board is compact and at the left. A preview is the picture alone."""
+
+    @property
+    def shows_cursor(self) -> bool:
+        return self.medium == "screen"

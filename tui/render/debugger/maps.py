@@ -21,18 +21,21 @@ def annotated(
     heatmap = heatmaps[number]
     run_view = heatmap.run_view
     if show_agent:
-        heatmap = replace(heatmap, agent=run_view.agent_state)
+        heatmap = replace(heatmap, agent=run_view.agent_state, trail=run_view.trail)
     if len(heatmaps) == 1:
         return replace(heatmap, heading=f"{heatmap.title} · {where(run_view)}")
     run_views = [each.run_view for each in heatmaps]
     other = heatmaps[1 - number]
-    # Values under different discounts are not in the same units.
-    if same_view and other.run_view.settings["gamma"] == run_view.settings["gamma"]:
+    if same_view:
         heatmap = replace(heatmap, scale=heatmap.scale.union(other.scale))
+    differ = run_views[0].disagrees_with(run_views[1])
+    chosen = (run_views[0].shown_actions != NONE) & (run_views[1].shown_actions != NONE)
     return replace(
         heatmap,
+        # Where nothing differs there is nothing to pick out, and the colours tell more.
+        muted=chosen & ~differ if differ.any() else None,
         heading=f"{MARKERS[number]} {heatmap.title} · {label_among(run_view, run_views)}",
-        marks={"≠": ("they differ", run_views[0].disagrees_with(run_views[1])), **heatmap.marks},
+        marks={"≠": ("they differ", differ), **heatmap.marks},
     )
 
 
@@ -44,14 +47,24 @@ def with_paths(
     pins: Sequence[tuple[int, RunView]],
 ) -> Heatmap:
     """Returns a heatmap with a rollout's first moves, and the rollouts of pins in their colours."""
-    states = [move.state for move in rollout.moves]
-    paths = [Path(colour, states[:played])] + [
-        Path(number, [move.state for move in pin.rollout.moves])
-        for number, pin in pins
-        if pin.rollout and _same_problem(pin, heatmap.run_view)
+    states, run_view = _states(rollout), heatmap.run_view
+    others = [(n, pin) for n, pin in pins if pin.rollout and _same_problem(pin, run_view)]
+    run_views = [run_view, *(pin for _, pin in others)]
+    playing = played < len(rollout.moves)
+    name = label_among(run_view, run_views) if others else "path"
+    paths = [Path(colour, states[:played] if playing else states, name)] + [
+        Path(number, _states(pin.rollout), label_among(pin, run_views))
+        for number, pin in others
+        if pin.rollout
     ]
-    agent = states[played - 1] if played < len(states) else NONE
-    return replace(heatmap, paths=paths, agent=agent, marks={})
+    agent = states[max(0, played - 1)] if playing else NONE
+    return replace(heatmap, paths=paths, agent=agent, marks={}, muted=None)
+
+
+def _states(rollout: Rollout) -> list[int]:
+    last = rollout.moves[-1]
+    end = NONE if last.terminated and last.next_state == last.state else last.next_state
+    return [*(move.state for move in rollout.moves), end]
 
 
 def _same_problem(one: RunView, other: RunView) -> bool:

@@ -8,6 +8,8 @@ import numpy as np
 
 from engine.arrays import NONE, Floats
 from engine.debugger.run_view import RunView
+from engine.layout import MapLayout
+from tui.render.boards.grid.action_values import has_four_moves
 from tui.render.boards.heatmap import Heatmap, Scale, scale_over
 
 
@@ -44,17 +46,36 @@ def _marking_wrong(paint: Heatmap) -> Heatmap:
 def _value(run_view: RunView, action: int) -> Heatmap:
     estimate = run_view.estimate
     values = _nonterminal_only(run_view, np.where(estimate.has_value, estimate.values, np.nan))
-    return Heatmap(
-        run_view, "Value", values, _value_scale(run_view, values), run_view.shown_actions
+    scale, actions = _value_scale(run_view, values), run_view.shown_actions
+    return Heatmap(run_view, "Value", values, scale, actions, route=run_view.route)
+
+
+def _action_values(run_view: RunView, action: int) -> Heatmap:
+    q = run_view.estimate.q
+    assert q is not None
+    known = run_view.estimate.known[run_view.problem.choices.state_of_pair()]
+    scale = _value_scale(run_view, q[known])
+    return replace(
+        _value(run_view, action),
+        title="Action values",
+        scale=scale,
+        shows="action values",
+        route=(),
     )
 
 
+def _world(run_view: RunView, action: int) -> Heatmap:
+    return replace(_value(run_view, action), title="World", shows="world", route=())
+
+
 def _policy(run_view: RunView, action: int) -> Heatmap:
-    gap = np.where(run_view.estimate.known, np.nan_to_num(run_view.confidence), np.nan)
-    scale = scale_over(np.append(gap, 0))._replace(low=0)
-    title = "Policy" if run_view.estimate.q is None else "Policy, by lead"
+    lead = np.where(run_view.estimate.known, np.nan_to_num(run_view.confidence), np.nan)
+    # A few leads are far larger than the rest, such as those beside a cliff.
+    leads = lead[lead > 0]
+    scale = scale_over(np.array([0, 2 * np.median(leads) if len(leads) else 1]))
+    actions, route = run_view.shown_actions, run_view.route
     return _marking_wrong(
-        Heatmap(run_view, title, gap, scale, run_view.shown_actions, numbers=False)
+        Heatmap(run_view, "Policy", lead, scale, actions, shows="policy", route=route)
     )
 
 
@@ -84,7 +105,8 @@ def _exact(run_view: RunView, action: int) -> Heatmap:
         run_view.problem.choices.actions_of(run_view.exact_values.policy),
     )
     title = "Exact value" if run_view.target_policy is None else "Exact value under π"
-    return Heatmap(run_view, title, values, _value_scale(run_view, values), shown_actions)
+    scale = _value_scale(run_view, values)
+    return Heatmap(run_view, title, values, scale, shown_actions, route=run_view.exact_route)
 
 
 def _loss(run_view: RunView, action: int) -> Heatmap:
@@ -124,7 +146,15 @@ def _time(run_view: RunView, action: int) -> Heatmap:
 
 VIEWS = (
     View("value", "Each state's estimated value, with the action that it takes.", _value),
-    View("policy", "Each state's best actions, and their lead over the next.", _policy),
+    View("policy", "Each state's best action in its own hue, stronger the more it leads.", _policy),
+    View(
+        "q",
+        "The value of each of the four moves, on its side of the cell.",
+        _action_values,
+        lambda run_view: (
+            run_view.estimate.q is not None and has_four_moves(run_view.problem.layout)
+        ),
+    ),
     View(
         "action",
         "The value of one action everywhere. Tab changes the action.",
@@ -169,9 +199,15 @@ VIEWS = (
         lambda run_view: run_view.policy_report,
     ),
     View(
+        "world",
+        "The problem alone, with its rewards and the agent.",
+        _world,
+        lambda run_view: isinstance(run_view.problem.layout, MapLayout),
+    ),
+    View(
         "rollout",
         "One episode of the greedy policy, with those of pinned runs.",
-        lambda run_view, action: replace(_value(run_view, action), title="Rollout"),
+        lambda run_view, action: replace(_world(run_view, action), title="Rollout"),
     ),
 )
 VIEW_NAMES = tuple(view.name for view in VIEWS)

@@ -1,22 +1,34 @@
 """How the cursor, the zoom and the slice of a grid respond to keys and clicks."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from engine.layout import Cell, PanelLayout, Place, Terrain
+from engine.layout import Cell, PanelLayout, Place, Slice, Terrain
 from engine.problem import Problem
 from tui.render.boards.board import READABLE, Board, BoardKey, Legibility
-from tui.render.boards.grid.cells import Cells, states_in
-from tui.render.boards.grid.drawing import draw_grid
-from tui.render.boards.grid.legend import slice_lines
-from tui.render.boards.grid.viewport import Viewport, viewport_of
-from tui.render.boards.grid.zoom import Fit, best_fit, fit_at, next_zoom
+from tui.render.boards.grid.cells import states_in
+from tui.render.boards.grid.drawing import draw_picture, with_cursor, with_legend
+from tui.render.boards.grid.legend import (
+    Key,
+    legend_items,
+    scrolling_keys,
+    slice_lines,
+    standing_keys,
+    terrain_key,
+)
+from tui.render.boards.grid.viewport import Room, Viewport, Window, viewport_of
+from tui.render.boards.grid.zoom import ZOOMS, Fit, best_fit, fit_at, has_numbers, next_zoom
 from tui.render.boards.heatmap import Heatmap
 from tui.render.boards.view import BoardView, Size
 from tui.render.palette import Palette
-from tui.render.text import Line
+from tui.render.text import Line, centred, flowed, heading, width_of
+
+_PASSING_KEYS = (Key("━", "route"), Key(" @ ", "agent"), Key(" ", "unvisited", fill=0))
+"""Stand-ins for the entries of the legend that come and go, for which room is kept."""
+_MAX_LEGEND_ROWS = 3
+_MIN_LEGEND_WIDTH = 16
 
 
 class GridBoard(Board):
@@ -28,8 +40,9 @@ class GridBoard(Board):
         self.layout = problem.layout
         # These depend only on their arguments. Caching them keeps a move of the cursor cheap.
         self._panels = lru_cache(1)(self.layout.panels)
-        self._best_fit = lru_cache(32)(best_fit)
-        self._cells = lru_cache(2 * len(self._panels(self.layout.default_slice)))(Cells)
+        self._best_fit = lru_cache(64)(best_fit)
+        self._rooms = lru_cache(64)(self._find_rooms)
+        self._picture = lru_cache(2)(draw_picture)
 
     def draw(
         self,
@@ -39,35 +52,86 @@ class GridBoard(Board):
         palette: Palette,
         lit: frozenset[int] = frozenset(),
     ) -> list[Line]:
+        view = _suited_to(view, heatmap)
         viewport = self._viewport(view, size)
-        cells = [
-            self._cells(self.layout, view.slice, window, viewport.zoom, heatmap, palette)
-            for window in viewport.windows
-        ]
-        return draw_grid(cells, viewport, view, size, lit)
+        picture = self._picture(self.layout, view.slice, viewport, heatmap, palette)
+        canvas, keys = picture.canvas, []
+        if view.shows_cursor:
+            canvas, keys = with_cursor(picture, view, lit if view.moved else frozenset())
+        lines = canvas.lines(palette)
+        if view.medium == "preview":
+            return lines[: size.height]
 
-    def _room(self, view: BoardView, size: Size) -> Size:
-        """Returns the size that is left after the heading, the slice axes and the legend."""
-        slice_rows = len(slice_lines(self.layout, view, size.width, Palette()))
-        return Size(size.width, size.height - 2 - slice_rows)
+        last = picture.panels[-1]
+        scale = last.scale.legend(palette) if last.uses_scale else None
+        lines[0] = heading(heatmap.heading or heatmap.title, size.width, palette, scale)
+        width = viewport.size.width
+        for y, row in enumerate(slice_lines(self.layout, view, width, palette), 1):
+            lines[y] = row if view.medium == "print" else centred([row], width)[0]
+        drawn = [key for cells in picture.panels for key in cells.keys]
+        standing = standing_keys(self.layout, last.window.panel, self.problem.action_names)
+        items = legend_items([*drawn, *standing, *scrolling_keys(viewport, view), *keys], palette)
+        if scale and lines[0][-1] != scale[-1]:  # The heading had no room for it.
+            items.insert(0, scale)
+        lines = with_legend(lines, items, viewport, view)
+        return lines if view.medium == "print" else lines[: size.height]
 
-    def _automatic_fit(self, view: BoardView, room: Size) -> Fit:
-        return self._best_fit(self._panels(view.slice), *room, view.shows_cursor)
+    def map_size(self, size: Size) -> Size:
+        """Returns the top left part of the board that the map and its legend may take."""
+        return size
+
+    def _find_rooms(self, chosen: Slice, medium: str, size: Size) -> list[Room]:
+        """Returns the room that the panels have with the legend under them, and beside them."""
+        width, height = size
+        if medium == "preview":
+            return [Room(width, height - 1, 1)]
+        top = 1 + len(slice_lines(self.layout, BoardView(slice=chosen), width, Palette()))
+        panel = self._panels(chosen)[0]
+        keys = [terrain_key(self.layout, kind, Palette()) for kind in self._terrains]
+        keys += standing_keys(self.layout, panel, self.problem.action_names)
+        items = legend_items([*keys, *_PASSING_KEYS[0 if self.layout.is_map else 1 :]], Palette())
+        under = Room(width, height - top - min(_MAX_LEGEND_ROWS, len(flowed(items, width))), top)
+        if medium == "print" or len(items) + 3 > height - top:
+            return [under]
+        legend = max(_MIN_LEGEND_WIDTH, *map(width_of, items))
+        return [under, Room(width - legend - 3, height - top, top, legend_beside=True)]
+
+    @cached_property
+    def _terrains(self) -> list[Terrain]:
+        terrain = self._panels(self.layout.default_slice)[0].terrain
+        return [kind for kind in Terrain if kind and (terrain == kind).any()]
+
+    def _automatic_fit(self, view: BoardView, size: Size) -> tuple[Fit, Room]:
+        """The legend goes beside the map only if that lets the map be larger, or more be seen."""
+        panels, options = self._panels(view.slice), []
+        for room in self._rooms(view.slice, view.medium, size):
+            fit = self._best_fit(panels, room.width, room.height, view.medium, view.by_action)
+            options.append((fit, room))
+        return max(
+            options,
+            key=lambda each: (not each[0].zoom.block, each[0].seen, -ZOOMS.index(each[0].zoom)),
+        )
 
     def _viewport(self, view: BoardView, size: Size) -> Viewport:
-        panels, room = self._panels(view.slice), self._room(view, size)
-        fit = fit_at(view.zoom, panels, *room) if view.zoom else self._automatic_fit(view, room)
-        return viewport_of(panels, fit, view, room, top=size.height - room.height - 1)
+        panels, size = self._panels(view.slice), self.map_size(size)
+        fit, room = self._automatic_fit(view, size)
+        if view.zoom:
+            room = self._rooms(view.slice, view.medium, size)[0]
+            fit = fit_at(view.zoom, panels, room.width, room.height)
+        return viewport_of(panels, fit, view, room, size)
 
     def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
-        room = self._room(view, Size(width, height))
-        fit = self._automatic_fit(view, room)
-        # Values within ±1 need room for their decimals.
-        enough = READABLE + 2 if self.layout.value_range else READABLE
-        detail = 1 / (1 + fit.zoom.block) if fit.zoom.block else min(enough, fit.zoom.width)
-        # The extra row is for a legend that takes two.
+        """It is that of the ordinary cells, so that the panels stay put when the view changes."""
+        size = self.map_size(Size(width, height))
+        fit, room = self._automatic_fit(replace(view, by_action=False), size)
+        zoom = fit.zoom
+        if zoom.block:
+            detail = 1 / (1 + zoom.block)
+        else:
+            detail = READABLE if has_numbers(zoom) else min(READABLE - 1, zoom.width)
+        # The extra row is the gap above the legend.
         needed = height if view.zoom else min(height, fit.height + height - room.height + 1)
-        cell = fit.zoom.width * fit.zoom.height
+        cell = zoom.width * zoom.height
         return Legibility(detail - (1 - max(0, fit.seen)) / 2, needed, cell, fit.seen)
 
     def state_at_cursor(self, view: BoardView, heatmap: Heatmap) -> int:
@@ -75,27 +139,49 @@ class GridBoard(Board):
         return int(states_in(panel, heatmap)[view.cursor.cell])
 
     def first_view(self) -> BoardView:
-        """The cursor begins on a start, or else in the middle."""
+        """The cursor begins on a start, or else in the middle. A goal is in view."""
         view = BoardView(slice=self.layout.default_slice)
         terrain = self._panels(view.slice)[0].terrain
         starts = np.argwhere(terrain == Terrain.START)
         row, column = starts[0] if len(starts) else np.array(terrain.shape) // 2
-        return self._with_cursor(view, 0, int(row), int(column))
+        cursor = Place(0, int(row), int(column))
+        return replace(view, cursor=cursor, focus=self._goal or cursor)
+
+    @cached_property
+    def _goal(self) -> Place | None:
+        terrain = self._panels(self.layout.default_slice)[0].terrain
+        goals = np.argwhere(terrain == Terrain.GOAL).tolist()
+        return Place(0, *goals[0]) if goals else None
 
     def carry_over(self, other: Board, view: BoardView) -> BoardView:
         """A map of the same shape keeps the cursor, the zoom and the scroll position."""
         first = self.first_view()
         if isinstance(other, GridBoard) and other._shapes(view) == self._shapes(first):
-            return replace(view, focus=view.cursor, slice=first.slice, slice_axis=0)
+            return replace(view, slice=first.slice, slice_axis=0)
         return first
 
     def _shapes(self, view: BoardView) -> list[tuple[int, ...]]:
         return [panel.terrain.shape for panel in self._panels(view.slice)]
 
     def scrolled(self, view: BoardView, heatmap: Heatmap, size: Size) -> BoardView:
+        """An untouched cursor goes beside the goal, if the start and the goal do not both fit."""
+        view = _suited_to(view, heatmap)
         windows = self._viewport(view, size).windows
         window = next(window for window in windows if window.number == view.focus.panel)
+        hidden = view.cursor.row not in window.rows or view.cursor.column not in window.columns
+        if hidden and view.focus == self._goal and not view.moved:
+            view = replace(view, cursor=self._nearest_floor(window, view.focus))
         return replace(view, size=size, corner=(window.rows.start, window.columns.start))
+
+    def _nearest_floor(self, window: Window, place: Place) -> Place:
+        rows, columns = window.rows, window.columns
+        terrain = window.panel.terrain[rows.start : rows.stop, columns.start : columns.stop]
+        floors = np.argwhere(terrain == Terrain.FLOOR) + np.array([rows.start, columns.start])
+        if not len(floors):
+            return place
+        return Place(
+            place.panel, *floors[np.abs(floors - place.cell).sum(axis=1).argmin()].tolist()
+        )
 
     def follow(self, view: BoardView, state: int) -> BoardView:
         view = self.reveal(view, state)
@@ -125,7 +211,7 @@ class GridBoard(Board):
         """Puts the cursor on the nearest cell of a panel."""
         rows, columns = self._shapes(view)[number]
         cursor = Place(number, min(max(row, 0), rows - 1), min(max(column, 0), columns - 1))
-        return replace(view, cursor=cursor, focus=cursor)
+        return replace(view, cursor=cursor, focus=cursor, moved=True)
 
     def click(self, view: BoardView, heatmap: Heatmap, x: int, y: int) -> BoardView:
         place = self._place_at(view, x, y)
@@ -144,13 +230,16 @@ class GridBoard(Board):
         return None
 
     def zoom(self, view: BoardView, closer: bool) -> BoardView:
-        automatic = self._automatic_fit(view, self._room(view, view.size)).zoom
+        automatic = self._automatic_fit(view, self.map_size(view.size))[0].zoom
         panel = self._panels(view.slice)[0]
-        return replace(view, zoom=next_zoom(view.zoom, automatic, panel, closer))
+        zoom = next_zoom(view.zoom, automatic, panel, closer)
+        return replace(view, zoom=zoom, focus=view.cursor)
 
     def next_slice(self, view: BoardView, by: int) -> BoardView:
         chosen = self.layout.next_slice(view.slice, view.slice_axis, by)
-        return self._with_cursor(replace(view, slice=chosen), *view.cursor)
+        return replace(
+            self._with_cursor(replace(view, slice=chosen), *view.cursor), moved=view.moved
+        )
 
     def next_slice_axis(self, view: BoardView) -> BoardView:
         later = (axis for axis in self.layout.active_axes(view.slice) if axis > view.slice_axis)
@@ -191,3 +280,8 @@ class GridBoard(Board):
                 4,
             ),
         ]
+
+
+def _suited_to(view: BoardView, heatmap: Heatmap) -> BoardView:
+    by_action = heatmap.shows == "action values"
+    return view if view.by_action == by_action else replace(view, by_action=by_action)

@@ -1,39 +1,31 @@
-"""The cells of one panel: their colours, and as much text as a zoom has room for."""
+"""The visible cells of one panel: what each holds, its colour, and its text."""
 
-import math
-from collections.abc import Iterable
-from functools import cached_property, lru_cache
-from itertools import pairwise
+from functools import cached_property
 
 import numpy as np
-from rich.segment import Segment
-from rich.style import Style
+from rich.cells import cell_len
 
-from engine.arrays import NONE, Ints
+from engine.arrays import NONE, Flags, Floats, Ints
 from engine.layout import Cell, GridPanel, PanelLayout, Slice, Terrain
+from tui.render.boards.canvas import BLANK, Canvas, codes
+from tui.render.boards.colours import CLEAR, Ink, fills_of, ramp_of, tinted
+from tui.render.boards.grid.arrows import SOLID_FROM, STEPS
+from tui.render.boards.grid.cell_text import NumberStyle, cell_text, number_room, spots_in
+from tui.render.boards.grid.legend import SIGNS, Key, terrain_key
 from tui.render.boards.grid.viewport import Window
-from tui.render.boards.heatmap import Heatmap, scale_over
+from tui.render.boards.heatmap import Heatmap, Scale, scale_over
 from tui.render.boards.view import Zoom
-from tui.render.chart import MARKERS
-from tui.render.numbers import format_number, short
+from tui.render.numbers import format_number
 from tui.render.palette import Palette
-from tui.render.text import Line
 
-SIGNS = {
-    Terrain.WALL: "█",
-    Terrain.START: "S",
-    Terrain.GOAL: "★",
-    Terrain.PIT: "○",
-    Terrain.CLIFF: "✕",
-    Terrain.PENALTY: "▼",
-    Terrain.BONUS: "▲",
-}
-FOG, TIE, CROSSING, TRAIL = "░", "·", "≡", "•"
-_NUMERALS, _SEPARATOR = tuple("0123456789+−"), ":"
-"""An action drawn as one of these would be read as part of the number that follows it."""
-_SIGN_ONLY = (Terrain.GOAL, Terrain.PIT, Terrain.CLIFF)
-"""The agent never acts from these cells, so they show no value."""
-_TERRAINS = {terrain.value: terrain for terrain in Terrain}
+FOG, TIE, FENCE = "░", "·", "▐"
+_NEVER_LEFT = (Terrain.WALL, Terrain.GOAL, Terrain.PIT, Terrain.CLIFF)
+"""The agent does not act from these cells, so they show no value."""
+_NUMERALS = "0123456789+−"
+"""On one row, an action drawn as one of these would be read as part of the number."""
+_MAX_HUES = 6
+_COOL_HUES = (0, 2, 3, 4, 1, 5)
+"""The order of hues on a map, where warm colours stand for goals and costs."""
 
 
 def states_in(panel: GridPanel, heatmap: Heatmap) -> Ints:
@@ -46,7 +38,7 @@ def states_in(panel: GridPanel, heatmap: Heatmap) -> Ints:
 
 
 class Cells:
-    """The visible cells of one panel. Only the cursor and the lit states vary between draws."""
+    """Arrays by visible row and column. An overview has one entry for each block of cells."""
 
     def __init__(
         self,
@@ -57,246 +49,246 @@ class Cells:
         heatmap: Heatmap,
         palette: Palette,
     ) -> None:
-        self.layout = layout
-        self._slice = chosen
-        self.window = window
-        self.panel = panel = window.panel
-        self.zoom = zoom
-        self.heatmap = heatmap
-        self.palette = palette
-        self.states = states_in(panel, heatmap)
+        self.layout, self.chosen, self.window = layout, chosen, window
+        self.zoom, self.heatmap, self.palette = zoom, heatmap, palette
+        self.keys: list[Key] = []
+        """What the legend must explain. They are collected while drawing."""
+        panel = window.panel
+        self._area = tuple(
+            slice(span.start, span.stop, zoom.block or 1) for span in (window.rows, window.columns)
+        )
+        self.terrain = panel.terrain[self._area]
+        self.states = states_in(panel, heatmap)[self._area]
+        self.amounts: Floats = np.where(self.states == NONE, np.nan, heatmap.amounts[self.states])
         self.scale = heatmap.scale
-        self.signs: dict[str, str] = {}
-        """The signs that the cells use, with their meanings. They are collected while drawing."""
-        self.uses_scale = bool(palette.colours)
-        """Whether anything drawn needs the scale's legend."""
-        self._totals = None
-        self._precisions: dict[int, tuple[int, int] | None] = {}
         if heatmap.summed and panel.shared:
             totals = panel.totals(np.nan_to_num(heatmap.amounts))
-            self._totals = np.where(totals > 0, totals, np.nan)
-            self.scale = scale_over(self._totals.ravel(), log=True)
-        self.fills = palette.ramp(self.scale.signed)
-        self.agent = None if heatmap.agent == NONE else self._cell_of(heatmap.agent)
-        self.visited: dict[Cell, dict[int, int]] = {}
-        """For each cell, the colour of each path that stops there, and the path's state."""
-        self.crossed: dict[Cell, int] = {}
-        """The cells that a long move passes through, with the colour of its path."""
-        for path in heatmap.paths:
-            for state in path.states:
-                if cell := self._cell_of(state):
-                    self.visited.setdefault(cell, {})[path.colour] = state
-            for move in pairwise(path.states):
-                self.crossed |= dict.fromkeys(layout.cells_crossed(*move), path.colour)
-        self._rows: dict[tuple[int, frozenset[Cell], Cell | None], list[Line]] = {}
-        """A cache, so that moving the cursor redraws only the rows that change."""
+            totals[totals <= 0] = np.nan
+            self.amounts, self.scale = totals[self._area], scale_over(totals.ravel(), log=True)
+        self.acts = (self.states != NONE) & ~np.isin(self.terrain, _NEVER_LEFT)
+        """The cells from which the agent acts."""
+        self.bare = heatmap.shows == "world"
+        """Whether the cells show only the problem itself."""
+        self.valued = self.acts & ~np.isnan(self.amounts) & (not self.bare)
+        self.actions = np.where(self.valued, heatmap.shown_actions[self.states], NONE)
+        self._numbers = self._number_style()
+        self.spots = spots_in(zoom, bool(self._numbers))
 
-    def _cell_of(self, state: int) -> Cell | None:
-        place = self.layout.place(state, self._slice)
+    def _number_style(self) -> NumberStyle | None:
+        heatmap, zoom = self.heatmap, self.zoom
+        numerals = zoom.height == 1 and set(self.layout.glyphs) <= set(_NUMERALS + TIE)
+        if heatmap.shows == "policy" or self.bare or zoom.block or numerals:
+            return None
+        room = number_room(zoom)
+        style = NumberStyle.of(self.scale, room)
+        if style is None and room > 0 and not self.palette.colours:
+            return NumberStyle(1, 0)
+        return style
+
+    @property
+    def uses_scale(self) -> bool:
+        """Whether a cell's colour, or a digit in its place, stands for its amount."""
+        if self.bare or self.heatmap.shows == "policy":
+            return False
+        digits = self.zoom.block or (self._numbers and self._numbers.room == 1)
+        return bool(self.palette.colours or digits)
+
+    def cell_of(self, state: int) -> Cell | None:
+        """Returns a state's row and column, if it belongs to this panel."""
+        place = self.layout.place(state, self.chosen)
         return place.cell if place.panel == self.window.number else None
 
-    def amounts(self, rows: slice, columns: slice) -> np.ndarray:
-        if self._totals is not None:
-            return self._totals[rows, columns]
-        states = self.states[rows, columns]
-        return np.where(states == NONE, np.nan, self.heatmap.amounts[states])
+    def corner_of(self, cell: Cell) -> tuple[int, int]:
+        """Returns a cell's top left character, counted from that of the first visible cell."""
+        row, column = cell[0] - self.window.rows.start, cell[1] - self.window.columns.start
+        if block := self.zoom.block:
+            return column // block * self.zoom.width, row // block // 2
+        return column * self.zoom.width, row * self.zoom.height
+
+    def shows(self, cell: Cell) -> bool:
+        return cell[0] in self.window.rows and cell[1] in self.window.columns
 
     @cached_property
-    def _factor(self) -> float:
-        """The factor by which numbers are multiplied if they are too small to write."""
-        size = max(abs(self.scale.low), abs(self.scale.high))
-        return 10.0 ** (2 - math.ceil(math.log10(size))) if size < 0.05 else 1.0
+    def _muted(self) -> Flags:
+        muted = self.heatmap.muted
+        return self.valued & (False if muted is None else muted[self.states])
 
-    def draw(self, cursor: Cell | None, lit_states: frozenset[int]) -> list[Line]:
-        rows, columns = self.window.rows, self.window.columns
-        amounts = self.amounts(slice(rows.start, rows.stop), slice(columns.start, columns.stop))
-        steps = len(self.fills) if self.palette.colours else 10
-        levels = self.scale.levels(amounts, steps).tolist()
-        lit_cells = {cell for state in lit_states if (cell := self._cell_of(state))}
-        lines: list[Line] = []
-        for row, row_amounts, row_levels in zip(rows, amounts.tolist(), levels, strict=True):
-            lit = frozenset(cell for cell in lit_cells if cell[0] == row)
-            key = row, lit, cursor if cursor and cursor[0] == row else None
-            if key not in self._rows:
-                cells = zip(columns, row_amounts, row_levels, strict=True)
-                self._rows[key] = self._row(row, cells, cursor, lit)
-            lines += self._rows[key]
-        return lines
+    def fills(self) -> Ints:
+        """Returns the colour of each cell."""
+        heatmap, palette, colours = self.heatmap, self.palette, fills_of(self.palette)
+        shaded = self._by_action() if heatmap.shows == "policy" else self._by_amount()
+        fills = np.where(self.valued, shaded, colours.floor)
+        if self._muted.any():
+            greys = self._by_amount(muted=True) if self.uses_scale else colours.muted[-1]
+            fills = np.where(self._muted, greys, fills)
+            self.keys.append(Key(" ", "they agree", fill=ramp_of(palette, False, True)[-1]))
+        if (self.acts & ~self.valued).any() and not self.bare:
+            self.keys.append(Key(self._fog, heatmap.blank, Ink.FAINT, colours.floor))
+        for kind in map(Terrain, np.unique(self.terrain[self.terrain != Terrain.FLOOR])):
+            if kind == Terrain.START and self.zoom.block:
+                continue
+            here = self.terrain == kind
+            rewards = [] if kind in (Terrain.WALL, Terrain.START) else self._rewards(here)
+            self.keys.append(terrain_key(self.layout, kind, palette, rewards))
+            if kind == Terrain.PENALTY and rewards:
+                levels = Scale(0, max(map(abs, rewards)) or 1).levels(
+                    np.abs(rewards), len(colours.costs)
+                )
+                fills[here] = np.array(colours.costs)[levels]
+            elif kind != Terrain.START:
+                fills[here] = colours.tile(kind)
+        return fills
 
-    def _row(
-        self,
-        row: int,
-        cells: Iterable[tuple[int, float, int]],
-        cursor: Cell | None,
-        lit: frozenset[Cell],
-    ) -> list[Line]:
-        zoom = self.zoom
-        block: list[Line] = [[] for _ in range(zoom.height)]
-        fences = self.panel.fences if zoom.width > 1 else None
-        for column, amount, level in cells:
-            texts, style = self._cell((row, column), amount, level, (row, column) in lit)
-            if (row, column) == cursor:
-                texts = [_bracketed(text.replace("█", "#")) for text in texts]
-                style = self.palette.cursor
-            for part, text in zip(block, texts, strict=True):
-                inner = part is not block[-1] and style.underline
-                part.append(Segment(text, style + Style(underline=False) if inner else style))
-                if fences is not None and fences[row, column]:
-                    part[-1:] = [
-                        part[-1]._replace(text=text[:-1]),
-                        Segment("█", self.palette.faint),
-                    ]
-                    self.terrain_sign(Terrain.WALL)
-        return [list(Segment.simplify(part)) for part in block]
+    def _rewards(self, where: Flags) -> list[float]:
+        """Returns the reward of each of some cells, or nothing if the layout does not know them."""
+        rewards = self.layout.rewards
+        return [] if rewards is None else rewards[self._area][where].tolist()
 
-    def _cell(self, cell: Cell, amount: float, level: int, lit: bool) -> tuple[list[str], Style]:
-        """Returns a cell's text, as one string for each of its lines, and its style."""
-        palette, heatmap, zoom = self.palette, self.heatmap, self.zoom
-        terrain, state = _TERRAINS[self.panel.terrain.item(cell)], self.states.item(cell)
-        sign = self.terrain_sign(terrain) if terrain else ""
-        if terrain == Terrain.WALL:
-            return [sign * zoom.width] * zoom.height, palette.faint
-        if cell == self.agent:
-            sign, style = self.sign("@", "agent"), palette.agent
-        elif lit:
-            style = palette.lit
-        elif terrain in _SIGN_ONLY:
-            style = palette.good if terrain == Terrain.GOAL else palette.warning
-        elif level == NONE or heatmap.paths:
-            style = palette.faint
+    @property
+    def _fog(self) -> str:
+        return FOG if self.palette.colours < 256 else " "
+
+    def _by_amount(self, muted: bool = False) -> Ints:
+        ramp = ramp_of(self.palette, self.scale.signed, muted)
+        return np.array(ramp)[self.scale.levels(self.amounts, len(ramp))]
+
+    def _by_action(self) -> Ints:
+        """Each action has a hue, which is stronger the further it leads. Many share a ramp."""
+        palette, glyphs = self.palette, self.layout.glyphs
+        if not palette.colours:
+            return np.full(self.states.shape, CLEAR)
+        if len(glyphs) > _MAX_HUES:
+            ramp = palette.ramp_colours(signed=True)
+            places = np.linspace(0, len(ramp) - 1, len(glyphs)).round().astype(int)
+            hues = [(ramp[place],) for place in places]
         else:
-            style = self.fills[level % len(self.fills)]
-        if terrain in _SIGN_ONLY:
-            return _laid_out(sign, "", zoom, centred=True), style
-        if cell != self.agent:
-            sign = self._mark(state) or self.panel.letters.get(cell) or sign
-        if heatmap.paths:
-            return self._on_path(cell, sign, style, zoom)
-        if level == NONE:
-            if state == NONE:
-                return _laid_out(sign or ".", "", zoom, centred=True), style
-            texts = _laid_out(sign, "", zoom, centred=True)
-            return [text.replace(" ", self.sign(FOG, heatmap.blank)) for text in texts], (
-                palette.muted if sign and style is palette.faint else style
+            order = _COOL_HUES if self.layout.is_map else range(_MAX_HUES)
+            hues = [palette.hue(number) for number in order[: len(glyphs)]]
+        names = self.heatmap.run_view.problem.action_names
+        for action in np.unique(self.actions[self.actions != NONE]):
+            meaning = "" if glyphs[action] in STEPS else names[action]
+            self.keys.append(Key(glyphs[action], meaning, fill=hues[action][-1]))
+        shades = len(hues[0])
+        levels = self.scale.levels(self.amounts, shades)
+        if self.heatmap.run_view.estimate.q is None:
+            levels[:] = shades - 1
+        elif shades > 1 and (self.actions != NONE).any():
+            self.keys.append(Key("paler:" if not palette.dark else "dimmer:", "a close call"))
+        chosen = np.array(hues)[self.actions, levels]
+        return np.where(self.actions == NONE, fills_of(palette).muted[-1], chosen)
+
+    def draw(self, canvas: Canvas) -> None:
+        """Draws on a canvas of exactly the visible cells' size."""
+        zoom, spots, colours = self.zoom, self.spots, fills_of(self.palette)
+        cells = canvas.in_cells(zoom.width, zoom.height)
+        cells.fills[:] = self.chequered(self.fills())[..., None, None]
+        marks, warned = self._marks()
+        cells.characters[:] = codes("".join(self._texts(marks))).reshape(cells.characters.shape)
+
+        if zoom.height > 1:
+            cells.inks[:] = Ink.SOFT if zoom.height >= SOLID_FROM else Ink.TEXT
+            cells.inks[:, :, spots.number_y] = Ink.SOFT
+        cells.inks[self._muted | ~self.valued & (marks == "")] = Ink.SOFT
+        cells.inks[np.isin(self.terrain, _NEVER_LEFT)] = Ink.STRONG
+        cells.inks[warned, spots.mark_y, spots.mark_x] = Ink.STRONG
+        if self.palette.colours:
+            cells.fills[warned, spots.mark_y, spots.mark_x] = colours.warning
+        if self._fog != " " and not self.bare:
+            foggy = (self.acts & ~self.valued)[..., None, None] & (cells.characters == BLANK)
+            cells.characters[foggy], cells.inks[foggy] = ord(FOG), Ink.FAINT
+        self._draw_walls(cells)
+
+    def chequered(self, fills: Ints) -> Ints:
+        """Tints every other cell a little, so that cells of one colour can be told apart."""
+        rows, columns = np.indices(fills.shape)
+        odd = (rows + columns + self.window.rows.start + self.window.columns.start) % 2 == 1
+        odd &= (self.terrain != Terrain.WALL) & (~self.valued | (self.zoom.height > 1))
+        fills[odd] = [tinted(self.palette, fill) for fill in fills[odd].tolist()]
+        return fills
+
+    def _draw_walls(self, cells: Canvas) -> None:
+        zoom, palette = self.zoom, self.palette
+        walls = self.terrain == Terrain.WALL
+        cells.characters[walls] = ord(SIGNS[Terrain.WALL])
+        cells.inks[walls] = fills_of(palette).wall
+        if (fences := self.window.panel.fences) is not None and zoom.width > 1:
+            fenced = fences[self._area]
+            cells.characters[fenced, :, -1], cells.inks[fenced, :, -1] = ord(FENCE), Ink.TEXT
+            self.keys.append(Key(FENCE, "wall"))
+
+    def _marks(self) -> tuple[np.ndarray, Flags]:
+        """Returns each cell's mark or an empty string, and which of those marks are warnings."""
+        signs = np.array([SIGNS.get(kind, "") for kind in Terrain])
+        marks, warned = signs[self.terrain], np.zeros(self.states.shape, np.bool_)
+        for (row, column), letter in self.window.panel.letters.items():
+            if self.shows((row, column)):
+                place = row - self.window.rows.start, column - self.window.columns.start
+                marks[place] = letter if cell_len(letter) == 1 else "?"
+        self.keys += [Key(*key) for key in self.layout.letter_meanings(self.chosen)]
+        for mark, (meaning, states) in reversed(list(self.heatmap.marks.items())):
+            if (marked := self.acts & states[self.states]).any():
+                marks[marked], warned = mark, warned | marked
+                self.keys.append(Key(mark, meaning, Ink.STRONG, fills_of(self.palette).warning))
+        return marks, warned
+
+    def _texts(self, marks: np.ndarray) -> list[str]:
+        zoom, spots = self.zoom, self.spots
+        glyphs, numbers = self.glyphs(), self._written()
+        # A cell with no action has its mark in the middle, and its reward below.
+        ended = np.isin(self.terrain, _NEVER_LEFT)
+        alone = ended | ~self.valued & (zoom.height < 3 or self.bare)
+        glyphs[alone], marks = marks[alone], np.where(alone, "", marks)
+        paid = (ended | self.bare) & (self.terrain > Terrain.START)
+        if zoom.height > 1 and self.layout.rewards is not None:
+            # A goal that pays only the last step's cost needs no number.
+            paid &= (self.terrain != Terrain.GOAL) | (self.layout.rewards[self._area] > 0)
+            numbers[paid] = [_reward(reward, number_room(zoom)) for reward in self._rewards(paid)]
+        if self.bare and self.palette.colours < 256:
+            glyphs[self.acts & (glyphs == "")] = TIE
+        parts = glyphs.ravel().tolist(), marks.ravel().tolist(), numbers.ravel().tolist()
+        return [cell_text(*texts, zoom, spots) for texts in zip(*parts, strict=True)]
+
+    def glyphs(self) -> np.ndarray:
+        """Returns each cell's action. The policy view adds those that tie with it."""
+        layout, run_view = self.layout, self.heatmap.run_view
+        glyphs = np.array([*layout.glyphs, ""], object)[self.actions]
+        all_tie = self.valued & (self.actions == NONE) & run_view.estimate.known[self.states]
+        if all_tie.any():
+            glyphs[all_tie] = TIE
+            self.keys.append(Key(TIE, "all tie" if run_view.target_policy is None else "at random"))
+        if self.heatmap.shows == "policy":
+            choices = run_view.problem.choices
+            chosen = np.argwhere(self.actions != NONE)
+            states = self.states[self.actions != NONE]
+            tied_before = np.append(0, np.cumsum(run_view.tied))
+            ties = (
+                tied_before[choices.first_pair[states + 1]]
+                - tied_before[choices.first_pair[states]]
             )
-        return self._action_and_number(state, sign, amount, level, zoom), style
+            for (row, column), state in zip(
+                chosen[ties > 1].tolist(), states[ties > 1], strict=True
+            ):
+                tied = [choices.action[k] for k in choices.pairs_of(state) if run_view.tied[k]]
+                others = (action for action in tied if action != self.actions[row, column])
+                glyphs[row, column] += "".join(layout.glyphs[action] for action in others)
+        return glyphs
 
-    def sign(self, sign: str, meaning: str) -> str:
-        """Returns a sign, after adding it to the legend."""
-        self.signs[sign] = meaning
-        return sign
-
-    def terrain_sign(self, terrain: Terrain) -> str:
-        return self.sign(SIGNS[terrain], self.layout.terrain_name(terrain))
-
-    def _mark(self, state: int) -> str:
-        for mark, (meaning, states) in self.heatmap.marks.items():
-            if state != NONE and states[state]:
-                return self.sign(mark, meaning)
-        return ""
-
-    def _action_and_number(
-        self, state: int, sign: str, amount: float, level: int, zoom: Zoom
-    ) -> list[str]:
-        heatmap, layout = self.heatmap, self.layout
-        arrow = heatmap.shown_actions.item(state)
-        glyphs = layout.glyphs[arrow] if arrow != NONE else ""
-        if not glyphs and heatmap.run_view.estimate.known[state]:
-            glyphs = self.sign(
-                TIE, "all tie" if heatmap.run_view.target_policy is None else "at random"
-            )
-        elif glyphs and not heatmap.numbers:
-            choices = heatmap.run_view.problem.choices
-            tied = [pair for pair in choices.pairs_of(state) if heatmap.run_view.tied[pair]]
-            glyphs += "".join(layout.glyphs[a] for a in choices.action[tied] if a != arrow)
-        head = (sign + glyphs)[: zoom.width - 1]
-        if zoom.width <= 2:
-            head = (glyphs[:1] + sign + glyphs[1:])[:2] if zoom.width == 2 else sign or glyphs[:1]
-        # A fence takes the last column.
-        width = zoom.width - 1 if zoom.width > 4 or self.panel.fences is not None else zoom.width
-        room = usual_room = width
-        separator = ""
-        if zoom.height == 1:
-            separator = _SEPARATOR if head.endswith(_NUMERALS) else ""
-            room -= len(head + separator)
-            usual_room -= 2 if layout.glyphs[0] in _NUMERALS else 1
-        number = self._number(amount, room, usual_room) if heatmap.numbers else ""
-        if not (number or self.palette.colours or zoom.width > 3) and room > 0:
-            number, self.uses_scale = str(level), True
-        if number:
-            head += separator
-        return _laid_out(head, number, zoom, centred=not number, gap=zoom.width - width)
-
-    def _decimals(self, usual_room: int) -> tuple[int, int] | None:
-        """Returns the digits before and after the point, which all of a panel's numbers share."""
-        low, high = self.scale.low * self._factor, self.scale.high * self._factor
-        size = max(abs(low), abs(high))
-        digits = len(f"{size * 0.999:.0f}") if size > 2 else 0
-        if usual_room < 2 or (usual_room == 2 and (low < 0 or digits != 2)):
-            return None
-        decimals = max(0, usual_room - digits - 1 - (low < 0)) if not self.scale.log else 2
-        if self._factor != 1:
-            self.sign("numbers", f"×{format_number(1 / self._factor)}")
-        return digits, min(decimals, 3 - min(digits, 3))
-
-    def _number(self, amount: float, room: int, usual_room: int) -> str:
-        if usual_room not in self._precisions:
-            self._precisions[usual_room] = self._decimals(usual_room)
-        if not (precision := self._precisions[usual_room]):
-            return ""
-        digits, decimals = precision
-        value = round(amount * self._factor, decimals) + 0.0
-        text = f"{value:.{decimals}f}".replace("-", "−")
-        text = text.replace("0.", ".") if abs(value) < 1 and not digits else text
-        return (
-            text
-            if len(text) <= room and math.isfinite(value) and not self.scale.log
-            else short(value, room)
-        )
-
-    def _on_path(self, cell: Cell, sign: str, style: Style, zoom: Zoom) -> tuple[list[str], Style]:
-        layout, passing = self.layout, self.visited.get(cell)
-        if not passing and cell in self.crossed:
-            return _laid_out(TRAIL, "", zoom, centred=True), self.palette.series(self.crossed[cell])
-        if not passing:
-            return _laid_out(
-                sign or ".", "", zoom, centred=True
-            ), self.palette.muted if sign else style
-        colour, state = next(iter(passing.items()))
-        if len(self.heatmap.paths) > 1:
-            text = "".join(MARKERS[each % len(MARKERS)] for each in passing)
-            text = text if len(text) <= zoom.width else self.sign(CROSSING, "several")
-        elif layout.path_label_key and zoom.width > 1:
-            text = layout.path_label(state)
-            self.sign(*layout.path_label_key)
-        else:
-            taken = self.heatmap.run_view.problem.choices.actions_of(
-                self.heatmap.run_view.policy[[state]]
-            )[0]
-            text = layout.glyphs[taken] if taken != NONE else TIE
-        if cell != self.agent:
-            alone = self.palette.series(colour) + Style(bold=True, reverse=True)
-            style = alone if len(passing) == 1 else self.palette.strong
-        return _laid_out((sign + text)[-zoom.width :], "", zoom, centred=True), style
+    def _written(self) -> np.ndarray:
+        """Returns each cell's number, or an empty string."""
+        numbers = np.full(self.states.shape, "", object)
+        if not (style := self._numbers):
+            return numbers
+        amounts = self.amounts if style.room > 1 else self.scale.levels(self.amounts, 10)
+        numbers[self.valued] = list(map(style.write, amounts[self.valued].tolist()))
+        if style.factor != 1:
+            self.keys.append(Key("numbers", f"×{format_number(1 / style.factor)}"))
+        if self.zoom.height == 1:
+            numerals = np.array([glyph in _NUMERALS for glyph in self.layout.glyphs] + [False])
+            numbers[numerals[self.actions]] = ""
+        return numbers
 
 
-def _bracketed(text: str) -> str:
-    """Adds brackets if there is room, so that the cursor is not marked by colour alone."""
-    return (
-        f"[{text[1:-1]}]" if len(text) > 2 and text[0] + text[-1] in ("  ", "##", FOG * 2) else text
-    )
-
-
-@lru_cache(maxsize=4096)
-def _laid_out(head: str, number: str, zoom: Zoom, centred: bool, gap: int = 0) -> list[str]:
-    width = zoom.width
-    if zoom.height == 1:
-        text = head + number
-        return [
-            (" " * ((width - len(text)) // 2) + text if centred else text.rjust(width - gap)).ljust(
-                width
-            )
-        ]
-    texts = [head, number] if number else [head]
-    texts = [""] * ((zoom.height - len(texts)) // 2) + texts + [""] * zoom.height
-    return [(" " * ((width - len(text)) // 2) + text).ljust(width) for text in texts[: zoom.height]]
+def _reward(reward: float, room: int) -> str:
+    """Returns a reward with its sign, or nothing if it does not fit exactly."""
+    text = ("+" if reward > 0 else "") + format_number(reward, 3)
+    return text if len(text) <= room else ""

@@ -1,58 +1,99 @@
-"""Draws a grid: a heading, the slice axes, the visible cells of each panel, and a legend."""
+"""Draws a grid: the visible cells of each panel with what lies over them, and a legend."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from engine.arrays import NONE
+from engine.layout import PanelLayout, Slice
+from tui.render.boards.canvas import Canvas
+from tui.render.boards.colours import Ink, fills_of
+from tui.render.boards.grid.action_values import draw_action_values
 from tui.render.boards.grid.cells import Cells
-from tui.render.boards.grid.legend import legend_items, slice_lines, with_labels
+from tui.render.boards.grid.legend import Key, draw_labels
+from tui.render.boards.grid.overlays import draw_outline, draw_overlays, highlight
 from tui.render.boards.grid.overview import draw_overview
 from tui.render.boards.grid.viewport import Viewport
-from tui.render.boards.grid.zoom import GAP
-from tui.render.boards.view import BoardView, Size
-from tui.render.text import Line, beside, flowed, heading, width_of
+from tui.render.boards.grid.zoom import holds_four_values
+from tui.render.boards.heatmap import Heatmap
+from tui.render.boards.view import BoardView
+from tui.render.palette import Palette
+from tui.render.text import Line, centred, fitted, flowed, line
 
 
-def draw_grid(
-    panel_cells: Sequence[Cells],
-    viewport: Viewport,
-    view: BoardView,
-    size: Size,
-    lit: frozenset[int],
+class Picture(NamedTuple):
+    """All of a grid that stays the same while the cursor moves."""
+
+    canvas: Canvas
+    panels: Sequence[Cells]
+
+
+def draw_picture(
+    layout: PanelLayout, chosen: Slice, viewport: Viewport, heatmap: Heatmap, palette: Palette
+) -> Picture:
+    zoom, canvas, panels = viewport.zoom, Canvas.blank(*viewport.extent), []
+    for window in viewport.windows:
+        cells = Cells(layout, chosen, window, zoom, heatmap, palette)
+        part = _part(canvas, cells)
+        if zoom.block:
+            draw_overview(cells, part)
+        else:
+            cells.draw(part)
+            if heatmap.shows == "action values" and holds_four_values(zoom):
+                draw_action_values(cells, part)
+            draw_overlays(cells, part)
+        draw_labels(canvas, window, zoom)
+        panels.append(cells)
+    return Picture(canvas, panels)
+
+
+def _part(canvas: Canvas, cells: Cells) -> Canvas:
+    window = cells.window
+    return canvas.part(window.x, window.y, *cells.zoom.size(len(window.rows), len(window.columns)))
+
+
+def with_cursor(picture: Picture, view: BoardView, lit: frozenset[int]) -> tuple[Canvas, list[Key]]:
+    """Returns the picture with the cursor and the lit states, and what they add to the legend."""
+    canvas, keys = picture.canvas.copy(), []
+    for cells in picture.panels:
+        window, (width, height, block) = cells.window, cells.zoom
+        cursor = view.cursor.cell if view.cursor.panel == window.number else None
+        colour = fills_of(cells.palette).lit
+        for cell in set() if block else set(map(cells.cell_of, lit - {cells.heatmap.agent})):
+            if not (cell and cells.shows(cell)):
+                continue
+            x, y = cells.corner_of(cell)
+            if height >= 3:
+                draw_outline(canvas, window.x + x, window.y + y, width, height, Ink.LIT)
+                keys.append(Key("╭╮", "leads to", Ink.LIT))
+            else:
+                ink = Ink.TEXT if cells.palette.colours else Ink.LIT
+                highlight(cells, _part(canvas, cells), cell, colour, ink)
+                keys.append(Key(" ", "leads to", fill=colour))
+        agent = cells.heatmap.agent
+        covers = cells.bare or (agent != NONE and cells.cell_of(agent) == cursor)
+        if cursor and cells.shows(cursor) and (view.moved or not covers):
+            x, y = cells.corner_of(cursor)
+            if block:
+                canvas.write(window.x + x, window.y + y, "+", Ink.STRONG)
+                keys.append(Key("+", "cursor", Ink.STRONG))
+            else:
+                draw_outline(canvas, window.x + x, window.y + y, width, height, Ink.STRONG)
+    return canvas, keys
+
+
+def with_legend(
+    body: list[Line], items: list[Line], viewport: Viewport, view: BoardView
 ) -> list[Line]:
-    """Returns the lines of a grid. `panel_cells` has the cells of each window of the viewport."""
-    last = panel_cells[-1]
-    layout, heatmap, palette = last.layout, last.heatmap, last.palette
-    blocks: list[list[Line]] = []
-    signs: dict[str, str] = {}
-    for cells in panel_cells:
-        has_cursor = view.shows_cursor and view.cursor.panel == cells.window.number
-        cursor = view.cursor.cell if has_cursor else None
-        body = draw_overview(cells, cursor) if viewport.zoom.block else cells.draw(cursor, lit)
-        blocks.append(with_labels(cells.window, body, viewport.zoom, palette))
-        signs |= cells.signs
-
-    scale = last.scale.legend(palette) if last.uses_scale and not heatmap.paths else None
-    top = heading(heatmap.heading or heatmap.title, size.width, palette, scale)
-    legend = legend_items(
-        layout, heatmap.run_view.problem.action_names, signs, viewport, view, palette
-    )
-    if scale and top[-1] != scale[-1]:  # The heading had no room for it.
-        legend.insert(0, scale)
-    arrange = _stacked if viewport.stacked else _side_by_side
-    slice_axes = slice_lines(layout, view, size.width, palette)
-    return [top, *slice_axes, *arrange(blocks, legend, size.width)][: size.height]
-
-
-def _stacked(blocks: list[list[Line]], legend: list[Line], width: int) -> list[Line]:
-    body = [row for block in blocks for row in (*block, [])][:-1]
-    return [*body, *flowed(legend, width)]
-
-
-def _side_by_side(blocks: list[list[Line]], legend: list[Line], width: int) -> list[Line]:
-    """The legend goes under the last panel if that is short enough, and otherwise under all."""
-    *others, last = blocks
-    last_width = width_of(last[-1])
-    under_last = flowed(legend, last_width)
-    narrow = all(width_of(row) <= last_width for row in under_last)
-    if narrow and len(last) + len(under_last) <= len(blocks[0]):
-        return beside([*others, [*last, [], *under_last]], GAP)
-    return [*beside(blocks, GAP), *flowed(legend, width)]
+    """Adds the legend beside the map or under it, as the viewport has left room."""
+    (width, height), (used_width, used_height) = viewport.size, viewport.extent
+    if view.medium == "print":
+        return [*body, *flowed(items, width)]
+    if viewport.legend_beside:
+        top = max(viewport.top, (viewport.windows[0].y + used_height - len(items)) // 2)
+        body = body + [[] for _ in range(top + len(items) - len(body))]
+        for y, item in enumerate(items, top):
+            body[y] = [*fitted(body[y], used_width), *line("  "), *item]
+        return body
+    rows = [centred([row], width)[0] for row in flowed(items, width)]
+    gap: list[Line] = [[]] if used_height + len(rows) < height else []
+    return [*body, *gap, *rows]

@@ -1,17 +1,101 @@
 """The text around a grid: the slice axes above it, its row and column labels, and its legend."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from engine.layout import PanelLayout
-from tui.render.boards.grid.cells import FOG
+from engine.layout import GridPanel, PanelLayout, Terrain
+from tui.render.boards.canvas import Canvas
+from tui.render.boards.colours import CLEAR, Ink, fills_of, style_of
+from tui.render.boards.grid.arrows import STEPS
 from tui.render.boards.grid.viewport import Viewport, Window
 from tui.render.boards.grid.zoom import margins
 from tui.render.boards.view import BoardView, Zoom
-from tui.render.palette import Palette
-from tui.render.text import Line, fitted, flowed, line, width_of
+from tui.render.numbers import format_number
+from tui.render.palette import Colour, Palette
+from tui.render.text import Line, cells_in, flowed, line
 
-_LISTED_FIRST = ("numbers", "≠", "!", FOG)
-_SELF_EVIDENT_GLYPHS = "↑→↓←↖↗↙↘·"
+AGENT = "@"
+SIGNS = {
+    Terrain.WALL: "█",
+    Terrain.START: "S",
+    Terrain.GOAL: "★",
+    Terrain.PIT: "○",
+    Terrain.CLIFF: "✕",
+    Terrain.PENALTY: "⊖",
+    Terrain.BONUS: "⊕",
+}
+_LISTED_FIRST = ("numbers", "≠", "!")
+_LISTED_LAST = ("wall", "start")
+
+
+class Key(NamedTuple):
+    """An entry of the legend."""
+
+    sign: str
+    meaning: str
+    ink: int = Ink.TEXT
+    fill: Colour = CLEAR
+
+    def drawn(self, palette: Palette) -> Line:
+        padded = f" {self.sign} " if self.sign not in " █" else self.sign * 2
+        sign = self.sign if self.fill == CLEAR else padded
+        meaning = f" {self.meaning}" if self.meaning else ""
+        return line((sign, style_of(palette, self.ink, self.fill)), (meaning, palette.muted))
+
+
+def terrain_key(
+    layout: PanelLayout, kind: Terrain, palette: Palette, rewards: Sequence[float] = ()
+) -> Key:
+    """Returns the entry for a kind of cell. A cost or a bonus says how large it is."""
+    fill, meaning = fills_of(palette).tile(kind), layout.terrain_name(kind)
+    if rewards and kind in (Terrain.PENALTY, Terrain.BONUS):
+        sizes = sorted({min(map(abs, rewards)), max(map(abs, rewards))})
+        word = "costs" if max(rewards) < 0 else "pays" if min(rewards) > 0 else ""
+        if word:
+            meaning = f"{word} {'–'.join(format_number(size, 3) for size in sizes)}"
+    return Key(SIGNS[kind], meaning, fill if kind == Terrain.WALL else Ink.STRONG, fill)
+
+
+def standing_keys(layout: PanelLayout, panel: GridPanel, action_names: Sequence[str]) -> list[Key]:
+    """Returns the entries that a panel has in every view: its axes, and its actions' letters."""
+    named = {
+        glyph: name
+        for glyph, name in zip(layout.glyphs, action_names, strict=False)
+        if glyph not in (*STEPS, "·", name)
+    }
+    keys = [Key(glyph, name) for glyph, name in named.items()]
+    axes = Key("rows:", panel.row_axis, Ink.SOFT), Key("columns:", panel.column_axis, Ink.SOFT)
+    return [*(key for key in axes if key.meaning), *keys]
+
+
+def scrolling_keys(viewport: Viewport, view: BoardView) -> list[Key]:
+    """Returns hints about what is out of view."""
+    window = viewport.windows[0]
+    rows, columns = window.panel.terrain.shape
+    hidden = {
+        "↑": window.rows.start > 0,
+        "↓": window.rows.stop < rows,
+        "←": window.columns.start > 0,
+        "→": window.columns.stop < columns or viewport.hides_panels,
+    }
+    arrows = "".join(arrow for arrow, more in hidden.items() if more)
+    keys = [Key(arrows, "more")] if arrows else []
+    if (viewport.zoom.block or arrows) and view.shows_cursor:
+        keys.append(Key("z Z", "zoom"))
+    return keys
+
+
+def legend_items(keys: Iterable[Key], palette: Palette) -> list[Line]:
+    """Returns each entry once. What is hardest to guess comes first, in case room runs out."""
+    unique: dict[tuple[str, str], Key] = {}
+    for key in keys:
+        if key.sign.strip() or key.fill != CLEAR:
+            unique.setdefault((key.sign, key.meaning), key)
+    ordered = sorted(
+        unique.values(),
+        key=lambda key: (key.sign not in _LISTED_FIRST, key.meaning in _LISTED_LAST),
+    )
+    return [key.drawn(palette) for key in ordered]
 
 
 def slice_lines(layout: PanelLayout, view: BoardView, width: int, palette: Palette) -> list[Line]:
@@ -28,84 +112,24 @@ def slice_lines(layout: PanelLayout, view: BoardView, width: int, palette: Palet
     return flowed(items, width, 1)
 
 
-def with_labels(window: Window, body: list[Line], zoom: Zoom, palette: Palette) -> list[Line]:
-    """Returns a window's cells with the title, row labels and column labels of its panel."""
+def draw_labels(canvas: Canvas, window: Window, zoom: Zoom) -> None:
+    """Writes the title, row labels and column labels of a window's panel around its cells."""
     panel = window.panel
-    gutter, _ = margins(panel)
-    if gutter:
-        labels = [""] * len(body)
-        if not zoom.block:
-            middle = (zoom.height - 1) // 2
-            labels[middle :: zoom.height] = [panel.row_labels[row] for row in window.rows]
-        body = [
-            line((label.rjust(gutter - 1) + " ", palette.muted)) + row
-            for label, row in zip(labels, body, strict=True)
-        ]
-    width = width_of(body[0])
-    header = []
+    _, header = margins(panel)
+    width, _ = zoom.size(len(window.rows), len(window.columns))
     if panel.title:
-        title = (" " * gutter + panel.title)[-max(len(panel.title), width) :]
-        header.append(line((title, palette.strong)))
-    if panel.column_labels:
-        text = "" if zoom.block else _column_labels(window, zoom, gutter, width)
-        header.append(line((text, palette.muted)))
-    return [fitted(row, width) for row in header] + body
-
-
-def _column_labels(window: Window, zoom: Zoom, gutter: int, width: int) -> str:
-    """Centres each label over its column, and skips any that would touch the one before."""
-    text = ""
-    for place, column in enumerate(window.columns):
-        label = window.panel.column_labels[column]
-        x = gutter + place * zoom.width + max(0, zoom.width - len(label)) // 2
-        if (not text or x > len(text)) and x + len(label) <= width:
-            text = text.ljust(x) + label
-    return text
-
-
-def legend_items(
-    layout: PanelLayout,
-    action_names: Sequence[str],
-    signs: Mapping[str, str],
-    viewport: Viewport,
-    view: BoardView,
-    palette: Palette,
-) -> list[Line]:
-    """Returns an entry for each sign that was drawn, and hints about what is out of view."""
-    items = []
-    if hidden := _hidden_directions(viewport):
-        items.append((hidden, "more"))
-    if (viewport.zoom.block or hidden) and view.shows_cursor:
-        items.append(("z Z", "zoom"))
-    items += sorted(signs.items(), key=lambda item: item[0] not in _LISTED_FIRST)
-    panel = viewport.windows[0].panel
-    if panel.row_axis:
-        items.append(("rows:", panel.row_axis))
-    if panel.column_axis:
-        items.append(("columns:", panel.column_axis))
-    for glyph, name in dict(zip(layout.glyphs, action_names, strict=False)).items():
-        if glyph not in _SELF_EVIDENT_GLYPHS + name:
-            items.append((glyph, name))
-    if layout.slice_axes and view.shows_cursor:
-        items.append(("d [ ]", "change the slice"))
-    styles = {
-        "█": palette.faint,
-        FOG: palette.faint,
-        "★": palette.good,
-        "○": palette.warning,
-        "✕": palette.warning,
-    }
-    return [line((sign, styles.get(sign)), (f" {text}", palette.muted)) for sign, text in items]
-
-
-def _hidden_directions(viewport: Viewport) -> str:
-    """Returns an arrow for each direction in which there is more to see."""
-    window = viewport.windows[0]
-    rows, columns = window.panel.terrain.shape
-    hidden = {
-        "↑": window.rows.start > 0,
-        "↓": window.rows.stop < rows,
-        "←": window.columns.start > 0,
-        "→": window.columns.stop < columns or viewport.hides_panels,
-    }
-    return "".join(arrow for arrow, more in hidden.items() if more)
+        x = window.x + min(0, width - cells_in(panel.title))
+        canvas.write(x, window.y - header, panel.title, Ink.STRONG)
+    if zoom.block:
+        return
+    for place, row in enumerate(window.rows if panel.row_labels else ()):
+        label, y = panel.row_labels[row], window.y + place * zoom.height + (zoom.height - 1) // 2
+        canvas.write(window.x - 1 - len(label), y, label, Ink.SOFT)
+    end = -2
+    for place, column in enumerate(window.columns if panel.column_labels else ()):
+        label = panel.column_labels[column]
+        x = place * zoom.width + max(0, zoom.width - len(label)) // 2
+        # A label that would touch the one before is skipped.
+        if x > end and x + len(label) <= width:
+            canvas.write(window.x + x, window.y - 1, label, Ink.SOFT)
+            end = x + len(label)

@@ -1,87 +1,64 @@
 """A map too large for text in its cells: two rows of colour to a character, with landmarks."""
 
 import numpy as np
-from rich.segment import Segment
-from rich.style import Style
 
 from engine.arrays import NONE
 from engine.layout import Cell, Terrain
-from tui.render.boards.grid.cells import TRAIL, Cells
+from tui.render.boards.canvas import BLANK, Canvas
+from tui.render.boards.colours import CLEAR, Ink, fills_of
+from tui.render.boards.grid.cells import Cells
+from tui.render.boards.grid.legend import AGENT, SIGNS, Key, terrain_key
+from tui.render.boards.grid.overlays import legs
 from tui.render.chart import MARKERS
-from tui.render.text import Line, line
 
 _MAX_LANDMARKS = 50
 
 
-def draw_overview(cells: Cells, cursor: Cell | None) -> list[Line]:
+def draw_overview(cells: Cells, canvas: Canvas) -> None:
     """Draws each block of cells in the colour of its top left cell."""
-    rows, columns, zoom = cells.window.rows, cells.window.columns, cells.zoom
-    window = tuple(slice(span.start, span.stop, zoom.block) for span in (rows, columns))
-    grid = [
-        [character for character in row for _ in range(zoom.width)]
-        for row in _colours(cells, window[0], window[1])
-    ]
-    taken: set[tuple[int, int]] = set()
-    for (row, column), mark in _landmarks(cells, cursor):
-        if row in rows and column in columns:
-            y = (row - rows.start) // zoom.block // 2
-            first = (column - columns.start) // zoom.block * zoom.width
-            if free := [x for x in range(first, first + zoom.width) if (y, x) not in taken]:
-                grid[y][free[0]] = mark
-                taken.add((y, free[0]))
-    return [list(Segment.simplify(line(*row))) for row in grid]
-
-
-def _colours(cells: Cells, rows: slice, columns: slice) -> list[list[tuple[str, Style]]]:
-    palette, amounts = cells.palette, cells.amounts(rows, columns)
-    styles = [*cells.fills, Style(), Style(bgcolor=palette.faint.color)]
-    empty, wall = len(styles) - 2, len(styles) - 1
-    levels = cells.scale.levels(amounts, empty)
-    levels[(levels == NONE) | bool(cells.heatmap.paths)] = empty
-    levels[cells.panel.terrain[rows, columns] == Terrain.WALL] = wall
-    if (levels == wall).any():
-        cells.terrain_sign(Terrain.WALL)
-    levels = np.pad(levels, ((0, len(levels) % 2), (0, 0)), constant_values=empty)
-    uppers, lowers = levels[::2].tolist(), levels[1::2].tolist()
+    heatmap, palette = cells.heatmap, cells.palette
+    fills = cells.fills().repeat(cells.zoom.width, axis=1)
     if palette.colours and not palette.ascii:
-        return [
-            [_halves(styles[top], styles[bottom]) for top, bottom in zip(*pair, strict=True)]
-            for pair in zip(uppers, lowers, strict=True)
-        ]
-    cells.uses_scale = True
-    signs = {wall: "█", empty: " "}
-    return [
-        [
-            (signs.get(level, " " if palette.colours else str(digit)), styles[level])
-            for level, digit in zip(*pair, strict=True)
-        ]
-        for pair in zip(uppers, cells.scale.levels(amounts, 10)[::2].tolist(), strict=True)
-    ]
+        pixels = np.pad(fills, ((0, len(fills) % 2), (0, 0)), constant_values=CLEAR)
+        _add_route(cells, pixels)
+        canvas.draw_pixels(pixels)
+    else:
+        digits = np.where(cells.valued, ord("0") + cells.scale.levels(cells.amounts, 10), BLANK)
+        characters = np.where(
+            cells.terrain == Terrain.WALL,
+            ord(SIGNS[Terrain.WALL]),
+            BLANK if palette.colours else digits,
+        )
+        canvas.characters[:] = characters[::2].repeat(cells.zoom.width, axis=1)
+        canvas.fills[:] = fills[::2]
 
-
-def _halves(top: Style, bottom: Style) -> tuple[str, Style]:
-    if top.bgcolor == bottom.bgcolor:
-        return " ", Style.from_color(None, top.bgcolor)
-    if top.bgcolor is None:
-        return "▄", Style.from_color(bottom.bgcolor)
-    return "▀", Style.from_color(top.bgcolor, bottom.bgcolor)
-
-
-def _landmarks(cells: Cells, cursor: Cell | None) -> list[tuple[Cell, tuple[str, Style]]]:
-    """Returns the marks to draw over the colours, the most important first."""
-    palette, terrain = cells.palette, cells.panel.terrain
-    marks = []
-    if cells.agent:
-        marks.append((cells.agent, (cells.sign("@", "agent"), palette.agent)))
-    if cursor:
-        marks.append((cursor, ("+", palette.cursor)))
+    for path in heatmap.paths:
+        marker, ink = MARKERS[path.colour % len(MARKERS)], Ink.SERIES - path.colour
+        for leg in legs(cells, path.states):
+            for cell in leg:
+                _mark(cells, canvas, cell, Key(marker, path.name, ink))
+    terrain = cells.window.panel.terrain
     for kind in (Terrain.START, Terrain.GOAL):
+        key = terrain_key(cells.layout, kind, palette)
         for place in np.flatnonzero(terrain == kind)[:_MAX_LANDMARKS].tolist():
-            marks.append(
-                (divmod(place, terrain.shape[1]), (cells.terrain_sign(kind), palette.good))
-            )
-    for cell, passing in cells.visited.items():
-        marks += [(cell, (MARKERS[colour], palette.series(colour))) for colour in passing]
-    return marks + [
-        (cell, (TRAIL, palette.series(colour))) for cell, colour in cells.crossed.items()
-    ]
+            _mark(cells, canvas, divmod(place, terrain.shape[1]), key)
+    if heatmap.agent != NONE and (cell := cells.cell_of(heatmap.agent)):
+        ink = Ink.STRONG if palette.colours else Ink.AGENT
+        _mark(cells, canvas, cell, Key(AGENT, "agent", ink, fills_of(palette).agent[0]))
+
+
+def _add_route(cells: Cells, pixels: np.ndarray) -> None:
+    window, (width, _, block) = cells.window, cells.zoom
+    colour = fills_of(cells.palette).goal
+    on_route = {cell for leg in legs(cells, cells.heatmap.route) for cell in leg}
+    for row, column in filter(cells.shows, on_route):
+        x = (column - window.columns.start) // block * width
+        pixels[(row - window.rows.start) // block, x : x + width] = colour
+    if on_route:
+        cells.keys.append(Key("━", "route", colour))
+
+
+def _mark(cells: Cells, canvas: Canvas, cell: Cell, key: Key) -> None:
+    if cells.shows(cell):
+        canvas.write(*cells.corner_of(cell), key.sign, key.ink, key.fill)
+        cells.keys.append(key)

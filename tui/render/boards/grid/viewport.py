@@ -20,20 +20,34 @@ class Window(NamedTuple):
     y: int
 
 
+class Room(NamedTuple):
+    """The part of a board that is left for the panels."""
+
+    width: int
+    height: int
+    top: int
+    """The rows above it, for the heading and the slice axes."""
+    legend_beside: bool = False
+
+
 class Viewport(NamedTuple):
     zoom: Zoom
-    stacked: bool
-    """Whether the windows are one above another, not side by side."""
-    windows: list[Window]
+    windows: tuple[Window, ...]
     hides_panels: bool
+    size: Size
+    """That of the whole board."""
+    extent: Size
+    """From the board's top left corner to the end of the last panel, with a column to spare."""
+    top: int
+    legend_beside: bool
 
 
 def viewport_of(
-    panels: Sequence[GridPanel], fit: Fit, view: BoardView, room: Size, top: int
+    panels: Sequence[GridPanel], fit: Fit, view: BoardView, room: Room, size: Size
 ) -> Viewport:
-    """Places the panels in `room`, which begins `top` lines down the board."""
+    """Places the panels in the middle of the room, or in print at its top left."""
     windows = []
-    x, y = 0, top
+    x = y = right = bottom = 0
     for number in range(len(panels)) if fit.together else [view.focus.panel]:
         panel = panels[number]
         gutter, header = margins(panel)
@@ -44,11 +58,25 @@ def viewport_of(
         columns = _visible(all_columns, max_columns, view.corner[1], column)
         windows.append(Window(number, panel, rows, columns, x + gutter, y + header))
         width, height = fit.zoom.size(len(rows), len(columns))
+        right, bottom = max(right, x + gutter + width), max(bottom, y + header + height)
         if fit.stacked:
-            y += header + height + 1
+            y = bottom + 1
         else:
-            x += gutter + width + GAP
-    return Viewport(fit.zoom, fit.stacked, windows, len(windows) < len(panels))
+            x = right + GAP
+
+    left, top = 0, room.top
+    if view.medium != "print":
+        left = max(0, (room.width - right) // 2)
+        top += max(0, (room.height - bottom) // 2)
+    return Viewport(
+        fit.zoom,
+        tuple(window._replace(x=window.x + left, y=window.y + top) for window in windows),
+        len(windows) < len(panels),
+        size,
+        Size(left + right + (left + right < size.width), top + bottom),
+        room.top,
+        room.legend_beside,
+    )
 
 
 def _visible(total: int, room: int, first: int, wanted: int) -> range:

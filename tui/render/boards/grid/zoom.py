@@ -13,16 +13,38 @@ _MIN_SHARE_SEEN = 0.6
 _MIN_MAP_SIZE = 24
 """Zooming out stops once the whole map is at most this many characters across."""
 
+TRIANGLES_FROM = 11
+"""The width of cell in which two action values fit side by side."""
+_MAX_HEIGHT = 12
 
+
+def _widths(height: int) -> Sequence[int]:
+    """Returns the widths that keep a cell of this height near square. Odd ones have a centre."""
+    if height < 3:
+        return range(8, 0, -1) if height == 1 else range(8, 2, -1)
+    widths = range(5 * height // 2 + 2, (3 * height - 1) // 2, -1)
+    return [width for width in widths if width % 2 or width in (6, 10)]
+
+
+def holds_four_values(zoom: Zoom) -> bool:
+    return zoom.width >= 6 and zoom.height >= 4
+
+
+def has_numbers(zoom: Zoom) -> bool:
+    return zoom.width >= (4 if zoom.height > 1 else 6)
+
+
+_CELLS = (Zoom(width, height) for height in range(1, _MAX_HEIGHT + 1) for width in _widths(height))
 ZOOMS = (
-    *(Zoom(*size) for size in ((12, 5), (9, 4), (7, 3), (6, 2), (5, 2), (6, 1), (5, 1), (4, 2))),
-    *(Zoom(width, 1) for width in (4, 3, 2, 1)),
+    *sorted(_CELLS, key=lambda zoom: (has_numbers(zoom), zoom.scale), reverse=True),
     Zoom(2, 1, 1),
     *(Zoom(1, 1, block) for block in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 4096)),
 )
-PRINTED_ZOOMS = (Zoom(7, 1), *(zoom for zoom in ZOOMS if zoom.height == 1))
+"""From the best to the worst."""
+PRINTED_ZOOMS = tuple(zoom for zoom in ZOOMS if zoom.height == 1)
+ACTION_VALUE_ZOOMS = tuple(filter(holds_four_values, ZOOMS))
 STEPS = (
-    *(Zoom(*size) for size in ((12, 5), (7, 3), (6, 2), (4, 1), (2, 1))),
+    *(Zoom(*size) for size in ((13, 5), (7, 3), (5, 2), (4, 1), (2, 1))),
     *(Zoom(1, 1, block) for block in (1, 4, 16, 64, 256)),
 )
 """The zooms that the zoom keys step through."""
@@ -60,19 +82,33 @@ def fit_at(zoom: Zoom, panels: Sequence[GridPanel], width: int, height: int) -> 
     return Fit(zoom, stacked=False, seen=seen, together=abreast, height=height)
 
 
-def best_fit(panels: Sequence[GridPanel], width: int, height: int, scrolls: bool) -> Fit:
+def best_fit(
+    panels: Sequence[GridPanel], width: int, height: int, medium: str, by_action: bool
+) -> Fit:
     """Returns the largest zoom that shows everything, unless scrolling a larger one tells more."""
-    fits = (fit_at(zoom, panels, width, height) for zoom in (ZOOMS if scrolls else PRINTED_ZOOMS))
+    zooms = ACTION_VALUE_ZOOMS if by_action else PRINTED_ZOOMS if medium == "print" else ZOOMS
+    # Most zooms are far too large, and measuring them all would slow every change of layout.
+    rows, columns = panels[0].terrain.shape
+    small = [zoom for zoom in zooms if zoom.height == 1 or zoom.cells(width, height) >= (rows, 0)]
+    fits = (fit_at(zoom, panels, width, height) for zoom in small or zooms[-1:])
+    if by_action:
+        return next(
+            (fit for fit in fits if fit.seen == 1), fit_at(zooms[-1], panels, width, height)
+        )
     if panels[0].column_labels:
         # Blocks of colour cannot be labelled.
         usable = [fit for fit in fits if not fit.zoom.block]
         flat = (fit for fit in usable if fit.together and fit.zoom.height == 1)
         return next((fit for fit in usable if fit.seen == 1), next(flat, usable[-1]))
     for fit in fits:
-        too_tall = height < _size(fit.zoom, panels[0])[1]
         better_scrolled = (
-            scrolls and fit.zoom == Zoom(2, 1) and too_tall and fit.seen >= _MIN_SHARE_SEEN
+            medium == "screen"
+            and fit.zoom == Zoom(2, 1)
+            and height < rows
+            and fit.seen >= _MIN_SHARE_SEEN
         )
+        if better_scrolled and 3 * columns <= width:
+            return fit_at(Zoom(3, 1), panels, width, height)
         if fit.seen == 1 or better_scrolled:
             break
     return fit

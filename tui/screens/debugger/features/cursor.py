@@ -1,6 +1,6 @@
 """The board's cursor: moving it, following the run, and inspecting the state under it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from engine.algorithm import UNITS
@@ -117,6 +117,7 @@ class Cursor(Feature):
 
     def _open_action(self, by: int) -> None:
         self.viewer.state.action = self.viewer.body().next_action(by)
+        self.viewer.state.board_view = replace(self.viewer.state.board_view, moved=True)
 
     def _scroll(self, down: int) -> None:
         self.viewer.state.scroll += down

@@ -1,0 +1,100 @@
+"""A rectangle of characters that is painted in layers, and then read off as lines."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+
+from engine.arrays import Flags, Ints
+from tui.render.boards.colours import CLEAR, Ink, style_of
+from tui.render.palette import Colour, Palette
+from tui.render.text import Line
+
+BLANK = ord(" ")
+_SECOND_HALF = "\0"
+"""Stands in the column that a wide character spills into."""
+
+
+class Canvas(NamedTuple):
+    """Arrays by row and column."""
+
+    characters: NDArray[np.uint32]
+    inks: Ints
+    fills: Ints
+
+    @classmethod
+    def blank(cls, width: int, height: int) -> Self:
+        shape = max(0, height), max(1, width)
+        return cls(
+            np.full(shape, BLANK, np.uint32),
+            np.full(shape, Ink.TEXT, np.int32),
+            np.full(shape, CLEAR, np.int32),
+        )
+
+    def copy(self) -> "Canvas":
+        return Canvas(self.characters.copy(), self.inks.copy(), self.fills.copy())
+
+    def part(self, x: int, y: int, width: int, height: int) -> "Canvas":
+        """Returns a rectangle that shares this canvas's characters."""
+        area = slice(y, y + height), slice(x, x + width)
+        return Canvas(self.characters[area], self.inks[area], self.fills[area])
+
+    def in_cells(self, width: int, height: int) -> "Canvas":
+        """Returns the same characters, by a cell's row and column and then by those within it."""
+        rows, columns = self.characters.shape
+        shape = rows // height, height, columns // width, width
+        return Canvas(*(layer.reshape(shape).swapaxes(1, 2) for layer in self))  # type: ignore[arg-type]
+
+    def holds(self, x: int, y: int) -> bool:
+        height, width = self.characters.shape
+        return bool(0 <= x < width and 0 <= y < height)
+
+    def write(self, x: int, y: int, text: str, ink: int, fill: Colour | None = None) -> None:
+        """Writes as much of a text as lies on the canvas. Without a fill, what is there stays."""
+        for column, character in enumerate(text if text.isascii() else _by_column(text), x):
+            if self.holds(column, y):
+                self.characters[y, column], self.inks[y, column] = ord(character), ink
+                if fill is not None:
+                    self.fills[y, column] = fill
+
+    def draw_pixels(self, pixels: Ints, where: Flags | bool = True) -> None:
+        """Draws fills that are half a character tall, in the characters that `where` picks."""
+        upper, lower = pixels[..., ::2, :], pixels[..., 1::2, :]
+        same, hollow = upper == lower, upper == CLEAR
+        halves = np.where(same, BLANK, np.where(hollow, ord("▄"), ord("▀")))
+        inks = np.where(same, Ink.TEXT, np.where(hollow, lower, upper))
+        for layer, drawn in zip(self, (halves, inks, np.where(hollow, CLEAR, lower)), strict=True):
+            np.copyto(layer, drawn, "unsafe", where)
+
+    def lines(self, palette: Palette) -> list[Line]:
+        """Returns a line for each row, with one segment for each run of one style."""
+        keys = self.inks.astype(np.int64) << 32 | (self.fills - CLEAR)
+        begins = np.ones(keys.shape, np.bool_)
+        begins[:, 1:] = keys[:, 1:] != keys[:, :-1]
+        starts = np.flatnonzero(begins).tolist()
+        text = self.characters.tobytes().decode("utf-32-le")
+        texts = map(text.__getitem__, map(slice, starts, [*starts[1:], len(text)]))
+        if _SECOND_HALF in text:
+            texts = (each.replace(_SECOND_HALF, "") for each in texts)  # type: ignore[assignment]
+        segments = list(map(Segment, texts, map(_styles(palette), keys[begins].tolist())))
+        ends = np.cumsum(begins.sum(axis=1)).tolist()
+        return [segments[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
+
+def codes(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
+
+
+def _by_column(text: str) -> str:
+    return "".join((character + _SECOND_HALF)[: cell_len(character)] for character in text)
+
+
+@cache
+def _styles(palette: Palette) -> Callable[[int], Style]:
+    """Returns a function from a key of `Canvas.lines` to its style, which hashes only the key."""
+    return cache(lambda key: style_of(palette, key >> 32, (key & 0xFFFFFFFF) + CLEAR))

@@ -1,0 +1,151 @@
+"""The colours of a board: what fills a cell, and the inks that can be read on any fill."""
+
+from enum import IntEnum
+from functools import cache
+from typing import NamedTuple
+
+from rich.style import Style
+
+from engine.layout import Terrain
+from tui.render.palette import Colour, Palette, blend, is_dark, rich_colour
+
+CLEAR = -1
+"""The fill that lets the screen's background show."""
+
+
+class Ink(IntEnum):
+    """A foreground that suits whatever lies behind it. Negative, so that none is a `Colour`."""
+
+    TEXT = -1
+    STRONG = -2
+    SOFT = -3
+    FAINT = -4
+    ROUTE = -5
+    AGENT = -6
+    LIT = -7
+    SERIES = -8
+    """The first of the series' colours. The others count down from it."""
+
+
+class Fills(NamedTuple):
+    floor: Colour
+    """For cells with nothing to show."""
+    wall: Colour
+    goal: Colour
+    danger: Colour
+    bonus: Colour
+    costs: tuple[Colour, ...]
+    """From the smallest cost to the largest."""
+    warning: Colour
+    lit: Colour
+    agent: tuple[Colour, ...]
+    """The agent, and then its trail as it fades."""
+    muted: tuple[Colour, ...]
+    """A ramp of greys."""
+
+    def tile(self, terrain: Terrain) -> Colour:
+        tiles = {
+            Terrain.WALL: self.wall,
+            Terrain.GOAL: self.goal,
+            Terrain.PIT: self.danger,
+            Terrain.CLIFF: self.danger,
+            Terrain.PENALTY: self.costs[-1],
+            Terrain.BONUS: self.bonus,
+        }
+        return tiles.get(terrain, CLEAR)
+
+
+_DARK = Fills(
+    floor=234,
+    wall=240,
+    goal=220,
+    danger=124,
+    bonus=179,
+    costs=(95, 131, 167),
+    warning=215,
+    lit=225,
+    agent=(207, 170, 134, 97, 60),
+    muted=(234, 235, 236, 237),
+)
+_LIGHT = Fills(
+    floor=255,
+    wall=245,
+    goal=220,
+    danger=167,
+    bonus=222,
+    costs=(224, 217, 210),
+    warning=215,
+    lit=225,
+    agent=(164, 170, 176, 183, 189),
+    muted=(255, 254, 253, 252),
+)
+_SIXTEEN = Fills(CLEAR, 8, 11, 1, 3, (9,), 3, 10, (13, 5), (CLEAR,))
+_NO_COLOUR = Fills(CLEAR, CLEAR, CLEAR, CLEAR, CLEAR, (CLEAR,), CLEAR, CLEAR, (CLEAR,), (CLEAR,))
+
+
+def fills_of(palette: Palette) -> Fills:
+    if palette.colours < 256:
+        return _SIXTEEN if palette.colours else _NO_COLOUR
+    return _DARK if palette.dark else _LIGHT
+
+
+def ramp_of(palette: Palette, signed: bool, muted: bool = False) -> tuple[Colour, ...]:
+    """Returns the fills from low to high. Without colour there is one for each digit."""
+    if not palette.colours:
+        return (CLEAR,) * 10
+    ramp, greys = palette.ramp_colours(signed), fills_of(palette).muted
+    if not muted:
+        return ramp
+    if palette.true_colour:
+        return tuple(blend(greys[1], colour, 0.18) for colour in ramp)
+    return tuple(greys[level * len(greys) // len(ramp)] for level in range(len(ramp)))
+
+
+def tinted(palette: Palette, fill: Colour) -> Colour:
+    """Returns a fill that is just different enough to show an edge, if the terminal has one."""
+    if palette.true_colour:
+        return _shaded(fill, 231 if palette.dark else 16)
+    colours = fills_of(palette)
+    return colours.muted[1] if palette.colours == 256 and fill == colours.floor else fill
+
+
+@cache
+def _shaded(fill: Colour, towards: Colour) -> Colour:
+    return blend(fill, towards, 0.03)
+
+
+@cache
+def style_of(palette: Palette, ink: int, fill: Colour) -> Style:
+    """Returns the style of an `Ink`, or of a `Colour` used as one, on a fill."""
+    backing = Style() if fill == CLEAR else palette.fill(fill)
+    if ink >= 0:
+        return backing + Style(color=rich_colour(ink))
+    return backing + _inked(palette, ink, fill)
+
+
+def _inked(palette: Palette, ink: int, fill: Colour) -> Style:
+    bold = Style(bold=True)
+    if ink <= Ink.SERIES:
+        return palette.series(Ink.SERIES - ink) + bold
+    if ink in (Ink.SOFT, Ink.FAINT):
+        return _dimmed(palette, fill, faint=ink == Ink.FAINT)
+    if ink in (Ink.TEXT, Ink.STRONG):
+        return bold if ink == Ink.STRONG else Style()
+    if not palette.colours:
+        return bold + Style(reverse=ink == Ink.AGENT, underline=ink == Ink.LIT)
+    # A line keeps one colour along its length, if the ramp is narrow enough to allow that.
+    on_dark = palette.dark if fill == CLEAR or palette.colours == 256 else is_dark(fill)
+    if palette.colours == 256:
+        inks = {Ink.ROUTE: (227, 130), Ink.AGENT: (213, 127), Ink.LIT: (225, 90)}
+    else:
+        inks = {Ink.ROUTE: (11, 1), Ink.AGENT: (13, 5), Ink.LIT: (10, 2)}
+    return bold + Style(color=rich_colour(inks[Ink(ink)][0 if on_dark else 1]))
+
+
+def _dimmed(palette: Palette, fill: Colour, faint: bool) -> Style:
+    if fill == CLEAR or (fill in fills_of(palette).muted and not palette.true_colour):
+        return palette.faint if faint else palette.muted
+    if not palette.true_colour:
+        return Style()
+    text = 231 if is_dark(fill) else 16
+    return Style(color=rich_colour(blend(fill, text, 0.4 if faint else 0.78)))

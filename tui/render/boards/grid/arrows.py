@@ -1,0 +1,33 @@
+"""An action's arrow at the size that suits a cell."""
+
+STEPS = {
+    "↑": (-1, 0),
+    "→": (0, 1),
+    "↓": (1, 0),
+    "←": (0, -1),
+    "↗": (-1, 1),
+    "↘": (1, 1),
+    "↙": (1, -1),
+    "↖": (-1, -1),
+}
+"""The rows down and the columns right that each arrow points."""
+TRIANGLES = {"↑": "▲", "→": "▶", "↓": "▼", "←": "◀"}
+SOLID_FROM = 5
+"""The height of cell from which an arrow is drawn in blocks, on three rows."""
+_SOLID = {
+    "↑": (" ▄█▄ ", "▀▀█▀▀", "  █  "),
+    "→": ("    ▄  ", " ▄▄▄██▄", "    █▀ "),
+    "↓": ("  █  ", "▄▄█▄▄", " ▀█▀ "),
+    "←": ("  ▄    ", "▄██▄▄▄ ", " ▀█    "),
+    "↗": (" ▄▄▄▄", "  ▄██", "▄▀  ▀"),
+    "↘": ("▄    ", " ▀▄▄█", " ▄▄██"),
+    "↙": ("    ▄", "█▄▄▀ ", "██▄▄ "),
+    "↖": ("▄▄▄▄ ", "██▄  ", "▀  ▀▄"),
+}
+
+
+def arrow(glyph: str, height: int) -> tuple[str, ...]:
+    """Returns the rows of an action's picture, for a cell of this height."""
+    if height >= SOLID_FROM and glyph in _SOLID:
+        return _SOLID[glyph]
+    return (TRIANGLES.get(glyph, glyph) if height >= 3 else glyph,)

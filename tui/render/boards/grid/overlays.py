@@ -1,0 +1,220 @@
+"""What is drawn over the cells: the route, rollouts, the agent and its trail, and outlines."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from engine.arrays import NONE
+from engine.layout import Cell, Terrain
+from tui.render.boards.canvas import BLANK, Canvas, codes
+from tui.render.boards.colours import Ink, fills_of
+from tui.render.boards.grid.arrows import SOLID_FROM, STEPS, TRIANGLES
+from tui.render.boards.grid.cells import FOG, TIE, Cells
+from tui.render.boards.grid.legend import AGENT, Key
+from tui.render.boards.strokes import THICK, THIN, Point, Strokes
+from tui.render.chart import MARKERS
+
+TRAIL_LENGTH = 10
+_BACKDROP = codes(f" {TIE}{FOG}")
+"""Characters that a line may be drawn over."""
+
+
+def draw_overlays(cells: Cells, canvas: Canvas) -> None:
+    """Draws on a canvas of exactly the visible cells' size."""
+    if cells.heatmap.paths:
+        _draw_paths(cells, canvas)
+    elif len(cells.heatmap.route) > 1:
+        _draw_route(cells, canvas)
+    _draw_trail(cells, canvas)
+    if cells.heatmap.agent != NONE:
+        _draw_agent(cells, canvas)
+
+
+def legs(cells: Cells, states: Sequence[int]) -> Iterator[list[Cell]]:
+    """Yields the cells of each different move between some states, each next to the one before."""
+    layout = cells.layout
+    for state, following in dict.fromkeys(pairwise(states)):
+        start = cells.cell_of(state)
+        if start and following == NONE and (end := layout.exit_cell(state)):
+            yield _between(start, end)
+        elif start and following != NONE and not layout.jumps(state, following):
+            yield _between(start, cells.cell_of(following) or start)
+
+
+def _between(start: Cell, end: Cell) -> list[Cell]:
+    """Returns the cells nearest to a straight line, with no diagonal steps."""
+    down, right = end[0] - start[0], end[1] - start[1]
+    steps = [((n + 0.5) / abs(right), 0, right // abs(right)) for n in range(abs(right))]
+    steps += [((n + 0.5) / abs(down), down // abs(down), 0) for n in range(abs(down))]
+    way = [start]
+    for _, rows, columns in sorted(steps, key=lambda step: step[0]):
+        way.append((way[-1][0] + rows, way[-1][1] + columns))
+    return way
+
+
+def _centre(cells: Cells, cell: Cell) -> Point:
+    x, y = cells.corner_of(cell)
+    return x + cells.spots.x, y + cells.spots.y
+
+
+def _add_line(strokes: Strokes, cells: Cells, states: Sequence[int], ink: int) -> None:
+    for leg in legs(cells, states):
+        if any(map(cells.shows, leg)):
+            strokes.add([_centre(cells, cell) for cell in leg], ink)
+
+
+def _draw_strokes(strokes: Strokes, canvas: Canvas, weight: str, free: np.ndarray) -> None:
+    height, width = free.shape
+    for x, y, character, ink in strokes.characters(weight):
+        if 0 <= x < width and 0 <= y < height and free[y, x]:
+            canvas.characters[y, x], canvas.inks[y, x] = ord(character), ink
+
+
+def _free(cells: Cells, canvas: Canvas) -> np.ndarray:
+    """Returns where a line may go. It keeps clear of solid arrows, and of a number's start."""
+    free = np.isin(canvas.characters, _BACKDROP)
+    if cells.zoom.height == 1:
+        free[:, :-1] &= ~np.isin(canvas.characters[:, 1:], codes("0123456789−."))
+    elif cells.zoom.height >= SOLID_FROM and not cells.bare:
+        x, y = cells.spots.x, cells.spots.y
+        shape = len(cells.states), cells.zoom.height, -1, cells.zoom.width
+        free.reshape(shape)[:, y - 1 : y + 2, :, max(0, x - 4) : x + 5] = False
+    return free
+
+
+def _ink_action(cells: Cells, canvas: Canvas, cell: Cell, ink: int) -> None:
+    x, y = _centre(cells, cell)
+    if cells.zoom.height >= SOLID_FROM:
+        canvas.part(x - 3, y - 1, 7, 3).inks[:] = ink
+    else:
+        canvas.inks[y, x] = ink
+
+
+def _draw_route(cells: Cells, canvas: Canvas) -> None:
+    """In a small cell the line takes the arrow's place, if it leaves the way the arrow points."""
+    route, zoom, strokes = cells.heatmap.route, cells.zoom, Strokes()
+    _add_line(strokes, cells, route, Ink.ROUTE)
+    free, glyphs = _free(cells, canvas), cells.layout.glyphs
+    stops = [None if state == NONE else cells.cell_of(state) for state in route]
+    for before, cell, after in zip([None, *stops], stops, [*stops[1:], None], strict=False):
+        if not (cell and cells.shows(cell)) or cells.window.panel.terrain[cell] == Terrain.GOAL:
+            continue
+        _ink_action(cells, canvas, cell, Ink.ROUTE)
+        x, y = _centre(cells, cell)
+        glyph = chr(canvas.characters[y, x])
+        if before and after and glyph in glyphs and zoom.height < 3:
+            step = after[0] - cell[0], after[1] - cell[1]
+            straight = before == (cell[0], cell[1] - step[1]) and not step[0]
+            if straight and zoom.width >= 4 and STEPS.get(glyph) == step:
+                canvas.characters[y, x] = ord(TRIANGLES[glyph])
+            else:
+                free[y, x] = STEPS.get(glyph) == step or cells.window.panel.shared
+    _draw_strokes(strokes, canvas, THICK, free)
+    cells.keys.append(Key("━", "route", Ink.ROUTE))
+
+
+def _draw_paths(cells: Cells, canvas: Canvas) -> None:
+    """Each path has a lane of its own where cells have room. Elsewhere they share in stripes."""
+    paths, layout, (width, height, _) = cells.heatmap.paths, cells.layout, cells.zoom
+    free, in_lanes = _free(cells, canvas), height >= len(paths) > 1 and width > len(paths)
+    shared = Strokes()
+    for lane, path in enumerate(paths):
+        if not in_lanes:
+            _add_line(shared, cells, path.states, Ink.SERIES - path.colour)
+            continue
+        right = (width - len(paths)) // 2 + lane - cells.spots.x
+        down = (height - len(paths)) // 2 + lane - cells.spots.y
+        for leg in legs(cells, path.states):
+            centres = (_centre(cells, cell) for cell in leg)
+            shared.add([(x + right, y + down) for x, y in centres], Ink.SERIES - path.colour)
+    _draw_strokes(shared, canvas, THICK, free)
+
+    run_view = cells.heatmap.run_view
+    taken = run_view.problem.choices.actions_of(run_view.policy)
+    lined = layout.is_map and (cells.palette.colours or len(paths) == 1)
+    for lane, path in enumerate(paths):
+        ink = Ink.SERIES - path.colour
+        for state in set(path.states) - {NONE}:
+            if not ((cell := cells.cell_of(state)) and cells.shows(cell)):
+                continue
+            x, y = _centre(cells, cell)
+            if len(paths) > 1 and not lined:
+                marker = MARKERS[path.colour % len(MARKERS)]
+                canvas.write(cells.corner_of(cell)[0] + lane % width, y, marker, ink)
+            elif len(paths) == 1 and free[y, x] and layout.path_label_key and width > 1:
+                canvas.write(x, y, layout.path_label(state), Ink.STRONG)
+                cells.keys.append(Key(*layout.path_label_key))
+            elif len(paths) == 1 and free[y, x] and taken[state] != NONE:
+                canvas.write(x, y, layout.glyphs[taken[state]], ink)
+        sign = "━" if lined else MARKERS[path.colour % len(MARKERS)]
+        if len(paths) > 1 or lined:
+            cells.keys.append(Key(sign, path.name, ink))
+
+
+def highlight(cells: Cells, canvas: Canvas, cell: Cell, fill: int, ink: int) -> None:
+    """Colours a patch behind a cell's action, and leaves the rest in the cell's own colour."""
+    x, y = _centre(cells, cell)
+    reach = int(cells.spots.x > 0 and cells.zoom.width >= 5)
+    patch = canvas.part(x - reach, y, 2 * reach + 1 + (cells.zoom.width == 2), 1)
+    patch.fills[:], patch.inks[:] = fill, ink
+
+
+def _draw_trail(cells: Cells, canvas: Canvas) -> None:
+    heatmap, fading = cells.heatmap, fills_of(cells.palette).agent[1:]
+    trail = heatmap.trail[-TRAIL_LENGTH:]
+    if not (trail and fading):
+        return
+    colours = [fading[age * len(fading) // TRAIL_LENGTH] for age in range(len(trail))][::-1]
+    lined = cells.layout.is_map and (cells.zoom.height >= 3 or cells.window.panel.shared)
+    free = _free(cells, canvas) | np.isin(canvas.characters, codes(THICK))
+    for state, following, colour in zip(trail, [*trail[1:], heatmap.agent], colours, strict=True):
+        if lined and following != NONE:
+            _add_line(strokes := Strokes(), cells, (state, following), colour)
+            _draw_strokes(strokes, canvas, THIN if cells.zoom.height < 3 else THICK, free)
+        if (cell := cells.cell_of(state)) and cells.shows(cell):
+            if cells.zoom.height >= SOLID_FROM and cells.layout.is_map:
+                _ink_action(cells, canvas, cell, colour)
+            else:
+                highlight(cells, canvas, cell, colour, Ink.TEXT)
+    cells.keys.append(Key(" ", "trail", fill=fading[len(fading) // 2]))
+
+
+def _draw_agent(cells: Cells, canvas: Canvas) -> None:
+    if not ((cell := cells.cell_of(cells.heatmap.agent)) and cells.shows(cell)):
+        return
+    fill = fills_of(cells.palette).agent[0]
+    ink = Ink.STRONG if cells.palette.colours else Ink.AGENT
+    (left, top), (width, height, _) = cells.corner_of(cell), cells.zoom
+    x, y = _centre(cells, cell)
+    if height >= 3:
+        above = canvas.part(left + 2, top, width - 4, cells.spots.number_y)
+        above.characters[~np.isin(above.characters, codes(THICK))] = BLANK
+    if height >= SOLID_FROM and cells.palette.colours and not cells.palette.ascii:
+        for down, text in enumerate((" ▄███▄ ", " █████ ", " ▀███▀ "), -1):
+            canvas.write(x - 3, y + down, text, fill)
+    elif height >= 3:
+        canvas.write(x - 1, y, "   ", ink)
+    highlight(cells, canvas, cell, fill, ink)
+    if height >= SOLID_FROM:
+        canvas.write(x - 1, y, "   ", ink)
+    canvas.write(x, y, AGENT, ink)
+    cells.keys.append(Key(AGENT, "agent", ink, fill))
+
+
+def draw_outline(canvas: Canvas, x: int, y: int, width: int, height: int, ink: int) -> None:
+    """Outlines a cell, and keeps its colour and its text. One row gets brackets.
+
+    Where a small cell's text reaches its edge, that side goes on the next cell's blank margin.
+    """
+    text = ~np.isin(canvas.characters[y : y + height], codes(f" █{FOG}{THICK}"))
+    left = x - 1 if text[:, x].any() or width <= 2 else x
+    right = x + width if text[:, x + width - 1].any() or width == 1 else x + width - 1
+    sides = ["[]"] if height == 1 else ["╭╮", *["││"] * (height - 2), "╰╯"]
+    for row, (first, last) in enumerate(sides):
+        canvas.write(left, y + row, first, ink)
+        canvas.write(right, y + row, last, ink)
+    for row in (0, height - 1) if height > 1 else ():
+        for column in range(left + 1, right):
+            if not text[row, max(left + 1, column - 1) : min(right, column + 2)].any():
+                canvas.write(column, y + row, "─", ink)

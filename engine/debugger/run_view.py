@@ -123,14 +123,14 @@ class RunView:
         """The states that the agent has just left, oldest first."""
         if self.driven:
             return self.driven.trail[:-1]
-        return ()
+        return self.estimate.trail if isinstance(self.estimate, LearnerEstimate) else ()
 
     @property
     def observation(self) -> Floats | None:
         """What the agent observes, if its states are bins of real numbers."""
         if self.driven:
             return self.driven.observation
-        return None
+        return self.estimate.observation if isinstance(self.estimate, LearnerEstimate) else None
 
     @property
     def estimate(self) -> Estimate:

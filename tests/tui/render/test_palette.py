@@ -7,6 +7,7 @@ from rich.cells import cell_len
 from rich.terminal_theme import TerminalTheme
 
 from tui.render.ascii import in_ascii
+from tui.render.boards.colours import fills_of
 from tui.render.palette import Palette
 
 ROOT = Path(__file__).parents[3]
@@ -47,26 +48,36 @@ def lightness(colour, eye="usual"):
     return sum(weight * (part / 255) ** 2.2 for weight, part in zip(EYES[eye], parts, strict=True))
 
 
-def rises(styles, eye):
-    return all(lightness(a.bgcolor, eye) < lightness(b.bgcolor, eye) for a, b in pairwise(styles))
+def in_order(styles, eye, rising):
+    steps = [lightness(b.bgcolor, eye) - lightness(a.bgcolor, eye) for a, b in pairwise(styles)]
+    return all(step > 0 if rising else step < 0 for step in steps)
 
 
-@pytest.mark.parametrize("eye", EYES)
-@pytest.mark.parametrize("colours", [16, 256])
-def test_ramp_rises_in_lightness_and_a_signed_one_is_lightest_at_zero(colours, eye):
-    palette = Palette(colours=colours)
+every_palette = pytest.mark.parametrize(
+    "palette",
+    [Palette.of(colours, dark, False) for colours in ("16", "256", "truecolor") for dark in (1, 0)],
+    ids=str,
+)
+
+
+@every_palette
+def test_ramps_run_in_order_of_lightness_away_from_the_background(palette):
     signed = palette.ramp(signed=True)
     zero = len(signed) // 2
-    assert rises(palette.ramp(signed=False), eye)
-    assert rises(signed[: zero + 1], eye) and rises(signed[zero:][::-1], eye)
+    for eye in EYES:
+        for ramp in (palette.ramp(signed=False), signed[zero:], signed[: zero + 1][::-1]):
+            assert in_order(ramp, eye, rising=palette.dark), eye
 
 
-@pytest.mark.parametrize("colours", [16, 256])
-def test_text_stands_out_on_every_fill(colours):
-    palette = Palette(colours=colours)
+@every_palette
+def test_text_stands_out_on_every_fill(palette):
+    fills = fills_of(palette)
+    colours = [shade for number in range(6) for shade in palette.hue(number)]
+    colours += [fills.goal, fills.danger, fills.bonus, fills.warning, *fills.costs, *fills.agent]
     for style in (
         *palette.ramp(False),
         *palette.ramp(True),
+        *map(palette.fill, colours),
         palette.cursor,
         palette.agent,
         palette.lit,
@@ -86,7 +97,7 @@ def test_every_character_in_the_source_has_a_stand_in_of_its_own_width():
                 str(n.value) for n in nodes if isinstance(n, ast.Constant) and n not in remarks
             ]
     used = {character for character in "".join(texts) if not character.isascii()}
-    used -= set("\xa0\u2800À\ufeff")  # These belong to files, and are never shown.
+    used -= set("\xa0\u2800À\ufeff\ufe0f")  # These belong to files, and are never shown.
     assert {
         c for c in used if not in_ascii(c).isascii() or len(in_ascii(c)) != cell_len(c)
     } == set()

@@ -23,7 +23,8 @@ class Ink(IntEnum):
     ROUTE = -5
     AGENT = -6
     LIT = -7
-    SERIES = -8
+    REVERSED = -8
+    SERIES = -9
     """The first of the series' colours. The others count down from it."""
 
 
@@ -129,6 +130,8 @@ def _inked(palette: Palette, ink: int, fill: Colour) -> Style:
         return palette.series(Ink.SERIES - ink) + bold
     if ink in (Ink.SOFT, Ink.FAINT):
         return _dimmed(palette, fill, faint=ink == Ink.FAINT)
+    if ink == Ink.REVERSED:
+        return bold + Style(reverse=True)
     if ink in (Ink.TEXT, Ink.STRONG):
         return bold if ink == Ink.STRONG else Style()
     if not palette.colours:

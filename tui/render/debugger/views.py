@@ -72,7 +72,7 @@ def _policy(run_view: RunView, action: int) -> Heatmap:
     lead = np.where(run_view.estimate.known, np.nan_to_num(run_view.confidence), np.nan)
     # A few leads are far larger than the rest, such as those beside a cliff.
     leads = lead[lead > 0]
-    scale = scale_over(np.array([0, 2 * np.median(leads) if len(leads) else 1]))
+    scale = scale_over(np.array([0.0, 2 * np.median(leads) if len(leads) else 1]))
     actions, route = run_view.shown_actions, run_view.route
     return _marking_wrong(
         Heatmap(run_view, "Policy", lead, scale, actions, shows="policy", route=route)

@@ -67,7 +67,7 @@ def test_map_stays_where_it_scrolled_while_the_cursor_is_in_view():
 def test_zooming_in_and_out_again_returns_to_the_automatic_zoom():
     board, _, view = opened(Source("grid-hard"))
     closer = board.zoom(view, closer=True)
-    assert closer.zoom and board.zoom(closer, closer=False) == view
+    assert closer.zoom and board.zoom(closer, closer=False).zoom is None
 
 
 def test_cursor_of_a_sorted_table_moves_in_the_sorted_order():
@@ -82,4 +82,4 @@ def test_cursor_of_a_sorted_table_moves_in_the_sorted_order():
 
 def test_legend_uses_the_problems_own_words():
     board, heatmap, _ = opened(Source("racetrack"))
-    assert "★ finish" in plain(board.printed(heatmap, 100, Palette()))
+    assert "★  finish" in plain(board.printed(heatmap, 100, Palette()))

@@ -104,7 +104,9 @@ def test_given_policys_values_are_told_from_the_optimal_ones():
     assert "exact" not in wide + narrow + drawn(run_view)
 
 
-@pytest.mark.parametrize(("glyphs", "cell"), [("1111", "1:10"), ("−−−−", "−:10"), ("→→→→", "→10")])
+@pytest.mark.parametrize(
+    ("glyphs", "cell"), [("1111", "1 1 1"), ("−−−−", "− − −"), ("→→→→", "→ 10.0 → 10.0")]
+)
 def test_action_is_never_read_as_part_of_a_value(glyphs, cell):
     run_view = sight_of(Source("row.toml", corridor(1).content.replace(b"-10", b"0")))
     problem = replace(run_view.problem, layout=replace(run_view.problem.layout, glyphs=glyphs))
@@ -112,7 +114,9 @@ def test_action_is_never_read_as_part_of_a_value(glyphs, cell):
     run_view = replace(
         run_view, problem=problem, snapshot=replace(run_view.snapshot, estimate=estimate)
     )
-    assert cell in drawn(run_view, height=3)
+    heatmap = VIEWS[0].paint(run_view, 0)
+    printed = plain(board_for(problem).printed(heatmap, 46, Palette()))
+    assert cell in " ".join(printed.split())
 
 
 @pytest.mark.parametrize("cells", ["S...G", "SG"])

@@ -112,8 +112,9 @@ def test_turn_of_an_arrow_can_be_found_and_seen_from_both_sides(drive):
 
 def test_mouse_opens_a_state_and_presses_the_footer(drive):
     async def script(user):
-        await user.pilot.click("#map", offset=(17, 3))
-        assert "─ r2c4" in user.text
+        y, row = next(row for row in enumerate(user.pane("map").splitlines()) if "★" in row[1])
+        await user.pilot.click("#map", offset=(row.index("★"), y))
+        assert "─ r0c9" in user.text
         await user.pilot.click("#keys", offset=(user.text.splitlines()[-1].index("n step"), 0))
         await user.settle()
         assert user.page.run_view.position == (1, 0)
@@ -216,7 +217,7 @@ def test_comparison_shows_that_sarsa_keeps_away_from_the_cliff(drive):
         await user.press("x")
         await user.type("sarsa")
         await user.press("enter G")
-        assert "≠ they differ" in user.text
+        assert "≠ they differ" in user.words
         await user.press("enter")
         bold, careful = (
             [run_view.problem.state_names[move.state] for move in run_view.rollout.moves]

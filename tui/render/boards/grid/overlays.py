@@ -206,10 +206,14 @@ def draw_outline(canvas: Canvas, x: int, y: int, width: int, height: int, ink: i
     """Outlines a cell, and keeps its colour and its text. One row gets brackets.
 
     Where a small cell's text reaches its edge, that side goes on the next cell's blank margin.
+    If that is taken too, the cell is drawn in reverse.
     """
     text = ~np.isin(canvas.characters[y : y + height], codes(f" █{FOG}{THICK}"))
     left = x - 1 if text[:, x].any() or width <= 2 else x
     right = x + width if text[:, x + width - 1].any() or width == 1 else x + width - 1
+    if height == 1 and any(text[0, side] for side in (left, right) if canvas.holds(side, y)):
+        canvas.inks[y, x : x + width] = Ink.REVERSED
+        return
     sides = ["[]"] if height == 1 else ["╭╮", *["││"] * (height - 2), "╰╯"]
     for row, (first, last) in enumerate(sides):
         canvas.write(left, y + row, first, ink)

@@ -1,13 +1,13 @@
-"""From launch to the first frame, beside an empty Textual app, and keys while it compiles."""
+"""From the first launch ever to a frame and to a step, beside an empty Textual app's frame."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
-from itertools import cycle
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from benchmarks.driving import OPEN, mdp_tui, own_data, percentile_95
+from benchmarks.driving import OPEN, answer_times, mdp_tui, own_data, percentile_95, race, rounds
 from benchmarks.figure import Figure
 from benchmarks.terminal import Terminal
 
@@ -22,43 +22,51 @@ class Empty(App):
 Empty().run()
 """
 LINES = ("", "play", "step", "watch")
-REPEATS = 9
+STEPPED = ("step", "watch", "step grid-hard", "watch blackjack")
+FIRST_STEP = "until its first step"
+REPEATS = 7
 
 
 def measure() -> Iterator[Figure]:
-    with own_data(), TemporaryDirectory() as cache:
-        first_ever = {"XDG_CACHE_HOME": cache}
-        launches = {f"mdp-tui {line}".strip(): (mdp_tui(line), {}) for line in LINES}
-        launches["mdp-tui watch, first ever"] = mdp_tui("watch"), first_ever
+    waits: dict[str, Callable[[], float]] = {
+        "empty": partial(_first_frame, [sys.executable, "-c", EMPTY]),
+        **{f"mdp-tui {line}".strip(): partial(_first_frame, mdp_tui(line)) for line in LINES},
+        **{f"{line}, {FIRST_STEP}": partial(_first_step, line) for line in STEPPED},
+    }
+    with own_data():
         # Taking turns spreads the machine's moods evenly.
-        turns = [([sys.executable, "-c", EMPTY], {}), *launches.values()]
-        times = [[_seconds(*turn, "q quit") for turn in turns] for _ in range(REPEATS)]
-        empty, *ours = map(median, zip(*times, strict=True))
-        for what, seconds in zip(launches, ours, strict=True):
+        times = [[wait() for wait in waits.values()] for _ in range(REPEATS)]
+        medians = dict(zip(waits, map(median, zip(*times, strict=True)), strict=True))
+        empty = medians.pop("empty")
+        for what, seconds in medians.items():
             detail = f"{seconds:.2f} s against {empty:.2f} s"
-            yield Figure(what, seconds / empty, "×", detail, at_most=1.5)
-        warm = min(_seconds(mdp_tui("watch"), {}, OPEN) for _ in range(3))
-        yield Figure("mdp-tui watch, until its map", warm, "s")
-        yield _while_compiling(first_ever)
+            yield Figure(what, seconds / empty, "×", detail, at_most=3 if "," in what else 1.5)
+        yield _while_compiling()
 
 
-def _seconds(command: list[object], variables: dict[str, str], shown: str) -> float:
-    with Terminal(command, variables=variables) as terminal:
-        return terminal.until(shown)
+@contextmanager
+def _first_ever(command: list[object]) -> Iterator[Terminal]:
+    """Launches with an empty cache of kernels."""
+    with (
+        TemporaryDirectory(ignore_cleanup_errors=True) as cache,
+        Terminal(command, variables={"XDG_CACHE_HOME": cache}) as terminal,
+    ):
+        yield terminal
 
 
-def _shows(terminal: Terminal, answer: str) -> bool:
-    return answer in terminal.text or OPEN in terminal.text
+def _first_frame(command: list[object]) -> float:
+    with _first_ever(command) as terminal:
+        return terminal.until("q quit")
 
 
-def _while_compiling(variables: dict[str, str]) -> Figure:
-    times = []
-    with Terminal(mdp_tui("watch"), variables=variables) as terminal:
-        terminal.until("compiles")
-        keys = cycle((("+", "Space runs"), ("r", "compiles")))
-        while OPEN not in terminal.text:
-            key, answer = next(keys)
-            times.append(terminal.ask(key, partial(_shows, terminal, answer)))
-            terminal.watch(0.2)
+def _first_step(line: str) -> float:
+    with _first_ever(mdp_tui(line)) as terminal:
+        return terminal.until(OPEN) + terminal.ask("n", lambda: rounds(terminal) == 1)
+
+
+def _while_compiling() -> Figure:
+    with _first_ever(mdp_tui("watch grid-hard")) as terminal:
+        race(terminal)
+        times = answer_times(terminal, "lh" * 10)
     detail = f"95th percentile of {len(times)}; median {1000 * median(times):.0f}"
     return Figure("a key while it compiles", percentile_95(times), "ms", detail, at_most=500)

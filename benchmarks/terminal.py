@@ -18,7 +18,7 @@ PATIENCE = 180
 
 _UNKNOWN_TO_PYTE = re.compile(rb"\x1b\[[<=>][0-9;]*[a-z]|\x1b\[\?[0-9]+[n]")
 _UNFINISHED = re.compile(rb"\x1b(\[[0-?]*)?\Z")
-_INHERITED = ("PATH", "HOME", "XDG_CACHE_HOME", "MDP_TUI_DATA")
+_INHERITED = ("PATH", "HOME", "PYTHONPATH", "XDG_CACHE_HOME", "MDP_TUI_DATA")
 
 
 def environment(**more: str) -> dict[str, str]:

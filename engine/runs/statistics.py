@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from engine.arrays import Floats
 from engine.evaluation.summary import Summary, finite
 from engine.runs.curve import Columns, iterations_of
+from engine.runs.metrics import SOLVED
 
 MIN_SEEDS_FOR_INTERVAL = 6
 """With fewer seeds, even their whole range holds the true median under 95% of the time."""
@@ -78,6 +79,8 @@ def metric_over_seeds(
 def _value_or_worst(summary: Summary, metric: str) -> float | None:
     """A seed that lacks a metric because it did so badly must still count, as the worst."""
     value: float | None = summary.get(metric)
+    if value is None and metric in SOLVED and metric in summary:
+        return math.inf
     if value is not None or summary.get("optimal_return") is None:
         return value
     may_not_finish = (summary.get("policy_finishes") or 0) < 1

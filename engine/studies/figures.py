@@ -1,11 +1,12 @@
 """The figures that a study asks for, from its runs."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from engine import catalog
@@ -36,7 +37,8 @@ def save_figures(folder: Path, study: Study, records: JobResults, format: str) -
 def figure_of(drawing: Drawing, records: JobResults) -> Figure | None:
     if not (rows := [row for each in drawing.variants if (row := row_of(each, records)).records]):
         return None
-    title = f"{drawing.title} ({drawing.scope})" if drawing.scope else drawing.title
+    scope = label_of(_titled(drawing.shared))
+    title = f"{drawing.title} ({scope})" if scope else drawing.title
     if drawing.kind == "curves":
         return curves_figure(title, [_series(drawing, r) for r in rows], drawing.y, drawing.options)
     if drawing.kind == "sweep":
@@ -47,14 +49,28 @@ def figure_of(drawing: Drawing, records: JobResults) -> Figure | None:
     return MAPS[drawing.kind](title, run_maps) if run_maps else None
 
 
+def _label(drawing: Drawing, variant: Variant, *without: str) -> str:
+    """Returns what tells a row from the figure's others."""
+    names = (name for name in variant.varied if name not in (*drawing.shared, *without))
+    return label_of(_titled({name: variant.settings[name] for name in names}))
+
+
+def _titled(settings: Mapping[str, str]) -> dict[str, str]:
+    """A figure calls an algorithm by its title, such as Dyna-Q+."""
+    return {
+        name: catalog.algorithm_named(text).title if name == "algo" else text
+        for name, text in settings.items()
+    }
+
+
 def _panel(drawing: Drawing, variant: Variant) -> str:
     name = drawing.panels
-    return label_of({name: variant.settings[name]}) if name in variant.settings else ""
+    return label_of(_titled({name: variant.settings[name]})) if name in variant.settings else ""
 
 
 def _series(drawing: Drawing, row: Row) -> Series:
     variant = row.variant
-    label = variant.label(without=(drawing.panels, *drawing.shared)) or variant.settings["algo"]
+    label = _label(drawing, variant, drawing.panels) or _titled(variant.settings)["algo"]
     return Series(label, row.curves, row.centre("optimal_return"), _panel(drawing, variant))
 
 
@@ -62,7 +78,7 @@ def _trends(drawing: Drawing, rows: list[Row]) -> list[Trend]:
     points: defaultdict[tuple[str, str], dict[str, dict[str, Interval | str]]] = defaultdict(dict)
     for row in rows:
         if (along := row.variant.settings.get(drawing.x)) is not None:
-            label = row.variant.label(without=(drawing.x, drawing.panels, *drawing.shared))
+            label = _label(drawing, row.variant, drawing.x, drawing.panels)
             points[label, _panel(drawing, row.variant)][along] = {
                 name: reading for name in drawing.y if (reading := row.reading(name))
             }
@@ -81,7 +97,7 @@ def _maps(drawing: Drawing, rows: list[Row], records: JobResults) -> Iterator[Ru
             shares = isinstance(run.problem.layout, PanelLayout) or drawing.kind != "values"
             for sharing in [variants] if shares else [(each,) for each in variants]:
                 own = replace(drawing, variants=sharing).shared
-                title = label_of({k: text for k, text in own.items() if k not in drawing.shared})
+                title = _label(drawing, sharing[0], *(sharing[0].settings.keys() - own))
                 yield RunMap(title, run.problem, data, moment="exact", exact=True)
 
 
@@ -99,10 +115,16 @@ def _estimates(drawing: Drawing, variant: Variant, records: JobResults) -> Itera
     first = records.get(variant.jobs[0].key)
     if first is None or first.failure:
         return
-    title, problem = variant.label(without=tuple(drawing.shared)), variant.problem()
+    title, problem = _label(drawing, variant), variant.problem()
     moments = {min(moment, first.summary["iterations"]): moment for moment in drawing.moments}
     for reached, moment in moments.items():
         data = first.maps[moment]
+        if drawing.exact and problem.layout.numeric:
+            # The error counts the states that were never visited, so its line must not skip them.
+            first_estimate = float(variant.settings.get("initial_q", "nan"))
+            data = data._replace(
+                values=np.where(np.isnan(data.values), first_estimate, data.values)
+            )
         if drawing.greedy:
             data = with_greedy_actions(problem, data, float(variant.settings["gamma"]))
         sets_scale = reached == max(moments) or drawing.kind == "paths"

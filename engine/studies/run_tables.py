@@ -14,7 +14,7 @@ from engine.studies.file.load import Study
 from engine.studies.job import JobResult
 from engine.studies.measures import ACTION
 from engine.studies.summary import JobResults, Row, rows_of
-from engine.studies.tables import Listing, united
+from engine.studies.tables import Listing, apart_from, united
 
 
 class JobPlace(NamedTuple):
@@ -47,7 +47,7 @@ class ResultsListing:
         own = (variant.metrics for variant in variants)
         names = united([("converged", "stop_reason"), METRICS, [ACTION], *own])
         self._metrics = [name for name in names if covers(study.wanted, frozenset({name}))]
-        settings = _apart_from(self._metrics, self._settings)
+        settings = apart_from(self._metrics, self._settings)
         self.header = ("experiment", "run", *settings, "seed", "failure", *self._metrics)
         self.possible_columns = {*self.header, *names, *self._settings}
 
@@ -70,7 +70,7 @@ class CurvesListing:
     def __init__(self, study: Study) -> None:
         self._varied = united(experiment.varied for experiment in study.experiments)
         titles = [*map(_curve_heading, self._NAMES)]
-        self.header = ("experiment", "run", *_apart_from(titles, self._varied), "seed", *titles)
+        self.header = ("experiment", "run", *apart_from(titles, self._varied), "seed", *titles)
 
     def rows(self, place: JobPlace, record: JobResult) -> Iterator[Sequence[object]]:
         curve, settings = record.curve, map(place.variant.settings.get, self._varied)
@@ -89,7 +89,7 @@ def curves_over_seeds(study: Study, records: JobResults) -> Listing:
     names = [name for name in CURVES if whole_curve(name) in study.wanted]
     ends = [f"{_curve_heading(name)}{end}" for name in names for end in ("", "_low", "_high")]
     return Listing(
-        ("experiment", *_apart_from(ends, varied), "runs", "statistic", "iteration", *ends),
+        ("experiment", *apart_from(ends, varied), "runs", "statistic", "iteration", *ends),
         (
             (
                 *(experiment.name, *map(row.variant.settings.get, varied)),
@@ -114,8 +114,3 @@ def _points(row: Row, names: Sequence[str]) -> Iterator[Sequence[object]]:
 def _curve_heading(name: str) -> str:
     """α and ε are settings, and curves as well."""
     return f"current_{name}" if name in SYMBOLS else name
-
-
-def _apart_from(others: Sequence[str], settings: Sequence[str]) -> list[str]:
-    """Returns the headings of settings, which must not be those of other columns."""
-    return [f"{name}_setting" if name in others else name for name in settings]

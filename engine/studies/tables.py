@@ -28,7 +28,14 @@ def summary_listing(study: Study, records: JobResults) -> Listing:
     ends = [f"{measure}{end}" for measure in cells for end in ("", "_low", "_high")]
     says_which = any(row.variant.mean for _, row in rows)
     return Listing(
-        ("experiment", *names, "runs", "failed", *(["statistic"] if says_which else []), *ends),
+        (
+            "experiment",
+            *apart_from(ends, names),
+            "runs",
+            "failed",
+            *(["statistic"] if says_which else []),
+            *ends,
+        ),
         (
             (
                 *(experiment.name, *map(row.variant.settings.get, names)),
@@ -72,3 +79,8 @@ def _claim_rows(verdict: Verdict) -> Iterator[Sequence[object]]:
 
 def united(lists: Iterable[Iterable[str]]) -> list[str]:
     return list(dict.fromkeys(name for names in lists for name in names))
+
+
+def apart_from(others: Sequence[str], settings: Sequence[str]) -> list[str]:
+    """Returns the headings of settings, which must not be those of other columns."""
+    return [f"{name}_setting" if name in others else name for name in settings]

@@ -25,6 +25,8 @@ class ChartOptions:
     """The label of an axis, by its name."""
     levels: Mapping[str, float] = field(default_factory=dict)
     """The height of a horizontal line, by its label."""
+    marks: Mapping[str, float] = field(default_factory=dict)
+    """The place of a vertical line, by its label."""
 
 
 def curve_title(column: str, smooth: bool = True) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
 from engine.reports.figures.chart_options import ChartOptions, X
@@ -60,7 +61,7 @@ class Charts:
             style_chart(axes, options.labels.get(X, across), options.labels.get(name, up[name]))
             axes.set_title(plain(panel, size[0]), fontsize=9)
         self._drawn: dict[str, Artist] = {}
-        self._levels: dict[str, Artist] = {}
+        self._guides: dict[str, Artist] = {}
 
     def __iter__(self) -> Iterator[tuple[Axes, str, list[int]]]:
         """Yields each chart, the name of its vertical axis, and the numbers of its lines."""
@@ -85,8 +86,12 @@ class Charts:
         )
 
     def draw_level(self, axes: Axes, height: float, label: str) -> None:
-        pattern = (1 + 4 * [*self._levels, label].index(label), 2)
-        self._levels[label] = axes.axhline(height, color=INK, linestyle=(0, pattern), linewidth=1)
+        self._draw_guide(axes.axhline(height), label)
+
+    def _draw_guide(self, line: Line2D, label: str) -> None:
+        self._guides[label] = line
+        dash = 1 + 4 * list(self._guides).index(label)
+        line.set(color=INK, linestyle=(0, (dash, 2)), linewidth=1)
 
     def scale(self, axes: Axes, name: str, log_x: bool, whole_x: bool = True) -> None:
         """Sets both axes, once the lines are drawn."""
@@ -106,6 +111,8 @@ class Charts:
             axes.yaxis.set_major_formatter(PercentFormatter(1))
         for label, height in self._options.levels.items():
             self.draw_level(axes, height, label)
+        for label, place in self._options.marks.items():
+            self._draw_guide(axes.axvline(place), label)
         if X in limits:
             axes.set_xlim(limits[X])
         if name in limits:
@@ -113,7 +120,7 @@ class Charts:
 
     def finish(self, seeds: int) -> Figure:
         entries = [(self._drawn[name], name) for name in self._styles if name in self._drawn]
-        entries += [(line, label) for label, line in self._levels.items()]
+        entries += [(line, label) for label, line in self._guides.items()]
         mean = self._options.mean
         note = f"{centre_name(mean)} and {interval_name(seeds, mean)} over {seeds:,} seeds"
         add_legend(self._figure, [e for e in entries if e[1]], note if seeds > 1 else "")

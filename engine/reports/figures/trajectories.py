@@ -14,7 +14,7 @@ from engine.reports.figures.map_data import RunMap
 from engine.reports.figures.style import COLOURS
 
 EPISODES = 8
-_JITTER = 0.2
+_JITTER = 0.23
 """In cells. It keeps episodes that go the same way from hiding one another."""
 _PATH, _RESTART = "#08306B", COLOURS[1]
 
@@ -24,11 +24,15 @@ def draw_paths(axes: Axes, run_map: RunMap) -> None:
     assert isinstance(layout, MapLayout)
     # Where a move may cross several cells, a dot marks the end of each move.
     dotted = ".-" if layout.long_moves else "-"
-    for number, stretches in enumerate(_episodes(run_map, layout)):
-        shift = _JITTER * (2 * number / (EPISODES - 1) - 1)
+    episodes = list(_episodes(run_map, layout))
+    if len({np.concatenate(stretches).tobytes() for stretches in episodes}) == 1:
+        del episodes[1:]
+    width = 0.9 if len(episodes) > 1 else 2
+    for number, stretches in enumerate(episodes):
+        shift = _JITTER * (2 * (number + 0.5) / len(episodes) - 1)
         for stretch in stretches:
             rows, columns = (stretch + shift).T
-            axes.plot(columns, rows, dotted, color=_PATH, alpha=0.7, linewidth=0.9, markersize=3)
+            axes.plot(columns, rows, dotted, color=_PATH, alpha=0.7, linewidth=width, markersize=3)
             if stretch is not stretches[-1]:
                 axes.plot(columns[-1], rows[-1], "X", color=_RESTART, markersize=7)
 

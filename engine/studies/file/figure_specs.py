@@ -18,7 +18,7 @@ from engine.studies.file.parsers import (
 )
 from engine.studies.file.toml_table import TomlTable, key_name
 
-_CHART_KEYS = ("x", "y", "log", "limits", "labels", "levels", "panels")
+_CHART_KEYS = ("x", "y", "log", "limits", "labels", "levels", "marks", "panels")
 _MAP_KEYS = ("at", "exact")
 _KEYS = {
     "curves": (*_CHART_KEYS, "smooth"),
@@ -128,7 +128,7 @@ def _charts(table: TomlTable, drawing: Drawing) -> Drawing:
         drawing = replace(drawing, x=x)
         y = table.values("y", metric_parser(variants)) or ("policy_return",)
     axes = {X: X} | {name: "round" if name == _EPISODES else name for name in y}
-    limits, labels, levels = map(table.table, ("limits", "labels", "levels"))
+    limits, labels = table.table("limits"), table.table("labels")
     options = ChartOptions(
         mean=variants[0].mean,
         x=along,
@@ -136,11 +136,11 @@ def _charts(table: TomlTable, drawing: Drawing) -> Drawing:
         log=tuple(axes[name] for name in table.values("log", one_of("axis", list(axes)))),
         limits={axis: _limits(limits, key) for axis, key in _by_axis(limits, axes).items()},
         labels={axis: labels.prose(key) for axis, key in _by_axis(labels, axes).items()},
-        levels={name: levels.value(key_name(name), Number(), 0.0) for name in levels.written},
+        levels=_numbers(table.table("levels")),
+        marks=_numbers(table.table("marks")),
     )
-    for axis, (low, _) in options.limits.items():
-        if axis in options.log and axis == X and low <= 0:
-            raise table.fault("limits", "a log axis must begin above 0")
+    if X in options.log and X in options.limits and options.limits[X][0] <= 0:
+        raise table.fault("limits", "a log axis must begin above 0")
     y, panels = tuple(axes[name] for name in y), table.value("panels", varied, "")
     return replace(drawing, y=y, chosen_y="y" in table, options=options, panels=panels)
 
@@ -152,6 +152,11 @@ def _by_axis(table: TomlTable, axes: Mapping[str, str]) -> dict[str, str]:
     return vertical | {
         axis: key_name(name) for name, axis in axes.items() if key_name(name) in table
     }
+
+
+def _numbers(table: TomlTable) -> dict[str, float]:
+    """Its keys are labels, which are kept as they are written."""
+    return {label: table.value(key_name(label), Number(), 0.0) for label in table.written}
 
 
 def _limits(table: TomlTable, key: str) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 
-from engine.runs.metrics import setting_title
+from engine.runs.metrics import SOLVED, setting_title
 from engine.runs.statistics import centre_name, interval_name
 from engine.studies import (
     Experiment,
@@ -22,7 +22,7 @@ _MAX_REASONS = 10
 
 
 def metric_text(metric: str, value: float | None, digits: int = 4) -> str:
-    if metric == "good_at" and value == math.inf:
+    if metric in ("good_at", *SOLVED) and value == math.inf:
         return "never"
     if value is None or metric not in _TIMES:
         return format_number(value, digits)

@@ -1,10 +1,16 @@
-"""Makes the manual's pictures from the real app: uv run python docs/pictures.py"""
+"""Makes the manual's pictures and the README's animation from the real app.
+
+uv run python docs/pictures.py [NAME ...]
+"""
 
 import asyncio
 import os
 import shlex
+import sys
 import tempfile
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from matplotlib import get_data_path
 from PIL import Image, ImageDraw, ImageFont
@@ -12,69 +18,130 @@ from PIL import Image, ImageDraw, ImageFont
 from tui.app import MdpApp
 from tui.cli.launch import read_command
 from tui.render.palette import Palette
+from tui.route import Route
+from tui.screens.debugger.screen import DebuggerScreen
+from tui.screens.home.screen import Home
+
+
+class Scene(NamedTuple):
+    command: str
+    """A command line without `mdp-tui`."""
+    keys: str = ""
+    """Keys to press. In an animation, a number shows the screen for so many milliseconds."""
+
 
 PICTURES = {
-    "step": ("step grid-easy --at 22", (110, 38), "up " * 5 + "right " * 7),
-    "compare": ("watch cliff --versus sarsa --at end --view rollout", (104, 24), ""),
-    "play": ("play --seed 3", (104, 30), "space h s space s space s space h s space s space e"),
+    "home": ((120, 36), Scene("", "up up up")),
+    "step": ((120, 36), Scene("step grid-easy --at 22", "up " * 5 + "right " * 7)),
+    "compare": ((120, 30), Scene("watch cliff --versus sarsa --at end --view rollout")),
+    "play": (
+        (120, 36),
+        Scene("play --seed 3", "space h s space s space s space h s space s space e"),
+    ),
 }
-"""By name: a command, the terminal's size, and keys to press."""
-WIDTH, HEIGHT = 12, 24
-FONTS = {
-    bold: ImageFont.truetype(f"{get_data_path()}/fonts/ttf/DejaVuSansMono{name}.ttf", 20)
-    for bold, name in ((False, ""), (True, "-Bold"))
-}
-BLOCKS = {"█": (0, 1), "▀": (0, 0.5), "▄": (0.5, 1)}
-BRAILLE_DOTS = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
+"""By name: the terminal's size, and what it shows."""
+ANIMATION_SIZE = (110, 32)
+ANIMATION = (
+    Scene("step grid-easy", "500 " + "n 130 " * 28 + "G 1200"),
+    Scene("step grid-easy --at end --mode dials", "down 600 " + "right 450 " * 5 + "900"),
+    Scene("watch cliff --versus sarsa --episodes 500", "n 200 " * 12 + "G 700 enter 2000"),
+)
+
+FOLDER = Path(__file__).parent / "pictures"
+CELL = WIDTH, HEIGHT = 10, 20
+_SCALE = 6
+"""A character is drawn so many times too large, and then reduced to its cell."""
+_BRAILLE_DOTS = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
 
 
-def draw_cell(pen, x, y, character, style):
-    ink, paper = (colour.get_truecolor().hex for colour in (style.color, style.bgcolor))
-    ink, paper = (paper, ink) if style.reverse else (ink, paper)
-    pen.rectangle((x, y, x + WIDTH - 1, y + HEIGHT - 1), paper)
-    if character in BLOCKS:
-        top, bottom = (y + share * HEIGHT for share in BLOCKS[character])
-        pen.rectangle((x, top, x + WIDTH - 1, bottom - 1), ink)
-    elif 0x2800 <= ord(character) <= 0x28FF:  # The font has no braille.
-        for bit, (column, row) in enumerate(BRAILLE_DOTS):
+@cache
+def font(bold):
+    face = "DejaVuSansMono-Bold" if bold else "DejaVuSansMono"
+    return ImageFont.truetype(f"{get_data_path()}/fonts/ttf/{face}.ttf", 100)
+
+
+@cache
+def mask(character, bold):
+    """Returns where a character puts ink in its cell. Lines and blocks reach the cell's edges."""
+    large = Image.new("L", (WIDTH * _SCALE, HEIGHT * _SCALE))
+    pen = ImageDraw.Draw(large)
+    if "⠀" <= character <= "⣿":  # The font has no braille.
+        for bit, (column, row) in enumerate(_BRAILLE_DOTS):
             if ord(character) >> bit & 1:
-                pen.circle((x + 3 + 6 * column, y + 3 + 6 * row), 1.6, ink)
+                pen.circle((15 + 30 * column, 15 + 30 * row), 10, 255)
     else:
-        pen.text((x, y), character, ink, FONTS[bool(style.bold)])
+        is_drawing = "─" <= character <= "▟"
+        pen.text((0, 1), character, 255, font(bold and not is_drawing))
+        if is_drawing:
+            large = large.crop((0, 2, large.width, large.height - 2))
+    return large.resize(CELL, Image.Resampling.BOX)
 
 
-async def take(name, command, size, keys):
-    app = MdpApp(read_command(shlex.split(command), Path()), Palette(), read_command)
-    async with app.run_test(size=size) as pilot:
-        for key in ["", *keys.split(), ""]:
-            await (pilot.press(key) if key else until_still(app))
-        image = Image.new("RGB", (size[0] * WIDTH, size[1] * HEIGHT))
-        for row, strip in enumerate(strips(app)):
-            cells = (
-                (character, app.screen.rich_style + part.style)
-                for part in strip
-                for character in part.text
-            )
-            for column, cell in enumerate(cells):
-                draw_cell(ImageDraw.Draw(image), column * WIDTH, row * HEIGHT, *cell)
-    image.quantize(256).save(Path(__file__).parent / "pictures" / f"{name}.png", optimize=True)
+def screenshot(app):
+    image = Image.new("RGB", (app.size.width * WIDTH, app.size.height * HEIGHT))
+    for row, strip in enumerate(app.screen._compositor.render_strips()):
+        cells = [(c, app.screen.rich_style + part.style) for part in strip for c in part.text]
+        for column, (character, style) in enumerate(cells):
+            ink, paper = (tuple(c.get_truecolor()) for c in (style.color, style.bgcolor))
+            ink, paper = (paper, ink) if style.reverse else (ink, paper)
+            box = column * WIDTH, row * HEIGHT, (column + 1) * WIDTH, (row + 1) * HEIGHT
+            image.paste(paper, box)
+            image.paste(ink, box, mask(character, bool(style.bold)))
+    return image
 
 
-def strips(app):
-    return app.screen._compositor.render_strips()
+def is_still(page):
+    if isinstance(page, DebuggerScreen):
+        return not page.stage.busy and page.drawn
+    return page.player.finished if isinstance(page, Home) else True
 
 
-async def until_still(app):
-    before = None
+async def until_still(pilot):
+    """Waits until the run is at rest, and the screen has not changed for a moment."""
+    page, before = pilot.app.screen, None
     while True:
-        await asyncio.sleep(3)
-        text = "".join(strip.text for strip in strips(app))
-        if text == before and "Getting ready" not in text:
+        await pilot.pause(0.1 if isinstance(page, DebuggerScreen) else 0.5)
+        strips = page._compositor.render_strips()
+        if is_still(page) and strips == before:
             return
-        before = text
+        before = strips
+
+
+async def film(scene, size):
+    """Returns the scene's frames with their milliseconds, and last its final screen with 0."""
+    route = read_command(shlex.split(scene.command), Path()) if scene.command else Route("home")
+    app, frames = MdpApp(route, Palette(), read_command), []
+    with tempfile.TemporaryDirectory() as os.environ["MDP_TUI_DATA"]:
+        async with app.run_test(size=size) as pilot:
+            await until_still(pilot)
+            for word in [*scene.keys.split(), "0"]:
+                if word.isdigit():
+                    frames.append((screenshot(app), int(word)))
+                else:
+                    await pilot.press(word)
+                    await until_still(pilot)
+    return frames
+
+
+def save_picture(name):
+    size, scene = PICTURES[name]
+    image, _ = asyncio.run(film(scene, size))[-1]
+    image.quantize(256, Image.Quantize.MAXCOVERAGE).save(FOLDER / f"{name}.png", optimize=True)
+
+
+def save_animation():
+    """All frames share one palette, so that the file holds only what changes between them."""
+    frames = [each for scene in ANIMATION for each in asyncio.run(film(scene, ANIMATION_SIZE))[:-1]]
+    images, durations = zip(*frames, strict=True)
+    samples = images[::4]
+    sheet = Image.new("RGB", (images[0].width, images[0].height * len(samples)))
+    for number, image in enumerate(samples):
+        sheet.paste(image, (0, number * image.height))
+    palette = sheet.quantize(255, Image.Quantize.MAXCOVERAGE)
+    first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
+    first.save(FOLDER / "tour.gif", append_images=rest, save_all=True, duration=durations, loop=0)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as os.environ["MDP_TUI_DATA"]:
-        for name, scene in PICTURES.items():
-            asyncio.run(take(name, *scene))
+    for name in sys.argv[1:] or [*PICTURES, "tour"]:
+        save_animation() if name == "tour" else save_picture(name)

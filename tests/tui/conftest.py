@@ -42,6 +42,11 @@ class User:
         """The text of one pane, whose lines may be wrapped between others on screen."""
         return plain(self.page.query_one(f"#{name}").lines)
 
+    def lesson_waits_at(self, number):
+        """The lesson shows this prompt, counted from 0, and only the user can move it on."""
+        lesson = self.app.lesson
+        return lesson and lesson.number == number and lesson.is_waiting
+
     async def press(self, keys, drawn=True):
         for key in keys.split():
             self.app.post_message(events.Key(key, key if len(key) == 1 else None))

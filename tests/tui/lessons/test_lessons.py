@@ -24,9 +24,7 @@ def lesson_file(tmp_path):
 
 async def prompt(user, number):
     """Waits until the lesson shows this prompt, counted from 1, and waits for the user."""
-    await user.until(
-        lambda: (now := user.app.lesson) and now.number == number - 1 and now.is_waiting
-    )
+    await user.until(lambda: user.lesson_waits_at(number - 1))
     await user.settle(drawn=False)
 
 

@@ -190,7 +190,7 @@ class Sweeping(Process, Protocol):
         """Returns the distance of the estimate from these exact values."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Algorithm:
     name: str
     title: str

@@ -92,7 +92,8 @@ def _expectations(chain: Model, moves: int) -> Expectations:
             )
             propagate(2)
             ratio = totals.unfinished / totals_before.unfinished
-            if ratio and np.allclose(now.probability, ratio * before, rtol=_SAME_SHAPE, atol=0):
+            shrunk = ratio * before
+            if ratio and (np.abs(now.probability - shrunk) <= _SAME_SHAPE * shrunk).all():
                 _repeat(totals, totals_before, visits, visits_before, (moves - totals.moves) // 2)
                 now.probability[:] *= totals.unfinished / (ratio * totals_before.unfinished)
     return _summed(totals, visits, following if totals.moves % 2 else now)

@@ -1,15 +1,16 @@
 """The optimum of a problem, and the value and return of any policy. Learners never see these."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
+from typing import TypeVar
 
 import numpy as np
 
 from engine.algorithm import UNLIMITED, Algorithm, Estimate, Stage
 from engine.arrays import Flags, Floats, Ints
-from engine.dp.bellman import action_values, greedy, one_hot
+from engine.dp.bellman import RESOLUTION, action_values, best_values, first_of, greedy, one_hot
 from engine.dp.error_bound import STRICT_THETA, Errors, magnitudes_of
 from engine.dp.finite_horizon import backward_induction
 from engine.dp.linear_system import MAX_EXPECTED_STEPS
@@ -21,14 +22,18 @@ from engine.evaluation.returns import (
     staged_return,
     total_return,
 )
+from engine.model import Model
 from engine.planners.estimate import PlannerEstimate
 from engine.planners.fastest import FASTEST
 from engine.planners.safeguards.ties import tied_pairs
 from engine.problem import Problem
 from engine.settings import as_text, resolve
 
+_Found = TypeVar("_Found")
+
 MAX_EVALUATED_STATES = 50_000
 _MAX_STATE_MOVES = 2_000_000_000
+_MAX_REMEMBERED_PAIRS, _REMEMBERED_POLICIES = 20_000, 8
 _SWEEPS_AT_ONCE = 20
 _NEAR_ONE = 1 - 1e-9
 
@@ -48,6 +53,18 @@ class ExactValues:
     """The most by which the value at the start may be off."""
 
 
+def _remembering(evaluate: Callable[..., _Found], pairs: int) -> Callable[..., _Found]:
+    """Keeps the answers for a small problem's last few policies, which its seeds often share."""
+    if pairs > _MAX_REMEMBERED_PAIRS:
+        return evaluate
+
+    @lru_cache(maxsize=_REMEMBERED_POLICIES)
+    def remembered(probs: bytes, *others: object) -> _Found:
+        return evaluate(np.frombuffer(probs).copy(), *others)
+
+    return lambda probs, *others: remembered(np.asarray(probs, np.float64).tobytes(), *others)
+
+
 class Evaluator:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
@@ -61,6 +78,8 @@ class Evaluator:
         return small or not self.problem.exact
 
     def optimum(self, gamma: float) -> ExactValues:
+        if gamma not in self._optima and self.problem.model.terminated.all():
+            self._optima[gamma] = _one_move_optimum(self.problem.model)
         if gamma not in self._optima:
             given = {"gamma": as_text(gamma), "theta": as_text(STRICT_THETA)}
             settings = resolve(FASTEST.settings_for(self.problem), given, "planner")
@@ -104,7 +123,12 @@ class Evaluator:
         most = MAX_EXPECTED_STEPS * max(0, model.reward.max())
         return gamma == 1 and 0 < most < model.at_start(values) < np.inf
 
-    def values_of(self, probs: Floats, gamma: float) -> ExactValues:
+    @cached_property
+    def values_of(self) -> Callable[[Floats, float], ExactValues]:
+        """Takes a policy and γ."""
+        return _remembering(self._values_of, self.problem.choices.pairs)
+
+    def _values_of(self, probs: Floats, gamma: float) -> ExactValues:
         model = self.problem.model
         values, reliable, magnitudes = chain_values(induced_chain(model, probs), gamma)
         if not reliable:
@@ -122,19 +146,28 @@ class Evaluator:
         if self.problem.exact and stages:
             return staged_return(self.problem.model, stages)
         if self.problem.exact:
-            return finite_horizon_return(self.problem.model, probs, self.problem.horizon)
+            return self._within_horizon(probs)
         return monte_carlo_return(self.problem, probs)
+
+    @cached_property
+    def _within_horizon(self) -> Callable[[Floats], ReturnStats]:
+        model, moves = self.problem.model, self.problem.horizon
+        return _remembering(partial(finite_horizon_return, model, moves=moves), model.choices.pairs)
 
     def return_stats(self, probs: Floats, capped: ReturnStats | None = None) -> ReturnStats:
         """Returns a policy's statistics within the time limit, if any. `capped` saves work."""
         capped = capped or self.capped(probs)
         if self.problem.time_limit or not self.problem.exact:
             return capped
-        stats = total_return(self.problem.model, probs, capped)
+        stats = self._without_limit(probs, capped)
         if stats.cut_off and -math.inf < self.optimal_return < stats.expected_return:
             # The cap leaves out the endless episodes that make this a bad policy.
             return replace(stats, expected_return=math.nan, steps=math.inf, cut_off=False)
         return stats
+
+    @cached_property
+    def _without_limit(self) -> Callable[[Floats, ReturnStats], ReturnStats]:
+        return _remembering(partial(total_return, self.problem.model), self.problem.choices.pairs)
 
     @cached_property
     def never_ends(self) -> bool:
@@ -163,9 +196,7 @@ class Evaluator:
 
     def predicted_return(self, probs: Floats) -> float:
         """Returns the return that an inexact model predicts."""
-        return finite_horizon_return(
-            self.problem.model, probs, self.problem.horizon
-        ).expected_return
+        return self._within_horizon(probs).expected_return
 
     @cached_property
     def optimal_return(self) -> float:
@@ -191,6 +222,16 @@ class Evaluator:
         moves = stats.visits[self.problem.choices.state_of_pair()] * probs
         amounts = self.problem.metrics.items()
         return {name: float(np.average(by_pair, weights=moves)) for name, by_pair in amounts}
+
+
+def _one_move_optimum(model: Model) -> ExactValues:
+    """Q* is the mean reward where every move ends the episode, as each of a bandit's does."""
+    choices, q = model.choices, model.expectation(model.reward)
+    values = best_values(choices, q)
+    magnitudes = best_values(choices, model.expectation(np.abs(model.reward)))
+    best = q >= (values - RESOLUTION * magnitudes)[choices.state_of_pair()]
+    start_error = RESOLUTION * model.at_start(magnitudes)
+    return ExactValues(values, q, first_of(choices, best), best, magnitudes, start_error)
 
 
 @lru_cache(maxsize=4)

@@ -12,7 +12,9 @@ from engine.arrays import Counts, Floats
 from engine.compiled import kernel
 from engine.dp.bellman import one_hot
 from engine.dp.finite_horizon import Expectations, expectations_by_stage, expectations_within
+from engine.dp.linear_system import solve_values
 from engine.dp.markov_chain import chain_values, from_start, induced_chain
+from engine.dp.reachability import graph_of
 from engine.learners.agent import Agent, Move
 from engine.learners.learner import agent_following
 from engine.learners.loop import bind_play
@@ -78,13 +80,19 @@ def total_return(model: Model, probs: Floats, capped: ReturnStats) -> ReturnStat
     if not capped.cut_off:
         return capped
     chain = from_start(induced_chain(model, probs))
+    graph, reached = graph_of(chain), chain.choices.nonterminal()
+    may_end = graph.backward_search(np.ones_like(graph.ends), np.zeros_like(reached), or_end=True)
+    is_proper = may_end.reached[reached].all()
 
     def total(rewards: np.ndarray) -> float:
-        values, reliable, _ = chain_values(chain._replace(reward=rewards.astype(np.float64)), 1)
-        return chain.at_start(values) if reliable else math.nan
+        paying = chain._replace(reward=rewards.astype(np.float64))
+        found = solve_values(paying, reached, 1) if is_proper else chain_values(paying, 1)
+        return chain.at_start(found.values) if found.reliable else math.nan
 
-    steps = total(np.ones(len(chain.reward)))
-    finishes = 1.0 if math.isfinite(steps) else total(chain.terminated)
+    steps = total(np.ones(len(chain.reward))) if may_end.reached.any() else math.inf
+    finishes = float(math.isfinite(steps))
+    if not finishes and may_end.reached.any():
+        finishes = total(chain.terminated)
     exact = replace(capped, expected_return=total(chain.reward), finishes=finishes, cut_off=False)
     if math.isfinite(steps) or 1 - capped.finishes > RARELY_STUCK:
         return replace(exact, steps=steps)

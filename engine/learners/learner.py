@@ -115,7 +115,8 @@ class Learner:
         self._changes_at = change.moves if change else 0
         self._after = simulator_of(problem)
         self._before = simulator_of(change.before) if change else self._after
-        self._seedable = self.simulator if isinstance(self.simulator, Seedable) else None
+        is_live = not isinstance(self._after, tuple)
+        self._seedable = self._after if is_live and isinstance(self._after, Seedable) else None
         self._checkpoints = checkpoints_of(agent.episodes)
         self.history = new_history(agent)
         self._bind()

@@ -59,7 +59,7 @@ def bind_play(
     """Returns `play`, ready to be given its `moves` and `until_episode`."""
     loop, kept = (_play_with_history, [history]) if history else (play, [])
     run = bind(loop, agent, rule, simulator, *kept, work=lambda moves, _: _OUTCOMES_A_MOVE * moves)
-    if not isinstance(simulator, Shared):
+    if isinstance(simulator, tuple) or not isinstance(simulator, Shared):
         return run
 
     def run_in_turn(moves: int, until_episode: int) -> None:

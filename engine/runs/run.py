@@ -16,7 +16,7 @@ from engine.compiled.stopwatch import working_time
 from engine.errors import InputError
 from engine.evaluation.evaluator import ExactValues, evaluator_for
 from engine.evaluation.policies import policy_probs_of
-from engine.learners.learner import Learner
+from engine.learners.learner import SEED, Learner
 from engine.problem import Problem
 from engine.runs.curve import Columns, Curve
 from engine.runs.driven_moves import DrivenMove
@@ -60,7 +60,23 @@ def settings_of(spec: RunSpec, problem: Problem) -> Values:
         raise InputError(f"{algorithm.name} finds its own policy, so it takes none.")
     if spec.moves and not algorithm.learns:
         raise InputError(f"{algorithm.name} plays no episodes, so it takes no moves.")
-    return resolve(algorithm.settings_for(problem), spec.settings, algorithm.name)
+    shared = tuple(item for item in spec.settings.items() if item[0] != SEED.name)
+    if len(shared) == len(spec.settings) or not algorithm.seeded:
+        return resolve(algorithm.settings_for(problem), spec.settings, algorithm.name)
+    return {
+        **_shared_by_seeds(algorithm, problem, shared),
+        "seed": SEED.read(spec.settings["seed"]),
+    }
+
+
+@lru_cache(maxsize=1)
+def _shared_by_seeds(
+    algorithm: Algorithm, problem: Problem, given: tuple[tuple[str, str], ...]
+) -> Values:
+    return resolve(algorithm.settings_for(problem), dict(given), algorithm.name)
+
+
+_given_policy = lru_cache(maxsize=1)(policy_probs_of)
 
 
 class Run:
@@ -91,9 +107,9 @@ class Run:
             settings_of(spec.tracked.reference, problem)
         self.problem = problem.for_seed(self.settings.get("seed", 0))
         self.gamma: float = self.settings["gamma"]
-        self._given = (
-            policy_probs_of(spec.policy, self.problem, self.gamma) if spec.policy else None
-        )
+        self._given = None
+        if spec.policy:
+            self._given = _given_policy(spec.policy, self.problem, self.gamma).copy()
         self.probs = self._given if self.algorithm.evaluates else None
         self.evaluator = evaluator_for(self.problem)
         keeps_policies = (

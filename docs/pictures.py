@@ -8,6 +8,7 @@ import os
 import shlex
 import sys
 import tempfile
+from collections import Counter
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -74,7 +75,8 @@ def mask(character, bold):
         pen.text((0, 1), character, 255, font(bold and not is_drawing))
         if is_drawing:
             large = large.crop((0, 2, large.width, large.height - 2))
-    return large.resize(CELL, Image.Resampling.BOX)
+    # Four shades of ink keep the animation's palette, and so its file, small.
+    return large.resize(CELL, Image.Resampling.BOX).point(lambda ink: round(ink / 85) * 85)
 
 
 def screenshot(app):
@@ -126,18 +128,18 @@ async def film(scene, size):
 def save_picture(name):
     size, scene = PICTURES[name]
     image, _ = asyncio.run(film(scene, size))[-1]
-    image.quantize(256, Image.Quantize.MAXCOVERAGE).save(FOLDER / f"{name}.png", optimize=True)
+    image.save(FOLDER / f"{name}.png", optimize=True)
 
 
 def save_animation():
     """All frames share one palette, so that the file holds only what changes between them."""
     frames = [each for scene in ANIMATION for each in asyncio.run(film(scene, ANIMATION_SIZE))[:-1]]
     images, durations = zip(*frames, strict=True)
-    samples = images[::4]
-    sheet = Image.new("RGB", (images[0].width, images[0].height * len(samples)))
-    for number, image in enumerate(samples):
-        sheet.paste(image, (0, number * image.height))
-    palette = sheet.quantize(255, Image.Quantize.MAXCOVERAGE)
+    pixels = Counter()
+    for image in images:
+        pixels.update({colour: count for count, colour in image.getcolors(1 << 20)})
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([channel for colour, _ in pixels.most_common(255) for channel in colour])
     first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
     first.save(FOLDER / "tour.gif", append_images=rest, save_all=True, duration=durations, loop=0)
 

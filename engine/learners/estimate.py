@@ -81,7 +81,6 @@ class LearnerEstimate(Estimate):
             "seed": settings["seed"],
             "episodes": clock.episodes,
             "steps": clock.steps,
-            "updates": int(self.updates.sum()),
             "average_return": clock.total_return / clock.episodes if clock.episodes else None,
             "total_return": clock.total_return,
             "gave_up": self.gave_up,

@@ -48,18 +48,8 @@ _SIGNED = {
     ),
 }
 _HUES = {
-    "dark": (
-        (18, 25, 32),
-        (94, 130, 172),
-        (23, 29, 36),
-        (53, 55, 98),
-        (58, 64, 106),
-        (52, 89, 162),
-    ),
-    "light": (
-        *((189, 153, 111), (223, 222, 215), (194, 158, 79)),
-        *((225, 183, 141), (230, 187, 149), (224, 218, 211)),
-    ),
+    "dark": ((18, 25), (94, 130), (23, 29), (54, 61), (58, 64), (89, 125)),
+    "light": ((153, 111), (223, 215), (158, 79), (189, 141), (187, 149), (224, 211)),
     "few": ((4,), (3,), (6,), (5,), (2,), (1,)),
 }
 """Blue, orange, teal, violet, olive and rose, each from weak to strong."""
@@ -158,7 +148,7 @@ class Palette:
         hues = _HUES["few" if self.colours < 256 else self.theme]
         shades = hues[number % len(hues)]
         if self.true_colour:
-            return tuple(blend(self.background, shades[-1], share) for share in (0.45, 0.65, 0.85))
+            return tuple(blend(self.background, shades[-1], share) for share in (0.5, 0.75, 1))
         return shades
 
     def action_fill(self, action: int) -> Style:

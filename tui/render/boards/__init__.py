@@ -5,8 +5,10 @@ from engine.problem import Problem
 from engine.problems.bandit import BanditLayout
 from engine.problems.cartpole import CartPoleLayout
 from tui.render.boards.bandit import BanditBoard
+from tui.render.boards.bars import MAX_BARS, BarBoard
 from tui.render.boards.board import Board
 from tui.render.boards.cartpole import CartPoleBoard
+from tui.render.boards.graph import GraphBoard, fits_a_graph
 from tui.render.boards.grid.board import GridBoard
 from tui.render.boards.line import LineBoard
 from tui.render.boards.table import TableBoard
@@ -20,7 +22,11 @@ BOARDS: dict[type[Layout], type[Board]] = {
 }
 
 
-def board_for(problem: Problem) -> Board:
+def board_for(problem: Problem, view: str = "") -> Board:
     """Returns the board of the problem's layout, or of its nearest base class that has one."""
+    if view == "graph" and fits_a_graph(problem):
+        return GraphBoard(problem)
+    if isinstance(problem.layout, LineLayout) and problem.choices.states <= MAX_BARS:
+        return BarBoard(problem)
     nearest = next(base for base in type(problem.layout).__mro__ if base in BOARDS)
     return BOARDS[nearest](problem)

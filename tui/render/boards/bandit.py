@@ -1,6 +1,5 @@
 """A bandit: a row for each arm, with its estimate against its true mean."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -10,15 +9,16 @@ from engine.debugger.run_view import RunView
 from engine.learners.estimate import LearnerEstimate
 from tui.render.boards.board import READABLE, Board, Legibility
 from tui.render.boards.heatmap import Heatmap
+from tui.render.boards.legend import Key
+from tui.render.boards.tracks import titled_table, track_keys, with_tracks
 from tui.render.boards.view import BoardView, Size
-from tui.render.numbers import count, format_number
+from tui.render.numbers import count, format_number, percent
 from tui.render.palette import Palette
-from tui.render.text import Line, Part, columns, fitted, heading, line, width_of
+from tui.render.text import Line, Part, columns
 
 _OTHER_ROWS = 3
 """Rows for the heading, the names of the columns and the legend."""
-_MIN_TRACK = 8
-_ESTIMATE, _TRUTH, _BOTH, _BEST, _GREEDY = "●", "│", "◆", "★", "▶"
+_BEST, _GREEDY = "★", "▶"
 
 
 class BanditBoard(Board):
@@ -35,26 +35,22 @@ class BanditBoard(Board):
         estimates = unknown if run_view.estimate.q is None else run_view.estimate.q
         truths = run_view.exact_values.q if run_view.exact_values else unknown
         table = columns(self._numbers(run_view, arms, estimates, truths, palette), size.width)
+        shown = slice(arms.start, arms.stop)
+        table = with_tracks(
+            table, estimates[shown], truths[shown], heatmap.scale, size.width, palette
+        )
+        keys = [*track_keys(table, "Q", "true"), Key(_GREEDY, "greedy")]
+        if run_view.exact_values:
+            keys.append(Key(_BEST, "best"))
+        if 2 * len(arms) + _OTHER_ROWS < size.height and view.medium != "print":
+            table = [row for each in table for row in (each, [])]
 
-        used = max(map(width_of, table)) + 1
-        if (room := size.width - used) >= _MIN_TRACK:
-            low, high = _limits(estimates, truths)
-            ends = str(low).ljust(room - len(str(high))) + str(high)
-            tracks = [line((ends, palette.muted))]
-            for arm in arms:
-                shares = (np.array([estimates[arm], truths[arm]]) - low) / (high - low)
-                tracks.append(_track(shares[0], shares[1], room, palette))
-            table = [fitted(row, used) + track for row, track in zip(table, tracks, strict=True)]
-
-        title = "Arms"
+        title = (heatmap.heading or heatmap.title).replace(heatmap.title, "Arms", 1)
         if len(arms) < len(unknown):
-            title += f" {arms.start + 1:,}–{arms.stop:,} of {len(unknown):,}"
-        legend = f"{_ESTIMATE} Q  {_TRUTH} true  {_BOTH} both  {_GREEDY} greedy  {_BEST} best"
-        return [
-            heading(title, size.width, palette),
-            *(fitted(row, size.width) for row in table),
-            fitted(line((legend, palette.muted)), size.width),
-        ]
+            title = title.replace(
+                "Arms", f"Arms {arms.start + 1:,}–{arms.stop:,} of {len(unknown):,}", 1
+            )
+        return titled_table(title, None, table, keys, view, size, palette)
 
     def _numbers(
         self, run_view: RunView, arms: range, estimates: Floats, truths: Floats, palette: Palette
@@ -62,18 +58,21 @@ class BanditBoard(Board):
         estimate = run_view.estimate
         greedy = estimate.policy[0] if estimate.known[0] else None
         cells = {
-            "arm": [
-                (_GREEDY if arm == greedy else " ") + self.problem.action_names[arm] for arm in arms
+            "  arm": [
+                (_GREEDY if arm == greedy else " ") + " " + self.problem.action_names[arm]
+                for arm in arms
             ],
-            "Q": [format_number(estimates[arm], 3) for arm in arms],
         }
+        if estimate.q is None:
+            cells["probability"] = [percent(run_view.probs[arm]) for arm in arms]
+        else:
+            cells["Q"] = [_number(estimates[arm]) for arm in arms]
         if isinstance(estimate, LearnerEstimate) and estimate.q is not None:
             cells["pulls"] = [count(estimate.updates[arm]) for arm in arms]
         if run_view.exact_values:
             best = truths.max()
             cells["true "] = [
-                format_number(truths[arm], 3) + (_BEST if truths[arm] == best else " ")
-                for arm in arms
+                _number(truths[arm]) + (_BEST if truths[arm] == best else " ") for arm in arms
             ]
         names: list[Part] = [(name, palette.muted) for name in cells]
         return [names, *(list(row) for row in zip(*cells.values(), strict=True))]
@@ -85,7 +84,7 @@ class BanditBoard(Board):
 
     def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
         rows = self.problem.choices.pairs + _OTHER_ROWS
-        return Legibility(READABLE * min(1, height / min(24, rows)), min(height, rows))
+        return Legibility(READABLE * min(1, height / min(24, rows)), min(height, 2 * rows))
 
     def move(self, view: BoardView, heatmap: Heatmap, down: int, right: int) -> BoardView:
         """Scrolls, since there is only one state. Left and right scroll by ten arms."""
@@ -96,25 +95,6 @@ class BanditBoard(Board):
         return view
 
 
-def _limits(estimates: Floats, truths: Floats) -> tuple[int, int]:
-    """Returns whole numbers around all the values, so that the axis seldom changes."""
-    values = np.concatenate([estimates, truths])
-    if not len(finite := values[np.isfinite(values)]):
-        return 0, 1
-    return math.floor(finite.min()), math.floor(finite.max()) + 1
-
-
-def _track(estimate: float, truth: float, width: int, palette: Palette) -> Line:
-    """Draws two shares of the axis, joined by a line as long as the error."""
-    parts: list[Part] = [" "] * width
-    at_estimate, at_truth = (
-        round(share * (width - 1)) if math.isfinite(share) else None for share in (estimate, truth)
-    )
-    if at_estimate is not None and at_truth is not None:
-        for place in range(min(at_estimate, at_truth), max(at_estimate, at_truth)):
-            parts[place] = ("─", palette.muted)
-    if at_truth is not None:
-        parts[at_truth] = (_TRUTH, palette.good)
-    if at_estimate is not None:
-        parts[at_estimate] = (_BOTH if at_estimate == at_truth else _ESTIMATE, palette.strong)
-    return line(*parts)
+def _number(value: float) -> str:
+    """Two decimals line up down a column, where they say enough."""
+    return f"{value:.2f}".replace("-", "−") if abs(value) < 1000 else format_number(value, 3)

@@ -102,6 +102,11 @@ class Board:
         """Puts the cursor on a state."""
         return replace(view, cursor=Place(0, state, 0))
 
+    def move_to(self, view: BoardView, state: int) -> BoardView:
+        """Puts the cursor on the state with the nearest number, as the user's own move."""
+        nearest = min(max(state, 0), self.problem.choices.states - 1)
+        return replace(self.follow(view, nearest), moved=True)
+
     def reveal(self, view: BoardView, state: int) -> BoardView:
         """Scrolls to a state, if the board can do that without moving the cursor."""
         return view

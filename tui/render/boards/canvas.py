@@ -62,6 +62,14 @@ class Canvas(NamedTuple):
                 if fill is not None:
                     self.fills[y, column] = fill
 
+    def paste(self, other: "Canvas", x: int, y: int) -> None:
+        """Copies as much of another canvas as lies on this one."""
+        height, width = other.characters.shape
+        target = self.part(max(0, x), y, max(0, width + min(0, x)), height)
+        rows, columns = target.characters.shape
+        for layer, source in zip(target, other.part(max(0, -x), 0, columns, rows), strict=True):
+            layer[:] = source
+
     def draw_pixels(self, pixels: Ints, where: Flags | bool = True) -> None:
         """Draws fills that are half a character tall, in the characters that `where` picks."""
         upper, lower = pixels[..., ::2, :], pixels[..., 1::2, :]

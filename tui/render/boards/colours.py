@@ -24,7 +24,9 @@ class Ink(IntEnum):
     AGENT = -6
     LIT = -7
     REVERSED = -8
-    SERIES = -9
+    STRONG_RULED = -9
+    SOFT_RULED = -10
+    SERIES = -11
     """The first of the series' colours. The others count down from it."""
 
 
@@ -65,7 +67,7 @@ _DARK = Fills(
     costs=(95, 131, 167),
     warning=215,
     lit=225,
-    agent=(207, 170, 134, 97, 60),
+    agent=(207, 213, 177, 140, 103),
     muted=(234, 235, 236, 237),
 )
 _LIGHT = Fills(
@@ -130,6 +132,9 @@ def _inked(palette: Palette, ink: int, fill: Colour) -> Style:
         return palette.series(Ink.SERIES - ink) + bold
     if ink in (Ink.SOFT, Ink.FAINT):
         return _dimmed(palette, fill, faint=ink == Ink.FAINT)
+    if ink in (Ink.STRONG_RULED, Ink.SOFT_RULED):
+        plain = Ink.STRONG if ink == Ink.STRONG_RULED else Ink.SOFT
+        return _inked(palette, plain, fill) + Style(underline=True)
     if ink == Ink.REVERSED:
         return bold + Style(reverse=True)
     if ink in (Ink.TEXT, Ink.STRONG):

@@ -109,6 +109,13 @@ class Heatmap:
     paths: Sequence[Path] = ()
     """Rollouts to show in place of the amounts."""
 
+    @property
+    def quantity(self) -> str:
+        """What the amounts are, in one word."""
+        if self.shows == "amounts":
+            return self.title.removeprefix("Last ").split()[0].lower()
+        return "lead" if self.shows == "policy" else "value"
+
     def mark(self, state: int) -> str:
         if state == self.agent:
             return "@"

@@ -6,13 +6,11 @@ from engine.arrays import NONE
 from tui.render.boards.board import READABLE, Board, Legibility
 from tui.render.boards.heatmap import Heatmap
 from tui.render.boards.view import BoardView, Size
-from tui.render.chart import Chart, Series, draw_chart
+from tui.render.chart import Chart, Series, draw_chart, x_at
 from tui.render.labels import exact_label
 from tui.render.palette import Palette
 from tui.render.text import Line
 
-_GUTTER = 6
-"""The width of a chart's labels."""
 _READABLE_HEIGHT = 22
 
 
@@ -25,6 +23,16 @@ class LineBoard(Board):
         palette: Palette,
         lit: frozenset[int] = frozenset(),
     ) -> list[Line]:
+        values, actions = self._charts(heatmap, view)
+        upper = size.height if actions is None else size.height * 11 // 20
+        rows = draw_chart(values, size.width, upper, palette)
+        if actions is None:
+            return rows
+        rows += [[]] * (upper - len(rows))
+        return rows + draw_chart(actions, size.width, size.height - upper, palette)
+
+    def _charts(self, heatmap: Heatmap, view: BoardView) -> tuple[Chart, Chart | None]:
+        """Returns the chart of values or paths, and that of the actions if there is a choice."""
         axis = self.problem.layout.state_axis
         cursor = view.cursor.row if view.shows_cursor else np.nan
         title = heatmap.heading or heatmap.title
@@ -32,12 +40,11 @@ class LineBoard(Board):
             top = Chart(f"{title}: {axis}", _paths(heatmap), x_label="move")
         else:
             top = Chart(title, _values(heatmap), x_label=axis, cursor=cursor)
+        if len(self.problem.action_names) == 1:
+            return top, None
         action_title = self.problem.layout.action_axis.capitalize()
-        bottom = Chart(action_title, _actions(heatmap), x_label=axis, cursor=cursor)
-        upper = size.height // 2
-        rows = draw_chart(top, size.width, upper, palette)
-        rows += [[]] * (upper - len(rows))
-        return rows + draw_chart(bottom, size.width, size.height - upper, palette)
+        empty = "No state prefers an action yet."
+        return top, Chart(action_title, _actions(heatmap), x_label=axis, cursor=cursor, empty=empty)
 
     def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
         return Legibility(READABLE * min(1, height / _READABLE_HEIGHT), height)
@@ -48,14 +55,17 @@ class LineBoard(Board):
     def move(self, view: BoardView, heatmap: Heatmap, down: int, right: int) -> BoardView:
         """Up and down move by a tenth of the line."""
         stride = max(1, self.problem.choices.states // 10)
-        return self._nearest(view, view.cursor.row + right - down * stride)
+        return self.move_to(view, view.cursor.row + right - down * stride)
 
     def click(self, view: BoardView, heatmap: Heatmap, x: int, y: int) -> BoardView:
-        share = (x - _GUTTER) / max(1, view.size.width - _GUTTER - 1)
-        return self._nearest(view, round(share * (self.problem.choices.states - 1)))
-
-    def _nearest(self, view: BoardView, state: int) -> BoardView:
-        return self.follow(view, min(max(state, 0), self.problem.choices.states - 1))
+        values, actions = self._charts(heatmap, view)
+        upper = view.size.height if actions is None else view.size.height * 11 // 20
+        chart, height = (
+            (actions, view.size.height - upper) if actions and y >= upper else (values, upper)
+        )
+        state = x_at(chart, view.size.width, height, Palette(), x)
+        over_paths = chart is values and heatmap.paths
+        return view if state is None or over_paths else self.move_to(view, round(state))
 
 
 def _values(heatmap: Heatmap) -> list[Series]:
@@ -63,7 +73,7 @@ def _values(heatmap: Heatmap) -> list[Series]:
     run_view = heatmap.run_view
     states = np.arange(len(heatmap.amounts), dtype=np.float64)
     curves = [Series("now", states, heatmap.amounts)]
-    if heatmap.title != "Value":
+    if heatmap.quantity != "value":
         return curves
     nonterminal = run_view.problem.choices.nonterminal()
     for number, values in enumerate(run_view.earlier_values):
@@ -76,10 +86,12 @@ def _values(heatmap: Heatmap) -> list[Series]:
 
 
 def _paths(heatmap: Heatmap) -> list[Series]:
-    return [
-        Series("", np.arange(len(path.states)), np.array(path.states), path.colour)
-        for path in heatmap.paths
-    ]
+    series = []
+    for path in heatmap.paths:
+        states = np.array([state for state in path.states if state != NONE])
+        name = path.name if len(heatmap.paths) > 1 else ""
+        series.append(Series(name, np.arange(len(states)), states, path.colour))
+    return series
 
 
 def _actions(heatmap: Heatmap) -> list[Series]:

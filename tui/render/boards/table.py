@@ -4,20 +4,24 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
+from rich.segment import Segment
 
 from engine.arrays import NONE, Floats
 from tui.render.boards.board import READABLE, Board, BoardKey, Legibility
+from tui.render.boards.colours import Ink
 from tui.render.boards.heatmap import Heatmap
+from tui.render.boards.legend import Key, mark_keys
+from tui.render.boards.tracks import rows_above, titled_table, track_keys, with_tracks
 from tui.render.boards.view import BoardView, Size
 from tui.render.labels import exact_label
 from tui.render.numbers import format_number
 from tui.render.palette import Palette
-from tui.render.text import Line, Part, columns, cut, fitted, heading, line
+from tui.render.text import Line, Part, columns, cut, line
 
 _MAX_ACTION_LENGTH = 12
 _OTHER_ROWS = 3
 """Rows for the heading, the names of the columns and the legend."""
-_FIRST_ROW = 2
+_ON_PATH = "•"
 
 
 class TableBoard(Board):
@@ -37,31 +41,45 @@ class TableBoard(Board):
         sorted_by, descending = _sorting(heatmap, view)
         names = list(numbers)
         names[sorted_by] += "↓" if descending else "↑"
+        names[0], names[2] = f"  {names[0]}", f"{names[2]} "
         rows: list[list[Part]] = [[(name, palette.muted) for name in names]]
 
         on_path = set(heatmap.paths[0].states) if heatmap.paths else set()
         fills = palette.ramp(heatmap.scale.signed)
         levels = heatmap.scale.levels(heatmap.amounts[shown], len(fills))
         for state, level in zip(shown, levels, strict=True):
-            style = palette.lit if state in lit else None
-            if view.shows_cursor and state == view.cursor.row:
-                style = palette.cursor
-            mark = heatmap.mark(state) or ("●" if state in on_path else " ")
-            name = mark + self.problem.state_names[state]
+            style = palette.lit if view.moved and state in lit else None
+            mark = heatmap.mark(state) or (_ON_PATH if state in on_path else " ")
+            name = f"{mark} {self.problem.state_names[state]}"
             amount, *others = (format_number(each[state]) for each in list(numbers.values())[2:])
             fill = None if level == NONE else fills[level]
-            rows.append([(name, style), self._action(heatmap, state), (amount, fill), *others])
+            rows.append(
+                [(name, style), self._action(heatmap, state), (f"{amount} ", fill), *others]
+            )
 
-        legend = [f"states {visible.start + 1:,}–{visible.stop:,} of {len(order):,}"]
-        legend += [f"{mark} {meaning}" for mark, (meaning, _) in heatmap.marks.items()]
+        table = [_bracketed(row, False, palette) for row in columns(rows, size.width - 2)]
+        if view.shows_cursor:
+            row = 1 + shown.index(view.cursor.row)
+            table[row] = _bracketed(table[row][1:-1], True, palette)
+        exact_values, exact = heatmap.run_view.exact_values, np.full(len(shown), np.nan)
+        if exact_values and heatmap.quantity == "value":
+            exact = np.where(self.problem.choices.nonterminal(), exact_values.values, np.nan)[shown]
+        table = with_tracks(
+            table, heatmap.amounts[shown], exact, heatmap.scale, size.width, palette
+        )
+
+        keys = mark_keys(heatmap) + track_keys(
+            table, list(numbers)[2], exact_label(heatmap.run_view)
+        )
         if on_path:
-            legend.append("● on the path")
+            keys.append(Key(_ON_PATH, "on the path"))
+        if len(shown) < len(order):
+            span = f"{visible.start + 1:,}–{visible.stop:,} of {len(order):,}"
+            keys.insert(0, Key("states", span, Ink.SOFT))
         scale = heatmap.scale.legend(palette) if palette.colours else None
-        return [
-            heading(heatmap.heading or heatmap.title, size.width, palette, scale),
-            *columns(rows, size.width),
-            fitted(line(("  ".join(legend), palette.muted)), size.width),
-        ]
+        return titled_table(
+            heatmap.heading or heatmap.title, scale, table, keys, view, size, palette
+        )
 
     def _action(self, heatmap: Heatmap, state: int) -> str:
         if heatmap.shown_actions[state] != NONE:
@@ -88,15 +106,25 @@ class TableBoard(Board):
         return self._to_row(view, order, _cursor_row(order, view) + down + 10 * right)
 
     def click(self, view: BoardView, heatmap: Heatmap, x: int, y: int) -> BoardView:
-        if y < _FIRST_ROW:
-            return _sort_next(view, heatmap)
-        return self._to_row(view, _order(heatmap, view), view.corner[0] + y - _FIRST_ROW)
+        order = _order(heatmap, view)
+        visible = _visible(order, view, view.size.height)
+        row = y - 2 - rows_above(1 + len(visible), view.size.height)
+        return (
+            _sort_next(view, heatmap) if row < 0 else self._to_row(view, order, visible.start + row)
+        )
 
     def _to_row(self, view: BoardView, order: np.ndarray, row: int) -> BoardView:
-        return self.follow(view, int(order[min(max(row, 0), len(order) - 1)]))
+        return self.move_to(view, int(order[min(max(row, 0), len(order) - 1)]))
 
     def own_keys(self) -> list[BoardKey]:
         return [BoardKey("o", "sort", "Sort the table by the next column.", _sort_next, 1)]
+
+
+def _bracketed(row: Line, at_cursor: bool, palette: Palette) -> Line:
+    if not at_cursor:
+        return [*line(" "), *row, *line(" ")]
+    bold = Segment.apply_style(row, palette.strong)
+    return [*line(("[", palette.accent)), *bold, *line(("]", palette.accent))]
 
 
 def _columns(heatmap: Heatmap) -> dict[str, Floats]:
@@ -105,7 +133,7 @@ def _columns(heatmap: Heatmap) -> dict[str, Floats]:
     numbers: dict[str, Floats] = {
         "state": np.arange(len(heatmap.amounts), dtype=np.float64),
         "action": heatmap.shown_actions.astype(np.float64),
-        "lead" if heatmap.shows == "policy" else heatmap.title.split()[0].lower(): heatmap.amounts,
+        heatmap.quantity: heatmap.amounts,
     }
     if run_view.exact_values:
         numbers |= {exact_label(run_view): run_view.exact_values.values, "error": run_view.error}

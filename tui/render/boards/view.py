@@ -61,6 +61,8 @@ class BoardView:
     """The axis that the slice keys change."""
     sorting: int = 0
     """Twice the number of the column that a table is sorted by, plus 1 if descending."""
+    action: int | None = None
+    """The action whose outcomes a graph shows, or None for the policy's."""
     moved: bool = False
     """Whether the user has moved the cursor. Until then, what it draws on is not lit."""
     by_action: bool = False

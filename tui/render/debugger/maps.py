@@ -21,7 +21,10 @@ def annotated(
     heatmap = heatmaps[number]
     run_view = heatmap.run_view
     if show_agent:
-        heatmap = replace(heatmap, agent=run_view.agent_state, trail=run_view.trail)
+        # The last episode's trail would only clutter a result or a comparison.
+        cluttering = run_view.snapshot.finished or len(heatmaps) > 1
+        trail = () if cluttering and run_view.agent_state == NONE else run_view.trail
+        heatmap = replace(heatmap, agent=run_view.agent_state, trail=trail)
     if len(heatmaps) == 1:
         return replace(heatmap, heading=f"{heatmap.title} · {where(run_view)}")
     run_views = [each.run_view for each in heatmaps]

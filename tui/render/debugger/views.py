@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import NONE, Floats
 from engine.debugger.run_view import RunView
 from engine.layout import MapLayout
+from tui.render.boards.graph import fits_a_graph
 from tui.render.boards.grid.action_values import has_four_moves
 from tui.render.boards.heatmap import Heatmap, Scale, scale_over
 
@@ -29,14 +30,13 @@ def _value_scale(run_view: RunView, amounts: Floats) -> Scale:
     layout = run_view.problem.layout
     if layout.value_range:
         return Scale(*layout.value_range, signed=True)
-    return scale_over(
-        amounts,
-        *(
-            [_nonterminal_only(run_view, run_view.exact_values.values)]
-            if run_view.exact_values
-            else []
-        ),
-    )
+    exact, q = run_view.exact_values, run_view.estimate.q
+    if run_view.problem.choices.states == 1:
+        # A bandit's board shows every arm.
+        arms = [amounts if q is None else q, *([exact.q] if exact else [])]
+        low, high = np.nanmin([0, *np.concatenate(arms)]), np.nanmax([0, *np.concatenate(arms)])
+        return scale_over(np.array([np.floor(low), np.floor(high) + 1]))
+    return scale_over(amounts, *([_nonterminal_only(run_view, exact.values)] if exact else []))
 
 
 def _marking_wrong(paint: Heatmap) -> Heatmap:
@@ -154,6 +154,12 @@ VIEWS = (
         lambda run_view: (
             run_view.estimate.q is not None and has_four_moves(run_view.problem.layout)
         ),
+    ),
+    View(
+        "graph",
+        "The states, with an arrow for each outcome of the action that they take.",
+        lambda run_view, action: replace(_value(run_view, action), title="Value graph"),
+        lambda run_view: fits_a_graph(run_view.problem),
     ),
     View(
         "action",

@@ -21,6 +21,8 @@ class Viewer:
         self._host = host
         self._run = run
         self._board: Board | None = None
+        self._graphed = False
+        """Whether the board was chosen for the graph view."""
         self.state = ViewState()
         self.pins = pins
         """Step and Watch share this list."""
@@ -29,13 +31,24 @@ class Viewer:
     def board(self) -> Board:
         """The board of the latest frame's problem."""
         assert self._board
+        if self._graphed != (self.state.view == "graph"):
+            self._switch_board(self._board)
         return self._board
+
+    def _switch_board(self, old: Board) -> None:
+        """Goes to the graph or back, with the cursor on the same state."""
+        state, self._graphed = self.state, not self._graphed
+        self._board = board = board_for(old.problem, state.view)
+        if type(board) is not type(old):
+            at = old.state_at_cursor(state.board_view, state.heatmap(self._run.view))
+            state.board_view = board.follow(board.first_view(), max(0, at))
 
     def match_problem(self) -> None:
         """Replaces the board if the latest frame is of another problem."""
         problem = self._run.view.problem
         if not self._board or self._board.problem is not problem:
-            board = board_for(problem)
+            board = board_for(problem, self.state.view)
+            self._graphed = self.state.view == "graph"
             if self._board:
                 self.state.board_view = board.carry_over(self._board, self.state.board_view)
             else:

@@ -10,10 +10,10 @@ from engine.layout import Layout, PanelLayout
 from tui.render.boards.canvas import BLANK, Canvas, codes
 from tui.render.boards.colours import CLEAR, Ink, fills_of, ramp_of
 from tui.render.boards.grid.arrows import STEPS, TRIANGLES
-from tui.render.boards.grid.cell_text import NumberStyle
 from tui.render.boards.grid.cells import Cells
-from tui.render.boards.grid.legend import Key
 from tui.render.boards.grid.zoom import TRIANGLES_FROM
+from tui.render.boards.legend import Key
+from tui.render.boards.number_style import NumberStyle
 from tui.render.numbers import format_number
 
 _MOVES = "↑→↓←"
@@ -48,6 +48,7 @@ def draw_action_values(cells: Cells, canvas: Canvas) -> None:
         mark = np.s_[:, :, 0, -1]
     blocks.characters[mark][marked], blocks.fills[mark][marked] = marks, mark_fills
     blocks.inks[mark][marked] = Ink.STRONG
+    cells.keys.append(Key("bold:", "the best", Ink.STRONG))
 
 
 class _Moves(NamedTuple):
@@ -66,18 +67,18 @@ def _numbers(cells: Cells, values: Floats, room: int) -> list[str]:
 
 
 def _draw_lists(cells: Cells, blocks: Canvas, where: Flags, moves: _Moves) -> None:
-    """Gives each move a row. Its colour lies behind its arrow, or behind all of the best row."""
-    width, palette = cells.zoom.width - 1, cells.palette
-    floor = cells.chequered(np.full(where.shape, fills_of(palette).floor))
-    blocks.characters[where], blocks.fills[where] = BLANK, floor[where, None, None]
+    """Gives each move a row in its own colour. A gap and a rule part one cell from the next."""
+    width, height = cells.zoom.width - 1, cells.zoom.height
+    blocks.characters[where], blocks.fills[where] = BLANK, CLEAR
     for row, move in enumerate(_MOVES):
         numbers = _numbers(cells, moves.values[where, row], min(_MAX_NUMBER, width - 2))
         texts = "".join(move + number.rjust(width - 1) for number in numbers)
+        strong, soft = (
+            (Ink.STRONG_RULED, Ink.SOFT_RULED) if row == height - 1 else (Ink.STRONG, Ink.SOFT)
+        )
         blocks.characters[where, row, :width] = codes(texts).reshape(-1, width)
-        blocks.inks[where, row] = Ink.SOFT
-        blocks.fills[where, row, 0] = moves.fills[where, row]
-        best = where & moves.best[..., row]
-        blocks.inks[best, row], blocks.fills[best, row] = Ink.STRONG, moves.fills[best, row, None]
+        blocks.inks[where, row, :width] = np.where(moves.best[where, row, None], strong, soft)
+        blocks.fills[where, row, :width] = moves.fills[where, row, None]
 
 
 def _draw_triangles(cells: Cells, blocks: Canvas, where: Flags, moves: _Moves) -> None:

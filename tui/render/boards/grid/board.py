@@ -10,17 +10,11 @@ from engine.problem import Problem
 from tui.render.boards.board import READABLE, Board, BoardKey, Legibility
 from tui.render.boards.grid.cells import states_in
 from tui.render.boards.grid.drawing import draw_picture, with_cursor, with_legend
-from tui.render.boards.grid.legend import (
-    Key,
-    legend_items,
-    scrolling_keys,
-    slice_lines,
-    standing_keys,
-    terrain_key,
-)
+from tui.render.boards.grid.legend import scrolling_keys, slice_lines, standing_keys, terrain_key
 from tui.render.boards.grid.viewport import Room, Viewport, Window, viewport_of
 from tui.render.boards.grid.zoom import ZOOMS, Fit, best_fit, fit_at, has_numbers, next_zoom
 from tui.render.boards.heatmap import Heatmap
+from tui.render.boards.legend import Key, legend_items
 from tui.render.boards.view import BoardView, Size
 from tui.render.palette import Palette
 from tui.render.text import Line, centred, flowed, heading, width_of
@@ -55,7 +49,7 @@ class GridBoard(Board):
         view = _suited_to(view, heatmap)
         viewport = self._viewport(view, size)
         picture = self._picture(self.layout, view.slice, viewport, heatmap, palette)
-        canvas, keys = picture.canvas, []
+        canvas, keys = picture.canvas, list[Key]()
         if view.shows_cursor:
             canvas, keys = with_cursor(picture, view, lit if view.moved else frozenset())
         lines = canvas.lines(palette)
@@ -76,7 +70,7 @@ class GridBoard(Board):
         lines = with_legend(lines, items, viewport, view)
         return lines if view.medium == "print" else lines[: size.height]
 
-    def map_size(self, size: Size) -> Size:
+    def map_size(self, view: BoardView, size: Size) -> Size:
         """Returns the top left part of the board that the map and its legend may take."""
         return size
 
@@ -113,7 +107,7 @@ class GridBoard(Board):
         )
 
     def _viewport(self, view: BoardView, size: Size) -> Viewport:
-        panels, size = self._panels(view.slice), self.map_size(size)
+        panels, size = self._panels(view.slice), self.map_size(view, size)
         fit, room = self._automatic_fit(view, size)
         if view.zoom:
             room = self._rooms(view.slice, view.medium, size)[0]
@@ -122,7 +116,7 @@ class GridBoard(Board):
 
     def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
         """It is that of the ordinary cells, so that the panels stay put when the view changes."""
-        size = self.map_size(Size(width, height))
+        size = self.map_size(view, Size(width, height))
         fit, room = self._automatic_fit(replace(view, by_action=False), size)
         zoom = fit.zoom
         if zoom.block:
@@ -230,7 +224,7 @@ class GridBoard(Board):
         return None
 
     def zoom(self, view: BoardView, closer: bool) -> BoardView:
-        automatic = self._automatic_fit(view, self.map_size(view.size))[0].zoom
+        automatic = self._automatic_fit(view, self.map_size(view, view.size))[0].zoom
         panel = self._panels(view.slice)[0]
         zoom = next_zoom(view.zoom, automatic, panel, closer)
         return replace(view, zoom=zoom, focus=view.cursor)

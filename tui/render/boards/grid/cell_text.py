@@ -1,15 +1,14 @@
 """Where an action, a mark and a number go in a cell. A number never touches the rest."""
 
-import math
 from functools import lru_cache
 from typing import NamedTuple
 
 from tui.render.boards.grid.arrows import SOLID_FROM, arrow
-from tui.render.boards.heatmap import Scale
 from tui.render.boards.view import Zoom
-from tui.render.numbers import short
 
 _MAX_NUMBER = 6
+_PADDED_FROM = 8
+"""The width from which a cell of one row begins with a blank."""
 
 
 class Spots(NamedTuple):
@@ -28,7 +27,7 @@ def spots_in(zoom: Zoom, numbered: bool) -> Spots:
     width, height, _ = zoom
     x, y = (width - 1) // 2, (height - 1) // 2
     if height == 1:
-        x = 0 if numbered else x
+        x = int(width >= _PADDED_FROM) if numbered else x
         return Spots(x, 0, min(x + 1, width - 1), 0, 0)
     if height == 2:
         return Spots(x, 0, x + 1, 0, 1)
@@ -37,45 +36,10 @@ def spots_in(zoom: Zoom, numbered: bool) -> Spots:
 
 def number_room(zoom: Zoom) -> int:
     """Returns the characters that a cell has for its number."""
-    taken = 3 if zoom.height == 1 else 1 if zoom.width < 6 else 2
+    if zoom.height == 1:
+        return zoom.width - 3 - (zoom.width >= _PADDED_FROM)
+    taken = 1 if zoom.width < 6 else 2
     return min(_MAX_NUMBER, zoom.width - taken)
-
-
-class NumberStyle(NamedTuple):
-    """How a map writes its numbers, so that all have the same decimals."""
-
-    room: int
-    decimals: int | None
-    """None where each number is as precise as fits."""
-    factor: float = 1.0
-    """Numbers that are too small to write are multiplied by this."""
-    below_one: bool = False
-    """Whether the zero before the point is left out."""
-
-    @classmethod
-    def of(cls, scale: Scale, room: int) -> "NumberStyle | None":
-        """Returns None if the numbers on a scale cannot be told apart in so little room."""
-        if scale.log:
-            return cls(room, None) if room >= 3 else None
-        size = max(abs(scale.low), abs(scale.high))
-        factor = 10.0 ** (2 - math.ceil(math.log10(size))) if size < 0.05 else 1.0
-        size *= factor
-        digits = len(f"{size * 0.99:.0f}") if size > 1 else 0
-        spare = room - digits - (scale.low < 0)
-        if spare < 0 or (size <= 3 and spare < 2):
-            return cls(room, None) if room >= 4 else None
-        return cls(room, max(0, min(spare - 1, 3 - digits)), factor, not digits)
-
-    def write(self, amount: float) -> str:
-        amount *= self.factor
-        if self.decimals is None or not math.isfinite(amount):
-            return short(amount, self.room)
-        if not (rounded := round(amount, self.decimals)):
-            return "0"
-        text = f"{rounded:.{self.decimals}f}".replace("-", "−")
-        if self.below_one:
-            text = text.replace("0.", ".") if abs(rounded) < 1 else short(rounded, self.room)
-        return text if len(text) <= self.room else short(amount, self.room)
 
 
 @lru_cache(maxsize=8192)

@@ -10,13 +10,16 @@ from engine.layout import Cell, GridPanel, PanelLayout, Slice, Terrain
 from tui.render.boards.canvas import BLANK, Canvas, codes
 from tui.render.boards.colours import CLEAR, Ink, fills_of, ramp_of, tinted
 from tui.render.boards.grid.arrows import SOLID_FROM, STEPS
-from tui.render.boards.grid.cell_text import NumberStyle, cell_text, number_room, spots_in
-from tui.render.boards.grid.legend import SIGNS, Key, terrain_key
+from tui.render.boards.grid.cell_text import cell_text, number_room, spots_in
+from tui.render.boards.grid.legend import SIGNS, terrain_key
 from tui.render.boards.grid.viewport import Window
+from tui.render.boards.grid.zoom import holds_four_values
 from tui.render.boards.heatmap import Heatmap, Scale, scale_over
+from tui.render.boards.legend import Key
+from tui.render.boards.number_style import NumberStyle
 from tui.render.boards.view import Zoom
 from tui.render.numbers import format_number
-from tui.render.palette import Palette
+from tui.render.palette import Colour, Palette
 
 FOG, TIE, FENCE = "░", "·", "▐"
 _NEVER_LEFT = (Terrain.WALL, Terrain.GOAL, Terrain.PIT, Terrain.CLIFF)
@@ -69,6 +72,7 @@ class Cells:
         """The cells from which the agent acts."""
         self.bare = heatmap.shows == "world"
         """Whether the cells show only the problem itself."""
+        self.shows_action_values = heatmap.shows == "action values" and holds_four_values(zoom)
         self.valued = self.acts & ~np.isnan(self.amounts) & (not self.bare)
         self.actions = np.where(self.valued, heatmap.shown_actions[self.states], NONE)
         self._numbers = self._number_style()
@@ -111,7 +115,7 @@ class Cells:
     @cached_property
     def _muted(self) -> Flags:
         muted = self.heatmap.muted
-        return self.valued & (False if muted is None else muted[self.states])
+        return np.logical_and(self.valued, False if muted is None else muted[self.states])
 
     def fills(self) -> Ints:
         """Returns the colour of each cell."""
@@ -160,7 +164,7 @@ class Cells:
         if len(glyphs) > _MAX_HUES:
             ramp = palette.ramp_colours(signed=True)
             places = np.linspace(0, len(ramp) - 1, len(glyphs)).round().astype(int)
-            hues = [(ramp[place],) for place in places]
+            hues: list[tuple[Colour, ...]] = [(ramp[place],) for place in places]
         else:
             order = _COOL_HUES if self.layout.is_map else range(_MAX_HUES)
             hues = [palette.hue(number) for number in order[: len(glyphs)]]
@@ -179,10 +183,10 @@ class Cells:
 
     def draw(self, canvas: Canvas) -> None:
         """Draws on a canvas of exactly the visible cells' size."""
-        zoom, spots, colours = self.zoom, self.spots, fills_of(self.palette)
+        zoom, spots = self.zoom, self.spots
         cells = canvas.in_cells(zoom.width, zoom.height)
         cells.fills[:] = self.chequered(self.fills())[..., None, None]
-        marks, warned = self._marks()
+        marks, backings = self._marks()
         cells.characters[:] = codes("".join(self._texts(marks))).reshape(cells.characters.shape)
 
         if zoom.height > 1:
@@ -190,9 +194,9 @@ class Cells:
             cells.inks[:, :, spots.number_y] = Ink.SOFT
         cells.inks[self._muted | ~self.valued & (marks == "")] = Ink.SOFT
         cells.inks[np.isin(self.terrain, _NEVER_LEFT)] = Ink.STRONG
-        cells.inks[warned, spots.mark_y, spots.mark_x] = Ink.STRONG
-        if self.palette.colours:
-            cells.fills[warned, spots.mark_y, spots.mark_x] = colours.warning
+        backed = backings != CLEAR
+        cells.inks[backed, spots.mark_y, spots.mark_x] = Ink.STRONG
+        cells.fills[backed, spots.mark_y, spots.mark_x] = backings[backed]
         if self._fog != " " and not self.bare:
             foggy = (self.acts & ~self.valued)[..., None, None] & (cells.characters == BLANK)
             cells.characters[foggy], cells.inks[foggy] = ord(FOG), Ink.FAINT
@@ -216,27 +220,34 @@ class Cells:
             cells.characters[fenced, :, -1], cells.inks[fenced, :, -1] = ord(FENCE), Ink.TEXT
             self.keys.append(Key(FENCE, "wall"))
 
-    def _marks(self) -> tuple[np.ndarray, Flags]:
-        """Returns each cell's mark or an empty string, and which of those marks are warnings."""
-        signs = np.array([SIGNS.get(kind, "") for kind in Terrain])
-        marks, warned = signs[self.terrain], np.zeros(self.states.shape, np.bool_)
+    def _marks(self) -> tuple[np.ndarray, Ints]:
+        """Returns each cell's mark or an empty string, and the colour behind that mark."""
+        signs, colours = np.array([SIGNS.get(kind, "") for kind in Terrain]), fills_of(self.palette)
+        marks, backings = signs[self.terrain], np.full(self.states.shape, CLEAR)
+        meanings = dict(self.layout.letter_meanings(self.chosen))
+        for letters, meaning in meanings.items():
+            self.keys.append(
+                Key(letters, meaning, Ink.STRONG, colours.goal if len(letters) == 1 else CLEAR)
+            )
         for (row, column), letter in self.window.panel.letters.items():
             if self.shows((row, column)):
                 place = row - self.window.rows.start, column - self.window.columns.start
                 marks[place] = letter if cell_len(letter) == 1 else "?"
-        self.keys += [Key(*key) for key in self.layout.letter_meanings(self.chosen)]
+                backings[place] = colours.goal if letter in meanings else CLEAR
         for mark, (meaning, states) in reversed(list(self.heatmap.marks.items())):
             if (marked := self.acts & states[self.states]).any():
-                marks[marked], warned = mark, warned | marked
-                self.keys.append(Key(mark, meaning, Ink.STRONG, fills_of(self.palette).warning))
-        return marks, warned
+                # Where compared runs differ, the muted cells around are contrast enough.
+                backing = CLEAR if mark == "≠" else colours.warning
+                marks[marked], backings[marked] = mark, backing
+                self.keys.append(Key(mark, meaning, Ink.STRONG, backing))
+        return marks, backings
 
     def _texts(self, marks: np.ndarray) -> list[str]:
         zoom, spots = self.zoom, self.spots
         glyphs, numbers = self.glyphs(), self._written()
         # A cell with no action has its mark in the middle, and its reward below.
         ended = np.isin(self.terrain, _NEVER_LEFT)
-        alone = ended | ~self.valued & (zoom.height < 3 or self.bare)
+        alone = ended | ~self.valued & self.bare & (self.terrain != Terrain.FLOOR)
         glyphs[alone], marks = marks[alone], np.where(alone, "", marks)
         paid = (ended | self.bare) & (self.terrain > Terrain.START)
         if zoom.height > 1 and self.layout.rewards is not None:
@@ -251,7 +262,7 @@ class Cells:
     def glyphs(self) -> np.ndarray:
         """Returns each cell's action. The policy view adds those that tie with it."""
         layout, run_view = self.layout, self.heatmap.run_view
-        glyphs = np.array([*layout.glyphs, ""], object)[self.actions]
+        glyphs: np.ndarray = np.array([*layout.glyphs, ""], object)[self.actions]
         all_tie = self.valued & (self.actions == NONE) & run_view.estimate.known[self.states]
         if all_tie.any():
             glyphs[all_tie] = TIE

@@ -9,12 +9,12 @@ from tui.render.boards.canvas import Canvas
 from tui.render.boards.colours import Ink, fills_of
 from tui.render.boards.grid.action_values import draw_action_values
 from tui.render.boards.grid.cells import Cells
-from tui.render.boards.grid.legend import Key, draw_labels
+from tui.render.boards.grid.legend import draw_labels
 from tui.render.boards.grid.overlays import draw_outline, draw_overlays, highlight
 from tui.render.boards.grid.overview import draw_overview
 from tui.render.boards.grid.viewport import Viewport
-from tui.render.boards.grid.zoom import holds_four_values
 from tui.render.boards.heatmap import Heatmap
+from tui.render.boards.legend import Key
 from tui.render.boards.view import BoardView
 from tui.render.palette import Palette
 from tui.render.text import Line, centred, fitted, flowed, line
@@ -38,7 +38,7 @@ def draw_picture(
             draw_overview(cells, part)
         else:
             cells.draw(part)
-            if heatmap.shows == "action values" and holds_four_values(zoom):
+            if cells.shows_action_values:
                 draw_action_values(cells, part)
             draw_overlays(cells, part)
         draw_labels(canvas, window, zoom)

@@ -1,20 +1,19 @@
 """The text around a grid: the slice axes above it, its row and column labels, and its legend."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from engine.layout import GridPanel, PanelLayout, Terrain
 from tui.render.boards.canvas import Canvas
-from tui.render.boards.colours import CLEAR, Ink, fills_of, style_of
+from tui.render.boards.colours import Ink, fills_of
 from tui.render.boards.grid.arrows import STEPS
 from tui.render.boards.grid.viewport import Viewport, Window
 from tui.render.boards.grid.zoom import margins
+from tui.render.boards.legend import Key
 from tui.render.boards.view import BoardView, Zoom
 from tui.render.numbers import format_number
-from tui.render.palette import Colour, Palette
+from tui.render.palette import Palette
 from tui.render.text import Line, cells_in, flowed, line
 
-AGENT = "@"
 SIGNS = {
     Terrain.WALL: "█",
     Terrain.START: "S",
@@ -24,23 +23,6 @@ SIGNS = {
     Terrain.PENALTY: "⊖",
     Terrain.BONUS: "⊕",
 }
-_LISTED_FIRST = ("numbers", "≠", "!")
-_LISTED_LAST = ("wall", "start")
-
-
-class Key(NamedTuple):
-    """An entry of the legend."""
-
-    sign: str
-    meaning: str
-    ink: int = Ink.TEXT
-    fill: Colour = CLEAR
-
-    def drawn(self, palette: Palette) -> Line:
-        padded = f" {self.sign} " if self.sign not in " █" else self.sign * 2
-        sign = self.sign if self.fill == CLEAR else padded
-        meaning = f" {self.meaning}" if self.meaning else ""
-        return line((sign, style_of(palette, self.ink, self.fill)), (meaning, palette.muted))
 
 
 def terrain_key(
@@ -83,19 +65,6 @@ def scrolling_keys(viewport: Viewport, view: BoardView) -> list[Key]:
     if (viewport.zoom.block or arrows) and view.shows_cursor:
         keys.append(Key("z Z", "zoom"))
     return keys
-
-
-def legend_items(keys: Iterable[Key], palette: Palette) -> list[Line]:
-    """Returns each entry once. What is hardest to guess comes first, in case room runs out."""
-    unique: dict[tuple[str, str], Key] = {}
-    for key in keys:
-        if key.sign.strip() or key.fill != CLEAR:
-            unique.setdefault((key.sign, key.meaning), key)
-    ordered = sorted(
-        unique.values(),
-        key=lambda key: (key.sign not in _LISTED_FIRST, key.meaning in _LISTED_LAST),
-    )
-    return [key.drawn(palette) for key in ordered]
 
 
 def slice_lines(layout: PanelLayout, view: BoardView, width: int, palette: Palette) -> list[Line]:

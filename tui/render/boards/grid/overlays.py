@@ -11,22 +11,29 @@ from tui.render.boards.canvas import BLANK, Canvas, codes
 from tui.render.boards.colours import Ink, fills_of
 from tui.render.boards.grid.arrows import SOLID_FROM, STEPS, TRIANGLES
 from tui.render.boards.grid.cells import FOG, TIE, Cells
-from tui.render.boards.grid.legend import AGENT, Key
-from tui.render.boards.strokes import THICK, THIN, Point, Strokes
+from tui.render.boards.grid.zoom import TRIANGLES_FROM
+from tui.render.boards.legend import AGENT, Key
+from tui.render.boards.strokes import THICK, Point, Strokes
 from tui.render.chart import MARKERS
 
 TRAIL_LENGTH = 10
+_DISC = (" ▄███▄ ", "███████", " ▀███▀ ")
+_STOP = "●"
+"""Where a move that crosses several cells ends."""
 _BACKDROP = codes(f" {TIE}{FOG}")
 """Characters that a line may be drawn over."""
 
 
 def draw_overlays(cells: Cells, canvas: Canvas) -> None:
     """Draws on a canvas of exactly the visible cells' size."""
-    if cells.heatmap.paths:
-        _draw_paths(cells, canvas)
-    elif len(cells.heatmap.route) > 1:
-        _draw_route(cells, canvas)
-    _draw_trail(cells, canvas)
+    heatmap = cells.heatmap
+    if (heatmap.paths or heatmap.route or heatmap.trail) and not cells.shows_action_values:
+        free = _free(cells, canvas)
+        if heatmap.paths:
+            _draw_paths(cells, canvas, free)
+        elif len(heatmap.route) > 1:
+            _draw_route(cells, canvas, free)
+        _draw_trail(cells, canvas, free)
     if cells.heatmap.agent != NONE:
         _draw_agent(cells, canvas)
 
@@ -74,6 +81,9 @@ def _draw_strokes(strokes: Strokes, canvas: Canvas, weight: str, free: np.ndarra
 def _free(cells: Cells, canvas: Canvas) -> np.ndarray:
     """Returns where a line may go. It keeps clear of solid arrows, and of a number's start."""
     free = np.isin(canvas.characters, _BACKDROP)
+    if cells.window.panel.shared:
+        # Such a cell's action is that of its best state, which a line may not pass through.
+        free |= np.isin(canvas.characters, codes("".join([*STEPS, *TRIANGLES.values()])))
     if cells.zoom.height == 1:
         free[:, :-1] &= ~np.isin(canvas.characters[:, 1:], codes("0123456789−."))
     elif cells.zoom.height >= SOLID_FROM and not cells.bare:
@@ -83,52 +93,57 @@ def _free(cells: Cells, canvas: Canvas) -> np.ndarray:
     return free
 
 
-def _ink_action(cells: Cells, canvas: Canvas, cell: Cell, ink: int) -> None:
+def _ink_action(cells: Cells, canvas: Canvas, cell: Cell, ink: int, free: np.ndarray) -> None:
+    """Colours the action of a cell that a line runs through. An arrow's shaft gives way to it."""
     x, y = _centre(cells, cell)
     if cells.zoom.height >= SOLID_FROM:
         canvas.part(x - 3, y - 1, 7, 3).inks[:] = ink
-    else:
-        canvas.inks[y, x] = ink
+        return
+    if cells.zoom.height >= 4:
+        around = np.s_[y - 1 : y + 1, x - 1 : x + 2]
+        picture = canvas.characters[around]
+        if len(heads := picture[np.isin(picture, codes("".join(TRIANGLES.values())))]):
+            picture[np.isin(picture, [*heads, *codes("━┃")])], free[around] = BLANK, True
+            canvas.characters[y, x], free[y, x] = heads[0], False
+    canvas.inks[y, x] = ink
 
 
-def _draw_route(cells: Cells, canvas: Canvas) -> None:
+def _draw_route(cells: Cells, canvas: Canvas, free: np.ndarray) -> None:
     """In a small cell the line takes the arrow's place, if it leaves the way the arrow points."""
     route, zoom, strokes = cells.heatmap.route, cells.zoom, Strokes()
     _add_line(strokes, cells, route, Ink.ROUTE)
-    free, glyphs = _free(cells, canvas), cells.layout.glyphs
+    layout = cells.layout
     stops = [None if state == NONE else cells.cell_of(state) for state in route]
     for before, cell, after in zip([None, *stops], stops, [*stops[1:], None], strict=False):
         if not (cell and cells.shows(cell)) or cells.window.panel.terrain[cell] == Terrain.GOAL:
             continue
-        _ink_action(cells, canvas, cell, Ink.ROUTE)
+        _ink_action(cells, canvas, cell, Ink.ROUTE, free)
         x, y = _centre(cells, cell)
         glyph = chr(canvas.characters[y, x])
-        if before and after and glyph in glyphs and zoom.height < 3:
+        if layout.path_label_key:
+            canvas.characters[y, x], free[y, x] = ord(_STOP), False
+        elif before and after and glyph in layout.glyphs and zoom.height < 3:
             step = after[0] - cell[0], after[1] - cell[1]
             straight = before == (cell[0], cell[1] - step[1]) and not step[0]
             if straight and zoom.width >= 4 and STEPS.get(glyph) == step:
                 canvas.characters[y, x] = ord(TRIANGLES[glyph])
             else:
-                free[y, x] = STEPS.get(glyph) == step or cells.window.panel.shared
+                free[y, x] = STEPS.get(glyph) == step
     _draw_strokes(strokes, canvas, THICK, free)
-    cells.keys.append(Key("━", "route", Ink.ROUTE))
+    cells.keys.append(Key(f"━{_STOP}" if layout.path_label_key else "━", "route", Ink.ROUTE))
 
 
-def _draw_paths(cells: Cells, canvas: Canvas) -> None:
+def _draw_paths(cells: Cells, canvas: Canvas, free: np.ndarray) -> None:
     """Each path has a lane of its own where cells have room. Elsewhere they share in stripes."""
     paths, layout, (width, height, _) = cells.heatmap.paths, cells.layout, cells.zoom
-    free, in_lanes = _free(cells, canvas), height >= len(paths) > 1 and width > len(paths)
-    shared = Strokes()
+    strokes = Strokes()
+    across, down = min(len(paths), max(1, width - 1)), min(len(paths), height)
     for lane, path in enumerate(paths):
-        if not in_lanes:
-            _add_line(shared, cells, path.states, Ink.SERIES - path.colour)
-            continue
-        right = (width - len(paths)) // 2 + lane - cells.spots.x
-        down = (height - len(paths)) // 2 + lane - cells.spots.y
+        right, below = lane % across - (across - 1) // 2, lane % down - (down - 1) // 2
         for leg in legs(cells, path.states):
             centres = (_centre(cells, cell) for cell in leg)
-            shared.add([(x + right, y + down) for x, y in centres], Ink.SERIES - path.colour)
-    _draw_strokes(shared, canvas, THICK, free)
+            strokes.add([(x + right, y + below) for x, y in centres], Ink.SERIES - path.colour)
+    _draw_strokes(strokes, canvas, THICK, free)
 
     run_view = cells.heatmap.run_view
     taken = run_view.problem.choices.actions_of(run_view.policy)
@@ -160,46 +175,51 @@ def highlight(cells: Cells, canvas: Canvas, cell: Cell, fill: int, ink: int) -> 
     patch.fills[:], patch.inks[:] = fill, ink
 
 
-def _draw_trail(cells: Cells, canvas: Canvas) -> None:
+def _draw_trail(cells: Cells, canvas: Canvas, free: np.ndarray) -> None:
     heatmap, fading = cells.heatmap, fills_of(cells.palette).agent[1:]
     trail = heatmap.trail[-TRAIL_LENGTH:]
     if not (trail and fading):
         return
     colours = [fading[age * len(fading) // TRAIL_LENGTH] for age in range(len(trail))][::-1]
     lined = cells.layout.is_map and (cells.zoom.height >= 3 or cells.window.panel.shared)
-    free = _free(cells, canvas) | np.isin(canvas.characters, codes(THICK))
     for state, following, colour in zip(trail, [*trail[1:], heatmap.agent], colours, strict=True):
-        if lined and following != NONE:
-            _add_line(strokes := Strokes(), cells, (state, following), colour)
-            _draw_strokes(strokes, canvas, THIN if cells.zoom.height < 3 else THICK, free)
-        if (cell := cells.cell_of(state)) and cells.shows(cell):
-            if cells.zoom.height >= SOLID_FROM and cells.layout.is_map:
-                _ink_action(cells, canvas, cell, colour)
-            else:
+        cell = cells.cell_of(state)
+        if not lined:
+            if cell and cells.shows(cell):
                 highlight(cells, canvas, cell, colour, Ink.TEXT)
-    cells.keys.append(Key(" ", "trail", fill=fading[len(fading) // 2]))
+            continue
+        if cell and cells.shows(cell):
+            _ink_action(cells, canvas, cell, colour, free)
+        if following != NONE:
+            _add_line(strokes := Strokes(), cells, (state, following), colour)
+            _draw_strokes(strokes, canvas, THICK, free)
+    colour = fading[len(fading) // 4]
+    cells.keys.append(Key("━", "trail", colour) if lined else Key(" ", "trail", fill=colour))
 
 
 def _draw_agent(cells: Cells, canvas: Canvas) -> None:
     if not ((cell := cells.cell_of(cells.heatmap.agent)) and cells.shows(cell)):
         return
-    fill = fills_of(cells.palette).agent[0]
-    ink = Ink.STRONG if cells.palette.colours else Ink.AGENT
-    (left, top), (width, height, _) = cells.corner_of(cell), cells.zoom
+    palette, (width, height, _) = cells.palette, cells.zoom
+    fill, ink = fills_of(palette).agent[0], Ink.STRONG if palette.colours else Ink.AGENT
+    cells.keys.append(Key(AGENT, "agent", ink, fill))
     x, y = _centre(cells, cell)
-    if height >= 3:
-        above = canvas.part(left + 2, top, width - 4, cells.spots.number_y)
-        above.characters[~np.isin(above.characters, codes(THICK))] = BLANK
-    if height >= SOLID_FROM and cells.palette.colours and not cells.palette.ascii:
-        for down, text in enumerate((" ▄███▄ ", " █████ ", " ▀███▀ "), -1):
-            canvas.write(x - 3, y + down, text, fill)
-    elif height >= 3:
+    if cells.shows_action_values:
+        left, top = cells.corner_of(cell)
+        place = (left + (width - 1) // 2, y) if width >= TRIANGLES_FROM else (left + width - 1, top)
+        canvas.write(*place, AGENT, ink, fill)
+        return
+    if height >= SOLID_FROM:
+        canvas.part(x - 3, y - 1, 7, 3).characters[:] = BLANK
+    elif height >= 4:
+        _ink_action(cells, canvas, cell, fill, np.zeros(canvas.characters.shape, np.bool_))
+    if height >= SOLID_FROM and palette.colours and not palette.ascii:
+        for down, text in enumerate(_DISC, -1):
+            canvas.write(x - len(text) // 2, y + down, text, fill)
+    if height >= 3 and width >= 5:
         canvas.write(x - 1, y, "   ", ink)
     highlight(cells, canvas, cell, fill, ink)
-    if height >= SOLID_FROM:
-        canvas.write(x - 1, y, "   ", ink)
     canvas.write(x, y, AGENT, ink)
-    cells.keys.append(Key(AGENT, "agent", ink, fill))
 
 
 def draw_outline(canvas: Canvas, x: int, y: int, width: int, height: int, ink: int) -> None:
@@ -215,9 +235,9 @@ def draw_outline(canvas: Canvas, x: int, y: int, width: int, height: int, ink: i
         canvas.inks[y, x : x + width] = Ink.REVERSED
         return
     sides = ["[]"] if height == 1 else ["╭╮", *["││"] * (height - 2), "╰╯"]
-    for row, (first, last) in enumerate(sides):
-        canvas.write(left, y + row, first, ink)
-        canvas.write(right, y + row, last, ink)
+    for row, pair in enumerate(sides, y):
+        canvas.write(left, row, pair[0], ink)
+        canvas.write(right, row, pair[1], ink)
     for row in (0, height - 1) if height > 1 else ():
         for column in range(left + 1, right):
             if not text[row, max(left + 1, column - 1) : min(right, column + 2)].any():

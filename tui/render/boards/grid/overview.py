@@ -7,8 +7,9 @@ from engine.layout import Cell, Terrain
 from tui.render.boards.canvas import BLANK, Canvas
 from tui.render.boards.colours import CLEAR, Ink, fills_of
 from tui.render.boards.grid.cells import Cells
-from tui.render.boards.grid.legend import AGENT, SIGNS, Key, terrain_key
+from tui.render.boards.grid.legend import SIGNS, terrain_key
 from tui.render.boards.grid.overlays import legs
+from tui.render.boards.legend import AGENT, Key
 from tui.render.chart import MARKERS
 
 _MAX_LANDMARKS = 50
@@ -42,9 +43,9 @@ def draw_overview(cells: Cells, canvas: Canvas) -> None:
         key = terrain_key(cells.layout, kind, palette)
         for place in np.flatnonzero(terrain == kind)[:_MAX_LANDMARKS].tolist():
             _mark(cells, canvas, divmod(place, terrain.shape[1]), key)
-    if heatmap.agent != NONE and (cell := cells.cell_of(heatmap.agent)):
+    if heatmap.agent != NONE and (here := cells.cell_of(heatmap.agent)):
         ink = Ink.STRONG if palette.colours else Ink.AGENT
-        _mark(cells, canvas, cell, Key(AGENT, "agent", ink, fills_of(palette).agent[0]))
+        _mark(cells, canvas, here, Key(AGENT, "agent", ink, fills_of(palette).agent[0]))
 
 
 def _add_route(cells: Cells, pixels: np.ndarray) -> None:

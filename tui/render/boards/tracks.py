@@ -1,0 +1,80 @@
+"""A table whose rows end in a track, on which an estimate is set against the exact value."""
+
+from collections.abc import Sequence
+
+from engine.arrays import NONE, Floats
+from tui.render.boards.colours import Ink
+from tui.render.boards.heatmap import Scale
+from tui.render.boards.legend import Key, legend_items
+from tui.render.boards.view import BoardView, Size
+from tui.render.numbers import format_number
+from tui.render.palette import Palette
+from tui.render.text import Line, Part, centred, fitted, flowed, heading, line, width_of
+
+_MIN_TRACK, _MAX_TRACK = 10, 80
+_ESTIMATE, _EXACT, _BOTH = "●", "│", "◆"
+
+
+def with_tracks(
+    table: Sequence[Line],
+    estimates: Floats,
+    exact: Floats,
+    scale: Scale,
+    width: int,
+    palette: Palette,
+) -> list[Line]:
+    """Adds a track to each row but the first, which gets the scale's ends, if there is room."""
+    used = max(map(width_of, table)) + 2
+    if (room := min(_MAX_TRACK, width - used)) < _MIN_TRACK:
+        return list(table)
+    low, high = format_number(scale.low, 3), format_number(scale.high, 3)
+    tracks = [line((low.ljust(room - len(high)) + high, palette.muted))]
+    places = zip(
+        scale.levels(estimates, room).tolist(), scale.levels(exact, room).tolist(), strict=True
+    )
+    tracks += [_track(*both, room, palette) for both in places]
+    return [fitted(row, used) + track for row, track in zip(table, tracks, strict=True)]
+
+
+def titled_table(
+    title: str,
+    aside: Line | None,
+    table: Sequence[Line],
+    keys: Sequence[Key],
+    view: BoardView,
+    size: Size,
+    palette: Palette,
+) -> list[Line]:
+    """Returns a heading, a table and one line of legend. On a screen they are centred."""
+    legend = flowed(legend_items(keys, palette), size.width)[:1]
+    top = heading(title, size.width, palette, aside)
+    if view.medium == "print":
+        return [top, *table, *legend]
+    above: list[Line] = [[] for _ in range(rows_above(len(table), size.height))]
+    body = [top, *above, *centred(table, size.width), *([[]] if above else [])]
+    return [fitted(row, size.width) for row in (*body, *centred(legend, size.width))]
+
+
+def rows_above(table_rows: int, height: int) -> int:
+    """Returns the blank rows between the heading and a centred table."""
+    return max(0, (height - 2 - table_rows) // 2)
+
+
+def track_keys(rows: Sequence[Line], estimate: str, exact: str) -> list[Key]:
+    """Returns the legend's entries for the marks that some rows have on their tracks."""
+    drawn = {segment.text for row in rows for segment in row}
+    keys = Key(_ESTIMATE, estimate, Ink.SERIES), Key(_EXACT, exact), Key(_BOTH, "both", Ink.SERIES)
+    return [key for key in keys if key.sign in drawn]
+
+
+def _track(estimate: int, exact: int, width: int, palette: Palette) -> Line:
+    """Draws two places on a track, joined by a line as long as the error."""
+    marks: dict[int, Part] = {exact: _EXACT}
+    marks[estimate] = _BOTH if estimate == exact else _ESTIMATE, palette.series(0)
+    parts: list[Part] = []
+    end = 0
+    for place in sorted(marks.keys() - {NONE}):
+        gap = ("─" * (place - end), palette.series(0)) if parts else ("·" * place, palette.faint)
+        parts += [gap, marks[place]]
+        end = place + 1
+    return line(*parts, ("·" * (width - end), palette.faint))

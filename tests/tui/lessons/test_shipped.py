@@ -73,7 +73,7 @@ def test_prompts_take_two_rows_and_can_be_drawn_in_ascii(lesson):
 
 def test_state_action_reward(follow):
     saying = follow("state-action-reward")
-    screen = saying("A step costs 1, mud costs 5, and the goal ★ pays 10")
+    screen = saying("A step costs 1, mud ⊖ costs 5, and the goal ★ pays 10")
     assert set(screen.views[0].problem.model.reward) == {-1, -5, 10}
     assert "reward −1" in screen.words
     (view,) = saying("The best return here is 2").views

@@ -27,7 +27,8 @@ from tui.render.boards.heatmap import Heatmap
 from tui.render.boards.view import Size
 from tui.render.casino.felt import felt_lines
 from tui.render.chart import Chart, Series, draw_chart
-from tui.render.debugger.views import VIEWS
+from tui.render.debugger.status import where
+from tui.render.debugger.views import VIEW_NAMES, VIEWS
 from tui.render.home.menu import Still
 from tui.render.numbers import counted, format_number
 from tui.render.palette import Palette
@@ -57,8 +58,10 @@ def _map(board: Board, heatmap: Heatmap, caption: str, seconds: float = _FRAME) 
     return Still(draw, caption, seconds)
 
 
-def _values(run: Run) -> Heatmap:
-    return VIEWS[0].paint(RunView.of(run), 0)
+def _heatmap(run: Run, view: str = "value") -> Heatmap:
+    """A preview is a picture, so its cells have no numbers."""
+    paint = VIEWS[VIEW_NAMES.index(view)].paint
+    return replace(paint(RunView.of(run), 0), numbers=False)
 
 
 def _progress(run: Run, rounds: Iterable[int], seconds: float = _FRAME) -> Iterator[Still]:
@@ -66,8 +69,9 @@ def _progress(run: Run, rounds: Iterable[int], seconds: float = _FRAME) -> Itera
     board, title = board_for(run.problem), run.algorithm.title
     for number in rounds:
         run.advance(until_round=number)
-        where = f"{run.algorithm.units.round} {run.process.rounds:,}"
-        yield _map(board, _values(run), f"{title[0].upper()}{title[1:]} · {where}", seconds)
+        heatmap = _heatmap(run)
+        caption = f"{title[0].upper()}{title[1:]} · {where(heatmap.run_view)}"
+        yield _map(board, heatmap, caption, seconds)
 
 
 def _walk(run: Run, heatmap: Heatmap, seconds: float) -> Iterator[Still]:
@@ -84,13 +88,13 @@ def _walk(run: Run, heatmap: Heatmap, seconds: float) -> Iterator[Still]:
 def _meadow() -> Iterator[Still]:
     run = _run("meadow.toml", "vi")
     run.finish()
-    return _walk(run, _values(run), 0.4)
+    return _walk(run, _heatmap(run, "world"), 0.35)
 
 
 def _cliff() -> Iterator[Still]:
     run = _run("cliff", "q-learning")
     yield from _progress(run, _gathering_pace(300))
-    yield from _walk(run, _values(run), 0.15)
+    yield from _walk(run, _heatmap(run), 0.15)
 
 
 def _discounts() -> Iterator[Still]:
@@ -99,7 +103,7 @@ def _discounts() -> Iterator[Still]:
         run = _run("grid-easy", "pi", gamma=gamma)
         run.finish()
         board = board or board_for(run.problem)
-        yield _map(board, _values(run), f"γ = {gamma}", 0.5)
+        yield _map(board, _heatmap(run), f"γ = {gamma}", 0.5)
 
 
 def _gathering_pace(last: int, frames: int = 40) -> list[int]:
@@ -161,7 +165,7 @@ def _curves() -> Iterator[Still]:
         for colour, (label, curve) in enumerate(curves.items()):
             done = curve["round"] <= episodes
             series.append(Series(label, curve["round"][done], curve["total_steps"][done], colour))
-        chart = Chart("Moves so far", series, x_label="episode")
+        chart = Chart("Dyna-Q's moves", series, x_label="episode")
         yield Still(partial(draw_chart, chart), caption, _FRAME)
 
 
@@ -184,7 +188,9 @@ PREVIEWS: dict[str, Callable[[], Iterable[Still]]] = {
         _run("random-walk", "td-evaluation", alpha=0.1), _gathering_pace(100), 0.15
     ),
     "the-cliff": _cliff,
-    "planning": lambda: _progress(_run("dyna-maze", "dyna-q", planning_steps=5), range(21), 0.3),
+    "planning": lambda: _progress(
+        _run("dyna-maze", "dyna-q", planning_steps=3, alpha=1), range(16), 0.4
+    ),
     "luck-and-skill": _cards,
 }
 """By the name of a screen or of a shipped lesson."""

@@ -59,9 +59,7 @@ def _map(board: Board, heatmap: Heatmap, caption: str, seconds: float = _FRAME) 
 
 
 def _heatmap(run: Run, view: str = "value") -> Heatmap:
-    """A preview is a picture, so its cells have no numbers."""
-    paint = VIEWS[VIEW_NAMES.index(view)].paint
-    return replace(paint(RunView.of(run), 0), numbers=False)
+    return VIEWS[VIEW_NAMES.index(view)].paint(RunView.of(run), 0)
 
 
 def _progress(run: Run, rounds: Iterable[int], seconds: float = _FRAME) -> Iterator[Still]:

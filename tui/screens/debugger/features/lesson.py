@@ -76,8 +76,10 @@ class LessonStage(Feature, Stage):
         if prompt.show is not None:
             state.panels = frozenset(prompt.show)
             for panel in prompt.show:
-                if panel in ("inspector", "curves"):
-                    state.companion = panel
+                if panel == "inspector":
+                    state.companion = "inspector"
+                elif panel == "curves":
+                    state.companion = "curves"
         if prompt.at is not None and Position(prompt.at) != run.setup.at:
             run.go_to(Position(prompt.at))
         if prompt.answers is not None:

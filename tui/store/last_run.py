@@ -16,7 +16,6 @@ from engine.errors import InputError
 from engine.files import Source
 from engine.runs.driven_moves import moves_text, read_moves
 from engine.runs.spec import RunSpec
-from engine.runs.tracking import tracked_texts, tracking
 from tui.store.folder import data_folder, write_whole
 
 if TYPE_CHECKING:
@@ -58,6 +57,8 @@ def last_run() -> LastRun | None:
 
 def save_last_run(screen: str, description: str, state: "DebuggerState") -> None:
     """Saves the state. The content of each of its files is stored once, under its digest."""
+    from engine.runs.tracking import tracked_texts
+
     setup, stored = state.setup, {"run.json"}
 
     def source_data(source: Source) -> dict[str, Any]:
@@ -91,6 +92,8 @@ def _digest(content: bytes) -> str:
 
 
 def _spec(data: dict[str, Any], folder: Path) -> RunSpec:
+    from engine.runs.tracking import tracking
+
     def source(data: dict[str, Any]) -> Source:
         content = data["content"] and (folder / Path(data["content"]).name).read_bytes()
         return Source(str(data["name"]), content, data["format"])

@@ -38,6 +38,7 @@ _MAPS = Path(__file__).parents[2] / "lessons" / "maps"
 _FRAME = 0.1
 """Seconds."""
 _TRAIL = 6
+_MAX_CART_MOVES = 130
 
 
 def preview(name: str) -> list[Still]:
@@ -109,28 +110,27 @@ def _gathering_pace(last: int, frames: int = 40) -> list[int]:
 
 
 def _cart() -> Iterator[Still]:
-    """Shows the first moves of the greedy policy, early in learning and then later."""
-    bins = {"position_bins": "1", "velocity_bins": "1", "angle_bins": "4"}
-    bins["angular_velocity_bins"] = "4"
+    """Shows the greedy policy at work, early in learning and then later."""
+    bins = {"position": 1, "velocity": 1, "angle": 4, "angular_velocity": 4}
+    problem_settings = {f"{name}_bins": str(number) for name, number in bins.items()}
     settings = {"episodes": "100", "gamma": "0.99", "seed": "4"}
-    run = Run(RunSpec(Source("cartpole"), "q-learning", bins, settings))
+    run = Run(RunSpec(Source("cartpole"), "q-learning", problem_settings, settings))
     board = board_for(run.problem)
     for episodes in (3, 60):
         run.advance(until_round=episodes)
         rollout = roll_out(run.problem, RunView.of(run).probs, seed=1)
-        moves = list(enumerate(zip(rollout.moves, rollout.observations, strict=True), 1))[:130]
-        for number, (move, observation) in moves[1::2]:
+        for number in range(1, min(len(rollout.moves), _MAX_CART_MOVES), 2):
+            move = rollout.moves[number]
             action = int(run.problem.choices.action[move.pair])
-            draw = partial(_pose, board, observation, action)
-            caption = f"After {episodes} episodes of Q-learning · move {number}"
+            draw = partial(_pose, board, rollout.observations[number], action)
+            caption = f"After {episodes} episodes of Q-learning · move {number + 1}"
             yield Still(draw, caption, 0.8 if move.terminated else _FRAME)
 
 
 def _pose(
     board: Board, observation: Floats, action: int, width: int, height: int, palette: Palette
 ) -> list[Line]:
-    lines = board.draw_move("", observation, action, Size(width, height + 1), palette)[1:]
-    return centred(lines, width, height)
+    return board.draw_move("", observation, action, Size(width, height + 1), palette)[1:]
 
 
 def _cards() -> Iterator[Still]:

@@ -62,24 +62,28 @@ def expectations_within(model: Model, probs: Floats, moves: int) -> Expectations
 
     Once the distribution keeps its shape and only shrinks, the remaining moves are a geometric sum.
     """
-    return _expectations(induced_chain(model, probs), moves)
+    # Taken from the model, so that the result depends only on the states that the policy visits.
+    largest = float(np.abs(model.reward).max())
+    return _expectations(induced_chain(model, probs), moves, largest)
 
 
-def _expectations(chain: Model, moves: int) -> Expectations:
+def _expectations(chain: Model, moves: int, largest: float) -> Expectations:
     states = chain.choices.states
     starts = np.flatnonzero(chain.start)
     now = _StateDistribution(np.empty(states, np.int32), chain.start.copy())
     now.states[: len(starts)] = starts
     following = _StateDistribution(np.empty(states, np.int32), np.zeros(states))
-    visits, largest = np.zeros(states), float(np.abs(chain.reward).max())
+    visits = np.zeros(states)
     totals = _Totals(states=len(starts), unfinished=1.0, largest_reward=largest)
     state = chain, now, following, visits, totals
     propagate = bind(_propagate, *state, work=lambda moves: moves * chain.outcomes)
     while totals.moves < moves and totals.unfinished > totals.negligible:
-        if 16 * totals.outcomes_visited > states**3 and _is_long(chain, moves - totals.moves):
+        if 16 * totals.outcomes_visited > states**3 and _is_long(
+            totals, states, moves - totals.moves
+        ):
             so_far = _summed(totals, visits, now)
             rest = _by_matrix_powers(
-                chain._replace(start=so_far.distribution), moves - totals.moves
+                chain._replace(start=so_far.distribution), moves - totals.moves, largest
             )
             return _joined(so_far, rest)
         # An even number of moves leaves the newest distribution in `now`.
@@ -130,12 +134,12 @@ def expectations_by_stage(model: Model, stages: Iterable[tuple[int, Floats]]) ->
     return total
 
 
-def _is_long(chain: Model, moves: int) -> bool:
-    """Whether so many moves cost more than squaring the chain's dense matrix."""
-    return moves > 8 * 2**_SQUARINGS and moves * chain.outcomes > chain.choices.states**3
+def _is_long(so_far: _Totals, states: int, moves: int) -> bool:
+    """Whether so many more moves cost more than squaring the chain's dense matrix."""
+    return moves > 8 * 2**_SQUARINGS and moves * so_far.outcomes_visited > so_far.moves * states**3
 
 
-def _by_matrix_powers(chain: Model, moves: int) -> Expectations:
+def _by_matrix_powers(chain: Model, moves: int, largest: float) -> Expectations:
     """Jumps a block of moves at a time. One block from their summed starts totals them all."""
     states, block = chain.choices.states, 2**_SQUARINGS
     matrix = np.zeros((states, states))
@@ -149,8 +153,10 @@ def _by_matrix_powers(chain: Model, moves: int) -> Expectations:
     for _ in range(blocks):
         starts += now
         now = now @ matrix
-    jumped = _expectations(chain._replace(start=starts), block)
-    total = _joined(jumped, _expectations(chain._replace(start=now), moves - blocks * block))
+    jumped = _expectations(chain._replace(start=starts), block, largest)
+    total = _joined(
+        jumped, _expectations(chain._replace(start=now), moves - blocks * block, largest)
+    )
     return total._replace(outcomes_visited=total.outcomes_visited + states**3 // 4)
 
 

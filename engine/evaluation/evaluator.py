@@ -1,10 +1,9 @@
 """The optimum of a problem, and the value and return of any policy. Learners never see these."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
-from typing import TypeVar
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -14,7 +13,8 @@ from engine.dp.bellman import RESOLUTION, action_values, best_values, first_of, 
 from engine.dp.error_bound import STRICT_THETA, Errors, magnitudes_of
 from engine.dp.finite_horizon import backward_induction
 from engine.dp.linear_system import MAX_EXPECTED_STEPS
-from engine.dp.markov_chain import average_reward, chain_values, induced_chain
+from engine.dp.markov_chain import average_reward, chain_values, from_start, induced_chain
+from engine.evaluation.remembered import Remembered
 from engine.evaluation.returns import (
     ReturnStats,
     finite_horizon_return,
@@ -29,11 +29,8 @@ from engine.planners.safeguards.ties import tied_pairs
 from engine.problem import Problem
 from engine.settings import as_text, resolve
 
-_Found = TypeVar("_Found")
-
 MAX_EVALUATED_STATES = 50_000
 _MAX_STATE_MOVES = 2_000_000_000
-_MAX_REMEMBERED_PAIRS, _REMEMBERED_POLICIES = 20_000, 8
 _SWEEPS_AT_ONCE = 20
 _NEAR_ONE = 1 - 1e-9
 
@@ -53,22 +50,13 @@ class ExactValues:
     """The most by which the value at the start may be off."""
 
 
-def _remembering(evaluate: Callable[..., _Found], pairs: int) -> Callable[..., _Found]:
-    """Keeps the answers for a small problem's last few policies, which its seeds often share."""
-    if pairs > _MAX_REMEMBERED_PAIRS:
-        return evaluate
-
-    @lru_cache(maxsize=_REMEMBERED_POLICIES)
-    def remembered(probs: bytes, *others: object) -> _Found:
-        return evaluate(np.frombuffer(probs).copy(), *others)
-
-    return lambda probs, *others: remembered(np.asarray(probs, np.float64).tobytes(), *others)
-
-
 class Evaluator:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self._optima: dict[float, ExactValues] = {}
+        self._values: dict[float, Remembered[ExactValues]] = {}
+        self._capped: Remembered[ReturnStats] = Remembered(problem.choices)
+        self._uncapped: Remembered[ReturnStats] = Remembered(problem.choices)
 
     @property
     def affordable(self) -> bool:
@@ -123,10 +111,12 @@ class Evaluator:
         most = MAX_EXPECTED_STEPS * max(0, model.reward.max())
         return gamma == 1 and 0 < most < model.at_start(values) < np.inf
 
-    @cached_property
-    def values_of(self) -> Callable[[Floats, float], ExactValues]:
-        """Takes a policy and γ."""
-        return _remembering(self._values_of, self.problem.choices.pairs)
+    def values_of(self, probs: Floats, gamma: float) -> ExactValues:
+        choices = self.problem.choices
+        known = self._values.setdefault(gamma, Remembered(choices))
+        return known.find(probs) or known.add(
+            probs, choices.nonterminal(), self._values_of(probs, gamma)
+        )
 
     def _values_of(self, probs: Floats, gamma: float) -> ExactValues:
         model = self.problem.model
@@ -149,25 +139,31 @@ class Evaluator:
             return self._within_horizon(probs)
         return monte_carlo_return(self.problem, probs)
 
-    @cached_property
-    def _within_horizon(self) -> Callable[[Floats], ReturnStats]:
-        model, moves = self.problem.model, self.problem.horizon
-        return _remembering(partial(finite_horizon_return, model, moves=moves), model.choices.pairs)
+    def _within_horizon(self, probs: Floats) -> ReturnStats:
+        if stats := self._capped.find(probs):
+            return stats
+        stats = finite_horizon_return(self.problem.model, probs, self.problem.horizon)
+        return self._capped.add(probs, stats.visits > 0, stats)
 
     def return_stats(self, probs: Floats, capped: ReturnStats | None = None) -> ReturnStats:
         """Returns a policy's statistics within the time limit, if any. `capped` saves work."""
         capped = capped or self.capped(probs)
         if self.problem.time_limit or not self.problem.exact:
             return capped
-        stats = self._without_limit(probs, capped)
+        stats = self.uncapped(probs, capped)
         if stats.cut_off and -math.inf < self.optimal_return < stats.expected_return:
             # The cap leaves out the endless episodes that make this a bad policy.
             return replace(stats, expected_return=math.nan, steps=math.inf, cut_off=False)
         return stats
 
-    @cached_property
-    def _without_limit(self) -> Callable[[Floats, ReturnStats], ReturnStats]:
-        return _remembering(partial(total_return, self.problem.model), self.problem.choices.pairs)
+    def uncapped(self, probs: Floats, capped: ReturnStats) -> ReturnStats:
+        """Returns a policy's exact statistics with no limit on its moves."""
+        if not capped.cut_off:
+            return capped
+        if stats := self._uncapped.find(probs):
+            return stats
+        chain = from_start(induced_chain(self.problem.model, probs))
+        return self._uncapped.add(probs, chain.choices.nonterminal(), total_return(chain, capped))
 
     @cached_property
     def never_ends(self) -> bool:

@@ -12,7 +12,6 @@ from engine.dp.bellman import greedy
 from engine.evaluation.evaluator import ExactValues, evaluator_for
 from engine.evaluation.policies import policy_probs_of, probs_of_table
 from engine.evaluation.regret import Costs, costs_of
-from engine.evaluation.returns import total_return
 from engine.evaluation.summary import Summary, finite
 from engine.evaluation.value_check import ValueCheck, check_values
 from engine.files import Source
@@ -125,7 +124,7 @@ def grade_policy(
         measured = earned, stats.standard_error, steps, stats.finishes
         return Grade(gamma, *measured, problem=problem, probs=probs, read_as=read_as)
     model, optimum = problem.model, evaluator.optimum(gamma)
-    finishes = total_return(model, probs, stats).finishes if problem.time_limit else stats.finishes
+    finishes = (evaluator.uncapped(probs, stats) if problem.time_limit else stats).finishes
     own = evaluator.values_of(probs, gamma)
     costs = costs_of(model, optimum, own, probs, gamma)
     return Grade(

@@ -13,7 +13,7 @@ from engine.compiled import kernel
 from engine.dp.bellman import one_hot
 from engine.dp.finite_horizon import Expectations, expectations_by_stage, expectations_within
 from engine.dp.linear_system import solve_values
-from engine.dp.markov_chain import chain_values, from_start, induced_chain
+from engine.dp.markov_chain import chain_values
 from engine.dp.reachability import graph_of
 from engine.learners.agent import Agent, Move
 from engine.learners.learner import agent_following
@@ -75,11 +75,11 @@ def _stats_of(expected: Expectations) -> ReturnStats:
     )
 
 
-def total_return(model: Model, probs: Floats, capped: ReturnStats) -> ReturnStats:
-    """Returns the exact statistics with no time limit, given those within some cap."""
-    if not capped.cut_off:
-        return capped
-    chain = from_start(induced_chain(model, probs))
+def total_return(chain: Model, capped: ReturnStats) -> ReturnStats:
+    """Returns the exact statistics with no time limit, given those that a cap has cut off.
+
+    `chain` is the policy's, with only the states that it reaches.
+    """
     graph, reached = graph_of(chain), chain.choices.nonterminal()
     may_end = graph.backward_search(np.ones_like(graph.ends), np.zeros_like(reached), or_end=True)
     is_proper = may_end.reached[reached].all()

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Flags, Floats, Ints
 from engine.dp.bellman import one_hot
 from engine.evaluation.evaluator import Evaluator
 from engine.runs.wanted import USUAL, Wanted, wants
@@ -56,6 +56,10 @@ class Curve:
     @cached_property
     def _offset_type(self) -> np.dtype[Any]:
         return np.min_scalar_type(np.diff(self._choices.first_pair).max())
+
+    @cached_property
+    def _nonterminal(self) -> Flags:
+        return self._choices.nonterminal()
 
     def points_up_to(self, rounds: int) -> int:
         return bisect_right(self._columns["round"], rounds)
@@ -128,7 +132,7 @@ class Curve:
                 probs = np.frombuffer(packed)
             elif probs is None:
                 pairs = np.frombuffer(packed, self._offset_type) + self._choices.first_pair[:-1]
-                probs = one_hot(self._choices, pairs[self._choices.nonterminal()])
+                probs = one_hot(self._choices, pairs[self._nonterminal])
             stats = self._evaluator.capped(probs)
             self._returns[packed] = _PointReturn(
                 stats.expected_return,

@@ -9,6 +9,7 @@ from typing import cast
 import numpy as np
 
 from engine.algorithm import UNLIMITED, Sweeping
+from engine.compiled import compiling_at_once
 from engine.errors import InputError
 from engine.evaluation.summary import Summary
 from engine.plugins import import_code
@@ -79,7 +80,8 @@ def perform(
         run, maps = Run(job.spec, errors=True, wanted=job.wanted), {}
         for moment in sorted(job.moments | {END}):
             while not run.process.finished and (goal := _round_towards(run, moment)):
-                run.advance_for(SLICE, until_round=goal)
+                with compiling_at_once():
+                    run.advance_for(SLICE, until_round=goal)
                 if stopped():
                     return None
             if moment in job.moments:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import engine
+from engine.dp.bellman import one_hot
 from engine.evaluation.evaluator import Evaluator
 from engine.evaluation.returns import monte_carlo_return
 
@@ -51,3 +52,16 @@ def test_a_policy_settles_in_the_sweep_that_brings_the_news_to_the_start():
     rows = [(s, "on", s + 1, 1, 100 * (s == 4)) for s in range(5)] + [(0, "out", "end", 1, 1)]
     summary = engine.solve(engine.from_outcomes(rows), "vi").summary
     assert (summary["settled_at"], summary["iterations"]) == (5, 6)
+
+
+def test_a_policy_gets_the_same_numbers_whatever_was_evaluated_before():
+    problem, rng = engine.load("cliff"), np.random.default_rng(0)
+    first_pairs = problem.choices.first_pair[:-1][problem.choices.nonterminal()]
+    shared, seen = Evaluator(problem), set()
+    for _ in range(40):
+        probs = one_hot(problem.choices, first_pairs + rng.integers(4, size=len(first_pairs)))
+        ours, fresh = shared.capped(probs), Evaluator(problem).capped(probs)
+        assert ours.expected_return == fresh.expected_return
+        assert ours.visits.tolist() == fresh.visits.tolist()
+        seen.add(ours)
+    assert 3 < len(seen) < 40

@@ -8,6 +8,7 @@ CAUSES = {
     "argmax-for-max": "It uses argmax, the number of the best action, in place of max, its value.",
     "min-for-max": "It takes the value of the worst action in place of the best.",
     "mean-for-max": "It takes the plain mean of the actions' values.",
+    "max-from-zero": "Its search for the best action starts at 0, so no value can be negative.",
     "sum-for-max": "It adds up the values of all the actions.",
     "wrong-row": "It reads the values of the state that it left, not of the next state.",
     "wrong-state-updated": "It updates the row of another state than the one that it left.",
@@ -17,6 +18,7 @@ CAUSES = {
     "other-algorithm": "It follows the rule of another algorithm.",
     "gamma-on-reward": "It discounts the reward, but γ belongs on the next value alone.",
     "gamma-on-old-estimate": "It discounts the old estimate too: a bracket is misplaced.",
+    "alpha-and-gamma-swapped": "It uses γ as the step size, and α as the discount.",
     "no-discount": "It leaves out the discount γ.",
     "no-reward": "It leaves out the reward.",
     "old-estimate-left-out": "It leaves out the old estimate.",
@@ -36,15 +38,20 @@ CAUSES = {
         "Its old and new tables are one object under two names, so it sees no change and stops. "
         "Make a copy."
     ),
+    "shared-row": (
+        "Its states share one row, as after [[0] * n] * m, so an update changes them all. "
+        "Make a copy for each."
+    ),
     "stops-too-soon": "It stops too soon, while another sweep would still change the values.",
-    "policy-not-greedy": "Its values are right, but its policy does not take their best actions.",
+    "policy-not-greedy": "Its policy does not take the actions that its own values make best.",
     "unknown": "This is none of the usual faults.",
 }
 
 
-def explanation(cause: str, wrong: int) -> str:
+def explanation(cause: str, wrong: int, among: str = "") -> str:
+    """`among` says which updates were looked at, if not all."""
     if cause == "unknown":
         count = "1 update is" if wrong == 1 else f"{wrong:,} updates are"
-        return f"{CAUSES[cause]} {count} wrong."
+        return f"{CAUSES[cause]} {count} wrong{among}."
     which = "the one wrong update" if wrong == 1 else f"all {wrong:,} wrong updates"
-    return f"{CAUSES[cause]} That explains {which}."
+    return f"{CAUSES[cause]} That explains {which}{among}."

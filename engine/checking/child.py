@@ -11,9 +11,10 @@ from types import FrameType
 
 from platformdirs import user_cache_path
 
-from engine.checking.examine import OutOfTime, examine
+from engine.checking.examination import examine
 from engine.checking.report import Report, Request
-from engine.checking.scratch import divert_writes
+from engine.checking.running.module import OutOfTime
+from engine.checking.running.scratch import divert_writes
 from engine.errors import InputError
 
 _RETRY = 0.2

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from engine.checking.names import algorithm_named
+from engine.checking.algorithms import algorithm_named
 from engine.checking.report import TIME_LIMIT, Report, Request, unsure
 from engine.errors import InputError
 from engine.files import Source, typed_path

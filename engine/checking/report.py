@@ -9,18 +9,6 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 Verdict: TypeAlias = Literal["right", "wrong", "unsure"]
 
-ALGORITHMS = {
-    "q-learning": "Q-learning",
-    "sarsa": "SARSA",
-    "expected-sarsa": "Expected SARSA",
-    "td-evaluation": "TD(0)",
-    "mc-control": "Monte Carlo control",
-    "mc-evaluation": "Monte Carlo evaluation",
-    "vi": "value iteration",
-    "pi": "policy iteration",
-    "policy-evaluation": "policy evaluation",
-}
-PLANNERS = ("vi", "pi", "policy-evaluation")
 TIME_LIMIT = 20.0
 """Seconds."""
 
@@ -43,6 +31,26 @@ class Site(NamedTuple):
     """The table or variable that is assigned to, as the source spells it."""
     source: tuple[tuple[int, str], ...]
     """The numbered lines of the assignment, and of those that work out its terms."""
+
+    @property
+    def statement(self) -> str:
+        """The assignment itself on one line, without its comments."""
+        own = (text for number, text in self.source if number >= self.line)
+        return " ".join(text.partition("#")[0].strip() for text in own)
+
+    @property
+    def is_entry(self) -> bool:
+        """Whether it assigns to part of a table."""
+        return self.statement.startswith(f"{self.target}[")
+
+    def mentions(self, pattern: str) -> bool:
+        """Whether a whole name in its code matches."""
+        return any(re.fullmatch(pattern, name) for name in re.findall(r"\w+", self.code.lower()))
+
+    @property
+    def code(self) -> str:
+        """The function's name and all the lines, without their comments."""
+        return "\n".join([self.function, *(text.partition("#")[0] for _, text in self.source)])
 
 
 class ProblemName(NamedTuple):
@@ -142,6 +150,8 @@ class Report:
     program: str = ""
     problem: ProblemName | None = None
     replay: Replay | None = None
+    lacks_evidence: bool = False
+    """Whether it is unsure only because nearly every value stayed at 0."""
 
     @property
     def line(self) -> int | None:
@@ -183,6 +193,13 @@ def unsure(reason: str, algo: str | None = None) -> Report:
 def most_telling(reports: Sequence[Report]) -> Report:
     """Returns the first that is wrong, or else the first that is right, or else the first."""
     return min(reports, key=lambda report: ("wrong", "right", "unsure").index(report.verdict))
+
+
+def most_charitable(reports: Sequence[Report]) -> Report:
+    """Of several readings of the same code, returns a right one, or else the clearest fault."""
+    return min(
+        reports, key=lambda r: (r.verdict != "right", r.verdict != "wrong", r.cause == "unknown")
+    )
 
 
 def shown_state(state: tuple[Any, ...]) -> Any:

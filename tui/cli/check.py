@@ -4,8 +4,9 @@ import sys
 
 import click
 
+from engine.checking.algorithms import ALGORITHMS, PLANNERS
 from engine.checking.process import check
-from engine.checking.report import ALGORITHMS, PLANNERS, TIME_LIMIT, Report
+from engine.checking.report import TIME_LIMIT, Report
 from engine.errors import InputError
 from tui.cli.launch import has_terminal, launch, palette_options
 from tui.cli.output import console, json_option, palette, print_json, print_lines, progress
@@ -75,7 +76,7 @@ def command(
 
 
 def _open(report: Report) -> None:
-    from engine.checking.replay import setup_of
+    from engine.checking.replay.setup import setup_of
     from tui.store.debugger_state import DebuggerState
 
     screen = "step" if report.algo in PLANNERS else "watch"

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from textwrap import dedent, wrap
 
-from engine.checking.report import ALGORITHMS, Report, Site, WrongUpdate
+from engine.checking.algorithms import ALGORITHMS
+from engine.checking.report import Report, Site, WrongUpdate
 from engine.errors import InputError
 from engine.typed_text import printable
 from tui.render.numbers import format_number

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from engine.checking.replay import Placed
+from engine.checking.replay.setup import Placed
 from engine.checking.report import Report
 from engine.problem import Problem
 from engine.typed_text import printable

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from engine.algorithm import UNITS
-from engine.checking.replay import replaying
+from engine.checking.replay.setup import replaying
 from engine.errors import InputError
 from engine.runs.spec import RunSpec
 from tui.screens.debugger.feature import Feature

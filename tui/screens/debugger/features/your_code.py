@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
-from engine.checking.replay import replaying
+from engine.checking.replay.setup import replaying
 from tui.actions import Action
 from tui.render.text import Line
 from tui.render.your_code import replay_lines

@@ -1,15 +1,18 @@
 """The user's updates as arrays, and the test of whether a formula gives their numbers."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.checking.recording import Recording, Write
-from engine.checking.tables import Key
+from engine.checking.recording.records import Recording, Write
+from engine.checking.recording.tables import Key
+from engine.checking.report import Site
 
 MIN_EVIDENCE = 10
 """How many telling updates it takes to call code right."""
@@ -21,13 +24,14 @@ class Formula(NamedTuple):
     """How the old estimate, α, the reward, γ and the next value make the new estimate."""
 
     template: str
-    apply: Callable[[Floats, Floats, Floats, Floats, Floats], Floats]
+    apply: Callable[..., Floats]
 
 
 RIGHT = Formula(
     "{old} + {alpha} × ({reward} + {gamma} × {next} − {old})",
     lambda old, alpha, reward, gamma, next: old + alpha * (reward + gamma * next - old),
 )
+AT_THE_END = "{old} + {alpha} × ({reward} − {old})"
 
 
 def padded(rows: Sequence[Sequence[float]], width: int | None = None) -> Floats:
@@ -36,17 +40,25 @@ def padded(rows: Sequence[Sequence[float]], width: int | None = None) -> Floats:
     return np.array([[*row[:width], *[np.nan] * (width - len(row))] for row in rows], np.float64)
 
 
+@cache
+def _sets_constant(site: Site) -> bool:
+    return bool(re.search(r"\]\s*=\s*-?[\d.]+$", site.statement))
+
+
 def merged(writes: Sequence[Write]) -> list[Write]:
-    """Joins the steps of an update that takes two lines, as in `Q *= 1 − α` and `Q += α G`."""
+    """Joins the steps of an update that takes two lines, as in `Q *= 1 − α` and `Q += α G`.
+
+    Storing a constant, as in a new entry or a terminal state, is no update.
+    """
     joined: list[Write] = []
     for write in writes:
         last = joined[-1] if joined else None
-        same = last and (last.move, last.state, last.action) == (write.move, *write[3:5])
+        same = last and (last.move, last.entry) == (write.move, write.entry)
         if last and same and last.site.line < write.site.line:
             if not (np.isnan(last.old) and write.old == last.new):
                 write = write._replace(old=last.old, rows=last.rows)
             joined[-1] = write
-        elif not (np.isnan(write.old) and not write.factors and write.new == 0):
+        elif not _sets_constant(write.site):
             joined.append(write)
     return joined
 
@@ -97,12 +109,12 @@ def discounts_of(writes: Sequence[Write], recording: Recording) -> Discounts:
     counts = Counter(factor for write in writes for factor in write.factors)
     common = [factor for factor, _ in counts.most_common(_MAX_GAMMAS)]
     others = [np.full(len(writes), factor) for factor in dict.fromkeys([*common, 1.0])]
-    if recording.gamma is not None:
-        return Discounts(np.full(len(writes), recording.gamma), others, True)
     named = np.array([write.named.gamma for write in writes])
+    if recording.gamma is not None:  # Unless the function sets a γ of its own.
+        return Discounts(np.where(np.isnan(named), recording.gamma, named), others, True)
     if np.isnan(named).any():
         return Discounts(None, others, False)
-    return Discounts(named, others, named[0] in counts or named[0] == 1)
+    return Discounts(named, others, named[0] in counts or named[0] in (0, 1))
 
 
 def is_deterministic(recording: Recording) -> bool:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from engine.arrays import Floats
-from engine.checking.instrument import Program
+from engine.checking.recording.program import Program
+from engine.checking.recording.tables import Key
 from engine.checking.report import ProblemName, Site, Transition
-from engine.checking.tables import Key
 
 MAX_SWEEPS = 30
-"""How many of the first sweeps at each assignment are kept whole."""
+"""How many of the first sweeps of a series are kept."""
 
 
 class Named(NamedTuple):
@@ -43,24 +43,23 @@ class Write(NamedTuple):
     named: Named
     rows: dict[Key, list[float]]
     """What the table held just before, for this state and those that followed it."""
+    shares_row: bool = False
+    """Whether the next state's row is the same object as this state's."""
+
+    @property
+    def entry(self) -> tuple[Key, Any]:
+        return self.state, self.action
 
 
 @dataclass
 class Sweep:
     """One pass of an assignment over the states."""
 
-    site: Site
     number: int
     before: Floats
     """The table as the sweep found it."""
     visible: list[Floats]
     """Every table by state that the code could see as the sweep began."""
-    named_gamma: float
-    tolerance: float
-    at_once: bool = False
-    """Whether a whole table was assigned, rather than one state after another."""
-    aliased: bool = False
-    """Whether the table had two names."""
     values: dict[int, float] = field(default_factory=dict)
     """What it stored, in order."""
     factors: tuple[float, ...] = ()
@@ -72,13 +71,30 @@ class Sweep:
         return after
 
 
+@dataclass(eq=False)
+class Series:
+    """The sweeps of one assignment, with one γ and one problem."""
+
+    site: Site
+    named_gamma: float | None
+    models: list[Any]
+    """The tables P that it may have read, the likeliest first."""
+    sweeps: list[Sweep] = field(default_factory=list)
+    """The first few, and the last two."""
+    tolerance: float = 0.0
+    policies: dict[Site, Any] = field(default_factory=dict)
+    """The tables of actions that were written after its first sweep, the latest last."""
+    improved: bool = False
+    """Whether it swept again after a policy was written."""
+    before_policy: Sweep | None = None
+    """Its last sweep before the latest policy was written."""
+
+
 class Made(NamedTuple):
     """An environment that the code was given."""
 
     env: Any
     name: ProblemName
-    states: int
-    """How many states it has, or 0 if they are not numbered."""
 
 
 @dataclass
@@ -96,20 +112,17 @@ class Recording:
         default_factory=lambda: defaultdict(list)
     )
     """By function and table."""
-    sweeps: defaultdict[Site, list[Sweep]] = field(default_factory=lambda: defaultdict(list))
-    """The first few at each assignment, and the last two."""
-    policies: dict[Site, Any] = field(default_factory=dict)
-    """The tables called a policy that were written after the first sweep, the latest last."""
+    series: list[Series] = field(default_factory=list)
+    sweeping: Series | None = None
+    """The series of the latest sweep, unless a move has followed."""
     stopped: bool = False
     """Whether the code was stopped before it finished."""
-    sweeping: bool = False
-    """Whether it has swept since its latest move."""
+    function: str = ""
+    """The name of the function that was called, unless a script was run."""
     gamma: float | None = None
     """The discount that a function was given."""
     policy: Floats | None = None
     """The policy that a function was given, as probabilities by state and action."""
-    given_model: bool = False
-    function: str = ""
     result: Any = None
     """What a function returned."""
     variables: dict[str, Any] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""The user's recorded run and the right one, as algorithms for the debugger."""
+"""Adds the two runs to the catalog, and says where the debugger opens them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,9 +10,10 @@ import numpy as np
 from engine import catalog
 from engine.algorithm import Algorithm, Process
 from engine.arrays import NONE, Floats
-from engine.checking.replayed_learner import RecordedMoves, ReplayedLearner
-from engine.checking.replayed_planner import ReplayedPlanner
-from engine.checking.report import ALGORITHMS, PLANNERS, Change, Replay, Report
+from engine.checking.algorithms import ALGORITHMS, PLANNERS
+from engine.checking.replay.learner import RecordedMoves, ReplayedLearner
+from engine.checking.replay.planner import ReplayedPlanner
+from engine.checking.report import Change, Replay, Report
 from engine.debugger.position import Position
 from engine.debugger.session import Setup
 from engine.errors import InputError

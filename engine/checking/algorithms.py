@@ -1,11 +1,23 @@
-"""The names by which people call the algorithms, in their code and on the command line."""
+"""The algorithms that can be checked, and what people call them in their code."""
 
 import re
 
-from engine.checking.report import ALGORITHMS
 from engine.errors import unknown
 
-_PATTERNS = {
+ALGORITHMS = {
+    "q-learning": "Q-learning",
+    "sarsa": "SARSA",
+    "expected-sarsa": "Expected SARSA",
+    "td-evaluation": "TD(0)",
+    "mc-control": "Monte Carlo control",
+    "mc-evaluation": "Monte Carlo evaluation",
+    "vi": "value iteration",
+    "pi": "policy iteration",
+    "policy-evaluation": "policy evaluation",
+}
+PLANNERS = ("vi", "pi", "policy-evaluation")
+
+SPELLINGS = {
     "expected-sarsa": r"exp(ected)?_?sarsa|sarsa_?exp",
     "q-learning": r"q_?learn|sarsa_?max",
     "sarsa": r"sarsa",
@@ -21,7 +33,7 @@ _PATTERNS = {
 def algorithm_in(name: str) -> str | None:
     """Returns the algorithm that the name of a function or a file speaks of."""
     plain = re.sub(r"[\W_]+", "_", name.lower())
-    return next((algo for algo, pattern in _PATTERNS.items() if re.search(pattern, plain)), None)
+    return next((algo for algo, pattern in SPELLINGS.items() if re.search(pattern, plain)), None)
 
 
 def algorithm_named(name: str) -> str:

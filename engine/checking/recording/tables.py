@@ -1,32 +1,19 @@
 """Reads the user's tables and variables, in whatever form they have, and changes none of them."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 from types import FrameType, ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from engine.arrays import Floats
+from engine.checking.recording.names import is_named
 
 Key: TypeAlias = tuple[Any, ...]
 
 NUMBERS = frozenset({int, float, np.float16, np.float32, np.float64, np.int32, np.int64})
-
-GAMMA = r"(gamm?a|discount(ing)?(_?(factor|rate))?)"
-ALPHA = r"(alpha|lr|eta|learn(ing)?_?rate|step_?size)"
-EPSILON = r"(eps|epsilon|explor(e|ation)_?(rate|prob))"
-TOLERANCE = r"(\w*_)?(tol|tolerance|theta|threshold|thresh|eps|epsilon|small_enough|precision)"
-VALUES = r"(\w*_)?(v|u|j|vs|val|vals|values?|utility|utilities|value_?\w+)(_\w*|\d|new)?|newv"
-ACTION_VALUES = r"q|q_?(table|values?|init)"
-REWARD = r"(r|rew|rwd|reward|(new|shaped|custom|modified|adjusted)_?(r|reward))"
-
-
-@cache
-def is_named(name: str, pattern: str) -> bool:
-    return bool(re.fullmatch(pattern, name.rpartition(".")[2].strip("_").lower()))
+_FLAGS = (bool, np.bool_)
 
 
 def flattened(key: Any) -> Key:
@@ -55,6 +42,15 @@ def entry(table: Any, path: Sequence[Any]) -> float:
         return float(table)
     except (LookupError, TypeError, ValueError):
         return math.nan
+
+
+def is_model(value: Any) -> bool:
+    """Whether it looks like Gymnasium's P, whose `P[s][a]` lists outcomes of four parts."""
+    for _ in range(3):
+        if not (isinstance(value, dict | list) and value):
+            return False
+        value = value.get(0) if isinstance(value, dict) else value[0]
+    return isinstance(value, tuple | list) and len(value) == 4 and type(value[3]) in _FLAGS
 
 
 def as_array(table: Any, states: int) -> Floats | None:
@@ -90,16 +86,18 @@ def _from_mapping(table: Mapping[Any, Any], states: int) -> Any:
 
 def variables(frame: FrameType) -> Iterator[tuple[str, Any]]:
     """Yields what the code in a frame can see, the nearest first, with its objects' attributes."""
-    scopes = [frame.f_locals]
+    yield from variables_in(frame.f_locals)
     if frame.f_locals is not frame.f_globals:
-        scopes.append(frame.f_globals)
-    for scope in scopes:
-        visible = [(name, value) for name, value in scope.items() if not name.startswith("__")]
-        yield from visible
-        for name, value in visible:
-            if not isinstance(value, ModuleType) and not callable(value):
-                for attribute, part in getattr(value, "__dict__", {}).items():
-                    yield f"{name}.{attribute}", part
+        yield from variables_in(frame.f_globals)
+
+
+def variables_in(scope: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    visible = [(name, value) for name, value in scope.items() if not name.startswith("__")]
+    yield from visible
+    for name, value in visible:
+        if not isinstance(value, ModuleType) and not callable(value):
+            for attribute, part in getattr(value, "__dict__", {}).items():
+                yield f"{name}.{attribute}", part
 
 
 def named_numbers(frame: FrameType, *patterns: str) -> list[float]:

@@ -1,26 +1,21 @@
 """Serves environments to the user's code: under retired ids, by the old `gym`, with no window."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from functools import partial
-from importlib import import_module
-from types import ModuleType
+from functools import cached_property, partial
 from typing import Any
 from unittest.mock import patch
 
 import gymnasium
 
-from engine.checking.recorder import Recorder
-from engine.checking.recording import Made
+from engine.checking.recording.recorder import Recorder
+from engine.checking.recording.records import Made
 from engine.checking.report import ProblemName
+from engine.checking.running.old_gym import old_modules
 
 _make = gymnasium.make
 _DISPLAY_OPTIONS = ("render_mode", "new_step_api", "apply_api_compatibility")
-_OLD_PACKAGES = (
-    *("spaces", "wrappers", "utils", "core", "error", "envs", "envs.registration"),
-    *("envs.toy_text", "envs.toy_text.frozen_lake"),
-)
 
 
 class ServedEnv(gymnasium.Wrapper[Any, Any, Any, Any]):
@@ -31,7 +26,7 @@ class ServedEnv(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     def __init__(self, env: Any, old_api: bool) -> None:
         super().__init__(env)
-        self._old_api = old_api
+        self.old_api = old_api
         bare = env.unwrapped
         for name, space in (("nS", env.observation_space), ("nA", env.action_space)):
             if hasattr(space, "n"):
@@ -47,11 +42,11 @@ class ServedEnv(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         state, info = self.env.reset(seed=seed, options=options)
-        return state if self._old_api else (state, info)
+        return state if self.old_api else (state, info)
 
     def step(self, action: Any) -> Any:
         state, reward, terminated, truncated, info = self.env.step(action)
-        if not self._old_api:
+        if not self.old_api:
             return state, reward, terminated, truncated, info
         info = {**info, "TimeLimit.truncated": truncated and not terminated}
         return state, reward, terminated or truncated, info
@@ -77,7 +72,7 @@ def _made(env: Any, old_api: bool, name: ProblemName) -> Made:
     """The environment is seeded, so that the same program gets the same report every time."""
     env.reset(seed=0)
     env.action_space.seed(0)
-    return Made(ServedEnv(env, old_api), name, int(getattr(env.observation_space, "n", 0)))
+    return Made(ServedEnv(env, old_api), name)
 
 
 def serve(wanted: Any, old_api: bool, **options: Any) -> Made:
@@ -103,7 +98,7 @@ def serve_problem(name: str, old_api: bool) -> Made:
     return _made(env, old_api, ProblemName(name, {}))
 
 
-class OldView:
+class _OldView:
     """An environment with the old API, which its `.env` and `.unwrapped` keep.
 
     Old code takes off the time limit with either of them.
@@ -112,38 +107,46 @@ class OldView:
     def __init__(self, served: ServedEnv) -> None:
         vars(self)["_served"] = served
 
+    @cached_property
+    def unwrapped(self) -> "_OldView":
+        served = self._served
+        is_bare = served.env is served.unwrapped
+        return self if is_bare else _OldView(ServedEnv(served.unwrapped, old_api=True))
+
     def __getattr__(self, name: str) -> Any:
-        served = vars(self)["_served"]
-        if name in ("env", "unwrapped"):
-            if "_bare" not in vars(self):
-                vars(self)["_bare"] = OldView(ServedEnv(served.unwrapped, old_api=True))
-            return vars(self)["_bare"]
-        return getattr(served, name)
+        return self.unwrapped if name == "env" else getattr(vars(self)["_served"], name)
 
     def __setattr__(self, name: str, value: Any) -> None:
         vars(self)["_served"].set_wrapper_attr(name, value)
 
 
+def as_seen(made: Made) -> Any:
+    """Returns the environment as the user's code gets it."""
+    return _OldView(made.env) if made.env.old_api else made.env
+
+
 @contextmanager
-def serving(recorder: Recorder, old_api: Callable[[], bool], problem: str | None) -> Iterator[None]:
+def serving(
+    recorder: Recorder, problem: str | None, lake_options: Mapping[str, Any]
+) -> Iterator[None]:
     """Puts our `make` in Gymnasium, and a `gym` beside it. `problem` replaces whatever is made."""
 
-    def make(is_old: Callable[[], bool], id: Any, **options: Any) -> Any:
-        made = serve_problem(problem, is_old()) if problem else serve(id, is_old(), **options)
+    def make(from_gym: bool, id: Any, **options: Any) -> Any:
+        old_api = from_gym and recorder.program.uses_old_api
+        if "FrozenLake" in str(id):
+            options |= lake_options
+        made = serve_problem(problem, old_api) if problem else serve(id, old_api, **options)
         recorder.recording.environments.append(made)
-        return OldView(made.env) if is_old() else made.env
+        return as_seen(made)
 
-    gym = ModuleType("gym")
-    vars(gym).update(vars(gymnasium), __name__="gym", make=partial(make, old_api))
-    modules = {f"gym.{name}": import_module(f"gymnasium.{name}") for name in _OLD_PACKAGES}
+    def unchanged(env: Any, *arguments: Any, **options: Any) -> Any:
+        return env
+
     with ExitStack() as stack:
-        stack.enter_context(patch.object(gymnasium, "make", partial(make, lambda: False)))
-        for recording_video in ("RecordVideo", "Monitor"):
-            unchanged = lambda env, *arguments, **options: env  # noqa: E731
-            stack.enter_context(
-                patch.object(gymnasium.wrappers, recording_video, unchanged, create=True)
-            )
-        for name, module in {"gym": gym, **modules}.items():
+        for name, module in old_modules(partial(make, True)).items():
             sys.modules[name] = module
             stack.callback(sys.modules.pop, name, None)
+        stack.enter_context(patch.object(gymnasium, "make", partial(make, False)))
+        for films in ("RecordVideo", "Monitor"):
+            stack.enter_context(patch.object(gymnasium.wrappers, films, unchanged, create=True))
         yield

@@ -19,22 +19,12 @@ from unittest.mock import patch
 
 import numpy as np
 
-from engine.checking.instrument import Program
+from engine.checking.recording.instrument import instrumented
+from engine.checking.recording.program import Program
 
 _FOR_DISPLAY = {
-    *("matplotlib", "mpl_toolkits", "pylab", "seaborn", "plotly", "tqdm", "IPython", "pygame"),
-    *(
-        "imageio",
-        "PIL",
-        "cv2",
-        "pyvirtualdisplay",
-        "wandb",
-        "tabulate",
-        "termcolor",
-        "colorama",
-        "pandas",
-        "tensorboardX",
-    ),
+    *("matplotlib", "mpl_toolkits", "pylab", "seaborn", "plotly", "imageio", "PIL", "cv2"),
+    *("tqdm", "IPython", "tabulate", "termcolor", "colorama", "pandas", "tensorboardX"),
 }
 _ALWAYS_REPLACED = {"pygame", "pyvirtualdisplay", "wandb", "tkinter", "turtle"}
 
@@ -111,7 +101,8 @@ class _OwnModules(MetaPathFinder):
 
         class Instrumenting(SourceFileLoader):
             def get_code(self, fullname: str) -> CodeType:
-                return program.compile(self.get_source(fullname) or "", file)
+                tree = instrumented(self.get_source(fullname) or "", file, program)
+                return compile(tree, file, "exec", dont_inherit=True)
 
         spec.loader = Instrumenting(name, str(file))
         self.served.add(name)
@@ -124,8 +115,9 @@ def _seeded_generators() -> Callable[..., np.random.Generator]:
 
 
 @contextmanager
-def unattended(program: Program, path: Path) -> Iterator[None]:
+def unattended(program: Program, module: ModuleType) -> Iterator[None]:
     """Every prompt is answered with Enter, and randomness is seeded."""
+    path, earlier = Path(module.__file__ or ""), sys.modules.get(module.__name__, module)
     finders = _OwnModules(program, path.parent), _StandIns()
     replacements: list[tuple[Any, str, Any]] = [
         (time, "sleep", lambda seconds: None),
@@ -148,8 +140,10 @@ def unattended(program: Program, path: Path) -> Iterator[None]:
         stack.enter_context(warnings.catch_warnings(action="ignore"))
         random.seed(0)
         np.random.seed(0)  # noqa: NPY002
+        sys.modules[module.__name__] = module  # Dataclasses and pickle look it up by its name.
         try:
             yield
         finally:
+            sys.modules[module.__name__] = earlier
             for name in finders[0].served | finders[1].served:
                 sys.modules.pop(name, None)

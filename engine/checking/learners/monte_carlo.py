@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -9,11 +10,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.checking import reference
+from engine.checking.algorithms import ALGORITHMS
 from engine.checking.causes import explanation
-from engine.checking.recording import Recording, Write
-from engine.checking.report import ALGORITHMS, Change, Replay, Report, at_move, unsure, written
-from engine.checking.updates import MIN_EVIDENCE, discounts_of, initial_rows, rates_of, tolerance_of
+from engine.checking.learners import reference
+from engine.checking.learners.updates import (
+    MIN_EVIDENCE,
+    discounts_of,
+    initial_rows,
+    rates_of,
+    tolerance_of,
+)
+from engine.checking.recording.names import ESTIMATES, OF_OTHER_ALGORITHMS, is_named
+from engine.checking.recording.records import Recording, Write
+from engine.checking.report import Change, Replay, Report, at_move, unsure, written
 
 _Returns = Callable[[Sequence[float], float], Floats]
 _STEP = "{old} + {alpha} × ({target} − {old})"
@@ -82,7 +91,7 @@ def judge(writes: Sequence[Write], recording: Recording, stated: str | None) -> 
         visits[move.episode, move.state, action].append(move.number - 1)
     ends = {places[-1]: episode for episode, places in episodes.items()}
     seen = {key[1:] for key in visits}
-    after = [write for write in writes if write.move in ends and write[3:5] in seen]
+    after = [write for write in writes if write.move in ends and write.entry in seen]
     if len(after) < 0.95 * len(writes):
         return None
     return _Judge(after, dict(visits), recording, stated).report()
@@ -128,7 +137,7 @@ class _Judge:
         averages = _Averages(self, way, gamma)
         misses = 0
         for n, write in enumerate(self.writes):
-            episode, key = self.recording.moves[write.move].episode, write[3:5]
+            episode, key = self.recording.moves[write.move].episode, write.entry
             counts[write.table, key] += 1
             old, new, tolerance = self.old[n], self.new[n], self.tolerance[n]
             if places := self.visits.get((episode, *key), [])[visit]:
@@ -157,7 +166,8 @@ class _Judge:
 
     def report(self) -> Report:
         if (self.old != self.new).sum() < MIN_EVIDENCE:
-            return unsure("Too few of its updates changed a value.", self.algo)
+            report = unsure("Too few of its updates changed a value.", self.algo)
+            return replace(report, lacks_evidence=True)
         gammas = [float(g[0]) for g in discounts_of(self.writes, self.recording).acceptable]
         for own_rewards in (False, True) if self.recording.own_rewards else (False,):
             self.own_rewards = own_rewards
@@ -169,21 +179,30 @@ class _Judge:
             for gamma in gammas:
                 if outcome := self._explains(way, gamma):
                     return self._accusation(way.cause or "", gamma, way, outcome)
-        program = self.recording.program
-        may_be_other = program.may_be_another_algorithm or program.mentions("^(w|weights?)$")
-        says_so = (self.stated or "").startswith("mc") or program.mentions(
-            "^g$|returns?|monte|(^|_)mc(_|$)"
-        )
-        if may_be_other or not says_so or not self.recording.environments:
+        if not self._can_only_be_monte_carlo():
             return unsure("It learns after each episode, by no rule that it knows.")
         return self._accusation("unknown", gammas[0], _RIGHT, None)
+
+    def _can_only_be_monte_carlo(self) -> bool:
+        site, recording = self.writes[0].site, self.recording
+        if (self.stated or "").startswith("mc"):
+            return True
+        says_so = recording.program.mentions("^g$|returns?|monte|(^|_)mc(_|$)")
+        is_plain = not site.mentions(f"{OF_OTHER_ALGORITHMS}|w|weights?")
+        return says_so and is_plain and is_named(site.target, ESTIMATES)
+
+    def _updates_each_visited_entry_once(self) -> bool:
+        moves = self.recording.moves
+        updated = {(moves[write.move].episode, *write.entry) for write in self.writes}
+        learning = {episode for episode, _, _ in updated}
+        visited = {visit for visit in self.visits if visit[0] in learning}
+        return len(updated) == len(self.writes) and updated == visited
 
     def _all_fit(self, gamma: float, outcome: _Outcome) -> Report:
         writes, title = self.writes, ALGORITHMS[self.algo]
         if self.stated and self.stated != self.algo:
             return unsure(f"Its updates are those of {title}, which is not what --as says.")
-        episodes = (self.recording.moves[write.move].episode for write in writes)
-        once_each = len({(e, w[3:5]) for e, w in zip(episodes, writes, strict=True)}) == len(writes)
+        once_each = self._updates_each_visited_entry_once()
         last = once_each and self._explains(_RIGHT, gamma, slice(-1, None))
         if last and not self._explains(_RIGHT, gamma, slice(0, 1)):
             return self._accusation("last-visit", gamma, _RIGHT, last, slice(0, 1))

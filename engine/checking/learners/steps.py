@@ -1,18 +1,18 @@
-"""The user's updates as those of a one-step rule, and the ways in which such a rule goes wrong."""
+"""The user's updates as those of a one-step rule, in arrays."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from engine.arrays import NONE, Flags, Floats, Ints
-from engine.checking import reference
-from engine.checking.recording import Recording, Write
-from engine.checking.tables import Key
-from engine.checking.updates import RIGHT, Formula, close, padded, rates_of, tolerance_of
+from engine.checking.learners import reference
+from engine.checking.learners.updates import Formula, close, padded, rates_of, tolerance_of
+from engine.checking.recording.records import Recording, Write
+from engine.checking.recording.tables import Key
 
 _CHUNK = 2000
 """How many updates are compared at once, to bound the memory."""
@@ -99,7 +99,9 @@ class Steps:
             return np.column_stack([rows.max(axis=1), legal, np.where(rows >= floor, rows, np.nan)])
         if algo == "sarsa":
             unknown = (self.next_action == NONE)[:, None]
-            return np.column_stack([_at(rows, self.next_action), np.where(unknown, rows, np.nan)])
+            return np.column_stack(
+                [value_of(rows, self.next_action), np.where(unknown, rows, np.nan)]
+            )
         if algo == "expected-sarsa":
             return self._expectations(rows)
         return rows.copy()
@@ -146,7 +148,7 @@ class Steps:
         return np.isin(self.write, self.write[fits])
 
 
-def _at(rows: Floats, actions: Ints) -> Floats:
+def value_of(rows: Floats, actions: Ints) -> Floats:
     return np.take_along_axis(rows, np.maximum(actions, 0)[:, None], axis=1).ravel()
 
 
@@ -209,121 +211,6 @@ def steps_of(
 
 def _default(writes: Sequence[Write]) -> float:
     """Returns what most entries held when they were first updated."""
-    first = {(write.state, write.action): write.old for write in reversed(writes)}
+    first = {write.entry: write.old for write in reversed(writes)}
     known = Counter(old for old in first.values() if not np.isnan(old))
     return known.most_common(1)[0][0] if known else 0.0
-
-
-class Fault(NamedTuple):
-    cause: str
-    next_values: Callable[[Steps, str], Floats] = Steps.next_values
-    formula: Formula = RIGHT
-    only: tuple[str, ...] = ()
-    """The algorithms that can have it, if not all."""
-
-
-def _masked_or_not(read: Callable[[Steps, str], Floats]) -> Callable[[Steps, str], Floats]:
-    """Code that reads the wrong value may or may not leave it out at an ending."""
-
-    def next_values(steps: Steps, algo: str) -> Floats:
-        values = read(steps, algo).reshape(len(steps), -1)
-        return np.column_stack([values, np.where(steps.next_action == NONE, 0.0, np.nan)])
-
-    return next_values
-
-
-def _past_the_end(steps: Steps, algo: str) -> Floats:
-    values = steps.going_on(algo, steps.next_row)
-    return np.column_stack([values, np.where(steps.guessed, 0.0, np.nan)])
-
-
-def _ends_at_time_limit(steps: Steps, algo: str) -> Floats:
-    return np.column_stack([steps.next_values(algo), np.where(steps.cut_off, 0.0, np.nan)])
-
-
-def _weights_short_of_one(steps: Steps, algo: str) -> Floats:
-    """The greedy action loses its share of ε, or each of several that tie gets all of 1 − ε."""
-    rows, epsilons = steps.next_row, steps.epsilons()
-    best, total = rows.max(axis=1, keepdims=True), rows.sum(axis=1, keepdims=True)
-    share, greedy = epsilons / rows.shape[1], (1 - epsilons) * best
-    ties = (rows == best).sum(axis=1, keepdims=True)
-    sums = share * (total - best) + greedy, share * total + ties * greedy, epsilons * total + greedy
-    return np.hstack(sums)
-
-
-def _either_way(steps: Steps, algo: str) -> Floats:
-    return _masked_or_not(lambda s, a: s.going_on(a, s.next_row))(steps, algo)
-
-
-def _reading(cause: str, read: Callable[[Steps], Floats], *only: str) -> Fault:
-    return Fault(cause, _masked_or_not(lambda steps, algo: read(steps)), only=only)
-
-
-def _computing(cause: str, template: str, apply: Callable[..., Floats]) -> Fault:
-    return Fault(cause, _either_way, Formula(template, apply))
-
-
-_TARGET = "{reward} + {gamma} × {next}"
-OVERWRITES = _computing("old-estimate-left-out", _TARGET, lambda q, a, r, g, v: r + g * v)
-FAULTS = (
-    Fault("terminal-bootstrap", _past_the_end),
-    Fault("truncation-as-terminal", _ends_at_time_limit),
-    _reading("argmax-for-max", lambda s: s.next_row.argmax(axis=1) * 1.0, "q-learning"),
-    Fault("wrong-row", _masked_or_not(lambda steps, algo: steps.going_on(algo, steps.row))),
-    _reading("min-for-max", lambda s: s.next_row.min(axis=1), "q-learning"),
-    _reading("mean-for-max", lambda s: s.next_row.mean(axis=1), "q-learning", "expected-sarsa"),
-    _reading("sum-for-max", lambda s: s.next_row.sum(axis=1), "q-learning", "expected-sarsa"),
-    _reading("same-action", lambda s: _at(s.next_row, s.action), "q-learning", "sarsa"),
-    Fault("wrong-weights", _masked_or_not(_weights_short_of_one), only=("expected-sarsa",)),
-    _computing(
-        "gamma-on-reward",
-        "{old} + {alpha} × ({gamma} × {reward} + {next} − {old})",
-        lambda q, a, r, g, v: q + a * (g * r + v - q),
-    ),
-    _computing(
-        "gamma-on-reward",
-        "{old} + {alpha} × ({gamma} × ({reward} + {next}) − {old})",
-        lambda q, a, r, g, v: q + a * (g * (r + v) - q),
-    ),
-    _computing(
-        "gamma-on-old-estimate",
-        "{old} + {alpha} × ({reward} + {gamma} × ({next} − {old}))",
-        lambda q, a, r, g, v: q + a * (r + g * (v - q)),
-    ),
-    _computing(
-        "no-discount",
-        "{old} + {alpha} × ({reward} + {next} − {old})",
-        lambda q, a, r, g, v: q + a * (r + v - q),
-    ),
-    _computing(
-        "no-reward",
-        "{old} + {alpha} × ({gamma} × {next} − {old})",
-        lambda q, a, r, g, v: q + a * (g * v - q),
-    ),
-    OVERWRITES,
-    _computing(
-        "old-estimate-left-out",
-        f"{{old}} + {{alpha}} × ({_TARGET})",
-        lambda q, a, r, g, v: q + a * (r + g * v),
-    ),
-    _computing(
-        "old-estimate-left-out", f"{{alpha}} × ({_TARGET})", lambda q, a, r, g, v: a * (r + g * v)
-    ),
-    _computing(
-        "old-estimate-left-out",
-        f"{{alpha}} × ({_TARGET} − {{old}})",
-        lambda q, a, r, g, v: a * (r + g * v - q),
-    ),
-    _computing(
-        "wrong-sign",
-        f"{{old}} − {{alpha}} × ({_TARGET} − {{old}})",
-        lambda q, a, r, g, v: q - a * (r + g * v - q),
-    ),
-    _computing(
-        "integer-table",
-        f"int({RIGHT.template})",
-        lambda *terms: np.trunc(RIGHT.apply(*terms)),
-    ),
-    _reading("action-not-played", lambda s: s.next_row, "sarsa"),
-)
-"""In the order in which they are tried. The last fits many others, so it comes after them."""

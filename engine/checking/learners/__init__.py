@@ -1,0 +1,1 @@
+"""Judges the recorded updates of a learner."""

@@ -1,0 +1,1 @@
+"""Judges the recorded sweeps of a planner, and its answer."""

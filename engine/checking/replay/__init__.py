@@ -1,0 +1,1 @@
+"""The user's recorded run and the right one, as algorithms for the debugger."""

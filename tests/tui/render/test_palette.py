@@ -73,7 +73,8 @@ def test_ramps_run_in_order_of_lightness_away_from_the_background(palette):
 def test_text_stands_out_on_every_fill(palette):
     fills = fills_of(palette)
     colours = [shade for number in range(6) for shade in palette.hue(number)]
-    colours += [fills.goal, fills.danger, fills.bonus, fills.warning, *fills.costs, *fills.agent]
+    colours += [fills.goal, fills.danger, fills.bonus, fills.warning, *fills.costs, *fills.trail]
+    colours.append(fills.agent)
     for style in (
         *palette.ramp(False),
         *palette.ramp(True),

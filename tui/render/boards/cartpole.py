@@ -2,53 +2,54 @@
 
 import math
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 
 from engine.arrays import NONE, Floats
 from engine.problems.cartpole import CartPoleLayout
 from tui.render.boards.grid.board import GridBoard
+from tui.render.boards.grid.viewport import Viewport
 from tui.render.boards.heatmap import Heatmap
 from tui.render.boards.view import BoardView, Size
 from tui.render.chart import Series, sketch
 from tui.render.palette import Palette
-from tui.render.text import Line, boxed, centred, fitted, flowed, heading, line
+from tui.render.text import Line, centred, fitted, flowed, heading, line
 
 _CART = "▐█████▌"
 _WHEELS = "━●━━━●━"
 _PUSHES = ("◀", "▶")
-_MIN_WIDTH = 2 * len(_CART) + 2
-_MIN_TABLE_WIDTH = 30
+_MIN_WIDTH = 20
+_MIN_TABLE_WIDTH = 18
 _MAX_POLE_ROWS = 14
 
 
 class CartPoleBoard(GridBoard):
     animates = True
 
-    def map_size(self, view: BoardView, size: Size) -> Size:
+    def scene_width(self, medium: str, width: int) -> int:
         """The cart takes a third of the width, if the table can spare it."""
-        cart = max(_MIN_WIDTH, size.width // 3)
-        if view.medium == "print" or size.width - cart < _MIN_TABLE_WIDTH:
-            return size
-        return Size(size.width - cart, size.height)
+        cart = max(_MIN_WIDTH, width // 3)
+        return 0 if medium == "print" or width - cart < _MIN_TABLE_WIDTH else cart
 
-    def draw(
+    def with_scene(
         self,
+        lines: list[Line],
         heatmap: Heatmap,
         view: BoardView,
-        size: Size,
+        viewport: Viewport,
         palette: Palette,
-        lit: frozenset[int] = frozenset(),
     ) -> list[Line]:
         """The cart is the agent's. Where there is none, it shows the state under the cursor."""
-        top, *table = super().draw(heatmap, view, size, palette, lit)
-        table_width = self.map_size(view, size).width
-        if table_width == size.width:
-            return [top, *table]
-        room = Size(size.width - table_width - 2, size.height - 1)
-        cart = _draw_scene(*self._pose(heatmap, view), room, palette)
-        rows = boxed(table, table_width + 2, room.height), boxed(cart, *room)
-        return [top, *(left + right for left, right in zip(*rows, strict=True))]
+        width, height, top, _ = viewport.room
+        if width == viewport.size.width:
+            return lines
+        size = Size(viewport.size.width - width - 1, height)
+        scene = _draw_scene(*self._pose(heatmap, view), size, palette)
+        table = [fitted(row, width + 1) for row in lines[top:]]
+        blank = line(" " * (width + 1))
+        rows = zip_longest(table, scene)
+        return [*lines[:top], *((cells or blank) + (cart or []) for cells, cart in rows)]
 
     def preview(self, heatmap: Heatmap, size: Size, palette: Palette) -> list[Line]:
         observation, action, _ = self._pose(heatmap, replace(self.first_view(), medium="preview"))
@@ -78,7 +79,7 @@ def _draw_scene(
     """Returns the cart over its caption and readings. With a caption of None it is alone."""
     width, height = size
     texts = [] if caption is None else CartPoleLayout.readings(observation, action)[1:]
-    words = flowed((line((text, palette.muted)) for text in texts), width)
+    words = flowed((line((text.replace("-", "−"), palette.muted)) for text in texts), width)
     words = [line((caption, palette.strong)), *words] if caption else words
     words = [centred([row], width)[0] for row in words]
     rows = min(height - 3 - len(words), width // 3, _MAX_POLE_ROWS)

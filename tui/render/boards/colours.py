@@ -21,12 +21,11 @@ class Ink(IntEnum):
     SOFT = -3
     FAINT = -4
     ROUTE = -5
-    AGENT = -6
-    LIT = -7
-    REVERSED = -8
-    STRONG_RULED = -9
-    SOFT_RULED = -10
-    SERIES = -11
+    LIT = -6
+    REVERSED = -7
+    STRONG_RULED = -8
+    SOFT_RULED = -9
+    SERIES = -10
     """The first of the series' colours. The others count down from it."""
 
 
@@ -41,8 +40,11 @@ class Fills(NamedTuple):
     """From the smallest cost to the largest."""
     warning: Colour
     lit: Colour
-    agent: tuple[Colour, ...]
-    """The agent, and then its trail as it fades."""
+    agent: Colour
+    trail: tuple[Colour, ...]
+    """From the newest state to the oldest."""
+    trail_line: tuple[Colour, ...]
+    """The same for a thin line, which needs more contrast."""
     muted: tuple[Colour, ...]
     """A ramp of greys."""
 
@@ -67,7 +69,9 @@ _DARK = Fills(
     costs=(95, 131, 167),
     warning=215,
     lit=225,
-    agent=(207, 213, 177, 140, 103),
+    agent=207,
+    trail=(133, 97, 61, 60),
+    trail_line=(213, 177, 140, 103),
     muted=(234, 235, 236, 237),
 )
 _LIGHT = Fills(
@@ -79,11 +83,15 @@ _LIGHT = Fills(
     costs=(224, 217, 210),
     warning=215,
     lit=225,
-    agent=(164, 170, 176, 183, 189),
+    agent=164,
+    trail=(177, 183, 182, 189),
+    trail_line=(127, 134, 140, 146),
     muted=(255, 254, 253, 252),
 )
-_SIXTEEN = Fills(CLEAR, 8, 11, 1, 3, (9,), 3, 10, (13, 5), (CLEAR,))
-_NO_COLOUR = Fills(CLEAR, CLEAR, CLEAR, CLEAR, CLEAR, (CLEAR,), CLEAR, CLEAR, (CLEAR,), (CLEAR,))
+_SIXTEEN = Fills(CLEAR, 8, 11, 1, 3, (9,), 3, 10, 13, (5,), (13, 5), (CLEAR,))
+_NO_COLOUR = Fills(
+    CLEAR, CLEAR, CLEAR, CLEAR, CLEAR, (CLEAR,), CLEAR, CLEAR, CLEAR, (), (), (CLEAR,)
+)
 
 
 def fills_of(palette: Palette) -> Fills:
@@ -140,20 +148,24 @@ def _inked(palette: Palette, ink: int, fill: Colour) -> Style:
     if ink in (Ink.TEXT, Ink.STRONG):
         return bold if ink == Ink.STRONG else Style()
     if not palette.colours:
-        return bold + Style(reverse=ink == Ink.AGENT, underline=ink == Ink.LIT)
+        return bold + Style(underline=ink == Ink.LIT)
     # A line keeps one colour along its length, if the ramp is narrow enough to allow that.
     on_dark = palette.dark if fill == CLEAR or palette.colours == 256 else is_dark(fill)
-    if palette.colours == 256:
-        inks = {Ink.ROUTE: (227, 130), Ink.AGENT: (213, 127), Ink.LIT: (225, 90)}
-    else:
-        inks = {Ink.ROUTE: (11, 1), Ink.AGENT: (13, 5), Ink.LIT: (10, 2)}
-    return bold + Style(color=rich_colour(inks[Ink(ink)][0 if on_dark else 1]))
+    if ink == Ink.ROUTE:
+        return bold + Style(color=rich_colour(route_colour(palette, on_dark)))
+    inks = (225, 90) if palette.colours == 256 else (10, 2)
+    return bold + Style(color=rich_colour(inks[0 if on_dark else 1]))
+
+
+def route_colour(palette: Palette, on_dark: bool) -> Colour:
+    inks = (227, 130) if palette.colours == 256 else (11, 1)
+    return inks[0 if on_dark else 1]
 
 
 def _dimmed(palette: Palette, fill: Colour, faint: bool) -> Style:
     if fill == CLEAR or (fill in fills_of(palette).muted and not palette.true_colour):
         return palette.faint if faint else palette.muted
     if not palette.true_colour:
-        return Style()
+        return Style(color=rich_colour(253 if is_dark(fill) else 235)) if fill >= 16 else Style()
     text = 231 if is_dark(fill) else 16
     return Style(color=rich_colour(blend(fill, text, 0.4 if faint else 0.78)))

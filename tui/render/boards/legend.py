@@ -1,7 +1,9 @@
 """The entries that explain a board's marks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+from rich.segment import Segment
 
 from engine.arrays import NONE
 from tui.render.boards.colours import CLEAR, Ink, style_of
@@ -10,7 +12,7 @@ from tui.render.palette import Colour, Palette
 from tui.render.text import Line, centred, flowed, line
 
 AGENT = "@"
-_LISTED_FIRST = ("numbers", "≠", "!")
+_LISTED_FIRST = ("", "numbers", "≠", "!")
 _LISTED_LAST = ("wall", "start")
 
 
@@ -21,10 +23,14 @@ class Key(NamedTuple):
     meaning: str
     ink: int = Ink.TEXT
     fill: Colour = CLEAR
+    ready: tuple[Segment, ...] = ()
+    """An entry that is already drawn, such as a colour scale."""
 
-    def drawn(self, palette: Palette) -> Line:
+    def drawn(self, palette: Palette, compact: bool) -> Line:
+        if self.ready:
+            return list(self.ready)
         padded = f" {self.sign} " if self.sign not in " █" else self.sign * 2
-        sign = self.sign if self.fill == CLEAR else padded
+        sign = self.sign if self.fill == CLEAR or compact else padded
         meaning = f" {self.meaning}" if self.meaning else ""
         return line((sign, style_of(palette, self.ink, self.fill)), (meaning, palette.muted))
 
@@ -36,18 +42,23 @@ def mark_keys(heatmap: Heatmap) -> list[Key]:
     return keys + [Key(mark, meaning, Ink.STRONG) for mark, (meaning, on) in marks if on.any()]
 
 
-def legend_items(keys: Iterable[Key], palette: Palette) -> list[Line]:
+def legend_items(keys: Iterable[Key], palette: Palette, compact: bool = False) -> list[Line]:
     """Returns each entry once. What is hardest to guess comes first, in case room runs out."""
     unique: dict[tuple[str, str], Key] = {}
     for key in keys:
-        if key.sign.strip() or key.fill != CLEAR:
+        if key.ready or key.sign.strip() or key.fill != CLEAR:
             unique.setdefault((key.sign, key.meaning), key)
     ordered = sorted(
         unique.values(),
         key=lambda key: (key.sign not in _LISTED_FIRST, key.meaning in _LISTED_LAST),
     )
-    return [key.drawn(palette) for key in ordered]
+    return [key.drawn(palette, compact) for key in ordered]
 
 
-def legend_rows(keys: Iterable[Key], width: int, palette: Palette) -> list[Line]:
-    return [centred([row], width)[0] for row in flowed(legend_items(keys, palette), width)]
+def legend_rows(keys: Sequence[Key], width: int, palette: Palette, room: int = 1) -> list[Line]:
+    """Returns a centred legend, which is set tightly if it would take more rows than `room`."""
+    rows = flowed(legend_items(keys, palette), width)
+    for gap in (2, 1):
+        if len(rows) > room:
+            rows = flowed(legend_items(keys, palette, compact=True), width, gap)
+    return [centred([row], width)[0] for row in rows]

@@ -67,6 +67,8 @@ class BoardView:
     """Whether the user has moved the cursor. Until then, what it draws on is not lit."""
     by_action: bool = False
     """Whether each cell holds a value for each action, and so needs more room."""
+    has_agent: bool = False
+    """Whether the run is a learner's, whose marks need more room in the legend."""
     medium: Literal["screen", "print", "preview"] = "screen"
     """In print the board is compact and at the left. A preview is the picture alone."""
 

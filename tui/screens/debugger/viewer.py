@@ -1,6 +1,7 @@
 """How a run is being shown: the chosen view, the board with its cursor, and the pinned runs."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from engine.debugger.run_view import RunView
 from engine.debugger.session import Setup
@@ -41,7 +42,8 @@ class Viewer:
         self._board = board = board_for(old.problem, state.view)
         if type(board) is not type(old):
             at = old.state_at_cursor(state.board_view, state.heatmap(self._run.view))
-            state.board_view = board.follow(board.first_view(), max(0, at))
+            first = replace(board.first_view(), has_agent=state.board_view.has_agent)
+            state.board_view = board.follow(first, max(0, at))
 
     def match_problem(self) -> None:
         """Replaces the board if the latest frame is of another problem."""
@@ -53,6 +55,8 @@ class Viewer:
                 self.state.board_view = board.carry_over(self._board, self.state.board_view)
             else:
                 self.state.board_view = board.first_view()
+            learns = self._run.view.algorithm.learns
+            self.state.board_view = replace(self.state.board_view, has_agent=learns)
             self._board = board
             self.state.action = None
             self.state.rollout = None

@@ -14,13 +14,12 @@ from tui.render.boards.grid.legend import scrolling_keys, slice_lines, standing_
 from tui.render.boards.grid.viewport import Room, Viewport, Window, viewport_of
 from tui.render.boards.grid.zoom import ZOOMS, Fit, best_fit, fit_at, has_numbers, next_zoom
 from tui.render.boards.heatmap import Heatmap
-from tui.render.boards.legend import Key, legend_items
+from tui.render.boards.legend import Key, legend_items, legend_rows
 from tui.render.boards.view import BoardView, Size
 from tui.render.palette import Palette
-from tui.render.text import Line, centred, flowed, heading, width_of
+from tui.render.text import Line, centred, heading, width_of
 
-_PASSING_KEYS = (Key("━", "route"), Key(" @ ", "agent"), Key(" ", "unvisited", fill=0))
-"""Stand-ins for the entries of the legend that come and go, for which room is kept."""
+_AGENT_KEYS = (Key("@", "agent"), Key("━", "trail"), Key("░", "unvisited"))
 _MAX_LEGEND_ROWS = 3
 _MIN_LEGEND_WIDTH = 16
 
@@ -59,46 +58,75 @@ class GridBoard(Board):
         last = picture.panels[-1]
         scale = last.scale.legend(palette) if last.uses_scale else None
         lines[0] = heading(heatmap.heading or heatmap.title, size.width, palette, scale)
-        width = viewport.size.width
-        for y, row in enumerate(slice_lines(self.layout, view, width, palette), 1):
-            lines[y] = row if view.medium == "print" else centred([row], width)[0]
-        drawn = [key for cells in picture.panels for key in cells.keys]
-        standing = standing_keys(self.layout, last.window.panel, self.problem.action_names)
-        items = legend_items([*drawn, *standing, *scrolling_keys(viewport, view), *keys], palette)
+        for y, row in enumerate(slice_lines(self.layout, view, size.width, palette), 1):
+            lines[y : y + 1] = [row] if view.medium == "print" else centred([row], size.width)
+        keys = [
+            *(key for cells in picture.panels for key in cells.keys),
+            *standing_keys(self.layout, last.window.panel, self.problem.action_names),
+            *scrolling_keys(viewport, view),
+            *keys,
+        ]
         if scale and lines[0][-1] != scale[-1]:  # The heading had no room for it.
-            items.insert(0, scale)
-        lines = with_legend(lines, items, viewport, view)
+            keys.insert(0, Key("", "", ready=tuple(scale)))
+        lines = self.with_scene(lines, heatmap, view, viewport, palette)
+        lines = with_legend(lines, keys, viewport, view, palette)
         return lines if view.medium == "print" else lines[: size.height]
 
-    def map_size(self, view: BoardView, size: Size) -> Size:
-        """Returns the top left part of the board that the map and its legend may take."""
-        return size
+    def scene_width(self, medium: str, width: int) -> int:
+        """Returns the columns that are kept for a picture of the world, right of the cells."""
+        return 0
 
-    def _find_rooms(self, chosen: Slice, medium: str, size: Size) -> list[Room]:
+    def with_scene(
+        self,
+        lines: list[Line],
+        heatmap: Heatmap,
+        view: BoardView,
+        viewport: Viewport,
+        palette: Palette,
+    ) -> list[Line]:
+        """Adds that picture."""
+        return lines
+
+    def _find_rooms(self, chosen: Slice, medium: str, has_agent: bool, size: Size) -> list[Room]:
         """Returns the room that the panels have with the legend under them, and beside them."""
         width, height = size
         if medium == "preview":
             return [Room(width, height - 1, 1)]
         top = 1 + len(slice_lines(self.layout, BoardView(slice=chosen), width, Palette()))
-        panel = self._panels(chosen)[0]
-        keys = [terrain_key(self.layout, kind, Palette()) for kind in self._terrains]
-        keys += standing_keys(self.layout, panel, self.problem.action_names)
-        items = legend_items([*keys, *_PASSING_KEYS[0 if self.layout.is_map else 1 :]], Palette())
-        under = Room(width, height - top - min(_MAX_LEGEND_ROWS, len(flowed(items, width))), top)
-        if medium == "print" or len(items) + 3 > height - top:
+        keys = self._usual_keys(chosen, has_agent)
+        rows = min(_MAX_LEGEND_ROWS, len(legend_rows(keys, width, Palette())))
+        scene = self.scene_width(medium, width)
+        under = Room(width - scene, height - top - rows, top)
+        if medium == "print" or scene or len(keys) + 3 > height - top:
             return [under]
-        legend = max(_MIN_LEGEND_WIDTH, *map(width_of, items))
+        legend = max(_MIN_LEGEND_WIDTH, *map(width_of, legend_items(keys, Palette())))
         return [under, Room(width - legend - 3, height - top, top, legend_beside=True)]
 
+    def _usual_keys(self, chosen: Slice, has_agent: bool) -> list[Key]:
+        """Returns the legend that room is kept for. The map stays put as marks come and go."""
+        layout, panel = self.layout, self._panels(chosen)[0]
+        return [
+            *self._terrain_keys,
+            *standing_keys(layout, panel, self.problem.action_names),
+            *(Key(*key) for key in layout.letter_meanings(chosen)),
+            *([Key("━", "route")] if layout.shows_paths else [Key("·", "all tie")]),
+            *(_AGENT_KEYS if has_agent else ()),
+        ]
+
     @cached_property
-    def _terrains(self) -> list[Terrain]:
-        terrain = self._panels(self.layout.default_slice)[0].terrain
-        return [kind for kind in Terrain if kind and (terrain == kind).any()]
+    def _terrain_keys(self) -> list[Key]:
+        terrain, rewards = self._panels(self.layout.default_slice)[0].terrain, self.layout.rewards
+        keys = []
+        for kind in Terrain:
+            if kind != Terrain.FLOOR and (here := terrain == kind).any():
+                paid = [] if rewards is None else [rewards[here].min(), rewards[here].max()]
+                keys.append(terrain_key(self.layout, kind, Palette(), paid))
+        return keys
 
     def _automatic_fit(self, view: BoardView, size: Size) -> tuple[Fit, Room]:
         """The legend goes beside the map only if that lets the map be larger, or more be seen."""
         panels, options = self._panels(view.slice), []
-        for room in self._rooms(view.slice, view.medium, size):
+        for room in self._rooms(view.slice, view.medium, view.has_agent, size):
             fit = self._best_fit(panels, room.width, room.height, view.medium, view.by_action)
             options.append((fit, room))
         return max(
@@ -107,16 +135,16 @@ class GridBoard(Board):
         )
 
     def _viewport(self, view: BoardView, size: Size) -> Viewport:
-        panels, size = self._panels(view.slice), self.map_size(view, size)
+        panels = self._panels(view.slice)
         fit, room = self._automatic_fit(view, size)
         if view.zoom:
-            room = self._rooms(view.slice, view.medium, size)[0]
+            room = self._rooms(view.slice, view.medium, view.has_agent, size)[0]
             fit = fit_at(view.zoom, panels, room.width, room.height)
         return viewport_of(panels, fit, view, room, size)
 
     def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
         """It is that of the ordinary cells, so that the panels stay put when the view changes."""
-        size = self.map_size(view, Size(width, height))
+        size = Size(width, height)
         fit, room = self._automatic_fit(replace(view, by_action=False), size)
         zoom = fit.zoom
         if zoom.block:
@@ -224,7 +252,7 @@ class GridBoard(Board):
         return None
 
     def zoom(self, view: BoardView, closer: bool) -> BoardView:
-        automatic = self._automatic_fit(view, self.map_size(view, view.size))[0].zoom
+        automatic = self._automatic_fit(view, view.size)[0].zoom
         panel = self._panels(view.slice)[0]
         zoom = next_zoom(view.zoom, automatic, panel, closer)
         return replace(view, zoom=zoom, focus=view.cursor)

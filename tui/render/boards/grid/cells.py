@@ -206,7 +206,9 @@ class Cells:
         """Tints every other cell a little, so that cells of one colour can be told apart."""
         rows, columns = np.indices(fills.shape)
         odd = (rows + columns + self.window.rows.start + self.window.columns.start) % 2 == 1
-        odd &= (self.terrain != Terrain.WALL) & (~self.valued | (self.zoom.height > 1))
+        odd &= (self.terrain != Terrain.WALL) & (
+            (~self.valued & self.layout.is_map) | (self.zoom.height > 1)
+        )
         fills[odd] = [tinted(self.palette, fill) for fill in fills[odd].tolist()]
         return fills
 

@@ -14,10 +14,10 @@ from tui.render.boards.grid.overlays import draw_outline, draw_overlays, highlig
 from tui.render.boards.grid.overview import draw_overview
 from tui.render.boards.grid.viewport import Viewport
 from tui.render.boards.heatmap import Heatmap
-from tui.render.boards.legend import Key
+from tui.render.boards.legend import Key, legend_items, legend_rows
 from tui.render.boards.view import BoardView
 from tui.render.palette import Palette
-from tui.render.text import Line, centred, fitted, flowed, line
+from tui.render.text import Line, fitted, flowed, line
 
 
 class Picture(NamedTuple):
@@ -82,18 +82,19 @@ def with_cursor(picture: Picture, view: BoardView, lit: frozenset[int]) -> tuple
 
 
 def with_legend(
-    body: list[Line], items: list[Line], viewport: Viewport, view: BoardView
+    body: list[Line], keys: list[Key], viewport: Viewport, view: BoardView, palette: Palette
 ) -> list[Line]:
     """Adds the legend beside the map or under it, as the viewport has left room."""
-    (width, height), (used_width, used_height) = viewport.size, viewport.extent
+    (width, height), used_width, used_height = viewport.size, viewport.extent.width, len(body)
     if view.medium == "print":
-        return [*body, *flowed(items, width)]
-    if viewport.legend_beside:
-        top = max(viewport.top, (viewport.windows[0].y + used_height - len(items)) // 2)
+        return [*body, *flowed(legend_items(keys, palette), width)]
+    if viewport.room.legend_beside:
+        items = legend_items(keys, palette)
+        top = max(viewport.room.top, (viewport.windows[0].y + used_height - len(items)) // 2)
         body = body + [[] for _ in range(top + len(items) - len(body))]
         for y, item in enumerate(items, top):
-            body[y] = [*fitted(body[y], used_width), *line("  "), *item]
+            body[y] = fitted([*fitted(body[y], used_width), *line("  "), *item], width)
         return body
-    rows = [centred([row], width)[0] for row in flowed(items, width)]
+    rows = legend_rows(keys, width, palette, height - used_height)
     gap: list[Line] = [[]] if used_height + len(rows) < height else []
     return [*body, *gap, *rows]

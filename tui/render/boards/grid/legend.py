@@ -92,11 +92,14 @@ def draw_labels(canvas: Canvas, window: Window, zoom: Zoom) -> None:
     if zoom.block:
         return
     for place, row in enumerate(window.rows if panel.row_labels else ()):
-        label, y = panel.row_labels[row], window.y + place * zoom.height + (zoom.height - 1) // 2
+        label, y = (
+            panel.row_labels[row].replace("-", "−"),
+            window.y + place * zoom.height + (zoom.height - 1) // 2,
+        )
         canvas.write(window.x - 1 - len(label), y, label, Ink.SOFT)
     end = -2
     for place, column in enumerate(window.columns if panel.column_labels else ()):
-        label = panel.column_labels[column]
+        label = panel.column_labels[column].replace("-", "−")
         x = place * zoom.width + max(0, zoom.width - len(label)) // 2
         # A label that would touch the one before is skipped.
         if x > end and x + len(label) <= width:

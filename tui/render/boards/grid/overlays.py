@@ -176,12 +176,13 @@ def highlight(cells: Cells, canvas: Canvas, cell: Cell, fill: int, ink: int) -> 
 
 
 def _draw_trail(cells: Cells, canvas: Canvas, free: np.ndarray) -> None:
-    heatmap, fading = cells.heatmap, fills_of(cells.palette).agent[1:]
+    heatmap, fills = cells.heatmap, fills_of(cells.palette)
+    lined = cells.layout.is_map and (cells.zoom.height >= 3 or cells.window.panel.shared)
+    fading = fills.trail_line if lined else fills.trail
     trail = heatmap.trail[-TRAIL_LENGTH:]
     if not (trail and fading):
         return
     colours = [fading[age * len(fading) // TRAIL_LENGTH] for age in range(len(trail))][::-1]
-    lined = cells.layout.is_map and (cells.zoom.height >= 3 or cells.window.panel.shared)
     for state, following, colour in zip(trail, [*trail[1:], heatmap.agent], colours, strict=True):
         cell = cells.cell_of(state)
         if not lined:
@@ -201,7 +202,7 @@ def _draw_agent(cells: Cells, canvas: Canvas) -> None:
     if not ((cell := cells.cell_of(cells.heatmap.agent)) and cells.shows(cell)):
         return
     palette, (width, height, _) = cells.palette, cells.zoom
-    fill, ink = fills_of(palette).agent[0], Ink.STRONG if palette.colours else Ink.AGENT
+    fill, ink = fills_of(palette).agent, Ink.STRONG if palette.colours else Ink.REVERSED
     cells.keys.append(Key(AGENT, "agent", ink, fill))
     x, y = _centre(cells, cell)
     if cells.shows_action_values:

@@ -5,7 +5,7 @@ import numpy as np
 from engine.arrays import NONE
 from engine.layout import Cell, Terrain
 from tui.render.boards.canvas import BLANK, Canvas
-from tui.render.boards.colours import CLEAR, Ink, fills_of
+from tui.render.boards.colours import CLEAR, Ink, fills_of, route_colour
 from tui.render.boards.grid.cells import Cells
 from tui.render.boards.grid.legend import SIGNS, terrain_key
 from tui.render.boards.grid.overlays import legs
@@ -44,13 +44,13 @@ def draw_overview(cells: Cells, canvas: Canvas) -> None:
         for place in np.flatnonzero(terrain == kind)[:_MAX_LANDMARKS].tolist():
             _mark(cells, canvas, divmod(place, terrain.shape[1]), key)
     if heatmap.agent != NONE and (here := cells.cell_of(heatmap.agent)):
-        ink = Ink.STRONG if palette.colours else Ink.AGENT
-        _mark(cells, canvas, here, Key(AGENT, "agent", ink, fills_of(palette).agent[0]))
+        ink = Ink.STRONG if palette.colours else Ink.REVERSED
+        _mark(cells, canvas, here, Key(AGENT, "agent", ink, fills_of(palette).agent))
 
 
 def _add_route(cells: Cells, pixels: np.ndarray) -> None:
     window, (width, _, block) = cells.window, cells.zoom
-    colour = fills_of(cells.palette).goal
+    colour = route_colour(cells.palette, cells.palette.dark)
     on_route = {cell for leg in legs(cells, cells.heatmap.route) for cell in leg}
     for row, column in filter(cells.shows, on_route):
         x = (column - window.columns.start) // block * width
@@ -61,5 +61,7 @@ def _add_route(cells: Cells, pixels: np.ndarray) -> None:
 
 def _mark(cells: Cells, canvas: Canvas, cell: Cell, key: Key) -> None:
     if cells.shows(cell):
-        canvas.write(*cells.corner_of(cell), key.sign, key.ink, key.fill)
+        canvas.write(
+            *cells.corner_of(cell), key.sign, key.ink, None if key.fill == CLEAR else key.fill
+        )
         cells.keys.append(key)

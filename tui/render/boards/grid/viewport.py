@@ -38,8 +38,7 @@ class Viewport(NamedTuple):
     """That of the whole board."""
     extent: Size
     """From the board's top left corner to the end of the last panel, with a column to spare."""
-    top: int
-    legend_beside: bool
+    room: Room
 
 
 def viewport_of(
@@ -74,8 +73,7 @@ def viewport_of(
         len(windows) < len(panels),
         size,
         Size(left + right + (left + right < size.width), top + bottom),
-        room.top,
-        room.legend_beside,
+        room,
     )
 
 

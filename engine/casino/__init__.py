@@ -1,5 +1,5 @@
 """Blackjack with cards on a table: dealing, coaching, and telling luck from skill.
 
-The rules are those of `engine.problems.blackjack`. Only `simulation` loads the compiler. Policies,
-action values and counts have a row for each state and a column for each action.
+One table serves the problems `blackjack` and `casino`; `rules` holds all that differs between
+them. Only `simulation` loads the compiler.
 """

@@ -12,19 +12,26 @@ from uuid import uuid4
 
 from engine.casino.deal import Deal, Kind, new_deal
 from engine.casino.drill import Drill
+from engine.casino.options import BETS, FIRST_BET
 from engine.casino.players import Player
 from engine.casino.statistics import HandStats
-from engine.problems.blackjack import HIT, STICK
 
 HANDS_BEFORE_RETURN = 2
 """The number of plain hands before one that the player had help with is dealt again."""
-_MAX_LATEST = 40
+MAX_LATEST = 40
+
+
+class Finished(NamedTuple):
+    deal: Deal
+    kind: Kind
 
 
 class Ledger(Protocol):
     """Keeps a player's hands. A ticket names a plain hand for as long as it is unfinished."""
 
     stats: HandStats
+    latest: deque[Finished]
+    """The newest first, practice hands included."""
 
     def claim(self) -> dict[str, Deal]:
         """Returns the hands that were left unfinished, by ticket."""
@@ -51,9 +58,13 @@ class Table:
         self.will_return = False
         self.drill: Drill | None = None
         self.seated: Player | None = None
-        self.latest: deque[tuple[Deal, Kind]] = deque(maxlen=_MAX_LATEST)
+        self.bet = ledger.latest[0].deal.bet if ledger.latest else FIRST_BET
+        """The bet on the next hand."""
+        self.sitting = HandStats(self.coach)
+        """The plain hands that were finished since the player sat down."""
         self._random = Random(seed)
         self._policy_stats = HandStats(self.coach)
+        self._policy_latest: deque[Finished] = deque(maxlen=MAX_LATEST)
         self._ticket: str | None = None
         self._plain_deals = 0
         self._waiting = [_WaitingHand(0, ticket, deal) for ticket, deal in ledger.claim().items()]
@@ -70,44 +81,63 @@ class Table:
         """The statistics of whoever is in the seat."""
         return self._policy_stats if self.seated else self.ledger.stats
 
+    @property
+    def latest(self) -> list[Finished]:
+        return list(self._policy_latest if self.seated else self.ledger.latest)
+
+    def shift_bet(self, by: int) -> None:
+        """Moves the bet on the next hand one step up or down, if there is such a step."""
+        further = [bet for bet in BETS[::by] if (bet - self.bet) * by > 0]
+        self.bet = further[0] if further else self.bet
+
     def deal_next(self, hinted: bool = False) -> None:
         self._clear()
         if self.drill:
-            self.kind, self.deal = "drilled", self.drill.deal(self._random)
+            self.kind, deal = "drilled", self.drill.deal(self.bet, self._random)
         elif self.seated or hinted:
             self.kind = "policy" if self.seated else "hinted"
-            self.deal = new_deal(self._random)
+            deal = new_deal(self.coach.rules, self.bet, self._random)
         else:
-            self.returned = bool(self._waiting) and min(self._waiting).due <= self._plain_deals
-            if self.returned:
-                self._waiting.remove(waiting := min(self._waiting))
-                _, self._ticket, self.deal = waiting
-            else:
-                self._ticket, self.deal = uuid4().hex, new_deal(self._random)
-                self.ledger.hold(self._ticket, self.deal)
-            self._plain_deals += 1
+            deal = self._next_plain_deal()
+        self._lay(deal)
+
+    def _next_plain_deal(self) -> Deal:
+        self.returned = bool(self._waiting) and min(self._waiting).due <= self._plain_deals
+        self._plain_deals += 1
+        if self.returned:
+            self._waiting.remove(waiting := min(self._waiting))
+            self._ticket = waiting.ticket
+            return waiting.deal
+        self._ticket = uuid4().hex
+        return new_deal(self.coach.rules, self.bet, self._random)
 
     def act(self, action: int) -> None:
-        if not self.in_play:
-            return
-        self.deal = deal = self.in_play.after(action, self._random)
-        if self.drill:
-            self.drill.mark(deal.decisions[-1])
+        """Does nothing unless the hand on the table offers the action."""
+        if self.in_play and action in self.in_play.situation.actions:
+            deal = self.in_play.after(action, self._random)
+            if self.drill:
+                self.drill.mark(deal.decisions[-1])
+            self._lay(deal)
+
+    def _lay(self, deal: Deal) -> None:
+        """Puts a hand on the table, and writes it down before anyone sees it."""
+        self.deal = deal
         if not deal.over:
             if self._ticket:
                 self.ledger.hold(self._ticket, deal)
             return
-        self.latest.appendleft((deal, self.kind))
         if self.seated:
             self._policy_stats = self._policy_stats.plus(deal)
+            self._policy_latest.appendleft(Finished(deal, self.kind))
         else:
             self.ledger.add(deal, self.kind, self._ticket)
+        if self.kind == "plain":
+            self.sitting = self.sitting.plus(deal)
         self._ticket = None
 
     def let_policy_move(self) -> None:
         if self.seated and self.in_play:
-            hits = self._random.random() < self.seated.policy[self.in_play.state, HIT]
-            self.act(HIT if hits else STICK)
+            self.act(self.seated.choose(self.in_play.state, self._random))
         else:
             self.deal_next()
 
@@ -120,8 +150,7 @@ class Table:
     def seat(self, player: Player | None, drill: bool = False) -> None:
         """Gives the seat to a policy or, for None, to the user, who may start a drill."""
         self._clear()
-        if player or self.seated:
-            self.latest.clear()
+        self._policy_latest.clear()
         self.seated, self._policy_stats = player, HandStats(self.coach)
         self.drill = Drill(self.ledger.stats) if drill else None
 

@@ -1,17 +1,20 @@
 """`mdp-tui play`: the blackjack table."""
 
+from collections.abc import Sequence
+
 import click
 
 from engine.casino.coach import coach_for
-from engine.casino.options import COACHING, LEARNED, TableOptions
+from engine.casino.options import COACHING, LEARNED, TableOptions, rules_name
 from engine.casino.players import named_player
 from engine.evaluation.policies import locate_policy
-from tui.cli.hands import rules_option
+from engine.settings import read_pairs
+from tui.cli.hands import table_parameters
 from tui.cli.launch import launch, palette_options
 
 
 @click.command()
-@rules_option
+@table_parameters
 @click.option("--seed", type=click.IntRange(0), help="Deal the same cards every time.")
 @click.option(
     "--coach",
@@ -22,11 +25,17 @@ from tui.cli.launch import launch, palette_options
 @click.option(
     "--policy",
     metavar="NAME|FILE",
-    help="A policy to play for you: optimal, learned, random, stick-on-N or a CSV file.",
+    help="A policy to play for you: optimal, learned, random, stick-on-N, stand-on-N or a file.",
 )
 @palette_options
-def command(rules: str, seed: int | None, coach: str, policy: str | None) -> None:
-    """Play blackjack, with a coach who says what each move costs."""
+def command(
+    game: str, settings: Sequence[str], seed: int | None, coach: str, policy: str | None
+) -> None:
+    """Play blackjack, with a coach who says what each move costs.
+
+    `blackjack` is the textbook's game of hit and stick. `casino` adds double, split and surrender.
+    """
+    rules = rules_name(game, read_pairs(settings))
     source = locate_policy(policy) if policy else None
     if source and source != LEARNED:
         named_player(source, coach_for(rules))  # Refuses a bad policy before the app opens.

@@ -10,13 +10,12 @@ from engine.errors import InputError
 from engine.files import check_writable
 from tui.store.folder import data_folder
 
-FORMAT = 1
 _BUSY_TIMEOUT = 1.0
 """Seconds to wait for another copy of the app to finish writing."""
 
 # `choices` repeats what the plain hands hold, so that a long record opens without replaying them.
 # `process` is the number of the copy of the app that holds a hand: see `copies`.
-_SCHEMA = f"""
+_FORMAT_1 = """
 CREATE TABLE records (id INTEGER PRIMARY KEY, rules TEXT NOT NULL, began TEXT NOT NULL);
 CREATE TABLE hands (
     id INTEGER PRIMARY KEY, record INTEGER NOT NULL REFERENCES records, kind TEXT NOT NULL,
@@ -28,13 +27,29 @@ CREATE TABLE choices (
     times INTEGER NOT NULL, PRIMARY KEY (record, state, action));
 CREATE TABLE unfinished (
     ticket TEXT PRIMARY KEY, rules TEXT NOT NULL, process INTEGER NOT NULL,
-    player TEXT NOT NULL, dealer TEXT NOT NULL, actions TEXT NOT NULL);
-PRAGMA user_version = {FORMAT}
+    player TEXT NOT NULL, dealer TEXT NOT NULL, actions TEXT NOT NULL)
 """
+# Hands from before there were bets count as bets of one dollar.
+_ADD_BETS = """
+ALTER TABLE hands ADD bet INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE unfinished ADD bet INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE choices ADD staked INTEGER NOT NULL DEFAULT 0;
+UPDATE choices SET staked = times;
+ALTER TABLE records ADD streak INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE records ADD longest_streak INTEGER NOT NULL DEFAULT 0;
+DROP INDEX hands_in_order;
+CREATE INDEX hands_in_order ON hands (record, kind, id, reward, bet)
+"""
+_MIGRATIONS = (_FORMAT_1, _ADD_BETS)
+"""The statements that lead from each format to the next. An empty file is of format 0."""
+FORMAT = len(_MIGRATIONS)
 
 
 class Database:
-    """The SQLite file. A missing file reads as empty, and an unusable one raises `InputError`."""
+    """The SQLite file. A missing file reads as empty, and an unusable one raises `InputError`.
+
+    The first write brings an older file up to date. Reading never changes it.
+    """
 
     def __init__(self) -> None:
         self.path = data_folder() / "hands.sqlite"
@@ -58,14 +73,16 @@ class Database:
         try:
             if self._db is None and (writing or self.path.exists()):
                 self._db = _connect(self.path)
-            if self._db and (writing or _has_tables(self._db, self.path)):
+            if self._db and (writing or _format_of(self._db, self.path) == FORMAT):
                 with self._db:
                     _begin_transaction(self._db, self.path, writing)
                     yield self._db
             else:
-                with closing(sqlite3.connect(":memory:")) as empty:
-                    empty.executescript(_SCHEMA)
-                    yield empty
+                with closing(sqlite3.connect(":memory:")) as copy:
+                    if self._db:
+                        self._db.backup(copy)
+                    _migrate(copy, self.path)
+                    yield copy
                 self.close()
         except InputError:
             self.close()
@@ -92,15 +109,22 @@ def _connect(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(address, timeout=_BUSY_TIMEOUT, isolation_level=None, uri=True)
 
 
-def _has_tables(db: sqlite3.Connection, path: Path) -> bool:
-    """Returns False for an empty file and True for a store of this format. Refuses any other."""
+def _format_of(db: sqlite3.Connection, path: Path) -> int:
+    """Returns the format of a store, or 0 for an empty file. Refuses anything else."""
     query = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
     version, tables = db.execute(query).fetchone()
     if version > FORMAT:
         raise InputError(f"{path} was written by a newer mdp-tui. Upgrade to use it.")
-    if version < FORMAT and tables:
+    if version < 1 and tables:
         raise InputError(f"{path} is a database, but not one of blackjack hands.")
-    return bool(tables)
+    return int(version) if tables else 0
+
+
+def _migrate(db: sqlite3.Connection, path: Path) -> None:
+    if pending := _MIGRATIONS[_format_of(db, path) :]:
+        for statement in ";".join(pending).split(";"):
+            db.execute(statement)
+        db.execute(f"PRAGMA user_version = {FORMAT}")
 
 
 def _begin_transaction(db: sqlite3.Connection, path: Path, writing: bool) -> None:
@@ -109,9 +133,7 @@ def _begin_transaction(db: sqlite3.Connection, path: Path, writing: bool) -> Non
         return
     # A write-ahead log needs shared memory, which a network file system lacks. Leaving that mode
     # folds the log into the store.
-    if _has_tables(db, path):
+    if _format_of(db, path):
         db.execute("PRAGMA journal_mode = DELETE")
     db.execute("BEGIN IMMEDIATE")
-    if not _has_tables(db, path):
-        for statement in _SCHEMA.split(";"):
-            db.execute(statement)
+    _migrate(db, path)

@@ -1,17 +1,24 @@
 """The blackjack hands on disk, in SQLite. Every call is one transaction."""
 
 import sqlite3
+from collections import Counter
+from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from engine.casino.cards import DECK, Card
 from engine.casino.coach import coach_for
-from engine.casino.deal import DECK, Deal, Kind
-from engine.casino.statistics import HandStats, zero_counts
-from engine.problems.blackjack import ACTIONS
+from engine.casino.deal import Deal, Decision, Kind, replayed
+from engine.casino.statistics import HandStats, Streak
 from tui.store import copies
 from tui.store.database import Database
+
+_DEAL = "player, dealer, actions, bet"
+"""The columns that hold a round. The player's cards are in the order dealt."""
 
 
 class RecordInfo(NamedTuple):
@@ -35,6 +42,7 @@ class HandStore:
     def __init__(self, rules: str) -> None:
         self.rules, self.database, self._coach = rules, Database(), coach_for(rules)
         self._locks = self.database.path.with_name("playing")
+        self._actions = self._coach.problem.action_names
 
     def records(self) -> list[RecordInfo]:
         with self.database.transaction() as db:
@@ -49,21 +57,28 @@ class HandStore:
 
     def stats(self, record: int | None) -> HandStats:
         """Returns the statistics of a record's plain hands."""
-        states = {name: state for state, name in enumerate(self._coach.problem.state_names)}
-        counts = zero_counts()
+        times, staked = Counter[Decision](), Counter[Decision]()
         with self.database.transaction() as db:
-            query = "SELECT state, action, times FROM choices WHERE record = ?"
-            for state, action, times in db.execute(query, [record]):
-                counts[states[state], ACTIONS.index(action)] = times
-            query = "SELECT reward FROM hands WHERE record = ? AND kind = 'plain' ORDER BY id"
-            rewards = np.fromiter((row[0] for row in db.execute(query, [record])), np.float64)
-            return HandStats(self._coach, np.asarray_chkfinite(rewards), counts)
+            query = "SELECT state, action, times, staked FROM choices WHERE record = ?"
+            for state, action, count, bets in db.execute(query, [record]):
+                decision = Decision(self._states[state], self._actions.index(action))
+                self._coach.pair(decision)  # Raises if the state does not offer the action.
+                times[decision], staked[decision] = int(count), int(bets)
+            query = "SELECT reward, bet FROM hands WHERE record = ? AND kind = 'plain' ORDER BY id"
+            numbers = np.fromiter(chain.from_iterable(db.execute(query, [record])), np.float64)
+            rewards, bets = np.asarray_chkfinite(numbers).reshape(-1, 2).T
+            return HandStats(self._coach, rewards, bets, times, staked, _streak(db, record))
 
-    def played(self, record: int | None) -> list[Played]:
-        query = "SELECT played, kind, player, dealer, actions FROM hands WHERE record = ?"
+    @cached_property
+    def _states(self) -> dict[str, int]:
+        return {name: state for state, name in enumerate(self._coach.problem.state_names)}
+
+    def played(self, record: int | None, latest: int = -1) -> list[Played]:
+        """Returns a record's hands in the order played: all, or only so many of the latest."""
+        query = f"SELECT played, kind, {_DEAL} FROM hands WHERE record = ? ORDER BY id DESC LIMIT ?"
         with self.database.transaction() as db:
-            rows = db.execute(f"{query} ORDER BY id", [record])
-            return [Played(when, kind, _deal(*texts)) for when, kind, *texts in rows]
+            rows = db.execute(query, [record, latest])
+            return [Played(when, kind, self._deal(*row)) for when, kind, *row in rows][::-1]
 
     def unfinished(self) -> int:
         with self.database.transaction() as db:
@@ -72,11 +87,11 @@ class HandStore:
 
     def claim(self) -> dict[str, Deal]:
         """Take over the unfinished hands, apart from those that another copy is playing."""
-        query = "SELECT ticket, process, player, dealer, actions FROM unfinished WHERE rules = ?"
+        query = f"SELECT ticket, process, {_DEAL} FROM unfinished WHERE rules = ?"
         with self.database.transaction(writing=True) as db:
             rows = db.execute(query, [self.rules]).fetchall()
             others = copies.others_playing(self._locks)
-            free = {ticket: _deal(*texts) for ticket, by, *texts in rows if by not in others}
+            free = {ticket: self._deal(*row) for ticket, by, *row in rows if by not in others}
             for ticket, deal in free.items():
                 if deal.over:
                     raise ValueError(ticket)
@@ -88,42 +103,63 @@ class HandStore:
             self._hold(db, ticket, deal)
 
     def _hold(self, db: sqlite3.Connection, ticket: str, deal: Deal) -> None:
-        row = (ticket, self.rules, copies.enter(self._locks), *texts_of(deal))
-        db.execute("REPLACE INTO unfinished VALUES (?, ?, ?, ?, ?, ?)", row)
+        row = (ticket, self.rules, copies.enter(self._locks), *self._row(deal))
+        db.execute("REPLACE INTO unfinished VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def add(self, deal: Deal, kind: Kind, ticket: str | None) -> None:
-        names = self._coach.problem.state_names
         with self.database.transaction(writing=True) as db:
             query = "SELECT max(id) FROM records WHERE rules = ?"
             record = db.execute(query, [self.rules]).fetchone()[0] or self._begin(db)
-            row = (record, kind, _now(), *texts_of(deal), deal.reward(self.rules))
-            db.execute("INSERT INTO hands VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
-            db.execute("DELETE FROM unfinished WHERE ticket = ?", [ticket])
-            db.executemany(
-                "INSERT INTO choices VALUES (?, ?, ?, 1)"
-                " ON CONFLICT (record, state, action) DO UPDATE SET times = times + 1",
-                [(record, names[s], ACTIONS[a]) for s, a in deal.decisions if kind == "plain"],
+            db.execute(
+                f"INSERT INTO hands (record, kind, played, reward, {_DEAL})"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (record, kind, _now(), deal.reward, *self._row(deal)),
             )
+            db.execute("DELETE FROM unfinished WHERE ticket = ?", [ticket])
+            if kind == "plain":
+                self._count_decisions(db, record, deal)
+
+    def _count_decisions(self, db: sqlite3.Connection, record: int | None, deal: Deal) -> None:
+        names = self._coach.problem.state_names
+        db.executemany(
+            "INSERT INTO choices VALUES (?, ?, ?, 1, ?) ON CONFLICT (record, state, action)"
+            " DO UPDATE SET times = times + 1, staked = staked + excluded.staked",
+            [(record, names[s], self._actions[a], deal.bet) for s, a in deal.decisions],
+        )
+        streak = _streak(db, record).after(map(self._coach.cost, deal.decisions))
+        query = "UPDATE records SET streak = ?, longest_streak = ? WHERE id = ?"
+        db.execute(query, (*streak, record))
 
     def begin_record(self) -> None:
         with self.database.transaction(writing=True) as db:
             self._begin(db)
 
     def _begin(self, db: sqlite3.Connection) -> int | None:
-        return db.execute("INSERT INTO records VALUES (NULL, ?, ?)", [self.rules, _now()]).lastrowid
+        query = "INSERT INTO records (rules, began) VALUES (?, ?)"
+        return db.execute(query, [self.rules, _now()]).lastrowid
+
+    def _row(self, deal: Deal) -> tuple[str, str, str, int]:
+        return written(deal.cards), written(deal.dealer), actions_in(deal), deal.bet
+
+    def _deal(self, player: str, dealer: str, actions: str, bet: int) -> Deal:
+        ours, theirs = ([DECK[name] for name in cards.split(" ")] for cards in (player, dealer))
+        moves = [self._actions.index(action) for action in actions.split()]
+        return replayed(self._coach.rules, ours, theirs, moves, int(bet))
 
 
-def texts_of(deal: Deal) -> tuple[str, str, str]:
-    """Returns both sides' cards and the actions, as in `Ah 5s 4d`, `Kc 9c` and `hit stick`."""
-    player, dealer = (" ".join(map(str, cards)) for cards in (deal.player, deal.dealer))
-    return player, dealer, " ".join(ACTIONS[action] for action in deal.actions)
+def written(cards: Iterable[Card]) -> str:
+    """Returns text such as `Ah 5s 4d`."""
+    return " ".join(map(str, cards))
 
 
-def _deal(player: str, dealer: str, actions: str) -> Deal:
-    ours, theirs = (tuple(DECK[name] for name in cards.split(" ")) for cards in (player, dealer))
-    deal = Deal(ours, theirs, tuple(map(ACTIONS.index, actions.split())))
-    _ = deal.decisions if deal.over else (deal.decisions, deal.state)  # Raises if impossible.
-    return deal
+def actions_in(deal: Deal) -> str:
+    """Returns text such as `split double stand`."""
+    return " ".join(deal.rules.problem.action_names[action] for _, action in deal.decisions)
+
+
+def _streak(db: sqlite3.Connection, record: int | None) -> Streak:
+    row = db.execute("SELECT streak, longest_streak FROM records WHERE id = ?", [record]).fetchone()
+    return Streak(*map(int, row or ()))
 
 
 def _now() -> str:

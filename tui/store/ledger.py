@@ -7,6 +7,7 @@ from functools import partial
 from engine.casino.coach import coach_for
 from engine.casino.deal import Deal, Kind
 from engine.casino.statistics import HandStats
+from engine.casino.table import MAX_LATEST, Finished
 from engine.errors import InputError
 from tui.store.hands import HandStore
 
@@ -14,6 +15,7 @@ from tui.store.hands import HandStore
 class HandLedger:
     def __init__(self, rules: str) -> None:
         self.stats = HandStats(coach_for(rules))
+        self.latest: deque[Finished] = deque(maxlen=MAX_LATEST)
         self.trouble = ""
         """Why hands are not being saved. They are saved once the store works again."""
         self._store = HandStore(rules)
@@ -32,6 +34,7 @@ class HandLedger:
         self._write(partial(self._store.hold, ticket, deal))
 
     def add(self, deal: Deal, kind: Kind, ticket: str | None) -> None:
+        self.latest.appendleft(Finished(deal, kind))
         if kind == "plain":
             self.stats = self.stats.plus(deal)
         self._write(partial(self._store.add, deal, kind, ticket))
@@ -39,6 +42,7 @@ class HandLedger:
 
     def begin_anew(self) -> None:
         self.stats = HandStats(self.stats.coach)
+        self.latest.clear()
         self._write(self._store.begin_record)
 
     def close(self) -> None:
@@ -69,9 +73,12 @@ class HandLedger:
         """Reads the record again if another copy of the app has added to it or begun a new one."""
         if self._store.database.has_changed():
             records = self._store.records()
-            stats = self._store.stats(records[-1].id if records else None)
+            record = records[-1].id if records else None
+            stats, latest = self._store.stats(record), self._store.played(record, MAX_LATEST)
             if self._unsaved:
                 self._store.database.close()  # It then counts as changed again after the save.
             else:
                 self.stats = stats
+                self.latest.clear()
+                self.latest.extendleft(Finished(deal, kind) for _, kind, deal in latest)
         self._readable = True

@@ -30,7 +30,7 @@ def _stand_on(casino: Casino, total: int) -> Floats:
     ]
     choices = casino.model.choices
     chosen = np.where(np.repeat(hits, len(UP_CARDS)), HIT, STAND)
-    return (choices.action == chosen[choices.state_of_pair()]).astype(np.float64)
+    return np.where(choices.action == chosen[choices.state_of_pair()], 1.0, 0.0)
 
 
 def _build(settings: Values) -> Problem:

@@ -61,7 +61,7 @@ class Casino:
     def __init__(self, rules: CasinoRules) -> None:
         self.rules = rules
         self.action_names = ACTIONS if rules.surrender else ACTIONS[:SURRENDER]
-        self._situation = cache(rules.situation)
+        self.situation = cache(rules.situation)
         self._dealer = [rules.dealer_probabilities(up) for up in UP_CARDS]
         self._rewards: dict[tuple[Hand, int], _Rewards] = {}
         self.situations = list(dict.fromkeys(self._unsplit_situations()))
@@ -97,9 +97,9 @@ class Casino:
 
     def _unsplit_situations(self) -> Iterator[Situation]:
         for cards, hand in product((2, 3), HANDS):
-            yield self._situation(hand, cards)
+            yield self.situation(hand, cards)
         for rank in UP_CARDS:
-            yield self._situation(hand_of([rank, rank]), 2, pair=True)
+            yield self.situation(hand_of([rank, rank]), 2, pair=True)
         yield DEALER_BLACKJACK
 
     def _outcomes_of(self, situation: Situation, action: int) -> Iterator[_Outcome]:
@@ -116,7 +116,7 @@ class Casino:
                 if (drawn := situation.hand.plus(card)).bust:
                     busts += probability
                 else:
-                    yield _Outcome(self._situation(drawn, 3, split), 0.0, probability)
+                    yield _Outcome(self.situation(drawn, 3, split), 0.0, probability)
             yield _Outcome(self._next_hand(split), -1.0, busts)
         else:
             for reward, probability in self._final_rewards(situation.hand, action).items():
@@ -125,13 +125,13 @@ class Casino:
     def _second_card(self, split: Split) -> Iterator[_Outcome]:
         for card, probability in _CARDS.items():
             hand = Hand().plus(split.rank).plus(card)
-            yield _Outcome(self._situation(hand, 2, split, card == split.rank), 0, probability)
+            yield _Outcome(self.situation(hand, 2, split, card == split.rank), 0, probability)
 
     def _next_hand(self, split: Split | None) -> Situation | None:
         if not split or split.number == split.hands:
             return None
         following = split._replace(number=split.number + 1)
-        return self._situation(Hand().plus(split.rank), 1, following)
+        return self.situation(Hand().plus(split.rank), 1, following)
 
     def _final_rewards(self, hand: Hand, action: int) -> _Rewards:
         """Returns the rewards of an action that finishes a hand."""
@@ -164,7 +164,7 @@ class Casino:
         """The probability of each situation that the first two cards can make."""
         dealt: defaultdict[Situation, float] = defaultdict(float)
         for (first, p), (second, q) in product(CARD_PROBABILITIES.items(), repeat=2):
-            dealt[self._situation(hand_of([first, second]), 2, pair=first == second)] += p * q
+            dealt[self.situation(hand_of([first, second]), 2, pair=first == second)] += p * q
         return dict(dealt)
 
     def _start(self) -> Floats:

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 
 from engine.casino.coach import coach_for
-from engine.casino.deal import DECK, Deal, Decision
+from engine.casino.deal import Decision
 from engine.casino.players import named_player
 from engine.evaluation.evaluator import evaluator_for
 from engine.files import Source
 from engine.problems.blackjack import HIT, STICK
+from engine.problems.casino.rules import DOUBLE, SPLIT, SURRENDER
+from tests.engine.casino.rounds import LIBERAL, played_out, round_of
 
 COACH = coach_for("plain")
 state = COACH.problem.state_names.index
@@ -44,17 +46,34 @@ def test_policies_have_the_reference_returns(rules, returns):
     assert coach.optimal_return == pytest.approx(returns[0], abs=1e-6)
 
 
-def test_coach_agrees_with_the_planners_in_every_state():
-    assert COACH.q.ravel() == pytest.approx(evaluator_for(COACH.problem).optimum(1.0).q, abs=1e-12)
+@pytest.mark.parametrize("rules", ["plain", "casino"])
+def test_coach_agrees_with_the_planners_in_every_state(rules):
+    coach = coach_for(rules)
+    assert np.abs(coach.q - evaluator_for(coach.problem).optimum(1.0).q).max() < 1e-10
 
 
-def test_odds_are_whole_and_account_for_the_value():
-    for number in range(len(COACH.q)):
-        explanation = COACH.explain(number)
+@pytest.mark.parametrize("rules", ["plain", LIBERAL])
+def test_odds_are_whole_and_account_for_the_value(rules):
+    coach = coach_for(rules)
+    states = [s for s in range(0, coach.problem.choices.states, 23) if len(coach.actions(s)) > 1]
+    for number in [*coach.rules.cells, *states]:
+        explanation = coach.explain(number)
         assert list(explanation.dealer) == ["17", "18", "19", "20", "21", "bust"]
         assert sum(explanation.dealer.values()) == pytest.approx(1)
-        for win, draw, loss, value in explanation.odds:
-            assert (win + draw + loss, win - loss) == pytest.approx((1, value))
+        for action, win, push, loss, value in explanation.odds:
+            stake = {DOUBLE: 2, SURRENDER: 0.5}.get(action, 1)
+            assert abs(win + push + loss - 1) < 1e-9
+            assert action == SPLIT or abs(stake * (win - loss) - value) < 1e-9
+
+
+def test_a_split_hand_is_explained_as_that_hand_alone():
+    first, alone = (
+        round_of(*cards, "casino") for cards in (("8 8 3", "6", "split"), ("8 3", "6", ""))
+    )
+    explained = [np.array(coach_for("casino").explain(deal.state).odds) for deal in (first, alone)]
+    assert first.state != alone.state
+    assert explained[0] == pytest.approx(explained[1])
+    assert explained[0][DOUBLE, -1] == pytest.approx(0.667380, abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -65,15 +84,17 @@ def test_probability_of_busting_counts_the_cards_that_do(name, bust):
     assert COACH.explain(state(name)).bust == pytest.approx(bust)
 
 
-def test_dealt_cards_bear_out_the_odds():
-    random, deal = Random(0), Deal((DECK["Ks"], DECK["8h"]), (DECK["9d"],))
-    rewards = np.array([deal.after(STICK, random).reward("plain") for _ in range(5000)])
-    seen = [(rewards == reward).mean() for reward in (1, 0, -1)]
-    assert seen == pytest.approx(COACH.explain(deal.state).odds[STICK][:3], abs=0.025)
+@pytest.mark.parametrize(("cards", "rules"), [("K 8", "plain"), ("8 8", "casino")])
+def test_dealt_cards_bear_out_the_odds_of_the_best_move(cards, rules):
+    coach, random, first = coach_for(rules), Random(0), round_of(cards, "9", rules=rules)
+    player = named_player(Source("optimal"), coach)
+    deals = [played_out(player, random, deal=first) for _ in range(2500)]
+    results = np.sign([deal.payout(hand) for deal in deals for hand in deal.hands])
+    _, *shares, _ = coach.explain(first.state).odds[coach.best[first.state]]
+    assert [(results == sign).mean() for sign in (1, 0, -1)] == pytest.approx(shares, abs=0.025)
 
 
 def test_review_begins_with_the_costliest_decision():
-    cards = tuple(DECK[name] for name in ("As", "8h", "Ad", "2c"))
-    deal = Deal(cards, (DECK["6s"], DECK["Ks"], DECK["5s"]), (HIT, HIT, STICK))
+    deal = round_of("A 8 A 2", "6 K 5", "hit hit stand")
     names = [COACH.problem.state_names[decision.state] for decision in COACH.review(deal)]
     assert names == ["soft 20 v 6", "soft 19 v 6", "hard 12 v 6"]

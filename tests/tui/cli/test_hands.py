@@ -10,6 +10,7 @@ from engine.casino.options import TableOptions
 from engine.casino.table import Table
 from engine.files import Source
 from engine.problems.blackjack import STICK
+from tests.engine.casino.rounds import FOUR_HANDS, round_of
 from tui.cli import main
 from tui.store.ledger import HandLedger
 
@@ -63,7 +64,7 @@ def test_other_records_are_apart(run, stats, flags, hands):
 def test_summary_shows_the_parts_the_habits_and_the_records(run, stats):
     status, out, _ = run("hands")
     assert status == 0
-    for text in ("20 hands", "luck", "stick on hard", "--record N", "1 unfinished hand"):
+    for text in ("20 hands", "Luck", "stick on hard", "--record N", "1 unfinished hand"):
         assert text in out
     assert "\x1b" not in out
 
@@ -73,6 +74,17 @@ def test_export_has_a_row_for_each_hand_that_counts(run, stats):
     assert [float(row["return"]) for row in rows] == stats.rewards.tolist()
     assert -sum(float(row["mistake_cost"]) for row in rows) == pytest.approx(stats.parts.mistakes)
     assert run("hands", "--csv", "-", "--practice")[1].count(",hinted,") == 1
+
+
+def test_casino_record_has_its_split_hands_and_its_bankroll(run):
+    with closing(HandLedger("casino")) as record:
+        record.add(round_of(*FOUR_HANDS, "casino", bet=25), "plain", None)
+    (row,) = csv.DictReader(run("hands", "casino", "--csv", "-")[1].splitlines())
+    assert row["player"] == "8s 3s Ks | 8s 9s | 8s As | 8s 4s 10s"
+    assert (row["actions"], row["return"], row["bet"]) == (FOUR_HANDS[2], "1.0", "25")
+    summary = json.loads(run("hands", "casino", "--set", "max_hands=4.0", "--json")[1])
+    assert (summary["bankroll"], summary["accuracy"]) == (1025, pytest.approx(6 / 7))
+    assert sum(summary["dollar_parts"].values()) == pytest.approx(25)
 
 
 def test_export_overwrites_only_when_asked(run, stats, tmp_path):
@@ -88,6 +100,8 @@ def test_export_overwrites_only_when_asked(run, stats, tmp_path):
     [
         ("hands --set rules=vegas", "plain, sab or natural"),
         ("hands --set rule=sab", "Did you mean 'rules'?"),
+        ("hands --set soft17=hit", "Put casino before --set."),
+        ("play casino --set max_hands=5", "from 1 to 4"),
         ("hands --set natural", "KEY=VALUE"),
         ("hands --record 3", "no record 3"),
         ("hands --csv nowhere/hands.csv", "Cannot write"),
@@ -115,6 +129,8 @@ def test_play_hands_its_options_to_the_table(run, monkeypatch):
     monkeypatch.setattr("tui.cli.play.launch", lambda *opening: opened.append(opening))
     run("play", "--set", "rules=sab", "--seed", "4", "--coach", "hint", "--policy", "learned")
     assert opened == [("play", TableOptions("sab", 4, "hint", Source("learned")))]
+    run("play", "casino", "--set", "surrender=Yes", "--set", "pays=6:5", "--set", "soft17=stand")
+    assert opened[1] == ("play", TableOptions("casino pays=6:5 surrender=true"))
 
 
 def test_hands_needs_neither_textual_nor_numba(stats):

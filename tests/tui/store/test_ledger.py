@@ -10,6 +10,7 @@ import pytest
 
 from engine.casino.table import Table
 from engine.problems.blackjack import STICK
+from engine.problems.casino.rules import SPLIT
 from tui.store import database
 from tui.store.hands import HandStore
 from tui.store.ledger import HandLedger
@@ -25,10 +26,21 @@ for hand in range(int(sys.argv[1])):
     table.deal_next()
     while table.in_play:
         table.act(int(table.coach.best[table.deal.state]))
-    print(table.deal.reward("plain"), flush=True)
+    print(table.deal.reward, flush=True)
 table.deal_next()
 record.close()
 print(table.deal.state, flush=True)
+sys.stdin.read()
+"""
+SPLITTER = """
+import sys
+from engine.casino.table import Table
+from tui.store.ledger import HandLedger
+table = Table(HandLedger("casino"), seed=0)
+table.shift_bet(1)
+while not (table.in_play and table.in_play.turn == 1):
+    table.act(table.coach.best[table.deal.state]) if table.in_play else table.deal_next()
+print((table.stats.hands, table.deal[1:]), flush=True)
 sys.stdin.read()
 """
 
@@ -48,7 +60,8 @@ def path(data_folder):
 def play(table, hands):
     for _ in range(hands):
         table.deal_next()
-        table.act(STICK)
+        while table.in_play:
+            table.act(STICK)
     return table
 
 
@@ -62,10 +75,34 @@ def another_copy(hands):
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
-def test_record_reopens_as_it_was_left(sit):
-    before, after = play(sit(), 12).stats, sit().stats
+@pytest.mark.parametrize("rules", ["plain", "casino"])
+def test_record_reopens_as_it_was_left(sit, rules):
+    first = play(sit(rules), 6)
+    first.shift_bet(1)
+    before, second = play(first, 6).stats, sit(rules)
+    after = second.stats
     assert after.rewards.tolist() == before.rewards.tolist()
     assert (after.hands, after.parts, after.habits) == (12, before.parts, before.habits)
+    assert (after.dollar_parts, after.streak) == (before.dollar_parts, before.streak)
+    assert (len(second.latest), second.latest, second.bet) == (12, first.latest, 25)
+
+
+def test_kill_in_the_middle_of_a_split_leaves_every_hand_and_the_bet_waiting(sit):
+    command = [sys.executable, "-c", SPLITTER]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as copy:
+        shown = copy.stdout.readline()
+        copy.kill()
+    table = sit("casino")
+    deal = table.in_play
+    assert f"{(table.stats.hands, deal[1:])}\n" == shown
+    assert (deal.bet, deal.turn, deal.decisions[0].action) == (25, 1, SPLIT)
+    finished = table.stats.hands
+    while table.in_play:
+        table.act(STICK)
+    later = sit("casino")
+    assert (later.stats.hands, later.deal, later.latest[0].deal) == (finished + 1, None, table.deal)
 
 
 def test_each_set_of_rules_has_its_own_record(sit):
@@ -81,7 +118,7 @@ def test_killed_process_keeps_every_finished_hand(sit):
     stats = sit().stats
     assert stats.rewards.tolist()[: len(shown)] == [float(reward) for reward in shown]
     assert stats.hands - len(shown) in (0, 1)
-    assert stats.counts.sum() >= stats.hands
+    assert stats.times.total() >= stats.hands
 
 
 def test_hand_stays_with_a_running_copy_and_outlives_a_killed_one(sit):
@@ -139,6 +176,27 @@ def test_store_of_the_first_format_opens(sit, path):
     assert (sit().stats.hands, table.ledger.trouble) == (len(REWARDS) + 1, "")
 
 
+def test_first_format_is_read_untouched_and_migrated_whole_by_the_first_write(path):
+    def contents(store):
+        records = store.records()
+        stats = [store.stats(record.id) for record in records]
+        played = [store.played(record.id) for record in records]
+        return records, played, [(s.times, s.parts, s.dollar_parts) for s in stats]
+
+    write(path, FORMAT_1)
+    before, store = path.read_bytes(), HandStore("plain")
+    with closing(store.database):
+        records, played, stats = read = contents(store)
+        assert path.read_bytes() == before
+        assert [deal.bet for deal in store.claim().values()] == [1]
+        assert contents(store) == read
+    assert [(record.hands, record.practice) for record in records] == [(2, 0), (5, 2)]
+    assert [hand.deal.reward for hand in played[1]] == [*REWARDS, -1, 1]
+    assert all(parts == dollars for _, parts, dollars in stats)
+    with closing(sqlite3.connect(path)) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (database.FORMAT,)
+
+
 def uses_write_ahead_log(path):
     with closing(sqlite3.connect(path)) as db:
         return db.execute("PRAGMA journal_mode").fetchone() == ("wal",)
@@ -167,7 +225,7 @@ def test_write_ahead_log_left_by_a_kill_is_folded_into_the_store(sit, path, tmp_
     ("spoil", "reason"),
     [
         (lambda path: path.write_text("a shopping list " * 99), "not a database"),
-        (lambda path: write(path, f"{FORMAT_1} PRAGMA user_version = 2"), "newer mdp-tui"),
+        (lambda path: write(path, f"{FORMAT_1} PRAGMA user_version = 3"), "newer mdp-tui"),
         (lambda path: write(path, "CREATE TABLE recipes (name)"), "not one of blackjack hands"),
         (lambda path: write(path, f"{FORMAT_1} UPDATE hands SET reward = 'x'"), "damaged"),
         (lambda path: (write(path, FORMAT_1), os.truncate(path, 9000)), "malformed"),
@@ -204,7 +262,7 @@ def test_read_only_store_still_shows_its_record(sit, path, monkeypatch):
 
 
 def test_hands_played_while_the_store_is_locked_are_saved_on_leaving(sit, path, monkeypatch):
-    monkeypatch.setattr(database, "_PATIENCE", 0)
+    monkeypatch.setattr(database, "_BUSY_TIMEOUT", 0)
     table = play(sit(), 1)
     with closing(sqlite3.connect(path)) as other:
         other.execute("BEGIN IMMEDIATE")

@@ -2,38 +2,47 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 from engine.casino.players import Player
-from tui.render.casino.strategy import draw_panel, layout_of
-from tui.render.casino.words import card_ranges, signed, with_margin
+from engine.casino.statistics import FEW_HANDS
+from tui.render.casino import strategy
+from tui.render.casino.panels import Panels
+from tui.render.casino.words import average, card_ranges, signed
 from tui.render.numbers import counted
 from tui.render.palette import Palette
-from tui.render.text import Line, Part, beside, boxed, columns, heading, line, width_of, wrapped
+from tui.render.text import Line, Part, beside, columns, heading, line, width_of, wrapped
 
-_MAPS_WIDTH, _MAPS_HEIGHT = 28, 20
+_MIN_LISTED = 4
+"""Rows that the list of errors keeps, when the card is drawn above it."""
 
 
 def draw_comparison(
     players: Sequence[Player], learning: str, width: int, height: int, palette: Palette
 ) -> list[Line]:
-    """The first player is the user. `learning` says where the learned policy comes from."""
-    summary = _summary_table(players, width, palette)
-    room = width - width_of(summary[0]) - 2
-    top = [
+    """The user is first and the optimum last. `learning` says where the learned policy is from."""
+    panels = Panels(width, palette)
+    rows = min(height, len(players) + (6 if panels.framed else 5))
+    top = panels.panel(partial(_summary, players, learning, palette), panels.width, rows)
+    below = [partial(_differences, player, palette) for player in players[:-1]]
+    return panels.page([*top, *panels.row(below, panels.width, height - rows)])
+
+
+def _summary(
+    players: Sequence[Player], learning: str, palette: Palette, width: int, height: int
+) -> list[Line]:
+    table = _summary_table(players, width, palette)
+    room = width - width_of(table[0]) - 2
+    return [
         heading("You against the machine", width, palette, line((learning, palette.muted))),
-        *beside([summary, _intervals(players, room, palette) if room >= 12 else []]),
-        *wrapped(_explanation(players[0]), width),
+        *beside([table, _intervals(players, room, palette) if room >= 12 else []]),
+        *([[]] if height > len(table) + 3 else []),
+        *wrapped(_explanation(players[0]), width, palette.muted),
     ]
-    legend = wrapped("Where each differs from the best: H hits, S sticks.", width, palette.muted)
-    each, rows = (width + 2) // len(players) - 2, height - len(top) - len(legend)
-    gap: list[Line] = [[]] if rows > 13 else []
-    rows -= len(gap)
-    below = [boxed(_differences(player, each, rows, palette), each, rows) for player in players]
-    return [*top, *gap, *legend, *beside(below)]
 
 
 def _summary_table(players: Sequence[Player], width: int, palette: Palette) -> list[Line]:
-    words = ("", "hands", "average (95%)", "expected return", "wrong in")
+    words = ("", "hands", "average (95%)", "expected return", "wrong cells")
     rows: list[list[Part]] = [[(word, palette.muted) for word in words]]
     for player in players:
         stats = player.stats
@@ -42,26 +51,29 @@ def _summary_table(players: Sequence[Player], width: int, palette: Palette) -> l
             [
                 (player.name[:16], palette.strong),
                 f"{stats.hands:,}" if stats.hands or player.is_user else "playing",
-                with_margin(stats.average, stats.margin, palette),
+                average(stats, palette),
                 signed(player.expected_return, 4) if has_policy else "–",
-                str(player.wrong_states) if has_policy else "–",
+                str(player.wrong_cells) if has_policy else "–",
             ]
         )
     return columns(rows, width)
 
 
 def _intervals(players: Sequence[Player], width: int, palette: Palette) -> list[Line]:
-    spans = [(player.stats.average, player.stats.margin) for player in players]
+    spans = [
+        (player.stats.average if player.stats.hands >= FEW_HANDS else math.nan, player.stats.margin)
+        for player in players
+    ]
     known = [span for span in spans if not math.isnan(span[0])]
     if not known:
         return []
     low, high = min(a - m for a, m in known), max(a + m for a, m in known)
     rows = [line((signed(low, 2).ljust(width - 5) + signed(high, 2).rjust(5), palette.muted))]
-    for average, margin in spans:
+    for mean, margin in spans:
         cells = [" "] * width
-        if not math.isnan(average):
+        if not math.isnan(mean):
             first, middle, last = (
-                round((average + side * margin - low) / (high - low) * (width - 1))
+                round((mean + side * margin - low) / (high - low) * (width - 1))
                 for side in (-1, 0, 1)
             )
             if first < middle < last:
@@ -76,42 +88,36 @@ def _explanation(you: Player) -> str:
     if not you.stats.hands:
         return f"{text} Play some hands to join in."
     text += " Yours is that of your choices so far"
-    if unvisited := len(you.policy) - you.stats.states_met:
-        text += f", with perfect play in the {counted(unvisited, 'state')} not met"
+    if unvisited := len(you.coach.rules.cells) - len(you.stats.visits):
+        text += f", with perfect play in the {counted(unvisited, 'cell')} of the chart not met"
     return f"{text}."
 
 
-def _differences(player: Player, width: int, height: int, palette: Palette) -> list[Line]:
-    rows = [heading(player.name, width, palette)]
-    if width >= _MAPS_WIDTH and height >= _MAPS_HEIGHT + 4:
-        rows += _maps(player, palette)
-    glyphs, deviations = layout_of(player.coach).glyphs, player.deviations
+def _differences(player: Player, palette: Palette, width: int, height: int) -> list[Line]:
+    who = "you go" if player.is_user else f"{player.name[:16]} goes"
+    rows = [heading(f"Where {who} wrong" if width >= 32 else player.name, width, palette)]
+    card = _card(player, palette)
+    if width >= width_of(card[0]) and height > len(card) + _MIN_LISTED:
+        rows += [*card, []]
+    names, deviations = player.coach.problem.action_names, player.deviations
     if not deviations:
-        return [*rows, line(("nowhere so far" if player.is_user else "nowhere", palette.muted))]
+        return [*rows, line(("Nowhere so far." if player.is_user else "Nowhere.", palette.muted))]
     for shown, (hand, action, showing, _) in enumerate(deviations):
-        text = wrapped(f"{hand.name} v {card_ranges(showing)}", width - 2)
+        first, *rest = wrapped(f"{names[action]} on {hand} v {card_ranges(showing)}", width - 1)
         left = len(deviations) - shown
-        if len(rows) + len(text) + (left > 1) > height:
+        if len(rows) + 1 + len(rest) + (left > 1) > height:
             return [*rows, line((f"and {left} more", palette.muted))]
-        rows += [
-            line(("  " if n else f"{glyphs[action]} ", palette.warning)) + row
-            for n, row in enumerate(text)
-        ]
+        rows += [first, *(line(" ") + row for row in rest)]
     return rows
 
 
-def _maps(player: Player, palette: Palette) -> list[Line]:
-    layout, wrong = layout_of(player.coach), player.policy * player.coach.costs
+def _card(player: Player, palette: Palette) -> list[Line]:
+    """Draws the chart with the player's wrong choices. A cell not met by the user is blank."""
+    errors = dict(player.errors)
 
     def cell(state: int) -> Part:
-        if wrong[state].any():
-            return layout.glyphs[wrong[state].argmax()], palette.agent
-        unmet = player.is_user and not player.stats.counts[state].any()
-        return " " if unmet else "·", palette.muted
+        if state in errors:
+            return strategy.letter(errors[state]), palette.agent
+        return " " if player.is_user and not player.stats.visits[state] else "·", palette.muted
 
-    hard, soft = (
-        [line((f"   {title}", palette.muted)), *draw_panel(panel, cell, 1, palette)]
-        for title, panel in zip(("hard", "soft"), layout.fixed, strict=True)
-    )
-    key = ["· as the best", *(["blank: not met"] if player.is_user else [])]
-    return beside([hard, [*soft, [], *(line((text, palette.muted)) for text in key)]], gap=1)
+    return beside(strategy.draw_tables(player.coach.rules, cell, 1, palette), gap=1)

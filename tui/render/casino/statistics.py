@@ -1,79 +1,130 @@
-"""A record: its average, its three parts, its plot and its latest hands."""
+"""The record: how well the hands were played, where the money came from, and the latest hands."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from engine.casino.cards import held
 from engine.casino.coach import Coach
-from engine.casino.deal import Card, Deal, Kind, held
-from engine.casino.statistics import HandStats
-from tui.render.casino.words import faces, format_reward, result_style, signed, with_margin
+from engine.casino.deal import Deal
+from engine.casino.statistics import FEW_HANDS, HandStats
+from engine.casino.table import Finished
+from tui.render.casino.words import (
+    accuracy,
+    average,
+    faces,
+    gain,
+    hand_name,
+    result_style,
+    short_gain,
+    tie,
+)
 from tui.render.chart import Chart, Level, Series
 from tui.render.numbers import counted
 from tui.render.palette import Palette
-from tui.render.text import Line, Part, columns, heading, line, wrapped
+from tui.render.text import Line, Part, columns, fitted, heading, line, width_of, wrapped
+
+AVERAGE_TITLE = "Average per $1"
+_MAX_TALLY_WIDTH = 48
+MIN_HANDS_TO_PLOT = 5
 
 
-def draw_tally(title: str, stats: HandStats, width: int, palette: Palette) -> list[Line]:
+def draw_tally(
+    title: str, stats: HandStats, width: int, height: int, palette: Palette
+) -> list[Line]:
+    """Draws six rows, and up to four more if there is room."""
     top = heading(title, width, palette, line(counted(stats.hands, "hand")))
     if not stats.hands:
-        return [
-            top,
-            *wrapped(
-                "No hands yet. Their total is split here into skill and luck.", width, palette.muted
-            ),
-        ]
-    parts, average = stats.parts.rounded(2), with_margin(stats.average, stats.margin, palette)
-    split: list[list[Part]] = [
-        ["  perfect play expects", signed(parts.expected, 2)],
-        [f"+ cost of {counted(int(stats.wrong.sum()), 'mistake')}", signed(parts.mistakes, 2)],
-        ["+ luck", signed(parts.luck, 2)],
-        [("= total", palette.strong), (signed(stats.total, 2), palette.strong)],
+        text = "No hands yet. What you win or lose is split here into skill and luck."
+        return [top, *wrapped(text, width, palette.muted)]
+    width = min(width, _MAX_TALLY_WIDTH)
+
+    def entry(label: str, value: Part) -> Line:
+        return [*fitted(line((label, palette.muted)), width - width_of(line(value))), *line(value)]
+
+    parts, (won, tied, lost) = stats.dollar_parts.rounded(2), stats.results
+    skill = line((accuracy(stats), palette.strong), f" · streak of {stats.streak.current:,}")
+    money = [
+        entry("Perfect play expects", gain(parts.expected)),
+        entry(f"Cost of {counted(stats.mistakes.total(), 'mistake')}", gain(parts.mistakes)),
+        entry("Luck", gain(parts.luck)),
+        entry("Total", (gain(stats.winnings), result_style(stats.winnings, palette))),
     ]
-    return [
-        top,
-        line("Average ", (average, palette.strong), (" (95% interval)", palette.muted)),
-        line(("{:,} won · {:,} drawn · {:,} lost".format(*stats.results), palette.muted)),
-        *columns(split, width),
-    ]
+    more = [entry(f"Win, {tie(stats.coach.rules)}, lose", f"{won:,} · {tied:,} · {lost:,}")]
+    if stats.hands >= FEW_HANDS:
+        more.insert(0, entry("Average per $1 (95%)", average(stats, palette)))
+    gap: list[Line] = [[]] if height >= 10 else []
+    rows = [top, skill if stats.times else line("No decisions yet"), *gap, *money, *gap, *more]
+    return rows[:height]
 
 
 def average_chart(stats: HandStats) -> Chart:
-    hands, average, margin = stats.averages
-    # No average can lie outside the payouts, however wide the first margins are.
-    rewards = stats.coach.problem.model.reward
-    low, high = (np.clip(average + s * margin, rewards.min(), rewards.max()) for s in (-1, 1))
-    return Chart(
-        "Average",
-        [
-            Series("", hands, average),
+    series = []
+    if stats.hands >= MIN_HANDS_TO_PLOT:
+        hands, mean, margin = stats.averages
+        # The first margins are wider than any average is likely to be.
+        limit = max(1.0, float(np.abs(mean).max()))
+        low, high = (np.clip(mean + side * margin, -limit, limit) for side in (-1, 1))
+        series = [
+            Series("", hands, mean),
             Series("95%", hands, high, None),
             Series("", hands, low, None),
-        ],
+        ]
+    return Chart(
+        AVERAGE_TITLE,
+        series,
         [Level("best", stats.coach.optimal_return)],
         x_label="hands",
-        empty="It is plotted here as hands go by.",
+        funnel=stats.coach.optimal_return,
+        empty=f"It is plotted after {MIN_HANDS_TO_PLOT} hands.",
     )
 
 
-def _with_total(cards: tuple[Card, ...]) -> str:
-    return f"{faces(cards)} = {held(cards).total}" if len(cards) > 1 else faces(cards)
+def _players_cards(deal: Deal) -> str:
+    totals = [str(held(deal.cards_of(hand)).total) for hand in deal.hands]
+    if len(totals) > 1:
+        return f"split: {' '.join(totals)}"
+    return f"{faces(deal.cards)} = {totals[0]}" + (" ×2" if deal.hands[0].stake > 1 else "")
+
+
+def _dealers_total(deal: Deal) -> str:
+    dealer = held(deal.dealer)
+    return "–" if len(deal.dealer) == 1 else "bust" if dealer.bust else str(dealer.total)
 
 
 def draw_latest(
-    hands: Sequence[tuple[Deal, Kind]], coach: Coach, width: int, palette: Palette
+    hands: Sequence[Finished], coach: Coach, width: int, palette: Palette
 ) -> list[Line]:
-    header: list[Part] = [(w, palette.muted) for w in ("cards", "dealer", "result", "mistakes", "")]
+    """The result of a practice hand is in brackets, since no money changed hands."""
+    top = heading("Latest hands", width, palette)
+    if not hands:
+        return [top, line(("None yet.", palette.muted))]
+    rows: list[list[Part]] = [
+        [(w, palette.muted) for w in ("cards", "dealer", "result", "mistakes")]
+    ]
+    for deal, kind in hands:
+        won, cost = deal.reward * deal.bet, coach.cost_of(deal) * deal.bet
+        result: Part = short_gain(won), result_style(won, palette)
+        if kind in ("hinted", "drilled"):
+            result = f"({short_gain(won)})", palette.muted
+        mistakes: Part = f"✗ {gain(-cost)}" if cost else ("✓", palette.muted)
+        rows.append([_players_cards(deal), _dealers_total(deal), result, mistakes])
+    return [top, *columns(rows, width, spread=4)]
+
+
+def draw_habits(
+    title: str, stats: HandStats, width: int, height: int, palette: Palette
+) -> list[Line]:
+    top, rules = heading(title, width, palette), stats.coach.rules
+    if not stats.habits:
+        return [top, *wrapped(f"No mistakes in {counted(stats.hands, 'hand')}.", width)]
+    header: list[Part] = [(word, palette.muted) for word in ("choice", "times", "cost")]
     rows: list[list[Part]] = [
         [
-            _with_total(deal.player),
-            _with_total(deal.dealer),
-            (format_reward(reward := deal.reward(coach.rules)), result_style(reward, palette)),
-            f"✗ {signed(-cost)}" if (cost := coach.cost_of(deal)) else "✓",
-            (kind if kind in ("hinted", "drilled") else "", palette.muted),
+            f"{rules.problem.action_names[action]} on {hand_name(rules, state)}",
+            f"{times:,} of {visits:,}",
+            gain(-cost),
         ]
-        for deal, kind in hands
+        for (state, action), times, visits, _, cost in stats.habits[: max(1, height - 2)]
     ]
-    return (
-        [heading("Latest hands", width, palette), *columns([header, *rows], width)] if rows else []
-    )
+    return [top, *columns([header, *rows], width, spread=4)]

@@ -1,65 +1,115 @@
-"""The sentence under the cards."""
+"""The words on the felt: the verdict, what to do next, and why a move is not allowed."""
 
-from engine.casino.deal import Deal, held
+from collections import Counter
+
+from engine.casino.cards import held
+from engine.casino.deal import Deal
+from engine.casino.rules import HouseRules
+from engine.problems.casino.rules import DOUBLE, HIT, SPLIT, SURRENDER
+from tui.render.casino.cards import inks_of
 from tui.render.casino.state import TableState
-from tui.render.casino.words import format_reward, result_style
+from tui.render.casino.words import dollars, motto, natural, tie
+from tui.render.numbers import counted
 from tui.render.palette import Palette
-from tui.render.text import Line, line, wrapped
+from tui.render.text import Line, flowed, line, plain, width_of, wrapped
+
+KEYS = ("s", "h", "d", "p", "u")
+"""The key of each action."""
 
 
-def draw_story(display: TableState, width: int, palette: Palette) -> list[Line]:
-    table, deal = display.table, display.table.deal
+def draw_story(display: TableState, width: int, height: int, palette: Palette) -> list[Line]:
+    """Returns lines for the middle of the felt, and leaves it a blank row at each end if it can."""
+    inks, deal = inks_of(palette), display.table.deal
     if display.remark:
-        return wrapped(display.remark, width, palette.accent)
-    if display.hidden:
-        return [line("The dealer draws to 17…")]
-    if deal and deal.over:
-        reward = deal.reward(table.coach.rules)
-        result = line((_result(reward, bool(table.seated)), result_style(reward, palette)))
-        return [result + line(" ", _reason(deal, reward)), *wrapped(_next(display), width)]
-    return wrapped(_next(display), width)
+        return wrapped(display.remark, width, inks.gold)
+    rules = line((motto(display.table.coach.rules), inks.pale))
+    prompt = [] if display.hidden else _prompt(display, palette)
+    if not (deal and deal.over) or display.hidden:
+        if height > 4:
+            return [rules, [], prompt]
+        return [prompt] if width_of(prompt) <= width else wrapped(plain([prompt]), width)
+    badge, reason = verdict(deal, palette, by_policy=bool(display.table.seated))
+    rows = flowed([badge, reason], width)
+    return [*rows, [], prompt] if height > len(rows) + 3 else rows
 
 
-def _result(reward: float, by_policy: bool) -> str:
-    if not reward:
-        return "A draw:"
-    verb = "win" if reward > 0 else "lose"
-    subject = f"It {verb}s" if by_policy else f"You {verb}"
-    return f"{subject} ({format_reward(reward)}):"
+def verdict(deal: Deal, palette: Palette, by_policy: bool = False) -> tuple[Line, Line]:
+    """Returns the result of a finished round, and the reason for it."""
+    inks, reward = inks_of(palette), deal.reward
+    if reward:
+        verb = "win" if reward > 0 else "lose"
+        result = (
+            f"{f'It {verb}s' if by_policy else f'You {verb}'} {dollars(abs(reward) * deal.bet)}"
+        )
+    else:
+        result = "Even" if len(deal.hands) > 1 else tie(deal.rules).capitalize()
+    style = inks.won if reward > 0 else inks.lost if reward < 0 else inks.even
+    return line((f" {result} ", style)), line(_reason(deal))
 
 
-def _reason(deal: Deal, reward: float) -> str:
-    player, dealer = held(deal.player), held(deal.dealer)
+def _reason(deal: Deal) -> str:
+    player, dealer, reward = held(deal.cards), held(deal.dealer), deal.reward
+    if len(deal.hands) > 1:
+        return _split_reason(deal)
+    if deal.hands[0].ending == SURRENDER:
+        return "The other half of the bet comes back."
     if player.bust:
         return f"{player.total} is over 21."
     if player.natural and reward > 0:
-        return "a natural!"
+        return f"A {natural(deal.rules)}!"
+    if dealer.natural and deal.rules.peeks:
+        return "The dealer has a blackjack." if reward else "Both have a blackjack."
     if dealer.bust:
-        return f"the dealer busts on {dealer.total}."
+        return f"The dealer busts on {dealer.total}."
     if reward > 0:
         return f"{player.total} beats the dealer's {dealer.total}."
-    return (
-        f"the dealer's {dealer.total} beats {player.total}."
-        if reward
-        else f"both have {player.total}."
-    )
+    if reward < 0:
+        return f"The dealer's {dealer.total} beats {player.total}."
+    return f"Both have {player.total}."
 
 
-def _next(display: TableState) -> str:
-    table = display.table
+def _split_reason(deal: Deal) -> str:
+    if len(deal.dealer) == 1:
+        return "Every hand is over 21."
+    dealer, payouts = held(deal.dealer), map(deal.payout, deal.hands)
+    results = Counter("won" if p > 0 else "lost" if p < 0 else "pushed" for p in payouts)
+    hands = ", ".join(f"{results[r]} {r}" for r in ("won", "pushed", "lost") if results[r])
+    return f"The dealer {'busts on' if dealer.bust else 'has'} {dealer.total}: {hands}."
+
+
+def _prompt(display: TableState, palette: Palette) -> Line:
+    table, gold = display.table, inks_of(palette).gold
+
+    def keys(*pairs: tuple[str, str]) -> Line:
+        return flowed((line((key, gold), f" {name}") for key, name in pairs), 999, gap=4)[0]
+
     if table.seated:
-        return (
-            "Space pauses; esc gives you the seat."
-            if display.running
-            else "Paused: space plays on."
+        return keys(("space", "pause" if display.running else "play on"), ("esc", "take the seat"))
+    if deal := table.in_play:
+        names = deal.rules.problem.action_names
+        offered = sorted(deal.situation.actions, key=lambda action: action != HIT)
+        waited = (
+            "This hand was waiting for you.  " if table.returned and table.kind == "plain" else ""
         )
-    if table.in_play:
-        question = "Hit (h) for another card, or stick (s)?"
-        if table.returned and table.kind == "plain":
-            return f"This hand was waiting for you. {question}"
-        return question
-    if table.deal:
-        return "Press space for the next hand."
-    if table.drill:
-        return "Press space to deal a hand from the drill."
-    return "Get nearer to 21 than the dealer, without going over. Press space to deal."
+        return line(waited) + keys(*((KEYS[action], names[action]) for action in offered))
+    if table.deal or table.drill:
+        return keys(("space", "next hand"), ("+ -", "bet"))
+    return line("Get nearer to 21 than the dealer, without going over.  ") + keys(("space", "deal"))
+
+
+def refusal(deal: Deal, action: int) -> str:
+    """Says why the hand in play does not offer an action."""
+    rules, cards = deal.rules, deal.cards_of(deal.hands[deal.turn])
+    if not isinstance(rules, HouseRules):
+        return "This game has only hit and stick. r offers the casino's, which has the rest."
+    if action == SURRENDER and not rules.house.surrender:
+        return "This table has no surrender. r changes the rules."
+    if action == SPLIT:
+        if len(cards) > 2 or cards[0].rank != cards[1].rank:
+            return "Only two cards of equal value can be split."
+        return f"This table allows at most {counted(rules.house.max_hands, 'hand')}."
+    if action != SURRENDER and len(deal.hands) > 1 and cards[0].rank == 1:
+        return "Split aces get one card each."
+    if len(cards) > 2:
+        return f"You can {'double' if action == DOUBLE else 'surrender'} only on two cards."
+    return f"A split hand cannot {'be doubled at this table' if action == DOUBLE else 'surrender'}."

@@ -1,42 +1,58 @@
-"""The strategy chart: the best action in each state, and the player's own choices over it."""
+"""The strategy card: the best action for each hand, with the player's own choices over it."""
 
-from collections.abc import Callable
-from typing import cast
+from collections.abc import Callable, Mapping
+from functools import cache
 
-import numpy as np
+from rich.style import Style
 
 from engine.casino.coach import Coach
+from engine.casino.deal import Decision
+from engine.casino.rules import Rules
 from engine.casino.statistics import HandStats
-from engine.layout import FixedLayout, GridPanel
-from engine.problems.blackjack import ACTIONS, CARD_PROBABILITIES
-from tui.render.casino.advice import draw_odds
-from tui.render.casino.words import signed
-from tui.render.numbers import counted
+from engine.problems.blackjack import card_name
+from engine.problems.casino.rules import DOUBLE, HIT, STAND, UP_CARDS
 from tui.render.palette import Palette
-from tui.render.text import Line, Part, beside, columns, flowed, heading, line, wrapped
+from tui.render.text import Line, Part, line
 
-_LABELS = 3
-"""The width of the sums down the side."""
-_FILLS = {256: (153, 223), 16: (6, 3), 0: (0, 0)}
+LABELS = 3
+"""The width of the hands down the side."""
+GAP = 2
+HEADER_ROWS = 2
+_LETTERS = "SHDPR"
+_FILLS = {256: (222, 254, 117, 183, 248), 16: (3, 7, 6, 2, 15), 0: (0,) * 5}
 """The colour of each action, by the number of colours that the terminal has."""
 
 
-def layout_of(coach: Coach) -> FixedLayout:
-    return cast(FixedLayout, coach.problem.layout)
+def cell_size(rules: Rules, width: int) -> int:
+    each = (width + GAP) // len(rules.chart) - GAP
+    return min(max((each - LABELS) // len(UP_CARDS), 2), 5)
 
 
-def draw_panel(
-    panel: GridPanel, cell: Callable[[int], Part], size: int, palette: Palette
-) -> list[Line]:
-    """Draws a panel with cells `size` wide. Where 10 does not fit, its column is headed T."""
-    labels = "".join(_in_cell(c if len(c) <= size else "T", size) for c in panel.column_labels)
-    rows = np.split(panel.states, len(panel.row_labels))
+def tables_width(tables: int, size: int) -> int:
+    return tables * (LABELS + size * len(UP_CARDS) + GAP) - GAP
+
+
+def letter(action: int) -> str:
+    return _LETTERS[action]
+
+
+def draw_tables(
+    rules: Rules, cell: Callable[[int], Part], size: int, palette: Palette
+) -> list[list[Line]]:
+    """Draws each table with cells `size` wide. Where 10 does not fit, its column is headed T."""
+    labels = "".join(
+        _in_cell("T" if up == 10 and size < 3 else card_name(up), size) for up in UP_CARDS
+    )
     return [
-        line((" " * _LABELS + labels, palette.muted)),
-        *(
-            line((f"{label:>2} ", palette.muted), *map(cell, states.tolist()))
-            for label, states in zip(panel.row_labels, rows, strict=True)
-        ),
+        [
+            line(" " * LABELS, (title, palette.strong)),
+            line((" " * LABELS + labels, palette.muted)),
+            *(
+                line((f"{label:>2} ", palette.muted), *map(cell, row))
+                for label, row in rows.items()
+            ),
+        ]
+        for title, rows in rules.chart.items()
     ]
 
 
@@ -45,98 +61,77 @@ def _in_cell(text: str, size: int, before: str = "") -> str:
     return (before[:room].rjust(room) + text).ljust(size)
 
 
-def _cell_size(width: int) -> int:
-    return min(max((width - 2 * _LABELS - 2) // (2 * len(CARD_PROBABILITIES)), 2), 6)
+@cache
+def _best_letters(coach: Coach) -> Mapping[int, str]:
+    """A small d doubles, but stands if that is not allowed. D hits instead."""
+
+    def best(state: int) -> str:
+        standing, hitting = (coach.cost(Decision(state, action)) for action in (STAND, HIT))
+        return (
+            "d" if coach.best[state] == DOUBLE and standing < hitting else letter(coach.best[state])
+        )
+
+    return {state: best(state) for state in coach.rules.cells}
 
 
-def state_at(coach: Coach, x: int, y: int, width: int) -> int | None:
-    """Returns the state that is drawn at a position in the chart."""
-    size = _cell_size(width)
-    for panel in layout_of(coach).fixed:
-        rows, across = panel.terrain.shape
-        row, column = y - 2, (x - _LABELS) // size
-        if 0 <= row < rows and 0 <= column < across:
-            return int(panel.states[row * across + column])
-        x -= _LABELS + across * size + 2
+def _fill(action: int, palette: Palette) -> Style:
+    return palette.fill(_FILLS[palette.colours][action])
+
+
+def marked_tables(
+    stats: HandStats, cursor: int | None, size: int, palette: Palette
+) -> list[list[Line]]:
+    """Draws the best actions, marks the cells that were met, and lights those with a mistake."""
+    coach, letters = stats.coach, _best_letters(stats.coach)
+    errors: dict[int, int] = {}
+    for habit in stats.habits:
+        errors[habit.decision.state] = errors.get(habit.decision.state, 0) + habit.times
+
+    def cell(state: int) -> Part:
+        wrong, made = errors.get(state, 0), stats.visits[state]
+        mark = "" if not made else "✓" if not wrong else "~" if 2 * wrong <= made else "✗"
+        if state == cursor:
+            return _in_cell(letters[state] + mark, size, "▶"), palette.cursor
+        style = palette.agent if wrong else _fill(coach.best[state], palette)
+        return _in_cell(letters[state] + mark, size), style
+
+    return draw_tables(coach.rules, cell, size, palette)
+
+
+def legend(coach: Coach, palette: Palette) -> list[Line]:
+    used, names = set(_best_letters(coach).values()), coach.problem.action_names
+    signs: list[tuple[Part, str]] = [
+        ((letter(action), _fill(action, palette)), name)
+        for action, name in enumerate(names)
+        if letter(action) in used
+    ]
+    if "d" in used:
+        signs.insert(DOUBLE + 1, (("d", _fill(DOUBLE, palette)), "double/stand"))
+    signs += [("✓", "right"), (("~", palette.agent), "mixed"), (("✗", palette.agent), "wrong")]
+    return [line(sign, (f" {meaning}", palette.muted)) for sign, meaning in signs]
+
+
+def state_at(rules: Rules, x: int, y: int, size: int) -> int | None:
+    """Returns the state that is drawn at a position, counted from the corner of the first table."""
+    number, x = divmod(x, tables_width(1, size) + GAP)
+    tables, row, column = _grid(rules), y - HEADER_ROWS, (x - LABELS) // size
+    if 0 <= number < len(tables) and 0 <= row < len(tables[number]) and 0 <= column < len(UP_CARDS):
+        return tables[number][row][column]
     return None
 
 
-def moved(coach: Coach, state: int, down: int, right: int) -> int:
-    """Returns the state under the cursor after a move, which may cross to the other panel."""
-    layout = layout_of(coach)
-    number, row, column = layout.place(state, ())
-    across = layout.fixed[0].terrain.shape[1]
-    number, column = divmod(min(max(number * across + column + right, 0), 2 * across - 1), across)
-    panel = layout.fixed[number]
-    return int(panel.states[min(max(row + down, 0), len(panel.row_labels) - 1) * across + column])
-
-
-def draw_strategy(
-    stats: HandStats, cursor: int, width: int, height: int, palette: Palette
-) -> list[Line]:
-    coach, size, wrong = stats.coach, _cell_size(width), stats.wrong
-    layout = layout_of(coach)
-
-    def cell(state: int) -> Part:
-        best, errors, made = coach.best[state], wrong[state].sum(), stats.counts[state].sum()
-        mark = "" if not made else "✓" if not errors else "~" if 2 * errors <= made else "✗"
-        if state == cursor:
-            return _in_cell(layout.glyphs[best] + mark, size, "▶"), palette.cursor
-        style = palette.agent if mark == "✗" else palette.fill(_FILLS[palette.colours][best])
-        return _in_cell(layout.glyphs[best] + mark, size), style
-
-    across = _LABELS + len(CARD_PROBABILITIES) * size
-    axes = line(("sum v dealer", palette.muted))
-    hard, soft = (
-        [heading(panel.title, across, palette, axes), *draw_panel(panel, cell, size, palette)]
-        for panel in layout.fixed
+def moved(rules: Rules, state: int, down: int, right: int) -> int:
+    """Returns the state under the cursor after a move, which may cross to the next table."""
+    tables, across = _grid(rules), len(UP_CARDS)
+    x, y = next(
+        (number * across + row.index(state), y)
+        for number, table in enumerate(tables)
+        for y, row in enumerate(table)
+        if state in row
     )
-    notes = [*flowed(_legend(palette), width), *wrapped(_about(stats, cursor), width)]
-    right, below = width - across - 2, height - len(hard) - len(notes) - 2
-    odds = [
-        heading("Under the cursor", across, palette),
-        *draw_odds(coach, cursor, across, palette),
-    ]
-    if below >= len(odds):
-        habits = _habits(stats, right, below, palette)
-        return [*beside([hard, soft]), [], *notes, [], *beside([odds, habits])]
-    habits = _habits(stats, right, len(hard) - len(soft), palette)
-    return [*beside([hard, soft + habits])[: max(0, height - len(notes))], *notes]
+    number, column = divmod(min(max(x + right, 0), len(tables) * across - 1), across)
+    return tables[number][min(max(y + down, 0), len(tables[number]) - 1)][column]
 
 
-def _legend(palette: Palette) -> list[Line]:
-    stick, hit = map(palette.fill, _FILLS[palette.colours])
-    return [
-        line("Best: ", ("S", stick), " stick"),
-        line(("H", hit), " hit"),
-        line("You: ✓ right"),
-        line("~ at times wrong"),
-        line(("✗", palette.agent), " mostly wrong"),
-        line(("←↑↓→", palette.accent), " move"),
-    ]
-
-
-def _about(stats: HandStats, state: int) -> str:
-    coach, made = stats.coach, stats.counts[state].tolist()
-    best = f"{ACTIONS[coach.best[state]]} is better by {coach.costs[state].max():.3f}"
-    times = " and ".join(f"{name} {n:,}×" for name, n in zip(ACTIONS, made, strict=True) if n)
-    return f"{coach.problem.state_names[state]}: {best}. " + (
-        f"Chosen: {times}." if times else "Not met yet."
-    )
-
-
-def _habits(stats: HandStats, width: int, height: int, palette: Palette) -> list[Line]:
-    top = heading("Costliest habits", width, palette)
-    if not stats.habits:
-        return [top, *wrapped(f"No mistakes in {counted(stats.hands, 'hand')}.", width)]
-    return [top, *draw_habits(stats, width, max(1, height - 2), palette)]
-
-
-def draw_habits(stats: HandStats, width: int, max_rows: int, palette: Palette) -> list[Line]:
-    names = stats.coach.problem.state_names
-    header: list[Part] = [(word, palette.muted) for word in ("habit", "times", "cost")]
-    rows: list[list[Part]] = [
-        [f"{ACTIONS[action]} on {names[state]}", f"{times:,} of {visits:,}", signed(-cost)]
-        for (state, action), times, visits, cost in stats.habits[:max_rows]
-    ]
-    return columns([header, *rows], width)
+def _grid(rules: Rules) -> list[list[list[int]]]:
+    return [list(table.values()) for table in rules.chart.values()]

@@ -1,46 +1,109 @@
 """Lays out the whole table for the size of the screen."""
 
-from collections.abc import Callable
+from functools import partial
 
-from tui.render.casino.advice import draw_advice
-from tui.render.casino.felt import draw_felt
+from tui.render.casino.advice import draw_advice, state_to_explain
+from tui.render.casino.cards import inks_of
+from tui.render.casino.felt import draw_felt, middle_rows
+from tui.render.casino.odds import draw_odds
+from tui.render.casino.panels import Drawing, Panels
 from tui.render.casino.state import TableState
 from tui.render.casino.statistics import draw_latest, draw_tally
 from tui.render.casino.story import draw_story
+from tui.render.casino.words import dollars
 from tui.render.palette import Palette
-from tui.render.text import Line, beside, boxed
+from tui.render.text import Line, beside, heading, line, wrapped
 
-_TWO_COLUMNS = 76
-_EXPLANATION_ROWS = 10
-_STACKED_ROWS = 5
-"""The rows kept for the coach on a narrow screen, where it goes under the cards."""
-_CARD_HEIGHTS = ((32, 7), (21, 5), (17, 3))
-"""Pairs of a minimum number of rows and the height of a card."""
+_TWO_PANELS_FROM = 76
+_ODDS_BESIDE_COACH_FROM = 86
+_SIDE_WIDTHS = (38, 56)
+_TALLY_ROWS = 11
+_MIN_PLOT_ROWS = 10
 
 
 def draw_table(
-    display: TableState,
-    plot: Callable[[int, int], list[Line]],
-    width: int,
-    height: int,
-    palette: Palette,
+    display: TableState, plot: Drawing, width: int, height: int, palette: Palette
 ) -> list[Line]:
-    """`plot` draws the average, for a width and a height."""
+    """`plot` draws the average."""
+    panels = Panels(width, palette)
+    if not panels.framed:
+        return panels.page(_compact(display, panels, height))
+    side = min(max(panels.width // 3, _SIDE_WIDTHS[0]), _SIDE_WIDTHS[1])
+    main = _felt_and_coach(display, panels, panels.width - side - panels.gap, height)
+    return panels.page(beside([main, _record(display, plot, panels, side, height)], panels.gap))
+
+
+def _compact(display: TableState, panels: Panels, height: int) -> list[Line]:
+    width, palette = panels.width, panels.palette
+    wide = width >= _TWO_PANELS_FROM
+    below: list[Drawing] = [partial(draw_advice, display, palette=palette)]
+    if display.explained is not None:
+        below = [partial(_odds, display, display.explained, palette)]
+    elif wide:
+        below.append(partial(_tally, display, palette))
+    rows = min(height, 10 if height >= 29 or (display.explained is not None and not wide) else 7)
+    return [*_felt(display, width, height - rows, palette), *panels.row(below, width, rows)]
+
+
+def _felt_and_coach(display: TableState, panels: Panels, width: int, height: int) -> list[Line]:
+    palette, asked = panels.palette, display.explained is not None
+    state = display.explained if asked else state_to_explain(display)
+    coach, odds = (
+        partial(draw_advice, display, palette=palette),
+        partial(_odds, display, state, palette),
+    )
+    rows = min(height, 10 if height >= 25 or asked else 7)
+    if width >= _ODDS_BESIDE_COACH_FROM:
+        left = width * 3 // 7
+        blocks = (
+            panels.panel(coach, left, rows),
+            panels.panel(odds, width - left - panels.gap, rows),
+        )
+        below = beside(blocks, panels.gap)
+    else:
+        below = panels.panel(odds if asked else coach, width, rows)
+    return [*_felt(display, width, height - rows, palette), *below]
+
+
+def _record(
+    display: TableState, plot: Drawing, panels: Panels, width: int, height: int
+) -> list[Line]:
+    palette, top = panels.palette, min(height, _TALLY_ROWS)
+    middle = (height - top) // 2 if height - top >= 2 * _MIN_PLOT_ROWS else 0
+
+    def latest(width: int, height: int) -> list[Line]:
+        return draw_latest(
+            display.latest[: max(1, height - 2)], display.table.coach, width, palette
+        )
+
+    return [
+        *panels.panel(partial(_tally, display, palette), width, top),
+        *(panels.panel(plot, width, middle) if middle else []),
+        *panels.panel(latest, width, height - top - middle),
+    ]
+
+
+def _felt(display: TableState, width: int, height: int, palette: Palette) -> list[Line]:
+    table, inks = display.table, inks_of(palette)
+    bankroll = line(("Bankroll ", inks.pale), (dollars(display.stats.bankroll), inks.gold))
+    bet = line(
+        ("Next bet " if table.in_play else "Bet ", inks.pale), (dollars(table.bet), inks.gold)
+    )
+    words = draw_story(display, width - 4, middle_rows(height), palette)
+    name = table.seated.name if table.seated else "You"
+    return draw_felt(display.shown, width, height, palette, words, (bankroll, bet), name)
+
+
+def _tally(display: TableState, palette: Palette, width: int, height: int) -> list[Line]:
     whose = "The policy's hands" if display.table.seated else "Your record"
-    wide = width >= _TWO_COLUMNS
-    left = width // 2 + 1 if wide else width
-    right = width - left - 2
-    rows = height if wide else height - _STACKED_ROWS
-    cards = next((size for min_rows, size in _CARD_HEIGHTS if rows >= min_rows), 1)
-    felt = draw_felt(display, left, cards, palette)
-    top = felt + boxed(draw_story(display, left, palette), left, 3 if height > 22 else 2)
-    tally = draw_tally(whose, display.stats, left, palette)
-    min_rows = _EXPLANATION_ROWS if display.explained is not None else 4
-    if not wide:
-        coach_rows = max(min_rows, height - len(top) - len(tally))
-        return [*top, *draw_advice(display, width, coach_rows, palette), *tally]
-    spare = max(0, height - len(top) - len(tally) - 3)
-    latest = draw_latest(display.latest[:spare], display.table.coach, left, palette)
-    coach_rows = max(min_rows, len(top))
-    advice = boxed(draw_advice(display, right, coach_rows, palette), right, coach_rows)
-    return beside([[*top, *tally, [], *latest], [*advice, *plot(right, height - coach_rows)]])
+    return draw_tally(whose, display.stats, width, height, palette)
+
+
+def _odds(
+    display: TableState, state: int | None, palette: Palette, width: int, height: int
+) -> list[Line]:
+    if state is not None:
+        return draw_odds(display.table.coach, state, width, height, palette)
+    when = "when you press e" if display.coaching == "silent" else "once the hand is over"
+    text = f"The odds of each move appear here {when}."
+    return [heading("Odds", width, palette), *wrapped(text, width, palette.muted)]

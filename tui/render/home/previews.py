@@ -12,7 +12,7 @@ from random import Random
 from engine.arrays import Floats
 from engine.casino.coach import coach_for
 from engine.casino.deal import Deal, new_deal
-from engine.casino.options import TableOptions
+from engine.casino.options import FIRST_BET, TableOptions
 from engine.compiled import never_compiling
 from engine.debugger.run_view import RunView
 from engine.evaluation.rollout import roll_out
@@ -25,7 +25,8 @@ from tui.render.boards import board_for
 from tui.render.boards.board import Board
 from tui.render.boards.heatmap import Heatmap
 from tui.render.boards.view import Size
-from tui.render.casino.felt import felt_lines
+from tui.render.casino.felt import Shown, draw_felt
+from tui.render.casino.story import verdict
 from tui.render.chart import Chart, Series, draw_chart
 from tui.render.debugger.status import where
 from tui.render.debugger.views import VIEW_NAMES, VIEWS
@@ -136,18 +137,18 @@ def _pose(
 def _cards() -> Iterator[Still]:
     coach, random = coach_for(TableOptions.rules), Random(4)
     for _ in range(3):
-        deal = new_deal(random)
+        deal = new_deal(coach.rules, FIRST_BET, random)
         while not deal.over:
-            action = int(coach.optimal[deal.state].argmax())
+            action = coach.best[deal.state]
             yield Still(partial(_felt, deal), f"The best move is to {ACTIONS[action]}.", 1.0)
             deal = deal.after(action, random)
-        reward = format_number(deal.reward(TableOptions.rules))
-        yield Still(partial(_felt, deal), f"The reward is {reward}.", 1.2)
+        yield Still(partial(_felt, deal), f"The reward is {format_number(deal.reward)}.", 1.2)
 
 
 def _felt(deal: Deal, width: int, height: int, palette: Palette) -> list[Line]:
-    card_height = 7 if height >= 19 else 5 if height >= 12 else 1
-    return centred(felt_lines(deal, min(width, 64), card_height, palette), width, height)
+    words = [verdict(deal, palette)[0]] if deal.over else []
+    felt = draw_felt(Shown(deal), min(width, 72), min(height, 25), palette, words)
+    return centred(felt, width, height)
 
 
 def _curves() -> Iterator[Still]:

@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from engine.arrays import Ints
 from engine.casino.coach import Coach
 from engine.casino.players import Player, learned_player, named_player
@@ -12,11 +14,10 @@ from engine.casino.simulation import simulate
 from engine.casino.statistics import HandStats
 from engine.errors import InputError
 from engine.files import Source
+from engine.problem import Problem
 from tui.app_base import AppBase
 from tui.render.numbers import count
 from tui.workers.runner import in_background
-
-_LEARNER = "mc-control"
 
 
 @lru_cache(maxsize=8)
@@ -62,11 +63,11 @@ class BackgroundLearner:
         """Returns the learned player, or None until it is ready and `changed` is called."""
         policy: Ints | None
         seen = shell.learned
-        if seen and seen.problem.state_names == coach.problem.state_names and seen.snapshot.rounds:
+        if seen and _same_states(seen.problem, coach.problem) and seen.snapshot.rounds:
             self.about, policy = _described(seen.label, seen.snapshot.rounds), seen.policy
         else:
             if coach not in self._own:
-                self._own[coach] = f"learning by {_LEARNER}…", None
+                self._own[coach] = f"learning by {coach.rules.learner}…", None
                 in_background(lambda: _learn(coach), lambda found: self._learned(coach, found))
             self.about, policy = self._own[coach]
         if policy is None:
@@ -80,11 +81,16 @@ class BackgroundLearner:
         self._changed()
 
 
+def _same_states(one: Problem, other: Problem) -> bool:
+    same_actions = all(map(np.array_equal, one.choices, other.choices))
+    return same_actions and one.state_names[-1] == other.state_names[-1]
+
+
 def _learn(coach: Coach) -> tuple[str, Ints]:
     from engine.api import train
 
-    result = train(coach.problem, _LEARNER)
-    return _described(_LEARNER, result.run.process.rounds), result.estimate.policy
+    result = train(coach.problem, coach.rules.learner)
+    return _described(coach.rules.learner, result.run.process.rounds), result.estimate.policy
 
 
 def _described(label: str, episodes: int) -> str:

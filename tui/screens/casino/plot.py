@@ -5,7 +5,7 @@ from functools import partial
 from importlib import import_module
 
 from engine.casino.statistics import HandStats
-from tui.render.casino.statistics import average_chart
+from tui.render.casino.statistics import AVERAGE_TITLE, MIN_HANDS_TO_PLOT, average_chart
 from tui.render.chart import draw_chart
 from tui.render.text import Line, heading
 from tui.screens.page import Page
@@ -26,7 +26,7 @@ class LatePlot:
     def lines(self, stats: HandStats, width: int, height: int) -> list[Line]:
         """Returns the plot as it was last drawn, and schedules a redraw if it is out of date."""
         palette = self._page.palette
-        if not stats.hands:
+        if stats.hands < MIN_HANDS_TO_PLOT:
             self._drawn = (None, None)
             return draw_chart(average_chart(stats), width, height, palette)
         frame = (width, height, palette)
@@ -35,7 +35,7 @@ class LatePlot:
             draw = partial(self._draw, stats, width, height)
             # Importing plotext on the UI thread would hold up about fifteen frames.
             in_background(partial(import_module, "plotext"), lambda _: self._later(draw))
-        return self._lines if self._drawn[1] == frame else [heading("Average", width, palette)]
+        return self._lines if self._drawn[1] == frame else [heading(AVERAGE_TITLE, width, palette)]
 
     def _later(self, draw: Callable[[], None]) -> None:
         if self._page.is_running:

@@ -1,40 +1,47 @@
-"""Play: the blackjack table, the strategy chart and the comparison."""
+"""Play: the blackjack table, and its keys."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property, partial
 
 from textual.widget import Widget
 
-from engine.casino.options import LEARNED, TableOptions
-from engine.casino.players import named_player, recorded_player
+from engine.casino.options import LEARNED, TableOptions, table_arguments
+from engine.casino.players import named_player
 from engine.casino.table import Table
 from engine.errors import InputError
 from engine.evaluation.policies import locate_policy
 from engine.files import Source
-from engine.problems.blackjack import HIT, STATE_NUMBERS, STICK, Hand
+from engine.problems.casino.rules import ACTIONS, DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from tui.actions import Action
-from tui.render.casino.comparison import draw_comparison
-from tui.render.casino.strategy import draw_strategy, moved, state_at
+from tui.render.casino.story import KEYS
 from tui.render.casino.table import draw_table
+from tui.render.casino.words import title
 from tui.render.numbers import count
 from tui.render.text import Line, wrapped
-from tui.screens.casino.dialogs import YOU, new_record_picker, rules_picker, seat_picker
+from tui.screens.casino import dialogs
 from tui.screens.casino.game import Game
-from tui.screens.casino.opponents import BackgroundLearner, BackgroundSimulator, standard_player
+from tui.screens.casino.opponents import BackgroundLearner, BackgroundSimulator
 from tui.screens.casino.plot import LatePlot
+from tui.screens.casino.views import ChartView, ComparisonView, ReportView, View
 from tui.screens.page import Page
 from tui.store.ledger import HandLedger
 from tui.widgets.debouncer import Debouncer
 from tui.widgets.pane import Pane
 
-_VIEWS = {
-    "table": "Go back to the table.",
-    "chart": "Show the strategy chart. A hand in play becomes practice.",
-    "compare": "Compare yourself with the policies. A hand in play becomes practice.",
+_MOVES = {
+    HIT: "Take another card.",
+    STAND: "Take no more cards.",
+    DOUBLE: "Double the bet, and take exactly one more card. Only at the casino's table.",
+    SPLIT: "Play two cards of equal value as two hands. Only at the casino's table.",
+    SURRENDER: "Give up the hand for half the bet, if the casino's rules allow it.",
 }
-_ARROWS = {"up k": (-1, 0), "down j": (1, 0), "left h": (0, -1), "right l": (0, 1)}
+_VIEWS = {
+    "chart": ("v", "Show the best move for every hand, and how you have played it."),
+    "report": ("R", "Show the report card of this sitting."),
+    "compare": ("x", "Compare yourself with some policies."),
+}
 
 
 class Play(Page):
@@ -44,13 +51,15 @@ class Play(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self.options, self.view = TableOptions(), "table"
+        self.options = TableOptions()
+        self._view: View | None = None
+        """What is shown in place of the table."""
+        self._view_name = ""
         self._pane = Pane("table", clicked=self._click)
         self._ledgers: dict[str, HandLedger] = {}
         self._plot = LatePlot(self, self.redraw)
         self._learner = BackgroundLearner(self.redraw)
         self._simulator = BackgroundSimulator(self.redraw)
-        self._cursor = STATE_NUMBERS[Hand(16), 10]
         self._tick_later = Debouncer(self, self._tick)
         self._waited = 0.0
         self._banner_rows = 0
@@ -73,7 +82,7 @@ class Play(Page):
 
     def open(self, subject: object) -> None:
         if isinstance(subject, TableOptions):
-            self.options, self.view = replace(subject, policy=None), "table"
+            self.options, self._view = replace(subject, policy=None), None
             self.game = self._new_game()
             if subject.policy:
                 self._seat(subject.policy)
@@ -88,13 +97,11 @@ class Play(Page):
 
     def about(self) -> str:
         pace = f" · {count(self.game.pace)} moves/s" if self.game.table.seated else ""
-        return f"Blackjack · {self.options.rules} rules{pace}"
+        return title(self.game.table.coach.rules) + pace
 
     def command(self) -> str:
         now, usual = replace(self.options, coaching=self.game.display.coaching), TableOptions()
-        words = ["mdp-tui", "play"]
-        if now.rules != usual.rules:
-            words += ["--set", f"rules={now.rules}"]
+        words = ["mdp-tui", "play", *table_arguments(now.rules)]
         if now.seed is not None:
             words += ["--seed", str(now.seed)]
         if now.coaching != usual.coaching:
@@ -104,18 +111,28 @@ class Play(Page):
         return shlex.join(words)
 
     def actions(self) -> list[Action]:
-        game, views = self.game, list(_VIEWS)
-        following = views[(views.index(self.view) + 1) % len(views)]
+        back = Action("escape space", "back", "Go back to the table.", self._close_view, rank=1)
+        drilling = self.game.table.drill
         drill = "Practise the hands that you get wrong, or stop doing so."
-        rules = "Choose how a natural pays."
-        anew = "Start a new record, and keep the old one."
+        anew = "Start a new record with a new bankroll, and keep the old one."
         return [
-            *(self._table_actions() if self.view == "table" else self._chart_actions()),
-            Action("v", following, _VIEWS[following], partial(self._show_view, following), rank=2),
-            Action("d", "end drill" if game.table.drill else "drill", drill, self._drill, rank=4),
-            Action("p", "policy", "Let a policy take the seat.", self._choose_seat, rank=4),
-            Action("r", "rules", rules, self._choose_rules, rank=6),
-            Action("N", "new record", anew, self._ask_for_new_record, rank=7),
+            *([back, *self._view.actions()] if self._view else self._table_actions()),
+            *(
+                Action(
+                    key,
+                    name,
+                    f"{help} A hand in play becomes practice.",
+                    partial(self._show_view, name),
+                    rank,
+                )
+                for rank, (name, (key, help)) in enumerate(_VIEWS.items(), 2)
+            ),
+            Action(
+                "D", "end drill" if drilling else "drill", drill, self._drill, 1 if drilling else 5
+            ),
+            Action("P", "policy", "Let a policy take the seat.", self._choose_seat, rank=6),
+            Action("r", "rules", "Choose the game and its rules.", self._choose_rules, rank=4),
+            Action("N", "new record", anew, self._ask_for_new_record, rank=8),
         ]
 
     def _table_actions(self) -> list[Action]:
@@ -124,21 +141,31 @@ class Play(Page):
         coach = "Have the coach speak after the move, hint before it, or stay silent."
         return [
             *(self._policy_actions() if game.table.seated else self._player_actions()),
-            Action("e", "explain", odds, game.explain, rank=3),
-            Action("c", "coach", coach, game.switch_coaching, rank=5),
+            Action("e", "explain", odds, game.explain, rank=2),
+            Action("c", "coach", coach, game.switch_coaching, rank=7),
         ]
 
     def _player_actions(self) -> list[Action]:
-        game = self.game
+        """The footer lists the moves during a hand, and the deal and the bet between hands."""
+        game, bet = self.game, self.game.table.shift_bet
         hint = "Say which move is best. This makes the hand practice."
+        during, between = (2, None) if game.table.in_play else (None, 1)
+        raising = "plus equals_sign up"
         return [
-            Action("space enter", "deal", "Deal the next hand.", game.deal, rank=1),
-            Action("h", "hit", "Take another card.", partial(game.act, HIT), rank=1),
-            Action(
-                "s", "stick", "Stop, and let the dealer draw.", partial(game.act, STICK), rank=1
-            ),
-            Action("i", "hint", hint, game.hint, rank=6),
+            Action("space enter", "deal", "Deal the next hand.", game.deal, between),
+            *map(self._move_action, _MOVES),
+            Action(raising, "bet", "Bet more on the next hand.", partial(bet, 1), between),
+            Action("minus down", "bet less", "Bet less on the next hand.", partial(bet, -1)),
+            Action("i", "hint", hint, game.hint, during),
         ]
+
+    def _move_action(self, action: int) -> Action:
+        """Every move has its key in both games, so that the key can say why it does not apply."""
+        table = self.game.table
+        names = table.coach.problem.action_names
+        name = names[action] if action < len(names) else ACTIONS[action]
+        rank = 1 if table.in_play and action in table.in_play.situation.actions else None
+        return Action(KEYS[action], name, _MOVES[action], partial(self.game.act, action), rank)
 
     def _policy_actions(self) -> list[Action]:
         game, running = self.game, self.game.display.running
@@ -151,17 +178,8 @@ class Play(Page):
             Action("escape", "my seat", "Take the seat back.", partial(self._seat, None), rank=1),
         ]
 
-    def _chart_actions(self) -> list[Action]:
-        back = partial(self._show_view, "table")
-        actions = [Action("escape space", "back", _VIEWS["table"], back, rank=1)]
-        if self.view == "chart":
-            for keys, step in _ARROWS.items():
-                way, move = keys.split()[0], partial(self._move, *step)
-                actions.append(Action(keys, f"move {way}", f"Move the cursor {way}.", move))
-        return actions
-
     def perform(self, action: Action) -> None:
-        """Finishes the dealer's animation first, so that a key never has to wait."""
+        """Finishes the dealing first, so that a key never has to wait."""
         self.game.settle()
         self._tick_later.cancel()
         super().perform(action)
@@ -175,29 +193,17 @@ class Play(Page):
         banner = wrapped(warning, width, self.palette.warning) if trouble else []
         self._banner_rows = len(banner)
         self._pane.show(banner + self._picture(width, height - len(banner)))
-        wait = self.game.wait if self.view == "table" and self.is_active else None
+        wait = self.game.wait if self.is_active and not self._view else None
         if wait and not self._tick_later.due:
             self._waited = max(wait, self.app.pacer.backlog)
             self._tick_later(self._waited)
 
     def _picture(self, width: int, height: int) -> list[Line]:
-        display, palette = self.game.display, self.palette
-        coach = display.table.coach
-        if self.view == "table":
-            return draw_table(
-                display, partial(self._plot.lines, display.stats), width, height, palette
-            )
-        if self.view == "chart":
-            return draw_strategy(display.stats, self._cursor, width, height, palette)
-        policies = [
-            standard_player("stick-on-20", coach),
-            self._learner.player(self.app, coach),
-            standard_player("optimal", coach),
-        ]
-        players = [recorded_player(self.ledger.stats)]
-        players += [self._simulator.with_hands(policy) for policy in policies if policy]
-        note = self._simulator.error or self._learner.about
-        return draw_comparison(players, note, width, height, palette)
+        if self._view:
+            return self._view.draw(width, height)
+        display = self.game.display
+        plot = partial(self._plot.lines, display.stats)
+        return draw_table(display, plot, width, height, self.palette)
 
     def _tick(self) -> None:
         if self.is_active:
@@ -208,51 +214,49 @@ class Play(Page):
         self.game.run(False)
         self.game.step_policy()
 
-    def _show_view(self, view: str) -> None:
-        self.view = view
-        if view != "table":
-            self.game.table.take_help()
-        if view == "chart" and (deal := self.game.table.deal):
-            self._cursor = self.game.table.coach.review(deal)[0].state if deal.over else deal.state
+    def _show_view(self, name: str) -> None:
+        """The key that opened a view also closes it."""
+        if self._view and name == self._view_name:
+            self._close_view()
+            return
+        views: dict[str, Callable[[Page, Table], View]] = {
+            "chart": ChartView,
+            "report": ReportView,
+            "compare": partial(ComparisonView, learner=self._learner, simulator=self._simulator),
+        }
+        self.game.table.take_help()
+        self._view, self._view_name = views[name](self, self.game.table), name
 
-    def _move(self, down: int, right: int) -> None:
-        self._cursor = moved(self.game.table.coach, self._cursor, down, right)
+    def _close_view(self) -> None:
+        self._view = None
 
     def _click(self, x: int, y: int) -> None:
-        state = state_at(self.game.table.coach, x, y - self._banner_rows, self.room.width)
-        if self.view == "chart" and state is not None:
-            self._cursor = state
+        if self._view:
+            width, height = self.room
+            self._view.click(x, y - self._banner_rows, width, height - self._banner_rows)
             self.redraw()
 
     def _drill(self) -> None:
-        self.options, self.view = replace(self.options, policy=None), "table"
+        self.options, self._view = replace(self.options, policy=None), None
         self.game.seat(None, drill=not self.game.table.drill)
         if self.game.table.drill:
             self.game.deal()
 
     def _choose_seat(self) -> None:
-        def chosen(text: str | None) -> None:
-            try:
-                if text:
-                    self._seat(None if text == YOU else locate_policy(text))
-            except InputError as error:
-                self._refuse(error)
-            self.redraw()
+        def chosen(text: str) -> None:
+            self._seat(None if text == dialogs.YOU else locate_policy(text))
 
-        self.app.push_screen(seat_picker(self.game.table.coach), chosen)
+        self.ask(dialogs.seat_picker(self.game.table.coach), chosen)
 
     def _seat(self, source: Source | None) -> None:
         coach = self.game.table.coach
         try:
             player = named_player(source, coach) if source and source != LEARNED else None
         except InputError as error:
-            self._refuse(error)
+            self.notice("That policy cannot play", str(error))
             return
-        self.options, self.view = replace(self.options, policy=source), "table"
+        self.options, self._view = replace(self.options, policy=source), None
         self.game.seat(player)
-
-    def _refuse(self, error: InputError) -> None:
-        self.notice("That policy cannot play", str(error))
 
     def _seat_learned(self) -> None:
         if player := self._learner.player(self.app, self.game.table.coach):
@@ -261,17 +265,20 @@ class Play(Page):
             self.game.say(f"The policy sits down when it is ready: {self._learner.about}")
 
     def _choose_rules(self) -> None:
-        def chosen(rules: str | None) -> None:
-            if rules and rules != self.options.rules:
-                self.open(replace(self.options, rules=rules, coaching=self.game.display.coaching))
+        def chosen(rules: str) -> None:
+            if rules == dialogs.OWN_RULES:
+                self.show_dialog(dialogs.rules_form(self.game.table.coach.rules, chosen))
+            elif rules != self.options.rules:
+                coaching = self.game.display.coaching
+                self.open(replace(self.options, rules=rules, coaching=coaching, policy=None))
 
-        self.app.push_screen(rules_picker(self.options.rules), chosen)
+        self.ask(dialogs.rules_picker(self.options.rules), chosen)
 
     def _ask_for_new_record(self) -> None:
-        def chosen(anew: bool | None) -> None:
+        def chosen(anew: bool) -> None:
             if anew and self.ledger.stats.hands:
                 self.ledger.begin_anew()
+                self._close_view()
                 self.game.settle()
-                self.redraw()
 
-        self.app.push_screen(new_record_picker(self.ledger.stats.hands), chosen)
+        self.ask(dialogs.new_record_picker(self.ledger.stats.hands), chosen)

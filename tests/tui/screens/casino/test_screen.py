@@ -4,6 +4,7 @@ import sys
 from contextlib import closing
 from random import Random
 from types import SimpleNamespace
+from xml.etree import ElementTree
 
 import pytest
 
@@ -11,8 +12,9 @@ from engine.casino.coach import coach_for
 from engine.casino.options import LEARNED, TableOptions
 from engine.dp.bellman import greedy
 from engine.files import Source
+from tests.engine.casino.rounds import round_of
 from tui.route import Route
-from tui.screens.casino import game, plot
+from tui.screens.casino import game, opponents, plot
 from tui.store.ledger import HandLedger
 
 SEEDED = TableOptions(seed=3)
@@ -22,12 +24,13 @@ SEVEN_HANDS = "space h s space s space s space h s space s space h h s space s"
 @pytest.fixture
 def at_table(drive, monkeypatch):
     """Drives the Play screen, with the dealer and the plot in a hurry."""
-    monkeypatch.setattr(game, "_DEALER_WAIT", 0.001)
+    monkeypatch.setattr(game, "_CARD_WAIT", 0.001)
+    monkeypatch.setattr(game, "_FIRST_CARDS_WAIT", 0.001)
     monkeypatch.setattr(plot, "_DELAY", 0.001)
 
     def at_table(script, options=SEEDED, size=(80, 24)):
         async def once_drawn(user):
-            await user.until("Blackjack")
+            await user.until("lackjack")
             await script(user)
 
         drive(Route("play", options), once_drawn, size)
@@ -42,7 +45,7 @@ def saved_hands(rules="plain"):
 
 def watched(rounds=1200):
     coach = coach_for("sab")
-    policy = greedy(coach.problem.choices, coach.q.ravel())
+    policy = greedy(coach.problem.choices, coach.q)
     snapshot = SimpleNamespace(rounds=rounds)
     return SimpleNamespace(label="sarsa", problem=coach.problem, policy=policy, snapshot=snapshot)
 
@@ -53,12 +56,13 @@ def test_table_chart_and_comparison_look_as_approved(at_table, snapshot, size):
         user.app.learned = watched()
         assert user.text == snapshot(name="empty")
         await user.press(f"{SEVEN_HANDS} e")
-        await user.until("  7\n")
+        await user.until("Odds on")
+        await user.until(lambda: size[0] < 100 or "best" in user.text.split("Average per")[1])
         assert user.text == snapshot(name="table")
         await user.press("v down right")
-        await user.until("hard 19 v 10")
+        await user.until("hard 19 v A")
         assert user.text == snapshot(name="chart")
-        await user.press("v")
+        await user.press("x")
         await user.until(lambda: user.text.count("100,000") == 3)
         assert user.text == snapshot(name="comparison")
 
@@ -69,7 +73,7 @@ def test_table_chart_and_comparison_look_as_approved(at_table, snapshot, size):
 def test_dealer_finishes_by_itself_and_then_nothing_runs(at_table):
     async def script(user):
         await user.press("space h s")
-        await user.until("the dealer busts on 24")
+        await user.until("The dealer busts on 24")
         assert "1 hand" in user.text
         assert user.page.game.wait is None
 
@@ -82,8 +86,36 @@ def test_keys_out_of_turn_say_what_to_do(at_table):
         await user.until("No hand is in play.")
         await user.press("space space")
         await user.until("Finish this hand first")
+        deal = user.page.game.table.deal
+        for key in "dpu":
+            await user.press(key)
+            assert user.page.game.display.remark.startswith("This game has only hit and stick.")
+        assert user.page.game.table.deal == deal
 
     at_table(script, options=None)
+
+
+def test_a_split_is_played_hand_by_hand_and_its_report_card_is_saved(
+    at_table, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    with closing(HandLedger("casino")) as record:
+        record.hold("ticket", round_of("K K", "6", rules="casino", bet=25))
+
+    async def script(user):
+        await user.press("p")
+        await user.until("▶")
+        assert "stand was best. Splitting" in user.words
+        await user.press("plus s s R")
+        await user.until("mistakes −$")
+        assert (len(user.page.game.table.deal.hands), user.page.game.table.bet) == (2, 25)
+        await user.press("w")
+        await user.until("The report card is saved")
+
+    at_table(script, TableOptions("casino", seed=0))
+    (picture,) = tmp_path.glob("report-card-*.svg")
+    words = " ".join("".join(ElementTree.parse(picture).getroot().itertext()).split())
+    assert "split on 10-10 v 6" in words
 
 
 def test_hand_left_by_quitting_is_waiting_next_time(at_table):
@@ -102,7 +134,7 @@ def test_hand_left_by_quitting_is_waiting_next_time(at_table):
     assert saved_hands() == 1
 
 
-@pytest.mark.parametrize("asking", ["i", "e", "v escape"])
+@pytest.mark.parametrize("asking", ["i", "e", "v escape", "R R", "x space"])
 def test_help_before_the_move_makes_the_hand_practice(at_table, asking):
     async def script(user):
         await user.press(f"space {asking} s")
@@ -117,7 +149,7 @@ def test_hinting_coach_begins_with_the_next_hand(at_table):
         await user.press("space c")
         await user.until("Hints begin with the next hand.")
         await user.press("s space")
-        await user.until("▶ Hit: it is better by")
+        await user.until("▶ Hit: it beats sticking by")
         await user.press("s y")
         await user.until("mdp-tui play --seed 3 --coach hint")
 
@@ -129,7 +161,7 @@ def test_drill_deals_the_hand_that_went_wrong(at_table):
     async def script(user):
         await user.press("space s")
         mistake = user.page.game.table.deal.decisions[0]
-        await user.press("d")
+        await user.press("D")
         assert user.page.game.table.in_play.state == mistake.state
         await user.press("s")
         await user.until("Drill of your mistakes: 0 of 1 right.")
@@ -144,7 +176,7 @@ def test_policy_from_a_file_plays_in_view_and_off_the_record(at_table, tmp_path,
     monkeypatch.chdir(tmp_path)
 
     async def choose(user, name):
-        await user.press("p")
+        await user.press("P")
         await user.until("Who takes the seat?")
         user.app.screen.search.value = name
         await user.until("Read this policy file.")
@@ -157,12 +189,10 @@ def test_policy_from_a_file_plays_in_view_and_off_the_record(at_table, tmp_path,
         await choose(user, "timid.csv")
         await user.until("The policy's hands")
         await user.press("plus plus plus plus plus")
-        await user.until("perfect play expects")
+        await user.until("Perfect play expects")
         assert "timid.csv" in user.text
-        assert user.page.game.table.stats.counts.sum(axis=0).tolist() == [
-            user.page.game.table.stats.hands,
-            0,
-        ]
+        stats = user.page.game.table.stats
+        assert [action for _, action in stats.times.elements()] == [0] * stats.hands
         await user.press("escape")
         await user.until("Your record")
 
@@ -174,7 +204,7 @@ def test_policy_is_learned_when_watch_has_none(at_table):
     async def script(user):
         await user.until("The policy's hands")
         assert user.page.game.table.seated.expected_return > -0.06
-        await user.press("v v")
+        await user.press("x")
         await user.until("learned by mc-control in 5M hands")
 
     at_table(script, TableOptions(policy=LEARNED))
@@ -190,6 +220,13 @@ def test_rules_and_a_new_record_are_chosen_on_screen(at_table):
         await user.until("this record of 2 hands")
         await user.press("down enter")
         await user.until("No hands yet.")
+        await user.press("r")
+        await user.until("Choose surrender")
+        await user.press("down down enter")
+        await user.until("The casino's rules")
+        await user.press("h i t enter")
+        await user.until("Casino blackjack · soft17=hit")
+        assert user.page.command() == "mdp-tui play casino --set soft17=hit --seed 3"
 
     at_table(script)
     assert (saved_hands(), saved_hands("natural")) == (1, 0)
@@ -207,18 +244,22 @@ def test_unreadable_store_is_announced_and_play_goes_on(at_table, data_folder):
     at_table(script)
 
 
-def test_any_keys_at_any_size_keep_the_record_true(at_table):
-    keys = [*"hhsssiecvdnT", "space", "space", "plus", "escape", "escape", "up", "right"]
+@pytest.mark.parametrize("rules", ["plain", "casino"])
+def test_any_keys_at_any_size_keep_the_record_true(at_table, rules, monkeypatch):
+    monkeypatch.setattr(opponents, "in_background", lambda *_: None)
+    keys = [*"hhsssdpuiecvDRxnT", "space", "space", "plus", "escape", "escape", "up", "right"]
     random = Random(0)
 
     async def script(user):
         user.app.learned = watched()
         for size in [(80, 24), (1, 1), (30, 8), (140, 42), (76, 5), (80, 24)]:
             await user.pilot.resize_terminal(*size)
-            await user.press(" ".join(random.choices(keys, k=60)))
-        assert user.page.game.table.ledger.stats.hands == saved_hands() > 0
+            await user.press(" ".join(random.choices(keys, k=40)))
+        user.page.open(TableOptions(rules))
+        await user.press("space s s s s")
+        assert user.page.game.table.ledger.stats.hands == saved_hands(rules) > 0
 
-    at_table(script, TableOptions(seed=0, policy=Source("random")))
+    at_table(script, TableOptions(rules, seed=0, policy=Source("random")))
 
 
 def test_first_hand_loads_no_compiler():
@@ -229,6 +270,7 @@ from engine.files import Source
 from tui.app import MdpApp
 from tui.cli.launch import read_command
 from tui.render.palette import Palette
+from tests.engine.casino.rounds import round_of
 from tui.route import Route
 
 async def main():

@@ -1,0 +1,22 @@
+"""The report card as a picture."""
+
+from io import StringIO
+
+from rich.console import Console
+from rich.segment import Segments
+from rich.terminal_theme import MONOKAI
+
+from engine.casino.statistics import HandStats
+from tui.render.casino.sheets import draw_report_card
+from tui.render.palette import Palette
+from tui.render.text import line
+
+_WIDTH, _HEIGHT = 112, 38
+
+
+def report_card_svg(stats: HandStats) -> str:
+    """Returns the same picture whatever the size and the colours of the terminal."""
+    console = Console(file=StringIO(), width=_WIDTH, record=True, color_system="256")
+    rows = draw_report_card(stats, _WIDTH, _HEIGHT, Palette())
+    console.print(Segments(segment for row in rows for segment in row + line("\n")))
+    return console.export_svg(title="mdp-tui", theme=MONOKAI)

@@ -22,7 +22,7 @@ from engine.runs.wanted import wants
 
 _POLICY_METRICS = (
     *("policy_return", "policy_return_error", "capped_return", "policy_steps", "policy_finishes"),
-    *("optimal_return", "predicted_return", "policy_value", "optimal_value"),
+    *("predicted_return", "policy_value", "optimal_value"),
     *("average_reward", "optimal_average_reward"),
 )
 _FROM_CURVES = (
@@ -190,6 +190,8 @@ class Result:
             summary |= {"start_value": self.start_value, "mean_value": self.mean_value}
         if wants(wanted, *_POLICY_METRICS, *self.problem.metrics):
             summary |= self._policy_metrics()
+        elif wants(wanted, "optimal_return"):
+            summary["optimal_return"] = self.optimal_return
         if wants(wanted, "settled_at"):
             summary["settled_at"] = self.settled_at
         if run.algorithm.learns:

@@ -27,7 +27,7 @@ from engine.runs.metrics import POLICY_CURVES, SOLVED
 from engine.runs.recorders import LearnerRecorder, PlannerRecorder, Recorder
 from engine.runs.spec import RunSpec
 from engine.runs.tracking import check_tracked
-from engine.runs.wanted import USUAL, Wanted, wants, with_sources
+from engine.runs.wanted import USUAL, Wanted, wants, whole_curve, with_sources
 from engine.settings import Values, as_text, resolve
 
 SLICE = 0.05
@@ -113,7 +113,7 @@ class Run:
         self.probs = self._given if self.algorithm.evaluates else None
         self.evaluator = evaluator_for(self.problem)
         keeps_policies = (
-            wants(wanted, *POLICY_CURVES, "settled_at", *SOLVED)
+            wants(wanted, *map(whole_curve, POLICY_CURVES), "settled_at", *SOLVED)
             and self.algorithm.criterion != "finite horizon"
             and self.evaluator.affordable
         )

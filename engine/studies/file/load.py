@@ -49,8 +49,9 @@ class Study:
 
     @cached_property
     def has_many_runs(self) -> bool:
-        seeds = {v.jobs[0].key: len(v.jobs) for each in self.experiments for v in each.variants}
-        return sum(seeds.values()) >= MANY_RUNS or max(seeds.values()) >= MANY_SEEDS
+        rows = [variant.jobs for each in self.experiments for variant in each.variants]
+        runs = {job.key for jobs in rows for job in jobs}
+        return len(runs) >= MANY_RUNS or max(map(len, rows)) >= MANY_SEEDS
 
     @cached_property
     def wanted(self) -> Wanted:

@@ -3,12 +3,15 @@
 import shlex
 from collections.abc import Callable
 from pathlib import Path
+from time import monotonic
 from typing import Protocol
 
 from tui.actions import Action
 from tui.lessons import GOALS, Lesson, Prompt
 
 _ARROWS = ("right", "up", "left", "down")
+_PATIENCE = 0.4
+"""Seconds for which the screen may be busy before the prompt says so."""
 
 
 class Stage:
@@ -61,12 +64,22 @@ class LessonProgress:
         self._open_command = open_command
         self._ended = ended
         self._presses = 0
+        self._busy_since: float | None = None
+        self._is_slow = False
         self._skip_to = 0
         """The steps of the prompts before this one are performed for the user."""
 
     @property
     def prompt(self) -> Prompt:
         return self.lesson.prompts[self.number]
+
+    @property
+    def note(self) -> str:
+        """A few words on how the prompt's step is going."""
+        if self._is_slow:
+            return "Working…"
+        left = self.prompt.times - self._presses
+        return f"{left} to go" if self._presses and left > 0 else ""
 
     def begin(self) -> None:
         self._turn_to(0)
@@ -96,14 +109,25 @@ class LessonProgress:
     @property
     def is_waiting(self) -> bool:
         """Whether only the user can move the lesson on."""
-        return not (self.screen.stage.busy or self._step_is_done or self.number < self._skip_to)
+        busy = self.screen.stage.busy or self._busy_since is not None
+        return not (busy or self._step_is_done or self.number < self._skip_to)
 
     def advance(self) -> None:
         """Turns to the next prompt once the screen shows its step done, or works on that step."""
-        if self.screen.stage.busy:
+        if self._check_busy():
             return
         if self._step_is_done or (self.number < self._skip_to and not self._perform_step()):
             self._turn_to(self.number + 1)
+
+    def _check_busy(self) -> bool:
+        """Returns whether the screen is busy, and has the prompt say so if that lasts."""
+        now = monotonic()
+        self._busy_since = (self._busy_since or now) if self.screen.stage.busy else None
+        is_slow = now - (self._busy_since or now) > _PATIENCE
+        if is_slow != self._is_slow:
+            self._is_slow = is_slow
+            self.screen.redraw()
+        return self._busy_since is not None
 
     @property
     def _step_is_done(self) -> bool:

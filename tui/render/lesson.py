@@ -11,7 +11,7 @@ _KEY = re.compile(r"`([^`]+)`")
 
 
 def prompt_lines(
-    title: str, texts: Sequence[str], number: int, width: int, palette: Palette
+    title: str, texts: Sequence[str], number: int, note: str, width: int, palette: Palette
 ) -> list[Line]:
     """Returns one of a lesson's texts. All get as many rows, so that the map never jumps."""
     is_framed = width >= FRAMED_FROM
@@ -24,6 +24,8 @@ def prompt_lines(
         ("○" * (len(texts) - number - 1), palette.muted),
         (f" {number + 1} of {len(texts)}", palette.muted),
     )
+    if note:
+        progress += line((" · ", palette.muted), (note, palette.warning))
     if is_framed:
         box = framed(rows, room + FRAME_COLUMNS, height + FRAME_ROWS, palette, title, progress)
         return [line(" " * ((width - room - FRAME_COLUMNS) // 2)) + row for row in box]

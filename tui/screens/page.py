@@ -166,8 +166,8 @@ class Page(Screen[None], inherit_bindings=False):
     def _lesson_prompt(self) -> list[Line]:
         if not (progress := self.app.lesson):
             return []
-        lesson, width = progress.lesson, self.app.size.width
-        return prompt_lines(lesson.title, lesson.texts, progress.number, width, self.palette)
+        title, texts, width = progress.lesson.title, progress.lesson.texts, self.app.size.width
+        return prompt_lines(title, texts, progress.number, progress.note, width, self.palette)
 
     def _advance_lesson(self) -> None:
         if (lesson := self.app.lesson) and not lesson.is_waiting:

@@ -55,6 +55,8 @@ def test_prompt_goes_back_to_the_sweep_that_it_speaks_of(drive):
         await user.press("G n", drawn=False)
         await prompt(user, 2)
         assert user.page.run_view.snapshot.rounds == 1
+        await user.press("n", drawn=False)
+        await user.until("2 of 5 · 3 to go")
 
     drive(shipped("Value spreads"), script)
 

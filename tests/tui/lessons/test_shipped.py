@@ -63,7 +63,7 @@ def learned(view):
 
 @pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
 def test_prompts_take_two_rows_and_can_be_drawn_in_ascii(lesson):
-    assert len(prompt_lines(lesson.title, lesson.texts, 0, 80, Palette())) == 3
+    assert len(prompt_lines(lesson.title, lesson.texts, 0, "", 80, Palette())) == 3
     assert all(in_ascii(text).isascii() for text in lesson.texts)
     first = next(
         prompt for prompt in lesson.prompts if prompt.open.split()[:1] not in ([], ["play"])
@@ -120,8 +120,8 @@ def test_what_gamma_does(follow):
     far, near = saying("hides the goal from all but the nearest cells").views
     assert learned(far).all()
     assert learned(near).mean() < 0.3
-    far, near = saying("what each policy earns").views
-    assert earns(near) < 0 < earns(far)
+    views = saying("does not reach the goal").views
+    assert [view.rollout.moves[-1].terminated for view in views] == [True, False]
 
 
 def test_bandits(follow):

@@ -195,6 +195,7 @@ class DebuggerScreen(Page):
             self.run.runner.wanted = True
 
     def draw(self) -> None:
+        self.has_status_line = "status" in self.viewer.state.panels
         if self.run.frame and self.is_active:
             self.app.shown = self.run.frame.setup
         self.viewer.state.control_rows = self._controls.rows

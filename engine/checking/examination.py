@@ -156,7 +156,10 @@ class _Examination:
                 notes.insert(0, f"Until then it was right. {report.explanation}")
             report = replace(report, verdict="unsure", explanation="It raised an exception.")
         elif self.code.out_of_time:
-            notes.append(f"It was stopped at the time limit of {self.request.time_limit:g} s.")
+            late = f"It was stopped at the time limit of {self.request.time_limit:g} s."
+            if report.verdict == "unsure":
+                late, report = report.explanation, replace(report, explanation=late)
+            notes.append(late)
         elif recording.stopped and report.verdict == "right" and report.algo not in PLANNERS:
             notes.append(f"It was stopped after {len(recording.moves):,} moves.")
         return replace(report, notes=tuple(notes), traceback=failure)

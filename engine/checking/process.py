@@ -1,9 +1,11 @@
 """Checks a program in a process of its own, with a time limit."""
 
+import inspect
 import os
 import pickle
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,14 +23,14 @@ _NO_DISPLAY = {"MPLBACKEND": "Agg", "SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER
 
 
 def check(
-    program: str | os.PathLike[str],
+    program: str | os.PathLike[str] | Callable[..., object],
     algo: str | None = None,
     problem: str | None = None,
     *,
     time_limit: float = TIME_LIMIT,
 ) -> Report:
-    """Checks `FILE.py` or `FILE.py:FUNCTION`. This runs the file, and is no sandbox."""
-    name = os.fspath(program)
+    """Checks `FILE.py`, `FILE.py:FUNCTION` or a function from a file. This is no sandbox."""
+    name = _name_of(program) if callable(program) else os.fspath(program)
     file, _, function = name.rpartition(":")
     if not (file and function.isidentifier()):
         file, function = name, ""
@@ -39,6 +41,16 @@ def check(
     meant = algorithm_named(algo) if algo else None
     request = Request(path.resolve(), function or None, meant, problem, time_limit)
     return replace(_in_own_process(request), program=name)
+
+
+def _name_of(function: Callable[..., object]) -> str:
+    file = getattr(inspect.getmodule(function), "__file__", None)
+    if not file:
+        raise InputError(
+            f"{function.__name__} is in no file. In a notebook, begin its cell with "
+            f"%%writefile mine.py, and check 'mine.py:{function.__name__}'."
+        )
+    return f"{file}:{function.__name__}"
 
 
 def _in_own_process(request: Request) -> Report:

@@ -1,6 +1,8 @@
 """`mdp-tui check`: the user's own code, compared update by update with the engine's."""
 
+import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import click
 
@@ -11,6 +13,8 @@ from engine.errors import InputError
 from tui.cli.launch import has_terminal, launch, palette_options
 from tui.cli.output import console, json_option, palette, print_json, print_lines, progress
 from tui.render.check import class_table, report_lines
+
+_MAX_AT_ONCE = 4
 
 
 @click.command("check")
@@ -47,15 +51,22 @@ def command(
         raise InputError("--open shows one program, and does not go with --json.")
     if opens and not has_terminal():
         raise InputError("--open needs a terminal. Over SSH, add -t.")
-    reports: list[tuple[str, Report | InputError]] = []
-    with progress("Checking", len(programs) if len(programs) > 1 else None) as done:
-        for name in programs:
-            try:
-                reports.append((name, check(name, algo, problem, time_limit=time_limit)))
-            except InputError as error:
-                if len(programs) == 1:
-                    raise
-                reports.append((name, error))
+
+    def checked(name: str) -> tuple[str, Report | InputError]:
+        try:
+            return name, check(name, algo, problem, time_limit=time_limit)
+        except InputError as error:
+            if len(programs) == 1:
+                raise
+            return name, error
+
+    reports = []
+    with (
+        progress("Checking", len(programs) if len(programs) > 1 else None) as done,
+        ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_AT_ONCE)) as threads,
+    ):
+        for each in threads.map(checked, programs):
+            reports.append(each)
             done(len(reports))
     if as_json:
         rows = [

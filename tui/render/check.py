@@ -40,12 +40,12 @@ def _headline(report: Report) -> str:
         return (
             f"{place}: the first wrong update is at episode {update.episode}, move {update.move}."
         )
-    if report.wrong:
+    if report.wrong and update.sweep:
         return f"{place}: the first wrong update is in sweep {update.sweep}."
     if update.sweep is None and update.action is None:
         return f"{place}: the values that it ends with are wrong."
     if update.sweep:
-        return f"{place}: the values are wrong after its last sweep, number {update.sweep}."
+        return f"{place}: it ends after sweep {update.sweep}, with wrong values."
     return f"{place}: the policy is wrong."
 
 
@@ -55,7 +55,7 @@ def _source_lines(site: Site, width: int, palette: Palette) -> list[Line]:
     for (number, _), text in zip(site.source, texts, strict=False):
         margin = f"{'>' if number == site.line else ' '} {number:>{digits}}  "
         for row in wrap(printable(text), max(20, width - len(margin)), subsequent_indent="    "):
-            style = palette.strong if number >= site.line else None
+            style = palette.strong if number == site.line else None
             lines.append(line((margin, palette.muted), (row, style)))
             margin = " " * len(margin)
     return lines
@@ -105,7 +105,12 @@ def class_table(reports: Sequence[tuple[str, Report | InputError]], palette: Pal
             rows.append((printable(name), "not checked", "", "", ""))
             continue
         why = report.explanation if report.verdict == "unsure" else report.cause or ""
-        cells = report.verdict, report.algo or "", str(report.line or ""), why.partition(". ")[0]
+        cells = (
+            report.verdict,
+            report.algo or "",
+            str(report.line or ""),
+            why.partition(". ")[0].rstrip("."),
+        )
         rows.append((printable(name), *cells))
     sizes = [max(cells_in(row[n]) for row in rows) for n in range(4)]
     styles = {"verdict": palette.muted, "right": None}

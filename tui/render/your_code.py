@@ -9,7 +9,7 @@ from engine.typed_text import printable
 from tui.render.check import sum_lines
 from tui.render.numbers import format_number
 from tui.render.palette import Palette
-from tui.render.text import Line, boxed, heading, line, wrapped
+from tui.render.text import Line, boxed, line, wrapped
 
 _ROWS = 5
 
@@ -24,23 +24,24 @@ def replay_lines(
     site = shown.change.site if shown else report.site
     if site is None:
         return []
-    remark = line(("no update here", palette.muted))
-    rows: list[Line] = []
+    verdict, rows = ("no update here", palette.muted), []
     if shown and shown.is_first_wrong and report.update:
-        remark = line(("the first wrong update", palette.warning))
+        verdict = "the first wrong update", palette.warning
         rows = sum_lines(report.update, width, palette)
         if len(rows) > 2:
             rows = [_numbers(shown, problem, palette)]
         rows += wrapped(report.explanation.partition(" That explains")[0], width)
     elif shown:
         is_right = shown.change.new == shown.change.right
-        remark = line(("right", palette.good) if is_right else ("wrong", palette.warning))
+        verdict = ("right", palette.good) if is_right else ("wrong", palette.warning)
         rows = [_numbers(shown, problem, palette)]
-    elif report.verdict != "wrong" or not report.wrong:
+    elif report.wrong:
+        rows = [line(("Press W for the first wrong update.", palette.muted))]
+    else:
         rows = wrapped(report.explanation, width, palette.muted)
-    statement = " ".join(text.strip() for number, text in site.source if number >= site.line)
-    title = heading(printable(f"{site.file}, line {site.line}"), width, palette, remark)
-    return boxed([title, line((printable(statement), palette.strong)), *rows], width, _ROWS)
+    place = line((printable(f"{site.file}, line {site.line}: "), palette.muted), verdict)
+    code = line((printable(site.statement), palette.strong))
+    return boxed([place, code, *rows], width, _ROWS)
 
 
 def _numbers(update: Placed, problem: Problem, palette: Palette) -> Line:

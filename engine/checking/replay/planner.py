@@ -19,7 +19,7 @@ _FORMULA = "V(s) ← your backup"
 
 class ReplayedPlanner(Planner):
     def __init__(
-        self, problem: Problem, settings: Values, replay: Replay, policy: Floats | None
+        self, problem: Problem, settings: Values, policy: Floats | None, replay: Replay
     ) -> None:
         self._replay, self.probs = replay, policy
         super().__init__(problem, settings)

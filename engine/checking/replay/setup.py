@@ -1,15 +1,17 @@
 """Adds the two runs to the catalog, and says where the debugger opens them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from engine import catalog
 from engine.algorithm import Algorithm, Process
-from engine.arrays import NONE, Floats
+from engine.arrays import Floats
 from engine.checking.algorithms import ALGORITHMS, PLANNERS
 from engine.checking.replay.learner import RecordedMoves, ReplayedLearner
 from engine.checking.replay.planner import ReplayedPlanner
@@ -24,6 +26,8 @@ from engine.runs.spec import RunSpec
 from engine.settings import Values, resolve
 
 YOURS, RIGHT = "yours", "right"
+
+_Start = Callable[[Problem, Values, Floats | None], Process]
 
 
 class Placed(NamedTuple):
@@ -51,108 +55,86 @@ def replaying(algorithm: Algorithm) -> Replaying | None:
 
 
 def setup_of(report: Report) -> Setup:
-    """Adds the two runs to the catalog. The setup opens at the first wrong update, if any."""
+    """The setup opens at the first wrong update, if there is one."""
     replay, name = report.replay, report.problem
     if not (replay and replay.changes and report.algo):
-        raise InputError(f"There is no run to open. {report.explanation}")
+        raise InputError("There is no run to open, since its updates could not be followed.")
     if not name:
         raise InputError("--open needs an environment from gymnasium.make, or a problem by --on.")
     source = catalog.locate(name.name)
     problem = catalog.load(source, name.options)
-    build = _planners if report.algo in PLANNERS else _learners
-    yours, rival = build(report, replay, problem, RunSpec(source, YOURS, name.options))
-    opened = replaying(catalog.ALGORITHMS[YOURS])
-    return Setup(yours, at=(opened and opened.first_wrong) or Position(), rival=rival)
+    runs = (_planners if report.algo in PLANNERS else _learners)(report.algo, replay, problem)
+    updates: defaultdict[int, list[Placed]] = defaultdict(list)
+    for place, change in enumerate(replay.changes):
+        tick, state = runs.place_of(change)
+        updates[tick].append(Placed(change, state, place == replay.first_wrong))
+    first = replay.first_wrong
+    first_wrong = None if first is None else runs.position_after(replay.changes[first])
+    yours = replace(
+        _fixed(runs, YOURS, runs.yours, problem), title=f"your {ALGORITHMS[report.algo]}"
+    )
+    catalog.ALGORITHMS[YOURS] = Replaying(
+        **vars(yours), report=report, updates=dict(updates), first_wrong=first_wrong
+    )
+    catalog.ALGORITHMS[RIGHT] = _fixed(runs, RIGHT, runs.right, problem)
+    policy = Source("its policy", as_json(np.array(runs.policy))) if runs.like.evaluates else None
+    spec, rival = (RunSpec(source, algo, name.options, {}, policy) for algo in (YOURS, RIGHT))
+    return Setup(spec, at=first_wrong or Position(), rival=rival)
 
 
-def _parts(
-    model: Algorithm, name: str, problem: Problem, fixed: dict[str, str], start: Any
-) -> dict[str, Any]:
-    """Returns the fields of an algorithm that is like `model`, and runs only as it was recorded."""
-    parts = {field.name: getattr(model, field.name) for field in fields(model)}
-    parts |= {"name": name, "needs": fixed}
-    recorded = resolve(Algorithm(**parts).settings_for(problem), {}, name)
+class _Runs(NamedTuple):
+    """How the two runs start, and where the user's updates fall in them."""
+
+    like: Algorithm
+    settings: dict[str, str]
+    yours: _Start
+    right: _Start
+    policy: ArrayLike | None
+    place_of: Callable[[Change], tuple[int, int]]
+    """The count of moves or backups after which an update has been made, and its state."""
+    position_after: Callable[[Change], Position]
+
+
+def _fixed(runs: _Runs, name: str, start: _Start, problem: Problem) -> Algorithm:
+    """Returns an algorithm that runs only with the problem and the settings of the recording."""
+    algorithm = replace(runs.like, name=name, like="", needs=lambda _: runs.settings)
+    recorded = resolve(algorithm.settings_for(problem), {}, name)
 
     def start_as_recorded(on: Problem, settings: Values, policy: Floats | None) -> Process:
-        if (
-            on.name != problem.name
-            or on.choices.pairs != problem.choices.pairs
-            or settings != recorded
-        ):
+        if (on.name, on.choices.pairs, settings) != (problem.name, problem.choices.pairs, recorded):
             raise InputError("This run is a recording, so its problem and settings cannot change.")
-        process: Process = start(on, settings, policy)
-        return process
+        return start(on, settings, policy)
 
-    return parts | {"start": start_as_recorded}
-
-
-def _placed(replay: Replay, ticks: Sequence[int], states: Sequence[int]) -> dict[int, list[Placed]]:
-    updates: defaultdict[int, list[Placed]] = defaultdict(list)
-    for place, (change, tick, state) in enumerate(zip(replay.changes, ticks, states, strict=True)):
-        updates[tick].append(Placed(change, state, place == replay.first_wrong))
-    return dict(updates)
+    return replace(algorithm, start=start_as_recorded)
 
 
-def _with_policy(spec: RunSpec, algo: str, title: str, probs: Any) -> RunSpec:
-    policy = None if probs is None else Source(title, as_json(np.array(probs)))
-    return RunSpec(spec.source, algo, spec.problem_settings, {}, policy)
-
-
-def _learners(
-    report: Report, replay: Replay, problem: Problem, spec: RunSpec
-) -> tuple[RunSpec, RunSpec]:
-    model = catalog.algorithm_named(report.algo or "")
-    recorded = RecordedMoves(replay, problem, model.name)
-    fixed = {"gamma": repr(replay.gamma), "episodes": str(recorded.episodes), "max_steps": "none"}
-    ticks = [change.when + 1 for change in replay.changes]
-    updates = _placed(replay, ticks, [recorded.state_of(change.state) for change in replay.changes])
-    first_wrong = None
-    if replay.first_wrong is not None:
-        first_wrong = recorded.position_after(replay.changes[replay.first_wrong].when)
-
-    def starter(is_yours: bool) -> Any:
-        return lambda on, settings, policy: ReplayedLearner(
-            on, settings, policy, recorded, is_yours
-        )
-
-    title = ALGORITHMS[model.name]
-    parts = _parts(model, YOURS, problem, fixed, starter(True))
-    parts["title"] = f"your {title}"
-    catalog.ALGORITHMS[YOURS] = Replaying(
-        **parts, report=report, updates=updates, first_wrong=first_wrong
-    )
-    catalog.ALGORITHMS[RIGHT] = Algorithm(**_parts(model, RIGHT, problem, fixed, starter(False)))
-    probs = recorded.frequencies() if model.evaluates else None
-    return _with_policy(spec, YOURS, "as played", probs), _with_policy(
-        spec, RIGHT, "as played", probs
+def _learners(algo: str, replay: Replay, problem: Problem) -> _Runs:
+    recorded = RecordedMoves(replay, problem, algo)
+    return _Runs(
+        catalog.algorithm_named(algo),
+        {"gamma": repr(replay.gamma), "episodes": str(recorded.episodes), "max_steps": "none"},
+        partial(ReplayedLearner, recorded=recorded, is_yours=True),
+        partial(ReplayedLearner, recorded=recorded, is_yours=False),
+        recorded.frequencies(),
+        lambda change: (change.when + 1, recorded.state_of(change.state)),
+        lambda change: recorded.position_after(change.when),
     )
 
 
-def _planners(
-    report: Report, replay: Replay, problem: Problem, spec: RunSpec
-) -> tuple[RunSpec, RunSpec]:
-    algo = report.algo or ""
-    model = catalog.algorithm_named("vi-in-place" if algo == "vi" and replay.in_place else algo)
-    fixed = {"gamma": repr(replay.gamma)}
-    nonterminal = problem.choices.nonterminal()
-    order, length = np.where(nonterminal, np.cumsum(nonterminal), NONE), int(nonterminal.sum())
-    states = [change.state[0] for change in replay.changes]
-    ticks = [c.when * length + int(order[s]) for c, s in zip(replay.changes, states, strict=True)]
-    first_wrong = None
-    if replay.first_wrong is not None:
-        first_wrong = Position(*divmod(ticks[replay.first_wrong], length))
+def _planners(algo: str, replay: Replay, problem: Problem) -> _Runs:
+    like = catalog.algorithm_named("vi-in-place" if algo == "vi" and replay.in_place else algo)
+    backups_so_far = np.cumsum(problem.choices.nonterminal()).tolist()
 
-    def start(on: Problem, settings: Values, policy: Floats | None) -> Process:
-        return ReplayedPlanner(on, settings, replay, policy)
+    def place_of(change: Change) -> tuple[int, int]:
+        (state,) = change.state
+        return change.when * backups_so_far[-1] + backups_so_far[state], state
 
-    parts = _parts(model, YOURS, problem, fixed, start)
-    parts["title"] = f"your {ALGORITHMS[algo]}"
-    updates = _placed(replay, ticks, states)
-    catalog.ALGORITHMS[YOURS] = Replaying(
-        **parts, report=report, updates=updates, first_wrong=first_wrong
-    )
-    catalog.ALGORITHMS[RIGHT] = Algorithm(**_parts(model, RIGHT, problem, fixed, model.start))
-    probs = replay.policy if model.evaluates else None
-    return _with_policy(spec, YOURS, "its policy", probs), _with_policy(
-        spec, RIGHT, "its policy", probs
+    return _Runs(
+        like,
+        {"gamma": repr(replay.gamma)},
+        partial(ReplayedPlanner, replay=replay),
+        like.start,
+        replay.policy,
+        place_of,
+        lambda change: Position(*divmod(place_of(change)[0], backups_so_far[-1])),
     )

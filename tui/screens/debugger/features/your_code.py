@@ -7,7 +7,7 @@ from engine.checking.replay.setup import replaying
 from tui.actions import Action
 from tui.render.text import Line
 from tui.render.your_code import replay_lines
-from tui.screens.debugger.feature import Feature
+from tui.screens.debugger.feature import NOTHING, Feature
 from tui.screens.debugger.live_run import LiveRun
 from tui.screens.debugger.viewer import Viewer
 from tui.screens.host import Host
@@ -19,6 +19,8 @@ class YourCode(Feature):
     run: LiveRun
     viewer: Viewer
     _ticks: int = 0
+
+    controls_title = "Your code"
 
     def actions(self) -> list[Action]:
         yours = replaying(self.run.view.algorithm)
@@ -34,7 +36,7 @@ class YourCode(Feature):
             self._ticks = view.snapshot.ticks
             for update in yours.updates.get(self._ticks, []):
                 if update.is_first_wrong:
-                    self.viewer.reveal(update.state)
+                    self.viewer.follow(update.state)
 
     def controls(self, width: int) -> list[Line]:
         view = self.run.view
@@ -42,3 +44,8 @@ class YourCode(Feature):
             return []
         updates = yours.updates.get(view.snapshot.ticks, [])
         return replay_lines(yours.report, updates, view.problem, width, self.host.palette)
+
+    def clicked(self, pane: str, x: int, y: int) -> Action | None:
+        """The strip covers the dials, which must not get the click."""
+        is_shown = pane == "controls" and replaying(self.run.view.algorithm)
+        return NOTHING if is_shown else None

@@ -1,0 +1,71 @@
+import pytest
+
+from engine.errors import InputError
+from tests.engine.checking.programs import PROGRAMS, code_of, examined
+
+
+def cases(kind):
+    return [
+        pytest.param(name, change, id=f"{name}-{number}")
+        for name, program in PROGRAMS.items()
+        for number, change in enumerate(program.get(kind, []))
+    ]
+
+
+@pytest.mark.parametrize(("name", "change"), [*((n, []) for n in PROGRAMS), *cases("variants")])
+def test_right_code_is_right_and_its_algorithm_is_told(name, change, tmp_path):
+    report = examined(tmp_path, name, *change)
+    assert (report.verdict, report.algo) == ("right", PROGRAMS[name]["algo"]), report.explanation
+
+
+@pytest.mark.parametrize(("name", "change"), cases("others"))
+def test_another_method_is_not_accused(name, change, tmp_path):
+    report = examined(tmp_path, name, *change)
+    assert (report.verdict, report.traceback) == ("unsure", None), report.explanation
+
+
+@pytest.mark.parametrize(("name", "fault"), cases("faults"))
+def test_a_fault_is_caught_at_its_line_and_named(name, fault, tmp_path):
+    cause, right, wrong, *mark = fault
+    code = code_of(name, right, wrong)
+    line = code[: code.index(*mark or ["# here"])].count("\n") + 1
+    report = examined(tmp_path, name, right, wrong)
+    assert (report.verdict, report.cause, report.line) == ("wrong", cause, line), report.explanation
+    assert report.update.yours != pytest.approx(report.update.right, rel=1e-7)
+
+
+def test_a_learner_that_learns_nothing_is_told_why(tmp_path):
+    notes = " ".join(examined(tmp_path, "lake_of_zeros").notes)
+    assert "never reached the goal in 3 episodes" in notes
+    assert "never tried 52 of the 53 states" in notes
+    assert "tie it takes action 0" in notes
+
+
+def test_too_few_updates_are_no_evidence(tmp_path):
+    report = examined(tmp_path, "cliff_script", "1_000_000", "1", "steps=40", "steps=3")
+    assert report.verdict == "unsure" and "only" in report.explanation
+
+
+def test_code_is_held_to_the_algorithm_that_is_stated(tmp_path):
+    report = examined(tmp_path, "sarsa_function", algo="q-learning")
+    assert (report.verdict, report.algo, report.cause) == ("wrong", "q-learning", "other-algorithm")
+
+
+@pytest.mark.parametrize("name", ["sarsa_function", "value_iteration_in_place"])
+def test_a_function_runs_on_the_problem_that_is_named(name, tmp_path):
+    report = examined(tmp_path, name, problem="grid-easy")
+    assert (report.verdict, str(report.problem)) == ("right", "grid-easy")
+
+
+def test_an_argument_with_an_unusual_name_is_named(tmp_path):
+    with pytest.raises(InputError, match="sarsa needs 'zest'"):
+        examined(tmp_path, "sarsa_function", "epsilon):\n    Q", "epsilon, zest):\n    Q")
+
+
+def test_a_fault_in_a_module_beside_the_script_is_found_in_that_file(tmp_path):
+    update = "Q[s, a] += alpha * (r + gamma * np.max(Q[s2]) * (not terminated) - Q[s, a])"
+    rule = "def learn(Q, s, a, r, t):\n    Q[s, a] += 0.1 * (r + 0.9 * Q[t].argmax() - Q[s, a])\n"
+    (tmp_path / "my_rule.py").write_text(rule)
+    call = "my_rule.learn(Q, s, a, r, s2)"
+    report = examined(tmp_path, "cliff_script", update, call, "as np", "as np, my_rule")
+    assert (report.site.file, report.line, report.cause) == ("my_rule.py", 2, "argmax-for-max")

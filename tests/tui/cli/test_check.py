@@ -1,0 +1,75 @@
+from pathlib import Path
+
+from engine import catalog
+from engine.checking.replay.setup import setup_of
+from tests.engine.checking.programs import code_of, examined
+from tui.route import Route
+from tui.store.debugger_state import DebuggerState
+
+SHORT = ("range(5000)", "range(40)")
+FAULT = ("0 if over else ", "")
+SAVES = """
+import os, pathlib, pickle
+np.save("table.npy", table)
+np.savetxt("table.csv", table)
+pickle.dump(table, open("table.pkl", "wb"))
+assert (np.load("table.npy") == table).all()
+os.makedirs("runs/first")
+pathlib.Path("runs/first/log").write_text("new")
+os.remove("notes.txt")
+"""
+
+
+def test_the_first_wrong_update_is_shown_with_both_sums(cli):
+    Path("mine.py").write_text(code_of("float32_with_random_start", *SHORT, *FAULT))
+    ran = cli("check mine.py")
+    assert ran.status == 1
+    assert ran.out.startswith("mine.py, line 13: the first wrong update is at episode 1, move 5.")
+    assert "State 1, action down → state 5, reward 0, terminated." in ran.out
+    assert "yours  0.4233 + 0.2 × (0 + 0.95 × 0.9807 − 0.4233) = 0.525\n" in ran.out
+    assert "right  0.4233 + 0.2 × (0 − 0.4233)                 = 0.3387\n" in ran.out
+
+
+def test_right_code_exits_with_0_and_changes_no_file(cli):
+    Path("mine.py").write_text(code_of("float32_with_random_start", *SHORT) + SAVES)
+    for name in ("table.npy", "table.csv", "table.pkl", "notes.txt"):
+        Path(name).write_text("kept")
+    before = {path: path.read_text() for path in Path().iterdir()}
+    ran = cli("check mine.py --json")
+    told = [ran.json[key] for key in ("verdict", "algo", "cause", "line", "update", "traceback")]
+    assert (ran.status, told) == (0, ["right", "q-learning", None, None, None, None])
+    assert {path: path.read_text() for path in Path().iterdir()} == before
+
+
+def test_several_files_give_one_table_even_if_one_hangs_or_is_missing(cli):
+    Path("a.py").write_text(code_of("value_iteration_in_place", "[sum(", "[max("))
+    Path("b.py").write_text("while True:\n    pass\n")
+    ran = cli("check a.py b.py c.py --time-limit 1.5")
+    rows = [" ".join(row.split()) for row in ran.out.splitlines()]
+    assert rows[1] == "a.py wrong vi 10 max-over-outcomes"
+    assert rows[2].startswith("b.py unsure") and "time limit" in rows[2]
+    assert (rows[3], ran.status) == ("c.py not checked", 2) and "c.py" in ran.err
+
+
+def test_the_users_exception_has_only_their_own_frames(cli):
+    Path("mine.py").write_text("def train(env):\n    return {}[env.step(0)[0]] / 2\n")
+    ran = cli("check mine.py:train")
+    assert ran.status == 1 and "KeyError" in ran.out
+    assert ran.out.count("File ") == 1 and 'mine.py", line 2, in train' in ran.out
+
+
+def test_the_open_run_steps_and_a_key_returns_to_the_first_wrong_update(
+    drive, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(catalog, "ALGORITHMS", dict(catalog.ALGORITHMS))
+    setup = setup_of(examined(tmp_path, "float32_with_random_start", *FAULT))
+
+    async def script(user):
+        await user.until("mine.py, line 13: the first wrong update")
+        assert "table[state][action] = 0.8" in user.text
+        await user.press("n n b")
+        assert "the first wrong update" not in user.pane("controls").splitlines()[0]
+        await user.press("W")
+        await user.until("line 13: the first wrong update")
+
+    drive(Route("watch", DebuggerState(setup, typed=True)), script)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.arrays import Floats
 from engine.layout import Layout, MapLayout, Slice, SliceAxis, Terrain
 from engine.problem import Defaults
 from engine.problems import cartpole
@@ -54,6 +55,17 @@ class TaxiLayout(MapLayout):
 class LakeLayout(MapLayout):
     def terrain_name(self, terrain: Terrain) -> str:
         return "hole" if terrain == Terrain.PIT else super().terrain_name(terrain)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MountainCarLayout(BinsLayout):
+    ENDS: ClassVar[tuple[float, float]] = (-1.2, 0.6)
+    GOAL: ClassVar[float] = 0.5
+
+    @staticmethod
+    def height(positions: Floats) -> Floats:
+        """Returns the height of the ground, from 0 to 1."""
+        return (np.sin(3 * positions) + 1) / 2
 
 
 def _map(terrain: NDArray[np.uint8], glyphs: str, layout: type[MapLayout] = MapLayout) -> MapLayout:
@@ -122,7 +134,7 @@ _KNOWN = {
     "MountainCarEnv": Known(
         actions=("left", "coast", "right"),
         variables=(("position", None), ("velocity", None)),
-        layout=lambda env, bins: BinsLayout.showing(bins, "←·→"),
+        layout=lambda env, bins: MountainCarLayout.showing(bins, "←·→"),
         # Every move costs 1, so a Q of 0 is optimistic and does most of the exploring.
         live={
             "learner": {

@@ -4,6 +4,7 @@ from engine.layout import Layout, LineLayout, PanelLayout
 from engine.problem import Problem
 from engine.problems.bandit import BanditLayout
 from engine.problems.cartpole import CartPoleLayout
+from engine.problems.gym.presets import MountainCarLayout
 from tui.render.boards.bandit import BanditBoard
 from tui.render.boards.bars import MAX_BARS, BarBoard
 from tui.render.boards.board import Board
@@ -11,6 +12,7 @@ from tui.render.boards.cartpole import CartPoleBoard
 from tui.render.boards.graph import GraphBoard, fits_a_graph
 from tui.render.boards.grid.board import GridBoard
 from tui.render.boards.line import LineBoard
+from tui.render.boards.mountain_car import MountainCarBoard
 from tui.render.boards.table import TableBoard
 
 BOARDS: dict[type[Layout], type[Board]] = {
@@ -18,6 +20,7 @@ BOARDS: dict[type[Layout], type[Board]] = {
     LineLayout: LineBoard,
     PanelLayout: GridBoard,
     CartPoleLayout: CartPoleBoard,
+    MountainCarLayout: MountainCarBoard,
     BanditLayout: BanditBoard,
 }
 

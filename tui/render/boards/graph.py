@@ -1,21 +1,16 @@
-"""A small problem as a graph: its states in a row, and an arrow for each outcome.
+"""A small problem as a graph: its states in a row, and an arrow for each outcome."""
 
-Arrows to the right run above the row, and arrows to the left below it.
-"""
-
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import NONE
 from engine.layout import MapLayout, PanelLayout
-from engine.model import Model
 from engine.problem import Problem
 from tui.render.boards.board import READABLE, Board, BoardKey, Legibility
 from tui.render.boards.canvas import Canvas
 from tui.render.boards.colours import Ink, fills_of, ramp_of
+from tui.render.boards.graph_arrows import BOX_ROWS, Arrow, arrows_of, draw_arrows, rows_around
 from tui.render.boards.heatmap import Heatmap
 from tui.render.boards.legend import Key, legend_rows, mark_keys
 from tui.render.boards.strokes import THIN, Strokes
@@ -27,7 +22,6 @@ from tui.render.text import Line, cells_in, cut, heading
 MAX_GRAPH_STATES = 12
 _MIN_PITCH, _MAX_PITCH = 9, 20
 """Columns from one state to the next."""
-_BOX_ROWS = 6
 _LOOP = "↺"
 
 
@@ -37,13 +31,6 @@ def fits_a_graph(problem: Problem) -> bool:
     in_a_row = isinstance(layout, MapLayout) and len(layout.terrain) == 1 and layout.rewards is None
     mapped = isinstance(layout, PanelLayout) and not in_a_row
     return problem.exact and 1 < problem.choices.states <= MAX_GRAPH_STATES and not mapped
-
-
-class _Arrow(NamedTuple):
-    source: int
-    target: int
-    probability: float
-    reward: float
 
 
 class GraphBoard(Board):
@@ -56,44 +43,42 @@ class GraphBoard(Board):
         lit: frozenset[int] = frozenset(),
     ) -> list[Line]:
         pitch, left = self._columns(view, size.width)
-        pairs = self._pairs(heatmap, view)
+        pairs, model = self._pairs(heatmap, view), self.problem.model
         arrows = [
-            each for s, pair in enumerate(pairs) for each in _arrows(self.problem.model, s, pair)
+            each for state, pair in enumerate(pairs) for each in arrows_of(model, state, pair)
         ]
-        keys = [Key(".6", "probability", Ink.TEXT), Key("+1", "reward", Ink.ROUTE)]
-        keys += [Key(_LOOP, "stays")] if any(a.source == a.target for a in arrows) else []
-        keys += mark_keys(heatmap)
+        loops = {arrow.source: arrow for arrow in arrows if arrow.source == arrow.target}
+        arrows = [arrow for arrow in arrows if arrow.source != arrow.target]
+        keys = [Key(".6", "probability"), Key("+1", "reward", Ink.ROUTE), *mark_keys(heatmap)]
+        if loops:
+            keys.append(Key(_LOOP, "stays"))
         if pitch * len(pairs) > size.width:
             keys.append(Key("←→", "more"))
-        height = size.height - 1 - len(legend_rows(keys, size.width, palette))
 
-        shown = [arrow for arrow in arrows if arrow.source != arrow.target]
-        if _rows_needed(shown) > height:
-            shown = [arrow for arrow in shown if arrow.source == view.cursor.row]
+        room = size.height - 1 - len(legend_rows(keys, size.width, palette)) - BOX_ROWS
+        if sum(rows_around(arrows, tight=True)) > room:
+            arrows = [arrow for arrow in arrows if arrow.source == view.cursor.row]
             keys.insert(0, Key("arrows:", "from the cursor", Ink.SOFT))
+        tight = sum(rows_around(arrows, tight=False)) > room
+        above, below = rows_around(arrows, tight)
+        top = max(0, min(room, above + (room - above - below) // 2))
+
         legend = legend_rows(keys, size.width, palette)
         canvas = Canvas.blank(size.width, size.height - 1 - len(legend))
-        spare = len(canvas.characters) - _rows_needed(shown)
-        top = max(
-            0, spare // 2 + _rows_needed([a for a in shown if a.target > a.source]) - _BOX_ROWS
-        )
         for state, pair in enumerate(pairs):
-            box = Canvas.blank(pitch - 2, _BOX_ROWS)
-            stays = [a for a in arrows if a.source == a.target == state]
+            box = Canvas.blank(pitch - 2, BOX_ROWS)
+            self._draw_state(box, heatmap, state, pair, loops.get(state), palette)
             ink = Ink.LIT if view.moved and state in lit else Ink.FAINT
-            chosen = view.shows_cursor and state == view.cursor.row
-            self._draw_state(box, heatmap, state, pair, stays, palette)
-            _draw_border(box, Ink.STRONG if chosen else ink)
+            _draw_border(box, Ink.STRONG if view.shows_cursor and state == view.cursor.row else ink)
             canvas.paste(box, left + state * pitch + 1, top)
-        _draw_arrows(canvas, shown, left, top, pitch, view.cursor.row)
+        draw_arrows(canvas, arrows, left, top, pitch, tight)
 
         title = heatmap.heading or heatmap.title
         if view.action is not None:
             title += f" · {self.problem.action_names[view.action]}"
         scale = heatmap.scale.legend(palette) if palette.colours else None
-        return [heading(title, size.width, palette, scale), *canvas.lines(palette), *legend][
-            : size.height
-        ]
+        lines = [heading(title, size.width, palette, scale), *canvas.lines(palette), *legend]
+        return lines[: size.height]
 
     def _pairs(self, heatmap: Heatmap, view: BoardView) -> list[int]:
         """Returns the pair whose outcomes each state shows, or NONE."""
@@ -111,7 +96,7 @@ class GraphBoard(Board):
         heatmap: Heatmap,
         state: int,
         pair: int,
-        stays: Sequence[_Arrow],
+        loop: Arrow | None,
         palette: Palette,
     ) -> None:
         """Writes a state's name, value, action and probability of staying, one to a row."""
@@ -133,8 +118,8 @@ class GraphBoard(Board):
         for y, (text, ink) in enumerate(rows, 1):
             text = cut(text, width).rstrip()
             box.write(1 + (width - cells_in(text)) // 2, y, text, ink)
-        for loop in stays:
-            probability, reward = f"{_LOOP} {short(loop.probability, 3)}", _reward(loop)
+        if loop:
+            probability, reward = f"{_LOOP} {loop.probability_text}", loop.reward_text
             if len(probability) + len(reward) >= width and reward:
                 probability = _LOOP
             x = 1 + max(0, width - len(f"{probability} {reward}".strip())) // 2
@@ -152,7 +137,7 @@ class GraphBoard(Board):
 
     def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
         seen = min(1, width / (_MIN_PITCH * self.problem.choices.states))
-        return Legibility(READABLE * min(1, height / (2 * _BOX_ROWS)), height, seen=seen)
+        return Legibility(READABLE * min(1, height / (BOX_ROWS + 4)), height, seen=seen)
 
     def move(self, view: BoardView, heatmap: Heatmap, down: int, right: int) -> BoardView:
         return self.move_to(view, view.cursor.row + right + down)
@@ -170,60 +155,6 @@ class GraphBoard(Board):
         return replace(view, action=action if action < len(self.problem.action_names) else None)
 
 
-def _arrows(model: Model, state: int, pair: int) -> Iterator[_Arrow]:
-    """Yields one arrow for each state that a pair may lead to, with its mean reward."""
-    outcomes = np.array(model.outcomes_of(pair) if pair != NONE else (), np.intp)
-    for target in np.unique(model.next_state[outcomes]).tolist():
-        same = outcomes[model.next_state[outcomes] == target]
-        reward = np.average(model.reward[same], weights=model.probability[same])
-        yield _Arrow(state, target, float(model.probability[same].sum()), float(reward))
-
-
-def _lanes(arrows: Sequence[_Arrow]) -> dict[_Arrow, int]:
-    """Gives each arrow the lane nearest to the states that is free along its length."""
-    lanes, taken = {}, set()
-    for arrow in sorted(arrows, key=lambda each: abs(each.target - each.source)):
-        way = 1 if arrow.target > arrow.source else -1
-        gaps = range(*sorted(arrow[:2]))
-        lane = next(
-            n for n in range(1, len(arrows) + 1) if not any((way * n, g) in taken for g in gaps)
-        )
-        taken |= {(way * lane, gap) for gap in gaps}
-        lanes[arrow] = way * lane
-    return lanes
-
-
-def _rows_needed(arrows: Sequence[_Arrow]) -> int:
-    """Each lane takes two rows, and each side that has any takes one more for the arrowheads."""
-    lanes = [0, *_lanes(arrows).values()]
-    return _BOX_ROWS + sum(2 * n + 1 for n in (max(lanes), -min(lanes)) if n)
-
-
-def _draw_arrows(
-    canvas: Canvas, arrows: Sequence[_Arrow], left: int, top: int, pitch: int, cursor: int
-) -> None:
-    strokes, labels = Strokes(), []
-    for arrow, lane in _lanes(arrows).items():
-        way, ink = 1 if lane > 0 else -1, Ink.TEXT if arrow.source == cursor else Ink.SOFT
-        start = left + arrow.source * pitch + pitch // 2 + way
-        end = left + arrow.target * pitch + pitch // 2 - way
-        edge = top if lane > 0 else top + _BOX_ROWS - 1
-        y = edge - 2 * lane
-        strokes.add([(start, edge), (start, y), (end, y), (end, edge - way)], Ink.SOFT)
-        # The label goes over the last gap, where no other arrow of the same source has one.
-        middle = end - way * (pitch - 2) // 2
-        labels += [
-            (start, edge, "┴" if lane > 0 else "┬", Ink.SOFT),
-            (end, edge - way, "▼" if lane > 0 else "▲", ink),
-            (middle, y, f" {short(arrow.probability, 3)} ", ink),
-            (middle, y - way, _reward(arrow), Ink.ROUTE),
-        ]
-    for x, y, character, _ in strokes.characters(THIN):
-        canvas.write(x, y, character, Ink.SOFT)
-    for x, y, text, ink in labels:
-        canvas.write(x - len(text) // 2, y, text, ink)
-
-
 def _draw_border(box: Canvas, ink: int) -> None:
     height, width = box.characters.shape
     strokes = Strokes()
@@ -234,9 +165,3 @@ def _draw_border(box: Canvas, ink: int) -> None:
 
 def _number(value: float, room: int) -> str:
     return text if len(text := format_number(value, 3)) <= room else short(value, room)
-
-
-def _reward(arrow: _Arrow) -> str:
-    if not arrow.reward:
-        return ""
-    return ("+" if arrow.reward > 0 else "") + short(arrow.reward, 4)

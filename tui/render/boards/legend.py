@@ -13,7 +13,7 @@ from tui.render.text import Line, centred, flowed, line
 
 AGENT = "@"
 _LISTED_FIRST = ("", "numbers", "≠", "!")
-_LISTED_LAST = ("wall", "start")
+_LISTED_LAST = ("a close call", "wall", "start")
 
 
 class Key(NamedTuple):

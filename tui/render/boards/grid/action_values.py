@@ -11,6 +11,7 @@ from tui.render.boards.canvas import BLANK, Canvas, codes
 from tui.render.boards.colours import CLEAR, Ink, fills_of, ramp_of
 from tui.render.boards.grid.arrows import STEPS, TRIANGLES
 from tui.render.boards.grid.cells import Cells
+from tui.render.boards.grid.painting import action_glyphs
 from tui.render.boards.grid.zoom import TRIANGLES_FROM
 from tui.render.boards.legend import Key
 from tui.render.boards.number_style import NumberStyle
@@ -34,7 +35,7 @@ def draw_action_values(cells: Cells, canvas: Canvas) -> None:
     where = cells.valued & ~np.isnan(values).all(axis=-1)
     ramp = np.array([*ramp_of(cells.palette, cells.scale.signed), fills_of(cells.palette).floor])
     fills = ramp[cells.scale.levels(values, len(ramp) - 1)]
-    best = cells.glyphs()[..., None] == np.array(list(_MOVES), object)
+    best = action_glyphs(cells)[..., None] == np.array(list(_MOVES), object)
 
     blocks = canvas.in_cells(cells.zoom.width, cells.zoom.height)
     mark = np.s_[:, :, 0, 1]
@@ -101,7 +102,7 @@ def _draw_triangles(cells: Cells, blocks: Canvas, where: Flags, moves: _Moves) -
         for layer, new in zip(blocks, drawn, strict=True):
             layer[where, row, :width] = np.where(written == BLANK, layer[where, row, :width], new)
     chosen = where & (cells.actions != NONE)
-    arrows = (TRIANGLES.get(glyph, glyph) for glyph in cells.glyphs()[chosen])
+    arrows = (TRIANGLES.get(glyph, glyph) for glyph in action_glyphs(cells)[chosen])
     blocks.characters[chosen, middle, width // 2] = codes("".join(arrows))
     blocks.inks[chosen, middle, width // 2] = Ink.STRONG
 

@@ -12,7 +12,15 @@ from tui.render.boards.grid.cells import states_in
 from tui.render.boards.grid.drawing import draw_picture, with_cursor, with_legend
 from tui.render.boards.grid.legend import scrolling_keys, slice_lines, standing_keys, terrain_key
 from tui.render.boards.grid.viewport import Room, Viewport, Window, viewport_of
-from tui.render.boards.grid.zoom import ZOOMS, Fit, best_fit, fit_at, has_numbers, next_zoom
+from tui.render.boards.grid.zoom import (
+    Fit,
+    best_fit,
+    fit_at,
+    has_numbers,
+    margins,
+    next_zoom,
+    shows_more,
+)
 from tui.render.boards.heatmap import Heatmap
 from tui.render.boards.legend import Key, legend_items, legend_rows
 from tui.render.boards.view import BoardView, Size
@@ -21,6 +29,7 @@ from tui.render.text import Line, centred, heading, width_of
 
 _AGENT_KEYS = (Key("@", "agent"), Key("━", "trail"), Key("░", "unvisited"))
 _MAX_LEGEND_ROWS = 3
+_CORNER_ROWS = 6
 _MIN_LEGEND_WIDTH = 16
 
 
@@ -58,7 +67,9 @@ class GridBoard(Board):
         last = picture.panels[-1]
         scale = last.scale.legend(palette) if last.uses_scale else None
         lines[0] = heading(heatmap.heading or heatmap.title, size.width, palette, scale)
-        for y, row in enumerate(slice_lines(self.layout, view, size.width, palette), 1):
+        axes, first = slice_lines(self.layout, view, size.width, palette), viewport.windows[0]
+        top = max(1, first.y - margins(first.panel)[1] - len(axes) - 1)
+        for y, row in enumerate(axes, 1 if self.scene_width(view.medium, size.width) else top):
             lines[y : y + 1] = [row] if view.medium == "print" else centred([row], size.width)
         keys = [
             *(key for cells in picture.panels for key in cells.keys),
@@ -99,8 +110,11 @@ class GridBoard(Board):
         under = Room(width - scene, height - top - rows, top)
         if medium == "print" or scene or len(keys) + 3 > height - top:
             return [under]
+        first, *others = (len(panel.terrain) for panel in self._panels(chosen))
+        if others and first - others[-1] >= _CORNER_ROWS:
+            return [under, Room(width, height - top, top, "corner")]
         legend = max(_MIN_LEGEND_WIDTH, *map(width_of, legend_items(keys, Palette())))
-        return [under, Room(width - legend - 3, height - top, top, legend_beside=True)]
+        return [under, Room(width - legend - 3, height - top, top, "beside")]
 
     def _usual_keys(self, chosen: Slice, has_agent: bool) -> list[Key]:
         """Returns the legend that room is kept for. The map stays put as marks come and go."""
@@ -124,15 +138,20 @@ class GridBoard(Board):
         return keys
 
     def _automatic_fit(self, view: BoardView, size: Size) -> tuple[Fit, Room]:
-        """The legend goes beside the map only if that lets the map be larger, or more be seen."""
-        panels, options = self._panels(view.slice), []
-        for room in self._rooms(view.slice, view.medium, view.has_agent, size):
-            fit = self._best_fit(panels, room.width, room.height, view.medium, view.by_action)
-            options.append((fit, room))
-        return max(
-            options,
-            key=lambda each: (not each[0].zoom.block, each[0].seen, -ZOOMS.index(each[0].zoom)),
+        """The legend goes under the map, unless the map gains much by its going elsewhere."""
+        panels, rooms = (
+            self._panels(view.slice),
+            self._rooms(view.slice, view.medium, view.has_agent, size),
         )
+        fits = [
+            self._best_fit(panels, room.width, room.height, view.medium, view.by_action)
+            for room in rooms
+        ]
+        if rooms[-1].legend == "corner":
+            elsewhere = fits[-1].seen == 1 and not fits[-1].stacked
+        else:
+            elsewhere = shows_more(fits[-1], fits[0])
+        return (fits[-1], rooms[-1]) if elsewhere else (fits[0], rooms[0])
 
     def _viewport(self, view: BoardView, size: Size) -> Viewport:
         panels = self._panels(view.slice)

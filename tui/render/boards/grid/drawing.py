@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from rich.segment import Segment
+
 from engine.arrays import NONE
 from engine.layout import PanelLayout, Slice
 from tui.render.boards.canvas import Canvas
@@ -10,14 +12,17 @@ from tui.render.boards.colours import Ink, fills_of
 from tui.render.boards.grid.action_values import draw_action_values
 from tui.render.boards.grid.cells import Cells
 from tui.render.boards.grid.legend import draw_labels
-from tui.render.boards.grid.overlays import draw_outline, draw_overlays, highlight
+from tui.render.boards.grid.outline import draw_outline
+from tui.render.boards.grid.overlays import draw_overlays, highlight
 from tui.render.boards.grid.overview import draw_overview
+from tui.render.boards.grid.painting import draw_cells
 from tui.render.boards.grid.viewport import Viewport
+from tui.render.boards.grid.zoom import margins
 from tui.render.boards.heatmap import Heatmap
 from tui.render.boards.legend import Key, legend_items, legend_rows
 from tui.render.boards.view import BoardView
 from tui.render.palette import Palette
-from tui.render.text import Line, fitted, flowed, line
+from tui.render.text import Line, fitted, flowed
 
 
 class Picture(NamedTuple):
@@ -37,7 +42,7 @@ def draw_picture(
         if zoom.block:
             draw_overview(cells, part)
         else:
-            cells.draw(part)
+            draw_cells(cells, part)
             if cells.shows_action_values:
                 draw_action_values(cells, part)
             draw_overlays(cells, part)
@@ -59,7 +64,7 @@ def with_cursor(picture: Picture, view: BoardView, lit: frozenset[int]) -> tuple
         cursor = view.cursor.cell if view.cursor.panel == window.number else None
         colour = fills_of(cells.palette).lit
         for cell in set() if block else set(map(cells.cell_of, lit - {cells.heatmap.agent})):
-            if not (cell and cells.shows(cell)):
+            if not (cell and cells.shows(cell)) or cell == cursor:
                 continue
             x, y = cells.corner_of(cell)
             if height >= 3:
@@ -88,13 +93,23 @@ def with_legend(
     (width, height), used_width, used_height = viewport.size, viewport.extent.width, len(body)
     if view.medium == "print":
         return [*body, *flowed(legend_items(keys, palette), width)]
-    if viewport.room.legend_beside:
+    last = viewport.windows[-1]
+    if viewport.room.legend == "beside":
         items = legend_items(keys, palette)
-        top = max(viewport.room.top, (viewport.windows[0].y + used_height - len(items)) // 2)
-        body = body + [[] for _ in range(top + len(items) - len(body))]
-        for y, item in enumerate(items, top):
-            body[y] = fitted([*fitted(body[y], used_width), *line("  "), *item], width)
-        return body
+        top = max(viewport.room.top, (last.y + used_height - len(items)) // 2)
+        return _overlaid(body, items, used_width + 2, top, width)
+    if viewport.room.legend == "corner":
+        bottom = last.y + viewport.zoom.size(len(last.rows), len(last.columns))[1]
+        x = last.x - margins(last.panel)[0]
+        return _overlaid(body, flowed(legend_items(keys, palette), width - x), x, bottom + 1, width)
     rows = legend_rows(keys, width, palette, height - used_height)
     gap: list[Line] = [[]] if used_height + len(rows) < height else []
     return [*body, *gap, *rows]
+
+
+def _overlaid(body: list[Line], rows: list[Line], x: int, top: int, width: int) -> list[Line]:
+    """Returns lines with others in place of their ends, from a column on."""
+    body = body + [[] for _ in range(top + len(rows) - len(body))]
+    for y, row in enumerate(rows, top):
+        body[y] = fitted([*Segment.adjust_line_length(body[y], x), *row], width)
+    return body

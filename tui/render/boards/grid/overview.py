@@ -9,6 +9,7 @@ from tui.render.boards.colours import CLEAR, Ink, fills_of, route_colour
 from tui.render.boards.grid.cells import Cells
 from tui.render.boards.grid.legend import SIGNS, terrain_key
 from tui.render.boards.grid.overlays import legs
+from tui.render.boards.grid.shading import cell_fills
 from tui.render.boards.legend import AGENT, Key
 from tui.render.chart import MARKERS
 
@@ -18,7 +19,7 @@ _MAX_LANDMARKS = 50
 def draw_overview(cells: Cells, canvas: Canvas) -> None:
     """Draws each block of cells in the colour of its top left cell."""
     heatmap, palette = cells.heatmap, cells.palette
-    fills = cells.fills().repeat(cells.zoom.width, axis=1)
+    fills = cell_fills(cells).repeat(cells.zoom.width, axis=1)
     if palette.colours and not palette.ascii:
         pixels = np.pad(fills, ((0, len(fills) % 2), (0, 0)), constant_values=CLEAR)
         _add_route(cells, pixels)

@@ -1,7 +1,7 @@
 """Which cells of which panels are in view, and where on the board they go."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from engine.layout import GridPanel
 from tui.render.boards.grid.zoom import GAP, Fit, margins
@@ -27,7 +27,8 @@ class Room(NamedTuple):
     height: int
     top: int
     """The rows above it, for the heading and the slice axes."""
-    legend_beside: bool = False
+    legend: Literal["under", "beside", "corner"] = "under"
+    """The corner is the space under a short last panel."""
 
 
 class Viewport(NamedTuple):

@@ -10,6 +10,7 @@ GAP = 2
 """Columns between two panels."""
 _MIN_SHARE_SEEN = 0.6
 """Arrows on this share of a map tell more than colour alone on all of it."""
+_FAR_LARGER = 1.5
 _MIN_MAP_SIZE = 24
 """Zooming out stops once the whole map is at most this many characters across."""
 
@@ -112,6 +113,12 @@ def best_fit(
         if fit.seen == 1 or better_scrolled:
             break
     return fit
+
+
+def shows_more(fit: Fit, other: Fit) -> bool:
+    """Returns whether a fit shows arrows, cells or numbers that another lacks, or is far larger."""
+    ours, theirs = ((not f.zoom.block, f.seen, has_numbers(f.zoom)) for f in (fit, other))
+    return ours > theirs or (ours == theirs and fit.zoom.scale >= _FAR_LARGER * other.zoom.scale)
 
 
 def next_zoom(chosen: Zoom | None, automatic: Zoom, panel: GridPanel, closer: bool) -> Zoom | None:

@@ -1,0 +1,123 @@
+"""What a grid shows, at any size."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.tui.render.boards.drawing import TRUE_COLOUR, Drawn, grid, solved
+from tui.render.boards.heatmap import Path
+from tui.render.debugger.maps import annotated
+from tui.render.debugger.views import views_of
+from tui.render.palette import Palette
+from tui.render.text import plain, width_of
+
+SIZES = [(9, 4), (30, 9), (46, 22), (78, 11), (83, 28), (126, 45)]
+ROOM = grid("S..\n...\n..G")
+
+
+@pytest.mark.parametrize("problem", ["grid-easy", "book-grid", "blackjack", "river-swim", "forest"])
+def test_every_view_stays_in_its_pane(problem):
+    run_view = solved(problem)
+    palettes = [TRUE_COLOUR, Palette(colours=16), Palette(colours=0, ascii=True)]
+    for number, view in enumerate(views_of(run_view)):
+        for other, size in enumerate(SIZES):
+            palette = palettes[(number + other) % 3]
+            drawn = Drawn(run_view, view.name, size, palette, agent=1, trail=(0,))
+            drawn.view = drawn.board.move(drawn.view, drawn.heatmap, 1, 1)
+            lines = drawn.lines(lit={0, 2})
+            assert len(lines) <= size[1], (view.name, size)
+            assert size[0] < 30 or max(map(width_of, lines)) <= size[0], (view.name, size)
+
+
+@pytest.mark.parametrize("problem", ["grid-easy", "cliff", "blackjack", "gym:Taxi-v4"])
+def test_no_mark_touches_a_number(problem):
+    run_view = solved(problem)
+    everywhere = {"!": ("", np.arange(len(run_view.policy)) % 3 == 0)}
+    for width in range(40, 180, 11):
+        for height in (12, 24, 44):
+            text = Drawn(run_view, size=(width, height), marks=everywhere).text
+            cells = "\n".join(text.splitlines()[1:])
+            assert not re.search(r"[↑→↓←▲▶▼◀⊖!SH][−.\d]|\d[↑→↓←▲▶▼◀⊖!SH−]", cells), text
+
+
+@pytest.mark.parametrize("size", SIZES[2:])
+def test_map_is_centred_and_fills_its_room_one_way(size):
+    styles = Drawn(solved(ROOM), "world", size).styles()[1:-1]
+    filled = [(x, y) for y, row in enumerate(styles) for x, s in enumerate(row) if s and s.bgcolor]
+    xs, ys = ({place[axis] for place in filled if place[1] < len(styles) - 1} for axis in (0, 1))
+    assert abs(min(xs) - (size[0] - 1 - max(xs))) <= 1
+    assert max(len(xs) / size[0], len(ys) / size[1]) > 0.6
+
+
+@pytest.mark.parametrize("name", ["value", "q"])
+@pytest.mark.parametrize("size", SIZES[1:])
+def test_click_on_the_goal_hits_the_goal(name, size):
+    drawn = Drawn(solved("grid-easy"), name, size)
+    assert drawn.board.cell_at(drawn.view, *drawn.find("★")) in {(0, 9), (0, 8)}
+    assert drawn.board.cell_at(drawn.view, 0, 0) is None
+
+
+def test_large_map_opens_with_its_goal_and_cursor_in_view():
+    drawn = Drawn(solved("grid-hard"), size=(46, 17))
+    assert "↓ more" in drawn.text
+    assert drawn.find("★")[1] == drawn.find("[")[1] == 1
+
+
+def test_every_mark_is_in_the_legend():
+    drawn = Drawn(solved("grid-easy"), size=(90, 34), agent=20, trail=(19,))
+    legend = " ".join(drawn.text.split()).split("★ goal")[1]
+    for entry in ("⊖ costs 10–50", "━ route", "trail", "@ agent", "wall", "S start"):
+        assert entry in legend
+
+
+def test_cursor_keeps_its_cells_colour_and_lights_nothing_until_it_is_moved():
+    drawn = Drawn(solved(ROOM))
+    assert drawn.lines(lit={3}) == drawn.lines()
+    before = [[style and style.bgcolor for style in row] for row in drawn.styles()]
+    corner = drawn.find("╭")
+    drawn.view = drawn.board.move(drawn.view, drawn.heatmap, 0, 1)
+    assert drawn.find("╭") > corner
+    assert [[style and style.bgcolor for style in row] for row in drawn.styles()] == before
+    assert "leads to" in plain(drawn.lines(lit={4}))
+
+
+def test_route_is_a_line_from_the_start_to_the_goal():
+    drawn = Drawn(solved(grid("S#G\n.#.\n...")), size=(9, 5), palette=Palette(colours=0))
+    drawn.view = replace(drawn.view, medium="preview")
+    assert [row.replace("█", " ").split() for row in drawn.text.splitlines()[1:]] == [
+        ["↓S", "★"],
+        ["┃", "┃"],
+        ["┗━━━━━┛"],
+    ]
+
+
+def test_policy_view_gives_each_action_its_own_hue():
+    drawn = Drawn(solved(grid("...\n.G.\nS..")), "policy", (30, 12), Palette(), route=())
+    styles, places = drawn.styles(), [drawn.find(arrow) for arrow in "▲▶▼◀"]
+    assert len({styles[y][x].bgcolor for x, y in places}) == 4
+
+
+@pytest.mark.parametrize("size", [(20, 10), (60, 20)])
+def test_each_cell_shows_its_four_action_values(size):
+    lines = Drawn(solved(grid("S.G")), "q", size, Palette(colours=0)).text.splitlines()
+    numbers = re.findall(r"−(\d)", "".join(lines[1:]))
+    assert sorted(numbers) == sorted("3233" + "2123")
+
+
+def test_paths_that_overlap_keep_their_colours():
+    paths = [Path(colour, range(6), f"run {colour}") for colour in range(4)]
+    drawn = Drawn(solved(grid("S....G")), "rollout", (24, 4), Palette(), paths=paths)
+    styles = drawn.styles()[1:-1]
+    assert {Palette().series(n).color for n in range(4)} <= {s.color for r in styles for s in r}
+
+
+def test_compared_runs_share_a_scale_and_mute_where_they_agree():
+    runs = solved("grid-easy"), solved("grid-easy", slip="0.6")
+    heatmaps = tuple(Drawn(run_view).heatmap for run_view in runs)
+    left, right = (annotated(heatmaps, number, True, True) for number in (0, 1))
+    assert left.scale == right.scale != heatmaps[0].scale
+    differ = runs[0].disagrees_with(runs[1])
+    assert differ.any() and not left.muted[differ].any() and left.muted.sum() > differ.sum()
+    assert "they agree" in Drawn(runs[0], size=(90, 34), muted=left.muted).text

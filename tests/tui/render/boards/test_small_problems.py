@@ -1,0 +1,40 @@
+"""Graphs, bars and tables."""
+
+import pytest
+
+from engine.files import Source
+from tests.tui.render.boards.drawing import Drawn, solved
+from tui.render.text import width_of
+
+ROWS = "家,go,b,0.25,7\n家,go,家,0.75,0\n家,wait,家,1,0\nb,go,家,1,-2\n"
+PAIR = Source("pair.csv", f"state,action,next_state,probability,reward\n{ROWS}".encode())
+
+
+@pytest.mark.parametrize("height", [10, 20])
+def test_graph_labels_each_outcome_of_the_policy(height):
+    drawn = Drawn(solved(PAIR), "graph", (60, height))
+    assert drawn.find(".25")[1] < drawn.find("↺ .75")[1] < drawn.find("−2")[1]
+    assert drawn.find("▼")[0] > drawn.find("▲")[0]
+    assert "+7" in drawn.text
+    assert {width_of(row) for row in drawn.lines()[:-1]} == {60}
+
+
+def test_graph_shows_another_actions_outcomes_on_request():
+    drawn = Drawn(solved(PAIR), "graph")
+    (key,) = drawn.board.own_keys()
+    drawn.view = key.change(key.change(drawn.view, drawn.heatmap), drawn.heatmap)
+    assert "↺ 1" in drawn.text and "+7" not in drawn.text
+
+
+@pytest.mark.parametrize(("problem", "name"), [(PAIR, "graph"), (PAIR, "value")])
+def test_click_on_a_states_name_chooses_it(problem, name):
+    drawn = Drawn(solved(problem), name)
+    view = drawn.board.click(drawn.view, drawn.heatmap, *drawn.find(" b "))
+    assert drawn.board.problem.state_names[view.cursor.row] == "b"
+
+
+def test_short_line_has_a_number_for_each_state_and_no_actions_if_there_is_no_choice():
+    drawn = Drawn(solved("random-walk"))
+    assert "exact .167 .333 .500 .667 .833" in " ".join(drawn.text.split())
+    assert "action" not in drawn.text
+    assert drawn.board.click(drawn.view, drawn.heatmap, *drawn.find(".833")).cursor.row == 5

@@ -9,7 +9,7 @@ from typing import Protocol
 from tui.actions import Action
 from tui.lessons import GOALS, Lesson, Prompt
 
-_ARROWS = ("right", "up", "left", "down")
+_ARROWS = ("down", "left", "up", "right")
 _PATIENCE = 0.4
 """Seconds for which the screen may be busy before the prompt says so."""
 

@@ -3,8 +3,19 @@
 import re
 from collections.abc import Sequence
 
+from rich.style import Style
+
 from tui.render.palette import Palette
-from tui.render.text import FRAME_COLUMNS, FRAME_ROWS, FRAMED_FROM, Line, flowed, framed, line
+from tui.render.text import (
+    FRAME_COLUMNS,
+    FRAME_ROWS,
+    FRAMED_FROM,
+    Line,
+    centred,
+    flowed,
+    framed,
+    line,
+)
 
 _MAX_TEXT_WIDTH = 100
 _KEY = re.compile(r"`([^`]+)`")
@@ -28,7 +39,9 @@ def prompt_lines(
         progress += line((" · ", palette.muted), (note, palette.warning))
     if is_framed:
         box = framed(rows, room + FRAME_COLUMNS, height + FRAME_ROWS, palette, title, progress)
-        return [line(" " * ((width - room - FRAME_COLUMNS) // 2)) + row for row in box]
+        edge = palette.warning + Style(bold=False)
+        box = [[s._replace(style=edge) if s.style == palette.faint else s for s in r] for r in box]
+        return centred(box, width)
     heading = line((title, palette.strong), "  ") + progress
     return [line(("▌ ", palette.warning)) + row for row in (heading, *rows)]
 

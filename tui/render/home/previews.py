@@ -17,7 +17,6 @@ from engine.compiled import never_compiling
 from engine.debugger.run_view import RunView
 from engine.evaluation.rollout import roll_out
 from engine.files import Source
-from engine.problems.blackjack import ACTIONS
 from engine.runs.run import Run
 from engine.runs.spec import RunSpec
 from engine.studies.shipped import shipped_studies
@@ -70,7 +69,7 @@ def _progress(run: Run, rounds: Iterable[int], seconds: float = _FRAME) -> Itera
     for number in rounds:
         run.advance(until_round=number)
         heatmap = _heatmap(run)
-        caption = f"{title[0].upper()}{title[1:]} · {where(heatmap.run_view)}"
+        caption = f"{run.problem.name} · {title} · {where(heatmap.run_view)}"
         yield _map(board, heatmap, caption, seconds)
 
 
@@ -124,7 +123,7 @@ def _cart() -> Iterator[Still]:
             move = rollout.moves[number]
             action = int(run.problem.choices.action[move.pair])
             draw = partial(_pose, board, rollout.observations[number], action)
-            caption = f"After {episodes} episodes of Q-learning · move {number + 1}"
+            caption = f"cartpole · after {episodes} episodes · move {number + 1}"
             yield Still(draw, caption, 0.8 if move.terminated else _FRAME)
 
 
@@ -134,15 +133,17 @@ def _pose(
     return board.draw_move("", observation, action, Size(width, height + 1), palette)[1:]
 
 
-def _cards() -> Iterator[Still]:
-    coach, random = coach_for(TableOptions.rules), Random(4)
-    for _ in range(3):
+def _cards(rules: str, seed: int) -> Iterator[Still]:
+    """Shows a few rounds of perfect play."""
+    coach, random = coach_for(rules), Random(seed)
+    for _ in range(2):
         deal = new_deal(coach.rules, FIRST_BET, random)
         while not deal.over:
             action = coach.best[deal.state]
-            yield Still(partial(_felt, deal), f"The best move is to {ACTIONS[action]}.", 1.0)
+            advice = f"The best move is to {coach.problem.action_names[action]}."
+            yield Still(partial(_felt, deal), advice, 1.1)
             deal = deal.after(action, random)
-        yield Still(partial(_felt, deal), f"The reward is {format_number(deal.reward)}.", 1.2)
+        yield Still(partial(_felt, deal), "Perfect play", 1.4)
 
 
 def _felt(deal: Deal, width: int, height: int, palette: Palette) -> list[Line]:
@@ -169,7 +170,8 @@ def _curves() -> Iterator[Still]:
 
 
 PREVIEWS: dict[str, Callable[[], Iterable[Still]]] = {
-    "play": _cards,
+    "play": partial(_cards, TableOptions.rules, 3),
+    "casino": partial(_cards, "casino", 64),
     "step": lambda: _progress(_run("maze-large", "vi"), range(0, 121, 2)),
     "watch": _cart,
     "study": _curves,
@@ -190,6 +192,6 @@ PREVIEWS: dict[str, Callable[[], Iterable[Still]]] = {
     "planning": lambda: _progress(
         _run("dyna-maze", "dyna-q", planning_steps=3, alpha=1), range(16), 0.4
     ),
-    "luck-and-skill": _cards,
+    "luck-and-skill": partial(_cards, TableOptions.rules, 3),
 }
 """By the name of a screen or of a shipped lesson."""

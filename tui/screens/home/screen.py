@@ -39,6 +39,10 @@ _SCREENS = {
         "Compare algorithms and settings over many seeds, or reproduce published results.",
     ),
 }
+_CASINO = (
+    "With double, split and surrender",
+    "Blackjack as casinos deal it. Learn basic strategy, and see what each mistake costs.",
+)
 
 
 class _Choice(NamedTuple):
@@ -94,14 +98,21 @@ class Home(Page, PaintAwareScreen, inherit_bindings=False):
             self.notice("Continue", str(error))
 
     def _screens(self) -> list[_Choice]:
-        return [
+        play, *others = (
             _Choice(
                 Entry(_EXPLORE, str(number), TABS[name], *texts),
                 name,
                 partial(self.app.go, Route(name)),
             )
             for number, (name, texts) in enumerate(_SCREENS.items(), 1)
-        ]
+        )
+        casino = _Choice(Entry(_EXPLORE, "p", "Play casino", *_CASINO), "casino", self._play_casino)
+        return [play, casino, *others]
+
+    def _play_casino(self) -> None:
+        from engine.casino.options import TableOptions
+
+        self.app.go(Route("play", TableOptions("casino")))
 
     def _lesson(self, lesson: Lesson, finished: set[str], is_next: bool) -> _Choice:
         key = "n" if is_next else ""

@@ -62,6 +62,8 @@ def test_home_offers_the_next_lesson_and_ticks_those_that_are_finished(drive):
         await user.press("enter" + " greater_than_sign" * 5, drawn=False)
         await user.until("▶ n Value or policy?")
         assert "✓ Value spreads" in user.text
-        await user.until("Policy iteration · ")
+        await user.until("policy iteration · ")
+        await user.press("p")
+        assert user.page.command() == "mdp-tui play casino"
 
     drive("", script)

@@ -9,6 +9,7 @@ import tomli_w
 from engine import catalog
 from engine.files import writing
 from engine.runs.run import Run
+from engine.runs.tracking import tracked_texts
 from engine.settings import defaults_of
 
 RUN_FILE_HEADING = "# mdp-tui study run.toml"
@@ -46,6 +47,7 @@ def run_file(folder: Path, runs: Sequence[Run]) -> tuple[dict[str, bytes], bytes
         study["policy"] = policy.name if given is None else copied(_POLICY_COPY, given)
     settings = defaults_of(run.algorithm.settings_for(run.problem))
     study |= {name: _typed(text) for name, text in {**settings, **spec.settings}.items()}
+    study |= tracked_texts(spec)
     if len(runs) > 1:
         study["seed"] = [other.settings["seed"] for other in runs]
     own = defaults_of(catalog.kind_of(source).settings)

@@ -13,6 +13,7 @@ import numpy as np
 from engine.arrays import Flags, Floats, Ints
 from engine.dp.bellman import one_hot
 from engine.evaluation.evaluator import Evaluator
+from engine.runs.metrics import CONTINUING
 from engine.runs.wanted import USUAL, Wanted, wants
 
 Columns: TypeAlias = Mapping[str, Floats]
@@ -21,6 +22,8 @@ SETTLED_SHARE, SETTLED_FLOOR = 0.01, 0.001
 """A return has settled within 1% of its last value or, if that is more, 0.1% of its magnitude."""
 _EVALUATION_BUDGET = 300_000_000
 """In outcomes visited: about a second. A costlier curve is evaluated at fewer points."""
+_CONTINUING_POINTS = range(5, 60)
+"""How many policies may have their average reward found for one curve. Each takes milliseconds."""
 _SHARES = {"optimal_share": "optimal_moves", "action_share": "action_moves"}
 """Each share, and the count that it is taken from. The whole is `tracked_moves`."""
 
@@ -52,6 +55,7 @@ class Curve:
         self._policies: list[bytes] = []
         self._stochastic = False
         self._returns = {_NOT_KEPT: _UNEVALUATED}
+        self._continuing: dict[bytes, tuple[float, float]] = {}
 
     @cached_property
     def _offset_type(self) -> np.dtype[Any]:
@@ -110,6 +114,9 @@ class Curve:
         if self._policies:
             returns = np.array([self._returns.get(p, _UNEVALUATED) for p in self._policies[:count]])
             columns["policy_return"], columns["policy_steps"] = returns.T[:2]
+        if self._continuing:
+            found = [self._continuing.get(p, (math.nan,) * 2) for p in self._policies[:count]]
+            columns |= zip(CONTINUING, np.array(found).T, strict=True)
         if "total_return" in columns:
             columns |= _means(columns, wanted)
         for counts in ("tracked_moves", *_SHARES.values()):
@@ -127,13 +134,7 @@ class Curve:
         """Returns the capped return and steps of a point's policy, and the cost of finding them."""
         packed = self._policies[point]
         if packed not in self._returns:
-            probs = self._target_policy
-            if probs is None and self._stochastic:
-                probs = np.frombuffer(packed)
-            elif probs is None:
-                pairs = np.frombuffer(packed, self._offset_type) + self._choices.first_pair[:-1]
-                probs = one_hot(self._choices, pairs[self._nonterminal])
-            stats = self._evaluator.capped(probs)
+            stats = self._evaluator.capped(self._probs(packed))
             self._returns[packed] = _PointReturn(
                 stats.expected_return,
                 stats.steps,
@@ -141,6 +142,30 @@ class Curve:
                 stats.magnitude,
             )
         return self._returns[packed]
+
+    def _probs(self, packed: bytes) -> Floats:
+        if self._target_policy is not None:
+            return self._target_policy
+        if self._stochastic:
+            return np.frombuffer(packed).copy()
+        pairs = np.frombuffer(packed, self._offset_type) + self._choices.first_pair[:-1]
+        return one_hot(self._choices, pairs[self._nonterminal])
+
+    def evaluate_continuing(self, rounds: int, gamma: float) -> None:
+        """Finds the average reward and the value at some points, if the problem never ends."""
+        evaluator = self._evaluator
+        policies = [each for each in self._policies[: self.points_up_to(rounds)] if each]
+        if not (policies and evaluator.never_ends):
+            return
+        model, limits = evaluator.problem.model, _CONTINUING_POINTS
+        most = min(max(_EVALUATION_BUDGET // (200 * model.outcomes), limits.start), limits.stop)
+        if len(set(policies)) > most:
+            policies = [policies[n] for n in np.linspace(0, len(policies) - 1, most, dtype=int)]
+        for packed in policies:
+            if packed not in self._continuing:
+                probs = self._probs(packed)
+                value = model.at_start(evaluator.values_of(probs, gamma).values)
+                self._continuing[packed] = evaluator.average_reward(probs), value
 
     def evaluate_one_more(self, rounds: int) -> bool:
         """Evaluates one point: the newest first, then ever more finely between the others.

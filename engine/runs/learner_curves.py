@@ -33,9 +33,9 @@ class LearnerCurves:
     focus: Focus
     wanted: Wanted
     find_reference: Callable[[], Reference | None]
-    """It is called only if a curve needs it, since it may have to solve the problem."""
-    chooses_actions: bool
-    """False if the learner follows a given policy."""
+    """What errors are measured by. It may have to solve, so it is called only if needed."""
+    find_optimum: Callable[[], Reference | None]
+    """What moves are judged by."""
 
     def columns(self, agent: Agent, tables: Tables, earlier: Floats | None) -> dict[str, Floats]:
         """`earlier` is the table of values at the point before these, if there is one."""
@@ -101,15 +101,12 @@ class LearnerCurves:
         yield "tracked_moves", _weighted_sums(taken, counted)
         if action is not None:
             yield "action_moves", _weighted_sums(taken, counted & (choices.action == action))
-        # Where a problem changes, its exact values are only those of after the change.
-        if not self.chooses_actions or self.problem.change:
-            return
         if not wants(self.wanted, "optimal_share", "regret"):
             return
-        if (reference := self._reference) and reference.q is not None and reference.best.any():
-            yield "optimal_moves", _weighted_sums(taken, counted & reference.best)
+        if (optimum := self._optimum) and optimum.q is not None and optimum.best.any():
+            yield "optimal_moves", _weighted_sums(taken, counted & optimum.best)
             if wants(self.wanted, "regret"):
-                yield "regret", _regret(taken, reference, state_of_pair)
+                yield "regret", _regret(taken, optimum, state_of_pair)
 
     def _rms_errors(self, tables: Tables, reference: Reference) -> Floats:
         """Returns the root mean square error of all estimates, including those never updated."""
@@ -120,8 +117,8 @@ class LearnerCurves:
         if not (finite := np.isfinite(exact)).any():
             return np.full(len(estimates), np.nan)
         errors = (estimates - exact).compress(finite, axis=1)
-        squares: Floats = np.einsum("ij,ij->i", errors, errors)
-        return np.sqrt(squares / errors.shape[1])
+        rms: Floats = np.sqrt(np.einsum("ij,ij->i", errors, errors) / errors.shape[1])
+        return rms
 
     def _mean_value(self, tables: Tables, weights: Floats) -> Floats:
         return _weighted_sums(self._state_values(tables), weights[self._nonterminal])
@@ -135,6 +132,10 @@ class LearnerCurves:
     @cached_property
     def _reference(self) -> Reference | None:
         return self.find_reference()
+
+    @cached_property
+    def _optimum(self) -> Reference | None:
+        return self.find_optimum()
 
     @cached_property
     def _nonterminal(self) -> Flags:

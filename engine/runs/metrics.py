@@ -1,5 +1,6 @@
 """The names of metrics and curves, and what they are called in a heading and on an axis."""
 
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 
@@ -11,6 +12,8 @@ class Title(NamedTuple):
 _SHARED = {
     "policy_return": Title("return", "return of the policy"),
     "policy_steps": Title("steps", "steps of the policy"),
+    "average_reward": Title("average reward", "average reward a move of the policy"),
+    "policy_value": Title("value", "discounted value of the policy"),
     "average_return": Title("average return", "average return while training"),
     "total_return": Title("total return", "total return while training"),
     "start_value": Title("start V", "V at the start"),
@@ -48,9 +51,7 @@ METRICS = {
     "moves_to_solve": Title("moves to solve", "moves made until the path is short"),
     "updates_to_solve": Title("updates to solve", "updates made until the path is short"),
     "mean_error": Title("mean error", "error, averaged over the episodes"),
-    "average_reward": Title("average reward", "average reward a move of the policy"),
     "optimal_average_reward": Title("best average", "best possible average reward"),
-    "policy_value": Title("value", "discounted value of the policy"),
     "optimal_value": Title("best value", "best possible discounted value"),
     "optimal_return": Title("best possible", "best possible return"),
     "shortfall": Title("short of best", "return short of the best possible"),
@@ -70,12 +71,24 @@ METRICS = {
 
 POLICY_CURVES = ("policy_return", "policy_steps")
 """The curves that come from evaluating the policy of each point."""
+CONTINUING = ("average_reward", "policy_value")
+"""What takes their place on a problem that never ends."""
 SOLVED = ("solved_at", "moves_to_solve", "updates_to_solve")
 RETURNS = ("policy_return", "return", "average_return")
 """The curves that the best possible return is drawn beside."""
 ALWAYS_LOG = ("largest_change", "error", "seconds_per_iteration")
 
 SYMBOLS = {"gamma": "γ", "alpha": "α", "epsilon": "ε", "theta": "θ", "lambda": "λ"}
+
+
+def suited(names: Sequence[str], never_end: Collection[bool]) -> tuple[str, ...]:
+    """Adapts the usual metrics or curves to problems, given whether each of them never ends."""
+    replacements = dict(zip(POLICY_CURVES, CONTINUING, strict=True))
+    if all(never_end):
+        return tuple(replacements.get(name, name) for name in names)
+    if any(never_end):
+        return (*names, *(replacements[name] for name in names if name in replacements))
+    return tuple(names)
 
 
 def metric_title(name: str) -> Title:

@@ -18,7 +18,7 @@ from engine.learners.estimate import LearnerEstimate
 from engine.planners.fastest import FASTEST
 from engine.runs.curve import Columns
 from engine.runs.run import Run
-from engine.runs.wanted import wants
+from engine.runs.wanted import START_VALUES, wants
 
 _POLICY_METRICS = (
     *("policy_return", "policy_return_error", "capped_return", "policy_steps", "policy_finishes"),
@@ -31,7 +31,6 @@ _FROM_CURVES = (
     "action_share",
     "regret",
     "squared_error",
-    "total_updates",
 )
 """A learner's metrics that are the last points of its curves, or shares over the whole run."""
 
@@ -174,6 +173,7 @@ class Result:
         rounds = self.run.process.rounds
         if self.run.process.reproducible:
             self.run.curve.evaluate_all(rounds)
+            self.run.curve.evaluate_continuing(rounds, self.run.value_gamma)
         return self.run.curve.columns(rounds)
 
     @cached_property
@@ -197,6 +197,8 @@ class Result:
         if run.algorithm.learns:
             totals = run.curve.totals(run.process.rounds)
             summary |= {name: finite(totals[name]) for name in _FROM_CURVES if name in totals}
+            if "total_updates" in totals:
+                summary["total_updates"] = int(totals["total_updates"])
         if (state := run.focus.state) is not None:
             summary["state_value"] = finite(self.values[state])
             summary["action"] = self.problem.action_names[self.policy[state]]
@@ -215,8 +217,11 @@ class Result:
         if return_stats and self.problem.approximate and not self.run.algorithm.learns:
             metrics["predicted_return"] = finite(evaluator.predicted_return(self.probs))
         if return_stats and evaluator.never_ends:
-            continuing = evaluator.continuing_metrics(self.probs, self.run.gamma)
+            continuing = evaluator.continuing_metrics(self.probs, self.run.value_gamma)
             metrics |= {name: finite(value) for name, value in continuing.items()}
+        elif self.run.wanted & START_VALUES and self.run.exact_values:
+            values = evaluator.start_values(self.probs, self.run.gamma)
+            metrics |= {name: finite(value) for name, value in values.items()}
         elif self.run.algorithm.criterion == "average reward":
             metrics["average_reward"] = self.start_value
         return metrics | (evaluator.measures(self.probs, return_stats) if return_stats else {})

@@ -23,7 +23,7 @@ from engine.runs.driven_moves import DrivenMove
 from engine.runs.driver import Driver
 from engine.runs.keyframes import Keyframe, Keyframes
 from engine.runs.learner_curves import LearnerCurves, Reference
-from engine.runs.metrics import POLICY_CURVES, SOLVED
+from engine.runs.metrics import CONTINUING, POLICY_CURVES, SOLVED
 from engine.runs.recorders import LearnerRecorder, PlannerRecorder, Recorder
 from engine.runs.spec import RunSpec
 from engine.runs.tracking import check_tracked
@@ -32,6 +32,7 @@ from engine.settings import Values, as_text, resolve
 
 SLICE = 0.05
 """Seconds between two checks of whether to stop."""
+_NEED_POLICIES = (*map(whole_curve, POLICY_CURVES + CONTINUING), "settled_at", *SOLVED)
 _REPLAY_CHECK_MOVES = 1000
 """How many moves must replay identically before a simulator is trusted to rewind."""
 
@@ -113,7 +114,7 @@ class Run:
         self.probs = self._given if self.algorithm.evaluates else None
         self.evaluator = evaluator_for(self.problem)
         keeps_policies = (
-            wants(wanted, *map(whole_curve, POLICY_CURVES), "settled_at", *SOLVED)
+            wants(wanted, *_NEED_POLICIES)
             and self.algorithm.criterion != "finite horizon"
             and self.evaluator.affordable
         )
@@ -146,13 +147,27 @@ class Run:
             return self.optimum
         return self.evaluator.values_of(self.probs, self.gamma)
 
+    @property
+    def value_gamma(self) -> float:
+        """The γ of a policy's value: the problem's, if the algorithm has no use for one."""
+        return self.problem.gamma if self.algorithm.criterion == "average reward" else self.gamma
+
     def _reference(self) -> Reference | None:
         """Returns what the curves compare the estimates with."""
         if spec := self.spec.tracked.reference:
             settings = {"gamma": as_text(self.gamma), **spec.settings}
             return _final_estimate(replace(spec, settings=settings), self.problem)
+        return self._exact_reference()
+
+    def _exact_reference(self) -> Reference | None:
         exact = self.exact_values
-        return exact and Reference(exact.values, exact.q, exact.best)
+        return Reference(exact.values, exact.q, exact.best) if exact else None
+
+    def _judge_of_moves(self) -> Reference | None:
+        """None for a given policy, and for a problem that changes, which has two optima."""
+        if self.probs is not None or self.problem.change:
+            return None
+        return self._exact_reference() or self._reference()
 
     @property
     def learner(self) -> Learner:
@@ -278,8 +293,9 @@ class Run:
         if not self.algorithm.learns:
             exact = self._reference() if self._errors else None
             return PlannerRecorder(cast(Sweeping, self.process), self._curve, exact)
-        chooses = self.probs is None
-        curves = LearnerCurves(self.problem, self.focus, self.wanted, self._reference, chooses)
+        curves = LearnerCurves(
+            self.problem, self.focus, self.wanted, self._reference, self._judge_of_moves
+        )
         return LearnerRecorder(self.learner, self._curve, curves, self._records_in_loop)
 
     def _records_in_loop(self) -> bool:

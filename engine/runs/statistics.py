@@ -23,6 +23,7 @@ NOISY_CURVES = ("return", "steps")
 """The curves that are means over only a few episodes, and so need smoothing."""
 _WORST = {
     "policy_return": -math.inf,
+    "policy_value": -math.inf,
     "policy_steps": math.inf,
     "shortfall": math.inf,
     "good_at": math.inf,
@@ -72,14 +73,15 @@ def metric_over_seeds(
     summaries: Sequence[Summary], metric: str, mean: bool = False
 ) -> Interval | None:
     """Returns None if no seed has a value for the metric."""
-    values = [value for each in summaries if (value := _value_or_worst(each, metric)) is not None]
+    found = [_value_or_worst(each, metric) for each in summaries if metric in each]
+    values = [value for value in found if value is not None]
     return interval_of(values, mean) if values else None
 
 
 def _value_or_worst(summary: Summary, metric: str) -> float | None:
     """A seed that lacks a metric because it did so badly must still count, as the worst."""
-    value: float | None = summary.get(metric)
-    if value is None and metric in SOLVED and metric in summary:
+    value: float | None = summary[metric]
+    if value is None and metric in SOLVED:
         return math.inf
     if value is not None or summary.get("optimal_return") is None:
         return value

@@ -9,7 +9,9 @@ Wanted: TypeAlias = frozenset[str]
 """Names of metrics, and of curves as `whole_curve` gives them."""
 
 USUAL: Wanted = frozenset({"*"})
-"""Stands for everything but the metrics in `SOLVED`, which may evaluate every episode's policy."""
+"""Stands for all that a run has without being asked by name."""
+START_VALUES = frozenset({"policy_value", "optimal_value"})
+"""These are usual only where a problem never ends."""
 ALWAYS_RECORDED = frozenset(
     {"converged", "stop_reason", "iterations", "states", "steps", "average_return"}
     | {"total_return", "error_bound", "seconds", "seconds_per_iteration"}
@@ -39,7 +41,7 @@ def wants(wanted: Wanted, *names: str) -> bool:
 def covers(recorded: Wanted, wanted: Wanted) -> bool:
     """Returns whether a run that recorded these has all that is wanted."""
     missing = wanted - recorded - ALWAYS_RECORDED
-    return not missing or (recorded >= USUAL and missing.isdisjoint(SOLVED))
+    return not missing or (recorded >= USUAL and missing.isdisjoint({*SOLVED, *START_VALUES}))
 
 
 @lru_cache(maxsize=16)

@@ -56,6 +56,8 @@ class Variant:
     """False on a problem so large that its policies are not evaluated."""
     jobs: tuple[Job, ...]
     """One for each seed."""
+    never_ends: bool = False
+    """Whether its policies are compared by their average reward, as they have no return."""
     mean: bool = False
     """Whether its seeds are summed up by their mean, and not by their median."""
 

@@ -15,7 +15,7 @@ from engine.evaluation.summary import Summary
 from engine.plugins import import_code
 from engine.reports.figures.map_data import MapData, map_data_of
 from engine.runs.curve import Columns, iterations_of
-from engine.runs.metrics import POLICY_CURVES
+from engine.runs.metrics import CONTINUING, POLICY_CURVES
 from engine.runs.result import Result
 from engine.runs.run import SLICE, Run
 from engine.runs.wanted import USUAL, Wanted, wants, whole_curve
@@ -88,7 +88,7 @@ def perform(
                 maps[moment] = map_data_of(run)
         result = Result(run)
         summary, curve = result.summary, _curve(result)
-        summary |= study_metrics(result, curve)
+        summary = summary | study_metrics(result, curve)
         kept = {
             name: curve[name]
             for name in curve
@@ -116,6 +116,8 @@ def _curve(result: Result) -> Columns:
     run, rounds = result.run, result.run.process.rounds
     if wants(run.wanted, *map(whole_curve, POLICY_CURVES)):
         run.curve.evaluate_all(rounds, _STRIDE[run.algorithm.family], _EVALUATION_BUDGET)
+    if wants(run.wanted, *map(whole_curve, CONTINUING)):
+        run.curve.evaluate_continuing(rounds, run.value_gamma)
     curve = run.curve.columns(rounds, run.wanted)
     if not wants(run.wanted, "seconds_per_iteration"):
         return curve

@@ -35,9 +35,9 @@ def study_metrics(result: Result, curve: Columns) -> Summary:
         weights = np.diff(curve["round"])
         metrics["mean_error"] = finite((weights * curve["error"][1:]).sum() / weights.sum())
     if wants(run.wanted, "shortfall"):
-        metrics |= _shortfall(result)
-    if wants(run.wanted, "good_at") and result.optimal_return is not None:
-        metrics["good_at"] = _good_at(run, curve, _good_return(result.optimal_return))
+        metrics |= _shortfall(result.summary)
+    if wants(run.wanted, "good_at") and (best := _best_return(result)) is not None:
+        metrics["good_at"] = _good_at(run, curve, _good_return(best))
     if wants(run.wanted, "late_return") and iterations and "total_return" in curve:
         metrics["late_return"] = _late_return(curve)
     if run.wanted.intersection(SOLVED) and run.algorithm.learns:
@@ -50,12 +50,22 @@ def study_metrics(result: Result, curve: Columns) -> Summary:
     return metrics
 
 
-def _shortfall(result: Result) -> Summary:
-    if result.policy_return is None or result.optimal_return is None:
-        return {}
+def _shortfall(summary: Summary) -> Summary:
+    """It is in average reward, where a problem never ends."""
+    earned, best = summary["policy_return"], summary["optimal_return"]
+    if "optimal_average_reward" in summary:
+        earned, best = summary["average_reward"], summary["optimal_average_reward"]
+    if earned is None or best is None:
+        return {"shortfall": None}
     # Rounding must not look like a gain or a loss.
-    equal = math.isclose(result.optimal_return, result.policy_return)
-    return {"shortfall": 0.0 if equal else result.optimal_return - result.policy_return}
+    return {"shortfall": 0.0 if math.isclose(best, earned) else best - earned}
+
+
+def _best_return(result: Result) -> float | None:
+    """Returns the most that the curve `policy_return` could show."""
+    if "optimal_average_reward" in result.summary:
+        return result.run.evaluator.capped_optimum
+    return result.optimal_return
 
 
 def _good_return(best: float) -> float:

@@ -8,7 +8,7 @@ from engine.formats.csv_export import whole
 from engine.reports.figures.chart_options import ChartOptions
 from engine.runs.metrics import CURVES, METRICS, SYMBOLS
 from engine.runs.statistics import centre_name
-from engine.runs.wanted import covers, whole_curve
+from engine.runs.wanted import ALWAYS_RECORDED, wants, whole_curve
 from engine.studies.experiment import Experiment, Job, Variant
 from engine.studies.file.load import Study
 from engine.studies.job import JobResult
@@ -46,7 +46,9 @@ class ResultsListing:
         self._settings = united(variant.settings for variant in variants)
         own = (variant.metrics for variant in variants)
         names = united([("converged", "stop_reason"), METRICS, [ACTION], *own])
-        self._metrics = [name for name in names if covers(study.wanted, frozenset({name}))]
+        self._metrics = [
+            name for name in names if name in ALWAYS_RECORDED or wants(study.wanted, name)
+        ]
         settings = apart_from(self._metrics, self._settings)
         self.header = ("experiment", "run", *settings, "seed", "failure", *self._metrics)
         self.possible_columns = {*self.header, *names, *self._settings}
@@ -103,7 +105,7 @@ def curves_over_seeds(study: Study, records: JobResults) -> Listing:
 
 
 def _points(row: Row, names: Sequence[str]) -> Iterator[Sequence[object]]:
-    cells: defaultdict[float, list[float | None]] = defaultdict(lambda: [None] * 3 * len(names))
+    cells: defaultdict[float, list[float | None]] = defaultdict(lambda: [None] * (3 * len(names)))
     for number, name in enumerate(names):
         band = row.band(name, ChartOptions(smooth=False)) or ()
         for x, *ends in zip(*(part.tolist() for part in band), strict=True):

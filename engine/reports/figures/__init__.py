@@ -8,8 +8,9 @@ from engine.errors import InputError, unknown
 from engine.problem import Problem
 from engine.reports.figures.map_data import RunMap, map_data_of
 from engine.runs.curve import Columns
-from engine.runs.metrics import setting_title
+from engine.runs.metrics import setting_title, suited
 from engine.runs.result import Result
+from engine.runs.run import Run
 
 FIGURE_FORMATS = ("png", "svg")
 _PLANNER_CURVES = ("policy_return", "policy_steps", "largest_change", "start_value")
@@ -37,6 +38,12 @@ def usual_curves(planners: bool, learners: bool) -> tuple[str, ...]:
     return _PLANNER_CURVES if planners else _LEARNER_CURVES
 
 
+def curves_of(run: Run) -> tuple[str, ...]:
+    """Returns the default curves of one run."""
+    learns = run.algorithm.learns
+    return suited(usual_curves(not learns, learns), [run.evaluator.never_ends])
+
+
 def has_paths(problem: Problem) -> bool:
     """Whether it has a model, and one map that shows all of its states."""
     return problem.layout.shows_paths and problem.make_model is not None
@@ -49,12 +56,12 @@ def save_run_figures(folder: Path, results: Sequence[Result], format: str) -> li
     from engine.reports.figures.style import save
 
     first = results[0]
-    run, learns = first.run, first.run.algorithm.learns
+    run = first.run
     title = f"{run.problem.name}: {run.algorithm.title}, {setting_title('gamma')} {run.gamma:g}"
     curves: list[Columns] = [result.curve for result in results]
     series = [Series(run.algorithm.title, curves, first.optimal_return)]
     run_maps = [RunMap("", run.problem, map_data_of(run))]
-    figures = {"curves": curves_figure(title, series, usual_curves(not learns, learns))}
+    figures = {"curves": curves_figure(title, series, curves_of(run))}
     for kind, draw in MAPS.items():
         if kind != "paths" or (has_paths(run.problem) and first.return_stats):
             figures[kind] = draw(title, run_maps)

@@ -7,6 +7,7 @@ from pathlib import PurePath
 
 from engine.reports.figures import has_paths, usual_curves
 from engine.reports.figures.chart_options import ChartOptions, X
+from engine.runs.metrics import suited
 from engine.settings import Choice, Integer, Number, switch
 from engine.studies.experiment import END, Drawing, Variant
 from engine.studies.file.parsers import (
@@ -48,7 +49,7 @@ def read_drawings(
     if "figures" not in table:
         options = ChartOptions(mean=variants[0].mean)
         curves = Drawing("curves", "curves", title, variants, y=_usual(variants), options=options)
-        drawings = _by_problem(curves)
+        drawings = [replace(each, y=_usual(each.variants)) for each in _by_problem(curves)]
         for kind in ("values", "policy"):
             drawings += [
                 each
@@ -126,7 +127,9 @@ def _charts(table: TomlTable, drawing: Drawing) -> Drawing:
         if not (x := table.value("x", varied, "")):
             raise table.fault(None, "a sweep needs x, the setting that goes along its axis")
         drawing = replace(drawing, x=x)
-        y = table.values("y", metric_parser(variants)) or ("policy_return",)
+        y = table.values("y", metric_parser(variants)) or suited(
+            ["policy_return"], [variant.never_ends for variant in variants]
+        )
     axes = {X: X} | {name: "round" if name == _EPISODES else name for name in y}
     limits, labels = table.table("limits"), table.table("labels")
     options = ChartOptions(
@@ -184,4 +187,5 @@ def _maps(table: TomlTable, drawing: Drawing) -> Drawing:
 
 def _usual(variants: Sequence[Variant]) -> tuple[str, ...]:
     families = {variant.family for variant in variants}
-    return usual_curves("planner" in families, "learner" in families)
+    usual = usual_curves("planner" in families, "learner" in families)
+    return suited(usual, [variant.never_ends for variant in variants])

@@ -10,6 +10,7 @@ from engine import catalog
 from engine.errors import unknown
 from engine.files import Source, looks_like_path, typed_path
 from engine.formats.text import toml_document
+from engine.runs.metrics import suited
 from engine.runs.spec import RunSpec
 from engine.runs.wanted import USUAL, Wanted, whole_curve
 from engine.settings import Choice
@@ -225,4 +226,4 @@ def _usual_columns(variants: Sequence[Variant]) -> tuple[str, ...]:
         leading.append("iterations")
     if not all(variant.evaluates_policies for variant in variants):
         leading.append("start_value")
-    return (*leading, *_USUAL_COLUMNS)
+    return (*leading, *suited(_USUAL_COLUMNS, [variant.never_ends for variant in variants]))

@@ -264,7 +264,10 @@ class Combinations:
                     jobs.append(Job(key, spec if seed is None else spec.with_seed(seed)))
                 settings |= {_column(name): text for name, text in own.items()}
                 metrics, affordable = tuple(problem.metrics), evaluator_for(problem).affordable
-                yield Variant(settings, (), algorithm.family, metrics, affordable, tuple(jobs))
+                never_ends = affordable and evaluator_for(problem).never_ends
+                yield Variant(
+                    settings, (), algorithm.family, metrics, affordable, tuple(jobs), never_ends
+                )
 
     def _tracking(self, spec: RunSpec, problem: Problem) -> RunSpec:
         """Adds the `state`, the `action` and the `reference`, and checks each at its own line."""

@@ -76,6 +76,12 @@ def test_another_run_may_be_the_reference():
     assert engine.train(doors, episodes=0).summary["error"] == pytest.approx((17 / 2) ** 0.5)
 
 
+def test_the_return_of_a_stochastic_policy_is_not_that_of_its_likeliest_action():
+    result = engine.train(engine.from_outcomes(DOORS, gamma=1), "reinforce", episodes=5)
+    assert result.curve["policy_return"][0] == 2.5
+    assert result.curve["policy_return"][-1] == pytest.approx(result.probs @ [1, 4])
+
+
 def test_a_problem_that_changes_has_no_regret():
     assert "regret" not in engine.train("blocking-maze", episodes=2).summary
 

@@ -60,3 +60,17 @@ def test_shortfall_keeps_the_scale_of_the_rewards(study_of, records_of, tmp_path
     study = study_of('problem = "t.csv"\nalgo = "policy-evaluation"\npolicy = "random"')
     (record,) = records_of(study).values()
     assert record.summary["shortfall"] == pytest.approx(1e-12, rel=1e-6, abs=0)
+
+
+def test_a_problem_that_never_ends_is_compared_by_average_reward_and_value(study_of, records_of):
+    study = study_of(
+        'problem = "river-swim"\nalgo = ["vi", "relative-vi", "sarsa"]\nepisodes = 100'
+    )
+    (experiment,) = study.experiments
+    rows = rows_of(experiment, records_of(study))
+    assert all(row.interval(column) for row in rows for column in experiment.columns)
+    for row in rows[:2]:
+        assert row.centre("average_reward") == pytest.approx(7203 / 16805)
+        assert row.centre("policy_value") == pytest.approx(4.6693, abs=1e-6)
+        assert row.centre("shortfall") == 0
+    assert rows[0].band("average_reward").centre[[0, -1]] == pytest.approx([0.005, 7203 / 16805])

@@ -38,6 +38,11 @@ def test_each_run_is_the_one_that_train_makes(carry_out):
     assert "policy_return" not in tables.results[0]
 
 
+def test_a_measure_that_was_not_recorded_is_not_taken_for_the_worst(carry_out):
+    (row,) = carry_out(BANDITS.replace('"regret"', '"optimal_return"')).summary
+    assert "optimal_return" in row and "good_at" not in row
+
+
 def test_the_curves_are_written_over_seeds_and_the_runs_come_back_whole(
     carry_out, study_of, records_of, untimed, tmp_path
 ):

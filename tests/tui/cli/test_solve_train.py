@@ -106,7 +106,8 @@ def test_solution_written_out_is_graded_at_the_same_return(cli, problem):
     Path("n").write_text(NAMES, encoding="utf-8")
     solved = cli(f"solve {problem} --out out --json").json
     graded = cli(f"grade {problem} out/states.csv --json").json
-    assert graded["policy_return"] == solved["policy_return"] is not None
+    measure = "policy_value" if "average_reward" in solved else "policy_return"
+    assert graded[measure] == solved[measure] is not None
     assert graded["losses"] == []
 
 
@@ -116,7 +117,7 @@ def test_summary_in_a_pipe_is_plain_and_fits(cli, command, problem):
     Path("n").write_text(NAMES, encoding="utf-8")
     ran = cli(f"{command} {problem}")
     assert (ran.status, ran.err) == (0, "")
-    assert "Policy's return" in ran.out
+    assert "Policy's return" in ran.out or "Average reward" in ran.out
     assert "\x1b" not in ran.out
     assert max(map(len, ran.out.splitlines())) <= 80
 

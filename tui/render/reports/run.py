@@ -76,6 +76,7 @@ def _rows(result: Result, summary: Mapping[str, Any]) -> list[Row]:
     algorithm = result.run.algorithm
     rows = _FAMILY_ROWS[algorithm.family](result, result.estimate, summary)
     rows += _return_rows(result, summary)
+    rows += _tracked_rows(result, summary)
     for name in result.problem.metrics:
         if name in summary:
             rows.append((name.replace("_", " ").capitalize(), percent(summary[name])))
@@ -117,6 +118,24 @@ def _planner_rows(
     ]
 
 
+def _tracked_rows(result: Result, summary: Mapping[str, Any]) -> list[Row]:
+    state, action, reference = result.run.spec.tracked
+    rows, moves = [], f"of the moves from {state}" if state else "of the moves"
+    if state:
+        value = format_number(summary["state_value"], 8)
+        rows.append(
+            ("Tracked state", f"{state} has the value {value}, and takes {summary['action']}")
+        )
+    if summary.get("action_share") is not None:
+        rows.append(("Tracked action", f"{action} in {percent(summary['action_share'])} {moves}"))
+    if summary.get("optimal_share") is not None and len(result.problem.action_names) > 1:
+        rows.append(("Optimal actions", f"{percent(summary['optimal_share'])} {moves} in training"))
+    if summary.get("error") is not None:
+        against = f"the estimates of {reference.algo}" if reference else "the exact values"
+        rows.append(("RMS error", f"{format_number(summary['error'], 4)}, against {against}"))
+    return rows
+
+
 def _stage_rows(result: Result, estimate: PlannerEstimate) -> list[Row]:
     """Lists where the policy changes as the clock runs down. The map shows its first move."""
     problem, stages = result.problem, estimate.stages
@@ -148,6 +167,8 @@ def _learner_rows(
         ("Episodes", f"{summary['episodes']:,}, of {summary['steps']:,.0f} moves in all"),
         ("Return in training", training),
     ]
+    if summary.get("regret") is not None and len(result.problem.action_names) > 1:
+        rows.append(("Regret in training", format_number(summary["regret"], 6)))
     if result.problem.exact:
         start = format_number(summary["start_value"], 8)
         rows.append(("Value at the start", f"{start}{_discounted(summary)}, as estimated"))
@@ -165,7 +186,7 @@ def _discounted(summary: Mapping[str, Any]) -> str:
     return ", discounted" if summary["gamma"] < 1 else ""
 
 
-def _continuing_rows(summary: Mapping[str, Any]) -> list[Row]:
+def _continuing_rows(result: Result, summary: Mapping[str, Any]) -> list[Row]:
     """Compares with the optimum on a problem that never ends, where returns may have no limit."""
 
     def beside_best(name: str, best: str) -> str:
@@ -173,7 +194,10 @@ def _continuing_rows(summary: Mapping[str, Any]) -> list[Row]:
 
     rows = [("Average reward", beside_best("average_reward", "optimal_average_reward"))]
     if summary["policy_value"] is not None:
-        rows.append(("Policy's value", beside_best("policy_value", "optimal_value")))
+        at_gamma = f"at γ {format_number(result.run.value_gamma, 8)}"
+        rows.append(
+            ("Policy's value", f"{beside_best('policy_value', 'optimal_value')}, {at_gamma}")
+        )
     return rows
 
 
@@ -182,7 +206,7 @@ def _return_rows(result: Result, summary: Mapping[str, Any]) -> list[Row]:
     if not return_stats:
         return [("Policy's return", "not evaluated on a problem this large; add --price")]
     if "optimal_average_reward" in summary:
-        return _continuing_rows(summary)
+        return _continuing_rows(result, summary)
     earned, error = summary["policy_return"], summary["policy_return_error"]
     limited = problem.time_limit or return_stats.cut_off
     limit = f" within {counted(problem.horizon, 'move')}" if limited else ""

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.reports.figures import usual_curves
 from engine.reports.figures.chart_options import curve_title
-from engine.runs.metrics import ALWAYS_LOG, setting_title
+from engine.runs.metrics import ALWAYS_LOG, setting_title, suited
 from engine.studies import Drawing, Experiment, JobResults, row_of
 from engine.studies.experiment import Variant
 from engine.studies.measures import ACTION, measure_title
@@ -19,7 +19,7 @@ from tui.render.study.curves import curves_chart
 
 _EXTRA = {
     "planner": ("mean_value", "max_value", "arrows_changed", "error"),
-    "learner": ("steps", "error", "alpha", "epsilon"),
+    "learner": ("steps", "error", "optimal_share", "regret", "largest_change", "alpha", "epsilon"),
 }
 
 
@@ -59,6 +59,7 @@ def plots_of(experiment: Experiment) -> list[StudyPlot]:
     ]
     families = sorted({variant.family for variant in experiment.variants})
     usual = [y for f in families for y in usual_curves(f == "planner", f == "learner")]
+    usual = [*suited(usual, [variant.never_ends for variant in experiment.variants])]
     extra = [y for family in families for y in _EXTRA[family]]
     return list(dict.fromkeys([*asked, *map(StudyPlot, usual + extra)]))
 

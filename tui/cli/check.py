@@ -90,6 +90,8 @@ def _open(report: Report) -> None:
     from engine.checking.replay.setup import setup_of
     from tui.store.debugger_state import DebuggerState
 
-    screen = "step" if report.algo in PLANNERS else "watch"
+    screen, view = ("step", "value") if report.algo in PLANNERS else ("watch", "action")
+    if report.algo in ("td-evaluation", "mc-evaluation"):
+        view = "value"
     status = 0 if report.verdict == "right" else 1
-    launch(screen, DebuggerState(setup_of(report), typed=True), status)
+    launch(screen, DebuggerState(setup_of(report), view, typed=True), status)

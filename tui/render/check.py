@@ -17,7 +17,7 @@ def report_lines(report: Report, width: int, palette: Palette) -> list[Line]:
     lines = wrapped(printable(_headline(report)), width, style)
     if report.verdict == "wrong" and report.site and report.update:
         lines += _source_lines(report.site, width, palette)
-        lines += wrapped(printable(_situation(report.update)), width)
+        lines += wrapped(printable(situation(report.update)), width)
         lines += sum_lines(report.update, width, palette)
     lines += wrapped(report.explanation, width)
     for note in report.notes:
@@ -61,7 +61,7 @@ def _source_lines(site: Site, width: int, palette: Palette) -> list[Line]:
     return lines
 
 
-def _situation(update: WrongUpdate) -> str:
+def situation(update: WrongUpdate) -> str:
     if update.reward is None:
         return f"State {update.state}."
     ending = ", terminated" if update.terminated else ", truncated" if update.truncated else ""

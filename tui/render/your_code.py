@@ -6,12 +6,12 @@ from engine.checking.replay.setup import Placed
 from engine.checking.report import Report
 from engine.problem import Problem
 from engine.typed_text import printable
-from tui.render.check import sum_lines
+from tui.render.check import situation, sum_lines
 from tui.render.numbers import format_number
 from tui.render.palette import Palette
 from tui.render.text import Line, boxed, line, wrapped
 
-_ROWS = 5
+_ROWS = 6
 
 
 def replay_lines(
@@ -30,6 +30,7 @@ def replay_lines(
         rows = sum_lines(report.update, width, palette)
         if len(rows) > 2:
             rows = [_numbers(shown, problem, palette)]
+        rows.insert(0, line(printable(situation(report.update))))
         rows += wrapped(report.explanation.partition(" That explains")[0], width)
     elif shown:
         is_right = shown.change.new == shown.change.right

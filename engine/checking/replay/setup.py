@@ -76,7 +76,9 @@ def setup_of(report: Report) -> Setup:
     catalog.ALGORITHMS[YOURS] = Replaying(
         **vars(yours), report=report, updates=dict(updates), first_wrong=first_wrong
     )
-    catalog.ALGORITHMS[RIGHT] = _fixed(runs, RIGHT, runs.right, problem)
+    catalog.ALGORITHMS[RIGHT] = replace(
+        _fixed(runs, RIGHT, runs.right, problem), title="the right rule"
+    )
     policy = Source("its policy", as_json(np.array(runs.policy))) if runs.like.evaluates else None
     spec, rival = (RunSpec(source, algo, name.options, {}, policy) for algo in (YOURS, RIGHT))
     return Setup(spec, at=first_wrong or Position(), rival=rival)

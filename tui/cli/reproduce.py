@@ -10,13 +10,12 @@ from engine.studies import Folder, check_claim, read_study
 from engine.studies.shipped import PUBLISHED, shipped_files
 from tui.cli.output import palette, print_json, print_lines
 from tui.cli.study_report import (
-    StudyRun,
     figure_format,
     print_report,
     report_data,
-    run_studies,
     study_options,
 )
+from tui.cli.study_runs import StudyRun, run_studies
 from tui.render.text import Part, columns, line
 
 

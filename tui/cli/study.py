@@ -11,13 +11,12 @@ from engine.studies import Folder, open_study, shipped_file
 from engine.studies.file.load import usual_folder
 from tui.cli.output import print_json
 from tui.cli.study_report import (
-    StudyRun,
     figure_format,
     print_report,
     report_data,
-    run_studies,
     study_options,
 )
+from tui.cli.study_runs import StudyRun, run_studies
 
 
 @click.command()

@@ -1,26 +1,20 @@
-"""What `study` and `reproduce` share: their options, making the runs, and the report."""
+"""What `study` and `reproduce` share: their options and the report."""
 
-import sys
-from collections.abc import Callable, Sequence
-from contextlib import closing, redirect_stdout
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
-from engine.errors import InputError
 from engine.evaluation.summary import finite
 from engine.reports.figures import FIGURE_FORMATS, can_draw, check_format
 from engine.runs.statistics import centre_name
-from engine.studies import Folder, JobResult, Study, check_claim, finished_batches, rows_of
+from engine.studies import JobResult, check_claim, rows_of
 from engine.studies.claims import Claim
-from engine.studies.experiment import Job
-from engine.studies.gaps import gaps_of
 from engine.studies.measures import ACTION
-from engine.studies.summary import Row, failed_to_converge
+from engine.studies.summary import Row
 from engine.studies.tables import measures_of
-from tui.cli.output import console, json_option, palette, print_lines, progress
+from tui.cli.output import console, json_option, palette, print_lines
+from tui.cli.study_runs import StudyRun
 from tui.render.chart import draw_chart
 from tui.render.numbers import counted
 from tui.render.study.curves import study_charts
@@ -61,94 +55,6 @@ def figure_format(asked: str | None) -> str | None:
         return FIGURE_FORMATS[0] if can_draw() else None
     check_format(chosen := None if asked == "none" else asked)
     return chosen
-
-
-@dataclass
-class StudyRun:
-    """A study in progress, with the results of its runs so far."""
-
-    study: Study
-    folder: Folder | None
-    records: dict[str, JobResult] = field(default_factory=dict)
-    reused: int = 0
-    figures: list[Path] = field(default_factory=list)
-
-    def keep(self, records: Sequence[JobResult]) -> None:
-        if records and self.folder:
-            self.folder.keep(records)
-        self.records.update((record.key, record) for record in records)
-
-    @property
-    def failed(self) -> int:
-        return sum(bool(record.failure) for record in self.records.values())
-
-    @property
-    def gaps(self) -> list[str]:
-        return [gap for each in self.study.experiments for gap in gaps_of(each, self.records)]
-
-    @property
-    def succeeded(self) -> bool:
-        """Whether every run finished, every planner converged, and all that was asked is there."""
-        converged = not any(failed_to_converge(r.summary) for r in self.records.values())
-        return converged and not self.failed and not self.gaps
-
-
-def run_studies(
-    study_runs: Sequence[StudyRun],
-    figures: str | None,
-    workers: int | None,
-    cluster: str | None,
-) -> None:
-    """Runs the missing jobs of all the studies on one set of workers, and writes the results."""
-    if workers and cluster:
-        raise click.UsageError("--workers is for this machine, and a cluster has its own.")
-    for study_run in study_runs:
-        study_run.records = study_run.folder.resume() if study_run.folder else {}
-        study_run.reused = len(study_run.records)
-    wanted = [
-        {j.key: j for j in study_run.study.jobs if j.key not in study_run.records}
-        for study_run in study_runs
-    ]
-    jobs: dict[str, Job] = {}
-    for key, job in (item for missing in wanted for item in missing.items()):
-        jobs[key] = job.merged(jobs[key]) if key in jobs else job
-    batches = finished_batches([*jobs.values()], workers=workers, cluster=cluster)
-    done = 0
-    try:
-        # What a user's environment prints must not land in the report.
-        with closing(batches), redirect_stdout(sys.stderr), progress("Runs", len(jobs)) as report:
-            for batch in batches:
-                for study_run, missing in zip(study_runs, wanted, strict=True):
-                    study_run.keep([record for record in batch if record.key in missing])
-                report(done := done + len(batch))
-        try:
-            _write(study_runs, figures)
-        except InputError as error:
-            advice = "The runs are kept: the same command, without --overwrite, writes the rest."
-            raise InputError(f"{error} {advice}") from None
-    except KeyboardInterrupt:
-        if any(study_run.folder for study_run in study_runs):
-            kept = counted(
-                sum(study_run.folder.kept() for study_run in study_runs if study_run.folder),
-                "finished run",
-            )
-            click.echo(f"Stopped, with {kept} kept. The same command does the rest.", err=True)
-        raise
-
-
-def _write(study_runs: Sequence[StudyRun], figures: str | None) -> None:
-    drawings = sum(
-        len(each.drawings) for study_run in study_runs for each in study_run.study.experiments
-    )
-    with progress("Figures", drawings) as report:
-        for study_run in study_runs:
-            if study_run.folder:
-                study_run.folder.write_tables(study_run.records)
-                for path in (
-                    study_run.folder.write_figures(study_run.records, figures) if figures else ()
-                ):
-                    study_run.figures.append(path)
-                    report(sum(len(each.figures) for each in study_runs))
 
 
 def print_report(study_run: StudyRun, tables: bool = True) -> None:

@@ -36,6 +36,13 @@ def is_small(states: Ints, glyphs: tuple[str, ...]) -> bool:
     return states.size <= MAX_SMALL_CELLS and any(glyph in _DEGREES for glyph in glyphs)
 
 
+def draw_borders(axes: Axes, cells: Cells) -> None:
+    """Shows which cell an arrowhead belongs to."""
+    rows, columns = (np.arange(size + 1) - 0.5 for size in cells.states.shape)
+    axes.hlines(rows, columns[0], columns[-1], color="white", linewidth=0.8, zorder=0.5)
+    axes.vlines(columns, rows[0], rows[-1], color="white", linewidth=0.8, zorder=0.5)
+
+
 def draw_policy(axes: Axes, run_map: RunMap, glyphs: tuple[str, ...], cells: Cells) -> None:
     """Draws the one action of each cell. A policy that has no favourite there gets none."""
     data = run_map.data

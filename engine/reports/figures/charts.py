@@ -96,6 +96,10 @@ class Charts:
     def scale(self, axes: Axes, name: str, log_x: bool, whole_x: bool = True) -> None:
         """Sets both axes, once the lines are drawn."""
         limits = self._options.limits
+        if not axes.lines:
+            axes.text(0.5, 0.5, "no run here has it", ha="center", transform=axes.transAxes)
+            axes.set(xticks=[], yticks=[])
+            return
         if log_x and axes.dataLim.x1 > 0:
             axes.set_xscale("log")
         elif whole_x:
@@ -103,7 +107,7 @@ class Charts:
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=whole, steps=(1, 2, 5, 10)))
         # Limits say more of what is wanted than the usual log axis of an error does.
         if name in self._options.log or (name in ALWAYS_LOG and name not in limits):
-            _scale_logarithmically(axes, *limits.get(name, axes.dataLim.intervaly))
+            _scale_logarithmically(axes, limits.get(name), skips_zero=name in ALWAYS_LOG)
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_formatter(number_ticks())
             axis.set_minor_formatter(NullFormatter())
@@ -127,10 +131,13 @@ class Charts:
         return self._figure
 
 
-def _scale_logarithmically(axes: Axes, low: float, high: float) -> None:
-    """A log axis for numbers that are not all above 0 is linear near 0."""
+def _scale_logarithmically(axes: Axes, limits: tuple[float, float] | None, skips_zero: bool) -> None:
+    """A log axis for numbers that are not all above 0 is linear near 0, unless it `skips_zero`."""
     lines = [np.asarray(line.get_ydata(), np.float64) for line in axes.lines]
     lines = [kept for line in lines if len(kept := line[np.isfinite(line)])]
+    low, high = limits or axes.dataLim.intervaly
+    if skips_zero and not limits and high > 0:
+        low = axes.dataLim.minposy
     if lines and low > 0 and high > 10 * low:
         axes.set_yscale("log")
         if high < 1000 * low:

@@ -76,7 +76,9 @@ def _trimmed(band: Band, column: str, log_x: bool) -> Band:
         # The mean of the first few episodes is noisy, and would stretch the axis.
         kept &= band.x >= band.x[-1] / 500
     if column in ALWAYS_LOG:
-        kept &= band.low > 0
+        kept &= band.centre > 0
+        # An interval that reaches 0 has no foot on a log axis.
+        band = band._replace(low=np.maximum(band.low, band.centre / 100))
     return Band(*(part[kept] for part in band)) if kept.any() else band
 
 

@@ -66,9 +66,10 @@ def policy_figure(title: str, run_maps: Sequence[RunMap]) -> Figure:
         problem, data, layout = run_map.problem, run_map.data, run_map.problem.layout
         choices, state_of_pair = problem.choices, problem.choices.state_of_pair()
         seen = choices.nonterminal() & ~np.isnan(data.values)
-        heights = layout.action_positions(choices.action)
-        _style(axes, run_map, run_map.heading, layout.action_axis)
-        if layout.numeric:
+        amounts = layout.numeric and len(problem.action_names) > 2
+        heights = layout.action_positions(choices.action) if amounts else choices.action
+        _style(axes, run_map, run_map.heading, "action" if layout.numeric and not amounts else layout.action_axis)
+        if amounts:
             axes.set_ylim(0, 1.04 * heights.max())
         else:
             _name_ticks(axes.yaxis, problem.action_names)

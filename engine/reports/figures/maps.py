@@ -18,6 +18,7 @@ from engine.reports.figures import line_plots
 from engine.reports.figures.cell_marks import (
     Cells,
     draw_best_actions,
+    draw_borders,
     draw_numbers,
     draw_policy,
     is_small,
@@ -200,6 +201,7 @@ def _figure(
             draw_paths(axes, subplot.run_map)
             continue
         if small:
+            draw_borders(axes, cells)
             draw_best_actions(axes, subplot.run_map, subplot.glyphs, cells, at_edges=numbered)
         else:
             draw_policy(axes, subplot.run_map, subplot.glyphs, cells)

@@ -54,6 +54,10 @@ class Study:
         runs = {job.key for jobs in rows for job in jobs}
         return len(runs) >= MANY_RUNS or max(map(len, rows)) >= MANY_SEEDS
 
+    @property
+    def shows_times(self) -> bool:
+        return any(name.startswith("seconds") for name in self.wanted)
+
     @cached_property
     def wanted(self) -> Wanted:
         """All that any of its runs records."""

@@ -207,7 +207,8 @@ class Combinations:
         declared = {setting.name: setting for setting in catalog.kind_of(source).settings}
         open_ended = [each for each in self._sources if catalog.kind_of(each).passes_on]
         options: dict[str, Sequence[str]] = {}
-        for table in (each.table("set") for each in reversed(self.tables)):
+        for number, holder in reversed(list(enumerate(self.tables))):
+            table = holder.table("set")
             for key in table.written:
                 if (name := key_name(key)) in declared:
                     options[name] = _options(table, declared[name])
@@ -215,6 +216,8 @@ class Combinations:
                     continue
                 elif source in open_ended:
                     options[key] = table.texts(name)
+                elif name in replace(self, tables=self.tables[number:])._problem_keys:
+                    continue  # It is for a problem that the top names, and this experiment doesn't.
                 elif not open_ended and name in _run_keys():
                     raise table.fault(key, f"{name} must come above [set]")
                 elif not open_ended:

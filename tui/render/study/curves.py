@@ -1,7 +1,8 @@
 """A study's curves, with several rows laid over one another."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from engine.reports.figures.chart_options import ChartOptions, X, curve_title
@@ -22,15 +23,20 @@ _MAX_CHARTS = 2
 def study_charts(experiment: Experiment, records: JobResults) -> list[Chart]:
     """Charts the first figures' first curves, split so that their lines can be told apart."""
     charts = (
-        curves_chart(
-            drawing, [row_of(v, records) for v in drawing.variants[first:][: len(MARKERS)]]
-        )
+        curves_chart(panel, [row_of(v, records) for v in panel.variants[first:][: len(MARKERS)]])
         for drawing in experiment.drawings
         if drawing.kind == "curves"
-        for first in range(0, len(drawing.variants), len(MARKERS))
+        for panel in _panels(drawing)
+        for first in range(0, len(panel.variants), len(MARKERS))
     )
     problems = {variant.settings["problem"] for variant in experiment.variants}
     return list(islice((c for c in charts if c.series), max(_MAX_CHARTS, len(problems))))
+
+
+def _panels(drawing: Drawing) -> Iterator[Drawing]:
+    for value in dict.fromkeys(v.settings.get(drawing.panels) for v in drawing.variants):
+        variants = (v for v in drawing.variants if v.settings.get(drawing.panels) == value)
+        yield replace(drawing, variants=tuple(variants))
 
 
 def curves_chart(drawing: Drawing, rows: Sequence[Row], column: str = "") -> Chart:

@@ -131,7 +131,9 @@ class Charts:
         return self._figure
 
 
-def _scale_logarithmically(axes: Axes, limits: tuple[float, float] | None, skips_zero: bool) -> None:
+def _scale_logarithmically(
+    axes: Axes, limits: tuple[float, float] | None, skips_zero: bool
+) -> None:
     """A log axis for numbers that are not all above 0 is linear near 0, unless it `skips_zero`."""
     lines = [np.asarray(line.get_ydata(), np.float64) for line in axes.lines]
     lines = [kept for line in lines if len(kept := line[np.isfinite(line)])]

@@ -68,7 +68,12 @@ def policy_figure(title: str, run_maps: Sequence[RunMap]) -> Figure:
         seen = choices.nonterminal() & ~np.isnan(data.values)
         amounts = layout.numeric and len(problem.action_names) > 2
         heights = layout.action_positions(choices.action) if amounts else choices.action
-        _style(axes, run_map, run_map.heading, "action" if layout.numeric and not amounts else layout.action_axis)
+        _style(
+            axes,
+            run_map,
+            run_map.heading,
+            "action" if layout.numeric and not amounts else layout.action_axis,
+        )
         if amounts:
             axes.set_ylim(0, 1.04 * heights.max())
         else:

@@ -18,6 +18,8 @@ from tui.render.text import Line, Part, columns
 
 _OTHER_ROWS = 3
 """Rows for the heading, the names of the columns and the legend."""
+_TRACK = 12
+"""The columns that the numbers leave for the track, if they can."""
 _BEST, _GREEDY = "★", "▶"
 
 
@@ -34,7 +36,9 @@ class BanditBoard(Board):
         unknown = np.full(self.problem.choices.pairs, np.nan)
         estimates = unknown if run_view.estimate.q is None else run_view.estimate.q
         truths = run_view.exact_values.q if run_view.exact_values else unknown
-        table = columns(self._numbers(run_view, arms, estimates, truths, palette), size.width)
+        table = columns(
+            self._numbers(run_view, arms, estimates, truths, palette), size.width - _TRACK
+        )
         shown = slice(arms.start, arms.stop)
         table = with_tracks(
             table, estimates[shown], truths[shown], heatmap.scale, size.width, palette
@@ -58,7 +62,7 @@ class BanditBoard(Board):
         estimate = run_view.estimate
         greedy = estimate.policy[0] if estimate.known[0] else None
         cells = {
-            "  arm": [
+            " arm": [
                 (_GREEDY if arm == greedy else " ") + " " + self.problem.action_names[arm]
                 for arm in arms
             ],
@@ -79,6 +83,8 @@ class BanditBoard(Board):
 
     def _visible(self, view: BoardView, height: int) -> range:
         arms, room = self.problem.choices.pairs, max(1, height - _OTHER_ROWS)
+        if arms == room + 1:  # The last arm matters more than the legend.
+            return range(arms)
         top = max(0, min(view.corner[0], arms - room))
         return range(top, min(top + room, arms))
 

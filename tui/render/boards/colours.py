@@ -72,7 +72,7 @@ _DARK = Fills(
     agent=207,
     trail=(133, 97, 61, 60),
     trail_line=(213, 177, 140, 103),
-    muted=(234, 235, 236, 237),
+    muted=(234, 235, 235, 236),
 )
 _LIGHT = Fills(
     floor=255,

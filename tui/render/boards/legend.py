@@ -56,9 +56,9 @@ def legend_items(keys: Iterable[Key], palette: Palette, compact: bool = False) -
 
 
 def legend_rows(keys: Sequence[Key], width: int, palette: Palette, room: int = 1) -> list[Line]:
-    """Returns a centred legend, which is set tightly if it would take more rows than `room`."""
-    rows = flowed(legend_items(keys, palette), width)
-    for gap in (2, 1):
-        if len(rows) > room:
-            rows = flowed(legend_items(keys, palette, compact=True), width, gap)
-    return [centred([row], width)[0] for row in rows]
+    """Returns a centred legend, set more tightly if that saves a row or it overflows `room`."""
+    tight = legend_items(keys, palette, compact=True)
+    rows = min(flowed(legend_items(keys, palette), width), flowed(tight, width), key=len)
+    if len(rows) > room:
+        rows = flowed(tight, width, gap=1)
+    return centred(rows, width)

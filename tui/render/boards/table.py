@@ -41,7 +41,7 @@ class TableBoard(Board):
         sorted_by, descending = _sorting(heatmap, view)
         names = list(numbers)
         names[sorted_by] += "↓" if descending else "↑"
-        names[0], names[2] = f"  {names[0]}", f"{names[2]} "
+        names[:3] = f"  {names[0]}", f"{names[1]} ", f"{names[2]} "
         rows: list[list[Part]] = [[(name, palette.muted) for name in names]]
 
         on_path = set(heatmap.paths[0].states) if heatmap.paths else set()
@@ -51,10 +51,13 @@ class TableBoard(Board):
             style = palette.lit if view.moved and state in lit else None
             mark = heatmap.mark(state) or (_ON_PATH if state in on_path else " ")
             name = f"{mark} {self.problem.state_names[state]}"
-            amount, *others = (format_number(each[state]) for each in list(numbers.values())[2:])
+            amount, *others = (
+                format_number(each[state], 2 if column == "error" else 4)
+                for column, each in list(numbers.items())[2:]
+            )
             fill = None if level == NONE else fills[level]
             rows.append(
-                [(name, style), self._action(heatmap, state), (f"{amount} ", fill), *others]
+                [(name, style), f"{self._action(heatmap, state)} ", (f"{amount} ", fill), *others]
             )
 
         table = [_bracketed(row, False, palette) for row in columns(rows, size.width - 2)]

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from engine.arrays import NONE, Floats
 from tui.render.boards.colours import Ink
 from tui.render.boards.heatmap import Scale
-from tui.render.boards.legend import Key, legend_items
+from tui.render.boards.legend import Key, legend_items, legend_rows
 from tui.render.boards.view import BoardView, Size
 from tui.render.numbers import format_number
 from tui.render.palette import Palette
 from tui.render.text import Line, Part, centred, fitted, flowed, heading, line, width_of
 
-_MIN_TRACK, _MAX_TRACK = 10, 80
+_MIN_TRACK, _MAX_TRACK = 7, 80
 _ESTIMATE, _EXACT, _BOTH = "●", "│", "◆"
 
 
@@ -24,7 +24,7 @@ def with_tracks(
     palette: Palette,
 ) -> list[Line]:
     """Adds a track to each row but the first, which gets the scale's ends, if there is room."""
-    used = max(map(width_of, table)) + 2
+    used = max(map(width_of, table)) + 1
     if (room := min(_MAX_TRACK, width - used)) < _MIN_TRACK:
         return list(table)
     low, high = format_number(scale.low, 3), format_number(scale.high, 3)
@@ -46,13 +46,13 @@ def titled_table(
     palette: Palette,
 ) -> list[Line]:
     """Returns a heading, a table and one line of legend. On a screen they are centred."""
-    legend = flowed(legend_items(keys, palette), size.width)[:1]
+    legend = legend_rows(keys, size.width, palette)[:1]
     top = heading(title, size.width, palette, aside)
     if view.medium == "print":
-        return [top, *table, *legend]
+        return [top, *table, *flowed(legend_items(keys, palette), size.width)]
     above: list[Line] = [[] for _ in range(rows_above(len(table), size.height))]
     body = [top, *above, *centred(table, size.width), *([[]] if above else [])]
-    return [fitted(row, size.width) for row in (*body, *centred(legend, size.width))]
+    return [fitted(row, size.width) for row in (*body, *legend)][: size.height]
 
 
 def rows_above(table_rows: int, height: int) -> int:

@@ -38,7 +38,7 @@ def draw_action_values(cells: Cells, canvas: Canvas) -> None:
     best = action_glyphs(cells)[..., None] == np.array(list(_MOVES), object)
 
     blocks = canvas.in_cells(cells.zoom.width, cells.zoom.height)
-    mark = np.s_[:, :, 0, 1]
+    mark = np.s_[:, :, cells.spots.mark_y, cells.spots.mark_x]
     marked = where & (blocks.characters[mark] != BLANK)
     marks, mark_fills = blocks.characters[mark][marked], blocks.fills[mark][marked]
     if cells.zoom.width >= TRIANGLES_FROM:

@@ -31,7 +31,9 @@ def spots_in(zoom: Zoom, numbered: bool) -> Spots:
         return Spots(x, 0, min(x + 1, width - 1), 0, 0)
     if height == 2:
         return Spots(x, 0, x + 1, 0, 1)
-    return Spots(x, y, 1, 0, y + 1 + (height >= SOLID_FROM))
+    # A mark stays off the cell's edge, where the cursor's outline runs.
+    mark = (1, 0) if (width, height) == (6, 4) else (1 + (width >= 11), 1)
+    return Spots(x, y, *mark, y + 1 + (numbered and height >= SOLID_FROM))
 
 
 def number_room(zoom: Zoom) -> int:
@@ -55,7 +57,8 @@ def cell_text(action: str, mark: str, number: str, zoom: Zoom, spots: Spots) -> 
     for y, text in enumerate(picture, spots.y - len(picture) // 2):
         rows[y] = _centred(text, width)
     if mark:
-        rows[0] = f" {mark}{rows[0][2:]}"
+        row = rows[spots.mark_y]
+        rows[spots.mark_y] = row[: spots.mark_x] + mark + row[spots.mark_x + 1 :]
     if number:
         rows[spots.number_y] = _centred(number, width)
     return "".join(rows)

@@ -104,6 +104,10 @@ class Cursor(Feature):
         self.viewer.state.show_agent = slow or not runner.running
         follows = slow if runner.running else self.run.unit == "tick"
         if not (moved and follows):
+            # A run that is paused in mid-episode shows its agent, unless the user looks elsewhere.
+            paused = moved and not runner.running and not self.viewer.state.board_view.moved
+            if paused and view.estimate.agent_state != NONE:
+                self.viewer.follow(view.estimate.agent_state)
             return
         if view.estimate.last_state != NONE:
             self.viewer.follow(view.estimate.last_state)

@@ -1,5 +1,6 @@
 import csv
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from engine.catalog import PROBLEMS
+from engine.runs.metrics import CURVES, METRICS
 
+DOCS = Path(__file__).parents[3] / "docs"
 GRID = '''map = """
 S..#.G
 .a.#..
@@ -236,3 +239,22 @@ def test_full_disk_under_the_output_gets_a_message():
     full = "import sys; sys.stdout = open('/dev/full', 'w')"
     ran = python(f"{full}; from tui.cli import main; main(['list'])")
     assert (ran.returncode, ran.stderr) == (2, "Error: Cannot write: No space left on device.\n")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train forest --episodes 2 --seeds 2 --state 1 --action cut",
+        "solve river-swim --algo finite-horizon --set time_limit=20",
+    ],
+)
+def test_manual_names_every_json_key_and_every_file(cli, command):
+    named = set(re.findall(r"`([\w.-]+)`", (DOCS / "commands.md").read_text("utf-8")))
+    keys = cli(f"{command} --json --out out").json
+    files = [re.sub(r"\d+", "N", path.name) for path in Path("out").iterdir()]
+    assert {*keys, *files} - named == set()
+
+
+def test_manual_defines_every_measure_and_curve():
+    named = set(re.findall(r"`(\w+)`", (DOCS / "measures.md").read_text("utf-8")))
+    assert {*METRICS, *CURVES} - named == set()

@@ -117,9 +117,8 @@ def test_what_gamma_does(follow):
     assert (view.settings["gamma"], earns(view)) == (0.9, 10)
     (view,) = saying("At 0.3 and below the 1 wins").views
     assert (view.settings["gamma"], earns(view)) == (0.3, 1)
-    far, near = saying("hides the goal from all but the nearest cells").views
-    assert learned(far).all()
-    assert learned(near).mean() < 0.3
+    far, near = saying("changes the best action in 24 cells").views
+    assert far.disagrees_with(near).sum() == 24
     views = saying("does not reach the goal").views
     assert [view.rollout.moves[-1].terminated for view in views] == [True, False]
 
@@ -196,4 +195,6 @@ def test_luck_and_skill(follow):
     assert (view.estimate.visit_counts > 0).mean() < 0.5
     (view,) = saying("just below 0").views
     assert view.snapshot.rounds == 500_000
-    assert -0.06 < view.snapshot.curve["average_return"][-1] < 0
+    hands, average = (view.snapshot.curve[name] for name in ("round", "average_return"))
+    assert np.ptp(average[(hands >= 100) & (hands < 1000)]) > 0.05
+    assert ((average > -0.06) & (average < -0.03))[hands > 50_000].all()

@@ -1,7 +1,10 @@
 """What a key does. The footer, the help and the palette are all made from these."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
+
+EVERYWHERE = "On every screen"
+"""The group of the keys that always work."""
 
 _SHOWN = {
     "question_mark": "?",
@@ -14,6 +17,7 @@ _SHOWN = {
     "greater_than_sign": ">",
     "number_sign": "#",
     "full_stop": ".",
+    "slash": "/",
     "escape": "esc",
     "up": "↑",
     "down": "↓",
@@ -22,8 +26,7 @@ _SHOWN = {
 }
 
 
-@dataclass(frozen=True)
-class Action:
+class Action(NamedTuple):
     keys: str
     """Textual's names for the keys, with spaces between. The footer shows the first."""
     name: str
@@ -32,6 +35,10 @@ class Action:
     run: Callable[[], object]
     rank: int | None = None
     """Lower ranks keep their place in a narrow footer. With None, it is only in the help."""
+    group: str = "Keys"
+    """Its heading in the help."""
+    synonyms: str = ""
+    """Other words that find it in the help and the palette."""
 
     @classmethod
     def unbound(cls, name: str, run: Callable[[], object]) -> "Action":

@@ -10,7 +10,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, cast
 
-from textual import events
+from textual import constants, events
 from textual.app import App
 from textual.driver import Driver
 from textual.geometry import Size
@@ -32,6 +32,8 @@ _PAGES = {
     "study": "study.screen:StudyScreen",
 }
 """Imported on first use, so that the first frame waits for none of the others."""
+_KEYPAD = {"add": "plus", "subtract": "minus", "divide": "slash", "decimal": "full_stop"}
+"""Some terminals report the keypad's keys under names of their own."""
 _RESTORE_TIMEOUT = 0.5
 """Seconds allowed for restoring the terminal after SIGTERM."""
 
@@ -53,7 +55,7 @@ class MdpApp(AppBase):
         self.animation_level = "none"
 
     def get_driver_class(self) -> type[Driver]:
-        if sys.platform == "win32":
+        if sys.platform == "win32" or constants.DRIVER:
             return super().get_driver_class()
         from tui.terminal.driver import TerminalDriver
 
@@ -88,8 +90,9 @@ class MdpApp(AppBase):
             self.screen.open_command()
         await until_mounted(self.screen)
         self.app_focus = True
+        name = _KEYPAD.get(key.key, key.key)
         quitting = self.return_code is not None
-        return quitting or (isinstance(self.screen, Page) and self.screen.press(key.key))
+        return quitting or (isinstance(self.screen, Page) and self.screen.press(name))
 
     def delay_update(self, delay: float = 0) -> None:
         """Textual would hold back each change of screen for a twentieth of a second."""

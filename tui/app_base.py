@@ -100,6 +100,10 @@ class AppBase(App[None]):
         self.go(self._read_command(words, folder))
         return cast(LessonScreen, self.screen)
 
+    def open_words(self, *words: str) -> None:
+        """Goes to what a command such as `step cliff` opens."""
+        self._open_command(list(words), Path())
+
     def set_palette(self, palette: Palette) -> None:
         self.palette = palette
         name = "dark" if palette.dark else "light"

@@ -80,7 +80,8 @@ def chosen_palette() -> tuple[str, bool, bool]:
 def _guessed_colours() -> str:
     if os.environ.get("NO_COLOR"):
         return "none"
-    # True colour is never needed: the app uses only the 256, whose escape codes are shorter.
+    if os.environ.get("COLORTERM") in ("truecolor", "24bit"):
+        return "truecolor"
     has_256 = any(word in os.environ.get("TERM", "") for word in _RICH_TERMINALS)
     return "256" if has_256 or os.environ.get("COLORTERM") or os.name == "nt" else "16"
 
@@ -116,6 +117,9 @@ def from_a_file() -> bool:
 
 
 def has_terminal() -> bool:
+    """`textual serve` names a driver of its own, which talks to a browser through pipes."""
+    if os.environ.get("TEXTUAL_DRIVER"):
+        return True
     return sys.stdin.isatty() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
 
 

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
@@ -119,6 +119,30 @@ def enclosed(lines: Sequence[Line], width: int, height: int, palette: Palette) -
         *(edge(row, "├┤", palette) if row[:1] == [mark] else [left, *row, right] for row in body),
         edge(rule(inner, palette), "╰╯", palette),
     ]
+
+
+class Framing(NamedTuple):
+    """How a screen sets its panels apart: by frames if it is wide, and else by their headings."""
+
+    screen_width: int
+    palette: Palette
+
+    @property
+    def padding(self) -> int:
+        return FRAME_COLUMNS // 2 if self.screen_width >= FRAMED_FROM else 0
+
+    @property
+    def gap(self) -> int:
+        return 1 if self.padding else 2
+
+    def inside(self, width: int, height: int) -> tuple[int, int]:
+        """Returns the size that a panel has for its heading and its lines."""
+        return (width - FRAME_COLUMNS, height - 1) if self.padding else (width, height)
+
+    def around(self, lines: Sequence[Line], width: int, height: int) -> list[Line]:
+        if self.padding and height > 1:
+            return enclosed(lines, width, height, self.palette)
+        return boxed(lines, width, height)
 
 
 def edge(row: Line, corners: str, palette: Palette) -> Line:

@@ -1,7 +1,7 @@
 """What the main screens share: tabs, a footer, a lesson's prompt, messages and keys."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
 from textual import getters
@@ -12,7 +12,7 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from engine.errors import InputError
-from tui.actions import Action
+from tui.actions import EVERYWHERE, Action
 from tui.app_base import TABS, AppBase
 from tui.lessons.progress import Stage
 from tui.render.lesson import prompt_lines
@@ -83,6 +83,14 @@ class Page(Screen[None], inherit_bindings=False):
     def open(self, subject: object) -> None:
         """Called with the subject of a `Route` to this page. None leaves the page as it is."""
 
+    def guide(self) -> dict[str, str]:
+        """Returns the name of each thing on the screen, and how to read it. The help opens so."""
+        return {}
+
+    def findable(self) -> list[Option[Action]]:
+        """Returns what the palette finds here besides the keys, such as the settings."""
+        return []
+
     def about(self) -> str:
         """Returns the text for the right end of the top line."""
         return ""
@@ -100,20 +108,57 @@ class Page(Screen[None], inherit_bindings=False):
     def all_actions(self) -> list[Action]:
         app = self.app
         lesson = app.lesson.actions(self) if app.lesson else []
-        everywhere = [
-            *self._tab_actions(),
-            Action("0", "home", "Go to the home screen.", partial(app.go, Route("home"))),
-            Action("y", "command", "Show the command that repeats this.", self._show_command),
-            Action("T", "theme", "Switch between the dark and light themes.", app.switch_theme),
-            Action("ctrl+p", "palette", "Find any action by name.", self._show_palette),
-            Action("question_mark f1", "help", "Search the help.", self._show_help, rank=0),
-            Action("q", "quit", "Quit. Hands, edits and the last run are kept.", app.leave, rank=0),
-        ]
-        return [*lesson, *self.actions(), *everywhere]
+        return [*lesson, *self.actions(), *self._everywhere]
 
+    @cached_property
+    def _everywhere(self) -> list[Action]:
+        app, action = self.app, partial(Action, group=EVERYWHERE)
+        home, find = (
+            partial(app.go, Route("home")),
+            "Find any action, problem, algorithm or setting.",
+        )
+        return [
+            *self._tab_actions,
+            action("0", "home", "Go to the home screen.", home, synonyms="menu lessons"),
+            action(
+                "y",
+                "command",
+                "Show the command that repeats this.",
+                self._show_command,
+                synonyms="copy share cli",
+            ),
+            action(
+                "T",
+                "theme",
+                "Switch between the dark and light themes.",
+                app.switch_theme,
+                synonyms="colours colors",
+            ),
+            action("slash ctrl+p", "find", find, self._show_palette, 0, synonyms="palette search"),
+            action(
+                "question_mark f1", "help", "Show this help.", self._show_help, 0, synonyms="keys"
+            ),
+            action(
+                "q",
+                "quit",
+                "Quit. Hands, edits and the last run are kept.",
+                app.leave,
+                0,
+                synonyms="exit close",
+            ),
+        ]
+
+    @cached_property
     def _tab_actions(self) -> list[Action]:
         return [
-            Action(str(n), title, f"Go to {title}.", partial(self.app.go, Route(name)))
+            Action(
+                str(n),
+                title,
+                f"Go to {title}.",
+                partial(self.app.go, Route(name)),
+                None,
+                EVERYWHERE,
+            )
             for n, (name, title) in enumerate(TABS.items(), 1)
         ]
 
@@ -158,7 +203,7 @@ class Page(Screen[None], inherit_bindings=False):
             self._prompt.styles.height = len(prompt)
         self._prompt.show(prompt)
         self.draw()
-        self._tabs.show_tabs(self._tab_actions(), self.tab, self.about(), self.palette)
+        self._tabs.show_tabs(self._tab_actions, self.tab, self.about(), self.palette)
         self._keys.show_keys(self.all_actions(), self.palette)
         if self.app.lesson:
             self._advance_lesson_later(0)
@@ -209,8 +254,10 @@ class Page(Screen[None], inherit_bindings=False):
 
     def _show_palette(self) -> None:
         """Textual's command palette is not used, because it keeps redrawing while idle."""
-        options = [Option(f"{a.name} ({a.shown_keys[0]})", a.help, a) for a in self.all_actions()]
-        self.ask(Picker("Actions", options), self.perform)
+        from tui.screens.palette import palette_options
+
+        options = palette_options(self, self.all_actions(), self.findable(), self.app.open_words)
+        self.ask(Picker("Find", options), self.perform)
 
     def _show_help(self) -> None:
-        self.show_dialog(Help(self.all_actions()))
+        self.show_dialog(Help(self.guide(), self.all_actions()))

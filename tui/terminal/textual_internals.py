@@ -6,7 +6,6 @@ from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.driver import Driver
 from textual.screen import Screen
-from textual.widgets import OptionList
 
 
 def input_parser() -> XTermParser:
@@ -26,11 +25,6 @@ async def until_mounted(screen: Screen[Any]) -> None:
 def mark_styles_current(screen: Screen[Any], app: App[Any]) -> None:
     """Stops Textual from parsing every style again, twice, when a new screen is first shown."""
     screen._css_update_count = app._css_update_count
-
-
-def is_laid_out(options: OptionList) -> bool:
-    """Returns whether the list has lines to page through. Paging raises an error otherwise."""
-    return bool(options.scrollable_content_region and options._lines)
 
 
 class PaintAwareScreen(Screen[None], inherit_bindings=False):

@@ -17,6 +17,9 @@ class FilePicker(Picker[Path]):
         self.search.placeholder = "Type a name or a path"
         self.search.select_on_focus = False
 
+    def wanted_size(self) -> tuple[int, int]:
+        return 66, 18
+
     def matching(self, text: str) -> Sequence[Option[Path]]:
         typed, wanted = os.path.split(text)
         folder = typed_path(typed)
@@ -40,7 +43,6 @@ class FilePicker(Picker[Path]):
 
     def chosen(self, answer: Path) -> None:
         if os.path.isdir(answer):  # noqa: PTH112 (pathlib raises without permission)
-            self.search.value = os.path.join(os.path.normpath(answer), "")  # noqa: PTH118
-            self.search.cursor_position = len(self.search.value)
+            self.type(os.path.join(os.path.normpath(answer), ""))  # noqa: PTH118
         else:
             self.answer(answer)

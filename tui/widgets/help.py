@@ -1,9 +1,12 @@
-"""Searchable help: this screen's keys, the words on screen, and the algorithms."""
+"""Searchable help: what is on this screen, its keys in groups, and the field's words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tui.actions import Action
-from tui.widgets.dialogs import Option, Picker
+from tui.render.menu import reading_lines, with_scrollbar
+from tui.render.text import Line, line
+from tui.widgets.dialogs import ListDialog
+from tui.widgets.search import Option, matching
 
 WORDS = {
     "value, V": "The return that can be expected from a state, with later rewards discounted by γ.",
@@ -25,19 +28,39 @@ WORDS = {
     "exploring return": "What a learner earns while it still takes random actions.",
     "rollout": "One episode played by the present policy, without learning or exploring.",
     "crash, edge": "On a track, the shares of moves that hit a wall, and that begin beside one.",
-    "why": "Move the cursor to a state: the panel beside the map gives each action's sum.",
 }
+_WIDTH = 100
 
 
-class Help(Picker[None]):
+class Help(ListDialog[None]):
+    """`guide` names each thing that is on the screen, and says how to read it."""
+
     keys = "↑↓ scroll · esc close"
 
-    def __init__(self, actions: Sequence[Action]) -> None:
-        from engine.catalog import ALGORITHMS
-
-        entries = [
-            *((" ".join(action.shown_keys[:2]), action.help) for action in actions),
-            *WORDS.items(),
-            *((algorithm.name, algorithm.summary) for algorithm in ALGORITHMS.values()),
+    def __init__(self, guide: Mapping[str, str], actions: Sequence[Action]) -> None:
+        super().__init__("Help")
+        groups = list(dict.fromkeys(action.group for action in actions))
+        self._entries = [
+            *(Option(name, text, None, "On this screen") for name, text in guide.items()),
+            *(
+                Option(" ".join(each.shown_keys[:2]), each.help, None, each.group, each.synonyms)
+                for each in sorted(actions, key=lambda action: groups.index(action.group))
+            ),
+            *(Option(name, text, None, "Words") for name, text in WORDS.items()),
         ]
-        super().__init__("Help", [Option(name, text, None) for name, text in entries])
+        self._lines: list[Line] = []
+
+    def wanted_size(self) -> tuple[int, int]:
+        return _WIDTH, self.app.size.height - 12 if self.app.size.height > 36 else 24
+
+    def narrow(self, text: str) -> None:
+        found, palette = matching(self._entries, text), self.palette
+        self._lines = reading_lines(found, self.room.width - 2, palette)
+        self._lines = self._lines or [line(("Nothing matches.", palette.muted))]
+
+    def move(self, down: int) -> None:
+        self.first = max(0, min(self.first + down, len(self._lines) - self.room.height))
+
+    def lines(self) -> list[Line]:
+        shown = self._lines[self.first : self.first + self.room.height]
+        return with_scrollbar(shown, self.first, len(self._lines), self.room.width, self.palette)

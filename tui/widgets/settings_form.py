@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import ClassVar, TypeAlias
 
 from textual import events
+from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
@@ -17,7 +18,8 @@ from engine.errors import InputError
 from engine.learners.schedule import Schedule
 from engine.problem import Problem
 from engine.runs.spec import RunSpec
-from engine.settings import Setting, read_pairs
+from engine.settings import Choice, Setting, read_pairs, switch
+from tui.render.labels import setting_label
 from tui.render.schedules import preview
 from tui.widgets.dialogs import Dialog, field
 
@@ -27,6 +29,9 @@ Texts: TypeAlias = Mapping[str, dict[str, str]]
 """For each group's title, the settings that differ from their defaults."""
 Done: TypeAlias = Callable[[InputError | None], object]
 
+_WIDTH = 74
+_OTHER_ROWS = 7
+"""The window's border, and the advice under the fields."""
 _OPTIONS = Setting(
     "options",
     lambda text: read_pairs(text.split()),
@@ -41,6 +46,8 @@ class SettingsForm(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down", "app.focus_next", show=False, priority=True),
         Binding("up", "app.focus_previous", show=False, priority=True),
+        Binding("right", "choose(1)", show=False, priority=True),
+        Binding("left", "choose(-1)", show=False, priority=True),
     ]
 
     def __init__(self, title: str, groups: Groups, submit: Callable[[Texts, Done], object]) -> None:
@@ -52,16 +59,39 @@ class SettingsForm(Dialog[None]):
             for setting, text in settings
         }
         self._advice = Static(markup=False, id="advice")
+        self._labels: dict[Input, Static] = {}
+        self.first_setting = ""
+        """The name of the setting to begin at, if not the first."""
 
     def compose(self) -> ComposeResult:
         rows: list[Widget] = []
         last = None
+        labels = max(len(setting_label(setting.name)) for _, setting in self._fields.values())
         for typed, (group, setting) in self._fields.items():
             if group != last:
                 rows.append(Static(last := group, markup=False, classes="group"))
-            rows.append(Horizontal(Static(setting.name, markup=False), typed, classes="row"))
+            label = self._labels[typed] = Static(setting_label(setting.name), markup=False)
+            label.styles.width = labels + 4
+            rows.append(Horizontal(label, typed, classes="row"))
         fields = VerticalScroll(*rows, id="fields", can_focus=False)
-        yield self.window(self._title, "↑↓ move · enter apply · esc cancel", fields, self._advice)
+        keys = "↑↓ move · enter apply · esc cancel"
+        window = self.window(self._title, keys, _WIDTH, fields, self._advice)
+        window.styles.height = 2 * len(rows) - len(self._fields) + _OTHER_ROWS
+        yield window
+
+    def on_mount(self) -> None:
+        for typed, (_, setting) in self._fields.items():
+            if setting.name == self.first_setting:
+                typed.focus()
+
+    def action_choose(self, by: int) -> None:
+        """Takes the next word of a setting that has only a few. Otherwise the key edits text."""
+        typed = self.focused
+        if not (isinstance(typed, Input) and (words := _words_of(self._fields[typed][1]))):
+            raise SkipAction
+        place = words.index(typed.value) + by if typed.value in words else 0
+        typed.value = words[place % len(words)]
+        typed.select_all()
 
     def _value(self, typed: Input) -> object:
         setting = self._fields[typed][1]
@@ -82,9 +112,11 @@ class SettingsForm(Dialog[None]):
             return False
         typed.remove_class("error")
         text = f"{setting.help} By default {setting.default}." if setting.default else setting.help
-        self._say(
-            f"{text}\n{preview(value, self._episodes())}" if isinstance(value, Schedule) else text
-        )
+        if isinstance(value, Schedule):
+            text += f"\n{preview(value, self._episodes())}"
+        elif words := _words_of(setting):
+            text += f" ← → choose: {', '.join(words)}."
+        self._say(text)
         return True
 
     def _episodes(self) -> int:
@@ -98,6 +130,8 @@ class SettingsForm(Dialog[None]):
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if isinstance(event.widget, Input):
+            for typed, label in self._labels.items():
+                label.set_class(typed is event.widget, "focused")
             self._advise(event.widget)
 
     def on_input_changed(self, event: Input.Changed) -> None:
@@ -123,6 +157,12 @@ class SettingsForm(Dialog[None]):
             self._say(str(error), error=True)
         else:
             self.answer(None)
+
+
+def _words_of(setting: Setting) -> Sequence[str]:
+    if setting.parse is switch:
+        return ("true", "false") if setting.default in ("true", "false") else ("yes", "no")
+    return setting.parse.options if isinstance(setting.parse, Choice) else ()
 
 
 def _filled(settings: Sequence[Setting], given: Mapping[str, str]) -> list[tuple[Setting, str]]:

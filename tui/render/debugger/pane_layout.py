@@ -67,6 +67,7 @@ class Box(NamedTuple):
 
 Places: TypeAlias = dict[str, Box]
 Companion: TypeAlias = Literal["inspector", "curves"]
+COMPANIONS: tuple[Companion, ...] = ("inspector", "curves")
 
 
 @dataclass(frozen=True)
@@ -184,8 +185,8 @@ class _Arranger:
         board, below = self._fitted_above(body, tiles["map"])
         return {"map": board} | self._row(below)
 
-    def _companions(self, both_fit: bool = True) -> list[str]:
-        names = [name for name in ("inspector", "curves") if name in self.contents.panels]
+    def _companions(self, both_fit: bool = True) -> list[Companion]:
+        names = [name for name in COMPANIONS if name in self.contents.panels]
         return names if both_fit or len(names) < 2 else [self.contents.companion]
 
     def _lowest_row(self) -> int:

@@ -17,6 +17,10 @@ from tui.widgets.file_picker import FilePicker
 
 Choice: TypeAlias = Option[Callable[[], object]]
 """An option whose answer is the function to call if it is picked."""
+_POLICIES = {
+    "random": "Takes every action equally often.",
+    "optimal": "The best policy, from the model.",
+}
 
 
 def pick(
@@ -33,12 +37,16 @@ def pick(
 
 def algorithm_choices(host: Host, run: LiveRun, then: Callable[[RunSpec], object]) -> list[Choice]:
     """Returns the algorithms of the run's family. Picking one passes its spec to `then`."""
+    algorithms = [each for each in catalog.ALGORITHMS.values() if each.family == run.family]
     return [
         Option(
-            algorithm.name, algorithm.summary, partial(_with_algorithm, host, run, algorithm, then)
+            algorithm.name,
+            algorithm.summary,
+            partial(_with_algorithm, host, run, algorithm, then),
+            "To evaluate a given policy" if algorithm.evaluates else "To find the best policy",
+            algorithm.title,
         )
-        for algorithm in catalog.ALGORITHMS.values()
-        if algorithm.family == run.family
+        for algorithm in sorted(algorithms, key=lambda algorithm: algorithm.evaluates)
     ]
 
 
@@ -60,5 +68,12 @@ def _with_algorithm(
         host.ask(FilePicker("Open a policy file"), lambda path: evaluate(Source.read(path)))
 
     policies = policy_names(run.view.problem)
-    choices: list[Choice] = [Option(name, "", partial(evaluate, Source(name))) for name in policies]
-    pick(host, "The policy to evaluate", [Option("Open a file…", "", browse), *choices], "random")
+    choices: list[Choice] = [
+        Option(name, _POLICIES.get(name, ""), partial(evaluate, Source(name))) for name in policies
+    ]
+    pick(
+        host,
+        "The policy to evaluate",
+        [Option("Open a file…", "A policy, a Q-table or values of your own.", browse), *choices],
+        "random",
+    )

@@ -1,11 +1,11 @@
 """The interface between the debugger's screen and each thing that the user can do there."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from tui.actions import Action
 from tui.render.debugger.pane_layout import Box
 from tui.render.text import Line
+from tui.widgets.dialogs import Option
 
 MAP_PANES = ("map", "rival")
 NOTHING = Action.unbound("nothing", lambda: None)
@@ -25,11 +25,17 @@ class Feature:
     active = False
     """True while the feature is a mode, such as editing. It then comes before all the others."""
 
+    group = "Look"
+    """The heading of its keys in the help."""
     controls_title = ""
     """The title of the frame round `controls`."""
 
     def actions(self) -> list[Action]:
         """Returns the keys that are on offer now."""
+        return []
+
+    def findable(self) -> list[Option[Action]]:
+        """Returns what the palette finds besides the keys."""
         return []
 
     def performed(self, action: Action) -> None:
@@ -83,12 +89,17 @@ class Mode(Feature):
         self.active = False
 
 
+def _grouped(feature: Feature) -> list[Action]:
+    group = feature.controls_title if feature.active else ""
+    return [action._replace(group=group or feature.group) for action in feature.actions()]
+
+
 def actions_of(features: Sequence[Feature]) -> list[Action]:
     """Returns the keys of all the features. A mode takes over its own keys, and the footer."""
-    of_modes = [action for each in features if each.active for action in each.actions()]
-    others = [action for each in features if not each.active for action in each.actions()]
+    of_modes = [action for each in features if each.active for action in _grouped(each)]
+    others = [action for each in features if not each.active for action in _grouped(each)]
     if not of_modes:
         return others
     taken = {key for action in of_modes for key in action.keys.split()}
     free = [action for action in others if taken.isdisjoint(action.keys.split())]
-    return of_modes + [replace(action, rank=None) for action in free]
+    return of_modes + [action._replace(rank=None) for action in free]

@@ -12,6 +12,7 @@ from engine.files import Source
 from engine.runs.spec import RunSpec
 from tui.actions import Action
 from tui.render.debugger.curves import PLOTS
+from tui.render.debugger.guide import guide_to
 from tui.render.numbers import format_number
 from tui.screens.debugger.feature import Feature, Mode, actions_of
 from tui.screens.debugger.features.autosave import Autosave
@@ -40,6 +41,7 @@ from tui.screens.debugger.panes import DebuggerPanes
 from tui.screens.debugger.viewer import Viewer
 from tui.screens.page import Page
 from tui.store.debugger_state import DebuggerState
+from tui.widgets.dialogs import Option
 
 _UNTIL_SENT = 0.03
 """Seconds after a frame is drawn, by when the pacer knows its size."""
@@ -126,6 +128,14 @@ class DebuggerScreen(Page):
 
     def actions(self) -> list[Action]:
         return actions_of(self._available_features())
+
+    def guide(self) -> dict[str, str]:
+        if not self.run.frame:
+            return {}
+        return guide_to(self.run.views, self.viewer.state, self.viewer.body().places(*self.room))
+
+    def findable(self) -> list[Option[Action]]:
+        return [option for each in self._available_features() for option in each.findable()]
 
     def about(self) -> str:
         """Returns the fullest description of the run that fits beside the tabs."""

@@ -10,10 +10,11 @@ from engine.studies import Experiment, row_of
 from engine.studies.experiment import Variant
 from tui.actions import Action
 from tui.render.chart import draw_chart
-from tui.render.study.pages import window_note, window_start
+from tui.render.menu import window_start
+from tui.render.study.pages import window_note
 from tui.render.study.plots import Overlay, overlay_chart, overlay_of, plots_of
 from tui.render.study.table import Entry, Order, SummaryTable, column_names, row_sentences
-from tui.render.text import Line, beside, boxed, cut, heading, line
+from tui.render.text import Framing, Line, beside, cut, heading, line
 from tui.route import Route
 from tui.screens.host import Host
 from tui.screens.study.views import moves
@@ -36,6 +37,8 @@ class ResultsView:
         self._cached_table: tuple[object, SummaryTable] | None = None
         self._cached_charts: tuple[object, list[Line]] = None, []
         self._chart_size, self._table_height = (0, 0), 0
+        self._width = host.room.width
+        """The table's width when it was last drawn."""
         self._turn_to(0)
 
     @property
@@ -56,7 +59,7 @@ class ResultsView:
 
     @property
     def _table(self) -> SummaryTable:
-        experiment, width = self._experiment, self._host.room.width
+        experiment, width = self._experiment, self._width
         key = self._number, self._order, width, self._batch.progress[:2]
         if not self._cached_table or self._cached_table[0] != key:
             entries = [self._entry(variant) for variant in experiment.variants]
@@ -142,7 +145,7 @@ class ResultsView:
     def click(self, x: int, y: int) -> None:
         table, below = self._table, y - 1 - self._table.heading_rows
         if y == 0:
-            self._click_counter(self._host.room.width - x)
+            self._click_counter(self._width - x)
         elif y > self._table_height:
             self._show_plot(self._plot + 1)
         elif below < 0:
@@ -164,8 +167,17 @@ class ResultsView:
         total = len(self._batch.study.experiments)
         return f"◀ experiment {self._number + 1} of {total} ▶" if total > 1 else ""
 
-    def lines(self, width: int, height: int) -> list[Line]:
-        table, palette, room = self._table, self._host.palette, max(0, height - 1)
+    @property
+    def guide(self) -> dict[str, str]:
+        return {
+            "Table": "A row for each combination of settings. Its numbers sum up all its seeds.",
+            "Curves": "The row under the cursor and those most like it, in the table's colours.",
+            "Status": "How many runs are made, and what stands out about the row.",
+        }
+
+    def lines(self, width: int, height: int, framing: Framing) -> list[Line]:
+        self._width, room = framing.inside(width, height)
+        table, palette, room = self._table, self._host.palette, max(0, room - 1)
         whole = table.heading_rows + len(table.entries)
         alone = self._layout == "table" or (self._layout == "both" and room < 2 * _MIN_CHART_HEIGHT)
         if alone:
@@ -179,13 +191,14 @@ class ResultsView:
         self._chart_size = width, room - self._table_height
         note = window_note(self._first, len(table.entries), rows, "rows")
         aside = "  ".join(filter(None, (note, self._counter)))
-        title = cut(self._experiment.title, width - len(aside) - 5).rstrip()
+        title = cut(self._experiment.title, self._width - len(aside) - 5).rstrip()
         drawn = {} if alone else self._overlay().colours
-        return [
-            heading(title, width, palette, line((aside, palette.muted)) if aside else None),
+        top = [
+            heading(title, self._width, palette, line((aside, palette.muted)) if aside else None),
             *table.lines(self._first, self._table_height, self._cursor, drawn, palette),
-            *([] if alone else self._cached_charts[1]),
         ]
+        charts = [] if alone else self._cached_charts[1]
+        return framing.around(top, width, height - self._chart_size[1]) + charts
 
     def _chart_key(self) -> tuple[object, ...]:
         rows = [self._entry(variant).row for variant in self._overlay().drawing.variants]
@@ -199,13 +212,15 @@ class ResultsView:
         """Draws the charts. This is separate from `lines`, since it would hold up the keys."""
         (width, height), records = self._chart_size, self._batch.records
         count = 2 if width >= _TWO_CHARTS_WIDTH else 1
-        each = (width + 2) // count - 2
-        charts = [overlay_chart(self._overlay(n), records, self._cursor) for n in range(count)]
-        charts = [replace(chart, log_x=chart.log_x != self._flip_log) for chart in charts]
-        blocks = [
-            boxed(draw_chart(c, each, height, self._host.palette), each, height) for c in charts
-        ]
-        self._cached_charts = self._chart_key(), beside(blocks)
+        framing = Framing(self._host.room.width, self._host.palette)
+        first = (width + framing.gap) // count - framing.gap
+        blocks = []
+        for ahead, size in enumerate((first, width - first - framing.gap)[:count]):
+            chart = overlay_chart(self._overlay(ahead), records, self._cursor)
+            chart = replace(chart, log_x=chart.log_x != self._flip_log)
+            lines = draw_chart(chart, *framing.inside(size, height), framing.palette)
+            blocks.append(framing.around(lines, size, height))
+        self._cached_charts = self._chart_key(), beside(blocks, framing.gap)
 
     def sentences(self) -> Sequence[str]:
         return row_sentences(self._entry(self._cursor), self._table)

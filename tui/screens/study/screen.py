@@ -17,7 +17,9 @@ from engine.studies.file.from_run import Variation, variables
 from tui.actions import Action
 from tui.render.debugger.status import prose
 from tui.render.study.progress import progress_line
+from tui.render.text import Framing, line
 from tui.screens.page import GETTING_READY, Page, StatusMessage
+from tui.screens.palette import entry
 from tui.screens.study.results import ResultsView
 from tui.screens.study.vary import choose_variation
 from tui.screens.study.views import Claims, Menu, StudyView
@@ -31,7 +33,7 @@ from tui.workers.study import Batch
 _Result = TypeVar("_Result")
 
 _FIRST_RUN = Setup(RunSpec(Source("cliff"), "q-learning"))
-_STATUS_ROWS = 3
+_STATUS_ROWS, _MARGIN = 3, 1
 _REFRESH_INTERVAL = 0.4
 """Seconds between redraws of a running study."""
 _CHART_PAUSE = 0.04
@@ -57,7 +59,18 @@ class StudyScreen(Page):
 
     def body(self) -> Iterable[Widget]:
         self._main.styles.height, self._status.styles.height = "1fr", _STATUS_ROWS
+        self._main.styles.margin = self._status.styles.margin = 0, _MARGIN
         return self._main, self._status
+
+    @property
+    def _framing(self) -> Framing:
+        return Framing(self.room.width, self.palette)
+
+    def guide(self) -> dict[str, str]:
+        return self._view.guide
+
+    def findable(self) -> list[Option[Action]]:
+        return [entry(e.name, e.summary, e.answer, "Studies") for e in self._menu.entries()]
 
     def about(self) -> str:
         return self.current_batch.study.title if self.current_batch else ""
@@ -74,7 +87,9 @@ class StudyScreen(Page):
         if not (batch := self.current_batch):
             return [*self._view.actions(), vary]
         help = "Write the tables and figures to a folder."
-        write = Action("w", "write", help, partial(self._write, batch), 4)
+        write = Action(
+            "w", "write", help, partial(self._write, batch), 4, synonyms="export save csv"
+        )
         actions = [
             *_run_actions(batch),
             *self._view.actions(),
@@ -187,7 +202,9 @@ class StudyScreen(Page):
         self.ask(Question("Write to the folder", hint, free, f"{batch.study.name}-results"), write)
 
     def _clicked(self, x: int, y: int) -> None:
-        self.perform(Action.unbound("click", partial(self._view.click, x, y)))
+        self.perform(
+            Action.unbound("click", partial(self._view.click, x - self._framing.padding, y))
+        )
 
     def _wheeled(self, down: int) -> None:
         self.perform(Action.unbound("wheel", partial(self._view.move, down)))
@@ -196,11 +213,15 @@ class StudyScreen(Page):
         if not self.is_current:
             return
         (width, height), batch, palette = self.room, self.current_batch, self.palette
-        self._main.show(self._view.lines(width, max(0, height - _STATUS_ROWS)))
+        width, padding = width - 2 * _MARGIN, self._framing.padding
+        self._main.show(self._view.lines(width, max(0, height - _STATUS_ROWS), self._framing))
         top = [progress_line(batch.progress, batch.verdicts, palette)] if batch else []
         text, warning = self.message or ("", False)
         sentences = [text] if text else self._view.sentences()
-        self._status.show(top + prose(sentences, width, _STATUS_ROWS - len(top), palette, warning))
+        rows = top + prose(
+            sentences, width - 2 * padding, _STATUS_ROWS - len(top), palette, warning
+        )
+        self._status.show([line(" " * padding) + row for row in rows])
         backlog = self.app.pacer.backlog
         if not self.drawn:
             self._chart_later(max(_CHART_PAUSE, backlog))

@@ -8,6 +8,7 @@ from engine import catalog
 from engine.debugger.session import SEEDS, Setup
 from engine.settings import Setting
 from engine.studies.file.from_run import Variation
+from tui.render.labels import setting_label
 from tui.screens.host import Host
 from tui.widgets.dialogs import Option, Picker
 from tui.widgets.settings_form import Done, SettingsForm, Texts
@@ -19,34 +20,40 @@ _REPEATS = "Runs of each combination"
 _Start = Callable[[Variation, Done], object]
 
 
-class VaryForm(SettingsForm):
-    """A form that app.tcss makes only as tall as its few fields."""
-
-
 def run_name(setup: Setup) -> str:
     return f"{setup.spec.algo} on {setup.spec.source.title}"
 
 
 def choose_variation(host: Host, setup: Setup, start: _Start, variables: Sequence[Setting]) -> None:
     def options(*chosen: Setting) -> list[Option[tuple[Setting, ...]]]:
-        return [Option(s.name, s.default, (*chosen, s)) for s in variables if s not in chosen]
+        return [
+            Option(
+                setting_label(each.name),
+                f"Tries {each.default}",
+                (*chosen, each),
+                synonyms=each.name,
+            )
+            for each in variables
+            if each not in chosen
+        ]
 
     def second(chosen: tuple[Setting, ...]) -> None:
-        alone = Option("Nothing else", f"Vary {chosen[0].name} alone.", chosen)
-        picker = Picker(f"Vary {chosen[0].name} together with", [alone, *options(*chosen)])
+        label = setting_label(chosen[0].name)
+        alone = Option("Nothing else", "Vary it alone.", chosen)
+        picker = Picker(f"{label}: vary it together with", [alone, *options(*chosen)])
         host.ask(picker, lambda both: host.show_dialog(_form(setup, both, start)))
 
     host.ask(Picker(f"The setting to vary, of {run_name(setup)}", options()), second)
 
 
-def _form(setup: Setup, chosen: Sequence[Setting], start: _Start) -> VaryForm:
+def _form(setup: Setup, chosen: Sequence[Setting], start: _Start) -> SettingsForm:
     groups = {_VALUES: [(setting, setting.default) for setting in chosen]}
     learner = catalog.algorithm_named(setup.spec.algo).family == "learner"
     usual = setup.seeds if setup.seeds > 1 or not learner else _DEFAULT_SEEDS
     seeds = replace(SEEDS, default=str(usual))
     if learner:
         groups[_REPEATS] = [(seeds, seeds.default)]
-    return VaryForm(
+    return SettingsForm(
         f"Vary {run_name(setup)}", groups, partial(_submit, setup, chosen, seeds, start)
     )
 

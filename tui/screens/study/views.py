@@ -1,16 +1,18 @@
 """What the Study screen's views share, and the two that are only read: studies and claims."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Protocol
 
 from engine.debugger.session import Setup
-from engine.studies import shipped_studies
+from engine.studies import shipped_groups
 from tui.actions import Action
-from tui.render.study.pages import claims_lines, menu_lines, window_note, window_start
-from tui.render.text import Line, heading, line
+from tui.render.menu import Row, first_row, menu_lines, rows_of, window_start, with_scrollbar
+from tui.render.study.pages import claims_lines, window_note
+from tui.render.text import Framing, Line, heading, line
 from tui.screens.host import Host
 from tui.screens.study.vary import run_name
+from tui.widgets.dialogs import Option
 from tui.workers.study import Batch
 
 _FAR = 10
@@ -18,8 +20,10 @@ _ALL_THE_WAY = 10**9
 
 
 class StudyView(Protocol):
+    @property
+    def guide(self) -> dict[str, str]: ...
     def actions(self) -> list[Action]: ...
-    def lines(self, width: int, height: int) -> list[Line]: ...
+    def lines(self, width: int, height: int, framing: Framing) -> list[Line]: ...
     def sentences(self) -> Sequence[str]: ...
     def move(self, down: int) -> None: ...
     def click(self, x: int, y: int) -> None: ...
@@ -52,30 +56,45 @@ class Menu:
         self._starter = starter
         self._chosen = 0
         self._first = 0
-        self._places: list[int] = []
+        self._rows: list[Row] = []
+        """Those that are in view."""
 
-    def _entries(self) -> list[tuple[tuple[str, str, str], Callable[[], object]]]:
-        starter = self._starter
-        own, shipped = "Your own", "Published studies, to set beside our results"
+    @cached_property
+    def _shipped(self) -> list[Option[Callable[[], object]]]:
+        return [
+            Option(name, title, partial(self._starter.begin, name), group.title)
+            for group in shipped_groups()
+            for name, title in group.studies.items()
+        ]
+
+    def entries(self) -> list[Option[Callable[[], object]]]:
+        starter, own = self._starter, "Your own"
         varied = f"Try other settings of {run_name(starter.run_to_vary)}."
         return [
-            ((own, "Vary a run…", varied), starter.vary),
-            ((own, "Open a file…", "A study file of your own, in TOML."), starter.browse),
-            *(
-                ((shipped, name, title), partial(starter.begin, name))
-                for name, title in shipped_studies().items()
-            ),
+            Option("Vary a run…", varied, starter.vary, own),
+            Option("Open a file…", "A study file of your own, in TOML.", starter.browse, own),
+            *self._shipped,
         ]
 
     def actions(self) -> list[Action]:
-        start = self._entries()[self._chosen][1]
+        start = self.entries()[self._chosen].answer
         return [*moves(self.move, "move"), Action("enter", "start", "Start this study.", start, 0)]
 
-    def lines(self, width: int, height: int) -> list[Line]:
-        entries = [entry for entry, _ in self._entries()]
-        lines, self._places = menu_lines(entries, self._chosen, width, self._host.palette)
-        self._first = window_start(0, self._places[self._chosen], len(lines), height)
-        return lines[self._first :]
+    @property
+    def guide(self) -> dict[str, str]:
+        return {"Studies": "Each makes many runs at once. Finished runs are kept for next time."}
+
+    def lines(self, width: int, height: int, framing: Framing) -> list[Line]:
+        return framing.around(self._panel(*framing.inside(width, height)), width, height)
+
+    def _panel(self, width: int, height: int) -> list[Line]:
+        entries, palette = self.entries(), self._host.palette
+        rows = rows_of(entries)
+        self._first = first_row(rows, self._first, self._chosen, height - 1)
+        self._rows = rows[self._first : self._first + height - 1]
+        lines = menu_lines(entries, self._rows, self._chosen, width - 2, palette)
+        lines = with_scrollbar(lines, self._first, len(rows), width, palette)
+        return [heading("Studies", width, palette), *lines]
 
     def sentences(self) -> Sequence[str]:
         return [
@@ -84,12 +103,12 @@ class Menu:
         ]
 
     def move(self, down: int) -> None:
-        self._chosen = min(max(0, self._chosen + down), len(self._entries()) - 1)
+        self._chosen = min(max(0, self._chosen + down), len(self.entries()) - 1)
 
     def click(self, x: int, y: int) -> None:
-        if y + self._first in self._places:
-            self._chosen = self._places.index(y + self._first)
-            self._entries()[self._chosen][1]()
+        if 0 < y <= len(self._rows) and (entry := self._rows[y - 1].entry) is not None:
+            self._chosen = entry
+            self.entries()[entry].answer()
 
 
 class Claims:
@@ -101,7 +120,14 @@ class Claims:
     def actions(self) -> list[Action]:
         return moves(self.move, "scroll")
 
-    def lines(self, width: int, height: int) -> list[Line]:
+    @property
+    def guide(self) -> dict[str, str]:
+        return {"Claims": "What the study's source says, each beside what these runs found."}
+
+    def lines(self, width: int, height: int, framing: Framing) -> list[Line]:
+        return framing.around(self._panel(*framing.inside(width, height)), width, height)
+
+    def _panel(self, width: int, height: int) -> list[Line]:
         study, palette = self._batch.study, self._host.palette
         lines = claims_lines(study, self._batch.verdicts, width, palette)
         self._first = window_start(self._first, self._first, len(lines), height - 1)

@@ -260,7 +260,7 @@ def test_pinned_run_stays_on_the_curves_and_in_the_table(drive):
         assert re.search(
             r"● policy iteration +20 +68.29 .*\n.*◆ value iteration +\d+ +68.29", user.text
         )
-        assert "● policy iteration  ◆ value iteration" in user.text
+        assert re.search("● policy iteration +◆ value iteration", user.pane("chart1"))
 
     drive("step --at end", script, (140, 42))
 
@@ -327,9 +327,7 @@ def test_every_algorithm_explains_itself(drive, algorithm):
     async def script(user):
         assert algorithm.summary in user.words
         await user.press("n m")
-        assert "←" in user.text.splitlines()[2][80:] + user.text.splitlines()[3][80:] or (
-            "No update until the episode ends" in user.text
-        )
+        assert re.search(r"\S ← ", user.pane("why"))
 
     screen = "step" if algorithm.family == "planner" else "watch"
     policy = "--policy random" * algorithm.evaluates

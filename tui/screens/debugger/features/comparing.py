@@ -27,11 +27,13 @@ class Comparing(Feature):
     pins: list[RunView]
     show_view: Callable[[str], object]
 
+    group = "Choose and compare"
+
     def actions(self) -> list[Action]:
         compare = "Compare with another algorithm, setting or moment, side by side."
         pin = "Pin this run, to draw the next one's curves and path over it."
         return [
-            Action("x", "compare", compare, self._pick, 3),
+            Action("x", "compare", compare, self._pick, 4, synonyms="versus vs"),
             Action("P", "pin", pin, self._pin_run),
         ]
 
@@ -63,12 +65,12 @@ class Comparing(Feature):
                 "Hold the run as it is now on the right, while it goes on at the left.",
                 partial(run.start, held),
             ),
-            *(choice for choice in algorithms if choice.name != setup.spec.algo),
             Option(
                 "Four paths",
                 "Monte Carlo, value iteration, SARSA and Q-learning, laid over one another.",
                 self._show_four_paths,
             ),
+            *(choice for choice in algorithms if choice.name != setup.spec.algo),
         ]
         pick(self.host, "Compare with", choices)
 

@@ -21,6 +21,7 @@ _ROOMY_WIDTH, _ROOMY_HEIGHT = 130, 36
 
 class Dials(Mode):
     name = "dials"
+    group = "Hands on"
     controls_title = "Dials"
 
     def __init__(
@@ -49,7 +50,7 @@ class Dials(Mode):
     def actions(self) -> list[Action]:
         if not self.active:
             help = "Turn γ (gamma), slip, the step reward, α (alpha) or ε (epsilon), and watch."
-            return [Action("o", "dials", help, self.enter, 1)]
+            return [Action("o", "dials", help, self.enter, 2, synonyms="sliders knobs")]
         return [
             Action("left h", "less", "Turn the dial down.", partial(self._turn, up=False), 0),
             Action("right l", "more", "Turn the dial up.", partial(self._turn, up=True), 0),

@@ -33,6 +33,7 @@ def keys_by_action(problem: Problem) -> dict[int, str]:
 
 class Drive(Mode):
     name = "drive"
+    group = "Hands on"
     controls_title = "Drive"
 
     def __init__(
@@ -56,7 +57,7 @@ class Drive(Mode):
     def actions(self) -> list[Action]:
         if not self.active:
             help = "Move the agent yourself. In Watch, the learner learns from your moves."
-            return [Action("D", "drive", help, self.enter, 1)]
+            return [Action("D", "drive", help, self.enter, 2, synonyms="manual steer teach")]
         actions = self._choosing_actions() if self._has_many_actions else self._keyed_actions()
         if self._run.view.algorithm.learns:
             back = partial(self._run.step, "tick", -1)

@@ -20,9 +20,13 @@ class Export(Feature):
     host: Host
     run: LiveRun
 
+    group = "Choose and compare"
+
     def actions(self) -> list[Action]:
         help = "Write the values, curves and figures to a folder."
-        return [Action("w", "write", help, self._ask_folder)]
+        return [
+            Action("w", "write", help, self._ask_folder, synonyms="export save csv png results")
+        ]
 
     def _ask_folder(self) -> None:
         from engine.reports.export import check_free

@@ -35,6 +35,8 @@ _FIRST_REWARD = 10.0
 
 class GridEditor(Mode):
     name = "edit"
+    group = "Hands on"
+    controls_title = "Edit"
 
     def __init__(
         self, host: Host, run: LiveRun, viewer: Viewer, leave_modes: Callable[[], object]
@@ -69,7 +71,7 @@ class GridEditor(Mode):
         if grid_of(self._run.view.problem) is None:
             return []
         help = "Edit the grid: paint walls and rewards, and place goals and starts."
-        return [Action("e", "edit", help, self.enter, 4)]
+        return [Action("e", "edit", help, self.enter, 4, synonyms="draw paint maze")]
 
     def enter(self) -> None:
         if (grid := grid_of(self._run.view.problem)) is None:

@@ -39,7 +39,7 @@ class Editor(Protocol):
 class Paint(Feature):
     """A stroke lasts from the press of the button to its release, and is undone as a whole."""
 
-    controls_title = "Brushes"
+    controls_title = "Edit"
 
     def __init__(self, host: Host, viewer: Viewer, editor: Editor) -> None:
         self._host = host

@@ -21,6 +21,8 @@ class Present(Feature):
     viewer: Viewer
     status_line: Feature
 
+    group = "Hands on"
+
     @property
     def _presenting(self) -> bool:
         return self.viewer.state.focus == "present"

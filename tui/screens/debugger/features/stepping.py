@@ -18,6 +18,7 @@ class Stepping(Feature):
     host: Host
     run: LiveRun
 
+    group = "Run"
     # The runner queues orders, so these keys work before the run has opened.
     needs_frame = False
 
@@ -29,10 +30,12 @@ class Stepping(Feature):
         if busy:
             space = Action("space", "pause", "Pause.", run.runner.pause, 0)
         else:
-            space = Action("space", "run", "Run, or pause.", self._play, 6 if finished else 0)
+            space = Action("space", "run", "Run, or pause.", self._play, None if finished else 0)
         # The footer favours the speed keys while running, and drops the steps at the end.
         back_rank = 4 if busy else 1
         step_rank = back_rank + 5 if finished else back_rank
+        if not (frame and run.view.snapshot.ticks):
+            back_rank = 5
         return [
             space,
             Action(
@@ -51,6 +54,7 @@ class Stepping(Feature):
                 f"Step back by one {round_} or, after m, one {tick}.",
                 lambda: run.step(run.unit, -1),
                 back_rank,
+                synonyms="undo rewind",
             ),
             Action(
                 "plus equals_sign",
@@ -66,9 +70,22 @@ class Stepping(Feature):
                 partial(self._shift_speed, -1),
                 1 if busy else 7,
             ),
-            Action("r", "reset", "Go back to the start.", partial(run.go_to, Position()), 6),
+            Action(
+                "r",
+                "restart",
+                "Go back to the start.",
+                partial(run.go_to, Position()),
+                0 if finished else 6,
+                synonyms="reset again rewind",
+            ),
             Action("g", "go to", f"Jump back or on to any {round_}.", self._ask_position, 7),
-            Action("G end", "finish", "Jump to the end of the run.", partial(run.go_to, END)),
+            Action(
+                "G end",
+                "finish",
+                "Jump to the end of the run.",
+                partial(run.go_to, END),
+                synonyms="solve train converge",
+            ),
         ]
 
     def _play(self) -> None:

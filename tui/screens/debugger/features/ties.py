@@ -18,6 +18,8 @@ class Ties(Feature):
     host: Host
     run: LiveRun
 
+    group = "Choose and compare"
+
     def actions(self) -> list[Action]:
         view = self.run.view
         if not (view.problem.layout.numeric and "ties" in view.settings):

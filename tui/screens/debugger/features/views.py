@@ -13,6 +13,7 @@ from tui.screens.debugger.feature import Feature
 from tui.screens.debugger.live_run import LiveRun
 from tui.screens.debugger.viewer import Viewer
 from tui.screens.host import Host
+from tui.screens.palette import entry
 from tui.widgets.dialogs import Option, Picker
 
 
@@ -35,12 +36,20 @@ class Views(Feature):
             Action("V", "views", "List the views.", self._pick_view),
             Action(
                 "enter",
-                "rollout",
+                "play",
                 "Play an episode with the present policy.",
                 partial(self.show_view, "rollout"),
-                3 if self.run.view.problem.approximate else 8,
+                3 if self.run.runner.running else 1,
+                synonyms="rollout episode animate",
             ),
-            Action("c", "curve", "Show the curve, or the next one.", self._next_plot, 2),
+            Action(
+                "c",
+                "curve",
+                "Show the curve, or the next one.",
+                self._next_plot,
+                3,
+                synonyms="chart plot graph",
+            ),
             Action("C", "curves", "List the curves.", self._pick_plot),
             Action(
                 "f",
@@ -56,6 +65,19 @@ class Views(Feature):
             )
         log = "Put the curves' time on a log axis, or take it off."
         return [*actions, Action("L", "log", log, self._toggle_log_axis)]
+
+    def findable(self) -> list[Option[Action]]:
+        plots = enumerate(PLOTS[self.run.family])
+        return [
+            *(
+                entry(view.name, view.summary, partial(self.show_view, view.name), "Views")
+                for view in views_of(self.run.view)
+            ),
+            *(
+                entry(plot.title, plot.summary, partial(self._show_plot, number), "Curves")
+                for number, plot in plots
+            ),
+        ]
 
     def _next_view(self) -> None:
         views = views_of(self.run.view)

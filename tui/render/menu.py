@@ -1,0 +1,122 @@
+"""Lists to choose from or to read: names and summaries, under the headings of their groups."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from rich.style import Style
+
+from tui.render.palette import Palette
+from tui.render.text import Line, cells_in, cut, fitted, line, wrapped
+
+_MAX_NAME = 28
+_INDENT, _GAP = 2, 2
+
+
+class Entry(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def summary(self) -> str: ...
+    @property
+    def group(self) -> str: ...
+
+
+class Row(NamedTuple):
+    """One line of a list: an entry, or else a group's heading or a blank."""
+
+    entry: int | None = None
+    heading: str = ""
+
+
+def rows_of(entries: Sequence[Entry]) -> list[Row]:
+    rows, group = [], ""
+    for number, entry in enumerate(entries):
+        if entry.group != group:
+            group = entry.group
+            rows += [Row(), Row(heading=group)] if number else [Row(heading=group)]
+        rows.append(Row(number))
+    return rows
+
+
+def _name_widths(entries: Sequence[Entry], shared_up_to: int = 18) -> dict[str, int]:
+    """Returns each group's width for names. All share one, unless a group needs much more."""
+    widths = {entry.group: 0 for entry in entries}
+    for entry in entries:
+        if entry.summary:
+            widths[entry.group] = max(widths[entry.group], min(_MAX_NAME, cells_in(entry.name)))
+    usual = max((width for width in widths.values() if width <= shared_up_to), default=0)
+    return {group: max(width, usual) for group, width in widths.items()}
+
+
+def natural_width(entries: Sequence[Entry]) -> int:
+    """Returns the width at which no entry is cut."""
+    names = _name_widths(entries)
+    widths = (max(names[e.group], cells_in(e.name)) + _GAP + cells_in(e.summary) for e in entries)
+    return _INDENT + max(widths, default=0)
+
+
+def menu_lines(
+    entries: Sequence[Entry], rows: Sequence[Row], chosen: int, width: int, palette: Palette
+) -> list[Line]:
+    """Draws some of the rows of a list. Summaries are cut to fit."""
+    names, lines = _name_widths(entries), []
+    for row in rows:
+        if row.entry is None:
+            lines.append(line((row.heading, palette.strong)))
+            continue
+        entry = entries[row.entry]
+        name = entry.name + " " * (max(0, names[entry.group] - cells_in(entry.name)) + _GAP)
+        if row.entry == chosen:
+            text = cut(f"▶ {name}{entry.summary}", width)
+            lines.append(line((text, pill(palette))))
+        else:
+            lines.append(fitted(line(" " * _INDENT + name, (entry.summary, palette.muted)), width))
+    return lines
+
+
+def pill(palette: Palette) -> Style:
+    """The style of the chosen row or tab."""
+    return palette.accent + Style(reverse=True)
+
+
+def reading_lines(entries: Sequence[Entry], width: int, palette: Palette) -> list[Line]:
+    """Draws a list with every summary in full."""
+    names, lines = _name_widths(entries, shared_up_to=10), []
+    for row in rows_of(entries):
+        if row.entry is None:
+            lines.append(line((row.heading, palette.strong)))
+            continue
+        entry = entries[row.entry]
+        name = " " * _INDENT + cut(entry.name, names[entry.group]) + " " * _GAP
+        first, *rest = wrapped(entry.summary, width - cells_in(name)) or [[]]
+        lines.append(line((name, palette.accent)) + first)
+        lines += [line(" " * cells_in(name)) + more for more in rest]
+    return lines
+
+
+def window_start(first: int, cursor: int, total: int, height: int) -> int:
+    """Returns the first visible row, scrolled just far enough to keep the cursor in view."""
+    return max(0, min(max(first, cursor - height + 1), cursor, total - height))
+
+
+def first_row(rows: Sequence[Row], first: int, chosen: int, height: int) -> int:
+    """As `window_start`, but the first entry of a group brings its heading into view."""
+    place = rows.index(Row(chosen)) if rows else 0
+    if place and rows[place - 1].heading:
+        first = min(first, place - 1)
+    return window_start(first, place, len(rows), height)
+
+
+def with_scrollbar(
+    lines: Sequence[Line], first: int, total: int, width: int, palette: Palette
+) -> list[Line]:
+    """Adds a bar in the last of `width` columns, if these lines are only some of `total`."""
+    if total <= (height := len(lines)):
+        return list(lines)
+    size = max(1, height * height // total)
+    top = round(first / (total - height) * (height - size))
+    thumb, track = ("┃", palette.muted), ("│", palette.faint)
+    return [
+        fitted(row, width - 1) + line(thumb if top <= y < top + size else track)
+        for y, row in enumerate(lines)
+    ]

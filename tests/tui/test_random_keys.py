@@ -118,6 +118,8 @@ def test_random_keys_find_no_fault(drive, faults, seed):
             for event in gesture(app, random):
                 app.post_message(event)
             await user.pilot.pause(random.choice([0, 0, 0.02]))
+            if app._exception:
+                raise app._exception
             assert app.is_running and not faults, "\n".join(faults)
             assert not palette.ascii or user.text.isascii(), user.text
 

@@ -264,10 +264,15 @@ class _Arranger:
         return _named(panes, box.columns(self.gap, len(panes)))
 
     def _compared(self, body: Box) -> Places:
+        """What goes under two maps gives way to their arrows: first the curve, then the table."""
         half = self._halves(body)[0]
+        wanted = min(1.9, self._legibility(half).detail)
         room = half._replace(height=body.height - self._lowest_row() + (0 if self.framed else 1))
-        if self._legibility(room).detail < min(1.9, self._legibility(half).detail):
-            return self._maps(body)
+        if self._legibility(room).detail < wanted:
+            top, table = body.down(body.height - self.run_rows - self.frame_rows // 2)
+            if self._legibility(self._halves(top)[0]).detail < wanted:
+                return self._maps(body)
+            return self._maps(top) | {"runs": table}
         top, below = self._fitted_above(body, room)
         places = self._maps(top)
         if len(self._companions()) == 2 and below.width >= 4 * _CHART_COLUMNS:

@@ -78,7 +78,11 @@ def _default(run_view: RunView, name: str) -> str:
 def comparison(left: RunView, right: RunView) -> list[str]:
     places = dict.fromkeys(where(run_view) for run_view in (left, right))
     differ = int(left.disagrees_with(right).sum())
-    choice = f"they differ in {counted(differ, 'state')}" if differ else "they do not differ"
+    choice = (
+        f"their actions differ in {counted(differ, 'state')}"
+        if differ
+        else "they take the same actions"
+    )
     named = [(label_among(run_view, (left, right)), run_view) for run_view in (left, right)]
     errors = [run_view.rms_error for run_view in (left, right)]
     if (

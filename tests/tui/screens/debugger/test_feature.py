@@ -39,7 +39,7 @@ def test_mode_takes_over_its_keys_the_footer_and_the_status_line(drive):
         user.page.features.append(Marking())
         await user.press("n M")
         assert "Marked []." in user.text
-        assert user.text.splitlines()[-1].split() == ["n", "unmark", "?", "help", "q", "quit"]
+        assert user.text.splitlines()[-1].split()[1::2] == ["unmark", "find", "help", "quit"]
         await user.press("n")
         assert "Marks are for ever." in user.text
         assert user.page.run_view.position == (1, 0)

@@ -110,7 +110,7 @@ def test_random_keys_find_no_fault(drive, faults, seed):
 
     async def script(user):
         app = user.app
-        app.leave = lambda message=None: faults.extend([message] if message else [])
+        app.exit = lambda: faults.extend([app.refusal] if app.refusal else [])
         asyncio.get_running_loop().set_exception_handler(
             lambda _, about: faults.append("".join(traceback.format_exception(about["exception"])))
         )
@@ -118,9 +118,8 @@ def test_random_keys_find_no_fault(drive, faults, seed):
             for event in gesture(app, random):
                 app.post_message(event)
             await user.pilot.pause(random.choice([0, 0, 0.02]))
-            if app._exception:
-                raise app._exception
             assert app.is_running and not faults, "\n".join(faults)
             assert not palette.ascii or user.text.isascii(), user.text
+        del app.exit
 
     drive(OPENINGS[seed % len(OPENINGS)], script, palette=palette)

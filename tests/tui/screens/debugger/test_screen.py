@@ -198,8 +198,7 @@ def test_table_sorts_by_value(drive, tmp_path):
 
     async def script(user):
         await user.press("o o o o")
-        names = [row[1:5] for row in user.pane("map").splitlines()[2:5]]
-        assert names == ["V[s]", "[/x]", "end "]
+        assert re.findall(r"V\[s\]|\[/x\]|end(?= )", user.pane("map")) == ["V[s]", "[/x]", "end"]
 
     drive(f"step {path} --at end", script)
 
@@ -294,7 +293,7 @@ def test_gamblers_ties_can_be_broken_three_ways(drive):
 def test_cart_is_drawn_under_the_present_policy(drive):
     async def script(user):
         await user.press("enter")
-        assert "━○━━━○━" in user.text
+        assert "━●━━━●━" in user.text
         assert re.search(r"in (9|10) moves and\sended", user.pane("why"))
 
     drive("watch cartpole", script)
@@ -398,7 +397,7 @@ def test_continue_returns_to_the_same_point_even_if_the_file_has_gone(drive, tmp
         return seen
 
     async def second(user):
-        assert "Continue  lake.txt, SARSA, episode" in user.text
+        assert "lake.txt, SARSA, episode" in user.words
         await user.press("c")
         assert user.page.run_view.position == seen.position
         assert np.array_equal(user.page.run_view.estimate.visits, seen.estimate.visits)

@@ -22,6 +22,11 @@ class Stage:
         """Whether the screen has yet to show the result of the last key."""
         return False
 
+    @property
+    def takes_moves(self) -> bool:
+        """Whether the user is driving, or is about to be."""
+        return True
+
     def prepare(self, prompt: Prompt) -> None:
         """Shows what a prompt speaks of."""
 
@@ -78,6 +83,8 @@ class LessonProgress:
         """A few words on how the prompt's step is going."""
         if self._is_slow:
             return "Working…"
+        if self.prompt.until in ("move", "episode") and not self.screen.stage.takes_moves:
+            return "Press D to drive"
         left = self.prompt.times - self._presses
         return f"{left} to go" if self._presses and left > 0 else ""
 

@@ -61,6 +61,18 @@ def test_prompt_goes_back_to_the_sweep_that_it_speaks_of(drive):
     drive(shipped("Value spreads"), script)
 
 
+def test_lesson_tells_a_reader_who_stopped_driving_how_to_go_on(drive):
+    async def script(user):
+        await prompt(user, 1)
+        assert "Press D" not in user.text
+        await user.press("escape", drawn=False)
+        await user.until("Press D to drive")
+        await user.press("D right", drawn=False)
+        await prompt(user, 2)
+
+    drive(shipped("State, action, reward"), script)
+
+
 def test_lesson_neither_inherits_nor_leaves_a_cursor_or_a_comparison(drive):
     async def script(user):
         step, first = user.page, user.page.viewer.body().state

@@ -7,6 +7,7 @@ import pytest
 
 from tui.lessons import shipped_lessons
 from tui.render.ascii import in_ascii
+from tui.render.debugger.drive import slipped
 from tui.render.lesson import prompt_lines
 from tui.render.palette import Palette
 from tui.route import Route
@@ -81,6 +82,8 @@ def test_state_action_reward(follow):
     assert -5 not in [move.reward for move in view.driven.moves]
     (view,) = saying("three moves in ten").views
     assert np.isclose(view.problem.model.probability, 0.7).any()
+    (view,) = saying("you may end up anywhere").views
+    assert any(slipped(view.problem, move) for move in view.driven.moves)
     (view,) = saying("These arrows are the best").views
     assert view.snapshot.finished
     assert not view.wrong.any()

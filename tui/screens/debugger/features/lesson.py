@@ -71,6 +71,10 @@ class LessonStage(Feature, Stage):
         caught_up = runner.running or (runner.idle and run.frame is runner.frame)
         return run.opening or not run.frame or not caught_up
 
+    @property
+    def takes_moves(self) -> bool:
+        return self._drive.active or self.busy
+
     def prepare(self, prompt: Prompt) -> None:
         run, state = self._run, self._viewer.state
         if prompt.show is not None:

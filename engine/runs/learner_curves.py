@@ -1,9 +1,8 @@
 """A learner's curves, worked out from copies of its tables for many points at once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,17 +13,9 @@ from engine.learners.history import ALPHA, EPISODES, EPSILON, STEPS, TOTAL_RETUR
 from engine.learners.schedule import typical_rates
 from engine.model import StateActions
 from engine.problem import Problem
+from engine.runs.answers import Answers, Reference
 from engine.runs.tracking import Focus
 from engine.runs.wanted import Wanted, wants
-
-
-class Reference(NamedTuple):
-    """What estimates are compared with: the exact values, or those of another run."""
-
-    values: Floats
-    q: Floats | None
-    best: Flags
-    """The pairs that tie for the best."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +23,7 @@ class LearnerCurves:
     problem: Problem
     focus: Focus
     wanted: Wanted
-    find_reference: Callable[[], Reference | None]
-    """What errors are measured by. It may have to solve, so it is called only if needed."""
-    find_optimum: Callable[[], Reference | None]
-    """What moves are judged by."""
+    answers: Answers
 
     def columns(self, agent: Agent, tables: Tables, earlier: Floats | None) -> dict[str, Floats]:
         """`earlier` is the table of values at the point before these, if there is one."""
@@ -76,7 +64,7 @@ class LearnerCurves:
             with np.errstate(invalid="ignore"):
                 changes = np.diff(values, axis=0, prepend=before[None])
             yield "largest_change", np.abs(changes).max(axis=1)
-        if wants(wanted, "error") and (reference := self._reference):
+        if wants(wanted, "error") and (reference := self.answers.for_estimates):
             yield "error", self._rms_errors(tables, reference)
         if not wants(wanted, "start_value", "state_value", "squared_error"):
             return
@@ -86,8 +74,10 @@ class LearnerCurves:
         if state is not None:
             weights = (np.arange(self.problem.choices.states) == state).astype(np.float64)
             yield "state_value", (estimate := self._mean_value(tables, weights))
-        if weights is not None and wants(wanted, "squared_error") and self._reference:
-            true_value = _weighted_sums(self._reference.values[None], weights)
+        if weights is None or not wants(wanted, "squared_error"):
+            return
+        if reference := self.answers.for_estimates:
+            true_value = _weighted_sums(reference.values[None], weights)
             with np.errstate(all="ignore"):
                 yield "squared_error", (estimate - true_value) ** 2
 
@@ -103,7 +93,8 @@ class LearnerCurves:
             yield "action_moves", _weighted_sums(taken, counted & (choices.action == action))
         if not wants(self.wanted, "optimal_share", "regret"):
             return
-        if (optimum := self._optimum) and optimum.q is not None and optimum.best.any():
+        optimum = self.answers.for_moves
+        if optimum and optimum.q is not None and optimum.best.any():
             yield "optimal_moves", _weighted_sums(taken, counted & optimum.best)
             if wants(self.wanted, "regret"):
                 yield "regret", _regret(taken, optimum, state_of_pair)
@@ -128,14 +119,6 @@ class LearnerCurves:
         if _holds_q(tables):
             return np.fmax.reduceat(_allowed_q(tables), self._first_pairs, axis=1)
         return tables.values.compress(self._nonterminal, axis=1)
-
-    @cached_property
-    def _reference(self) -> Reference | None:
-        return self.find_reference()
-
-    @cached_property
-    def _optimum(self) -> Reference | None:
-        return self.find_optimum()
 
     @cached_property
     def _nonterminal(self) -> Flags:

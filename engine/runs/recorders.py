@@ -1,6 +1,5 @@
 """What takes the points of a run's curves while its planner or learner is at work."""
 
-from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -9,8 +8,9 @@ from engine.algorithm import Sweeping
 from engine.arrays import Floats
 from engine.learners.history import EPISODES, STEPS, Tables
 from engine.learners.learner import Learner
+from engine.runs.answers import Reference
 from engine.runs.curve import Curve
-from engine.runs.learner_curves import LearnerCurves, Reference
+from engine.runs.learner_curves import LearnerCurves
 
 _MAX_PROBABILITIES = 4_000_000
 """How many of a stochastic policy's probabilities a curve keeps. Past that, it skips points."""
@@ -19,7 +19,7 @@ _MAX_PROBABILITIES = 4_000_000
 class Recorder(Protocol):
     """One serves until its process goes back, or ahead to a keyframe."""
 
-    def next_stop(self) -> int:
+    def next_stop(self, is_driven: bool) -> int:
         """Prepares for an advance, and returns the round past which it must not go."""
 
     def record(self, seconds: float) -> None:
@@ -36,7 +36,7 @@ class PlannerRecorder:
         self._planner, self._curve, self._exact = planner, curve, exact
         self._due = planner.rounds
 
-    def next_stop(self) -> int:
+    def next_stop(self, is_driven: bool) -> int:
         return self._due
 
     def record(self, seconds: float) -> None:
@@ -59,14 +59,11 @@ class PlannerRecorder:
 class LearnerRecorder:
     """Gathers copies of the learner's tables, and turns many of them into points at once.
 
-    The compiled loop makes the copies whenever `in_loop` allows it. Otherwise the learner stops at
-    each point.
+    The compiled loop makes the copies, unless the learner has to stop at each point anyway.
     """
 
-    def __init__(
-        self, learner: Learner, curve: Curve, curves: LearnerCurves, in_loop: Callable[[], bool]
-    ) -> None:
-        self._learner, self._curve, self._curves, self._in_loop = learner, curve, curves, in_loop
+    def __init__(self, learner: Learner, curve: Curve, curves: LearnerCurves) -> None:
+        self._learner, self._curve, self._curves = learner, curve, curves
         self._history = learner.history
         self._history.cursor.rows = 0
         self._history.cursor.next = int(self._history.points.searchsorted(learner.rounds))
@@ -75,14 +72,20 @@ class LearnerRecorder:
         self._ticks: list[int] = []
         self._seconds: list[float] = []
 
-    def next_stop(self) -> int:
+    def next_stop(self, is_driven: bool) -> int:
         history, cursor = self._history, self._history.cursor
         if not history.free_rows:
             self.flush()
-        if history.free_rows > 1 and self._in_loop():
+        if history.free_rows > 1 and not is_driven and not self._has_work_in_python():
             cursor.stop = min(cursor.next + history.free_rows, len(history.points))
             return int(history.points[cursor.stop - 1])
         return int(history.points[cursor.next])
+
+    def _has_work_in_python(self) -> bool:
+        """It may run a user's class, reseed an environment, or have to decide on giving up."""
+        learner = self._learner
+        is_plain = type(learner) is Learner and learner.reproducible
+        return not is_plain or learner.ticks >= learner.max_steps
 
     def record(self, seconds: float) -> None:
         learner, history, cursor = self._learner, self._history, self._history.cursor

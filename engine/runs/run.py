@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache, partial
 from time import perf_counter
 from typing import cast
 
@@ -18,11 +18,12 @@ from engine.evaluation.evaluator import ExactValues, evaluator_for
 from engine.evaluation.policies import policy_probs_of
 from engine.learners.learner import SEED, Learner
 from engine.problem import Problem
+from engine.runs.answers import Answers, Reference
 from engine.runs.curve import Columns, Curve
 from engine.runs.driven_moves import DrivenMove
 from engine.runs.driver import Driver
 from engine.runs.keyframes import Keyframe, Keyframes
-from engine.runs.learner_curves import LearnerCurves, Reference
+from engine.runs.learner_curves import LearnerCurves
 from engine.runs.metrics import CONTINUING, POLICY_CURVES, SOLVED
 from engine.runs.recorders import LearnerRecorder, PlannerRecorder, Recorder
 from engine.runs.spec import RunSpec
@@ -104,8 +105,6 @@ class Run:
         problem = problem or catalog.load(spec.source, spec.problem_settings)
         self.settings = settings_of(spec, problem)
         self.focus = check_tracked(spec.tracked, problem)
-        if spec.tracked.reference:
-            settings_of(spec.tracked.reference, problem)
         self.problem = problem.for_seed(self.settings.get("seed", 0))
         self.gamma: float = self.settings["gamma"]
         self._given = None
@@ -113,6 +112,8 @@ class Run:
             self._given = _given_policy(spec.policy, self.problem, self.gamma).copy()
         self.probs = self._given if self.algorithm.evaluates else None
         self.evaluator = evaluator_for(self.problem)
+        reference = _reference_run(spec.tracked.reference, self.problem, self.gamma)
+        self._answers = Answers(self.evaluator, self.algorithm, self.gamma, self.probs, reference)
         keeps_policies = (
             wants(wanted, *_NEED_POLICIES)
             and self.algorithm.criterion != "finite horizon"
@@ -131,43 +132,18 @@ class Run:
         self._recorder.flush()
         return self._curve
 
-    @cached_property
+    @property
     def optimum(self) -> ExactValues:
-        """The optimal values, by what the algorithm optimises."""
-        if self.algorithm.criterion == "discounted":
-            return self.evaluator.optimum(self.gamma)
-        return self.evaluator.solution_by(self.algorithm, self.gamma)
+        return self._answers.optimum
 
-    @cached_property
+    @property
     def exact_values(self) -> ExactValues | None:
-        """The values that the algorithm estimates, if they are known and cheap to compute."""
-        if not (self.problem.exact and self.evaluator.affordable):
-            return None
-        if self.probs is None:
-            return self.optimum
-        return self.evaluator.values_of(self.probs, self.gamma)
+        return self._answers.exact_values
 
     @property
     def value_gamma(self) -> float:
         """The γ of a policy's value: the problem's, if the algorithm has no use for one."""
         return self.problem.gamma if self.algorithm.criterion == "average reward" else self.gamma
-
-    def _reference(self) -> Reference | None:
-        """Returns what the curves compare the estimates with."""
-        if spec := self.spec.tracked.reference:
-            settings = {"gamma": as_text(self.gamma), **spec.settings}
-            return _final_estimate(replace(spec, settings=settings), self.problem)
-        return self._exact_reference()
-
-    def _exact_reference(self) -> Reference | None:
-        exact = self.exact_values
-        return Reference(exact.values, exact.q, exact.best) if exact else None
-
-    def _judge_of_moves(self) -> Reference | None:
-        """None for a given policy, and for a problem that changes, which has two optima."""
-        if self.probs is not None or self.problem.change:
-            return None
-        return self._exact_reference() or self._reference()
 
     @property
     def learner(self) -> Learner:
@@ -254,7 +230,7 @@ class Run:
 
     def _advance_to_next_stop(self, ticks: int, until_round: int) -> None:
         process = self.process
-        until_round = min(until_round, self._recorder.next_stop())
+        until_round = min(until_round, self._recorder.next_stop(is_driven=bool(self.spec.moves)))
         if self.keyframes.budget:
             until_round = min(until_round, self._checkpoint)
         if self.algorithm.learns and process.ticks < self.learner.max_steps:
@@ -291,18 +267,10 @@ class Run:
 
     def _new_recorder(self) -> Recorder:
         if not self.algorithm.learns:
-            exact = self._reference() if self._errors else None
+            exact = self._answers.for_estimates if self._errors else None
             return PlannerRecorder(cast(Sweeping, self.process), self._curve, exact)
-        curves = LearnerCurves(
-            self.problem, self.focus, self.wanted, self._reference, self._judge_of_moves
-        )
-        return LearnerRecorder(self.learner, self._curve, curves, self._records_in_loop)
-
-    def _records_in_loop(self) -> bool:
-        """False if Python has work at each checkpoint: to reseed, to give up, or a user's class."""
-        learner = self.learner
-        is_plain = type(learner) is Learner and learner.reproducible and not self.spec.moves
-        return is_plain and learner.ticks < learner.max_steps
+        curves = LearnerCurves(self.problem, self.focus, self.wanted, self._answers)
+        return LearnerRecorder(self.learner, self._curve, curves)
 
     def _offer_keyframe(self) -> None:
         process, rounds = self.process, self.process.rounds
@@ -334,9 +302,20 @@ class Run:
         self._replays = process.ticks >= _REPLAY_CHECK_MOVES
 
 
+def _reference_run(
+    spec: RunSpec | None, problem: Problem, gamma: float
+) -> Callable[[], Reference] | None:
+    """Checks a reference run's settings, and returns what makes it."""
+    if spec is None:
+        return None
+    spec = replace(spec, settings={"gamma": as_text(gamma), **spec.settings})
+    settings_of(spec, problem)
+    return partial(_final_estimate, spec, problem)
+
+
 @lru_cache(maxsize=4)
 def _final_estimate(spec: RunSpec, problem: Problem) -> Reference:
-    """Makes a reference run. A problem that was drawn for a seed stays the same for it."""
+    """A problem that was drawn for a seed stays the same for it."""
     fixed = replace(problem, draw=None) if problem.draw else problem
     run = Run(spec, wanted=frozenset(), problem=fixed)
     run.finish()

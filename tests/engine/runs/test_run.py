@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import weakref
 
 import gymnasium
 import numpy as np
@@ -178,3 +179,10 @@ def test_an_environment_that_does_not_repeat_refuses_to_rewind_and_loses_nothing
     assert bits(run) == before
     run.finish()
     assert run.process.rounds == 60
+
+
+def test_a_run_that_is_dropped_frees_its_keyframes_at_once():
+    (run := short("sarsa", BUDGET)).finish()
+    keyframes = weakref.ref(run.keyframes)
+    del run
+    assert keyframes() is None

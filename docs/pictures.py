@@ -43,9 +43,11 @@ PICTURES = {
 """By name: the terminal's size, and what it shows."""
 ANIMATION_SIZE = (110, 32)
 ANIMATION = (
-    Scene("step grid-easy", "500 " + "n 130 " * 28 + "G 1200"),
-    Scene("step grid-easy --at end --mode dials", "down 600 " + "right 450 " * 5 + "900"),
-    Scene("watch cliff --versus sarsa --episodes 500", "n 200 " * 12 + "G 700 enter 2000"),
+    Scene("step grid-easy", "600 " + "n 140 " * 24 + "G 1300"),
+    Scene("step grid-hard --at end --mode dials", "down down 800 left 500 left 500 left 1600"),
+    Scene("watch cliff --mode drive", "600 up 350 right 350 right 350 down 1500"),
+    Scene("watch cliff --versus sarsa --at end --view rollout", "2000"),
+    Scene("play casino --seed 64", "space 900 p 900 s 900 d 2000"),
 )
 
 FOLDER = Path(__file__).parent / "pictures"

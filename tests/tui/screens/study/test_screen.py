@@ -175,6 +175,7 @@ def test_stopped_study_keeps_its_runs_and_resumes_with_the_rest(studying, monkey
         return result
 
     monkeypatch.setattr("engine.studies.job.perform", perform)
+    monkeypatch.setattr(job_module, "_BATCH_SECONDS", 0)
 
     async def script(user):
         assert "left." in user.text

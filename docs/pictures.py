@@ -34,20 +34,20 @@ class Scene(NamedTuple):
 PICTURES = {
     "home": ((120, 36), Scene("", "up up up")),
     "step": ((120, 36), Scene("step grid-easy --at 22", "up " * 5 + "right " * 7)),
-    "compare": ((120, 30), Scene("watch cliff --versus sarsa --at end --view rollout")),
+    "compare": ((120, 32), Scene("watch cliff --versus sarsa --at end --view rollout")),
     "play": (
         (120, 36),
-        Scene("play --seed 3", "space h s space s space s space h s space s space e"),
+        Scene("play casino --seed 491", "space p d s space h s space s space s space e"),
     ),
 }
 """By name: the terminal's size, and what it shows."""
-ANIMATION_SIZE = (110, 32)
+ANIMATION_SIZE = (120, 36)
 ANIMATION = (
     Scene("step grid-easy", "600 " + "n 140 " * 24 + "G 1300"),
     Scene("step grid-hard --at end --mode dials", "down down 800 left 500 left 500 left 1600"),
     Scene("watch cliff --mode drive", "600 up 350 right 350 right 350 down 1500"),
     Scene("watch cliff --versus sarsa --at end --view rollout", "2000"),
-    Scene("play casino --seed 64", "space 900 p 900 s 900 d 2000"),
+    Scene("play casino --seed 491", "space 900 p 900 d 900 s 2000"),
 )
 
 FOLDER = Path(__file__).parent / "pictures"

@@ -48,6 +48,7 @@ class LessonScreen(Protocol):
     def all_actions(self) -> list[Action]: ...
     def perform(self, action: Action) -> None: ...
     def redraw(self) -> None: ...
+    def come_forward(self) -> None: ...
 
 
 class LessonProgress:
@@ -96,11 +97,11 @@ class LessonProgress:
         help = "Go on with the lesson. If it asks for something, have that done for you."
         leave = "Leave the lesson, and stay on this screen."
         return [
-            Action("greater_than_sign", name, help, self._skip, 0),
-            Action("Q", "end lesson", leave, lambda: self._leave(screen), 0),
+            Action("greater_than_sign", name, help, self._skip, 0, "Lesson"),
+            Action("Q", "end lesson", leave, lambda: self._leave(screen), 0, "Lesson"),
         ]
 
-    def count(self, action: Action, screen: LessonScreen) -> None:
+    def count(self, action: Action) -> None:
         """Counts an action if the prompt asks for its key."""
         keys = _keys(action)
         if self.prompt.until == "arrows":
@@ -110,7 +111,6 @@ class LessonProgress:
         else:
             asked_for = self.prompt.until in keys
         if asked_for:
-            self.screen = screen
             self._presses += 1
 
     @property
@@ -143,6 +143,8 @@ class LessonProgress:
         return self._presses >= self.prompt.times
 
     def _skip(self) -> None:
+        if self.prompt.until:
+            self.screen.come_forward()
         self._skip_to = max(self._skip_to, self.number) + 1
 
     def _perform_step(self) -> bool:

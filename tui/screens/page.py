@@ -172,7 +172,7 @@ class Page(Screen[None], inherit_bindings=False):
             except InputError as error:
                 self.report_error(error)
             if self.app.lesson:
-                self.app.lesson.count(action, self)
+                self.app.lesson.count(action)
         finally:
             self._performing = False
         self.performed(action)
@@ -213,6 +213,10 @@ class Page(Screen[None], inherit_bindings=False):
             return []
         title, texts, width = progress.lesson.title, progress.lesson.texts, self.app.size.width
         return prompt_lines(title, texts, progress.number, progress.note, width, self.palette)
+
+    def come_forward(self) -> None:
+        if not self.is_current:
+            self.app.go(Route(self.tab))
 
     def _advance_lesson(self) -> None:
         if (lesson := self.app.lesson) and not lesson.is_waiting:

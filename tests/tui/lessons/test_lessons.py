@@ -57,6 +57,9 @@ def test_prompt_goes_back_to_the_sweep_that_it_speaks_of(drive):
         assert user.page.run_view.snapshot.rounds == 1
         await user.press("n", drawn=False)
         await user.until("2 of 5 · 3 to go")
+        await user.press("3 greater_than_sign", drawn=False)
+        await prompt(user, 3)
+        assert (user.page.tab, user.page.run_view.snapshot.rounds) == ("step", 5)
 
     drive(shipped("Value spreads"), script)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from tui.render.lesson import with_keys
+from tui.render.menu import pill, window_start
 from tui.render.palette import Palette
 from tui.render.text import (
     FRAME_COLUMNS,
@@ -119,8 +120,9 @@ def _groups(entries: Sequence[Entry]) -> dict[str, list[int]]:
 
 def _name(entry: Entry, is_chosen: bool, width: int, palette: Palette) -> Line:
     mark = ("✓", palette.good) if entry.finished else (entry.key or " ", palette.accent)
-    arrow, style = ("▶ ", palette.accent) if is_chosen else ("  ", None)
-    return fitted(line((arrow, style), mark, " ", (entry.name, style)), width)
+    if is_chosen:
+        return line((cut(f"▶ {mark[0]} {entry.name}", width), pill(palette)))
+    return fitted(line("  ", mark, " ", entry.name), width)
 
 
 def _plain_list(entries: Sequence[Entry], chosen: int, height: int, palette: Palette) -> list[_Row]:
@@ -129,8 +131,8 @@ def _plain_list(entries: Sequence[Entry], chosen: int, height: int, palette: Pal
         rows.append(_Row(heading(group, _LIST_WIDTH, palette)))
         rows += [_Row(_name(entries[n], n == chosen, _LIST_WIDTH, palette), n) for n in numbers]
         rows.append(_Row([]))
-    hidden = max(0, [row.entry for row in rows].index(chosen) + 1 - height)
-    return rows[hidden : hidden + height]
+    first = window_start(0, [row.entry for row in rows].index(chosen), len(rows), height)
+    return rows[first : first + height]
 
 
 def _framed_list(

@@ -18,6 +18,7 @@ from tui.screens.page import Page
 from tui.store.finished_lessons import finished_lessons
 from tui.store.last_run import LastRun, last_run
 from tui.terminal.textual_internals import PaintAwareScreen
+from tui.widgets.dialogs import Option
 from tui.widgets.pane import Pane
 
 _EXPLORE, _LESSONS = "Explore", "Lessons"
@@ -122,14 +123,28 @@ class Home(Page, PaintAwareScreen, inherit_bindings=False):
     def command(self) -> str:
         return "mdp-tui"
 
+    def guide(self) -> dict[str, str]:
+        return {
+            _EXPLORE: "The app's screens. The keys 1 to 4 reach them from anywhere.",
+            _LESSONS: "A few minutes each, best in this order. ✓ marks those that you finished.",
+            "Preview": "A short run of what the chosen line is about. Enter opens it.",
+        }
+
+    def findable(self) -> list[Option[Action]]:
+        return [
+            Option(entry.name, entry.summary, Action.unbound("open", begin), _LESSONS, "tutorial")
+            for entry, _, begin in self._choices
+            if entry.group == _LESSONS
+        ]
+
     def actions(self) -> list[Action]:
         return [
             Action("down j", "down", "Move down the list.", partial(self._move, 1), 1),
             Action("up k", "up", "Move up the list.", partial(self._move, -1), 1),
             Action("enter", "open", "Open the marked line.", self._choices[self._chosen].open, 1),
             *(
-                Action(entry.key, entry.name, entry.summary, open)
-                for entry, _, open in self._choices
+                Action(entry.key, entry.name, entry.summary, run)
+                for entry, _, run in self._choices
                 if entry.key.isalpha()
             ),
         ]

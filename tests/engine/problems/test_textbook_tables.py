@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import engine
-from engine.dp.bellman import one_hot
+from engine.dp.bellman import action_values, one_hot
 from engine.dp.finite_horizon import backward_induction
 from engine.evaluation.evaluator import evaluator_for
 from tests.engine.problems.test_textbook_grids import exactly, optimum, start_value
@@ -176,3 +176,25 @@ def test_exploring_starts_keep_the_noise_in_rewards():
     run = start("max-bias", "q-learning", episodes=50, alpha=1, exploring_starts=True)
     run.finish()
     assert run.snapshot().estimate.q[2:].max() > 0
+
+
+def test_the_closest_calls_of_the_car_rental_and_of_access_control():
+    gaps = []
+    for settings in ({}, EXERCISE):
+        problem, best = optimum("car-rental", **settings)
+        gaps.append((best.values[problem.choices.state_of_pair()] - best.q)[~best.best].min())
+    assert min(gaps) == exactly(0.000678)
+    problem, best = optimum("access-control", 1 - 1e-7)
+    assert np.ptp(best.q[problem.choices.pairs_of(10)]) == exactly(0.003144)
+
+
+def test_ordinary_importance_sampling_in_figure_5_3_has_the_known_variance():
+    problem = engine.load("blackjack", start="soft 13 v 2")
+    model, target = problem.model, problem.policies["stick-on-20"]()
+    # E[(ρG)²] weighs each action by π²/b, where b is a half. Only a hand's end has a reward.
+    weights, second = 2 * target**2, np.zeros(problem.choices.states)
+    for _ in range(21):
+        squares = action_values(model._replace(reward=model.reward**2), second, 1)
+        second = np.bincount(problem.choices.state_of_pair(), weights * squares)
+    mean = model.at_start(evaluator_for(problem).values_of(target, 1).values)
+    assert model.at_start(second) - mean**2 == exactly(10.156213)

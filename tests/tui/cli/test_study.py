@@ -129,3 +129,12 @@ def test_a_requested_column_that_stays_empty_is_shown_and_reported(tmp_path):
     assert result.exit_code == 1 and "The column late_return is empty" in result.stdout
     assert result.stdout.splitlines()[3].split() == ["algo", "iterations", "return"]
     assert rows(tmp_path / "s-results" / "summary.csv")[0]["late_return"] == ""
+
+
+def test_studies_that_finish_before_the_last_get_their_folders_too(tmp_path):
+    names = ["figure-3.2", "figure-4.3", "figure-3.5"]
+    report = json.loads(
+        run("reproduce", *names, "--out", tmp_path, "--workers", 1, "--figures", "svg", "--json").out
+    )
+    assert [len(study["figures"]) for study in report["studies"]] == [1, 2, 2]
+    assert all((tmp_path / name / "claims.csv").exists() for name in names)

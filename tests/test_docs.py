@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from engine import catalog
+from engine.studies import read_study
 from tui.cli.launch import read_command
 from tui.lessons import checked_lesson
 
@@ -35,6 +36,15 @@ def test_python_example_runs_and_its_claims_hold(example, monkeypatch):
     monkeypatch.setattr(catalog, "PROBLEMS", dict(catalog.PROBLEMS))
     assert "assert " in example
     exec(example, {})
+
+
+@pytest.mark.parametrize(
+    "example", blocks(ROOT / "docs" / "studies.md", "toml"), ids=lambda text: text.split()[2]
+)
+def test_example_study_is_a_study(example, tmp_path):
+    (path := tmp_path / "study.toml").write_text(example, "utf-8")
+    study = read_study(path)
+    assert len(study.experiments[0].variants) > 2 and study.notes == ()
 
 
 def test_example_lesson_is_a_lesson(tmp_path):

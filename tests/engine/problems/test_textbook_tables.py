@@ -184,8 +184,7 @@ def test_the_closest_calls_of_the_car_rental_and_of_access_control():
         problem, best = optimum("car-rental", **settings)
         gaps.append((best.values[problem.choices.state_of_pair()] - best.q)[~best.best].min())
     assert min(gaps) == exactly(0.000678)
-    problem, best = optimum("access-control", 1 - 1e-7)
-    assert np.ptp(best.q[problem.choices.pairs_of(10)]) == exactly(0.003144)
+    assert np.ptp(engine.solve("access-control", "relative-vi").q[10]) == exactly(0.003144)
 
 
 def test_ordinary_importance_sampling_in_figure_5_3_has_the_known_variance():

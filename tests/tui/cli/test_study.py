@@ -133,8 +133,7 @@ def test_a_requested_column_that_stays_empty_is_shown_and_reported(tmp_path):
 
 def test_studies_that_finish_before_the_last_get_their_folders_too(tmp_path):
     names = ["figure-3.2", "figure-4.3", "figure-3.5"]
-    report = json.loads(
-        run("reproduce", *names, "--out", tmp_path, "--workers", 1, "--figures", "svg", "--json").out
-    )
+    options = ["--out", str(tmp_path), "--workers", "1", "--figures", "svg", "--json"]
+    report = json.loads(run("reproduce", *names, *options).stdout)
     assert [len(study["figures"]) for study in report["studies"]] == [1, 2, 2]
     assert all((tmp_path / name / "claims.csv").exists() for name in names)

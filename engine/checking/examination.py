@@ -11,7 +11,6 @@ from typing import Any
 from unittest.mock import patch
 
 from engine.checking.algorithms import PLANNERS, algorithm_in
-from engine.checking.causes import CAUSES
 from engine.checking.learners.exploration import advice
 from engine.checking.recording.instrument import RECORDER, instrumented
 from engine.checking.recording.program import Program
@@ -40,6 +39,16 @@ def examine(request: Request, moves: int = MOVES) -> Report:
         return report
     note = "With its own rewards nearly every value stayed at 0, so it was run again with others."
     return replace(again, notes=(note, *report.notes))
+
+
+def _with_cliff(on_lake: Report, on_cliff: Report, is_for_lakes: bool) -> Report:
+    """A planner that was written for a lake is not held to the cliff, and only told of it."""
+    if on_cliff.cause == "ignores-done":
+        note = "On a lake that does no harm, since its terminal states keep the value 0."
+        if is_for_lakes:
+            note = f"Line {on_cliff.line} ignores done, which would be wrong on Taxi or the cliff."
+        on_lake, on_cliff = (replace(r, notes=(*r.notes, note)) for r in (on_lake, on_cliff))
+    return on_cliff if on_cliff.verdict == "wrong" and not is_for_lakes else on_lake
 
 
 class _Examination:
@@ -104,15 +113,7 @@ class _Examination:
             return most_telling([report, *map(tried, own or ([] if plans else [trials.BLACKJACK]))])
         if not (plans and arguments.takes_problem(function)):
             return report
-        on_cliff = tried(trials.CLIFF)
-        if not is_for_lakes:
-            return on_cliff if on_cliff.verdict == "wrong" else report
-        if on_cliff.cause != "ignores-done":
-            return report
-        note = (
-            f"On Taxi or the cliff, line {on_cliff.line} would be wrong. {CAUSES[on_cliff.cause]}"
-        )
-        return replace(report, notes=(*report.notes, note))
+        return _with_cliff(report, tried(trials.CLIFF), is_for_lakes)
 
     def _is_for_lakes(self) -> bool:
         """Whether the file has a problem of its own, on which `done` may be ignored."""

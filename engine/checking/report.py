@@ -31,11 +31,13 @@ class Site(NamedTuple):
     """The table or variable that is assigned to, as the source spells it."""
     source: tuple[tuple[int, str], ...]
     """The numbered lines of the assignment, and of those that work out its terms."""
+    length: int = 1
+    """How many lines the statement takes."""
 
     @property
     def statement(self) -> str:
         """The assignment itself on one line, without its comments."""
-        own = (text for number, text in self.source if number >= self.line)
+        own = (text for number, text in self.source if 0 <= number - self.line < self.length)
         return " ".join(text.partition("#")[0].strip() for text in own)
 
     @property
@@ -107,7 +109,7 @@ class Replay:
     """Expected SARSA's ε, by the place of the move."""
     in_place: bool = False
     policy: Sequence[Sequence[float]] | None = None
-    """The policy that a planner evaluates, as probabilities by state and action."""
+    """The policy that a planner first evaluates, as probabilities by state and action."""
     first_wrong: int | None = None
     """A place in `changes`."""
 

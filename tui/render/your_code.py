@@ -1,5 +1,6 @@
 """The strip that shows the user's source line and latest update, under their replayed run."""
 
+import re
 from collections.abc import Sequence
 
 from engine.checking.replay.setup import Placed
@@ -11,7 +12,8 @@ from tui.render.numbers import format_number
 from tui.render.palette import Palette
 from tui.render.text import Line, boxed, line, wrapped
 
-_ROWS = 6
+_FEWEST_ROWS = 5
+_ROOMY_WIDTH = 90
 
 
 def replay_lines(
@@ -24,25 +26,29 @@ def replay_lines(
     site = shown.change.site if shown else report.site
     if site is None:
         return []
+    height = _FEWEST_ROWS + 1 if width >= _ROOMY_WIDTH else _FEWEST_ROWS
     verdict, rows = ("no update here", palette.muted), []
     if shown and shown.is_first_wrong and report.update:
         verdict = "the first wrong update", palette.warning
         rows = sum_lines(report.update, width, palette)
         if len(rows) > 2:
             rows = [_numbers(shown, problem, palette)]
-        rows.insert(0, line(printable(situation(report.update))))
-        rows += wrapped(report.explanation.partition(" That explains")[0], width)
+        if height > _FEWEST_ROWS:
+            rows.insert(0, line(printable(situation(report.update))))
+        rows.append(line(re.split(r"[.:] ", report.explanation)[0].rstrip(".") + "."))
     elif shown:
         is_right = shown.change.new == shown.change.right
         verdict = ("right", palette.good) if is_right else ("wrong", palette.warning)
         rows = [_numbers(shown, problem, palette)]
+        if report.verdict == "wrong" and not report.wrong:  # As when it stops too soon.
+            rows += wrapped(f"Line {report.line}: {report.explanation}", width, palette.warning)
     elif report.wrong:
         rows = [line(("Press W for the first wrong update.", palette.muted))]
     else:
         rows = wrapped(report.explanation, width, palette.muted)
     place = line((printable(f"{site.file}, line {site.line}: "), palette.muted), verdict)
     code = line((printable(site.statement), palette.strong))
-    return boxed([place, code, *rows], width, _ROWS)
+    return boxed([place, code, *rows], width, height)
 
 
 def _numbers(update: Placed, problem: Problem, palette: Palette) -> Line:

@@ -18,7 +18,7 @@ _MAX_BACKUPS = 4000
 _OVERFLOW = 1e25
 
 
-class _Match(NamedTuple):
+class Match(NamedTuple):
     """How far a rule explains a sweep that read its values from one source."""
 
     fitting: int
@@ -76,21 +76,21 @@ class Fit:
             for sweep in self.first_sweeps
         )
 
-    def match(self, sweep: Sweep, formula: Formula) -> _Match:
+    def match(self, sweep: Sweep, formula: Formula) -> Match:
         rules = [self.rule(formula)] if self.given_policy is None else []
         if not (rules and (self.only_maximises or formula.over_actions)):
             rules += [self.rule(formula, policy) for policy in self.policies(sweep)]
         return self._best(sweep, rules)
 
-    def _best(self, sweep: Sweep, rules: list[Rule]) -> _Match:
+    def _best(self, sweep: Sweep, rules: list[Rule]) -> Match:
         matches = []
         for rule in rules:
             for source in self._sources(sweep):
                 backups = enumerate(self._backups(sweep, source))
                 misfit = next((n for n, backup in backups if not rule.fits(backup)), None)
                 if misfit is None:
-                    return _Match(len(sweep.values), True, rule, source)
-                matches.append(_Match(misfit, False, rule, source))
+                    return Match(len(sweep.values), True, rule, source)
+                matches.append(Match(misfit, False, rule, source))
         return max(matches, key=lambda match: match.fitting)
 
     def _sources(self, sweep: Sweep) -> list[Floats | None]:
@@ -124,7 +124,8 @@ class Fit:
                     first, place = wrong_update(backup, sweep.number, right, your_sum), len(changes)
                 numbers = float(backup.read[backup.state]), backup.value, should, 1.0
                 changes.append(Change(number, (backup.state,), None, *numbers, self.series.site))
-        policy = None if right.policy is None else right.policy.tolist()
+        at_first = self.match(self.series.sweeps[0], formula).rule.policy
+        policy = None if at_first is None else at_first.tolist()
         return Replay(
             self.gamma, changes, in_place=in_place, policy=policy, first_wrong=place
         ), first

@@ -25,9 +25,11 @@ def wrong_policy(
         return None
     policy, cause = policies[-1], "policy-not-greedy"
     text, state = CAUSES[cause], _costliest(right, values, policy)[1]
-    for fault in FAULTS:
-        loss, _ = _costliest(right._replace(formula=fault), values, policy)
-        if not fault.over_actions and loss <= 1e-9:
+    for fault in (fault for fault in FAULTS if not fault.over_actions):
+        yours = right._replace(formula=fault)
+        # Ties explain any policy, but on the cliff they are just what ignoring done leads to.
+        tells = fault.cause == "ignores-done" or np.ptp(yours.action_values(state, values))
+        if tells and _costliest(yours, values, policy)[0] < 1e-9:
             cause, text = fault.cause, f"{text} {CAUSES[fault.cause]}"
             break
     q, action = right.action_values(state, values), int(policy[state].argmax())

@@ -151,10 +151,10 @@ class SeriesJudge:
         return "pi" if self.meant == "pi" or self.series.improved else "vi"
 
     def _algorithm(self, fit: Fit, formula: Formula) -> str:
-        """Tells the algorithm from its first sweep."""
+        """Tells the algorithm from whether its first sweeps follow a policy."""
         if self.stated or self.meant == "pi":
             return self.stated or "pi"
-        if fit.match(self.series.sweeps[0], formula).rule.policy is None:
+        if all(fit.match(sweep, formula).rule.policy is None for sweep in fit.first_sweeps):
             return "vi"
         return "policy-evaluation" if self._may_only_evaluate else "pi"
 
@@ -204,7 +204,8 @@ class SeriesJudge:
                 if wrong := self._wrong_policy(fit, self._policies(fit)):
                     return self._placed(wrong, fit, algo)
             return unsure("Its backups are right, but it was stopped before it had finished.", algo)
-        site, rule = self.site, fit.match(self.series.sweeps[:MAX_SWEEPS][-1], RIGHT).rule
+        site, match = self.site, fit.match(self.series.sweeps[:MAX_SWEEPS][-1], RIGHT)
+        rule = match.rule
         if algo == "pi":
             if wrong := self._wrong_policy(fit, self._policies(fit)):
                 return self._placed(wrong, fit, algo)
@@ -220,7 +221,7 @@ class SeriesJudge:
             return self._right(fit, algo)
         update = wrong_update(rule.worst(self.values), self.last.number, rule, "its last value")
         cause, alias = "stops-too-soon", program.alias_of(site)
-        if alias and site.is_entry and (site != self.site or self.last.number <= 2):
+        if alias and site.is_entry and (site != self.site or match.source is None):
             shown = tuple(sorted({*alias.source[-1:], *site.source}))
             cause, test = "alias-for-copy", alias._replace(source=shown)
         return self._placed(Report("wrong", CAUSES[cause], None, cause, test, update), fit, algo)

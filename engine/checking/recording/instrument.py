@@ -138,7 +138,7 @@ class _Instrumenter(ast.NodeTransformer):
         self._program.sites.append(site := self._site(node, table))
         if line := stopping_test(self._loops):
             shown = tuple(sorted({*site.source, (line, self._lines[line - 1])}))
-            self._program.stopping_tests[site] = site._replace(line=line, source=shown)
+            self._program.stopping_tests[site] = site._replace(line=line, source=shown, length=1)
         return ast.Constant(len(self._program.sites) - 1)
 
     def _site(self, node: ast.stmt, table: str) -> Site:
@@ -146,7 +146,8 @@ class _Instrumenter(ast.NodeTransformer):
         numbers = lines_behind(node, table, self._assignments, scope.lineno)
         source = tuple((number, self._lines[number - 1]) for number in numbers)
         function = self._function.name if self._function else ""
-        return Site(self._path.name, node.lineno, function, table, source)
+        length = numbers[-1] + 1 - node.lineno
+        return Site(self._path.name, node.lineno, function, table, source, length)
 
 
 def _watch_entry(target: ast.Subscript, site: ast.Constant) -> None:

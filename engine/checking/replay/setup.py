@@ -79,9 +79,17 @@ def setup_of(report: Report) -> Setup:
     catalog.ALGORITHMS[RIGHT] = replace(
         _fixed(runs, RIGHT, runs.right, problem), title="the right rule"
     )
-    policy = Source("its policy", as_json(np.array(runs.policy))) if runs.like.evaluates else None
+    policy = None
+    if runs.like.takes_policy and runs.policy is not None:
+        policy = Source("your policy", as_json(np.array(runs.policy)))
     spec, rival = (RunSpec(source, algo, name.options, {}, policy) for algo in (YOURS, RIGHT))
-    return Setup(spec, at=first_wrong or Position(), rival=rival)
+    at = Position(replay.changes[-1].when + 1) if _ends_wrongly(report) else Position()
+    return Setup(spec, at=first_wrong or at, rival=rival)
+
+
+def _ends_wrongly(report: Report) -> bool:
+    """Whether a planner's backups are all right, and its answer is not."""
+    return report.verdict == "wrong" and report.algo in PLANNERS
 
 
 class _Runs(NamedTuple):
@@ -111,13 +119,13 @@ def _fixed(runs: _Runs, name: str, start: _Start, problem: Problem) -> Algorithm
 
 
 def _learners(algo: str, replay: Replay, problem: Problem) -> _Runs:
-    recorded = RecordedMoves(replay, problem, algo)
+    recorded, like = RecordedMoves(replay, problem, algo), catalog.algorithm_named(algo)
     return _Runs(
-        catalog.algorithm_named(algo),
+        like,
         {"gamma": repr(replay.gamma), "episodes": str(recorded.episodes), "max_steps": "none"},
         partial(ReplayedLearner, recorded=recorded, is_yours=True),
         partial(ReplayedLearner, recorded=recorded, is_yours=False),
-        recorded.frequencies(),
+        recorded.frequencies() if like.evaluates else None,
         lambda change: (change.when + 1, recorded.state_of(change.state)),
         lambda change: recorded.position_after(change.when),
     )

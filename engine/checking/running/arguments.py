@@ -159,5 +159,8 @@ class Arguments:
             self._recording.policy = probs = rng.dirichlet([3.0] * self._actions, self._states)
             return probs.copy() if form == "probabilities" else lambda state: probs[state]
         chosen = rng.integers(self._actions, size=self._states)
+        for state, row in getattr(self._env, "P", {}).items():  # So that `done` is put to the test.
+            endings = (a for a, outcomes in row.items() if all(each[3] for each in outcomes))
+            chosen[state] = next(endings, chosen[state])
         self._recording.policy = np.eye(self._actions)[chosen]
         return chosen if form == "actions" else lambda state: int(chosen[state])

@@ -48,4 +48,5 @@ def old_modules(make: Callable[..., Any]) -> dict[str, ModuleType]:
     modules = {f"gym.{name}": import_module(f"gymnasium.{name}") for name in _PACKAGES}
     # `from gym.envs.toy_text import discrete` looks under the package's own name.
     names = discrete.__name__, "gymnasium.envs.toy_text.discrete"
+    modules["gym.wrappers.monitoring"] = gymnasium.wrappers
     return {"gym": gym, **modules, **dict.fromkeys(names, discrete)}

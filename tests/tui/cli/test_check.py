@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 from engine import catalog
@@ -20,14 +21,12 @@ os.remove("notes.txt")
 """
 
 
-def test_the_first_wrong_update_is_shown_with_both_sums(cli):
-    Path("mine.py").write_text(code_of("float32_with_random_start", *SHORT, *FAULT))
-    ran = cli("check mine.py")
-    assert ran.status == 1
-    assert ran.out.startswith("mine.py, line 13: the first wrong update is at episode 1, move 5.")
-    assert "State 1, action down → state 5, reward 0, terminated." in ran.out
-    assert "yours  0.4233 + 0.2 × (0 + 0.95 × 0.9807 − 0.4233) = 0.525\n" in ran.out
-    assert "right  0.4233 + 0.2 × (0 − 0.4233)                 = 0.3387\n" in ran.out
+def test_the_manuals_example_gives_the_manuals_report(cli):
+    manual = (Path(__file__).parents[3] / "docs" / "check.md").read_text("utf-8")
+    code, shown = re.findall(r"(?ms)^```\w+\n(.*?)^```", manual)
+    Path("agent.py").write_text(code)
+    ran = cli("check agent.py")
+    assert (ran.status, f"$ mdp-tui check agent.py\n{ran.out}") == (1, shown)
 
 
 def test_right_code_exits_with_0_and_changes_no_file(cli):
@@ -69,6 +68,8 @@ def test_the_open_run_steps_and_a_key_returns_to_the_first_wrong_update(
         assert "table[state][action] = 0.8" in user.text
         await user.press("n n b")
         assert "the first wrong update" not in user.pane("controls").splitlines()[0]
+        await user.press("D")
+        assert "its moves cannot change" in user.words
         await user.press("W")
         await user.until("line 13: the first wrong update")
 

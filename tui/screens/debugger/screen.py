@@ -79,7 +79,7 @@ class DebuggerScreen(Page):
             Companion(run, viewer),
             playback,
             drive,
-            YourCode(self, run, viewer),
+            YourCode(self, run, viewer, self._leave_modes),
             dials,
             Timeline(self, run, viewer),
             ProblemPicker(self, run),

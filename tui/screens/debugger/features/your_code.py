@@ -1,5 +1,6 @@
 """The user's own run from `mdp-tui check --open`: its source line, and its first wrong update."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -18,6 +19,7 @@ class YourCode(Feature):
     host: Host
     run: LiveRun
     viewer: Viewer
+    leave_modes: Callable[[], object]
     _ticks: int = 0
 
     controls_title = "Your code"
@@ -37,6 +39,12 @@ class YourCode(Feature):
             for update in yours.updates.get(self._ticks, []):
                 if update.is_first_wrong:
                     self.viewer.follow(update.state)
+                    self.viewer.state.action = update.change.action
+
+    def performed(self, action: Action) -> None:
+        if action.name == "drive" and replaying(self.run.view.algorithm):
+            self.leave_modes()
+            self.host.tell("This run is a recording, so its moves cannot change.")
 
     def controls(self, width: int) -> list[Line]:
         view = self.run.view

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from engine.layout import Cell, Place, Slice
+from tui.render.boards.legend import Key
 
 
 class Size(NamedTuple):
@@ -69,6 +70,8 @@ class BoardView:
     """Whether each cell holds a value for each action, and so needs more room."""
     has_agent: bool = False
     """Whether the run is a learner's, whose marks need more room in the legend."""
+    terrain_keys: tuple[Key, ...] = ()
+    """The map's own entries in the legend. Edits keep them, so that the map stays put."""
     medium: Literal["screen", "print", "preview"] = "screen"
     """In print the board is compact and at the left. A preview is the picture alone."""
 

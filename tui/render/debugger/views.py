@@ -53,8 +53,7 @@ def _value(run_view: RunView, action: int) -> Heatmap:
 def _action_values(run_view: RunView, action: int) -> Heatmap:
     q = run_view.estimate.q
     assert q is not None
-    known = run_view.estimate.known[run_view.problem.choices.state_of_pair()]
-    scale = _value_scale(run_view, q[known])
+    scale = _value_scale(run_view, q)
     return replace(
         _value(run_view, action),
         title="Action values",

@@ -16,9 +16,9 @@ from tui.render.text import plain
 TRUE_COLOUR = Palette(true_colour=True)
 
 
-def grid(rows, extra=""):
-    text = f'map = """\n{rows}\n"""\nslip = 0\nstep_reward = -1\ngamma = 1\n{extra}\n'
-    return Source("map.toml", (text + "[cells]\nG = { terminal = true }\n").encode())
+def grid(rows, gamma=1, cells=""):
+    text = f'map = """\n{rows}\n"""\nslip = 0\nstep_reward = -1\ngamma = {gamma}\n'
+    return Source("map.toml", f"{text}[cells]\nG = {{ terminal = true }}\n{cells}".encode())
 
 
 @cache

@@ -121,3 +121,17 @@ def test_compared_runs_share_a_scale_and_mute_where_they_agree():
     differ = runs[0].disagrees_with(runs[1])
     assert differ.any() and not left.muted[differ].any() and left.muted.sum() > differ.sum()
     assert "they agree" in Drawn(runs[0], size=(90, 34), muted=left.muted).text
+
+
+def test_painting_a_new_kind_of_cell_does_not_move_the_map():
+    rows = "\n".join(["S........G", *["." * 10] * 9])
+    kinds = "a = { reward = -5 }\nb = { reward = 5 }\no = { reward = -9, terminal = true }\n"
+    source = grid(rows.replace("....", "#abo", 1), 0.9, kinds)
+    before, after = (Drawn(solved(each), size=(44, 22)) for each in (grid(rows), source))
+    assert after.find("★") != before.find("★")
+    after.view = after.board.carry_over(before.board, before.view)
+    assert after.find("★") == before.find("★")
+
+
+def test_policy_view_shows_every_action_that_ties():
+    assert Drawn(solved(ROOM), "policy", (30, 8), route=()).text.count("→↓") == 3

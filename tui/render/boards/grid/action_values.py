@@ -29,9 +29,10 @@ def has_four_moves(layout: Layout) -> bool:
 
 def draw_action_values(cells: Cells, canvas: Canvas) -> None:
     """Draws over the ordinary cells: in triangles if they are wide enough, or else as a list."""
-    run_view, glyphs = cells.heatmap.run_view, list(cells.layout.glyphs)
-    by_move = [run_view.action_value(glyphs.index(move))[cells.states] for move in _MOVES]
-    values = np.stack(by_move, axis=-1)
+    q, glyphs = cells.heatmap.run_view.estimate.q, list(cells.layout.glyphs)
+    assert q is not None
+    pairs = cells.pairs[..., [glyphs.index(move) for move in _MOVES]]
+    values = np.where(pairs == NONE, np.nan, q[pairs])
     where = cells.valued & ~np.isnan(values).all(axis=-1)
     ramp = np.array([*ramp_of(cells.palette, cells.scale.signed), fills_of(cells.palette).floor])
     fills = ramp[cells.scale.levels(values, len(ramp) - 1)]

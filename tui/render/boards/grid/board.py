@@ -1,36 +1,27 @@
-"""How the cursor, the zoom and the slice of a grid respond to keys and clicks."""
+"""A grid's board, and how its cursor, zoom and slice respond to keys and clicks."""
 
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
-from engine.layout import Cell, PanelLayout, Place, Slice, Terrain
+from engine.layout import Cell, PanelLayout, Place, Terrain
 from engine.problem import Problem
-from tui.render.boards.board import READABLE, Board, BoardKey, Legibility
+from tui.render.boards.board import Board, BoardKey, Legibility
 from tui.render.boards.grid.cells import states_in
 from tui.render.boards.grid.drawing import draw_picture, with_cursor, with_legend
-from tui.render.boards.grid.legend import scrolling_keys, slice_lines, standing_keys, terrain_key
-from tui.render.boards.grid.viewport import Room, Viewport, Window, viewport_of
+from tui.render.boards.grid.fitting import Fitter
+from tui.render.boards.grid.legend import scrolling_keys, slice_lines, standing_keys, terrain_keys
+from tui.render.boards.grid.viewport import Viewport, Window
 from tui.render.boards.grid.zoom import (
-    Fit,
-    best_fit,
-    fit_at,
-    has_numbers,
     margins,
     next_zoom,
-    shows_more,
 )
 from tui.render.boards.heatmap import Heatmap
-from tui.render.boards.legend import Key, legend_items, legend_rows
+from tui.render.boards.legend import Key
 from tui.render.boards.view import BoardView, Size
 from tui.render.palette import Palette
-from tui.render.text import Line, centred, heading, width_of
-
-_AGENT_KEYS = (Key("@", "agent"), Key("━", "trail"), Key("░", "unvisited"))
-_MAX_LEGEND_ROWS = 3
-_CORNER_ROWS = 6
-_MIN_LEGEND_WIDTH = 16
+from tui.render.text import Line, centred, heading
 
 
 class GridBoard(Board):
@@ -42,8 +33,7 @@ class GridBoard(Board):
         self.layout = problem.layout
         # These depend only on their arguments. Caching them keeps a move of the cursor cheap.
         self._panels = lru_cache(1)(self.layout.panels)
-        self._best_fit = lru_cache(64)(best_fit)
-        self._rooms = lru_cache(64)(self._find_rooms)
+        self._fitter = Fitter(self.layout, self._panels, problem.action_names, self.scene_width)
         self._picture = lru_cache(2)(draw_picture)
 
     def draw(
@@ -55,7 +45,7 @@ class GridBoard(Board):
         lit: frozenset[int] = frozenset(),
     ) -> list[Line]:
         view = _suited_to(view, heatmap)
-        viewport = self._viewport(view, size)
+        viewport = self._fitter.viewport(view, size)
         picture = self._picture(self.layout, view.slice, viewport, heatmap, palette)
         canvas, keys = picture.canvas, list[Key]()
         if view.shows_cursor:
@@ -98,82 +88,8 @@ class GridBoard(Board):
         """Adds that picture."""
         return lines
 
-    def _find_rooms(self, chosen: Slice, medium: str, has_agent: bool, size: Size) -> list[Room]:
-        """Returns the room that the panels have with the legend under them, and beside them."""
-        width, height = size
-        if medium == "preview":
-            return [Room(width, height - 1, 1)]
-        top = 1 + len(slice_lines(self.layout, BoardView(slice=chosen), width, Palette()))
-        keys = self._usual_keys(chosen, has_agent)
-        rows = min(_MAX_LEGEND_ROWS, len(legend_rows(keys, width, Palette())))
-        scene = self.scene_width(medium, width)
-        under = Room(width - scene, height - top - rows, top)
-        if medium == "print" or scene or len(keys) + 3 > height - top:
-            return [under]
-        first, *others = (len(panel.terrain) for panel in self._panels(chosen))
-        if others and first - others[-1] >= _CORNER_ROWS:
-            return [under, Room(width, height - top, top, "corner")]
-        legend = max(_MIN_LEGEND_WIDTH, *map(width_of, legend_items(keys, Palette())))
-        return [under, Room(width - legend - 3, height - top, top, "beside")]
-
-    def _usual_keys(self, chosen: Slice, has_agent: bool) -> list[Key]:
-        """Returns the legend that room is kept for. The map stays put as marks come and go."""
-        layout, panel = self.layout, self._panels(chosen)[0]
-        return [
-            *self._terrain_keys,
-            *standing_keys(layout, panel, self.problem.action_names),
-            *(Key(*key) for key in layout.letter_meanings(chosen)),
-            *([Key("━", "route")] if layout.shows_paths else [Key("·", "all tie")]),
-            *(_AGENT_KEYS if has_agent else ()),
-        ]
-
-    @cached_property
-    def _terrain_keys(self) -> list[Key]:
-        terrain, rewards = self._panels(self.layout.default_slice)[0].terrain, self.layout.rewards
-        keys = []
-        for kind in Terrain:
-            if kind != Terrain.FLOOR and (here := terrain == kind).any():
-                paid = [] if rewards is None else [rewards[here].min(), rewards[here].max()]
-                keys.append(terrain_key(self.layout, kind, Palette(), paid))
-        return keys
-
-    def _automatic_fit(self, view: BoardView, size: Size) -> tuple[Fit, Room]:
-        """The legend goes under the map, unless the map gains much by its going elsewhere."""
-        panels, rooms = (
-            self._panels(view.slice),
-            self._rooms(view.slice, view.medium, view.has_agent, size),
-        )
-        fits = [
-            self._best_fit(panels, room.width, room.height, view.medium, view.by_action)
-            for room in rooms
-        ]
-        if rooms[-1].legend == "corner":
-            elsewhere = fits[-1].seen == 1 and not fits[-1].stacked
-        else:
-            elsewhere = shows_more(fits[-1], fits[0])
-        return (fits[-1], rooms[-1]) if elsewhere else (fits[0], rooms[0])
-
-    def _viewport(self, view: BoardView, size: Size) -> Viewport:
-        panels = self._panels(view.slice)
-        fit, room = self._automatic_fit(view, size)
-        if view.zoom:
-            room = self._rooms(view.slice, view.medium, view.has_agent, size)[0]
-            fit = fit_at(view.zoom, panels, room.width, room.height)
-        return viewport_of(panels, fit, view, room, size)
-
     def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
-        """It is that of the ordinary cells, so that the panels stay put when the view changes."""
-        size = Size(width, height)
-        fit, room = self._automatic_fit(replace(view, by_action=False), size)
-        zoom = fit.zoom
-        if zoom.block:
-            detail = 1 / (1 + zoom.block)
-        else:
-            detail = READABLE if has_numbers(zoom) else min(READABLE - 1, zoom.width)
-        # The extra row is the gap above the legend.
-        needed = height if view.zoom else min(height, fit.height + height - room.height + 1)
-        cell = zoom.width * zoom.height
-        return Legibility(detail - (1 - max(0, fit.seen)) / 2, needed, cell, fit.seen)
+        return self._fitter.legibility(view, width, height)
 
     def state_at_cursor(self, view: BoardView, heatmap: Heatmap) -> int:
         panel = self._panels(view.slice)[view.cursor.panel]
@@ -186,7 +102,8 @@ class GridBoard(Board):
         starts = np.argwhere(terrain == Terrain.START)
         row, column = starts[0] if len(starts) else np.array(terrain.shape) // 2
         cursor = Place(0, int(row), int(column))
-        return replace(view, cursor=cursor, focus=self._goal or cursor)
+        keys = terrain_keys(self.layout, terrain)
+        return replace(view, cursor=cursor, focus=self._goal or cursor, terrain_keys=keys)
 
     @cached_property
     def _goal(self) -> Place | None:
@@ -207,7 +124,7 @@ class GridBoard(Board):
     def scrolled(self, view: BoardView, heatmap: Heatmap, size: Size) -> BoardView:
         """An untouched cursor goes beside the goal, if the start and the goal do not both fit."""
         view = _suited_to(view, heatmap)
-        windows = self._viewport(view, size).windows
+        windows = self._fitter.viewport(view, size).windows
         window = next(window for window in windows if window.number == view.focus.panel)
         hidden = view.cursor.row not in window.rows or view.cursor.column not in window.columns
         if hidden and view.focus == self._goal and not view.moved:
@@ -236,7 +153,7 @@ class GridBoard(Board):
         """Moves by cells, or by characters in an overview. Past an edge lies the next panel."""
         shapes = self._shapes(view)
         number, row, column = view.cursor
-        if block := self._viewport(view, view.size).zoom.block:
+        if block := self._fitter.viewport(view, view.size).zoom.block:
             down, right = 2 * block * down, block * right
         row, column = row + down, column + right
         rows, columns = shapes[number]
@@ -263,7 +180,7 @@ class GridBoard(Board):
         return place.cell if place else None
 
     def _place_at(self, view: BoardView, x: int, y: int) -> Place | None:
-        viewport = self._viewport(view, view.size)
+        viewport = self._fitter.viewport(view, view.size)
         for number, _, rows, columns, left, top in viewport.windows:
             down, right = viewport.zoom.cells(x - left, y - top)
             if 0 <= down < len(rows) and 0 <= right < len(columns):
@@ -271,7 +188,7 @@ class GridBoard(Board):
         return None
 
     def zoom(self, view: BoardView, closer: bool) -> BoardView:
-        automatic = self._automatic_fit(view, view.size)[0].zoom
+        automatic = self._fitter.automatic_fit(view, view.size)[0].zoom
         panel = self._panels(view.slice)[0]
         zoom = next_zoom(view.zoom, automatic, panel, closer)
         return replace(view, zoom=zoom, focus=view.cursor)

@@ -108,6 +108,17 @@ class Cells:
         muted = self.heatmap.muted
         return np.logical_and(self.valued, False if muted is None else muted[self.states])
 
+    @cached_property
+    def pairs(self) -> Ints:
+        """By row, column and action: the pair, or NONE if the cell does not show that action."""
+        choices, actions = self.heatmap.run_view.problem.choices, len(self.layout.glyphs)
+        first, stop = (choices.first_pair[self.states + n][..., None] for n in (0, 1))
+        offered = first + np.arange(actions)
+        rows, columns, places = np.nonzero((offered < stop) & self.valued[..., None])
+        pairs, found = np.full(offered.shape, NONE, np.int32), offered[rows, columns, places]
+        pairs[rows, columns, choices.action[found]] = found
+        return pairs
+
     def rewards(self, where: Flags) -> list[float]:
         """Returns the reward of each of some cells, or nothing if the layout does not know them."""
         rewards = self.layout.rewards

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from engine.layout import GridPanel, PanelLayout, Terrain
 from tui.render.boards.canvas import Canvas
 from tui.render.boards.colours import Ink, fills_of
@@ -36,6 +39,16 @@ def terrain_key(
         if word:
             meaning = f"{word} {'–'.join(format_number(size, 3) for size in sizes)}"
     return Key(SIGNS[kind], meaning, fill if kind == Terrain.WALL else Ink.STRONG, fill)
+
+
+def terrain_keys(layout: PanelLayout, terrain: NDArray[np.uint8]) -> tuple[Key, ...]:
+    """Returns the entry for each kind of cell on a map."""
+    keys, rewards = [], layout.rewards
+    for kind in Terrain:
+        if kind != Terrain.FLOOR and (here := terrain == kind).any():
+            paid = [] if rewards is None else [rewards[here].min(), rewards[here].max()]
+            keys.append(terrain_key(layout, kind, Palette(), paid))
+    return tuple(keys)
 
 
 def standing_keys(layout: PanelLayout, panel: GridPanel, action_names: Sequence[str]) -> list[Key]:

@@ -101,15 +101,10 @@ def action_glyphs(cells: Cells) -> np.ndarray:
         glyphs[all_tie] = TIE
         cells.keys.append(Key(TIE, "all tie" if run_view.target_policy is None else "at random"))
     if cells.heatmap.shows == "policy":
-        choices = run_view.problem.choices
-        chosen = np.argwhere(cells.actions != NONE)
-        states = cells.states[cells.actions != NONE]
-        tied_before = np.append(0, np.cumsum(run_view.tied))
-        ties = tied_before[choices.first_pair[states + 1]] - tied_before[choices.first_pair[states]]
-        for (row, column), state in zip(chosen[ties > 1].tolist(), states[ties > 1], strict=True):
-            tied = [choices.action[k] for k in choices.pairs_of(state) if run_view.tied[k]]
-            others = (action for action in tied if action != cells.actions[row, column])
-            glyphs[row, column] += "".join(layout.glyphs[action] for action in others)
+        tied = (cells.pairs != NONE) & run_view.tied[cells.pairs]
+        others = tied & (np.arange(len(layout.glyphs)) != cells.actions[..., None])
+        for row, column, action in np.argwhere(others & (cells.actions != NONE)[..., None]):
+            glyphs[row, column] += layout.glyphs[action]
     return glyphs
 
 

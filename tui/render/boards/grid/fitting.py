@@ -1,0 +1,108 @@
+"""How a pane is shared between a grid's cells, its slice axes and its legend."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from engine.layout import GridPanel, PanelLayout, Slice
+from tui.render.boards.board import READABLE, Legibility
+from tui.render.boards.grid.legend import slice_lines, standing_keys
+from tui.render.boards.grid.viewport import Room, Viewport, viewport_of
+from tui.render.boards.grid.zoom import (
+    Fit,
+    best_fit,
+    fit_at,
+    has_numbers,
+    shows_more,
+)
+from tui.render.boards.legend import Key, legend_items, legend_rows
+from tui.render.boards.view import BoardView, Size
+from tui.render.palette import Palette
+from tui.render.text import width_of
+
+_AGENT_KEYS = (Key("@", "agent"), Key("━", "trail"), Key("░", "unvisited"))
+_MAX_LEGEND_ROWS = 3
+_CORNER_ROWS = 6
+_MIN_LEGEND_WIDTH = 16
+
+
+class Fitter:
+    """Nothing here depends on a run, so a click finds the cell that was drawn."""
+
+    def __init__(
+        self,
+        layout: PanelLayout,
+        panels: Callable[[Slice], tuple[GridPanel, ...]],
+        action_names: Sequence[str],
+        scene_width: Callable[[str, int], int],
+    ) -> None:
+        self._layout, self._panels = layout, panels
+        self._action_names, self._scene_width = action_names, scene_width
+        self._best_fit = lru_cache(64)(best_fit)
+        self._rooms = lru_cache(64)(self._find_rooms)
+
+    def _find_rooms(
+        self, chosen: Slice, medium: str, keys: tuple[Key, ...], size: Size
+    ) -> list[Room]:
+        """Returns the room that the panels have with the legend under them, and beside them."""
+        width, height = size
+        if medium == "preview":
+            return [Room(width, height - 1, 1)]
+        top = 1 + len(slice_lines(self._layout, BoardView(slice=chosen), width, Palette()))
+        rows = min(_MAX_LEGEND_ROWS, len(legend_rows(keys, width, Palette())))
+        scene = self._scene_width(medium, width)
+        under = Room(width - scene, height - top - rows, top)
+        if medium == "print" or scene or len(keys) + 3 > height - top:
+            return [under]
+        first, *others = (len(panel.terrain) for panel in self._panels(chosen))
+        if others and first - others[-1] >= _CORNER_ROWS:
+            return [under, Room(width, height - top, top, "corner")]
+        legend = max(_MIN_LEGEND_WIDTH, *map(width_of, legend_items(keys, Palette())))
+        return [under, Room(width - legend - 3, height - top, top, "beside")]
+
+    def _usual_keys(self, view: BoardView) -> tuple[Key, ...]:
+        """Returns the legend that room is kept for. The map stays put as marks come and go."""
+        layout, panel = self._layout, self._panels(view.slice)[0]
+        return (
+            *view.terrain_keys,
+            *standing_keys(layout, panel, self._action_names),
+            *(Key(*key) for key in layout.letter_meanings(view.slice)),
+            Key("━", "route") if layout.shows_paths else Key("·", "all tie"),
+            *(_AGENT_KEYS if view.has_agent else ()),
+        )
+
+    def automatic_fit(self, view: BoardView, size: Size) -> tuple[Fit, Room]:
+        """The legend goes under the map, unless the map gains much by its going elsewhere."""
+        panels = self._panels(view.slice)
+        rooms = self._rooms(view.slice, view.medium, self._usual_keys(view), size)
+        fits = [
+            self._best_fit(panels, room.width, room.height, view.medium, view.by_action)
+            for room in rooms
+        ]
+        if rooms[-1].legend == "corner":
+            elsewhere = fits[-1].seen == 1 and not fits[-1].stacked
+        else:
+            elsewhere = shows_more(fits[-1], fits[0])
+        return (fits[-1], rooms[-1]) if elsewhere else (fits[0], rooms[0])
+
+    def viewport(self, view: BoardView, size: Size) -> Viewport:
+        panels = self._panels(view.slice)
+        fit, room = self.automatic_fit(view, size)
+        if view.zoom:
+            room = self._rooms(view.slice, view.medium, self._usual_keys(view), size)[0]
+            fit = fit_at(view.zoom, panels, room.width, room.height)
+        return viewport_of(panels, fit, view, room, size)
+
+    def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
+        """It is that of the ordinary cells, so that the panels stay put when the view changes."""
+        size = Size(width, height)
+        fit, room = self.automatic_fit(replace(view, by_action=False), size)
+        zoom = fit.zoom
+        if zoom.block:
+            detail = 1 / (1 + zoom.block)
+        else:
+            detail = READABLE if has_numbers(zoom) else min(READABLE - 1, zoom.width)
+        # The extra row is the gap above the legend.
+        needed = height if view.zoom else min(height, fit.height + height - room.height + 1)
+        cell = zoom.width * zoom.height
+        return Legibility(detail - (1 - max(0, fit.seen)) / 2, needed, cell, fit.seen)

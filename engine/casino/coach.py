@@ -74,6 +74,8 @@ class Coach:
 
     def expected_return(self, policy: Floats) -> float:
         """Returns the exact expected return of a round under a policy."""
+        if policy is self.optimal:
+            return self.optimal_return
         return self._model.at_start(_solve(induced_chain(self._model, policy))[0])
 
     def _cost(self, decision: Decision) -> float:

@@ -66,15 +66,9 @@ class Casino:
         self._rewards: dict[tuple[Hand, int], _Rewards] = {}
         self.situations = list(dict.fromkeys(self._unsplit_situations()))
         self.numbers = {situation: number for number, situation in enumerate(self.situations)}
-        self._outcomes: list[tuple[int, int, _Outcome]] = []
-        for number, situation in enumerate(self.situations):  # The list grows as splits are found.
-            for action in situation.actions:
-                for outcome in self._outcomes_of(situation, action):
-                    self._outcomes.append((number, action, outcome))
-                    if outcome.following and outcome.following not in self.numbers:
-                        self.numbers[outcome.following] = len(self.situations)
-                        self.situations.append(outcome.following)
+        outcomes = list(self._every_outcome())
         self.state_names = Names(len(self.situations) * len(UP_CARDS), self._state_name)
+        self.model = self._build(outcomes)
 
     def state(self, situation: Situation, showing: int) -> int:
         return self.numbers[situation] * len(UP_CARDS) + UP_CARDS.index(showing)
@@ -101,6 +95,16 @@ class Casino:
         for rank in UP_CARDS:
             yield self.situation(hand_of([rank, rank]), 2, pair=True)
         yield DEALER_BLACKJACK
+
+    def _every_outcome(self) -> Iterator[tuple[int, int, _Outcome]]:
+        """Yields a situation's number, an action and an outcome, and numbers new situations."""
+        for number, situation in enumerate(self.situations):  # The list grows as splits are found.
+            for action in situation.actions:
+                for outcome in self._outcomes_of(situation, action):
+                    yield number, action, outcome
+                    if outcome.following and outcome.following not in self.numbers:
+                        self.numbers[outcome.following] = len(self.situations)
+                        self.situations.append(outcome.following)
 
     def _outcomes_of(self, situation: Situation, action: int) -> Iterator[_Outcome]:
         split = situation.split
@@ -176,9 +180,8 @@ class Casino:
             start[self.numbers[beaten]] += probability * showing * _PEEK_FINDS
         return start.ravel()
 
-    @cached_property
-    def model(self) -> Model:
-        numbers, actions, outcomes = zip(*self._outcomes, strict=True)
+    def _build(self, entries: list[tuple[int, int, _Outcome]]) -> Model:
+        numbers, actions, outcomes = zip(*entries, strict=True)
         following, rewards, probabilities = zip(*outcomes, strict=True)
         next_numbers = [self.numbers.get(s, n) for s, n in zip(following, numbers, strict=True)]
         columns = np.arange(len(UP_CARDS))

@@ -110,7 +110,7 @@ def test_every_card_of_a_long_hand_can_be_read():
 
 
 def test_a_large_card_has_as_many_pips_as_its_number():
-    for size, number in product(SIZES[:3], range(2, 11)):
+    for size, number in product(SIZES[:4], range(2, 11)):
         assert plain(fan([DECK[f"{number}h"]], size, 0, Palette())).count("♥") == number
 
 

@@ -39,7 +39,9 @@ class CardSize(NamedTuple):
         return self.width + (cards - 1) * step
 
 
-SIZES = tuple(CardSize(*size) for size in ((15, 11), (13, 9), (11, 7), (7, 5), (5, 3), (5, 1)))
+SIZES = tuple(
+    CardSize(*size) for size in ((19, 13), (15, 11), (13, 9), (11, 7), (7, 5), (5, 3), (5, 1))
+)
 
 
 class Inks(NamedTuple):
@@ -57,28 +59,35 @@ class Inks(NamedTuple):
 
 @cache
 def inks_of(palette: Palette) -> Inks:
-    """The felt and the cards have the same colours in both themes."""
-    if not palette.colours:
+    """The felt is the same in both themes. Sixteen colours have no dark green, and so no felt."""
+    fill, bold = palette.fill, palette.strong
+
+    def ink(colour: int) -> Style:
+        return Style(color=Color.from_ansi(colour))
+
+    if palette.colours < 16:
         return Inks()
-
-    def ink(of_256: int, of_sixteen: int) -> Style:
-        return Style(color=Color.from_ansi(of_256 if palette.colours == 256 else of_sixteen))
-
-    def fill(of_256: int, of_sixteen: int) -> Style:
-        return palette.fill(of_256 if palette.colours == 256 else of_sixteen)
-
-    paper, bold = fill(231, 15), palette.strong
+    if palette.colours < 256:
+        return Inks(
+            gold=palette.accent,
+            black=fill(15),
+            red=fill(15) + ink(1),
+            back=fill(15) + ink(4),
+            won=fill(11),
+            lost=fill(1) + bold,
+            even=fill(7),
+        )
     return Inks(
-        felt=fill(22, 2),
-        gold=ink(222, 0) + bold,
-        pale=ink(151, 0),
-        black=paper + bold,
-        red=paper + ink(160, 1) + bold,
-        back=fill(25, 4) + ink(111, 6),
-        edge=ink(245, 8),
-        won=fill(220, 11) + bold,
-        lost=fill(88, 1) + bold,
-        even=fill(252, 7) + bold,
+        felt=fill(22),
+        gold=ink(222) + bold,
+        pale=ink(151),
+        black=fill(231) + bold,
+        red=fill(231) + ink(160) + bold,
+        back=fill(25) + ink(111),
+        edge=ink(245),
+        won=fill(220) + bold,
+        lost=fill(88) + bold,
+        even=fill(252) + bold,
     )
 
 
@@ -123,8 +132,8 @@ def _card(
     """Draws the first `seen` columns of a card. One that `covers` another has an edge."""
     inks, gap = inks_of(palette), " " * (seen - size.width)
     ink = inks.back if card is None else inks.red if card.suit in "hd" else inks.black
-    if not palette.colours:
-        return [line(row[:seen], gap) for row in _outlined(card, size)]
+    if palette.colours < 256:
+        return [line((row[:seen], ink), gap) for row in _outlined(card, size)]
     edge = ("▏" if covers else " ", ink + inks.edge)
     rows = _face(card, size.width - 2, size.height)
     return [line(edge, (f"{row} "[: seen - 1], ink), gap) for row in rows]

@@ -96,7 +96,7 @@ def _explanation(you: Player) -> str:
 def _differences(player: Player, palette: Palette, width: int, height: int) -> list[Line]:
     who = "you go" if player.is_user else f"{player.name[:16]} goes"
     rows = [heading(f"Where {who} wrong" if width >= 32 else player.name, width, palette)]
-    card = _card(player, palette)
+    card = _card(player, width, palette)
     if width >= width_of(card[0]) and height > len(card) + _MIN_LISTED:
         rows += [*card, []]
     names, deviations = player.coach.problem.action_names, player.deviations
@@ -111,13 +111,15 @@ def _differences(player: Player, palette: Palette, width: int, height: int) -> l
     return rows
 
 
-def _card(player: Player, palette: Palette) -> list[Line]:
+def _card(player: Player, width: int, palette: Palette) -> list[Line]:
     """Draws the chart with the player's wrong choices. A cell not met by the user is blank."""
-    errors = dict(player.errors)
+    rules, errors = player.coach.rules, dict(player.errors)
+    size = 2 if width >= strategy.tables_width(len(rules.chart), 2) else 1
 
     def cell(state: int) -> Part:
         if state in errors:
-            return strategy.letter(errors[state]), palette.agent
-        return " " if player.is_user and not player.stats.visits[state] else "·", palette.muted
+            return strategy.letter(errors[state]).ljust(size), palette.agent
+        unmet = player.is_user and not player.stats.visits[state]
+        return (" " if unmet else "·").ljust(size), palette.muted
 
-    return beside(strategy.draw_tables(player.coach.rules, cell, 1, palette), gap=1)
+    return beside(strategy.draw_tables(rules, cell, size, palette), gap=size)

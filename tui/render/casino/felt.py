@@ -12,7 +12,7 @@ from tui.render.casino.words import dollars, natural, short_gain
 from tui.render.palette import Palette
 from tui.render.text import Line, beside, boxed, centred, fitted, line, width_of
 
-_CARD_HEIGHTS = ((33, 11), (26, 9), (19, 7), (13, 5), (9, 3))
+_CARD_HEIGHTS = ((39, 13), (33, 11), (26, 9), (19, 7), (13, 5), (9, 3))
 """Pairs of a minimum number of rows and the height of a card."""
 _MARGIN = 2
 _GAP = 3

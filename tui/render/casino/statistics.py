@@ -25,7 +25,7 @@ from tui.render.palette import Palette
 from tui.render.text import Line, Part, columns, fitted, heading, line, width_of, wrapped
 
 AVERAGE_TITLE = "Average per $1"
-_MAX_TALLY_WIDTH = 48
+_MAX_TALLY_WIDTH = 52
 MIN_HANDS_TO_PLOT = 5
 
 

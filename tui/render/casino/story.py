@@ -3,7 +3,7 @@
 from collections import Counter
 
 from engine.casino.cards import held
-from engine.casino.deal import Deal
+from engine.casino.deal import Deal, Kind
 from engine.casino.rules import HouseRules
 from engine.problems.casino.rules import DOUBLE, HIT, SPLIT, SURRENDER
 from tui.render.casino.cards import inks_of
@@ -28,19 +28,19 @@ def draw_story(display: TableState, width: int, height: int, palette: Palette) -
         if height > 4:
             return [rules, [], prompt]
         return [prompt] if width_of(prompt) <= width else wrapped(plain([prompt]), width)
-    badge, reason = verdict(deal, palette, by_policy=bool(display.table.seated))
+    badge, reason = verdict(deal, palette, display.table.kind)
     rows = flowed([badge, reason], width)
     return [*rows, [], prompt] if height > len(rows) + 3 else rows
 
 
-def verdict(deal: Deal, palette: Palette, by_policy: bool = False) -> tuple[Line, Line]:
+def verdict(deal: Deal, palette: Palette, kind: Kind = "plain") -> tuple[Line, Line]:
     """Returns the result of a finished round, and the reason for it."""
     inks, reward = inks_of(palette), deal.reward
     if reward:
         verb = "win" if reward > 0 else "lose"
-        result = (
-            f"{f'It {verb}s' if by_policy else f'You {verb}'} {dollars(abs(reward) * deal.bet)}"
-        )
+        # No money changes hands in practice.
+        who = {"plain": f"You {verb}", "policy": f"It {verb}s"}.get(kind, f"You would {verb}")
+        result = f"{who} {dollars(abs(reward) * deal.bet)}"
     else:
         result = "Even" if len(deal.hands) > 1 else tie(deal.rules).capitalize()
     style = inks.won if reward > 0 else inks.lost if reward < 0 else inks.even
@@ -101,7 +101,7 @@ def refusal(deal: Deal, action: int) -> str:
     """Says why the hand in play does not offer an action."""
     rules, cards = deal.rules, deal.cards_of(deal.hands[deal.turn])
     if not isinstance(rules, HouseRules):
-        return "This game has only hit and stick. r offers the casino's, which has the rest."
+        return "This game has only hit and stick. Press r for the casino's game."
     if action == SURRENDER and not rules.house.surrender:
         return "This table has no surrender. r changes the rules."
     if action == SPLIT:

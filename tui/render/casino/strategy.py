@@ -19,7 +19,7 @@ LABELS = 3
 GAP = 2
 HEADER_ROWS = 2
 _LETTERS = "SHDPR"
-_FILLS = {256: (222, 254, 117, 183, 248), 16: (3, 7, 6, 2, 15), 0: (0,) * 5}
+_FILLS = {256: (222, 254, 117, 183, 248), 16: (3, 7, 6, 12, 15), 0: (0,) * 5}
 """The colour of each action, by the number of colours that the terminal has."""
 
 

@@ -17,6 +17,8 @@ from tui.render.text import Line, beside, heading, line, wrapped
 _TWO_PANELS_FROM = 76
 _ODDS_BESIDE_COACH_FROM = 86
 _SIDE_WIDTHS = (38, 56)
+_ODDS_ROWS = 5
+"""The rows of the framed odds, apart from one for each action."""
 _TALLY_ROWS = 11
 _MIN_PLOT_ROWS = 10
 
@@ -52,8 +54,12 @@ def _felt_and_coach(display: TableState, panels: Panels, width: int, height: int
         partial(draw_advice, display, palette=palette),
         partial(_odds, display, state, palette),
     )
-    rows = min(height, 10 if height >= 25 or asked else 7)
-    if width >= _ODDS_BESIDE_COACH_FROM:
+    wide = width >= _ODDS_BESIDE_COACH_FROM
+    rows = (10 if wide else 9) if height >= 25 else 7
+    if state is not None and (asked or wide):
+        rows = max(rows, _ODDS_ROWS + len(display.table.coach.actions(state)))
+    rows = min(rows, height)
+    if wide:
         left = width * 3 // 7
         blocks = (
             panels.panel(coach, left, rows),

@@ -23,8 +23,8 @@ _SUMMARIES = {
     "random": "Chooses at random.",
 }
 _MEANINGS = {
-    "plain": "The textbook's game: hit or stick. A natural is just 21.",
-    "sab": "The same, but a natural wins unless the dealer has one too.",
+    "plain": "The textbook's game: hit or stick, at even money.",
+    "sab": "The same, but a natural beats any other 21.",
     "natural": "The same, but a natural that wins pays 1.5.",
     CASINO.name: "Double and split as well. A blackjack pays 3 to 2.",
     OWN_RULES: "Choose surrender, soft 17, the payout and the splits.",

@@ -81,7 +81,10 @@ class Play(Page):
         return [self._pane]
 
     def open(self, subject: object) -> None:
-        if isinstance(subject, TableOptions):
+        """Coming back to the same table goes on with the sitting, unless it has a seed."""
+        if isinstance(subject, TableOptions) and (
+            subject != self.options or subject.seed is not None
+        ):
             self.options, self._view = replace(subject, policy=None), None
             self.game = self._new_game()
             if subject.policy:

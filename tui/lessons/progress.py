@@ -72,6 +72,7 @@ class LessonProgress:
         self._presses = 0
         self._busy_since: float | None = None
         self._is_slow = False
+        self._has_tried = False
         self._skip_to = 0
         """The steps of the prompts before this one are performed for the user."""
 
@@ -150,6 +151,10 @@ class LessonProgress:
     def _perform_step(self) -> bool:
         """Makes one move of the prompt's step, and returns whether there was one to make."""
         until = self.prompt.until
+        if until == "end" and self._has_tried:  # The run was paused on its way, or has failed.
+            self._skip_to, self._has_tried = self.number, False
+            return True
+        self._has_tried = True
         if until in (*GOALS, "move"):
             return self.screen.stage.step_towards(until)
         key = _ARROWS[self._presses % 2] if until == "arrows" else until
@@ -162,7 +167,7 @@ class LessonProgress:
         if number == len(self.lesson.prompts):
             self._ended(True)
             return
-        self.number, self._presses = number, 0
+        self.number, self._presses, self._has_tried = number, 0, False
         if command := self.prompt.open:
             self.screen = self._open_command(shlex.split(command), self.lesson.folder)
         self.screen.stage.prepare(self.prompt)

@@ -106,6 +106,20 @@ def test_lesson_neither_inherits_nor_leaves_a_cursor_or_a_comparison(drive):
     drive("step grid-easy --at 7", script)
 
 
+def test_skipping_to_the_end_can_be_paused(drive, lesson_file):
+    text = LESSON.replace("step lake.txt", "watch cliff --episodes 1e9") + 'until = "end"'
+
+    async def script(user):
+        await prompt(user, 1)
+        user.app.post_message(events.Key("greater_than_sign", ">"))
+        await user.until(lambda: user.page.run.frame.travelling)
+        await user.press("space", drawn=False)
+        await prompt(user, 1)
+        assert not user.page.run.frame.travelling
+
+    drive(Route("home", checked_lesson(lesson_file(text), read_command)), script)
+
+
 def test_teachers_lesson_finds_its_files_beside_it(drive, lesson_file):
     async def script(user):
         await user.until("lake.txt")

@@ -148,7 +148,7 @@ def _framed_list(
             if entry.brief:
                 rows.append(_Row(line("    ", (entry.brief, palette.muted)), number))
     spare = height - sum(len(rows) + 2 for rows in groups.values())
-    framed_rows = []
+    framed_rows: list[_Row] = []
     for left, (group, rows) in zip(range(len(groups), 0, -1), groups.items(), strict=True):
         padding, spare = spare // left, spare - spare // left
         padded = [_Row([])] * (padding // 2) + rows + [_Row([])] * (padding - padding // 2)

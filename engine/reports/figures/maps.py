@@ -190,7 +190,7 @@ def _figure(
         figure.set_layout_engine("compressed")
     blank = False
     for axes, subplot, shade in zip(all_axes, subplots, shades, strict=True):
-        colours = scale.to_rgba(np.ma.masked_where(np.isnan(shade), np.nan_to_num(shade)))
+        colours = scale.to_rgba(np.nan_to_num(shade, nan=np.nan))
         cells = Cells(subplot.cells, ~np.isnan(shade), colours @ _LUMINANCE < 0.5)
         cells = cells._replace(dark=cells.dark & ~np.isin(subplot.panel.terrain, PALE_TERRAIN))
         draw_panel(axes, subplot.panel, colours, cells.shown & numbered)

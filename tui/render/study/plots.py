@@ -11,6 +11,7 @@ import numpy as np
 from engine.reports.figures import usual_curves
 from engine.reports.figures.chart_options import curve_title
 from engine.runs.metrics import ALWAYS_LOG, setting_title, suited
+from engine.runs.wanted import USUAL, Wanted, wants, whole_curve
 from engine.studies import Drawing, Experiment, JobResults, row_of
 from engine.studies.experiment import Variant
 from engine.studies.measures import ACTION, measure_title
@@ -48,7 +49,7 @@ class Overlay(NamedTuple):
         return {variant: colour for colour, each in enumerate(self.lines) for variant in each}
 
 
-def plots_of(experiment: Experiment) -> list[StudyPlot]:
+def plots_of(experiment: Experiment, recorded: Wanted = USUAL) -> list[StudyPlot]:
     """Returns an experiment's plots, with those that the study asks for first."""
     asked = [
         StudyPlot(y, drawing.x)
@@ -61,7 +62,8 @@ def plots_of(experiment: Experiment) -> list[StudyPlot]:
     usual = [y for f in families for y in usual_curves(f == "planner", f == "learner")]
     usual = [*suited(usual, [variant.never_ends for variant in experiment.variants])]
     extra = [y for family in families for y in _EXTRA[family]]
-    return list(dict.fromkeys([*asked, *map(StudyPlot, usual + extra)]))
+    others = [StudyPlot(y) for y in usual + extra if wants(recorded, whole_curve(y))]
+    return list(dict.fromkeys([*asked, *others])) or [StudyPlot(usual[0])]
 
 
 def overlay_of(experiment: Experiment, plot: StudyPlot, variant: Variant) -> Overlay:

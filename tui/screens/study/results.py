@@ -47,7 +47,7 @@ class ResultsView:
 
     def _turn_to(self, number: int) -> None:
         self._number = number % len(self._batch.study.experiments)
-        self._plots = plots_of(self._experiment)
+        self._plots = plots_of(self._experiment, self._batch.study.wanted)
         self._cursor, self._order = self._experiment.variants[0], Order()
         self._first, self._plot, self._flip_log = 0, 0, False
 

@@ -384,3 +384,8 @@ def test_every_row_of_a_shipped_study_is_on_each_of_its_charts(name):
         for plot in plots_of(experiment):
             for variant in experiment.variants:
                 assert overlay_of(experiment, plot, variant).colours[variant] < 6
+
+
+def test_a_study_of_many_runs_offers_only_the_curves_that_it_records():
+    study = open_study("example-6.2")
+    assert [plot.y for plot in plots_of(study.experiments[1], study.wanted)] == ["error"]

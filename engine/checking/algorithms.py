@@ -39,4 +39,4 @@ def algorithm_in(name: str) -> str | None:
 def algorithm_named(name: str) -> str:
     if algo := algorithm_in(name):
         return algo
-    raise unknown("algorithm to check", name, ALGORITHMS)
+    raise unknown("checkable algorithm", name, ALGORITHMS)

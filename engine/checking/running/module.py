@@ -42,9 +42,9 @@ class UsersModule:
             self.out_of_time |= isinstance(stop, OutOfTime)
         except InputError:
             raise
-        except SystemExit:
-            pass
-        except Exception as error:
+        except BaseException as error:
+            if isinstance(error, SystemExit) and not error.code:
+                return None
             recording.stopped = True
             return _traceback(error)
         return None
@@ -86,7 +86,7 @@ class UsersModule:
         variables.update(dict.fromkeys(["env", *names], env))
 
 
-def _traceback(error: Exception) -> str:
+def _traceback(error: BaseException) -> str:
     """Returns the traceback without the checker's own frames."""
     told = traceback.TracebackException.from_exception(error)
     frames = [frame for frame in told.stack if not frame.filename.startswith(_PACKAGE)]

@@ -100,6 +100,7 @@ def divert_writes(folder: Path, spared: list[Path]) -> None:
         (os, "mkdir", scratch.folder_maker(os.mkdir)),
         (os, "remove", scratch.for_copies(os.remove, 1)),
         (os, "unlink", scratch.for_copies(os.unlink, 1)),
+        (os, "chmod", scratch.for_copies(os.chmod, 1)),
         (os, "rename", scratch.for_copies(os.rename, 2)),
         (os, "replace", scratch.for_copies(os.replace, 2)),
         # These two open their files in a way of their own.

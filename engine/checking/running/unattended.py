@@ -4,6 +4,7 @@ import builtins
 import io
 import os
 import random
+import re
 import sys
 import time
 import warnings
@@ -82,6 +83,19 @@ class _StandIns(MetaPathFinder, Loader):
         vars(module)["__getattr__"] = _Anything().__getattr__
 
 
+class _NoWindows(MetaPathFinder, Loader):
+    """Gives matplotlib the canvas that only draws to memory, whichever backend is asked for."""
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        has_window = re.fullmatch(r"matplotlib.backends.backend_(tk|qt|gtk|wx|macosx)\w*", name)
+        return ModuleSpec(name, self) if has_window else None
+
+    def exec_module(self, module: ModuleType) -> None:
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+        vars(module)["FigureCanvas"] = FigureCanvasAgg
+
+
 class _OwnModules(MetaPathFinder):
     """Instruments the modules that lie beside the script."""
 
@@ -123,17 +137,21 @@ def unattended(program: Program, module: ModuleType) -> Iterator[None]:
         (time, "sleep", lambda seconds: None),
         (builtins, "input", lambda prompt="": ""),
         (builtins, "breakpoint", lambda *arguments, **options: None),
+        # An exported notebook calls these two.
+        (builtins, "get_ipython", _Anything()),
+        (builtins, "display", _Anything()),
+        # NumPy has dropped these two.
+        (np, "float", float),
+        (np, "int", int),
         (np.random, "default_rng", _seeded_generators()),
         (sys, "argv", [str(path)]),
         (sys, "stdin", io.StringIO()),
         (sys, "path", [str(path.parent), *sys.path]),
-        (sys, "meta_path", [*finders, *sys.meta_path]),
+        (sys, "meta_path", [*finders, _NoWindows(), *sys.meta_path]),
     ]
     with ExitStack() as stack:
         for owner, name, replacement in replacements:
-            stack.enter_context(patch.object(owner, name, replacement))
-        for name, alias in {"float": float, "int": int}.items():  # NumPy has dropped these.
-            stack.enter_context(patch.object(np, name, alias, create=True))
+            stack.enter_context(patch.object(owner, name, replacement, create=True))
         nowhere = stack.enter_context(Path(os.devnull).open("w", encoding="utf-8"))
         stack.enter_context(redirect_stdout(nowhere))
         stack.enter_context(redirect_stderr(nowhere))

@@ -10,13 +10,15 @@ from tui.store.debugger_state import DebuggerState
 SHORT = ("range(5000)", "range(40)")
 FAULT = ("0 if over else ", "")
 SAVES = """
-import os, pathlib, pickle
+import os, pathlib, pickle, shutil
+get_ipython().run_line_magic("matplotlib", "inline")
 np.save("table.npy", table)
 np.savetxt("table.csv", table)
 pickle.dump(table, open("table.pkl", "wb"))
 assert (np.load("table.npy") == table).all()
 os.makedirs("runs/first")
 pathlib.Path("runs/first/log").write_text("new")
+shutil.copy("table.npy", "notes.txt")
 os.remove("notes.txt")
 """
 

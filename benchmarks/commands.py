@@ -11,14 +11,6 @@ from benchmarks import models
 from benchmarks.command import cost_of, mdp_tui
 from benchmarks.figure import Figure
 
-STUDY = """
-problem = "cliff"
-algo = ["q-learning", "sarsa"]
-epsilon = [0.05, 0.1, 0.2]
-episodes = 10
-seeds = 1000
-"""
-
 
 def measure() -> Iterator[Figure]:
     unit = min(cost_of(sys.executable, "-c", "import numpy; print(0)").seconds for _ in range(9))
@@ -47,9 +39,6 @@ def measure() -> Iterator[Figure]:
         yield timed("solve a random 120×120 lake", ["solve", str(lake)], 20)
         table = _write_table(Path(folder, "table.csv"))
         yield timed("solve a random CSV table of 20,000 states", ["solve", str(table)], 20)
-        (study := Path(folder, "study.toml")).write_text(STUDY)
-        arguments = ["study", str(study), "--figures", "none", "--out", "OUT"]
-        yield timed("a study of 6,000 runs of ten episodes", arguments, 30)
 
 
 def _write_table(path: Path) -> Path:

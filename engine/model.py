@@ -54,7 +54,7 @@ class StateActions(NamedTuple):
 
     def nonterminal(self) -> Flags:
         """Which states are not terminal."""
-        return np.diff(self.first_pair) > 0
+        return self.first_pair[1:] > self.first_pair[:-1]
 
     def actions_of(self, pairs: Ints) -> Ints:
         """The action of each given pair, and NONE for NONE."""

@@ -54,6 +54,7 @@ class Evaluator:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self._optima: dict[float, ExactValues] = {}
+        self._stationary_returns: dict[float, float] = {}
         self._values: dict[float, Remembered[ExactValues]] = {}
         self._capped: Remembered[ReturnStats] = Remembered(problem.choices)
         self._uncapped: Remembered[ReturnStats] = Remembered(problem.choices)
@@ -216,8 +217,10 @@ class Evaluator:
 
     def stationary_return(self, gamma: float) -> float:
         """Returns the capped return of the optimal policy for γ, which is what a learner seeks."""
-        policy = self.optimum(gamma).policy
-        return self.capped(one_hot(self.problem.choices, policy)).expected_return
+        if gamma not in self._stationary_returns:
+            probs = one_hot(self.problem.choices, self.optimum(gamma).policy)
+            self._stationary_returns[gamma] = self.capped(probs).expected_return
+        return self._stationary_returns[gamma]
 
     def measures(self, probs: Floats, stats: ReturnStats) -> dict[str, float]:
         """Returns the problem's own metrics, averaged over a policy's moves."""

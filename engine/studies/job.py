@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import groupby
 from time import monotonic
 from typing import cast
@@ -9,6 +10,7 @@ from typing import cast
 import numpy as np
 
 from engine.algorithm import UNLIMITED, Sweeping
+from engine.arrays import Floats
 from engine.compiled import compiling_at_once
 from engine.errors import InputError
 from engine.evaluation.summary import Summary
@@ -94,11 +96,18 @@ def perform(
             for name in curve
             if name in _AXES or wants(job.wanted, whole_curve(name))
         }
+        kept["round"] = shared_rounds(kept["round"].tobytes())
         return JobResult(job.key, summary, kept, maps, wanted=job.wanted)
     except InputError as error:
         return JobResult(job.key, failure=str(error))
     except Exception as error:  # Whatever one run meets, the others go on.
         return JobResult(job.key, failure=printable(f"{type(error).__name__}: {error}"))
+
+
+@lru_cache(maxsize=4)
+def shared_rounds(content: bytes) -> Floats:
+    """Returns one array for the curve `round` of all the seeds that have the same points."""
+    return np.frombuffer(content)
 
 
 def _round_towards(run: Run, moment: int) -> int:

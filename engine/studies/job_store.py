@@ -16,7 +16,7 @@ from engine.reports.figures.map_data import MapData
 from engine.runs.curve import Columns
 from engine.runs.wanted import covers
 from engine.studies.experiment import Job
-from engine.studies.job import JobResult
+from engine.studies.job import JobResult, shared_rounds
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS runs (key TEXT PRIMARY KEY, about TEXT, curves BLOB);
@@ -82,11 +82,14 @@ class JobStore:
 
 
 def _row(record: JobResult) -> tuple[str, str, bytes]:
-    curves = {name: _narrowed(points) for name, points in record.curve.items()}
+    rounds = record.curve["round"]
+    # A curve with a point at every round needs no list of its rounds.
+    implied = "round" if rounds[-1] == len(rounds) - 1 else None
+    curves = {name: _narrowed(points) for name, points in record.curve.items() if name != implied}
     about = {
         "summary": record.summary,
         "wanted": list(record.wanted),
-        "points": len(record.curve["round"]),
+        "points": len(rounds),
         "curves": {name: points.dtype.str for name, points in curves.items()},
     }
     return record.key, json.dumps(about), b"".join([each.tobytes() for each in curves.values()])
@@ -125,7 +128,8 @@ def _read(database: sqlite3.Connection, job: Job) -> JobResult:
 
 
 def _unpacked_curves(content: bytes, types: dict[str, str], points: int) -> Columns:
-    columns, offset = {}, 0
+    columns = {"round": shared_rounds(np.arange(points, dtype=np.float64).tobytes())}
+    offset = 0
     for name, dtype in types.items():
         stored = np.frombuffer(content, dtype, points, offset)
         columns[name], offset = stored.astype(np.float64), offset + stored.nbytes

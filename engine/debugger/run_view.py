@@ -22,7 +22,7 @@ from engine.learners.advice import advice
 from engine.learners.estimate import LearnerEstimate
 from engine.problem import Problem
 from engine.runs.curve import Columns
-from engine.runs.metrics import POLICY_CURVES, SYMBOLS
+from engine.runs.metrics import POLICY_CURVES
 from engine.runs.run import Run, Snapshot
 from engine.runs.spec import RunSpec
 from engine.settings import Values
@@ -86,14 +86,6 @@ class RunView:
                 exact_values = evaluator.values_of(run.probs, run.gamma)
         parts = problem, run.algorithm, run.settings, run.snapshot(), run.probs
         return cls(run.spec, *parts, exact_values, optimum)
-
-    @property
-    def label(self) -> str:
-        spec = self.spec
-        changed = [f"{SYMBOLS.get(name, name)}={text}" for name, text in spec.settings.items()]
-        if spec.moves:
-            changed.append("driven")
-        return " ".join([spec.algo, *([spec.policy.title] if spec.policy else []), *changed])
 
     @cached_property
     def without_answers(self) -> "RunView":
@@ -224,7 +216,8 @@ class RunView:
             return np.zeros(self.problem.choices.states, np.bool_)
         if self.target_policy is not None:
             return self.loss > 0
-        return np.not_equal(self.shown_actions, NONE) & (self.loss > 0)
+        wrong: Flags = (self.shown_actions != NONE) & (self.loss > 0)
+        return wrong
 
     @cached_property
     def undecided(self) -> Flags:

@@ -151,9 +151,6 @@ class Palette:
             return tuple(blend(self.background, shades[-1], share) for share in (0.5, 0.75, 1))
         return shades
 
-    def action_fill(self, action: int) -> Style:
-        return self.fill(self.hue(action)[-1])
-
     def fill(self, colour: Colour) -> Style:
         """Returns a background colour, with text that can be read on it."""
         return _filled(colour) if self.colours else Style()

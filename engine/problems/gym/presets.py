@@ -65,7 +65,8 @@ class MountainCarLayout(BinsLayout):
     @staticmethod
     def height(positions: Floats) -> Floats:
         """Returns the height of the ground, from 0 to 1."""
-        return (np.sin(3 * positions) + 1) / 2
+        heights: Floats = (np.sin(3 * positions) + 1) / 2
+        return heights
 
 
 def _map(terrain: NDArray[np.uint8], glyphs: str, layout: type[MapLayout] = MapLayout) -> MapLayout:

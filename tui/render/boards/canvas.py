@@ -48,7 +48,7 @@ class Canvas(NamedTuple):
         """Returns the same characters, by a cell's row and column and then by those within it."""
         rows, columns = self.characters.shape
         shape = rows // height, height, columns // width, width
-        return Canvas(*(layer.reshape(shape).swapaxes(1, 2) for layer in self))  # type: ignore[arg-type]
+        return Canvas(*(layer.reshape(shape).swapaxes(1, 2) for layer in self))
 
     def holds(self, x: int, y: int) -> bool:
         height, width = self.characters.shape

@@ -120,7 +120,7 @@ class TableBoard(Board):
         return self.move_to(view, int(order[min(max(row, 0), len(order) - 1)]))
 
     def own_keys(self) -> list[BoardKey]:
-        return [BoardKey("o", "sort", "Sort the table by the next column.", _sort_next, 1)]
+        return [BoardKey("O", "sort", "Sort the table by the next column.", _sort_next, 1)]
 
 
 def _bracketed(row: Line, at_cursor: bool, palette: Palette) -> Line:

@@ -21,8 +21,9 @@ def annotated(
     heatmap = heatmaps[number]
     run_view = heatmap.run_view
     if show_agent:
-        # The last episode's trail would only clutter a result or a comparison.
-        cluttering = run_view.snapshot.finished or len(heatmaps) > 1
+        # The last episode's trail would only clutter a result, a comparison or a table.
+        on_map = run_view.problem.layout.shows_paths
+        cluttering = run_view.snapshot.finished or len(heatmaps) > 1 or not on_map
         trail = () if cluttering and run_view.agent_state == NONE else run_view.trail
         heatmap = replace(heatmap, agent=run_view.agent_state, trail=trail)
     if len(heatmaps) == 1:

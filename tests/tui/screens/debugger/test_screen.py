@@ -197,7 +197,7 @@ def test_table_sorts_by_value(drive, tmp_path):
     (path := tmp_path / "t.csv").write_text(TABLE.replace("\x1b[2J", "go"))
 
     async def script(user):
-        await user.press("o o o o")
+        await user.press("O O O O")
         assert re.findall(r"V\[s\]|\[/x\]|end(?= )", user.pane("map")) == ["V[s]", "[/x]", "end"]
 
     drive(f"step {path} --at end", script)

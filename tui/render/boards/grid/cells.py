@@ -105,8 +105,9 @@ class Cells:
 
     @cached_property
     def muted(self) -> Flags:
-        muted = self.heatmap.muted
-        return np.logical_and(self.valued, False if muted is None else muted[self.states])
+        if self.heatmap.muted is None:
+            return np.zeros_like(self.valued)
+        return self.valued & self.heatmap.muted[self.states]
 
     @cached_property
     def pairs(self) -> Ints:

@@ -63,7 +63,7 @@ def _by_action(cells: Cells) -> Ints:
         hues = [palette.hue(number) for number in order[: len(glyphs)]]
     names = cells.heatmap.run_view.problem.action_names
     for action in np.unique(cells.actions[cells.actions != NONE]):
-        meaning = "" if glyphs[action] in STEPS else names[action]
+        meaning = "" if glyphs[action] in (*STEPS, names[action]) else names[action]
         cells.keys.append(Key(glyphs[action], meaning, fill=hues[action][-1]))
     shades = len(hues[0])
     levels = cells.scale.levels(cells.amounts, shades)

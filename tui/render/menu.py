@@ -38,13 +38,14 @@ def rows_of(entries: Sequence[Entry]) -> list[Row]:
     return rows
 
 
-def _name_widths(entries: Sequence[Entry], shared_up_to: int = 18) -> dict[str, int]:
-    """Returns each group's width for names. All share one, unless a group needs much more."""
+def _name_widths(entries: Sequence[Entry], slack: int = 8) -> dict[str, int]:
+    """Returns each group's width for names. All share one, unless a group needs over `slack` more."""
     widths = {entry.group: 0 for entry in entries}
     for entry in entries:
         if entry.summary:
             widths[entry.group] = max(widths[entry.group], min(_MAX_NAME, cells_in(entry.name)))
-    usual = max((width for width in widths.values() if width <= shared_up_to), default=0)
+    limit = min(widths.values(), default=0) + slack
+    usual = max((width for width in widths.values() if width <= limit), default=0)
     return {group: max(width, usual) for group, width in widths.items()}
 
 
@@ -81,7 +82,7 @@ def pill(palette: Palette) -> Style:
 
 def reading_lines(entries: Sequence[Entry], width: int, palette: Palette) -> list[Line]:
     """Draws a list with every summary in full."""
-    names, lines = _name_widths(entries, shared_up_to=10), []
+    names, lines = _name_widths(entries, slack=6), []
     for row in rows_of(entries):
         if row.entry is None:
             lines.append(line((row.heading, palette.strong)))

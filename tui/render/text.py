@@ -61,6 +61,11 @@ def cut(text: str, width: int) -> str:
     )
 
 
+def sentence_case(text: str) -> str:
+    """Returns text as it begins a sentence. A Greek letter keeps its case."""
+    return text[:1].upper() + text[1:] if text[:1].isascii() else text
+
+
 def wrapped(text: str, width: int, style: Style | None = None) -> list[Line]:
     rows = textwrap.wrap(text, max(1, width), break_on_hyphens=False)
     return [line((row, style)) for row in rows]

@@ -26,7 +26,7 @@ _Answer = TypeVar("_Answer")
 
 _BORDER = Size(6, 2)
 """The columns and rows that a window's border and padding take."""
-_TEXT_WIDTH, _LIST_WIDTH = 66, 112
+_TEXT_WIDTH, _LIST_WIDTH = 66, 126
 """The widest that a window grows for prose, and for a list."""
 _SEARCH_ROWS = 2
 _DETAIL_ROWS = 3

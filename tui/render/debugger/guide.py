@@ -7,6 +7,7 @@ from engine.debugger.run_view import RunView
 from tui.render.debugger.body import ViewState
 from tui.render.debugger.curves import PLOTS
 from tui.render.debugger.pane_layout import Places
+from tui.render.text import sentence_case
 
 _INSPECTOR = {
     "planner": "Each action's value Q in the state under the cursor. ▶ is the one taken. "
@@ -22,7 +23,7 @@ def guide_to(run_views: Sequence[RunView], state: ViewState, places: Places) -> 
     plot = PLOTS[algorithm.family][state.plot]
     guide = {
         "Problem": f"{name}. {catalog.summaries().get(name, '')}",
-        "Algorithm": f"{algorithm.title[0].upper()}{algorithm.title[1:]}. {algorithm.summary}",
+        "Algorithm": f"{sentence_case(algorithm.title)}. {algorithm.summary}",
         "Map": f"{state.view_of(run_view).summary} Its marks are named under it.",
         "Inspector": _INSPECTOR[algorithm.family],
         "Curve": plot.summary,

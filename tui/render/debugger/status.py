@@ -14,7 +14,7 @@ from engine.settings import defaults_of
 from tui.render.debugger.policy_return import describe_return
 from tui.render.numbers import count, counted, duration, format_number
 from tui.render.palette import Palette
-from tui.render.text import Line, line, wrapped
+from tui.render.text import Line, line, sentence_case, wrapped
 
 _MAX_TITLE = 22
 """An algorithm with a longer title goes by its name."""
@@ -100,17 +100,12 @@ def comparison(left: RunView, right: RunView) -> list[str]:
         *left.problem.notes,
         f"{' beside '.join(places).capitalize()}: {choice}.",
         *(
-            f"{_opening(name)} has {'given up' if run_view.estimate.gave_up else 'finished'}."
+            f"{sentence_case(name)} has {'given up' if run_view.estimate.gave_up else 'finished'}."
             for name, run_view in named
             if run_view.estimate.gave_up or (run_view.snapshot.finished and not both_finished)
         ),
-        *(describe_return(run_view, _opening(name)) for name, run_view in named),
+        *(describe_return(run_view, sentence_case(name)) for name, run_view in named),
     ]
-
-
-def _opening(name: str) -> str:
-    """Returns a name as it begins a sentence. A Greek letter keeps its case."""
-    return name[0].upper() + name[1:] if name[0].isascii() else name
 
 
 def _planning(run_view: RunView, estimate: PlannerEstimate) -> list[str]:

@@ -14,7 +14,7 @@ from tui.render.menu import window_start
 from tui.render.study.pages import window_note
 from tui.render.study.plots import Overlay, overlay_chart, overlay_of, plots_of
 from tui.render.study.table import Entry, Order, SummaryTable, column_names, row_sentences
-from tui.render.text import Framing, Line, beside, cut, heading, line
+from tui.render.text import Framing, Line, beside, cut, heading, line, sentence_case
 from tui.route import Route
 from tui.screens.host import Host
 from tui.screens.study.views import moves
@@ -217,7 +217,7 @@ class ResultsView:
         blocks = []
         for ahead, size in enumerate((first, width - first - framing.gap)[:count]):
             chart = overlay_chart(self._overlay(ahead), records, self._cursor)
-            chart = replace(chart, log_x=chart.log_x != self._flip_log)
+            chart = replace(chart, title=sentence_case(chart.title), log_x=chart.log_x != self._flip_log)
             lines = draw_chart(chart, *framing.inside(size, height), framing.palette)
             blocks.append(framing.around(lines, size, height))
         self._cached_charts = self._chart_key(), beside(blocks, framing.gap)

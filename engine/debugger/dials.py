@@ -47,7 +47,8 @@ class Dial(NamedTuple):
 
     @property
     def nearest_stop(self) -> int:
-        return min(range(len(self.stops)), key=lambda n: abs(float(self.stops[n]) - self.value))
+        value = self.value
+        return min(range(len(self.stops)), key=lambda n: abs(float(self.stops[n]) - value))
 
     def next_stop(self, up: bool) -> str:
         """Returns the first stop above or below the value, or else the last in that direction."""
@@ -64,9 +65,11 @@ def dials_of(spec: RunSpec, problem: Problem) -> list[Dial]:
         (_algorithm_settings(spec.algo, problem), spec.settings, False),
     ):
         for setting in settings:
-            if stops := _stops_of(setting):
+            if len(stops := _stops_of(setting)) > 1:
                 text = given.get(setting.name, setting.default)
                 found[setting.name] = Dial(setting, of_problem, stops, text)
+    if spec.settings.get("explore", "epsilon").lower() != "epsilon":
+        found.pop("epsilon", None)
     return [found[name] for name in _STOPS if name in found]
 
 

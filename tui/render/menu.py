@@ -39,7 +39,7 @@ def rows_of(entries: Sequence[Entry]) -> list[Row]:
 
 
 def _name_widths(entries: Sequence[Entry], slack: int = 8) -> dict[str, int]:
-    """Returns each group's width for names. All share one, unless a group needs over `slack` more."""
+    """Returns each group's width for names. Groups within `slack` of the least share one."""
     widths = {entry.group: 0 for entry in entries}
     for entry in entries:
         if entry.summary:

@@ -205,7 +205,7 @@ def columns(
     sizes = [max(cell_len(text) for text, _ in column) for column in zip(*cells, strict=True)]
     spare = width - sum(sizes) - gap * (len(sizes) - 1)
     gap += max(0, min(spread, spare // max(1, len(sizes) - 1)))
-    first = max(4, sizes[0] + min(0, spare))
+    first = max(min(4, sizes[0]), sizes[0] + min(0, spare))
     return [
         line(
             (cut(row[0][0], first), row[0][1]),

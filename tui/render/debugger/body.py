@@ -22,11 +22,12 @@ from tui.render.debugger.pane_layout import (
     Contents,
     Places,
     arrange,
+    control_width,
 )
 from tui.render.debugger.run_tables import at_cursor, run_table, story
 from tui.render.debugger.views import VIEWS, View, views_of
 from tui.render.palette import Palette
-from tui.render.text import Line
+from tui.render.text import Line, flowed, line
 
 MAX_PINS = 4
 _SIDES = (("map", "why"), ("rival", "rival_why"))
@@ -56,6 +57,9 @@ class ViewState:
     """How many of the rollout's moves have been shown."""
     control_rows: int = 0
     """The height of the strip that holds the dials, the brushes or the actions to drive with."""
+    control_width: int = 0
+    in_mode: bool = False
+    """Whether a mode, such as driving, has taken over the arrow keys."""
     board_view: BoardView = field(default_factory=BoardView)
 
     def view_of(self, run_view: RunView) -> View:
@@ -88,8 +92,14 @@ class DebuggerBody:
         self.state = board.state_at_cursor(view_state.board_view, self._heatmap)
 
     def places(self, width: int, height: int) -> Places:
+        return arrange(width, height, self._contents())
+
+    def control_width(self, width: int, height: int) -> int:
+        return control_width(width, height, self._contents())
+
+    def _contents(self) -> Contents:
         view_state, rival = self.view_state, len(self.run_views) > 1
-        contents = Contents(
+        return Contents(
             partial(self.board.legibility, view_state.board_view),
             view_state.focus,
             view_state.panels,
@@ -100,7 +110,6 @@ class DebuggerBody:
             control_rows=view_state.control_rows,
             two_part_inspector=view_state.view != "rollout",
         )
-        return arrange(width, height, contents)
 
     def scrolled(self, places: Places) -> tuple[BoardView, int]:
         """Returns the board's view and the inspector's scroll, as these places will show them.
@@ -126,17 +135,32 @@ class DebuggerBody:
                 drawn[board] = self._board(number, lit if shows_sum else frozenset(), box)
         if box := places.get("update"):
             drawn["update"] = self._inspector(0).update(box.width, box.height)
+        if (box := places.get("why")) and len(drawn["why"]) < box.height:
+            drawn["why"] += [[]] * (box.height - 1 - len(drawn["why"]))
+            drawn["why"].append(self._hint(places, box.width))
         if box := places.get("runs"):
             drawn["runs"] = run_table(
                 self.runs, box.width, self.palette, self.view_state.view == "rollout"
             )
             if len(self.run_views) > 1 and "why" not in places:
                 opened = at_cursor(self.run_views, self.state, box.width, self.palette)
-                if len(drawn["runs"]) + len(opened) > box.height:
-                    # The heading is the first row to go.
-                    drawn["runs"] = drawn["runs"][1 : box.height - len(opened) + 1]
-                drawn["runs"] += opened
+                if (spare := box.height - len(drawn["runs"]) - len(opened)) >= 0:
+                    drawn["runs"] += [[], *opened] if spare else opened
         return drawn
+
+    def _hint(self, places: Places, width: int) -> Line:
+        """Returns the keys that change what the inspector's place shows."""
+        view_state = self.view_state
+        if view_state.in_mode or view_state.panels != PANELS or view_state.focus != "all":
+            return []
+        keys = {} if view_state.view == "rollout" else {"←↑↓→": "state"}
+        if "chart1" not in places:
+            keys["c"] = "curves"
+        items = (
+            line((key, self.palette.strong), (f" {name}", self.palette.muted))
+            for key, name in keys.items()
+        )
+        return next(iter(flowed(items, width, 3)), [])
 
     def chart(self, name: str, box: Box) -> list[Line]:
         return draw_chart(self._chart(name), box.width, box.height, self.palette)

@@ -13,7 +13,7 @@ from tui.render.text import Line, cut, fitted, line
 _MIN_TRACK, _MAX_TRACK = 8, 24
 _NUMBER_WIDTH, _SCHEDULE_WIDTH = 6, 10
 _SCHEDULED = ("alpha", "epsilon")
-_PADDING = 5
+_PADDING = 4
 """The marker of the chosen dial, and the blanks round the label, the track and the value."""
 
 
@@ -56,29 +56,40 @@ def sliders_of(dials: Sequence[Dial], width: int) -> list[Slider]:
         if track >= _MIN_TRACK:
             break
     track = min(max(track, 2), _MAX_TRACK)
+    if len(rows) == len(dials):
+        return _stacked(dials, width)
     sliders = []
     for y, row in enumerate(rows):
         x = 0
         for number in row:
-            left, end = x + len(label_of(dials[number])) + 4, x + fixed[number] + track
+            left, end = x + len(label_of(dials[number])) + _PADDING - 1, x + fixed[number] + track
             sliders.append(Slider(y, range(x, end), range(left, left + track)))
             x = end
     return sliders
 
 
+def _stacked(dials: Sequence[Dial], width: int) -> list[Slider]:
+    """One above another, the tracks line up."""
+    left = max((len(label_of(dial)) for dial in dials), default=0) + _PADDING - 1
+    right = width - 1 - max(map(_value_width, dials), default=0)
+    track = range(left, left + min(max(right - left, 2), _MAX_TRACK))
+    return [Slider(y, range(width), track) for y in range(len(dials))]
+
+
 def dial_rows(dials: Sequence[Dial], chosen: str, width: int, palette: Palette) -> list[Line]:
     rows: dict[int, Line] = {}
     for dial, slider in zip(dials, sliders_of(dials, width), strict=True):
-        drawn = _slider(dial, len(slider.track), dial.name == chosen, palette)
+        drawn = _slider(dial, slider, dial.name == chosen, palette)
         rows.setdefault(slider.row, []).extend(fitted(drawn, len(slider.columns)))
     return list(rows.values())
 
 
-def _slider(dial: Dial, track: int, chosen: bool, palette: Palette) -> Line:
+def _slider(dial: Dial, slider: Slider, chosen: bool, palette: Palette) -> Line:
+    track, label_width = len(slider.track), slider.track.start - slider.columns.start
     knob = round(dial.nearest_stop / max(1, len(dial.stops) - 1) * (track - 1))
     ink = palette.accent if chosen else palette.muted
     return line(
-        (f" {'▶' if chosen else ' '} {label_of(dial)} ", ink),
+        (f"{'▶' if chosen else ' '} {label_of(dial)}".ljust(label_width), ink),
         ("━" * knob + "●", ink),
         ("─" * (track - 1 - knob), palette.faint),
         (" " + cut(value_of(dial), _value_width(dial)), palette.strong if chosen else None),

@@ -21,12 +21,12 @@ def action_buttons(
     problem: Problem, keys: Mapping[int, str], offered: Sequence[int], palette: Palette
 ) -> list[Line]:
     """Returns a button for each action in `keys`, which holds the key to show beside it."""
-    return [
-        line((f"{key} ", palette.accent), problem.action_names[action])
-        if action in offered
-        else line((f"{key} {problem.action_names[action]}", palette.faint))
-        for action, key in keys.items()
-    ]
+    buttons = []
+    for action, key in keys.items():
+        name = "" if key == problem.action_names[action] else f" {problem.action_names[action]}"
+        on_offer = line((key, palette.accent), name)
+        buttons.append(on_offer if action in offered else line((key + name, palette.faint)))
+    return buttons
 
 
 def drive_rows(
@@ -64,7 +64,7 @@ def drive_sentences(run_view: RunView) -> list[str]:
         return [_invitation(run_view, episode)]
     move = episode.moves[-1]
     sentences = [_outcome(run_view.problem, move)]
-    if episode.over:
+    if episode.over and run_view.problem.choices.nonterminal().sum() > 1:
         ending = "ended" if move.terminated else "ran out of time"
         earned, moves = format_number(episode.earned), counted(episode.steps, "move")
         start = state_title(run_view.problem, episode.state)
@@ -76,7 +76,9 @@ def drive_sentences(run_view: RunView) -> list[str]:
 
 
 def _invitation(run_view: RunView, episode: DrivenEpisode) -> str:
-    text = f"You are the agent, at {state_title(run_view.problem, episode.state)}."
+    text = "You are the agent."
+    if run_view.problem.choices.nonterminal().sum() > 1:
+        text = f"You are the agent, at {state_title(run_view.problem, episode.state)}."
     if episode.teaches:
         return f"{text} Take an action, and {run_view.algorithm.title} learns from it."
     if run_view.algorithm.learns:

@@ -113,7 +113,7 @@ def _planner_note(run_view: RunView, estimate: PlannerEstimate, palette: Palette
     phase = estimate.status.phase
     if phase and phase.name != "sweep":
         return line((phase.name, palette.accent))
-    return line(("←↑↓→", palette.muted))
+    return None
 
 
 def _learner_note(estimate: LearnerEstimate, state: int, palette: Palette) -> Line:

@@ -2,7 +2,7 @@
 
 from tui.render.debugger.pane_layout import HEADED, Box, Places
 from tui.render.palette import Palette
-from tui.render.text import FRAME_COLUMNS, FRAME_ROWS, Line, edge, enclosed, fitted
+from tui.render.text import FRAME_COLUMNS, FRAME_ROWS, Line, enclosed, fitted, line
 
 
 def outline(name: str, places: Places, has_frames: bool) -> Box:
@@ -26,5 +26,7 @@ def in_frame(name: str, lines: list[Line], box: Box, palette: Palette) -> list[L
     if name == "controls":
         return enclosed(lines, width, box.height + FRAME_ROWS, palette)
     if name == "timeline":
-        return [edge(fitted(lines[0], box.width), "╰╯", palette)]
+        return [
+            line(("╰ ", palette.faint)) + fitted(lines[0], box.width) + line((" ╯", palette.faint))
+        ]
     return lines

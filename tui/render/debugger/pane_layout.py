@@ -4,7 +4,7 @@ The body is first divided into tiles. A pane's box is its tile without the frame
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
 
 from tui.render.boards.board import Legibility
@@ -89,9 +89,10 @@ class Contents:
     two_part_inspector: bool = True
 
 
-def control_width(width: int) -> int:
-    """Returns the width of the controls' box on a screen of some width."""
-    return width - 2 * _MARGIN - (FRAME_COLUMNS if width >= FRAMED_FROM else 0)
+def control_width(width: int, height: int, contents: Contents) -> int:
+    """Returns the width that the controls get, which decides how many rows they need."""
+    with_controls = replace(contents, control_rows=1)
+    return _Arranger(width, height, with_controls).places()["controls"].width
 
 
 def arrange(width: int, height: int, contents: Contents) -> Places:
@@ -104,7 +105,7 @@ class _Split(NamedTuple):
     """One way to share the body between the map and its companions."""
 
     tiles: Places
-    """The map's tile and, if they go beside it, those of the timeline and the status."""
+    """The map's tile and those of the timeline, the controls and the status, if beside it."""
     rest: Box
 
 
@@ -119,23 +120,23 @@ class _Arranger:
         self.run_rows = contents.run_rows if "inspector" in contents.panels else 0
 
     def places(self) -> Places:
-        contents, rows = self.contents, self.contents.control_rows
-        strip_rows = rows + self.frame_rows if rows else 0
+        contents, strip_rows = self.contents, self._strip_rows()
         body, strip, text = self.whole.down(
             self.whole.height - strip_rows - self._text_rows(), strip_rows
         )
-        tiles = {"caption" if contents.focus == "present" else "status": text}
-        tiles |= self._tiles(body, text)
+        tiles = {"controls": strip, "caption" if contents.focus == "present" else "status": text}
+        tiles |= self._tiles(body)
         if "map" in tiles and "timeline" not in tiles:
             under = tiles["map"].down(tiles["map"].height - 1)[1]
             spans_both = "rival" in tiles and not self.framed
             tiles["timeline"] = under._replace(width=body.width) if spans_both else under
         places = {name: self._inside(name, tile) for name, tile in tiles.items()}
-        if rows:
-            top = strip.y + self.frame_rows // 2
-            places["controls"] = strip.inset(self.padding)._replace(y=top, height=rows)
         hidden = {"timeline", "status"} - contents.panels
         return {name: box for name, box in places.items() if name not in hidden}
+
+    def _strip_rows(self) -> int:
+        rows = self.contents.control_rows
+        return rows + self.frame_rows if rows else 0
 
     def _text_rows(self) -> int:
         if self.contents.focus == "present":
@@ -149,6 +150,8 @@ class _Arranger:
     def _inside(self, name: str, tile: Box) -> Box:
         """A map's last row is for the timeline, which is also the lower edge of its frame."""
         box = tile.inset(self.padding)
+        if name == "controls":
+            return box._replace(y=box.y + self.frame_rows // 2, height=self.contents.control_rows)
         if name in ("map", "rival") or (self.framed and name in HEADED):
             return box._replace(height=box.height - 1)
         return box
@@ -167,7 +170,7 @@ class _Arranger:
         left, right = self._halves(box)
         return {"map": left, "rival": left._replace(x=right.x + right.width - left.width)}
 
-    def _tiles(self, body: Box, status: Box) -> Places:
+    def _tiles(self, body: Box) -> Places:
         contents = self.contents
         if contents.focus == "why":
             names = ("why", "rival_why") if contents.rival else ("map", "why")
@@ -179,7 +182,7 @@ class _Arranger:
             return self._maps(body)
         if contents.rival:
             return self._compared(body)
-        tiles, rest = list(self._splits(body, status))[self._best_split()]
+        tiles, rest = list(self._splits(body))[self._best_split()]
         if rest.y == body.y:
             return tiles | self._column(rest)
         board, below = self._fitted_above(body, tiles["map"])
@@ -195,7 +198,7 @@ class _Arranger:
             return 8
         return max(9, min(15, self.whole.height // 3))
 
-    def _splits(self, body: Box, status: Box) -> Iterator[_Split]:
+    def _splits(self, body: Box) -> Iterator[_Split]:
         """Yields the ways to share the body, the most usual first."""
         sides = [max(40, min(66, body.width * 3 // 8))] if self.framed else [33, 30, 28]
         abreast = [body.across(self.gap, body.width - self.gap - side) for side in sides]
@@ -205,19 +208,19 @@ class _Arranger:
         yield _Split({"map": above}, below)
         if self.framed:
             return
-        # A tall map gains the rows of the timeline and the status, which go beside it.
-        height = body.height + (0 if self.contents.control_rows else status.height)
-        status_rows = (height - body.height) * (5 if self.contents.advice else 4) // 2
+        # A tall map gains the rows of what is usually under it, which then goes beside it.
+        height, status_rows = self.whole.height, 2 * self._text_rows() + 2 * self.contents.advice
+        rows = 1, self._strip_rows(), status_rows
         for board, column in abreast:
-            rest, timeline, under = column._replace(height=height).down(height - status_rows - 1, 1)
-            tiles = {"map": board._replace(height=height + 1), "timeline": timeline}
-            yield _Split(tiles | ({"status": under} if status_rows else {}), rest)
+            rest, *under = column._replace(height=height).down(height - sum(rows), *rows[:-1])
+            tiles = _named(("timeline", "controls", "status"), under)
+            yield _Split(tiles | {"map": board._replace(height=height + 1)}, rest)
 
     def _best_split(self) -> int:
         """Judges by the screen's size alone, so that panels stay put as modes come and go."""
         dial_rows = 1 + self.frame_rows if self.framed else 0
-        body, status = self.whole.down(self.whole.height - _STATUS_ROWS - dial_rows)
-        fits = [self._legibility(split.tiles["map"]) for split in self._splits(body, status)]
+        body = self.whole._replace(height=self.whole.height - _STATUS_ROWS - dial_rows)
+        fits = [self._legibility(split.tiles["map"]) for split in self._splits(body)]
         best = 0
         for number, fit in enumerate(fits):
             if _shows_more(fit, fits[best]):

@@ -14,7 +14,7 @@ from engine.settings import defaults_of
 from tui.render.debugger.policy_return import describe_return
 from tui.render.numbers import count, counted, duration, format_number
 from tui.render.palette import Palette
-from tui.render.text import Line, line, sentence_case, wrapped
+from tui.render.text import Line, flowed, line, sentence_case, width_of, wrapped
 
 _MAX_TITLE = 22
 """An algorithm with a longer title goes by its name."""
@@ -23,6 +23,8 @@ _MAX_TITLE = 22
 def where(run_view: RunView) -> str:
     """Returns a position such as `sweep 12`. A round that has begun is counted."""
     rounds, extra = run_view.position
+    if run_view.algorithm.criterion == "finite horizon":
+        return f"{counted(rounds + (extra > 0), 'move')} left"
     return f"{run_view.algorithm.units.round} {rounds + (extra > 0):,}"
 
 
@@ -32,7 +34,14 @@ def sentences(run_view: RunView) -> list[str]:
     if not run_view.snapshot.ticks and not run_view.snapshot.finished:
         unit = algorithm.units.round
         article = "an" if unit[0] in "aeiou" else "a"
-        return [*notes, f"Press space to run, or n for {article} {unit}.", algorithm.summary]
+        return [
+            *notes,
+            f"Press space to run, or n for {article} {unit}.",
+            f"{sentence_case(algorithm.title)}: {algorithm.summary}",
+        ]
+    if algorithm.criterion != "discounted":
+        assert isinstance(run_view.estimate, PlannerEstimate)
+        return [*notes, *_CRITERIA[algorithm.criterion](run_view, run_view.estimate)]
     first, *rest = _PROGRESS[algorithm.family](run_view, run_view.estimate)
     greedy = run_view.target_policy is None and algorithm.learns
     return_stats = describe_return(run_view, "The greedy policy" if greedy else "The policy")
@@ -136,6 +145,32 @@ def _planning(run_view: RunView, estimate: PlannerEstimate) -> list[str]:
     return [f"{where(run_view).capitalize()}{kind}: {progress}.", status.phase.meaning]
 
 
+def _by_moves_left(run_view: RunView, estimate: PlannerEstimate) -> list[str]:
+    if run_view.position.extra:
+        return _planning(run_view, estimate)
+    start = format_number(run_view.problem.model.at_start(estimate.values))
+    worth = f"With {where(run_view)}, the start is worth {start}."
+    if run_view.snapshot.finished:
+        return [f"Solved. {worth}", "The arrows are for the first move; b shows later ones."]
+    return [worth, f"{counted(estimate.policy_changes, 'arrow')} turned.", "n adds a move."]
+
+
+def _by_average_reward(run_view: RunView, estimate: PlannerEstimate) -> list[str]:
+    first, *rest = _planning(run_view, estimate)
+    if run_view.position.extra or (run_view.snapshot.finished and not estimate.converged):
+        return [first, *rest]
+    gain = format_number(run_view.problem.model.at_start(estimate.values))
+    if estimate.converged:
+        return [
+            f"{first} The best average reward is {gain} a move.",
+            "The map shows it plus each state's advantage over the start.",
+        ]
+    return [first, f"The average reward is put at {gain} a move."]
+
+
+_CRITERIA = {"finite horizon": _by_moves_left, "average reward": _by_average_reward}
+
+
 def _learning(run_view: RunView, estimate: LearnerEstimate) -> list[str]:
     clock, (rounds, extra) = estimate.clock, run_view.position
     if run_view.snapshot.finished:
@@ -182,12 +217,17 @@ def prose(
 ) -> list[Line]:
     """Returns the first sentence and, less brightly, each other one that fits whole."""
     first, *others = [text for text in texts if text] or [""]
-    kept = first
+    kept, added = first, []
     for text in others:
         if len(wrapped(f"{kept} {text}", width)) <= height:
             kept += f" {text}"
+            added.append(text)
     if warning or kept == first:
         return wrapped(kept, width, palette.warning if warning else None)[:height]
+    # Sentences read best unbroken, if that takes no more rows than there are.
+    whole = flowed([line(first), *(line((text, palette.muted)) for text in added)], width, 1)
+    if len(whole) <= height and all(width_of(row) <= width for row in whole):
+        return whole
     rows, bright = [], len(first)
     for (row,) in wrapped(kept, width)[:height]:
         rows.append(line(row.text[:bright], (row.text[bright:], palette.muted)))

@@ -7,7 +7,7 @@ from tui.render.numbers import count
 from tui.render.palette import Palette
 from tui.render.text import Line, line
 
-_START = " 0 "
+_START = "0 "
 
 
 class Span(NamedTuple):
@@ -18,7 +18,7 @@ class Span(NamedTuple):
     """Whether the run is known to end there. If not, the last cell stands for its end."""
 
     def track(self, width: int) -> range:
-        first = 1 + len(_START)
+        first = len(_START)
         return range(first, max(width - 1 - len(self._end_label), first + 2))
 
     @property
@@ -37,7 +37,6 @@ class Span(NamedTuple):
         cells = len(self.track(width))
         knob = round(min(1, rounds / max(1, self.rounds)) * (cells - 1))
         return line(
-            ("─", palette.faint),
             (_START, palette.muted),
             ("━" * knob + "●", palette.accent),
             ("─" * (cells - 1 - knob), palette.faint),

@@ -69,7 +69,7 @@ class DebuggerScreen(Page):
         editor = GridEditor(self, run, viewer, self._leave_modes)
         self._modes: list[Mode] = [drive, dials, editor]
         self._mode_to_enter = ""
-        self._controls = ControlStrip(self, self._available_features)
+        self._controls = ControlStrip(self, viewer, self._available_features)
         self.stage: LessonStage = LessonStage(self, run, viewer, drive, self._leave_modes)
         # Their keys appear in the footer and the help in this order.
         self.features: list[Feature] = [
@@ -144,6 +144,8 @@ class DebuggerScreen(Page):
         view = self.run_view
         problem, algorithm = view.problem.name, view.algorithm
         gamma = f"γ {format_number(view.settings['gamma'], 8)}"
+        if algorithm.criterion == "average reward":
+            gamma = algorithm.criterion
         policy = f" of {view.spec.policy.title}" if view.spec.policy else ""
         texts = [
             f"{problem} · {algorithm.title}{policy} · {gamma}",
@@ -208,7 +210,8 @@ class DebuggerScreen(Page):
         self.has_status_line = "status" in self.viewer.state.panels
         if self.run.frame and self.is_active:
             self.app.shown = self.run.frame.setup
-        self.viewer.state.control_rows = self._controls.rows
+        if self.run.frame:
+            self._controls.measure()
         self._panes.draw()
 
     @property

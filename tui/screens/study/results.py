@@ -217,7 +217,9 @@ class ResultsView:
         blocks = []
         for ahead, size in enumerate((first, width - first - framing.gap)[:count]):
             chart = overlay_chart(self._overlay(ahead), records, self._cursor)
-            chart = replace(chart, title=sentence_case(chart.title), log_x=chart.log_x != self._flip_log)
+            chart = replace(
+                chart, title=sentence_case(chart.title), log_x=chart.log_x != self._flip_log
+            )
             lines = draw_chart(chart, *framing.inside(size, height), framing.palette)
             blocks.append(framing.around(lines, size, height))
         self._cached_charts = self._chart_key(), beside(blocks, framing.gap)

@@ -7,6 +7,7 @@ import pytest
 
 from engine.catalog import ALGORITHMS, PROBLEMS
 from tui.render.debugger.views import VIEW_NAMES
+from tui.store.last_run import last_run
 
 SIZES = pytest.mark.parametrize("size", [(80, 24), (140, 42)], ids=["small", "large"])
 TABLE = "state,action,next_state,probability,reward\n[/x],[b],V[s],1,1\nV[s],\x1b[2J,end,1,2\n"
@@ -397,7 +398,8 @@ def test_continue_returns_to_the_same_point_even_if_the_file_has_gone(drive, tmp
         return seen
 
     async def second(user):
-        assert "lake.txt, SARSA, episode" in user.words
+        assert "Continue" in user.text
+        assert last_run().description.startswith("lake.txt, SARSA, episode")
         await user.press("c")
         assert user.page.run_view.position == seen.position
         assert np.array_equal(user.page.run_view.estimate.visits, seen.estimate.visits)

@@ -1,32 +1,40 @@
 """The strip under the map, which holds the controls of whichever feature has some."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
-from tui.render.debugger.pane_layout import Box, control_width
+from tui.render.debugger.pane_layout import Box
 from tui.render.text import FRAMED_FROM, Line, heading, rule
 from tui.screens.debugger.feature import Feature
+from tui.screens.debugger.viewer import Viewer
 from tui.screens.host import Host
 
 
-@dataclass
 class ControlStrip(Feature):
-    host: Host
-    features: Callable[[], Sequence[Feature]]
+    def __init__(
+        self, host: Host, viewer: Viewer, features: Callable[[], Sequence[Feature]]
+    ) -> None:
+        self._host = host
+        self._viewer = viewer
+        self._features = features
+        self._owner: Feature = self
+        self._lines: list[Line] = []
 
-    def _strip(self) -> tuple[str, list[Line]]:
-        width = control_width(self.host.room.width)
-        offers = ((each.controls_title, each.controls(width)) for each in self.features())
-        return next(((title, lines) for title, lines in offers if lines), ("", []))
-
-    @property
-    def rows(self) -> int:
-        return len(self._strip()[1])
+    def measure(self) -> None:
+        """Draws the controls ahead of the panes, whose layout depends on their height."""
+        state, features = self._viewer.state, self._features()
+        state.in_mode = any(feature.active for feature in features)
+        state.control_width = self._viewer.body().control_width(*self._host.room)
+        offers = ((feature, feature.controls(state.control_width)) for feature in features)
+        self._owner, self._lines = next((offer for offer in offers if offer[1]), (self, []))
+        state.control_rows = len(self._lines)
 
     def draw(self, pane: str, box: Box) -> list[Line] | None:
         if pane != "controls":
             return None
-        (title, lines), palette = self._strip(), self.host.palette
-        if self.host.room.width < FRAMED_FROM:
-            return lines
-        return [heading(title, box.width, palette) if title else rule(box.width, palette), *lines]
+        if self._host.room.width < FRAMED_FROM:
+            return self._lines
+        title, palette = self._owner.controls_title, self._host.palette
+        return [
+            heading(title, box.width, palette) if title else rule(box.width, palette),
+            *self._lines,
+        ]

@@ -1,13 +1,13 @@
 """Turning γ, slip, the step reward, α and ε, with the keys or the mouse."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from engine.debugger.dials import Dial, dials_of, turned
 from engine.debugger.position import END
+from engine.errors import InputError
 from tui.actions import Action
 from tui.render.debugger.dials import dial_rows, sliders_of
-from tui.render.debugger.pane_layout import control_width
 from tui.render.debugger.policy_return import describe_return
 from tui.render.text import Line
 from tui.screens.debugger.feature import Mode
@@ -34,6 +34,23 @@ class Dials(Mode):
         self._chosen = "gamma"
         self._held = False
         """Whether the mouse went down on the chosen dial's track."""
+        self._route_before: Sequence[int] = ()
+        """The route on the map before the last turn."""
+
+    def enter(self) -> None:
+        if not self._dials:
+            raise InputError("This run has no setting that a dial turns.")
+        if not self.active:
+            self._route_before = ()
+        super().enter()
+
+    def frame_arrived(self, moved: bool) -> None:
+        if self.active and not self._dials:
+            self.leave()
+
+    @property
+    def _route(self) -> Sequence[int]:
+        return self._viewer.state.heatmap(self._run.view).route
 
     @property
     def _dials(self) -> list[Dial]:
@@ -49,6 +66,8 @@ class Dials(Mode):
 
     def actions(self) -> list[Action]:
         if not self.active:
+            if not self._dials:
+                return []
             help = "Turn γ (gamma), slip, the step reward, α (alpha) or ε (epsilon), and watch."
             return [Action("o", "dials", help, self.enter, 2, synonyms="sliders knobs")]
         return [
@@ -56,7 +75,10 @@ class Dials(Mode):
             Action("right l", "more", "Turn the dial up.", partial(self._turn, up=True), 0),
             Action("down j tab", "next dial", "Choose the next dial.", partial(self._choose, 1), 0),
             Action(
-                "up k shift+tab", "last dial", "Choose the dial before.", partial(self._choose, -1)
+                "up k shift+tab",
+                "previous dial",
+                "Choose the dial before.",
+                partial(self._choose, -1),
             ),
             Action("u backspace", "default", "Put the dial back at its default.", self._reset, 1),
             Action("escape o", "done", "Leave the dials as they are.", self.leave, 0),
@@ -76,6 +98,7 @@ class Dials(Mode):
         run, dial = self._run, self._dial
         if text == dial.text:
             return
+        self._route_before = self._route
         setup = turned(run.setup, run.view.problem, dial, text)
         # A planner that has not begun shows nothing that could change, so it is solved.
         unstarted = not (run.view.algorithm.learns or any(setup.at) or run.runner.running)
@@ -84,15 +107,21 @@ class Dials(Mode):
     def sentences(self) -> list[str]:
         view = self._run.view
         if view.snapshot.ticks:
+            before, now = list(self._route_before), list(self._route)
+            if before and now and before != now:
+                return ["The route has changed.", describe_return(view), self._dial.setting.help]
             return [self._dial.setting.help, describe_return(view)]
         if view.algorithm.learns:
             return [self._dial.setting.help, "Turn it with ← and →. Space runs, and G finishes."]
         return [self._dial.setting.help, "Turn it with ← and →, or drag it."]
 
     def controls(self, width: int) -> list[Line]:
-        roomy = width >= _ROOMY_WIDTH and self._host.room.height >= _ROOMY_HEIGHT
+        room = self._host.room
+        roomy = room.width >= _ROOMY_WIDTH and room.height >= _ROOMY_HEIGHT
         state = self._viewer.state
-        if not (self.active or (roomy and state.focus == "all" and "dials" in state.panels)):
+        if not self._dials or not (
+            self.active or (roomy and state.focus == "all" and "dials" in state.panels)
+        ):
             return []
         chosen = self._dial.name if self.active else ""
         return dial_rows(self._dials, chosen, width, self._host.palette)
@@ -116,7 +145,7 @@ class Dials(Mode):
         """Chooses the dial under the mouse, and moves its knob if the mouse is on its track."""
         dials, self._held = self._dials, False
         for dial, slider in zip(
-            dials, sliders_of(dials, control_width(self._host.room.width)), strict=True
+            dials, sliders_of(dials, self._viewer.state.control_width), strict=True
         ):
             if slider.row == y and x in slider.columns:
                 self.enter()
@@ -126,5 +155,5 @@ class Dials(Mode):
 
     def _slide(self, x: int) -> None:
         dials, dial = self._dials, self._dial
-        slider = sliders_of(dials, control_width(self._host.room.width))[dials.index(dial)]
+        slider = sliders_of(dials, self._viewer.state.control_width)[dials.index(dial)]
         self._set(dial.stops[slider.stop_at(x, len(dial.stops))])

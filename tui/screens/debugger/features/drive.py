@@ -9,7 +9,6 @@ from engine.problem import Problem
 from tui.actions import Action
 from tui.render.debugger.buttons import button_at
 from tui.render.debugger.drive import action_buttons, drive_rows, drive_sentences
-from tui.render.debugger.pane_layout import control_width
 from tui.render.text import Line
 from tui.screens.debugger.feature import NOTHING, Mode
 from tui.screens.debugger.live_run import LiveRun
@@ -146,8 +145,6 @@ class Drive(Mode):
     def clicked(self, pane: str, x: int, y: int) -> Action | None:
         if not (self.active and pane == "controls"):
             return None
-        if (
-            number := button_at(self._buttons(), control_width(self._host.room.width), x, y)
-        ) is None:
+        if (number := button_at(self._buttons(), self._viewer.state.control_width, x, y)) is None:
             return NOTHING
         return Action.unbound("steer", partial(self._take, list(self._shown_keys())[number]))

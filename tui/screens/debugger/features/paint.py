@@ -16,7 +16,6 @@ from engine.problems.grid.map import Cell, Grid
 from tui.actions import Action
 from tui.render.debugger.brushes import brush_buttons
 from tui.render.debugger.buttons import button_at, button_rows
-from tui.render.debugger.pane_layout import control_width
 from tui.render.text import Line
 from tui.screens.debugger.edited_grid import EditedGrid
 from tui.screens.debugger.feature import MAP_PANES, NOTHING, Feature
@@ -84,9 +83,7 @@ class Paint(Feature):
             return Action.unbound("paint", partial(self._begin_stroke, x, y))
         if not (self.active and pane == "controls"):
             return None
-        if (
-            number := button_at(self._buttons(), control_width(self._host.room.width), x, y)
-        ) is None:
+        if (number := button_at(self._buttons(), self._viewer.state.control_width, x, y)) is None:
             return NOTHING
         return Action.unbound("brush", partial(self._choose, number))
 

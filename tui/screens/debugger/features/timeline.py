@@ -46,6 +46,8 @@ class Timeline(Feature):
     def _span(self) -> Span:
         view = self._run.view
         unit = view.algorithm.units.round
+        if view.algorithm.criterion == "finite horizon":
+            return Span("move", view.problem.horizon, complete=True)
         if self._has_ended:
             return Span(unit, self._furthest, complete=True)
         if episodes := view.settings.get("episodes"):

@@ -31,17 +31,15 @@ class Scene(NamedTuple):
     """Keys to press. In an animation, a number shows the screen for so many milliseconds."""
 
 
-_HANDS = ["pds", "s", "s", "s", "d", "s", "s", "h", "h", "s", "hs", "hhs", "s", "hhs"]
-"""The keys of each round that seed 491 deals, with a mistake."""
+_ROUNDS = "p d s, s, s, s, d, s, s, h, h, s, h s, h h s, s, h h s"
+"""The moves of the first rounds that seed 491 deals."""
 PICTURES = {
     "home": ((120, 36), Scene("", "up up up")),
     "step": ((120, 36), Scene("step grid-easy --at 22", "up " * 5 + "right " * 7)),
     "compare": ((120, 32), Scene("watch cliff --versus sarsa --at end --view rollout")),
     "play": (
         (120, 36),
-        Scene(
-            "play casino --seed 491", " ".join(f"space {' '.join(hand)}" for hand in _HANDS) + " e"
-        ),
+        Scene("play casino --seed 491", f"space {_ROUNDS.replace(',', ' space')} space e"),
     ),
 }
 """By name: the terminal's size, and what it shows."""

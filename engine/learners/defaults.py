@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.learners.schedule import MAX_RATE
 from engine.problem import Problem
 
 ON_POLICY = ("sarsa", "expected-sarsa", "n-step-sarsa", "sarsa-lambda", "mc-control")
@@ -54,8 +55,8 @@ class Traits(NamedTuple):
     """γ is 1 and moves are rewarded before the end, so a longer episode can return more."""
     starts_widely: bool = False
     """Most states are starts."""
-    reward_size: float = 1.0
-    """The median size of the rewards that are not 0."""
+    wandering_is_costly: bool = False
+    """γ is 1 and most moves have a cost, so a return is as low as its episode is long."""
     return_spread: float = 10.0
     """Roughly how far apart the returns of random episodes lie."""
 
@@ -97,18 +98,31 @@ def default_settings(name: str, algorithm: str, problem: Problem) -> dict[str, s
 
 def _in_rewards(algorithm: str, traits: Traits) -> dict[str, str]:
     """Returns the settings that are measured in rewards."""
-    size = traits.reward_size
+    size = traits.return_spread
+    if algorithm in ON_POLICY or traits.pairs > _MANY_PAIRS:
+        temperature, c = (0.2, 0.0005), (1, 1)
+    else:
+        temperature, c = (0.3, 0.02), (1, 1)
     return {
-        "temperature": f"{size:.2g}..{0.02 * size:.2g}",
-        "ucb_c": f"{2 * size:.2g}",
-        "kappa": f"{1e-5 * size:.2g}",
-        "theta": f"{1e-9 * size:.2g}",
+        "temperature": _scaled(size, *temperature),
+        "ucb_c": _scaled(size, *c),
+        "kappa": _scaled(size, 1e-6),
+        "theta": _scaled(size, 1e-10),
     }
 
 
 def gradient_step(problem: Problem) -> str:
     """Returns the α of a policy gradient, which multiplies a return."""
-    return f"{0.05 / traits_of(problem).return_spread:.1g}"
+    traits = traits_of(problem)
+    if traits.wandering_is_costly:
+        # The first episodes' returns are far larger than later ones, so the step grows.
+        return _scaled(1 / traits.return_spread, 0.0005, 0.05)
+    return _scaled(1 / traits.return_spread, 0.05)
+
+
+def _scaled(size: float, *rates: float) -> str:
+    """Returns a rate, or a decay between two, in multiples of a size and to one digit."""
+    return "..".join(f"{float(f'{min(size * rate, MAX_RATE):.1g}'):g}" for rate in rates)
 
 
 def step_limit(algorithm: str, problem: Problem) -> int:
@@ -123,14 +137,13 @@ def traits_of(problem: Problem) -> Traits:
         return Traits(problem.choices.pairs)
     model = problem.model
     rewards_before_end = bool(np.any((model.reward > 0) & ~model.terminated))
-    sizes = np.abs(model.reward[model.reward != 0])
     return Traits(
         problem.choices.pairs,
         continuing=not model.terminated.any(),
         sparse=bool(np.count_nonzero(model.reward) < _SPARSE_SHARE * len(model.reward)),
         rewards_survival=problem.gamma == 1 and rewards_before_end,
         starts_widely=bool(2 * np.count_nonzero(model.start) > problem.choices.nonterminal().sum()),
-        reward_size=float(np.median(sizes)) if len(sizes) else 1.0,
+        wandering_is_costly=bool(problem.gamma == 1 and np.mean(model.reward < 0) > 0.9),
         return_spread=_return_spread(problem) or 1.0,
     )
 

@@ -29,12 +29,16 @@ class OffPolicyTerms(Record):
 
 
 class OffPolicyMonteCarlo(NamedTuple):
-    """Each return G has a weight W = Π π / b: how much likelier the target policy makes it."""
+    """Each return G has a weight W = Π π / b: how much likelier the target policy π makes it.
+
+    In control, π is greedy in the Q that the episode was played with. Were it greedy in the updated
+    Q, as in the book's pseudocode, a return would decide its own weight, and lucky ones would win.
+    """
 
     weighted: bool
     trajectory: Trajectory
-    behaviour_probs: Floats
-    """By time step, b(A | S)."""
+    ratios: Floats
+    """By time step, π(A | S) / b(A | S)."""
     mean_weights: Floats
     """By place in the table. With α = 1/n it is C / n, so that α W / mean is the book's W / C."""
     terms: OffPolicyTerms
@@ -42,29 +46,33 @@ class OffPolicyMonteCarlo(NamedTuple):
     @kernel
     def learn(self, agent: Agent, move: Move) -> None:
         now = append_move(self.trajectory, agent, move)
-        self.behaviour_probs[now] = behaviour_probability(agent, move)
+        self.ratios[now] = _ratio(agent, move)
         if not (move.terminated or move.truncated):
             return
         states, pairs, rewards = self.trajectory
-        g, w = return_after(agent, move), 1.0
+        g, later_ratios = return_after(agent, move), 1.0
         for t in range(now, -1, -1):
-            state, pair, b = states[t], pairs[t], self.behaviour_probs[t]
             g = rewards[t] + agent.gamma * g
-            # V depends on the action taken in its state. Q is given that action.
+            # V depends on the action that was taken in its state, whereas Q is given that action.
             if has_state_values(agent):
-                w *= _ratio(allowed_probability(agent, agent.target_policy, state, pair), b)
+                index, w = states[t], self.ratios[t] * later_ratios
+            else:
+                index, w = pairs[t], later_ratios
             if self.weighted and w == 0:
                 break
-            _update(self, agent, state, state if has_state_values(agent) else pair, g, w)
+            _update(self, agent, states[t], index, g, w)
             self.terms.later_updates = now - t
-            if not has_state_values(agent):
-                w *= _ratio(greedy_probability(agent, state, pair), b)
+            later_ratios *= self.ratios[t]
 
 
 @kernel
-def _ratio(pi: float, b: float) -> float:
-    """Returns π / b. Only a move that the user made can have b = 0, and it has no weight."""
-    return pi / b if b else 0.0
+def _ratio(agent: Agent, move: Move) -> float:
+    if has_state_values(agent):
+        pi = allowed_probability(agent, agent.target_policy, move.state, move.pair)
+    else:
+        pi = greedy_probability(agent, move.state, move.pair)
+    b = behaviour_probability(agent, move)
+    return pi / b if b else 0.0  # Only a move that the user made can have b = 0.
 
 
 @kernel
@@ -85,7 +93,7 @@ def _rule(agent: Agent, settings: Values) -> OffPolicyMonteCarlo:
     return OffPolicyMonteCarlo(
         weighted=settings["sampling"] == "weighted",
         trajectory=empty_trajectory(agent),
-        behaviour_probs=np.zeros(agent.horizon),
+        ratios=np.zeros(agent.horizon),
         mean_weights=np.ones(len(agent.table.values)),
         terms=OffPolicyTerms(),
     )

@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.learners.agent import Behaviour
 from engine.learners.exploration import EpsilonGreedy, FromProbs
-from engine.learners.schedule import Rate
+from engine.learners.schedule import MAX_RATE, Rate
 from engine.learners.softmax import Softmax
 from engine.learners.ucb import UpperConfidenceBound
 from engine.model import StateActions
@@ -23,11 +23,11 @@ EXPLORE = Setting(
 EPSILON = Setting("epsilon", Rate(), "1..0.02", "The probability ε of a random action.")
 TEMPERATURE = Setting(
     "temperature",
-    Rate(1e12),
+    Rate(MAX_RATE),
     "1..0.05",
     "For explore=softmax, the temperature τ: an action's probability follows exp(Q / τ).",
 )
-UCB_C = Setting("ucb_c", Number(0), "2", "For explore=ucb, the c in Q + c √(ln t / N).")
+UCB_C = Setting("ucb_c", Rate(MAX_RATE), "2", "For explore=ucb, the c in Q + c √(ln t / N).")
 BEHAVIOUR_EPSILON = Setting(
     "behaviour_epsilon",
     Number(0, 1),

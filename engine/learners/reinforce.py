@@ -14,7 +14,7 @@ from engine.learners.defaults import gradient_step
 from engine.learners.learner import learner
 from engine.learners.policies import OWN_POLICY
 from engine.learners.record import Equation, Extra, Wording
-from engine.learners.schedule import Rate, Schedule, by_count, by_episode
+from engine.learners.schedule import MAX_RATE, Rate, Schedule, by_count, by_episode
 from engine.learners.softmax import softmax
 from engine.learners.trajectory import Trajectory, append_move, empty_trajectory, return_after
 from engine.settings import Setting, Values, switch
@@ -106,9 +106,10 @@ REINFORCE = learner(
         ),
     ),
     _rule,
-    Setting("alpha", Rate(1e12), "0.1", "The step size α: how far an update moves."),
+    Setting("alpha", Rate(MAX_RATE), "0.1", "The step size α: how far an update moves."),
     Setting("baseline", switch, "yes", "Compare each return with the state's estimated value."),
     Setting("baseline_alpha", Rate(), "n^-0.5", "The step size of that estimate."),
     policies=OWN_POLICY,
     needs=lambda problem: {"alpha": gradient_step(problem)},
+    like="mc-control",
 )

@@ -1,4 +1,4 @@
-"""How α, ε and τ change: not at all, by episode, or by how often a state has been visited."""
+"""How rates such as α and ε change: not at all, by episode, or by how often a state has been visited."""
 
 import math
 import re
@@ -12,6 +12,8 @@ from engine.compiled import kernel
 from engine.errors import InputError
 
 FIXED, LINEAR, GEOMETRIC, POWER, HALVING = range(5)
+MAX_RATE = 1e12
+"""The limit of a rate that is measured in rewards, and so may be above 1."""
 SPELLINGS = "0.1, 0.5..0.01, 0.5..0.01:linear, 0.5..0.01:50%, 1/n, n^-0.8 or n0=100"
 
 _NUMBER = r"(\d+(?:\.\d+)?(?:e[-+]?\d+)?|\.\d+)"
@@ -55,6 +57,12 @@ def by_count(schedule: Schedule, episode_rate: float, earlier: float) -> float:
     if schedule.first == 1:
         return 1 / (earlier + 1)
     return math.exp(-schedule.first * math.log(earlier + 1))
+
+
+@kernel
+def rate_at(schedule: Schedule, episode: int, episodes: int, earlier: float) -> float:
+    """Returns the rate of any kind of schedule. α and ε save time by finding it in two steps."""
+    return by_count(schedule, by_episode(schedule, episode, episodes), earlier)
 
 
 def typical_rates(

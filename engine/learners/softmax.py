@@ -8,7 +8,7 @@ from engine.compiled import kernel
 from engine.learners.agent import Agent, Move, is_allowed
 from engine.learners.exploration import weighted_value
 from engine.learners.record import EXPLORED, GREEDY
-from engine.learners.schedule import ZERO, Schedule, by_count, by_episode
+from engine.learners.schedule import ZERO, Schedule, rate_at
 from engine.simulator import draw
 
 _MIN_TEMPERATURE = 1e-300
@@ -43,9 +43,8 @@ class Softmax(NamedTuple):
 
 @kernel
 def _refresh(policy: Softmax, agent: Agent, state: int, visits: int) -> float:
-    now = by_episode(policy.temperature, agent.clock.episodes, agent.episodes)
-    temperature = max(by_count(policy.temperature, now, visits), _MIN_TEMPERATURE)
-    return softmax(agent, agent.table.values, state, temperature, policy.probs)
+    tau = rate_at(policy.temperature, agent.clock.episodes, agent.episodes, visits)
+    return softmax(agent, agent.table.values, state, max(tau, _MIN_TEMPERATURE), policy.probs)
 
 
 @kernel

@@ -8,7 +8,7 @@ from engine.compiled import kernel
 from engine.learners.agent import Agent, Move, best_value, is_allowed
 from engine.learners.exploration import argmax_random_ties
 from engine.learners.record import EXPLORED, GREEDY
-from engine.learners.schedule import ZERO, Schedule
+from engine.learners.schedule import ZERO, Schedule, rate_at
 
 
 class UpperConfidenceBound(NamedTuple):
@@ -17,7 +17,7 @@ class UpperConfidenceBound(NamedTuple):
     This is the state's visit t, and the action has been taken there N times.
     """
 
-    c: float
+    c: Schedule
     bounds: Floats
     """By pair, as they were when its state was last looked at."""
     epsilon: Schedule = ZERO
@@ -46,10 +46,11 @@ class UpperConfidenceBound(NamedTuple):
 @kernel
 def _refresh(policy: UpperConfidenceBound, agent: Agent, state: int, visits: int) -> float:
     """Writes the bounds of a state's pairs, and returns the highest."""
+    c = rate_at(policy.c, agent.clock.episodes, agent.episodes, visits)
     log_t, highest = math.log(visits + 1), -math.inf
     for pair in range(agent.first_pair[state], agent.first_pair[state + 1]):
         n = agent.taken[pair]
-        bound = agent.table.values[pair] + policy.c * math.sqrt(log_t / n) if n else math.inf
+        bound = agent.table.values[pair] + c * math.sqrt(log_t / n) if n else math.inf
         policy.bounds[pair] = bound if is_allowed(agent, pair) else -math.inf
         highest = max(highest, policy.bounds[pair])
     return highest

@@ -45,11 +45,10 @@ def _dyna(episodes: int, planning_steps: int, alpha: str, kappa: str) -> Default
         "episodes": str(episodes),
         "alpha": alpha,
         "epsilon": "0.1",
-        "planning_steps": str(planning_steps),
         "exploring_starts": "no",
-        "model": "last",
     }
-    return {"dyna-q": settings, "dyna-q-plus": {"kappa": kappa}}
+    planning = {"planning_steps": str(planning_steps), "model": "last"}
+    return {"q-learning": settings, "dyna-q": settings | planning, "dyna-q-plus": {"kappa": kappa}}
 
 
 SHIPPED_GRIDS = (

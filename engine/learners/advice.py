@@ -11,6 +11,7 @@ from engine.settings import Values
 
 _FAR = 0.2
 """A policy is far from the best if it falls short by this share of the best return."""
+_LEARN_FROM_RETURNS = ("mc-control", "off-policy-mc", "reinforce")
 
 
 def advice(
@@ -27,7 +28,7 @@ def advice(
     within the horizon. Either is None where it is not known.
     """
     clock = estimate.clock
-    finds_policy = estimate.q is not None
+    finds_policy = estimate.q is not None or algorithm == "reinforce"
     unrewarded = finds_policy and estimate.saw_no_reward and best != 0
     if estimate.gave_up:
         finding = (
@@ -46,9 +47,9 @@ def advice(
     if problem.exact and finds_policy and not settings["exploring_starts"]:
         remedies.append("exploring_starts=yes")
     if unrewarded:
-        if settings["initial_q"] <= 0:
+        if settings["initial_q"] <= 0 and estimate.q is not None:
             remedies.append("an initial_q as high as the reward")
-    elif algorithm == "mc-control":
+    elif algorithm in _LEARN_FROM_RETURNS:
         remedies.append("q-learning, which learns within an episode")
     elif finds_policy and not estimate.gave_up:
         remedies += _better_rates(algorithm, settings, estimate)
@@ -62,10 +63,15 @@ def _is_far(earned: float | None, best: float | None) -> bool:
 
 
 def _better_rates(algorithm: str, settings: Values, estimate: LearnerEstimate) -> list[str]:
+    if algorithm == "dyna-q-plus" and settings["kappa"]:
+        return ["a smaller kappa, since this learner's values include its bonus"]
+    if settings["explore"] != "epsilon":
+        rate = "temperature" if settings["explore"] == "softmax" else "ucb_c"
+        return [f"another {rate}, which has to suit the size of the rewards"]
     if algorithm in ON_POLICY and estimate.epsilon > 0.01:
         return ["an epsilon that ends lower, since this learner's values include its exploration"]
     if estimate.gamma == 1 and estimate.clock.total_return > 0:
         return ["a gamma below 1, so that delay has a cost"]
-    if settings["alpha"].kind == FIXED:
+    if settings["alpha"].kind == FIXED and algorithm != "prioritized-sweeping":
         return ["an alpha that starts high and decays, such as 0.5..0.005"]
     return []

@@ -37,9 +37,9 @@ _STEP_COST = {
 """The time that a move takes, as a multiple of Q-learning's."""
 _CACHED_PAIRS = 55_000
 """Beyond about this many pairs the tables outgrow the processor's cache, and moves slow down."""
-_EPISODE_SHARE = {"double-q": 1.6, "dyna-q": 0.25, "mc-control": 3}
+_EPISODE_SHARE = {"double-q": 1.6, "dyna-q": 0.25, "prioritized-sweeping": 0.1, "mc-control": 3}
 """The episodes that a learner needs, as a multiple of Q-learning's."""
-_LARGE_EPISODE_SHARE = {"sarsa-lambda": 0.8, "dyna-q": 0.35}
+_LARGE_EPISODE_SHARE = {"sarsa-lambda": 0.8, "dyna-q": 0.35, "prioritized-sweeping": 0.05}
 """The same on a large problem, where running time limits the episodes."""
 
 
@@ -77,20 +77,23 @@ def default_settings(name: str, algorithm: str, problem: Problem) -> dict[str, s
     elif traits.sparse:
         rates = _sparse_rates(algorithm, traits.pairs)
     else:
-        rates = _dense_rates(algorithm, traits.pairs)
+        rates = _dense_rates(name if name == "off-policy-mc" else algorithm, traits.pairs)
     shares = _LARGE_EPISODE_SHARE if traits.pairs > _MANY_PAIRS else _EPISODE_SHARE
-    episodes = rates.episodes * shares.get(algorithm, 1)
+    episodes = rates.episodes * shares.get(name, shares.get(algorithm, 1))
     if traits.continuing or algorithm in _EVALUATORS:
         # Every episode may run to the horizon, and the run must still fit in its limit.
         episodes = min(episodes, step_limit(name, problem) / problem.horizon / 2)
+    starts_anywhere = _needs_exploring_starts(algorithm, problem, traits) or (
+        name == "off-policy-mc" and problem.exact and not traits.starts_widely
+    )
     settings = {
         "episodes": str(max(1, int(float(f"{episodes:.2g}")))),
         "alpha": rates.alpha,
         "epsilon": rates.epsilon,
-        "exploring_starts": "yes" if _needs_exploring_starts(algorithm, problem, traits) else "no",
+        "exploring_starts": "yes" if starts_anywhere else "no",
         **_in_rewards(algorithm, traits),
     }
-    if algorithm == "dyna-q" and traits.pairs > _MANY_PAIRS:
+    if name.startswith("dyna-q") and traits.pairs > _MANY_PAIRS:
         # A replay reads from anywhere in the tables, so it costs several real moves.
         settings["planning_steps"] = "1"
     return settings
@@ -99,10 +102,13 @@ def default_settings(name: str, algorithm: str, problem: Problem) -> dict[str, s
 def _in_rewards(algorithm: str, traits: Traits) -> dict[str, str]:
     """Returns the settings that are measured in rewards."""
     size = traits.return_spread
-    if algorithm in ON_POLICY or traits.pairs > _MANY_PAIRS:
-        temperature, c = (0.2, 0.0005), (1, 1)
-    else:
-        temperature, c = (0.3, 0.02), (1, 1)
+    explores_freely = algorithm not in ON_POLICY and traits.pairs <= _MANY_PAIRS
+    temperature = (0.3, 0.02) if explores_freely else (0.2, 0.0005)
+    # c grows, so that an action that looked bad while all values were wrong is tried again.
+    c = (0.1, 10) if explores_freely else (0.03, 0.3)
+    if traits.continuing or traits.rewards_survival:
+        # Rewards pile up in the Q of whatever is tried first, and the bonus has to match them.
+        c = (3, 30) if explores_freely else (1, 3)
     return {
         "temperature": _scaled(size, *temperature),
         "ucb_c": _scaled(size, *c),
@@ -171,6 +177,9 @@ def _needs_exploring_starts(algorithm: str, problem: Problem, traits: Traits) ->
 def _dense_rates(algorithm: str, pairs: int) -> Rates:
     """Most moves have a reward or a cost, so there is always something to learn from."""
     episodes = min(max(50_000, 5 * pairs), 300_000)
+    if algorithm == "off-policy-mc":
+        # It learns only from the moves since it last explored, so it explores at the start.
+        return Rates(episodes, "0.05..0.003", "0.1..0.01")
     if algorithm == "mc-control":
         # Whole returns are noisy, and a policy that turns greedy early is caught in loops.
         return Rates(episodes, "0.01..0.0005", "0.5..0.05:linear")

@@ -191,6 +191,7 @@ def _build(settings: Values) -> Problem:
         defaults={
             "learner": {"episodes": "5000000", "alpha": "n^-0.8", "epsilon": "0.5..0.02"},
             "mc-control": MONTE_CARLO_DEFAULTS,
+            "prioritized-sweeping": {"episodes": "1000000"},
             "mc-evaluation": {"episodes": "500000"},
             "td-evaluation": {"episodes": "500000"},
         },

@@ -39,9 +39,12 @@ DEFAULTS = {
         "gamma": "1",
         "alpha": "0.5..0.01:linear:50%",
         "epsilon": "0.3..0.01:linear:90%",
+        "temperature": "5..0.5",
+        "ucb_c": "100",
     },
     # Replays multiply the updates, so each must be smaller.
     "dyna-q": {"alpha": "0.1..0.01:linear:50%"},
+    "off-policy-mc": {"episodes": "50000", "alpha": "0.05", "epsilon": "0.1..0.001"},
 }
 
 _SAMPLES_AT_ONCE = 1 << 20

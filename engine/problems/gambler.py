@@ -79,6 +79,7 @@ def _build(settings: Values) -> Problem:
             # With a larger α, the max over many noisy stakes makes small ones look the best.
             "learner": {"episodes": "1000000", "alpha": "0.01..0.0005", "epsilon": "1..0.2"},
             "dyna-q": {"episodes": "300000", "alpha": "0.003..0.0003", "epsilon": "0.5..0.2"},
+            "prioritized-sweeping": {"episodes": "100000"},
             "td-evaluation": {"alpha": "n^-0.7"},
         },
     )

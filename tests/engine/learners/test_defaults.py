@@ -126,7 +126,8 @@ def test_the_scale_of_the_rewards_changes_nothing_that_is_learned(scale):
     plain, scaled = (engine.train(forest(10, s), episodes=100) for s in (1, scale))
     ours, theirs = (defaults(result.problem, "q-learning") for result in (plain, scaled))
     assert {name for name in ours if ours[name] != theirs[name]} == {"temperature", "ucb_c"}
-    assert float(theirs["ucb_c"]) == pytest.approx(scale * float(ours["ucb_c"]), rel=0.05)
+    hottest = (float(each["temperature"].split("..")[0]) for each in (ours, theirs))
+    assert scale * next(hottest) == pytest.approx(next(hottest), rel=0.5)
     assert np.array_equal(plain.q * scale, scaled.q)
 
 

@@ -73,6 +73,13 @@ def new_history(agent: Agent) -> History:
     return History(points, Tables(np.empty((rows, EPSILON + 1)), *copies), Cursor())
 
 
+def view_of(agent: Agent) -> Tables:
+    """Returns the agent's own arrays as one row, for tables that are too large to copy."""
+    clock = np.empty((1, EPSILON + 1))
+    _copy_clock(clock, 0, agent)
+    return Tables(clock, *(array[None] for array in _arrays_of(agent)))
+
+
 def _arrays_of(agent: Agent) -> tuple[np.ndarray, ...]:
     return *agent.table, agent.taken, agent.target_policy, agent.forbidden
 

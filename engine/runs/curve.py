@@ -77,7 +77,9 @@ class Curve:
             self._columns[name].append(value)
 
     def add(self, columns: Columns) -> None:
-        for name, values in columns.items():
+        """A curve that is left out is NaN at these points."""
+        for name in {**self._columns, **columns}:
+            values = columns[name] if name in columns else np.full(len(columns["round"]), np.nan)
             self._columns[name].frombytes(values.tobytes())
 
     def add_policies(self, policies: Ints) -> None:
@@ -237,6 +239,9 @@ def _means(columns: Columns, wanted: Wanted) -> Columns:
 
 
 def _increments(totals: Floats) -> Floats:
-    increments = totals.copy()
-    increments[1:] -= totals[:-1]
+    """Returns the growth since the last point that has a total."""
+    known = ~np.isnan(totals)
+    steps, increments = totals[known], totals.copy()
+    steps[1:] = steps[1:] - steps[:-1]
+    increments[known] = steps
     return increments

@@ -25,17 +25,19 @@ class LearnerCurves:
     wanted: Wanted
     answers: Answers
 
-    def columns(self, agent: Agent, tables: Tables, earlier: Floats | None) -> dict[str, Floats]:
-        """`earlier` is the table of values at the point before these, if there is one."""
+    def totals(self, agent: Agent, tables: Tables) -> dict[str, Floats]:
+        """Returns the counts so far, and the rates."""
         clock = tables.clock
         return {
             "round": clock[:, EPISODES],
             "total_steps": clock[:, STEPS],
             "total_return": clock[:, TOTAL_RETURN],
-            **dict(self._rates(agent, tables)),
-            **dict(self._estimates(tables, earlier)),
-            **dict(self._actions(tables)),
+            **dict(self._rates_and_updates(agent, tables)),
         }
+
+    def comparisons(self, tables: Tables, earlier: Floats | None) -> dict[str, Floats]:
+        """`earlier` is the table of values at the point before these, if it is known."""
+        return dict(self._estimates(tables, earlier)) | dict(self._actions(tables))
 
     def greedy_policies(self, tables: Tables) -> Ints:
         """Returns the pair of each state, with a row for each point."""
@@ -46,19 +48,22 @@ class LearnerCurves:
         policies = greedy(StateActions(firsts, firsts[:0]), _allowed_q(tables).ravel())
         return policies.reshape(rows, -1) - offsets
 
-    def _rates(self, agent: Agent, tables: Tables) -> Iterator[tuple[str, Floats]]:
+    def _rates_and_updates(self, agent: Agent, tables: Tables) -> Iterator[tuple[str, Floats]]:
         rates = np.where(tables.clock[:, STEPS, None] > 0, tables.clock, np.nan)
         if wants(self.wanted, "alpha"):
             counts, prior = tables.updates, agent.prior_visits
             yield "alpha", typical_rates(agent.alpha, rates[:, ALPHA], counts, prior)
         if wants(self.wanted, "epsilon"):
-            visits = np.add.reduceat(tables.taken, self._first_pairs, axis=1)
-            yield "epsilon", typical_rates(agent.behaviour.epsilon, rates[:, EPSILON], visits)
+            schedule, epsilons = agent.behaviour.epsilon, rates[:, EPSILON]
+            if schedule.counts_visits:
+                visits = np.add.reduceat(tables.taken, self._first_pairs, axis=1)
+                epsilons = typical_rates(schedule, epsilons, visits)
+            yield "epsilon", epsilons
+        if wants(self.wanted, "total_updates"):
+            yield "total_updates", np.einsum("ij->i", tables.updates).astype(np.float64)
 
     def _estimates(self, tables: Tables, earlier: Floats | None) -> Iterator[tuple[str, Floats]]:
         wanted, state, values = self.wanted, self.focus.state, tables.values
-        if wants(wanted, "total_updates"):
-            yield "total_updates", np.einsum("ij->i", tables.updates).astype(np.float64)
         if wants(wanted, "largest_change"):
             before = np.full(values.shape[1], np.nan) if earlier is None else earlier
             with np.errstate(invalid="ignore"):

@@ -6,12 +6,14 @@ import numpy as np
 
 from engine.algorithm import Sweeping
 from engine.arrays import Floats
-from engine.learners.history import EPISODES, STEPS, Tables
+from engine.learners.history import EPISODES, STEPS, Tables, view_of
 from engine.learners.learner import Learner
 from engine.runs.answers import Reference
 from engine.runs.curve import Curve
 from engine.runs.learner_curves import LearnerCurves
 
+_MAX_ENTRIES, _MIN_COMPARISONS = 10_000_000, 20
+"""Errors, shares and changes skip points once they would read more entries of the table."""
 _MAX_PROBABILITIES = 4_000_000
 """How many of a stochastic policy's probabilities a curve keeps. Past that, it skips points."""
 
@@ -93,32 +95,47 @@ class LearnerRecorder:
             self._last_copied = int(history.tables.clock[cursor.rows - 1, EPISODES])
         cursor.stop = 0
         is_due = cursor.next < len(history.points) and learner.rounds == history.points[cursor.next]
-        if learner.rounds > self._last_copied and (is_due or learner.finished):
-            history.add(learner.agent)
-            self._last_copied = learner.rounds
-            cursor.next += int(is_due)
         if not cursor.rows:  # The times of moves that are far from any point are of no use.
             del self._ticks[:-1], self._seconds[:-1]
         self._ticks.append(learner.ticks)
         self._seconds.append(seconds)
+        if learner.rounds > self._last_copied and (is_due or learner.finished):
+            self._take_point()
+            self._last_copied = learner.rounds
+            cursor.next += int(is_due)
+
+    def _take_point(self) -> None:
+        learner, history = self._learner, self._history
+        if len(history.tables.clock) > 1:
+            history.add(learner.agent)
+            return
+        points = len(history.points)
+        stride = 1 + min(points * learner.choices.pairs // _MAX_ENTRIES, points // _MIN_COMPARISONS)
+        self._measure(view_of(learner.agent), history.cursor.next % stride == 0 or learner.finished)
 
     def flush(self) -> None:
-        if not self._history.cursor.rows:
-            return
-        tables = self._history.take()
+        if self._history.cursor.rows:
+            self._measure(self._history.take(), compares=True)
+
+    def _measure(self, tables: Tables, compares: bool) -> None:
         # After going back, the curve already has the first few of these points, or all of them.
         known = int(tables.clock[:, EPISODES].searchsorted(self._curve.last_round, "right"))
         if known < len(tables.clock):
-            earlier = tables.values[known - 1] if known else self._earlier
-            self._add(Tables._make(table[known:] for table in tables), earlier)
-        self._earlier = tables.values[-1].copy()
+            new = Tables._make(table[known:] for table in tables)
+            columns = self._curves.totals(self._learner.agent, new)
+            if compares:
+                earlier = tables.values[known - 1] if known else self._earlier
+                columns |= self._curves.comparisons(new, earlier)
+            self._add(new, columns)
+        if compares:
+            self._earlier = tables.values[-1].copy()
         del self._ticks[:-1], self._seconds[:-1]
 
-    def _add(self, tables: Tables, earlier: Floats | None) -> None:
+    def _add(self, tables: Tables, columns: dict[str, Floats]) -> None:
         curve, curves = self._curve, self._curves
         # Compiled code cannot read the clock, so time is shared out evenly among its moves.
         seconds = np.interp(tables.clock[:, STEPS], self._ticks, self._seconds)
-        curve.add(curves.columns(self._learner.agent, tables, earlier) | {"seconds": seconds})
+        curve.add(columns | {"seconds": seconds})
         if not curve.keeps_policies:
             return
         if not tables.target_policy.size:

@@ -32,8 +32,7 @@ def study_metrics(result: Result, curve: Columns) -> Summary:
     if wants(run.wanted, "error"):
         metrics["error"] = finite(curve["error"][-1]) if "error" in curve else None
     if wants(run.wanted, "mean_error") and iterations and "error" in curve:
-        weights = np.diff(curve["round"])
-        metrics["mean_error"] = finite((weights * curve["error"][1:]).sum() / weights.sum())
+        metrics["mean_error"] = _mean_error(curve)
     if wants(run.wanted, "shortfall"):
         metrics |= _shortfall(result.summary)
     if wants(run.wanted, "good_at") and (best := _best_return(result)) is not None:
@@ -48,6 +47,15 @@ def study_metrics(result: Result, curve: Columns) -> Summary:
     if wants(run.wanted, "wrong_greedy_states") and evaluates_exactly and run.exact_values:
         metrics["wrong_greedy_states"] = _wrong_greedy_states(result)
     return metrics
+
+
+def _mean_error(curve: Columns) -> float | None:
+    """Each point stands for the rounds since the last one that has an error."""
+    known = ~np.isnan(curve["error"])
+    rounds, errors = curve["round"][known], curve["error"][known]
+    if len(rounds) < 2:
+        return None
+    return finite(((rounds[1:] - rounds[:-1]) * errors[1:]).sum() / (rounds[-1] - rounds[0]))
 
 
 def _shortfall(summary: Summary) -> Summary:

@@ -5,6 +5,8 @@ import pytest
 
 import engine
 from engine.errors import InputError
+from engine.learners import history
+from engine.runs import recorders
 from engine.runs.run import Run
 from tests.engine.running import start
 
@@ -109,3 +111,14 @@ def test_driving_an_earlier_episode_leaves_the_curves_of_a_fresh_run():
 def test_what_cannot_be_tracked_is_refused_before_the_run(tracked, message):
     with pytest.raises(InputError, match=message):
         engine.train("max-bias", **tracked)
+
+
+def test_a_large_table_skips_points_but_loses_no_move(monkeypatch):
+    whole = engine.train("max-bias", episodes=99, epsilon=0.5, state="A")
+    monkeypatch.setattr(history, "_MAX_ENTRIES", 1)
+    monkeypatch.setattr(recorders, "_MAX_ENTRIES", 300)
+    thin = engine.train("max-bias", episodes=99, epsilon=0.5, state="A")
+    assert np.flatnonzero(np.isfinite(thin.curve["error"])).tolist() == [*range(0, 99, 5), 99]
+    assert thin.curve["optimal_share"][10] == whole.curve["optimal_share"][6:11].mean()
+    assert thin.curve["return"][1:].tolist() == whole.curve["return"][1:].tolist()
+    assert thin.summary | {"seconds": 0} == whole.summary | {"seconds": 0}

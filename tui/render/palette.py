@@ -115,7 +115,7 @@ class Palette:
 
     @cached_property
     def cursor(self) -> Style:
-        return Style(bold=True, reverse=True) if self.colours < 16 else self._signal(163, 5)
+        return Style(bold=True, reverse=True) if self.colours < 16 else self._signal(26, 4)
 
     @cached_property
     def agent(self) -> Style:

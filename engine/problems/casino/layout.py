@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from operator import ne
 from typing import TypeAlias
 
 import numpy as np
 
+from engine.arrays import NONE
 from engine.layout import GridPanel, PanelLayout, Place, Slice, SliceAxis
 from engine.problems.blackjack import HANDS, Hand, card_name, hand_of
 from engine.problems.casino.model import Casino
@@ -41,18 +43,20 @@ class CasinoLayout(PanelLayout):
         return tuple(self._panel(title, table) for title, table in self._tables(chosen).items())
 
     def place(self, state: int, chosen: Slice) -> Place:
+        """A state of another slice goes in this one's row for the same hand, or in no panel."""
         situation, showing = self.casino.parts_of(state)
-        tables = self._tables(self.slice_showing(state, chosen)).values()
-        return next(
-            Place(number, row, UP_CARDS.index(showing))
-            for number, table in enumerate(tables)
+        rows = [
+            (there, Place(number, row, UP_CARDS.index(showing)))
+            for number, table in enumerate(self._tables(chosen).values())
             for row, there in enumerate(table.values())
-            if there == situation
-        )
+            if there.hand_name == situation.hand_name
+        ]
+        places = [place for there, place in rows if there == situation] or [p for _, p in rows]
+        return places[0] if places else Place(NONE, 0, 0)
 
     def slice_showing(self, state: int, chosen: Slice) -> Slice:
         slices = self._slices[self.casino.parts_of(state)[0]]
-        return chosen if chosen in slices else slices[0]
+        return min(slices, key=lambda other: sum(map(ne, other, chosen)))
 
     @cached_property
     def _slices(self) -> dict[Situation, list[Slice]]:

@@ -172,3 +172,13 @@ def test_every_state_has_a_cell_in_some_slice(settings):
         place = layout.place(state, chosen)
         assert layout.panels(chosen)[place.panel].unshared_cells[place.cell] == state
     assert layout._slices.keys() >= set(layout.casino.situations)
+
+
+def test_a_state_of_another_slice_is_placed_at_the_same_hand():
+    problem = solved().problem
+    layout, state = problem.layout, problem.state_names.index
+    places = [
+        layout.place(state(f"hard 12 v 6{note}"), layout.default_slice)
+        for note in ("", " (no double)")
+    ]
+    assert places[0] == places[1] == (0, 7, 4)

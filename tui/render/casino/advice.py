@@ -1,10 +1,13 @@
 """What the coach says: hints, and what each move cost."""
 
+from rich.segment import Segment
+
 from engine.casino.coach import Coach
 from engine.casino.deal import Decision
 from engine.casino.options import COACHING
 from tui.render.casino.state import TableState
-from tui.render.casino.words import dollars, gerund, hand_name, on_the_dollar
+from tui.render.casino.words import capitalised, dollars, gerund, hand_name, on_the_dollar
+from tui.render.lesson import with_keys
 from tui.render.palette import Palette
 from tui.render.text import Line, Part, heading, line, wrapped
 
@@ -18,7 +21,10 @@ _WELCOME = "Faces count 10. An ace counts 11 while that does not bust: the hand 
 
 def draw_advice(display: TableState, width: int, height: int, palette: Palette) -> list[Line]:
     """Draws the coach's paragraphs, the most important first, and omits any that do not fit."""
-    status = wrapped(_status(display), width, palette.muted)
+    status = [
+        list(Segment.apply_style(row, palette.muted))
+        for row in with_keys(_status(display), width, palette)
+    ]
     is_practice = display.table.kind in ("hinted", "drilled")
     rows = _remarks(display, width, height - 1 - (len(status) if is_practice else 0), palette)
     if status and (spare := height - 1 - len(rows) - len(status)) >= 0:
@@ -75,7 +81,7 @@ def _verdict(
     coach: Coach, decision: Decision, bet: int, width: int, palette: Palette
 ) -> list[Line]:
     best = coach.problem.action_names[coach.best[decision.state]]
-    text = f"{hand_name(coach.rules, decision.state)}: {best} was best."
+    text = f"{capitalised(hand_name(coach.rules, decision.state))}: {best} was best."
     if not (cost := coach.cost(decision)):
         return _marked(("✓", palette.good), text, width)
     text += f" {gerund(coach.rules, decision.action).capitalize()} cost {on_the_dollar(cost)}"
@@ -98,7 +104,7 @@ def _status(display: TableState) -> str:
     if table.kind == "hinted":
         return "A practice hand: it does not count."
     if table.in_play and not table.seated:
-        return "Unsure? i gives a hint and e the odds, but the hand is then practice."
+        return "Unsure? `i` gives a hint and `e` the odds, but the hand is then practice."
     if not table.deal:
         return _WELCOME
-    return "e shows the odds behind each move." if table.deal.decisions else ""
+    return "`e` shows the odds behind each move." if table.deal.decisions else ""

@@ -13,6 +13,7 @@ from tui.render.casino.panels import MARGIN, Drawing, Panels
 from tui.render.casino.statistics import draw_habits, draw_tally
 from tui.render.casino.words import (
     accuracy,
+    capitalised,
     gerund,
     hand_name,
     on_the_dollar,
@@ -79,14 +80,15 @@ def draw_chart_sheet(
 
 
 def _about(stats: HandStats, state: int) -> str:
-    coach, second = stats.coach, stats.coach.runner_up(state)
-    best, margin = coach.problem.action_names[coach.best[state]], on_the_dollar(coach.cost(second))
-    text = f"{hand_name(coach.rules, state)}: {best} beats {gerund(coach.rules, second.action)}"
-    wrong = sum(habit.times for habit in stats.habits if habit.decision.state == state)
-    made = stats.visits[state]
-    return f"{text} by {margin}. " + (
-        f"Right {made - wrong:,} of {made:,}." if made else "Not met."
-    )
+    """Sets the best move against the player's costliest mistake here, or else the second best."""
+    coach, made = stats.coach, stats.visits[state]
+    habits = [habit for habit in stats.habits if habit.decision.state == state]
+    other = next((h.decision for h in habits if coach.cost(h.decision)), coach.runner_up(state))
+    best, margin = coach.problem.action_names[coach.best[state]], on_the_dollar(coach.cost(other))
+    text = f"{hand_name(coach.rules, state)}: {best} beats {gerund(coach.rules, other.action)}"
+    right = made - sum(habit.times for habit in habits)
+    record = f"Right {right:,} of {made:,}." if made else "Not met."
+    return capitalised(f"{text} by {margin}. {record}")
 
 
 def headline(stats: HandStats) -> str:

@@ -43,7 +43,8 @@ def draw_tally(
         return [*fitted(line((label, palette.muted)), width - width_of(line(value))), *line(value)]
 
     parts, (won, tied, lost) = stats.dollar_parts.rounded(2), stats.results
-    skill = line((accuracy(stats), palette.strong), f" · streak of {stats.streak.current:,}")
+    streak = f" · streak of {stats.streak.current:,}" if stats.streak.current else ""
+    skill = line((accuracy(stats), palette.strong), streak)
     money = [
         entry("Perfect play expects", gain(parts.expected)),
         entry(f"Cost of {counted(stats.mistakes.total(), 'mistake')}", gain(parts.mistakes)),

@@ -25,7 +25,7 @@ def draw_story(display: TableState, width: int, height: int, palette: Palette) -
     rules = line((motto(display.table.coach.rules), inks.pale))
     prompt = [] if display.hidden else _prompt(display, palette)
     if not (deal and deal.over) or display.hidden:
-        if height > 4:
+        if height > 4 or (height > 2 and not deal):
             return [rules, [], prompt]
         return [prompt] if width_of(prompt) <= width else wrapped(plain([prompt]), width)
     badge, reason = verdict(deal, palette, display.table.kind)

@@ -41,7 +41,7 @@ def draw_tables(
 ) -> list[list[Line]]:
     """Draws each table with cells `size` wide. Where 10 does not fit, its column is headed T."""
     labels = "".join(
-        _in_cell("T" if up == 10 and size < 3 else card_name(up), size) for up in UP_CARDS
+        _in_cell("T" if up == 10 and size < 4 else card_name(up), size) for up in UP_CARDS
     )
     return [
         [

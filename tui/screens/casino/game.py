@@ -49,6 +49,11 @@ class Game:
             self.say(refusal(deal, action))
 
     def step_policy(self) -> None:
+        """Pauses the policy, and has it make one move."""
+        self.run(False)
+        self._move_policy()
+
+    def _move_policy(self) -> None:
         before = self.table.in_play
         self.table.let_policy_move()
         self._deal_out(before)
@@ -103,7 +108,7 @@ class Game:
         elif self.display.hidden:
             self.settle()
         elif self.display.running and self.pace * _MIN_WAIT < 1:
-            self.step_policy()
+            self._move_policy()
         elif self.display.running:
             for _ in range(round(self.pace * min(waited, 1))):
                 self.table.let_policy_move()

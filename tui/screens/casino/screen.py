@@ -1,4 +1,4 @@
-"""Play: the blackjack table, and its keys."""
+"""Play: the blackjack table, who sits at it, and what is shown in its place."""
 
 import shlex
 from collections.abc import Callable, Iterable
@@ -13,15 +13,14 @@ from engine.casino.table import Table
 from engine.errors import InputError
 from engine.evaluation.policies import locate_policy
 from engine.files import Source
-from engine.problems.casino.rules import ACTIONS, DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from tui.actions import Action
-from tui.render.casino.story import KEYS
 from tui.render.casino.table import draw_table
 from tui.render.casino.words import title
 from tui.render.numbers import count
 from tui.render.text import Line, wrapped
 from tui.screens.casino import dialogs
 from tui.screens.casino.game import Game
+from tui.screens.casino.keys import TABLE_GUIDE, table_actions
 from tui.screens.casino.opponents import BackgroundLearner, BackgroundSimulator
 from tui.screens.casino.plot import LatePlot
 from tui.screens.casino.views import ChartView, ComparisonView, ReportView, View
@@ -30,13 +29,6 @@ from tui.store.ledger import HandLedger
 from tui.widgets.debouncer import Debouncer
 from tui.widgets.pane import Pane
 
-_MOVES = {
-    HIT: "Take another card.",
-    STAND: "Take no more cards.",
-    DOUBLE: "Double the bet, and take exactly one more card. Only at the casino's table.",
-    SPLIT: "Play two cards of equal value as two hands. Only at the casino's table.",
-    SURRENDER: "Give up the hand for half the bet, if the casino's rules allow it.",
-}
 _VIEWS = {
     "chart": ("v", "Show the best move for every hand, and how you have played it."),
     "report": ("R", "Show the report card of this sitting."),
@@ -99,8 +91,9 @@ class Play(Page):
         self.save()
 
     def about(self) -> str:
-        pace = f" · {count(self.game.pace)} moves/s" if self.game.table.seated else ""
-        return title(self.game.table.coach.rules) + pace
+        game = self.game
+        pace = f" · {count(game.pace)} {'move' if game.pace == 1 else 'moves'}/s"
+        return title(game.table.coach.rules) + (pace if game.table.seated else "")
 
     def command(self) -> str:
         now, usual = replace(self.options, coaching=self.game.display.coaching), TableOptions()
@@ -113,73 +106,35 @@ class Play(Page):
             words += ["--policy", now.policy.name]
         return shlex.join(words)
 
+    def guide(self) -> dict[str, str]:
+        return self._view.guide if self._view else TABLE_GUIDE
+
     def actions(self) -> list[Action]:
         back = Action("escape space", "back", "Go back to the table.", self._close_view, rank=1)
-        drilling = self.game.table.drill
+        own = (
+            [back, *self._view.actions()]
+            if self._view
+            else table_actions(self.game, partial(self._seat, None))
+        )
+        drilling, action = self.game.table.drill, partial(Action, group="The table")
         drill = "Practise the hands that you get wrong, or stop doing so."
         anew = "Start a new record with a new bankroll, and keep the old one."
         return [
-            *([back, *self._view.actions()] if self._view else self._table_actions()),
-            *(
-                Action(
-                    key,
-                    name,
-                    f"{help} A hand in play becomes practice.",
-                    partial(self._show_view, name),
-                    rank,
-                )
-                for rank, (name, (key, help)) in enumerate(_VIEWS.items(), 2)
-            ),
-            Action(
+            *own,
+            *map(self._view_action, _VIEWS),
+            action(
                 "D", "end drill" if drilling else "drill", drill, self._drill, 1 if drilling else 5
             ),
-            Action("P", "policy", "Let a policy take the seat.", self._choose_seat, rank=6),
-            Action("r", "rules", "Choose the game and its rules.", self._choose_rules, rank=4),
-            Action("N", "new record", anew, self._ask_for_new_record, rank=8),
+            action("P", "policy", "Let a policy take the seat.", self._choose_seat, 6),
+            action("r", "rules", "Choose the game and its rules.", self._choose_rules, 4),
+            action("N", "new record", anew, self._ask_for_new_record, 8),
         ]
 
-    def _table_actions(self) -> list[Action]:
-        game = self.game
-        odds = "Explain the odds. Before the move, this makes the hand practice."
-        coach = "Have the coach speak after the move, hint before it, or stay silent."
-        return [
-            *(self._policy_actions() if game.table.seated else self._player_actions()),
-            Action("e", "explain", odds, game.explain, rank=2),
-            Action("c", "coach", coach, game.switch_coaching, rank=7),
-        ]
-
-    def _player_actions(self) -> list[Action]:
-        """The footer lists the moves during a hand, and the deal and the bet between hands."""
-        game, bet = self.game, self.game.table.shift_bet
-        hint = "Say which move is best. This makes the hand practice."
-        during, between = (2, None) if game.table.in_play else (None, 1)
-        raising = "plus equals_sign up"
-        return [
-            Action("space enter", "deal", "Deal the next hand.", game.deal, between),
-            *map(self._move_action, _MOVES),
-            Action(raising, "bet", "Bet more on the next hand.", partial(bet, 1), between),
-            Action("minus down", "bet less", "Bet less on the next hand.", partial(bet, -1)),
-            Action("i", "hint", hint, game.hint, during),
-        ]
-
-    def _move_action(self, action: int) -> Action:
-        """Every move has its key in both games, so that the key can say why it does not apply."""
-        table = self.game.table
-        names = table.coach.problem.action_names
-        name = names[action] if action < len(names) else ACTIONS[action]
-        rank = 1 if table.in_play and action in table.in_play.situation.actions else None
-        return Action(KEYS[action], name, _MOVES[action], partial(self.game.act, action), rank)
-
-    def _policy_actions(self) -> list[Action]:
-        game, running = self.game, self.game.display.running
-        run = partial(game.run, not running)
-        return [
-            Action("space", "pause" if running else "run", "Run or pause the policy.", run, rank=1),
-            Action("n", "step", "Have the policy make one move.", self._step_policy, rank=3),
-            Action("plus equals_sign", "faster", "Speed up.", partial(game.shift_pace, 1), rank=2),
-            Action("minus", "slower", "Slow down.", partial(game.shift_pace, -1), rank=3),
-            Action("escape", "my seat", "Take the seat back.", partial(self._seat, None), rank=1),
-        ]
+    def _view_action(self, name: str) -> Action:
+        key, help = _VIEWS[name]
+        rank = None if self._view and name == self._view_name else 2 + list(_VIEWS).index(name)
+        help += " A hand in play becomes practice."
+        return Action(key, name, help, partial(self._show_view, name), rank, "Your play")
 
     def perform(self, action: Action) -> None:
         """Finishes the dealing first, so that a key never has to wait."""
@@ -212,10 +167,6 @@ class Play(Page):
         if self.is_active:
             self.game.tick(self._waited)
             self.redraw()
-
-    def _step_policy(self) -> None:
-        self.game.run(False)
-        self.game.step_policy()
 
     def _show_view(self, name: str) -> None:
         """The key that opened a view also closes it."""

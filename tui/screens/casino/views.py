@@ -3,6 +3,7 @@
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import ClassVar
 
 from engine.casino.players import recorded_player
 from engine.casino.table import Table
@@ -16,11 +17,14 @@ from tui.render.text import Line
 from tui.screens.casino.opponents import BackgroundLearner, BackgroundSimulator, standard_player
 from tui.screens.page import Page
 
+_CHART = "The best move for your hand, down the side, against the dealer's card, along the top."
 _ARROWS = {"up k": (-1, 0), "down j": (1, 0), "left h": (0, -1), "right l": (0, 1)}
 
 
 class View:
     """Each of these shows the best moves, so opening it makes a hand in play practice."""
+
+    guide: ClassVar[dict[str, str]]
 
     def __init__(self, page: Page, table: Table) -> None:
         self.page, self.table = page, table
@@ -36,6 +40,12 @@ class View:
 
 
 class ChartView(View):
+    guide: ClassVar = {
+        "Chart": _CHART,
+        "Marks": "✓ you always play it right; ~ at least half the time; ✗ mostly not.",
+        "Habits": "Your wrong choices, by what they have cost in all.",
+    }
+
     def __init__(self, page: Page, table: Table) -> None:
         """The cursor begins on the hand in play, or on the costliest move of the last one."""
         super().__init__(page, table)
@@ -66,6 +76,11 @@ class ChartView(View):
 
 
 class ReportView(View):
+    guide: ClassVar = {
+        "Report card": "How well you have chosen since you sat down, and how lucky you were.",
+        "Chart": f"{_CHART} The hands that you got wrong are lit.",
+    }
+
     def draw(self, width: int, height: int) -> list[Line]:
         return draw_report_card(self.table.sitting, width, height, self.page.palette)
 
@@ -82,6 +97,12 @@ class ReportView(View):
 
 
 class ComparisonView(View):
+    guide: ClassVar = {
+        "Average": "What each player won a hand, for each dollar bet. It includes luck.",
+        "Expected return": "What the same choices earn in the long run, worked out exactly.",
+        "Wrong cells": "The cells of the strategy chart in which a player makes a mistake.",
+    }
+
     def __init__(
         self, page: Page, table: Table, learner: BackgroundLearner, simulator: BackgroundSimulator
     ) -> None:

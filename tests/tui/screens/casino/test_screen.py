@@ -60,7 +60,7 @@ def test_table_chart_and_comparison_look_as_approved(at_table, snapshot, size):
         await user.until(lambda: size[0] < 100 or "best" in user.text.split("Average per")[1])
         assert user.text == snapshot(name="table")
         await user.press("v down right")
-        await user.until("hard 19 v A")
+        await user.until("Hard 19 v A")
         assert user.text == snapshot(name="chart")
         await user.press("x")
         await user.until(lambda: user.text.count("100,000") == 3)

@@ -149,3 +149,24 @@ def test_hiding_the_answers_redraws_the_curves_of_a_run_at_rest(drive):
         assert "−13" not in user.text
 
     drive("step cliff --at 2", script, size=(140, 42))
+
+
+def test_cursor_follows_moves_through_the_slices_and_a_jump_returns_to_the_first(drive):
+    async def script(user):
+        viewer = user.page.viewer
+        first = viewer.state.board_view.slice
+        for _ in range(40):
+            await user.press("m")
+            if viewer.state.board_view.slice != first:
+                break
+        at = viewer.board.state_at_cursor(
+            viewer.state.board_view, viewer.state.heatmap(user.page.run_view)
+        )
+        estimate = user.page.run_view.estimate
+        assert viewer.state.board_view.slice != first
+        assert at in (estimate.agent_state, estimate.last_state)
+        await user.press("G")
+        await user.until("Finished")
+        assert viewer.state.board_view.slice == first
+
+    drive("watch casino --episodes 200 --at 1", script)

@@ -147,7 +147,10 @@ class GridBoard(Board):
 
     def reveal(self, view: BoardView, state: int) -> BoardView:
         chosen = self.layout.slice_showing(state, view.slice)
-        return replace(view, slice=chosen, focus=self.layout.place(state, chosen))
+        place = self.layout.place(state, chosen)
+        # In another slice, the cursor's cell holds an unrelated state, or does not exist.
+        cursor = view.cursor if chosen == view.slice else place
+        return replace(view, slice=chosen, focus=place, cursor=cursor)
 
     def move(self, view: BoardView, heatmap: Heatmap, down: int, right: int) -> BoardView:
         """Moves by cells, or by characters in an overview. Past an edge lies the next panel."""

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 from engine.algorithm import UNITS
 from engine.arrays import NONE
 from engine.debugger.session import Session, Task
 from engine.errors import InputError
 from tui.actions import Action
+from tui.render.boards.board import Board
+from tui.render.boards.view import BoardView
 from tui.screens.debugger.feature import MAP_PANES, Feature
 from tui.screens.debugger.live_run import LiveRun
 from tui.screens.debugger.viewer import Viewer
@@ -19,11 +22,20 @@ _MAX_FOLLOWED_RATE = 60
 """Moves or backups a second. The eye cannot follow a faster cursor."""
 
 
+class _Detour(NamedTuple):
+    """The view before the cursor followed the run into another slice, and the view after."""
+
+    board: Board
+    before: BoardView
+    after: BoardView
+
+
 @dataclass
 class Cursor(Feature):
     host: Host
     run: LiveRun
     viewer: Viewer
+    _detour: _Detour | None = None
 
     def actions(self) -> list[Action]:
         why = "to see why a state has its value and its arrow"
@@ -103,9 +115,30 @@ class Cursor(Feature):
         slow = runner.speed.unit == "tick" and rate <= _MAX_FOLLOWED_RATE
         self.viewer.state.show_agent = slow or not runner.running
         follows = slow if runner.running else self.run.unit == "tick"
-        if not (moved and follows):
+        if not moved:
+            return
+        self._end_detour()
+        before = self.viewer.state.board_view
+        self._follow(follows)
+        after = self.viewer.state.board_view
+        self._detour = (
+            _Detour(self.viewer.board, before, after) if after.slice != before.slice else None
+        )
+
+    def _end_detour(self) -> None:
+        """Returns to the user's own slice, so that a fast run is not left in the agent's last."""
+        if not self._detour:
+            return
+        (board, own, left), now = self._detour, self.viewer.state.board_view
+        if board is self.viewer.board and (now.slice, now.cursor) == (left.slice, left.cursor):
+            back = replace(now, slice=own.slice, cursor=own.cursor, focus=own.focus)
+            self.viewer.state.board_view = back
+
+    def _follow(self, closely: bool) -> None:
+        runner, view = self.run.runner, self.run.view
+        if not closely:
             # A run that is paused in mid-episode shows its agent, unless the user looks elsewhere.
-            paused = moved and not runner.running and not self.viewer.state.board_view.moved
+            paused = not runner.running and not self.viewer.state.board_view.moved
             if paused and view.estimate.agent_state != NONE:
                 self.viewer.follow(view.estimate.agent_state)
             return

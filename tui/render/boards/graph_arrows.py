@@ -61,7 +61,7 @@ def _lanes(arrows: Sequence[Arrow]) -> dict[Arrow, int]:
 def rows_around(arrows: Sequence[Arrow], tight: bool) -> tuple[int, int]:
     """Returns the rows that arrows take above the boxes, and below them.
 
-    A lane has a row for its rewards and one for the arrowheads, unless it is `tight`.
+    Unless `tight`, each lane has a second row for long rewards, and arrowheads have their own.
     """
     lanes = [0, *_lanes(arrows).values()]
     above, below = (n if tight or not n else 2 * n + 1 for n in (max(lanes), -min(lanes)))
@@ -83,10 +83,9 @@ def draw_arrows(
         # The label goes over the last gap, where no other arrow of the same source has one.
         middle = end - way * (pitch - 2) // 2
         probability, reward = arrow.probability_text, arrow.reward_text
-        if not tight:
-            labels.append((middle - len(reward) // 2, y - way, reward, Ink.ROUTE))
-            reward = ""
-        elif reward and len(probability + reward) + 4 > pitch:
+        if reward and len(probability + reward) + 4 > pitch:
+            if not tight:
+                labels.append((middle - len(reward) // 2, y - way, reward, Ink.ROUTE))
             reward = ""
         text = " ".join(filter(None, (probability, reward)))
         x = middle - len(text) // 2

@@ -12,7 +12,7 @@ from tui.render.palette import Colour, Palette
 from tui.render.text import Line, centred, flowed, line
 
 AGENT = "@"
-_LISTED_FIRST = ("", "numbers", "≠", "!")
+_LISTED_FIRST = ("", "numbers", "≠", "!", AGENT)
 _LISTED_LAST = ("a close call", "wall", "start")
 
 

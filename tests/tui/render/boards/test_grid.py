@@ -67,8 +67,8 @@ def test_large_map_opens_with_its_goal_and_cursor_in_view():
 
 def test_every_mark_is_in_the_legend():
     drawn = Drawn(solved("grid-easy"), size=(90, 34), agent=20, trail=(19,))
-    legend = " ".join(drawn.text.split()).split("★ goal")[1]
-    for entry in ("⊖ costs 10–50", "━ route", "trail", "@ agent", "wall", "S start"):
+    legend = " ".join(drawn.text.splitlines()[-1].split())
+    for entry in ("★ goal", "⊖ costs 10–50", "━ route", "trail", "@ agent", "wall", "S start"):
         assert entry in legend
 
 
@@ -135,3 +135,7 @@ def test_painting_a_new_kind_of_cell_does_not_move_the_map():
 
 def test_policy_view_shows_every_action_that_ties():
     assert Drawn(solved(ROOM), "policy", (30, 8), route=()).text.count("→↓") == 3
+
+
+def test_tall_table_scrolls_rather_than_squeeze_its_letters_together():
+    assert "SS" not in Drawn(solved("easy21"), size=(46, 22)).text

@@ -93,7 +93,7 @@ def _draw_triangles(cells: Cells, blocks: Canvas, where: Flags, moves: _Moves) -
     blocks.draw_pixels(pixels, where[..., None, None])
 
     middle, margin = (height - 1) // 2, " " if width >= 15 else ""
-    rows = (0, middle, height - 1 - (height >= 5), middle)
+    rows = (0, middle, height - 2, middle)
     for side, (row, align) in enumerate(zip(rows, "^>^<", strict=True)):
         numbers = _numbers(cells, moves.values[where, side], min(_MAX_NUMBER, (width - 3) // 2))
         texts = "".join(f"{margin + number + margin:{align}{width}}" for number in numbers)

@@ -117,6 +117,8 @@ def best_fit(
 
 def shows_more(fit: Fit, other: Fit) -> bool:
     """Returns whether a fit shows arrows, cells or numbers that another lacks, or is far larger."""
+    if fit.zoom.scale < other.zoom.scale and (fit.seen < 1 or fit.zoom.width == 1):
+        return False
     ours, theirs = ((not f.zoom.block, f.seen, has_numbers(f.zoom)) for f in (fit, other))
     return ours > theirs or (ours == theirs and fit.zoom.scale >= _FAR_LARGER * other.zoom.scale)
 

@@ -19,7 +19,7 @@ from engine.runs.metrics import SOLVED
 
 MIN_SEEDS_FOR_INTERVAL = 6
 """With fewer seeds, even their whole range holds the true median under 95% of the time."""
-NOISY_CURVES = ("return", "steps")
+NOISY_CURVES = ("return", "steps", "optimal_share", "action_share")
 """The curves that are means over only a few episodes, and so need smoothing."""
 _WORST = {
     "policy_return": -math.inf,

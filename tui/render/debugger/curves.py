@@ -106,18 +106,18 @@ PLOTS: dict[Family, tuple[Plot, ...]] = {
         Plot("Regret", "What its moves have cost so far, by the exact Q.", {"regret": ""}),
         Plot(
             "Largest change",
-            "The most that any estimate changed between two points.",
+            "The most that an estimate has lately changed.",
             {"largest_change": ""},
             log_y=True,
         ),
         Plot(
             "Estimated value",
-            "V at the start, and at the state that --state names.",
+            "V at the start, and at the --state.",
             {"start_value": "start", "state_value": "tracked state"},
         ),
         Plot(
             "Tracked action",
-            "The share of the moves that took the action that --action names.",
+            "The share of the moves that took the --action.",
             {"action_share": ""},
         ),
         Plot("α and ε", "The schedules, as they have been.", {"alpha": "α", "epsilon": "ε"}),
@@ -179,7 +179,8 @@ def _column(run_view: RunView, curve: Columns, name: str, smooth: bool) -> Float
     if name == "shortfall":
         return _shortfall(run_view.targets.best, _column(run_view, curve, "policy_return", False))
     values = curve.get(name, np.full(len(curve["round"]), np.nan))
-    return smoothed(curve["round"], values) if smooth and name in NOISY_CURVES else values
+    is_noisy = name in NOISY_CURVES or (name == "largest_change" and run_view.algorithm.learns)
+    return smoothed(curve["round"], values) if smooth and is_noisy else values
 
 
 def _shortfall(best: float, returns: Floats) -> Floats:

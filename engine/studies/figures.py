@@ -115,10 +115,11 @@ def _estimates(drawing: Drawing, variant: Variant, records: JobResults) -> Itera
     first = records.get(variant.jobs[0].key)
     if first is None or first.failure:
         return
-    title, problem = _label(drawing, variant), variant.problem()
+    title = _label(drawing, variant)
     moments = {min(moment, first.summary["iterations"]): moment for moment in drawing.moments}
     for reached, moment in moments.items():
         data = first.maps[moment]
+        problem = variant.problem().at_move(int(data.ticks))
         if drawing.exact and problem.layout.numeric:
             # The error counts the states that were never visited, so its line must not skip them.
             first_estimate = float(variant.settings.get("initial_q", "nan"))

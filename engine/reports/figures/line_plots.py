@@ -18,6 +18,7 @@ from engine.reports.figures.style import (
     INK,
     add_legend,
     grid_of_axes,
+    label_axes,
     plain,
     style_chart,
 )
@@ -36,11 +37,17 @@ def values_figure(title: str, run_maps: Sequence[RunMap]) -> Figure:
     colours, lines = dict(zip(moments, cycle(COLOURS[:-1]))), dict[str, Artist]()
     for axes, maps in zip(charts, by_run, strict=True):
         _style(axes, maps[0], maps[0].title, "value V")
+        if by_arm := all(len(each.data.arms) for each in maps):
+            problem = maps[0].problem
+            label_axes(axes, problem.layout.action_axis, "value Q")
+            _name_ticks(axes.xaxis, [problem.action_names[a] for a in problem.choices.action])
+            axes.set_xlim(-0.5, problem.choices.pairs - 0.5)
         for each in maps:
-            nonterminal, values = each.problem.choices.nonterminal(), each.data.values
-            states = np.flatnonzero(nonterminal & np.isfinite(values))
+            nonterminal = each.problem.choices.nonterminal()
+            values = each.data.arms if by_arm else np.where(nonterminal, each.data.values, np.nan)
+            states = np.flatnonzero(np.isfinite(values))
             colour = INK if each.exact else colours[each.moment]
-            line = _dots(axes, states, values[states], len(nonterminal), colour)
+            line = _dots(axes, states, values[states], len(values), colour)
             if each.problem.layout.numeric:
                 marker = "o" if len(states) <= _MAX_NAMED and not each.exact else ""
                 line.set(linestyle="--" if each.exact else "-", linewidth=1.4, marker=marker)

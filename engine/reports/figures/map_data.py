@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints
+from engine.algorithm import UNLIMITED
+from engine.arrays import Counts, Flags, Floats, Ints
 from engine.dp.bellman import action_values, best_pairs, best_values, greedy, one_hot
 from engine.evaluation.evaluator import ExactValues
 from engine.problem import Problem
@@ -25,6 +26,10 @@ class MapData(NamedTuple):
     """By pair, whether it ties for the best. For a given policy, whether it is ever taken."""
     probs: Floats
     """By pair, of a given policy. Otherwise empty."""
+    arms: Floats = np.zeros(0)
+    """Q, if the problem has only one state, as a bandit has. Otherwise empty."""
+    ticks: Counts = np.array(UNLIMITED)
+    """The moves that a learner has made, which decide where a changing maze has its walls."""
 
     def policy_probs(self, problem: Problem) -> Floats:
         """Returns the probability of every pair."""
@@ -55,8 +60,12 @@ def map_data_of(run: Run) -> MapData:
     values, policy = np.where(known, estimate.values, np.nan), estimate.policy
     best = estimate.tied(choices, run.probs)
     if run.probs is not None:
-        return MapData(values, policy, np.full(choices.states, np.nan), best, run.probs)
-    return MapData(values, policy, estimate.confidence(choices), best, np.zeros(0))
+        data = MapData(values, policy, np.full(choices.states, np.nan), best, run.probs)
+    else:
+        data = MapData(values, policy, estimate.confidence(choices), best, np.zeros(0))
+    if choices.states == 1 and estimate.q is not None:
+        data = data._replace(arms=estimate.q)
+    return data._replace(ticks=np.array(run.process.ticks if run.algorithm.learns else UNLIMITED))
 
 
 def exact_map_data(problem: Problem, exact: ExactValues, probs: Floats | None = None) -> MapData:
@@ -68,7 +77,8 @@ def exact_map_data(problem: Problem, exact: ExactValues, probs: Floats | None = 
     others = np.where(one_hot(choices, exact.policy) > 0, -np.inf, exact.q)
     with np.errstate(invalid="ignore"):
         lead = np.maximum(exact.values - best_values(choices, others), 0)
-    return MapData(exact.values, exact.policy, lead, exact.best, np.zeros(0))
+    arms = exact.q if choices.states == 1 else np.zeros(0)
+    return MapData(exact.values, exact.policy, lead, exact.best, np.zeros(0), arms)
 
 
 def with_greedy_actions(problem: Problem, data: MapData, gamma: float) -> MapData:

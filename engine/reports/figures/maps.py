@@ -58,7 +58,8 @@ class _Subplot(NamedTuple):
     def shown(self, by_state: Floats) -> Floats:
         """Returns a number for each cell, or NaN if it has no visited, nonterminal state."""
         seen = self.run_map.problem.choices.nonterminal() & ~np.isnan(self.run_map.data.values)
-        return np.append(np.where(seen, by_state, np.nan), np.nan)[self.cells]
+        shown = np.append(np.where(seen, by_state, np.nan), np.nan)[self.cells]
+        return np.where(self.panel.terrain == Terrain.WALL, np.nan, shown)
 
 
 def values_figure(title: str, run_maps: Sequence[RunMap]) -> Figure:
@@ -218,9 +219,10 @@ def _figure(
     bar.set_label(plain(meaning), fontsize=9)
     bar.ax.tick_params(labelsize=8)
     entries = terrain_legend(_layout(subplots[0].run_map.problem), (s.panel for s in subplots))
-    entries += (
-        paths_legend(all_axes) if with_paths else _actions_legend(subplots[0].run_map.problem)
-    )
+    if with_paths:
+        entries += paths_legend(all_axes)
+    elif not numbered:
+        entries += _actions_legend(subplots[0].run_map.problem)
     if blank:
         entries.append((swatch("white", "#999999"), "never reached"))
     add_legend(figure, entries)
@@ -235,11 +237,13 @@ def _are_amounts(action_names: Sequence[str]) -> bool:
 
 
 def _actions_legend(problem: Problem) -> list[tuple[Artist, str]]:
-    """Lists the actions that are drawn as letters or digits. Arrows need no legend."""
+    """Lists the actions that are drawn as letters, digits or a star. Arrows need no legend."""
     if _are_amounts(problem.action_names):
         return [(swatch("none", "none"), "the number in a cell is its action")]
     named = zip(_layout(problem).glyphs, problem.action_names, strict=True)
-    return [(swatch("none", "none"), f"{g}: {name}") for g, name in named if g.isalnum()][:12]
+    return [
+        (swatch("none", "none"), f"{g}: {name}") for g, name in named if g.isalnum() or g == "*"
+    ][:12]
 
 
 def _slice_note(problem: Problem, with_paths: bool) -> str:

@@ -297,7 +297,11 @@ def variants_of(parts: Sequence[Combinations]) -> tuple[Variant, ...]:
     """Returns an experiment's variants. It has a part for each of the `rows` that it lists."""
     if len(parts) == 1 and LABEL not in parts[0].tables[0]:
         return parts[0].variants()
-    by_part = [(part.tables[0].prose(LABEL), part.variants()) for part in parts]
+    by_part: list[tuple[str, tuple[Variant, ...]]] = []
+    for part in parts:
+        if (label := part.tables[0].prose(LABEL)) and label in dict(by_part):
+            raise part.tables[0].fault(LABEL, f"there is already a row labelled {label}")
+        by_part.append((label, part.variants()))
     everything = [variant for _, variants in by_part for variant in variants]
     in_rows = {name for part in parts for name in (*part.listed, *_set_in(part.tables[0]))}
     apart = dict(zip(everything, _told_apart(everything, in_rows), strict=True))

@@ -60,3 +60,23 @@ def test_a_sweep_shows_the_action_by_its_name(drawn):
     (axes,) = figure.axes
     names = [label.get_text() for label in axes.get_yticklabels()]
     assert [names[round(y)] for y in axes.lines[0].get_ydata()] == ["left", "right"]
+
+
+def test_a_bandits_values_are_those_of_its_arms_beside_the_true_ones_of_its_seed(drawn):
+    figure, study = drawn(
+        'problem = "bandit"\nalgo = "q-learning"\nepisodes = 50\nseed = 3\n'
+        'figures = [{ kind = "values", exact = true }]'
+    )
+    estimates, exact = figure.axes[0].lines
+    means = study.experiments[0].variants[0].problem().for_seed(3).model.reward
+    assert len(estimates.get_ydata()) == 10 and exact.get_ydata() == pytest.approx(means)
+
+
+def test_a_changing_maze_is_drawn_with_the_walls_of_its_moment(drawn):
+    figure, _ = drawn(
+        'problem = "blocking-maze"\nalgo = "q-learning"\nepisodes = 1\nset.change_at = 5\n'
+        'figures = [{ kind = "values", at = [0, "end"] }]'
+    )
+    rows = [axes.images[0].get_array()[3, [0, 8]] for axes in figure.axes[:2]]
+    walls = [np.isclose(row[:, :3], 0x26 / 255).all(axis=1).tolist() for row in rows]
+    assert walls == [[True, False], [False, True]]

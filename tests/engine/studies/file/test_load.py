@@ -187,3 +187,5 @@ def test_rows_are_only_the_combinations_that_they_list(study_of):
     assert labels == ["A", "B, ε 0", "B, ε 1"]
     with pytest.raises(InputError, match=r"line 4: .*Did you mean 'epsilon'"):
         study_of(top + "rows = [{ epsilonn = 0 }]")
+    with pytest.raises(InputError, match="already a row labelled A"):
+        study_of(top + rows.replace('"B"', '"A"'))

@@ -105,9 +105,9 @@ class Cells:
 
     @cached_property
     def muted(self) -> Flags:
-        if self.heatmap.muted is None:
-            return np.zeros_like(self.valued)
-        return self.valued & self.heatmap.muted[self.states]
+        agreed = self.heatmap.muted
+        muted: Flags = self.valued & (False if agreed is None else agreed[self.states])
+        return muted
 
     @cached_property
     def pairs(self) -> Ints:

@@ -163,4 +163,6 @@ class _Examination:
             notes.append(late)
         elif recording.stopped and report.verdict == "right" and report.algo not in PLANNERS:
             notes.append(f"It was stopped after {len(recording.moves):,} moves.")
+        elif recording.stopped and report.verdict == "right" and recording.sweeping:
+            notes.append("It was still sweeping when it was stopped. Does its loop ever end?")
         return replace(report, notes=tuple(notes), traceback=failure)

@@ -32,6 +32,8 @@ def _nothing_found(recording: Recording) -> str:
             f"It made {len(recording.moves):,} moves, but no table of values was updated once "
             "for each move or after each episode. Traces, replay and networks cannot be checked."
         )
+    if recording.series:
+        return "None of its sweeps over the states worked out any values."
     if recording.environments:
         return "It made no move, and no sweep over the states of its environment."
     return (

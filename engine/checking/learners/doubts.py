@@ -51,7 +51,7 @@ class Doubts:
             return f"Its updates are right for γ = {gamma:g}, which it does not call γ."
         if self._weighs_next_actions():
             return "It averages the next state's values, with weights that are not ε-greedy."
-        read = re.findall(r"([\w.]+)\[", site.code)
+        read = re.findall(r"([\w.]+)\[(?![\"'])", site.code)
         others = [name for name in read if name != site.target and not is_named(name, BOOKKEEPING)]
         if others:
             return f"Line {site.line} draws on a second table, {others[0]}."

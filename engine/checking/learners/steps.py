@@ -183,7 +183,7 @@ def steps_of(
     reward = np.array([move.reward for move in moves])
     own = np.array([recording.own_rewards.get(p, r) for p, r in zip(places, reward, strict=True)])
     largest = np.where(np.abs(next_row) < 1e30, np.abs(next_row), 0).max(axis=1)
-    size = np.abs(old) + np.abs(new) + np.abs(own) + largest
+    size = np.abs(old) + np.nan_to_num(np.abs(new), posinf=0) + np.abs(own) + largest
     # Gymnasium's flags are known. Someone else's one `done` may stand for either.
     unclear = [m.flags_merged and (m.truncated or not recording.environments) for m in moves]
     return Steps(

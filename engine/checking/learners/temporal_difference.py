@@ -155,7 +155,8 @@ class _Judge:
 
     def _all_fit(self, guess: _Guess) -> Report:
         steps = self.steps
-        telling = len(np.unique(steps.write[steps.telling]))
+        has_next_value = np.nan_to_num(steps.next_values(guess.algo)[:, :2]).any(axis=1)
+        telling = len(np.unique(steps.write[has_next_value]))
         if telling < MIN_EVIDENCE:
             reason = f"No update is wrong, but only {telling} drew on a next value other than 0."
             return self._too_little(reason, guess)

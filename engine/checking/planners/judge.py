@@ -236,7 +236,8 @@ class SeriesJudge:
                 cause, your_sum = fault.cause, yours.written(worst)
                 break
         algo = "policy-evaluation" if fit.given_policy is not None else self.meant
-        if cause == "unknown" and fit.given_policy is None and algo not in ("vi", "pi"):
+        aim_is_known = algo in ("vi", "pi") or self.site.mentions("a?max")
+        if cause == "unknown" and fit.given_policy is None and not aim_is_known:
             return unsure("Its values are not the optimal ones. If they should be, add --as vi.")
         update = wrong_update(worst, None, right, your_sum)
         report = Report("wrong", CAUSES[cause], None, cause, self.site, update)

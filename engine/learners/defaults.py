@@ -31,7 +31,7 @@ _STEP_COST = {
     "off-policy-mc": 1.6,
     "reinforce": 2.5,
     "dyna-q": 4,
-    "dyna-q-plus": 5,
+    "dyna-q-plus": 4,
     "prioritized-sweeping": 20,
 }
 """The time that a move takes, as a multiple of Q-learning's."""
@@ -133,7 +133,7 @@ def _scaled(size: float, *rates: float) -> str:
 
 def step_limit(algorithm: str, problem: Problem) -> int:
     """Returns the moves after which a run of the default length gives up. They take seconds."""
-    slowdown = min(max(1, problem.choices.pairs / _CACHED_PAIRS), 4)
+    slowdown = min(max(1, problem.choices.pairs / _CACHED_PAIRS) ** (1 / 3), 4)
     return int(_MAX_STEPS / _STEP_COST.get(algorithm, 1) / slowdown)
 
 

@@ -115,12 +115,18 @@ def track_problem(terrain: NDArray[np.uint8], settings: Values) -> Problem:
             # Lowering two tables from 0 takes too long, so values spread back from the finish.
             "double-q": {"alpha": "0.3..0.02", "initial_q": "-100", "exploring_starts": "yes"},
             "dyna-q": {"episodes": "100000"},
+            "prioritized-sweeping": {
+                "episodes": "30000",
+                "initial_q": "-100",
+                "exploring_starts": "yes",
+            },
             "reinforce": {
                 "episodes": "500000",
                 "gamma": "1",
                 "initial_q": "0",
                 "exploring_starts": "yes",
             },
+            "n-step-sarsa": {"alpha": "0.2..0.01", "epsilon": "0.1..0.01"},
             "mc-evaluation": {"episodes": "15000"},
             "td-evaluation": {"episodes": "30000", "alpha": "1..0.1"},
         },

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from random import Random
 from statistics import quantiles
@@ -47,7 +47,7 @@ def rounds(terminal: Terminal) -> int:
 
 def cursor(terminal: Terminal) -> str:
     """The state that the inspector names."""
-    found = re.search(r"─ (r\d+c\d+|\w+ \d+ v \w+|\d+(,\d+)+) ", terminal.text)
+    found = re.search(r"─ (r\d+c\d+|\w+ \d+ v \w+|\d+(,\d+)+|capital \d+) ", terminal.text)
     return found[1] if found else ""
 
 
@@ -55,20 +55,39 @@ def view(terminal: Terminal) -> str:
     return terminal.row(1).partition("·")[0]
 
 
-READINGS = {"h": cursor, "l": cursor, "j": cursor, "k": cursor, "v": view, "n": rounds}
+def solved_for(terminal: Terminal) -> str:
+    """The top line, which has the run's γ, once the run has been made again to its end."""
+    return "" if "On the way" in terminal.text else terminal.row(0)
 
 
-def answer_times(terminal: Terminal, keys: Sequence[str], pause: float = 0.1) -> list[float]:
+def whole(terminal: Terminal) -> str:
+    return terminal.text
+
+
+LEFT, RIGHT, UP, DOWN, ESCAPE = "\x1b[D", "\x1b[C", "\x1b[A", "\x1b[B", "\x1b[27u"
+READINGS: dict[str, Callable[[Terminal], object]] = {
+    **dict.fromkeys("hjkl", cursor),
+    **dict.fromkeys("nb", rounds),
+    "v": view,
+}
+"""What a key changes. Any other key has answered once anything on the screen has changed."""
+
+
+def answer_times(
+    terminal: Terminal,
+    keys: Sequence[str],
+    pause: float = 0.1,
+    read: Callable[[Terminal], object] | None = None,
+) -> list[float]:
     """Seconds until each key shows. The pauses vary, so as to fall on every part of a frame."""
     times, random = [], Random(0)
     for key in keys:
         terminal.watch(pause * random.uniform(0.5, 1.5))
-        times.append(answer_time(terminal, key))
+        times.append(answer_time(terminal, key, read or READINGS.get(key, whole)))
     return times
 
 
-def answer_time(terminal: Terminal, key: str) -> float:
-    read = READINGS[key]
+def answer_time(terminal: Terminal, key: str, read: Callable[[Terminal], object]) -> float:
     before = read(terminal)
     return terminal.ask(key, lambda: read(terminal) not in (before, ""))
 

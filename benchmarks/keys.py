@@ -4,13 +4,19 @@ from collections.abc import Iterator
 from statistics import median
 
 from benchmarks.driving import (
+    DOWN,
+    ESCAPE,
+    LEFT,
+    RIGHT,
     SIZES,
+    UP,
     answer_times,
     mdp_tui,
     own_data,
     percentile_95,
     race,
     ready,
+    solved_for,
 )
 from benchmarks.figure import Figure
 from benchmarks.terminal import Terminal
@@ -20,6 +26,12 @@ AT_REST = (
     ("step grid-easy", "a sweep", "n" * 60),
     ("step grid-hard", "next view", "v" * 60),
     ("watch blackjack", "cursor", "lh" * 40),
+    ("step gambler", "cursor", "lh" * 20),
+    ("step grid-hard", "a sweep and back", "nnb" * 15),
+    ("step grid-hard", "zoom, action, layout and present", "zZ\tffffFF" * 5),
+    ("watch cliff", "a move, and the curves", "mc" * 20),
+    ("watch cliff", "driving", ["D", *[UP, DOWN] * 20]),
+    ("step grid-easy", "dialogs", [key for opens in "?/pas" * 4 for key in (opens, ESCAPE)]),
 )
 TRAINING = ("blackjack", "cliff", "cartpole")
 
@@ -31,6 +43,13 @@ def measure() -> Iterator[Figure]:
                 with Terminal(mdp_tui(line), size) as terminal:
                     ready(terminal)
                     yield _figure(f"{line}, {name}", size, answer_times(terminal, keys, 0.15), 16)
+            with Terminal(mdp_tui("step grid-hard"), size) as terminal:
+                ready(terminal)
+                terminal.ask("G", "Converged")
+                terminal.ask("o", "esc done")
+                terminal.settle(1)
+                times = answer_times(terminal, ([LEFT] * 5 + [RIGHT] * 5) * 4, 0.3, solved_for)
+                yield _figure("step grid-hard, a turn of γ, solved again", size, times, 50)
             for problem in TRAINING:
                 with Terminal(mdp_tui(f"watch {problem} --episodes 1000M"), size) as terminal:
                     race(terminal)

@@ -95,10 +95,12 @@ def draw_chart(chart: Chart, width: int, height: int, palette: Palette) -> list[
         label = plot.y.ticks.get(number, "")
         axis = (label.rjust(plot.gutter - 1), palette.muted), ("┤" if label else "│", palette.faint)
         body.append(list(Segment.simplify(line(*axis, *row))))
-    if len(top) + plot.rows + 1 < height:
-        marks = "".join("┬" if x in plot.x.ticks else "─" for x in range(plot.columns))
-        body.append(line(("└".rjust(plot.gutter) + marks, palette.faint)))
-    return [*top, *body, line((_x_labels(plot, chart.x_label), palette.muted))]
+    if len(top) + plot.rows + 1 == height:
+        return [*top, *body, line((_x_labels(plot, chart.x_label), palette.muted))]
+    name = f" {chart.x_label}"[: plot.columns].rstrip()
+    marks = "".join("┬" if x in plot.x.ticks else "─" for x in range(plot.columns - len(name)))
+    x_line = line(("└".rjust(plot.gutter) + marks, palette.faint), (name, palette.muted))
+    return [*top, *body, x_line, line((_x_labels(plot, ""), palette.muted))]
 
 
 def x_at(chart: Chart, width: int, height: int, palette: Palette, column: int) -> float | None:

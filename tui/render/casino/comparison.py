@@ -94,14 +94,14 @@ def _explanation(you: Player) -> str:
 
 
 def _differences(player: Player, palette: Palette, width: int, height: int) -> list[Line]:
-    who = "you go" if player.is_user else f"{player.name[:16]} goes"
-    rows = [heading(f"Where {who} wrong" if width >= 32 else player.name, width, palette)]
+    title = "Your errors" if player.is_user else f"Errors of {player.name[:16]}"
+    rows = [heading(title, width, palette)]
     card = _card(player, width, palette)
     if width >= width_of(card[0]) and height > len(card) + _MIN_LISTED:
         rows += [*card, []]
     names, deviations = player.coach.problem.action_names, player.deviations
     if not deviations:
-        return [*rows, line(("Nowhere so far." if player.is_user else "Nowhere.", palette.muted))]
+        return [*rows, line(("None so far." if player.is_user else "None.", palette.muted))]
     for shown, (hand, action, showing, _) in enumerate(deviations):
         first, *rest = wrapped(f"{names[action]} on {hand} v {card_ranges(showing)}", width - 1)
         left = len(deviations) - shown

@@ -38,6 +38,8 @@ _PANEL_ROWS = (8, 14)
 """The fewest and the most rows of the panels under the card."""
 _CAPTION_ROWS = 3
 _LEGEND_ROWS = 2
+_CORNER_WIDTH = 40
+"""The columns that a panel under the short tables needs."""
 
 
 class _Plan(NamedTuple):
@@ -136,6 +138,7 @@ def _sheet(
         spare = plan.rows - len(short)
         left = plan.left - MARGIN
         across = room - left - strategy.tables_width(1, plan.size) - strategy.GAP
+        across = min(across, max(_CORNER_WIDTH, strategy.tables_width(len(others), plan.size)))
         corner = below[-1](across, spare)[:spare]
         card = [line(" " * left) + row for row in beside([hard, short + corner], strategy.GAP)]
         return panels.page([*caption(room, 1), *card, *legend][:height])

@@ -27,6 +27,8 @@ from tui.render.text import Line, Part, columns, fitted, heading, line, width_of
 AVERAGE_TITLE = "Average per $1"
 _MAX_TALLY_WIDTH = 52
 MIN_HANDS_TO_PLOT = 5
+_DEALER_COLUMN_FROM = 42
+_CARDS_WIDTH = 18
 
 
 def draw_tally(
@@ -53,7 +55,7 @@ def draw_tally(
     ]
     more = [entry(f"Win, {tie(stats.coach.rules)}, lose", f"{won:,} · {tied:,} · {lost:,}")]
     if stats.hands >= FEW_HANDS:
-        more.insert(0, entry("Average per $1 (95%)", average(stats, palette)))
+        more.insert(0, entry("Average (95%)", average(stats, palette)))
     gap: list[Line] = [[]] if height >= 10 else []
     rows = [top, skill if stats.times else line("No decisions yet"), *gap, *money, *gap, *more]
     return rows[:height]
@@ -82,10 +84,13 @@ def average_chart(stats: HandStats) -> Chart:
 
 
 def _players_cards(deal: Deal) -> str:
+    """The cards are counted if there is no room to list them."""
     totals = [str(held(deal.cards_of(hand)).total) for hand in deal.hands]
     if len(totals) > 1:
         return f"split: {' '.join(totals)}"
-    return f"{faces(deal.cards)} = {totals[0]}" + (" ×2" if deal.hands[0].stake > 1 else "")
+    total = f" = {totals[0]}" + (" ×2" if deal.hands[0].stake > 1 else "")
+    listed = faces(deal.cards) + total
+    return listed if len(listed) <= _CARDS_WIDTH else counted(len(deal.cards), "card") + total
 
 
 def _dealers_total(deal: Deal) -> str:
@@ -100,16 +105,16 @@ def draw_latest(
     top = heading("Latest hands", width, palette)
     if not hands:
         return [top, line(("None yet.", palette.muted))]
-    rows: list[list[Part]] = [
-        [(w, palette.muted) for w in ("cards", "dealer", "result", "mistakes")]
-    ]
+    wide = width >= _DEALER_COLUMN_FROM
+    titles = "cards", "dealer" if wide else "", "result", "errors"
+    rows: list[list[Part]] = [[(title, palette.muted) for title in titles]]
     for deal, kind in hands:
         won, cost = deal.reward * deal.bet, coach.cost_of(deal) * deal.bet
         result: Part = short_gain(won), result_style(won, palette)
         if kind in ("hinted", "drilled"):
             result = f"({short_gain(won)})", palette.muted
-        mistakes: Part = f"✗ {gain(-cost)}" if cost else ("✓", palette.muted)
-        rows.append([_players_cards(deal), _dealers_total(deal), result, mistakes])
+        mistakes: Part = gain(-cost) if cost else ("✓", palette.muted)
+        rows.append([_players_cards(deal), _dealers_total(deal) if wide else "", result, mistakes])
     return [top, *columns(rows, width, spread=4)]
 
 

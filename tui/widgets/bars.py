@@ -8,6 +8,9 @@ from tui.render.palette import Palette
 from tui.render.text import Line, cut, line, width_of
 from tui.widgets.pane import Pane
 
+_MAX_KEYS = 16
+"""More would crowd even a wide footer."""
+
 
 class Bar(Pane):
     def __init__(self, id: str, perform: Callable[[Action], object]) -> None:
@@ -41,7 +44,7 @@ class Bar(Pane):
         items = [(_key(action, palette), action) for action in actions if action.rank is not None]
         spare = self.app.size.width - sum(width_of(item) for item, _ in items)
         for item in sorted(items, key=lambda item: item[1].rank or 0)[::-1]:
-            if spare < 0:
+            if spare < 0 or len(items) > _MAX_KEYS:
                 items.remove(item)
                 spare += width_of(item[0])
         own = sum(action.group != EVERYWHERE for _, action in items)

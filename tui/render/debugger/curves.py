@@ -38,8 +38,8 @@ _TARGET_POLICY_LABELS = {"exploring": "played", "greedy": "exact"}
 _MIN_SHORTFALL = 1e-6
 _EARLY, _MIN_LOG_EPISODES = 0.15, 200
 """Time goes on a log axis if all change is over within this share of at least so many episodes."""
-_FIRST_AVERAGE = 10
-"""An average of fewer episodes swings so widely that it would flatten the rest."""
+_FIRST_ON_LOG = 10
+"""A log axis would give much of its room to the wild swings of the episodes before this one."""
 _SAME_LEVEL = 0.004
 """Two levels within this share of each other would be drawn as one line."""
 PLOTS: dict[Family, tuple[Plot, ...]] = {
@@ -166,8 +166,14 @@ def chart_of(
         chart = _running_average(chart, first)
     elif plot.returns:
         chart = _around_the_end(replace(chart, levels=_optimum_levels(first)))
-    log_x = chart.log_x or (first.algorithm.learns and _settles_early(chart))
-    return replace(chart, log_x=log_x != flip_log)
+    if first.algorithm.learns and not chart.log_x and _settles_early(chart):
+        on_log_axis = replace(chart, series=_from(chart.series, _FIRST_ON_LOG), log_x=True)
+        return chart if flip_log else on_log_axis
+    return replace(chart, log_x=chart.log_x != flip_log)
+
+
+def _from(series: Sequence[Series], first: float) -> list[Series]:
+    return [each._replace(x=each.x[each.x >= first], y=each.y[each.x >= first]) for each in series]
 
 
 def _near(series: Sequence[Series], theta: float) -> bool:
@@ -210,8 +216,7 @@ def _optimum_levels(run_view: RunView) -> list[Level]:
 
 def _running_average(chart: Chart, run_view: RunView) -> Chart:
     """A fixed policy's average closes in on its exact return, so that is put in the middle."""
-    first = min(_FIRST_AVERAGE, run_view.snapshot.rounds / _FIRST_AVERAGE)
-    series = [s._replace(x=s.x[s.x >= first], y=s.y[s.x >= first]) for s in chart.series]
+    series = _from(chart.series, min(_FIRST_ON_LOG, run_view.snapshot.rounds / _FIRST_ON_LOG))
     report = run_view.policy_report
     if run_view.target_policy is None or not report or run_view.settings["exploring_starts"]:
         return replace(chart, series=series, levels=_optimum_levels(run_view))
@@ -240,7 +245,7 @@ def _settles_early(chart: Chart) -> bool:
             final = np.median(y[x >= x[-1] / 2])
             arrivals.append(x[np.argmax(abs(y - final) <= np.ptp(y) / 20)] - x[0])
             last = max(last, x[-1])
-    return last >= _MIN_LOG_EPISODES and 0 < max(arrivals) < _EARLY * last
+    return last >= _MIN_LOG_EPISODES and _FIRST_ON_LOG < max(arrivals) < _EARLY * last
 
 
 def _why_empty(run_view: RunView, plot: Plot) -> str:

@@ -10,7 +10,7 @@ from tui.render.numbers import format_number
 from tui.render.palette import Palette
 from tui.render.text import Line, cut, fitted, line
 
-_MIN_TRACK, _MAX_TRACK = 8, 24
+_MIN_TRACK, _MAX_TRACK = 8, 40
 _NUMBER_WIDTH, _SCHEDULE_WIDTH = 6, 10
 _SCHEDULED = ("alpha", "epsilon")
 _PADDING = 4

@@ -28,6 +28,9 @@ _INSPECTOR_ROWS, _CHART_ROWS = 19, 10
 """What each needs in a column that they share."""
 _INSPECTOR_COLUMNS, _CHART_COLUMNS = 80, 44
 """What each needs in a row that they share. There the inspector's two parts are side by side."""
+_RUNS_COLUMNS = 56
+_UNDER_TWO_MAPS = 7
+"""The fewest rows for the curve and the table of runs."""
 _MORE_SEEN, _CLEARER, _LARGER = 0.04, 0.45, 1.4
 """What makes a less usual arrangement worthwhile: a larger share of the map, more detail, or
 cells that are larger by this factor."""
@@ -262,15 +265,16 @@ class _Arranger:
         """For two runs compared, the table of runs takes the inspector's place."""
         names = self._companions(both_fit=self.contents.rival)
         panes = ["chart1"] if "curves" in names else [] if self.contents.rival else ["why"]
-        if self.run_rows:
-            panes.append("runs")
-        return _named(panes, box.columns(self.gap, len(panes)))
+        if not (panes and self.run_rows):
+            return _named(panes or ["runs"], [box])
+        table = min((box.width - self.gap) // 2, max(_RUNS_COLUMNS, box.width * 2 // 5))
+        return _named((*panes, "runs"), box.across(self.gap, box.width - self.gap - table))
 
     def _compared(self, body: Box) -> Places:
         """What goes under two maps gives way to their arrows: first the curve, then the table."""
         half = self._halves(body)[0]
         wanted = min(1.9, self._legibility(half).detail)
-        room = half._replace(height=body.height - self._lowest_row() + (0 if self.framed else 1))
+        room = half._replace(height=body.height - _UNDER_TWO_MAPS - self.frame_rows)
         if self._legibility(room).detail < wanted:
             top, table = body.down(body.height - self.run_rows - self.frame_rows // 2)
             if self._legibility(self._halves(top)[0]).detail < wanted:

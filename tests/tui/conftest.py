@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pytest
 from textual import events
 
+from tests.tui.picture import picture
 from tui.app import MdpApp
 from tui.cli import main
 from tui.cli.launch import read_command
@@ -32,6 +33,10 @@ class User:
     @property
     def text(self):
         return "\n".join(row.text.rstrip() for row in self.app.screen._compositor.render_strips())
+
+    @property
+    def picture(self):
+        return picture(self.app.screen._compositor.render_strips())
 
     @property
     def words(self):

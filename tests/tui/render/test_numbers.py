@@ -1,6 +1,6 @@
 import pytest
 
-from tui.render.numbers import right_digits
+from tui.render.numbers import aligned, right_digits
 
 
 @pytest.mark.parametrize(
@@ -16,3 +16,16 @@ from tui.render.numbers import right_digits
 )
 def test_only_the_digits_that_are_right_are_printed(value, error, text):
     assert right_digits(value, error) == text
+
+
+@pytest.mark.parametrize(
+    ("values", "texts"),
+    [
+        ([-5.61, -5.6369, 46.862], ["−5.61", "−5.64", "46.86"]),
+        ([-3, -102], ["−3", "−102"]),
+        ([100, 0.004], ["100", "0.004"]),
+        ([0.5, float("-inf")], ["0.5", "−∞"]),
+    ],
+)
+def test_column_shares_its_decimals_unless_a_number_would_vanish(values, texts):
+    assert aligned(values) == texts

@@ -16,7 +16,7 @@ from tui.render.boards.view import Size
 from tui.render.debugger.curves import PLOTS, chart_of
 from tui.render.debugger.inspector import Inspector
 from tui.render.debugger.policy_return import describe_return
-from tui.render.debugger.status import sentences
+from tui.render.debugger.status import label_among, sentences
 from tui.render.debugger.views import VIEWS
 from tui.render.palette import Palette
 from tui.render.text import plain
@@ -142,3 +142,35 @@ def test_tiny_values_that_differ_are_not_shown_as_a_tie(algo):
     assert re.search(r"▶ safe +−1e-12", text)
     assert "tie" not in text
     assert "earns −1e-12 of a possible −1e-12." in told(run_view)
+
+
+def test_sum_of_a_backup_is_a_table_that_adds_up_to_the_actions_value():
+    run_view = sight_of("grid-easy", at=Position(5))
+    title, _, *rows = plain(Inspector(run_view, 0, None, Palette()).update(40, 5)).splitlines()
+    table = np.array([row.replace("−", "-").split()[1:] for row in rows], float)
+    probability, reward, value, adds = table.T
+    assert adds == pytest.approx(probability * (reward + 0.99 * value), abs=0.005)
+    assert f"is −{-run_view.estimate.values[0]:.4g}" in title
+    assert adds.sum() == pytest.approx(run_view.estimate.values[0], abs=0.002)
+
+
+def test_backward_induction_is_read_by_moves_left():
+    run_view = sight_of("gym:FrozenLake-v1", "finite-horizon", Position(6))
+    # The goal is six moves away, and five of the six must go the one way in three.
+    assert f"With 6 moves left, the start is worth {3**-5:.4g}." in told(run_view)
+    assert "exact" not in plain(Inspector(run_view, 0, None, Palette()).actions(40, 9))
+
+
+def test_relative_value_iteration_is_read_by_its_average_reward():
+    rows = "a,go,b,1,1\nb,go,a,0.5,4\nb,go,b,0.5,4\n"
+    run_view = sight_of(Source("loop.csv", (HEADER + rows).encode()), "relative-vi")
+    assert "The best average reward is 3 a move." in told(run_view)
+
+
+def test_compared_runs_are_named_by_what_differs():
+    usual, greedy, sarsa = (
+        sight_of("cliff", algo, Position(), seed=2, **settings)
+        for algo, settings in (("q-learning", {}), ("q-learning", {"epsilon": 0}), ("sarsa", {}))
+    )
+    assert [label_among(run, [usual, greedy]) for run in (usual, greedy)] == ["ε=0.1", "ε=0"]
+    assert label_among(sarsa, [usual, sarsa]) == "SARSA"

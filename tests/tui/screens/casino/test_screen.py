@@ -54,18 +54,18 @@ def watched(rounds=1200):
 def test_table_chart_and_comparison_look_as_approved(at_table, snapshot, size):
     async def script(user):
         user.app.learned = watched()
-        assert user.text == snapshot(name="empty")
+        assert user.picture == snapshot(name="empty")
         await user.press(f"{SEVEN_HANDS} e")
         await user.until("Odds on")
         await user.until(lambda: not user.page._plot._waiting)
         await user.pilot.pause()
-        assert user.text == snapshot(name="table")
+        assert user.picture == snapshot(name="table")
         await user.press("v down right")
         await user.until("Hard 21 v 10")
-        assert user.text == snapshot(name="chart")
+        assert user.picture == snapshot(name="chart")
         await user.press("x")
         await user.until(lambda: user.text.count("100,000") == 3)
-        assert user.text == snapshot(name="comparison")
+        assert user.picture == snapshot(name="comparison")
 
     at_table(script, size=size)
     assert saved_hands() == 7

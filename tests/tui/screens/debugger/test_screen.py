@@ -7,6 +7,7 @@ import pytest
 
 from engine.catalog import ALGORITHMS, PROBLEMS
 from tui.render.debugger.views import VIEW_NAMES
+from tui.render.palette import Palette
 from tui.store.last_run import last_run
 
 SIZES = pytest.mark.parametrize("size", [(80, 24), (140, 42)], ids=["small", "large"])
@@ -17,35 +18,50 @@ def values(user):
     return user.page.run_view.estimate.values
 
 
-@SIZES
-@pytest.mark.parametrize(
-    ("command", "keys"),
-    [
-        ("step", "n n n n n n n n up up up up up up right right right right right right right"),
-        ("step blackjack --algo pi", "n n"),
-        ("step gambler --at end", "right"),
-        ("step gym:Taxi-v4 --at end", "right_square_bracket"),
-        ("step racetrack --at end", "up"),
-        ("step cartpole --at 20", "d d right_square_bracket"),
-        ("step grid-easy --versus pi", "n n n"),
-        ("watch", "n n m m m"),
-        ("watch blackjack --algo mc-control --at 3000", "v"),
-    ],
-)
-def test_screen_looks_as_approved(drive, snapshot, monkeypatch, size, command, keys):
+LOOKS = {
+    "grid": ("step --at 8", "up up up up up up right right right right right right right"),
+    "blackjack": ("step blackjack --algo pi", "n n"),
+    "gambler": ("step gambler --at end", "right"),
+    "taxi": ("step gym:Taxi-v4 --at end", "right_square_bracket"),
+    "racetrack": ("step racetrack --at end", "up"),
+    "cartpole": ("step cartpole --at 20", "d d right_square_bracket"),
+    "compared": ("step grid-easy --versus pi", "n n n"),
+    "cliff": ("watch", "n n m m m"),
+    "monte-carlo": ("watch blackjack --algo mc-control --at 3000", "v"),
+}
+
+
+@pytest.mark.parametrize("name", LOOKS)
+def test_screen_looks_as_approved(drive, snapshot, monkeypatch, name):
     monkeypatch.setattr("engine.runs.run.working_time", lambda: 0.0)
+    command, keys = LOOKS[name]
 
     async def script(user):
         await user.press(keys)
-        assert user.text == snapshot
+        assert user.picture == snapshot(name="small")
+        if name in ("grid", "compared", "cliff"):
+            await user.pilot.resize_terminal(140, 42)
+            await user.settle()
+            assert user.picture == snapshot(name="large")
 
-    drive(command, script, size)
+    drive(command, script)
+
+
+def test_modes_and_dialogs_look_as_approved_in_the_light_theme(drive, snapshot):
+    async def script(user):
+        for name, keys in {"dials": "o", "help": "question_mark", "settings": "s"}.items():
+            await user.press(keys)
+            await user.pilot.pause()
+            assert user.picture == snapshot(name=name)
+            await user.press("escape")
+
+    drive("step cliff --at end", script, palette=Palette(dark=False))
 
 
 @SIZES
 def test_home_looks_as_approved(drive, snapshot, size):
     async def script(user):
-        assert user.text == snapshot
+        assert user.picture == snapshot
 
     drive("", script, size)
 

@@ -107,7 +107,7 @@ async def seen(user, keys=""):
     await user.press(keys)
     await user.until(lambda: user.page.drawn)
     await user.settle()
-    return re.sub(r"in \d+ s\.", "in _ s.", user.text)
+    return user.text
 
 
 def labels(user):
@@ -125,11 +125,14 @@ def results(folder):
 
 
 @pytest.mark.parametrize("size", [(80, 24), (140, 42)], ids=["small", "large"])
-def test_views_look_as_approved(studying, snapshot, size):
+def test_views_look_as_approved(studying, snapshot, monkeypatch, size):
+    monkeypatch.setattr("tui.render.study.progress._clock", lambda seconds: "1 s")
+
     async def script(user):
         views = {"table": "", "sweep": "c", "seeds": "right down", "claims": "a", "studies": "p"}
         for name, keys in views.items():
-            assert await seen(user, keys) == snapshot(name=name)
+            await seen(user, keys)
+            assert user.picture == snapshot(name=name)
 
     studying(script, size)
 

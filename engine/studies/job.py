@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import groupby
 from time import monotonic
 from typing import cast
 
@@ -53,21 +52,15 @@ def perform_batch(
 ) -> list[JobResult]:
     """Makes runs for a moment, so that sending and saving them takes little of their time.
 
-    It makes the first of the jobs unless it is stopped, and any others only if they are like it.
+    It makes at least the first job, unless it is stopped.
     """
     results: list[JobResult] = []
     deadline = monotonic() + _BATCH_SECONDS
-    _, alike = next(groupby(jobs, _likeness))
-    for job in alike:
+    for job in jobs:
         if (results and monotonic() > deadline) or not (result := perform(job, modules, stopped)):
             break
         results.append(result)
     return results
-
-
-def _likeness(job: Job) -> object:
-    """Runs that differ in this may take very different times."""
-    return job.spec.source, job.spec.algo, job.spec.settings.get("episodes")
 
 
 def perform(

@@ -8,14 +8,16 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import closing, contextmanager, redirect_stderr, suppress
-from itertools import islice
+from itertools import groupby, islice
 from multiprocessing.connection import Connection, Pipe
 from typing import Any
 
+from engine.learners.policies import EXPLORE
 from engine.plugins import defined_in_session, imported
 from engine.runs.run import SLICE
 from engine.studies.experiment import Job
@@ -64,18 +66,42 @@ def finished_batches(
         yield from on_cluster(jobs, modules, stopped, cluster)
     elif (count := min(workers or cpu_count(), len(jobs))) <= 1:
         waiting = deque(jobs)
-        while waiting and (batch := perform_batch(waiting, modules, stopped)):
+        while waiting and (batch := perform_batch(_alike(waiting), modules, stopped)):
             for _ in batch:
                 waiting.popleft()
             yield batch
     else:
-        waiting = deque(jobs)
+        waiting = _one_of_each_first(jobs)
         while waiting and not stopped():
             lost = deque((yield from _on_pool(waiting, modules, stopped, count, _MAX_BATCH)))
             # A process that dies takes its pool along. Only a run that does so alone is to blame.
             while lost and not stopped():
                 crashed = yield from _on_pool(lost, modules, stopped, 1, 1)
                 yield [JobResult(job.key, failure=CRASHED) for job in crashed]
+
+
+def _alike(waiting: deque[Job]) -> Iterator[Job]:
+    """Returns the first jobs that take about the same time, so that none waits for a long one."""
+
+    def length(job: Job) -> object:
+        return job.spec.source, job.spec.algo, _exploring(job), job.spec.settings.get("episodes")
+
+    return next(groupby(waiting, length))[1]
+
+
+def _one_of_each_first(jobs: Sequence[Job]) -> deque[Job]:
+    """Workers then compile different loops, and later find each other's in the cache."""
+    firsts: dict[object, Job] = {}
+    others = [
+        job
+        for job in jobs
+        if firsts.setdefault((job.spec.source, job.spec.algo, _exploring(job)), job) is not job
+    ]
+    return deque([*firsts.values(), *others])
+
+
+def _exploring(job: Job) -> str:
+    return job.spec.settings.get(EXPLORE.name, EXPLORE.default)
 
 
 def _on_pool(
@@ -88,6 +114,8 @@ def _on_pool(
     """Takes jobs until there are no more or a process dies. Returns those lost with it."""
     from joblib.externals.loky import ProcessPoolExecutor
 
+    # The pool replaces a worker that has grown by 300 MB, as compiling can make it, and says so.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     running: dict[Future[list[JobResult]], list[Job]] = {}
     # A spare batch keeps the workers busy, but would share the blame for a lone worker's death.
     size, most_running = 1, count + (count > 1)
@@ -103,7 +131,7 @@ def _on_pool(
     try:
         while (waiting or running) and not stopped():
             while waiting and len(running) < most_running:
-                jobs = [*islice(waiting, min(size, 1 + len(waiting) // most_running))]
+                jobs = [*islice(_alike(waiting), min(size, 1 + len(waiting) // most_running))]
                 running[pool.submit(perform_batch, jobs, modules)] = jobs
                 for _ in jobs:
                     waiting.popleft()

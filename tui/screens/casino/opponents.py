@@ -64,7 +64,8 @@ class BackgroundLearner:
         policy: Ints | None
         seen = shell.learned
         if seen and _same_states(seen.problem, coach.problem) and seen.snapshot.rounds:
-            self.about, policy = _described(seen.label, seen.snapshot.rounds), seen.policy
+            self.about = _described(seen.algorithm.name, seen.snapshot.rounds)
+            policy = seen.policy
         else:
             if coach not in self._own:
                 self._own[coach] = f"learning by {coach.rules.learner}…", None

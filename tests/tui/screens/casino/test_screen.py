@@ -3,14 +3,14 @@ import subprocess
 import sys
 from contextlib import closing
 from random import Random
-from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
+import engine
 from engine.casino.coach import coach_for
 from engine.casino.options import LEARNED, TableOptions
-from engine.dp.bellman import greedy
+from engine.debugger.run_view import RunView
 from engine.files import Source
 from tests.engine.casino.rounds import round_of
 from tui.route import Route
@@ -43,11 +43,8 @@ def saved_hands(rules="plain"):
         return record.stats.hands
 
 
-def watched(rounds=1200):
-    coach = coach_for("sab")
-    policy = greedy(coach.problem.choices, coach.q)
-    snapshot = SimpleNamespace(rounds=rounds)
-    return SimpleNamespace(label="sarsa", problem=coach.problem, policy=policy, snapshot=snapshot)
+def watched(problem="blackjack"):
+    return RunView.of(engine.train(problem, "sarsa", episodes=1200).run)
 
 
 @pytest.mark.parametrize("size", [(80, 24), (140, 42)], ids=["small", "large"])
@@ -201,6 +198,15 @@ def test_policy_from_a_file_plays_in_view_and_off_the_record(at_table, tmp_path,
     assert saved_hands() == 0
 
 
+def test_policy_that_watch_learned_at_the_casino_is_compared(at_table):
+    async def script(user):
+        user.app.learned = watched("casino")
+        await user.press("x")
+        await user.until("learned by sarsa in 1.2k hands")
+
+    at_table(script, TableOptions("casino"))
+
+
 def test_policy_is_learned_when_watch_has_none(at_table):
     async def script(user):
         await user.until("The policy's hands")
@@ -267,6 +273,7 @@ def test_first_hand_loads_no_compiler():
     script = """
 import asyncio, json, sys
 from engine.casino.options import TableOptions
+from engine.debugger.run_view import RunView
 from engine.files import Source
 from tui.app import MdpApp
 from tui.cli.launch import read_command

@@ -36,18 +36,18 @@ class LearnedModel(NamedTuple):
     keeps_last: bool
     """Whether each outcome replaces those before it, as in Sutton and Barto's Dyna."""
     size: ModelSize
-    visited: Ints
+    visited: Counts
     """The states that have been left, in the order of their first visits."""
-    tried: Ints
+    tried: Counts
     """The pairs that have been tried, in the order of their first tries."""
-    state: Ints
+    state: Counts
     """By pair, as are `tries` and `newest`."""
     tries: Counts
     """NONE once an outcome of the pair found no room, since its counts would then mislead."""
     newest: Ints
     older: Ints
     """By outcome, as are the fields below: the next outcome in the list, or NONE."""
-    next_state: Ints
+    next_state: Counts
     """NONE where the episode terminated."""
     reward: Floats
     seen: Counts
@@ -59,13 +59,13 @@ def empty_model(agent: Agent, settings: Values) -> LearnedModel:
     return LearnedModel(
         settings["model"] == "last",
         ModelSize(),
-        visited=np.zeros(len(agent.visits), np.int32),
-        tried=np.zeros(pairs, np.int32),
-        state=np.zeros(pairs, np.int32),
+        visited=np.zeros(len(agent.visits), np.int64),
+        tried=np.zeros(pairs, np.int64),
+        state=np.zeros(pairs, np.int64),
         tries=np.zeros(pairs, np.int64),
         newest=np.full(pairs, NONE, np.int32),
         older=np.zeros(outcomes, np.int32),
-        next_state=np.zeros(outcomes, np.int32),
+        next_state=np.zeros(outcomes, np.int64),
         reward=np.zeros(outcomes),
         seen=np.zeros(outcomes, np.int64),
     )

@@ -31,7 +31,9 @@ def play(
         state = clock.state
         pair = choose(agent, state)
         next_state, reward, terminated, truncated = simulator.step(pair, rng)
-        _observe(agent, rule, Move(state, pair, reward, next_state, terminated, truncated), NONE)
+        # Adding 0 widens it to 64 bits, so that no kernel is compiled for two kinds of state.
+        move = Move(state, pair, reward, next_state + 0, terminated, truncated)
+        _observe(agent, rule, move, NONE)
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import NONE, Floats, Ints
+from engine.arrays import NONE, Counts, Floats, Ints
 from engine.compiled import Record, kernel
 from engine.learners.agent import Agent, Move, best_value, step_size, update_towards
 from engine.learners.dyna import PLANNING_STEPS
@@ -28,7 +28,7 @@ class Predecessors(NamedTuple):
     newest: Ints
     older: Ints
     """By outcome, as is `pair`: the next outcome in the list, or NONE."""
-    pair: Ints
+    pair: Counts
 
 
 class PrioritizedSweeping(NamedTuple):
@@ -127,7 +127,7 @@ def _rule(agent: Agent, settings: Values) -> PrioritizedSweeping:
         settings["planning_steps"],
         settings["theta"],
         model,
-        Predecessors(newest, np.zeros_like(model.older), np.zeros_like(model.older)),
+        Predecessors(newest, np.zeros_like(model.older), np.zeros_like(model.seen)),
         empty_queue(pairs),
         np.zeros(pairs),
         SweepingTerms(),

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import NONE, Floats, Ints
+from engine.arrays import NONE, Counts, Floats
 from engine.compiled import Record, kernel
 
 
@@ -14,15 +14,15 @@ class QueueSize(Record):
 
 class PriorityQueue(NamedTuple):
     size: QueueSize
-    heap: Ints
-    place: Ints
+    heap: Counts
+    place: Counts
     """By pair, where it is in the heap, or NONE."""
     priority: Floats
     """By pair."""
 
 
 def empty_queue(pairs: int) -> PriorityQueue:
-    heap, place = np.zeros(pairs, np.int32), np.full(pairs, NONE, np.int32)
+    heap, place = np.zeros(pairs, np.int64), np.full(pairs, NONE, np.int64)
     return PriorityQueue(QueueSize(), heap, place, np.zeros(pairs))
 
 

@@ -181,6 +181,10 @@ def _set_safe_path(value: str | None) -> None:
 
 def _prepare_worker(from_parent: Connection, usual_safe_path: str | None) -> None:
     """A worker prints nothing into the study's output or onto its screen, and never outlives it."""
+    from joblib.externals.loky import process_executor
+
+    # Loky would take a large model for a leak, restart the worker and print a warning.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     _set_safe_path(usual_safe_path)  # For any program that a user's environment starts.
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)

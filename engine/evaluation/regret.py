@@ -77,4 +77,5 @@ def costs_of(
 
 def _times(amounts: Floats, counts: Floats) -> Floats:
     """A product in which 0 × ∞ is 0."""
-    return np.where(counts == 0, 0, amounts) * np.where(amounts == 0, 0, counts)
+    product: Floats = np.where(counts == 0, 0, amounts) * np.where(amounts == 0, 0, counts)
+    return product

@@ -8,7 +8,6 @@ import os
 import signal
 import sys
 import threading
-import warnings
 from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
@@ -114,8 +113,6 @@ def _on_pool(
     """Takes jobs until there are no more or a process dies. Returns those lost with it."""
     from joblib.externals.loky import ProcessPoolExecutor
 
-    # The pool replaces a worker that has grown by 300 MB, as compiling can make it, and says so.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     running: dict[Future[list[JobResult]], list[Job]] = {}
     # A spare batch keeps the workers busy, but would share the blame for a lone worker's death.
     size, most_running = 1, count + (count > 1)

@@ -103,4 +103,4 @@ class BanditBoard(Board):
 
 def _number(value: float) -> str:
     """Two decimals line up down a column, where they say enough."""
-    return f"{value:.2f}".replace("-", "−") if abs(value) < 1000 else format_number(value, 3)
+    return f"{value:z.2f}".replace("-", "−") if abs(value) < 1000 else format_number(value, 3)

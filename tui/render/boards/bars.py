@@ -66,7 +66,7 @@ class BarBoard(LineBoard):
         base = (room + height + 1) // 2
         scale = Scale(min(0, heatmap.scale.low), max(0, heatmap.scale.high))
         ramp, thin = ramp_of(palette, heatmap.scale.signed), max(1, pitch // 6)
-        levels = heatmap.scale.levels(amounts, len(ramp))
+        levels = heatmap.scale.shades(amounts, len(ramp))
         thick = max(1, pitch - 2 * thin - pitch // 4)
         for state, level in enumerate(levels):
             x = left + state * pitch + (pitch - thick - thin) // 2

@@ -32,6 +32,8 @@ class Ink(IntEnum):
 class Fills(NamedTuple):
     floor: Colour
     """For cells with nothing to show."""
+    chequer: Colour
+    """For every other such cell."""
     wall: Colour
     goal: Colour
     danger: Colour
@@ -61,7 +63,8 @@ class Fills(NamedTuple):
 
 
 _DARK = Fills(
-    floor=234,
+    floor=235,
+    chequer=236,
     wall=240,
     goal=220,
     danger=124,
@@ -76,6 +79,7 @@ _DARK = Fills(
 )
 _LIGHT = Fills(
     floor=255,
+    chequer=254,
     wall=245,
     goal=220,
     danger=167,
@@ -88,9 +92,9 @@ _LIGHT = Fills(
     trail_line=(127, 134, 140, 146),
     muted=(255, 254, 253, 252),
 )
-_SIXTEEN = Fills(CLEAR, 8, 11, 1, 3, (9,), 3, 10, 13, (5,), (13, 5), (CLEAR,))
+_SIXTEEN = Fills(CLEAR, CLEAR, 8, 11, 1, 3, (9,), 3, 10, 13, (5,), (13, 5), (CLEAR,))
 _NO_COLOUR = Fills(
-    CLEAR, CLEAR, CLEAR, CLEAR, CLEAR, (CLEAR,), CLEAR, CLEAR, CLEAR, (), (), (CLEAR,)
+    CLEAR, CLEAR, CLEAR, CLEAR, CLEAR, CLEAR, (CLEAR,), CLEAR, CLEAR, CLEAR, (), (), (CLEAR,)
 )
 
 
@@ -117,7 +121,7 @@ def tinted(palette: Palette, fill: Colour) -> Colour:
     if palette.true_colour:
         return _shaded(fill, 231 if palette.dark else 16)
     colours = fills_of(palette)
-    return colours.muted[1] if palette.colours == 256 and fill == colours.floor else fill
+    return colours.chequer if palette.colours == 256 and fill == colours.floor else fill
 
 
 @cache

@@ -102,7 +102,7 @@ class GraphBoard(Board):
         """Writes a state's name, value, action and probability of staying, one to a row."""
         problem, width = self.problem, box.characters.shape[1] - 2
         ramp, amount = ramp_of(palette, heatmap.scale.signed), heatmap.amounts[[state]]
-        (level,) = heatmap.scale.levels(amount, len(ramp))
+        (level,) = heatmap.scale.shades(amount, len(ramp))
         box.part(1, 1, width, 2).fills[:] = (
             fills_of(palette).floor if level == NONE else ramp[level]
         )

@@ -11,10 +11,12 @@ from engine.arrays import NONE, Flags, Floats, Ints
 from engine.debugger.run_view import RunView
 from tui.render.numbers import count, format_number
 from tui.render.palette import Palette
-from tui.render.text import Line, line
+from tui.render.text import Line, Part, line
 
 _OUTLIERS = 0.02
 """The share of low values that may fall off a scale, so that a few do not squash the rest."""
+_MAX_STRETCH = 1.5
+"""They stay on it if that makes it at most so many times as long."""
 _MAX_SWATCHES = 12
 _MIN_SPAN = 1e-290
 """Dividing by anything smaller may overflow."""
@@ -25,6 +27,9 @@ class Scale(NamedTuple):
     high: float
     signed: bool = False
     log: bool = False
+    more_below: bool = False
+    """With `more_above`, whether some amounts lie beyond that end."""
+    more_above: bool = False
 
     def levels(self, amounts: Floats, steps: int) -> Ints:
         """Returns a level below `steps` for each amount, or NONE for NaN."""
@@ -35,16 +40,45 @@ class Scale(NamedTuple):
         levels = np.minimum((shares * steps).astype(np.int32), steps - 1)
         return np.where(np.isnan(amounts), NONE, levels)
 
+    def shades(self, amounts: Floats, steps: int) -> Ints:
+        """Returns levels on a colour ramp. The shorter side of zero gets more than its share."""
+        if (zero := self._place_of_zero()) is None:
+            return self.levels(amounts, steps)
+        shares = np.interp(amounts, (self.low, 0, self.high), (0, zero, 1))
+        return Scale(0, 1).levels(shares, steps)
+
+    def _place_of_zero(self) -> float | None:
+        """Returns how far along a ramp zero lies, if the ramp is stretched on one side of it."""
+        if not self.low < 0 < self.high or self.low == -self.high:
+            return None
+        below, above = math.sqrt(-self.low), math.sqrt(self.high)
+        return below / (below + above)
+
     def union(self, other: "Scale") -> "Scale":
-        return self._replace(low=min(self.low, other.low), high=max(self.high, other.high))
+        return self._replace(
+            low=min(self.low, other.low),
+            high=max(self.high, other.high),
+            more_below=self.more_below or other.more_below,
+            more_above=self.more_above or other.more_above,
+        )
+
+    def noting(self, amounts: Floats) -> "Scale":
+        """Returns the same scale, with a note of the ends that some of these amounts lie beyond."""
+        slack = 1e-6 * (self.high - self.low)
+        below, above = amounts < self.low - slack, amounts > self.high + slack
+        return self._replace(more_below=bool(below.any()), more_above=bool(above.any()))
 
     def legend(self, palette: Palette) -> Line:
         low, high = (
-            count(v) if abs(v) >= 1000 else format_number(v, 2) for v in (self.low, self.high)
+            count(v) if abs(v) >= 1000 else format_number(v, 3) for v in (self.low, self.high)
         )
+        low, high = f"≤{low}" if self.more_below else low, f"≥{high}" if self.more_above else high
         fills = palette.ramp(self.signed)
         fills = fills[:: 1 + len(fills) // _MAX_SWATCHES]
-        ramp = [(" ", style) for style in fills] if palette.colours else ["0…9"]
+        ramp: list[Part] = [(" ", style) for style in fills] if palette.colours else ["0…9"]
+        if palette.colours and (zero := self._place_of_zero()) is not None:
+            place = int(zero * len(fills))
+            ramp[place] = "0", fills[place]
         return line((f"{low} ", palette.muted), *ramp, (f" {high}", palette.muted))
 
 
@@ -56,6 +90,8 @@ def scale_over(*amounts: Floats, signed: bool = False, log: bool = False) -> Sca
         return Scale(1, 10, log=True) if log else Scale(-1 if signed else 0, 1, signed)
     tops = [np.max(some, initial=-np.inf, where=np.isfinite(some)) for some in amounts]
     low, high = float(np.quantile(sample, _OUTLIERS, method="lower")), float(max(tops))
+    if not log and high - sample.min() <= _MAX_STRETCH * (high - low):
+        low = float(sample.min())
     if log:
         high = 10.0 ** math.ceil(math.log10(high))
         return Scale(
@@ -69,7 +105,8 @@ def scale_over(*amounts: Floats, signed: bool = False, log: bool = False) -> Sca
     if signed:
         size = math.ceil(size / unit) * unit
         return Scale(-size, size, True)
-    return Scale(math.floor(low / unit + 1e-9) * unit, math.ceil(high / unit - 1e-9) * unit)
+    scale = Scale(math.floor(low / unit + 1e-9) * unit, math.ceil(high / unit - 1e-9) * unit)
+    return scale.noting(sample)
 
 
 class Path(NamedTuple):

@@ -26,7 +26,7 @@ class NumberStyle(NamedTuple):
         size = max(abs(scale.low), abs(scale.high))
         factor = 10.0 ** (2 - math.ceil(math.log10(size))) if size < 0.05 else 1.0
         size *= factor
-        digits = len(f"{size * 0.99:.0f}") if size > 1 else 0
+        digits = len(str(int(size * 0.99))) if size > 1 else 0
         spare = room - digits - (scale.low < 0)
         if spare < 0 or (size <= 3 and spare < 2):
             return cls(room, None) if room >= 4 else None

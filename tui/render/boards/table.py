@@ -46,7 +46,7 @@ class TableBoard(Board):
 
         on_path = set(heatmap.paths[0].states) if heatmap.paths else set()
         fills = palette.ramp(heatmap.scale.signed)
-        levels = heatmap.scale.levels(heatmap.amounts[shown], len(fills))
+        levels = heatmap.scale.shades(heatmap.amounts[shown], len(fills))
         for state, level in zip(shown, levels, strict=True):
             style = palette.lit if view.moved and state in lit else None
             mark = heatmap.mark(state) or (_ON_PATH if state in on_path else " ")

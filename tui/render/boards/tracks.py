@@ -63,7 +63,8 @@ def rows_above(table_rows: int, height: int) -> int:
 def track_keys(rows: Sequence[Line], estimate: str, exact: str) -> list[Key]:
     """Returns the legend's entries for the marks that some rows have on their tracks."""
     drawn = {segment.text for row in rows for segment in row}
-    keys = Key(_ESTIMATE, estimate, Ink.SERIES), Key(_EXACT, exact), Key(_BOTH, "both", Ink.SERIES)
+    both = "both" if {_ESTIMATE, _EXACT} <= drawn else f"{estimate} and {exact}"
+    keys = Key(_ESTIMATE, estimate, Ink.SERIES), Key(_EXACT, exact), Key(_BOTH, both, Ink.SERIES)
     return [key for key in keys if key.sign in drawn]
 
 

@@ -29,7 +29,7 @@ def _nonterminal_only(run_view: RunView, amounts: Floats) -> Floats:
 def _value_scale(run_view: RunView, amounts: Floats) -> Scale:
     layout = run_view.problem.layout
     if layout.value_range:
-        return Scale(*layout.value_range, signed=True)
+        return Scale(*layout.value_range, signed=True).noting(amounts)
     exact, q = run_view.exact_values, run_view.estimate.q
     if run_view.problem.choices.states == 1:
         # A bandit's board shows every arm.

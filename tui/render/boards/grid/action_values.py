@@ -35,7 +35,7 @@ def draw_action_values(cells: Cells, canvas: Canvas) -> None:
     values = np.where(pairs == NONE, np.nan, q[pairs])
     where = cells.valued & ~np.isnan(values).all(axis=-1)
     ramp = np.array([*ramp_of(cells.palette, cells.scale.signed), fills_of(cells.palette).floor])
-    fills = ramp[cells.scale.levels(values, len(ramp) - 1)]
+    fills = ramp[cells.scale.shades(values, len(ramp) - 1)]
     best = action_glyphs(cells)[..., None] == np.array(list(_MOVES), object)
 
     blocks = canvas.in_cells(cells.zoom.width, cells.zoom.height)

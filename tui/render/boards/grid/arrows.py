@@ -12,25 +12,16 @@ STEPS = {
 }
 """The rows down and the columns right that each arrow points."""
 TRIANGLES = {"↑": "▲", "→": "▶", "↓": "▼", "←": "◀"}
-SOLID_FROM = 6
-"""The height of cell from which an arrow is drawn in blocks, on three rows."""
-_IN_LINES = {"↑": ("▲", "┃"), "→": ("", "━━▶"), "↓": ("┃", "▼"), "←": ("", "◀━━")}
-_SOLID = {
-    "↑": (" ▄█▄ ", "▀ █ ▀", "  █  "),
-    "→": ("    ▄  ", " ▄▄▄▄█▄", "    ▄▀ "),
-    "↓": ("  █  ", "▄ █ ▄", " ▀█▀ "),
-    "←": ("  ▄    ", "▄█▄▄▄▄ ", " ▀▄    "),
-    "↗": (" ▄▄▄▄", "  ▄▀█", "▄▀  ▀"),
-    "↘": ("▄    ", " ▀▄ █", " ▄▄██"),
-    "↙": ("    ▄", "█ ▄▀ ", "██▄▄ "),
-    "↖": ("▄▄▄▄ ", "█▀▄  ", "▀  ▀▄"),
-}
+LARGE_FROM = 6
+"""The height of cell from which an arrow has three rows, or five columns."""
+_MEDIUM = {"↑": ("▲", "┃"), "→": ("", "━━▶"), "↓": ("┃", "▼"), "←": ("", "◀━━")}
+_LARGE = {"↑": ("▲", "┃", "┃"), "→": ("━━━━▶",), "↓": ("┃", "┃", "▼"), "←": ("◀━━━━",)}
 
 
-def arrow(glyph: str, height: int) -> tuple[str, ...]:
+def arrow(label: str, height: int) -> tuple[str, ...]:
     """Returns the rows of an action's picture, for a cell of this height."""
-    if height >= SOLID_FROM and glyph in _SOLID:
-        return _SOLID[glyph]
-    if height >= 4 and glyph in _IN_LINES:
-        return _IN_LINES[glyph]
-    return (TRIANGLES.get(glyph, glyph) if height >= 3 else glyph,)
+    if label not in TRIANGLES or height < 3:
+        return (label,)
+    if height == 3:
+        return (TRIANGLES[label],)
+    return (_LARGE if height >= LARGE_FROM else _MEDIUM)[label]

@@ -11,7 +11,7 @@ from tui.render.boards.board import Board, BoardKey, Legibility
 from tui.render.boards.grid.cells import states_in
 from tui.render.boards.grid.drawing import draw_picture, with_cursor, with_legend
 from tui.render.boards.grid.fitting import Fitter
-from tui.render.boards.grid.legend import scrolling_keys, slice_lines, standing_keys, terrain_keys
+from tui.render.boards.grid.legend import axis_keys, scrolling_keys, slice_lines, terrain_keys
 from tui.render.boards.grid.viewport import Viewport, Window
 from tui.render.boards.grid.zoom import (
     margins,
@@ -63,7 +63,7 @@ class GridBoard(Board):
             lines[y : y + 1] = [row] if view.medium == "print" else centred([row], size.width)
         keys = [
             *(key for cells in picture.panels for key in cells.keys),
-            *standing_keys(self.layout, last.window.panel, self.problem.action_names),
+            *axis_keys(last.window.panel),
             *scrolling_keys(viewport, view),
             *keys,
         ]

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from tui.render.boards.grid.arrows import SOLID_FROM, arrow
+from tui.render.boards.grid.arrows import LARGE_FROM, arrow
 from tui.render.boards.view import Zoom
 
 _MAX_NUMBER = 6
@@ -33,7 +33,7 @@ def spots_in(zoom: Zoom, numbered: bool) -> Spots:
         return Spots(x, 0, x + 1, 0, 1)
     # A mark stays off the cell's edge, where the cursor's outline runs.
     mark = (1, 0) if (width, height) == (6, 4) else (1 + (width >= 11), 1)
-    return Spots(x, y, *mark, y + 1 + (numbered and height >= SOLID_FROM))
+    return Spots(x, y, *mark, y + 1 + (numbered and height >= LARGE_FROM))
 
 
 def number_room(zoom: Zoom) -> int:
@@ -53,7 +53,8 @@ def cell_text(action: str, mark: str, number: str, zoom: Zoom, spots: Spots) -> 
     if height == 2:
         return _one_row(action, mark, "", width, spots.x) + _centred(number, width)
     rows = [" " * width] * height
-    picture = arrow(action[: width - 2], height)
+    shown = action if len(action) <= width - 2 else action.split()[0][: width - 2]
+    picture = arrow(shown, height)
     for y, text in enumerate(picture, spots.y - len(picture) // 2):
         rows[y] = _centred(text, width)
     if mark:
@@ -67,7 +68,9 @@ def cell_text(action: str, mark: str, number: str, zoom: Zoom, spots: Spots) -> 
 def _one_row(action: str, mark: str, number: str, width: int, x: int) -> str:
     if width == 1:
         return mark or action[:1] or " "
-    head = (action or " ")[:1] + mark if mark else action[: width - 1]
+    head = action if action[-1:].isdigit() else action[: 1 if mark else width - 1]
+    if mark:
+        head = (head or " ") + mark if len(head) < width else mark
     wanted = x if mark else x - (len(head) - 1) // 2
     head = " " * min(wanted, width - 1 - len(head)) + head
     if number and len(head) + len(number) + 2 <= width:

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import NONE, Flags, Floats, Ints
 from engine.layout import Cell, GridPanel, PanelLayout, Slice, Terrain
+from tui.render.boards.grid.action_labels import action_labels, are_amounts, can_underline
 from tui.render.boards.grid.cell_text import number_room, spots_in
 from tui.render.boards.grid.viewport import Window
 from tui.render.boards.grid.zoom import holds_four_values
@@ -15,11 +16,9 @@ from tui.render.boards.number_style import NumberStyle
 from tui.render.boards.view import Zoom
 from tui.render.palette import Palette
 
-FOG, TIE = "░", "·"
+FOG = "░"
 NEVER_LEFT = (Terrain.WALL, Terrain.GOAL, Terrain.PIT, Terrain.CLIFF)
 """The agent does not act from these cells, so they show no value."""
-NUMERALS = "0123456789+−"
-"""On one row, an action drawn as one of these would be read as part of the number."""
 
 
 def states_in(panel: GridPanel, heatmap: Heatmap) -> Ints:
@@ -66,15 +65,20 @@ class Cells:
         self.shows_action_values = heatmap.shows == "action values" and holds_four_values(zoom)
         self.valued = self.acts & ~np.isnan(self.amounts) & (not self.bare)
         self.actions = np.where(self.valued, heatmap.shown_actions[self.states], NONE)
+        self.action_names = heatmap.run_view.problem.action_names
+        self.labels = action_labels(layout.glyphs, self.action_names, zoom)
         self.number_style = self._number_style()
+        self.underlines = bool(self.number_style) and can_underline(layout.glyphs, zoom)
+        """Whether an underline tells the two actions apart, in place of their letters."""
         self.spots = spots_in(zoom, bool(self.number_style))
 
     def _number_style(self) -> NumberStyle | None:
         heatmap, zoom = self.heatmap, self.zoom
-        numerals = zoom.height == 1 and set(self.layout.glyphs) <= set(NUMERALS + TIE)
-        if heatmap.shows == "policy" or self.bare or zoom.block or numerals:
+        if heatmap.shows == "policy" or self.bare or zoom.block:
             return None
-        room = number_room(zoom)
+        if zoom.height == 1 and are_amounts(self.action_names):
+            return None  # Two numbers on one row would be read as one.
+        room = zoom.width - 2 if can_underline(self.layout.glyphs, zoom) else number_room(zoom)
         style = NumberStyle.of(self.scale, room)
         if style is None and room > 0 and not self.palette.colours:
             return NumberStyle(1, 0)

@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from engine.layout import GridPanel, PanelLayout, Slice
 from tui.render.boards.board import READABLE, Legibility
-from tui.render.boards.grid.legend import slice_lines, standing_keys
+from tui.render.boards.grid.action_labels import action_labels, can_underline, label_keys
+from tui.render.boards.grid.legend import axis_keys, slice_lines
 from tui.render.boards.grid.viewport import Room, Viewport, viewport_of
 from tui.render.boards.grid.zoom import (
     Fit,
@@ -16,7 +17,7 @@ from tui.render.boards.grid.zoom import (
     shows_more,
 )
 from tui.render.boards.legend import Key, legend_items, legend_rows
-from tui.render.boards.view import BoardView, Size
+from tui.render.boards.view import BoardView, Size, Zoom
 from tui.render.palette import Palette
 from tui.render.text import width_of
 
@@ -62,10 +63,11 @@ class Fitter:
 
     def _usual_keys(self, view: BoardView) -> tuple[Key, ...]:
         """Returns the legend that room is kept for. The map stays put as marks come and go."""
-        layout, panel = self._layout, self._panels(view.slice)[0]
+        layout, names, panel = self._layout, self._action_names, self._panels(view.slice)[0]
         return (
             *view.terrain_keys,
-            *standing_keys(layout, panel, self._action_names),
+            *axis_keys(panel),
+            *label_keys(action_labels(layout.glyphs, names, Zoom(2, 1)), names),
             *(Key(*key) for key in layout.letter_meanings(view.slice)),
             Key("━", "route") if layout.shows_paths else Key("·", "all tie"),
             *(_AGENT_KEYS if view.has_agent else ()),
@@ -94,14 +96,15 @@ class Fitter:
         return viewport_of(panels, fit, view, room, size)
 
     def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
-        """It is that of the ordinary cells, so that the panels stay put when the view changes."""
-        size = Size(width, height)
-        fit, room = self.automatic_fit(replace(view, by_action=False), size)
+        """It is that of the first slice's ordinary cells, so that the panes stay put."""
+        usual = replace(view, by_action=False, slice=self._layout.default_slice)
+        fit, room = self.automatic_fit(usual, Size(width, height))
         zoom = fit.zoom
         if zoom.block:
             detail = 1 / (1 + zoom.block)
         else:
-            detail = READABLE if has_numbers(zoom) else min(READABLE - 1, zoom.width)
+            numbered = has_numbers(zoom) or can_underline(self._layout.glyphs, zoom)
+            detail = READABLE if numbered else min(READABLE - 1, zoom.width)
         # The extra row is the gap above the legend.
         needed = height if view.zoom else min(height, fit.height + height - room.height + 1)
         cell = zoom.width * zoom.height

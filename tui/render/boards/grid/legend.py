@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from engine.layout import GridPanel, PanelLayout, Terrain
 from tui.render.boards.canvas import Canvas
 from tui.render.boards.colours import Ink, fills_of
-from tui.render.boards.grid.arrows import STEPS
 from tui.render.boards.grid.viewport import Viewport, Window
 from tui.render.boards.grid.zoom import margins
 from tui.render.boards.legend import Key
@@ -51,16 +50,9 @@ def terrain_keys(layout: PanelLayout, terrain: NDArray[np.uint8]) -> tuple[Key, 
     return tuple(keys)
 
 
-def standing_keys(layout: PanelLayout, panel: GridPanel, action_names: Sequence[str]) -> list[Key]:
-    """Returns the entries that a panel has in every view: its axes, and its actions' letters."""
-    named = {
-        glyph: name
-        for glyph, name in zip(layout.glyphs, action_names, strict=False)
-        if glyph not in (*STEPS, "·", name)
-    }
-    keys = [Key(glyph, name) for glyph, name in named.items()]
+def axis_keys(panel: GridPanel) -> list[Key]:
     axes = Key("rows:", panel.row_axis, Ink.SOFT), Key("columns:", panel.column_axis, Ink.SOFT)
-    return [*(key for key in axes if key.meaning), *keys]
+    return [key for key in axes if key.meaning]
 
 
 def scrolling_keys(viewport: Viewport, view: BoardView) -> list[Key]:
@@ -97,7 +89,7 @@ def slice_lines(layout: PanelLayout, view: BoardView, width: int, palette: Palet
 def draw_labels(canvas: Canvas, window: Window, zoom: Zoom) -> None:
     """Writes the title, row labels and column labels of a window's panel around its cells."""
     panel = window.panel
-    _, header = margins(panel)
+    gutter, header = margins(panel)
     width, _ = zoom.size(len(window.rows), len(window.columns))
     if panel.title:
         x = window.x + min(0, width - cells_in(panel.title))
@@ -110,11 +102,11 @@ def draw_labels(canvas: Canvas, window: Window, zoom: Zoom) -> None:
             window.y + place * zoom.height + (zoom.height - 1) // 2,
         )
         canvas.write(window.x - 1 - len(label), y, label, Ink.SOFT)
-    end = -2
+    end = -gutter - 2
     for place, column in enumerate(window.columns if panel.column_labels else ()):
         label = panel.column_labels[column].replace("-", "−")
-        x = place * zoom.width + max(0, zoom.width - len(label)) // 2
+        x = place * zoom.width + int((zoom.width - len(label)) / 2)
         # A label that would touch the one before is skipped.
-        if x > end and x + len(label) <= width:
+        if x > end and -gutter <= x <= width - len(label):
             canvas.write(window.x + x, window.y - 1, label, Ink.SOFT)
             end = x + len(label)

@@ -9,8 +9,9 @@ from engine.arrays import NONE
 from engine.layout import Cell, Terrain
 from tui.render.boards.canvas import BLANK, Canvas, codes
 from tui.render.boards.colours import Ink, fills_of
-from tui.render.boards.grid.arrows import SOLID_FROM, STEPS, TRIANGLES
-from tui.render.boards.grid.cells import FOG, TIE, Cells
+from tui.render.boards.grid.action_labels import TIE
+from tui.render.boards.grid.arrows import LARGE_FROM, STEPS, TRIANGLES
+from tui.render.boards.grid.cells import FOG, Cells
 from tui.render.boards.grid.zoom import TRIANGLES_FROM
 from tui.render.boards.legend import AGENT, Key
 from tui.render.boards.strokes import THICK, Point, Strokes
@@ -22,6 +23,8 @@ _STOP = "●"
 """Where a move that crosses several cells ends."""
 _BACKDROP = codes(f" {TIE}{FOG}")
 """Characters that a line may be drawn over."""
+_HEADS = codes("".join(TRIANGLES.values()))
+_ARROW_PARTS = np.concatenate([_HEADS, codes("━┃")])
 
 
 def draw_overlays(cells: Cells, canvas: Canvas) -> None:
@@ -79,33 +82,37 @@ def _draw_strokes(strokes: Strokes, canvas: Canvas, weight: str, free: np.ndarra
 
 
 def _free(cells: Cells, canvas: Canvas) -> np.ndarray:
-    """Returns where a line may go. It keeps clear of solid arrows, and of a number's start."""
+    """Returns where a line may go. It keeps clear of a number's start."""
     free = np.isin(canvas.characters, _BACKDROP)
     if cells.window.panel.shared:
         # Such a cell's action is that of its best state, which a line may not pass through.
         free |= np.isin(canvas.characters, codes("".join([*STEPS, *TRIANGLES.values()])))
     if cells.zoom.height == 1:
         free[:, :-1] &= ~np.isin(canvas.characters[:, 1:], codes("0123456789−."))
-    elif cells.zoom.height >= SOLID_FROM and not cells.bare:
-        x, y = cells.spots.x, cells.spots.y
-        shape = len(cells.states), cells.zoom.height, -1, cells.zoom.width
-        free.reshape(shape)[:, y - 1 : y + 2, :, max(0, x - 4) : x + 5] = False
     return free
+
+
+def _action_area(cells: Cells, cell: Cell) -> tuple[slice, slice]:
+    """Returns the rows and columns that a cell's action may take up, if it has three rows."""
+    (x, y), (width, height, _) = _centre(cells, cell), cells.zoom
+    reach = min(max(5, *map(len, cells.labels)) // 2, (width - 3) // 2)
+    return np.s_[y - (height >= 4) : y + 1 + (height >= LARGE_FROM), x - reach : x + reach + 1]
 
 
 def _ink_action(cells: Cells, canvas: Canvas, cell: Cell, ink: int, free: np.ndarray) -> None:
     """Colours the action of a cell that a line runs through. An arrow's shaft gives way to it."""
     x, y = _centre(cells, cell)
-    if cells.zoom.height >= SOLID_FROM:
-        canvas.part(x - 3, y - 1, 7, 3).inks[:] = ink
-        return
-    if cells.zoom.height >= 4:
-        around = np.s_[y - 1 : y + 1, x - 1 : x + 2]
-        picture = canvas.characters[around]
-        if len(heads := picture[np.isin(picture, codes("".join(TRIANGLES.values())))]):
-            picture[np.isin(picture, [*heads, *codes("━┃")])], free[around] = BLANK, True
-            canvas.characters[y, x], free[y, x] = heads[0], False
     canvas.inks[y, x] = ink
+    if cells.zoom.height < 3:
+        return
+    area = _action_area(cells, cell)
+    picture = canvas.characters[area]
+    if len(heads := picture[np.isin(picture, _HEADS)]):
+        erased = np.isin(picture, _ARROW_PARTS)
+        picture[erased], free[area][erased] = BLANK, True
+        canvas.characters[y, x], free[y, x] = heads[0], False
+    else:
+        canvas.inks[y, area[1]] = ink
 
 
 def _draw_route(cells: Cells, canvas: Canvas, free: np.ndarray) -> None:
@@ -161,7 +168,8 @@ def _draw_paths(cells: Cells, canvas: Canvas, free: np.ndarray) -> None:
                 canvas.write(x, y, layout.path_label(state), Ink.STRONG)
                 cells.keys.append(Key(*layout.path_label_key))
             elif len(paths) == 1 and free[y, x] and taken[state] != NONE:
-                canvas.write(x, y, layout.glyphs[taken[state]], ink)
+                label = cells.labels[taken[state]]
+                canvas.write(x - (len(label) - 1) // 2, y, label, ink)
         sign = "━" if lined else MARKERS[path.colour % len(MARKERS)]
         if len(paths) > 1 or lined:
             cells.keys.append(Key(sign, path.name, ink))
@@ -210,11 +218,11 @@ def _draw_agent(cells: Cells, canvas: Canvas) -> None:
         place = (left + (width - 1) // 2, y) if width >= TRIANGLES_FROM else (left + width - 1, top)
         canvas.write(*place, AGENT, ink, fill)
         return
-    if height >= SOLID_FROM:
-        canvas.part(x - 3, y - 1, 7, 3).characters[:] = BLANK
-    elif height >= 4:
+    if height >= 3:
+        picture = canvas.characters[_action_area(cells, cell)]
+        picture[np.isin(picture, codes("".join(cells.labels)))] = BLANK
         _ink_action(cells, canvas, cell, fill, np.zeros(canvas.characters.shape, np.bool_))
-    if height >= SOLID_FROM and palette.colours and not palette.ascii:
+    if height >= LARGE_FROM and palette.colours and not palette.ascii:
         for down, text in enumerate(_DISC, -1):
             canvas.write(x - len(text) // 2, y + down, text, fill)
     if height >= 3 and width >= 5:

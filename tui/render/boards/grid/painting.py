@@ -7,15 +7,17 @@ from engine.arrays import NONE, Ints
 from engine.layout import Terrain
 from tui.render.boards.canvas import BLANK, Canvas, codes
 from tui.render.boards.colours import CLEAR, Ink, fills_of
-from tui.render.boards.grid.arrows import SOLID_FROM
+from tui.render.boards.grid.action_labels import TIE, are_amounts, label_keys
 from tui.render.boards.grid.cell_text import cell_text, number_room
-from tui.render.boards.grid.cells import FOG, NEVER_LEFT, NUMERALS, TIE, Cells
+from tui.render.boards.grid.cells import FOG, NEVER_LEFT, Cells
 from tui.render.boards.grid.legend import SIGNS
 from tui.render.boards.grid.shading import cell_fills, chequered
 from tui.render.boards.legend import Key
 from tui.render.numbers import format_number
 
 _FENCE = "▐"
+_NUMERALS = tuple("0123456789+−")
+"""On one row, an action drawn as one of these would be read as part of the number."""
 
 
 def draw_cells(cells: Cells, canvas: Canvas) -> None:
@@ -27,7 +29,6 @@ def draw_cells(cells: Cells, canvas: Canvas) -> None:
     blocks.characters[:] = codes("".join(_texts(cells, marks))).reshape(blocks.characters.shape)
 
     if zoom.height > 1:
-        blocks.inks[:] = Ink.SOFT if zoom.height >= SOLID_FROM else Ink.TEXT
         blocks.inks[:, :, spots.number_y] = Ink.SOFT
     blocks.inks[cells.muted | ~cells.valued & (marks == "")] = Ink.SOFT
     blocks.inks[np.isin(cells.terrain, NEVER_LEFT)] = Ink.STRONG
@@ -38,6 +39,17 @@ def draw_cells(cells: Cells, canvas: Canvas) -> None:
         foggy = (cells.acts & ~cells.valued)[..., None, None] & (blocks.characters == BLANK)
         blocks.characters[foggy], blocks.inks[foggy] = ord(FOG), Ink.FAINT
     _draw_walls(cells, blocks)
+    if cells.underlines:
+        _underline_first_action(cells, blocks)
+    elif not cells.bare or cells.heatmap.paths:
+        cells.keys += label_keys(cells.labels, cells.action_names)
+
+
+def _underline_first_action(cells: Cells, blocks: Canvas) -> None:
+    first, second = cells.action_names
+    written = (cells.actions == 0)[..., None, None] & (blocks.characters != BLANK)
+    blocks.inks[written] = Ink.STRONG_RULED
+    cells.keys += [Key("underlined", first, Ink.STRONG_RULED), Key("plain", second)]
 
 
 def _draw_walls(cells: Cells, blocks: Canvas) -> None:
@@ -77,6 +89,8 @@ def _marks(cells: Cells) -> tuple[np.ndarray, Ints]:
 def _texts(cells: Cells, marks: np.ndarray) -> list[str]:
     zoom, spots = cells.zoom, cells.spots
     glyphs, numbers = action_glyphs(cells), _written(cells)
+    if cells.underlines:
+        glyphs[(cells.actions != NONE) & (marks == "")] = ""
     # A cell that shows no action has its mark in the middle, and its reward below.
     ended = np.isin(cells.terrain, NEVER_LEFT)
     alone = ended | ~cells.valued & cells.bare & (cells.terrain != Terrain.FLOOR)
@@ -84,7 +98,8 @@ def _texts(cells: Cells, marks: np.ndarray) -> list[str]:
     paid = (ended | cells.bare) & (cells.terrain > Terrain.START)
     if zoom.height > 1 and cells.layout.rewards is not None:
         # A goal that pays only the last step's cost needs no number.
-        paid &= (cells.terrain != Terrain.GOAL) | (cells.layout.rewards[cells.area] > 0)
+        rewards = cells.layout.rewards[cells.area]
+        paid &= np.where(cells.terrain == Terrain.GOAL, rewards > 0, rewards != 0)
         numbers[paid] = [_reward(reward, number_room(zoom)) for reward in cells.rewards(paid)]
     if cells.bare and cells.palette.colours < 256:
         glyphs[cells.acts & (glyphs == "")] = TIE
@@ -94,17 +109,18 @@ def _texts(cells: Cells, marks: np.ndarray) -> list[str]:
 
 def action_glyphs(cells: Cells) -> np.ndarray:
     """Returns each cell's action. The policy view adds those that tie with it."""
-    layout, run_view = cells.layout, cells.heatmap.run_view
-    glyphs: np.ndarray = np.array([*layout.glyphs, ""], object)[cells.actions]
+    run_view = cells.heatmap.run_view
+    glyphs: np.ndarray = np.array([*cells.labels, ""], object)[cells.actions]
     all_tie = cells.valued & (cells.actions == NONE) & run_view.estimate.known[cells.states]
     if all_tie.any():
         glyphs[all_tie] = TIE
         cells.keys.append(Key(TIE, "all tie" if run_view.target_policy is None else "at random"))
-    if cells.heatmap.shows == "policy":
+    if cells.heatmap.shows == "policy" and not are_amounts(cells.action_names):
         tied = (cells.pairs != NONE) & run_view.tied[cells.pairs]
-        others = tied & (np.arange(len(layout.glyphs)) != cells.actions[..., None])
+        others = tied & (np.arange(len(cells.labels)) != cells.actions[..., None])
         for row, column, action in np.argwhere(others & (cells.actions != NONE)[..., None]):
-            glyphs[row, column] += layout.glyphs[action]
+            label = cells.labels[action]
+            glyphs[row, column] += label if len(label) == 1 else f" {label}"
     return glyphs
 
 
@@ -118,7 +134,7 @@ def _written(cells: Cells) -> np.ndarray:
     if style.factor != 1:
         cells.keys.append(Key("numbers", f"×{format_number(1 / style.factor)}"))
     if cells.zoom.height == 1:
-        numerals = np.array([glyph in NUMERALS for glyph in cells.layout.glyphs] + [False])
+        numerals = np.array([label in _NUMERALS for label in cells.labels] + [False])
         numbers[numerals[cells.actions]] = ""
     return numbers
 

@@ -5,7 +5,7 @@ import numpy as np
 from engine.arrays import NONE, Ints
 from engine.layout import Terrain
 from tui.render.boards.colours import CLEAR, Ink, fills_of, ramp_of, tinted
-from tui.render.boards.grid.arrows import STEPS
+from tui.render.boards.grid.action_labels import are_amounts, label_keys
 from tui.render.boards.grid.cells import Cells
 from tui.render.boards.grid.legend import terrain_key
 from tui.render.boards.heatmap import Scale
@@ -28,6 +28,8 @@ def cell_fills(cells: Cells) -> Ints:
         cells.keys.append(Key(" ", "they agree", fill=ramp_of(palette, False, True)[-1]))
     if (cells.acts & ~cells.valued).any() and not cells.bare:
         cells.keys.append(Key(cells.fog, heatmap.blank, Ink.FAINT, colours.floor))
+    if cells.layout.is_map and (cells.terrain[cells.states == NONE] == Terrain.FLOOR).any():
+        cells.keys.append(Key(" ", "out of reach", fill=colours.floor))
     for kind in map(Terrain, np.unique(cells.terrain[cells.terrain != Terrain.FLOOR])):
         if kind == Terrain.START and cells.zoom.block:
             continue
@@ -46,7 +48,7 @@ def cell_fills(cells: Cells) -> Ints:
 
 def _by_amount(cells: Cells, muted: bool = False) -> Ints:
     ramp = ramp_of(cells.palette, cells.scale.signed, muted)
-    return np.array(ramp)[cells.scale.levels(cells.amounts, len(ramp))]
+    return np.array(ramp)[cells.scale.shades(cells.amounts, len(ramp))]
 
 
 def _by_action(cells: Cells) -> Ints:
@@ -61,10 +63,11 @@ def _by_action(cells: Cells) -> Ints:
     else:
         order = _COOL_HUES if cells.layout.is_map else range(_MAX_HUES)
         hues = [palette.hue(number) for number in order[: len(glyphs)]]
-    names = cells.heatmap.run_view.problem.action_names
+    meanings = {key.sign: key.meaning for key in label_keys(cells.labels, cells.action_names)}
     for action in np.unique(cells.actions[cells.actions != NONE]):
-        meaning = "" if glyphs[action] in (*STEPS, names[action]) else names[action]
-        cells.keys.append(Key(glyphs[action], meaning, fill=hues[action][-1]))
+        label = cells.labels[action]
+        if not are_amounts(cells.action_names):
+            cells.keys.append(Key(label, meanings.get(label, ""), fill=hues[action][-1]))
     shades = len(hues[0])
     levels = cells.scale.levels(cells.amounts, shades)
     if cells.heatmap.run_view.estimate.q is None:

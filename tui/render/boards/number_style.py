@@ -26,11 +26,11 @@ class NumberStyle(NamedTuple):
         size = max(abs(scale.low), abs(scale.high))
         factor = 10.0 ** (2 - math.ceil(math.log10(size))) if size < 0.05 else 1.0
         size *= factor
-        digits = len(str(int(size * 0.99))) if size > 1 else 0
+        digits = len(f"{size * 0.99:.0f}") if size > 1 else 0
         spare = room - digits - (scale.low < 0)
         if spare < 0 or (size <= 3 and spare < 2):
             return cls(room, None) if room >= 4 else None
-        return cls(room, max(0, min(spare - 1, 3 - digits)), factor, not digits)
+        return cls(room, max(0, min(spare - 1, 2 if 1 < size <= 10 else 3 - digits)), factor, not digits)
 
     def write(self, amount: float) -> str:
         amount *= self.factor

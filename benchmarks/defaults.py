@@ -18,7 +18,6 @@ from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 import engine
 from benchmarks.figure import Figure
 from engine import catalog
-from engine.dp.bellman import one_hot
 from engine.errors import InputError
 from engine.files import Source
 from engine.problem import Problem
@@ -30,6 +29,13 @@ HELD_TO_LAKE_TARGET = ("q-learning", "sarsa", "double-q")
 LAKE_SIZES = (4, 8, 12, 16)
 LAKES_OF_A_SIZE = 5
 MAX_SECONDS = 10
+HELD_TO_TAXI_TARGET = (
+    ("n-step-sarsa", "epsilon"),
+    ("dyna-q-plus", "epsilon"),
+    ("prioritized-sweeping", "epsilon"),
+    *((algorithm, way) for algorithm in ("q-learning", "sarsa") for way in ("softmax", "ucb")),
+)
+TAXI_SEEDS = 10
 
 
 class Outcome(NamedTuple):
@@ -40,6 +46,7 @@ class Outcome(NamedTuple):
 
 
 def measure() -> Iterator[Figure]:
+    yield from taxi()
     yield from lakes()
     large_grid = engine.load("grid", size=100)
     result = engine.train(large_grid, "q-learning")
@@ -68,6 +75,19 @@ def every_learner(name: str, problem: Problem) -> Iterator[Figure]:
         outcome = train(problem, algorithm)
         what = f"{name}, {algorithm}"
         yield Figure(what, outcome.seconds, "s", outcome.detail, at_most=MAX_SECONDS)
+    for way in ("softmax", "ucb"):
+        outcome = train(problem, "q-learning", explore=way)
+        what = f"{name}, q-learning, {way}"
+        yield Figure(what, outcome.seconds, "s", outcome.detail, at_most=MAX_SECONDS)
+
+
+def taxi() -> Iterator[Figure]:
+    problem = engine.load("gym:Taxi-v4")
+    for algorithm, way in HELD_TO_TAXI_TARGET:
+        results = [engine.train(problem, algorithm, explore=way, seed=n) for n in range(TAXI_SEEDS)]
+        worst = min(result.summary["policy_return"] for result in results)
+        what = f"Taxi, {algorithm}, {way}: worst return"
+        yield Figure(what, worst, "", f"of {TAXI_SEEDS} seeds", at_least=7.5)
 
 
 def lakes() -> Iterator[Figure]:
@@ -94,15 +114,15 @@ def random_lake(size: int, seed: int) -> Problem:
         return engine.load(path)
 
 
-def train(problem: Problem, algorithm: str) -> Outcome:
+def train(problem: Problem, algorithm: str, **settings: str) -> Outcome:
     """Values are the start's, at the run's γ. Evaluation is of the random policy."""
     policy = Source("random") if catalog.ALGORITHMS[algorithm].evaluates else None
-    run = Run(RunSpec(Source(problem.name), algorithm, policy=policy), problem=problem)
+    run = Run(RunSpec(Source(problem.name), algorithm, {}, settings, policy), problem=problem)
     began = process_time()
     run.finish()
     seconds = process_time() - began
 
-    probs = one_hot(problem.choices, run.process.policy())
+    probs = run.process.estimate().policy_probs(problem.choices, None)
     if run.exact_values is None:
         policy_probs = probs if run.probs is None else run.probs
         earned, best = run.evaluator.capped(policy_probs).expected_return, math.nan

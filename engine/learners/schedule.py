@@ -1,4 +1,4 @@
-"""How rates such as α and ε change: not at all, by episode, or by how often a state has been visited."""
+"""How rates such as α and ε change: not at all, by episode, or by the visits to a state."""
 
 import math
 import re

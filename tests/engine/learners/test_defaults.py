@@ -27,6 +27,20 @@ def test_other_temporal_difference_learners_master_the_hard_grid(algo):
     assert shortfall("grid-hard", algo, seeds=1) <= 5
 
 
+@pytest.mark.parametrize(
+    ("algo", "settings"),
+    [
+        ("n-step-sarsa", {}),
+        ("dyna-q-plus", {}),
+        ("prioritized-sweeping", {}),
+        ("q-learning", {"explore": "softmax"}),
+        ("q-learning", {"explore": "ucb"}),
+    ],
+)
+def test_defaults_drive_the_taxi(algo, settings):
+    assert engine.train("gym:Taxi-v4", algo, **settings).policy_return >= 7.5
+
+
 def test_monte_carlo_masters_the_large_maze():
     assert shortfall("maze-large", "mc-control", seeds=1) <= 5
 

@@ -30,7 +30,11 @@ SOFTMAX = Softmax(Schedule(FIXED, 1 / np.log(2)), np.zeros(4))
         (SOFTMAX, [], np.array([1, 128, 128, 8]) / 265),
         (SOFTMAX, [0, 1, 1, 0], np.array([1, 0, 0, 8]) / 9),
         (Softmax(Schedule(FIXED, 0.0), np.zeros(4)), [], [0, 0.5, 0.5, 0]),
-        (UpperConfidenceBound(Schedule(FIXED, 2.0), np.zeros(4)), [0, 1, 0, 0], [1 / 3, 0, 1 / 3, 1 / 3]),
+        (
+            UpperConfidenceBound(Schedule(FIXED, 2.0), np.zeros(4)),
+            [0, 1, 0, 0],
+            [1 / 3, 0, 1 / 3, 1 / 3],
+        ),
     ],
 )
 def test_the_expected_value_is_the_mean_over_the_actions_that_are_chosen(kind, forbidden, shares):

@@ -31,6 +31,8 @@ class Legibility(NamedTuple):
     """The characters in one cell, or 0 for a board that stretches."""
     seen: float = 1
     """The share of a grid that would be in view."""
+    crowds_legend: bool = False
+    """Whether the board leaves its legend so few rows that it would be better off elsewhere."""
 
 
 class BoardKey(NamedTuple):
@@ -61,6 +63,18 @@ class Board:
     ) -> list[Line]:
         """Returns the board's lines, with the states in `lit` highlighted."""
         raise NotImplementedError
+
+    def legend_apart(
+        self, heatmap: Heatmap, view: BoardView, width: int, palette: Palette, lit: frozenset[int]
+    ) -> list[Line]:
+        """Returns the legend for a pane of its own, if the board ever `crowds_legend`."""
+        raise NotImplementedError
+
+    def with_room_for_legend(
+        self, heatmap: Heatmap, view: BoardView, palette: Palette, lit: frozenset[int]
+    ) -> BoardView:
+        """Returns a view in which `draw` has room for every entry of the legend."""
+        return view
 
     def draw_move(
         self, title: str, observation: Floats, action: int, size: Size, palette: Palette

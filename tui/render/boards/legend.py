@@ -12,8 +12,8 @@ from tui.render.palette import Colour, Palette
 from tui.render.text import Line, centred, flowed, line
 
 AGENT = "@"
-_LISTED_FIRST = ("", "numbers", "≠", "!", AGENT)
-_LISTED_LAST = ("a close call", "wall", "start")
+_LISTED_FIRST = ("", "rows:", "columns:", "numbers", "≠", "!", AGENT)
+_LISTED_LAST = ("close call", "wall", "start", "more", "zoom")
 
 
 class Key(NamedTuple):
@@ -43,7 +43,7 @@ def mark_keys(heatmap: Heatmap) -> list[Key]:
 
 
 def legend_items(keys: Iterable[Key], palette: Palette, compact: bool = False) -> list[Line]:
-    """Returns each entry once. What is hardest to guess comes first, in case room runs out."""
+    """Returns each entry once. What is hardest to guess comes first."""
     unique: dict[tuple[str, str], Key] = {}
     for key in keys:
         if key.ready or key.sign.strip() or key.fill != CLEAR:

@@ -41,6 +41,14 @@ class Zoom(NamedTuple):
         return height // self.height, width // self.width
 
 
+class Crowding(NamedTuple):
+    """The rows that a legend has needed, since it outgrew its usual room in this view and size."""
+
+    title: str
+    size: Size
+    rows: int
+
+
 _ORIGIN = Place(0, 0, 0)
 _USUAL_SIZE = Size(80, 24)
 
@@ -72,6 +80,9 @@ class BoardView:
     """Whether the run is a learner's, whose marks need more room in the legend."""
     terrain_keys: tuple[Key, ...] = ()
     """The map's own entries in the legend. Edits keep them, so that the map stays put."""
+    legend_apart: bool = False
+    """Whether the legend has a pane of its own."""
+    crowding: Crowding | None = None
     medium: Literal["screen", "print", "preview"] = "screen"
     """In print the board is compact and at the left. A preview is the picture alone."""
 

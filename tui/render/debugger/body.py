@@ -1,8 +1,8 @@
 """The body of Step and Watch, as a pure function of the runs and the view state."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache, partial
 
 from engine.arrays import NONE
 from engine.debugger.run_view import RunView
@@ -92,7 +92,11 @@ class DebuggerBody:
         self.state = board.state_at_cursor(view_state.board_view, self._heatmap)
 
     def places(self, width: int, height: int) -> Places:
-        return arrange(width, height, self._contents())
+        contents = self._contents()
+        places = arrange(width, height, contents)
+        if "legend" in places and (rows := len(self._legend(places))) > contents.legend_rows:
+            return arrange(width, height, replace(contents, legend_rows=rows))
+        return places
 
     def control_width(self, width: int, height: int) -> int:
         return control_width(width, height, self._contents())
@@ -109,6 +113,7 @@ class DebuggerBody:
             advice=not rival and bool(self.run_views[0].advice),
             control_rows=view_state.control_rows,
             two_part_inspector=view_state.view != "rollout",
+            legend_rows=4 if view_state.board_view.has_agent else 3,
         )
 
     def scrolled(self, places: Places) -> tuple[BoardView, int]:
@@ -116,12 +121,29 @@ class DebuggerBody:
 
         The screen stores both, so that the next key starts from what the user sees.
         """
-        board_view, scroll = self.view_state.board_view, 0
-        if box := places.get("map"):
-            board_view = self.board.scrolled(board_view, self._heatmap, Size(box.width, box.height))
+        board_view = self._board_view(places) if "map" in places else self.view_state.board_view
+        scroll = 0
         if self._scrolls and (box := places.get("why")):
             scroll = self._scroll(self._inspector(0).in_full(box.width), box)
         return board_view, scroll
+
+    def _board_view(self, places: Places) -> BoardView:
+        size = Size(places["map"].width, places["map"].height)
+        view = replace(self.view_state.board_view, size=size, legend_apart="legend" in places)
+        for number, heatmap in enumerate(self._maps):
+            lit = self._lit(number, places)
+            view = self.board.with_room_for_legend(heatmap, view, self.palette, lit)
+        return self.board.scrolled(view, self._heatmap, size)
+
+    def _lit(self, number: int, places: Places) -> frozenset[int]:
+        """Returns the states that the open action leads to, while its sum is in view."""
+        if _SIDES[number][1] not in places or self.view_state.view == "rollout":
+            return frozenset()
+        return draws_on(self.run_views[number], self.state, self.view_state.action)
+
+    def _legend(self, places: Places) -> list[Line]:
+        view, width, lit = self._board_view(places), places["legend"].width, self._lit(0, places)
+        return self.board.legend_apart(self._maps[0], view, width, self.palette, lit)
 
     def states(self, places: Places) -> dict[str, list[Line]]:
         """Returns the maps, the inspectors and the table of runs."""
@@ -130,9 +152,9 @@ class DebuggerBody:
             if box := places.get(why):
                 drawn[why] = self._inspection(number, box, "update" in places)
             if box := places.get(board):
-                lit = draws_on(self.run_views[number], self.state, self.view_state.action)
-                shows_sum = why in places and self.view_state.view != "rollout"
-                drawn[board] = self._board(number, lit if shows_sum else frozenset(), box)
+                drawn[board] = self._board(number, self._lit(number, places), box)
+        if "legend" in places:
+            drawn["legend"] = self._legend(places)
         if box := places.get("update"):
             drawn["update"] = self._inspector(0).update(box.width, box.height)
         if (box := places.get("why")) and len(drawn["why"]) < box.height:
@@ -205,26 +227,29 @@ class DebuggerBody:
         draw = inspector.actions if actions_only else inspector.stacked
         return draw(box.width, box.height)
 
-    def _board(self, number: int, lit: frozenset[int], box: Box) -> list[Line]:
-        view_state, size = self.view_state, Size(box.width, box.height)
+    @cached_property
+    def _maps(self) -> list[Heatmap]:
+        """Each run's heatmap, with all that goes on it."""
+        view_state = self.view_state
         shows_rollout = view_state.view == "rollout"
         heatmaps = tuple(view_state.heatmap(run_view) for run_view in self.run_views)
         same_view = len({view_state.view_of(run_view) for run_view in self.run_views}) == 1
-        heatmap = annotated(
-            heatmaps, number, same_view, view_state.show_agent and not shows_rollout
-        )
-        if shows_rollout:
-            rollout, played = self._rollout(number)
-            if rollout and rollout.observations and self.board.animates:
-                now = min(view_state.played, len(rollout.moves)) - 1
-                action = int(self.board.problem.choices.action[rollout.moves[now].pair])
-                observation = rollout.observations[now]
-                return self.board.draw_move(
-                    heatmap.heading, observation, action, size, self.palette
-                )
-            if rollout:
-                pins = list(enumerate(self.runs))[len(self.run_views) :]
-                heatmap = with_paths(heatmap, number, rollout, played, pins)
+        maps, pins = [], list(enumerate(self.runs))[len(self.run_views) :]
+        for number in range(len(heatmaps)):
+            show_agent = view_state.show_agent and not shows_rollout
+            heatmap = annotated(heatmaps, number, same_view, show_agent)
+            rollout, played = self._rollout(number) if shows_rollout else (None, 0)
+            maps.append(with_paths(heatmap, number, rollout, played, pins) if rollout else heatmap)
+        return maps
+
+    def _board(self, number: int, lit: frozenset[int], box: Box) -> list[Line]:
+        view_state, heatmap, size = self.view_state, self._maps[number], Size(box.width, box.height)
+        rollout = self._rollout(number)[0] if view_state.view == "rollout" else None
+        if rollout and rollout.observations and self.board.animates:
+            now = min(view_state.played, len(rollout.moves)) - 1
+            action = int(self.board.problem.choices.action[rollout.moves[now].pair])
+            observation = rollout.observations[now]
+            return self.board.draw_move(heatmap.heading, observation, action, size, self.palette)
         return self.board.draw(heatmap, view_state.board_view, size, self.palette, lit)
 
     def next_action(self, by: int) -> int | None:

@@ -24,7 +24,7 @@ def guide_to(run_views: Sequence[RunView], state: ViewState, places: Places) -> 
     guide = {
         "Problem": f"{name}. {catalog.summaries().get(name, '')}",
         "Algorithm": f"{sentence_case(algorithm.title)}. {algorithm.summary}",
-        "Map": f"{state.view_of(run_view).summary} Its marks are named under it.",
+        "Map": f"{state.view_of(run_view).summary} The legend names its marks.",
         "Inspector": _INSPECTOR[algorithm.family],
         "Curve": plot.summary,
         "Runs": "How far each run has come, and what its greedy policy earns in how many moves.",

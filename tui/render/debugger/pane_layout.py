@@ -20,10 +20,11 @@ PANELS = frozenset({"inspector", "curves", "timeline", "dials", "status"})
 CHARTS = ("chart1", "chart2", "chart3", "chart4")
 HEADED = ("map", "rival", "why", "update", "rival_why", "runs", *CHARTS)
 """The panes whose first line is a heading."""
-PANES = (*HEADED, "status", "timeline", "controls", "caption")
+PANES = (*HEADED, "status", "timeline", "controls", "caption", "legend")
 
 _MARGIN = 1
 _STATUS_ROWS, _CAPTION_ROWS = 2, 3
+_LOWEST_ROW = 8
 _INSPECTOR_ROWS, _CHART_ROWS = 19, 10
 """What each needs in a column that they share."""
 _INSPECTOR_COLUMNS, _CHART_COLUMNS = 80, 44
@@ -90,6 +91,8 @@ class Contents:
     """Whether the status needs more rows, for advice."""
     control_rows: int = 0
     two_part_inspector: bool = True
+    legend_rows: int = 3
+    """The height of the legend, where it is beside a tall map."""
 
 
 def control_width(width: int, height: int, contents: Contents) -> int:
@@ -186,6 +189,8 @@ class _Arranger:
         if contents.rival:
             return self._compared(body)
         tiles, rest = list(self._splits(body))[self._best_split()]
+        if "timeline" in tiles and self._legibility(tiles["map"]).crowds_legend:
+            rest, tiles["legend"] = rest.down(rest.height - contents.legend_rows)
         if rest.y == body.y:
             return tiles | self._column(rest)
         board, below = self._fitted_above(body, tiles["map"])
@@ -198,7 +203,7 @@ class _Arranger:
     def _lowest_row(self) -> int:
         """Returns the least height of the row of panels under a map."""
         if not self.framed:
-            return 8
+            return _LOWEST_ROW
         return max(9, min(15, self.whole.height // 3))
 
     def _splits(self, body: Box) -> Iterator[_Split]:
@@ -210,6 +215,8 @@ class _Arranger:
         above, below = body.down(body.height - self._lowest_row())
         yield _Split({"map": above}, below)
         if self.framed:
+            above, below = body.down(body.height - _LOWEST_ROW)
+            yield _Split({"map": above}, below)
             return
         # A tall map gains the rows of what is usually under it, which then goes beside it.
         height, status_rows = self.whole.height, 2 * self._text_rows() + 2 * self.contents.advice

@@ -140,7 +140,7 @@ def _time(run_view: RunView, action: int) -> Heatmap:
         if run_view.policy_report
         else np.zeros(len(run_view.policy))
     )
-    return _counted(run_view, "Moves an episode", moves, "seldom or never")
+    return _counted(run_view, "Moves an episode", moves, "hardly ever")
 
 
 VIEWS = (

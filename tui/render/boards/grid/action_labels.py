@@ -20,7 +20,8 @@ def action_labels(glyphs: Sequence[str], names: Sequence[str], zoom: Zoom) -> li
     )
     if are_amounts(names) and longest <= zoom.width and not set(glyphs) & set(STEPS):
         return [name.replace("-", "−").rjust(longest) for name in names]
-    spelled = zoom.height >= 3 and longest + 2 <= zoom.width and "".join(names).isascii()
+    margins = 2 if zoom.height >= 5 else 8  # In a lower cell, a mark is on the name's row.
+    spelled = zoom.height >= 3 and longest + margins <= zoom.width and "".join(names).isascii()
     return [
         name if spelled and glyph not in STEPS else glyph.replace(TIE, _NO_CHANGE)
         for glyph, name in zip(glyphs, names, strict=False)

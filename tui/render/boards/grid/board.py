@@ -2,26 +2,34 @@
 
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.layout import Cell, PanelLayout, Place, Terrain
 from engine.problem import Problem
 from tui.render.boards.board import Board, BoardKey, Legibility
+from tui.render.boards.canvas import Canvas
 from tui.render.boards.grid.cells import states_in
-from tui.render.boards.grid.drawing import draw_picture, with_cursor, with_legend
+from tui.render.boards.grid.drawing import draw_picture, with_cursor
 from tui.render.boards.grid.fitting import Fitter
 from tui.render.boards.grid.legend import axis_keys, scrolling_keys, slice_lines, terrain_keys
+from tui.render.boards.grid.legend_placing import placed_legend
 from tui.render.boards.grid.viewport import Viewport, Window
-from tui.render.boards.grid.zoom import (
-    margins,
-    next_zoom,
-)
+from tui.render.boards.grid.zoom import margins, next_zoom
 from tui.render.boards.heatmap import Heatmap
-from tui.render.boards.legend import Key
-from tui.render.boards.view import BoardView, Size
+from tui.render.boards.legend import Key, legend_items, legend_rows
+from tui.render.boards.view import BoardView, Crowding, Size
 from tui.render.palette import Palette
-from tui.render.text import Line, centred, heading
+from tui.render.text import Line, centred, flowed, heading
+
+
+class _Drawing(NamedTuple):
+    viewport: Viewport
+    canvas: Canvas
+    keys: list[Key]
+    scale: Line | None
+    """The colour scale, if the cells use it."""
 
 
 class GridBoard(Board):
@@ -44,34 +52,64 @@ class GridBoard(Board):
         palette: Palette,
         lit: frozenset[int] = frozenset(),
     ) -> list[Line]:
-        view = _suited_to(view, heatmap)
-        viewport = self._fitter.viewport(view, size)
-        picture = self._picture(self.layout, view.slice, viewport, heatmap, palette)
-        canvas, keys = picture.canvas, list[Key]()
-        if view.shows_cursor:
-            canvas, keys = with_cursor(picture, view, lit if view.moved else frozenset())
+        viewport, canvas, keys, scale = self._drawing(heatmap, view, size, palette, lit)
         lines = canvas.lines(palette)
         if view.medium == "preview":
             return lines[: size.height]
-
-        last = picture.panels[-1]
-        scale = last.scale.legend(palette) if last.uses_scale else None
         lines[0] = heading(heatmap.heading or heatmap.title, size.width, palette, scale)
         axes, first = slice_lines(self.layout, view, size.width, palette), viewport.windows[0]
         top = max(1, first.y - margins(first.panel)[1] - len(axes) - 1)
         for y, row in enumerate(axes, 1 if self.scene_width(view.medium, size.width) else top):
             lines[y : y + 1] = [row] if view.medium == "print" else centred([row], size.width)
-        keys = [
-            *(key for cells in picture.panels for key in cells.keys),
-            *axis_keys(last.window.panel),
-            *scrolling_keys(viewport, view),
-            *keys,
-        ]
-        if scale and lines[0][-1] != scale[-1]:  # The heading had no room for it.
-            keys.insert(0, Key("", "", ready=tuple(scale)))
+        if view.medium == "print":
+            return [*lines, *flowed(legend_items(keys, palette), size.width)]
         lines = self.with_scene(lines, heatmap, view, viewport, palette)
-        lines = with_legend(lines, keys, viewport, view, palette)
-        return lines if view.medium == "print" else lines[: size.height]
+        lines = placed_legend(keys, viewport, palette).added_to(lines)
+        return lines[: size.height]
+
+    def _drawing(
+        self, heatmap: Heatmap, view: BoardView, size: Size, palette: Palette, lit: frozenset[int]
+    ) -> _Drawing:
+        viewport = self._fitter.viewport(_suited_to(view, heatmap), size)
+        picture = self._picture(self.layout, view.slice, viewport, heatmap, palette)
+        canvas, cursor_keys = picture.canvas, list[Key]()
+        if view.shows_cursor:
+            canvas, cursor_keys = with_cursor(picture, view, lit if view.moved else frozenset())
+        last = picture.panels[-1]
+        keys = [
+            *axis_keys(last.window.panel),
+            *(key for cells in picture.panels for key in cells.keys),
+            *cursor_keys,
+            *scrolling_keys(viewport, view),
+        ]
+        scale = last.scale.legend(palette) if last.uses_scale else None
+        top = heading(heatmap.heading or heatmap.title, size.width, palette, scale)
+        if scale and top[-1] != scale[-1]:  # The heading has no room for it.
+            keys.insert(0, Key("", "", ready=tuple(scale)))
+        return _Drawing(viewport, canvas, keys, scale)
+
+    def legend_apart(
+        self, heatmap: Heatmap, view: BoardView, width: int, palette: Palette, lit: frozenset[int]
+    ) -> list[Line]:
+        keys = self._drawing(heatmap, view, view.size, palette, lit).keys
+        rows = flowed(legend_items(keys, palette, compact=True), width)
+        return [heading("Legend", width, palette), *rows]
+
+    def with_room_for_legend(
+        self, heatmap: Heatmap, view: BoardView, palette: Palette, lit: frozenset[int]
+    ) -> BoardView:
+        """The map does not take rows back, so that it stays put as marks come and go."""
+        if view.crowding and view.crowding[:2] != (heatmap.title, view.size):
+            view = replace(view, crowding=None)
+        # Smaller cells may need other entries, such as one for scrolling.
+        while True:
+            viewport, _, keys, _ = self._drawing(heatmap, view, view.size, palette, lit)
+            if placed_legend(keys, viewport, palette).fits(*view.size):
+                return view
+            rows = min(len(legend_rows(keys, view.size.width, palette)), view.size.height // 2)
+            if view.crowding and rows <= view.crowding.rows:
+                return view
+            view = replace(view, crowding=Crowding(heatmap.title, view.size, rows))
 
     def scene_width(self, medium: str, width: int) -> int:
         """Returns the columns that are kept for a picture of the world, right of the cells."""

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rich.segment import Segment
-
 from engine.arrays import NONE
 from engine.layout import PanelLayout, Slice
 from tui.render.boards.canvas import Canvas
@@ -17,12 +15,10 @@ from tui.render.boards.grid.overlays import draw_overlays, highlight
 from tui.render.boards.grid.overview import draw_overview
 from tui.render.boards.grid.painting import draw_cells
 from tui.render.boards.grid.viewport import Viewport
-from tui.render.boards.grid.zoom import margins
 from tui.render.boards.heatmap import Heatmap
-from tui.render.boards.legend import Key, legend_items, legend_rows
+from tui.render.boards.legend import Key
 from tui.render.boards.view import BoardView
 from tui.render.palette import Palette
-from tui.render.text import Line, fitted, flowed
 
 
 class Picture(NamedTuple):
@@ -84,32 +80,3 @@ def with_cursor(picture: Picture, view: BoardView, lit: frozenset[int]) -> tuple
             else:
                 draw_outline(canvas, window.x + x, window.y + y, width, height, Ink.STRONG)
     return canvas, keys
-
-
-def with_legend(
-    body: list[Line], keys: list[Key], viewport: Viewport, view: BoardView, palette: Palette
-) -> list[Line]:
-    """Adds the legend beside the map or under it, as the viewport has left room."""
-    (width, height), used_width, used_height = viewport.size, viewport.extent.width, len(body)
-    if view.medium == "print":
-        return [*body, *flowed(legend_items(keys, palette), width)]
-    last = viewport.windows[-1]
-    if viewport.room.legend == "beside":
-        items = legend_items(keys, palette)
-        top = max(viewport.room.top, (last.y + used_height - len(items)) // 2)
-        return _overlaid(body, items, used_width + 2, top, width)
-    if viewport.room.legend == "corner":
-        bottom = last.y + viewport.zoom.size(len(last.rows), len(last.columns))[1]
-        x = last.x - margins(last.panel)[0]
-        return _overlaid(body, flowed(legend_items(keys, palette), width - x), x, bottom + 1, width)
-    rows = legend_rows(keys, width, palette, height - used_height)
-    gap: list[Line] = [[]] if used_height + len(rows) < height else []
-    return [*body, *gap, *rows]
-
-
-def _overlaid(body: list[Line], rows: list[Line], x: int, top: int, width: int) -> list[Line]:
-    """Returns lines with others in place of their ends, from a column on."""
-    body = body + [[] for _ in range(top + len(rows) - len(body))]
-    for y, row in enumerate(rows, top):
-        body[y] = fitted([*Segment.adjust_line_length(body[y], x), *row], width)
-    return body

@@ -40,15 +40,24 @@ class Fitter:
         self._layout, self._panels = layout, panels
         self._action_names, self._scene_width = action_names, scene_width
         self._best_fit = lru_cache(64)(best_fit)
-        self._rooms = lru_cache(64)(self._find_rooms)
+        self._usual_rooms = lru_cache(64)(self._find_usual_rooms)
 
-    def _find_rooms(
+    def _rooms(self, view: BoardView, size: Size) -> list[Room]:
+        """Returns the room that the panels have with the legend under them, and beside them."""
+        if view.medium == "preview":
+            return [Room(size.width, size.height - 1, 1)]
+        rooms = self._usual_rooms(view.slice, view.medium, self._usual_keys(view), size)
+        under = rooms[0]
+        if view.legend_apart:
+            return [under._replace(height=size.height - under.top, legend="apart")]
+        if view.crowding:
+            return [under._replace(height=size.height - under.top - view.crowding.rows)]
+        return rooms
+
+    def _find_usual_rooms(
         self, chosen: Slice, medium: str, keys: tuple[Key, ...], size: Size
     ) -> list[Room]:
-        """Returns the room that the panels have with the legend under them, and beside them."""
         width, height = size
-        if medium == "preview":
-            return [Room(width, height - 1, 1)]
         top = 1 + len(slice_lines(self._layout, BoardView(slice=chosen), width, Palette()))
         rows = min(_MAX_LEGEND_ROWS, len(legend_rows(keys, width, Palette())))
         scene = self._scene_width(medium, width)
@@ -76,7 +85,7 @@ class Fitter:
     def automatic_fit(self, view: BoardView, size: Size) -> tuple[Fit, Room]:
         """The legend goes under the map, unless the map gains much by its going elsewhere."""
         panels = self._panels(view.slice)
-        rooms = self._rooms(view.slice, view.medium, self._usual_keys(view), size)
+        rooms = self._rooms(view, size)
         fits = [
             self._best_fit(panels, room.width, room.height, view.medium, view.by_action)
             for room in rooms
@@ -91,13 +100,19 @@ class Fitter:
         panels = self._panels(view.slice)
         fit, room = self.automatic_fit(view, size)
         if view.zoom:
-            room = self._rooms(view.slice, view.medium, self._usual_keys(view), size)[0]
+            room = self._rooms(view, size)[0]
             fit = fit_at(view.zoom, panels, room.width, room.height)
         return viewport_of(panels, fit, view, room, size)
 
     def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
         """It is that of the first slice's ordinary cells, so that the panes stay put."""
-        usual = replace(view, by_action=False, slice=self._layout.default_slice)
+        usual = replace(
+            view,
+            by_action=False,
+            slice=self._layout.default_slice,
+            legend_apart=False,
+            crowding=None,
+        )
         fit, room = self.automatic_fit(usual, Size(width, height))
         zoom = fit.zoom
         if zoom.block:
@@ -107,5 +122,6 @@ class Fitter:
             detail = READABLE if numbered else min(READABLE - 1, zoom.width)
         # The extra row is the gap above the legend.
         needed = height if view.zoom else min(height, fit.height + height - room.height + 1)
-        cell = zoom.width * zoom.height
-        return Legibility(detail - (1 - max(0, fit.seen)) / 2, needed, cell, fit.seen)
+        crowds = room.legend == "under" and height - room.top - fit.height < _MAX_LEGEND_ROWS
+        detail -= (1 - max(0, fit.seen)) / 2
+        return Legibility(detail, needed, zoom.width * zoom.height, fit.seen, crowds)

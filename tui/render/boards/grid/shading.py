@@ -73,7 +73,7 @@ def _by_action(cells: Cells) -> Ints:
     if cells.heatmap.run_view.estimate.q is None:
         levels[:] = shades - 1
     elif shades > 1 and (cells.actions != NONE).any():
-        cells.keys.append(Key("dimmer:" if palette.dark else "paler:", "a close call"))
+        cells.keys.append(Key("dim:" if palette.dark else "pale:", "close call"))
     chosen = np.array(hues)[cells.actions, levels]
     return np.where(cells.actions == NONE, fills_of(palette).muted[-1], chosen)
 

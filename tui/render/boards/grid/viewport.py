@@ -27,8 +27,8 @@ class Room(NamedTuple):
     height: int
     top: int
     """The rows above it, for the heading and the slice axes."""
-    legend: Literal["under", "beside", "corner"] = "under"
-    """The corner is the space under a short last panel."""
+    legend: Literal["under", "beside", "corner", "apart"] = "under"
+    """The corner is the space under a short last panel. A legend apart has its own pane."""
 
 
 class Viewport(NamedTuple):

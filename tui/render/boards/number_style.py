@@ -30,9 +30,8 @@ class NumberStyle(NamedTuple):
         spare = room - digits - (scale.low < 0)
         if spare < 0 or (size <= 3 and spare < 2):
             return cls(room, None) if room >= 4 else None
-        return cls(
-            room, max(0, min(spare - 1, 2 if 1 < size <= 10 else 3 - digits)), factor, not digits
-        )
+        wanted = 2 if 1 < size <= 10 else 3 - digits
+        return cls(room, max(0, min(spare - 1, wanted)), factor, not digits)
 
     def write(self, amount: float) -> str:
         amount *= self.factor

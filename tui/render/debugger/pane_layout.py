@@ -24,7 +24,8 @@ PANES = (*HEADED, "status", "timeline", "controls", "caption", "legend")
 
 _MARGIN = 1
 _STATUS_ROWS, _CAPTION_ROWS = 2, 3
-_LOWEST_ROW = 8
+_TABLE_ROWS, _SQUEEZED_ROWS = 22, 7
+"""A table such as blackjack's gets its height, if that leaves so many rows for what is under it."""
 _INSPECTOR_ROWS, _CHART_ROWS = 19, 10
 """What each needs in a column that they share."""
 _INSPECTOR_COLUMNS, _CHART_COLUMNS = 80, 44
@@ -203,7 +204,7 @@ class _Arranger:
     def _lowest_row(self) -> int:
         """Returns the least height of the row of panels under a map."""
         if not self.framed:
-            return _LOWEST_ROW
+            return 8
         return max(9, min(15, self.whole.height // 3))
 
     def _splits(self, body: Box) -> Iterator[_Split]:
@@ -212,11 +213,10 @@ class _Arranger:
         abreast = [body.across(self.gap, body.width - self.gap - side) for side in sides]
         for board, column in abreast:
             yield _Split({"map": board}, column)
-        above, below = body.down(body.height - self._lowest_row())
+        for_table = min(_TABLE_ROWS, body.height - _SQUEEZED_ROWS) if self.framed else 0
+        above, below = body.down(max(body.height - self._lowest_row(), for_table))
         yield _Split({"map": above}, below)
         if self.framed:
-            above, below = body.down(body.height - _LOWEST_ROW)
-            yield _Split({"map": above}, below)
             return
         # A tall map gains the rows of what is usually under it, which then goes beside it.
         height, status_rows = self.whole.height, 2 * self._text_rows() + 2 * self.contents.advice

@@ -65,7 +65,7 @@ def dials_of(spec: RunSpec, problem: Problem) -> list[Dial]:
         (_algorithm_settings(spec.algo, problem), spec.settings, False),
     ):
         for setting in settings:
-            if len(stops := _stops_of(setting)) > 1:
+            if setting.name in _STOPS and len(stops := _stops_of(setting)) > 1:
                 text = given.get(setting.name, setting.default)
                 found[setting.name] = Dial(setting, of_problem, stops, text)
     if spec.settings.get("explore", "epsilon").lower() != "epsilon":
@@ -109,9 +109,9 @@ def _algorithm_settings(algo: str, problem: Problem) -> tuple[Setting, ...]:
 
 @lru_cache(maxsize=64)
 def _stops_of(setting: Setting) -> tuple[str, ...]:
-    """Returns the stops that a setting accepts: none, unless it has a dial."""
+    """Returns the stops of a setting's dial that the setting accepts."""
     stops = []
-    for text in _STOPS.get(setting.name, "").split():
+    for text in _STOPS[setting.name].split():
         with suppress(InputError):
             setting.read(text)
             stops.append(text)

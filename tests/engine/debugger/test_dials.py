@@ -1,0 +1,9 @@
+from engine.debugger.dials import dials_of
+from engine.files import Source
+from engine.runs.run import Run
+from engine.runs.spec import RunSpec
+
+
+def test_maze_with_a_legend_has_its_dials():
+    spec = RunSpec(Source("maze.txt", b"1 1 1 1 1\n1 2 0 3 1\n1 1 1 1 1\n"), "vi")
+    assert [dial.name for dial in dials_of(spec, Run(spec).problem)][:2] == ["gamma", "slip"]

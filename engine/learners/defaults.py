@@ -55,6 +55,10 @@ class Traits(NamedTuple):
     """γ is 1 and moves are rewarded before the end, so a longer episode can return more."""
     starts_widely: bool = False
     """Most states are starts."""
+    stochastic: bool = False
+    """Some move has several outcomes."""
+    short_episodes: bool = False
+    """A random move ends the episode more often than one time in ten."""
     wandering_is_costly: bool = False
     """γ is 1 and most moves have a cost, so a return is as low as its episode is long."""
     return_spread: float = 10.0
@@ -104,17 +108,25 @@ def _in_rewards(algorithm: str, traits: Traits) -> dict[str, str]:
     size = traits.return_spread
     explores_freely = algorithm not in ON_POLICY and traits.pairs <= _MANY_PAIRS
     temperature = (0.3, 0.02) if explores_freely else (0.2, 0.0005)
-    # c grows, so that an action that looked bad while all values were wrong is tried again.
-    c = (0.1, 10) if explores_freely else (0.03, 0.3)
-    if traits.continuing or traits.rewards_survival:
-        # Rewards pile up in the Q of whatever is tried first, and the bonus has to match them.
-        c = (3, 30) if explores_freely else (1, 3)
     return {
         "temperature": _scaled(size, *temperature),
-        "ucb_c": _scaled(size, *c),
+        "ucb_c": _scaled(size, *_ucb_weight(traits, explores_freely)),
         "kappa": _scaled(size, 1e-6),
         "theta": _scaled(size, 1e-10),
     }
+
+
+def _ucb_weight(traits: Traits, explores_freely: bool) -> tuple[float, ...]:
+    """Returns c, or its first and last, in multiples of the spread of the returns."""
+    if traits.continuing or traits.rewards_survival:
+        # Rewards pile up in the Q of whatever is tried first, and the bonus has to match them.
+        return (100,) if explores_freely else (3,)
+    if traits.sparse or traits.short_episodes:
+        return (2,) if explores_freely else (1,)
+    if traits.stochastic and explores_freely:
+        # c grows, so that an action that was unlucky while α was large is tried again.
+        return 0.1, 10
+    return (0.3,) if explores_freely else (0.05,)
 
 
 def gradient_step(problem: Problem) -> str:
@@ -143,22 +155,25 @@ def traits_of(problem: Problem) -> Traits:
         return Traits(problem.choices.pairs)
     model = problem.model
     rewards_before_end = bool(np.any((model.reward > 0) & ~model.terminated))
+    ends = float(model.probability @ model.terminated) / problem.choices.pairs
     return Traits(
         problem.choices.pairs,
         continuing=not model.terminated.any(),
         sparse=bool(np.count_nonzero(model.reward) < _SPARSE_SHARE * len(model.reward)),
         rewards_survival=problem.gamma == 1 and rewards_before_end,
         starts_widely=bool(2 * np.count_nonzero(model.start) > problem.choices.nonterminal().sum()),
+        stochastic=len(model.reward) > problem.choices.pairs,
+        short_episodes=ends > 0.1,
         wandering_is_costly=bool(problem.gamma == 1 and np.mean(model.reward < 0) > 0.9),
-        return_spread=_return_spread(problem) or 1.0,
+        return_spread=_return_spread(problem, ends) or 1.0,
     )
 
 
-def _return_spread(problem: Problem) -> float:
-    """Treats a return as a sum of independent rewards, each from a pair picked at random."""
+def _return_spread(problem: Problem, ends: float) -> float:
+    """Treats a return as a sum of independent rewards, up to an end of probability `ends`."""
     model, pairs = problem.model, problem.choices.pairs
     mean_square = (model.probability @ model.reward**2 + np.sum(problem.reward_noise**2)) / pairs
-    stops = 1 - problem.gamma * (1 - model.probability @ model.terminated / pairs)
+    stops = 1 - problem.gamma * (1 - ends)
     return math.sqrt(mean_square / max(stops, 1 / problem.horizon))
 
 

@@ -18,6 +18,8 @@ class LearnerEstimate(Estimate):
     visits: Counts
     updates: Counts
     """By pair, or by state where there is no `q`."""
+    taken: Counts
+    """By pair, how often it has been played."""
     trail: tuple[int, ...]
     """The last few states that the latest episode has left, oldest first."""
     observation: Floats | None

@@ -30,7 +30,7 @@ from engine.learners.record import LastUpdate, Wording, terms_of
 from engine.learners.schedule import ZERO, Rate, Schedule, by_episode, typical_rates
 from engine.learners.softmax import Softmax
 from engine.problem import Problem
-from engine.settings import Integer, Number, OrNone, Setting, Values, switch
+from engine.settings import Integer, Number, OrNone, Setting, Values, defaults_of, switch
 from engine.simulator import HasObservation, Seedable, Simulator, table_simulator
 
 
@@ -193,6 +193,7 @@ class Learner:
             tie_tolerance=0.0,
             visits=agent.visits.copy(),
             updates=agent.table.updates.copy(),
+            taken=agent.taken.copy(),
             trail=self._trail(),
             observation=self._observation(),
             clock=copy(agent.clock),
@@ -244,11 +245,11 @@ def _with_uniform_starts(problem: Problem) -> Simulator:
 
 def _usual_limit(algorithm: Algorithm, problem: Problem, settings: Values) -> int | None:
     """Returns the step limit of a run of the default length, and None for any other."""
-    tuned = algorithm.tuned_defaults(problem)
-    usual = tuned.get("episodes") or algorithm.suggests(problem)["episodes"]
-    if settings["steps"] or settings["episodes"] != EPISODES.read(usual):
+    limit = step_limit(algorithm.name, problem)
+    if settings["steps"] or settings["episodes"] * problem.horizon <= limit:
         return None
-    return step_limit(algorithm.name, problem)
+    usual = defaults_of(algorithm.settings_for(problem))["episodes"]
+    return limit if settings["episodes"] == EPISODES.read(usual) else None
 
 
 def learner(

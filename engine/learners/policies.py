@@ -1,11 +1,12 @@
 """Where a learner's two policies come from: the one it follows, and the one it learns about."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Floats
+from engine.errors import InputError
 from engine.learners.agent import Behaviour
 from engine.learners.exploration import EpsilonGreedy, FromProbs
 from engine.learners.schedule import MAX_RATE, Rate
@@ -49,6 +50,13 @@ class PolicySource(NamedTuple):
     """Its last argument is the policy that the user gave, if it `evaluates` one."""
     settings: tuple[Setting, ...] = ()
     evaluates: bool = False
+
+
+def check_exploration(given: Mapping[str, str]) -> None:
+    """Refuses the rate of a way of exploring if that way was never asked for."""
+    for rate, way in (TEMPERATURE, "softmax"), (UCB_C, "ucb"):
+        if rate.name in given and EXPLORE.name not in given:
+            raise InputError(f"{rate.name} has no effect unless explore is {way}.")
 
 
 def on_policy(probs: Floats) -> Policies:

@@ -12,6 +12,7 @@ import numpy as np
 from engine.algorithm import Algorithm, Process
 from engine.arrays import NONE, Counts, Floats, Ints
 from engine.compiled import kernel
+from engine.errors import InputError
 from engine.learners.agent import Agent, Move, UpdateRule, is_allowed
 from engine.learners.exploration import choose
 from engine.learners.learner import Learner, learner
@@ -27,6 +28,8 @@ _EQUATIONS = (
     Equation("target", "{old} + {error}", "target"),
 )
 """The class does its own arithmetic, so its target is worked back from the change that it made."""
+_RESERVED = ("steps", "explore", "temperature", "ucb_c")
+"""The loop's settings that a class would mean something else by."""
 
 
 class UserMove(NamedTuple):
@@ -150,6 +153,12 @@ def user_learner(user: UserClass) -> Algorithm:
     def algorithm(make_rule: Any, *own: Any) -> Algorithm:
         return learner(user.name, user.name, user.summary, wording, make_rule, *own)
 
+    for setting in user.settings:
+        if setting.name in _RESERVED:
+            raise InputError(
+                f"Every learner has a setting called {setting.name}, so give that argument of "
+                f"{user.cls.__name__} another name."
+            )
     usual = {setting.name for setting in algorithm(None).settings}
     own = [setting for setting in user.settings if setting.name not in usual]
 

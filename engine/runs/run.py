@@ -17,6 +17,7 @@ from engine.errors import InputError
 from engine.evaluation.evaluator import ExactValues, evaluator_for
 from engine.evaluation.policies import policy_probs_of
 from engine.learners.learner import SEED, Learner
+from engine.learners.policies import TEMPERATURE, check_exploration
 from engine.problem import Problem
 from engine.runs.answers import Answers, Reference
 from engine.runs.curve import Columns, Curve
@@ -62,6 +63,8 @@ def settings_of(spec: RunSpec, problem: Problem) -> Values:
         raise InputError(f"{algorithm.name} finds its own policy, so it takes none.")
     if spec.moves and not algorithm.learns:
         raise InputError(f"{algorithm.name} plays no episodes, so it takes no moves.")
+    if TEMPERATURE in algorithm.settings:
+        check_exploration(spec.settings)
     shared = tuple(item for item in spec.settings.items() if item[0] != SEED.name)
     if len(shared) == len(spec.settings) or not algorithm.seeded:
         return resolve(algorithm.settings_for(problem), spec.settings, algorithm.name)

@@ -63,3 +63,8 @@ def test_ucb_tries_each_action_and_then_takes_the_highest_bound():
     for t in range(4, 100):
         taken[np.argmax(np.arange(3) + 3 * np.sqrt(np.log(t) / taken))] += 1
     assert list(after(run, 99).updates) == list(taken)
+
+
+def test_a_temperature_is_refused_if_nothing_asks_for_softmax():
+    with pytest.raises(engine.InputError, match="no effect unless explore is softmax"):
+        engine.train("cliff", temperature=0.5)

@@ -1,7 +1,7 @@
 """A learner's last update, written out, and its estimates for one state."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from engine.arrays import NONE
 from engine.debugger.run_view import RunView
@@ -10,17 +10,18 @@ from engine.learners.estimate import LearnerEstimate
 from engine.learners.record import (
     EXPLORED,
     GREEDY,
+    SAMPLED,
     SUPPLIED,
     LastUpdate,
     one_step_equations,
 )
 from engine.problem import Problem
 from tui.render.debugger.notation import action_cells, compact, pairs_around, value_summary
-from tui.render.numbers import count, format_number, operand
+from tui.render.numbers import aligned, count, format_number, operand
 from tui.render.palette import Palette
 from tui.render.text import Line, Part, columns, cut, heading, line, width_of, wrapped
 
-_CHOSEN_BY = {GREEDY: "greedy", EXPLORED: "explored", SUPPLIED: "your move"}
+_CHOSEN_BY = {GREEDY: "greedy", EXPLORED: "explored", SAMPLED: "sampled", SUPPLIED: "your move"}
 _TERM = re.compile(r"\{(\w+)(?::(\d+))?\}")
 _DIGITS = 4
 
@@ -34,7 +35,7 @@ def last_move_lines(
     if not run_view.snapshot.ticks:
         return [heading("The update", width, palette), *formula]
     style = palette.warning if last.chosen_by == EXPLORED else palette.muted
-    chosen_by = line((_CHOSEN_BY.get(last.chosen_by, ""), style))
+    chosen_by = line((_CHOSEN_BY[last.chosen_by], style))
     move = [heading("Last move", width, palette, chosen_by), *wrapped(_move(problem, last), width)]
     if last.updated == NONE:
         update, notes = wrapped(wording.no_update, width), []
@@ -134,15 +135,17 @@ def estimate_lines(
         actions = [action_cells(run_view, state, pair, True, palette) for pair in taken or [opened]]
         return summary + columns(actions, width)
 
-    titles = ("Q", "", "exact", "tries") if exact else ("Q", "", "tries")
-    rows: list[list[Part]] = [["", *((title, palette.muted) for title in titles)]]
-    for pair in pairs_around(pairs, opened, max(1, room - 1)):
-        name, remark = action_cells(run_view, state, pair, known, palette)
-        row = [name, (format_number(estimate.q[pair]), palette.strong), remark]
-        if exact:
-            row.append(_exact_q(exact, pair))
-        rows.append([*row, count(estimate.updates[pair])])
-    lines = columns(rows, width, spread=3)
+    shown = pairs_around(pairs, opened, max(1, room - 1))
+    names, remarks = zip(
+        *(action_cells(run_view, state, p, known, palette) for p in shown), strict=True
+    )
+    table: dict[str, Sequence[Part]] = {
+        "Q": [(text, palette.strong) for text in aligned(estimate.q[shown].tolist())],
+        "": remarks,
+        **({"exact": _exact_q(exact, shown)} if exact else {}),
+        "tries": [count(estimate.taken[pair]) for pair in shown],
+    }
+    lines = _table(names, table, width, palette)
     if exact and len(lines) < room:
         lines.append(line((cut("✓ truly best", width), palette.muted)))
     return lines
@@ -152,15 +155,22 @@ def _policy_lines(
     run_view: RunView, state: int, pairs: range, width: int, palette: Palette
 ) -> list[Line]:
     """Returns the probability of each action, for a learner whose policy is its own."""
-    exact = run_view.exact_values
-    titles = ("π", "exact Q") if exact else ("π",)
-    rows: list[list[Part]] = [["", *((title, palette.muted) for title in titles)]]
-    for pair in pairs:
-        name, _ = action_cells(run_view, state, pair, True, palette)
-        row = [name, (f"{run_view.probs[pair]:.3f}", palette.strong)]
-        rows.append([*row, _exact_q(exact, pair)] if exact else row)
-    return columns(rows, width, spread=3)
+    names = [action_cells(run_view, state, pair, True, palette)[0] for pair in pairs]
+    table: dict[str, Sequence[Part]] = {
+        "π": [(f"{run_view.probs[pair]:.3f}", palette.strong) for pair in pairs]
+    }
+    if run_view.exact_values:
+        table["exact Q"] = _exact_q(run_view.exact_values, pairs)
+    return _table(names, table, width, palette)
 
 
-def _exact_q(exact: ExactValues, pair: int) -> str:
-    return format_number(exact.q[pair]) + ("✓" if exact.best[pair] else " ")
+def _exact_q(exact: ExactValues, pairs: range) -> list[str]:
+    values = zip(aligned(exact.q[pairs].tolist()), exact.best[pairs], strict=True)
+    return [text + ("✓" if is_best else " ") for text, is_best in values]
+
+
+def _table(
+    names: Sequence[Part], by_title: Mapping[str, Sequence[Part]], width: int, palette: Palette
+) -> list[Line]:
+    titles: list[Part] = ["", *((title, palette.muted) for title in by_title)]
+    return columns([titles, *zip(names, *by_title.values(), strict=True)], width, spread=3)

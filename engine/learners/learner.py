@@ -256,7 +256,7 @@ def learner(
     name: str,
     title: str,
     summary: str,
-    wording: Wording,
+    wording: Wording | Callable[[Values], Wording],
     make_rule: Callable[[Agent, Values], UpdateRule],
     *own_settings: Setting,
     policies: PolicySource = GREEDY_POLICY,
@@ -269,7 +269,8 @@ def learner(
         if settings["max_steps"] == "auto":
             settings = {**settings, "max_steps": _usual_limit(algorithm, problem, settings)}
         agent = new_agent(problem, settings, policies.make(problem.choices, settings, given))
-        return Learner(problem, agent, make_rule(agent, settings), settings, wording)
+        worded = wording(settings) if callable(wording) else wording
+        return Learner(problem, agent, make_rule(agent, settings), settings, worded)
 
     shared = (
         EPISODES,

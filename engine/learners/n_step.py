@@ -73,13 +73,16 @@ def _rule(agent: Agent, settings: Values) -> NStep:
 
 def _wording(letter: str, next_value: str) -> Wording:
     return Wording(
-        f"{letter} ← {letter} + α (G − {letter}), G = n rewards + γⁿ {letter}′",
+        f"{letter} ← {letter} + α (Σ γᵏ r + γⁿ {letter}′ − {letter})",
         next_value,
         (
-            Extra("moves", "Rewards summed in G: {}."),
+            Extra("moves", "Rewards in the sum: {}."),
             Extra("earlier_updates", "Earlier moves updated too: {}."),
         ),
-        (Equation("G", "{rewards} + {discount}×{next_value}", "target"), *step_equations(letter)),
+        (
+            Equation("target", "{rewards} + {discount}×{next_value}", "target"),
+            *step_equations(letter),
+        ),
         "No update until it has n rewards, or the episode ends.",
     )
 

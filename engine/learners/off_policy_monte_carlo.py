@@ -1,5 +1,6 @@
 """Off-policy Monte Carlo, by importance sampling (Sutton and Barto, sections 5.5 to 5.7)."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,10 +22,7 @@ from engine.settings import Choice, Setting, Values
 
 class OffPolicyTerms(Record):
     g: float
-    scale: float
-    """What multiplies G in the target: W in ordinary sampling, and 1 in weighted sampling."""
     weight: float
-    """W in weighted sampling, and otherwise 0."""
     later_updates: int
 
 
@@ -80,13 +78,12 @@ def _update(
     rule: OffPolicyMonteCarlo, agent: Agent, state: int, index: int, g: float, w: float
 ) -> None:
     """Ordinary sampling averages W G. Weighted sampling averages G, with the weights W."""
-    alpha, terms = step_size(agent, agent.table, index), rule.terms
-    terms.g, terms.scale, terms.weight = g, w, 0.0
+    alpha, target = step_size(agent, agent.table, index), w * g
     if rule.weighted:
         rule.mean_weights[index] = (1 - alpha) * rule.mean_weights[index] + alpha * w
-        alpha *= w / rule.mean_weights[index]
-        terms.scale, terms.weight = 1.0, w
-    update_towards(agent, agent.table, state, index, terms.scale * g, alpha)
+        alpha, target = alpha * w / rule.mean_weights[index], g
+    update_towards(agent, agent.table, state, index, target, alpha)
+    rule.terms.g, rule.terms.weight = g, w
 
 
 def _rule(agent: Agent, settings: Values) -> OffPolicyMonteCarlo:
@@ -99,15 +96,19 @@ def _rule(agent: Agent, settings: Values) -> OffPolicyMonteCarlo:
     )
 
 
-def _wording(letter: str) -> Wording:
+def _wording(letter: str, settings: Values) -> Wording:
+    later = Extra("later_updates", "Later moves updated too: {}.")
+    if settings["sampling"] == "weighted":
+        return Wording(
+            f"{letter} ← {letter} + (W/C) (G − {letter})",
+            extras=(Extra("weight", "The return has weight W = {}."), later),
+            equations=step_equations(letter),
+            no_update="No update until an episode ends with a weight above 0.",
+        )
     return Wording(
-        f"{letter} ← {letter} + (W/C) (G − {letter}), or + α (W G − {letter}) if ordinary",
-        extras=(
-            Extra("weight", "This return has weight W = {}."),
-            Extra("later_updates", "Later moves updated too: {}."),
-        ),
-        equations=(Equation("target", "{scale}×{g}", "target"), *step_equations(letter)),
-        no_update="No update until an episode ends in moves that the target policy might make.",
+        f"{letter} ← {letter} + α (W G − {letter})",
+        extras=(later,),
+        equations=(Equation("target", "{weight}×{g}", "target"), *step_equations(letter)),
     )
 
 
@@ -122,7 +123,7 @@ OFF_POLICY_MC = learner(
     "off-policy-mc",
     "Off-policy Monte Carlo control",
     "Learns the greedy policy from the ends of exploring episodes, by importance sampling.",
-    _wording("Q"),
+    partial(_wording, "Q"),
     _rule,
     _SAMPLING,
     like="mc-control",
@@ -131,7 +132,7 @@ OFF_POLICY_MC_EVALUATION = learner(
     "off-policy-mc-evaluation",
     "Off-policy Monte Carlo evaluation",
     "Estimates a given policy's values from episodes of a more random one.",
-    _wording("V"),
+    partial(_wording, "V"),
     _rule,
     _SAMPLING,
     policies=GIVEN_OFF_POLICY,

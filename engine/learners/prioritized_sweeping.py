@@ -139,8 +139,8 @@ PRIORITIZED_SWEEPING = learner(
     "Prioritized sweeping",
     "Learns a model, and works backwards through it from wherever a value has changed the most.",
     Wording(
-        "Q ← Q + α (E[r + γ max Q(s′)] − Q)",
-        "the best Q at the next state, averaged over the model",
+        "Q ← Q + α E[r + γ max Q(s′) − Q]",
+        "the model's mean best Q at s′",
         (
             Extra("earlier_updates", "Pairs updated before it: {}."),
             Extra("queued", "Pairs still in the queue: {}."),

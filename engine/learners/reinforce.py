@@ -87,24 +87,24 @@ def _rule(agent: Agent, settings: Values) -> Reinforce:
     )
 
 
+def _wording(settings: Values) -> Wording:
+    extras = (
+        Extra("new_probability", "Its probability π is now {}."),
+        Extra("later_updates", "Later moves updated too: {}."),
+    )
+    h = Equation("H", "{preference} + {step:3}×{delta}×(1 − {probability:2})", "new_preference")
+    if not settings["baseline"]:
+        return Wording("H ← H + α γᵗ G (1 − π)", extras=extras, equations=(h,))
+    delta = Equation("δ", "{target} − {baseline}", "delta")
+    v = Equation("V", "{old} + {alpha:3}×{error}", "new")
+    return Wording("H ← H + α γᵗ δ (1 − π), δ = G − V", extras=extras, equations=(delta, h, v))
+
+
 REINFORCE = learner(
     "reinforce",
     "REINFORCE",
     "Learns a policy directly, making an action likelier the better the return that followed it.",
-    Wording(
-        "H ← H + α δ (1 − π), δ = G − baseline",
-        extras=(
-            Extra("new_probability", "The action's probability is now {}."),
-            Extra("later_updates", "Later moves updated too: {}."),
-        ),
-        equations=(
-            Equation("δ", "{target} − {baseline}", "delta"),
-            Equation(
-                "H", "{preference} + {step:3}×{delta}×(1 − {probability:2})", "new_preference"
-            ),
-            Equation("V", "{old} + {alpha:3}×{error}", "new"),
-        ),
-    ),
+    _wording,
     _rule,
     Setting("alpha", Rate(MAX_RATE), "0.1", "The step size α: how far an update moves."),
     Setting("baseline", switch, "yes", "Compare each return with the state's estimated value."),

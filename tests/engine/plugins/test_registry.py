@@ -97,6 +97,15 @@ def test_kernel_that_cannot_compile_says_why_in_a_line():
         engine.load("counting")
 
 
+def test_an_argument_that_the_loop_would_misread_is_refused():
+    class Lookahead:
+        def __init__(self, steps=3): ...
+        def learn(self, Q, move): ...
+
+    with pytest.raises(engine.InputError, match="a setting called steps"):
+        engine.register(Lookahead)
+
+
 def test_built_in_name_cannot_be_taken():
     with pytest.raises(engine.InputError, match="sarsa is built in"):
         engine.register(type("Sarsa", (), {"learn": lambda self, Q, move: None}))

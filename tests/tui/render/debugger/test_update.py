@@ -34,9 +34,8 @@ def test_an_equation_that_is_too_wide_loses_its_spaces():
 
 
 def test_a_rule_with_terms_of_its_own_is_written_out_in_them():
-    assert first_update("reinforce", baseline="no")[1:] == [
-        "δ −4 − 0                 = −4",
+    assert first_update("reinforce", baseline="no") == [
+        "H ← H + α γᵗ G (1 − π)",
         "H 0 + 0.5×(−4)×(1 − 0.5) = −1",
-        "V 0 + 1×(−4)             = −4",
-        "The action's probability is now 0.1192.",
+        "Its probability π is now 0.1192.",
     ]

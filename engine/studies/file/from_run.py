@@ -24,6 +24,7 @@ _SUGGESTED = {
     "initial_q": "-100 0 100",
     "prior_visits": "0 5 50",
     "temperature": "0.1 1 10",
+    "ucb_c": "0.5 2 10",
     "baseline_alpha": "0.02 0.1 1/n",
     "n": "1 4 16",
     "lambda": "0 0.5 0.9",

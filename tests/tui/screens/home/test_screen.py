@@ -16,10 +16,10 @@ def test_home_imports_no_engine_and_its_previews_load_no_numba():
     script = """
 import sys, tui.app, tui.screens.home.screen
 assert "numpy" not in sys.modules
-from tui.render.home.previews import PREVIEWS, preview
-for name in PREVIEWS:
+from tui.render.home.previews import preview
+for name in ("state-action-reward", "step", "casino", "study"):
     preview(name)
-assert not {"numba", "matplotlib"} & set(sys.modules)
+assert not {"numba", "scipy", "matplotlib"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 

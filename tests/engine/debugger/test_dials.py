@@ -5,5 +5,5 @@ from engine.runs.spec import RunSpec
 
 
 def test_maze_with_a_legend_has_its_dials():
-    spec = RunSpec(Source("maze.txt", b"1 1 1 1 1\n1 2 0 3 1\n1 1 1 1 1\n"), "vi")
+    spec = RunSpec(Source("maze.txt", b"#####\n#S.G#\n#####\n"), "vi")
     assert [dial.name for dial in dials_of(spec, Run(spec).problem)][:2] == ["gamma", "slip"]

@@ -9,7 +9,7 @@ from tui.render.boards.bandit import BanditBoard
 from tui.render.boards.bars import MAX_BARS, BarBoard
 from tui.render.boards.board import Board
 from tui.render.boards.cartpole import CartPoleBoard
-from tui.render.boards.graph import GraphBoard, fits_a_graph
+from tui.render.boards.graph import GraphBoard, has_a_graph
 from tui.render.boards.grid.board import GridBoard
 from tui.render.boards.line import LineBoard
 from tui.render.boards.mountain_car import MountainCarBoard
@@ -27,7 +27,7 @@ BOARDS: dict[type[Layout], type[Board]] = {
 
 def board_for(problem: Problem, view: str = "") -> Board:
     """Returns the board of the problem's layout, or of its nearest base class that has one."""
-    if view == "graph" and fits_a_graph(problem):
+    if view == "graph" and has_a_graph(problem):
         return GraphBoard(problem)
     if isinstance(problem.layout, LineLayout) and problem.choices.states <= MAX_BARS:
         return BarBoard(problem)

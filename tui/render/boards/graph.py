@@ -1,8 +1,11 @@
-"""A small problem as a graph: its states in a row, and an arrow for each outcome."""
+"""A problem as a graph: states in a row, and an arrow for each outcome.
 
+A small problem is drawn whole. A larger one shows the cursor's state and where that leads.
+"""
+
+from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
+from typing import NamedTuple
 
 from engine.arrays import NONE
 from engine.layout import MapLayout, PanelLayout
@@ -19,18 +22,31 @@ from tui.render.numbers import format_number, short
 from tui.render.palette import Palette
 from tui.render.text import Line, cells_in, cut, heading
 
-MAX_GRAPH_STATES = 12
-_MIN_PITCH, _MAX_PITCH = 9, 20
+_MAX_WHOLE_STATES = 12
+_MIN_PITCH, _ROOMY_PITCH, _MAX_PITCH = 9, 13, 20
 """Columns from one state to the next."""
 _LOOP = "↺"
+_FROM_CURSOR = Key("arrows:", "from the cursor", Ink.SOFT)
 
 
-def fits_a_graph(problem: Problem) -> bool:
-    """Returns whether a problem is small, has a model, and is not better seen as a map."""
+def has_a_graph(problem: Problem) -> bool:
+    """Returns whether a problem has a model, and is not better seen as a map."""
     layout = problem.layout
     in_a_row = isinstance(layout, MapLayout) and len(layout.terrain) == 1 and layout.rewards is None
     mapped = isinstance(layout, PanelLayout) and not in_a_row
-    return problem.exact and 1 < problem.choices.states <= MAX_GRAPH_STATES and not mapped
+    return problem.exact and problem.choices.states > 1 and not mapped
+
+
+class _Graph(NamedTuple):
+    states: Sequence[int]
+    """From left to right."""
+    arrows: list[Arrow]
+    """Their ends are places in `states`."""
+    note: list[Key]
+    """What the legend must say of the states or outcomes that are left out."""
+    pitch: int
+    left: int
+    """The column at which the first state begins. A long row scrolls with the cursor."""
 
 
 class GraphBoard(Board):
@@ -42,35 +58,29 @@ class GraphBoard(Board):
         palette: Palette,
         lit: frozenset[int] = frozenset(),
     ) -> list[Line]:
-        pitch, left = self._columns(view, size.width)
-        pairs, model = self._pairs(heatmap, view), self.problem.model
-        arrows = [
-            each for state, pair in enumerate(pairs) for each in arrows_of(model, state, pair)
-        ]
+        states, arrows, note, pitch, left = self._graph(heatmap, view, size.width)
         loops = {arrow.source: arrow for arrow in arrows if arrow.source == arrow.target}
         arrows = [arrow for arrow in arrows if arrow.source != arrow.target]
-        keys = [Key(".6", "probability"), Key("+1", "reward", Ink.ROUTE), *mark_keys(heatmap)]
-        if loops:
-            keys.append(Key(_LOOP, "stays"))
-        if pitch * len(pairs) > size.width:
-            keys.append(Key("←→", "more"))
+        keys = [*note, Key(".6", "probability"), Key("+1", "reward", Ink.ROUTE)]
+        keys += [*mark_keys(heatmap), *([Key(_LOOP, "stays")] if loops else [])]
 
         room = size.height - 1 - len(legend_rows(keys, size.width, palette)) - BOX_ROWS
         if sum(rows_around(arrows, tight=True)) > room:
-            arrows = [arrow for arrow in arrows if arrow.source == view.cursor.row]
-            keys.insert(0, Key("arrows:", "from the cursor", Ink.SOFT))
+            arrows = [arrow for arrow in arrows if states[arrow.source] == view.cursor.row]
+            keys.insert(0, _FROM_CURSOR)
+        legend = legend_rows(keys, size.width, palette)
+        room = size.height - 1 - len(legend) - BOX_ROWS
         tight = sum(rows_around(arrows, tight=False)) > room
         above, below = rows_around(arrows, tight)
         top = max(0, min(room, above + (room - above - below) // 2))
 
-        legend = legend_rows(keys, size.width, palette)
         canvas = Canvas.blank(size.width, size.height - 1 - len(legend))
-        for state, pair in enumerate(pairs):
-            box = Canvas.blank(pitch - 2, BOX_ROWS)
-            self._draw_state(box, heatmap, state, pair, loops.get(state), palette)
+        for place, state in enumerate(states):
+            box, pair = Canvas.blank(pitch - 2, BOX_ROWS), self._pair(heatmap, view, state)
+            self._draw_state(box, heatmap, state, pair, loops.get(place), palette)
             ink = Ink.LIT if view.moved and state in lit else Ink.FAINT
             _draw_border(box, Ink.STRONG if view.shows_cursor and state == view.cursor.row else ink)
-            canvas.paste(box, left + state * pitch + 1, top)
+            canvas.paste(box, left + place * pitch + 1, top)
         draw_arrows(canvas, arrows, left, top, pitch, tight)
 
         title = heatmap.heading or heatmap.title
@@ -80,15 +90,47 @@ class GraphBoard(Board):
         lines = [heading(title, size.width, palette, scale), *canvas.lines(palette), *legend]
         return lines[: size.height]
 
-    def _pairs(self, heatmap: Heatmap, view: BoardView) -> list[int]:
-        """Returns the pair whose outcomes each state shows, or NONE."""
-        choices = self.problem.choices
+    def _graph(self, heatmap: Heatmap, view: BoardView, width: int) -> _Graph:
+        count, room = self.problem.choices.states, max(1, width // _MIN_PITCH)
+        if count > _MAX_WHOLE_STATES:
+            return self._around_cursor(heatmap, view, width)
+        states = range(count)
+        arrows = [arrow for state in states for arrow in self._arrows(heatmap, view, state)]
+        if count <= room:
+            return _Graph(states, arrows, [], *_centred_row(count, width))
+        first = max(0, min(view.cursor.row - room // 2, count - room))
+        return _Graph(states, arrows, [Key("←→", "more")], _MIN_PITCH, -first * _MIN_PITCH)
+
+    def _around_cursor(self, heatmap: Heatmap, view: BoardView, width: int) -> _Graph:
+        """Returns the cursor's state, with as many of its likeliest outcomes as fit."""
+        here = view.cursor.row
+        arrows = self._arrows(heatmap, view, here)
+        # A name needs a gap and a border at each side, and a column to spare.
+        pitch = cells_in(self.problem.state_names[here]) + 5
+        room = max(2, width // min(max(pitch, _ROOMY_PITCH), _MAX_PITCH))
+        arrows.sort(key=lambda arrow: -arrow.probability)
+        leaving = [arrow for arrow in arrows if arrow.target != here]
+        states = sorted([here, *(arrow.target for arrow in leaving[: room - 1])])
+        note = [_FROM_CURSOR]
+        if rest := leaving[room - 1 :]:
+            probability = short(sum(arrow.probability for arrow in rest), 4)
+            note.append(Key(f"{len(rest):,} more", f"(in all {probability})"))
+        placed = [
+            arrow._replace(source=states.index(here), target=states.index(arrow.target))
+            for arrow in arrows
+            if arrow.target in states
+        ]
+        return _Graph(states, placed, note, *_centred_row(len(states), width))
+
+    def _arrows(self, heatmap: Heatmap, view: BoardView, state: int) -> list[Arrow]:
+        return list(arrows_of(self.problem.model, state, self._pair(heatmap, view, state)))
+
+    def _pair(self, heatmap: Heatmap, view: BoardView, state: int) -> int:
+        """Returns the pair whose outcomes a state shows, or NONE."""
         if view.action is None:
-            return list(heatmap.run_view.policy.tolist())
-        pairs = np.full(choices.states, NONE)
-        taking = np.flatnonzero(choices.action == view.action)
-        pairs[choices.state_of_pair()[taking]] = taking
-        return list(pairs.tolist())
+            return int(heatmap.run_view.policy[state])
+        choices = self.problem.choices
+        return next((p for p in choices.pairs_of(state) if choices.action[p] == view.action), NONE)
 
     def _draw_state(
         self,
@@ -126,25 +168,17 @@ class GraphBoard(Board):
             box.write(x, 4, probability, Ink.SOFT)
             box.write(x + len(probability) + 1, 4, reward, Ink.ROUTE)
 
-    def _columns(self, view: BoardView, width: int) -> tuple[int, int]:
-        """Returns the pitch and the first state's column. A long row scrolls with the cursor."""
-        states = self.problem.choices.states
-        pitch = max(_MIN_PITCH, min(_MAX_PITCH, width // states))
-        if (room := max(1, width // pitch)) >= states:
-            return pitch, (width - states * pitch) // 2
-        first = max(0, min(view.cursor.row - room // 2, states - room))
-        return pitch, -first * pitch
-
     def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
-        seen = min(1, width / (_MIN_PITCH * self.problem.choices.states))
+        seen = min(1, width / (_MIN_PITCH * min(_MAX_WHOLE_STATES, self.problem.choices.states)))
         return Legibility(READABLE * min(1, height / (BOX_ROWS + 4)), height, seen=seen)
 
     def move(self, view: BoardView, heatmap: Heatmap, down: int, right: int) -> BoardView:
         return self.move_to(view, view.cursor.row + right + down)
 
     def click(self, view: BoardView, heatmap: Heatmap, x: int, y: int) -> BoardView:
-        pitch, left = self._columns(view, view.size.width)
-        return self.move_to(view, (x - left) // pitch)
+        graph = self._graph(heatmap, view, view.size.width)
+        place = min(max(0, (x - graph.left) // graph.pitch), len(graph.states) - 1)
+        return self.move_to(view, graph.states[place])
 
     def own_keys(self) -> list[BoardKey]:
         help = "Show the arrows of the next action in every state, and at last the policy's again."
@@ -153,6 +187,12 @@ class GraphBoard(Board):
     def _next_action(self, view: BoardView, heatmap: Heatmap) -> BoardView:
         action = 0 if view.action is None else view.action + 1
         return replace(view, action=action if action < len(self.problem.action_names) else None)
+
+
+def _centred_row(states: int, width: int) -> tuple[int, int]:
+    """Returns the pitch, and the first state's column."""
+    pitch = max(_MIN_PITCH, min(_MAX_PITCH, width // states))
+    return pitch, (width - states * pitch) // 2
 
 
 def _draw_border(box: Canvas, ink: int) -> None:

@@ -1,6 +1,8 @@
 """The arrows between a row of boxes. Those to the right run above it, and the others below."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -38,23 +40,28 @@ def arrows_of(model: Model, state: int, pair: int) -> Iterator[Arrow]:
     for target in np.unique(model.next_state[outcomes]).tolist():
         same = outcomes[model.next_state[outcomes] == target]
         reward = np.average(model.reward[same], weights=model.probability[same])
-        yield Arrow(state, target, float(model.probability[same].sum()), float(reward))
+        yield Arrow(state, target, float(model.probability[same].sum()), float(f"{reward:.12g}"))
 
 
 def _lanes(arrows: Sequence[Arrow]) -> dict[Arrow, int]:
     """Gives each arrow the lane nearest to the states that is free along its length.
 
-    Lanes count from 1 above the boxes, and from −1 below them.
+    Arrows from one state share a lane. Lanes count from 1 above the boxes, and from −1 below.
     """
-    lanes, taken = {}, set()
-    for arrow in sorted(arrows, key=lambda each: abs(each.target - each.source)):
-        way = 1 if arrow.target > arrow.source else -1
-        gaps = range(*sorted(arrow[:2]))
-        lane = next(
-            n for n in range(1, len(arrows) + 1) if not any((way * n, g) in taken for g in gaps)
-        )
-        taken |= {(way * lane, gap) for gap in gaps}
-        lanes[arrow] = way * lane
+    fans = defaultdict(list)
+    for arrow in arrows:
+        fans[arrow.source, 1 if arrow.target > arrow.source else -1].append(arrow)
+    gaps = {
+        fan: {gap for arrow in members for gap in range(*sorted(arrow[:2]))}
+        for fan, members in fans.items()
+    }
+    lanes: dict[Arrow, int] = {}
+    taken: dict[int, set[int]] = defaultdict(set)
+    for fan in sorted(fans, key=lambda fan: len(gaps[fan])):
+        _, way = fan
+        lane = next(lane for lane in count(way, way) if not taken[lane] & gaps[fan])
+        taken[lane] |= gaps[fan]
+        lanes |= dict.fromkeys(fans[fan], lane)
     return lanes
 
 

@@ -19,8 +19,8 @@ from tui.render.palette import Palette
 from tui.render.text import Line, Part, columns, cut, line
 
 _MAX_ACTION_LENGTH = 12
-_OTHER_ROWS = 3
-"""Rows for the heading, the names of the columns and the legend."""
+_ONE_LINE_LEGEND = 72
+"""The width from which the legend fits on one row."""
 _ON_PATH = "•"
 
 
@@ -36,7 +36,7 @@ class TableBoard(Board):
         lit: frozenset[int] = frozenset(),
     ) -> list[Line]:
         numbers, order = _columns(heatmap), _order(heatmap, view)
-        visible = _visible(order, view, size.height)
+        visible = _visible(order, view, size)
         shown = order[visible.start : visible.stop].tolist()
         sorted_by, descending = _sorting(heatmap, view)
         names = list(numbers)
@@ -96,11 +96,11 @@ class TableBoard(Board):
         return "(tie)" if heatmap.run_view.estimate.known[state] else "–"
 
     def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
-        rows = self.problem.choices.states + _OTHER_ROWS
+        rows = self.problem.choices.states + _other_rows(width)
         return Legibility(READABLE * min(1, height / min(24, rows)), min(height, rows))
 
     def scrolled(self, view: BoardView, heatmap: Heatmap, size: Size) -> BoardView:
-        visible = _visible(_order(heatmap, view), view, size.height)
+        visible = _visible(_order(heatmap, view), view, size)
         return replace(view, size=size, corner=(visible.start, 0))
 
     def move(self, view: BoardView, heatmap: Heatmap, down: int, right: int) -> BoardView:
@@ -110,7 +110,7 @@ class TableBoard(Board):
 
     def click(self, view: BoardView, heatmap: Heatmap, x: int, y: int) -> BoardView:
         order = _order(heatmap, view)
-        visible = _visible(order, view, view.size.height)
+        visible = _visible(order, view, view.size)
         row = y - 2 - rows_above(1 + len(visible), view.size.height)
         return (
             _sort_next(view, heatmap) if row < 0 else self._to_row(view, order, visible.start + row)
@@ -121,6 +121,11 @@ class TableBoard(Board):
 
     def own_keys(self) -> list[BoardKey]:
         return [BoardKey("O", "sort", "Sort the table by the next column.", _sort_next, 1)]
+
+
+def _other_rows(width: int) -> int:
+    """Returns the rows for the heading, the names of the columns and the legend."""
+    return 3 if width >= _ONE_LINE_LEGEND else 4
 
 
 def _bracketed(row: Line, at_cursor: bool, palette: Palette) -> Line:
@@ -169,8 +174,8 @@ def _cursor_row(order: np.ndarray, view: BoardView) -> int:
     return int((order == view.cursor.row).argmax())
 
 
-def _visible(order: np.ndarray, view: BoardView, height: int) -> range:
+def _visible(order: np.ndarray, view: BoardView, size: Size) -> range:
     """Returns the rows in view, after the least scrolling that shows the cursor."""
-    room, row = max(1, height - _OTHER_ROWS), _cursor_row(order, view)
+    room, row = max(1, size.height - _other_rows(size.width)), _cursor_row(order, view)
     top = max(0, min(max(view.corner[0], row - room + 1), row, len(order) - room))
     return range(top, min(top + room, len(order)))

@@ -45,8 +45,8 @@ def titled_table(
     size: Size,
     palette: Palette,
 ) -> list[Line]:
-    """Returns a heading, a table and one line of legend. On a screen they are centred."""
-    legend = legend_rows(keys, size.width, palette)[:1]
+    """Returns a heading, a table and a legend. On a screen they are centred."""
+    legend = legend_rows(keys, size.width, palette)
     top = heading(title, size.width, palette, aside)
     if view.medium == "print":
         return [top, *table, *flowed(legend_items(keys, palette), size.width)]

@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import NONE, Floats
 from engine.debugger.run_view import RunView
 from engine.layout import MapLayout
-from tui.render.boards.graph import fits_a_graph
+from tui.render.boards.graph import has_a_graph
 from tui.render.boards.grid.action_values import has_four_moves
 from tui.render.boards.heatmap import Heatmap, Scale, scale_over
 
@@ -158,7 +158,7 @@ VIEWS = (
         "graph",
         "The states, with an arrow for each outcome of the action that they take.",
         lambda run_view, action: replace(_value(run_view, action), title="Value graph"),
-        lambda run_view: fits_a_graph(run_view.problem),
+        lambda run_view: has_a_graph(run_view.problem),
     ),
     View(
         "action",

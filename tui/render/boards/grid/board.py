@@ -170,9 +170,8 @@ class GridBoard(Board):
         return replace(view, size=size, corner=(window.rows.start, window.columns.start))
 
     def _nearest_floor(self, window: Window, place: Place) -> Place:
-        rows, columns = window.rows, window.columns
-        terrain = window.panel.terrain[rows.start : rows.stop, columns.start : columns.stop]
-        floors = np.argwhere(terrain == Terrain.FLOOR) + np.array([rows.start, columns.start])
+        corner = np.array([window.rows.start, window.columns.start])
+        floors = np.argwhere(window.terrain == Terrain.FLOOR) + corner
         if not len(floors):
             return place
         return Place(

@@ -71,7 +71,7 @@ def _one_row(action: str, mark: str, number: str, width: int, x: int) -> str:
     head = action if action[-1:].isdigit() else action[: 1 if mark else width - 1]
     if mark:
         head = (head or " ") + mark if len(head) < width else mark
-    wanted = x if mark else x - (len(head) - 1) // 2
+    wanted = x if mark or not head else x - (len(head) - 1) // 2
     head = " " * min(wanted, width - 1 - len(head)) + head
     if number and len(head) + len(number) + 2 <= width:
         return f"{head}{number:>{width - 1 - len(head)}} "

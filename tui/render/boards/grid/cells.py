@@ -30,6 +30,25 @@ def states_in(panel: GridPanel, heatmap: Heatmap) -> Ints:
     return panel.cells(heatmap.run_view.where_known(heatmap.run_view.estimate.values))
 
 
+def walls_in(window: Window, side: int) -> Flags:
+    """Returns the visible walls in squares: by a square's row and column, then by its cells."""
+    rows, columns = window.rows, window.columns
+    walls = np.pad(
+        window.terrain == Terrain.WALL, ((0, -len(rows) % side), (0, -len(columns) % side)), "edge"
+    )
+    return walls.reshape(len(walls) // side, side, -1, side).swapaxes(1, 2)
+
+
+def _cells_shown(window: Window, block: int) -> tuple[slice, slice] | tuple[Ints, Ints]:
+    """Returns an index to the visible cells. A block shows its first cell that is not a wall."""
+    rows, columns = window.rows, window.columns
+    if block < 2:
+        return np.s_[rows.start : rows.stop, columns.start : columns.stop]
+    walls = walls_in(window, block)
+    down, right = np.divmod(walls.reshape(*walls.shape[:2], -1).argmin(axis=-1), block)
+    return down + np.array(rows[::block])[:, None], right + np.array(columns[::block])
+
+
 class Cells:
     """Arrays by visible row and column. An overview has one entry for each block of cells."""
 
@@ -47,9 +66,7 @@ class Cells:
         self.keys: list[Key] = []
         """What the legend must explain. They are collected while drawing."""
         panel = window.panel
-        self.area = tuple(
-            slice(span.start, span.stop, zoom.block or 1) for span in (window.rows, window.columns)
-        )
+        self.area = _cells_shown(window, zoom.block)
         self.terrain = panel.terrain[self.area]
         self.states = states_in(panel, heatmap)[self.area]
         self.amounts: Floats = np.where(self.states == NONE, np.nan, heatmap.amounts[self.states])

@@ -6,7 +6,7 @@ from engine.arrays import NONE
 from engine.layout import Cell, Terrain
 from tui.render.boards.canvas import BLANK, Canvas
 from tui.render.boards.colours import CLEAR, Ink, fills_of, route_colour
-from tui.render.boards.grid.cells import Cells
+from tui.render.boards.grid.cells import Cells, walls_in
 from tui.render.boards.grid.legend import SIGNS, terrain_key
 from tui.render.boards.grid.overlays import legs
 from tui.render.boards.grid.shading import cell_fills
@@ -14,16 +14,21 @@ from tui.render.boards.legend import AGENT, Key
 from tui.render.chart import MARKERS
 
 _MAX_LANDMARKS = 50
+_NO_DOTS = 0x2800
+_DOTS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
+"""What each dot adds to the code of a braille character."""
 
 
 def draw_overview(cells: Cells, canvas: Canvas) -> None:
-    """Draws each block of cells in the colour of its top left cell."""
+    """Draws each block of cells in the colour of one of them, with dots for the walls within."""
     heatmap, palette = cells.heatmap, cells.palette
     fills = cell_fills(cells).repeat(cells.zoom.width, axis=1)
     if palette.colours and not palette.ascii:
         pixels = np.pad(fills, ((0, len(fills) % 2), (0, 0)), constant_values=CLEAR)
         _add_route(cells, pixels)
         canvas.draw_pixels(pixels)
+        if cells.zoom.block > 1:
+            _dot_thin_walls(cells, canvas, pixels)
     else:
         digits = np.where(cells.valued, ord("0") + cells.scale.levels(cells.amounts, 10), BLANK)
         characters = np.where(
@@ -34,6 +39,8 @@ def draw_overview(cells: Cells, canvas: Canvas) -> None:
         canvas.characters[:] = characters[::2].repeat(cells.zoom.width, axis=1)
         canvas.fills[:] = fills[::2]
 
+    if (block := cells.zoom.block) > 1:
+        cells.keys.append(Key(f"{block}×{2 * block}", "cells to a character"))
     for path in heatmap.paths:
         marker, ink = MARKERS[path.colour % len(MARKERS)], Ink.SERIES - path.colour
         for leg in legs(cells, path.states):
@@ -47,6 +54,25 @@ def draw_overview(cells: Cells, canvas: Canvas) -> None:
     if heatmap.agent != NONE and (here := cells.cell_of(heatmap.agent)):
         ink = Ink.STRONG if palette.colours else Ink.REVERSED
         _mark(cells, canvas, here, Key(AGENT, "agent", ink, fills_of(palette).agent))
+
+
+def _dot_thin_walls(cells: Cells, canvas: Canvas, pixels: np.ndarray) -> None:
+    """Puts a dot on each quarter of a block that has a wall, unless the route needs the room."""
+    block, palette = cells.zoom.block, cells.palette
+    walls = walls_in(cells.window, block)
+    for axis in (2, 3):
+        walls = np.logical_or.reduceat(walls, [0, block // 2], axis)
+    walls = np.pad(walls, ((0, len(walls) % 2), (0, 0), (0, 0), (0, 0)))
+    dots = (np.concatenate([walls[::2], walls[1::2]], axis=2) * _DOTS).sum(axis=(2, 3))
+    upper, lower, wall = pixels[::2], pixels[1::2], fills_of(palette).wall
+    solid = np.isin(pixels, (wall, CLEAR))
+    on_route = pixels == route_colour(palette, palette.dark)
+    dotted = (dots > 0) & ~(solid[::2] & solid[1::2]) & ~(on_route[::2] | on_route[1::2])
+    if dotted.any():
+        ink = palette.background if palette.dark and palette.colours == 256 else wall
+        canvas.characters[dotted], canvas.inks[dotted] = _NO_DOTS + dots[dotted], ink
+        canvas.fills[dotted] = np.where(solid[::2], lower, upper)[dotted]
+        cells.keys.append(Key("⡏", "thin walls", Ink.SOFT))
 
 
 def _add_route(cells: Cells, pixels: np.ndarray) -> None:

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from engine.layout import GridPanel
 from tui.render.boards.grid.zoom import GAP, Fit, margins
 from tui.render.boards.view import BoardView, Size, Zoom
@@ -18,6 +21,11 @@ class Window(NamedTuple):
     x: int
     """With `y`, the position of the first visible cell on the board, in characters."""
     y: int
+
+    @property
+    def terrain(self) -> NDArray[np.uint8]:
+        rows, columns = self.rows, self.columns
+        return self.panel.terrain[rows.start : rows.stop, columns.start : columns.stop]
 
 
 class Room(NamedTuple):

@@ -26,6 +26,8 @@ from engine.checking.running.unattended import unattended
 from engine.checking.verdict import verdict_on
 
 _CONTROL = ("q-learning", "sarsa", "expected-sarsa", "mc-control")
+_MOVES_AGAIN = 3000
+"""Enough for a second run, in which every move has a reward."""
 
 
 def examine(request: Request, moves: int = MOVES) -> Report:
@@ -34,7 +36,7 @@ def examine(request: Request, moves: int = MOVES) -> Report:
     on_lake = report.problem and "FrozenLake" in report.problem.name
     if not (report.lacks_evidence and on_lake) or request.problem:
         return report
-    again = _Examination(request, moves, trials.TELLING_REWARDS).report()
+    again = _Examination(request, min(moves, _MOVES_AGAIN), trials.TELLING_REWARDS).report()
     if again.verdict == "unsure":
         return report
     note = "With its own rewards nearly every value stayed at 0, so it was run again with others."
@@ -47,7 +49,7 @@ def _with_cliff(on_lake: Report, on_cliff: Report, is_for_lakes: bool) -> Report
         note = "On a lake that does no harm, since its terminal states keep the value 0."
         if is_for_lakes:
             note = f"Line {on_cliff.line} ignores done, which would be wrong on Taxi or the cliff."
-        on_lake, on_cliff = (replace(r, notes=(*r.notes, note)) for r in (on_lake, on_cliff))
+        on_lake, on_cliff = on_lake.noting(note), on_cliff.noting(note)
     return on_cliff if on_cliff.verdict == "wrong" and not is_for_lakes else on_lake
 
 
@@ -82,10 +84,8 @@ class _Examination:
         self.code.execute(tree.body)
         recording.variables = vars(self.code.module)
         report = self._judged(recording, self.code.failure, algorithm_in(self.request.path.stem))
-        only_defines = not (
-            report.algo != self.request.algo or recording.stopped or recording.writes
-        )
-        if only_defines and report.verdict == "unsure":
+        found_nothing = report.verdict == "unsure" and report.algo == self.request.algo
+        if found_nothing and not (recording.stopped or recording.writes):
             definitions = list(self.code.definitions().values())
             if function := arguments.main_function(definitions, self.request.algo):
                 return self._function(function)
@@ -142,27 +142,28 @@ class _Examination:
 
     def _judged(self, recording: Recording, failure: str | None, hinted: str | None) -> Report:
         report = verdict_on(recording, self.request.algo, hinted)
-        given, used = recording.gamma, report.replay and report.replay.gamma
-        if report.verdict == "right" and given and used not in (None, given):
-            reason = f"It was given γ = {given:g}, but is right only for γ = {used:g}."
-            report = replace(report, verdict="unsure", explanation=reason)
-        notes = list(report.notes)
-        # Its exploration is judged only on its own problem, and only once it has had its chance.
+        # Exploration is judged only on the code's own problem, once it has had its chance there.
         own_problem = not recording.function or self.request.problem
         had_chance = report.lacks_evidence or not recording.stopped
         if report.algo in _CONTROL and report.verdict != "wrong" and own_problem and had_chance:
-            notes += advice(recording)
-        if failure and report.verdict != "wrong":
-            if report.verdict == "right":
-                notes.insert(0, f"Until then it was right. {report.explanation}")
-            report = replace(report, verdict="unsure", explanation="It raised an exception.")
-        elif self.code.out_of_time:
+            report = report.noting(*advice(recording))
+        if failure:
+            return _raised(report, failure)
+        if self.code.out_of_time:
             late = f"It was stopped at the time limit of {self.request.time_limit:g} s."
-            if report.verdict == "unsure":
-                late, report = report.explanation, replace(report, explanation=late)
-            notes.append(late)
-        elif recording.stopped and report.verdict == "right" and report.algo not in PLANNERS:
-            notes.append(f"It was stopped after {len(recording.moves):,} moves.")
-        elif recording.stopped and report.verdict == "right" and recording.sweeping:
-            notes.append("It was still sweeping when it was stopped. Does its loop ever end?")
-        return replace(report, notes=tuple(notes), traceback=failure)
+            is_reason = report.verdict == "unsure"
+            return replace(report, explanation=late) if is_reason else report.noting(late)
+        if not (recording.stopped and report.verdict == "right"):
+            return report
+        if recording.sweeping and report.algo in PLANNERS:
+            return report.noting("It was still sweeping when it was stopped. Does its loop end?")
+        return report.noting(f"It was stopped after {len(recording.moves):,} moves.")
+
+
+def _raised(report: Report, failure: str) -> Report:
+    """A wrong update stands whatever came after it, but code that raises is not called right."""
+    if report.verdict == "right":
+        report = report.noting(f"Until then it was right. {report.explanation}")
+    if report.verdict != "wrong":
+        report = replace(report, verdict="unsure", explanation="It raised an exception.")
+    return replace(report, traceback=failure)

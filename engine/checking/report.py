@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -178,6 +178,9 @@ class Report:
             "notes": list(self.notes),
             "traceback": self.traceback,
         }
+
+    def noting(self, *notes: str) -> "Report":
+        return replace(self, notes=(*self.notes, *notes))
 
     def __repr__(self) -> str:
         where = f" at line {self.line}" if self.line else ""

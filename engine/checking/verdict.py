@@ -1,5 +1,7 @@
 """Turns a recording into a report."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.checking.algorithms import ALGORITHMS, PLANNERS
@@ -23,7 +25,14 @@ def verdict_on(recording: Recording, stated: str | None, hinted: str | None) -> 
         except InputError as error:
             planned = unsure(f"Its table of transitions is not sound. {error}")
     reports += [planned] if planned else []
-    return most_telling(reports) if reports else unsure(_nothing_found(recording), stated)
+    if not reports:
+        return unsure(_nothing_found(recording), stated)
+    report = most_telling(reports)
+    given, used = recording.gamma, report.replay and report.replay.gamma
+    if report.verdict == "right" and given and used not in (None, given):
+        reason = f"It was given γ = {given:g}, but is right only for γ = {used:g}."
+        return replace(report, verdict="unsure", explanation=reason)
+    return report
 
 
 def _nothing_found(recording: Recording) -> str:

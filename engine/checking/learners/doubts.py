@@ -64,7 +64,8 @@ class Doubts:
         rows = self.steps.row
         is_best = rows == rows.max(axis=1, keepdims=True)
         took_best = is_best[np.arange(len(rows)), self.steps.action]
-        return bool(abs(took_best.mean() - is_best.mean()) < _NOT_GREEDY)
+        three_deviations = 1.5 / np.sqrt(len(rows))
+        return bool(abs(took_best.mean() - is_best.mean()) < _NOT_GREEDY + three_deviations)
 
     def _reads_fixed_actions(self, gamma: Floats) -> bool:
         steps = self.steps

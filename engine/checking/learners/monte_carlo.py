@@ -1,10 +1,9 @@
 """Judges a table's updates as those of Monte Carlo evaluation or control."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from engine.arrays import Flags, Floats
 from engine.checking.algorithms import ALGORITHMS
 from engine.checking.causes import explanation
 from engine.checking.learners import reference
+from engine.checking.learners.returns import FAULTS, RIGHT, STEP, Returns, Way
 from engine.checking.learners.updates import (
     MIN_EVIDENCE,
     discounts_of,
@@ -24,55 +24,8 @@ from engine.checking.recording.names import ESTIMATES, OF_OTHER_ALGORITHMS, is_n
 from engine.checking.recording.records import Recording, Write
 from engine.checking.report import Change, Replay, Report, at_move, unsure, written
 
-_Returns = Callable[[Sequence[float], float], Floats]
-_STEP = "{old} + {alpha} × ({target} − {old})"
 
-
-def _discounted(rewards: Sequence[float], gamma: float) -> Floats:
-    return np.array([reward * gamma**t for t, reward in enumerate(rewards)])
-
-
-def _from_the_end(terms: Floats) -> Floats:
-    return np.cumsum(terms[::-1])[::-1]
-
-
-def _forwards(rewards: Sequence[float], gamma: float) -> Floats:
-    return np.array(list(accumulate(rewards, lambda total, reward: gamma * total + reward)))
-
-
-class _Way(NamedTuple):
-    """One way to turn an episode into updates."""
-
-    cause: str | None = None
-    returns: _Returns = reference.returns
-    template: str = _STEP
-    step: Callable[[float, Floats, Floats], Floats] = lambda old, rate, g: old + rate * (g - old)
-
-
-_RIGHT = _Way()
-_WRONG_WAY = "returns-wrong-way"
-_FAULTS = (
-    _Way("no-discount", lambda rewards, gamma: _from_the_end(np.array(rewards))),
-    _Way("gamma-on-reward", lambda rewards, gamma: gamma * _from_the_end(np.array(rewards))),
-    _Way("gamma-on-reward", lambda rewards, gamma: gamma * reference.returns(rewards, gamma)),
-    _Way(_WRONG_WAY, _forwards),
-    _Way(_WRONG_WAY, lambda rewards, gamma: np.cumsum(_discounted(rewards, gamma))),
-    _Way(_WRONG_WAY, lambda rewards, gamma: _from_the_end(_discounted(rewards, gamma))),
-    _Way(_WRONG_WAY, lambda rewards, gamma: _from_the_end(_discounted(rewards[::-1], gamma)[::-1])),
-    _Way(_WRONG_WAY, lambda r, gamma: np.full(len(r), _discounted(r, gamma).sum())),
-    _Way(_WRONG_WAY, lambda r, gamma: np.full(len(r), _forwards(r, gamma)[-1])),
-    _Way(
-        "old-estimate-left-out",
-        template="{old} + {alpha} × {target}",
-        step=lambda old, rate, g: old + rate * g,
-    ),
-    _Way(
-        "old-estimate-left-out", template="{alpha} × {target}", step=lambda old, rate, g: rate * g
-    ),
-)
-
-
-class _Outcome(NamedTuple):
+class _Fit(NamedTuple):
     """What one way makes of each update: whether it fits, and the terms that come nearest."""
 
     fits: Flags
@@ -120,16 +73,16 @@ class _Judge:
         self._known: dict[Any, Floats] = {}
         self._returns = cache(self._returns_of)
 
-    def _returns_of(self, returns: _Returns, gamma: float, episode: int, own: bool) -> Floats:
+    def _returns_of(self, returns: Returns, gamma: float, episode: int, own: bool) -> Floats:
         moves, changed = self.recording.moves, self.recording.own_rewards if own else {}
         rewards = tuple(changed.get(n, moves[n].reward) for n in self.episodes[episode])
         if (key := (returns, rewards, gamma)) not in self._known:
             self._known[key] = returns(rewards, gamma)
         return self._known[key]
 
-    def _outcome(
-        self, way: _Way, gamma: float, visit: slice = slice(None), patience: int | None = None
-    ) -> _Outcome:
+    def _fit(
+        self, way: Way, gamma: float, visit: slice = slice(None), patience: int | None = None
+    ) -> _Fit:
         """With `patience`, it gives up after so many updates that do not fit."""
         fits = np.zeros(len(self.writes), np.bool_)
         alphas, targets, times = np.full((3, len(self.writes)), np.nan)
@@ -149,19 +102,19 @@ class _Judge:
                 if not fits[n]:
                     rate, place = 0 if rates[0] > 0 else -1, 0
                 alphas[n], targets[n], times[n] = rates[rate], returns[place], places[place]
-            if not fits[n] and way.template == _STEP and visit.start is None:
+            if not fits[n] and way.template == STEP and visit.start is None:
                 fits[n] = any(abs(mean - new) <= tolerance for mean in averages.of(key, episode))
             misses += not fits[n] and (self.ended[n] or not self.ended.any())
             if patience is not None and misses > patience:
                 break
-        return _Outcome(fits, alphas, targets, times)
+        return _Fit(fits, alphas, targets, times)
 
-    def _explains(self, way: _Way, gamma: float, visit: slice = slice(None)) -> _Outcome | None:
-        outcome = self._outcome(way, gamma, visit, patience=0)
-        return None if self._wrong(outcome).any() else outcome
+    def _explains(self, way: Way, gamma: float, visit: slice = slice(None)) -> _Fit | None:
+        fit = self._fit(way, gamma, visit, patience=0)
+        return None if self._wrong(fit).any() else fit
 
-    def _wrong(self, outcome: _Outcome) -> Flags:
-        wrong: Flags = ~outcome.fits & (self.ended | ~self.ended.any())
+    def _wrong(self, fit: _Fit) -> Flags:
+        wrong: Flags = ~fit.fits & (self.ended | ~self.ended.any())
         return wrong
 
     def report(self) -> Report:
@@ -172,16 +125,16 @@ class _Judge:
         for own_rewards in (False, True) if self.recording.own_rewards else (False,):
             self.own_rewards = own_rewards
             for gamma in gammas:
-                if outcome := self._explains(_RIGHT, gamma):
-                    return self._all_fit(gamma, outcome)
+                if fit := self._explains(RIGHT, gamma):
+                    return self._all_fit(gamma, fit)
         self.own_rewards = False
-        for way in _FAULTS:
+        for way in FAULTS:
             for gamma in gammas:
-                if outcome := self._explains(way, gamma):
-                    return self._accusation(way.cause or "", gamma, way, outcome)
+                if fit := self._explains(way, gamma):
+                    return self._accusation(way.cause or "", gamma, way, fit)
         if not self._can_only_be_monte_carlo():
             return unsure("It learns after each episode, by no rule that it knows.")
-        return self._accusation("unknown", gammas[0], _RIGHT, None)
+        return self._accusation("unknown", gammas[0], RIGHT, None)
 
     def _can_only_be_monte_carlo(self) -> bool:
         site, recording = self.writes[0].site, self.recording
@@ -198,32 +151,32 @@ class _Judge:
         visited = {visit for visit in self.visits if visit[0] in learning}
         return len(updated) == len(self.writes) and updated == visited
 
-    def _all_fit(self, gamma: float, outcome: _Outcome) -> Report:
+    def _all_fit(self, gamma: float, fit: _Fit) -> Report:
         writes, title = self.writes, ALGORITHMS[self.algo]
         if self.stated and self.stated != self.algo:
             return unsure(f"Its updates are those of {title}, which is not what --as says.")
         once_each = self._updates_each_visited_entry_once()
-        last = once_each and self._explains(_RIGHT, gamma, slice(-1, None))
-        if last and not self._explains(_RIGHT, gamma, slice(0, 1)):
-            return self._accusation("last-visit", gamma, _RIGHT, last, slice(0, 1))
+        last = once_each and self._explains(RIGHT, gamma, slice(-1, None))
+        if last and not self._explains(RIGHT, gamma, slice(0, 1)):
+            return self._accusation("last-visit", gamma, RIGHT, last, slice(0, 1))
         return Report(
             "right",
             f"All {len(writes):,} updates are those of {title}.",
             self.algo,
             site=writes[0].site,
             checked=len(writes),
-            replay=self._replay(gamma, outcome.alpha, self.new, None),
+            replay=self._replay(gamma, fit.alpha, self.new, None),
         )
 
     def _accusation(
         self,
         cause: str,
         gamma: float,
-        way: _Way,
-        yours: _Outcome | None,
+        way: Way,
+        yours: _Fit | None,
         visit: slice = slice(None),
     ) -> Report:
-        right = self._outcome(_RIGHT, gamma, visit)
+        right = self._fit(RIGHT, gamma, visit)
         wrong = self._wrong(right)
         shown = wrong & np.isfinite(right.time)
         if not shown.any():
@@ -243,7 +196,7 @@ class _Judge:
             write.new,
             should[first],
             written(way.template, **terms, target=yours.target[first]) if yours else "",
-            written(_STEP, **terms, target=target),
+            written(STEP, **terms, target=target),
         )
         count = int(wrong.sum())
         return Report(
@@ -272,7 +225,7 @@ class _Judge:
 class _Averages:
     """The mean of all returns so far, by first visits and by every visit."""
 
-    def __init__(self, judge: _Judge, way: _Way, gamma: float) -> None:
+    def __init__(self, judge: _Judge, way: Way, gamma: float) -> None:
         self._judge, self._way, self._gamma = judge, way, gamma
         self._sums: defaultdict[Any, Floats] = defaultdict(lambda: np.zeros((2, 2)))
         self._episode = 0

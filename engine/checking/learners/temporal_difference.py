@@ -8,7 +8,6 @@ import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.checking.algorithms import ALGORITHMS, SPELLINGS, algorithm_in
-from engine.checking.causes import explanation
 from engine.checking.learners.doubts import Doubts
 from engine.checking.learners.faults import FAULTS, OVERWRITES, TRUNCATES, Fault
 from engine.checking.learners.misplaced import shared_row, skipped_ending, wrong_state
@@ -18,25 +17,21 @@ from engine.checking.learners.pairing import (
     pairs_of,
     updates_after_each_move,
 )
+from engine.checking.learners.side_by_side import USUAL_ALPHA, SideBySide
 from engine.checking.learners.steps import Steps, steps_of
 from engine.checking.learners.updates import (
-    AT_THE_END,
     MIN_EVIDENCE,
     RIGHT,
     discounts_of,
-    initial_rows,
     is_deterministic,
-    usual_rate,
 )
 from engine.checking.recording.records import Recording, Write
-from engine.checking.report import Change, Replay, Report, at_move, unsure, written
+from engine.checking.report import Report, unsure
 
 _FOR_ACTIONS = ("q-learning", "sarsa", "expected-sarsa")
 _SAMPLE = 120
 """Guesses are tried on about so many updates, before the best is tried on all."""
 _FEW_REWARDS = 10
-_USUAL_ALPHA = 0.1
-"""Shown in the right update where the code has no α at all."""
 
 
 class _Guess(NamedTuple):
@@ -50,16 +45,15 @@ def judge(
     """Returns None if the writes are not about the moves. `stated` is the user's word for it."""
     algos = ["td-evaluation"] if writes[0].action is None else list(_FOR_ACTIONS)
     algos.sort(key=lambda algo: algo != (stated or hinted))
-    if report := wrong_state(writes, recording, algos[0]) or shared_row(
-        writes, recording, algos[0]
-    ):
-        return report
+    for misplaced in (wrong_state, shared_row):
+        if report := misplaced(writes, recording, algos[0]):
+            return report
     if pairs := pairs_of(writes, recording):
         return _Judge(writes, pairs, recording, stated, algos).report()
     if own := in_own_states(writes, recording):
         report = _Judge(own[0], pairs_of(*own), own[1], stated, algos).report()
         note = "Its table has states of its own, and the report names them as it does."
-        return replace(report, notes=(*report.notes, note), replay=None)
+        return replace(report.noting(note), replay=None)
     return None
 
 
@@ -81,6 +75,7 @@ class _Judge:
         self.on_time = updates_after_each_move(writes, recording)
 
     def report(self) -> Report:
+        """Tries each rule with each γ, and keeps the pair that fits the most updates."""
         steps = self.steps
         active = (steps.old != steps.new) | steps.telling | (steps.reward != 0)
         if not active.any():
@@ -98,7 +93,13 @@ class _Judge:
         wrong, guess = min(((self._wrong(g), g) for g in best[:3]), key=lambda x: x[0].sum())
         if not wrong.any():
             return self._all_fit(guess)
-        sample = self._sample(active, wrong)
+        return self._diagnosis(guesses, guess, wrong, self._sample(active, wrong))
+
+    def _diagnosis(
+        self, guesses: Sequence[_Guess], guess: _Guess, wrong: Flags, sample: Steps
+    ) -> Report:
+        """Looks for one fault that explains every update. `guess` leaves the fewest `wrong`."""
+        steps = self.steps
         doubts = Doubts(self.writes, steps, self.recording, self.discounts, self.algos)
         holds_integers = issubclass(self.writes[0].kind, np.integer)
         for fault in (TRUNCATES, *FAULTS) if holds_integers else FAULTS:
@@ -116,7 +117,7 @@ class _Judge:
 
     def _too_little(self, reason: str, guess: _Guess) -> Report:
         report = unsure(reason, guess.algo)
-        return replace(report, replay=self._replay(guess, None), lacks_evidence=True)
+        return replace(report, replay=self._shown(guess).replay(), lacks_evidence=True)
 
     def _has_own_rewards(self, sample: Steps, guesses: Sequence[_Guess]) -> bool:
         """A variable called `r` may hold something else, such as a random number."""
@@ -187,7 +188,7 @@ class _Judge:
             site=self.writes[0].site,
             checked=count,
             notes=tuple(notes),
-            replay=self._replay(guess, None),
+            replay=self._shown(guess).replay(),
         )
 
     def _overwrites(self, guess: _Guess) -> bool:
@@ -199,7 +200,7 @@ class _Judge:
         return bool(fits.all()) and len(steps) > 20 * len({w.entry for w in self.writes})
 
     def _overwriting(self, guess: _Guess) -> Report:
-        rates = np.nan_to_num(self.steps.rates[:, :1], nan=_USUAL_ALPHA)
+        rates = np.nan_to_num(self.steps.rates[:, :1], nan=USUAL_ALPHA)
         self.steps = replace(self.steps, rates=rates)
         return self._accusation(OVERWRITES.cause, guess, OVERWRITES)
 
@@ -213,81 +214,11 @@ class _Judge:
             report, notes=(f"Its updates are those of {title}, not of {ALGORITHMS[meant]}.",)
         )
 
-    def _terms(self, guess: _Guess, fault: Fault | None) -> tuple[Floats, Floats, Floats]:
-        """Returns each update's α, the right next value, and the one that the user's code took."""
-        steps, gamma = self.steps, guess.gamma[self.steps.write]
-        places, rights = np.arange(len(steps)), steps.next_values(guess.algo)
-        as_right = steps.fitting(RIGHT, rights, gamma)
-        by_value = np.asarray(as_right.any(axis=2))
-        usual = int(by_value[:, :2].sum(axis=0).argmax()) if guess.algo == "q-learning" else 0
-        keeps_usual = by_value[:, usual] | ~by_value.any(axis=1)
-        right = rights[places, np.where(keeps_usual, usual, by_value.argmax(axis=1))]
-        if fault is None:
-            return usual_rate(steps.rates, np.asarray(as_right.any(axis=1))), right, right
-        yours = fault.next_values(steps, guess.algo)
-        fitting = steps.fitting(fault.formula, yours, gamma)
-        if fault is OVERWRITES:
-            alpha = np.nan_to_num(steps.rates[:, 0], nan=_USUAL_ALPHA)
-        else:
-            alpha = usual_rate(steps.rates, np.asarray(fitting.any(axis=1)))
-        with_alpha = (fitting & (steps.rates == alpha[:, None])[:, None, :]).any(axis=2)
-        return alpha, right, yours[places, with_alpha.argmax(axis=1)]
-
     def _accusation(self, cause: str, guess: _Guess, fault: Fault | None) -> Report:
-        steps, wrong = self.steps, self._wrong(guess)
-        if not wrong.any():
-            return unsure(f"Too few of its updates tell {ALGORITHMS[guess.algo]} from a fault.")
-        first, count = int(wrong.argmax()), len(np.unique(steps.write[wrong]))
-        alpha, right_next, your_next = self._terms(guess, fault)
-        terms = {
-            "old": steps.old[first],
-            "alpha": alpha[first],
-            "reward": steps.own_reward[first],
-            "gamma": guess.gamma[steps.write[first]],
-        }
-        right = float(RIGHT.apply(*terms.values(), right_next[first]))
-        template = AT_THE_END if steps.terminated[first] else RIGHT.template
-        update = at_move(
-            self.recording.moves[steps.move[first]],
-            steps.old[first],
-            steps.new[first],
-            right,
-            written(fault.formula.template, **terms, next=your_next[first]) if fault else "",
-            written(template, **terms, next=right_next[first]),
-        )
-        return Report(
-            "wrong",
-            explanation(cause, count),
-            guess.algo,
-            cause,
-            self.writes[steps.write[first]].site,
-            update,
-            len(np.unique(steps.write)),
-            count,
-            replay=self._replay(guess, fault, wrong),
-        )
+        return self._shown(guess).accusation(cause, fault, self._wrong(guess))
 
-    def _replay(self, guess: _Guess, fault: Fault | None, wrong: Flags | None = None) -> Replay:
-        steps, gamma = self.steps, guess.gamma[self.steps.write]
-        alpha, next_value, _ = self._terms(guess, fault)
-        right = steps.new
-        if wrong is not None:
-            should = RIGHT.apply(steps.old, alpha, steps.own_reward, gamma, next_value)
-            right = np.where(wrong, should, steps.new)
-        _, places = np.unique(steps.write, return_index=True)
-        columns = (x[places].tolist() for x in (steps.write, steps.old, steps.new, right, alpha))
-        changes = [
-            Change((w := self.writes[n]).move, w.state, w.action, old, new, should, rate, w.site)
-            for n, old, new, should, rate in zip(*columns, strict=True)
-        ]
-        first = None if wrong is None else int(wrong[places].argmax())
-        epsilons = {w.move: w.named.epsilon for w in self.writes if w.named.epsilon >= 0}
-        moves = list(self.recording.moves)
-        for place, reward in zip(steps.move.tolist(), steps.own_reward.tolist(), strict=True):
-            if reward != moves[place].reward:
-                moves[place] = moves[place]._replace(reward=reward)
-        initial = initial_rows(self.writes)
-        return Replay(float(gamma[0]), changes, moves, initial, epsilons, first_wrong=first)
+    def _shown(self, guess: _Guess) -> SideBySide:
+        return SideBySide(self.writes, self.steps, self.recording, *guess)
 
 
 def _without_overflow(steps: Steps) -> Steps:

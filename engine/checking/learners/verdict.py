@@ -43,14 +43,14 @@ def verdicts_on_learners(
     return [
         each
         for each in found
-        if each.report.cause != "unknown" or not _are_learned(each.writes, found)
+        if each.report.cause not in ("unknown", "no-reward") or not _are_learned(each.writes, found)
     ]
 
 
 def _are_learned(writes: Sequence[Write], found: Sequence[Learned]) -> bool:
     """Whether another table learns rightly from the same moves."""
     return any(
-        report.verdict == "right"
+        (report.verdict == "right" or report.lacks_evidence)
         and others[0].move <= writes[len(writes) // 2].move <= others[-1].move
         for report, others in found
     )

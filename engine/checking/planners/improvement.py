@@ -17,21 +17,29 @@ def _costliest(rule: Rule, values: Floats, policy: Floats) -> tuple[float, int]:
     return max((rule.value(backup) - chosen.value(backup), backup.state) for backup in backups)
 
 
+def _causes(right: Rule, values: Floats, policy: Floats) -> set[str]:
+    """Returns the faults by whose action values the policy would be greedy."""
+    faults = (fault for fault in FAULTS if not fault.over_actions)
+    return {
+        fault.cause
+        for fault in faults
+        if _costliest(right._replace(formula=fault), values, policy)[0] < 1e-9
+    }
+
+
 def wrong_policy(
     right: Rule, values: Floats, policies: Sequence[Floats], site: Site, allowance: float
 ) -> Report | None:
     """Returns None if any of the policies is greedy. The last is the one that is reported."""
     if not policies or any(_costliest(right, values, p)[0] <= 2 * allowance for p in policies):
         return None
-    policy, cause = policies[-1], "policy-not-greedy"
-    text, state = CAUSES[cause], _costliest(right, values, policy)[1]
-    for fault in (fault for fault in FAULTS if not fault.over_actions):
-        yours = right._replace(formula=fault)
-        # Ties explain any policy, but on the cliff they are just what ignoring done leads to.
-        tells = fault.cause == "ignores-done" or np.ptp(yours.action_values(state, values))
-        if tells and _costliest(yours, values, policy)[0] < 1e-9:
-            cause, text = fault.cause, f"{text} {CAUSES[fault.cause]}"
-            break
+    policy = policies[-1]
+    state, causes = _costliest(right, values, policy)[1], _causes(right, values, policy)
+    cause, text = "policy-not-greedy", CAUSES["policy-not-greedy"]
+    # On the cliff, ignoring done makes all actions tie, and then several formulas fit.
+    if len(causes) == 1 or "ignores-done" in causes:
+        cause = "ignores-done" if "ignores-done" in causes else causes.pop()
+        text = f"{text} {CAUSES[cause]}"
     q, action = right.action_values(state, values), int(policy[state].argmax())
     update = WrongUpdate(
         state=state,

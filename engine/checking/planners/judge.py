@@ -45,9 +45,8 @@ class SeriesJudge:
         self.stated, self.meant = stated, stated or algorithm_in(recording.function) or hinted
         if not stated and algorithm_in(self.site.function) == "vi":
             self.meant = "vi"
-        # A sweep that was stopped halfway says nothing of the answer.
         self.stopped = recording.stopped and recording.sweeping is not None
-        self.last = series.sweeps[-2 if self.stopped and len(series.sweeps) > 1 else -1]
+        self.last = series.sweeps[-1]
         self.values, self.answer = self.last.after, Answer()
         self.fits = [
             Fit(series, world, gamma, recording.policy, only_maximises=self.meant == "vi")
@@ -55,6 +54,7 @@ class SeriesJudge:
             for world in worlds
         ]
         self.world = worlds[0]
+        self.is_named_values = is_named(self.site.target, VALUES)
 
     def _gammas(self) -> list[float]:
         """Returns what it calls γ if it multiplies by that, or else whatever it multiplies by."""
@@ -86,7 +86,7 @@ class SeriesJudge:
             return self._right(*settled)
         if not self.last.number:
             return self._untraced(self.fits[0])
-        is_values = is_named(self.site.target, VALUES) or answer is not None
+        is_values = self.is_named_values or answer is not None
         if fit := next((fit for fit in self.fits if fit.follows(RIGHT)), None):
             return self._unfinished(fit) if is_values else None
         if is_values or len(self.series.sweeps) > 2:
@@ -133,7 +133,7 @@ class SeriesJudge:
     @property
     def _may_only_evaluate(self) -> bool:
         if self.recording.policy is not None or self.meant == "policy-evaluation":
-            return not self.series.improved or self.stated == "policy-evaluation"
+            return not self.series.improvements or self.stated == "policy-evaluation"
         is_named_so = algorithm_in(self.site.function) == "policy-evaluation"
         improves = self.series.policies if is_named_so else self._mentions_improvement
         return self.meant not in ("vi", "pi") and not improves
@@ -148,7 +148,7 @@ class SeriesJudge:
             return self.stated
         if self.last.number and fit.maximises():
             return "vi"
-        return "pi" if self.meant == "pi" or self.series.improved else "vi"
+        return "pi" if self.meant == "pi" or self.series.improvements else "vi"
 
     def _algorithm(self, fit: Fit, formula: Formula) -> str:
         """Tells the algorithm from whether its first sweeps follow a policy."""
@@ -170,7 +170,7 @@ class SeriesJudge:
         )
         if algo != "policy-evaluation":
             returned = [] if self.answer.policy is None else [self.answer.policy]
-            report = self._wrong_policy(fit, returned or self._policies(fit)) or report
+            report = self._wrong_policy(fit, self.values, returned or self._policies(fit)) or report
         return self._placed(report, fit, algo)
 
     def _policies(self, fit: Fit) -> list[Floats]:
@@ -189,25 +189,24 @@ class SeriesJudge:
         choosing = [s for s in sites if re.search(r"^[\w.]+\[|arg(max|min)|key=", s.statement)]
         return (choosing or sites or [self.site])[0]
 
-    def _wrong_policy(self, fit: Fit, policies: list[Floats]) -> Report | None:
+    def _wrong_policy(self, fit: Fit, values: Floats, policies: list[Floats]) -> Report | None:
         allowance = self._allowance(fit.world)
-        return wrong_policy(fit.rule(), self.values, policies, self._policy_site, allowance)
+        return wrong_policy(fit.rule(), values, policies, self._policy_site, allowance)
 
     def _unfinished(self, fit: Fit) -> Report:
         """Judges code whose backups are right, and whose answer is not."""
         algo, program = self._algorithm(fit, RIGHT), self.recording.program
         if self.stopped:
             # A wrong improvement may keep policy iteration going round for ever.
-            evaluated = self.series.before_policy
-            if algo == "pi" and evaluated and evaluated is not self.series.sweeps[-1]:
-                self.values = evaluated.after
-                if wrong := self._wrong_policy(fit, self._policies(fit)):
+            for values, tables in self.series.improvements if algo == "pi" else []:
+                policies = [p for table in tables if (p := as_policy(table, fit.world)) is not None]
+                if wrong := self._wrong_policy(fit, values, policies):
                     return self._placed(wrong, fit, algo)
             return unsure("Its backups are right, but it was stopped before it had finished.", algo)
         site, match = self.site, fit.match(self.series.sweeps[:MAX_SWEEPS][-1], RIGHT)
         rule = match.rule
         if algo == "pi":
-            if wrong := self._wrong_policy(fit, self._policies(fit)):
+            if wrong := self._wrong_policy(fit, self.values, self._policies(fit)):
                 return self._placed(wrong, fit, algo)
             if rule.policy is not None and rule.residual(self.values) <= self._allowance(fit.world):
                 site = self._policy_site  # Evaluation did finish, and improvement did not.

@@ -1,5 +1,6 @@
 """Chooses, among all the tables that a program swept, those that are its answer."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -30,13 +31,21 @@ def verdict_on_planner(
         known.update({id(P): world_of(P) for P in models if id(P) not in known})
         return [world for P in models if (world := known[id(P)])]
 
+    if recording.stopped and recording.sweeping:
+        recording.sweeping.sweeps.pop()  # It may have been stopped halfway.
     judging = partial(SeriesJudge, recording, stated=stated, hinted=hinted)
     judges = [
         judging(series, worlds)
         for series in recording.series
-        if series.site not in skipped and (worlds := worlds_of(series.models))
+        if series.sweeps and series.site not in skipped and (worlds := worlds_of(series.models))
     ]
     judges = [judge for judge in judges if judge.holds_values]
+    # What a call returns was worked out by the sweeps inside it, which are judged in its place.
+    sweeping = {judge.site.function for judge in judges}
+    giving_values = {_called_at(judge.site) for judge in judges if judge.is_named_values}
+    for judge in judges:
+        judge.is_named_values |= judge.site.function in giving_values
+    judges = [judge for judge in judges if _called_at(judge.site) not in sweeping]
     has_returned = recording.result is not None and not recording.writes
     if has_returned and (worlds := worlds_of(models_among([], recording))):
         return _of_result(recording, judges, worlds[0], judging)
@@ -44,6 +53,11 @@ def verdict_on_planner(
         return report
     worlds = worlds_of(models_among(variables_in(recording.variables), recording))
     return _of_action_values(recording, worlds[0], judging) if worlds else None
+
+
+def _called_at(site: Site) -> str | None:
+    call = re.fullmatch(r"[\w.\[\]:]+\s*=\s*(?:\w+\.)*(\w+)\(.*\)", site.statement)
+    return call[1] if call and call[1] != site.function else None
 
 
 def _of_sweeps(judges: Sequence[SeriesJudge]) -> Report | None:

@@ -16,7 +16,7 @@ RECORDER = "_mdp_tui_recorder"
 """The built-in name under which the compiled code finds the recorder."""
 
 _ALIAS = re.compile(r"([a-zA-Z_][\w.]*)(\[:\])?")
-_COPY = re.compile(r"([\w.]*(copy|array|list|dict)\()?[a-zA-Z_][\w.]*(\)|\.copy\(\)|\[:\])?")
+_COPY = re.compile(r"([\w.]*(copy|array|list|dict)\()?[a-zA-Z_][\w.]*(\)|\.copy\(\)|\[(:|-1)\])?")
 
 
 def instrumented(text: str, path: Path, program: Program) -> ast.Module:

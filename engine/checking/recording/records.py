@@ -84,10 +84,10 @@ class Series:
     tolerance: float = 0.0
     policies: dict[Site, Any] = field(default_factory=dict)
     """The tables of actions that were written after its first sweep, the latest last."""
-    improved: bool = False
-    """Whether it swept again after a policy was written."""
-    before_policy: Sweep | None = None
-    """Its last sweep before the latest policy was written."""
+    improvements: list[tuple[Floats, list[Floats]]] = field(default_factory=list)
+    """The first few times that it swept on after a policy was written: its values and policies."""
+    is_improving: bool = False
+    """Whether a policy has been written since its latest sweep began."""
 
 
 class Made(NamedTuple):

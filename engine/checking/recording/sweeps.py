@@ -15,6 +15,7 @@ from engine.checking.report import Site
 
 _MAX_SERIES = 4
 """At one assignment. Later ones, as for yet another γ, are not recorded."""
+_MAX_IMPROVEMENTS = 5
 _MAX_MISSES = 3
 """After so many tables that fit no problem, an assignment is no longer looked at."""
 
@@ -57,8 +58,7 @@ class SweepLog:
             series.policies.pop(site, None)
             series.policies[site] = table
             for each in self._recording.series:
-                if each.policies is series.policies:
-                    each.before_policy = each.sweeps[-1]
+                each.is_improving |= each.policies is series.policies
 
     def _new_sweep(self, site: Site, table: Any, frame: FrameType) -> Sweep | None:
         self._latest.pop(site, None)
@@ -75,7 +75,12 @@ class SweepLog:
             return None
         limits = self._recording.program.limits
         small = [v for name, v in numbers if name.rpartition(".")[2] in limits and v <= 0.1]
-        series.tolerance, series.improved = max(small, default=0.0), bool(series.policies)
+        series.tolerance = max(small, default=0.0)
+        if series.is_improving and len(series.improvements) < _MAX_IMPROVEMENTS:
+            policies = (as_array(table, len(before)) for table in series.policies.values())
+            copies = [policy for policy in policies if policy is not None]
+            series.improvements.append((series.sweeps[-1].after, copies))
+        series.is_improving = False
         number, visible = series.sweeps[-1].number + 1 if series.sweeps else 1, []
         if number <= MAX_SWEEPS:
             arrays = (as_array(value, len(before)) for _, value in in_sight)

@@ -20,4 +20,5 @@ def code_of(name, *texts):
 
 def examined(folder, name, *texts, **options):
     (path := folder / "mine.py").write_text(code_of(name, *texts), "utf-8")
-    return examine(Request(path, PROGRAMS[name].get("function"), **options), moves=400)
+    program = PROGRAMS[name]
+    return examine(Request(path, program.get("function"), **options), program.get("moves", 400))

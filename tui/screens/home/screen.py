@@ -127,7 +127,7 @@ class Home(Page, PaintAwareScreen, inherit_bindings=False):
         return {
             _EXPLORE: "The app's screens. The keys 1 to 4 reach them from anywhere.",
             _LESSONS: "A few minutes each, best in this order. ✓ marks those that you finished.",
-            "Preview": "A short run of what the chosen line is about. Enter opens it.",
+            "Preview": "A short run of what the chosen line is about.",
         }
 
     def findable(self) -> list[Option[Action]]:
@@ -143,7 +143,7 @@ class Home(Page, PaintAwareScreen, inherit_bindings=False):
             Action("up k", "up", "Move up the list.", partial(self._move, -1), 1),
             Action("enter", "open", "Open the marked line.", self._choices[self._chosen].open, 1),
             *(
-                Action(entry.key, entry.name, entry.summary, run)
+                Action(entry.key, entry.name, f"Open “{entry.name}”.", run)
                 for entry, _, run in self._choices
                 if entry.key.isalpha()
             ),

@@ -63,8 +63,8 @@ class Fills(NamedTuple):
 
 
 _DARK = Fills(
-    floor=235,
-    chequer=236,
+    floor=234,
+    chequer=235,
     wall=240,
     goal=220,
     danger=124,

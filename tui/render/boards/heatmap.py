@@ -79,7 +79,11 @@ class Scale(NamedTuple):
         if palette.colours and (zero := self._place_of_zero()) is not None:
             place = int(zero * len(fills))
             ramp[place] = "0", fills[place]
-        return line((f"{low} ", palette.muted), *ramp, (f" {high}", palette.muted))
+        return line(
+            (f"{low} ", palette.muted),
+            *ramp,
+            (f" {high} log" if self.log else f" {high}", palette.muted),
+        )
 
 
 def scale_over(*amounts: Floats, signed: bool = False, log: bool = False) -> Scale:

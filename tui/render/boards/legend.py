@@ -1,5 +1,6 @@
 """The entries that explain a board's marks."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -55,7 +56,9 @@ def legend_items(keys: Iterable[Key], palette: Palette, compact: bool = False) -
     return [key.drawn(palette, compact) for key in ordered]
 
 
-def legend_rows(keys: Sequence[Key], width: int, palette: Palette, room: int = 1) -> list[Line]:
+def legend_rows(
+    keys: Sequence[Key], width: int, palette: Palette, room: float = math.inf
+) -> list[Line]:
     """Returns a centred legend, set more tightly if that saves a row or it overflows `room`."""
     tight = legend_items(keys, palette, compact=True)
     rows = min(flowed(legend_items(keys, palette), width), flowed(tight, width), key=len)

@@ -144,6 +144,8 @@ def _columns(heatmap: Heatmap) -> dict[str, Floats]:
         heatmap.quantity: heatmap.amounts,
     }
     if run_view.exact_values:
+        if heatmap.quantity == "exact":
+            numbers["value"] = run_view.where_known(run_view.estimate.values)
         numbers |= {exact_label(run_view): run_view.exact_values.values, "error": run_view.error}
     return numbers
 

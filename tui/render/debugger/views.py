@@ -140,15 +140,15 @@ def _time(run_view: RunView, action: int) -> Heatmap:
         if run_view.policy_report
         else np.zeros(len(run_view.policy))
     )
-    return _counted(run_view, "Moves an episode", moves, "hardly ever")
+    return _counted(run_view, "Visits per episode", moves, "hardly ever")
 
 
 VIEWS = (
     View("value", "Each state's estimated value, with the action that it takes.", _value),
-    View("policy", "Each state's best action in its own hue, stronger the more it leads.", _policy),
+    View("policy", "Each state's best action, in a hue that fades in a close call.", _policy),
     View(
         "q",
-        "The value of each of the four moves, on its side of the cell.",
+        "The values of all four moves, in each cell.",
         _action_values,
         lambda run_view: (
             run_view.estimate.q is not None and has_four_moves(run_view.problem.layout)
@@ -156,7 +156,7 @@ VIEWS = (
     ),
     View(
         "graph",
-        "The states, with an arrow for each outcome of the action that they take.",
+        "States, with an arrow for each outcome of the action taken.",
         lambda run_view, action: replace(_value(run_view, action), title="Value graph"),
         lambda run_view: has_a_graph(run_view.problem),
     ),

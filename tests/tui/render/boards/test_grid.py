@@ -139,3 +139,21 @@ def test_policy_view_shows_every_action_that_ties():
 
 def test_tall_table_scrolls_rather_than_squeeze_its_letters_together():
     assert "SS" not in Drawn(solved("easy21"), size=(46, 22)).text
+
+
+def test_blackjack_has_numbers_in_cells_too_narrow_for_a_letter_as_well():
+    drawn = Drawn(solved("blackjack"), size=(114, 21))
+    x, y = drawn.find("17 ")
+    assert drawn.text.splitlines()[y][x:].split()[:3] == ["17", "−.6", "−.2"]
+    sticks, hits = (drawn.styles()[row][x + 5].underline for row in (y, y + 1))
+    assert sticks and not hits
+    assert "underlined stick" in drawn.text
+
+
+def test_large_cell_spells_out_an_action_that_has_no_arrow():
+    assert "pickup" in "".join(Drawn(solved("gym:Taxi-v4"), size=(80, 34)).text.splitlines()[:9])
+
+
+def test_action_that_is_an_amount_is_written_with_its_sign():
+    text = Drawn(solved("car-rental", capacity="6", max_move="2"), size=(40, 12)).text
+    assert "−1" in text.split() and "−2…2 the action" in text

@@ -1,5 +1,7 @@
 """Graphs, bars and tables."""
 
+import re
+
 import pytest
 
 from engine.files import Source
@@ -38,3 +40,15 @@ def test_short_line_has_a_number_for_each_state_and_no_actions_if_there_is_no_ch
     assert "exact .167 .333 .500 .667 .833" in " ".join(drawn.text.split())
     assert "action" not in drawn.text
     assert drawn.board.click(drawn.view, drawn.heatmap, *drawn.find(".833")).cursor.row == 5
+
+
+def test_graph_of_a_large_table_shows_the_likeliest_outcomes_of_the_cursors_state():
+    outcomes = list(enumerate((0.4, 0.3, 0.2, 0.06, 0.04), 1))
+    rows = (f"s{s},go,s{(s + n) % 30},{p},1\n" for s in range(30) for n, p in outcomes)
+    table = "state,action,next_state,probability,reward\n" + "".join(rows)
+    drawn = Drawn(solved(Source("ring.csv", table.encode())), "graph", (56, 14))
+    drawn.view = drawn.board.follow(drawn.view, 10)
+    assert re.findall(r"s\d+", drawn.text) == ["s10", "s11", "s12", "s13"]
+    assert drawn.find(".40")[1] == drawn.find(".20")[1]
+    assert "2 more (in all .100)" in drawn.text
+    assert drawn.board.click(drawn.view, drawn.heatmap, *drawn.find("s12")).cursor.row == 12

@@ -42,14 +42,10 @@ def draw_action_values(cells: Cells, canvas: Canvas) -> None:
     mark = np.s_[:, :, cells.spots.mark_y, cells.spots.mark_x]
     marked = where & (blocks.characters[mark] != BLANK)
     marks, mark_fills = blocks.characters[mark][marked], blocks.fills[mark][marked]
-    if cells.zoom.width >= TRIANGLES_FROM:
-        _draw_triangles(cells, blocks, where, _Moves(values, fills, best))
-        mark = np.s_[:, :, 0, 0]
-    else:
-        _draw_lists(cells, blocks, where, _Moves(values, fills, best))
-        mark = np.s_[:, :, 0, -1]
-    blocks.characters[mark][marked], blocks.fills[mark][marked] = marks, mark_fills
-    blocks.inks[mark][marked] = Ink.STRONG
+    draw = _draw_triangles if cells.zoom.width >= TRIANGLES_FROM else _draw_lists
+    draw(cells, blocks, where, _Moves(values, fills, best))
+    blocks.characters[marked, 0, 0], blocks.fills[marked, 0, 0] = marks, mark_fills
+    blocks.inks[marked, 0, 0] = Ink.STRONG
     cells.keys.append(Key("bold:", "the best", Ink.STRONG))
 
 

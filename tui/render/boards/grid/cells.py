@@ -32,10 +32,8 @@ def states_in(panel: GridPanel, heatmap: Heatmap) -> Ints:
 
 def walls_in(window: Window, side: int) -> Flags:
     """Returns the visible walls in squares: by a square's row and column, then by its cells."""
-    rows, columns = window.rows, window.columns
-    walls = np.pad(
-        window.terrain == Terrain.WALL, ((0, -len(rows) % side), (0, -len(columns) % side)), "edge"
-    )
+    padding = (0, -len(window.rows) % side), (0, -len(window.columns) % side)
+    walls = np.pad(window.terrain == Terrain.WALL, padding, "edge")
     return walls.reshape(len(walls) // side, side, -1, side).swapaxes(1, 2)
 
 
@@ -147,5 +145,6 @@ class Cells:
         return [] if rewards is None else rewards[self.area][where].tolist()
 
     @property
-    def fog(self) -> str:
-        return FOG if self.palette.colours < 256 else " "
+    def foggy(self) -> bool:
+        """Whether cells with no value are hatched, for want of a colour to tell them apart."""
+        return self.palette.colours < 256 and not self.bare

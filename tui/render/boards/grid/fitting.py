@@ -21,7 +21,7 @@ from tui.render.boards.view import BoardView, Size, Zoom
 from tui.render.palette import Palette
 from tui.render.text import width_of
 
-_AGENT_KEYS = (Key("@", "agent"), Key("━", "trail"), Key("░", "unvisited"))
+_AGENT_KEYS = (Key("@", "agent"), Key("━", "trail"), Key("blank:", "unvisited"))
 _MAX_LEGEND_ROWS = 3
 _CORNER_ROWS = 6
 _MIN_LEGEND_WIDTH = 16
@@ -59,7 +59,7 @@ class Fitter:
     ) -> list[Room]:
         width, height = size
         top = 1 + len(slice_lines(self._layout, BoardView(slice=chosen), width, Palette()))
-        rows = min(_MAX_LEGEND_ROWS, len(legend_rows(keys, width, Palette())))
+        rows = min(_MAX_LEGEND_ROWS, len(legend_rows(keys, width, Palette(), room=1)))
         scene = self._scene_width(medium, width)
         under = Room(width - scene, height - top - rows, top)
         if medium == "print" or scene or len(keys) + 3 > height - top:

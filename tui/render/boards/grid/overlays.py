@@ -215,7 +215,7 @@ def _draw_agent(cells: Cells, canvas: Canvas) -> None:
     x, y = _centre(cells, cell)
     if cells.shows_action_values:
         left, top = cells.corner_of(cell)
-        place = (left + (width - 1) // 2, y) if width >= TRIANGLES_FROM else (left + width - 1, top)
+        place = (left + (width - 1) // 2, y) if width >= TRIANGLES_FROM else (left, top)
         canvas.write(*place, AGENT, ink, fill)
         return
     if height >= 3:

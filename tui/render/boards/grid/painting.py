@@ -35,7 +35,7 @@ def draw_cells(cells: Cells, canvas: Canvas) -> None:
     backed = backings != CLEAR
     blocks.inks[backed, spots.mark_y, spots.mark_x] = Ink.STRONG
     blocks.fills[backed, spots.mark_y, spots.mark_x] = backings[backed]
-    if cells.fog != " " and not cells.bare:
+    if cells.foggy:
         foggy = (cells.acts & ~cells.valued)[..., None, None] & (blocks.characters == BLANK)
         blocks.characters[foggy], blocks.inks[foggy] = ord(FOG), Ink.FAINT
     _draw_walls(cells, blocks)

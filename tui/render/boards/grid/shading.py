@@ -4,9 +4,9 @@ import numpy as np
 
 from engine.arrays import NONE, Ints
 from engine.layout import Terrain
-from tui.render.boards.colours import CLEAR, Ink, fills_of, ramp_of, tinted
+from tui.render.boards.colours import CLEAR, fills_of, ramp_of, tinted
 from tui.render.boards.grid.action_labels import are_amounts, label_keys
-from tui.render.boards.grid.cells import Cells
+from tui.render.boards.grid.cells import FOG, Cells
 from tui.render.boards.grid.legend import terrain_key
 from tui.render.boards.heatmap import Scale
 from tui.render.boards.legend import Key
@@ -27,9 +27,10 @@ def cell_fills(cells: Cells) -> Ints:
         fills = np.where(cells.muted, greys, fills)
         cells.keys.append(Key(" ", "they agree", fill=ramp_of(palette, False, True)[-1]))
     if (cells.acts & ~cells.valued).any() and not cells.bare:
-        cells.keys.append(Key(cells.fog, heatmap.blank, Ink.FAINT, colours.floor))
-    if cells.layout.is_map and (cells.terrain[cells.states == NONE] == Terrain.FLOOR).any():
-        cells.keys.append(Key(" ", "out of reach", fill=colours.floor))
+        cells.keys.append(Key(FOG if cells.foggy else "blank:", heatmap.blank))
+    stateless = (cells.states == NONE) & (cells.terrain == Terrain.FLOOR)
+    if stateless.any() and cells.layout.is_map and not cells.bare:
+        cells.keys.append(Key("blank:", "out of reach"))
     for kind in map(Terrain, np.unique(cells.terrain[cells.terrain != Terrain.FLOOR])):
         if kind == Terrain.START and cells.zoom.block:
             continue

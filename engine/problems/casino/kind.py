@@ -52,6 +52,8 @@ def _build(settings: Values) -> Problem:
                 "epsilon": "0.5..0.02",
                 "exploring_starts": "no",
             },
+            "dyna-q": {"episodes": "15000000"},
+            "prioritized-sweeping": {"episodes": "3000000"},
             "q-learning": {"alpha": "n^-0.9"},
             "mc-control": MONTE_CARLO_DEFAULTS,
             "mc-evaluation": {"episodes": "2000000"},

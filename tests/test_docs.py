@@ -35,7 +35,7 @@ def test_python_example_runs_and_its_claims_hold(example, monkeypatch):
     monkeypatch.setattr(catalog, "ALGORITHMS", dict(catalog.ALGORITHMS))
     monkeypatch.setattr(catalog, "PROBLEMS", dict(catalog.PROBLEMS))
     assert "assert " in example
-    exec(example, {})
+    exec(example, {"__name__": "__main__"})
 
 
 @pytest.mark.parametrize(

@@ -145,7 +145,8 @@ class Estimate(ABC):
         others = np.where(one_hot(choices, self.policy) > 0, -np.inf, self.q)
         chosen = np.where(self.policy == NONE, 0, self.q[self.policy])
         with np.errstate(invalid="ignore"):
-            return np.maximum(chosen - best_values(choices, others), 0)
+            gaps: Floats = np.maximum(chosen - best_values(choices, others), 0)
+        return gaps
 
 
 class Process(Protocol):

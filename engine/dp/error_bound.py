@@ -66,7 +66,8 @@ def smallest_magnitude(magnitudes: Floats) -> float:
 
 def allowed_error(magnitudes: Floats) -> Floats:
     """By state, the largest error that counts as accurate."""
-    return np.maximum(ACCURACY * np.minimum(1, magnitudes), _DIGITS * magnitudes) + TINY
+    allowed: Floats = np.maximum(ACCURACY * np.minimum(1, magnitudes), _DIGITS * magnitudes)
+    return allowed + TINY
 
 
 class Errors(NamedTuple):

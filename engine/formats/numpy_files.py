@@ -33,7 +33,7 @@ def array_of(source: Source) -> np.ndarray:
         dtype = _checked_header(io.BytesIO(source.content or b""), "it")
         if dtype.hasobject:
             raise InputError(why_not_pickle(f"numpy.load({source.name!r}, allow_pickle=True)"))
-        return npy.read_array(io.BytesIO(source.content or b""))
+        return np.asarray(npy.read_array(io.BytesIO(source.content or b"")))
 
 
 def arrays_of(source: Source) -> dict[str, Callable[[], np.ndarray]]:
@@ -48,14 +48,16 @@ def _unpack(archive: ZipFile, member: str, name: str) -> np.ndarray:
     with _unpacking():
         if (dtype := _checked_header(archive.open(member), name)).kind not in "biuf":
             raise InputError(f"{name} must be a dense array of real numbers, not of {dtype}")
-        return npy.read_array(archive.open(member))
+        return np.asarray(npy.read_array(archive.open(member)))
 
 
 def _checked_header(file: IO[bytes], name: str) -> np.dtype:
     """Returns an array's type. Its size is checked first, so that a huge one is never unpacked."""
-    first_version = npy.read_magic(file) == (1, 0)
-    header = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
-    shape, _, dtype = header(file)
+    dtype: np.dtype
+    if npy.read_magic(file) == (1, 0):
+        shape, _, dtype = npy.read_array_header_1_0(file)
+    else:
+        shape, _, dtype = npy.read_array_header_2_0(file)
     if (size := math.prod(shape)) > MAX_OUTCOMES:
         raise InputError(f"{name} has {size:,} entries; the limit is {MAX_OUTCOMES:,}")
     return dtype

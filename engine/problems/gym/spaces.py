@@ -73,7 +73,7 @@ def first_id(space: Any) -> int:
 
 def _whole(name: str, part: _Part) -> Variable:
     check_size(int(part.high - part.low) + 1, 0)
-    return Variable(name, np.arange(part.low, part.high + 2.0), whole=True)
+    return Variable(name, np.arange(part.low, part.high + 2, dtype=np.float64), whole=True)
 
 
 def _real(name: str, part: _Part, cut: Cut, usual: Cut) -> Variable:

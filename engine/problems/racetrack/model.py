@@ -53,7 +53,7 @@ def race(terrain: NDArray[np.uint8], rules: Rules) -> Race:
     sizes, copies = copies.sum(axis=1), copies.ravel()
     following = np.repeat(car, copies)
     finished, restarted = following == FINISH, following == RESTART
-    following[restarted] = np.tile(starts, np.count_nonzero(restarted) // len(starts))
+    following[restarted] = np.tile(starts, int(restarted.sum()) // len(starts))
     following[finished] = np.repeat(cars[state], sizes)[finished]
     state_of = np.zeros(cars[-1] + 1, np.int32)
     state_of[cars] = np.arange(len(cars))

@@ -112,7 +112,13 @@ class RunView:
 
     @property
     def trail(self) -> tuple[int, ...]:
-        """The states that the agent has just left, oldest first."""
+        """The states that the agent has just left, oldest first.
+
+        It ends in NONE after a driven episode, since the agent did not walk back to the start.
+        """
+        if self.driven and self.driven.over:
+            moves = self.driven.moves
+            return (*(move.state for move in moves), moves[-1].next_state, NONE)
         if self.driven:
             return self.driven.trail[:-1]
         return self.estimate.trail if isinstance(self.estimate, LearnerEstimate) else ()

@@ -162,7 +162,7 @@ def _inked(palette: Palette, ink: int, fill: Colour) -> Style:
 
 
 def route_colour(palette: Palette, on_dark: bool) -> Colour:
-    inks = (227, 130) if palette.colours == 256 else (11, 1)
+    inks = (227, 88) if palette.colours == 256 else (11, 1)
     return inks[0 if on_dark else 1]
 
 

@@ -26,6 +26,8 @@ def annotated(
         cluttering = run_view.snapshot.finished or len(heatmaps) > 1 or not on_map
         trail = () if cluttering and run_view.agent_state == NONE else run_view.trail
         heatmap = replace(heatmap, agent=run_view.agent_state, trail=trail)
+    if len(heatmaps) == 1 and heatmap.title == "World" and not run_view.algorithm.learns:
+        return heatmap  # No sweep changes it.
     if len(heatmaps) == 1:
         return replace(heatmap, heading=f"{heatmap.title} · {where(run_view)}")
     run_views = [each.run_view for each in heatmaps]

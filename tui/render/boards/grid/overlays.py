@@ -82,13 +82,17 @@ def _draw_strokes(strokes: Strokes, canvas: Canvas, weight: str, free: np.ndarra
 
 
 def _free(cells: Cells, canvas: Canvas) -> np.ndarray:
-    """Returns where a line may go. It keeps clear of a number's start."""
+    """Returns where a line may go. It keeps clear of words, and of a number's start."""
     free = np.isin(canvas.characters, _BACKDROP)
     if cells.window.panel.shared:
         # Such a cell's action is that of its best state, which a line may not pass through.
         free |= np.isin(canvas.characters, codes("".join([*STEPS, *TRIANGLES.values()])))
     if cells.zoom.height == 1:
         free[:, :-1] &= ~np.isin(canvas.characters[:, 1:], codes("0123456789−."))
+    elif cells.zoom.height >= 3:
+        in_word = (canvas.characters >= ord("a")) & (canvas.characters <= ord("z"))
+        free[:, :-1] &= ~in_word[:, 1:]
+        free[:, 1:] &= ~in_word[:, :-1]
     return free
 
 
@@ -100,19 +104,17 @@ def _action_area(cells: Cells, cell: Cell) -> tuple[slice, slice]:
 
 
 def _ink_action(cells: Cells, canvas: Canvas, cell: Cell, ink: int, free: np.ndarray) -> None:
-    """Colours the action of a cell that a line runs through. An arrow's shaft gives way to it."""
+    """Colours the arrow of a cell that a line runs through. An arrow's shaft gives way to it."""
     x, y = _centre(cells, cell)
-    canvas.inks[y, x] = ink
-    if cells.zoom.height < 3:
+    if cells.zoom.height < 3 or chr(canvas.characters[y, x]) in STEPS:
+        canvas.inks[y, x] = ink
         return
     area = _action_area(cells, cell)
     picture = canvas.characters[area]
     if len(heads := picture[np.isin(picture, _HEADS)]):
         erased = np.isin(picture, _ARROW_PARTS)
         picture[erased], free[area][erased] = BLANK, True
-        canvas.characters[y, x], free[y, x] = heads[0], False
-    else:
-        canvas.inks[y, area[1]] = ink
+        canvas.characters[y, x], canvas.inks[y, x], free[y, x] = heads[0], ink, False
 
 
 def _draw_route(cells: Cells, canvas: Canvas, free: np.ndarray) -> None:
@@ -187,21 +189,20 @@ def _draw_trail(cells: Cells, canvas: Canvas, free: np.ndarray) -> None:
     heatmap, fills = cells.heatmap, fills_of(cells.palette)
     lined = cells.layout.is_map and (cells.zoom.height >= 3 or cells.window.panel.shared)
     fading = fills.trail_line if lined else fills.trail
-    trail = heatmap.trail[-TRAIL_LENGTH:]
-    if not (trail and fading):
+    moves = [move for move in pairwise([*heatmap.trail, heatmap.agent]) if move[0] != NONE]
+    moves, strokes = moves[-TRAIL_LENGTH:], Strokes()
+    if not (moves and fading):
         return
-    colours = [fading[age * len(fading) // TRAIL_LENGTH] for age in range(len(trail))][::-1]
-    for state, following, colour in zip(trail, [*trail[1:], heatmap.agent], colours, strict=True):
-        cell = cells.cell_of(state)
-        if not lined:
-            if cell and cells.shows(cell):
+    for number, (state, following) in enumerate(moves, 1):
+        colour = fading[(len(moves) - number) * len(fading) // TRAIL_LENGTH]
+        if (cell := cells.cell_of(state)) and cells.shows(cell):
+            if lined:
+                _ink_action(cells, canvas, cell, colour, free)
+            else:
                 highlight(cells, canvas, cell, colour, Ink.TEXT)
-            continue
-        if cell and cells.shows(cell):
-            _ink_action(cells, canvas, cell, colour, free)
-        if following != NONE:
-            _add_line(strokes := Strokes(), cells, (state, following), colour)
-            _draw_strokes(strokes, canvas, THICK, free)
+        if lined and following != NONE:
+            _add_line(strokes, cells, (state, following), colour)
+    _draw_strokes(strokes, canvas, THICK, free)
     colour = fading[len(fading) // 4]
     cells.keys.append(Key("━", "trail", colour) if lined else Key(" ", "trail", fill=colour))
 

@@ -11,9 +11,9 @@ from tui.render.boards.board import Legibility
 from tui.render.text import FRAME_COLUMNS, FRAME_ROWS, FRAMED_FROM
 
 FOCUSES = {
-    "all": "The map, with the inspector or the curves.",
+    "all": "The map with its panels.",
     "map": "The map alone.",
-    "why": "The inspector at full height, with every action's sum.",
+    "why": "The inspector, with every action's sum.",
     "curves": "Four curves at once.",
 }
 PANELS = frozenset({"inspector", "curves", "timeline", "dials", "status"})
@@ -33,6 +33,7 @@ _INSPECTOR_COLUMNS, _CHART_COLUMNS = 80, 44
 _RUNS_COLUMNS = 56
 _UNDER_TWO_MAPS = 7
 """The fewest rows for the curve and the table of runs."""
+_MOST_OF_A_MAP = 0.85
 _MORE_SEEN, _CLEARER, _LARGER = 0.04, 0.45, 1.4
 """What makes a less usual arrangement worthwhile: a larger share of the map, more detail, or
 cells that are larger by this factor."""
@@ -280,16 +281,25 @@ class _Arranger:
     def _compared(self, body: Box) -> Places:
         """What goes under two maps gives way to their arrows: first the curve, then the table."""
         half = self._halves(body)[0]
-        wanted = min(1.9, self._legibility(half).detail)
+        alone = self._legibility(half)
+
+        def spoils_maps(tile: Box, least_seen: float) -> bool:
+            fit = self._legibility(tile)
+            return fit.detail < min(1.9, alone.detail) or fit.seen < least_seen
+
         room = half._replace(height=body.height - _UNDER_TWO_MAPS - self.frame_rows)
-        if self._legibility(room).detail < wanted:
+        if spoils_maps(room, alone.seen):
             top, table = body.down(body.height - self.run_rows - self.frame_rows // 2)
-            if self._legibility(self._halves(top)[0]).detail < wanted:
+            if spoils_maps(self._halves(top)[0], _MOST_OF_A_MAP * alone.seen):
                 return self._maps(body)
             return self._maps(top) | {"runs": table}
         top, below = self._fitted_above(body, room)
         places = self._maps(top)
-        if len(self._companions()) == 2 and below.width >= 4 * _CHART_COLUMNS:
+        if (
+            len(self._companions()) == 2
+            and below.width >= 4 * _CHART_COLUMNS
+            and below.height >= 15
+        ):
             why, below = self._halves(below)
             places |= _named(("why", "rival_why"), self._halves(why))
         return places | self._beside_runs(below)

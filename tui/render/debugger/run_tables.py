@@ -14,6 +14,9 @@ from tui.render.numbers import count, counted, duration, format_number, percent
 from tui.render.palette import Palette
 from tui.render.text import Line, Part, columns, fits, heading, line, wrapped
 
+_NARROW = 50
+"""Below this width, algorithms go by their short names."""
+
 
 def run_table(
     run_views: Sequence[RunView], width: int, palette: Palette, paths: bool
@@ -71,7 +74,10 @@ def at_cursor(run_views: Sequence[RunView], state: int, width: int, palette: Pal
     problem = run_views[0].problem
     rows: list[list[Part]] = [
         [
-            (f"{MARKERS[number]} {label_among(run_view, run_views)}", palette.series(number)),
+            (
+                f"{MARKERS[number]} {label_among(run_view, run_views, width < _NARROW)}",
+                palette.series(number),
+            ),
             problem.action_names[run_view.shown_actions[state]]
             if run_view.shown_actions[state] != NONE
             else "–",
@@ -85,7 +91,7 @@ def at_cursor(run_views: Sequence[RunView], state: int, width: int, palette: Pal
         ]
         for number, run_view in enumerate(run_views)
     ]
-    return [heading(state_title(problem, state), width, palette), *columns(rows, width)]
+    return [heading(state_title(problem, state), width, palette), *columns(rows, width, spread=3)]
 
 
 def story(

@@ -33,7 +33,7 @@ from tui.workers.study import Batch
 _Result = TypeVar("_Result")
 
 _FIRST_RUN = Setup(RunSpec(Source("cliff"), "q-learning"))
-_STATUS_ROWS, _MARGIN = 3, 1
+_STATUS_ROWS, _MARGIN, _READING_WIDTH = 3, 1, 114
 _REFRESH_INTERVAL = 0.4
 """Seconds between redraws of a running study."""
 _CHART_PAUSE = 0.04
@@ -59,12 +59,21 @@ class StudyScreen(Page):
 
     def body(self) -> Iterable[Widget]:
         self._main.styles.height, self._status.styles.height = "1fr", _STATUS_ROWS
-        self._main.styles.margin = self._status.styles.margin = 0, _MARGIN
         return self._main, self._status
 
     @property
     def _framing(self) -> Framing:
         return Framing(self.room.width, self.palette)
+
+    @property
+    def _width(self) -> int:
+        """Results fill the screen. A list or prose is centred in a column that can be read."""
+        width = self.room.width - 2 * _MARGIN
+        return width if self._view is self._results else min(width, _READING_WIDTH)
+
+    @property
+    def _indent(self) -> int:
+        return (self.room.width - self._width) // 2
 
     def guide(self) -> dict[str, str]:
         return self._view.guide
@@ -203,7 +212,9 @@ class StudyScreen(Page):
 
     def _clicked(self, x: int, y: int) -> None:
         self.perform(
-            Action.unbound("click", partial(self._view.click, x - self._framing.padding, y))
+            Action.unbound(
+                "click", partial(self._view.click, x - self._indent - self._framing.padding, y)
+            )
         )
 
     def _wheeled(self, down: int) -> None:
@@ -212,16 +223,17 @@ class StudyScreen(Page):
     def draw(self) -> None:
         if not self.is_current:
             return
-        (width, height), batch, palette = self.room, self.current_batch, self.palette
-        width, padding = width - 2 * _MARGIN, self._framing.padding
-        self._main.show(self._view.lines(width, max(0, height - _STATUS_ROWS), self._framing))
+        batch, palette, padding = self.current_batch, self.palette, self._framing.padding
+        width, height = self._width, max(0, self.room.height - _STATUS_ROWS)
+        indent = line(" " * self._indent)
+        self._main.show([indent + row for row in self._view.lines(width, height, self._framing)])
         top = [progress_line(batch.progress, batch.verdicts, palette)] if batch else []
         text, warning = self.message or ("", False)
         sentences = [text] if text else self._view.sentences()
         rows = top + prose(
             sentences, width - 2 * padding, _STATUS_ROWS - len(top), palette, warning
         )
-        self._status.show([line(" " * padding) + row for row in rows])
+        self._status.show([indent + line(" " * padding) + row for row in rows])
         backlog = self.app.pacer.backlog
         if not self.drawn:
             self._chart_later(max(_CHART_PAUSE, backlog))

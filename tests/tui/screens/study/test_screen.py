@@ -111,7 +111,7 @@ async def seen(user, keys=""):
 
 
 def labels(user):
-    return re.findall(r"^[▶ ] [●◆✚ ] ([\d.]+) ", user.pane("study").rsplit("\n─", 1)[0], re.M)
+    return re.findall(r"^ [▶ ] [●◆✚ ] ([\d.]+) ", user.pane("study").rsplit("\n ─", 1)[0], re.M)
 
 
 async def click(user, text):

@@ -92,12 +92,23 @@ class Views(Feature):
 
     def _show_plot(self, number: int) -> None:
         self.viewer.state.plot, self.viewer.state.companion = number, "curves"
-        self.host.tell(f"{PLOTS[self.run.family][number].summary} C lists the curves.")
+        if self.viewer.state.focus != "present" and not self._curve_in_view:
+            self.viewer.state.focus = "curves"
+        keys = (
+            "f brings the map back."
+            if self.viewer.state.focus == "curves"
+            else "C lists the curves."
+        )
+        self.host.tell(f"{PLOTS[self.run.family][number].summary} {keys}")
+
+    @property
+    def _curve_in_view(self) -> bool:
+        return "chart1" in self.viewer.body().places(*self.host.room)
 
     def _next_plot(self) -> None:
         """Where no curve is in view, it brings the present one back."""
-        in_view = "chart1" in self.viewer.body().places(*self.host.room)
-        self._show_plot((self.viewer.state.plot + in_view) % len(PLOTS[self.run.family]))
+        number = self.viewer.state.plot + (1 if self._curve_in_view else 0)
+        self._show_plot(number % len(PLOTS[self.run.family]))
 
     def _pick_plot(self) -> None:
         plots = PLOTS[self.run.family]

@@ -1,46 +1,28 @@
-"""Line charts. plotext draws the lines; the axes and the legend are drawn here."""
+"""Line charts: a sketch of the lines, with axes, levels and a legend."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from rich.segment import Segment
-from rich.style import Style
 
 from engine.arrays import Floats
 from tui.render.axes import DOTS, Axis, x_axis, y_axis
 from tui.render.numbers import format_number
 from tui.render.palette import Palette
+from tui.render.sketch import MARKERS, Dots, Series, marker_of, sketch
 from tui.render.text import Line, centred, flowed, heading, line, width_of, wrapped
 
-MARKERS = "●◆✚■▼✕"
-_FAINT = 250
-"""A colour number that no series has."""
+__all__ = ["MARKERS", "Chart", "Level", "Series", "draw_chart", "x_at"]
+
 _DASHES = ("⠉⠒⠤⣀", "⠁⠂⠄⡀")
 """The dashes of each level, for each of the four heights within a character."""
-_PAINTED = re.compile(r"\x1b\[38;5;(\d+)m([^\x1b]*)|\x1b\[[\d;]*m|([^\x1b]+)")
 _FLAT = 1e-6
 """Values that differ by less than this share of their size are drawn as a constant."""
 _MIN_WIDTH = 16
 _AXIS_LINE_FROM = 10
 """The rows from which the x axis has a line of its own."""
-
-_Cell: TypeAlias = tuple[str, Style | None]
-
-
-class Series(NamedTuple):
-    """Points that are not finite are left out. One without a label stays out of the legend."""
-
-    label: str
-    x: NDArray[Any]
-    y: NDArray[Any]
-    colour: int | None = 0
-    """Its number among the series' colours, or None for a faint backdrop."""
-    joined: bool = True
 
 
 class Level(NamedTuple):
@@ -202,7 +184,7 @@ def _stretches(series: Series, y: Axis) -> list[Series]:
     ]
 
 
-def _canvas(chart: Chart, plot: _Plot, palette: Palette) -> list[list[_Cell]]:
+def _canvas(chart: Chart, plot: _Plot, palette: Palette) -> list[list[Dots]]:
     """Returns the lines, over the levels and the cursor. Named lines end in their markers."""
     x, y, rows = plot.x, plot.y, plot.rows
     lines = [part for series in plot.series for part in _stretches(series, y) if len(part.x)]
@@ -219,7 +201,7 @@ def _canvas(chart: Chart, plot: _Plot, palette: Palette) -> list[list[_Cell]]:
             row[column] = ("┊", palette.muted) if dots == " " else (dots, palette.strong)
     named = [(s, s.colour) for s in plot.series if s.label and s.colour is not None]
     for series, colour in named if len(named) > 1 else ():
-        marker, style = _marker(colour, palette)
+        marker, style = marker_of(colour, palette)
         if not y.low <= (last := series.y[-1]) <= y.high:
             marker = "↓" if last < y.low else "↑"
         row = canvas[rows - 1 - y.cell(last, DOTS * rows) // DOTS]
@@ -239,83 +221,6 @@ def _x_labels(plot: _Plot, name: str) -> str:
     return (text + name.rjust(width - len(text)))[:width]
 
 
-class _Stroke(NamedTuple):
-    """A line as plotext takes it, with its coordinates between 0 and 1."""
-
-    x: tuple[float, ...]
-    y: tuple[float, ...]
-    marker: str
-    colour: int
-    joined: bool
-
-
-def sketch(
-    series: Sequence[Series],
-    across: tuple[float, float],
-    up: tuple[float, float],
-    width: int,
-    rows: int,
-    palette: Palette,
-) -> list[list[_Cell]]:
-    """Returns the lines alone, as a character and style for each cell.
-
-    They must fit the spans, since plotext hangs on a point far outside its limits.
-    """
-    several, strokes = len({s.colour for s in series}) > 1, []
-    for s in sorted(series, key=lambda s: s.colour is not None):
-        x, y = ((v - low) / (high - low) for v, (low, high) in ((s.x, across), (s.y, up)))
-        marker = "braille"
-        if palette.ascii or (several and not palette.colours and s.colour):
-            marker = "·" if s.colour is None else _marker(s.colour, palette)[0]
-        colour = _FAINT if s.colour is None else 16 + s.colour
-        kept = _thinned(x, y, 2 * width, DOTS * rows)
-        points = tuple(x[kept].tolist()), tuple(y[kept].tolist())
-        strokes.append(_Stroke(*points, marker, colour, s.joined))
-    return [list(row) for row in _plotted(tuple(strokes), width, rows, palette)]
-
-
-@lru_cache(maxsize=8)
-def _plotted(
-    strokes: tuple[_Stroke, ...], width: int, rows: int, palette: Palette
-) -> list[list[_Cell]]:
-    """Cached, since plotext takes longer than a key may, and a cursor moves over the same lines."""
-    import plotext
-
-    plotext.clear_figure()
-    plotext.limit_size(False, False)
-    plotext.plot_size(width, rows)
-    plotext.theme("clear")
-    plotext.frame(False)
-    plotext.xticks([])
-    plotext.yticks([])
-    plotext.xlim(0, 1)
-    plotext.ylim(0, 1)
-    for x, y, marker, colour, joined in strokes:
-        draw = plotext.plot if joined else plotext.scatter
-        draw(list(x), list(y), marker=marker, color=colour)
-    return [_cells(row, width, palette) for row in plotext.build().split("\n")[:rows]]
-
-
-def _thinned(x: Floats, y: Floats, across: int, up: int) -> np.ndarray:
-    """Returns the index of the first point on each dot, and of the last point."""
-    dots = (x * across).astype(np.int64) * (up + 1) + (y * up).astype(np.int64)
-    return np.sort(np.append(np.unique(dots, return_index=True)[1], len(x) - 1))
-
-
-def _cells(row: str, width: int, palette: Palette) -> list[_Cell]:
-    styles: dict[str, Style | None] = {"": None, str(_FAINT): palette.faint}
-    cells: list[_Cell] = []
-    for colour, painted, bare in _PAINTED.findall(row):
-        if colour not in styles:
-            styles[colour] = palette.series(int(colour) - 16)
-        cells += [(" ", None) if c in " ⠀" else (c, styles[colour]) for c in painted or bare]
-    return (cells + [(" ", None)] * width)[:width]
-
-
-def _marker(colour: int, palette: Palette) -> tuple[str, Style]:
-    return MARKERS[colour % len(MARKERS)], palette.series(colour)
-
-
 def _top(chart: Chart, width: int, height: int, palette: Palette) -> list[Line]:
     """Returns the title, with the legend beside or below it. Levels show values if they fit."""
     legends = [
@@ -333,7 +238,8 @@ def _legend(chart: Chart, palette: Palette, in_full: bool) -> list[Line]:
     )
     items = [
         line(
-            ("·", palette.faint) if s.colour is None else _marker(s.colour, palette), f" {s.label}"
+            ("·", palette.faint) if s.colour is None else marker_of(s.colour, palette),
+            f" {s.label}",
         )
         for s in labelled
     ]

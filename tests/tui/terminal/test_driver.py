@@ -99,7 +99,7 @@ def test_app_draws_on_the_terminal_when_standard_error_goes_to_a_log(tmp_path):
 def test_keys_typed_ahead_reach_the_screens_that_they_open():
     with Terminal(mdp_tui("step"), answers=False) as terminal:
         terminal.until("2 Step")
-        terminal.ask("02nng9\x7f4\rn", lambda: rounds(terminal) == 5 and "exact" in terminal.text)
+        terminal.ask("02nng9\x7f4\rncc", lambda: rounds(terminal) == 5 and "best" in terminal.text)
         terminal.press("nnq")
         assert terminal.end() == 0
     assert last_run().description == "grid-easy, value iteration, sweep 7"

@@ -8,8 +8,8 @@ from engine.arrays import Floats
 from engine.problems.cartpole import CartPoleLayout
 from tui.render.boards.scene import SceneBoard
 from tui.render.boards.view import Size
-from tui.render.chart import Series, sketch
 from tui.render.palette import Palette
+from tui.render.sketch import Series, sketch
 from tui.render.text import Line, fitted, line
 
 _CART = "▐█████▌"

@@ -13,7 +13,7 @@ from engine.debugger.run_view import RunView
 from engine.runs.curve import Columns
 from engine.runs.statistics import NOISY_CURVES, band_of, interval_name, smoothed
 from tui.render.chart import Chart, Level, Series
-from tui.render.debugger.status import label_among
+from tui.render.debugger.status import is_greedy, label_among
 
 
 class Plot(NamedTuple):
@@ -34,7 +34,7 @@ class Plot(NamedTuple):
 
 
 _TARGET_POLICY_LABELS = {"exploring": "played", "greedy": "exact"}
-"""The labels for a target policy, which neither explores nor is greedy."""
+"""The labels for a given or a learned π, which neither explores nor is greedy."""
 _MIN_SHORTFALL = 1e-6
 _EARLY, _MIN_LOG_EPISODES = 0.15, 200
 """Time goes on a log axis if all change is over within this share of at least so many episodes."""
@@ -136,7 +136,7 @@ def chart_of(
         for n, label in plot.columns.items()
         if n != "state_value" or first.spec.tracked.state
     }
-    if first.target_policy is not None:
+    if not is_greedy(first):
         columns = {
             n: _TARGET_POLICY_LABELS.get(label, label)
             for n, label in columns.items()

@@ -11,7 +11,7 @@ from tui.render.palette import Palette
 from tui.render.text import Line, cut, fitted, line
 
 _MIN_TRACK, _MAX_TRACK = 8, 40
-_NUMBER_WIDTH, _SCHEDULE_WIDTH = 6, 10
+_NUMBER_WIDTH, _SCHEDULE_WIDTH = 6, 13
 _SCHEDULED = ("alpha", "epsilon")
 _PADDING = 4
 """The marker of the chosen dial, and the blanks round the label, the track and the value."""

@@ -13,7 +13,7 @@ from tui.render.numbers import counted
 from tui.render.palette import Palette
 from tui.render.text import Line, heading, line, wrapped
 
-_MIN_ACTION_ROWS = 7
+_MIN_ACTION_ROWS, _MIN_UPDATE_ROWS = 7, 5
 _FULL_HEIGHT = 1000
 _NOT_A_STATE = "The agent never stands here."
 _TERMINAL = "The episode ends here, so its value is 0."
@@ -60,8 +60,14 @@ class Inspector:
     """Tells the run apart from another beside it."""
 
     def stacked(self, width: int, height: int) -> list[Line]:
-        """Returns both parts, one above the other. The actions take half of the rows at most."""
+        """Returns both parts, one above the other. The actions take half of the rows at most.
+
+        If only one fits, it is the update while the user teaches a learner, and else the actions.
+        """
         top = self.actions(width, max(_MIN_ACTION_ROWS, height // 2))
+        if height - len(top) - 1 < _MIN_UPDATE_ROWS:
+            teaching = self.run_view.driven and self.run_view.driven.teaches
+            return self.update(width, height) if teaching else self.actions(width, height)
         below = self.update(width, height - len(top) - 1)
         return [*top, [], *below] if below else top
 

@@ -28,6 +28,13 @@ def where(run_view: RunView) -> str:
     return f"{run_view.algorithm.units.round} {rounds + (extra > 0):,}"
 
 
+def is_greedy(run_view: RunView) -> bool:
+    """Returns whether the policy that is graded is the greedy one, not a given or a learned π."""
+    estimate = run_view.estimate
+    learns_pi = isinstance(estimate, LearnerEstimate) and estimate.stochastic_policy is not None
+    return run_view.target_policy is None and not learns_pi
+
+
 def sentences(run_view: RunView) -> list[str]:
     """Returns sentences on what is happening, the most important first."""
     algorithm, notes = run_view.algorithm, run_view.problem.notes
@@ -43,7 +50,7 @@ def sentences(run_view: RunView) -> list[str]:
         assert isinstance(run_view.estimate, PlannerEstimate)
         return [*notes, *_CRITERIA[algorithm.criterion](run_view, run_view.estimate)]
     first, *rest = _PROGRESS[algorithm.family](run_view, run_view.estimate)
-    greedy = run_view.target_policy is None and algorithm.learns
+    greedy = algorithm.learns and is_greedy(run_view)
     return_stats = describe_return(run_view, "The greedy policy" if greedy else "The policy")
     if run_view.advice and run_view.estimate.gave_up:
         return [*notes, *run_view.advice, return_stats, run_view.problem.model_note]

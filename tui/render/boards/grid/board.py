@@ -231,7 +231,7 @@ class GridBoard(Board):
         automatic = self._fitter.automatic_fit(view, view.size)[0].zoom
         panel = self._panels(view.slice)[0]
         zoom = next_zoom(view.zoom, automatic, panel, closer)
-        return replace(view, zoom=zoom, focus=view.cursor)
+        return replace(view, zoom=zoom, focus=view.cursor, crowding=None)
 
     def next_slice(self, view: BoardView, by: int) -> BoardView:
         chosen = self.layout.next_slice(view.slice, view.slice_axis, by)

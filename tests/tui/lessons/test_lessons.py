@@ -79,14 +79,15 @@ def test_lesson_tells_a_reader_who_stopped_driving_how_to_go_on(drive):
 def test_lesson_neither_inherits_nor_leaves_a_cursor_or_a_comparison(drive):
     async def script(user):
         step, first = user.page, user.page.viewer.body().state
-        await user.press("up up P", drawn=False)
+        await user.press("right right P", drawn=False)
         await user.until(lambda: user.app.pins)
         pins = list(user.app.pins)
         step.save()
 
         user.app.begin_lesson(shipped("Value or policy?").subject)
         await prompt(user, 1)
-        assert (step.viewer.body().state, user.app.pins) == (first, [])
+        fresh = step.viewer.body().state
+        assert (step.run_view.problem.state_names[fresh], user.app.pins) == ("r4c0", [])
         assert step.viewer.state.panels == frozenset()
         await user.press("up n", drawn=False)
         step.save()
@@ -101,7 +102,7 @@ def test_lesson_neither_inherits_nor_leaves_a_cursor_or_a_comparison(drive):
         await prompt(user, 1)
         await user.press("up n Q", drawn=False)
         assert (user.app.lesson, len(step.run.views), step.run.setup.at.rounds) == (None, 1, 1)
-        assert step.viewer.body().state == first
+        assert step.viewer.body().state == fresh
 
     drive("step grid-easy --at 7", script)
 

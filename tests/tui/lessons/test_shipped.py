@@ -93,10 +93,10 @@ def test_value_spreads(follow):
     saying = follow("value-spreads")
     assert not saying("Every guess starts at 0").views[0].estimate.values.any()
     assert learned(saying("Only the two cells beside the goal").views[0]).sum() == 2
-    assert "r1c8" in saying("explains the cell at the cursor").words
-    (view,) = saying("took 125 sweeps to settle, but no arrow turned after sweep 37").views
+    assert "r2c4" in saying("explains the cell at the cursor").words
+    (view,) = saying("took 77 sweeps to settle, but no arrow turned after sweep 15").views
     curve = view.snapshot.curve
-    assert (view.snapshot.rounds, curve["round"][curve["arrows_changed"] > 0].max()) == (125, 37)
+    assert (view.snapshot.rounds, curve["round"][curve["arrows_changed"] > 0].max()) == (77, 15)
 
 
 def test_value_or_policy(follow):
@@ -105,13 +105,12 @@ def test_value_or_policy(follow):
     assert {right.problem.action_names[a] for a in right.shown_actions if a >= 0} == {"up"}
     _, improved = saying("turned each arrow").views
     assert (improved.shown_actions != right.shown_actions).any()
-    left, right = saying("differently in 19 cells").views
-    assert left.disagrees_with(right).sum() == 19
-    left, right = saying(
-        "They agree. Policy iteration took 10 iterations to value iteration's 125"
-    ).views
+    left, right = saying("differently in 8 cells").views
+    assert left.disagrees_with(right).sum() == 8
+    assert right.snapshot.finished
+    left, right = saying("They agree. Policy iteration took 6 sweeps to value iteration's 77").views
     assert not left.disagrees_with(right).any()
-    assert (left.estimate.iterations, right.estimate.iterations) == (125, 10)
+    assert (left.snapshot.rounds, right.snapshot.rounds, right.estimate.iterations) == (77, 6, 3)
 
 
 def test_what_gamma_does(follow):

@@ -177,8 +177,13 @@ def is_dark(colour: Colour) -> bool:
     """Returns whether white text reads better on a colour than black does."""
     if colour < 16:
         return colour in _ON_DARK_SIXTEEN
+    return luminance(colour) <= 0.19
+
+
+def luminance(colour: Colour) -> float:
+    """Returns the relative luminance: 0 for black, and 1 for white."""
     red, green, blue = ((part / 255) ** 2.2 for part in rich_colour(colour).get_truecolor())
-    return bool(0.2126 * red + 0.7152 * green + 0.0722 * blue <= 0.19)
+    return float(0.2126 * red + 0.7152 * green + 0.0722 * blue)
 
 
 @cache

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rich.style import Style
 
 from engine.layout import Terrain
-from tui.render.palette import Colour, Palette, blend, is_dark, rich_colour
+from tui.render.palette import Colour, Palette, blend, is_dark, luminance, rich_colour
 
 CLEAR = -1
 """The fill that lets the screen's background show."""
@@ -92,9 +92,32 @@ _LIGHT = Fills(
     trail_line=(127, 134, 140, 146),
     muted=(255, 254, 253, 252),
 )
-_SIXTEEN = Fills(CLEAR, CLEAR, 8, 11, 1, 3, (9,), 3, 10, 13, (5,), (13, 5), (CLEAR,))
 _NO_COLOUR = Fills(
-    CLEAR, CLEAR, CLEAR, CLEAR, CLEAR, CLEAR, (CLEAR,), CLEAR, CLEAR, CLEAR, (), (), (CLEAR,)
+    floor=CLEAR,
+    chequer=CLEAR,
+    wall=CLEAR,
+    goal=CLEAR,
+    danger=CLEAR,
+    bonus=CLEAR,
+    costs=(CLEAR,),
+    warning=CLEAR,
+    lit=CLEAR,
+    agent=CLEAR,
+    trail=(),
+    trail_line=(),
+    muted=(CLEAR,),
+)
+_SIXTEEN = _NO_COLOUR._replace(
+    wall=8,
+    goal=11,
+    danger=1,
+    bonus=3,
+    costs=(9,),
+    warning=3,
+    lit=10,
+    agent=13,
+    trail=(5,),
+    trail_line=(13, 5),
 )
 
 
@@ -153,17 +176,25 @@ def _inked(palette: Palette, ink: int, fill: Colour) -> Style:
         return bold if ink == Ink.STRONG else Style()
     if not palette.colours:
         return bold + Style(underline=ink == Ink.LIT)
-    # A line keeps one colour along its length, if the ramp is narrow enough to allow that.
-    on_dark = palette.dark if fill == CLEAR or palette.colours == 256 else is_dark(fill)
     if ink == Ink.ROUTE:
-        return bold + Style(color=rich_colour(route_colour(palette, on_dark)))
-    inks = (225, 90) if palette.colours == 256 else (10, 2)
-    return bold + Style(color=rich_colour(inks[0 if on_dark else 1]))
+        return bold + Style(color=rich_colour(route_colour(palette, fill)))
+    on_dark, on_light = (225, 90) if palette.colours == 256 else (10, 2)
+    return bold + Style(color=rich_colour(on_dark if _takes_pale_line(palette, fill) else on_light))
 
 
-def route_colour(palette: Palette, on_dark: bool) -> Colour:
-    inks = (227, 88) if palette.colours == 256 else (11, 1)
-    return inks[0 if on_dark else 1]
+def route_colour(palette: Palette, fill: Colour = CLEAR) -> Colour:
+    if palette.colours < 256:
+        return 11 if _takes_pale_line(palette, fill) else 1
+    if not palette.dark:
+        return 88
+    return 227 if _takes_pale_line(palette, fill) else 94
+
+
+def _takes_pale_line(palette: Palette, fill: Colour) -> bool:
+    """A line should keep one colour along its length, so it changes later than text does."""
+    if fill == CLEAR:
+        return palette.dark
+    return is_dark(fill) if palette.colours < 256 else palette.dark and luminance(fill) < 0.4
 
 
 def _dimmed(palette: Palette, fill: Colour, faint: bool) -> Style:

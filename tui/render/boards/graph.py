@@ -80,6 +80,7 @@ class GraphBoard(Board):
             self._draw_state(box, heatmap, state, pair, loops.get(place), palette)
             ink = Ink.LIT if view.moved and state in lit else Ink.FAINT
             _draw_border(box, Ink.STRONG if view.shows_cursor and state == view.cursor.row else ink)
+            box.write(1, 0, heatmap.mark(state), Ink.STRONG)
             canvas.paste(box, left + place * pitch + 1, top)
         draw_arrows(canvas, arrows, left, top, pitch, tight)
 
@@ -153,7 +154,7 @@ class GraphBoard(Board):
             action = problem.action_names[problem.choices.action[pair]]
         decided = heatmap.shown_actions[state] != NONE
         rows = [
-            (f"{heatmap.mark(state)} {problem.state_names[state]}".strip(), Ink.STRONG),
+            (problem.state_names[state], Ink.STRONG),
             ("" if level == NONE else _number(amount[0], width), Ink.TEXT),
             (action, Ink.TEXT if decided else Ink.SOFT),
         ]

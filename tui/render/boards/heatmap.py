@@ -154,7 +154,8 @@ class Heatmap:
     def quantity(self) -> str:
         """What the amounts are, in one word."""
         if self.shows == "amounts":
-            return self.title.removeprefix("Last ").split()[0].lower()
+            word = self.title.removeprefix("Last ").split()[0]
+            return word if word == "Q" else word.lower()
         return "lead" if self.shows == "policy" else "value"
 
     def mark(self, state: int) -> str:

@@ -47,7 +47,9 @@ def legend_items(keys: Iterable[Key], palette: Palette, compact: bool = False) -
     """Returns each entry once. What is hardest to guess comes first."""
     unique: dict[tuple[str, str], Key] = {}
     for key in keys:
-        if key.ready or key.sign.strip() or key.fill != CLEAR:
+        if key.fill != CLEAR:
+            unique[key.sign, key.meaning] = key
+        elif key.ready or key.sign.strip():
             unique.setdefault((key.sign, key.meaning), key)
     ordered = sorted(
         unique.values(),

@@ -1,5 +1,6 @@
 """States with no geometry, as a table that can be sorted."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
@@ -14,7 +15,7 @@ from tui.render.boards.legend import Key, mark_keys
 from tui.render.boards.tracks import rows_above, titled_table, track_keys, with_tracks
 from tui.render.boards.view import BoardView, Size
 from tui.render.labels import exact_label
-from tui.render.numbers import format_number
+from tui.render.numbers import aligned, format_number
 from tui.render.palette import Palette
 from tui.render.text import Line, Part, columns, cut, line
 
@@ -35,31 +36,11 @@ class TableBoard(Board):
         palette: Palette,
         lit: frozenset[int] = frozenset(),
     ) -> list[Line]:
-        numbers, order = _columns(heatmap), _order(heatmap, view)
+        order = _order(heatmap, view)
         visible = _visible(order, view, size)
         shown = order[visible.start : visible.stop].tolist()
-        sorted_by, descending = _sorting(heatmap, view)
-        names = list(numbers)
-        names[sorted_by] += "↓" if descending else "↑"
-        names[:3] = f"  {names[0]}", f"{names[1]} ", f"{names[2]} "
-        rows: list[list[Part]] = [[(name, palette.muted) for name in names]]
-
-        on_path = set(heatmap.paths[0].states) if heatmap.paths else set()
-        fills = palette.ramp(heatmap.scale.signed)
-        levels = heatmap.scale.shades(heatmap.amounts[shown], len(fills))
-        for state, level in zip(shown, levels, strict=True):
-            style = palette.lit if view.moved and state in lit else None
-            mark = heatmap.mark(state) or (_ON_PATH if state in on_path else " ")
-            name = f"{mark} {self.problem.state_names[state]}"
-            amount, *others = (
-                format_number(each[state], 2 if column == "error" else 4)
-                for column, each in list(numbers.items())[2:]
-            )
-            fill = None if level == NONE else fills[level]
-            rows.append(
-                [(name, style), f"{self._action(heatmap, state)} ", (f"{amount} ", fill), *others]
-            )
-
+        lit = lit if view.moved else frozenset()
+        rows = [_titles(heatmap, view, palette), *self._rows(heatmap, shown, palette, lit)]
         table = [_bracketed(row, False, palette) for row in columns(rows, size.width - 2)]
         if view.shows_cursor:
             row = 1 + shown.index(view.cursor.row)
@@ -72,9 +53,9 @@ class TableBoard(Board):
         )
 
         keys = mark_keys(heatmap) + track_keys(
-            table, list(numbers)[2], exact_label(heatmap.run_view)
+            table, heatmap.quantity, exact_label(heatmap.run_view)
         )
-        if on_path:
+        if heatmap.paths:
             keys.append(Key(_ON_PATH, "on the path"))
         if len(shown) < len(order):
             span = f"{visible.start + 1:,}–{visible.stop:,} of {len(order):,}"
@@ -83,6 +64,27 @@ class TableBoard(Board):
         return titled_table(
             heatmap.heading or heatmap.title, scale, table, keys, view, size, palette
         )
+
+    def _rows(
+        self, heatmap: Heatmap, states: list[int], palette: Palette, lit: frozenset[int]
+    ) -> Iterator[list[Part]]:
+        on_path = set(heatmap.paths[0].states) if heatmap.paths else set()
+        fills = palette.ramp(heatmap.scale.signed)
+        levels = heatmap.scale.shades(heatmap.amounts[states], len(fills))
+        written = [
+            _written(name, numbers[states]) for name, numbers in list(_columns(heatmap).items())[2:]
+        ]
+        for state, level, amount, *others in zip(states, levels, *written, strict=True):
+            mark = heatmap.mark(state) or (_ON_PATH if state in on_path else " ")
+            yield [
+                (
+                    f"{mark} {self.problem.state_names[state]}",
+                    palette.lit if state in lit else None,
+                ),
+                f"{self._action(heatmap, state)} ",
+                (f"{amount} ", None if level == NONE else fills[level]),
+                *others,
+            ]
 
     def _action(self, heatmap: Heatmap, state: int) -> str:
         if heatmap.shown_actions[state] != NONE:
@@ -128,6 +130,12 @@ def _other_rows(width: int) -> int:
     return 3 if width >= _ONE_LINE_LEGEND else 4
 
 
+def _written(column: str, numbers: Floats) -> list[str]:
+    if column == "error":
+        return [format_number(number, 2) for number in numbers]
+    return aligned(numbers.tolist())
+
+
 def _bracketed(row: Line, at_cursor: bool, palette: Palette) -> Line:
     if not at_cursor:
         return [*line(" "), *row, *line(" ")]
@@ -143,32 +151,38 @@ def _columns(heatmap: Heatmap) -> dict[str, Floats]:
         "action": heatmap.shown_actions.astype(np.float64),
         heatmap.quantity: heatmap.amounts,
     }
-    if run_view.exact_values:
-        if heatmap.quantity == "exact":
-            numbers["value"] = run_view.where_known(run_view.estimate.values)
-        numbers |= {exact_label(run_view): run_view.exact_values.values, "error": run_view.error}
+    # Beside any other quantity, the exact value would be taken for that quantity's.
+    if run_view.exact_values and heatmap.quantity in ("value", "exact", "error"):
+        numbers.setdefault("value", run_view.where_known(run_view.estimate.values))
+        if heatmap.quantity != "exact":
+            numbers[exact_label(run_view)] = run_view.exact_values.values
+        numbers["error"] = run_view.error
     return numbers
 
 
-def _sorting(heatmap: Heatmap, view: BoardView) -> tuple[int, bool]:
-    """Returns the column that the table is sorted by, and whether the order is descending."""
-    column, descending = divmod(view.sorting, 2)
-    return column % len(_columns(heatmap)), bool(descending)
+def _titles(heatmap: Heatmap, view: BoardView, palette: Palette) -> list[Part]:
+    names = list(_columns(heatmap))
+    names[view.sorted_by % len(names)] += "↓" if view.descending else "↑"
+    state, action, amount, *others = names
+    return [(name, palette.muted) for name in (f"  {state}", f"{action} ", f"{amount} ", *others)]
 
 
 def _sort_next(view: BoardView, heatmap: Heatmap) -> BoardView:
     """Sorts by each column in turn, ascending and then descending."""
-    return replace(view, sorting=(view.sorting + 1) % (2 * len(_columns(heatmap))))
+    if not view.descending:
+        return replace(view, descending=True)
+    return replace(view, sorted_by=(view.sorted_by + 1) % len(_columns(heatmap)), descending=False)
 
 
 def _order(heatmap: Heatmap, view: BoardView) -> np.ndarray:
     """Returns the state in each row."""
-    return _sorted_states(heatmap, *_sorting(heatmap, view))
+    return _sorted_states(heatmap, view.sorted_by, view.descending)
 
 
 @lru_cache(maxsize=3)
 def _sorted_states(heatmap: Heatmap, column: int, descending: bool) -> np.ndarray:
-    numbers = list(_columns(heatmap).values())[column]
+    all_numbers = list(_columns(heatmap).values())
+    numbers = all_numbers[column % len(all_numbers)]
     return np.argsort(-numbers if descending else numbers, kind="stable")
 
 

@@ -68,8 +68,9 @@ class BoardView:
     slice: Slice = ()
     slice_axis: int = 0
     """The axis that the slice keys change."""
-    sorting: int = 0
-    """Twice the number of the column that a table is sorted by, plus 1 if descending."""
+    sorted_by: int = 0
+    """The number of a table's column."""
+    descending: bool = False
     action: int | None = None
     """The action whose outcomes a graph shows, or None for the policy's."""
     moved: bool = False

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import NONE, Floats
 from engine.debugger.run_view import RunView
-from engine.layout import MapLayout
+from engine.layout import MapLayout, Terrain
 from tui.render.boards.graph import has_a_graph
 from tui.render.boards.grid.action_values import has_four_moves
 from tui.render.boards.heatmap import Heatmap, Scale, scale_over
@@ -22,8 +22,12 @@ class View(NamedTuple):
     applies: Callable[[RunView], object] = lambda run_view: True
 
 
-def _nonterminal_only(run_view: RunView, amounts: Floats) -> Floats:
-    return np.where(run_view.problem.choices.nonterminal(), amounts, np.nan)
+def _where_agent_acts(run_view: RunView, amounts: Floats) -> Floats:
+    """Leaves out terminal states, and those of a cliff, which a Gymnasium table gives values."""
+    acts, layout = run_view.problem.choices.nonterminal(), run_view.problem.layout
+    if isinstance(layout, MapLayout) and Terrain.CLIFF in layout.terrain:
+        acts = acts & (layout.terrain[layout.rows, layout.columns] != Terrain.CLIFF)
+    return np.where(acts, amounts, np.nan)
 
 
 def _value_scale(run_view: RunView, amounts: Floats) -> Scale:
@@ -36,7 +40,7 @@ def _value_scale(run_view: RunView, amounts: Floats) -> Scale:
         arms = [amounts if q is None else q, *([exact.q] if exact else [])]
         low, high = np.nanmin([0, *np.concatenate(arms)]), np.nanmax([0, *np.concatenate(arms)])
         return scale_over(np.array([np.floor(low), np.floor(high) + 1]))
-    return scale_over(amounts, *([_nonterminal_only(run_view, exact.values)] if exact else []))
+    return scale_over(amounts, *([_where_agent_acts(run_view, exact.values)] if exact else []))
 
 
 def _marking_wrong(paint: Heatmap) -> Heatmap:
@@ -45,7 +49,7 @@ def _marking_wrong(paint: Heatmap) -> Heatmap:
 
 def _value(run_view: RunView, action: int) -> Heatmap:
     estimate = run_view.estimate
-    values = _nonterminal_only(run_view, np.where(estimate.has_value, estimate.values, np.nan))
+    values = _where_agent_acts(run_view, np.where(estimate.has_value, estimate.values, np.nan))
     scale, actions = _value_scale(run_view, values), run_view.shown_actions
     return Heatmap(run_view, "Value", values, scale, actions, route=run_view.route)
 
@@ -71,7 +75,7 @@ def _policy(run_view: RunView, action: int) -> Heatmap:
     lead = np.where(run_view.estimate.known, np.nan_to_num(run_view.confidence), np.nan)
     # A few leads are far larger than the rest, such as those beside a cliff.
     leads = lead[lead > 0]
-    scale = scale_over(np.array([0.0, 2 * np.median(leads) if len(leads) else 1]))
+    scale = scale_over(np.array([0.0, 2 * np.median(leads) if len(leads) else 1])).noting(leads)
     actions, route = run_view.shown_actions, run_view.route
     return _marking_wrong(
         Heatmap(run_view, "Policy", lead, scale, actions, shows="policy", route=route)
@@ -100,7 +104,7 @@ def _error(run_view: RunView, action: int) -> Heatmap:
 def _exact(run_view: RunView, action: int) -> Heatmap:
     assert run_view.exact_values
     values, shown_actions = (
-        _nonterminal_only(run_view, run_view.exact_values.values),
+        _where_agent_acts(run_view, run_view.exact_values.values),
         run_view.problem.choices.actions_of(run_view.exact_values.policy),
     )
     title = "Exact value" if run_view.target_policy is None else "Exact value under π"

@@ -68,3 +68,10 @@ def test_overview_neither_closes_corridors_nor_loses_thin_walls():
     text = Drawn(solved(maze), size=(30, 18)).text
     assert text.count("⠭") == 9 * 20
     assert "thin walls" in text
+
+
+def test_scale_leaves_out_the_cliff_on_which_no_agent_stands():
+    run_view = solved("gym:CliffWalkingSlippery-v1")
+    at_start = run_view.estimate.values[36]
+    assert run_view.estimate.values.min() < -100
+    assert Drawn(run_view).heatmap.scale.low == np.floor(at_start)

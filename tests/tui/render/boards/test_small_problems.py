@@ -52,3 +52,11 @@ def test_graph_of_a_large_table_shows_the_likeliest_outcomes_of_the_cursors_stat
     assert drawn.find(".40")[1] == drawn.find(".20")[1]
     assert "2 more (in all .100)" in drawn.text
     assert drawn.board.click(drawn.view, drawn.heatmap, *drawn.find("s12")).cursor.row == 12
+
+
+def test_table_sets_exact_values_only_beside_values():
+    titles = {
+        name: Drawn(solved(PAIR), name).text.split("state↑")[1] for name in ("value", "action")
+    }
+    assert titles["value"].split()[:4] == ["action", "value", "exact", "error"]
+    assert titles["action"].split()[:2] == ["action", "Q"] and "exact" not in titles["action"]

@@ -74,7 +74,8 @@ def _one_row(action: str, mark: str, number: str, width: int, x: int) -> str:
     wanted = x if mark or not head else x - (len(head) - 1) // 2
     head = " " * min(wanted, width - 1 - len(head)) + head
     if number and len(head) + len(number) + 2 <= width:
-        return f"{head}{number:>{width - 1 - len(head)}} "
+        # The spare columns follow the number, so that it is nearest to its own action.
+        return f"{head} {number}".ljust(width) if head else f"{number} ".rjust(width)
     return head.ljust(width)
 
 

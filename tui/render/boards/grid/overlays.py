@@ -13,6 +13,7 @@ from tui.render.boards.grid.action_labels import TIE
 from tui.render.boards.grid.arrows import LARGE_FROM, STEPS, TRIANGLES
 from tui.render.boards.grid.cells import FOG, Cells
 from tui.render.boards.grid.zoom import TRIANGLES_FROM
+from tui.render.boards.heatmap import Path
 from tui.render.boards.legend import AGENT, Key
 from tui.render.boards.strokes import THICK, Point, Strokes
 from tui.render.chart import MARKERS
@@ -154,27 +155,45 @@ def _draw_paths(cells: Cells, canvas: Canvas, free: np.ndarray) -> None:
             strokes.add([(x + right, y + below) for x, y in centres], Ink.SERIES - path.colour)
     _draw_strokes(strokes, canvas, THICK, free)
 
-    run_view = cells.heatmap.run_view
-    taken = run_view.problem.choices.actions_of(run_view.policy)
+    # Lines cannot be told apart without colour, and mean nothing between the cells of a table.
     lined = layout.is_map and (cells.palette.colours or len(paths) == 1)
-    for lane, path in enumerate(paths):
-        ink = Ink.SERIES - path.colour
-        for state in set(path.states) - {NONE}:
-            if not ((cell := cells.cell_of(state)) and cells.shows(cell)):
-                continue
-            x, y = _centre(cells, cell)
-            if len(paths) > 1 and not lined:
-                marker = MARKERS[path.colour % len(MARKERS)]
-                canvas.write(cells.corner_of(cell)[0] + lane % width, y, marker, ink)
-            elif len(paths) == 1 and free[y, x] and layout.path_label_key and width > 1:
-                canvas.write(x, y, layout.path_label(state), Ink.STRONG)
-                cells.keys.append(Key(*layout.path_label_key))
-            elif len(paths) == 1 and free[y, x] and taken[state] != NONE:
-                label = cells.labels[taken[state]]
-                canvas.write(x - (len(label) - 1) // 2, y, label, ink)
-        sign = "━" if lined else MARKERS[path.colour % len(MARKERS)]
-        if len(paths) > 1 or lined:
-            cells.keys.append(Key(sign, path.name, ink))
+    if lined:
+        cells.keys += [Key("━", path.name, Ink.SERIES - path.colour) for path in paths]
+    if len(paths) == 1:
+        _label_path(cells, canvas, paths[0], free)
+    elif not lined:
+        _mark_paths(cells, canvas)
+
+
+def _visible_cells(cells: Cells, path: Path) -> Iterator[tuple[int, Cell]]:
+    for state in set(path.states) - {NONE}:
+        if (cell := cells.cell_of(state)) and cells.shows(cell):
+            yield state, cell
+
+
+def _label_path(cells: Cells, canvas: Canvas, path: Path, free: np.ndarray) -> None:
+    """Writes the action at each state of a path, or the layout's own label such as a speed."""
+    layout, run_view = cells.layout, cells.heatmap.run_view
+    taken = run_view.problem.choices.actions_of(run_view.policy)
+    for state, cell in _visible_cells(cells, path):
+        x, y = _centre(cells, cell)
+        if not free[y, x]:
+            continue
+        if layout.path_label_key and cells.zoom.width > 1:
+            canvas.write(x, y, layout.path_label(state), Ink.STRONG)
+            cells.keys.append(Key(*layout.path_label_key))
+        elif taken[state] != NONE:
+            label = cells.labels[taken[state]]
+            canvas.write(x - (len(label) - 1) // 2, y, label, Ink.SERIES - path.colour)
+
+
+def _mark_paths(cells: Cells, canvas: Canvas) -> None:
+    for lane, path in enumerate(cells.heatmap.paths):
+        key = Key(MARKERS[path.colour % len(MARKERS)], path.name, Ink.SERIES - path.colour)
+        for _, cell in _visible_cells(cells, path):
+            x = cells.corner_of(cell)[0] + lane % cells.zoom.width
+            canvas.write(x, _centre(cells, cell)[1], key.sign, key.ink)
+        cells.keys.append(key)
 
 
 def highlight(cells: Cells, canvas: Canvas, cell: Cell, fill: int, ink: int) -> None:

@@ -66,7 +66,7 @@ def _dot_thin_walls(cells: Cells, canvas: Canvas, pixels: np.ndarray) -> None:
     dots = (np.concatenate([walls[::2], walls[1::2]], axis=2) * _DOTS).sum(axis=(2, 3))
     upper, lower, wall = pixels[::2], pixels[1::2], fills_of(palette).wall
     solid = np.isin(pixels, (wall, CLEAR))
-    on_route = pixels == route_colour(palette, palette.dark)
+    on_route = pixels == route_colour(palette)
     dotted = (dots > 0) & ~(solid[::2] & solid[1::2]) & ~(on_route[::2] | on_route[1::2])
     if dotted.any():
         ink = palette.background if palette.dark and palette.colours == 256 else wall
@@ -77,7 +77,7 @@ def _dot_thin_walls(cells: Cells, canvas: Canvas, pixels: np.ndarray) -> None:
 
 def _add_route(cells: Cells, pixels: np.ndarray) -> None:
     window, (width, _, block) = cells.window, cells.zoom
-    colour = route_colour(cells.palette, cells.palette.dark)
+    colour = route_colour(cells.palette)
     on_route = {cell for leg in legs(cells, cells.heatmap.route) for cell in leg}
     for row, column in filter(cells.shows, on_route):
         x = (column - window.columns.start) // block * width

@@ -103,8 +103,12 @@ def _texts(cells: Cells, marks: np.ndarray) -> list[str]:
         numbers[paid] = [_reward(reward, number_room(zoom)) for reward in cells.rewards(paid)]
     if cells.bare and cells.palette.colours < 256:
         glyphs[cells.acts & (glyphs == "")] = TIE
-    parts = glyphs.ravel().tolist(), marks.ravel().tolist(), numbers.ravel().tolist()
-    return [cell_text(*texts, zoom, spots) for texts in zip(*parts, strict=True)]
+    centred = spots._replace(x=(zoom.width - 1) // 2)
+    parts = (each.ravel().tolist() for each in (glyphs, marks, numbers, alone))
+    return [
+        cell_text(glyph, mark, number, zoom, centred if is_alone else spots)
+        for glyph, mark, number, is_alone in zip(*parts, strict=True)
+    ]
 
 
 def action_glyphs(cells: Cells) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The sizes at which cells can be drawn, and the choice of the one that best fits a pane."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from engine.layout import GridPanel
@@ -97,22 +97,22 @@ def best_fit(
             (fit for fit in fits if fit.seen == 1), fit_at(zooms[-1], panels, width, height)
         )
     if panels[0].column_labels:
-        # Blocks of colour cannot be labelled.
-        usable = [fit for fit in fits if not fit.zoom.block]
-        flat = (fit for fit in usable if fit.together and fit.zoom.height == 1)
-        return next((fit for fit in usable if fit.seen == 1), next(flat, usable[-1]))
+        return _best_with_labels(fits)
     for fit in fits:
-        better_scrolled = (
-            medium == "screen"
-            and fit.zoom == Zoom(2, 1)
-            and height < rows
-            and fit.seen >= _MIN_SHARE_SEEN
-        )
-        if better_scrolled and 3 * columns <= width:
-            return fit_at(Zoom(3, 1), panels, width, height)
-        if fit.seen == 1 or better_scrolled:
+        if fit.seen == 1:
             break
+        scrolls_down = fit.zoom == Zoom(2, 1) and height < rows
+        if medium == "screen" and scrolls_down and fit.seen >= _MIN_SHARE_SEEN:
+            return fit_at(Zoom(3, 1), panels, width, height) if 3 * columns <= width else fit
     return fit
+
+
+def _best_with_labels(fits: Iterable[Fit]) -> Fit:
+    """A table scrolls rather than become an overview, whose blocks cannot be labelled."""
+    usable = [fit for fit in fits if not fit.zoom.block]
+    whole = [fit for fit in usable if fit.seen == 1]
+    abreast = [fit for fit in usable if fit.together and fit.zoom.height == 1]
+    return [*whole, *abreast, usable[-1]][0]
 
 
 def shows_more(fit: Fit, other: Fit) -> bool:

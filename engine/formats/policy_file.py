@@ -90,7 +90,7 @@ def _parts(named: Mapping[Any, Any]) -> dict[Holds, Any]:
 def _of_parts(problem: Problem, parts: Mapping[Holds, Any], holds: Holds | None) -> GivenTable:
     """A policy is taken as it is, and any values beside it are checked."""
     if holds and holds in parts:
-        return table_of(problem, parts[holds], holds)
+        return table_of(problem, _keyed(parts[holds]), holds)
     tables = {kind: table_of(problem, _keyed(part), kind) for kind, part in parts.items()}
     main = tables.get("policy") or tables.get("q") or tables["values"]
     return main._replace(values=tables.get("values", main).values, q=tables.get("q", main).q)

@@ -66,6 +66,10 @@ class JobStore:
             database.executemany("DELETE FROM runs WHERE key = ?", keys)
             database.executemany("DELETE FROM maps WHERE key = ?", keys)
 
+    def clear(self) -> None:
+        with writing(self._path):
+            self._path.unlink(missing_ok=True)
+
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         """A damaged file is removed, so that the runs in it are made and saved again."""
@@ -76,8 +80,7 @@ class JobStore:
                 yield database
         except sqlite3.Error as error:
             if getattr(error, "sqlite_errorname", "") in _DAMAGED:
-                with writing(self._path):
-                    self._path.unlink(missing_ok=True)
+                self.clear()
             raise InputError(f"Cannot write {self._path}: {error}.") from None
 
 

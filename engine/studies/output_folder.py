@@ -110,6 +110,11 @@ class Folder:
         """Counts the finished runs on disk, since `keep` may have been interrupted."""
         return len(self._store.keys() & {job.key for job in self._study.jobs})
 
+    def discard_runs(self) -> None:
+        """Frees the space of the finished runs, unless some of them are another study's."""
+        if self._store.keys() <= {job.key for job in self._study.jobs}:
+            self._store.clear()
+
     def write_tables(self, records: JobResults) -> None:
         tables = {
             RESULTS_FILE: self._results.content(records),

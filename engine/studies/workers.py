@@ -180,7 +180,8 @@ def _prepare_worker(from_parent: Connection, usual_safe_path: str | None) -> Non
     """A worker prints nothing into the study's output or onto its screen, and never outlives it."""
     from joblib.externals.loky import process_executor
 
-    # Loky would take a large model for a leak, restart the worker and print a warning.
+    # Loky would take a large model for a leak, restart the worker and print a warning. It has no
+    # public setting for this. If the name goes, this line does nothing, and no result changes.
     process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     _set_safe_path(usual_safe_path)  # For any program that a user's environment starts.
     for stream in (1, 2):

@@ -55,6 +55,10 @@ def command(
         for study in map(read_study, files)
     ]
     run_studies(study_runs, format, workers, cluster)
+    for study_run in study_runs:
+        # These runs are far larger than their tables, and take only seconds to make again.
+        if study_run.folder and study_run.study.has_many_runs and not study_run.failed:
+            study_run.folder.discard_runs()
     if as_json:
         print_json({"studies": [*map(report_data, study_runs)]})
     else:

@@ -3,9 +3,9 @@
 import re
 import sys
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
-from types import FrameType
+from types import EllipsisType, FrameType
 from typing import Any
 
 import numpy as np
@@ -70,7 +70,7 @@ class _Row:
 def _is_one_entry(key: Any) -> bool:
     if isinstance(key, tuple):
         return all(map(_is_one_entry, key))
-    return not isinstance(key, slice | list) and getattr(key, "size", 1) == 1
+    return not isinstance(key, slice | list | EllipsisType) and getattr(key, "size", 1) == 1
 
 
 @cache
@@ -165,8 +165,11 @@ class Recorder:
         is_number = type(value) in NUMBERS or (isinstance(value, np.ndarray) and value.size == 1)
         is_entry = _is_one_entry(key)
         if self._in_environment or not isinstance(table, _TABLES):
-            pass
-        elif is_number and is_entry and not is_named(site.target, POLICY):
+            target.inner[key] = value
+            return
+        if isinstance(key, slice) and isinstance(value, Iterator):
+            value = list(value)  # It is stored twice below, and an iterator serves only once.
+        if is_number and is_entry and not is_named(site.target, POLICY):
             if self._may_plan:
                 self._backup(site, table, path, np.asarray(value).item(), frame)
             if self._may_learn(site):
@@ -182,11 +185,12 @@ class Recorder:
 
     def _backup(self, site: Site, table: Any, path: Key, value: float, frame: FrameType) -> None:
         key: Any = path[0] if len(path) == 1 else path
+        is_cell = getattr(table, "ndim", 0) == 2 and isinstance(key, tuple) and len(key) == 2
         if _writes_policy(site):
             self._sweeps.policy(site, table)
         elif type(key) in NUMBERS:
             self._sweeps.backup(site, table, int(key), value, frame)
-        elif getattr(table, "ndim", 0) == 2 and is_named(site.target, VALUES) and len(key) == 2:
+        elif is_cell and is_named(site.target, VALUES):
             self._sweeps.backup(site, table, int(key[0] * table.shape[1] + key[1]), value, frame)
 
     def _whole_table(self, site: Site, table: Any, frame: FrameType) -> None:

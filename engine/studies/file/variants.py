@@ -1,14 +1,10 @@
 """Every combination of an experiment's settings, each checked before any is run."""
 
-import hashlib
-import json
 import math
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from importlib.metadata import version
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -23,14 +19,14 @@ from engine.formats.legend import LEGEND
 from engine.formats.maze import MAZE_LEGEND, needs_legend
 from engine.formats.track import TRACK_LEGEND
 from engine.learners.learner import SEED
-from engine.plugins import version_of
 from engine.problem import Problem
 from engine.runs.metrics import METRICS
 from engine.runs.run import settings_of
 from engine.runs.spec import RunSpec, Tracked
-from engine.runs.tracking import check_tracked, tracked_texts, tracking
+from engine.runs.tracking import check_tracked, tracking
 from engine.settings import Integer, Setting, defaults_of
 from engine.studies.experiment import MAX_RUNS, Job, Variant
+from engine.studies.file.job_keys import fingerprints, job_key
 from engine.studies.file.toml_table import TomlTable, key_name
 from engine.typed_text import printable
 
@@ -122,16 +118,12 @@ class Combinations:
     @property
     def listed(self) -> set[str]:
         """The settings that take several values."""
-        return {
-            name
-            for block in self._blocks
-            for options in (
-                block.options,
-                {_column(k): v for k, v in block.problem_options.items()},
-            )
-            for name, values in options.items()
-            if len(values) > 1
-        }
+        names: set[str] = set()
+        for block in self._blocks:
+            names.update(name for name, values in block.options.items() if len(values) > 1)
+            own = block.problem_options.items()
+            names.update(_column(name) for name, values in own if len(values) > 1)
+        return names
 
     @cached_property
     def _sources(self) -> list[Source]:
@@ -239,8 +231,6 @@ class Combinations:
     ) -> Iterator[Variant]:
         source, algorithm = block.source, block.algorithm
         own = defaults_of(catalog.kind_of(source).settings) | dict(chosen)
-        # The usual legend is left out of a run's key, since runs were stored before it had a name.
-        keyed = {name: text for name, text in own.items() if (name, text) != (LEGEND, MAZE_LEGEND)}
         defaults = defaults_of(algorithm.settings_for(problem))
         defaults.pop(SEED.name, None)
         for policy in block.policies:
@@ -251,19 +241,13 @@ class Combinations:
                 if policy and policy.name.lower() != "optimal":
                     policy_probs_of(policy, problem, problem.gamma)
             names |= {"policy": self._name(policy)} if policy else {}
-            files = [_fingerprint(each) for each in (source, policy) if each]
-            # Once the user's own code is edited, its earlier runs no longer stand for it.
-            files += filter(None, map(version_of, (source.name, algorithm.name)))
-            # A stored policy goes by action numbers, so a grid that has its own is another problem.
-            if problem.layout.reorders_actions:
-                files += problem.action_names
             tracked = self._tracking(RunSpec(source, algorithm.name, chosen, {}, policy), problem)
-            files += map("=".join, tracked_texts(tracked).items())
+            inputs = fingerprints(tracked, problem)
             for options in _each(block.options):
                 settings = {**names, **defaults, **options}
                 spec, jobs = replace(tracked, settings=options), []
                 for seed in block.seeds:
-                    key = _digest(json.dumps([files, settings, keyed, seed]).encode())
+                    key = job_key(inputs, settings, own, seed)
                     jobs.append(Job(key, spec if seed is None else spec.with_seed(seed)))
                 settings |= {_column(name): text for name, text in own.items()}
                 metrics, affordable = tuple(problem.metrics), evaluator_for(problem).affordable
@@ -354,21 +338,3 @@ def _column(problem_setting: str) -> str:
     """Returns a problem setting's column, prefixed if one of our columns has the same name."""
     taken = problem_setting in (*_run_keys(), *_RESULT_COLUMNS)
     return f"set.{problem_setting}" if taken else printable(problem_setting)
-
-
-def _fingerprint(source: Source) -> str:
-    """Identifies what decides a run besides its settings: its file or module, and our version."""
-    content = source.content
-    if content is None and source.name.count(":") == 2:
-        file = getattr(sys.modules.get(source.name.split(":")[1]), "__file__", None)
-        content = Source.read(Path(file)).content if file else None
-    return f"{_version()} {source.format} {content and _digest(content)}"
-
-
-@cache
-def _version() -> str:
-    return version("mdp-tui")
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]

@@ -69,3 +69,15 @@ def test_a_fault_in_a_module_beside_the_script_is_found_in_that_file(tmp_path):
     call = "my_rule.learn(Q, s, a, r, s2)"
     report = examined(tmp_path, "cliff_script", update, call, "as np", "as np, my_rule")
     assert (report.site.file, report.line, report.cause) == ("my_rule.py", 2, "argmax-for-max")
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "order = [0, 0]; order[:] = (n for n in (1, 2)); assert order == [1, 2]",
+        "V = np.ones((2, 2)); V[...] = 0; V[..., 0] = 1; V[np.uint8(1)] = 2; assert V.sum() == 5",
+    ],
+)
+def test_recording_does_not_change_what_an_assignment_does(statements, tmp_path):
+    report = examined(tmp_path, "cliff_script", "as np", f"as np; {statements}")
+    assert (report.verdict, report.traceback) == ("right", None)

@@ -14,6 +14,7 @@ from engine.evaluation.policies import policy_probs_of
 from engine.files import Source
 from engine.formats.csv_export import write_csv
 from engine.formats.from_python import from_outcomes
+from engine.formats.json_export import as_json
 from engine.formats.names import clean
 from engine.formats.policy_file import read_policy_file
 
@@ -104,3 +105,10 @@ def test_exported_policy_reads_back_whatever_the_names(names):
     assert [problem.action_names[action] for action in chosen] == actions
     cells = [cell for row in csv.reader(io.StringIO(text)) for cell in row]
     assert all(cell.isprintable() and not cell.startswith(("=", "+", "@")) for cell in cells)
+
+
+@pytest.mark.parametrize("holds", [None, "q"])
+def test_a_named_q_table_in_json_may_be_keyed_by_state_and_action(holds):
+    q = {("home", "walk"): 1, ("home", "drive"): 2, ("park", "walk"): 3, ("road", "drive"): 4}
+    source = Source("mine", as_json({"Q": q}))
+    assert read_policy_file(source, TRIP, holds).q.tolist() == [1, 2, 3, 4]

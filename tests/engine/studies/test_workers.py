@@ -175,3 +175,9 @@ def test_a_run_that_kills_its_process_fails_alone(study_of, tmp_path, monkeypatc
         r.key: r.failure for r in finished_runs(study.jobs, workers=2, modules=["fatal_env"])
     }
     assert [failures[job.key] for job in study.jobs] == [CRASHED, ""]
+
+
+def test_loky_still_has_the_limit_that_workers_lift():
+    from joblib.externals.loky import process_executor
+
+    assert hasattr(process_executor, "_MAX_MEMORY_LEAK_SIZE")

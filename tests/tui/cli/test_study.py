@@ -137,3 +137,13 @@ def test_studies_that_finish_before_the_last_get_their_folders_too(tmp_path):
     report = json.loads(run("reproduce", *names, *options).stdout)
     assert [len(study["figures"]) for study in report["studies"]] == [1, 2, 2]
     assert all((tmp_path / name / "claims.csv").exists() for name in names)
+
+
+@pytest.mark.parametrize(("many_runs", "is_kept"), [(1, False), (1000, True)])
+def test_reproduce_keeps_only_the_tables_of_many_runs(many_runs, is_kept, tmp_path, monkeypatch):
+    monkeypatch.setattr("engine.studies.file.load.MANY_RUNS", many_runs)
+    command = ["reproduce", "figure-3.2", "--out", str(tmp_path), "--workers", "1"]
+    for _ in range(2):
+        assert run(*command, "--figures", "none").exit_code == 0
+        assert rows(tmp_path / "results.csv")
+        assert (tmp_path / "finished-runs" / "runs.sqlite").exists() == is_kept

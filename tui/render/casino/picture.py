@@ -1,5 +1,6 @@
 """The report card as a picture."""
 
+import re
 from io import StringIO
 
 from rich.console import Console
@@ -12,6 +13,8 @@ from tui.render.palette import Palette
 from tui.render.text import line
 
 _WIDTH, _HEIGHT = 112, 38
+_WEB_FONT = re.compile(r"@font-face\s*\{[^}]*\}")
+"""Rich links to a font on the web, and a saved picture should fetch nothing."""
 
 
 def report_card_svg(stats: HandStats) -> str:
@@ -19,4 +22,4 @@ def report_card_svg(stats: HandStats) -> str:
     console = Console(file=StringIO(), width=_WIDTH, record=True, color_system="256")
     rows = draw_report_card(stats, _WIDTH, _HEIGHT, Palette())
     console.print(Segments(segment for row in rows for segment in row + line("\n")))
-    return console.export_svg(title="mdp-tui", theme=MONOKAI)
+    return _WEB_FONT.sub("", console.export_svg(title="mdp-tui", theme=MONOKAI))

@@ -114,6 +114,7 @@ def test_a_split_is_played_hand_by_hand_and_its_report_card_is_saved(
     (picture,) = tmp_path.glob("report-card-*.svg")
     words = " ".join("".join(ElementTree.parse(picture).getroot().itertext()).split())
     assert "split on 10-10 v 6" in words
+    assert "url(" not in words  # Opening it fetches nothing.
 
 
 def test_hand_left_by_quitting_is_waiting_next_time(at_table):

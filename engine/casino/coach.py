@@ -129,10 +129,8 @@ def _solve(model: Model) -> tuple[Floats, Floats]:
     """Returns V* and Q*. No state occurs twice in a round, so value iteration ends exactly."""
     going_on = ~model.terminated
     pairs = model.outcome_pairs()[going_on].astype(np.intp)
-    probability, next_state = (
-        model.probability[going_on],
-        model.next_state[going_on].astype(np.intp),
-    )
+    probability = model.probability[going_on]
+    next_state = model.next_state[going_on].astype(np.intp)
     rewards = model.expectation(model.reward)
     values = np.zeros(model.choices.states)
     while True:

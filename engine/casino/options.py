@@ -20,15 +20,15 @@ BANKROLL = 1000
 """The play dollars that each record begins with."""
 
 
-class Game(NamedTuple):
+class GameKind(NamedTuple):
     kind: ProblemKind
     settings: tuple[Setting, ...]
     """Those of the problem's settings that a table has."""
 
 
 GAMES = {
-    BLACKJACK.name: Game(BLACKJACK, (RULES_SETTING,)),
-    CASINO.name: Game(CASINO, CASINO.own_settings),
+    BLACKJACK.name: GameKind(BLACKJACK, (RULES_SETTING,)),
+    CASINO.name: GameKind(CASINO, CASINO.own_settings),
 }
 
 

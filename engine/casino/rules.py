@@ -11,7 +11,7 @@ from engine.problems.blackjack import HANDS, Hand, card_name, hand_of
 from engine.problems.casino.layout import CasinoLayout
 from engine.problems.casino.rules import DOUBLE, HIT, STAND, UP_CARDS, Situation, Split
 
-Chart: TypeAlias = Mapping[str, Mapping[str, list[int]]]
+StrategyChart: TypeAlias = Mapping[str, Mapping[str, list[int]]]
 """By a table's title and a row's label, the states against each of UP_CARDS."""
 
 
@@ -66,7 +66,7 @@ class Rules(ABC):
         return self.situation(situation.hand, cards, pair=situation.pair is not None)
 
     @cached_property
-    def chart(self) -> Chart:
+    def chart(self) -> StrategyChart:
         """The strategy card: every hand that leaves the player a choice, as it is first dealt."""
         pairs = {card_name(r): self.situation(hand_of([r, r]), 2, pair=True) for r in UP_CARDS}
         pairs = {label: situation for label, situation in pairs.items() if situation.pair}

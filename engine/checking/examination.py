@@ -15,7 +15,7 @@ from engine.checking.learners.exploration import advice
 from engine.checking.recording.instrument import RECORDER, instrumented
 from engine.checking.recording.program import Program
 from engine.checking.recording.recorder import MOVES, Recorder
-from engine.checking.recording.records import Made, Recording
+from engine.checking.recording.records import NamedEnv, Recording
 from engine.checking.recording.sweeps import models_among
 from engine.checking.recording.tables import variables_in
 from engine.checking.report import Report, Request, most_telling, unsure
@@ -121,7 +121,9 @@ class _Examination:
         has_problem = bool(own) or self.program.mentions("frozenlake")
         return has_problem and not self.program.mentions(r"(taxi|cliffwalking)\w*-v\d")
 
-    def _trial(self, function: Callable[..., Any], make: Callable[[], Made], plans: bool) -> Report:
+    def _trial(
+        self, function: Callable[..., Any], make: Callable[[], NamedEnv], plans: bool
+    ) -> Report:
         """A policy is offered in one form after another, until the function takes it."""
         outcomes = []
         for form in arguments.POLICY_FORMS[: None if arguments.needs_policy(function) else 1]:

@@ -81,7 +81,7 @@ class Transition(NamedTuple):
     """Whether the code was given one `done` for both."""
 
 
-class Change(NamedTuple):
+class RecordedUpdate(NamedTuple):
     """One of the user's updates, to be replayed."""
 
     when: int
@@ -101,7 +101,7 @@ class Replay:
     """The start of the user's run, for the debugger."""
 
     gamma: float
-    changes: Sequence[Change]
+    changes: Sequence[RecordedUpdate]
     moves: Sequence[Transition] = ()
     initial: Mapping[tuple[Any, ...], Sequence[float]] = field(default_factory=dict)
     """Each state's row before it was first updated."""

@@ -67,7 +67,7 @@ class BackgroundEvaluator:
             return_stats = evaluator.capped(probs, estimate.stages)
             predicts = run.problem.approximate and not run.algorithm.learns
             predicted = evaluator.predicted_return(probs) if predicts else math.nan
-            metrics = evaluator.measures(probs, return_stats)
+            metrics = evaluator.problem_metrics(probs, return_stats)
             self._policy_report = PolicyReport(
                 return_stats, metrics, predicted, run.process.policy()
             )

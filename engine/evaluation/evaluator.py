@@ -14,7 +14,7 @@ from engine.dp.error_bound import STRICT_THETA, Errors, magnitudes_of
 from engine.dp.finite_horizon import backward_induction
 from engine.dp.linear_system import MAX_EXPECTED_STEPS
 from engine.dp.markov_chain import average_reward, chain_values, from_start, induced_chain
-from engine.evaluation.remembered import Remembered
+from engine.evaluation.policy_cache import PolicyCache
 from engine.evaluation.returns import (
     ReturnStats,
     finite_horizon_return,
@@ -55,9 +55,9 @@ class Evaluator:
         self.problem = problem
         self._optima: dict[float, ExactValues] = {}
         self._stationary_returns: dict[float, float] = {}
-        self._values: dict[float, Remembered[ExactValues]] = {}
-        self._capped: Remembered[ReturnStats] = Remembered(problem.choices)
-        self._uncapped: Remembered[ReturnStats] = Remembered(problem.choices)
+        self._values: dict[float, PolicyCache[ExactValues]] = {}
+        self._capped: PolicyCache[ReturnStats] = PolicyCache(problem.choices)
+        self._uncapped: PolicyCache[ReturnStats] = PolicyCache(problem.choices)
 
     @property
     def affordable(self) -> bool:
@@ -114,7 +114,7 @@ class Evaluator:
 
     def values_of(self, probs: Floats, gamma: float) -> ExactValues:
         choices = self.problem.choices
-        known = self._values.setdefault(gamma, Remembered(choices))
+        known = self._values.setdefault(gamma, PolicyCache(choices))
         return known.find(probs) or known.add(
             probs, choices.nonterminal(), self._values_of(probs, gamma)
         )
@@ -222,7 +222,7 @@ class Evaluator:
             self._stationary_returns[gamma] = self.capped(probs).expected_return
         return self._stationary_returns[gamma]
 
-    def measures(self, probs: Floats, stats: ReturnStats) -> dict[str, float]:
+    def problem_metrics(self, probs: Floats, stats: ReturnStats) -> dict[str, float]:
         """Returns the problem's own metrics, averaged over a policy's moves."""
         moves = stats.visits[self.problem.choices.state_of_pair()] * probs
         amounts = self.problem.metrics.items()

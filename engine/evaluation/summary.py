@@ -7,5 +7,5 @@ Summary: TypeAlias = dict[str, Any]
 """Fit for strict JSON: None stands for what is not finite, or has no meaning."""
 
 
-def finite(figure: float | None) -> float | None:
-    return float(figure) if figure is not None and math.isfinite(figure) else None
+def finite(value: float | None) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None

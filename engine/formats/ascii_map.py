@@ -49,10 +49,6 @@ def is_drawing(source: Source) -> bool:
     return rectangle and len(symbols) <= _MAX_SYMBOLS and not symbols & set(",;[{")
 
 
-def _drawn(source: Source, known: str) -> list[Line]:
-    return drawn_rows(decoded(source), known)
-
-
 def read_map(source: Source, meanings: Mapping[str, str]) -> tuple[str, ...]:
     """Returns a map's checked rows. `meanings` translates the file's symbols to a grid's."""
     translation = str.maketrans(dict(meanings))
@@ -66,7 +62,8 @@ def read_map(source: Source, meanings: Mapping[str, str]) -> tuple[str, ...]:
 def checked_rows(source: Source, known: str) -> tuple[str, ...]:
     """Returns the rows in the file's own symbols, checked for equal length and unknown symbols."""
     lines, cells = [], 0
-    for line in _rows(lines_of(source), known) if known.isalnum() else _drawn(source, known):
+    read = _rows(lines_of(source), known) if known.isalnum() else drawn_rows(decoded(source), known)
+    for line in read:
         cells += len(line.text)
         with blaming(source, line.number):
             check_size(cells, 0)

@@ -110,9 +110,8 @@ class StateFinder:
             return None
         for name in (",".join(map(str, numbers)), str(numbers)):
             # A loose match would take 1,0 for the number 1.0.
-            if (state := self._names.get(name)) is not None and self._problem.state_names[
-                state
-            ] == name:
+            state = self._names.get(name)
+            if state is not None and self._problem.state_names[state] == name:
                 return [state]
         if len(numbers) == 3 and self._is_blackjack:
             return self._hands(*numbers)

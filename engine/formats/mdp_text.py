@@ -58,10 +58,8 @@ def _read(source: Source) -> ProblemKind:
                 declarations.add(line, words)
         except InputError as error:
             raise fault(source, line, error) from None
-    states, actions = (
-        declarations.read("numStates", _COUNT),
-        declarations.read("numActions", _COUNT),
-    )
+    states = declarations.read("numStates", _COUNT)
+    actions = declarations.read("numActions", _COUNT)
     state = Integer(0, states - 1)
     ends = declarations.read("end", lambda text: _ends(text, state), absent="-1")
     acting = outcomes.column("state")

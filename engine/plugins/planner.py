@@ -72,10 +72,8 @@ class UserPlanner(ControlPlanner):
         self.user, self.file = user, user.file
         with explained(self.file):
             instance = user.create(settings, problem.choices.states, len(problem.action_names))
-        outcomes, greedy = (
-            _padded(self.model),
-            maximise(settings["ties"], settings["tie_tolerance"]),
-        )
+        outcomes = _padded(self.model)
+        greedy = maximise(settings["ties"], settings["tie_tolerance"])
         self.state: BackupRule
         if user.compiles("backup"):
             self.state = UserBackup(user.for_kernels(instance), outcomes, greedy)

@@ -18,7 +18,7 @@ _MAX_PROBABILITIES = 4_000_000
 """How many of a stochastic policy's probabilities a curve keeps. Past that, it skips points."""
 
 
-class Recorder(Protocol):
+class CurveRecorder(Protocol):
     """One serves until its process goes back, or ahead to a keyframe."""
 
     def next_stop(self, is_driven: bool) -> int:

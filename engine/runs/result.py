@@ -21,9 +21,16 @@ from engine.runs.run import Run
 from engine.runs.wanted import START_VALUES, wants
 
 _POLICY_METRICS = (
-    *("policy_return", "policy_return_error", "capped_return", "policy_steps", "policy_finishes"),
-    *("predicted_return", "policy_value", "optimal_value"),
-    *("average_reward", "optimal_average_reward"),
+    "policy_return",
+    "policy_return_error",
+    "capped_return",
+    "policy_steps",
+    "policy_finishes",
+    "predicted_return",
+    "policy_value",
+    "optimal_value",
+    "average_reward",
+    "optimal_average_reward",
 )
 _FROM_CURVES = (
     "error",
@@ -224,7 +231,9 @@ class Result:
             metrics |= {name: finite(value) for name, value in values.items()}
         elif self.run.algorithm.criterion == "average reward":
             metrics["average_reward"] = self.start_value
-        return metrics | (evaluator.measures(self.probs, return_stats) if return_stats else {})
+        return metrics | (
+            evaluator.problem_metrics(self.probs, return_stats) if return_stats else {}
+        )
 
 
 def advice_on(results: Sequence[Result]) -> tuple[str, ...]:

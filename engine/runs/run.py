@@ -26,7 +26,7 @@ from engine.runs.driver import Driver
 from engine.runs.keyframes import Keyframe, Keyframes
 from engine.runs.learner_curves import LearnerCurves
 from engine.runs.metrics import CONTINUING, POLICY_CURVES, SOLVED
-from engine.runs.recorders import LearnerRecorder, PlannerRecorder, Recorder
+from engine.runs.recorders import CurveRecorder, LearnerRecorder, PlannerRecorder
 from engine.runs.spec import RunSpec
 from engine.runs.tracking import check_tracked
 from engine.runs.wanted import USUAL, Wanted, wants, whole_curve, with_sources
@@ -268,7 +268,7 @@ class Run:
         self._recorder = self._new_recorder()
         self._recorder.record(self.seconds)
 
-    def _new_recorder(self) -> Recorder:
+    def _new_recorder(self) -> CurveRecorder:
         if not self.algorithm.learns:
             exact = self._answers.for_estimates if self._errors else None
             return PlannerRecorder(cast(Sweeping, self.process), self._curve, exact)

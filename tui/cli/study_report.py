@@ -62,15 +62,17 @@ def print_report(study_run: StudyRun, tables: bool = True) -> None:
     lines: list[Line] = [*wrapped(study.title, width, style.accent), *wrapped(study.about, width)]
     for note in study.notes:
         lines += wrapped(note, width, style.warning)
-    for experiment in study.experiments if tables else ():
-        lines.append([])
-        if experiment.title != study.title:
-            lines.append(heading(experiment.title, width, style))
-        lines += summary_lines(experiment, rows_of(experiment, study_run.records), width, style)
-        for chart in study_charts(experiment, study_run.records):
-            lines += [[], *draw_chart(chart, width, _CHART_HEIGHT, style)]
-    if study.claims and tables:
-        lines += [[], heading("Published, and ours", width, style)]
+    if tables:
+        for experiment in study.experiments:
+            lines.append([])
+            if experiment.title != study.title:
+                lines.append(heading(experiment.title, width, style))
+            rows = rows_of(experiment, study_run.records)
+            lines += summary_lines(experiment, rows, width, style)
+            for chart in study_charts(experiment, study_run.records):
+                lines += [[], *draw_chart(chart, width, _CHART_HEIGHT, style)]
+        if study.claims:
+            lines += [[], heading("Published, and ours", width, style)]
     for claim in study.claims:
         lines += [[], *verdict_lines(check_claim(claim, study_run.records), width, style)]
     for gap in study_run.gaps:

@@ -41,8 +41,8 @@ class StudyRun:
         """Writes the tables, and the figures unless there is no format."""
         if self.folder:
             self.folder.write_tables(self.records)
-            for path in self.folder.write_figures(self.records, format) if format else ():
-                self.figures.append(path)
+            if format:
+                self.figures += self.folder.write_figures(self.records, format)
 
     @property
     def complete(self) -> bool:
@@ -98,7 +98,9 @@ def run_studies(
                     for study_run, missing in zip(study_runs, wanted, strict=True):
                         study_run.keep([record for record in batch if record.key in missing])
                     report(done := done + len(batch))
-                    for study_run in study_runs if writes_early and done < len(jobs) else ():
+                    if not writes_early or done == len(jobs):
+                        continue
+                    for study_run in study_runs:
                         if study_run.complete and study_run not in written:
                             written[study_run] = writer.submit(study_run.write, figures)
             _write_the_rest(study_runs, figures, written)

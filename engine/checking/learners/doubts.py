@@ -105,8 +105,10 @@ class Doubts:
         return False
 
     def _other_discount(self) -> float | None:
+        if self.recording.gamma is not None:
+            return None
         steps = self.steps
-        for gamma in self.discounts.others if self.recording.gamma is None else []:
+        for gamma in self.discounts.others:
             if any(steps.fits(RIGHT, steps.next_values(algo), gamma).all() for algo in self.algos):
                 return float(gamma[0])
         return None

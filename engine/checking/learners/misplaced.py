@@ -17,7 +17,7 @@ from engine.checking.learners.updates import (
     usual_rate,
 )
 from engine.checking.recording.records import Recording, Write
-from engine.checking.report import Change, Replay, Report, at_move, shown_state, written
+from engine.checking.report import RecordedUpdate, Replay, Report, at_move, shown_state, written
 
 
 def wrong_state(writes: Sequence[Write], recording: Recording, algo: str) -> Report | None:
@@ -44,7 +44,7 @@ def wrong_state(writes: Sequence[Write], recording: Recording, algo: str) -> Rep
     yours = f"unchanged, as it updates state {shown_state(first.state)}"
     right = float(RIGHT.apply(*terms.values()))
     update = at_move(move, old, old, right, yours, written(RIGHT.template, **terms))
-    changes = [Change(w.move, *w.entry, w.old, w.new, w.new, alpha, w.site) for w in writes]
+    changes = [RecordedUpdate(w.move, *w.entry, w.old, w.new, w.new, alpha, w.site) for w in writes]
     replay = Replay(gamma, changes, moves, initial_rows(writes), first_wrong=writes.index(first))
     hint = "It never sets the state to the next one." if to_first else "It moves on too early."
     text, counts = f"{CAUSES[cause]} {hint}", (len(writes), len(wrong))
@@ -89,7 +89,7 @@ def skipped_ending(
     should = old + alpha * (move.reward - old)
     right_sum = written(AT_THE_END, old=old, alpha=alpha, reward=move.reward)
     update = at_move(move, old, old, should, "no update", right_sum)
-    missing = Change(place, *entry, old, old, should, alpha, first.site)
+    missing = RecordedUpdate(place, *entry, old, old, should, alpha, first.site)
     changes = sorted([*replay.changes, missing], key=lambda change: change.when)
     replay = replace(replay, changes=changes, first_wrong=changes.index(missing))
     cause, counts = "last-move-skipped", (len(writes) + len(ends), len(ends))

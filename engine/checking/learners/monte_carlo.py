@@ -12,7 +12,7 @@ from engine.arrays import Flags, Floats
 from engine.checking.algorithms import ALGORITHMS
 from engine.checking.causes import explanation
 from engine.checking.learners import reference
-from engine.checking.learners.returns import FAULTS, RIGHT, STEP, Returns, Way
+from engine.checking.learners.returns import FAULTS, RIGHT, STEP, ReturnRule, Returns
 from engine.checking.learners.updates import (
     MIN_EVIDENCE,
     discounts_of,
@@ -22,11 +22,11 @@ from engine.checking.learners.updates import (
 )
 from engine.checking.recording.names import ESTIMATES, OF_OTHER_ALGORITHMS, is_named
 from engine.checking.recording.records import Recording, Write
-from engine.checking.report import Change, Replay, Report, at_move, unsure, written
+from engine.checking.report import RecordedUpdate, Replay, Report, at_move, unsure, written
 
 
 class _Fit(NamedTuple):
-    """What one way makes of each update: whether it fits, and the terms that come nearest."""
+    """What one rule makes of each update: whether it fits, and the terms that come nearest."""
 
     fits: Flags
     alpha: Floats
@@ -71,7 +71,7 @@ class _Judge:
         self.ended = np.array([recording.moves[write.move].terminated for write in writes])
         self.own_rewards = False
         self._known: dict[Any, Floats] = {}
-        self._returns = cache(self._returns_of)
+        self.returns = cache(self._returns_of)
 
     def _returns_of(self, returns: Returns, gamma: float, episode: int, own: bool) -> Floats:
         moves, changed = self.recording.moves, self.recording.own_rewards if own else {}
@@ -81,36 +81,40 @@ class _Judge:
         return self._known[key]
 
     def _fit(
-        self, way: Way, gamma: float, visit: slice = slice(None), patience: int | None = None
+        self,
+        rule: ReturnRule,
+        gamma: float,
+        visit: slice = slice(None),
+        patience: int | None = None,
     ) -> _Fit:
         """With `patience`, it gives up after so many updates that do not fit."""
         fits = np.zeros(len(self.writes), np.bool_)
         alphas, targets, times = np.full((3, len(self.writes)), np.nan)
         counts: defaultdict[Any, int] = defaultdict(int)
-        averages = _Averages(self, way, gamma)
+        averages = _Averages(self, rule, gamma)
         misses = 0
         for n, write in enumerate(self.writes):
             episode, key = self.recording.moves[write.move].episode, write.entry
             counts[write.table, key] += 1
             old, new, tolerance = self.old[n], self.new[n], self.tolerance[n]
             if places := self.visits.get((episode, *key), [])[visit]:
-                returns = self._returns(way.returns, gamma, episode, self.own_rewards)[places]
+                returns = self.returns(rule.returns, gamma, episode, self.own_rewards)[places]
                 rates = np.append(self.rates[n], 1 / counts[write.table, key])
-                errors = np.abs(way.step(old, rates[:, None], returns) - new)
+                errors = np.abs(rule.step(old, rates[:, None], returns) - new)
                 rate, place = divmod(int(np.fmin(errors, np.inf).argmin()), len(places))
                 fits[n] = errors[rate, place] <= tolerance
                 if not fits[n]:
                     rate, place = 0 if rates[0] > 0 else -1, 0
                 alphas[n], targets[n], times[n] = rates[rate], returns[place], places[place]
-            if not fits[n] and way.template == STEP and visit.start is None:
+            if not fits[n] and rule.template == STEP and visit.start is None:
                 fits[n] = any(abs(mean - new) <= tolerance for mean in averages.of(key, episode))
             misses += not fits[n] and (self.ended[n] or not self.ended.any())
             if patience is not None and misses > patience:
                 break
         return _Fit(fits, alphas, targets, times)
 
-    def _explains(self, way: Way, gamma: float, visit: slice = slice(None)) -> _Fit | None:
-        fit = self._fit(way, gamma, visit, patience=0)
+    def _explains(self, rule: ReturnRule, gamma: float, visit: slice = slice(None)) -> _Fit | None:
+        fit = self._fit(rule, gamma, visit, patience=0)
         return None if self._wrong(fit).any() else fit
 
     def _wrong(self, fit: _Fit) -> Flags:
@@ -128,13 +132,13 @@ class _Judge:
                 if fit := self._explains(RIGHT, gamma):
                     return self._all_fit(gamma, fit)
         self.own_rewards = False
-        for way in FAULTS:
+        for rule in FAULTS:
             for gamma in gammas:
-                if fit := self._explains(way, gamma):
-                    return self._accusation(way.cause or "", gamma, way, fit)
+                if fit := self._explains(rule, gamma):
+                    return self._fault_report(rule.cause or "", gamma, rule, fit)
         if not self._can_only_be_monte_carlo():
             return unsure("It learns after each episode, by no rule that it knows.")
-        return self._accusation("unknown", gammas[0], RIGHT, None)
+        return self._fault_report("unknown", gammas[0], RIGHT, None)
 
     def _can_only_be_monte_carlo(self) -> bool:
         site, recording = self.writes[0].site, self.recording
@@ -158,7 +162,7 @@ class _Judge:
         once_each = self._updates_each_visited_entry_once()
         last = once_each and self._explains(RIGHT, gamma, slice(-1, None))
         if last and not self._explains(RIGHT, gamma, slice(0, 1)):
-            return self._accusation("last-visit", gamma, RIGHT, last, slice(0, 1))
+            return self._fault_report("last-visit", gamma, RIGHT, last, slice(0, 1))
         return Report(
             "right",
             f"All {len(writes):,} updates are those of {title}.",
@@ -168,11 +172,11 @@ class _Judge:
             replay=self._replay(gamma, fit.alpha, self.new, None),
         )
 
-    def _accusation(
+    def _fault_report(
         self,
         cause: str,
         gamma: float,
-        way: Way,
+        rule: ReturnRule,
         yours: _Fit | None,
         visit: slice = slice(None),
     ) -> Report:
@@ -186,7 +190,7 @@ class _Judge:
         episode = self.recording.moves[write.move].episode
         alphas = right.alpha if yours is None else np.where(yours.fits, yours.alpha, right.alpha)
         time = int(right.time[first] if yours is None or visit.stop else yours.time[first])
-        target = self._returns(reference.returns, gamma, episode, self.own_rewards)[time]
+        target = self.returns(reference.returns, gamma, episode, self.own_rewards)[time]
         should = np.where(wrong, self.old + alphas * (right.target - self.old), self.new)
         should[first] = old + alphas[first] * (target - old)
         terms = {"old": old, "alpha": alphas[first]}
@@ -195,7 +199,7 @@ class _Judge:
             old,
             write.new,
             should[first],
-            written(way.template, **terms, target=yours.target[first]) if yours else "",
+            written(rule.template, **terms, target=yours.target[first]) if yours else "",
             written(STEP, **terms, target=target),
         )
         count = int(wrong.sum())
@@ -214,7 +218,9 @@ class _Judge:
     def _replay(self, gamma: float, alphas: Floats, right: Floats, first: int | None) -> Replay:
         columns = self.writes, self.old.tolist(), right.tolist(), np.nan_to_num(alphas).tolist()
         changes = [
-            Change(write.move, write.state, write.action, old, write.new, should, alpha, write.site)
+            RecordedUpdate(
+                write.move, write.state, write.action, old, write.new, should, alpha, write.site
+            )
             for write, old, should, alpha in zip(*columns, strict=True)
         ]
         return Replay(
@@ -225,8 +231,8 @@ class _Judge:
 class _Averages:
     """The mean of all returns so far, by first visits and by every visit."""
 
-    def __init__(self, judge: _Judge, way: Way, gamma: float) -> None:
-        self._judge, self._way, self._gamma = judge, way, gamma
+    def __init__(self, judge: _Judge, rule: ReturnRule, gamma: float) -> None:
+        self._judge, self._way, self._gamma = judge, rule, gamma
         self._sums: defaultdict[Any, Floats] = defaultdict(lambda: np.zeros((2, 2)))
         self._episode = 0
 
@@ -235,7 +241,7 @@ class _Averages:
         by_action = judge.writes[0].action is not None
         while self._episode < episode:
             self._episode += 1
-            returns = judge._returns(
+            returns = judge.returns(
                 self._way.returns, self._gamma, self._episode, judge.own_rewards
             )
             moves = (judge.recording.moves[place] for place in judge.episodes[self._episode])

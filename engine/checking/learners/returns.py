@@ -25,7 +25,7 @@ def _forwards(rewards: Sequence[float], gamma: float) -> Floats:
     return np.array(list(accumulate(rewards, lambda total, reward: gamma * total + reward)))
 
 
-class Way(NamedTuple):
+class ReturnRule(NamedTuple):
     """One way to turn an episode into updates."""
 
     cause: str | None = None
@@ -34,22 +34,26 @@ class Way(NamedTuple):
     step: Callable[[float, Floats, Floats], Floats] = lambda old, rate, g: old + rate * (g - old)
 
 
-RIGHT = Way()
+RIGHT = ReturnRule()
 _WRONG_WAY = "returns-wrong-way"
 FAULTS = (
-    Way("no-discount", lambda rewards, gamma: _from_the_end(np.array(rewards))),
-    Way("gamma-on-reward", lambda rewards, gamma: gamma * _from_the_end(np.array(rewards))),
-    Way("gamma-on-reward", lambda rewards, gamma: gamma * reference.returns(rewards, gamma)),
-    Way(_WRONG_WAY, _forwards),
-    Way(_WRONG_WAY, lambda rewards, gamma: np.cumsum(_discounted(rewards, gamma))),
-    Way(_WRONG_WAY, lambda rewards, gamma: _from_the_end(_discounted(rewards, gamma))),
-    Way(_WRONG_WAY, lambda rewards, gamma: _from_the_end(_discounted(rewards[::-1], gamma)[::-1])),
-    Way(_WRONG_WAY, lambda r, gamma: np.full(len(r), _discounted(r, gamma).sum())),
-    Way(_WRONG_WAY, lambda r, gamma: np.full(len(r), _forwards(r, gamma)[-1])),
-    Way(
+    ReturnRule("no-discount", lambda rewards, gamma: _from_the_end(np.array(rewards))),
+    ReturnRule("gamma-on-reward", lambda rewards, gamma: gamma * _from_the_end(np.array(rewards))),
+    ReturnRule("gamma-on-reward", lambda rewards, gamma: gamma * reference.returns(rewards, gamma)),
+    ReturnRule(_WRONG_WAY, _forwards),
+    ReturnRule(_WRONG_WAY, lambda rewards, gamma: np.cumsum(_discounted(rewards, gamma))),
+    ReturnRule(_WRONG_WAY, lambda rewards, gamma: _from_the_end(_discounted(rewards, gamma))),
+    ReturnRule(
+        _WRONG_WAY, lambda rewards, gamma: _from_the_end(_discounted(rewards[::-1], gamma)[::-1])
+    ),
+    ReturnRule(_WRONG_WAY, lambda r, gamma: np.full(len(r), _discounted(r, gamma).sum())),
+    ReturnRule(_WRONG_WAY, lambda r, gamma: np.full(len(r), _forwards(r, gamma)[-1])),
+    ReturnRule(
         "old-estimate-left-out",
         template="{old} + {alpha} × {target}",
         step=lambda old, rate, g: old + rate * g,
     ),
-    Way("old-estimate-left-out", template="{alpha} × {target}", step=lambda old, rate, g: rate * g),
+    ReturnRule(
+        "old-estimate-left-out", template="{alpha} × {target}", step=lambda old, rate, g: rate * g
+    ),
 )

@@ -12,7 +12,7 @@ from engine.checking.learners.faults import OVERWRITES, Fault
 from engine.checking.learners.steps import Steps
 from engine.checking.learners.updates import AT_THE_END, RIGHT, initial_rows, usual_rate
 from engine.checking.recording.records import Recording, Write
-from engine.checking.report import Change, Replay, Report, at_move, unsure, written
+from engine.checking.report import RecordedUpdate, Replay, Report, at_move, unsure, written
 
 USUAL_ALPHA = 0.1
 """Shown in the right update where the code has no α at all."""
@@ -47,7 +47,7 @@ class SideBySide:
         with_alpha = (fitting & (steps.rates == alpha[:, None])[:, None, :]).any(axis=2)
         return alpha, right, yours[places, with_alpha.argmax(axis=1)]
 
-    def accusation(self, cause: str, fault: Fault | None, wrong: Flags) -> Report:
+    def fault_report(self, cause: str, fault: Fault | None, wrong: Flags) -> Report:
         """Reports the first of the `wrong` updates. Without a fault, its own sum is not known."""
         steps = self.steps
         if not wrong.any():
@@ -92,7 +92,9 @@ class SideBySide:
         _, places = np.unique(steps.write, return_index=True)
         columns = (x[places].tolist() for x in (steps.write, steps.old, steps.new, right, alpha))
         changes = [
-            Change((w := self.writes[n]).move, w.state, w.action, old, new, should, rate, w.site)
+            RecordedUpdate(
+                (w := self.writes[n]).move, w.state, w.action, old, new, should, rate, w.site
+            )
             for n, old, new, should, rate in zip(*columns, strict=True)
         ]
         first = None if wrong is None else int(wrong[places].argmax())

@@ -169,7 +169,7 @@ def steps_of(
     played: dict[Key, list[bool]] = {}
     for move in recording.moves:
         played.setdefault(move.state, [False] * len(columns))[columns[move.action]] = True
-    everything = [True] * width
+    masks = np.array([recording.masks.get(m.next_state, [True] * width)[:width] for m in moves])
 
     old = np.array([write.old for write in ours])
     row = padded([w.rows.get(m.state, ()) for w, m in zip(ours, moves, strict=True)], width)
@@ -202,8 +202,7 @@ def steps_of(
         flags_merged=np.array(unclear),
         row=row,
         next_row=next_row,
-        allowed=np.array([recording.masks.get(m.next_state, everything)[:width] for m in moves])
-        > 0,
+        allowed=masks > 0,
         played=np.array([played.get(m.next_state, [False] * width)[:width] for m in moves]),
         guessed=guessed,
     )

@@ -106,14 +106,14 @@ class _Judge:
             for each in guesses:
                 if self._explains(fault, each, sample) and self._explains(fault, each, steps):
                     doubt = None if self.stated else doubts.about(fault, each.gamma)
-                    return unsure(doubt) if doubt else self._accusation(fault.cause, each, fault)
+                    return unsure(doubt) if doubt else self._fault_report(fault.cause, each, fault)
         if doubt := doubts.about_unknown_fault(bool(self.stated)):
             return unsure(doubt)
         if all(self.recording.moves[place].next_state == UNKNOWN for place in steps.move[wrong]):
-            return self._accusation("terminal-bootstrap", guess, None)
+            return self._fault_report("terminal-bootstrap", guess, None)
         likeliest = guess._replace(algo=self.algos[0])
         is_clear = wrong.sum() <= 0.5 * self._wrong(likeliest).sum()
-        return self._accusation("unknown", guess if is_clear else likeliest, None)
+        return self._fault_report("unknown", guess if is_clear else likeliest, None)
 
     def _too_little(self, reason: str, guess: _Guess) -> Report:
         report = unsure(reason, guess.algo)
@@ -202,20 +202,20 @@ class _Judge:
     def _overwriting(self, guess: _Guess) -> Report:
         rates = np.nan_to_num(self.steps.rates[:, :1], nan=USUAL_ALPHA)
         self.steps = replace(self.steps, rates=rates)
-        return self._accusation(OVERWRITES.cause, guess, OVERWRITES)
+        return self._fault_report(OVERWRITES.cause, guess, OVERWRITES)
 
     def _other_algorithm(self, guess: _Guess, meant: str) -> Report:
         title = ALGORITHMS[guess.algo]
         if meant not in self.algos:
             return unsure(f"Its updates are those of {title}, which is not what --as says.")
         as_other = Fault("other-algorithm", lambda steps, algo: steps.next_values(guess.algo))
-        report = self._accusation(as_other.cause, guess._replace(algo=meant), as_other)
+        report = self._fault_report(as_other.cause, guess._replace(algo=meant), as_other)
         return replace(
             report, notes=(f"Its updates are those of {title}, not of {ALGORITHMS[meant]}.",)
         )
 
-    def _accusation(self, cause: str, guess: _Guess, fault: Fault | None) -> Report:
-        return self._shown(guess).accusation(cause, fault, self._wrong(guess))
+    def _fault_report(self, cause: str, guess: _Guess, fault: Fault | None) -> Report:
+        return self._shown(guess).fault_report(cause, fault, self._wrong(guess))
 
     def _shown(self, guess: _Guess) -> SideBySide:
         return SideBySide(self.writes, self.steps, self.recording, *guess)

@@ -6,14 +6,14 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.checking.causes import CAUSES
-from engine.checking.planners.backups import FAULTS, Backup, Rule
+from engine.checking.planners.backups import FAULTS, RecordedBackup, Rule
 from engine.checking.report import Report, Site, WrongUpdate
 
 
 def _costliest(rule: Rule, values: Floats, policy: Floats) -> tuple[float, int]:
     """Returns the most that a state loses by the policy's likeliest action, and that state."""
-    chosen = rule._replace(policy=np.eye(rule.world.actions)[policy.argmax(axis=1)])
-    backups = (Backup(s, 0, values) for s in np.flatnonzero(rule.world.judged).tolist())
+    chosen = rule._replace(policy=np.eye(rule.mdp.actions)[policy.argmax(axis=1)])
+    backups = (RecordedBackup(s, 0, values) for s in np.flatnonzero(rule.mdp.judged).tolist())
     return max((rule.value(backup) - chosen.value(backup), backup.state) for backup in backups)
 
 

@@ -14,12 +14,12 @@ from engine.arrays import Floats
 from engine.checking.algorithms import ALGORITHMS, algorithm_in
 from engine.checking.causes import CAUSES, explanation
 from engine.checking.planners.answers import Answer, as_policy
-from engine.checking.planners.backups import FAULTS, RIGHT, Formula, Rule, wrong_update
+from engine.checking.planners.backups import FAULTS, RIGHT, BackupFormula, Rule, wrong_update
 from engine.checking.planners.fitting import Fit
 from engine.checking.planners.improvement import wrong_policy
-from engine.checking.planners.world import World
+from engine.checking.planners.mdp import UsersMdp
 from engine.checking.recording.names import OF_OTHER_ALGORITHMS, VALUES, is_named
-from engine.checking.recording.records import MAX_SWEEPS, Recording, Series
+from engine.checking.recording.records import MAX_SWEEPS, Recording, SweepSeries
 from engine.checking.report import Report, Site, unsure
 
 _MAX_GAMMAS = 4
@@ -36,8 +36,8 @@ class SeriesJudge:
     def __init__(
         self,
         recording: Recording,
-        series: Series,
-        worlds: Sequence[World],
+        series: SweepSeries,
+        mdps: Sequence[UsersMdp],
         stated: str | None,
         hinted: str | None,
     ) -> None:
@@ -49,11 +49,11 @@ class SeriesJudge:
         self.last = series.sweeps[-1]
         self.values, self.answer = self.last.after, Answer()
         self.fits = [
-            Fit(series, world, gamma, recording.policy, only_maximises=self.meant == "vi")
+            Fit(series, mdp, gamma, recording.policy, only_maximises=self.meant == "vi")
             for gamma in self._gammas()
-            for world in worlds
+            for mdp in mdps
         ]
-        self.world = worlds[0]
+        self.mdp = mdps[0]
         self.is_named_values = is_named(self.site.target, VALUES)
 
     def _gammas(self) -> list[float]:
@@ -69,7 +69,7 @@ class SeriesJudge:
     @property
     def holds_values(self) -> bool:
         """Whether it covers the states, and is more than a table being set up."""
-        judged, first = self.world.judged, self.series.sweeps[0]
+        judged, first = self.mdp.judged, self.series.sweeps[0]
         covered = judged[list(first.values)].sum() >= 0.5 * judged.sum()
         varies = len({v for sweep in self.series.sweeps for v in sweep.values.values()}) > 1
         is_set_up = re.search(
@@ -92,11 +92,11 @@ class SeriesJudge:
         if is_values or len(self.series.sweeps) > 2:
             for fault in FAULTS:
                 if fit := next((fit for fit in self.fits if fit.follows(fault)), None):
-                    return self._accusation(fit, fault)
+                    return self._fault_report(fit, fault)
         if not is_values or (answer is None and len(self.series.sweeps) < 2):
             return None
         doubt = self._doubt()
-        return unsure(doubt, self.meant) if doubt else self._accusation(self.fits[0], RIGHT)
+        return unsure(doubt, self.meant) if doubt else self._fault_report(self.fits[0], RIGHT)
 
     def _doubt(self) -> str | None:
         """Returns a reason not to accuse backups that fit no formula."""
@@ -110,9 +110,9 @@ class SeriesJudge:
             return "Its backups fit no rule that it knows, and it may be another algorithm."
         return None
 
-    def _allowance(self, world: World) -> float:
+    def _allowance(self, mdp: UsersMdp) -> float:
         """Returns the change that the user's own threshold lets one more sweep make."""
-        size = world.size(self.values)
+        size = mdp.size(self.values)
         own = max([_CLOSE * size, self.series.tolerance, *self.recording.program.thresholds])
         return min(own, 0.2 * size) if np.isfinite(size) else 0.0
 
@@ -124,8 +124,8 @@ class SeriesJudge:
             policies += fit.policies(last_kept) if self._may_only_evaluate else []
             for policy in policies:
                 error = fit.rule(policy=policy).residual(self.values)
-                is_close = error <= self._allowance(fit.world)
-                is_exact = is_close and error <= _SETTLED * fit.world.size(self.values)
+                is_close = error <= self._allowance(fit.mdp)
+                is_exact = is_close and error <= _SETTLED * fit.mdp.size(self.values)
                 if is_exact or (is_close and (not self.last.number or fit.follows(RIGHT))):
                     return fit, self._control(fit) if policy is None else "policy-evaluation"
         return None
@@ -150,7 +150,7 @@ class SeriesJudge:
             return "vi"
         return "pi" if self.meant == "pi" or self.series.improvements else "vi"
 
-    def _algorithm(self, fit: Fit, formula: Formula) -> str:
+    def _algorithm(self, fit: Fit, formula: BackupFormula) -> str:
         """Tells the algorithm from whether its first sweeps follow a policy."""
         if self.stated or self.meant == "pi":
             return self.stated or "pi"
@@ -180,7 +180,7 @@ class SeriesJudge:
             for site, table in self.series.policies.items()
             if not re.search(r"zeros|ones|full|rand|sample|= \[0\]", site.statement)
         ]
-        return [policy for table in tables if (policy := as_policy(table, fit.world)) is not None]
+        return [policy for table in tables if (policy := as_policy(table, fit.mdp)) is not None]
 
     @property
     def _policy_site(self) -> Site:
@@ -190,7 +190,7 @@ class SeriesJudge:
         return (choosing or sites or [self.site])[0]
 
     def _wrong_policy(self, fit: Fit, values: Floats, policies: list[Floats]) -> Report | None:
-        allowance = self._allowance(fit.world)
+        allowance = self._allowance(fit.mdp)
         return wrong_policy(fit.rule(), values, policies, self._policy_site, allowance)
 
     def _unfinished(self, fit: Fit) -> Report:
@@ -198,8 +198,9 @@ class SeriesJudge:
         algo, program = self._algorithm(fit, RIGHT), self.recording.program
         if self.stopped:
             # A wrong improvement may keep policy iteration going round for ever.
-            for values, tables in self.series.improvements if algo == "pi" else []:
-                policies = [p for table in tables if (p := as_policy(table, fit.world)) is not None]
+            improvements = self.series.improvements if algo == "pi" else []
+            for values, tables in improvements:
+                policies = [p for table in tables if (p := as_policy(table, fit.mdp)) is not None]
                 if wrong := self._wrong_policy(fit, values, policies):
                     return self._placed(wrong, fit, algo)
             return unsure("Its backups are right, but it was stopped before it had finished.", algo)
@@ -208,14 +209,14 @@ class SeriesJudge:
         if algo == "pi":
             if wrong := self._wrong_policy(fit, self.values, self._policies(fit)):
                 return self._placed(wrong, fit, algo)
-            if rule.policy is not None and rule.residual(self.values) <= self._allowance(fit.world):
+            if rule.policy is not None and rule.residual(self.values) <= self._allowance(fit.mdp):
                 site = self._policy_site  # Evaluation did finish, and improvement did not.
             rule = fit.rule()
         test = program.stopping_tests.get(site, site)
         if re.search(_HORIZON, test.code) or program.mentions("backward_?induction"):
             return unsure("Its backups are right, and it seems to plan for a finite horizon.", algo)
         # A fixed number of sweeps that comes this close is the user's own choice.
-        is_close = rule.residual(self.values) <= 10 * _CLOSE * fit.world.size(self.values)
+        is_close = rule.residual(self.values) <= 10 * _CLOSE * fit.mdp.size(self.values)
         if is_close and self.last.number > MAX_SWEEPS and site == self.site:
             return self._right(fit, algo)
         update = wrong_update(rule.worst(self.values), self.last.number, rule, "its last value")
@@ -227,7 +228,7 @@ class SeriesJudge:
 
     def _untraced(self, fit: Fit) -> Report:
         """Without sweeps to look at, it asks which wrong backup leaves the values as they are."""
-        right, size = fit.rule(policy=fit.given_policy), fit.world.size(self.values)
+        right, size = fit.rule(policy=fit.given_policy), fit.mdp.size(self.values)
         worst, cause, your_sum = right.worst(self.values), "unknown", "its last value"
         for fault in FAULTS:
             yours: Rule = right._replace(formula=fault)
@@ -242,7 +243,7 @@ class SeriesJudge:
         report = Report("wrong", CAUSES[cause], None, cause, self.site, update)
         return self._placed(report, fit, algo or "vi")
 
-    def _accusation(self, fit: Fit, fault: Formula) -> Report:
+    def _fault_report(self, fit: Fit, fault: BackupFormula) -> Report:
         """With the right formula for `fault`, the cause is unknown."""
         replay, update = fit.replay(fault)
         if update is None:
@@ -256,6 +257,6 @@ class SeriesJudge:
 
     def _placed(self, report: Report, fit: Fit, algo: str) -> Report:
         """Adds the algorithm, the problem and the replay."""
-        made = (m for m in self.recording.environments if getattr(m.env, "P", None) is fit.world.P)
+        made = (m for m in self.recording.environments if getattr(m.env, "P", None) is fit.mdp.P)
         replay = report.replay or (fit.replay()[0] if self.last.number else None)
         return replace(report, algo=algo, problem=next((m.name for m in made), None), replay=replay)

@@ -9,7 +9,12 @@ import re
 from pathlib import Path
 
 from engine.checking.recording.program import Program
-from engine.checking.recording.statements import Loop, assignments_in, lines_behind, stopping_test
+from engine.checking.recording.statements import (
+    LoopNode,
+    assignments_in,
+    lines_behind,
+    stopping_test,
+)
 from engine.checking.report import Site
 
 RECORDER = "_mdp_tui_recorder"
@@ -44,7 +49,7 @@ class _Instrumenter(ast.NodeTransformer):
         self._program, self._path, self._lines = program, path, lines
         self._assignments = assignments_in(tree)
         self._function: ast.FunctionDef | None = None
-        self._loops: list[Loop] = []
+        self._loops: list[LoopNode] = []
         """Those around the statement that is visited, the outermost first."""
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
@@ -57,7 +62,7 @@ class _Instrumenter(ast.NodeTransformer):
         self._function, self._loops = outer
         return node
 
-    def visit_For(self, node: Loop) -> ast.AST:
+    def visit_For(self, node: LoopNode) -> ast.AST:
         self._loops.append(node)
         self.generic_visit(node)
         return self._loops.pop()

@@ -27,7 +27,7 @@ _RECENT_FACTORS = 24
 _TABLES = (np.ndarray, list, dict)
 
 
-class Enough(BaseException):
+class StopProgram(BaseException):
     """Stops the user's code. It is no `Exception`, so that their handlers let it pass."""
 
 
@@ -128,7 +128,7 @@ class Recorder:
     def step(self, method: Any) -> Any:
         def step(*arguments: Any, **options: Any) -> Any:
             if len(self.recording.moves) >= self._max_moves:
-                raise Enough
+                raise StopProgram
             result = self._call(method, arguments, options)
             self._moves.step(method.__self__, [*arguments, *options.values()], result)
             return result
@@ -204,7 +204,7 @@ class Recorder:
     def _spend(self) -> None:
         self._assignments += 1
         if self._assignments > (self._max_moves - self._sweeps.count) * _ASSIGNMENTS_PER_MOVE:
-            raise Enough
+            raise StopProgram
 
     @property
     def _may_plan(self) -> bool:

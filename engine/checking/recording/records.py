@@ -14,7 +14,7 @@ MAX_SWEEPS = 30
 """How many of the first sweeps of a series are kept."""
 
 
-class Named(NamedTuple):
+class NamedRates(NamedTuple):
     """The variables that are called γ, α and ε, or NaN where there is none."""
 
     gamma: float = math.nan
@@ -40,7 +40,7 @@ class Write(NamedTuple):
     """The type of the number as it is stored."""
     factors: tuple[float, ...]
     """The numbers in (0, 1] that were last multiplied by, the latest first."""
-    named: Named
+    named: NamedRates
     rows: dict[Key, list[float]]
     """What the table held just before, for this state and those that followed it."""
     shares_row: bool = False
@@ -72,7 +72,7 @@ class Sweep:
 
 
 @dataclass(eq=False)
-class Series:
+class SweepSeries:
     """The sweeps of one assignment, with one γ and one problem."""
 
     site: Site
@@ -90,7 +90,7 @@ class Series:
     """Whether a policy has been written since its latest sweep began."""
 
 
-class Made(NamedTuple):
+class NamedEnv(NamedTuple):
     """An environment that the code was given."""
 
     env: Any
@@ -100,7 +100,7 @@ class Made(NamedTuple):
 @dataclass
 class Recording:
     program: Program
-    environments: list[Made] = field(default_factory=list)
+    environments: list[NamedEnv] = field(default_factory=list)
     moves: list[Transition] = field(default_factory=list)
     actions: list[Any] = field(default_factory=list)
     masks: dict[Key, list[bool]] = field(default_factory=dict)
@@ -112,8 +112,8 @@ class Recording:
         default_factory=lambda: defaultdict(list)
     )
     """By function and table."""
-    series: list[Series] = field(default_factory=list)
-    sweeping: Series | None = None
+    series: list[SweepSeries] = field(default_factory=list)
+    sweeping: SweepSeries | None = None
     """The series of the latest sweep, unless a move has followed."""
     stopped: bool = False
     """Whether the code was stopped before it finished."""

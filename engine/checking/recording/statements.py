@@ -4,7 +4,7 @@ import ast
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-Loop: TypeAlias = ast.For | ast.While
+LoopNode: TypeAlias = ast.For | ast.While
 
 _MAX_LINES = 6
 
@@ -55,7 +55,7 @@ def lines_behind(
     return sorted(set(shown))
 
 
-def stopping_test(loops: Sequence[Loop]) -> int | None:
+def stopping_test(loops: Sequence[LoopNode]) -> int | None:
     """Returns the line of the innermost test that ends a loop, or else of a loop that repeats."""
     for loop in reversed(loops):
         for statement in loop.body:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from engine.checking.recording.names import GAMMA, is_named
-from engine.checking.recording.records import MAX_SWEEPS, Recording, Series, Sweep
+from engine.checking.recording.records import MAX_SWEEPS, Recording, Sweep, SweepSeries
 from engine.checking.recording.tables import NUMBERS, as_array, is_model, variables
 from engine.checking.report import Site
 
@@ -93,7 +93,7 @@ class SweepLog:
 
     def _series(
         self, site: Site, gamma: float | None, models: list[Any], states: int
-    ) -> Series | None:
+    ) -> SweepSeries | None:
         """Series on the same problem share their policies, as when one copies another's values."""
         models, known = [P for P in models if len(P) == states], self._recording.series
         alike = [s for s in known if s.named_gamma == gamma and s.models[0] is models[0]]
@@ -102,5 +102,5 @@ class SweepLog:
         if sum(series.site == site for series in known) >= _MAX_SERIES:
             self._recording.sweeping = None
             return None
-        known.append(Series(site, gamma, models, policies=alike[0].policies if alike else {}))
+        known.append(SweepSeries(site, gamma, models, policies=alike[0].policies if alike else {}))
         return known[-1]

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.checking.recording import names
 from engine.checking.recording.moves import MoveLog
-from engine.checking.recording.records import Named, Recording, Write
+from engine.checking.recording.records import NamedRates, Recording, Write
 from engine.checking.recording.tables import (
     NUMBERS,
     Key,
@@ -27,7 +27,7 @@ class WriteLog:
         self, recording: Recording, moves: MoveLog, factors: Callable[[], tuple[float, ...]]
     ) -> None:
         self._recording, self._moves, self._factors = recording, moves, factors
-        self._named: dict[str, tuple[int, Named]] = {}
+        self._named: dict[str, tuple[int, NamedRates]] = {}
         """By function, with the episode in which they were read."""
         self.rows: deque[tuple[Any, Any, Any]] = deque(maxlen=4)
         """The latest rows that were given a name, each with its table and its key."""
@@ -81,12 +81,12 @@ class WriteLog:
                 recording.writes[site.function, site.target].append(write)
         return len(table)
 
-    def _named_in(self, site: Site, frame: FrameType) -> Named:
+    def _named_in(self, site: Site, frame: FrameType) -> NamedRates:
         """They are read once an episode, since that is slow."""
         episode = self._recording.moves[-1].episode
         if self._named.get(site.function, (0,))[0] != episode:
             found = named_numbers(frame, names.GAMMA, names.ALPHA, names.EPSILON)
-            self._named[site.function] = episode, Named(*found)
+            self._named[site.function] = episode, NamedRates(*found)
         return self._named[site.function][1]
 
     def _states_near(self, state: Key) -> Iterable[Key]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import NONE, Floats
 from engine.checking.learners import reference
-from engine.checking.report import Change, Replay
+from engine.checking.report import RecordedUpdate, Replay
 from engine.debugger.position import Position
 from engine.errors import InputError
 from engine.learners.agent import Agent, Move, UpdateRule, has_state_values
@@ -34,7 +34,7 @@ class RecordedMoves:
     def __init__(self, replay: Replay, problem: Problem, algo: str) -> None:
         self.replay, self.problem, self.algo = replay, problem, algo
         self._states = {name: state for state, name in enumerate(problem.state_names)}
-        self.changes: defaultdict[int, list[Change]] = defaultdict(list)
+        self.changes: defaultdict[int, list[RecordedUpdate]] = defaultdict(list)
         for change in replay.changes:
             self.changes[change.when].append(change)
         recorded = replay.moves

@@ -15,7 +15,7 @@ from engine.arrays import Floats
 from engine.checking.algorithms import ALGORITHMS, PLANNERS
 from engine.checking.replay.learner import RecordedMoves, ReplayedLearner
 from engine.checking.replay.planner import ReplayedPlanner
-from engine.checking.report import Change, Replay, Report
+from engine.checking.report import RecordedUpdate, Replay, Report
 from engine.debugger.position import Position
 from engine.debugger.session import Setup
 from engine.errors import InputError
@@ -33,7 +33,7 @@ _Start = Callable[[Problem, Values, Floats | None], Process]
 class Placed(NamedTuple):
     """One of the user's updates, with its state as the problem numbers it."""
 
-    change: Change
+    change: RecordedUpdate
     state: int
     is_first_wrong: bool
 
@@ -100,9 +100,9 @@ class _Runs(NamedTuple):
     yours: _Start
     right: _Start
     policy: ArrayLike | None
-    place_of: Callable[[Change], tuple[int, int]]
+    place_of: Callable[[RecordedUpdate], tuple[int, int]]
     """The count of moves or backups after which an update has been made, and its state."""
-    position_after: Callable[[Change], Position]
+    position_after: Callable[[RecordedUpdate], Position]
 
 
 def _fixed(runs: _Runs, name: str, start: _Start, problem: Problem) -> Algorithm:
@@ -135,7 +135,7 @@ def _planners(algo: str, replay: Replay, problem: Problem) -> _Runs:
     like = catalog.algorithm_named("vi-in-place" if algo == "vi" and replay.in_place else algo)
     backups_so_far = np.cumsum(problem.choices.nonterminal()).tolist()
 
-    def place_of(change: Change) -> tuple[int, int]:
+    def place_of(change: RecordedUpdate) -> tuple[int, int]:
         (state,) = change.state
         return change.when * backups_so_far[-1] + backups_so_far[state], state
 

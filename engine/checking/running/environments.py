@@ -10,7 +10,7 @@ from unittest.mock import patch
 import gymnasium
 
 from engine.checking.recording.recorder import Recorder
-from engine.checking.recording.records import Made
+from engine.checking.recording.records import NamedEnv
 from engine.checking.report import ProblemName
 from engine.checking.running.old_gym import old_modules
 
@@ -68,14 +68,14 @@ def current_id(wanted: str) -> str:
     return max(versions, key=lambda spec: spec.version or 0).id
 
 
-def _made(env: Any, old_api: bool, name: ProblemName) -> Made:
+def _made(env: Any, old_api: bool, name: ProblemName) -> NamedEnv:
     """The environment is seeded, so that the same program gets the same report every time."""
     env.reset(seed=0)
     env.action_space.seed(0)
-    return Made(ServedEnv(env, old_api), name)
+    return NamedEnv(ServedEnv(env, old_api), name)
 
 
-def serve(wanted: Any, old_api: bool, **options: Any) -> Made:
+def serve(wanted: Any, old_api: bool, **options: Any) -> NamedEnv:
     """Makes a Gymnasium environment."""
     options = {name: value for name, value in options.items() if name not in _DISPLAY_OPTIONS}
     wanted = current_id(wanted) if isinstance(wanted, str) else wanted
@@ -87,7 +87,7 @@ def serve(wanted: Any, old_api: bool, **options: Any) -> Made:
     return _made(env, old_api, ProblemName(f"gym:{getattr(wanted, 'id', wanted)}", texts))
 
 
-def serve_problem(name: str, old_api: bool) -> Made:
+def serve_problem(name: str, old_api: bool) -> NamedEnv:
     """Makes an environment of any problem that the catalog knows."""
     if name.startswith("gym:"):
         return serve(name.removeprefix("gym:"), old_api)
@@ -120,7 +120,7 @@ class _OldView:
         vars(self)["_served"].set_wrapper_attr(name, value)
 
 
-def as_seen(made: Made) -> Any:
+def as_seen(made: NamedEnv) -> Any:
     """Returns the environment as the user's code gets it."""
     return _OldView(made.env) if made.env.old_api else made.env
 

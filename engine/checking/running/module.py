@@ -8,8 +8,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from engine.checking.recording.recorder import Enough, Recorder
-from engine.checking.recording.records import Made
+from engine.checking.recording.recorder import Recorder, StopProgram
+from engine.checking.recording.records import NamedEnv
 from engine.errors import InputError, unknown
 
 _MOVES_ON_IMPORT = 200
@@ -17,7 +17,7 @@ _MOVES_ON_IMPORT = 200
 _PACKAGE = str(Path(__file__).parents[1])
 
 
-class OutOfTime(Enough):
+class OutOfTime(StopProgram):
     """Raised in the user's code at the time limit."""
 
 
@@ -27,7 +27,7 @@ class UsersModule:
         self.module = ModuleType(name)
         self.module.__file__ = str(path)
         self.out_of_time = False
-        self.environments: list[Made] = []
+        self.environments: list[NamedEnv] = []
         """Those that its own statements made."""
         self.failure: str | None = None
         """The traceback of the first of those statements that raised."""
@@ -37,7 +37,7 @@ class UsersModule:
         recording = self._recorder.recording
         try:
             recording.result = code()
-        except Enough as stop:
+        except StopProgram as stop:
             recording.stopped = True
             self.out_of_time |= isinstance(stop, OutOfTime)
         except InputError:

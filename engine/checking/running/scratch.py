@@ -85,7 +85,7 @@ class _Scratch:
             paths = ()  # Relative to a folder that `shutil.rmtree` was allowed to open.
         else:
             paths = arguments[: _CHANGES.get(event, 0)]
-        for path in filter(self._protects, paths):
+        if path := next(filter(self._protects, paths), None):
             raise PermissionError(f"mdp-tui check does not let a program change {path}")
 
 

@@ -16,6 +16,7 @@ from engine.problems.casino.model import Casino
 from engine.problems.casino.rules import (
     DEALER_BLACKJACK,
     DOUBLE,
+    LETTERS,
     PLAYER_BLACKJACK,
     UP_CARDS,
     Situation,
@@ -136,7 +137,7 @@ def casino_layout(casino: Casino) -> CasinoLayout:
         SliceAxis("hand", ("unsplit", *(f"{number} of {hands}" for number, hands in turns[1:]))),
         SliceAxis("split", tuple(f"{card_name(rank)}s" for rank in UP_CARDS), UP_CARDS.index(8)),
     )
-    glyphs = "SHDPR"[: len(casino.action_names)]
+    glyphs = LETTERS[: len(casino.action_names)]
     return CasinoLayout(
         glyphs=glyphs, slice_axes=axes, value_range=(-1, 1), casino=casino, turns=turns
     )

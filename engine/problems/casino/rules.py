@@ -8,6 +8,8 @@ from engine.problems.blackjack import Hand, card_name, dealer_probabilities, han
 
 ACTIONS = ("stand", "hit", "double", "split", "surrender")
 STAND, HIT, DOUBLE, SPLIT, SURRENDER = range(5)
+LETTERS = "SHDPR"
+"""What a strategy card writes for each action."""
 PAYS = {"3:2": 1.5, "6:5": 1.2}
 SURRENDER_REWARD = -0.5
 UP_CARDS = (2, 3, 4, 5, 6, 7, 8, 9, 10, 1)

@@ -79,6 +79,5 @@ def draw_numbers(axes: Axes, values: Floats, cells: Cells, largest: float) -> No
     for marked, ink in cells.by_ink(cells.shown):
         for row, column in np.argwhere(marked):
             text = format(values[row, column], spelling).replace("-", "−")
-            axes.text(column, row, text, color=ink, size=8, ha="center", va="center_baseline").set(
-                in_layout=False
-            )
+            number = axes.text(column, row, text, color=ink, size=8)
+            number.set(ha="center", va="center_baseline", in_layout=False)

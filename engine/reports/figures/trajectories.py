@@ -50,10 +50,8 @@ def paths_legend(all_axes: Sequence[Axes]) -> list[tuple[Artist, str]]:
 def _episodes(run_map: RunMap, layout: MapLayout) -> Iterator[list[Floats]]:
     """Yields each episode as runs of cells, split where the agent is sent back to a start."""
     problem = run_map.problem
-    cells, probs = (
-        np.column_stack([layout.rows, layout.columns]),
-        run_map.data.policy_probs(problem),
-    )
+    cells = np.column_stack([layout.rows, layout.columns])
+    probs = run_map.data.policy_probs(problem)
     for seed in range(EPISODES):
         moves = roll_out(problem, probs, seed).moves
         stretches = [[cells[moves[0].state]]]

@@ -120,16 +120,14 @@ def _charts(table: TomlTable, drawing: Drawing) -> Drawing:
     varied = one_of("varied setting", list(dict.fromkeys(n for v in variants for n in v.varied)))
     if drawing.kind == "curves":
         along = table.value("x", Choice(_ALONG), "")
-        y = table.values("y", curve_parser(variants, [_EPISODES] if along else [])) or _usual(
-            variants
-        )
+        y = table.values("y", curve_parser(variants, [_EPISODES] if along else []))
+        y = y or _usual(variants)
     else:
         if not (x := table.value("x", varied, "")):
             raise table.fault(None, "a sweep needs x, the setting that goes along its axis")
         drawing = replace(drawing, x=x)
-        y = table.values("y", metric_parser(variants)) or suited(
-            ["policy_return"], [variant.never_ends for variant in variants]
-        )
+        y = table.values("y", metric_parser(variants))
+        y = y or suited(["policy_return"], [variant.never_ends for variant in variants])
     axes = {X: X} | {name: "round" if name == _EPISODES else name for name in y}
     limits, labels = table.table("limits"), table.table("labels")
     options = ChartOptions(

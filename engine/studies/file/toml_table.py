@@ -51,7 +51,7 @@ class TomlTable:
                 raise self.fault(key, unknown("key", key, keys))
 
     def texts(self, key: str) -> tuple[str, ...]:
-        """One value or a list of them, each as it would be typed. None if the key is not there."""
+        """One value or a list of them, each as it would be typed. Empty if the key is absent."""
         values = self.entries.get(key, ())
         if values == []:
             raise self.fault(key, f"the list for {key} is empty")
@@ -108,8 +108,10 @@ class TomlTable:
     @cached_property
     def _lines(self) -> list[Line]:
         """The table's lines, from its first up to the next experiment or claim."""
+        if not self.source:
+            return []
         lines: list[Line] = []
-        for line in lines_of(self.source) if self.source else ():
+        for line in lines_of(self.source):
             beyond = self.line and line.number > self.line
             if beyond and re.match(r"\[\[\s*(experiment|claim)\s*\]\]", line.text, re.I):
                 break

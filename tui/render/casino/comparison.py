@@ -6,6 +6,7 @@ from functools import partial
 
 from engine.casino.players import Player
 from engine.casino.statistics import FEW_HANDS
+from engine.problems.casino.rules import LETTERS
 from tui.render.casino import strategy
 from tui.render.casino.panels import Panels
 from tui.render.casino.words import average, card_ranges, signed
@@ -118,7 +119,7 @@ def _card(player: Player, width: int, palette: Palette) -> list[Line]:
 
     def cell(state: int) -> Part:
         if state in errors:
-            return strategy.letter(errors[state]).ljust(size), palette.agent
+            return LETTERS[errors[state]].ljust(size), palette.agent
         unmet = player.is_user and not player.stats.visits[state]
         return (" " if unmet else "·").ljust(size), palette.muted
 

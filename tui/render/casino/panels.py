@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from tui.render.text import Framing, Line, beside, line
 
-Drawing: TypeAlias = Callable[[int, int], list[Line]]
+DrawPanel: TypeAlias = Callable[[int, int], list[Line]]
 """Draws a heading and what is under it, for a width and a height."""
 
 MARGIN = 1
@@ -20,11 +20,11 @@ class Panels(Framing):
     def width(self) -> int:
         return max(0, self.screen_width - 2 * MARGIN)
 
-    def panel(self, draw: Drawing, width: int, height: int) -> list[Line]:
+    def panel(self, draw: DrawPanel, width: int, height: int) -> list[Line]:
         """Returns lines of exactly this size."""
         return self.around(draw(*self.inside(width, height)), width, height)
 
-    def row(self, drawings: Sequence[Drawing], width: int, height: int) -> list[Line]:
+    def row(self, drawings: Sequence[DrawPanel], width: int, height: int) -> list[Line]:
         """Returns panels of equal widths, side by side."""
         each, extra = divmod(width - self.gap * (len(drawings) - 1), len(drawings))
         blocks = [self.panel(draw, each + (n < extra), height) for n, draw in enumerate(drawings)]

@@ -9,7 +9,7 @@ from engine.casino.statistics import HandStats
 from tui.render.casino import strategy
 from tui.render.casino.cards import inks_of, on_felt
 from tui.render.casino.odds import draw_odds
-from tui.render.casino.panels import MARGIN, Drawing, Panels
+from tui.render.casino.panels import MARGIN, DrawPanel, Panels
 from tui.render.casino.statistics import draw_habits, draw_tally
 from tui.render.casino.words import (
     accuracy,
@@ -107,7 +107,7 @@ def draw_report_card(stats: HandStats, width: int, height: int, palette: Palette
     streak = f" · longest streak {stats.streak.longest:,}" if stats.times else ""
     summary = line((headline(stats), inks_of(palette).gold), streak)
     caption = partial(on_felt, [summary], palette=palette)
-    below: list[Drawing] = [
+    below: list[DrawPanel] = [
         partial(draw_habits, "Costliest mistakes", stats, palette=palette),
         partial(draw_tally, "This sitting", stats, palette=palette),
     ]
@@ -119,8 +119,8 @@ def _sheet(
     name: str,
     stats: HandStats,
     cursor: int | None,
-    caption: Drawing,
-    below: Sequence[Drawing],
+    caption: DrawPanel,
+    below: Sequence[DrawPanel],
     width: int,
     height: int,
     palette: Palette,

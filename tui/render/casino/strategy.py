@@ -10,7 +10,7 @@ from engine.casino.deal import Decision
 from engine.casino.rules import Rules
 from engine.casino.statistics import HandStats
 from engine.problems.blackjack import card_name
-from engine.problems.casino.rules import DOUBLE, HIT, STAND, UP_CARDS
+from engine.problems.casino.rules import DOUBLE, HIT, LETTERS, STAND, UP_CARDS
 from tui.render.palette import Palette
 from tui.render.text import Line, Part, line
 
@@ -18,7 +18,6 @@ LABELS = 3
 """The width of the hands down the side."""
 GAP = 2
 HEADER_ROWS = 2
-_LETTERS = "SHDPR"
 _FILLS = {256: (222, 254, 117, 183, 248), 16: (3, 7, 6, 12, 15), 0: (0,) * 5}
 """The colour of each action, by the number of colours that the terminal has."""
 
@@ -30,10 +29,6 @@ def cell_size(rules: Rules, width: int) -> int:
 
 def tables_width(tables: int, size: int) -> int:
     return tables * (LABELS + size * len(UP_CARDS) + GAP) - GAP
-
-
-def letter(action: int) -> str:
-    return _LETTERS[action]
 
 
 def draw_tables(
@@ -68,7 +63,9 @@ def _best_letters(coach: Coach) -> Mapping[int, str]:
     def best(state: int) -> str:
         standing, hitting = (coach.cost(Decision(state, action)) for action in (STAND, HIT))
         return (
-            "d" if coach.best[state] == DOUBLE and standing < hitting else letter(coach.best[state])
+            "d"
+            if coach.best[state] == DOUBLE and standing < hitting
+            else LETTERS[coach.best[state]]
         )
 
     return {state: best(state) for state in coach.rules.cells}
@@ -101,9 +98,9 @@ def marked_tables(
 def legend(coach: Coach, palette: Palette) -> list[Line]:
     used, names = set(_best_letters(coach).values()), coach.problem.action_names
     signs: list[tuple[Part, str]] = [
-        ((letter(action), _fill(action, palette)), name)
+        ((LETTERS[action], _fill(action, palette)), name)
         for action, name in enumerate(names)
-        if letter(action) in used
+        if LETTERS[action] in used
     ]
     if "d" in used:
         signs.insert(DOUBLE + 1, (("d", _fill(DOUBLE, palette)), "double/stand"))

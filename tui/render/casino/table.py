@@ -6,7 +6,7 @@ from tui.render.casino.advice import draw_advice, state_to_explain
 from tui.render.casino.cards import inks_of
 from tui.render.casino.felt import draw_felt, middle_rows
 from tui.render.casino.odds import draw_odds
-from tui.render.casino.panels import Drawing, Panels
+from tui.render.casino.panels import DrawPanel, Panels
 from tui.render.casino.state import TableState
 from tui.render.casino.statistics import draw_latest, draw_tally
 from tui.render.casino.story import draw_story
@@ -24,7 +24,7 @@ _MIN_PLOT_ROWS = 10
 
 
 def draw_table(
-    display: TableState, plot: Drawing, width: int, height: int, palette: Palette
+    display: TableState, plot: DrawPanel, width: int, height: int, palette: Palette
 ) -> list[Line]:
     """`plot` draws the average."""
     panels = Panels(width, palette)
@@ -38,7 +38,7 @@ def draw_table(
 def _compact(display: TableState, panels: Panels, height: int) -> list[Line]:
     width, palette = panels.width, panels.palette
     wide = width >= _TWO_PANELS_FROM
-    below: list[Drawing] = [partial(draw_advice, display, palette=palette)]
+    below: list[DrawPanel] = [partial(draw_advice, display, palette=palette)]
     if display.explained is not None:
         below = [partial(_odds, display, display.explained, palette)]
     elif wide:
@@ -50,10 +50,8 @@ def _compact(display: TableState, panels: Panels, height: int) -> list[Line]:
 def _felt_and_coach(display: TableState, panels: Panels, width: int, height: int) -> list[Line]:
     palette, asked = panels.palette, display.explained is not None
     state = display.explained if asked else state_to_explain(display)
-    coach, odds = (
-        partial(draw_advice, display, palette=palette),
-        partial(_odds, display, state, palette),
-    )
+    coach = partial(draw_advice, display, palette=palette)
+    odds = partial(_odds, display, state, palette)
     wide = width >= _ODDS_BESIDE_COACH_FROM
     rows = (10 if wide else 9) if height >= 25 else 7
     if state is not None and (asked or wide):
@@ -72,7 +70,7 @@ def _felt_and_coach(display: TableState, panels: Panels, width: int, height: int
 
 
 def _record(
-    display: TableState, plot: Drawing, panels: Panels, width: int, height: int
+    display: TableState, plot: DrawPanel, panels: Panels, width: int, height: int
 ) -> list[Line]:
     palette, top = panels.palette, min(height, _TALLY_ROWS)
     middle = (height - top) // 2 if height - top >= 2 * _MIN_PLOT_ROWS else 0

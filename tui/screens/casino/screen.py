@@ -23,7 +23,7 @@ from tui.screens.casino.game import Game
 from tui.screens.casino.keys import TABLE_GUIDE, table_actions
 from tui.screens.casino.opponents import BackgroundLearner, BackgroundSimulator
 from tui.screens.casino.plot import LatePlot
-from tui.screens.casino.views import ChartView, ComparisonView, ReportView, View
+from tui.screens.casino.views import ChartView, ComparisonView, PlayView, ReportView
 from tui.screens.page import Page
 from tui.store.ledger import HandLedger
 from tui.widgets.debouncer import Debouncer
@@ -44,7 +44,7 @@ class Play(Page):
     def __init__(self) -> None:
         super().__init__()
         self.options = TableOptions()
-        self._view: View | None = None
+        self._view: PlayView | None = None
         """What is shown in place of the table."""
         self._view_name = ""
         self._pane = Pane("table", clicked=self._click)
@@ -173,7 +173,7 @@ class Play(Page):
         if self._view and name == self._view_name:
             self._close_view()
             return
-        views: dict[str, Callable[[Page, Table], View]] = {
+        views: dict[str, Callable[[Page, Table], PlayView]] = {
             "chart": ChartView,
             "report": ReportView,
             "compare": partial(ComparisonView, learner=self._learner, simulator=self._simulator),

@@ -18,10 +18,15 @@ from tui.screens.casino.opponents import BackgroundLearner, BackgroundSimulator,
 from tui.screens.page import Page
 
 _CHART = "The best move for your hand, down the side, against the dealer's card, along the top."
-_ARROWS = {"up k": (-1, 0), "down j": (1, 0), "left h": (0, -1), "right l": (0, 1)}
+_ARROWS = (
+    ("up", "up k", (-1, 0)),
+    ("down", "down j", (1, 0)),
+    ("left", "left h", (0, -1)),
+    ("right", "right l", (0, 1)),
+)
 
 
-class View:
+class PlayView:
     """Each of these shows the best moves, so opening it makes a hand in play practice."""
 
     guide: ClassVar[dict[str, str]]
@@ -39,7 +44,7 @@ class View:
         """The position is within a view of that size."""
 
 
-class ChartView(View):
+class ChartView(PlayView):
     guide: ClassVar = {
         "Chart": _CHART,
         "Marks": "✓ you always play it right; ~ at least half the time; ✗ mostly not.",
@@ -63,8 +68,7 @@ class ChartView(View):
     def actions(self) -> list[Action]:
         return [
             Action(keys, f"move {way}", f"Move the cursor {way}.", partial(self._move, *step))
-            for keys, step in _ARROWS.items()
-            for way in keys.split()[:1]
+            for way, keys, step in _ARROWS
         ]
 
     def _move(self, down: int, right: int) -> None:
@@ -75,7 +79,7 @@ class ChartView(View):
             self._cursor = state
 
 
-class ReportView(View):
+class ReportView(PlayView):
     guide: ClassVar = {
         "Report card": "How well you have chosen since you sat down, and how lucky you were.",
         "Chart": f"{_CHART} The hands that you got wrong are lit.",
@@ -96,7 +100,7 @@ class ReportView(View):
         self.page.notice("The report card is saved", str(path), "Any web browser opens it.")
 
 
-class ComparisonView(View):
+class ComparisonView(PlayView):
     guide: ClassVar = {
         "Average": "What each player won a hand, for each dollar bet. It includes luck.",
         "Expected return": "What the same choices earn in the long run, worked out exactly.",

@@ -15,7 +15,7 @@ _Found = TypeVar("_Found")
 _MAX_POLICIES, _MAX_PAIRS_IN_ALL = 64, 200_000
 
 
-class Remembered(Generic[_Found]):
+class PolicyCache(Generic[_Found]):
     """It keeps fewer on a larger problem, and none on a very large one."""
 
     def __init__(self, choices: StateActions) -> None:

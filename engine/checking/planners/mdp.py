@@ -21,7 +21,7 @@ def _items(table: Any) -> Any:
     return table.items() if isinstance(table, dict) else enumerate(table)
 
 
-class World:
+class UsersMdp:
     def __init__(self, P: Any) -> None:
         self.P, self.states = P, len(P)
         rows = [
@@ -51,10 +51,10 @@ class World:
         return float(np.abs(values[self.judged]).max())
 
 
-def world_of(P: Any) -> World | None:
+def mdp_of(P: Any) -> UsersMdp | None:
     """Returns None if the table is not of the usual form throughout, or has nothing to judge."""
     try:
-        world = World(P)
+        mdp = UsersMdp(P)
     except (TypeError, ValueError):
         return None
-    return world if world.judged.any() else None
+    return mdp if mdp.judged.any() else None

@@ -182,6 +182,7 @@ def _inked(palette: Palette, ink: int, fill: Colour) -> Style:
     return bold + Style(color=rich_colour(on_dark if _takes_pale_line(palette, fill) else on_light))
 
 
+@cache
 def route_colour(palette: Palette, fill: Colour = CLEAR) -> Colour:
     if palette.colours < 256:
         return 11 if _takes_pale_line(palette, fill) else 1

@@ -37,6 +37,8 @@ _MOST_OF_A_MAP = 0.85
 _MORE_SEEN, _CLEARER, _LARGER = 0.04, 0.45, 1.4
 """What makes a less usual arrangement worthwhile: a larger share of the map, more detail, or
 cells that are larger by this factor."""
+_COLOUR_ALONE = 0.5
+"""The most detail that a map without arrows has."""
 
 
 class Box(NamedTuple):
@@ -307,7 +309,7 @@ class _Arranger:
 
 def _shows_more(fit: Legibility, other: Legibility) -> bool:
     """Seeing all of a map comes before its detail, provided that its arrows are drawn."""
-    if min(fit.detail, other.detail) >= 1 and abs(fit.seen - other.seen) > _MORE_SEEN:
+    if min(fit.detail, other.detail) > _COLOUR_ALONE and abs(fit.seen - other.seen) > _MORE_SEEN:
         return fit.seen > other.seen
     gain = fit.detail - other.detail
     return gain >= _CLEARER or (gain >= 0 and fit.cell > _LARGER * other.cell)

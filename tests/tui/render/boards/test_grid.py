@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from tests.tui.render.boards.drawing import TRUE_COLOUR, Drawn, grid, solved
+from tui.render.boards.colours import fills_of
 from tui.render.boards.heatmap import Path
+from tui.render.boards.view import Zoom
 from tui.render.debugger.maps import annotated
 from tui.render.debugger.views import views_of
 from tui.render.palette import Palette
@@ -157,3 +159,12 @@ def test_large_cell_spells_out_an_action_that_has_no_arrow():
 def test_action_that_is_an_amount_is_written_with_its_sign():
     text = Drawn(solved("car-rental", capacity="6", max_move="2"), size=(40, 12)).text
     assert "−1" in text.split() and "−2…2 the action" in text
+
+
+@pytest.mark.parametrize("width", [6, 9, 12, 21])
+def test_warning_has_its_backing_behind_it(width):
+    marks = {"!": ("not the best", np.arange(solved(ROOM).problem.choices.states) == 3)}
+    drawn = Drawn(solved(ROOM), size=(width, 9), marks=marks, route=())
+    drawn.view = replace(drawn.view, zoom=Zoom(width // 3, 1))
+    x, y = drawn.find("!")
+    assert drawn.styles()[y][x].bgcolor.number == fills_of(TRUE_COLOUR).warning

@@ -70,7 +70,8 @@ def _one_row(action: str, mark: str, number: str, width: int, x: int) -> str:
         return mark or action[:1] or " "
     head = action if action[-1:].isdigit() else action[: 1 if mark else width - 1]
     if mark:
-        head = (head or " ") + mark if len(head) < width else mark
+        head = head.strip() or " "
+        head = head + mark if len(head) < width else mark
     wanted = x if mark or not head else x - (len(head) - 1) // 2
     head = " " * min(wanted, width - 1 - len(head)) + head
     if number and len(head) + len(number) + 2 <= width:

@@ -22,9 +22,10 @@ from tui.render.palette import Palette
 from tui.render.text import width_of
 
 _AGENT_KEYS = (Key("@", "agent"), Key("━", "trail"), Key("blank:", "unvisited"))
+_OVERVIEW_KEYS = (Key("+", "cursor"), Key("z Z", "zoom"), Key("blank:", "unreachable"))
 _MAX_LEGEND_ROWS = 3
 _CORNER_ROWS = 6
-_MIN_LEGEND_WIDTH = 16
+_MIN_LEGEND_WIDTH = 18
 
 
 class Fitter:
@@ -42,11 +43,11 @@ class Fitter:
         self._best_fit = lru_cache(64)(best_fit)
         self._usual_rooms = lru_cache(64)(self._find_usual_rooms)
 
-    def _rooms(self, view: BoardView, size: Size) -> list[Room]:
+    def _rooms(self, view: BoardView, size: Size, more: tuple[Key, ...] = ()) -> list[Room]:
         """Returns the room that the panels have with the legend under them, and beside them."""
         if view.medium == "preview":
             return [Room(size.width, size.height - 1, 1)]
-        rooms = self._usual_rooms(view.slice, view.medium, self._usual_keys(view), size)
+        rooms = self._usual_rooms(view.slice, view.medium, self._usual_keys(view) + more, size)
         under = rooms[0]
         if view.legend_apart:
             return [under._replace(height=size.height - under.top, legend="apart")]
@@ -83,9 +84,14 @@ class Fitter:
         )
 
     def automatic_fit(self, view: BoardView, size: Size) -> tuple[Fit, Room]:
+        fit, room = self._best_of(self._rooms(view, size), view)
+        if fit.zoom.block:
+            return self._best_of(self._rooms(view, size, _OVERVIEW_KEYS), view)
+        return fit, room
+
+    def _best_of(self, rooms: list[Room], view: BoardView) -> tuple[Fit, Room]:
         """The legend goes under the map, unless the map gains much by its going elsewhere."""
         panels = self._panels(view.slice)
-        rooms = self._rooms(view, size)
         fits = [
             self._best_fit(panels, room.width, room.height, view.medium, view.by_action)
             for room in rooms

@@ -1,5 +1,6 @@
 """What is drawn over the cells: the route, rollouts, and the agent with its trail."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -8,7 +9,7 @@ import numpy as np
 from engine.arrays import NONE
 from engine.layout import Cell, Terrain
 from tui.render.boards.canvas import BLANK, Canvas, codes
-from tui.render.boards.colours import Ink, fills_of
+from tui.render.boards.colours import CLEAR, Ink, fills_of, route_colour
 from tui.render.boards.grid.action_labels import TIE
 from tui.render.boards.grid.arrows import LARGE_FROM, STEPS, TRIANGLES
 from tui.render.boards.grid.cells import FOG, Cells
@@ -140,7 +141,11 @@ def _draw_route(cells: Cells, canvas: Canvas, free: np.ndarray) -> None:
             else:
                 free[y, x] = STEPS.get(glyph) == step
     _draw_strokes(strokes, canvas, THICK, free)
-    cells.keys.append(Key(f"━{_STOP}" if layout.path_label_key else "━", "route", Ink.ROUTE))
+    # The line is darker on bright cells, and the legend has the colour that most of it has.
+    behind = canvas.fills[canvas.inks == Ink.ROUTE].tolist() or [CLEAR]
+    [(colour, _)] = Counter(route_colour(cells.palette, fill) for fill in behind).most_common(1)
+    ink = colour if cells.palette.colours else Ink.ROUTE
+    cells.keys.append(Key(f"━{_STOP}" if layout.path_label_key else "━", "route", ink))
 
 
 def _draw_paths(cells: Cells, canvas: Canvas, free: np.ndarray) -> None:

@@ -40,7 +40,7 @@ def draw_overview(cells: Cells, canvas: Canvas) -> None:
         canvas.fills[:] = fills[::2]
 
     if (block := cells.zoom.block) > 1:
-        cells.keys.append(Key(f"{block}×{2 * block}", "cells to a character"))
+        cells.keys.append(Key(f"{block}×{2 * block}", "cells each"))
     for path in heatmap.paths:
         marker, ink = MARKERS[path.colour % len(MARKERS)], Ink.SERIES - path.colour
         for leg in legs(cells, path.states):

@@ -32,9 +32,10 @@ def draw_cells(cells: Cells, canvas: Canvas) -> None:
         blocks.inks[:, :, spots.number_y] = Ink.SOFT
     blocks.inks[cells.muted | ~cells.valued & (marks == "")] = Ink.SOFT
     blocks.inks[np.isin(cells.terrain, NEVER_LEFT)] = Ink.STRONG
-    backed = backings != CLEAR
-    blocks.inks[backed, spots.mark_y, spots.mark_x] = Ink.STRONG
-    blocks.fills[backed, spots.mark_y, spots.mark_x] = backings[backed]
+    at_mark = blocks.characters == marks.view(np.uint32)[..., None, None]
+    backed = at_mark & (backings != CLEAR)[..., None, None]
+    blocks.inks[backed] = Ink.STRONG
+    np.copyto(blocks.fills, backings[..., None, None], "unsafe", backed)
     if cells.foggy:
         foggy = (cells.acts & ~cells.valued)[..., None, None] & (blocks.characters == BLANK)
         blocks.characters[foggy], blocks.inks[foggy] = ord(FOG), Ink.FAINT

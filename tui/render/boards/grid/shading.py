@@ -30,7 +30,7 @@ def cell_fills(cells: Cells) -> Ints:
         cells.keys.append(Key(FOG if cells.foggy else "blank:", heatmap.blank))
     stateless = (cells.states == NONE) & (cells.terrain == Terrain.FLOOR)
     if stateless.any() and cells.layout.is_map and not cells.bare:
-        cells.keys.append(Key("blank:", "out of reach"))
+        cells.keys.append(Key("blank:", "unreachable"))
     for kind in map(Terrain, np.unique(cells.terrain[cells.terrain != Terrain.FLOOR])):
         if kind == Terrain.START and cells.zoom.block:
             continue

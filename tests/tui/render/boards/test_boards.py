@@ -64,8 +64,10 @@ def test_map_stays_where_it_scrolled_while_the_cursor_is_in_view():
     assert board.click(up, heatmap, 0, 1).cursor.cell == up.corner
 
 
-def test_zooming_in_and_out_again_returns_to_the_automatic_zoom():
-    board, _, view = opened(Source("grid-hard"))
+@pytest.mark.parametrize("size", [SMALL, Size(30, 10)])
+def test_zooming_in_and_out_again_returns_to_the_automatic_zoom(size):
+    board, heatmap, view = opened(Source("grid-hard"))
+    view = board.scrolled(view, heatmap, size)
     closer = board.zoom(view, closer=True)
     assert closer.zoom and board.zoom(closer, closer=False).zoom is None
 

@@ -140,7 +140,7 @@ class GridBoard(Board):
         starts = np.argwhere(terrain == Terrain.START)
         row, column = starts[0] if len(starts) else np.array(terrain.shape) // 2
         cursor = Place(0, int(row), int(column))
-        keys = terrain_keys(self.layout, terrain)
+        keys = terrain_keys(self.layout, self._panels(view.slice)[0])
         return replace(view, cursor=cursor, focus=self._goal or cursor, terrain_keys=keys)
 
     @cached_property

@@ -22,10 +22,10 @@ from tui.render.palette import Palette
 from tui.render.text import width_of
 
 _AGENT_KEYS = (Key("@", "agent"), Key("━", "trail"), Key("blank:", "unvisited"))
-_OVERVIEW_KEYS = (Key("+", "cursor"), Key("z Z", "zoom"), Key("blank:", "unreachable"))
+_OVERVIEW_KEYS = (Key("+", "cursor"), Key("z Z", "zoom"))
 _MAX_LEGEND_ROWS = 3
 _CORNER_ROWS = 6
-_MIN_LEGEND_WIDTH = 18
+_MIN_LEGEND_WIDTH = 16
 
 
 class Fitter:

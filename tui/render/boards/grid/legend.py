@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-from numpy.typing import NDArray
-
+from engine.arrays import NONE
 from engine.layout import GridPanel, PanelLayout, Terrain
 from tui.render.boards.canvas import Canvas
 from tui.render.boards.colours import Ink, fills_of
@@ -25,6 +23,7 @@ SIGNS = {
     Terrain.PENALTY: "⊖",
     Terrain.BONUS: "⊕",
 }
+UNREACHABLE = Key("blank:", "unreachable")
 
 
 def terrain_key(
@@ -40,13 +39,15 @@ def terrain_key(
     return Key(SIGNS[kind], meaning, fill if kind == Terrain.WALL else Ink.STRONG, fill)
 
 
-def terrain_keys(layout: PanelLayout, terrain: NDArray[np.uint8]) -> tuple[Key, ...]:
+def terrain_keys(layout: PanelLayout, panel: GridPanel) -> tuple[Key, ...]:
     """Returns the entry for each kind of cell on a map."""
     keys, rewards = [], layout.rewards
     for kind in Terrain:
-        if kind != Terrain.FLOOR and (here := terrain == kind).any():
+        if kind != Terrain.FLOOR and (here := panel.terrain == kind).any():
             paid = [] if rewards is None else [rewards[here].min(), rewards[here].max()]
             keys.append(terrain_key(layout, kind, Palette(), paid))
+    if layout.is_map and (panel.terrain[panel.unshared_cells == NONE] == Terrain.FLOOR).any():
+        keys.append(UNREACHABLE)
     return tuple(keys)
 
 

@@ -7,7 +7,7 @@ from engine.layout import Terrain
 from tui.render.boards.colours import CLEAR, fills_of, ramp_of, tinted
 from tui.render.boards.grid.action_labels import are_amounts, label_keys
 from tui.render.boards.grid.cells import FOG, Cells
-from tui.render.boards.grid.legend import terrain_key
+from tui.render.boards.grid.legend import UNREACHABLE, terrain_key
 from tui.render.boards.heatmap import Scale
 from tui.render.boards.legend import Key
 from tui.render.palette import Colour
@@ -30,7 +30,7 @@ def cell_fills(cells: Cells) -> Ints:
         cells.keys.append(Key(FOG if cells.foggy else "blank:", heatmap.blank))
     stateless = (cells.states == NONE) & (cells.terrain == Terrain.FLOOR)
     if stateless.any() and cells.layout.is_map and not cells.bare:
-        cells.keys.append(Key("blank:", "unreachable"))
+        cells.keys.append(UNREACHABLE)
     for kind in map(Terrain, np.unique(cells.terrain[cells.terrain != Terrain.FLOOR])):
         if kind == Terrain.START and cells.zoom.block:
             continue

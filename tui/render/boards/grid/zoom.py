@@ -129,7 +129,7 @@ def next_zoom(chosen: Zoom | None, automatic: Zoom, panel: GridPanel, closer: bo
     here = ZOOMS.index(current)
     if closer:
         steps = [zoom for zoom in reversed(STEPS) if ZOOMS.index(zoom) < here]
-    elif max(current.size(*panel.terrain.shape)) > _MIN_MAP_SIZE:
+    elif here < ZOOMS.index(automatic) or max(current.size(*panel.terrain.shape)) > _MIN_MAP_SIZE:
         steps = [zoom for zoom in STEPS if ZOOMS.index(zoom) > here]
     else:
         steps = []

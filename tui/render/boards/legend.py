@@ -45,12 +45,12 @@ def mark_keys(heatmap: Heatmap) -> list[Key]:
 
 def legend_items(keys: Iterable[Key], palette: Palette, compact: bool = False) -> list[Line]:
     """Returns each entry once. What is hardest to guess comes first."""
-    unique: dict[tuple[str, str], Key] = {}
+    unique: dict[tuple[str, str, int], Key] = {}
     for key in keys:
         if key.fill != CLEAR:
-            unique[key.sign, key.meaning] = key
+            unique[key.sign, key.meaning, key.ink] = key
         elif key.ready or key.sign.strip():
-            unique.setdefault((key.sign, key.meaning), key)
+            unique.setdefault((key.sign, key.meaning, key.ink), key)
     ordered = sorted(
         unique.values(),
         key=lambda key: (key.sign not in _LISTED_FIRST, key.meaning in _LISTED_LAST),

@@ -16,6 +16,7 @@ from tui.render.boards.legend import Key
 from tui.render.numbers import format_number
 
 _FENCE = "▐"
+_FEW_MARKS = 20
 _NUMERALS = tuple("0123456789+−")
 """On one row, an action drawn as one of these would be read as part of the number."""
 
@@ -81,7 +82,9 @@ def _marks(cells: Cells) -> tuple[np.ndarray, Ints]:
     for mark, (meaning, states) in reversed(list(cells.heatmap.marks.items())):
         if (marked := cells.acts & states[cells.states]).any():
             # Where compared runs differ, the muted cells around are contrast enough.
-            backing = CLEAR if mark == "≠" else colours.warning
+            # A backing also stands out only while it is the exception.
+            common = marked.sum() > max(_FEW_MARKS, cells.valued.sum() / 2)
+            backing = CLEAR if mark == "≠" or common else colours.warning
             marks[marked], backings[marked] = mark, backing
             cells.keys.append(Key(mark, meaning, Ink.STRONG, backing))
     return marks, backings

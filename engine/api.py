@@ -39,11 +39,11 @@ if TYPE_CHECKING:
     from engine.environment import ProblemEnv
     from engine.studies.records import StudyTables
 
-Named: TypeAlias = "str | os.PathLike[str] | Problem | Env[Any, Any] | Mapping[Any, Any]"
+ProblemLike: TypeAlias = "str | os.PathLike[str] | Problem | Env[Any, Any] | Mapping[Any, Any]"
 """A problem, its built-in name, `gym:ID` or path, an environment, or Gymnasium's table `P`."""
 
 
-def load(problem: Named, *, format: str | None = None, **settings: object) -> Problem:
+def load(problem: ProblemLike, *, format: str | None = None, **settings: object) -> Problem:
     """Returns a problem, built with the given settings."""
     if isinstance(problem, Problem):
         if settings:
@@ -74,20 +74,22 @@ def _of_env(env: object, settings: dict[str, object]) -> Problem:
 
 
 def solve(
-    problem: Named, algo: str | None = None, *, price: bool = False, **settings: object
+    problem: ProblemLike, algo: str | None = None, *, price: bool = False, **settings: object
 ) -> Result:
     """Runs a planner to the end. Without `algo`, it takes the fastest way to the exact answer."""
     return _finished(_run(problem, algo or "fastest", "planner", settings), price)
 
 
 def train(
-    problem: Named, algo: str = "q-learning", *, price: bool = False, **settings: object
+    problem: ProblemLike, algo: str = "q-learning", *, price: bool = False, **settings: object
 ) -> Result:
     """Runs a learner for all of its episodes."""
     return _finished(_run(problem, algo, "learner", settings), price)
 
 
-def snapshots(problem: Named, algo: str, every: int = 1, **settings: object) -> Iterator[Snapshot]:
+def snapshots(
+    problem: ProblemLike, algo: str, every: int = 1, **settings: object
+) -> Iterator[Snapshot]:
     """Yields a snapshot after each `every` sweeps or episodes, and one at the end."""
     run = _run(problem, algo, None, settings)
     while True:
@@ -98,10 +100,13 @@ def snapshots(problem: Named, algo: str, every: int = 1, **settings: object) -> 
 
 
 def grade(
-    problem: Named, policy: object, gamma: float | None = None, *, holds: Holds | None = None
+    problem: ProblemLike, policy: object, gamma: float | None = None, *, holds: Holds | None = None
 ) -> Grade:
-    """Grades a policy, a Q-table or a value table: a name, a path, an array, a dictionary or a
-    result. `holds` says which it is, where its numbers do not show that."""
+    """Grades a policy, a Q-table or a value table.
+
+    That may be a name, a path, an array, a dictionary or a result. `holds` says which kind of table
+    it is, where its numbers do not show that.
+    """
     loaded = load(problem)
     if holds not in (None, *HOLDS):
         raise unknown("kind of table", str(holds), HOLDS)
@@ -114,7 +119,7 @@ def grade(
     return grade_table(loaded, table_of(loaded, policy, holds), gamma)
 
 
-def on_map(problem: Named, by_state: ArrayLike) -> np.ndarray:
+def on_map(problem: ProblemLike, by_state: ArrayLike) -> np.ndarray:
     """Rearranges an array by the rows and columns of a problem's map, with NaN for walls."""
     return keys.on_map(load(problem), np.asarray(by_state))
 
@@ -132,21 +137,23 @@ def study(
     return run_study(os.fspath(file), Path(out) if out else None, workers, overwrite)
 
 
-def make_env(problem: Named, **settings: object) -> "ProblemEnv":
+def make_env(problem: ProblemLike, **settings: object) -> "ProblemEnv":
     """Returns a problem as a Gymnasium environment."""
     from engine.environment import ProblemEnv
 
     return ProblemEnv(load(problem, format=None, **settings))
 
 
-def _run(problem: Named, algo: str, family: Family | None, settings: dict[str, object]) -> Run:
+def _run(
+    problem: ProblemLike, algo: str, family: Family | None, settings: dict[str, object]
+) -> Run:
     policy = _policy_source(settings.pop("policy")) if "policy" in settings else None
     loaded, texts = load(problem), _texts(settings)
     tracked = {key: texts.pop(key) for key in Tracked._fields if key in texts}
     name = catalog.algorithm_named(str(algo), family).name
-    if isinstance(problem, str) and (kind := catalog.PROBLEMS.get(problem)):
-        for key in texts.keys() & {setting.name for setting in kind.settings}:
-            raise InputError(f"{key} is the problem's setting: use load({problem!r}, {key}=…).")
+    kind = catalog.PROBLEMS.get(problem) if isinstance(problem, str) else None
+    if kind and (key := next((s.name for s in kind.settings if s.name in texts), None)):
+        raise InputError(f"{key} is the problem's setting: use load({problem!r}, {key}=…).")
     spec = RunSpec(Source(loaded.name), name, {}, texts, policy)
     return Run(tracking(spec, **tracked), problem=loaded)
 

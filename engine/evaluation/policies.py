@@ -14,6 +14,7 @@ from engine.formats.given_table import GivenTable
 from engine.formats.names import listed
 from engine.formats.policy_file import read_policy_file
 from engine.formats.text import blaming
+from engine.learners.policies import uniform_probs
 from engine.model import StateActions
 from engine.problem import Problem
 
@@ -38,7 +39,7 @@ def policy_probs_of(source: Source, problem: Problem, gamma: float) -> Floats:
         with blaming(source):
             return probs_of_table(problem, table, gamma)
     if name == "random":
-        return 1 / np.diff(choices.first_pair)[choices.state_of_pair()]
+        return uniform_probs(choices)
     if name == "optimal":
         if not problem.make_model:
             raise InputError(f"{problem.name} has no table, so its optimal policy is not known.")

@@ -35,8 +35,10 @@ def cell_named(name: str) -> tuple[int, int] | None:
 def layout_of_names(
     states: Sequence[str], actions: Sequence[str], model: Model | None = None
 ) -> Layout:
-    """Returns a map, or else the plain layout. A few terminal states, such as "end", may be
-    named otherwise, and are drawn in a row below the map."""
+    """Returns a map, or else the plain layout.
+
+    A few terminal states, such as "end", may be named otherwise. They go in a row below the map.
+    """
     cells: list[tuple[int, int]] = []
     exits: list[int] = []
     for state, name in enumerate(states):

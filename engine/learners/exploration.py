@@ -146,10 +146,7 @@ def uniform_pair(agent: Agent, state: int, u: float) -> int:
     stop: int = agent.first_pair[state + 1]
     if len(agent.forbidden) == 0:
         return first + min(int(u * (stop - first)), stop - first - 1)
-    count = 0
-    for pair in range(first, stop):
-        count += not agent.forbidden[pair]
-    picked, to_skip = first, int(u * count)
+    picked, to_skip = first, int(u * _allowed_count(agent, state))
     for pair in range(first, stop):
         if to_skip >= 0 and not agent.forbidden[pair]:
             picked = pair

@@ -14,7 +14,7 @@ MODEL = Setting(
     "model",
     Choice(("frequencies", "last")),
     "frequencies",
-    "What is remembered of a move's outcomes. last follows a change, but is wrong about chance.",
+    "Which outcomes of a move are kept. last follows a change, but assumes that none is random.",
 )
 
 _OUTCOMES_PER_PAIR = 8

@@ -158,10 +158,14 @@ class Learner:
             return False
         return self.between_rounds and self.rounds in self._checkpoints
 
+    @property
+    def episode_seed(self) -> int:
+        """The seed for an environment that begins the next episode."""
+        return int(np.random.SeedSequence([self.seed, self.rounds]).generate_state(1)[0])
+
     def advance(self, ticks: int, until_round: int) -> None:
         if self._seedable and self.between_rounds and self.rounds in self._checkpoints:
-            seeds = np.random.SeedSequence([self.seed, self.rounds])
-            self._seedable.reseed(int(seeds.generate_state(1)[0]))
+            self._seedable.reseed(self.episode_seed)
         goal = min(self.ticks + ticks, self.agent.steps)
         if self.ticks < self._changes_at < goal:
             self._play_until(self._changes_at, until_round)

@@ -84,14 +84,14 @@ def _given(choices: StateActions, settings: Values, given: Floats | None) -> Pol
 def _given_off_policy(choices: StateActions, settings: Values, given: Floats | None) -> Policies:
     assert given is not None
     epsilon = settings["behaviour_epsilon"]
-    return Policies(FromProbs(epsilon * _uniform(choices) + (1 - epsilon) * given), given)
+    return Policies(FromProbs(epsilon * uniform_probs(choices) + (1 - epsilon) * given), given)
 
 
 def _own(choices: StateActions, settings: Values, given: Floats | None) -> Policies:
-    return on_policy(_uniform(choices))
+    return on_policy(uniform_probs(choices))
 
 
-def _uniform(choices: StateActions) -> Floats:
+def uniform_probs(choices: StateActions) -> Floats:
     return 1 / np.diff(choices.first_pair)[choices.state_of_pair()]
 
 

@@ -94,6 +94,5 @@ class Driver:
 
 def _reset(simulator: Simulator, learner: Learner, rng: np.random.Generator) -> int:
     if isinstance(simulator, Seedable):
-        seeds = np.random.SeedSequence([learner.seed, learner.rounds])
-        simulator.reseed(int(seeds.generate_state(1)[0]))
+        simulator.reseed(learner.episode_seed)
     return int(simulator.reset(rng))

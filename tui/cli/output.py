@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 import click
 from rich.console import Console
@@ -17,6 +18,7 @@ from tui.render.text import Line, plain
 
 _BAR_DELAY = 0.5
 """Seconds before a progress bar appears, so that quick work shows none."""
+_COLOUR_SYSTEMS: dict[int, Literal["256", "standard"]] = {256: "256", 16: "standard"}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -28,15 +30,9 @@ def palette() -> Palette:
 
 def console() -> Console:
     """Returns a console that parses no markup, so that names from files stay text."""
-    colours = palette().colours
+    style = palette()
     return Console(
-        color_system="truecolor"
-        if palette().true_colour
-        else "256"
-        if colours == 256
-        else "standard"
-        if colours
-        else None,
+        color_system="truecolor" if style.true_colour else _COLOUR_SYSTEMS.get(style.colours),
         markup=False,
         highlight=False,
         emoji=False,

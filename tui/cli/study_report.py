@@ -1,7 +1,6 @@
 """What `study` and `reproduce` share: their options and the report."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -13,6 +12,7 @@ from engine.studies.claims import Claim
 from engine.studies.measures import ACTION
 from engine.studies.summary import Row
 from engine.studies.tables import measures_of
+from tui.cli.options import stacked
 from tui.cli.output import console, json_option, palette, print_lines
 from tui.cli.study_runs import StudyRun
 from tui.render.chart import draw_chart
@@ -22,32 +22,25 @@ from tui.render.study.summary import summary_lines
 from tui.render.study.verdicts import verdict_lines
 from tui.render.text import Line, heading, wrapped
 
-_Command = TypeVar("_Command", bound=Callable[..., None])
-
 _MAX_WIDTH, _CHART_HEIGHT = 110, 14
 
 
-def study_options(command: _Command) -> _Command:
-    for option in (
-        json_option,
-        click.option(
-            "--cluster", metavar="ADDRESS", help="A Dask scheduler, such as tcp://host:8786."
-        ),
-        click.option(
-            "--workers",
-            type=click.IntRange(1, 256),
-            metavar="N",
-            help="How many runs to make at once. Default: every core.",
-        ),
-        click.option(
-            "--figures",
-            type=click.Choice((*FIGURE_FORMATS, "none"), case_sensitive=False),
-            help="The figures' format. Default: png, if matplotlib is installed.",
-        ),
-        click.option("--overwrite", is_flag=True, help="Repeat every run, and replace the files."),
-    ):
-        command = option(command)
-    return command
+study_options = stacked(
+    click.option("--overwrite", is_flag=True, help="Repeat every run, and replace the files."),
+    click.option(
+        "--figures",
+        type=click.Choice((*FIGURE_FORMATS, "none"), case_sensitive=False),
+        help="The figures' format. Default: png, if matplotlib is installed.",
+    ),
+    click.option(
+        "--workers",
+        type=click.IntRange(1, 256),
+        metavar="N",
+        help="How many runs to make at once. Default: every core.",
+    ),
+    click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler, such as tcp://host:8786."),
+    json_option,
+)
 
 
 def figure_format(asked: str | None) -> str | None:

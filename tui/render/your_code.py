@@ -12,7 +12,7 @@ from tui.render.numbers import format_number
 from tui.render.palette import Palette
 from tui.render.text import Line, boxed, line, wrapped
 
-_FEWEST_ROWS = 5
+_MIN_ROWS = 5
 _ROOMY_WIDTH = 90
 
 
@@ -26,14 +26,14 @@ def replay_lines(
     site = shown.change.site if shown else report.site
     if site is None:
         return []
-    height = _FEWEST_ROWS + 1 if width >= _ROOMY_WIDTH else _FEWEST_ROWS
+    height = _MIN_ROWS + 1 if width >= _ROOMY_WIDTH else _MIN_ROWS
     verdict, rows = ("no update here", palette.muted), []
     if shown and shown.is_first_wrong and report.update:
         verdict = "the first wrong update", palette.warning
         rows = sum_lines(report.update, width, palette)
         if len(rows) > 2:
             rows = [_numbers(shown, problem, palette)]
-        if height > _FEWEST_ROWS:
+        if height > _MIN_ROWS:
             rows.insert(0, line(printable(situation(report.update))))
         rows.append(line(re.split(r"[.:] ", report.explanation)[0].rstrip(".") + "."))
     elif shown:

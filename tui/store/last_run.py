@@ -98,13 +98,14 @@ def _spec(data: dict[str, Any], folder: Path) -> RunSpec:
         content = data["content"] and (folder / Path(data["content"]).name).read_bytes()
         return Source(str(data["name"]), content, data["format"])
 
+    def texts(key: str) -> dict[str, str]:
+        return {str(name): str(text) for name, text in data[key].items()}
+
     policy = data["policy"] and source(data["policy"])
-    settings = (
-        {str(k): str(v) for k, v in data[n].items()} for n in ("problem_settings", "settings")
-    )
     problem = source(data["source"])
     moves = read_moves(data.get("moves", ""))
-    spec = RunSpec(problem, str(data["algo"]), next(settings), next(settings), policy, moves)
+    algo = str(data["algo"])
+    spec = RunSpec(problem, algo, texts("problem_settings"), texts("settings"), policy, moves)
     return _with_legend(tracking(spec, **data.get("tracked", {})))
 
 

@@ -15,7 +15,7 @@ from engine.checking.recording.records import Recording, Write
 from engine.checking.report import Report, most_charitable
 from engine.problems.gym.presets import known_of
 
-_SHORTEST_RUN = 300
+_MIN_WRITES_IN_RUN = 300
 
 
 class Learned(NamedTuple):
@@ -61,7 +61,7 @@ def _runs(writes: Sequence[Write]) -> list[Sequence[Write]]:
     last_use = {write.table: place for place, write in enumerate(writes)}
     runs, first, reach = [], 0, 0
     for place, write in enumerate(writes):
-        if place > reach and place - first >= _SHORTEST_RUN:
+        if place > reach and place - first >= _MIN_WRITES_IN_RUN:
             runs.append(writes[first:place])
             first = place
         reach = max(reach, last_use[write.table])

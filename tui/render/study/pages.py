@@ -7,14 +7,14 @@ from tui.render.palette import Palette
 from tui.render.study.verdicts import verdict_lines
 from tui.render.text import Line, wrapped
 
-_WIDEST = 110
+_MAX_WIDTH = 110
 """Longer lines of prose are hard to read."""
 
 
 def claims_lines(
     study: Study, verdicts: Sequence[Verdict], width: int, palette: Palette
 ) -> list[Line]:
-    width = min(width, _WIDEST)
+    width = min(width, _MAX_WIDTH)
     blocks = [
         wrapped(study.about, width),
         *(wrapped(note, width, palette.warning) for note in study.notes),

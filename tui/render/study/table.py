@@ -209,10 +209,8 @@ def row_sentences(entry: Entry, table: SummaryTable) -> list[str]:
     if seeds < 2:
         return [f"{row.label}: {'one run' if seeds else 'no run has finished yet'}.", more, opens]
     mean = row.variant.mean
-    text, interval = (
-        f"{row.label}: {centre_name(mean)}s of {seeds:,} seeds",
-        interval_name(seeds, mean),
-    )
+    text = f"{row.label}: {centre_name(mean)}s of {seeds:,} seeds"
+    interval = interval_name(seeds, mean)
     if table.intervals:
         return [f"{text}, with the {interval} in brackets.", more, opens]
     ranges = [

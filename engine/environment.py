@@ -72,7 +72,7 @@ class ProblemEnv(gymnasium.Env[int, int]):
             raise InvalidAction(f"There is no action {action!r}: they run from 0 to {actions - 1}.")
         choices, pair = self.problem.choices, self._nearest(self._offered_pairs(), int(action))
         state, reward, terminated, truncated = self._simulator.step(pair, self.np_random)
-        truncated = truncated or self._moves_left == 1
+        truncated = truncated or (self._moves_left == 1 and not terminated)
         self._state = int(state)
         self._moves_left = 0 if terminated or truncated else self._moves_left - 1
         info = self._info() | {"action": int(choices.action[pair])}

@@ -60,7 +60,7 @@ def test_example_lesson_is_a_lesson(tmp_path):
         for command in re.findall(
             r"(?m)^mdp-tui ((?:play|step|watch)\b.*)", page.read_text("utf-8")
         )
-        if not re.search(r"\.(toml|txt|csv|track|npz)", command)
+        if not re.search(r"\.(toml|txt|csv|track|npz|py)", command)
     ],
 )
 def test_command_that_opens_a_screen_is_understood(command):

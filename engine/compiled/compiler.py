@@ -91,7 +91,7 @@ def _kind(value: object) -> object:
 def _register(function: _Kernel) -> None:
     """Let compiled code call a function. Inlining halves the time."""
     _registered.add(function)
-    own = function.__module__.partition(".")[0] == "engine"
+    own = str(function.__module__).startswith("engine.")
     register_jitable(forceinline=True, **(_OPTIONS if own else _USER_OPTIONS))(function)
     if "." in function.__qualname__:
         _register_method(function.__name__)

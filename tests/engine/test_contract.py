@@ -73,7 +73,8 @@ def finished(problem, algo, **settings):
     """Runs an algorithm to its end, and checks what holds for planners and learners alike."""
     run = start(problem, algo, **settings)
     before = run.snapshot()
-    run.finish()
+    while not run.process.finished:  # Unlike `finish`, this does not compile for a short run.
+        run.advance(100 + run.process.ticks)
     result, choices = Result(run), run.problem.choices
     nonterminal = choices.nonterminal()
 

@@ -35,7 +35,8 @@ class Doubts:
         if fault.cause == "action-not-played" and self._reads_fixed_actions(gamma):
             return "It reads one fixed action in each state, which is right for a policy's values."
         if fault is SWAPS and not self.writes[0].named.alpha < gamma[0]:
-            return f"Its updates are right if {gamma[0]:g} is α, although it calls that γ."
+            but = "" if self.discounts.stated is None else ", although it calls that γ"
+            return f"Its updates are right if {gamma[0]:g} is α{but}."
         return None
 
     def about_unknown_fault(self, is_stated: bool) -> str | None:

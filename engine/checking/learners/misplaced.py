@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from engine.checking.causes import CAUSES, explanation
 from engine.checking.learners.pairing import is_about_latest_move
 from engine.checking.learners.steps import Steps, steps_of
@@ -12,6 +10,7 @@ from engine.checking.learners.updates import (
     AT_THE_END,
     MIN_EVIDENCE,
     RIGHT,
+    Discounts,
     discounts_of,
     initial_rows,
     usual_rate,
@@ -35,13 +34,12 @@ def wrong_state(writes: Sequence[Write], recording: Recording, algo: str) -> Rep
     if not (to_next or to_first) or len(wrong) < MIN_EVIDENCE or "*" not in wrong[0].site.code:
         return None
     first, cause = wrong[0], "wrong-state-updated"
-    steps = steps_of([first], [(0, first.move)], recording, False)
+    steps = steps_of(wrong, [(n, write.move) for n, write in enumerate(wrong)], recording, False)
     move, old = moves[first.move], steps.row[0, steps.action[0]]
-    alpha = float(usual_rate(steps.rates, np.zeros(steps.rates.shape, np.bool_))[0])
-    gamma = float(discounts_of([first], recording).acceptable[0][0])
+    alpha, gamma = _rates_that_fit(steps, discounts_of(wrong, recording), algo)
     terms = {"old": old, "alpha": alpha, "reward": move.reward, "gamma": gamma}
     terms["next"] = steps.next_values(algo)[0, 0]
-    yours = f"unchanged, as it updates state {shown_state(first.state)}"
+    yours = f"unchanged (it updates state {shown_state(first.state)})"
     right = float(RIGHT.apply(*terms.values()))
     update = at_move(move, old, old, right, yours, written(RIGHT.template, **terms))
     changes = [RecordedUpdate(w.move, *w.entry, w.old, w.new, w.new, alpha, w.site) for w in writes]
@@ -49,6 +47,14 @@ def wrong_state(writes: Sequence[Write], recording: Recording, algo: str) -> Rep
     hint = "It never sets the state to the next one." if to_first else "It moves on too early."
     text, counts = f"{CAUSES[cause]} {hint}", (len(writes), len(wrong))
     return Report("wrong", text, algo, cause, first.site, update, *counts, replay=replay)
+
+
+def _rates_that_fit(steps: Steps, discounts: Discounts, algo: str) -> tuple[float, float]:
+    """Returns the first update's α and γ, told apart by which of them explain its arithmetic."""
+    next_values = steps.next_values(algo)
+    gamma = max(discounts.acceptable, key=lambda g: steps.fits(RIGHT, next_values, g).sum())
+    fitting = steps.fitting(RIGHT, next_values, gamma).any(axis=1)
+    return float(usual_rate(steps.rates, fitting)[0]), float(gamma[0])
 
 
 def shared_row(writes: Sequence[Write], recording: Recording, algo: str) -> Report | None:

@@ -159,7 +159,8 @@ class _Judge:
         has_next_value = np.nan_to_num(steps.next_values(guess.algo)[:, :2]).any(axis=1)
         telling = len(np.unique(steps.write[has_next_value]))
         if telling < MIN_EVIDENCE:
-            reason = f"No update is wrong, but only {telling} drew on a next value other than 0."
+            few = f"only {telling}" if telling else "none"
+            reason = f"No update is wrong, but {few} drew on a next value other than 0."
             return self._too_little(reason, guess)
         if not self.deterministic and self._overwrites(guess):
             return self._overwriting(guess)

@@ -17,7 +17,8 @@ from engine.checking.report import Site
 MIN_EVIDENCE = 10
 """How many telling updates it takes to call code right."""
 _MAX_FACTORS = 14
-_MAX_GAMMAS = 5
+_MAX_GAMMAS = 8
+"""Expected SARSA also multiplies by α, ε and their complements in every update."""
 
 
 class Formula(NamedTuple):

@@ -73,9 +73,11 @@ def _of_run(
 ) -> Report | None:
     if all(write.new - np.nan_to_num(write.old) == 1 for write in writes):
         return None  # It only counts.
-    after_episodes = None
-    if not updates_after_each_move(writes, recording):
-        after_episodes = monte_carlo.judge(writes, recording, stated)
+    after_episodes = monte_carlo.judge(writes, recording, stated)
+    if after_episodes and after_episodes.lacks_evidence:
+        return after_episodes  # So few updates would fit some fault of a one-step rule by chance.
+    if updates_after_each_move(writes, recording):
+        after_episodes = None
     if after_episodes and after_episodes.verdict == "right":
         return after_episodes
     one_step = temporal_difference.judge(writes, recording, stated, hinted)

@@ -43,7 +43,21 @@ def test_a_learner_that_learns_nothing_is_told_why(tmp_path):
 
 def test_too_few_updates_are_no_evidence(tmp_path):
     report = examined(tmp_path, "cliff_script", "1_000_000", "1", "steps=40", "steps=3")
-    assert report.verdict == "unsure" and "only" in report.explanation
+    assert report.verdict == "unsure" and "none drew on a next value" in report.explanation
+
+
+@pytest.mark.parametrize("moves", [1, 2, 5])
+def test_a_few_right_monte_carlo_updates_are_not_taken_for_wrong_q_learning(moves, tmp_path):
+    short = "range(20)", "range(1)", "steps=10", f"steps={moves}"
+    report = examined(tmp_path, "monte_carlo_script", *short)
+    assert (report.verdict, report.algo) == ("unsure", "mc-control")
+
+
+def test_rates_without_names_are_told_apart_when_the_wrong_state_is_updated(tmp_path):
+    bare = "alpha, gamma, epsilon = 0.1, 0.99,", "epsilon =", "alpha", "0.5", "gamma", "0.9"
+    report = examined(tmp_path, "cliff_script", *bare, "        s = s2\n", "")
+    assert report.cause == "wrong-state-updated"
+    assert report.update.right_sum.startswith("0 + 0.5 × (−1 + 0.9 × ")
 
 
 def test_code_is_held_to_the_algorithm_that_is_stated(tmp_path):

@@ -1,6 +1,6 @@
 """Where a learner's two policies come from: the one it follows, and the one it learns about."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +52,16 @@ class PolicySource(NamedTuple):
     evaluates: bool = False
 
 
-def check_exploration(given: Mapping[str, str]) -> None:
+def unused_rates(settings: Mapping[str, str]) -> list[str]:
+    """Returns the names of the rates that belong to other ways of exploring than the chosen one."""
+    if EXPLORE.name not in settings:
+        return []
+    rates = {"epsilon": EPSILON, "softmax": TEMPERATURE, "ucb": UCB_C}
+    chosen = EXPLORE.read(settings[EXPLORE.name])
+    return [rate.name for way, rate in rates.items() if way != chosen]
+
+
+def check_exploration(given: Collection[str]) -> None:
     """Refuses the rate of a way of exploring if that way was never asked for."""
     for rate, way in (TEMPERATURE, "softmax"), (UCB_C, "ucb"):
         if rate.name in given and EXPLORE.name not in given:

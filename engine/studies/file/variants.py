@@ -19,6 +19,7 @@ from engine.formats.legend import LEGEND
 from engine.formats.maze import MAZE_LEGEND, needs_legend
 from engine.formats.track import TRACK_LEGEND
 from engine.learners.learner import SEED
+from engine.learners.policies import EXPLORE, check_exploration, unused_rates
 from engine.problem import Problem
 from engine.runs.metrics import METRICS
 from engine.runs.run import settings_of
@@ -157,12 +158,17 @@ class Combinations:
     def _block(self, source: Source, algorithm: Algorithm) -> _Block:
         own = key_name(algorithm.name)
         tables = [each for table in self.tables for each in (table.table(own), table)]
+        # `explore` comes first, so that the rows of each way of exploring stay together.
         options = {
             setting.name: _options(table, setting)
-            for setting in algorithm.settings
+            for setting in sorted(algorithm.settings, key=lambda each: each != EXPLORE)
             if setting.name != SEED.name
             and setting.name in (table := self.holder(setting.name, tables))
         }
+        if EXPLORE in algorithm.settings:
+            for name in options:
+                with self.holder(name, tables).blaming(name):
+                    check_exploration({name, *options.keys() & {EXPLORE.name}})
         policies: list[Source | None] = [self.base_run.policy if self.base_run else None]
         if not (algorithm.evaluates or self._gives_first_policy(algorithm, tables)):
             policies = [None]
@@ -245,6 +251,10 @@ class Combinations:
             inputs = fingerprints(tracked, problem)
             for options in _each(block.options):
                 settings = {**names, **defaults, **options}
+                # Rows that differ only in a rate that they never use are one row.
+                for name in unused_rates(settings):
+                    del settings[name]
+                    options.pop(name, None)
                 spec, jobs = replace(tracked, settings=options), []
                 for seed in block.seeds:
                     key = job_key(inputs, settings, own, seed)

@@ -38,6 +38,25 @@ def test_every_combination_runs_once_for_each_seed(study_of):
     )
 
 
+def test_a_rate_varies_only_the_way_of_exploring_that_uses_it(study_of):
+    study = study_of(
+        'problem = "cliff"\nalgo = "sarsa"\nexplore = ["epsilon", "softmax", "ucb"]\n'
+        "epsilon = [0.1, 0.2]\ntemperature = [1, 5]"
+    )
+    assert labels(study) == [
+        "ε 0.1, explore epsilon",
+        "ε 0.2, explore epsilon",
+        "explore softmax, temperature 1",
+        "explore softmax, temperature 5",
+        "explore ucb",
+    ]
+
+
+def test_a_rate_that_no_row_would_use_is_refused_before_anything_runs(study_of):
+    with pytest.raises(InputError, match="line 3: temperature has no effect"):
+        study_of('problem = "cliff"\nalgo = "sarsa"\ntemperature = [1, 5]')
+
+
 def test_a_setting_varies_only_the_algorithms_and_problems_that_have_it(study_of):
     study = study_of(
         'problem = ["cliff", "gambler"]\nalgo = ["vi", "sarsa"]\nalpha = [0.1, 0.5]\nseeds = 2\n'

@@ -1,5 +1,6 @@
 """The engine in a few calls, for scripts and notebooks."""
 
+import inspect
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -66,7 +67,7 @@ def _of_env(env: object, settings: dict[str, object]) -> Problem:
     if not isinstance(env, gymnasium.Env):
         raise InputError(
             "A problem is a name such as 'gym:Taxi-v4', a path, a Gymnasium environment, "
-            "its table P, or a loaded problem."
+            "its table P, or a loaded problem. A registered class goes by its name."
         )
     if type(env) is ProblemEnv:
         return load(env.problem, format=None, **settings)
@@ -134,6 +135,8 @@ def study(
     """Runs a study file or a shipped study. With `out` it keeps its runs there, and resumes."""
     from engine.studies.records import run_study
 
+    if not isinstance(file, str | os.PathLike):
+        raise InputError("A study is the path of a TOML file, or the name of a shipped one.")
     return run_study(os.fspath(file), Path(out) if out else None, workers, overwrite)
 
 
@@ -150,6 +153,8 @@ def _run(
     policy = _policy_source(settings.pop("policy")) if "policy" in settings else None
     loaded, texts = load(problem), _texts(settings)
     tracked = {key: texts.pop(key) for key in Tracked._fields if key in texts}
+    if inspect.isclass(algo):
+        raise InputError("A registered class goes by its name, such as 'my-q' for MyQ.")
     name = catalog.algorithm_named(str(algo), family).name
     kind = catalog.PROBLEMS.get(problem) if isinstance(problem, str) else None
     if kind and (key := next((s.name for s in kind.settings if s.name in texts), None)):

@@ -59,6 +59,8 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         target = error.filename2 or error.filename or path
+        if _PARTIAL_FILE.fullmatch(Path(target).name):
+            target = path
         raise InputError(f"Cannot write {target}: {error.strerror}.") from None
 
 

@@ -43,6 +43,8 @@ class Number:
 
     def __call__(self, text: str) -> float:
         value = _number(text)
+        if self.low == self.high != value:
+            raise InputError(f"it must be {self.low:g}.")
         if not self.low <= value <= self.high:
             raise InputError(f"it must be a number from {self.low:g} to {self.high:g}.")
         return value

@@ -14,7 +14,9 @@ from engine.checking.algorithms import algorithm_named
 from engine.checking.report import TIME_LIMIT, Report, Request, unsure
 from engine.errors import InputError
 from engine.files import Source, typed_path
+from engine.settings import Number, Setting
 
+_SECONDS = Setting("The time limit", Number(0.1, 86_400), str(TIME_LIMIT), "In seconds.")
 _GRACE = 15.0
 """Seconds beyond the time limit, for starting and for judging."""
 _ROOT = str(Path(__file__).parents[2])
@@ -39,11 +41,14 @@ def check(
     if path.suffix == ".ipynb":
         raise InputError(f"{file} is a notebook. Export it: jupyter nbconvert --to script {file}")
     meant = algorithm_named(algo) if algo else None
-    request = Request(path.resolve(), function or None, meant, problem, time_limit)
+    seconds = _SECONDS.read(str(time_limit))
+    request = Request(path.resolve(), function or None, meant, problem, seconds)
     return replace(_in_own_process(request), program=name)
 
 
 def _name_of(function: Callable[..., object]) -> str:
+    if function.__name__ == "<lambda>":
+        raise InputError("A lambda cannot be checked. Write it as a function, with def.")
     file = getattr(inspect.getmodule(function), "__file__", None)
     if not file:
         raise InputError(

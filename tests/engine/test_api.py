@@ -8,6 +8,8 @@ import engine
     ("arguments", "settings", "message"),
     [
         ([object()], {}, "A problem is a name"),
+        (["cliff", dict], {}, "class goes by its name"),
+        (["forest", "relative-vi"], {"gamma": 0.5}, r"gamma cannot be '0.5': it must be 1\.$"),
         (["cliff", 0.9], {}, "no algorithm '0.9'"),
         (["cliff"], {"slip": 0}, r"use load\('cliff', slip"),
     ],
@@ -15,6 +17,20 @@ import engine
 def test_slips_in_a_call_are_explained(arguments, settings, message):
     with pytest.raises(engine.InputError, match=message):
         engine.solve(*arguments, **settings)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: engine.study({"problem": "cliff"}), "A study is the path"),
+        (lambda: engine.check(lambda env: 0), "A lambda cannot be checked"),
+        (lambda: engine.check(__file__, time_limit=float("nan")), "time limit cannot be 'nan'"),
+        (lambda: engine.save([0, 1], "absent/q.json"), r"Cannot write absent.q\.json: "),
+    ],
+)
+def test_slips_in_other_calls_are_explained(call, message):
+    with pytest.raises(engine.InputError, match=message):
+        call()
 
 
 def test_lambda_can_be_given_despite_being_a_keyword():

@@ -28,7 +28,7 @@ _MAX_AT_ONCE = 4
 @click.option("--open", "opens", is_flag=True, help="Show its run beside the right one.")
 @click.option(
     "--time-limit",
-    type=click.FloatRange(0.1, 86_400),
+    type=float,
     default=TIME_LIMIT,
     metavar="SECONDS",
     help=f"How long each program may run, by default {TIME_LIMIT:g}.",

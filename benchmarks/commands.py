@@ -37,6 +37,11 @@ def measure() -> Iterator[Figure]:
     with TemporaryDirectory() as folder:
         lake = models.write_lake(Path(folder, "lake.txt"), 120)
         yield timed("solve a random 120×120 lake", ["solve", str(lake)], 20)
+        manual = (Path(__file__).parents[1] / "docs" / "check.md").read_text("utf-8")
+        program = manual.split("```python")[1].partition("```")[0]
+        right = program.replace("Q[s2].max()", "Q[s2].max() * (not terminated)")
+        (agent := Path(folder, "agent.py")).write_text(right)
+        yield timed("check the manual's Q-learning", ["check", str(agent)], None, first=True)
         table = _write_table(Path(folder, "table.csv"))
         yield timed("solve a random CSV table of 20,000 states", ["solve", str(table)], 20)
 

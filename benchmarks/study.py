@@ -1,4 +1,4 @@
-"""Studies of many short runs: whole commands in units of u, and two workers beside one."""
+"""Studies: many short runs in units of u, two workers beside one, and the whole book."""
 
 import sys
 from collections.abc import Iterator
@@ -31,6 +31,15 @@ seeds = {seeds}
 def measure() -> Iterator[Figure]:
     yield from _many_runs()
     yield from _two_workers()
+    yield from _book()
+
+
+def _book() -> Iterator[Figure]:
+    with TemporaryDirectory() as folder:
+        for when in ("the first ever", "again"):
+            arguments = ("reproduce", "sutton-barto", "--out", f"{folder}/{when}")
+            cost = mdp_tui(*arguments, environment={"XDG_CACHE_HOME": folder})
+            yield Figure(f"The book with its figures, {when}", cost.seconds, "s", at_most=60)
 
 
 def _many_runs() -> Iterator[Figure]:

@@ -74,8 +74,9 @@ class BarBoard(LineBoard):
             colour = ramp[level if heatmap.scale.signed else max(level, len(ramp) // 4)]
             _draw_bar(canvas, x, base, thick, _rows(amounts[state], scale, height), colour)
             _draw_bar(canvas, x + thick, base, thin, _rows(exact[state], scale, height), Ink.FAINT)
-        for y, end in ((base - height, scale.high), (base - 1, scale.low)) if height > 1 else ():
-            canvas.write(left - _GUTTER, y, count(end).rjust(_GUTTER - 1), Ink.SOFT)
+        if height > 1:
+            for y, end in ((base - height, scale.high), (base - 1, scale.low)):
+                canvas.write(left - _GUTTER, y, count(end).rjust(_GUTTER - 1), Ink.SOFT)
         for y, (label, texts, ink) in enumerate(rows, base):
             canvas.write(
                 left - _GUTTER, y, cut(label, _GUTTER).rstrip().rjust(_GUTTER - 1), Ink.SOFT

@@ -24,7 +24,7 @@ class LineBoard(Board):
         lit: frozenset[int] = frozenset(),
     ) -> list[Line]:
         values, actions = self._charts(heatmap, view)
-        upper = size.height if actions is None else size.height * 11 // 20
+        upper = _upper_rows(size.height, actions)
         rows = draw_chart(values, size.width, upper, palette)
         if actions is None:
             return rows
@@ -59,13 +59,19 @@ class LineBoard(Board):
 
     def click(self, view: BoardView, heatmap: Heatmap, x: int, y: int) -> BoardView:
         values, actions = self._charts(heatmap, view)
-        upper = view.size.height if actions is None else view.size.height * 11 // 20
-        chart, height = (
-            (actions, view.size.height - upper) if actions and y >= upper else (values, upper)
-        )
+        upper = _upper_rows(view.size.height, actions)
+        if actions and y >= upper:
+            chart, height = actions, view.size.height - upper
+        else:
+            chart, height = values, upper
         state = x_at(chart, view.size.width, height, Palette(), x)
         over_paths = chart is values and heatmap.paths
         return view if state is None or over_paths else self.move_to(view, round(state))
+
+
+def _upper_rows(height: int, actions: Chart | None) -> int:
+    """Returns the rows of the chart of values, which has a little over half if there are two."""
+    return height if actions is None else height * 11 // 20
 
 
 def _values(heatmap: Heatmap) -> list[Series]:

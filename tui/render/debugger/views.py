@@ -103,10 +103,8 @@ def _error(run_view: RunView, action: int) -> Heatmap:
 
 def _exact(run_view: RunView, action: int) -> Heatmap:
     assert run_view.exact_values
-    values, shown_actions = (
-        _where_agent_acts(run_view, run_view.exact_values.values),
-        run_view.problem.choices.actions_of(run_view.exact_values.policy),
-    )
+    values = _where_agent_acts(run_view, run_view.exact_values.values)
+    shown_actions = run_view.problem.choices.actions_of(run_view.exact_values.policy)
     title = "Exact value" if run_view.target_policy is None else "Exact value under π"
     scale = _value_scale(run_view, values)
     return Heatmap(run_view, title, values, scale, shown_actions, route=run_view.exact_route)

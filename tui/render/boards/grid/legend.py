@@ -98,10 +98,8 @@ def draw_labels(canvas: Canvas, window: Window, zoom: Zoom) -> None:
     if zoom.block:
         return
     for place, row in enumerate(window.rows if panel.row_labels else ()):
-        label, y = (
-            panel.row_labels[row].replace("-", "−"),
-            window.y + place * zoom.height + (zoom.height - 1) // 2,
-        )
+        label = panel.row_labels[row].replace("-", "−")
+        y = window.y + place * zoom.height + (zoom.height - 1) // 2
         canvas.write(window.x - 1 - len(label), y, label, Ink.SOFT)
     end = -gutter - 2
     for place, column in enumerate(window.columns if panel.column_labels else ()):

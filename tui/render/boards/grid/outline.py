@@ -24,7 +24,9 @@ def draw_outline(canvas: Canvas, x: int, y: int, width: int, height: int, ink: i
     for row, pair in enumerate(sides, y):
         canvas.write(left, row, pair[0], ink)
         canvas.write(right, row, pair[1], ink)
-    for row in (0, height - 1) if height > 1 else ():
+    if height == 1:
+        return
+    for row in (0, height - 1):
         for column in range(left + 1, right):
             if not text[row, max(left + 1, column - 1) : min(right, column + 2)].any():
                 canvas.write(column, y + row, "─", ink)

@@ -44,7 +44,7 @@ ZOOMS = (
 """From the best to the worst."""
 PRINTED_ZOOMS = tuple(zoom for zoom in ZOOMS if zoom.height == 1)
 ACTION_VALUE_ZOOMS = tuple(filter(holds_four_values, ZOOMS))
-STEPS = (
+_ZOOM_STEPS = (
     *(Zoom(*size) for size in ((13, 5), (7, 3), (5, 2), (4, 1), (2, 1))),
     *(Zoom(1, 1, block) for block in (1, 4, 16, 64, 256)),
 )
@@ -128,9 +128,9 @@ def next_zoom(chosen: Zoom | None, automatic: Zoom, panel: GridPanel, closer: bo
     current = chosen or automatic
     here = ZOOMS.index(current)
     if closer:
-        steps = [zoom for zoom in reversed(STEPS) if ZOOMS.index(zoom) < here]
+        steps = [zoom for zoom in reversed(_ZOOM_STEPS) if ZOOMS.index(zoom) < here]
     elif here < ZOOMS.index(automatic) or max(current.size(*panel.terrain.shape)) > _MIN_MAP_SIZE:
-        steps = [zoom for zoom in STEPS if ZOOMS.index(zoom) > here]
+        steps = [zoom for zoom in _ZOOM_STEPS if ZOOMS.index(zoom) > here]
     else:
         steps = []
     if not steps:

@@ -53,7 +53,7 @@ def _rates_that_fit(steps: Steps, discounts: Discounts, algo: str) -> tuple[floa
     """Returns the first update's α and γ, told apart by which of them explain its arithmetic."""
     next_values = steps.next_values(algo)
     gamma = max(discounts.acceptable, key=lambda g: steps.fits(RIGHT, next_values, g).sum())
-    fitting = steps.fitting(RIGHT, next_values, gamma).any(axis=1)
+    fitting = np.asarray(steps.fitting(RIGHT, next_values, gamma).any(axis=1))
     return float(usual_rate(steps.rates, fitting)[0]), float(gamma[0])
 
 

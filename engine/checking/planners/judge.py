@@ -64,7 +64,8 @@ class SeriesJudge:
         if given is not None or named in counts or named == 1:
             return stated
         common = [factor for factor, _ in counts.most_common(_MAX_GAMMAS) if factor < 1]
-        return [*stated, *sorted(common, reverse=True), *([] if stated else [1.0])]
+        # Neither 1 nor 0 shows among the factors.
+        return [*stated, *sorted(common, reverse=True), *([] if stated else [1.0, 0.0])]
 
     @property
     def holds_values(self) -> bool:

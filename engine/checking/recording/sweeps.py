@@ -36,18 +36,30 @@ class SweepLog:
         self._recording, self._factors = recording, factors
         self._latest: dict[Site, Sweep] = {}
         self._misses: Counter[Site] = Counter()
+        self._accumulating: set[Site] = set()
         self.count = 0
 
     def backup(self, site: Site, table: Any, state: int, value: float, frame: FrameType) -> None:
         """Called just before a state's value is stored. A state that comes again starts a sweep."""
         sweep = self._latest.get(site)
-        if not sweep or (state in sweep.values and state != next(reversed(sweep.values))):
+        if not sweep or (state in sweep.values and not self._is_same_backup(site, sweep, state)):
             sweep = self._new_sweep(site, table, frame)
         if sweep and 0 <= state < len(sweep.before):
             integers = isinstance(table, np.ndarray) and table.dtype.kind == "i"
             sweep.values[state] = math.trunc(value) if integers and abs(value) < 1e18 else value
             if len(sweep.values) % 4 == 1:
                 sweep.factors = self._factors()
+
+    def _is_same_backup(self, site: Site, sweep: Sweep, state: int) -> bool:
+        """A running sum or maximum stores one state's value several times in a row.
+
+        But a sweep in a new order may also begin with the state that the last one ended with.
+        """
+        if state != next(reversed(sweep.values)):
+            return False
+        if len(sweep.values) < len(sweep.before):
+            self._accumulating.add(site)
+        return site in self._accumulating
 
     def whole_sweep(self, site: Site, table: Any, frame: FrameType) -> None:
         if len(table) and (sweep := self._new_sweep(site, table, frame)):

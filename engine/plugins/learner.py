@@ -5,6 +5,7 @@ to it before the behaviour policy reads them, and all of them whenever the run p
 """
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -142,7 +143,13 @@ class _UserLearner:
     def advance(self, ticks: int, until_round: int) -> None:
         with explained(self._file):
             self._inner.advance(ticks, until_round)
-        _copy_all(cast(UserRule, self._inner.rule), self._inner.agent.table.values)
+        values = self._inner.agent.table.values
+        _copy_all(cast(UserRule, self._inner.rule), values)
+        if np.isnan(values).any():
+            raise InputError(
+                f"{Path(self._file).name}: learn put NaN into Q. An action that is not offered "
+                "has Q = −∞, so leave it out of any sum or mean."
+            )
 
 
 def user_learner(user: UserClass) -> Algorithm:

@@ -49,7 +49,10 @@ class UserBackup(NamedTuple):
             np.asarray(self.outcomes.terminated)[first:stop],
         )
         # Unlike the engine's own vectors, a slice may be indexed from its end.
-        return float(self.instance.backup(np.asarray(read)[:], state, own, gamma))
+        value = self.instance.backup(np.asarray(read)[:], state, own, gamma)
+        if value is None:
+            raise TypeError("backup must return the state's new value")
+        return float(value)
 
 
 class _PythonBackup:

@@ -13,7 +13,7 @@ from engine.evaluation.policies import locate_policy
 from engine.files import Source
 from engine.runs.spec import RunSpec, Tracked
 from engine.runs.tracking import tracking
-from engine.settings import Setting, read_pairs, switch
+from engine.settings import Choice, Setting, read_pairs, switch
 from tui.cli.launch import from_a_file
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -105,7 +105,8 @@ def flag(setting: Setting) -> _Decorator:
         {"is_flag": False, "flag_value": "yes"} if setting.parse is switch else {}
     )
     name = f"--{setting.name.replace('_', '-')}"
-    return click.option(name, setting.name, metavar="VALUE", help=setting.help, **bare)
+    shown = f"[{'|'.join(setting.parse.options)}]" if isinstance(setting.parse, Choice) else "VALUE"
+    return click.option(name, setting.name, metavar=shown, help=setting.help, **bare)
 
 
 def source_of(options: Mapping[str, Any]) -> tuple[Source, dict[str, str]]:

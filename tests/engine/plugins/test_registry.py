@@ -80,6 +80,25 @@ def test_exception_in_the_users_code_names_its_line():
         engine.train("corridor", "broken")
 
 
+def test_a_learner_that_makes_nan_is_stopped():
+    @engine.register
+    class Spoiling:
+        def learn(self, Q, move):
+            Q[move.state, move.action] = np.nan
+
+    with pytest.raises(engine.InputError, match=r"^test_registry.py: learn put NaN into Q"):
+        engine.train("corridor", "spoiling", episodes=1)
+
+
+def test_a_backup_that_returns_nothing_is_told_so():
+    @engine.register
+    class Forgetful:
+        def backup(self, V, state, outcomes, gamma): ...
+
+    with pytest.raises(engine.InputError, match="backup must return the state's new value"):
+        engine.solve("corridor", "forgetful")
+
+
 def test_kernel_that_cannot_compile_says_why_in_a_line():
     @engine.register
     class Counting:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from engine.checking.causes import CAUSES, explanation
 from engine.checking.learners.pairing import is_about_latest_move
 from engine.checking.learners.steps import Steps, steps_of

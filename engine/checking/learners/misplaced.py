@@ -44,7 +44,12 @@ def wrong_state(writes: Sequence[Write], recording: Recording, algo: str) -> Rep
     yours = f"unchanged (it updates state {shown_state(first.state)})"
     right = float(RIGHT.apply(*terms.values()))
     update = at_move(move, old, old, right, yours, written(RIGHT.template, **terms))
-    changes = [RecordedUpdate(w.move, *w.entry, w.old, w.new, w.new, alpha, w.site) for w in writes]
+    # An entry that the move was not about should have kept its value.
+    should = [w.new if w.state == moves[w.move].state else w.old for w in writes]
+    changes = [
+        RecordedUpdate(w.move, *w.entry, w.old, w.new, value, alpha, w.site)
+        for w, value in zip(writes, should, strict=True)
+    ]
     replay = Replay(gamma, changes, moves, initial_rows(writes), first_wrong=writes.index(first))
     hint = "It never sets the state to the next one." if to_first else "It moves on too early."
     text, counts = f"{CAUSES[cause]} {hint}", (len(writes), len(wrong))

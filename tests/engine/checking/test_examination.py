@@ -60,6 +60,11 @@ def test_rates_without_names_are_told_apart_when_the_wrong_state_is_updated(tmp_
     assert report.update.right_sum.startswith("0 + 0.5 × (−1 + 0.9 × ")
 
 
+def test_the_replay_calls_an_update_of_the_wrong_state_wrong(tmp_path):
+    report = examined(tmp_path, "cliff_script", "        s = s2\n", "")
+    assert sum(change.new != change.right for change in report.replay.changes) == report.wrong
+
+
 def test_code_is_held_to_the_algorithm_that_is_stated(tmp_path):
     report = examined(tmp_path, "sarsa_function", algo="q-learning")
     assert (report.verdict, report.algo, report.cause) == ("wrong", "q-learning", "other-algorithm")

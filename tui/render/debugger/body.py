@@ -110,7 +110,7 @@ class DebuggerBody:
             view_state.companion,
             rival,
             run_rows=2 + len(self.runs) if len(self.runs) > 1 else 0,
-            advice=not rival and bool(self.run_views[0].advice),
+            advice=0 if rival else sum(map(len, self.run_views[0].advice)),
             control_rows=view_state.control_rows,
             two_part_inspector=view_state.view != "rollout",
             legend_rows=4 if view_state.board_view.has_agent else 3,

@@ -23,7 +23,7 @@ HEADED = ("map", "rival", "why", "update", "rival_why", "runs", *CHARTS)
 PANES = (*HEADED, "status", "timeline", "controls", "caption", "legend")
 
 _MARGIN = 1
-_STATUS_ROWS, _CAPTION_ROWS = 2, 3
+_STATUS_ROWS, _MAX_STATUS_ROWS, _CAPTION_ROWS = 2, 10, 3
 _TABLE_ROWS, _SQUEEZED_ROWS = 22, 7
 """A table such as blackjack's gets its height, if that leaves so many rows for what is under it."""
 _INSPECTOR_ROWS, _CHART_ROWS = 19, 10
@@ -91,8 +91,8 @@ class Contents:
     rival: bool = False
     run_rows: int = 0
     """The height of the table of runs, or 0 if there is only one run."""
-    advice: bool = False
-    """Whether the status needs more rows, for advice."""
+    advice: int = 0
+    """The characters of advice in the status, which then needs more rows."""
     control_rows: int = 0
     two_part_inspector: bool = True
     legend_rows: int = 3
@@ -222,7 +222,9 @@ class _Arranger:
         if self.framed:
             return
         # A tall map gains the rows of what is usually under it, which then goes beside it.
-        height, status_rows = self.whole.height, 2 * self._text_rows() + 2 * self.contents.advice
+        height, status_rows = self.whole.height, 2 * self._text_rows()
+        if status_rows and self.contents.advice:
+            status_rows = min(_MAX_STATUS_ROWS, 3 + self.contents.advice // (sides[-1] - 4))
         rows = 1, self._strip_rows(), status_rows
         for board, column in abreast:
             rest, *under = column._replace(height=height).down(height - sum(rows), *rows[:-1])

@@ -14,9 +14,6 @@ from tui.render.numbers import count, counted, duration, format_number, percent
 from tui.render.palette import Palette
 from tui.render.text import Line, Part, columns, fits, heading, line, wrapped
 
-_NARROW = 50
-"""Below this width, algorithms go by their short names."""
-
 
 def run_table(
     run_views: Sequence[RunView], width: int, palette: Palette, paths: bool
@@ -68,29 +65,20 @@ def run_table(
 
 
 def at_cursor(run_views: Sequence[RunView], state: int, width: int, palette: Palette) -> list[Line]:
-    """Returns each run's value and action in one state."""
+    """Returns each run's value and action in one state. The table above has the runs' names."""
     if state == NONE:
         return []
     problem = run_views[0].problem
-    rows: list[list[Part]] = [
-        [
-            (
-                f"{MARKERS[number]} {label_among(run_view, run_views, width < _NARROW)}",
-                palette.series(number),
-            ),
-            problem.action_names[run_view.shown_actions[state]]
-            if run_view.shown_actions[state] != NONE
-            else "–",
-            format_number(run_view.estimate.values[state]),
-            (
-                f"{exact_label(run_view)} {format_number(run_view.exact_values.values[state])}",
-                palette.muted,
-            )
-            if run_view.exact_values
-            else "",
-        ]
-        for number, run_view in enumerate(run_views)
-    ]
+    rows: list[list[Part]] = []
+    for number, run_view in enumerate(run_views):
+        action, exact = run_view.shown_actions[state], ""
+        if run_view.exact_values:
+            exact = f"{exact_label(run_view)} {format_number(run_view.exact_values.values[state])}"
+        name = "–" if action == NONE else problem.action_names[action]
+        value = format_number(run_view.estimate.values[state])
+        rows.append(
+            [(f"{MARKERS[number]} {name}", palette.series(number)), value, (exact, palette.muted)]
+        )
     return [heading(state_title(problem, state), width, palette), *columns(rows, width, spread=3)]
 
 

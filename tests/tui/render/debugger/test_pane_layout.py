@@ -37,7 +37,7 @@ def overlap(one, other):
         st.sampled_from(COMPANIONS),
         st.booleans(),
         st.sampled_from([0, 4, 7]),
-        st.booleans(),
+        st.sampled_from([0, 90, 300]),
         st.integers(0, 3),
     ),
 )

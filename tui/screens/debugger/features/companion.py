@@ -7,7 +7,7 @@ from tui.screens.debugger.feature import Feature
 from tui.screens.debugger.live_run import LiveRun
 from tui.screens.debugger.viewer import Viewer
 
-_ABOUT_A_STATE = {"cursor", "action", "turned", "move", "backup", "steer", "take", "play"}
+_ABOUT_A_STATE = {"cursor", "action", "turned", "move", "backup", "steer", "take"}
 _ABOUT_CURVES = {"smooth", "log"}
 _ABOUT_LEARNING = {"run", "step", "finish"}
 """A learner's episodes show best in a curve, whereas a planner's sweeps show on the map."""

@@ -36,6 +36,8 @@ class Playback(Feature):
             state.rollout = None
             self._from_the_start = True
             self._run.runner.roll_out(self._seed if name == "rollout" else 0)
+        if name == "rollout":
+            state.companion = "inspector"  # The episode's moves are listed in its place.
         state.view = name
 
     def frame_arrived(self, moved: bool) -> None:

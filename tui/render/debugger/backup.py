@@ -104,7 +104,8 @@ def sum_lines(
     if not with_notes:
         return [heading(title, width, palette), *table]
     lines = [heading(title, width, palette, line(("tab", palette.muted))), *table]
-    notes = [wrapped(key, width, palette.muted) for key in keys]
+    parts = (part for key in keys for part in (key.split(", ") if len(key) > width else [key]))
+    notes = [wrapped(part, width, palette.muted) for part in parts]
     if len(lines) + sum(map(len, notes)) < room:
         lines.append([])
     for note in notes:

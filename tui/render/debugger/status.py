@@ -172,7 +172,7 @@ def _by_average_reward(run_view: RunView, estimate: PlannerEstimate) -> list[str
             f"{first} The best average reward is {gain} a move.",
             "The map shows it plus each state's advantage over the start.",
         ]
-    return [first, f"The average reward is put at {gain} a move."]
+    return [first, f"The average reward is estimated at {gain} a move."]
 
 
 _CRITERIA = {"finite horizon": _by_moves_left, "average reward": _by_average_reward}

@@ -26,6 +26,21 @@ _SHOWN = {
 }
 
 
+class Direction(NamedTuple):
+    name: str
+    keys: str
+    step: tuple[int, int]
+    """Rows down and columns right."""
+
+
+DIRECTIONS = (
+    Direction("up", "up k", (-1, 0)),
+    Direction("down", "down j", (1, 0)),
+    Direction("left", "left h", (0, -1)),
+    Direction("right", "right l", (0, 1)),
+)
+
+
 class Action(NamedTuple):
     keys: str
     """Textual's names for the keys, with spaces between. The footer shows the first."""

@@ -200,7 +200,9 @@ def _canvas(chart: Chart, plot: _Plot, palette: Palette) -> list[list[Dots]]:
             dots = row[column][0]
             row[column] = ("┊", palette.muted) if dots == " " else (dots, palette.strong)
     named = [(s, s.colour) for s in plot.series if s.label and s.colour is not None]
-    for series, colour in named if len(named) > 1 else ():
+    if len(named) < 2:
+        return canvas
+    for series, colour in named:
         marker, style = marker_of(colour, palette)
         if not y.low <= (last := series.y[-1]) <= y.high:
             marker = "↓" if last < y.low else "↑"

@@ -113,10 +113,8 @@ class Page(Screen[None], inherit_bindings=False):
     @cached_property
     def _everywhere(self) -> list[Action]:
         app, action = self.app, partial(Action, group=EVERYWHERE)
-        home, find = (
-            partial(app.go, Route("home")),
-            "Find any action, problem, algorithm or setting.",
-        )
+        home = partial(app.go, Route("home"))
+        find = "Find any action, problem, algorithm or setting."
         return [
             *self._tab_actions,
             action("0", "home", "Go to the home screen.", home, synonyms="menu lessons"),
@@ -258,9 +256,11 @@ class Page(Screen[None], inherit_bindings=False):
 
     def _show_palette(self) -> None:
         """Textual's command palette is not used, because it keeps redrawing while idle."""
-        from tui.screens.palette import palette_options
+        from tui.screens.command_palette import everything_findable
 
-        options = palette_options(self, self.all_actions(), self.findable(), self.app.open_words)
+        options = everything_findable(
+            self, self.all_actions(), self.findable(), self.app.open_words
+        )
         self.ask(Picker("Find", options), self.perform)
 
     def _show_help(self) -> None:

@@ -18,7 +18,7 @@ from tui.render.menu import Row, first_row, menu_lines, natural_width, rows_of, 
 from tui.render.palette import Palette
 from tui.render.text import Line, cells_in, line, rule, wrapped
 from tui.widgets.pane import Pane
-from tui.widgets.search import Family, Option, in_families, matching
+from tui.widgets.search import Option, OptionFamily, in_families, matching
 
 __all__ = ["Dialog", "ListDialog", "Notice", "Option", "Picker", "Question", "field"]
 
@@ -195,7 +195,7 @@ class Picker(ListDialog[_Answer]):
         super().__init__(title)
         self._options, self._typed = options, typed
         self._shown = self._all = in_families(options, "")
-        answers = [None if isinstance(row, Family) else row.answer for row in self._all]
+        answers = [None if isinstance(row, OptionFamily) else row.answer for row in self._all]
         self._current = answers.index(current) if current is not None and current in answers else 0
         self._chosen = self._current
         self._rows: list[Row] = []
@@ -203,13 +203,13 @@ class Picker(ListDialog[_Answer]):
 
     def wanted_size(self) -> tuple[int, int]:
         width, height = natural_width(self._all) + 2, len(rows_of(self._all))
-        if any(isinstance(row, Family) for row in self._all):
+        if any(isinstance(row, OptionFamily) for row in self._all):
             height += 2
         if width > min(_LIST_WIDTH, self.app.size.width - _BORDER.width):
             height += _DETAIL_ROWS
         return min(width, _LIST_WIDTH), min(height, max(20, self.app.size.height - 10))
 
-    def matching(self, text: str) -> Sequence[Option[_Answer] | Family]:
+    def matching(self, text: str) -> Sequence[Option[_Answer] | OptionFamily]:
         found = in_families(matching(self._options, text), text.strip())
         return [*found, *self._typed(text.strip())]
 
@@ -247,7 +247,7 @@ class Picker(ListDialog[_Answer]):
     def on_input_submitted(self) -> None:
         if not self._shown:
             return
-        if isinstance(row := self._shown[self._chosen], Family):
+        if isinstance(row := self._shown[self._chosen], OptionFamily):
             self.type(row.prefix)
         else:
             self.chosen(row.answer)

@@ -25,7 +25,7 @@ class Option(Generic[_Offered]):
 
 
 @dataclass(frozen=True)
-class Family:
+class OptionFamily:
     """One row for many options, such as stick-on-N. Choosing it lists them."""
 
     prefix: str
@@ -56,18 +56,20 @@ def matching(options: Sequence[Option[_Answer]], text: str) -> list[Option[_Answ
     return sorted(found, key=lambda option: groups.index(option.group))
 
 
-def in_families(options: Sequence[Option[_Answer]], text: str) -> list[Option[_Answer] | Family]:
+def in_families(
+    options: Sequence[Option[_Answer]], text: str
+) -> list[Option[_Answer] | OptionFamily]:
     """Folds options that differ only in a final number, unless their prefix has been typed."""
     numbered = [_NUMBERED.fullmatch(option.name) for option in options]
     kinds = [m and (m[1], o.summary, o.group) for m, o in zip(numbered, options, strict=True)]
     sizes = Counter(kinds)
-    rows: list[Option[_Answer] | Family] = []
+    rows: list[Option[_Answer] | OptionFamily] = []
     for option, kind in zip(options, kinds, strict=True):
         if not kind or sizes[kind] < _MIN_FAMILY or text.startswith(kind[0]):
             rows.append(option)
             continue
         numbers = [int(m[2]) for m in numbered if m and m[1] == kind[0]]
         summary = f"{option.summary} N is from {min(numbers)} to {max(numbers)}.".strip()
-        if (family := Family(kind[0], summary, option.group)) not in rows:
+        if (family := OptionFamily(kind[0], summary, option.group)) not in rows:
             rows.append(family)
     return rows

@@ -25,7 +25,7 @@ _QUIT_TIMEOUT = 0.2
 """Seconds that quitting gives the workers to end. Past that, they notice and end themselves."""
 
 
-class Batch:
+class LiveStudy:
     """`origin` is a shipped study's name, a file, or the run that was varied.
 
     It begins with the runs that were saved before. `report` is called when the work stops, with

@@ -21,6 +21,11 @@ def can_draw() -> bool:
     return find_spec("matplotlib") is not None
 
 
+def figures_hint() -> str:
+    """Returns the words for figures, in a list of what will be written."""
+    return "figures" if can_draw() else "(with matplotlib installed) figures"
+
+
 def check_format(format: str | None) -> None:
     """Refuses a format that cannot be drawn. None means that no figures are wanted."""
     if format is None:

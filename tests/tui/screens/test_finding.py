@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tui.cli.launch import has_terminal
-from tui.widgets.search import Family, Option, in_families, matching
+from tui.widgets.search import Option, OptionFamily, in_families, matching
 
 STICKING = [Option(f"stick-on-{total}", "", total) for total in range(4, 22)]
 
@@ -64,7 +64,7 @@ def test_small_screen_has_the_rest_a_key_away(drive):
 
 
 def test_family_is_one_row_until_its_prefix_is_typed():
-    assert in_families(STICKING, "") == [Family("stick-on-", "N is from 4 to 21.", "")]
+    assert in_families(STICKING, "") == [OptionFamily("stick-on-", "N is from 4 to 21.", "")]
     assert in_families(STICKING, "stick-on-") == STICKING
 
 

@@ -74,7 +74,5 @@ def _states(rollout: Rollout) -> list[int]:
 
 
 def _same_problem(one: RunView, other: RunView) -> bool:
-    return (one.spec.source, one.spec.problem_settings) == (
-        other.spec.source,
-        other.spec.problem_settings,
-    )
+    ours, theirs = one.spec, other.spec
+    return ours.source == theirs.source and ours.problem_settings == theirs.problem_settings

@@ -33,7 +33,7 @@ _INSPECTOR_COLUMNS, _CHART_COLUMNS = 80, 44
 _RUNS_COLUMNS = 56
 _UNDER_TWO_MAPS = 7
 """The fewest rows for the curve and the table of runs."""
-_MOST_OF_A_MAP = 0.85
+_MIN_SHARE_OF_MAP = 0.85
 _MORE_SEEN, _CLEARER, _LARGER = 0.04, 0.45, 1.4
 """What makes a less usual arrangement worthwhile: a larger share of the map, more detail, or
 cells that are larger by this factor."""
@@ -294,7 +294,7 @@ class _Arranger:
         room = half._replace(height=body.height - _UNDER_TWO_MAPS - self.frame_rows)
         if spoils_maps(room, alone.seen):
             top, table = body.down(body.height - self.run_rows - self.frame_rows // 2)
-            if spoils_maps(self._halves(top)[0], _MOST_OF_A_MAP * alone.seen):
+            if spoils_maps(self._halves(top)[0], _MIN_SHARE_OF_MAP * alone.seen):
                 return self._maps(body)
             return self._maps(top) | {"runs": table}
         top, below = self._fitted_above(body, room)

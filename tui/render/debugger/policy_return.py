@@ -15,10 +15,8 @@ def describe_return(run_view: RunView, who: str = "The policy") -> str:
         return f"{who} is undecided: all actions still tie."
     if not run_view.policy_report:
         return ""
-    earnings, visits = (
-        _earnings(run_view, run_view.policy_report),
-        run_view.policy_report.return_stats.visits,
-    )
+    earnings = _earnings(run_view, run_view.policy_report)
+    visits = run_view.policy_report.return_stats.visits
     if run_view.algorithm.learns and visits[run_view.undecided].sum() > _MANY_MOVES * visits.sum():
         return f"{who}, taking the first of tied actions, {earnings}."
     return f"{who} {earnings}."

@@ -28,16 +28,10 @@ def run_table(
         [(name, palette.muted) for name in ["", *names, *(m.split("_")[0] for m in metrics)]]
     ]
     for number, run_view in enumerate(run_views):
-        return_stats = (
-            run_view.policy_report.return_stats
-            if run_view.policy_report and not run_view.untrained
-            else None
-        )
-        earned, steps = (
-            (format_number(return_stats.expected_return), format_number(return_stats.steps, 3))
-            if return_stats
-            else ("–", "–")
-        )
+        earned = steps = "–"
+        if run_view.policy_report and not run_view.untrained:
+            stats = run_view.policy_report.return_stats
+            earned, steps = format_number(stats.expected_return), format_number(stats.steps, 3)
         done = count(run_view.snapshot.rounds)
         shares = run_view.policy_report.metrics if run_view.policy_report else {}
         rows.append(

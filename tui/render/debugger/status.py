@@ -51,12 +51,12 @@ def sentences(run_view: RunView) -> list[str]:
         return [*notes, *_CRITERIA[algorithm.criterion](run_view, run_view.estimate)]
     first, *rest = _PROGRESS[algorithm.family](run_view, run_view.estimate)
     greedy = algorithm.learns and is_greedy(run_view)
-    return_stats = describe_return(run_view, "The greedy policy" if greedy else "The policy")
+    earnings = describe_return(run_view, "The greedy policy" if greedy else "The policy")
     if run_view.advice and run_view.estimate.gave_up:
-        return [*notes, *run_view.advice, return_stats, run_view.problem.model_note]
+        return [*notes, *run_view.advice, earnings, run_view.problem.model_note]
     if run_view.advice:
         return [*notes, first, *run_view.advice, run_view.problem.model_note]
-    return [*notes, first, return_stats, *rest, run_view.problem.model_note]
+    return [*notes, first, earnings, *rest, run_view.problem.model_note]
 
 
 def label_among(run_view: RunView, others: Sequence[RunView | None], short: bool = False) -> str:

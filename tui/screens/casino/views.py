@@ -9,7 +9,7 @@ from engine.casino.players import recorded_player
 from engine.casino.table import Table
 from engine.files import write_bytes
 from engine.problems.blackjack import Hand
-from tui.actions import Action
+from tui.actions import DIRECTIONS, Action
 from tui.render.casino.comparison import draw_comparison
 from tui.render.casino.sheets import clicked_state, draw_chart_sheet, draw_report_card
 from tui.render.casino.strategy import moved
@@ -18,12 +18,6 @@ from tui.screens.casino.opponents import BackgroundLearner, BackgroundSimulator,
 from tui.screens.page import Page
 
 _CHART = "The best move for your hand, down the side, against the dealer's card, along the top."
-_ARROWS = (
-    ("up", "up k", (-1, 0)),
-    ("down", "down j", (1, 0)),
-    ("left", "left h", (0, -1)),
-    ("right", "right l", (0, 1)),
-)
 
 
 class PlayView:
@@ -68,7 +62,7 @@ class ChartView(PlayView):
     def actions(self) -> list[Action]:
         return [
             Action(keys, f"move {way}", f"Move the cursor {way}.", partial(self._move, *step))
-            for way, keys, step in _ARROWS
+            for way, keys, step in DIRECTIONS
         ]
 
     def _move(self, down: int, right: int) -> None:

@@ -5,6 +5,9 @@ from collections.abc import Callable, Sequence
 from tui.actions import Action
 from tui.render.debugger.pane_layout import Box
 from tui.render.text import Line
+from tui.screens.debugger.live_run import LiveRun
+from tui.screens.debugger.viewer import Viewer
+from tui.screens.host import Host
 from tui.widgets.dialogs import Option
 
 MAP_PANES = ("map", "rival")
@@ -78,7 +81,12 @@ class Mode(Feature):
     name: str
     """What `--mode` calls it."""
 
-    def __init__(self, leave_modes: Callable[[], object]) -> None:
+    def __init__(
+        self, host: Host, run: LiveRun, viewer: Viewer, leave_modes: Callable[[], object]
+    ) -> None:
+        self._host = host
+        self._run = run
+        self._viewer = viewer
         self._leave_modes = leave_modes
 
     def enter(self) -> None:

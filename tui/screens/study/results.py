@@ -20,7 +20,7 @@ from tui.screens.host import Host
 from tui.screens.study.views import moves
 from tui.store.debugger_state import SCREENS, DebuggerState
 from tui.widgets.dialogs import Option, Picker
-from tui.workers.study import Batch
+from tui.workers.study import LiveStudy
 
 _LAYOUTS = {"both": "table and curves", "table": "table alone", "curves": "curves alone"}
 _TWO_CHARTS_WIDTH = 120
@@ -28,9 +28,9 @@ _MIN_CHART_HEIGHT = 7
 
 
 class ResultsView:
-    def __init__(self, host: Host, batch: Batch, go: Callable[[Route], object]) -> None:
+    def __init__(self, host: Host, live: LiveStudy, go: Callable[[Route], object]) -> None:
         self._host = host
-        self._batch = batch
+        self._live = live
         self._go = go
         self._layout = "both"
         self._entries: dict[Variant, Entry] = {}
@@ -43,16 +43,16 @@ class ResultsView:
 
     @property
     def _experiment(self) -> Experiment:
-        return self._batch.study.experiments[self._number]
+        return self._live.study.experiments[self._number]
 
     def _turn_to(self, number: int) -> None:
-        self._number = number % len(self._batch.study.experiments)
-        self._plots = plots_of(self._experiment, self._batch.study.wanted)
+        self._number = number % len(self._live.study.experiments)
+        self._plots = plots_of(self._experiment, self._live.study.wanted)
         self._cursor, self._order = self._experiment.variants[0], Order()
         self._first, self._plot, self._flip_log = 0, 0, False
 
     def _entry(self, variant: Variant) -> Entry:
-        row, kept = row_of(variant, self._batch.records), self._entries.get(variant)
+        row, kept = row_of(variant, self._live.records), self._entries.get(variant)
         if not kept or (kept.row.records, kept.row.failures) != (row.records, row.failures):
             kept = self._entries[variant] = Entry.of(row, self._experiment)
         return kept
@@ -60,7 +60,7 @@ class ResultsView:
     @property
     def _table(self) -> SummaryTable:
         experiment, width = self._experiment, self._width
-        key = self._number, self._order, width, self._batch.progress[:2]
+        key = self._number, self._order, width, self._live.progress[:2]
         if not self._cached_table or self._cached_table[0] != key:
             entries = [self._entry(variant) for variant in experiment.variants]
             self._cached_table = key, SummaryTable(experiment, entries, self._order, width)
@@ -82,7 +82,7 @@ class ResultsView:
         ]
         return [
             Action("enter", "open", "Open this row's run in Step or Watch.", self._open, 1),
-            *(experiments if len(self._batch.study.experiments) > 1 else []),
+            *(experiments if len(self._live.study.experiments) > 1 else []),
             *moves(self.move, "row"),
             Action("c", "curve", "Next curve.", lambda: self._show_plot(self._plot + 1), 2),
             Action("C", "curves", "List the curves.", self._pick_plot),
@@ -100,7 +100,7 @@ class ResultsView:
         self._turn_to(self._number + by)
 
     def _pick_experiment(self) -> None:
-        experiments = enumerate(self._batch.study.experiments)
+        experiments = enumerate(self._live.study.experiments)
         options = [Option(each.name, each.title, number) for number, each in experiments]
         self._host.ask(Picker("Experiment", options, self._number), self._turn_to)
 
@@ -134,7 +134,7 @@ class ResultsView:
         if row.failures and not row.records:
             self._host.notice(f"Why {row.label} failed", "\n\n".join(dict.fromkeys(row.failures)))
             return
-        first = self._batch.records.get(row.variant.jobs[0].key)
+        first = self._live.records.get(row.variant.jobs[0].key)
         setup = Setup(row.spec, at=END if first and not first.failure else Position())
         self._go(Route(SCREENS[row.variant.family], DebuggerState(setup)))
 
@@ -164,7 +164,7 @@ class ResultsView:
 
     @property
     def _counter(self) -> str:
-        total = len(self._batch.study.experiments)
+        total = len(self._live.study.experiments)
         return f"◀ experiment {self._number + 1} of {total} ▶" if total > 1 else ""
 
     @property
@@ -210,7 +210,7 @@ class ResultsView:
 
     def draw_charts(self) -> None:
         """Draws the charts. This is separate from `lines`, since it would hold up the keys."""
-        (width, height), records = self._chart_size, self._batch.records
+        (width, height), records = self._chart_size, self._live.records
         count = 2 if width >= _TWO_CHARTS_WIDTH else 1
         framing = Framing(self._host.room.width, self._host.palette)
         first = (width + framing.gap) // count - framing.gap

@@ -10,7 +10,7 @@ from textual.widget import Widget
 from engine.debugger.session import Setup
 from engine.errors import InputError
 from engine.files import Source, typed_path
-from engine.reports.figures import can_draw
+from engine.reports.figures import figures_hint
 from engine.runs.spec import RunSpec
 from engine.studies import Folder, read_study, shipped_file
 from engine.studies.file.from_run import Variation, variables
@@ -18,8 +18,8 @@ from tui.actions import Action
 from tui.render.debugger.status import prose
 from tui.render.study.progress import progress_line
 from tui.render.text import Framing, line
+from tui.screens.command_palette import entry
 from tui.screens.page import GETTING_READY, Page, StatusMessage
-from tui.screens.palette import entry
 from tui.screens.study.results import ResultsView
 from tui.screens.study.vary import choose_variation
 from tui.screens.study.views import Claims, Menu, StudyView
@@ -28,7 +28,7 @@ from tui.widgets.file_picker import FilePicker
 from tui.widgets.pane import Pane
 from tui.widgets.settings_form import Done
 from tui.workers.runner import in_background
-from tui.workers.study import Batch
+from tui.workers.study import LiveStudy
 
 _Result = TypeVar("_Result")
 
@@ -48,7 +48,7 @@ class StudyScreen(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self.current_batch: Batch | None = None
+        self.live_study: LiveStudy | None = None
         self._results: ResultsView | None = None
         self._menu = Menu(self, self)
         self._view: StudyView = self._menu
@@ -82,10 +82,10 @@ class StudyScreen(Page):
         return [entry(e.name, e.summary, e.answer, "Studies") for e in self._menu.entries()]
 
     def about(self) -> str:
-        return self.current_batch.study.title if self.current_batch else ""
+        return self.live_study.study.title if self.live_study else ""
 
     def command(self) -> str:
-        return self.current_batch.command() if self.current_batch else "mdp-tui reproduce"
+        return self.live_study.command() if self.live_study else "mdp-tui reproduce"
 
     @property
     def run_to_vary(self) -> Setup:
@@ -93,28 +93,28 @@ class StudyScreen(Page):
 
     def actions(self) -> list[Action]:
         vary = Action("v", "vary", "Vary the run that Step or Watch last showed.", self.vary, 5)
-        if not (batch := self.current_batch):
+        if not (live := self.live_study):
             return [*self._view.actions(), vary]
         help = "Write the tables and figures to a folder."
         write = Action(
-            "w", "write", help, partial(self._write, batch), 4, synonyms="export save csv"
+            "w", "write", help, partial(self._write, live), 4, synonyms="export save csv"
         )
         actions = [
-            *_run_actions(batch),
+            *_run_actions(live),
             *self._view.actions(),
-            *self._view_actions(batch),
+            *self._view_actions(live),
             vary,
             write,
         ]
-        if batch.records and not batch.running:
+        if live.records and not live.running:
             help = "Delete this study's finished runs, and make them again."
-            actions.append(Action("R", "rerun", help, partial(self._ask_to_rerun, batch), 6))
+            actions.append(Action("R", "rerun", help, partial(self._ask_to_rerun, live), 6))
         return actions
 
-    def _ask_to_rerun(self, batch: Batch) -> None:
+    def _ask_to_rerun(self, live: LiveStudy) -> None:
         def answered(answer: str) -> None:
             if answer == "rerun":
-                batch.start_over()
+                live.start_over()
 
         options = [
             Option("No", "Keep the finished runs.", "keep"),
@@ -122,7 +122,7 @@ class StudyScreen(Page):
         ]
         self.ask(Picker("Make every run again?", options, "keep"), answered)
 
-    def _view_actions(self, batch: Batch) -> list[Action]:
+    def _view_actions(self, live: LiveStudy) -> list[Action]:
         """Returns the keys that go to the other views."""
         assert self._results
         table = partial(self._show, self._results)
@@ -132,8 +132,8 @@ class StudyScreen(Page):
         if self._view is not self._results:
             return [Action("escape a", "table", "Go back to the table.", table, 1), menu]
         help = "Read about the study, and the verdict on each of its claims."
-        claims = Action("a", "claims", help, partial(self._show, Claims(self, batch)), 2)
-        return [claims, menu] if batch.study.claims or batch.study.about else [menu]
+        claims = Action("a", "claims", help, partial(self._show, Claims(self, live)), 2)
+        return [claims, menu] if live.study.claims or live.study.about else [menu]
 
     def _show(self, view: StudyView) -> None:
         self._view = view
@@ -166,22 +166,22 @@ class StudyScreen(Page):
     def begin(self, origin: str | Path | Variation, done: Done | None = None) -> None:
         """Start a study. If it is refused, the present one stays."""
 
-        def read() -> Batch:
+        def read() -> LiveStudy:
             if isinstance(origin, Variation):
-                return Batch(origin.study(), origin, self._report)
+                return LiveStudy(origin.study(), origin, self._report)
             path = shipped_file(origin) if isinstance(origin, str) else origin
-            return Batch(read_study(path), origin, self._report)
+            return LiveStudy(read_study(path), origin, self._report)
 
-        self._prepare(read, self._start_batch, done or self._report)
+        self._prepare(read, self._start_study, done or self._report)
 
-    def _start_batch(self, batch: Batch) -> None:
-        if self.current_batch:
-            self.current_batch.stop()
-        self.current_batch = batch
-        self._view = self._results = ResultsView(self, batch, self.app.go)
-        if batch.study.notes:
-            self.message = StatusMessage(" ".join(batch.study.notes), warning=True)
-        batch.start()
+    def _start_study(self, live: LiveStudy) -> None:
+        if self.live_study:
+            self.live_study.stop()
+        self.live_study = live
+        self._view = self._results = ResultsView(self, live, self.app.go)
+        if live.study.notes:
+            self.message = StatusMessage(" ".join(live.study.notes), warning=True)
+        live.start()
 
     def browse(self) -> None:
         self.ask(FilePicker("Open a study file"), self.begin)
@@ -195,20 +195,18 @@ class StudyScreen(Page):
             self._report,
         )
 
-    def _write(self, batch: Batch) -> None:
+    def _write(self, live: LiveStudy) -> None:
         def free(text: str) -> Folder:
             if not text:
                 raise InputError("Give the name of a folder.")
-            return Folder(typed_path(text), batch.study)
+            return Folder(typed_path(text), live.study)
 
         def write(folder: Folder) -> None:
-            batch.write(folder, self._report)
+            live.write(folder, self._report)
             self.tell(f"Writing to {folder.path}…")
 
-        hint = "For results.csv, summary.csv, curves.csv and " + (
-            "figures." if can_draw() else "(with the figures extra installed) pictures."
-        )
-        self.ask(Question("Write to the folder", hint, free, f"{batch.study.name}-results"), write)
+        hint = f"For results.csv, summary.csv, curves.csv and {figures_hint()}."
+        self.ask(Question("Write to the folder", hint, free, f"{live.study.name}-results"), write)
 
     def _clicked(self, x: int, y: int) -> None:
         self.perform(
@@ -223,11 +221,11 @@ class StudyScreen(Page):
     def draw(self) -> None:
         if not self.is_current:
             return
-        batch, palette, padding = self.current_batch, self.palette, self._framing.padding
+        live, palette, padding = self.live_study, self.palette, self._framing.padding
         width, height = self._width, max(0, self.room.height - _STATUS_ROWS)
         indent = line(" " * self._indent)
         self._main.show([indent + row for row in self._view.lines(width, height, self._framing)])
-        top = [progress_line(batch.progress, batch.verdicts, palette)] if batch else []
+        top = [progress_line(live.progress, live.verdicts, palette)] if live else []
         text, warning = self.message or ("", False)
         sentences = [text] if text else self._view.sentences()
         rows = top + prose(
@@ -237,7 +235,7 @@ class StudyScreen(Page):
         backlog = self.app.pacer.backlog
         if not self.drawn:
             self._chart_later(max(_CHART_PAUSE, backlog))
-        if batch and batch.running:
+        if live and live.running:
             self._redraw_later(_REFRESH_INTERVAL + backlog)
 
     @property
@@ -251,19 +249,19 @@ class StudyScreen(Page):
             self.redraw()
 
     def save(self) -> None:
-        if self.current_batch:
-            self.current_batch.close()
+        if self.live_study:
+            self.live_study.close()
 
     def on_unmount(self) -> None:
         self.save()
 
 
-def _run_actions(batch: Batch) -> list[Action]:
-    done, failed, total, running = batch.progress[:4]
+def _run_actions(live: LiveStudy) -> list[Action]:
+    done, failed, total, running = live.progress[:4]
     if running:
-        return [Action("space", "stop", "Stop. Finished runs are kept.", batch.stop, 0)]
+        return [Action("space", "stop", "Stop. Finished runs are kept.", live.stop, 0)]
     if done < total:
-        return [Action("space", "resume", "Make the runs that are missing.", batch.start, 0)]
+        return [Action("space", "resume", "Make the runs that are missing.", live.start, 0)]
     if failed:
-        return [Action("space", "retry", "Try the failed runs again.", batch.start, 4)]
+        return [Action("space", "retry", "Try the failed runs again.", live.start, 4)]
     return []

@@ -13,7 +13,7 @@ from tui.render.text import Framing, Line, heading, line
 from tui.screens.host import Host
 from tui.screens.study.vary import run_name
 from tui.widgets.dialogs import Option
-from tui.workers.study import Batch
+from tui.workers.study import LiveStudy
 
 _FAR = 10
 _ALL_THE_WAY = 10**9
@@ -112,9 +112,9 @@ class Menu:
 
 
 class Claims:
-    def __init__(self, host: Host, batch: Batch) -> None:
+    def __init__(self, host: Host, live: LiveStudy) -> None:
         self._host = host
-        self._batch = batch
+        self._live = live
         self._first = 0
 
     def actions(self) -> list[Action]:
@@ -128,8 +128,8 @@ class Claims:
         return framing.around(self._panel(*framing.inside(width, height)), width, height)
 
     def _panel(self, width: int, height: int) -> list[Line]:
-        study, palette = self._batch.study, self._host.palette
-        lines = claims_lines(study, self._batch.verdicts, width, palette)
+        study, palette = self._live.study, self._host.palette
+        lines = claims_lines(study, self._live.verdicts, width, palette)
         self._first = window_start(self._first, self._first, len(lines), height - 1)
         note = window_note(self._first, len(lines), height - 1, "lines")
         title = "Published, and ours" if study.claims else "About this study"
@@ -137,7 +137,7 @@ class Claims:
         return [top, *lines[self._first :]]
 
     def sentences(self) -> Sequence[str]:
-        if not self._batch.study.claims:
+        if not self._live.study.claims:
             return ["This study makes no claims.", "Esc goes back to the table."]
         return [
             "Each verdict comes from these runs, and is unknown until they have finished.",

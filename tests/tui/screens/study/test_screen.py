@@ -257,7 +257,7 @@ def test_another_study_leaves_the_first_ones_runs_and_an_edit_remakes_only_its_o
 def test_runs_are_made_again_only_after_a_yes(studying, made):
     async def script(user):
         await user.press("R enter")
-        assert (len(user.page.current_batch.records), user.page.current_batch.running) == (7, False)
+        assert (len(user.page.live_study.records), user.page.live_study.running) == (7, False)
         await user.press("R down enter")
         await user.until(lambda: len(made) == 14 and "Made 7 runs" in user.text)
 
@@ -268,7 +268,7 @@ def test_study_goes_on_where_its_runs_cannot_be_saved(studying, data_folder):
     data_folder.write_text("a file in the way")
 
     async def script(user):
-        await user.until(lambda: user.page.current_batch.progress.done == 7)
+        await user.until(lambda: user.page.live_study.progress.done == 7)
 
     studying(script, wait="Save with w before you quit")
 

@@ -8,7 +8,7 @@ from engine.algorithm import UNITS
 from engine.arrays import NONE
 from engine.debugger.session import Session, Task
 from engine.errors import InputError
-from tui.actions import Action
+from tui.actions import DIRECTIONS, Action
 from tui.render.boards.board import Board
 from tui.render.boards.view import BoardView
 from tui.screens.debugger.feature import MAP_PANES, Feature
@@ -16,7 +16,6 @@ from tui.screens.debugger.live_run import LiveRun
 from tui.screens.debugger.viewer import Viewer
 from tui.screens.host import Host
 
-_ARROWS = {"up k": (-1, 0), "down j": (1, 0), "left h": (0, -1), "right l": (0, 1)}
 _PAGE_ROWS = 10
 _MAX_FOLLOWED_RATE = 60
 """Moves or backups a second. The eye cannot follow a faster cursor."""
@@ -40,13 +39,8 @@ class Cursor(Feature):
     def actions(self) -> list[Action]:
         why = "to see why a state has its value and its arrow"
         arrows = [
-            Action(
-                keys,
-                "cursor",
-                f"Move the cursor {keys.split()[0]}, {why}.",
-                partial(self._move, *step),
-            )
-            for keys, step in _ARROWS.items()
+            Action(keys, "cursor", f"Move the cursor {way}, {why}.", partial(self._move, *step))
+            for way, keys, step in DIRECTIONS
         ]
         return [
             *arrows,

@@ -1,6 +1,6 @@
 """Turning γ, slip, the step reward, α and ε, with the keys or the mouse."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from engine.debugger.dials import Dial, dials_of, turned
@@ -11,9 +11,6 @@ from tui.render.debugger.dials import dial_rows, sliders_of
 from tui.render.debugger.policy_return import describe_return
 from tui.render.text import Line
 from tui.screens.debugger.feature import Mode
-from tui.screens.debugger.live_run import LiveRun
-from tui.screens.debugger.viewer import Viewer
-from tui.screens.host import Host
 
 _ROOMY_WIDTH, _ROOMY_HEIGHT = 130, 36
 """From this size on, the dials are always in view."""
@@ -23,19 +20,11 @@ class Dials(Mode):
     name = "dials"
     group = "Hands on"
     controls_title = "Dials"
-
-    def __init__(
-        self, host: Host, run: LiveRun, viewer: Viewer, leave_modes: Callable[[], object]
-    ) -> None:
-        super().__init__(leave_modes)
-        self._host = host
-        self._run = run
-        self._viewer = viewer
-        self._chosen = "gamma"
-        self._held = False
-        """Whether the mouse went down on the chosen dial's track."""
-        self._route_before: Sequence[int] = ()
-        """The route on the map before the last turn."""
+    _chosen = "gamma"
+    _held = False
+    """Whether the mouse went down on the chosen dial's track."""
+    _route_before: Sequence[int] = ()
+    """The route on the map before the last turn."""
 
     def enter(self) -> None:
         if not self._dials:

@@ -1,21 +1,18 @@
 """Driving the agent by hand. A learner learns from the moves, which become part of its run."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from engine.layout import PanelLayout
 from engine.problem import Problem
-from tui.actions import Action
+from tui.actions import DIRECTIONS, Action
 from tui.render.debugger.buttons import button_at
 from tui.render.debugger.drive import action_buttons, drive_rows, drive_sentences
 from tui.render.text import Line
 from tui.screens.debugger.feature import NOTHING, Mode
-from tui.screens.debugger.live_run import LiveRun
-from tui.screens.debugger.viewer import Viewer
-from tui.screens.host import Host
 
-_ARROWS = {"↑": "up k", "→": "right l", "↓": "down j", "←": "left h"}
+_KEYS = {direction.name: direction.keys for direction in DIRECTIONS}
+_WAYS = {"↑": "up", "→": "right", "↓": "down", "←": "left"}
 _MAX_KEYED_ACTIONS = 9
 """With more actions than digits, the arrows choose one and Enter takes it."""
 
@@ -23,10 +20,9 @@ _MAX_KEYED_ACTIONS = 9
 def keys_by_action(problem: Problem) -> dict[int, str]:
     """Gives an action the arrow of its glyph or of its name, and otherwise a digit."""
     layout, keys = problem.layout, {}
-    by_name = {arrow.split()[0]: arrow for arrow in _ARROWS.values()}
     for action, name in enumerate(problem.action_names):
         glyph = layout.glyphs[action] if isinstance(layout, PanelLayout) else ""
-        keys[action] = _ARROWS.get(glyph) or by_name.get(name) or str(action + 1)
+        keys[action] = _KEYS.get(_WAYS.get(glyph, name), str(action + 1))
     return keys
 
 
@@ -34,16 +30,8 @@ class Drive(Mode):
     name = "drive"
     group = "Hands on"
     controls_title = "Drive"
-
-    def __init__(
-        self, host: Host, run: LiveRun, viewer: Viewer, leave_modes: Callable[[], object]
-    ) -> None:
-        super().__init__(leave_modes)
-        self._host = host
-        self._run = run
-        self._viewer = viewer
-        self._wanted = 0
-        """Where there are many actions, the one that Enter takes if it is on offer."""
+    _wanted = 0
+    """Where there are many actions, the one that Enter takes if it is on offer."""
 
     def enter(self) -> None:
         super().enter()

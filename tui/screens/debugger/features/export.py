@@ -30,7 +30,7 @@ class Export(Feature):
 
     def _ask_folder(self) -> None:
         from engine.reports.export import check_free
-        from engine.reports.figures import FIGURE_FORMATS, can_draw
+        from engine.reports.figures import FIGURE_FORMATS, can_draw, figures_hint
 
         def free_folder(text: str) -> Path:
             folder = typed_path(text)
@@ -38,9 +38,7 @@ class Export(Feature):
             return folder
 
         figures = FIGURE_FORMATS[0] if can_draw() else None
-        hint = "For states.csv, curve.csv, run.toml and " + (
-            "figures." if figures else "(with the figures extra installed) pictures."
-        )
+        hint = f"For states.csv, curve.csv, run.toml and {figures_hint()}."
         stem = Path(self.run.view.problem.name).stem
         name = f"{stem}-{self.run.setup.spec.algo}".replace(":", "-")
         question = Question("Write to the folder", hint, free_folder, name)

@@ -1,6 +1,5 @@
 """The keys that edit the grid on screen."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -23,9 +22,6 @@ from tui.render.debugger.policy_return import describe_return
 from tui.render.numbers import format_number
 from tui.screens.debugger.edited_grid import EditedGrid
 from tui.screens.debugger.feature import Mode
-from tui.screens.debugger.live_run import LiveRun
-from tui.screens.debugger.viewer import Viewer
-from tui.screens.host import Host
 from tui.widgets.dialogs import Question
 
 _REWARD = Setting("The reward", Number(), "", "")
@@ -37,17 +33,9 @@ class GridEditor(Mode):
     name = "edit"
     group = "Hands on"
     controls_title = "Edit"
-
-    def __init__(
-        self, host: Host, run: LiveRun, viewer: Viewer, leave_modes: Callable[[], object]
-    ) -> None:
-        super().__init__(leave_modes)
-        self._host = host
-        self._run = run
-        self._viewer = viewer
-        self._edited: EditedGrid | None = None
-        self.last_reward = _FIRST_REWARD
-        """The reward that was last typed, which a brush then paints."""
+    _edited: EditedGrid | None = None
+    last_reward = _FIRST_REWARD
+    """The reward that was last typed, which a brush then paints."""
 
     @property
     def document(self) -> EditedGrid:

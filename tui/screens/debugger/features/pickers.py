@@ -10,11 +10,11 @@ from engine.files import Source
 from engine.problem import Topic
 from engine.runs.spec import RunSpec
 from tui.actions import Action
+from tui.screens.command_palette import ALGORITHMS, PROBLEMS, entry
 from tui.screens.debugger.choices import Choice, algorithm_choices, pick
 from tui.screens.debugger.feature import Feature
 from tui.screens.debugger.live_run import LiveRun
 from tui.screens.host import Host
-from tui.screens.palette import ALGORITHMS, PROBLEMS, entry
 from tui.store.drafts import drafts
 from tui.widgets.dialogs import Option
 from tui.widgets.file_picker import FilePicker

@@ -6,10 +6,10 @@ from functools import partial
 from engine import catalog
 from tui.actions import Action
 from tui.render.labels import setting_label
+from tui.screens.command_palette import entry
 from tui.screens.debugger.feature import Feature
 from tui.screens.debugger.live_run import LiveRun
 from tui.screens.host import Host
-from tui.screens.palette import entry
 from tui.widgets.dialogs import Option
 from tui.widgets.settings_form import run_form
 

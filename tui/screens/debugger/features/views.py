@@ -9,11 +9,11 @@ from tui.actions import Action
 from tui.render.debugger.curves import PLOTS
 from tui.render.debugger.pane_layout import FOCUSES
 from tui.render.debugger.views import views_of
+from tui.screens.command_palette import entry
 from tui.screens.debugger.feature import Feature
 from tui.screens.debugger.live_run import LiveRun
 from tui.screens.debugger.viewer import Viewer
 from tui.screens.host import Host
-from tui.screens.palette import entry
 from tui.widgets.dialogs import Option, Picker
 
 

@@ -20,7 +20,7 @@ def entry(
     return Option(name, summary, Action.unbound(name, run), group, synonyms)
 
 
-def palette_options(
+def everything_findable(
     host: Host,
     actions: Sequence[Action],
     own: Sequence[Option[Action]],

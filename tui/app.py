@@ -67,11 +67,18 @@ class MdpApp(AppBase):
         return cast(type[Driver], driver)
 
     def on_mount(self) -> None:
+        loop = asyncio.get_running_loop()
+        # Workers call the screens through the loop, which would only log their faults.
+        loop.set_exception_handler(self._report)
         if not self.is_headless and sys.platform != "win32":
-            loop = asyncio.get_running_loop()
             loop.add_signal_handler(signal.SIGTERM, self._terminate)
             loop.add_signal_handler(signal.SIGHUP, self._hang_up)
         self.go(self._first_route)
+
+    def _report(self, _: object, fault: dict[str, Any]) -> None:
+        if isinstance(error := fault.get("exception"), Exception):
+            message = f"Something went wrong inside mdp-tui: {error!r}"
+            self.notify(message, severity="error", markup=False)
 
     def on_resize(self, event: events.Resize) -> None:
         if self._resize_terminal:

@@ -6,6 +6,7 @@ object, when the work is too small to repay compiling, or when NUMBA_DISABLE_JIT
 """
 
 from engine.compiled.binding import (
+    abandoned_when,
     bind,
     call,
     compile_in_background,
@@ -17,6 +18,7 @@ from engine.compiled.uncompiled import bind_uncompiled
 
 __all__ = [
     "Record",
+    "abandoned_when",
     "bind",
     "bind_uncompiled",
     "call",

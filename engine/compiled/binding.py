@@ -39,6 +39,11 @@ class _Mode(threading.local):
     at_once = False
     in_background = False
     never = False
+    should_stop: Callable[[], object] | None = None
+
+
+class _StoppedError(Exception):
+    pass
 
 
 _mode = _Mode()
@@ -64,6 +69,22 @@ def never_compiling() -> Iterator[None]:
         yield
     finally:
         _mode.never = before
+
+
+@contextmanager
+def abandoned_when(should_stop: Callable[[], object]) -> Iterator[None]:
+    """Leaves the block between two calls of kernels, as soon as `should_stop` is true."""
+    _mode.should_stop = should_stop
+    try:
+        with suppress(_StoppedError):
+            yield
+    finally:
+        _mode.should_stop = None
+
+
+def _stop_if_asked() -> None:
+    if _mode.should_stop and _mode.should_stop():
+        raise _StoppedError
 
 
 def compile_in_background() -> None:
@@ -97,6 +118,7 @@ class _CompiledWhenWorthIt(Generic[_Result]):
         self._uncompiled: Callable[..., _Result] | None = None
 
     def __call__(self, *integers: int) -> _Result:
+        _stop_if_asked()
         if self._compiled:
             return self._compiled(*integers)
         work = self._work(*integers) if callable(self._work) else self._work
@@ -120,11 +142,15 @@ class _CompiledWhenWorthIt(Generic[_Result]):
             affordable = _seconds_as_python[self._key] + seconds < _ALLOWANCE_EACH
         else:
             affordable = sum([*_seconds_as_python.values()]) + seconds < _ALLOWANCE_BEFORE_NUMBA
-        if affordable or not _mode.in_background or seconds > _SHORT_CALL:
+        if affordable or not _mode.in_background:
             return affordable
         if self._key not in _compiling:
             _compiling[self._key] = threading.Thread(target=self._compile_ahead, daemon=True)
             _compiling[self._key].start()
+        while seconds > _SHORT_CALL and _compiling[self._key].is_alive():
+            _stop_if_asked()
+            with off_the_clock():
+                _compiling[self._key].join(_SHORT_CALL / 10)
         return _compiling[self._key].is_alive()
 
     def _compile_ahead(self) -> None:

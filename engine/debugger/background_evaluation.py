@@ -82,8 +82,9 @@ class BackgroundEvaluator:
         return self.run_view()
 
     def find_targets(self) -> None:
-        evaluator, self._targets = self.run.evaluator, Targets()
+        evaluator = self.run.evaluator
         if not self.run.exact_values:
+            self._targets = Targets()
             return
         best = (
             evaluator.optimal_return

@@ -304,12 +304,15 @@ class Runner:
                     self._condition.wait_for(lambda: self._orders, rest)
 
     def _evaluate(self, session: "Session") -> Iterator[None]:
+        """Evaluates each side's policies in turn, and gives way to any new order."""
+        from engine.compiled import abandoned_when
+
         tasks = deque(side.catch_up() for side in session.sides)
-        while tasks:
-            with suppress(StopIteration):
+        while tasks and not self._orders:
+            with suppress(StopIteration), abandoned_when(lambda: self._orders):
                 next(task := tasks.popleft())
                 tasks.append(task)
-                yield
+            yield
 
     def _evaluate_briefly(self, session: "Session") -> None:
         if (began := monotonic()) >= self._next_evaluation:
@@ -327,13 +330,12 @@ class Runner:
         began = monotonic()
         show = began + _EVALUATION_WAIT
         for _ in self._evaluate(session):
-            if self._orders:
-                break
-            if monotonic() > show:
+            if monotonic() > show and not self._orders:
                 self._publish()
                 show = monotonic() + 1
         self._publish()
-        self._evaluation_is_slow = monotonic() - began > 2 * _EVALUATION_WAIT
+        if (slow := monotonic() - began > 2 * _EVALUATION_WAIT) or not self._orders:
+            self._evaluation_is_slow = slow
 
     def _frame_is_due(self) -> bool:
         return self.wanted and monotonic() >= self._next_frame

@@ -5,10 +5,12 @@ import numpy as np
 import pytest
 
 from engine.arrays import NONE
+from engine.compiled import abandoned_when
 from engine.debugger.position import END, Position, read_position
 from engine.debugger.run_view import RunView
 from engine.debugger.session import Session, Setup
 from engine.errors import InputError
+from engine.evaluation.evaluator import evaluator_for
 from engine.files import Source
 from engine.runs.run import Run
 from engine.runs.spec import RunSpec
@@ -145,3 +147,22 @@ def test_policy_report_is_of_the_greedy_policy_beside_both_optima():
 def test_what_is_no_position_is_refused(text):
     with pytest.raises(InputError, match="not a position"):
         read_position(text)
+
+
+def test_an_abandoned_evaluation_loses_nothing():
+    evaluator_for.cache_clear()
+    [broken] = begun(VI, at=Position(5)).sides
+    calls, finished = 0, False
+    while not finished:  # Each try gets one call further.
+        with abandoned_when(iter([False] * calls + [True]).__next__):
+            do(broken.catch_up())
+            finished = True
+        calls += 1
+    assert calls > 2
+    evaluator_for.cache_clear()
+    [whole] = begun(VI, at=Position(5)).sides
+    do(whole.catch_up())
+    ours, theirs = broken.run_view(), whole.run_view()
+    assert ours.targets.best == theirs.targets.best > 0
+    returns = (view.snapshot.curve["policy_return"] for view in (ours, theirs))
+    assert np.array_equal(*returns) and ours.policy_report.policy.any()

@@ -113,10 +113,10 @@ async def until_still(pilot):
         before = strips
 
 
-async def film(scene, size, palette):
+async def film(scene, size):
     """Returns the scene's frames with their milliseconds, and last its final screen with 0."""
     route = read_command(shlex.split(scene.command), Path()) if scene.command else Route("home")
-    app, frames = MdpApp(route, palette, read_command), []
+    app, frames = MdpApp(route, Palette.of("truecolor", dark=True, ascii=False), read_command), []
     with tempfile.TemporaryDirectory() as os.environ["MDP_TUI_DATA"]:
         async with app.run_test(size=size) as pilot:
             await until_still(pilot)
@@ -131,7 +131,7 @@ async def film(scene, size, palette):
 
 def save_picture(name):
     size, scene = PICTURES[name]
-    image, _ = asyncio.run(film(scene, size, Palette.of("truecolor", True, False)))[-1]
+    image, _ = asyncio.run(film(scene, size))[-1]
     image.save(FOLDER / f"{name}.png", optimize=True)
 
 
@@ -139,7 +139,7 @@ def save_animation():
     """All frames share one palette, so that the file holds only what changes between them."""
     frames = []
     for scene in ANIMATION:
-        frames += asyncio.run(film(scene, ANIMATION_SIZE, Palette()))[:-1]
+        frames += asyncio.run(film(scene, ANIMATION_SIZE))[:-1]
     images, durations = zip(*frames, strict=True)
     pixels = Counter()
     for image in images:

@@ -59,7 +59,9 @@ def test_modes_and_dialogs_look_as_approved_in_the_light_theme(drive, snapshot):
 
 
 @SIZES
-def test_home_looks_as_approved(drive, snapshot, size):
+def test_home_looks_as_approved(drive, snapshot, size, monkeypatch):
+    monkeypatch.setattr("tui.screens.home.player._REST", 3600)  # The first frame has no preview.
+
     async def script(user):
         assert user.picture == snapshot
 

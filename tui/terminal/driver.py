@@ -41,14 +41,15 @@ class TerminalDriver(LinuxDriver):
         # Textual draws on standard error, which the user may have sent to a log.
         redirect_output(self, sys.__stdout__)
         self._event_loop = asyncio.get_running_loop()
-        self._pacer, self._buffer = pacer, ScreenBuffer(0, 0)
-        self._parser, self._decode = (
-            input_parser(),
-            getincrementaldecoder("utf-8")("replace").decode,
-        )
+        self._pacer = pacer
+        self._buffer = ScreenBuffer(0, 0)
+        self._parser = input_parser()
+        self._decode = getincrementaldecoder("utf-8")("replace").decode
         self._question = "" if any(map(os.environ.get, _MULTIPLEXERS)) else _WHERE_IS_THE_CURSOR
         self._retry: asyncio.TimerHandle | None = None
-        self._open, self._frame, self._asked_at = False, "{}", 0.0
+        self._open = False
+        self._frame_template = "{}"
+        self._asked_at = 0.0
         self._inbox: asyncio.Queue[Message] = asyncio.Queue()
         self._delivery = self._event_loop.create_task(self._deliver())
 
@@ -86,7 +87,7 @@ class TerminalDriver(LinuxDriver):
         # Writing to a terminal that takes nothing would in the end block the event loop.
         ready = self._open and select.select([], [self.fileno], [], 0)[1]
         if ready and (changes := self._buffer.changes(self._pacer.room)):
-            self._send(self._frame.format(changes.decode()))
+            self._send(self._frame_template.format(changes.decode()))
         self._pacer.behind = self._buffer.behind
         if self._retry:
             self._retry.cancel()
@@ -123,7 +124,7 @@ class TerminalDriver(LinuxDriver):
                 self._pacer.answered()
                 self._paint()
             elif isinstance(message, messages.TerminalSupportsSynchronizedOutput):
-                self._frame = "\x1b[?2026h{}\x1b[?2026l"
+                self._frame_template = "\x1b[?2026h{}\x1b[?2026l"
             elif self._open:
                 self._inbox.put_nowait(message)
 

@@ -116,9 +116,9 @@ def _styles(codes: str) -> tuple[_Style, _Style]:
             style = style._replace(background=code)
         elif number:
             style = style._replace(effects=style.effects | {code})
-    return style, style if style.effects & _SEEN_ON_A_BLANK else _Style(
-        foreground="", background=style.background
-    )
+    if style.effects & _SEEN_ON_A_BLANK:
+        return style, style
+    return style, _Style(foreground="", background=style.background)
 
 
 @cache

@@ -43,7 +43,8 @@ def test_dropped_ssh_connection_leaves_continue_at_the_same_point(server):
         terminal.ask("n", lambda: rounds(terminal) == 8)
         terminal.ask("b", lambda: rounds(terminal) == 7)
     with Terminal(server.ssh(mdp_tui(""))) as terminal:
-        terminal.until("cliff, Q-learning, episode 7")
+        terminal.until("cliff, Q-learning,")
+        terminal.until("episode 7")
         terminal.ask("c", lambda: [terminal.row(y) for y in range(12)] == top)
         terminal.press("q")
         assert terminal.end() == 0

@@ -82,9 +82,9 @@ def _equation_lines(estimate: LearnerEstimate, width: int, palette: Palette) -> 
     def written(label: str, arithmetic: str, equals: str, result: str) -> Line:
         return line((f"{label} ", palette.muted), arithmetic, equals, (result, palette.strong))
 
-    aligned = [written(a.ljust(labels), b.ljust(sums), " = ", c) for a, b, c in rows]
-    if max(map(width_of, aligned)) <= width:
-        return aligned
+    tabulated = [written(a.ljust(labels), b.ljust(sums), " = ", c) for a, b, c in rows]
+    if max(map(width_of, tabulated)) <= width:
+        return tabulated
     spaced = [written(a, b, " = ", c) for a, b, c in rows]
     tight = [written(a, compact(b), "=", compact(c)) for a, b, c in rows]
     return [

@@ -14,7 +14,7 @@ _PATIENCE = 0.4
 """Seconds for which the screen may be busy before the prompt says so."""
 
 
-class Stage:
+class LessonStage:
     """What a lesson asks of the run on its screen. This one is for screens that have no run."""
 
     @property
@@ -43,7 +43,7 @@ class Stage:
 
 
 class LessonScreen(Protocol):
-    stage: Stage
+    stage: LessonStage
 
     def all_actions(self) -> list[Action]: ...
     def perform(self, action: Action) -> None: ...

@@ -14,7 +14,7 @@ from textual.widget import Widget
 from engine.errors import InputError
 from tui.actions import EVERYWHERE, Action
 from tui.app_base import TABS, AppBase
-from tui.lessons.progress import Stage
+from tui.lessons.progress import LessonStage
 from tui.render.lesson import prompt_lines
 from tui.render.palette import Palette
 from tui.render.text import Line
@@ -57,7 +57,7 @@ class Page(Screen[None], inherit_bindings=False):
         self._prompt = Pane("prompt")
         self.message: StatusMessage | None = None
         self._performing = False
-        self.stage = Stage()
+        self.stage = LessonStage()
         self._advance_lesson_later = self.debounced(self._advance_lesson)
 
     @property

@@ -41,7 +41,7 @@ class Entry(NamedTuple):
     finished: bool = False
 
 
-class Still(NamedTuple):
+class PreviewFrame(NamedTuple):
     """One frame of a preview."""
 
     draw: Callable[[int, int, Palette], list[Line]]
@@ -67,7 +67,7 @@ def draw_menu(
     entries: Sequence[Entry],
     chosen: int,
     advice: str,
-    still: Still | None,
+    frame: PreviewFrame | None,
     size: tuple[int, int],
     palette: Palette,
 ) -> Menu:
@@ -83,12 +83,12 @@ def draw_menu(
     if has_frames:
         rows = _framed_list(entries, chosen, height, palette)
         inner = width - _FRAMED_LIST_WIDTH - 1 - FRAME_COLUMNS
-        panel = _panel(entries[chosen], still, inner, height - 1, palette)
+        panel = _panel(entries[chosen], frame, inner, height - 1, palette)
         panel, gap = enclosed(panel, inner + FRAME_COLUMNS, height, palette), 1
     else:
         rows, gap = _plain_list(entries, chosen, height, palette), 2
         room = width - _LIST_WIDTH - gap
-        panel = _panel(entries[chosen], still, room, height, palette)
+        panel = _panel(entries[chosen], frame, room, height, palette)
         panel = panel if room >= _MIN_PANEL_WIDTH else []
     above, left = max(0, (size[1] - height - len(top)) // 2), (size[0] - width) // 2
     body = [*top, *beside([[row.line for row in rows], panel], gap)]
@@ -159,14 +159,14 @@ def _framed_list(
 
 
 def _panel(
-    entry: Entry, still: Still | None, width: int, height: int, palette: Palette
+    entry: Entry, frame: PreviewFrame | None, width: int, height: int, palette: Palette
 ) -> list[Line]:
     hint = line(("enter", palette.accent), (" opens", palette.muted))
     summary = wrapped(entry.summary, width)
     top = [heading(entry.name, width, palette, hint), *boxed(summary, width, max(2, len(summary)))]
     rows = height - len(top) - 2
-    if not still or rows < 5 or width < _MIN_PANEL_WIDTH:
+    if not frame or rows < 5 or width < _MIN_PANEL_WIDTH:
         return top[:height]
-    picture = still.draw(width, rows, palette)
-    caption = line((cut(still.caption.center(width), width), palette.muted))
+    picture = frame.draw(width, rows, palette)
+    caption = line((cut(frame.caption.center(width), width), palette.muted))
     return [*top, [], *boxed(picture, width, rows), caption]

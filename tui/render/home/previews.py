@@ -29,7 +29,7 @@ from tui.render.casino.story import verdict
 from tui.render.chart import Chart, Series, draw_chart
 from tui.render.debugger.status import where
 from tui.render.debugger.views import VIEW_NAMES, VIEWS
-from tui.render.home.menu import Still
+from tui.render.home.menu import PreviewFrame
 from tui.render.numbers import counted, format_number
 from tui.render.palette import Palette
 from tui.render.text import Line, centred
@@ -41,7 +41,7 @@ _TRAIL = 6
 _MAX_CART_MOVES = 130
 
 
-def preview(name: str) -> list[Still]:
+def preview(name: str) -> list[PreviewFrame]:
     with never_compiling():
         return list(PREVIEWS[name]())
 
@@ -52,18 +52,18 @@ def _run(problem: str, algo: str, **settings: object) -> Run:
     return Run(RunSpec(source, algo, {}, {n: str(v) for n, v in settings.items()}, policy))
 
 
-def _map(board: Board, heatmap: Heatmap, caption: str, seconds: float = _FRAME) -> Still:
+def _map(board: Board, heatmap: Heatmap, caption: str, seconds: float = _FRAME) -> PreviewFrame:
     def draw(width: int, height: int, palette: Palette) -> list[Line]:
         return board.preview(heatmap, Size(width, height), palette)
 
-    return Still(draw, caption, seconds)
+    return PreviewFrame(draw, caption, seconds)
 
 
 def _heatmap(run: Run, view: str = "value") -> Heatmap:
     return VIEWS[VIEW_NAMES.index(view)].paint(RunView.of(run), 0)
 
 
-def _progress(run: Run, rounds: Iterable[int], seconds: float = _FRAME) -> Iterator[Still]:
+def _progress(run: Run, rounds: Iterable[int], seconds: float = _FRAME) -> Iterator[PreviewFrame]:
     """Shows the values after each of these numbers of sweeps or episodes."""
     board, title = board_for(run.problem), run.algorithm.title
     for number in rounds:
@@ -73,7 +73,7 @@ def _progress(run: Run, rounds: Iterable[int], seconds: float = _FRAME) -> Itera
         yield _map(board, heatmap, caption, seconds)
 
 
-def _walk(run: Run, heatmap: Heatmap, seconds: float) -> Iterator[Still]:
+def _walk(run: Run, heatmap: Heatmap, seconds: float) -> Iterator[PreviewFrame]:
     """Shows an episode of the run's policy over a map."""
     board, states, earned = board_for(run.problem), [], 0.0
     for move in roll_out(run.problem, heatmap.run_view.probs, seed=1).moves:
@@ -84,19 +84,19 @@ def _walk(run: Run, heatmap: Heatmap, seconds: float) -> Iterator[Still]:
         yield _map(board, moved, caption, seconds)
 
 
-def _meadow() -> Iterator[Still]:
+def _meadow() -> Iterator[PreviewFrame]:
     run = _run("meadow.toml", "vi")
     run.finish()
     return _walk(run, _heatmap(run, "world"), 0.35)
 
 
-def _cliff() -> Iterator[Still]:
+def _cliff() -> Iterator[PreviewFrame]:
     run = _run("cliff", "q-learning")
     yield from _progress(run, _gathering_pace(300))
     yield from _walk(run, _heatmap(run), 0.15)
 
 
-def _discounts() -> Iterator[Still]:
+def _discounts() -> Iterator[PreviewFrame]:
     board = None
     for gamma in (0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.96, 0.99):
         run = _run("grid-easy", "pi", gamma=gamma)
@@ -109,7 +109,7 @@ def _gathering_pace(last: int, frames: int = 40) -> list[int]:
     return sorted({round(last ** (frame / frames)) for frame in range(frames + 1)})
 
 
-def _cart() -> Iterator[Still]:
+def _cart() -> Iterator[PreviewFrame]:
     """Shows the greedy policy at work, early in learning and then later."""
     bins = {"position": 1, "velocity": 1, "angle": 4, "angular_velocity": 4}
     problem_settings = {f"{name}_bins": str(number) for name, number in bins.items()}
@@ -124,7 +124,7 @@ def _cart() -> Iterator[Still]:
             action = int(run.problem.choices.action[move.pair])
             draw = partial(_pose, board, rollout.observations[number], action)
             caption = f"cartpole · after {episodes} episodes · move {number + 1}"
-            yield Still(draw, caption, 0.8 if move.terminated else _FRAME)
+            yield PreviewFrame(draw, caption, 0.8 if move.terminated else _FRAME)
 
 
 def _pose(
@@ -133,7 +133,7 @@ def _pose(
     return board.draw_move("", observation, action, Size(width, height + 1), palette)[1:]
 
 
-def _cards(rules: str, seed: int) -> Iterator[Still]:
+def _cards(rules: str, seed: int) -> Iterator[PreviewFrame]:
     """Shows a few rounds of perfect play."""
     coach, random = coach_for(rules), Random(seed)
     for _ in range(2):
@@ -141,9 +141,9 @@ def _cards(rules: str, seed: int) -> Iterator[Still]:
         while not deal.over:
             action = coach.best[deal.state]
             advice = f"The best move is to {coach.problem.action_names[action]}."
-            yield Still(partial(_felt, deal), advice, 1.1)
+            yield PreviewFrame(partial(_felt, deal), advice, 1.1)
             deal = deal.after(action, random)
-        yield Still(partial(_felt, deal), "Perfect play", 1.4)
+        yield PreviewFrame(partial(_felt, deal), "Perfect play", 1.4)
 
 
 def _felt(deal: Deal, width: int, height: int, palette: Palette) -> list[Line]:
@@ -152,7 +152,7 @@ def _felt(deal: Deal, width: int, height: int, palette: Palette) -> list[Line]:
     return centred(felt, width, height)
 
 
-def _curves() -> Iterator[Still]:
+def _curves() -> Iterator[PreviewFrame]:
     """Shows runs of one algorithm that differ in a setting, as a study would."""
     curves = {}
     for steps in (0, 1, 10):
@@ -166,10 +166,10 @@ def _curves() -> Iterator[Still]:
             done = curve["round"] <= episodes
             series.append(Series(label, curve["round"][done], curve["total_steps"][done], colour))
         chart = Chart("Dyna-Q's moves", series, x_label="episode")
-        yield Still(partial(draw_chart, chart), caption, _FRAME)
+        yield PreviewFrame(partial(draw_chart, chart), caption, _FRAME)
 
 
-PREVIEWS: dict[str, Callable[[], Iterable[Still]]] = {
+PREVIEWS: dict[str, Callable[[], Iterable[PreviewFrame]]] = {
     "play": partial(_cards, TableOptions.rules, 3),
     "casino": partial(_cards, "casino", 64),
     "step": lambda: _progress(_run("maze-large", "vi"), range(0, 121, 2)),

@@ -24,7 +24,7 @@ from tui.screens.debugger.features.dials import Dials
 from tui.screens.debugger.features.drive import Drive
 from tui.screens.debugger.features.export import Export
 from tui.screens.debugger.features.grid_editor import GridEditor
-from tui.screens.debugger.features.lesson import LessonStage
+from tui.screens.debugger.features.lesson import DebuggerStage
 from tui.screens.debugger.features.paint import Paint
 from tui.screens.debugger.features.pickers import AlgorithmPicker, ProblemPicker
 from tui.screens.debugger.features.playback import Playback
@@ -70,7 +70,7 @@ class DebuggerScreen(Page):
         self._modes: list[Mode] = [drive, dials, editor]
         self._mode_to_enter = ""
         self._controls = ControlStrip(self, viewer, self._available_features)
-        self.stage: LessonStage = LessonStage(self, run, viewer, drive, self._leave_modes)
+        self.stage: DebuggerStage = DebuggerStage(self, run, viewer, drive, self._leave_modes)
         # Their keys appear in the footer and the help in this order.
         self.features: list[Feature] = [
             Stepping(self, run),

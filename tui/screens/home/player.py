@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from engine.errors import InputError
-from tui.render.home.menu import Still
+from tui.render.home.menu import PreviewFrame
 from tui.screens.host import Host
 from tui.terminal.flow_control import Pacer
 from tui.workers.runner import in_background
@@ -20,51 +20,51 @@ class PreviewPlayer:
         self._host = host
         self._pacer = pacer
         self._is_seen = is_seen
-        self._previews: dict[str, list[Still]] = {}
+        self._previews: dict[str, list[PreviewFrame]] = {}
         self._making = False
         self._name = ""
-        self._frame = 0
+        self._index = 0
         self._step_later = host.debounced(self._step)
 
     @property
-    def still(self) -> Still | None:
-        stills = self._previews.get(self._name)
-        return stills[self._frame] if stills else None
+    def frame(self) -> PreviewFrame | None:
+        frames = self._previews.get(self._name)
+        return frames[self._index] if frames else None
 
     @property
     def finished(self) -> bool:
-        return self._name in self._previews and self._frame + 1 >= len(self._previews[self._name])
+        return self._name in self._previews and self._index + 1 >= len(self._previews[self._name])
 
     def choose(self, name: str) -> None:
         if name != self._name:
-            self._name, self._frame = name, 0
+            self._name, self._index = name, 0
             self._step_later.cancel()
 
     def painted(self) -> None:
         """Asks for the next frame. So the engine is imported only after Home's first."""
         if self._name and not self.finished:
-            still = self.still
-            self._step_later(max(still.seconds, self._pacer.backlog) if still else _REST)
+            frame = self.frame
+            self._step_later(max(frame.seconds, self._pacer.backlog) if frame else _REST)
 
     def _step(self) -> None:
         if not self._is_seen() or self.finished:
             return
-        if self.still:
-            self._frame += 1
+        if self.frame:
+            self._index += 1
             self._host.redraw()
             self.painted()  # A frame that equals the one before is not painted.
         elif not self._making:
             self._making = True
             in_background(partial(_make, self._name), partial(self._made, self._name))
 
-    def _made(self, name: str, stills: list[Still] | InputError) -> None:
+    def _made(self, name: str, frames: list[PreviewFrame] | InputError) -> None:
         self._making = False
-        self._previews[name] = [] if isinstance(stills, InputError) else stills
+        self._previews[name] = [] if isinstance(frames, InputError) else frames
         self._host.redraw()
         self.painted()
 
 
-def _make(name: str) -> list[Still]:
+def _make(name: str) -> list[PreviewFrame]:
     from tui.render.home.previews import preview
 
     return preview(name)

@@ -164,8 +164,8 @@ class Home(Page, PaintAwareScreen, inherit_bindings=False):
     def draw(self) -> None:
         self.player.choose(self._choices[self._chosen].preview)
         entries = [choice.entry for choice in self._choices]
-        still = self.player.still
-        self._menu = draw_menu(entries, self._chosen, self._advice, still, self.room, self.palette)
+        frame = self.player.frame
+        self._menu = draw_menu(entries, self._chosen, self._advice, frame, self.room, self.palette)
         self._pane.show(self._menu.lines)
 
     def painted(self) -> None:

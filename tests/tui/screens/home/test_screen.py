@@ -30,16 +30,16 @@ def test_every_lesson_has_a_preview():
 
 @pytest.mark.parametrize("name", PREVIEWS)
 def test_preview_moves_fits_its_room_and_soon_ends(name):
-    stills = preview(name)
-    first, last = (still.draw(49, 14, Palette()) for still in (stills[0], stills[-1]))
+    frames = preview(name)
+    first, last = (frame.draw(49, 14, Palette()) for frame in (frames[0], frames[-1]))
     assert first != last
     assert len(last) <= 14
     assert max(map(width_of, last)) <= 49
-    assert sum(still.seconds for still in stills) < 12
+    assert sum(frame.seconds for frame in frames) < 12
     if name == "study":
-        assert stills[-1].caption.startswith(f"{len(shipped_studies())} studies")
+        assert frames[-1].caption.startswith(f"{len(shipped_studies())} studies")
     if name == "watch":
-        assert stills[-1].caption.endswith("move 130")
+        assert frames[-1].caption.endswith("move 130")
 
 
 @pytest.mark.parametrize("size", [(80, 22), (100, 23), (140, 40), (200, 53), (40, 8)])

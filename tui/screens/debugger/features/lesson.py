@@ -8,7 +8,7 @@ from engine.debugger.position import END, Position
 from engine.errors import unknown
 from tui.actions import Action
 from tui.lessons import Prompt
-from tui.lessons.progress import Stage
+from tui.lessons.progress import LessonStage
 from tui.render.debugger.body import ViewState
 from tui.screens.debugger.feature import Feature, Mode
 from tui.screens.debugger.live_run import LiveRun
@@ -18,7 +18,7 @@ from tui.store.debugger_state import DebuggerState
 from tui.workers.speeds import DEFAULT_SPEEDS
 
 
-class LessonStage(Feature, Stage):
+class DebuggerStage(Feature, LessonStage):
     def __init__(
         self,
         host: Host,

@@ -78,22 +78,16 @@ def _expectations(chain: Model, moves: int, largest: float) -> Expectations:
     state = chain, now, following, visits, totals
     propagate = bind(_propagate, *state, work=lambda moves: moves * chain.outcomes)
     while totals.moves < moves and totals.unfinished > totals.negligible:
-        if 16 * totals.outcomes_visited > states**3 and _is_long(
-            totals, states, moves - totals.moves
-        ):
+        left = moves - totals.moves
+        if 16 * totals.outcomes_visited > states**3 and _is_long(totals, states, left):
             so_far = _summed(totals, visits, now)
-            rest = _by_matrix_powers(
-                chain._replace(start=so_far.distribution), moves - totals.moves, largest
-            )
+            rest = _by_matrix_powers(chain._replace(start=so_far.distribution), left, largest)
             return _joined(so_far, rest)
         # An even number of moves leaves the newest distribution in `now`.
-        propagate(min(_MOVES_AT_ONCE + totals.moves // 8 * 2, moves - totals.moves))
+        propagate(min(_MOVES_AT_ONCE + totals.moves // 8 * 2, left))
         if moves - totals.moves > _MOVES_AT_ONCE and totals.unfinished > totals.negligible:
-            before, visits_before, totals_before = (
-                now.probability.copy(),
-                visits.copy(),
-                copy(totals),
-            )
+            before, visits_before = now.probability.copy(), visits.copy()
+            totals_before = copy(totals)
             propagate(2)
             ratio = totals.unfinished / totals_before.unfinished
             shrunk = ratio * before

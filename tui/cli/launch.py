@@ -36,8 +36,8 @@ _SYSTEMS = {"none": "standard", "16": "standard", "256": "256", "truecolor": "tr
 _RICH_TERMINALS = ("256", "direct", "alacritty", "ghostty", "kitty", "wezterm", "foot", "tmux")
 _SWITCH_INTERVAL = 0.0005
 """Seconds for which a worker thread may hold the GIL while the UI thread waits."""
-_GC_THRESHOLD = 10_000
-"""Allocations between collections. The default of 700 drops frames while numba loads."""
+_GC_THRESHOLDS = 10_000, 1, 100
+"""Collections are rare, and each is small enough to fit within the answer to a key."""
 
 
 def command_named(name: str) -> click.Command:
@@ -175,7 +175,7 @@ def _run(route: Route) -> int:
 
     app = MdpApp(route, Palette.of(colours, dark, ascii), read_command)
     gc.freeze()
-    gc.set_threshold(_GC_THRESHOLD)
+    gc.set_threshold(*_GC_THRESHOLDS)
     gc.enable()
     app.run()
     if app.refusal:

@@ -6,9 +6,12 @@ Each is small enough to run as Python in a blink, and plays once.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from random import Random
+from time import perf_counter
 
+from engine import catalog
 from engine.arrays import Floats
 from engine.casino.coach import coach_for
 from engine.casino.deal import Deal, new_deal
@@ -39,11 +42,26 @@ _FRAME = 0.1
 """Seconds."""
 _TRAIL = 6
 _MAX_CART_MOVES = 130
+_MAX_REPLAYED_OUTCOMES = 20_000
+_REPLAY_SECONDS = 0.2
 
 
 def preview(name: str) -> list[PreviewFrame]:
     with never_compiling():
         return list(PREVIEWS[name]())
+
+
+def replay(spec: RunSpec, rounds: int) -> list[PreviewFrame]:
+    """Shows the beginning of a run, if its problem is built in and small enough for Python."""
+    if spec.source.name not in catalog.PROBLEMS or spec.problem_settings:
+        return []
+    problem = catalog.load(spec.source, {})
+    if not problem.exact or problem.model.outcomes > _MAX_REPLAYED_OUTCOMES:
+        return []
+    with never_compiling():
+        run, deadline = Run(spec), perf_counter() + _REPLAY_SECONDS
+        numbers = [0, *_gathering_pace(rounds)] if rounds else [0]
+        return list(_progress(run, takewhile(lambda _: perf_counter() < deadline, numbers)))
 
 
 def _run(problem: str, algo: str, **settings: object) -> Run:

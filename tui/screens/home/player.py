@@ -6,6 +6,7 @@ from functools import partial
 from engine.errors import InputError
 from tui.render.home.menu import PreviewFrame
 from tui.screens.host import Host
+from tui.store.last_run import last_run
 from tui.terminal.flow_control import Pacer
 from tui.workers.runner import in_background
 
@@ -65,6 +66,12 @@ class PreviewPlayer:
 
 
 def _make(name: str) -> list[PreviewFrame]:
-    from tui.render.home.previews import preview
+    """Any name that is not a shipped preview's is the description of the last run."""
+    from tui.render.home.previews import PREVIEWS, preview, replay
 
-    return preview(name)
+    if name in PREVIEWS:
+        return preview(name)
+    if not (last := last_run()):
+        return []
+    setup = last.state().setup
+    return replay(setup.spec, setup.at.rounds)

@@ -90,7 +90,7 @@ class Home(Page, PaintAwareScreen, inherit_bindings=False):
             return []
         where = printable(last.description)
         entry = Entry(_EXPLORE, "c", "Continue", where, f"Go back to where you were: {where}.")
-        return [_Choice(entry, last.screen, partial(self._continue, last))]
+        return [_Choice(entry, where, partial(self._continue, last))]
 
     def _continue(self, last: LastRun) -> None:
         try:

@@ -67,3 +67,8 @@ def test_home_offers_the_next_lesson_and_ticks_those_that_are_finished(drive):
         assert user.page.command() == "mdp-tui play casino"
 
     drive("", script)
+
+
+def test_continue_previews_the_last_run_itself(drive):
+    drive("step world-4x3", lambda user: user.press("n n n q"))
+    drive("", lambda user: user.until("world-4x3 · value iteration · sweep 3"))

@@ -13,10 +13,10 @@ from engine.dp.fast.packed import MAX_ITERATIONS
 from engine.dp.linear_system import Solution
 from engine.dp.markov_chain import chain_values, induced_chain
 from engine.dp.shaping import improve_by_shaping
-from engine.model import Model
+from engine.model import Model, restrict
 from engine.planners.planner import NotConvergedError
 from engine.planners.safeguards.control import ControlPlanner
-from engine.planners.safeguards.ties import SMALL
+from engine.planners.safeguards.ties import SMALL, tied_pairs
 
 _MAX_DOUBT = 1e-12
 """However wide the margin grows, ties are no wider than this share of their magnitude."""
@@ -87,13 +87,18 @@ class ImprovementCheck:
 
     def _takes_hidden_gains(self, magnitudes: Floats) -> bool:
         """Adopt gains that are too small to show in one backup, if they add up to a real one."""
-        planner, tables = self.planner, self.planner.tables
+        planner, tables, model = self.planner, self.planner.tables, self.planner.model
+        # Rounding can hide a gain only among actions that all but tie.
+        close = tied_pairs(model, tables.q, planner.gamma, Errors(magnitudes), _MAX_TIE_LOSS)
+        close[tables.policy[tables.policy != NONE]] = True
+        pairs = np.flatnonzero(close).astype(np.int32)
+        among_close = np.where(tables.policy == NONE, NONE, np.searchsorted(pairs, tables.policy))
         better = improve_by_shaping(
-            planner.model, tables.values, tables.policy, planner.gamma, self.state.margin
+            restrict(model, close), tables.values, among_close, planner.gamma, self.state.margin
         )
         if (better == NONE).all():
             return False
-        policy = np.where(better == NONE, tables.policy, better)
+        policy = np.where(better == NONE, tables.policy, pairs[better])
         rise, noise = self._rise(policy), RESOLUTION * magnitudes[tables.order] + TINY
         if not ((rise >= -noise).all() and (rise > noise).any()):
             return False

@@ -37,7 +37,7 @@ def value_of(dial: Dial) -> str:
     try:
         return format_number(float(dial.text))
     except ValueError:
-        return dial.text  # A schedule.
+        return dial.text.partition(":")[0]  # A schedule, without its shape.
 
 
 def _value_width(dial: Dial) -> int:

@@ -8,6 +8,7 @@ from benchmarks import by_hand
 from benchmarks.figure import Figure
 from benchmarks.peers import ask
 from engine.files import Source
+from engine.problem import Problem
 from engine.runs.run import Run
 from engine.runs.spec import RunSpec
 
@@ -32,9 +33,9 @@ def measure() -> Iterator[Figure]:
             yield Figure(what, ours / theirs, "×", detail, at_least=target)
 
 
-def steps_a_second(spec: RunSpec) -> float:
+def steps_a_second(spec: RunSpec, problem: Problem | None = None) -> float:
     """Of processor time for the whole run, so that keeping the curves counts too."""
-    run = Run(spec)
+    run = Run(spec, problem=problem)
     began = thread_time()
     run.finish()
     return run.process.ticks / (thread_time() - began)

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from itertools import product
 
+import gymnasium
+
+import engine
 from benchmarks import by_hand
 from benchmarks.figure import Figure
 from benchmarks.learners import steps_a_second
@@ -15,8 +18,11 @@ EPISODES = {"Blackjack-v1": 10_000, "CartPole-v1": 1000, "MountainCar-v0": 200}
 def measure() -> Iterator[Figure]:
     for (env, episodes), algo in product(EPISODES.items(), ("q-learning", "sarsa")):
         spec = RunSpec(Source(f"gym:{env}"), algo, settings={"episodes": str(episodes)})
+        # Without a wrapper, these three would run as their compiled copies.
+        live = engine.load(gymnasium.Wrapper(gymnasium.make(env)))
         rates = [
-            (steps_a_second(spec), by_hand.steps_a_second(env, algo, 20_000)) for _ in range(3)
+            (steps_a_second(spec, live), by_hand.steps_a_second(env, algo, 20_000))
+            for _ in range(3)
         ]
         ours, plain = map(max, zip(*rates, strict=True))
         detail = f"ours {1e6 / ours:.1f} µs; by hand {1e6 / plain:.1f} µs"

@@ -11,6 +11,7 @@ from engine.compiled.binding import (
     call,
     compile_in_background,
     compiling_at_once,
+    never_abandoned,
     never_compiling,
 )
 from engine.compiled.marks import Record, is_kernel, kernel
@@ -26,5 +27,6 @@ __all__ = [
     "compiling_at_once",
     "is_kernel",
     "kernel",
+    "never_abandoned",
     "never_compiling",
 ]

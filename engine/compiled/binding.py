@@ -8,7 +8,7 @@ import sys
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache, partial
 from time import perf_counter
 from typing import Any, Generic, TypeAlias, TypeVar
@@ -73,13 +73,20 @@ def never_compiling() -> Iterator[None]:
 
 @contextmanager
 def abandoned_when(should_stop: Callable[[], object]) -> Iterator[None]:
-    """Leaves the block between two calls of kernels, as soon as `should_stop` is true."""
-    _mode.should_stop = should_stop
+    """Leaves the block between two calls of kernels, as soon as `should_stop` is true.
+
+    Only work that changes nothing may be abandoned. Any other goes in `never_abandoned`.
+    """
+    before, _mode.should_stop = _mode.should_stop, should_stop
     try:
         with suppress(_StoppedError):
             yield
     finally:
-        _mode.should_stop = None
+        _mode.should_stop = before
+
+
+def never_abandoned() -> AbstractContextManager[None]:
+    return abandoned_when(lambda: False)
 
 
 def _stop_if_asked() -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.algorithm import Sweeping
 from engine.arrays import Floats
+from engine.compiled import never_abandoned
 from engine.learners.history import EPISODES, STEPS, Tables, view_of
 from engine.learners.learner import Learner
 from engine.runs.answers import Reference
@@ -115,7 +116,8 @@ class LearnerRecorder:
 
     def flush(self) -> None:
         if self._history.cursor.rows:
-            self._measure(self._history.take(), compares=True)
+            with never_abandoned():
+                self._measure(self._history.take(), compares=True)
 
     def _measure(self, tables: Tables, compares: bool) -> None:
         # After going back, the curve already has the first few of these points, or all of them.

@@ -149,9 +149,10 @@ def test_what_is_no_position_is_refused(text):
         read_position(text)
 
 
-def test_an_abandoned_evaluation_loses_nothing():
+@pytest.mark.parametrize("spec", [VI, Q], ids=["planner", "learner"])
+def test_an_abandoned_evaluation_loses_nothing(spec):
     evaluator_for.cache_clear()
-    [broken] = begun(VI, at=Position(5)).sides
+    [broken] = begun(spec, at=Position(5)).sides
     calls, finished = 0, False
     while not finished:  # Each try gets one call further.
         with abandoned_when(iter([False] * calls + [True]).__next__):
@@ -160,9 +161,17 @@ def test_an_abandoned_evaluation_loses_nothing():
         calls += 1
     assert calls > 2
     evaluator_for.cache_clear()
-    [whole] = begun(VI, at=Position(5)).sides
+    [whole] = begun(spec, at=Position(5)).sides
     do(whole.catch_up())
     ours, theirs = broken.run_view(), whole.run_view()
-    assert ours.targets.best == theirs.targets.best > 0
+    assert ours.targets.best == theirs.targets.best != 0
     returns = (view.snapshot.curve["policy_return"] for view in (ours, theirs))
     assert np.array_equal(*returns) and ours.policy_report.policy.any()
+
+
+def test_bringing_a_curve_up_to_date_is_never_abandoned():
+    run = Run(Q)
+    run.advance(until_round=5)
+    with abandoned_when(lambda: True):
+        _ = run.curve
+    assert {len(column) for column in run.curve.columns(5).values()} == {6}

@@ -91,6 +91,8 @@ class MdpApp(AppBase):
 
     async def _handle_key(self, key: events.Key) -> bool:
         """Returns whether the key was used. It waits for a screen that the last key opened."""
+        if not self.screen_stack:  # The app is closing.
+            return True
         if key.is_forwarded:
             return False
         if isinstance(self.screen, Starting):

@@ -62,6 +62,12 @@ class LiveRun:
         """Whether another run has been asked for and has not opened yet."""
         return self._pending_starts > 0
 
+    def check_problem_is_shown(self) -> None:
+        """Refuses a key that was meant for the map on screen, while another is on its way."""
+        asked, shown = self.setup.spec, self.view.spec
+        if (asked.source, asked.problem_settings) != (shown.source, shown.problem_settings):
+            raise InputError(f"{asked.source.title} is still opening.")
+
     def start(self, setup: Setup, done: Done | None = None) -> None:
         """Starts another run. If it is refused, the present one stays."""
 
@@ -90,6 +96,7 @@ class LiveRun:
             self.runner.play()
 
     def drive(self, action: int) -> None:
+        self.check_problem_is_shown()
         if self.view.algorithm.learns:
             self.unit = "tick"
         self.runner.drive(action)

@@ -1,8 +1,10 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import engine
+from engine.files import Source
 from engine.learners.learner import ALPHA
 from tui.store.drafts import drafts
 
@@ -186,3 +188,16 @@ def test_editing_goes_on_where_no_draft_can_be_written(drive, data_folder):
         assert earned(user) == -15
 
     drive("step cliff", script)
+
+
+@pytest.mark.parametrize("keys", ["e", "D up"], ids=["edit", "drive"])
+def test_a_key_for_the_old_map_is_refused_while_another_opens(drive, keys):
+    async def script(user):
+        run = user.page.run
+        *before, last = keys.split()
+        await user.press(" ".join(before))
+        run.start(replace(run.setup, spec=replace(run.setup.spec, source=Source("river-swim"))))
+        user.page.press(last)
+        assert "river-swim is still opening" in user.page.message.text
+
+    drive("step grid-easy", script)

@@ -66,6 +66,8 @@ class GridEditor(Mode):
             raise InputError(
                 f"{self._run.view.problem.name} is not a grid, so it cannot be edited."
             )
+        if not self._edited:
+            self._run.check_problem_is_shown()
         super().enter()
         self._edited = self._edited or EditedGrid(self._host, self._run, grid)
         if self._viewer.state.focus in ("why", "curves"):
@@ -101,6 +103,8 @@ class GridEditor(Mode):
         return [*view.problem.notes, advice, describe_return(view), f"Slip is {slip}."]
 
     def _cell(self) -> tuple[int, int]:
+        if not self.document.is_grid_of(self._run.setup.spec):
+            raise InputError("Another problem is opening.")
         return self._viewer.state.board_view.cursor.cell
 
     def _put(self, brush: Brush) -> None:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from engine.compiled import Record, kernel
-from engine.learners.agent import Agent, Move, best_value, step_size, step_towards, update
+from engine.learners.agent import Agent, Move, step_size, step_towards, update
 from engine.learners.learned_model import (
     MODEL,
     LearnedModel,
@@ -15,7 +15,7 @@ from engine.learners.learned_model import (
 )
 from engine.learners.learner import learner
 from engine.learners.record import Extra
-from engine.learners.temporal_difference import Q_LEARNING_WORDING
+from engine.learners.temporal_difference import Q_LEARNING_WORDING, greedy_next_value
 from engine.settings import Integer, Setting, Values
 
 PLANNING_STEPS = Setting(
@@ -37,7 +37,7 @@ class DynaQ(NamedTuple):
 
     @kernel
     def learn(self, agent: Agent, move: Move) -> None:
-        next_value = 0.0 if move.terminated else best_value(agent, move.next_state)
+        next_value = greedy_next_value(agent, move)
         update(agent, agent.table, move.state, move.pair, move.reward, next_value)
         remember(self.model, agent, move)
         for _ in range(self.planning_steps):
@@ -51,7 +51,7 @@ class DynaQ(NamedTuple):
 def planning_update(agent: Agent, move: Move) -> None:
     """Q-learning's update on a simulated move. The inspector goes on showing the real one."""
     old = agent.table.values[move.pair]
-    next_value = 0.0 if move.terminated else best_value(agent, move.next_state)
+    next_value = greedy_next_value(agent, move)
     target = move.reward + agent.gamma * next_value
     step_towards(agent.table, move.pair, target, step_size(agent, agent.table, move.pair))
     agent.change[move.state] = agent.table.values[move.pair] - old

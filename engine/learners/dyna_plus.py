@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Counts
 from engine.compiled import Record, kernel
-from engine.learners.agent import Agent, Move, best_value, update
+from engine.learners.agent import Agent, Move, update
 from engine.learners.dyna import PLANNING_STEPS, planning_update
 from engine.learners.exploration import uniform_pair
 from engine.learners.learned_model import (
@@ -21,7 +21,7 @@ from engine.learners.learned_model import (
 )
 from engine.learners.learner import learner
 from engine.learners.record import Extra
-from engine.learners.temporal_difference import Q_LEARNING_WORDING
+from engine.learners.temporal_difference import Q_LEARNING_WORDING, greedy_next_value
 from engine.settings import Number, Setting, Values
 
 
@@ -43,7 +43,7 @@ class DynaQPlus(NamedTuple):
 
     @kernel
     def learn(self, agent: Agent, move: Move) -> None:
-        next_value = 0.0 if move.terminated else best_value(agent, move.next_state)
+        next_value = greedy_next_value(agent, move)
         update(agent, agent.table, move.state, move.pair, move.reward, next_value)
         remember(self.model, agent, move)
         self.last_tried[move.pair] = now = agent.clock.steps

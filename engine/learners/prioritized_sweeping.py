@@ -14,6 +14,7 @@ from engine.learners.learned_model import MODEL, LearnedModel, can_sample, empty
 from engine.learners.learner import learner
 from engine.learners.priority_queue import PriorityQueue, empty_queue, insert, pop
 from engine.learners.record import Extra, Wording
+from engine.learners.temporal_difference import greedy_next_value
 from engine.settings import Integer, Number, Setting, Values
 
 
@@ -114,7 +115,7 @@ def _learn_without_model(agent: Agent, move: Move) -> None:
     """Q-learning, for a pair whose outcomes did not fit in the model. Its steps must shrink."""
     last = agent.last
     last.target_reward = move.reward
-    last.next_value = 0.0 if move.terminated else best_value(agent, move.next_state)
+    last.next_value = greedy_next_value(agent, move)
     target = move.reward + agent.gamma * last.next_value
     alpha = 1 / math.sqrt(agent.taken[move.pair])
     update_towards(agent, agent.table, move.state, move.pair, target, alpha)

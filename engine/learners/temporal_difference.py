@@ -14,6 +14,12 @@ from engine.learners.policies import GIVEN_POLICY
 from engine.learners.record import Wording
 
 
+@kernel
+def greedy_next_value(agent: Agent, move: Move) -> float:
+    """max Q(S′, ·), or 0 once the episode has ended."""
+    return 0.0 if move.terminated else best_value(agent, move.next_state)
+
+
 class QLearning(NamedTuple):
     """R + γ max Q(S′, ·): learn the greedy policy while following another (Watkins, 1989)."""
 
@@ -21,7 +27,7 @@ class QLearning(NamedTuple):
 
     @kernel
     def learn(self, agent: Agent, move: Move) -> None:
-        next_value = 0.0 if move.terminated else best_value(agent, move.next_state)
+        next_value = greedy_next_value(agent, move)
         update(agent, agent.table, move.state, move.pair, move.reward, next_value)
 
 

@@ -19,3 +19,8 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     if 0 < len(by_lower) <= _MAX_LISTED:
         return InputError(f"{message} Choose from {', '.join(by_lower.values())}.")
     return InputError(message)
+
+
+def unexpected(error: Exception) -> InputError:
+    """Returns what a user is told of a fault in mdp-tui itself."""
+    return InputError(f"Something went wrong inside mdp-tui: {error!r}")

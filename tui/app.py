@@ -15,6 +15,7 @@ from textual.app import App
 from textual.driver import Driver
 from textual.geometry import Size
 
+from engine.errors import unexpected
 from tui.app_base import AppBase
 from tui.render.palette import Palette
 from tui.route import Route
@@ -77,8 +78,7 @@ class MdpApp(AppBase):
 
     def _report(self, _: object, fault: dict[str, Any]) -> None:
         if isinstance(error := fault.get("exception"), Exception):
-            message = f"Something went wrong inside mdp-tui: {error!r}"
-            self.notify(message, severity="error", markup=False)
+            self.notify(str(unexpected(error)), severity="error", markup=False)
 
     def on_resize(self, event: events.Resize) -> None:
         if self._resize_terminal:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from time import monotonic
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
-from engine.errors import InputError
+from engine.errors import InputError, unexpected
 from tui.terminal.flow_control import SHORTEST_FRAME
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def _attempt(work: Callable[[], _Result]) -> _Result | InputError:
     except MemoryError:
         return InputError("There is not enough memory for a problem of this size.")
     except Exception as error:  # A dead worker would leave the screen waiting for ever.
-        return InputError(f"Something went wrong inside mdp-tui: {error!r}")
+        return unexpected(error)
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,7 +64,7 @@ class Store(NamedTuple):
     """How many moves had been made."""
 
 
-class Move(NamedTuple):
+class RecordedMove(NamedTuple):
     episode: int
     number: int
     """Both count from 1."""
@@ -142,7 +142,7 @@ class Recording:
         self.ran = set(data["ran"])
         self.nodes: list[tuple[Any, ...]] = data["nodes"]
         self.stores = [Store(*each) for each in data["stores"]]
-        self.moves = [Move(*each) for each in data["moves"]]
+        self.moves = [RecordedMove(*each) for each in data["moves"]]
         """All of them, also between the stretches."""
         self.trails = [Trail(*each) for each in data["trails"]]
         self.stretches = [Stretch(*each) for each in data["stretches"]]

@@ -37,14 +37,14 @@ class Entry(NamedTuple):
     value: float
 
 
-class Number(NamedTuple):
+class Constant(NamedTuple):
     """A part of a formula that reads none of the tables."""
 
     value: float
     part: Part
 
 
-class Choice(NamedTuple):
+class Selection(NamedTuple):
     name: str
     """One of `CHOICES`."""
     value: float
@@ -59,8 +59,8 @@ class NotLinear(NamedTuple):
 
 class Term(NamedTuple):
     weight: float
-    leaf: Entry | Number | Choice | NotLinear
-    factors: tuple[Number, ...]
+    leaf: Entry | Constant | Selection | NotLinear
+    factors: tuple[Constant, ...]
     """Those of the weight, the outermost first. Its sign comes from subtractions as well."""
     is_subtracted: bool
 
@@ -331,12 +331,12 @@ class Reader:
 
     def _terms(self, whole: Part, mask: int, sites: set[int]) -> list[Term]:
         terms: list[Term] = []
-        pending: list[tuple[Part, float, tuple[Number, ...], bool]] = [(whole, 1.0, (), False)]
+        pending: list[tuple[Part, float, tuple[Constant, ...], bool]] = [(whole, 1.0, (), False)]
         while pending:
             part, weight, factors, minus = pending.pop()
             operand = part[0]
             if type(operand) is not int or not self._masks[operand] & mask:
-                terms.append(Term(weight, Number(self.value(part), part), factors, minus))
+                terms.append(Term(weight, Constant(self.value(part), part), factors, minus))
                 if type(operand) is int and self._nodes[operand][0] in ("add", "sum"):
                     sites.add(self._nodes[operand][2])
                 continue
@@ -350,7 +350,7 @@ class Reader:
             else:
                 sites.add(node[2])
             name, parts = self.operation(part)
-            leaf: Number | Choice | NotLinear | None = None
+            leaf: Constant | Selection | NotLinear | None = None
             if name in ("add", "sum", "same"):
                 pending += [(each, weight, factors, minus) for each in reversed(parts)]
             elif name == "sub":
@@ -359,7 +359,7 @@ class Reader:
                     (parts[0], weight, factors, minus),
                 ]
             elif name == "mean" and parts:
-                share = Number(1 / len(parts), (1 / len(parts), ()))
+                share = Constant(1 / len(parts), (1 / len(parts), ()))
                 scaled = weight * share.value, (*factors, share), minus
                 pending += [(each, *scaled) for each in reversed(parts)]
             elif name in ("mul", "dot", "truediv"):
@@ -373,7 +373,7 @@ class Reader:
             elif name in CHOICES:
                 leaf = self._choice(name, part, parts, mask, sites)
             elif name == "number":
-                leaf = Number(self.value(part), part)
+                leaf = Constant(self.value(part), part)
             else:
                 leaf = NotLinear(name, self.value(part))
             if leaf:
@@ -383,23 +383,25 @@ class Reader:
     def _is_number(self, part: Part, mask: int) -> bool:
         return type(part[0]) is not int or not self._masks[part[0]] & mask
 
-    def _scaled(self, name: str, left: Part, right: Part, mask: int) -> tuple[Part, Number] | None:
+    def _scaled(
+        self, name: str, left: Part, right: Part, mask: int
+    ) -> tuple[Part, Constant] | None:
         """Returns the side of a product that reads the tables, and the factor."""
         orders = [(left, right)] if name == "truediv" else [(right, left), (left, right)]
         found = next((pair for pair in orders if self._is_number(pair[1], mask)), None)
         for pair in () if found else orders:  # A container may hold both kinds.
-            if all(type(term.leaf) is Number for term in self._terms(pair[1], mask, set())):
+            if all(type(term.leaf) is Constant for term in self._terms(pair[1], mask, set())):
                 found = pair
         if not found:
             return None
         value = self.value(found[1])
         if name != "truediv":
-            return found[0], Number(value, found[1])
-        return found[0], Number(inverse := 1 / value if value else math.nan, (inverse, ()))
+            return found[0], Constant(value, found[1])
+        return found[0], Constant(inverse := 1 / value if value else math.nan, (inverse, ()))
 
     def _choice(
         self, name: str, part: Part, parts: list[Part], mask: int, sites: set[int]
-    ) -> Choice:
+    ) -> Selection:
         """Returns a max, min, argmax or argmin, with the terms of each of its options.
 
         A max of maxima, as a loop finds it, is one max. Its site is that of the innermost.
@@ -416,9 +418,9 @@ class Reader:
                 self._steps += _MAX_STEPS // 200  # It bounds the depth, and is given back.
                 options.append(self._terms(each, mask, sites))
                 self._steps -= _MAX_STEPS // 200 if self._steps <= _MAX_STEPS else 0
-        return Choice(name, self.value(part), options, site)
+        return Selection(name, self.value(part), options, site)
 
-    def choices(self, tables: Iterable[int]) -> Iterator[tuple[int, Choice]]:
+    def choices(self, tables: Iterable[int]) -> Iterator[tuple[int, Selection]]:
         """Yields each max, min, argmax and argmin of entries of the tables, after its node."""
         mask = sum(self._bits.get(table, 0) for table in tables)
         for place, node in enumerate(self._nodes):
@@ -428,7 +430,7 @@ class Reader:
                     self._steps = 0
                     yield place, self._choice(node[0], part, parts, mask, set())
 
-    def _entries_among(self, factors: Sequence[Number]) -> Iterator[Part]:
+    def _entries_among(self, factors: Sequence[Constant]) -> Iterator[Part]:
         pending = [factor.part for factor in factors]
         while pending:
             if self.entry(part := pending.pop()):
@@ -436,16 +438,16 @@ class Reader:
             elif (operation := self.operation(part))[0] in ("mul", "same"):
                 pending += operation[1]
 
-    def read_factors(self, factors: Sequence[Number]) -> list[Entry]:
+    def read_factors(self, factors: Sequence[Constant]) -> list[Entry]:
         """Returns the factors that were read from a container."""
         return list(filter(None, map(self.entry, self._entries_among(factors))))
 
-    def multiplier(self, factors: Sequence[Number]) -> float:
+    def multiplier(self, factors: Sequence[Constant]) -> float:
         """Returns the product of the factors that were read from a container, as a trace is."""
         parts = list(self._entries_among(factors)) or [factor.part for factor in factors]
         return math.prod(map(self.value, parts))
 
-    def multipliers(self, store: Store, factors: Sequence[Number]) -> dict[Key, float]:
+    def multipliers(self, store: Store, factors: Sequence[Constant]) -> dict[Key, float]:
         """Returns the same for each entry of a store of an array, where it is not 0."""
         parts = [part for part in self._entries_among(factors) if part[1]]
         arrays = [self.array(part[0]) for part in parts or [each.part for each in factors]]

@@ -10,7 +10,7 @@ from engine.model import Model
 from engine.planners.estimate import PlannerEstimate
 
 
-class Term(NamedTuple):
+class OutcomeTerm(NamedTuple):
     """One outcome's part of an action value: probability × (reward + γ × future value)."""
 
     probability: float
@@ -21,7 +21,7 @@ class Term(NamedTuple):
     amount: float
 
 
-class Backup(NamedTuple):
+class ExplainedBackup(NamedTuple):
     """One state's backup in the current sweep: the values that it reads, and its result.
 
     It is `done` once the sweep has passed the state.
@@ -39,10 +39,10 @@ class Backup(NamedTuple):
         with np.errstate(invalid="ignore"):
             return float(pair_value(self.model, pair, self.read, self.gamma))
 
-    def terms(self, pair: int) -> list[Term]:
+    def terms(self, pair: int) -> list[OutcomeTerm]:
         model = self.model
         return [
-            Term(
+            OutcomeTerm(
                 float(model.probability[outcome]),
                 float(model.reward[outcome]),
                 NONE if model.terminated[outcome] else int(model.next_state[outcome]),
@@ -53,7 +53,7 @@ class Backup(NamedTuple):
         ]
 
 
-def backup_of(model: Model, estimate: PlannerEstimate, state: int) -> Backup:
+def backup_of(model: Model, estimate: PlannerEstimate, state: int) -> ExplainedBackup:
     """Returns a state's backup in the sweep that an estimate was taken from."""
     place = int(np.searchsorted(estimate.order, state))
     done = place < estimate.cursor and estimate.order[place] == state
@@ -62,4 +62,4 @@ def backup_of(model: Model, estimate: PlannerEstimate, state: int) -> Backup:
         # An in-place backup read the new values of earlier states, and the old ones of the rest.
         read = np.concatenate((estimate.values[:state], estimate.previous[state:]))
     old, new = float(estimate.previous[state]), float(estimate.values[state])
-    return Backup(model, state, read, estimate.gamma, bool(done), old, new)
+    return ExplainedBackup(model, state, read, estimate.gamma, bool(done), old, new)

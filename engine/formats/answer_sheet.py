@@ -18,7 +18,7 @@ from engine.formats.document import cells_in, heading_in, without_subscripts
 from engine.formats.given_table import Holds
 from engine.formats.numpy_files import is_archive, is_array
 from engine.formats.policy_file import read_policy_file
-from engine.formats.text import Line, fault, lines_of
+from engine.formats.text import NumberedLine, fault, lines_of
 from engine.problem import Problem
 
 WALL = "wall"
@@ -63,9 +63,11 @@ def _sweep_named(text: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def _under_headings(source: Source, lines: Sequence[Line]) -> Iterator[tuple[int, Source | None]]:
+def _under_headings(
+    source: Source, lines: Sequence[NumberedLine]
+) -> Iterator[tuple[int, Source | None]]:
     """Yields the tables that stand under headings such as "Sweep 2" or "V2:"."""
-    sections: list[tuple[int | None, list[Line]]] = [(None, [])]
+    sections: list[tuple[int | None, list[NumberedLine]]] = [(None, [])]
     for line in lines:
         heading = heading_in(line.text)
         sweep = _sweep_named(heading or line.text)
@@ -78,7 +80,9 @@ def _under_headings(source: Source, lines: Sequence[Line]) -> Iterator[tuple[int
             yield sweep, _table_in(source, section)
 
 
-def _side_by_side(source: Source, lines: Sequence[Line]) -> Iterator[tuple[int, Source | None]]:
+def _side_by_side(
+    source: Source, lines: Sequence[NumberedLine]
+) -> Iterator[tuple[int, Source | None]]:
     """Returns the sweeps of one table that has a column for each, or a row for each."""
     rows = _typeset_rows(lines) or _delimited_rows(lines)
     for place, (line, headings) in enumerate(rows):
@@ -114,12 +118,12 @@ def _by_row(
             yield sweep, _as_csv(source, [_Row(line, ["state", "value"]), *rows])
 
 
-def _typeset_rows(lines: Sequence[Line]) -> list[_Row]:
+def _typeset_rows(lines: Sequence[NumberedLine]) -> list[_Row]:
     rows = (_Row(number, cells_in(text) or ()) for number, text in lines)
     return [row for row in rows if row.cells and not re.fullmatch(r":?-+:?", row.cells[0])]
 
 
-def _delimited_rows(lines: Sequence[Line]) -> list[_Row]:
+def _delimited_rows(lines: Sequence[NumberedLine]) -> list[_Row]:
     delimiter = next(
         (each for each in "\t;," if 2 * sum(each in t for _, t in lines) > len(lines)), " "
     )
@@ -129,7 +133,7 @@ def _delimited_rows(lines: Sequence[Line]) -> list[_Row]:
     return []
 
 
-def _table_in(source: Source, lines: Sequence[Line]) -> Source | None:
+def _table_in(source: Source, lines: Sequence[NumberedLine]) -> Source | None:
     """Returns a file with only the table in these lines, or None if nothing is filled in."""
     if rows := _typeset_rows(lines):
         return _as_csv(source, rows)
@@ -143,10 +147,10 @@ def _as_csv(source: Source, rows: Sequence[_Row]) -> Source | None:
 
     if all({*row.cells[1:]} <= {"", WALL} for row in rows[1:] or rows):
         return None
-    return _with_lines(source, [Line(line, written(cells)) for line, cells in rows])
+    return _with_lines(source, [NumberedLine(line, written(cells)) for line, cells in rows])
 
 
-def _with_lines(source: Source, lines: Sequence[Line]) -> Source:
+def _with_lines(source: Source, lines: Sequence[NumberedLine]) -> Source:
     """Returns a file with only these lines, each in its old place as far as it can be."""
     texts: list[str] = []
     for number, text in lines:

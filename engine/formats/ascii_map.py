@@ -10,7 +10,7 @@ from functools import cache
 from itertools import dropwhile, islice
 
 from engine.files import Source
-from engine.formats.text import FIRST_LINES, Line, blaming, decoded, fault, first_lines
+from engine.formats.text import FIRST_LINES, NumberedLine, blaming, decoded, fault, first_lines
 from engine.model import check_size
 from engine.problems.grid.map import START, RowError, check_map
 
@@ -85,11 +85,11 @@ def checked_rows(source: Source, known: str) -> tuple[str, ...]:
     return rows
 
 
-def _lines(lines: Iterable[str], known: str) -> Iterator[Line]:
+def _lines(lines: Iterable[str], known: str) -> Iterator[NumberedLine]:
     """Yields the rows below any title in upper case, with their spaces but no other separator."""
     texts = (text.rstrip("\n").replace("\xa0", " ") for text in lines)
     for number, text in dropwhile(lambda line: _is_title(line[1], known), enumerate(texts, 1)):
-        yield from (Line(number, row) for row in _rows_in(text, known))
+        yield from (NumberedLine(number, row) for row in _rows_in(text, known))
 
 
 def _rows_in(line: str, known: str) -> list[str]:
@@ -143,13 +143,13 @@ def _is_title(line: str, known: str) -> bool:
     return len(set(others)) > 1 and 2 * len(others) > len(letters)
 
 
-def _rows(lines: list[Line], known: str) -> list[Line]:
+def _rows(lines: list[NumberedLine], known: str) -> list[NumberedLine]:
     """Returns the rows of cells, once the whole map has shown what its spaces are."""
     filled = [line.text for line in lines if line.text.strip()]
     if filled and " " in known and _are_spaces_cells(filled):
         return _without_margins(lines, filled)
     return [
-        Line(number, row)
+        NumberedLine(number, row)
         for number, text in lines
         if (words := text.split())
         for row in (words if _all_long(words) else ["".join(words)])
@@ -171,7 +171,7 @@ def _are_spaces_cells(rows: list[str]) -> bool:
     return any(" " in row for row in stripped) or not is_whole_without
 
 
-def _without_margins(lines: list[Line], filled: list[str]) -> list[Line]:
+def _without_margins(lines: list[NumberedLine], filled: list[str]) -> list[NumberedLine]:
     """Returns the rows without the spaces beyond a wall down the left or the right side."""
     indent = min(len(text) - len(text.lstrip()) for text in filled)
     if len({text[indent] for text in filled}) > 1:
@@ -180,4 +180,4 @@ def _without_margins(lines: list[Line], filled: list[str]) -> list[Line]:
     if len({len(text) for text in filled}) == 1 and len({t[width - 1] for t in filled}) > 1:
         width = len(filled[0])
     inner = [line for line in lines if line.text.strip() or len(line.text) == width]
-    return [Line(number, text[indent:width]) for number, text in inner]
+    return [NumberedLine(number, text[indent:width]) for number, text in inner]

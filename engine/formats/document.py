@@ -50,7 +50,7 @@ class Heading(NamedTuple):
     level: int = 2
 
 
-class Table(NamedTuple):
+class DocumentTable(NamedTuple):
     rows: Sequence[Sequence[str]]
     """The first holds the headings."""
 
@@ -62,7 +62,7 @@ class Item(NamedTuple):
     details: Sequence[str] = ()
 
 
-Block: TypeAlias = Heading | Table | list[Item] | str
+Block: TypeAlias = Heading | DocumentTable | list[Item] | str
 
 
 def subscript(number: int) -> str:
@@ -84,7 +84,7 @@ def _markdown_text(text: str) -> str:
 def _markdown_lines(block: Block) -> Iterator[str]:
     if isinstance(block, Heading):
         yield f"{'#' * block.level} {_markdown_text(block.text)}"
-    elif isinstance(block, Table):
+    elif isinstance(block, DocumentTable):
         header, *body = rows = [[*map(_markdown_text, row)] for row in block.rows]
         widths = [max(5, *map(len, column)) for column in zip(*rows, strict=True)]
         for row in (header, ["-" * width for width in widths], *body):
@@ -122,7 +122,7 @@ def _latex_text(text: str) -> str:
 def _latex_lines(block: Block) -> Iterator[str]:
     if isinstance(block, Heading):
         yield rf"\{'sub' * (block.level - 1)}section*{{{_latex_text(block.text)}}}"
-    elif isinstance(block, Table):
+    elif isinstance(block, DocumentTable):
         columns = len(block.rows[0])
         room = rf"\hspace*{{{min(4, 30 // columns)}em}}"
         yield rf"\begin{{longtable}}[l]{{|{'c|' * columns}}} \hline"

@@ -22,7 +22,7 @@ from engine.formats.names import listed
 from engine.problem import Problem
 
 
-class Entry(NamedTuple):
+class StateEntry(NamedTuple):
     """What is given for one state: an action, a value, or a number for each action."""
 
     state: object
@@ -44,12 +44,12 @@ def is_wide(contents: Iterable[object]) -> bool:
 
 
 def table_of_entries(
-    problem: Problem, entries: Sequence[Entry], holds: Holds | None = None
+    problem: Problem, entries: Sequence[StateEntry], holds: Holds | None = None
 ) -> GivenTable:
     find = StateFinder(problem, (entry.state for entry in entries))
     actions, nonterminal = ActionFinder(problem), problem.choices.nonterminal()
-    placed: list[tuple[int, Entry]] = []
-    entry = Entry("", "")
+    placed: list[tuple[int, StateEntry]] = []
+    entry = StateEntry("", "")
     try:
         for entry in entries:
             placed += [(state, entry) for state in find(entry.state)]

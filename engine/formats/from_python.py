@@ -9,7 +9,7 @@ from engine.algorithm import GAMMA
 from engine.errors import InputError
 from engine.formats.matrices import by_action, matrix_transitions, standard_order
 from engine.formats.names import NameIndex, Spellings, clean
-from engine.formats.transitions import Outcomes, Transitions
+from engine.formats.transitions import PackedOutcomes, Transitions
 from engine.model import OutcomeError
 from engine.problem import Names, Problem, ProblemKind
 from engine.problems.gym.model import items_of, pairs_in, with_terminal_states
@@ -60,7 +60,7 @@ def from_outcomes(
     States and actions are named by `str`. A state with no rows is terminal. `start` is a state,
     or a mapping from states to weights; by default the first.
     """
-    outcomes, states, actions = Outcomes(), Spellings("state"), Spellings("action")
+    outcomes, states, actions = PackedOutcomes(), Spellings("state"), Spellings("action")
     for index, row in enumerate(rows):
         try:
             if not hasattr(row, "__len__") or len(row) not in (5, 6):
@@ -97,7 +97,7 @@ def from_table(
 
 
 def table_transitions(P: Any, start: object = None) -> Transitions:
-    outcomes, states, actions = Outcomes(), Spellings("state"), Spellings("action")
+    outcomes, states, actions = PackedOutcomes(), Spellings("state"), Spellings("action")
     sources = {_name(state): states[_name(state)] for state, _ in items_of(P, "P")}
     for state, action, listed in pairs_in(P):
         pair = sources[_name(state)], actions[_name(action)]

@@ -16,7 +16,7 @@ from engine.formats.format import Format
 from engine.formats.move_columns import ALIASES, MoveColumns, move_columns, next_headings, tidy
 from engine.formats.names import Spellings, listed, loose
 from engine.formats.text import FIRST_LINES, blaming, fault
-from engine.formats.transitions import Outcomes, Transitions, check_length
+from engine.formats.transitions import PackedOutcomes, Transitions, check_length
 from engine.log import UNKNOWN_ACTION, Log, sorted_log
 from engine.model import MAX_REWARD
 from engine.problem import Problem, ProblemKind
@@ -94,9 +94,11 @@ def _read(source: Source) -> ProblemKind:
     return replace(kind, build=build, own_settings=(*kind.own_settings, _DEAD_ENDS))
 
 
-def _moves(source: Source, found: MoveColumns) -> tuple[Outcomes, Spellings, Spellings, Flags]:
+def _moves(
+    source: Source, found: MoveColumns
+) -> tuple[PackedOutcomes, Spellings, Spellings, Flags]:
     """Returns the moves, their states and actions, and which moves a time limit cut off."""
-    outcomes, states, actions = Outcomes(), Spellings("state"), Spellings("action")
+    outcomes, states, actions = PackedOutcomes(), Spellings("state"), Spellings("action")
     cut_off, name = bytearray(), cache(tidy)
     first_rewards = (cells[3] for _, cells in islice(found.rows(source), FIRST_LINES))
     mark = decimal_mark(found.header, " ".join(first_rewards))
@@ -133,7 +135,9 @@ def _start(state: np.ndarray, next_state: np.ndarray, ended: Flags, states: int)
     return np.bincount(state[np.append(True, ~goes_on & in_order)], minlength=states).astype(float)
 
 
-def _check_no_gaps(source: Source, outcomes: Outcomes, names: Sequence[str], state: Ints) -> None:
+def _check_no_gaps(
+    source: Source, outcomes: PackedOutcomes, names: Sequence[str], state: Ints
+) -> None:
     """Refuses a move from a state that only marks a missing number among numbered states."""
     gaps = [n for n, name in enumerate(names) if _NO_NUMBER.fullmatch(name)]
     if 2 * sum(map(str.isdecimal, names)) > len(names) and (rows := np.isin(state, gaps)).any():

@@ -10,8 +10,8 @@ import numpy as np
 from engine.errors import InputError, unknown
 from engine.files import Source
 from engine.formats.format import Format
-from engine.formats.text import Line, blaming, fault, first_lines, lines_of
-from engine.formats.transitions import Outcomes, check_length, start_in, transitions_of
+from engine.formats.text import NumberedLine, blaming, fault, first_lines, lines_of
+from engine.formats.transitions import PackedOutcomes, check_length, start_in, transitions_of
 from engine.model import MAX_STATES, OutcomeError
 from engine.problem import Names, ProblemKind
 from engine.settings import Choice, Integer, Number, read_value
@@ -29,7 +29,7 @@ class _Declarations:
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._lines: dict[str, Line] = {}
+        self._lines: dict[str, NumberedLine] = {}
 
     def add(self, line: int, words: list[str]) -> None:
         word, *values = re.sub("[:=]", " ", " ".join(words)).split() or words
@@ -37,7 +37,7 @@ class _Declarations:
             raise unknown("keyword", word[:40], _KEYWORDS)
         if keyword in self._lines:
             raise InputError(f"{keyword} was already given on line {self._lines[keyword].number}")
-        self._lines[keyword] = Line(line, " ".join(values))
+        self._lines[keyword] = NumberedLine(line, " ".join(values))
 
     def read(self, keyword: str, parse: Callable[[str], _Value], absent: str = "") -> _Value:
         if keyword not in self._lines and not absent:
@@ -49,7 +49,7 @@ class _Declarations:
 
 def _read(source: Source) -> ProblemKind:
     check_length(source)
-    outcomes, declarations = Outcomes(), _Declarations(source)
+    outcomes, declarations = PackedOutcomes(), _Declarations(source)
     for line, words in _statements(source):
         try:
             if words[0].lower() == "transition":
@@ -109,7 +109,7 @@ def _ends(text: str, state: Integer) -> list[int]:
     return [] if text == "-1" else [*map(state, text.replace(",", " ").split())]
 
 
-def _check_ids(outcomes: Outcomes, states: int, actions: int, ends: list[int]) -> None:
+def _check_ids(outcomes: PackedOutcomes, states: int, actions: int, ends: list[int]) -> None:
     state, action, next_state = map(outcomes.column, ("state", "action", "next_state"))
     stranded = ~np.isin(next_state, np.append(state, ends)) & (outcomes.column("probability") > 0)
     for wrong, ids, cause in (

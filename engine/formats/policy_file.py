@@ -14,7 +14,7 @@ from engine.errors import InputError
 from engine.files import Source
 from engine.formats.csv_export import unescaped
 from engine.formats.csv_reading import CsvColumns, find_header, read_rows
-from engine.formats.entries import Entry, EntryError, table_of_entries
+from engine.formats.entries import EntryError, StateEntry, table_of_entries
 from engine.formats.given_table import GivenTable, Holds, amount
 from engine.formats.numpy_files import array_of, arrays_of, is_archive, is_array
 from engine.formats.readings import Reading, best_reading, table_of
@@ -153,10 +153,10 @@ def _of_columns(
     several = 2 * sum(count > 1 for count in actions_by_state.values()) > len(actions_by_state)
     if probability or q or (value and (several or holds == "q")):
         column = 4 if probability else 3 if q else 2
-        entries = [Entry(c[0], {c[1]: number(line, c[column])}, line) for line, c in rows]
+        entries = [StateEntry(c[0], {c[1]: number(line, c[column])}, line) for line, c in rows]
         table = table_of_entries(problem, entries, holds or ("policy" if probability else "q"))
         return table._replace(from_log=from_log)
-    values = [Entry(c[0], number(line, c[2]), line) for line, c in rows if c[2].strip()]
-    reading = Reading([Entry(c[0], c[1], line) for line, c in rows], values, "policy")
+    values = [StateEntry(c[0], number(line, c[2]), line) for line, c in rows if c[2].strip()]
+    reading = Reading([StateEntry(c[0], c[1], line) for line, c in rows], values, "policy")
     # Under the heading "action", names come before numbers, as in every file that is exported.
     return best_reading(problem, [reading], holds)._replace(question="", from_log=from_log)

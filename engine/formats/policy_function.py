@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from engine.errors import InputError
-from engine.formats.entries import Entry, is_wide, table_of_entries
+from engine.formats.entries import StateEntry, is_wide, table_of_entries
 from engine.formats.given_table import GivenTable
 from engine.formats.keys import numbers_in, whole_number
 from engine.problem import Problem
@@ -47,7 +47,7 @@ def table_of_function(problem: Problem, policy: PolicyFunction) -> GivenTable:
                 f"The policy gives different actions in state {name}. "
                 "Let it return their probabilities, as a list or a dictionary."
             )
-        entries.append(Entry(name, given))
+        entries.append(StateEntry(name, given))
     if is_wide(entry.content for entry in entries):
         entries = [entry._replace(content=_mixed(entry.content)) for entry in entries]
     probs = np.zeros(choices.pairs)

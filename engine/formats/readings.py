@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.errors import InputError
-from engine.formats.entries import Entry, is_wide, table_of_entries
+from engine.formats.entries import StateEntry, is_wide, table_of_entries
 from engine.formats.given_table import GivenTable, Holds, ambiguous, table_of_numbers
 from engine.formats.keys import StateFinder, axes_of, cells_of, counts, grid_of
 from engine.problem import Problem
@@ -18,8 +18,8 @@ _GYM_BLACKJACK = (11, 2)
 class Reading(NamedTuple):
     """One way to assign a table's contents to states."""
 
-    entries: Sequence[Entry]
-    values: Sequence[Entry] = ()
+    entries: Sequence[StateEntry]
+    values: Sequence[StateEntry] = ()
     """The values that stand beside a policy's actions."""
     holds: Holds | None = None
     """What a heading says that it holds."""
@@ -86,11 +86,11 @@ def table_of(problem: Problem, data: Any, holds: Holds | None = None) -> GivenTa
         raise InputError("A policy or a table is a name, a path, an array or a dictionary.")
     if array.shape[1:3] == _GYM_BLACKJACK and np.prod(array.shape[:3]) != problem.choices.states:
         keys = np.ndindex(array.shape[:3])
-        return table_of_entries(problem, [Entry(key, array[key]) for key in keys], holds)
+        return table_of_entries(problem, [StateEntry(key, array[key]) for key in keys], holds)
     array = _by_state(problem, array, holds)
     if array.dtype.kind in "biuf":
         return table_of_numbers(problem, array, holds)
-    return table_of_entries(problem, [*map(Entry, problem.state_names, array.tolist())], holds)
+    return table_of_entries(problem, [*map(StateEntry, problem.state_names, array.tolist())], holds)
 
 
 def _rows_first(problem: Problem, data: Mapping[Any, Any]) -> Mapping[Any, Any]:
@@ -139,13 +139,13 @@ def _by_state(problem: Problem, array: np.ndarray, holds: Holds | None) -> np.nd
 
 def _dictionary_readings(problem: Problem, data: Mapping[Any, Any]) -> Iterable[Reading]:
     """Yields the readings by state, by (state, action), and by row and then column."""
-    yield Reading([Entry(state, content) for state, content in data.items()])
+    yield Reading([StateEntry(state, content) for state, content in data.items()])
     if all(
         isinstance(key, tuple) and len(key) > 1 and not (isinstance(q, str) or is_wide([q]))
         for key, q in data.items()
     ):
         pairs = ((key[0] if len(key) == 2 else key[:-1], key[-1], q) for key, q in data.items())
-        yield Reading([Entry(state, {action: q}) for state, action, q in pairs])
+        yield Reading([StateEntry(state, {action: q}) for state, action, q in pairs])
     grid = grid_of(problem)
     if grid is None or len(data) != len(grid) or not counts(data):
         return
@@ -153,7 +153,7 @@ def _dictionary_readings(problem: Problem, data: Mapping[Any, Any]) -> Iterable[
     if all(isinstance(row, list | np.ndarray) and len(row) == grid.shape[1] for row in rows):
         yield Reading(
             [
-                Entry(problem.state_names[int(state)], rows[row][column])
+                StateEntry(problem.state_names[int(state)], rows[row][column])
                 for (row, column), state in np.ndenumerate(grid)
                 if state >= 0
             ]

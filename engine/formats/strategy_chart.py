@@ -8,10 +8,10 @@ import numpy as np
 
 from engine.arrays import NONE
 from engine.errors import InputError
-from engine.formats.entries import Entry, EntryError, table_of_entries
+from engine.formats.entries import EntryError, StateEntry, table_of_entries
 from engine.formats.given_table import GivenTable, Holds, is_amount
 from engine.formats.keys import StateFinder
-from engine.formats.table_rows import Row
+from engine.formats.table_rows import TextRow
 from engine.problem import Problem
 from engine.problems.blackjack import HANDS, Hand, card_name
 from engine.problems.casino.layout import CasinoLayout
@@ -49,7 +49,7 @@ _TRUE, _ABSENT = ("1", "true", "yes"), ("na", "nan", "none", "null")
 _EXAMPLES = "16, 5-8, 17+, A,7, soft 18 or 8,8"
 
 
-class Cell(NamedTuple):
+class ChartCell(NamedTuple):
     """A place in a chart. `number` is the hand's total, or the rank of a pair."""
 
     section: _Section
@@ -57,7 +57,7 @@ class Cell(NamedTuple):
     showing: int
 
 
-Chart: TypeAlias = dict[Cell, Entry]
+Chart: TypeAlias = dict[ChartCell, StateEntry]
 """What each cell says, with its line."""
 
 
@@ -66,9 +66,11 @@ def plays_blackjack(problem: Problem) -> bool:
     return is_casino or bool(StateFinder(problem, ()).get((16, 10, False)))
 
 
-def chart_in(rows: Sequence[Row]) -> Chart:
+def chart_in(rows: Sequence[TextRow]) -> Chart:
     """Returns the cells of the chart that these rows hold, or none if they are no chart."""
-    turned = [Row(rows[0].line, [*each]) for each in zip(*(r.cells for r in rows), strict=False)]
+    turned = [
+        TextRow(rows[0].line, [*each]) for each in zip(*(r.cells for r in rows), strict=False)
+    ]
     for entries in (_by_hand(rows), _by_cell(rows), _by_hand(turned)):
         if chart := _chart_of(entries):
             return chart
@@ -81,7 +83,7 @@ def chart_in(rows: Sequence[Row]) -> Chart:
 def chart_in_dictionaries(data: Any) -> Chart:
     """Returns the cells of dictionaries by hand and then by card, perhaps within sections."""
 
-    def entries(part: Mapping[Any, Any], label: str) -> Iterator[tuple[Cell, Entry]]:
+    def entries(part: Mapping[Any, Any], label: str) -> Iterator[tuple[ChartCell, StateEntry]]:
         if {*map(_card, part)} == {*UP_CARDS} and all(isinstance(p, str) for p in part.values()):
             for card, play in part.items():
                 yield from _cells(label, "hard", _card(card), play, None)
@@ -92,7 +94,7 @@ def chart_in_dictionaries(data: Any) -> Chart:
     return _chart_of(entries(data, "")) if isinstance(data, Mapping) else {}
 
 
-def _chart_of(entries: Iterator[tuple[Cell, Entry]]) -> Chart:
+def _chart_of(entries: Iterator[tuple[ChartCell, StateEntry]]) -> Chart:
     chart: Chart = {}
     for cell, entry in entries:
         if (earlier := chart.setdefault(cell, entry)).content != entry.content:
@@ -104,7 +106,7 @@ def _chart_of(entries: Iterator[tuple[Cell, Entry]]) -> Chart:
     return chart
 
 
-def _by_hand(rows: Sequence[Row]) -> Iterator[tuple[Cell, Entry]]:
+def _by_hand(rows: Sequence[TextRow]) -> Iterator[tuple[ChartCell, StateEntry]]:
     """Reads a row for each hand. The dealer's cards are above or below, the hand on either side."""
     headers = [_dealer_columns(row) for row in rows]
     if not (header := next(filter(None, headers), None)):
@@ -134,7 +136,7 @@ def _by_hand(rows: Sequence[Row]) -> Iterator[tuple[Cell, Entry]]:
             section = _title_section(" ".join(words)) or section
 
 
-def _dealer_columns(row: Row) -> tuple[list[int], int] | None:
+def _dealer_columns(row: TextRow) -> tuple[list[int], int] | None:
     """Returns the dealer's cards that head a table, and how many columns follow them."""
     cards = [*map(_card, row.cells)]
     if {*cards} < {0, *UP_CARDS} and {*cards} != {*UP_CARDS}:
@@ -148,7 +150,7 @@ def _dealer_columns(row: Row) -> tuple[list[int], int] | None:
     )
 
 
-def _by_cell(rows: Sequence[Row]) -> Iterator[tuple[Cell, Entry]]:
+def _by_cell(rows: Sequence[TextRow]) -> Iterator[tuple[ChartCell, StateEntry]]:
     """Reads a row for each cell, under headings for the hand, the dealer's card and the action."""
     for place, row in enumerate(rows[:10]):
         headings = [cell.lower() for cell in row.cells]
@@ -190,11 +192,11 @@ def _title_section(title: str) -> _Section | None:
 
 def _cells(
     label: str, section: _Section, showing: int, play: str, line: int | None
-) -> Iterator[tuple[Cell, Entry]]:
+) -> Iterator[tuple[ChartCell, StateEntry]]:
     if not (hands := _hands(label, section)):
         raise EntryError(f"{quoted(label.strip())} is not a hand such as {_EXAMPLES}", line)
     for kind, number in hands:
-        yield Cell(kind, number, showing), Entry(label, play.strip(), line)
+        yield ChartCell(kind, number, showing), StateEntry(label, play.strip(), line)
 
 
 def _hands(label: str, section: _Section) -> list[tuple[_Section, int]]:
@@ -261,7 +263,7 @@ def _plays_in(text: str) -> tuple[int, ...] | None:
     return None
 
 
-def _name(cell: Cell) -> str:
+def _name(cell: ChartCell) -> str:
     hand = f"{cell.section} {cell.number}"
     if cell.section == "pair":
         hand = "-".join(2 * [card_name(cell.number)])
@@ -272,7 +274,7 @@ class _Strategy:
     """What a chart says to do with any hand, also one that it has no row for."""
 
     def __init__(self, chart: Chart, doubles_after_split: bool) -> None:
-        self._plays: dict[Cell, tuple[int, ...]] = {}
+        self._plays: dict[ChartCell, tuple[int, ...]] = {}
         has_both_cases = {"D", "d"} <= {entry.content for entry in chart.values()}
         for cell, (_, text, line) in chart.items():
             if (plays := _plays_in("Ds" if text == "d" and has_both_cases else text)) is None:
@@ -291,12 +293,12 @@ class _Strategy:
 
     def play(
         self, hand: Hand, pair: int | None, showing: int, offered: Sequence[int]
-    ) -> tuple[int, Cell] | None:
+    ) -> tuple[int, ChartCell] | None:
         """Returns the action and the cell that it comes from, or None if the chart is silent."""
-        own = Cell("soft" if hand.soft else "hard", hand.total, showing)
-        cells = [Cell("pair", pair, showing)] if pair else []
+        own = ChartCell("soft" if hand.soft else "hard", hand.total, showing)
+        cells = [ChartCell("pair", pair, showing)] if pair else []
         if not hand.soft:
-            cells.append(Cell("surrender", hand.total, showing))
+            cells.append(ChartCell("surrender", hand.total, showing))
         for cell in (*cells, own):
             for action in self._plays.get(cell, ()):
                 if action in offered:
@@ -325,7 +327,7 @@ def table_of_chart(problem: Problem, chart: Chart, holds: Holds | None) -> Given
         return table_of_entries(problem, entries, holds)
     strategy = _Strategy(chart, doubles_after_split=False)
     entries = [
-        Entry((hand.total, showing, hand.soft), problem.action_names[found[0]])
+        StateEntry((hand.total, showing, hand.soft), problem.action_names[found[0]])
         for hand in HANDS
         for showing in UP_CARDS
         if (found := strategy.play(hand, None, showing, (STAND, HIT)))

@@ -9,7 +9,7 @@ from engine.arrays import NONE
 from engine.errors import InputError
 from engine.files import Source
 from engine.formats.csv_export import unescaped
-from engine.formats.entries import Entry, EntryError
+from engine.formats.entries import EntryError, StateEntry
 from engine.formats.given_table import Holds, is_amount
 from engine.formats.keys import (
     ActionFinder,
@@ -30,14 +30,14 @@ _STATE_HEADINGS = ("state", "states", "s", "idstate", "observation")
 _VALUE_HEADINGS = ("value", "values", "v", "statevalue")
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
     line: int
     cells: list[str]
     blanks: int = 0
     """How many empty cells followed these."""
 
 
-def row_readings(rows: list[Row], problem: Problem, holds: Holds | None) -> list[Reading]:
+def row_readings(rows: list[TextRow], problem: Problem, holds: Holds | None) -> list[Reading]:
     """Returns every way in which the file's rows could be a table of this problem."""
     actions = ActionFinder(problem)
     readings = [*_map(problem, rows)]
@@ -53,7 +53,7 @@ def row_readings(rows: list[Row], problem: Problem, holds: Holds | None) -> list
     return readings
 
 
-def _as_one_column(rows: list[Row], problem: Problem) -> Iterator[list[Row]]:
+def _as_one_column(rows: list[TextRow], problem: Problem) -> Iterator[list[TextRow]]:
     """Yields the rows as single numbers, if the commas that split them could be decimal commas."""
     split = [row.cells for row in rows if len(row.cells) > 1]
     if not all(_DECIMAL_COMMA.fullmatch(",".join(cells)) for cells in split):
@@ -61,12 +61,12 @@ def _as_one_column(rows: list[Row], problem: Problem) -> Iterator[list[Row]]:
     firsts = {cells[0] for cells in split}
     are_states = len(firsts) == len(split) and all(map(StateFinder(problem, firsts).get, firsts))
     if not are_states and any(len(fraction) > 1 for _, fraction in split):
-        yield [Row(row.line, [".".join(row.cells)]) for row in rows]
+        yield [TextRow(row.line, [".".join(row.cells)]) for row in rows]
 
 
 def _header_and_body(
-    problem: Problem, rows: list[Row], actions: ActionFinder
-) -> tuple[list[str], list[Row]]:
+    problem: Problem, rows: list[TextRow], actions: ActionFinder
+) -> tuple[list[str], list[TextRow]]:
     """Returns the headings, if there are any, and rows that are all equally wide."""
     first = next((i for i, row in enumerate(rows) if _is_data(row, actions)), None)
     if first is None:
@@ -87,11 +87,11 @@ def _header_and_body(
     header, body = _named_columns(problem, header, body, actions)
     width = len(header) or width
     if len(body) == 1 and width == problem.choices.states and not header:
-        body, width = [Row(body[0].line, [cell]) for cell in body[0].cells], 1
+        body, width = [TextRow(body[0].line, [cell]) for cell in body[0].cells], 1
     for row in body:
         if len(row.cells) + row.blanks < width and width > 2 and not header:
             raise EntryError(f"this row has {len(row.cells)} cells, and others {width}", row.line)
-    return header, [Row(row.line, row.cells + [""] * (width - len(row.cells))) for row in body]
+    return header, [TextRow(row.line, row.cells + [""] * (width - len(row.cells))) for row in body]
 
 
 def _plain(heading: str) -> str:
@@ -99,8 +99,8 @@ def _plain(heading: str) -> str:
 
 
 def _named_columns(
-    problem: Problem, header: list[str], body: list[Row], actions: ActionFinder
-) -> tuple[list[str], list[Row]]:
+    problem: Problem, header: list[str], body: list[TextRow], actions: ActionFinder
+) -> tuple[list[str], list[TextRow]]:
     """Where headings name the state, and every action or the value, other columns are ignored."""
     names = [*map(_plain, header)]
     state = [place for place, name in enumerate(names) if name in _STATE_HEADINGS][:1]
@@ -112,19 +112,19 @@ def _named_columns(
         return header, body
     kept = state + wanted
     filled = ((row.line, row.cells + [""] * len(header)) for row in body)
-    return [header[p] for p in kept], [Row(n, [cells[p] for p in kept]) for n, cells in filled]
+    return [header[p] for p in kept], [TextRow(n, [cells[p] for p in kept]) for n, cells in filled]
 
 
 def _by_state(
-    problem: Problem, rows: list[Row], actions: ActionFinder, holds: Holds | None
+    problem: Problem, rows: list[TextRow], actions: ActionFinder, holds: Holds | None
 ) -> Iterator[Reading]:
     """Yields the readings with a row for each state, whose first cell may or may not name it."""
     header, body = _header_and_body(problem, rows, actions)
     labels = [unescaped(row.cells[0]) for row in body]
-    rest = [Row(row.line, row.cells[1:]) for row in body]
+    rest = [TextRow(row.line, row.cells[1:]) for row in body]
     if not header and holds != "q" and _is_value_then_action(body, actions):
         states = _in_order(problem, len(body))
-        values = [Row(row.line, row.cells[:1]) for row in body]
+        values = [TextRow(row.line, row.cells[:1]) for row in body]
         policy = _reading(problem, [], states, rest, actions)
         yield policy._replace(values=_reading(problem, [], states, values, actions).entries)
         return
@@ -143,7 +143,7 @@ def _reading(
     problem: Problem,
     header: list[str],
     states: Sequence[str | None],
-    body: list[Row],
+    body: list[TextRow],
     actions: ActionFinder,
 ) -> Reading:
     """Gives each row to its state, as an action, a value, or a number for each action."""
@@ -151,14 +151,14 @@ def _reading(
     listed = [(state, row) for state, row in zip(states, body, strict=True) if state is not None]
     if width == 1:
         are_values = bool(header) and _plain(header[0]) in _VALUE_HEADINGS
-        entries = [Entry(state, row.cells[0], row.line) for state, row in listed]
+        entries = [StateEntry(state, row.cells[0], row.line) for state, row in listed]
         return Reading(entries, holds="values" if are_values else None)
     named = [_action_in(heading, actions) for heading in header]
     if named and None not in named and len(set(named)) == width:
         if absent := sorted({*range(count)} - {*named}):
             raise InputError(f"there is no column for {problem.action_names[absent[0]]}")
         names = [problem.action_names[action or 0] for action in named]
-        by_name = [Entry(s, dict(zip(names, r.cells, strict=True)), r.line) for s, r in listed]
+        by_name = [StateEntry(s, dict(zip(names, r.cells, strict=True)), r.line) for s, r in listed]
         return Reading(by_name)
     if any(action not in (None, place) for place, action in enumerate(named)) and not any(
         map(is_amount, header)
@@ -168,7 +168,7 @@ def _reading(
     if width != count:
         cause = f"this row has {width} numbers, and a Q-table needs one for each of {count} actions"
         raise EntryError(cause, body[0].line)
-    return Reading([Entry(state, row.cells, row.line) for state, row in listed])
+    return Reading([StateEntry(state, row.cells, row.line) for state, row in listed])
 
 
 def _action_in(heading: str, actions: ActionFinder) -> int | None:
@@ -179,7 +179,7 @@ def _action_in(heading: str, actions: ActionFinder) -> int | None:
     return actions.get(words[-1])
 
 
-def rows_of(source: Source, problem: Problem) -> list[Row]:
+def rows_of(source: Source, problem: Problem) -> list[TextRow]:
     """Returns a text file's rows of cells, whatever separates them."""
     lines = [
         line
@@ -204,13 +204,13 @@ def rows_of(source: Source, problem: Problem) -> list[Row]:
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            rows.append(Row(number, cells, width - len(cells)))
+            rows.append(TextRow(number, cells, width - len(cells)))
     while rows and not any(row.cells[0] for row in rows):
         rows = [row._replace(cells=row.cells[1:]) for row in rows]
     return rows if delimiter == "," else _with_points(rows, problem)
 
 
-def _with_points(rows: list[Row], problem: Problem) -> list[Row]:
+def _with_points(rows: list[TextRow], problem: Problem) -> list[TextRow]:
     """Turns decimal commas into points, except in a first column of states named like 3,7."""
     names = NameIndex("state", problem.state_names)
     firsts = [row.cells[0] for row in rows if _DECIMAL_COMMA.fullmatch(row.cells[0])]
@@ -220,7 +220,7 @@ def _with_points(rows: list[Row], problem: Problem) -> list[Row]:
     return rows
 
 
-def _is_data(row: Row, actions: ActionFinder) -> bool:
+def _is_data(row: TextRow, actions: ActionFinder) -> bool:
     """A heading may name actions, but never the same one twice, and holds no other numbers."""
     cells = row.cells[1:] or row.cells
     if len(row.cells) <= 2 and actions.get(cells[0]) is not None:
@@ -231,7 +231,7 @@ def _is_data(row: Row, actions: ActionFinder) -> bool:
     )
 
 
-def _is_numbered_header(body: list[Row], problem: Problem) -> bool:
+def _is_numbered_header(body: list[TextRow], problem: Problem) -> bool:
     label, *numbers = body[0].cells
     # Above an index, the empty first cell is left out by R, and lost among tabs or spaces.
     if len(body[0].cells) + body[0].blanks == max(len(row.cells) for row in body) - 1:
@@ -245,7 +245,7 @@ def _is_numbered_header(body: list[Row], problem: Problem) -> bool:
     return headed and numbers in (counted[:-1], counted[1:], names)
 
 
-def _is_value_then_action(body: list[Row], actions: ActionFinder) -> bool:
+def _is_value_then_action(body: list[TextRow], actions: ActionFinder) -> bool:
     return len(body[0].cells) == 2 and all(
         "." in value and is_amount(value) and "." not in action and actions.get(action) is not None
         for value, action in (row.cells for row in body)
@@ -253,7 +253,11 @@ def _is_value_then_action(body: list[Row], actions: ActionFinder) -> bool:
 
 
 def _has_labels(
-    problem: Problem, header: list[str], body: list[Row], actions: ActionFinder, holds: Holds | None
+    problem: Problem,
+    header: list[str],
+    body: list[TextRow],
+    actions: ActionFinder,
+    holds: Holds | None,
 ) -> bool | None:
     """Whether the first column names the states. None if it could also be the first action's."""
     width = len(body[0].cells)
@@ -290,7 +294,7 @@ def _in_order(problem: Problem, count: int) -> Sequence[str | None]:
     raise InputError(f"there are {count:,} rows, and {problem.name} has {len(names):,} states")
 
 
-def _map(problem: Problem, rows: list[Row]) -> Iterator[Reading]:
+def _map(problem: Problem, rows: list[TextRow]) -> Iterator[Reading]:
     """Yields the reading as the problem's map, if it has one. Rows and columns may be numbered."""
     if (grid := grid_of(problem)) is None or len(rows) < len(grid):
         return
@@ -308,7 +312,7 @@ def _map(problem: Problem, rows: list[Row]) -> Iterator[Reading]:
         return
     yield Reading(
         [
-            Entry(problem.state_names[state], symbol, row.line)
+            StateEntry(problem.state_names[state], symbol, row.line)
             for row, states in zip(body, grid.tolist(), strict=True)
             for symbol, state in zip(row.cells + [""] * width, states, strict=False)
             if state != NONE
@@ -316,17 +320,17 @@ def _map(problem: Problem, rows: list[Row]) -> Iterator[Reading]:
     )
 
 
-def _as_symbols(row: Row) -> Row:
+def _as_symbols(row: TextRow) -> TextRow:
     """Splits a row whose cells stand together, such as →→↓."""
     together = len(row.cells) == 1 and not row.blanks
     return row._replace(cells=[*row.cells[0].replace("\ufe0f", "")]) if together else row
 
 
-def _is_title(row: Row, width: int) -> bool:
+def _is_title(row: TextRow, width: int) -> bool:
     return len(row.cells) != width and bool(re.search(r"[^\W\d]{3}", " ".join(row.cells)))
 
 
-def _numbers_columns(row: Row, width: int) -> bool:
+def _numbers_columns(row: TextRow, width: int) -> bool:
     corner, headings = row.cells[:-width], row.cells[-width:]
     if len(headings) < width or len(corner) > 1 or (corner and _plain(corner[0]) == "state"):
         return False

@@ -17,7 +17,7 @@ from engine.typed_text import printable
 FIRST_LINES = 200
 
 
-class Line(NamedTuple):
+class NumberedLine(NamedTuple):
     number: int
     """From 1, as an editor counts."""
     text: str
@@ -71,14 +71,14 @@ def _why_not_text(name: str, content: bytes) -> str:
     return 'this is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, "CSV UTF-8")'
 
 
-def lines_of(source: Source) -> Iterator[Line]:
+def lines_of(source: Source) -> Iterator[NumberedLine]:
     """Yields the numbered, stripped lines, apart from blank ones and Markdown fences."""
     for number, text in enumerate(decoded(source), 1):
         if (stripped := text.strip()) and not stripped.startswith("```"):
-            yield Line(number, stripped)
+            yield NumberedLine(number, stripped)
 
 
-def first_lines(source: Source) -> list[Line]:
+def first_lines(source: Source) -> list[NumberedLine]:
     """Returns enough lines to detect a file's format."""
     return list(islice(lines_of(source), FIRST_LINES))
 

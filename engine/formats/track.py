@@ -19,7 +19,7 @@ from engine.files import Source
 from engine.formats.ascii_map import is_map, read_map
 from engine.formats.format import Format
 from engine.formats.legend import LEGEND, Legend
-from engine.formats.text import Line, blaming, decoded, fault, first_lines, lines_of
+from engine.formats.text import NumberedLine, blaming, decoded, fault, first_lines, lines_of
 from engine.layout import Terrain
 from engine.model import check_size
 from engine.problem import Problem, ProblemKind
@@ -53,11 +53,11 @@ class _Dialect(NamedTuple):
     def finish(self) -> str:
         return self.symbols[_TERRAINS.index(Terrain.GOAL)]
 
-    def cells(self, line: Line) -> str:
+    def cells(self, line: NumberedLine) -> str:
         folded = str.maketrans(self.symbols.swapcase(), self.symbols)
         return re.sub(_PADDING, "", line.text).translate(folded)
 
-    def is_row(self, line: Line) -> bool:
+    def is_row(self, line: NumberedLine) -> bool:
         """Whether a line is a row of a map, allowing for a typing mistake."""
         cells = self.cells(line)
         return 2 * sum(map(cells.count, self.symbols)) > len(cells)

@@ -80,7 +80,7 @@ class Transitions(NamedTuple):
         return ProblemKind("table", summary, build, (start, SHOW) if self.variables else (start,))
 
 
-class Outcomes:
+class PackedOutcomes:
     """A list of outcomes, packed into bytes because a file may have millions."""
 
     def __init__(self) -> None:

@@ -13,7 +13,7 @@ from engine.formats.log_csv import is_log
 from engine.formats.move_columns import ALIASES, MoveColumns, move_columns
 from engine.formats.names import Spellings, listed, loose
 from engine.formats.text import FIRST_LINES, blaming, fault
-from engine.formats.transitions import Outcomes, Transitions, check_length
+from engine.formats.transitions import PackedOutcomes, Transitions, check_length
 from engine.problem import Problem, ProblemKind
 from engine.settings import Setting, switch
 from engine.typed_text import number, probability
@@ -35,7 +35,7 @@ def _read(source: Source) -> ProblemKind:
     if (found := move_columns(source, _COLUMNS)) is None:
         cause = "there is no header. It must be state,action,next_state,probability,reward"
         raise fault(source, None, cause)
-    outcomes, states, actions = Outcomes(), Spellings("state"), Spellings("action")
+    outcomes, states, actions = PackedOutcomes(), Spellings("state"), Spellings("action")
     mark = _decimal_mark(source, found)
     for line, (state, next_state, action, p, reward, ends) in found.rows(source):
         try:
@@ -69,7 +69,7 @@ def _decimal_mark(source: Source, found: MoveColumns) -> str:
 
 
 def _table(
-    outcomes: Outcomes, states: Spellings, actions: Spellings
+    outcomes: PackedOutcomes, states: Spellings, actions: Spellings
 ) -> tuple[Transitions, list[str]]:
     """Builds the model, and notes on the spellings that were merged.
 

@@ -12,7 +12,15 @@ from engine.arrays import Floats, Ints
 from engine.compiled import bind, kernel
 from engine.model import Model, build_model, check_size, every_action
 from engine.problem import Problem, ProblemKind, Topic
-from engine.problems.discretizer import SPELLING, Bins, BinsLayout, Cut, Edges, Variable, read_cut
+from engine.problems.discretizer import (
+    SPELLING,
+    Binning,
+    Bins,
+    BinsLayout,
+    Edges,
+    Variable,
+    read_cut,
+)
 from engine.settings import Integer, Setting, Values
 
 ACTIONS = ("left", "right")
@@ -26,10 +34,10 @@ FALLEN = math.radians(12)
 START_SPREAD = 0.05
 
 VARIABLES = (
-    ("position", Cut(4, (-TRACK_END, TRACK_END)), "m"),
-    ("velocity", Cut(4, (-0.5, 0.5)), "m/s"),
-    ("angle", Cut(6, (-FALLEN, FALLEN)), "rad"),
-    ("angular velocity", Cut(15, (-2.0, 2.0)), "rad/s"),
+    ("position", Binning(4, (-TRACK_END, TRACK_END)), "m"),
+    ("velocity", Binning(4, (-0.5, 0.5)), "m/s"),
+    ("angle", Binning(6, (-FALLEN, FALLEN)), "rad"),
+    ("angular velocity", Binning(15, (-2.0, 2.0)), "rad/s"),
 )
 """The name, default bins and unit of each variable, in the order of an observation."""
 

@@ -23,7 +23,7 @@ _MAX_TICKS = 10
 SPELLING = "a count (6), a count and range (6:-1..1) or rising edges (-1,-0.1,0.1,1)"
 
 
-class Cut(NamedTuple):
+class Binning(NamedTuple):
     """How a user asked for one variable to be binned."""
 
     size: int
@@ -31,17 +31,17 @@ class Cut(NamedTuple):
     """Every edge, or the two ends of equal bins, or none for the variable's own range."""
 
 
-def read_cut(text: str) -> Cut:
+def read_cut(text: str) -> Binning:
     """Parses a bins setting, in any of the forms that `SPELLING` lists."""
     count, colon, span = text.partition(":")
     parts = span.split("..") if colon else re.split(r"[,\s]+", text.strip("[]() "))
     try:
         if not colon and len(parts) == 1:
-            return Cut(Integer(1, MAX_BINS)(parts[0]))
+            return Binning(Integer(1, MAX_BINS)(parts[0]))
         edges = tuple(map(Number(), parts))
         size = Integer(1, MAX_BINS)(count if colon else str(len(edges) - 1))
         if all(low < high for low, high in pairwise(edges)) and (len(edges) == 2 or not colon):
-            return Cut(size, edges)
+            return Binning(size, edges)
     except InputError:
         pass
     raise InputError(f"it must be {SPELLING}, for 1 to {MAX_BINS:,} bins.")
@@ -57,7 +57,7 @@ class Variable:
     """Whether each bin is one whole number, which is its lower edge."""
 
     @classmethod
-    def binned(cls, name: str, cut: Cut, low: float, high: float) -> Self:
+    def binned(cls, name: str, cut: Binning, low: float, high: float) -> Self:
         """`low` and `high` are the range to use if the cut has none."""
         edges = cut.edges or (low, high)
         if len(edges) == 2:

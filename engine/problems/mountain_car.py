@@ -11,7 +11,7 @@ from engine.arrays import Floats
 from engine.compiled import kernel
 from engine.model import check_size, every_action
 from engine.problem import Problem, ProblemKind, Topic
-from engine.problems.discretizer import MAX_BINS, Bins, BinsLayout, Cut, Edges, Variable
+from engine.problems.discretizer import MAX_BINS, Binning, Bins, BinsLayout, Edges, Variable
 from engine.settings import Integer, Setting, Values
 
 ACTIONS = ("left", "coast", "right")
@@ -67,7 +67,7 @@ class MountainCar(NamedTuple):
 
 
 def _build(settings: Values) -> Problem:
-    cut = Cut(settings["bins"])
+    cut = Binning(settings["bins"])
     check_size(cut.size**2, 0)
     position = Variable.binned("position", cut, LEFT_END, FLAG)
     bins = Bins((position, Variable.binned("velocity", cut, -TOP_SPEED, TOP_SPEED)))

@@ -11,7 +11,7 @@ from engine.studies.measures import measure_named
 from engine.studies.summary import JobResults, row_of
 
 
-class Reading(NamedTuple):
+class Measurement(NamedTuple):
     """One measure of one row."""
 
     label: str
@@ -37,7 +37,7 @@ class Reading(NamedTuple):
 class Claim:
     finding: str
     test: str
-    readings: tuple[Reading, ...]
+    readings: tuple[Measurement, ...]
     """For `highest` and `lowest`, the first is the one that is claimed to be."""
     published: float | str | None
     tolerance: float

@@ -24,7 +24,7 @@ _ENTRIES_PER_NODE = 20
 """So many entries of an array cost about as much to record as one node."""
 
 
-class Integer(int):
+class UniqueInt(int):
     """An integer with an identity of its own. Python shares the small ones."""
 
     __slots__ = ()
@@ -34,12 +34,12 @@ class Integer(int):
 
 
 def plain(value: Any) -> Any:
-    return int(value) if type(value) is Integer else value
+    return int(value) if type(value) is UniqueInt else value
 
 
 def fresh(number: Any) -> Any:
     """Returns an equal number, the same to the bit, that is no other object."""
-    return Integer(number) if type(number) in (int, Integer) else number * 1
+    return UniqueInt(number) if type(number) in (int, UniqueInt) else number * 1
 
 
 class _Kinds(dict):  # type: ignore[type-arg]

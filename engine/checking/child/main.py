@@ -32,7 +32,7 @@ _RETRY = 0.2
 _SIGNAL = getattr(signal, "SIGUSR1", signal.SIGINT)
 
 
-class Session:
+class RecordedProgram:
     """Runs one program. It changes this process for good."""
 
     def __init__(self, task: Task) -> None:
@@ -206,7 +206,7 @@ def main() -> None:
     gc.set_threshold(50_000)  # Syntax trees and recordings are many small objects that all last.
     _thread.start_new_thread(_end_with, (parent := os.getppid(),))
     try:
-        session = Session(Task(*pickle.load(requests)))
+        session = RecordedProgram(Task(*pickle.load(requests)))
         while True:
             pickle.dump(session.answer(*pickle.load(requests)), answers, protocol=4)
             answers.flush()

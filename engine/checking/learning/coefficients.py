@@ -7,17 +7,17 @@ from functools import partial
 from itertools import combinations, pairwise
 
 from engine.checking.learning.findings import Doubt, Fault, Terms, unused_discount
-from engine.checking.learning.line import ENOUGH, Finding, Line, reads_table
+from engine.checking.learning.line import ENOUGH, Finding, UpdateLine, reads_table
 from engine.checking.learning.pairing import share
 from engine.checking.learning.updates import (
     Update,
     entries_in,
     is_close,
 )
-from engine.checking.weights import Choice, NotLinear, Number, Term, total
+from engine.checking.weights import Constant, NotLinear, Selection, Term, total
 
 
-def form_findings(line: Line) -> Iterator[Finding]:
+def form_findings(line: UpdateLine) -> Iterator[Finding]:
     leaves = [term.leaf for update in line.drawing for term in update.ahead]
     if odd := next((leaf for leaf in leaves if type(leaf) is NotLinear), None):
         name = {"mul": "a product", "truediv": "a quotient", "pow": "a power"}.get(odd.name)
@@ -25,12 +25,12 @@ def form_findings(line: Line) -> Iterator[Finding]:
             f"It passes the table's values through {name or odd.name}, which none of the "
             "known rules does. Try it without that."
         )
-    choices = [leaf for leaf in leaves if type(leaf) is Choice]
+    choices = [leaf for leaf in leaves if type(leaf) is Selection]
     if any(len(o) > 1 or o[0].weight != 1 for c in choices for o in c.options if reads_table(o)):
         yield Doubt("It takes the max of sums, not of a row. Try the max of the row alone.")
     # A max that is subtracted stands in place of the old estimate, which is judged later.
     added = (
-        [t for t in u.ahead if type(t.leaf) is not Choice or t.weight > 0] for u in line.drawing
+        [t for t in u.ahead if type(t.leaf) is not Selection or t.weight > 0] for u in line.drawing
     )
     states = ({line.learner.state(e.key) for t in terms for e in entries_in(t)} for terms in added)
     if any(len(each) > 1 for each in states) and not line.updates[0].is_linear:
@@ -45,13 +45,13 @@ def form_findings(line: Line) -> Iterator[Finding]:
         yield Doubt("It gathers its errors in a second table. Try updating after each move.")
 
 
-def _has_old_as_number(line: Line, update: Update) -> bool:
-    parts = [term.leaf.part for term in update.rewards if type(term.leaf) is Number]
+def _has_old_as_number(line: UpdateLine, update: Update) -> bool:
+    parts = [term.leaf.part for term in update.rewards if type(term.leaf) is Constant]
     is_own = any(update.old in p for part in parts for p in line.reader.products(part, 20))
     return is_own and update.old != 1 and update.old != (update.move and update.move.reward)
 
 
-def _scales(line: Line, update: Update) -> tuple[float, float]:
+def _scales(line: UpdateLine, update: Update) -> tuple[float, float]:
     """Returns α and γ as they stand before the reward and the next value, whatever the rest."""
     alpha = abs(update.rewards[0].weight) if update.rewards else abs(update.alpha)
     if alpha == 1:
@@ -59,7 +59,7 @@ def _scales(line: Line, update: Update) -> tuple[float, float]:
     return alpha, next(iter(line.named("gamma")), min(1, abs(update.next_weight) / alpha))
 
 
-def _rebuilt(line: Line, update: Update) -> Terms:
+def _rebuilt(line: UpdateLine, update: Update) -> Terms:
     """Returns the right update from the terms of one whose weights are wrong."""
     alpha, gamma = _scales(line, update)
     if subtracted := [t for t in update.own if t.is_subtracted and t.factors]:
@@ -68,16 +68,16 @@ def _rebuilt(line: Line, update: Update) -> Terms:
     return Terms(alpha, reward, gamma, update.next_value if update.next_weight else None)
 
 
-def _has_factor(line: Line, term: Term, size: float) -> bool:
+def _has_factor(line: UpdateLine, term: Term, size: float) -> bool:
     """Whether a reward's term is the size times a number, with or without a bracket."""
-    if is_close(abs(term.weight), size) or type(term.leaf) is not Number:
+    if is_close(abs(term.weight), size) or type(term.leaf) is not Constant:
         return True
     factors = line.reader.factors(term.leaf.part)[:6]
     subsets = (each for n in (1, 2) for each in combinations(factors, n))
     return any(is_close(abs(term.weight * math.prod(each)), size) for each in subsets)
 
 
-def weight_findings(line: Line) -> Iterator[Finding]:
+def weight_findings(line: UpdateLine) -> Iterator[Finding]:
     updates, rebuilt = line.updates, partial(_rebuilt, line)
     if line.learner.tables[0] in line.learner.recording.shared:
         yield Fault("shared-row", updates)
@@ -130,13 +130,13 @@ def weight_findings(line: Line) -> Iterator[Finding]:
     yield Fault("unknown", tabular, lambda u: line.terms(u, alpha=1.0), text)
 
 
-def _reward_has(line: Line, update: Update, factor: float) -> bool:
-    leaves = [term.leaf for term in update.rewards if type(term.leaf) is Number]
+def _reward_has(line: UpdateLine, update: Update, factor: float) -> bool:
+    leaves = [term.leaf for term in update.rewards if type(term.leaf) is Constant]
     found = (line.reader.factors(leaf.part) for leaf in leaves)
     return 0 < factor < 1 and any(len(each) > 1 and factor in each for each in found)
 
 
-def rate_findings(line: Line) -> Iterator[Finding]:
+def rate_findings(line: UpdateLine) -> Iterator[Finding]:
     gamma, drawing = line.gamma, line.drawing
     if gamma > 1 + 1e-6:
         text = f"It weights the next value by {gamma:.4g} times its step size, but γ is at most 1."
@@ -174,14 +174,14 @@ def rate_findings(line: Line) -> Iterator[Finding]:
     yield from _rewards(line)
 
 
-def _outcomes_vary(line: Line) -> bool:
+def _outcomes_vary(line: UpdateLine) -> bool:
     outcomes = defaultdict(set)
     for update in line.drawing:
         outcomes[update.key].add(line.drawn_state(update))
     return any(len(states) > 1 for states in outcomes.values())
 
 
-def _rewards(line: Line) -> Iterator[Finding]:
+def _rewards(line: UpdateLine) -> Iterator[Finding]:
     """Yields a fault if updates use the episode's sum of rewards so far as the move's reward.
 
     Any other reward that the code sets for itself is allowed.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from engine.checking.learning.findings import Doubt, Fault, Terms
-from engine.checking.learning.line import ENOUGH, MIN_UPDATES, Finding, Line
+from engine.checking.learning.line import ENOUGH, MIN_UPDATES, Finding, UpdateLine
 from engine.checking.learning.pairing import is_state, leads_to, share
 from engine.checking.learning.updates import (
     Update,
@@ -16,7 +16,7 @@ from engine.checking.report import shown_state
 from engine.checking.weights import total
 
 
-def state_findings(line: Line) -> Iterator[Finding]:
+def state_findings(line: UpdateLine) -> Iterator[Finding]:
     learner, drawing = line.learner, line.drawing
     direct = [(u, m) for u, m in line.real if learner.is_direct and m.state is not None]
     tolerance = 0 if line.is_trusted else 0.3 * len(direct)
@@ -67,7 +67,7 @@ def state_findings(line: Line) -> Iterator[Finding]:
             yield from _moved_by_best_action(line)
 
 
-def _planned(line: Line) -> Iterator[Finding]:
+def _planned(line: UpdateLine) -> Iterator[Finding]:
     """Yields a fault if planning updates use next states that their moves never led to."""
     learner, outcomes = line.learner, defaultdict(set)
     planned = [update for update in line.drawing if not update.move and update.next_entries]
@@ -84,7 +84,7 @@ def _planned(line: Line) -> Iterator[Finding]:
         yield Fault("wrong-row", invented, text=text)
 
 
-def _gaps(line: Line) -> Iterator[Finding]:
+def _gaps(line: UpdateLine) -> Iterator[Finding]:
     """Yields a doubt if an episode's updates do not form a chain, as when moves are skipped."""
     gaps = [n for update, n in _chain_ends(line) if line.drawn_state(update) in line.learner.tried]
     if len(gaps) >= ENOUGH and len(set(gaps)) > 5:  # A time limit gives them all one length.
@@ -94,7 +94,7 @@ def _gaps(line: Line) -> Iterator[Finding]:
         )
 
 
-def _chain_ends(line: Line) -> Iterator[tuple[Update, int]]:
+def _chain_ends(line: UpdateLine) -> Iterator[tuple[Update, int]]:
     """Yields each update that draws on a state whose own does not follow, and its number."""
     length = 0
     for update in line.updates:
@@ -105,7 +105,7 @@ def _chain_ends(line: Line) -> Iterator[tuple[Update, int]]:
             length = 0
 
 
-def _implied_endings(line: Line) -> Iterator[Finding]:
+def _implied_endings(line: UpdateLine) -> Iterator[Finding]:
     """Finds the last updates of episodes that draw on what the table was first filled with.
 
     Without an environment, a terminal state is one where chains end and that is never updated. A
@@ -137,7 +137,7 @@ def _implied_endings(line: Line) -> Iterator[Finding]:
         )
 
 
-def _moved_by_best_action(line: Line) -> Iterator[Finding]:
+def _moved_by_best_action(line: UpdateLine) -> Iterator[Finding]:
     """Yields a fault if exploring moves lead where the best action does, and not their own."""
     learner, outcomes, explored = line.learner, {}, []
     for before, update in pairwise(line.drawing[:1000]):
@@ -161,7 +161,7 @@ def _moved_by_best_action(line: Line) -> Iterator[Finding]:
         yield Fault("action-not-played", astray, text=text)
 
 
-def ending_findings(line: Line) -> Iterator[Finding]:
+def ending_findings(line: UpdateLine) -> Iterator[Finding]:
     if line.steps > 1:
         return
     moves, learner = line.learner.recording.moves, line.learner
@@ -195,7 +195,7 @@ def ending_findings(line: Line) -> Iterator[Finding]:
     yield Fault("truncation-as-terminal", list(lost), lost.get)
 
 
-def _after_limit(line: Line, update: Update) -> Terms | None:
+def _after_limit(line: UpdateLine, update: Update) -> Terms | None:
     if update.ahead:
         value = sum(term.leaf.value for term in update.ahead) / len(update.ahead)
         return line.terms(update, next_value=value)
@@ -204,7 +204,7 @@ def _after_limit(line: Line, update: Update) -> Terms | None:
     return line.terms(update, next_value=max(row.values())) if row else None
 
 
-def skip_findings(line: Line) -> Iterator[Finding]:
+def skip_findings(line: UpdateLine) -> Iterator[Finding]:
     """Finds the moves of an episode that taught nothing, although those around them did."""
     if not line.is_online or line.steps > 1 or line.learner.lag:
         return

@@ -14,7 +14,7 @@ from engine.checking.learning.updates import (
     Update,
 )
 from engine.checking.recorded import Key, flat
-from engine.checking.weights import Choice, Number, Term
+from engine.checking.weights import Constant, Selection, Term
 
 Finding = Fault | Doubt
 Test = Callable[[Update], object]
@@ -24,7 +24,7 @@ ENOUGH = 20
 MIN_UPDATES = 5
 
 
-class Line:
+class UpdateLine:
     """The updates of a line that draws on a next value, and of the lines that end its episodes."""
 
     def __init__(
@@ -86,7 +86,7 @@ class Line:
         return None if best is None else self.terms(update, next_value=best)
 
     @cached_property
-    def picks(self) -> list[tuple[int, Choice]]:
+    def picks(self) -> list[tuple[int, Selection]]:
         """The first searches of the table for a best value or action, each after its node."""
         choices = self.reader.choices(self.learner.tables)
         return [each for each, _ in zip(choices, range(1500), strict=False)]
@@ -116,4 +116,4 @@ class Line:
 
 
 def reads_table(option: Sequence[Term]) -> bool:
-    return any(type(term.leaf) is not Number for term in option)
+    return any(type(term.leaf) is not Constant for term in option)

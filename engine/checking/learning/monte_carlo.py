@@ -18,7 +18,7 @@ from engine.checking.learning.findings import Doubt, Fault, Rule, Terms, named, 
 from engine.checking.learning.pairing import is_state, share
 from engine.checking.learning.updates import RecordedLearner, Update, is_close
 from engine.checking.recorded import Key, Store, flat, in_sweeps
-from engine.checking.weights import Number, Reader, Term, total
+from engine.checking.weights import Constant, Reader, Term, total
 
 _MAX_BURSTS = 400
 _MAX_CHECKED = 3000
@@ -61,7 +61,7 @@ def listed_returns(reader: Reader) -> Iterator[RecordedLearner]:
         if is_append and store.key and len(store.key) > 1 and store.formula is not None:
             key, part = store.key[:-1], (store.formula, ())
             key = key[0] if len(key) == 1 and type(key[0]) is tuple else key
-            terms = [Term(1.0, Number(store.new, part), (), False)]
+            terms = [Term(1.0, Constant(store.new, part), (), False)]
             stretch = bisect_right(starts, store.when)
             update = Update(store, stretch, key, None, store.new, part, terms, set(), rewards=terms)
             by_site[store.site].append(update)
@@ -236,7 +236,7 @@ class Judge:
         reader, found = self.learner.reader, set()
         for update in telling[:40]:
             for term in update.rewards:
-                assert type(term.leaf) is Number
+                assert type(term.leaf) is Constant
                 for factors in reader.products(term.leaf.part, 30):
                     found.update(factors)
         return found
@@ -354,7 +354,7 @@ class Judge:
 
     def _is_scaled(self, update: Update) -> bool:
         leaf, alphas = update.rewards[0].leaf, named(self.learner, "alpha").values()
-        return type(leaf) is Number and any(
+        return type(leaf) is Constant and any(
             a < 1 and a in self.learner.reader.factors(leaf.part)[:2] for a in alphas
         )
 

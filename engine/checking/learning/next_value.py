@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from engine.checking.learning.findings import Doubt, Fault, Terms
-from engine.checking.learning.line import ENOUGH, Finding, Line, reads_table
+from engine.checking.learning.line import ENOUGH, Finding, UpdateLine, reads_table
 from engine.checking.learning.pairing import leads_to, share
 from engine.checking.learning.updates import (
     Update,
@@ -23,7 +23,7 @@ _NEITHER = (
 )
 
 
-def next_value_findings(line: Line) -> Iterator[Finding]:
+def next_value_findings(line: UpdateLine) -> Iterator[Finding]:
     def best(update: Update) -> Terms:
         return line.terms(update, next_value=line.best(update))
 
@@ -73,12 +73,12 @@ def next_value_findings(line: Line) -> Iterator[Finding]:
         yield from _one_entry(line, by_name["entry"])
 
 
-def _plays(line: Line, best: Callable[[list[float]], float]) -> float:
+def _plays(line: UpdateLine, best: Callable[[list[float]], float]) -> float:
     """Returns the share of its actions that had the highest value, or the lowest."""
     return share([value == best(row) for value, row in line.untied])
 
 
-def _not_double(line: Line, updates: Sequence[Update]) -> Fault:
+def _not_double(line: UpdateLine, updates: Sequence[Update]) -> Fault:
     def crossed(update: Update) -> Terms | None:
         entry = update.next_entries[0]
         state = line.learner.state(entry.key)
@@ -98,7 +98,7 @@ def _not_double(line: Line, updates: Sequence[Update]) -> Fault:
 
 
 def _expectations(
-    line: Line, updates: list[Update], best: Callable[[Update], Terms]
+    line: UpdateLine, updates: list[Update], best: Callable[[Update], Terms]
 ) -> Iterator[Finding]:
     line.algo = "expected-sarsa"
     discounts = {update: _discounts(line, update) for update in updates[:300]}
@@ -136,7 +136,7 @@ def _expectations(
         )
 
 
-def _swaps_epsilon(line: Line, update: Update) -> bool:
+def _swaps_epsilon(line: UpdateLine, update: Update) -> bool:
     """Returns whether an expectation explores with probability 1 − ε, while the moves do with ε."""
     width, count = len(line.learner.actions), len(line.untied)
     expected = min(_entry_weights(update).values(), default=0) * width / update.next_weight
@@ -150,7 +150,7 @@ def _swaps_epsilon(line: Line, update: Update) -> bool:
     return abs(played - expected) > abs(played - (1 - expected)) + 2 / math.sqrt(count)
 
 
-def _discounts(line: Line, update: Update) -> list[float]:
+def _discounts(line: UpdateLine, update: Update) -> list[float]:
     """Returns what may be γ in an expectation: 1, and each factor that all its terms have."""
     common = None
     for term in update.ahead:
@@ -168,7 +168,9 @@ def _discounts(line: Line, update: Update) -> list[float]:
     ] + ([update.alpha] if is_close(update.alpha, line.gamma) else [])
 
 
-def _is_best(line: Line, update: Update, entry: Entry, beside: Entry | None = None) -> bool | None:
+def _is_best(
+    line: UpdateLine, update: Update, entry: Entry, beside: Entry | None = None
+) -> bool | None:
     """Whether an entry is the best of those ever tried in its state, or None if all are equal.
 
     An action that is never tried may be one that is not allowed.
@@ -182,7 +184,7 @@ def _is_best(line: Line, update: Update, entry: Entry, beside: Entry | None = No
     return all(each is None or value >= each or is_close(value, each) for each in tried)
 
 
-def _one_entry(line: Line, updates: list[Update]) -> Iterator[Finding]:
+def _one_entry(line: UpdateLine, updates: list[Update]) -> Iterator[Finding]:
     learner = line.learner
     if learner.action_axis is None:
         line.algo, line.also = "td-evaluation", ("sarsa",)
@@ -229,18 +231,20 @@ def _one_entry(line: Line, updates: list[Update]) -> Iterator[Finding]:
     yield Doubt(_NEITHER)
 
 
-def _breaks(line: Line) -> int:
+def _breaks(line: UpdateLine) -> int:
     """An estimate of the episodes that began, unseen, in the state where the last one ended."""
     unseen = [u for u in line.drawing if u.following and not (u.move and line.is_trusted)]
     return sum(not line.goes_on(update) for update in unseen) // 5 + len(unseen) // 100
 
 
-def _may_be_random(line: Line, updates: Sequence[Update]) -> bool:
+def _may_be_random(line: UpdateLine, updates: Sequence[Update]) -> bool:
     """Whether it breaks ties in more than one way, so that it may as well be exploring."""
     return len({line.learner.action(update.next_entries[0].key) for update in updates}) > 1
 
 
-def _searches_before(line: Line, updates: Sequence[Update]) -> Iterator[tuple[Update, list[Entry]]]:
+def _searches_before(
+    line: UpdateLine, updates: Sequence[Update]
+) -> Iterator[tuple[Update, list[Entry]]]:
     """Yields the entries of each search for a best action, with the update that it precedes."""
     nodes = [node for node, _ in line.picks]
     wanted = set(updates)
@@ -254,7 +258,7 @@ def _searches_before(line: Line, updates: Sequence[Update]) -> Iterator[tuple[Up
                 yield update, [e for terms in sums for term in terms for e in entries_in(term)]
 
 
-def _chosen_from_old_state(line: Line, updates: Sequence[Update]) -> Iterator[Finding]:
+def _chosen_from_old_state(line: UpdateLine, updates: Sequence[Update]) -> Iterator[Finding]:
     """Finds SARSA that looks for its next action in the row of the state that it has left."""
     learner, stale, fresh = line.learner, [], 0
     for update, entries in _searches_before(line, updates):
@@ -269,7 +273,7 @@ def _chosen_from_old_state(line: Line, updates: Sequence[Update]) -> Iterator[Fi
         yield Fault("wrong-row", list(dict.fromkeys(stale)), text=text)
 
 
-def _one_prediction(line: Line, updates: Sequence[Update]) -> Iterator[Finding]:
+def _one_prediction(line: UpdateLine, updates: Sequence[Update]) -> Iterator[Finding]:
     """Identifies the algorithm of updates that read one next value, and yields any findings.
 
     With features, the action shows only in the searches for the best one.
@@ -290,7 +294,7 @@ def _one_prediction(line: Line, updates: Sequence[Update]) -> Iterator[Finding]:
         yield Doubt(_NEITHER)
 
 
-def choice_findings(line: Line) -> Iterator[Finding]:
+def choice_findings(line: UpdateLine) -> Iterator[Finding]:
     """Finds a search for the action to play that starts at 0, while all values are below."""
     learner, missed, site = line.learner, [], None
     times = [update.store.when for update in line.updates]

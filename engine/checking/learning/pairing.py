@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 from typing import Any
 
 from engine.checking.learning.updates import RecordedLearner, Update, entries_in, is_close
-from engine.checking.recorded import Key, Move, flat
+from engine.checking.recorded import Key, RecordedMove, flat
 
 _MOSTLY = 0.9
 
@@ -86,7 +86,7 @@ def _varying_axis(learner: RecordedLearner, rows: Sequence[set[Key]]) -> int | N
     return varying[0] if is_row else None
 
 
-def _played_axis(pairs: Sequence[tuple[Update, Move]]) -> int | None:
+def _played_axis(pairs: Sequence[tuple[Update, RecordedMove]]) -> int | None:
     size = min(len(update.key) for update, _ in pairs)
     if size < 2 or share([is_state(u.key, move.state) for u, move in pairs]) > _MOSTLY:
         return None
@@ -97,7 +97,7 @@ def _played_axis(pairs: Sequence[tuple[Update, Move]]) -> int | None:
     return next(fits, None)
 
 
-def _agreement(pairs: Sequence[tuple[Update, Move]]) -> int:
+def _agreement(pairs: Sequence[tuple[Update, RecordedMove]]) -> int:
     return sum(
         (move.action in (update.key[-1], update.key[0]))
         + is_close(update.reward, move.reward)
@@ -106,7 +106,7 @@ def _agreement(pairs: Sequence[tuple[Update, Move]]) -> int:
     )
 
 
-def _fits(learner: RecordedLearner, pairs: Sequence[tuple[Update, Move]]) -> bool:
+def _fits(learner: RecordedLearner, pairs: Sequence[tuple[Update, RecordedMove]]) -> bool:
     """Whether each update follows its move: by their states, or else by all other signs."""
     sample = [(update, move) for update, move in pairs[:500] if move.state is not None]
     own = [(learner.state(update.key), move) for update, move in sample]

@@ -10,7 +10,7 @@ from engine.checking.learning.findings import Doubt, Fault, Terms, named
 from engine.checking.learning.pairing import is_state, leads_to, share
 from engine.checking.learning.updates import RecordedLearner, Update, is_close
 from engine.checking.recorded import Key
-from engine.checking.weights import Number
+from engine.checking.weights import Constant
 
 Sizes = dict[Key, float]
 
@@ -34,7 +34,7 @@ def steps_of(learner: RecordedLearner, drawing: Sequence[Update]) -> int:
     if len(sample) < 10 or fit(1) > 0.8 or (learner.is_direct and _is_one_step(learner, drawing)):
         return 1
     steps = max(range(2, _MAX_STEPS + 1), key=fit)
-    parts = [t.leaf.part for u, _ in sample[:20] for t in u.rewards if type(t.leaf) is Number]
+    parts = [t.leaf.part for u, _ in sample[:20] for t in u.rewards if type(t.leaf) is Constant]
     has_several = sum(len(learner.reader.products(part)) for part in parts) > len(sample[:20])
     is_undiscounted = is_close(sample[0][0].next_weight, sample[0][0].alpha)
     return steps if fit(steps) > 0.8 and (has_several or is_undiscounted) else 1
@@ -111,7 +111,7 @@ def _is_discounted(learner: RecordedLearner, update: Update, powers: Sequence[fl
         return True
     weights = []
     for term in update.rewards:
-        assert type(term.leaf) is Number
+        assert type(term.leaf) is Constant
         for factors in learner.reader.products(term.leaf.part):
             sizes = {term.weight / update.alpha}
             for factor in factors:

@@ -10,14 +10,14 @@ from engine.checking.algorithms import ALGORITHMS
 from engine.checking.learning.coefficients import form_findings, rate_findings, weight_findings
 from engine.checking.learning.episodes import ending_findings, skip_findings, state_findings
 from engine.checking.learning.findings import Doubt, Fault, Rule
-from engine.checking.learning.line import MIN_UPDATES, Finding, Line, reads_table
+from engine.checking.learning.line import MIN_UPDATES, Finding, UpdateLine, reads_table
 from engine.checking.learning.next_value import choice_findings, next_value_findings
 from engine.checking.learning.several_steps import n_step_finding, reaches_back, trace_findings
 
 _WITH_TRACES = {"q-learning": "Q(λ)", "sarsa": "SARSA(λ)", "td-evaluation": "TD(λ)"}
 
 
-def is_learning(line: Line) -> bool:
+def is_learning(line: UpdateLine) -> bool:
     """Whether it learns from single moves, unlike a planner or a table of other numbers."""
     drawing = line.drawing or [update for update in line.updates if update.ahead]
     if not drawing or not all(update.next_entries or update.own for update in drawing):
@@ -34,7 +34,7 @@ def is_learning(line: Line) -> bool:
     return is_stepping or (is_of_row and all(u.alpha for u in drawing))
 
 
-def finding(line: Line) -> Finding | Rule:
+def finding(line: UpdateLine) -> Finding | Rule:
     checks = (form_findings, weight_findings, state_findings, next_value_findings, rate_findings)
     doubt = None
     for check in (*checks, ending_findings, skip_findings, _several_steps, choice_findings):
@@ -51,7 +51,7 @@ def finding(line: Line) -> Finding | Rule:
     return doubt or Rule(line.algo, title(line), line.gamma, line.also)
 
 
-def title(line: Line) -> str:
+def title(line: UpdateLine) -> str:
     title, updates = ALGORITHMS[line.algo], line.updates
     if any(map(reaches_back, updates)):
         title = _WITH_TRACES.get(line.algo, f"{title} with traces")
@@ -64,7 +64,7 @@ def title(line: Line) -> str:
     return f"linear {title}" if any(update.is_linear for update in updates) else title
 
 
-def _several_steps(line: Line) -> Iterator[Finding]:
+def _several_steps(line: UpdateLine) -> Iterator[Finding]:
     if line.steps > 1 and (
         found := n_step_finding(line.learner, line.updates, line.steps, line.gamma)
     ):

@@ -10,8 +10,8 @@ from itertools import groupby, islice, pairwise
 from statistics import fmean
 from typing import Any
 
-from engine.checking.recorded import Key, Move, Recording, Store, in_sweeps
-from engine.checking.weights import Choice, Entry, Number, Part, Reader, Term, Written, total
+from engine.checking.recorded import Key, RecordedMove, Recording, Store, in_sweeps
+from engine.checking.weights import Constant, Entry, Part, Reader, Selection, Term, Written, total
 
 _MAX_TABLES = 40
 _MAX_TERMS = 8000
@@ -40,7 +40,7 @@ class Update:
     features: dict[Key, float] | None = None
     is_linear: bool = False
     """Whether the table holds the weights of features."""
-    move: Move | None = None
+    move: RecordedMove | None = None
     place: int = -1
     """That of the move."""
     following: "Update | None" = None
@@ -60,9 +60,9 @@ class Update:
         return [entry for term in self.ahead for entry in entries_in(term)]
 
     @property
-    def choice(self) -> Choice | None:
+    def choice(self) -> Selection | None:
         leaf = self.ahead[0].leaf if len(self.ahead) == 1 else None
-        return leaf if type(leaf) is Choice else None
+        return leaf if type(leaf) is Selection else None
 
     @property
     def reward(self) -> float:
@@ -77,7 +77,7 @@ class Update:
 def entries_in(term: Term) -> Iterator[Entry]:
     if type(term.leaf) is Entry:
         yield term.leaf
-    elif type(term.leaf) is Choice:
+    elif type(term.leaf) is Selection:
         for option in term.leaf.options:
             for each in option:
                 yield from entries_in(each)
@@ -315,11 +315,11 @@ def _sort_terms(updates: list[Update]) -> None:
         terms = alike[0].terms
         own = [n for n in range(len(terms)) if all(_is_own(u.terms[n], u) for u in alike)]
         added = [n for n in own if not terms[n].is_subtracted]
-        if len(added) == 2 and len(own) == sum(type(t.leaf) is not Number for t in terms):
+        if len(added) == 2 and len(own) == sum(type(t.leaf) is not Constant for t in terms):
             own.remove(max(added, key=lambda n: (len(terms[n].factors), n)))
         for update in alike:
             for n, term in enumerate(update.terms):
-                is_number = type(term.leaf) is Number
+                is_number = type(term.leaf) is Constant
                 role = update.own if n in own else update.rewards if is_number else update.ahead
                 role.append(term)
             # The 0 that a sum of next values starts from is a number too.
@@ -355,7 +355,7 @@ def _whole(recording: Recording, updates: list[Update]) -> list[Update]:
 def _predictions(update: Update) -> list[Term]:
     """Returns the terms of the estimate that the error is measured from."""
     entries = [term for term in update.terms if type(term.leaf) is Entry and term.factors]
-    signs = {term.is_subtracted for term in update.terms if type(term.leaf) is Number}
+    signs = {term.is_subtracted for term in update.terms if type(term.leaf) is Constant}
     is_descent = signs == {True}
     return [term for term in entries if term.is_subtracted != is_descent]
 
@@ -439,7 +439,7 @@ def _step(reader: Reader, tables: list[int], group: list[Update]) -> tuple[Updat
 
 def _shared_factors(update: Update, predicted: Term) -> int:
     """Returns how many factors the whole error has."""
-    numbers = [len(term.factors) for term in update.terms if type(term.leaf) is Number]
+    numbers = [len(term.factors) for term in update.terms if type(term.leaf) is Constant]
     return min([len(predicted.factors), *numbers])
 
 
@@ -466,7 +466,7 @@ def _of_prediction(update: Update, shared: int) -> Update:
     sums = [term for term in others if type(term.leaf) is Entry]
     terms = [Term(1.0, own, (), False), Term(-step * scale, own, (), True)]
     for term in others:
-        if type(leaf := term.leaf) is Choice:
+        if type(leaf := term.leaf) is Selection:
             options = [
                 [Term(1.0, as_entry(entries), (), False)]
                 if (entries := [each for each in option if type(each.leaf) is Entry])

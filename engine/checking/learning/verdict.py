@@ -9,7 +9,7 @@ from engine.checking.algorithms import ALGORITHMS, PLANNERS, SPELLINGS, algorith
 from engine.checking.causes import CAUSES
 from engine.checking.learning import monte_carlo, temporal_difference
 from engine.checking.learning.findings import Doubt, Fault, Rule, Terms
-from engine.checking.learning.line import ENOUGH, Line
+from engine.checking.learning.line import ENOUGH, UpdateLine
 from engine.checking.learning.pairing import follow, is_state
 from engine.checking.learning.progress.notes import notes_on
 from engine.checking.learning.replayed_moves import implied_moves, recorded_moves
@@ -20,7 +20,7 @@ from engine.checking.learning.updates import (
     learners_of,
     value_tables,
 )
-from engine.checking.recorded import Judged, Move, Recording, flat, in_sweeps
+from engine.checking.recorded import Judged, RecordedMove, Recording, flat, in_sweeps
 from engine.checking.report import (
     ProgramRun,
     RecordedUpdate,
@@ -88,7 +88,7 @@ def _findings(
     for sites in [drawing] if is_joint else [[site] for site in drawing]:
         others = set(drawing) - set(sites)
         updates = [update for update in learner.updates if update.store.site not in others]
-        line = Line(learner, updates, given)
+        line = UpdateLine(learner, updates, given)
         if sites and temporal_difference.is_learning(line):
             found = temporal_difference.finding(line)
             yield line.updates, found, line.algo, temporal_difference.title(line)
@@ -243,7 +243,7 @@ def _wrong_update(
     )
 
 
-def _episode_number(moves: Sequence[Move], place: int) -> int:
+def _episode_number(moves: Sequence[RecordedMove], place: int) -> int:
     return sum(m.number == 1 and m.world == moves[place].world for m in moves[: place + 1])
 
 

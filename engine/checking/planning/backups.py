@@ -27,7 +27,7 @@ from engine.checking.planning.model import (
     residuals,
     solved,
 )
-from engine.checking.planning.sweeps import Backup, Series, Sweep
+from engine.checking.planning.sweeps import Backup, Sweep, SweepSeries
 from engine.checking.recorded import Key, entries
 from engine.checking.report import (
     ProgramRun,
@@ -60,7 +60,7 @@ class SweepFit(NamedTuple):
 
 
 class Backups:
-    def __init__(self, series: Series, run: ProgramRun, stated: str | None) -> None:
+    def __init__(self, series: SweepSeries, run: ProgramRun, stated: str | None) -> None:
         self.series, self.recording, self.run, self.stated = series, series.recording, run, stated
         self.site = self.recording.site(series.last.site)
         self._true: dict[int, TrueModel | None] = {}

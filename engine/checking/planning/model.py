@@ -139,7 +139,7 @@ def never_ends(model: Model) -> bool:
     return bool(endless)
 
 
-class Outcome(NamedTuple):
+class ReadOutcome(NamedTuple):
     probability: float
     next_state: Key
     reward: float
@@ -152,9 +152,9 @@ class Formula(NamedTuple):
     cause: str | None = None
     term: Callable[[float, float, float], tuple[float, float]] = lambda p, r, g: (p * r, p * g)
     """The reward and the weight that one outcome adds."""
-    grouped: Callable[[list[Outcome]], list[list[Outcome]]] = lambda outcomes: [outcomes]
+    grouped: Callable[[list[ReadOutcome]], list[list[ReadOutcome]]] = lambda outcomes: [outcomes]
     """The outcomes that are summed."""
-    weighs: Callable[[Key, Outcome], Key | None] = lambda s, o: (
+    weighs: Callable[[Key, ReadOutcome], Key | None] = lambda s, o: (
         None if o.terminated else o.next_state
     )
     """The state whose value an outcome draws on."""
@@ -199,9 +199,9 @@ class TrueModel:
                 return state
             return divmod(state, columns) if columns and type(state) is int else (state,)
 
-        self.outcomes: dict[Key, dict[Any, list[Outcome]]] = {}
+        self.outcomes: dict[Key, dict[Any, list[ReadOutcome]]] = {}
         for (state, action, _), (p, next_state, reward, done) in listed.items():
-            outcome = Outcome(float(p), key(next_state), float(reward), bool(done))
+            outcome = ReadOutcome(float(p), key(next_state), float(reward), bool(done))
             self.outcomes.setdefault(key(state), {}).setdefault(action, []).append(outcome)
         moves = [(s, o) for s, row in self.outcomes.items() for each in row.values() for o in each]
         self.terminal = {o.next_state for _, o in moves if o.terminated}
@@ -210,7 +210,7 @@ class TrueModel:
         """Right code may keep anything in a state where episodes end, or that cannot be entered."""
 
     def actions(self, state: Key, gamma: float, formula: Formula = RIGHT) -> list[ActionValue]:
-        def term(outcome: Outcome) -> ActionValue:
+        def term(outcome: ReadOutcome) -> ActionValue:
             reward, weight = formula.term(outcome.probability, outcome.reward, gamma)
             read = formula.weighs(state, outcome)
             return ActionValue(reward, {} if read is None else {read: weight})

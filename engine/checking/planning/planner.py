@@ -9,7 +9,7 @@ from itertools import pairwise
 from engine.checking.algorithms import algorithm_in
 from engine.checking.planning.backups import Backups
 from engine.checking.planning.model import ActionValue, Model, Values, is_same, policy_of
-from engine.checking.planning.sweeps import Backup, Series
+from engine.checking.planning.sweeps import Backup, SweepSeries
 from engine.checking.recorded import Test
 from engine.checking.report import ProgramRun
 
@@ -18,7 +18,9 @@ CLOSE = 0.01
 
 
 class RecordedPlanner:
-    def __init__(self, series: Series, run: ProgramRun, stated: str | None, until: float) -> None:
+    def __init__(
+        self, series: SweepSeries, run: ProgramRun, stated: str | None, until: float
+    ) -> None:
         """`until` is the node at which the next planner begins."""
         self.series, self.recording, self.run, self.until = series, series.recording, run, until
         self.backups = Backups(series, run, stated)

@@ -12,7 +12,7 @@ import numpy as np
 
 from engine.checking.planning.model import ActionValue, Model, Values, is_same, mixed
 from engine.checking.recorded import Key, Recording, Store, entries, mostly_ascend
-from engine.checking.weights import CHOICES, Choice, Entry, Number, Part, Reader, Term, Written
+from engine.checking.weights import CHOICES, Constant, Entry, Part, Reader, Selection, Term, Written
 
 _HUGE = 1e5
 """A constant beyond this is the start of a search, or marks an action that is not offered."""
@@ -42,8 +42,8 @@ class Backup:
     choice: str = ""
     """One of `CHOICES`, or nothing if it evaluates a policy."""
     reads: dict[Key, float] = field(default_factory=dict)
-    reward_factors: list[tuple[Number, ...]] = field(default_factory=list)
-    value_factors: list[tuple[Number, ...]] = field(default_factory=list)
+    reward_factors: list[tuple[Constant, ...]] = field(default_factory=list)
+    value_factors: list[tuple[Constant, ...]] = field(default_factory=list)
     is_truncated: bool = False
     is_of_pairs: bool = False
     has_step_size: bool = False
@@ -66,7 +66,7 @@ class Sweep(NamedTuple):
         return next((each.choice for each in self.backups.values() if each.choice), "")
 
 
-class Series:
+class SweepSeries:
     """The sweeps over one table, or over the new tables that one statement keeps filling."""
 
     def __init__(self, reader: Reader, stores: list[Store], sites: frozenset[int]) -> None:
@@ -196,7 +196,7 @@ class Series:
         reward, weights = 0.0, defaultdict[Key, float](float)
         choices: list[tuple[float, list[ActionValue]]] = []
         for weight, leaf, factors, is_subtracted in terms:
-            if isinstance(leaf, Number):
+            if isinstance(leaf, Constant):
                 if weight and leaf.value:
                     reward += weight * leaf.value
                     backup.reward_factors.append(factors)
@@ -209,7 +209,7 @@ class Series:
                 backup.reads[leaf.key] = leaf.value
                 backup.has_step_size |= is_subtracted
                 backup.value_factors.append(factors)
-            elif not isinstance(leaf, Choice):
+            elif not isinstance(leaf, Selection):
                 raise NotABackupError
             elif (state := _row_of(leaf)) and (factors or len(terms) > 1) and self._has_pairs:
                 weights[state] += weight
@@ -240,7 +240,7 @@ class Series:
             term.leaf
             for write in longest[:: len(longest) // 12 + 1]
             for term in self.reader.terms(write.entry.part, self._table)
-            if isinstance(term.leaf, Choice)
+            if isinstance(term.leaf, Selection)
         ]
         return len(rows) > 1 and all(_row_of(choice) for choice in choices)
 
@@ -371,9 +371,11 @@ def _shape(node: tuple[object, ...]) -> tuple[int, ...]:
     return node[1][0] if isinstance(node[1], tuple) else ()
 
 
-def _row_of(choice: Choice) -> Key | None:
+def _row_of(choice: Selection) -> Key | None:
     """Returns the state whose row of action values a choice is made from, if it is."""
-    terms = [term for option in choice.options for term in option if type(term.leaf) is not Number]
+    terms = [
+        term for option in choice.options for term in option if type(term.leaf) is not Constant
+    ]
     rows = {
         term.leaf.key[:-1] if isinstance(term.leaf, Entry) and not term.factors else None
         for term in terms
@@ -410,7 +412,7 @@ def _system(reader: Reader, formula: object) -> tuple[np.ndarray, np.ndarray] | 
     return (matrix, rewards) if matrix.shape == (len(rewards),) * 2 else None
 
 
-def series_in(recording: Recording, taken: set[int]) -> list[Series]:
+def series_in(recording: Recording, taken: set[int]) -> list[SweepSeries]:
     """Returns the sweeps of each table that is computed from itself, apart from a learner's.
 
     Each statement of the script that sets them off has its own series. Where several
@@ -446,7 +448,7 @@ def series_in(recording: Recording, taken: set[int]) -> list[Series]:
         users = [m for m in sources if m == n or (m not in chosen and n in _reached(everything, m))]
         sites = frozenset(store.site for m in users for store in groups[m])
         runs = groupby(groups[n], key=lambda store: bisect_left(recording.steps, store.when))
-        found += [Series(reader, list(stores), sites) for _, stores in runs]
+        found += [SweepSeries(reader, list(stores), sites) for _, stores in runs]
     return sorted(found, key=lambda series: series.last.when)
 
 

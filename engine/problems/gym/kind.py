@@ -12,7 +12,7 @@ from engine.errors import InputError
 from engine.layout import Layout
 from engine.model import Model, StateActions, every_action, restrict
 from engine.problem import Names, Problem, ProblemKind
-from engine.problems.discretizer import Bins, BinsLayout, Cut
+from engine.problems.discretizer import Binning, Bins, BinsLayout
 from engine.problems.gym.make import (
     RESET_OPTIONS,
     Env,
@@ -117,7 +117,7 @@ def _build(name: str, spec: "EnvSpec", settings: Values) -> Problem:
 
 
 def _problem(
-    name: str, new_env: Callable[[], Env], stock: bool, cuts: Sequence[Cut] | None
+    name: str, new_env: Callable[[], Env], stock: bool, cuts: Sequence[Binning] | None
 ) -> Problem:
     read = partial(_read, name, new_env, stock, cuts or ())
     with guarded(name, "being read"):
@@ -141,7 +141,7 @@ def _with_tiles(problem: Problem) -> Problem:
     )
 
 
-def _read(name: str, new_env: Callable[[], Env], stock: bool, cuts: Sequence[Cut]) -> _Reading:
+def _read(name: str, new_env: Callable[[], Env], stock: bool, cuts: Sequence[Binning]) -> _Reading:
     from engine.problems.gym.adapters import ResetOptions, with_new_interface, with_numbered_boards
 
     env = new_env() if stock else with_numbered_boards(with_new_interface(new_env()))
@@ -160,7 +160,7 @@ def _read(name: str, new_env: Callable[[], Env], stock: bool, cuts: Sequence[Cut
     return _Reading(env, known, simulate, live, table)
 
 
-def _bins(env: Env, cuts: Sequence[Cut], known: Known) -> Bins:
+def _bins(env: Env, cuts: Sequence[Binning], known: Known) -> Bins:
     from gymnasium.spaces import Discrete
 
     if not isinstance(env.action_space, Discrete):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from engine.layout import Layout, MapLayout, Slice, SliceAxis, Terrain
 from engine.problem import Defaults
 from engine.problems import cartpole, mountain_car
-from engine.problems.discretizer import Bins, BinsLayout, Cut
+from engine.problems.discretizer import Binning, Bins, BinsLayout
 from engine.problems.gym.make import Env
 
 STANDS = "RGYB"
@@ -23,7 +23,7 @@ _LIVE = {
 @dataclass(frozen=True, kw_only=True)
 class Known:
     actions: Sequence[str] = ()
-    variables: Sequence[tuple[str, Cut | None]] = ()
+    variables: Sequence[tuple[str, Binning | None]] = ()
     layout: Callable[[Any, Bins], Layout] | None = None
     """Makes the layout from the unwrapped environment and the bins of its observations."""
     gamma: float = 0.99

@@ -63,7 +63,7 @@ class _Situation(NamedTuple):
     mask: tuple[bool, ...] | None
 
 
-class _Outcome(NamedTuple):
+class _Observed(NamedTuple):
     next_state: int
     """NONE where the episode ends."""
     reward: float
@@ -118,17 +118,17 @@ class _Probe:
         if not self._allowed[choices.pairs_of(situation.state)].any():
             raise _DiffersError
 
-    def _stated(self, pair: int) -> dict[_Outcome, float]:
+    def _stated(self, pair: int) -> dict[_Observed, float]:
         model = self._model
-        outcomes: defaultdict[_Outcome, float] = defaultdict(float)
+        outcomes: defaultdict[_Observed, float] = defaultdict(float)
         for entry in model.outcomes_of(pair):
             next_state = NONE if model.terminated[entry] else int(model.next_state[entry])
             reward = float(np.float32(model.reward[entry]))
-            outcomes[_Outcome(next_state, reward)] += model.probability[entry]
+            outcomes[_Observed(next_state, reward)] += model.probability[entry]
         return outcomes
 
-    def _played(self, situation: _Situation, action: int) -> dict[_Outcome, float]:
-        outcomes: defaultdict[_Outcome, float] = defaultdict(float)
+    def _played(self, situation: _Situation, action: int) -> dict[_Observed, float]:
+        outcomes: defaultdict[_Observed, float] = defaultdict(float)
         step = partial(self._env.step, self._first_action + action)
         for probability, result in self._play(situation.attributes, step):
             observation, paid, terminated, truncated, info = result
@@ -138,7 +138,7 @@ class _Probe:
             elif truncated:
                 raise _DiffersError
             next_state = NONE if terminated else self._arrive(observation, info)
-            outcomes[_Outcome(next_state, reward)] += probability
+            outcomes[_Observed(next_state, reward)] += probability
         return outcomes
 
     def _play(self, attributes: bytes, move: Callable[[], Any]) -> Iterator[tuple[float, Any]]:

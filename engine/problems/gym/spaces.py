@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.model import check_size
-from engine.problems.discretizer import MAX_BINS, Bins, Cut, Variable, read_cut
+from engine.problems.discretizer import MAX_BINS, Binning, Bins, Variable, read_cut
 
 if TYPE_CHECKING:
     import gymnasium
@@ -34,7 +34,7 @@ class _Part(NamedTuple):
     whole: bool
 
 
-def read_cuts(text: str) -> tuple[Cut, ...]:
+def read_cuts(text: str) -> tuple[Binning, ...]:
     """Parses one cut for all variables, or one for each. `auto` gives none."""
     if text.lower() == "auto":
         return ()
@@ -42,7 +42,7 @@ def read_cuts(text: str) -> tuple[Cut, ...]:
 
 
 def bins_of(
-    space: Space, cuts: Sequence[Cut], known: Sequence[tuple[str, Cut | None]] = ()
+    space: Space, cuts: Sequence[Binning], known: Sequence[tuple[str, Binning | None]] = ()
 ) -> Bins:
     """`known` gives each variable's name, and its usual bins if it has any."""
     parts = list(_parts(space))
@@ -54,7 +54,7 @@ def bins_of(
         raise InputError("its observations are whole numbers, so it takes no bins.")
     if len(cuts) not in (0, 1, real):
         raise InputError(f"it has {real} variables to bin, but bins gives {len(cuts)}.")
-    spare = Cut(min(USUAL_BINS, max(2, int(USUAL_CELLS ** (1 / max(real, 1))))))
+    spare = Binning(min(USUAL_BINS, max(2, int(USUAL_CELLS ** (1 / max(real, 1))))))
     asked = iter(list(cuts) * (real if len(cuts) == 1 else 1))
     return Bins(
         tuple(
@@ -76,7 +76,7 @@ def _whole(name: str, part: _Part) -> Variable:
     return Variable(name, np.arange(part.low, part.high + 2, dtype=np.float64), whole=True)
 
 
-def _real(name: str, part: _Part, cut: Cut, usual: Cut) -> Variable:
+def _real(name: str, part: _Part, cut: Binning, usual: Binning) -> Variable:
     low, high = usual.edges or (part.low, part.high)
     if not cut.edges and max(-low, high) > _UNBOUNDED:
         raise InputError(

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from engine.arrays import NONE, Flags, Ints
 from engine.layout import Terrain
 from engine.model import check_size
-from engine.problems.racetrack.rules import Rules
+from engine.problems.racetrack.rules import TrackRules
 
 FINISH, RESTART = -2, -3
 """Codes in place of a car, for a move that ends the race or sends the car back to a start."""
@@ -46,7 +46,7 @@ def path(rows: int, columns: int) -> Iterator[tuple[int, int]]:
         yield row if rows > 0 else -row, column if columns > 0 else -column
 
 
-def landings(terrain: NDArray[np.uint8], rules: Rules) -> Landings:
+def landings(terrain: NDArray[np.uint8], rules: TrackRules) -> Landings:
     drivable = (terrain != Terrain.WALL) & (terrain != Terrain.GOAL)
     cells, speeds = np.argwhere(drivable).astype(np.int32), _speeds(terrain, rules)
     check_size(len(cells) * len(speeds), 0)
@@ -71,14 +71,14 @@ def _at_rest(speeds: Ints) -> int:
     return int(np.flatnonzero(~speeds.any(axis=1))[0])
 
 
-def _speeds(terrain: NDArray[np.uint8], rules: Rules) -> Ints:
+def _speeds(terrain: NDArray[np.uint8], rules: TrackRules) -> Ints:
     down, right = (_top_speed(length, rules) for length in terrain.shape)
     forward = rules.speeds == "forward"
     ranges = range(-down, 1 if forward else down + 1), range(0 if forward else -right, right + 1)
     return np.array(list(product(*ranges)), np.int32)
 
 
-def _top_speed(length: int, rules: Rules) -> int:
+def _top_speed(length: int, rules: TrackRules) -> int:
     """Returns the speed limit, or the speed that must crash on an axis this long if lower."""
     # Reaching v takes v(v + 1)/2 cells. Noise that holds the car back allows one more.
     fatal = math.isqrt(2 * length) + 2

@@ -10,7 +10,7 @@ from engine.arrays import NONE, Floats, Ints
 from engine.layout import Terrain
 from engine.model import Model, StateActions, check_size, offsets
 from engine.problems.racetrack.dynamics import FINISH, RESTART, Landings, landings
-from engine.problems.racetrack.rules import Rules
+from engine.problems.racetrack.rules import TrackRules
 
 ACCELERATIONS = tuple(product((-1, 0, 1), repeat=2))
 """The acceleration of each action, as rows down and columns right."""
@@ -26,7 +26,7 @@ class Race(NamedTuple):
     """The probability that each pair crashes."""
 
 
-def race(terrain: NDArray[np.uint8], rules: Rules) -> Race:
+def race(terrain: NDArray[np.uint8], rules: TrackRules) -> Race:
     """No state stands for the finish: a move across it ends the episode where it began."""
     moves = landings(terrain, rules)
     changes, branches = _speed_changes(moves.speeds, rules), _branches(rules)
@@ -77,7 +77,7 @@ class _Branch(NamedTuple):
     probability: float
 
 
-def _branches(rules: Rules) -> list[_Branch]:
+def _branches(rules: TrackRules) -> list[_Branch]:
     return [
         _Branch(fails, gust, p * q)
         for fails, p in ((False, 1 - rules.failure), (True, rules.failure))
@@ -86,7 +86,7 @@ def _branches(rules: Rules) -> list[_Branch]:
     ]
 
 
-def _speed_changes(speeds: Ints, rules: Rules) -> Ints:
+def _speed_changes(speeds: Ints, rules: TrackRules) -> Ints:
     """Returns the new speed for each speed and action, or NONE if the action is not offered."""
     low, high = speeds[0], speeds[-1]
     wanted = speeds[:, None] + np.array(ACCELERATIONS)

@@ -12,7 +12,7 @@ AS_RULES = "rules"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rules:
+class TrackRules:
     speeds: str
     speed_limit: int | None
     failure: float
@@ -26,12 +26,12 @@ class Rules:
 
 
 PRESETS = {
-    "textbook": Rules(speeds="forward", speed_limit=4, failure=0.1),
-    "drift": Rules(
+    "textbook": TrackRules(speeds="forward", speed_limit=4, failure=0.1),
+    "drift": TrackRules(
         speeds="forward", speed_limit=4, failure=0.0, noise=0.5, crash="slide", crash_cost=5.0
     ),
-    "barto": Rules(speeds="any", speed_limit=None, failure=0.1),
-    "limit5": Rules(speeds="any", speed_limit=5, failure=0.2),
+    "barto": TrackRules(speeds="any", speed_limit=None, failure=0.1),
+    "limit5": TrackRules(speeds="any", speed_limit=5, failure=0.2),
 }
 
 
@@ -94,6 +94,6 @@ def rule_settings(preset: str) -> tuple[Setting, ...]:
     )
 
 
-def rules_of(settings: Values) -> Rules:
-    given = {field.name: settings[field.name] for field in fields(Rules)}
+def rules_of(settings: Values) -> TrackRules:
+    given = {field.name: settings[field.name] for field in fields(TrackRules)}
     return replace(PRESETS[settings["rules"]], **{k: v for k, v in given.items() if v != AS_RULES})

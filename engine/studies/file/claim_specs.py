@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from engine.errors import unknown
 from engine.formats.names import NameIndex
 from engine.settings import Number
-from engine.studies.claims import Claim, Reading
+from engine.studies.claims import Claim, Measurement
 from engine.studies.experiment import Experiment, label_of
 from engine.studies.file.parsers import measure_parser, read_selection
 from engine.studies.file.toml_table import TomlTable
@@ -50,14 +50,14 @@ def read_claim(table: TomlTable, experiments: Mapping[str, Experiment]) -> Claim
     )
 
 
-def _published(table: TomlTable, test: str, reading: Reading) -> float | str:
+def _published(table: TomlTable, test: str, reading: Measurement) -> float | str:
     if reading.measure != ACTION:
         return table.value(test, Number(), 0.0)
     names = reading.variant.problem().action_names
     return names[table.value(test, NameIndex("action", names), 0)]
 
 
-def _one(claim: TomlTable, part: TomlTable, experiments: Mapping[str, Experiment]) -> Reading:
+def _one(claim: TomlTable, part: TomlTable, experiments: Mapping[str, Experiment]) -> Measurement:
     readings = _readings(claim, part, experiments, tuple(part.entries))
     if len(readings) > 1:
         rows = [reading.variant for reading in readings]
@@ -69,7 +69,7 @@ def _one(claim: TomlTable, part: TomlTable, experiments: Mapping[str, Experiment
 
 def _readings(
     claim: TomlTable, part: TomlTable, experiments: Mapping[str, Experiment], named: Sequence[str]
-) -> list[Reading]:
+) -> list[Measurement]:
     """`part` adds to the claim's `where`, and may name another experiment, measure or state."""
     holder = {key: part if key in part else claim for key in _READING_KEYS}
     if "experiment" not in holder["experiment"] and len(experiments) > 1:
@@ -104,7 +104,7 @@ def _readings(
                 "" if state is None else f"state {holder['state'].prose('state')}",
                 measure_named(measure).heading if "measure" in named else "",
             ]
-            readings.append(Reading(", ".join(filter(None, words)), variant, measure, state))
+            readings.append(Measurement(", ".join(filter(None, words)), variant, measure, state))
     if not readings:
         raise claim.fault(None, f"no row of {name} has these settings")
     return readings

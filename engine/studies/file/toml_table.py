@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from engine.errors import InputError, unknown
 from engine.files import Source
-from engine.formats.text import Line, fault, lines_of
+from engine.formats.text import NumberedLine, fault, lines_of
 from engine.settings import as_text, read_value
 from engine.typed_text import number_or_nan, printable
 
@@ -110,11 +110,11 @@ class TomlTable:
             raise self.fault(key, error) from None
 
     @cached_property
-    def _lines(self) -> list[Line]:
+    def _lines(self) -> list[NumberedLine]:
         """The table's lines, from its first up to the next experiment or claim."""
         if not self.source:
             return []
-        lines: list[Line] = []
+        lines: list[NumberedLine] = []
         for line in lines_of(self.source):
             beyond = self.line and line.number > self.line
             if beyond and re.match(r"\[\[\s*(experiment|claim)\s*\]\]", line.text, re.I):

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import gymnasium.envs.toy_text  # noqa: F401
 
 from engine.checking.child import recorder
-from engine.checking.child.main import Session
+from engine.checking.child.main import RecordedProgram
 from engine.checking.child_process import OWN_PYTHON, started, task_of
 from engine.checking.examination import examine
 
@@ -29,7 +29,7 @@ def examined_in_fork(request, free_seconds=0.05, stretch=8000):
         if not (child := os.fork()):
             try:
                 recorder.STRETCH, recorder.FREE_SECONDS = stretch, free_seconds
-                session = Session(task)
+                session = RecordedProgram(task)
                 while True:
                     theirs.send(session.answer(*theirs.recv()))
             finally:

@@ -7,7 +7,7 @@ import pytest
 from engine.checking.child.instrument import RECORDER
 from engine.checking.child.recorder import Recorder
 from engine.checking.recorded import Recording
-from engine.checking.weights import Choice, Entry, Reader
+from engine.checking.weights import Entry, Reader, Selection
 
 START = "import collections, copy, numpy as np\ns, a, t, r = 0, 1, 2, -1\n"
 ARRAY = "Q = np.arange(6.0).reshape(3, 2)\n"
@@ -32,7 +32,7 @@ def record(monkeypatch):
 
 def described(terms):
     def leaf(each):
-        if type(each) is Choice:
+        if type(each) is Selection:
             keys = [t.leaf.key for o in each.options for t in o if type(t.leaf) is Entry]
             return each.name, *sorted(keys)
         return each.key if type(each) is Entry else each.value

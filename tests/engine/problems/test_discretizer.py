@@ -3,7 +3,7 @@ import pytest
 from gymnasium.spaces import Box
 
 from engine.errors import InputError
-from engine.problems.discretizer import Bins, BinsLayout, Cut, Variable, read_cut
+from engine.problems.discretizer import Binning, Bins, BinsLayout, Variable, read_cut
 from engine.problems.gym.spaces import encoder
 
 
@@ -16,11 +16,11 @@ def bins_of(*cuts):
 @pytest.mark.parametrize(
     ("text", "cut"),
     [
-        ("6", Cut(6)),
-        ("4:-1..1.5", Cut(4, (-1, 1.5))),
-        ("-1,-0.1,0.1,1", Cut(3, (-1, -0.1, 0.1, 1))),
-        ("[0, 1, 5]", Cut(2, (0, 1, 5))),
-        ("0 1 5", Cut(2, (0, 1, 5))),
+        ("6", Binning(6)),
+        ("4:-1..1.5", Binning(4, (-1, 1.5))),
+        ("-1,-0.1,0.1,1", Binning(3, (-1, -0.1, 0.1, 1))),
+        ("[0, 1, 5]", Binning(2, (0, 1, 5))),
+        ("0 1 5", Binning(2, (0, 1, 5))),
     ],
 )
 def test_a_cut_is_a_count_a_range_or_edges(text, cut):
@@ -83,7 +83,7 @@ def test_values_rise_to_the_right_and_upwards():
 
 def test_ticks_are_round_numbers_in_their_own_bins():
     def ticks(size, low, high):
-        return Variable.binned("x", Cut(size), low, high).ticks
+        return Variable.binned("x", Binning(size), low, high).ticks
 
     position = {number: tick for number, tick in enumerate(ticks(20, -1.2, 0.6)) if tick}
     assert list(position) == [0, 2, 4, 6, 8, 11, 13, 15, 17, 19]

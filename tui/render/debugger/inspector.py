@@ -11,7 +11,7 @@ from rich.style import Style
 
 from engine.algorithm import Family
 from engine.arrays import NONE
-from engine.debugger.explain import Backup, Term, backup_of
+from engine.debugger.explain import ExplainedBackup, OutcomeTerm, backup_of
 from engine.debugger.run_view import RunView
 from engine.debugger.weights import ActiveFeature
 from engine.evaluation.evaluator import ExactValues
@@ -283,7 +283,9 @@ def action_lines(
     return lines
 
 
-def _value_lines(run_view: RunView, backup: Backup, width: int, palette: Palette) -> list[Line]:
+def _value_lines(
+    run_view: RunView, backup: ExplainedBackup, width: int, palette: Palette
+) -> list[Line]:
     old, new = (format_number(value) for value in (backup.old, backup.new))
     change = f"{old} → " if backup.done and old != new else ""
     items = [line(("V ", palette.muted), change, (new, palette.strong))]
@@ -294,7 +296,7 @@ def _value_lines(run_view: RunView, backup: Backup, width: int, palette: Palette
 
 
 def _action_rows(
-    run_view: RunView, backup: Backup, pairs: range, palette: Palette
+    run_view: RunView, backup: ExplainedBackup, pairs: range, palette: Palette
 ) -> list[list[Part]]:
     def column(title: str, values: Sequence[float], style: Style) -> list[Part]:
         return [(title, palette.muted), *((text, style) for text in aligned(values))]
@@ -351,7 +353,7 @@ def sum_lines(
 
 
 def _outcome_rows(
-    run_view: RunView, terms: Sequence[Term], symbol: str, room: int, palette: Palette
+    run_view: RunView, terms: Sequence[OutcomeTerm], symbol: str, room: int, palette: Palette
 ) -> list[list[Part]]:
     """Returns a table's row for each outcome of an action.
 

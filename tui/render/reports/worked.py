@@ -7,10 +7,10 @@ import numpy as np
 
 from engine import catalog
 from engine.arrays import NONE, Floats
-from engine.debugger.explain import Backup, backup_of
+from engine.debugger.explain import ExplainedBackup, backup_of
 from engine.debugger.worked import SweepMarks
 from engine.formats.answer_sheet import WALL
-from engine.formats.document import Block, Heading, Item, Table, subscript
+from engine.formats.document import Block, DocumentTable, Heading, Item, subscript
 from engine.formats.keys import cells_of
 from engine.layout import PanelLayout, Terrain
 from engine.learners.estimate import LearnerEstimate
@@ -58,13 +58,13 @@ def _title(run: Run) -> Heading:
     )
 
 
-def _by_state(problem: Problem, heading: str, text_of: Callable[[int], str]) -> Table:
+def _by_state(problem: Problem, heading: str, text_of: Callable[[int], str]) -> DocumentTable:
     """Returns a table with a text for each state, in the shape of the map if there is one."""
     cells = cells_of(problem)
     if cells is None or cells.shape[1] > _MAX_MAP_COLUMNS:
         rows = ([name, text_of(state)] for state, name in enumerate(problem.state_names))
-        return Table([["state", heading], *rows])
-    return Table(
+        return DocumentTable([["state", heading], *rows])
+    return DocumentTable(
         [
             [heading, *(f"c{column}" for column in range(cells.shape[1]))],
             *(
@@ -75,7 +75,7 @@ def _by_state(problem: Problem, heading: str, text_of: Callable[[int], str]) -> 
     )
 
 
-def _values(problem: Problem, heading: str, values: Floats, blank: bool = False) -> Table:
+def _values(problem: Problem, heading: str, values: Floats, blank: bool = False) -> DocumentTable:
     asked = problem.choices.nonterminal() & blank
     return _by_state(problem, heading, lambda state: "" if asked[state] else _number(values[state]))
 
@@ -95,7 +95,7 @@ def _statement(run: Run) -> Iterator[Block]:
             for pair, state in enumerate(problem.choices.state_of_pair().tolist())
             for outcome in model.outcomes_of(pair)
         ]
-        yield Table([["state", "action", "next state", "p", "r"], *rows])
+        yield DocumentTable([["state", "action", "next state", "p", "r"], *rows])
         return
     kind, given = catalog.kind_of(run.spec.source), run.spec.problem_settings
     settings = in_effect([each for each in kind.settings if each.name != "time_limit"], given)
@@ -185,7 +185,7 @@ def _backup(problem: Problem, estimate: PlannerEstimate, state: int) -> Item:
     return Item(text, [f"Q{k}({name}, {_action(problem, p)}) = {_sum(backup, p)}" for p in pairs])
 
 
-def _sum(backup: Backup, pair: int) -> str:
+def _sum(backup: ExplainedBackup, pair: int) -> str:
     gamma = "" if backup.gamma == 1 else f"{format_number(backup.gamma, 8)} × "
     terms = [
         f"{_number(term.probability)} × ({_number(term.reward)} + {gamma}{_operand(term.future)})"
@@ -209,7 +209,7 @@ def move_blocks(run: Run, estimates: Sequence[LearnerEstimate], blank: bool) -> 
     yield _estimates(problem, estimates[-1], blank)
 
 
-def _moves(problem: Problem, estimates: Sequence[LearnerEstimate]) -> Table:
+def _moves(problem: Problem, estimates: Sequence[LearnerEstimate]) -> DocumentTable:
     """Returns the moves. The next action is shown where the rule chooses it before its update."""
     rows = [["move", "state", "action", "r", "next state", "next action", "α"]]
     for each in estimates:
@@ -227,7 +227,7 @@ def _moves(problem: Problem, estimates: Sequence[LearnerEstimate]) -> Table:
             ]
         )
     used = [column for column in zip(*rows, strict=True) if any(column[1:])]
-    return Table([*zip(*used, strict=True)])
+    return DocumentTable([*zip(*used, strict=True)])
 
 
 def _update(problem: Problem, before: LearnerEstimate, after: LearnerEstimate) -> Item:
@@ -253,7 +253,7 @@ def _update(problem: Problem, before: LearnerEstimate, after: LearnerEstimate) -
     return Item(f"{move} updates {named(last.index)}", [*sums, *notes_on(after), *others])
 
 
-def _estimates(problem: Problem, estimate: LearnerEstimate, blank: bool) -> Table:
+def _estimates(problem: Problem, estimate: LearnerEstimate, blank: bool) -> DocumentTable:
     """Returns V, or else Q in the states that have been visited."""
     if (q := estimate.q) is None:
         return _values(problem, "V", estimate.values, blank)
@@ -264,7 +264,7 @@ def _estimates(problem: Problem, estimate: LearnerEstimate, blank: bool) -> Tabl
         for pair in choices.pairs_of(state)
         if estimate.taken[pair] or estimate.updates[pair]
     ]
-    return Table([["state", "action", "Q"], *rows])
+    return DocumentTable([["state", "action", "Q"], *rows])
 
 
 def marks_lines(

@@ -22,7 +22,7 @@ from tui.screens.debugger.features.choosing import (
     Settings,
     Ties,
 )
-from tui.screens.debugger.features.cursor import Cursor
+from tui.screens.debugger.features.cursor import StateCursor
 from tui.screens.debugger.features.dials import Dials
 from tui.screens.debugger.features.drive import Drive
 from tui.screens.debugger.features.grid_editor import GridEditor, Paint
@@ -70,7 +70,7 @@ class DebuggerScreen(Page):
         features = [
             Stepping(context),
             Views(context, playback.show_view),
-            Cursor(context),
+            StateCursor(context),
             CompanionChoice(context),
             playback,
             drive,

@@ -11,7 +11,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.checking.learning.findings import Rule
 from engine.checking.learning.updates import RecordedLearner, Update, is_close
-from engine.checking.recorded import Move, entries
+from engine.checking.recorded import RecordedMove, entries
 
 ENOUGH = 30
 """So many choices show a habit."""
@@ -75,7 +75,7 @@ class Training:
         sites = {update.store.site for update in updates}
         self.start = updates[0].place + 1 - recording.moves[updates[0].place].number
         runs, ends = zip(*(recording.latest[site] for site in sites), strict=True)
-        self.moves: list[Move] = recording.moves[self.start : max(ends)]
+        self.moves: list[RecordedMove] = recording.moves[self.start : max(ends)]
         tables = {store.table for store in recording.stores if store.site in sites}
         is_alone = len(tables) == 1 and sites == learner.sites
         self.is_one_run = is_alone and sum(runs) == len(self.moves)

@@ -36,7 +36,7 @@ from tui.render.boards.grid.legend import (
     terrain_entries,
 )
 from tui.render.boards.grid.viewport import (
-    Fit,
+    PanelFit,
     Room,
     Viewport,
     Window,
@@ -372,13 +372,13 @@ class Fitter:
             *(_AGENT_ENTRIES if view.has_agent else ()),
         )
 
-    def automatic_fit(self, view: BoardView, size: Size) -> tuple[Fit, Room]:
+    def automatic_fit(self, view: BoardView, size: Size) -> tuple[PanelFit, Room]:
         fit, room = self._best_of(self._rooms(view, size), view)
         if fit.zoom.block:
             return self._best_of(self._rooms(view, size, _OVERVIEW_ENTRIES), view)
         return fit, room
 
-    def _best_of(self, rooms: list[Room], view: BoardView) -> tuple[Fit, Room]:
+    def _best_of(self, rooms: list[Room], view: BoardView) -> tuple[PanelFit, Room]:
         """Returns the best fit and its room. The legend leaves its place only for a large gain."""
         panels = self._panels(view.slice)
         fits = [

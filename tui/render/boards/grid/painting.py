@@ -301,13 +301,13 @@ def draw_action_values(cells: Cells, canvas: Canvas) -> None:
     marked = where & (blocks.characters[mark] != BLANK)
     marks, mark_fills = blocks.characters[mark][marked], blocks.fills[mark][marked]
     draw = _draw_triangles if cells.zoom.width >= TRIANGLES_FROM else _draw_lists
-    draw(cells, blocks, where, _Moves(values, fills, best))
+    draw(cells, blocks, where, _MoveArrays(values, fills, best))
     blocks.characters[marked, 0, 0], blocks.fills[marked, 0, 0] = marks, mark_fills
     blocks.inks[marked, 0, 0] = Ink.STRONG
     cells.entries.append(LegendEntry("bold:", "the best", Ink.STRONG))
 
 
-class _Moves(NamedTuple):
+class _MoveArrays(NamedTuple):
     """Arrays by row, column and move."""
 
     values: Floats
@@ -322,7 +322,7 @@ def _numbers(cells: Cells, values: Floats, room: int) -> list[str]:
     return ["" if math.isnan(value) else style.write(value) for value in values.tolist()]
 
 
-def _draw_lists(cells: Cells, blocks: Canvas, where: Flags, moves: _Moves) -> None:
+def _draw_lists(cells: Cells, blocks: Canvas, where: Flags, moves: _MoveArrays) -> None:
     """Gives each move a row in its own colour. A gap and a rule part one cell from the next."""
     width, height = cells.zoom.width - 1, cells.zoom.height
     blocks.characters[where], blocks.fills[where] = BLANK, CLEAR
@@ -337,7 +337,7 @@ def _draw_lists(cells: Cells, blocks: Canvas, where: Flags, moves: _Moves) -> No
         blocks.fills[where, row, :width] = moves.fills[where, row, None]
 
 
-def _draw_triangles(cells: Cells, blocks: Canvas, where: Flags, moves: _Moves) -> None:
+def _draw_triangles(cells: Cells, blocks: Canvas, where: Flags, moves: _MoveArrays) -> None:
     """Draws each move's value in a triangle, on the side that the move goes to.
 
     The last column and the last half row of each cell are left as a gap.

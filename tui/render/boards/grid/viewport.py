@@ -54,7 +54,7 @@ _ZOOM_STEPS = (
 """The zooms that the zoom keys step through."""
 
 
-class Fit(NamedTuple):
+class PanelFit(NamedTuple):
     zoom: Zoom
     stacked: bool
     seen: float
@@ -70,25 +70,25 @@ def margins(panel: GridPanel) -> tuple[int, int]:
     return gutter, bool(panel.title) + bool(panel.column_labels)
 
 
-def fit_at(zoom: Zoom, panels: Sequence[GridPanel], width: int, height: int) -> Fit:
+def fit_at(zoom: Zoom, panels: Sequence[GridPanel], width: int, height: int) -> PanelFit:
     widths, heights = zip(*(_size(zoom, panel) for panel in panels), strict=True)
     abreast = sum(widths) + GAP * (len(panels) - 1) <= width
     piled = sum(heights) + len(panels) - 1
     if abreast and max(heights) <= height:
-        return Fit(zoom, stacked=False, seen=1, together=True, height=max(heights))
+        return PanelFit(zoom, stacked=False, seen=1, together=True, height=max(heights))
     if max(widths) <= width and piled <= height:
-        return Fit(zoom, stacked=True, seen=1, together=True, height=piled)
+        return PanelFit(zoom, stacked=True, seen=1, together=True, height=piled)
     seen = (
         min(1, width / max(widths))
         * min(1, height / max(heights))
         / (1 if abreast else len(panels))
     )
-    return Fit(zoom, stacked=False, seen=seen, together=abreast, height=height)
+    return PanelFit(zoom, stacked=False, seen=seen, together=abreast, height=height)
 
 
 def best_fit(
     panels: Sequence[GridPanel], width: int, height: int, medium: str, by_action: bool
-) -> Fit:
+) -> PanelFit:
     """Returns the largest zoom that shows everything, unless scrolling a larger one tells more."""
     zooms = ACTION_VALUE_ZOOMS if by_action else PRINTED_ZOOMS if medium == "print" else ZOOMS
     # Most zooms are far too large, and measuring them all would slow every change of layout.
@@ -110,7 +110,7 @@ def best_fit(
     return fit
 
 
-def _best_with_labels(fits: Iterable[Fit]) -> Fit:
+def _best_with_labels(fits: Iterable[PanelFit]) -> PanelFit:
     """Returns the best fit for a panel that has labels.
 
     A table scrolls rather than become an overview, whose blocks cannot be labelled.
@@ -121,7 +121,7 @@ def _best_with_labels(fits: Iterable[Fit]) -> Fit:
     return [*whole, *abreast, usable[-1]][0]
 
 
-def shows_more(fit: Fit, other: Fit) -> bool:
+def shows_more(fit: PanelFit, other: PanelFit) -> bool:
     """Returns whether a fit shows arrows, cells or numbers that another lacks, or is far larger."""
     if fit.zoom.scale < other.zoom.scale and (fit.seen < 1 or fit.zoom.width == 1):
         return False
@@ -192,7 +192,7 @@ class Viewport(NamedTuple):
 
 
 def viewport_of(
-    panels: Sequence[GridPanel], fit: Fit, view: BoardView, room: Room, size: Size
+    panels: Sequence[GridPanel], fit: PanelFit, view: BoardView, room: Room, size: Size
 ) -> Viewport:
     """Places the panels in the middle of the room, or in print at its top left."""
     windows = []

@@ -25,7 +25,7 @@ class _Detour(NamedTuple):
     after: BoardView
 
 
-class Cursor(Feature):
+class StateCursor(Feature):
     _detour: _Detour | None = None
 
     def actions(self) -> list[Action]:

@@ -10,7 +10,7 @@ from engine.errors import InputError, unknown
 from engine.files import Source
 from engine.formats import frozen_lake
 from engine.formats.format import Format
-from engine.formats.text import fault, first_lines, lines_of, toml_document
+from engine.formats.text import fault, first_lines, line_of_key, lines_of, toml_document
 from engine.model import MAX_STATES
 from engine.problem import MAX_EPISODE_STEPS, ProblemKind
 from engine.problems.grid.kind import CHANGE_AT, grid_kind
@@ -94,10 +94,10 @@ def read_grid(source: Source) -> Grid:
     try:
         return Grid(rows, cells, **settings)
     except KeyFault as error:
-        raise fault(source, _key_line(source, error.key), error) from None
+        raise fault(source, line_of_key(lines_of(source), error.key), error) from None
     except InputError as error:
         line = _row_line(source, rows, error.row) if isinstance(error, RowError) else None
-        raise fault(source, line or _key_line(source, "map"), error) from None
+        raise fault(source, line or line_of_key(lines_of(source), "map"), error) from None
 
 
 def grid_text(grid: Grid) -> str:
@@ -151,18 +151,11 @@ def _blaming_key(source: Source, key: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise fault(source, _key_line(source, key), error) from None
-
-
-def _key_line(source: Source, key: str) -> int | None:
-    """Finds the line that sets a key, since the TOML parser keeps no positions."""
-    name = re.escape(key) if len(key) == 1 else f"(?i:{re.escape(key)})"
-    setting = re.compile(rf"""\[?(cells\.)?["']?{name}["']?\s*[=\]]""")
-    return next((line.number for line in lines_of(source) if setting.match(line.text)), None)
+        raise fault(source, line_of_key(lines_of(source), key), error) from None
 
 
 def _row_line(source: Source, rows: Sequence[str], row: int) -> int | None:
-    first, found = _key_line(source, "map") or 1, 0
+    first, found = line_of_key(lines_of(source), "map") or 1, 0
     for line in lines_of(source):
         pieces = re.split(r"""\s*["']+\s*""", line.text)
         while line.number >= first and rows[found] in pieces:

@@ -13,8 +13,8 @@ from engine.errors import InputError
 from engine.files import Source
 from engine.formats.csv_reading import CsvColumns, decimal_mark
 from engine.formats.format import Format
-from engine.formats.move_columns import ALIASES, MoveColumns, move_columns, next_headings, tidy
-from engine.formats.names import Spellings, listed, loose
+from engine.formats.move_columns import ALIASES, MoveColumns, move_columns, next_headings
+from engine.formats.names import Spellings, as_whole, listed, loose
 from engine.formats.text import FIRST_LINES, blaming, fault
 from engine.formats.transitions import PackedOutcomes, Transitions, check_length
 from engine.log import UNKNOWN_ACTION, Log, sorted_log
@@ -99,7 +99,7 @@ def _moves(
 ) -> tuple[PackedOutcomes, Spellings, Spellings, Flags]:
     """Returns the moves, their states and actions, and which moves a time limit cut off."""
     outcomes, states, actions = PackedOutcomes(), Spellings("state"), Spellings("action")
-    cut_off, name = bytearray(), cache(tidy)
+    cut_off, name = bytearray(), cache(lambda cell: as_whole(cell.strip()))
     first_rewards = (cells[3] for _, cells in islice(found.rows(source), FIRST_LINES))
     mark = decimal_mark(found.header, " ".join(first_rewards))
     for line, (state, next_state, action, text, terminated, done, truncated) in found.rows(source):

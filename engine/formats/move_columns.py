@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from engine.files import Source
 from engine.formats.csv_reading import CsvColumns, Header, find_header, read_rows
-from engine.formats.keys import whole_number
+from engine.formats.names import as_whole
 from engine.formats.text import fault
 
 ALIASES = {
@@ -55,7 +55,7 @@ class MoveColumns(NamedTuple):
 
         def name_of(cells: Sequence[str], line: int) -> str:
             # A comma would part the variable in two, so a decimal comma becomes a point.
-            parts = [tidy(cell.replace(",", ".")) for cell in cells]
+            parts = [as_whole(cell.strip().replace(",", ".")) for cell in cells]
             if any(parts) and not all(parts):
                 raise fault(source, line, f"a state has no {self.variables[parts.index('')]}")
             name = f"({', '.join(parts)})" if count > 1 and any(parts) else parts[0]
@@ -68,13 +68,6 @@ class MoveColumns(NamedTuple):
                 line,
                 (first, names.get(following) or name_of(following, line), *cells[2 * count :]),
             )
-
-
-def tidy(cell: str) -> str:
-    """Writes 3.0 and 3e+00 as 3, since a table of numbers is often saved as floats throughout."""
-    text = cell.strip()
-    whole = whole_number(text) if re.fullmatch(r"-?\d+[.e][\d.e+]+", text) else None
-    return text if whole is None else str(whole)
 
 
 def move_columns(source: Source, columns: CsvColumns) -> MoveColumns | None:

@@ -26,12 +26,16 @@ def clean(text: str) -> str:
     return printable(unicodedata.normalize("NFC", " ".join(text.split())))
 
 
-def loose(name: str) -> str:
-    """Returns a key that is the same for Hot, hot and hot., and for 3, 3.0 and 3E+00."""
+def as_whole(name: str) -> str:
+    """Writes 3.0 and 3E+00 as 3, since a table of numbers is often saved as floats throughout."""
     if _EXPONENT.fullmatch(name) and float(name).is_integer():
         return str(int(float(name)))
-    whole = _ZERO_FRACTION.fullmatch(name)
-    return whole[1] if whole else unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+    return whole[1] if (whole := _ZERO_FRACTION.fullmatch(name)) else name
+
+
+def loose(name: str) -> str:
+    """Returns a key that is the same for Hot, hot and hot., and for 3, 3.0 and 3E+00."""
+    return unicodedata.normalize("NFKC", as_whole(name)).casefold().removesuffix(".")
 
 
 def listed(names: Sequence[str], chosen: Sequence[int] | np.ndarray) -> str:

@@ -5,7 +5,7 @@ import io
 import json
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any, NamedTuple
@@ -92,6 +92,18 @@ def toml_document(source: Source) -> dict[str, Any]:
         place = re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", str(error))
         line, cause = (int(place[2]), place[1]) if place else (None, error)
         raise fault(source, line, f"this is not valid TOML: {cause}") from None
+
+
+def line_of_key(lines: Iterable[NumberedLine], key: str) -> int | None:
+    """Finds the line that sets a key of TOML, since the parser keeps no positions.
+
+    A key may have dashes for underscores. Another case counts only if none has the same.
+    """
+    name = "[-_]".join(map(re.escape, re.split("[-_]", key)))
+    setting = rf"""(^|[\[{{,.])\s*["']?-*{name}["']?\s*(\.["'\w-]+\s*)*[=\]]"""
+    found = [line for line in lines if re.search(setting, line.text, re.I)]
+    same_case = [line for line in found if re.search(setting, line.text)]
+    return next((line.number for line in same_case or found), None)
 
 
 def literal_of(source: Source) -> Any:

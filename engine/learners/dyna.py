@@ -55,14 +55,19 @@ class DynaQ(NamedTuple):
 
     @kernel
     def learn(self, agent: Agent, move: Move) -> None:
-        next_value = greedy_next_value(agent, move)
-        update(agent, agent.table, move.state, move.pair, move.reward, next_value)
-        remember(self.model, agent, move)
+        learn_from_real_move(agent, self.model, move)
         for _ in range(self.planning_steps):
             pair = random_tried_pair(self.model, agent.rng)
             if can_sample(self.model, pair):
                 planning_update(agent, sample_move(self.model, pair, agent.rng))
         self.terms.planning_change = agent.table.values[move.pair] - agent.last.new
+
+
+@kernel
+def learn_from_real_move(agent: Agent, model: LearnedModel, move: Move) -> None:
+    """Q-learning's update on a real move, which the model also remembers."""
+    update(agent, agent.table, move.state, move.pair, move.reward, greedy_next_value(agent, move))
+    remember(model, agent, move)
 
 
 @kernel
@@ -111,9 +116,7 @@ class DynaQPlus(NamedTuple):
 
     @kernel
     def learn(self, agent: Agent, move: Move) -> None:
-        next_value = greedy_next_value(agent, move)
-        update(agent, agent.table, move.state, move.pair, move.reward, next_value)
-        remember(self.model, agent, move)
+        learn_from_real_move(agent, self.model, move)
         self.last_tried[move.pair] = now = agent.clock.steps
         self.terms.largest_bonus = 0.0
         for _ in range(self.planning_steps):

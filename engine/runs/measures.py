@@ -90,6 +90,8 @@ class Measure:
     """Whether its curve gives the exact answer away, and so is hidden along with it."""
     across_problems: bool = False
     """Whether several problems can share an axis for it, unlike for returns and values."""
+    row: str = ""
+    """A row of its own in the printed report, as "Label: text", with {} for its value."""
 
 
 def _may_not_finish(summary: Summary) -> bool:
@@ -134,7 +136,11 @@ def _until_solved(
 
 
 def _of_features(
-    name: str, heading: str, label: str, final: Callable[[Approximation], float | None]
+    name: str,
+    heading: str,
+    label: str,
+    final: Callable[[Approximation], float | None],
+    row: str = "",
 ) -> Measure:
     """Returns an exact answer for a run's features, which does not depend on its samples."""
     return Measure(
@@ -144,6 +150,7 @@ def _of_features(
         final=lambda run: final(found) if (found := run.answers.approximation) else None,
         applies=lambda run: "features" in run.settings and run.answers.approximation,
         usual_if=lambda run: uses_features(run.settings),
+        row=row,
     )
 
 
@@ -285,12 +292,14 @@ MEASURES = (
         "best fit",
         "error of the best fit",
         lambda answers: answers.best_fit and answers.best_fit.error,
+        "Best fit: {}, the least error that these features allow",
     ),
     _of_features(
         "fixed_point_error",
         "fixed point",
         "error of the fixed point",
         lambda answers: answers.fixed_point and answers.fixed_point.error,
+        "Fixed point: {}, the error at which its updates cancel",
     ),
     replace(
         _of_features("stable", "stable", "stability", lambda answers: answers.stable),
@@ -641,7 +650,8 @@ CURVES = {measure.name: measure for measure in MEASURES if measure.curve_of}
 def final_named(name: str) -> Measure:
     """Returns a declared measure, or else a problem's own: a share of the policy's moves."""
     words = name.replace("_", " ")
-    return FINALS.get(name) or Measure(name, words, words, format="share")
+    row = f"{words.capitalize()}: {{}}"
+    return FINALS.get(name) or Measure(name, words, words, format="share", row=row)
 
 
 def curve_named(name: str) -> Measure:

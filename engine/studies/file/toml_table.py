@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from engine.errors import InputError, unknown
 from engine.files import Source
-from engine.formats.text import NumberedLine, fault, lines_of
+from engine.formats.text import NumberedLine, fault, line_of_key, lines_of
 from engine.settings import as_text, read_value
 from engine.typed_text import number_or_nan, printable
 
@@ -124,10 +124,7 @@ class TomlTable:
         return lines
 
     def _line_of(self, key: str) -> int | None:
-        """The TOML parser keeps no positions."""
-        name = "[-_]".join(map(re.escape, key_name(key).split("_")))
-        setting = re.compile(rf"""(^|[\[{{,.])\s*["']?-*{name}["']?\s*[=\].]""", re.I)
-        return next((line.number for line in self._lines if setting.search(line.text)), None)
+        return line_of_key(self._lines, key_name(key))
 
 
 def _expanded(text: str) -> list[str]:

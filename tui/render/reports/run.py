@@ -13,6 +13,7 @@ from engine.dp.bellman import RESOLUTION
 from engine.evaluation.grading import ending
 from engine.learners.estimate import LearnerEstimate
 from engine.planners.estimate import PlannerEstimate
+from engine.runs.measures import FINALS, final_named
 from engine.runs.result import Result, advice_on
 from tui.render.boards import board_for
 from tui.render.chart import draw_chart
@@ -32,6 +33,7 @@ _FEW_CHANGES, _FEW_STAGES = 4, 10
 _LABELS = 20
 _SAME_RETURN = 1e-8
 _CHART_HEIGHT = 12
+_WEIGHTS = {"planner": "all states weighted equally", "learner": "states weighted by time spent"}
 _STABILITY = {
     True: "yes: small enough steps lead to the fixed point",
     False: "no: the weights diverge, however small the steps",
@@ -93,10 +95,9 @@ def _rows(result: Result, summary: Mapping[str, Any]) -> list[Fact]:
             ("Optimal policy", f"in {round(share * seeds)} of {seeds} seeds, {percent(share)}")
         )
     rows += _tracked_rows(result, summary)
-    rows += _approximation_rows(result, summary)
-    for name in result.problem.measures:
-        if name in summary:
-            rows.append((name.replace("_", " ").capitalize(), percent(summary[name])))
+    rows += _value_error_rows(result, summary) + _declared_rows(result, summary)
+    if summary.get("stable") is not None:
+        rows.append(("Stable", _STABILITY[summary["stable"]]))
     finds_policy = result.run.target_policy is None and result.run.process.rounds > 1
     if finds_policy and summary["settled_at"] is not None:
         rows.append(
@@ -162,26 +163,26 @@ def _tracked_rows(result: Result, summary: Mapping[str, Any]) -> list[Fact]:
     return rows
 
 
-def _approximation_rows(result: Result, summary: Mapping[str, Any]) -> list[Fact]:
+def _value_error_rows(result: Result, summary: Mapping[str, Any]) -> list[Fact]:
+    """Returns the error that the best fit's is compared with, if the run has features."""
     if "best_fit_error" not in summary:
         return []
     if summary["best_fit_error"] is None:
         return [("Best fit", "not found: too many states and features, or values are not finite")]
-    by_time = result.algorithm.learns and result.algorithm.evaluates
-    meanings = {
-        "Value error": ("value_error" if by_time else "", "with states weighted by time spent"),
-        "Best fit": ("best_fit_error", "the least error that these features allow"),
-        "Fixed point": ("fixed_point_error", "the error at which its updates cancel"),
-    }
-    if not result.algorithm.learns:
-        meanings["Value error"] = "value_error", "with all states weighted equally"
-    rows = [
-        (label, f"{format_number(summary[name], 4)}, {meaning}")
-        for label, (name, meaning) in meanings.items()
-        if summary.get(name) is not None
-    ]
-    if summary["stable"] is not None:
-        rows.append(("Stable", _STABILITY[summary["stable"]]))
+    weighted = _WEIGHTS[result.algorithm.family]
+    if summary.get("value_error") is None or result.run.target_policy is None:
+        return []
+    return [("Value error", f"{format_number(summary['value_error'], 4)}, with {weighted}")]
+
+
+def _declared_rows(result: Result, summary: Mapping[str, Any]) -> list[Fact]:
+    """Returns the row of each measure that declares one."""
+    rows = []
+    for measure in (*FINALS.values(), *map(final_named, result.problem.measures)):
+        if measure.row and (value := summary.get(measure.name)) is not None:
+            label, text = measure.row.split(": ", 1)
+            written = percent(value) if measure.format == "share" else format_number(value)
+            rows.append((label, text.format(written)))
     return rows
 
 

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import sysconfig
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,15 +16,17 @@ from typing import Any, NamedTuple, TypeAlias
 
 from platformdirs import user_cache_path
 
-from engine.checking.child.messages import Task
+from engine.checking.child.messages import TASK_FILE, Task
 from engine.checking.report import Request
 from engine.checking.sources import cells_of
 from engine.errors import InputError
 from engine.files import typed_path
 
 Ask: TypeAlias = Callable[..., Any]
-"""Calls a method of the child's `Session`, by name."""
+"""Calls a method of the child's `Session`, by name. Without one, it awaits the file's own run."""
 
+_LOAD = 4
+"""A child that is stuck cannot be told from one that is slowed so many times by other programs."""
 _GRACE = 5.0
 """Seconds beyond the time limit, for starting and for handing over the recording."""
 _START = (
@@ -92,6 +93,7 @@ def task_of(request: Request, scratch: str) -> Task:
     return Task(
         str(path),
         cells_of(request.path),
+        not request.function,
         list(request.arguments),
         request.problem,
         request.time_limit,
@@ -107,7 +109,8 @@ def task_of(request: Request, scratch: str) -> Task:
 def started(request: Request, python: Python) -> Iterator[Ask]:
     variables = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY")}
     with TemporaryDirectory(prefix="mdp-tui-check-", ignore_cleanup_errors=True) as folder:
-        task, log = task_of(request, folder), Path(folder, "log")
+        log = Path(folder, "log")
+        Path(folder, TASK_FILE).write_bytes(pickle.dumps(tuple(task_of(request, folder)), 4))
         try:
             with log.open("wb") as errors:
                 child = subprocess.Popen(
@@ -121,19 +124,16 @@ def started(request: Request, python: Python) -> Iterator[Ask]:
                 )
         except OSError as error:
             raise InputError(f"Cannot start {python.program}: {error.strerror}.") from None
-        deadline, unsent = time.monotonic() + request.time_limit, [tuple(task)]
 
         def ask(*message: Any) -> Any:
             assert child.stdin and child.stdout
-            timer = threading.Timer(
-                max(0, deadline - time.monotonic()) + _GRACE, _kill_tree, [child]
-            )
+            timer = threading.Timer(_LOAD * request.time_limit + _GRACE, _kill_tree, [child])
             timer.daemon = True
             timer.start()
             try:
-                child.stdin.write(b"".join(pickle.dumps(each, 4) for each in (*unsent, message)))
-                child.stdin.flush()
-                unsent.clear()
+                if message:
+                    child.stdin.write(pickle.dumps(message, 4))
+                    child.stdin.flush()
                 return pickle.load(child.stdout)
             except (OSError, EOFError, pickle.UnpicklingError):
                 _kill_tree(child)

@@ -14,7 +14,7 @@ from engine.errors import InputError, unknown
 
 
 def examine(request: Request, ask: Ask) -> Report:
-    script = _outcome(ask("script", not request.function))
+    script = _outcome(ask())
     if request.function:
         return _of_named(request.function, script, request, ask)
     report = _judged(script, request)

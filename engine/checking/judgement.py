@@ -1,12 +1,8 @@
 """Turns a run into a report: one verdict for all the lines that update a table."""
 
-import ctypes
 import gc
 import re
-import threading
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from statistics import median
@@ -15,50 +11,27 @@ import numpy as np
 
 from engine.checking.learning.verdict import verdicts_on_learners
 from engine.checking.planning.verdict import verdicts_on_planners
-from engine.checking.recorded import Judged, Recording, Statement, in_sweeps
+from engine.checking.recorded import Judged, Recording, Statement, TooLongError, in_sweeps
 from engine.checking.report import TIME_LIMIT, ProgramRun, Report, Request, unsure
 
 _ORDER = ("wrong", "unsure", "right")
+_OPERATIONS = 100_000
+"""About how many operations of a formula are read in a second."""
 NEVER_RAN = "updates a table too, but never ran."
-
-
-class _OutOfTime(BaseException):
-    """Raised in the judges. No `except Exception` of theirs catches it."""
-
-
-@contextmanager
-def _limited_to(seconds: float) -> Iterator[None]:
-    """Interrupts this thread after so much processor time. A signal reaches only the main one."""
-    thread, error = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(_OutOfTime)
-    deadline, done = time.process_time() + seconds, threading.Event()
-
-    def keep_time() -> None:
-        while not done.wait(0.2):
-            if time.process_time() > deadline:
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, error)
-                return
-
-    (timer := threading.Thread(target=keep_time)).start()
-    try:
-        yield
-    finally:
-        done.set()
-        timer.join()
 
 
 def verdict_on(run: ProgramRun, request: Request) -> Report:
     gc.disable()  # The collector would walk through all the formulas again and again.
     try:
-        with _limited_to(max(request.time_limit, TIME_LIMIT)):
-            return _verdict_on(run, request)
-    except _OutOfTime:
+        return _verdict_on(run, request)
+    except TooLongError:
         return unsure("Its updates took too long to read. Give it longer, with --time-limit.")
     finally:
         gc.enable()
 
 
 def _verdict_on(run: ProgramRun, request: Request) -> Report:
-    recording = Recording(run.recording)
+    recording = Recording(run.recording, _OPERATIONS * max(request.time_limit, TIME_LIMIT))
     with np.errstate(all="ignore"):
         verdicts = verdicts_on_learners(recording, run, request.algo)
         taken = {site for each in verdicts if not each.may_plan for site in each.sites}

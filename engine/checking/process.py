@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from engine.checking.algorithms import algorithm_named
 from engine.checking.child_process import OWN_PYTHON, ChildEnded, Python, python_for, started
-from engine.checking.examination import examine
 from engine.checking.report import TIME_LIMIT, Report, Request, most_telling, unsure
 from engine.checking.sources import importers_of, programs_in, users_of
 from engine.errors import InputError
@@ -78,6 +77,9 @@ def _of_file(request: Request, named_python: str | None) -> Report:
 def _in_python(request: Request, python: Python) -> Report:
     try:
         with started(request, python) as ask:
+            # Imported here, so that NumPy and the judges load while the program runs.
+            from engine.checking.examination import examine
+
             report = examine(request, ask)
     except ChildEnded as ending:
         reason, last_words = ending.args

@@ -12,6 +12,7 @@ A node's value is a float, or an array as (shape, bytes of float64). The nodes a
     (name, value, site, operand)               "same" for a copy or a cast, abs, clip, int...
 """
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -135,8 +136,12 @@ class Judged(NamedTuple):
     """Whether a learner that is in doubt may be a planner instead."""
 
 
+class TooLongError(Exception):
+    """Reading a recording's formulas has taken more operations than it may."""
+
+
 class Recording:
-    def __init__(self, data: Mapping[str, Any]) -> None:
+    def __init__(self, data: Mapping[str, Any], max_operations: float = math.inf) -> None:
         self.statements = [Statement(*each) for each in data["statements"]]
         self.sources: dict[str, str] = data["sources"]
         self.ran = set(data["ran"])
@@ -168,8 +173,13 @@ class Recording:
         self.settings: dict[tuple[int, int], dict[str, float]] = data["settings"]
         """By site and table, the variables in scope that were between 0 and 1."""
         self.returned: list[tuple[int | None, Content]] = data["returned"]
-        self.variables: dict[str, tuple[int | None, Content]] = data["variables"]
-        """The containers that the module and its objects held in the end, and their tables."""
+        self._operations_left = max_operations
+
+    def count_operation(self) -> None:
+        """Counts a step of reading its formulas. A count, unlike a clock, ignores the load."""
+        self._operations_left -= 1
+        if self._operations_left < 0:
+            raise TooLongError
 
     @cached_property
     def stores_by_table(self) -> dict[int, list[Store]]:

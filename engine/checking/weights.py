@@ -172,6 +172,7 @@ class Reader:
 
     def written_at(self, store: Store, index: Index) -> Written:
         """Returns one entry of a store of an array."""
+        self.recording.count_operation()
         part = self._broadcast(math.nan if store.formula is None else store.formula, index)
         if type(store.old) is not int:
             return Written((*(store.key or ()), *index), None, self.value(part), part)
@@ -247,6 +248,7 @@ class Reader:
 
     def operation(self, part: Part) -> tuple[str, list[Part]]:
         """Returns how one number was computed, and from which. A dot product's come in pairs."""
+        self.recording.count_operation()
         operand, index = part
         if type(operand) is not int:
             return "number", []

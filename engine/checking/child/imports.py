@@ -20,8 +20,6 @@ Adapter = Callable[[ModuleType], None]
 
 _PURE_PYTHON = ("gymnasium", "cloudpickle", "farama_notifications", "typing_extensions")
 """Those of our packages that serve any version of Python."""
-_SLOW_TO_IMPORT = ("matplotlib.pyplot", "seaborn")
-"""Each takes a second or so, and most programs are judged before they use it."""
 _LEVELS_ABOVE = 3
 
 
@@ -35,17 +33,6 @@ class _Filled(Loader):
 
 def _made_by(fill: Adapter, name: str) -> ModuleSpec:
     return ModuleSpec(name, _Filled(fill), is_package=True)
-
-
-def _on_first_use(module: ModuleType, load: Callable[[], None]) -> None:
-    def attribute(name: str) -> Any:
-        if name.startswith("__") and name not in ("__all__", "__version__"):
-            raise AttributeError(name)
-        del vars(module)["__getattr__"]
-        load()
-        return getattr(module, name)
-
-    vars(module)["__getattr__"] = attribute
 
 
 class Imports(MetaPathFinder):
@@ -73,8 +60,10 @@ class Imports(MetaPathFinder):
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: Any = None
     ) -> ModuleSpec | None:
-        package = name.rpartition(".")[0]
-        if package in self._stood_in or (name in stand_ins.ALWAYS_REPLACED and self._importer()):
+        is_replaced = name in stand_ins.PLOTTING or (
+            name in stand_ins.REPLACED and self._importer()
+        )
+        if is_replaced or name.rpartition(".")[0] in self._stood_in:
             return self._stand_in(name)
         if name.startswith("gym.") and self._serves_gym:
             return self._old_gym(name)
@@ -100,12 +89,9 @@ class Imports(MetaPathFinder):
 
         class Adapting(SourceFileLoader):
             def exec_module(self, module: ModuleType) -> None:
-                def load() -> None:
-                    SourceFileLoader.exec_module(self, module)
-                    if adapt:
-                        adapt(module)
-
-                _on_first_use(module, load) if name in _SLOW_TO_IMPORT else load()
+                super().exec_module(module)
+                if adapt:
+                    adapt(module)
 
         is_library = spec.origin.startswith(self._libraries) or "site-packages" in spec.origin
         self.own += [] if is_library else [name]

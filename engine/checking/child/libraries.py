@@ -154,15 +154,10 @@ def _pandas(pd: Any) -> None:
     if not hasattr(pd.DataFrame, "append"):
         pd.DataFrame.append = append
     pd.DataFrame.ix = pd.DataFrame.loc
+    for kind in (pd.DataFrame, pd.Series):
+        kind.plot = kind.hist = Anything()
     indexer = pd.core.indexing._LocationIndexer
     store, indexer.__setitem__ = indexer.__setitem__, widened
-
-
-def _pyplot(plt: Any) -> None:
-    plt.switch_backend("agg")
-    vars(plt).update(dict.fromkeys(("show", "pause", "draw", "switch_backend"), _nothing))
-    vars(plt).update(waitforbuttonpress=_nothing, tight_layout=_nothing)
-    plt.matplotlib.use = plt.style.use = plt.Figure.savefig = _nothing
 
 
 def _pygame(pygame: Any) -> None:
@@ -174,8 +169,6 @@ ADAPTERS: dict[str, Callable[[ModuleType], None]] = {
     "argparse": lambda module: setattr(module.ArgumentParser, "error", _refuse_arguments),
     "numpy": _numpy,
     "pandas": _pandas,
-    "matplotlib.pyplot": _pyplot,
-    "matplotlib.animation": lambda module: setattr(module.Animation, "save", _nothing),
     "pygame": _pygame,
     "cv2": lambda cv2: vars(cv2).update(imshow=_nothing, waitKey=lambda delay=0: -1),
 }

@@ -1,4 +1,4 @@
-"""The process that runs the user's code. It reads requests from a pipe, and answers each."""
+"""The process that runs the user's code. It runs the file, and then answers requests."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from typing import Any
 from .environments import Environments
 from .imports import Imports
 from .libraries import ADAPTERS, leave_unattended, restore_old_python
-from .messages import ProgramResult, Refusal, Task
+from .messages import TASK_FILE, ProgramResult, Refusal, Task
 from .program import OutOfTime, Program, traceback_of
 from .recorder import Recorder, SeenEnough
 from .scratch import Scratch
@@ -36,7 +36,7 @@ class RecordedProgram:
     """Runs one program. It changes this process for good."""
 
     def __init__(self, task: Task) -> None:
-        self._task, self._deadline = task, time.monotonic() + task.time_limit
+        self._task = task
         self._recorder = Recorder()
         self._program = Program(self._recorder)
         self._environments = Environments(self._recorder, self._program, task.problem)
@@ -61,9 +61,10 @@ class RecordedProgram:
         except Refusal as refusal:
             return str(refusal)
 
-    def script(self, as_main: bool) -> tuple[Any, ...]:
+    def script(self) -> tuple[Any, ...]:
         """Runs the file. Unless it is the main module, it is run only for its definitions."""
         path, module, program = Path(self._task.path), self._module, self._program
+        as_main = self._task.is_main
         module.__name__, module.__file__ = "__main__" if as_main else "checked", str(path)
         sys.modules[module.__name__] = module  # Dataclasses and pickle look it up by its name.
         program.only_loads = not as_main
@@ -129,7 +130,7 @@ class RecordedProgram:
         program, environments, ended = self._program, self._environments, "finished"
         environments.made.clear()
         environments.stepped = None
-        self._recorder.begin(self._deadline - time.monotonic())
+        self._recorder.begin()
         try:
             try:
                 self._is_timed = True
@@ -145,7 +146,7 @@ class RecordedProgram:
                 program.note_failure(error)
         ended = "raised" if program.failure and ended == "finished" else ended
         env = environments.stepped or next(reversed(environments.made), None)
-        recording = self._recorder.recording(vars(self._module))
+        recording = self._recorder.recording()
         problem, model = getattr(env, "catalog_name", None), _plain_model(env)
         failures, missing = (program.failure, program.skipped), self._imports.missing
         return tuple(
@@ -157,12 +158,19 @@ class RecordedProgram:
             raise OutOfTime
 
     def _keep_time(self, main_thread: int) -> None:
-        """Interrupts the main thread at the deadline, and at intervals after it.
+        """Interrupts the main thread at the time limit, and at intervals after it.
 
+        Time in which other programs have the processor does not count, and time spent waiting does.
         A signal also ends a wait for another process, unlike `interrupt_main`.
         """
+        left = self._task.time_limit
         while True:
-            threading.Event().wait(max(_RETRY, self._deadline - time.monotonic()))
+            before = time.process_time()
+            threading.Event().wait(_RETRY)
+            used = time.process_time() - before
+            left -= used if used > _RETRY / 100 else _RETRY * self._is_timed
+            if left > 0:
+                continue
             if hasattr(signal, "pthread_kill"):
                 signal.pthread_kill(main_thread, _SIGNAL)
             else:
@@ -206,10 +214,12 @@ def main() -> None:
     gc.set_threshold(50_000)  # Syntax trees and recordings are many small objects that all last.
     _thread.start_new_thread(_end_with, (parent := os.getppid(),))
     try:
-        session = RecordedProgram(Task(*pickle.load(requests)))
+        task = Task(*pickle.loads(Path(TASK_FILE).read_bytes()))
+        session, request = RecordedProgram(task), ("script",)
         while True:
-            pickle.dump(session.answer(*pickle.load(requests)), answers, protocol=4)
+            pickle.dump(session.answer(*request), answers, protocol=4)
             answers.flush()
+            request = pickle.load(requests)
     except EOFError:
         _end_with(parent)
     except BaseException:

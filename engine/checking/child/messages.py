@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+TASK_FILE = "task.pickle"
+
 
 class Task(NamedTuple):
     path: str
     cells: list[tuple[str, str]]
     """The name and text of each cell. A script is one cell, named by its path."""
+    is_main: bool
     arguments: list[str]
     problem: str | None
     """Replaces every environment that the program makes."""

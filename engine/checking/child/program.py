@@ -110,7 +110,7 @@ class Program:
         """Handles an exception of a top-level statement. The next one runs, as in a notebook."""
         error: Any = sys.exc_info()[1]
         if isinstance(error, (SeenEnough, SystemExit)) and self.only_loads:
-            self._recorder.begin(1.0)
+            self._recorder.begin()
         elif isinstance(error, (*self.stops(), SystemExit)):
             raise
         else:

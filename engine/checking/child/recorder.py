@@ -13,6 +13,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import reduce
 from itertools import islice
 from math import inf
@@ -32,8 +33,8 @@ FREE_SECONDS = 0.8
 """About how long the code runs unrecorded before its loops are cut. It is counted in work, not by
 the clock, so that a report repeats."""
 _WORK_PER_SECOND = 5e6
-_WORK_PER_MOVE = 100
-"""A node, or a round of a loop, is 1."""
+_WORK_PER_MOVE, _WORK_PER_HOOK = 100, 6
+"""A node is 1. Each round of a loop and each store has a hook that runs also unrecorded."""
 _PATIENCE = 2.5
 """Processor seconds after which a stretch or a free run ends anyway, if it is slow."""
 _FIRST_ROUNDS = 4
@@ -42,6 +43,9 @@ _LONG = 2_000
 """A loop is cut if so many rounds, its own or inner ones, have passed since it was entered."""
 _TERMS = 40
 """How many rounds are left of a sum that is too long to record."""
+_IDLE = 100
+"""So many moves show whether a loop learns from them."""
+_MAX_CUTS = 200
 _PROOFS = 5
 _MAX_TABLES = 40
 _MAX_ENTRIES = 50_000
@@ -50,6 +54,19 @@ _MAX_MOVES = 200_000
 
 class SeenEnough(BaseException):
     """Ends a program that goes on although its loops have been cut."""
+
+
+@dataclass
+class _Loop:
+    """The latest run of a loop: how often it was entered, and how far the recording was then."""
+
+    entries: int
+    tick: int
+    nodes: int
+    moves: int
+    kept: int
+    """Stores and appended items."""
+    rounds: int = 0
 
 
 class _Key:
@@ -66,7 +83,7 @@ class Recorder(Calls):
         self.live: list[bool] = []
         """For each site, whether its statement is to run with hooks."""
         self.ran: set[int] = set()
-        self.begin(0)
+        self.begin()
         setattr(builtins, RECORDER, self)
 
     def instrument(self, tree: ast.Module, filename: str, source: str) -> ast.Module:
@@ -76,7 +93,7 @@ class Recorder(Calls):
         self.live += [True] * (len(self.sites) - len(self.live))
         return ast.fix_missing_locations(tree)
 
-    def begin(self, seconds: float) -> None:
+    def begin(self) -> None:
         super().__init__()
         self.on, self.live = False, [True] * len(self.sites)
         self.seen: set[int] = set()
@@ -89,12 +106,11 @@ class Recorder(Calls):
         self.lasting: dict[int, Any] = {}
         self.settings: dict[tuple[int, int], dict[str, float]] = {}
         self.noted: Counter[int] = Counter()
+        self.updates: Counter[int] = Counter()
         self.proofs: dict[Any, int] = {}
         self.steps: list[int] = []
         self.cuts: list[tuple[int, int, int]] = []
-        self.loops: dict[int, list[int]] = {}
-        """For each loop: its rounds since it was entered, the tick of that, its entries, and how
-        many nodes there were."""
+        self.loops: dict[int, _Loop] = {}
         self.worlds: dict[int, list[Any]] = {}
         """For each environment: its number, its state, and the episode's number and length."""
         self.draws = Draws(self.moves)
@@ -111,7 +127,18 @@ class Recorder(Calls):
         return len(self.nodes) + self.array_cost + self.ticks_recorded
 
     def _work(self) -> float:
-        return self._spent() + self.call_cost + _WORK_PER_MOVE * len(self.moves)
+        hooked = _WORK_PER_HOOK * (self.ticks_recorded + len(self.stores))
+        return self._spent() + self.call_cost + hooked + _WORK_PER_MOVE * len(self.moves)
+
+    def _is_slow(self) -> bool:
+        return time.process_time() > self.deadline
+
+    def _only_plays(self, loop: _Loop) -> bool:
+        """Whether a loop after the learning keeps hardly any of its moves, as a policy's test."""
+        moves = len(self.moves) - loop.moves
+        if moves < _IDLE or min(loop.moves, loop.kept) < _IDLE or loop.tick < self.woken[0]:
+            return False
+        return len(self.stores) + len(self.trails) - loop.kept < moves / 5
 
     # When to record
 
@@ -121,7 +148,7 @@ class Recorder(Calls):
             self.seen.add(site)
             if not self.sites[site][3] and not self.sites[site][6]:
                 self.steps.append(len(self.nodes))
-            self._wake(STRETCH)
+            self._wake(STRETCH // 4 if self.moves else STRETCH)
         elif not self.on:
             self.frames[site] = sys._getframe(1)
         return self.on
@@ -166,20 +193,17 @@ class Recorder(Calls):
         self.places = {id(box): (table, ()) for table, box in self.lasting.items()}
         self.wholes, self.homes = {}, {}
         self.tables, self.known, self.alive, self.rivals = dict(self.lasting), {}, [], {}
-        free = 0.0 if self.phase == "last" else FREE_SECONDS / (1 + bool(self.moves))
-        free /= 10 if self.freed >= FREE_SECONDS else 1
+        full = FREE_SECONDS / 2 if self.moves else FREE_SECONDS
+        free = 0.0 if self.phase == "last" else max(full / 10, full - self.freed)
         per_round = max(1, self._work() - self.woken[1]) / max(1, self.ticks - self.woken[0])
         self.free_until = self.ticks + free * _WORK_PER_SECOND / max(1, per_round)
         self.seconds_per_round = per_round / _WORK_PER_SECOND
         self.deadline, self.limit = time.process_time() + _PATIENCE, 0
 
-    def _is_spent(self) -> bool:
-        """Counts a round of the unrecorded part of the run, and returns whether it is over."""
-        self.freed += self.seconds_per_round
-        return self.ticks > self.free_until
-
     def enter(self, site: int) -> bool:
-        self.loops[site] = [0, self.ticks, self.loops.get(site, (0, 0, 0))[2] + 1, len(self.nodes)]
+        entries = self.loops[site].entries + 1 if site in self.loops else 1
+        kept = len(self.stores) + len(self.trails)
+        self.loops[site] = _Loop(entries, self.ticks, len(self.nodes), len(self.moves), kept)
         return True
 
     def side(self, value: Any) -> Any:
@@ -194,42 +218,49 @@ class Recorder(Calls):
             sides = (part_of(x) if KINDS[type(x)] in NUMBERS else None for x in self.sides)
             self.compared[site] = tuple(sides)
         if (self.on or answer == leaves_on) and loop in self.loops:
-            times = self.loops[loop][3], len(self.nodes)
+            times = self.loops[loop].nodes, len(self.nodes)
             seen = site, loop, *times, answer == leaves_on, self.compared.get(site, ())
             self.tests[site, len(self.nodes)] = seen
         return bool(answer)
 
     def again(self, site: int) -> bool:
         """Returns whether a loop may go another round."""
-        loop = self.loops.get(site) or [0, self.ticks, 0]
-        loop[0] += 1
+        if site not in self.loops:  # It was entered before this recording began.
+            self.enter(site)
+        loop = self.loops[site]
+        loop.rounds += 1
         self.ticks += 1
-        is_early = loop[2] == 1 and loop[0] <= _FIRST_ROUNDS and self._spent() < _MAX_NODES
-        if is_early and (self.ticks - self.news > 1000 or not self.on):
+        is_early = loop.rounds <= _FIRST_ROUNDS
+        may_be_new = is_early and loop.entries == 1 and self._spent() < _MAX_NODES
+        if may_be_new and (self.ticks - self.news > 1000 or not self.on):
             self._wake(STRETCH // 4)
         if self.on:
             self.ticks_recorded += 1
-            if self._spent() > self.limit or (
-                not self.ticks % 16 and time.process_time() > self.deadline
-            ):
+            if self._spent() > self.limit or (not self.ticks % 16 and self._is_slow()):
                 self._sleep()
+            elif not is_early and self._only_plays(loop):
+                return self._cut(site)
         elif self.phase == "cutting":
-            is_long = self.ticks - loop[1] > min(_LONG, (self.ticks - self.news) / 2)
-            if loop[0] > _FIRST_ROUNDS and is_long:
-                self.cuts.append((site, loop[0], len(self.nodes)))
-                if len(self.cuts) > 200:
-                    raise SeenEnough
-                return False
-        elif self._is_spent() or (not self.ticks % 16 and time.process_time() > self.deadline):
-            if self.phase == "free":
-                self._wake(STRETCH // 10 if self.moves else STRETCH, is_news=False)
-            self.phase = "last" if self.phase == "free" else "cutting"
+            if not is_early and self.ticks - loop.tick > min(_LONG, (self.ticks - self.news) / 2):
+                return self._cut(site)
+        else:
+            self.freed += self.seconds_per_round
+            if self.ticks > self.free_until or (not self.ticks % 64 and self._is_slow()):
+                if self.phase == "free":
+                    self._wake(STRETCH // 10 if self.moves else STRETCH, is_news=False)
+                self.phase = "last" if self.phase == "free" else "cutting"
         return True
+
+    def _cut(self, site: int) -> bool:
+        self.cuts.append((site, self.loops[site].rounds, len(self.nodes)))
+        if len(self.cuts) > _MAX_CUTS:
+            raise SeenEnough
+        return False
 
     def loop(self, site: int, items: Iterable[Any]) -> Iterator[Any]:
         self.enter(site)
         for item in items:
-            if not self.again(site) or self._ends_long_sum(site):
+            if not self.again(site) or ((self.on or self.long_sums) and self._ends_long_sum(site)):
                 self.lengths[site] = length_hint(items)
                 return
             yield item
@@ -239,17 +270,22 @@ class Recorder(Calls):
 
         No stretch would hold a whole backup of such sums, as those of Jack's car rental are.
         """
-        if not (loop := self.loops.get(site)):
-            return False
-        if self.on and loop[3] < (since := len(self.nodes) - STRETCH // 2) and not self.moves:
+        loop = self.loops[site]
+        if self.on and loop.nodes < (since := len(self.nodes) - STRETCH // 2) and not self.moves:
             kept = [each[6] for each in self.stores[-1:]] + [each[3] for each in self.trails[-1:]]
             if max(kept, default=0) < since and site not in self.long_sums:
                 self.long_sums[site] = len(self.nodes)
-                self.cuts.append((site, loop[0], len(self.nodes)))
-        return site in self.long_sums and self.ticks - loop[1] > _TERMS
+                self._cut(site)
+        return site in self.long_sums and self.ticks - loop.tick > _TERMS
 
     def stored(self, site: int, table: int) -> None:
-        """Keeps the settings in scope at a site's first computed store, and a table's third."""
+        """Records on for a statement that keeps storing computed numbers.
+
+        It keeps the settings in scope at a site's first such store, and at a table's third.
+        """
+        self.updates[site] += 1
+        if self.updates[site] == 3 and self.on:
+            self._wake(STRETCH)
         if (self.computed[table] == 3 or not self.noted[site]) and self.noted[site] < 20:
             self.noted[site] += 1
             frame = sys._getframe()
@@ -354,25 +390,17 @@ class Recorder(Calls):
     def returned(self, value: Any) -> None:
         self.answer = value
 
-    def recording(self, namespace: dict[str, Any]) -> dict[str, Any]:
+    def recording(self) -> dict[str, Any]:
         """Returns the fields of `recorded.Recording`."""
         self.ran |= self.seen
         answers = self.answer if type(self.answer) is tuple else (self.answer,)
-        named = {**_members(namespace), **_members({"returned": self.answer})}
-        described = {
-            "returned": [self._described(each) for each in answers if each is not None],
-            "variables": {
-                name: self._described(value)
-                for name, value in named.items()
-                if KINDS[type(value)] in ("array", "list", "dict", "frame") and len(value) < 5000
-            },
-        }
+        returned = [self._described(each) for each in answers if each is not None]
         if self.on:
             self._sleep()
         self._catch_up()
         models = {key: _content(P) for key, P in {id(P): P for _, P in self.models}.items()}
         return {
-            **described,
+            "returned": returned,
             "statements": self.sites,
             "sources": self.sources,
             "ran": sorted(self.ran),
@@ -392,7 +420,7 @@ class Recorder(Calls):
             "draws": self.draws.plain(),
             "tests": list(self.tests.values()),
             "models": [(when, models[id(P)]) for when, P in self.models],
-            "loops": {site: (loop[2], loop[0]) for site, loop in self.loops.items()},
+            "loops": {site: (loop.entries, loop.rounds) for site, loop in self.loops.items()},
         }
 
     def _described(self, value: Any) -> tuple[int | None, Any]:

@@ -8,7 +8,6 @@ against accidents, and is no sandbox. It cannot be undone.
 # pathlib calls the very functions that are replaced here.
 from __future__ import annotations
 
-import builtins
 import io
 import os
 import pathlib
@@ -24,8 +23,6 @@ from urllib.parse import quote, unquote
 _WRITES = os.O_WRONLY | os.O_RDWR
 _READERS = ("stat", "lstat", "access", "readlink", "listxattr", "getxattr")
 _CHANGERS = ("remove", "unlink", "rmdir", "chmod", "utime", "truncate", "setxattr")
-_CHANGES = {"os.remove": 1, "os.rmdir": 1, "os.truncate": 1, "os.rename": 2}
-"""Audit events, and how many of their first arguments are paths."""
 _access, _listdir, _scandir, _mkdir, _open = os.access, os.listdir, os.scandir, os.mkdir, open
 
 
@@ -113,19 +110,12 @@ class Scratch:
         _listdir(self.to_read(path))  # Raises if it is no folder.
         self._cwd = normpath(join(self._cwd, os.fsdecode(path)))
 
-    def _open(self, file: Any, mode: str = "r", *arguments: Any, **options: Any) -> Any:
+    def _to_open(self, file: Any, mode: str) -> Any:
         writes = set(mode) & set("wxa+")
-        file = self.to_write(file, "w" not in mode) if writes else self.to_read(file)
-        return _open(file, mode, *arguments, **options)
+        return self.to_write(file, "w" not in mode) if writes else self.to_read(file)
 
-    def _refuse_other_ways(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open":
-            paths = arguments[:1] if arguments[2] & _WRITES else ()
-        else:
-            paths = arguments[: _CHANGES.get(event, 0)]
-        for path in filter(self._absolute, paths):
-            if os.path.isabs(path):  # noqa: PTH117
-                raise PermissionError(f"mdp-tui check does not let a program change {path}")
+    def _open(self, file: Any, mode: str = "r", *arguments: Any, **options: Any) -> Any:
+        return _open(self._to_open(file, mode), mode, *arguments, **options)
 
     def divert(self) -> None:
         """Redirects the program's file operations to the scratch folder.
@@ -134,7 +124,11 @@ class Scratch:
         """
         _make_folders(self.copy_of(self._cwd))
         os.chdir(self.copy_of(self._cwd))
-        os_open, rmtree = os.open, shutil.rmtree
+        os_open, rmtree, to_open = os.open, shutil.rmtree, self._to_open
+
+        class FileIO(io.FileIO):
+            def __init__(self, file: Any, mode: str = "r", *arguments: Any, **options: Any) -> None:
+                super().__init__(to_open(file, mode), mode, *arguments, **options)
 
         def open_by_flags(path: Any, flags: int, *arguments: Any, **options: Any) -> Any:
             place = self.to_write if flags & _WRITES else self.to_read
@@ -156,13 +150,19 @@ class Scratch:
         vars(os).update(open=open_by_flags, mkdir=self._mkdir, scandir=self._scandir)
         vars(os).update(chdir=self._chdir, getcwd=lambda: self._cwd)
         vars(os)["listdir"] = lambda path=".": [each.name for each in self._scandir(path)]
-        vars(builtins)["open"] = vars(io)["open"] = self._open
+        for module in [each for name, each in sys.modules.items() if name not in ("_io", __name__)]:
+            # Besides `builtins` and `io`, some such as `bz2` keep it under a name of their own.
+            names = [
+                name for name, each in getattr(module, "__dict__", {}).items() if each is _open
+            ]
+            for name in names:
+                setattr(module, name, self._open)
+        vars(io)["FileIO"] = FileIO
         vars(shutil)["rmtree"] = remove_tree
         with suppress(KeyError):  # Before Python 3.11, pathlib keeps the real functions.
             accessor = vars(pathlib)["_normal_accessor"]
             vars(accessor).update({n: vars(os)[n] for n in dir(accessor) if n in os.__all__})
             accessor.open = self._open if sys.version_info >= (3, 10) else open_by_flags
-        sys.addaudithook(self._refuse_other_ways)
 
     def divert_databases(self, sqlite: ModuleType) -> None:
         """Makes `sqlite3.connect` open a copy of a database, with any changes still in its log."""

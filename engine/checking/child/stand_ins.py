@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import dis
 import inspect
 import random
 import re
@@ -19,7 +20,9 @@ DISPLAY = re.compile(
     r"(?![a-z])|plot|render|draw|display|show|visuali[sz]|animat|heatmap|tensorboard"
 )
 """Words of code that only shows results."""
-ALWAYS_REPLACED = (
+PLOTTING = ("matplotlib", "mpl_toolkits", "seaborn", "plotly")
+"""They take a second to import, and nobody would see their pictures."""
+REPLACED = (
     "tkinter",
     "Tkinter",
     "turtle",
@@ -79,8 +82,12 @@ class Anything:
         return Anything()
 
     def __iter__(self) -> Iterator[Any]:
-        # Two, for `figure, axes = subplots()`.
-        return iter((Anything(), Anything()) if self._items is None else self._items)
+        """Yields as many as the caller unpacks, as in `figure, (left, right) = subplots(1, 2)`."""
+        caller = sys._getframe(1)
+        operation, length = caller.f_code.co_code[caller.f_lasti :][:2]
+        if dis.opname[operation] == "UNPACK_SEQUENCE":
+            return iter([Anything()] * length)
+        return iter([Anything()] * 2 if self._items is None else self._items)
 
     def __mro_entries__(self, bases: tuple[Any, ...]) -> tuple[type, ...]:
         return (type("StandIn", (_Base,), {}),)
@@ -92,7 +99,7 @@ class Anything:
         return False
 
     __getitem__ = __setitem__ = __enter__ = __add__ = __radd__ = __sub__ = __rsub__ = _itself
-    __mul__ = __rmul__ = __truediv__ = __floordiv__ = __or__ = __neg__ = _itself
+    __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __floordiv__ = __or__ = __neg__ = _itself
     __exit__ = __bool__ = __lt__ = __gt__ = __le__ = __ge__ = _no
 
 
@@ -147,8 +154,7 @@ _TK = {"Tk": _Base, "Canvas": _Canvas, "mainloop": _Base().mainloop}
 _PARTS: dict[str, dict[str, Any]] = {
     "tkinter": _TK,
     "Tkinter": _TK,
-    # matplotlib asks for these two.
-    "IPython": {"get_ipython": lambda: None, "version_info": (9, 0)},
+    "IPython": {"get_ipython": lambda: None},
     "util": {"Counter": Counter, "flipCoin": lambda p: random.random() < p},
     "learningAgents": {"ReinforcementAgent": _ReinforcementAgent},
 }

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, pairwise
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -275,6 +276,8 @@ class SweepSeries:
         keys = [{write.entry.key for write in sweep} for sweep in self.writes[-3:]]
         is_swept = len(keys[-1]) > 1 and all(keys[-1] <= each for each in keys)
         is_swept |= mostly_ascend([write.entry.key for sweep in self.writes for write in sweep])
+        if all(backup.has_step_size for backup in last.values()):  # A walk may repeat a few states.
+            is_swept &= 2 * median(map(len, self.writes)) > len(self.states)
         is_steady = any(
             2 * sum(is_same({s: a.backups[s].options}, b.model) for s in both) > len(both)
             for a, b in pairwise(self.sweeps)

@@ -21,7 +21,7 @@ def examined_in_fork(request, free_seconds=0.05, stretch=8000):
     ours, theirs = Pipe()
 
     def ask(*message):
-        ours.send(message)
+        ours.send(message or ["script"])
         return ours.recv()
 
     with TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):

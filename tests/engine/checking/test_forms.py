@@ -1,7 +1,5 @@
 """Code that only defines something is driven in the form of its course."""
 
-import time
-
 import pytest
 
 from engine.checking import judgement
@@ -215,12 +213,8 @@ def test_a_module_that_cannot_be_driven_points_to_a_script_that_imports_it(tmp_p
     assert check(tmp_path / "examples/run.py").verdict == "right"
 
 
-def test_judging_that_does_not_end_is_stopped(monkeypatch):
-    def endless(run, request):
-        while True:
-            time.sleep(0.01)
-
-    monkeypatch.setattr(judgement, "_verdict_on", endless)
-    monkeypatch.setattr(judgement, "TIME_LIMIT", 0)
-    report = judgement.verdict_on(None, Request(None, time_limit=0.05))
-    assert report.verdict == "unsure" and "too long" in report.explanation
+def test_judging_that_takes_too_long_is_stopped(tmp_path, monkeypatch):
+    monkeypatch.setattr(judgement, "_OPERATIONS", 1)
+    (path := tmp_path / "mine.py").write_text(CS234_TABLE)
+    report = examined_in_fork(Request(path))
+    assert report.verdict == "unsure" and "too long to read" in report.explanation

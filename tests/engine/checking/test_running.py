@@ -231,6 +231,7 @@ assert not os.path.exists("results/old.txt")
 os.chdir("out/copy"); open("old.txt", "a").write("!"); os.rename("old.txt", "new.txt")
 assert open("new.txt").read() == "kept!"
 os.chdir("../.."); open(os.devnull, "w").write("nothing"); open(__file__, "w").close()
+import bz2, io; bz2.open(f"{os.getcwd()}/table.csv", "w"); io.FileIO(__file__, "w")
 subprocess.run([sys.executable, "-S", "-c", "open('table.csv', 'w')"], check=True)
 for name in ("runs.db", f"file:{os.getcwd()}/runs.db?mode=rw"):
     database = sqlite3.connect(name, uri=True)

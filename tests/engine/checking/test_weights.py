@@ -24,7 +24,7 @@ def record(monkeypatch):
     def run(source):
         recorder, variables = Recorder(), {}
         exec(compile(recorder.instrument(ast.parse(source), "x", source), "x", "exec"), variables)
-        data = pickle.loads(pickle.dumps(recorder.recording(variables)))
+        data = pickle.loads(pickle.dumps(recorder.recording()))
         return Recording(data), variables
 
     return run

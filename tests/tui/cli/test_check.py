@@ -50,8 +50,8 @@ def test_right_code_exits_with_0_and_changes_no_file(cli):
 
 def test_several_files_give_one_table_even_if_one_hangs_or_is_missing(cli):
     Path("a.py").write_text(code_of("value_iteration_in_place", "[sum(", "[max("))
-    Path("b.py").write_text("while True:\n    pass\n")
-    ran = cli("check a.py b.py c.py --time-limit 1.5")
+    Path("b.py").write_text("import threading\nthreading.Event().wait()\n")
+    ran = cli("check a.py b.py c.py --time-limit 1")
     rows = [" ".join(row.split()) for row in ran.out.splitlines()]
     assert rows[1] == "a.py wrong vi 10 max-over-outcomes"
     assert rows[2].startswith("b.py unsure") and "time limit" in rows[2]

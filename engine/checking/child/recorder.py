@@ -245,7 +245,9 @@ class Recorder(Calls):
                 return self._cut(site)
         else:
             self.freed += self.seconds_per_round
-            if self.ticks > self.free_until or (not self.ticks % 64 and self._is_slow()):
+            # A stretch should not begin between two updates of one move, as Dyna's are.
+            delay = _LONG if 0 < loop.moves == len(self.moves) else 0
+            if self.ticks > self.free_until + delay or (not self.ticks % 64 and self._is_slow()):
                 if self.phase == "free":
                     self._wake(STRETCH // 10 if self.moves else STRETCH, is_news=False)
                 self.phase = "last" if self.phase == "free" else "cutting"

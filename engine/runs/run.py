@@ -2,6 +2,7 @@
 
 import weakref
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from time import perf_counter
@@ -149,7 +150,7 @@ class Run:
         self.keyframes = Keyframes(keyframe_budget, keyframe_spacing)
         self.driver = Driver(self.problem, spec.moves)
         self._errors = errors and wanted.final("error")
-        self._chunk, self._replays = 1000, False
+        self._chunk, self._replays, self._compiles = 1000, False, False
         self._restart()
         self._offer_keyframe()
 
@@ -206,9 +207,10 @@ class Run:
 
     def finish(self, between_slices: Callable[["Run"], object] = lambda run: None) -> None:
         """Advances the run to its end. The callback may report progress, or raise to stop it."""
+        # A learner's moves are compiled at once. A small planner ends before numba would load.
+        self._compiles = self.algorithm.learns
         while not self.process.finished:
-            with compiling_at_once():
-                self.advance_for(SLICE)
+            self.advance_for(SLICE)
             between_slices(self)
 
     def jump(self, ticks: int = UNLIMITED, rounds: int = UNLIMITED) -> None:
@@ -282,7 +284,8 @@ class Run:
         if self.keyframes.budget:
             until_round = min(until_round, self._checkpoint)
         before, elapsed = process.ticks, start_stopwatch()
-        self._advance_process(process, ticks, until_round)
+        with compiling_at_once() if self._compiles else nullcontext():
+            self._advance_process(process, ticks, until_round)
         self._timing = self._timing.after(elapsed(), process.ticks - before)
         self._recorder.record(self.seconds)
         if self.keyframes.budget and (process.rounds == self._checkpoint or process.finished):

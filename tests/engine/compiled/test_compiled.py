@@ -96,7 +96,8 @@ def test_naming_problems_and_algorithms_loads_no_numba():
 
 @pytest.mark.parametrize("name", ["cliff", "blackjack"])
 def test_a_small_solve_loads_neither_numba_nor_scipy(name):
-    code = f"import sys, engine; engine.solve({name!r}).summary; print(*sys.modules)"
+    solves = f"[engine.solve({name!r}, algo).summary for algo in ('fastest', 'vi', 'pi')]"
+    code = f"import sys, engine; {solves}; print(*sys.modules)"
     # With no time counted, the test does not depend on the machine's speed.
     code = "from engine.compiled import binding; binding.perf_counter = lambda: 0\n" + code
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

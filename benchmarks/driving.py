@@ -47,7 +47,7 @@ def rounds(terminal: Terminal) -> int:
 
 def cursor(terminal: Terminal) -> str:
     """The state that the inspector names."""
-    found = re.search(r"─ (r\d+c\d+|\w+ \d+ v \w+|\d+(,\d+)+|capital \d+) ", terminal.text)
+    found = re.search(r"─ (r\d+c\d+|\w+ \d+ v \w+|bin \d+(,\d+)+|capital \d+) ", terminal.text)
     return found[1] if found else ""
 
 

@@ -73,6 +73,8 @@ class FeatureMatrix(NamedTuple):
     names: Sequence[str] = ()
     weights: Floats | None = None
     """By feature, the weight to start from, if that is not 0."""
+    best_return: float | None = None
+    """The most that a policy on these features earns with no time limit, if that is known."""
 
 
 class Variables(NamedTuple):

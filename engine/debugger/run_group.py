@@ -9,9 +9,11 @@ import numpy as np
 from engine.arrays import Floats
 from engine.debugger.run_view import PolicyReport, RunView, Targets
 from engine.evaluation.rollout import Rollout, roll_out
+from engine.learners.agent import policy_weights
 from engine.learners.estimate import playable_policy
+from engine.learners.feature_settings import best_return_with
 from engine.learners.learner import Learner
-from engine.learners.linear import LinearPolicy
+from engine.learners.linear import LinearPolicy, reads_observations
 from engine.planners.fastest import FASTEST
 from engine.runs.run import Run
 
@@ -69,8 +71,10 @@ class RunGroup:
         A finite-horizon policy changes with every sweep, even if its first actions do not.
         """
         process, watches_clock = self.run.process, self.run.algorithm.criterion == "finite horizon"
-        linear = process.linear_policy() if isinstance(process, Learner) else None
-        policy = linear.weights if linear else process.policy()
+        agent = process.agent if isinstance(process, Learner) else None
+        # A stochastic policy, or one on real observations, changes with every step of its weights.
+        by_weights = agent and (not agent.table.holds_q or reads_observations(agent.features))
+        policy = policy_weights(agent) if agent and by_weights else process.policy()
         return policy.tobytes(), self.rollout_seed, process.rounds if watches_clock else 0
 
     def _evaluate_policy(self) -> None:
@@ -114,7 +118,12 @@ class RunGroup:
         for_gamma = best
         if self.run.algorithm.criterion == "discounted":
             for_gamma = evaluator.stationary_return(self.run.gamma)
-        self._targets = Targets(best, math.nan if math.isclose(for_gamma, best) else for_gamma)
+        allowed = best_return_with(self.run.problem, self.run.settings)
+        self._targets = Targets(
+            best,
+            math.nan if math.isclose(for_gamma, best) else for_gamma,
+            math.nan if allowed is None else allowed,
+        )
 
     def _earlier_values(self) -> tuple[Floats, ...]:
         """Returns a planner's values after a few early sweeps, for the plot of values by state.

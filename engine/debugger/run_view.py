@@ -13,7 +13,7 @@ from engine.arrays import NONE, Flags, Floats, Ints
 from engine.debugger.driving import DrivenEpisode
 from engine.debugger.position import Position
 from engine.debugger.route import likeliest_route
-from engine.debugger.weights import Weights, weights_of
+from engine.debugger.weights import Weights, policy_weights_of, weights_of
 from engine.dp.approximation import Fit
 from engine.dp.bellman import best_values
 from engine.evaluation.approximation import Approximation
@@ -52,6 +52,8 @@ class Targets(NamedTuple):
     """The most that any policy earns."""
     for_gamma: float = np.nan
     """What the optimal policy for the run's γ earns, if that is not the same."""
+    with_features: float = np.nan
+    """The most that a policy on the run's features earns."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +83,8 @@ class RunView:
     """The best fit and the fixed point, if the run has features and the exact values are known."""
     weights: Weights | None = None
     """The weights behind the estimates, unless those are a plain table."""
+    policy_weights: Weights | None = None
+    """The weights θ behind the preferences of a learned policy, if it has features."""
     route_observations: Floats = field(default_factory=lambda: np.zeros((0, 0)))
     """The observations in one episode of the policy, if it acts on two real numbers."""
 
@@ -105,6 +109,7 @@ class RunView:
             optimum,
             approximation=approximation,
             weights=weights_of(run, snapshot),
+            policy_weights=policy_weights_of(run, snapshot),
         )
 
     @cached_property
@@ -309,7 +314,7 @@ class RunView:
         earned = (
             return_stats.expected_return if (return_stats := self.current_return_stats) else None
         )
-        best, for_gamma = self.targets
+        best, for_gamma, _ = self.targets
         target = best if math.isnan(for_gamma) else for_gamma
         return self.estimate.advice(self.problem, self.settings, lambda: (earned, target))
 

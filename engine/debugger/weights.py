@@ -14,6 +14,7 @@ from engine.learners.feature_settings import (
     FEATURE_SETTINGS,
     feature_names,
     linear_features,
+    uses_features,
 )
 from engine.learners.linear import ByObservation, Linear
 from engine.model import StateActions, every_action
@@ -138,18 +139,28 @@ class Weights:
 
 def weights_of(run: Run, snapshot: Snapshot) -> Weights | None:
     """Returns the weights of a run that stands at a snapshot, or None if it keeps a plain table."""
-    estimate = snapshot.estimate
-
-    def weights(now: Floats, holds_q: bool) -> Weights:
-        settings = tuple((each.name, run.settings[each.name]) for each in FEATURE_SETTINGS)
-        choice = _FeatureChoice(run.problem, settings, holds_q)
-        return Weights(choice, run.problem.choices, _matrix(choice), now, snapshot.weights_before)
-
+    estimate, before = snapshot.estimate, snapshot.weights_before
     if isinstance(estimate, LearnerEstimate) and isinstance(estimate.features, Linear):
-        return _with_observations(weights(estimate.weights, estimate.q is not None), estimate)
+        weights = _weights(run, estimate.weights, estimate.q is not None, before)
+        return _with_observations(weights, estimate)
     if isinstance(estimate, PlannerEstimate) and estimate.weights is not None:
-        return weights(estimate.weights, holds_q=False)
+        return _weights(run, estimate.weights, holds_q=False)
     return None
+
+
+def policy_weights_of(run: Run, snapshot: Snapshot) -> Weights | None:
+    """Returns the weights θ of a learner whose policy is the softmax of preferences θ · x."""
+    estimate = snapshot.estimate
+    if not (isinstance(estimate, LearnerEstimate) and uses_features(run.settings)):
+        return None
+    theta = run.learner.agent.policies.preferences.copy()
+    return _with_observations(_weights(run, theta, holds_q=True), estimate) if len(theta) else None
+
+
+def _weights(run: Run, now: Floats, holds_q: bool, before: Floats | None = None) -> Weights:
+    settings = tuple((each.name, run.settings[each.name]) for each in FEATURE_SETTINGS)
+    choice = _FeatureChoice(run.problem, settings, holds_q)
+    return Weights(choice, run.problem.choices, _matrix(choice), now, before)
 
 
 def _with_observations(weights: Weights, estimate: LearnerEstimate) -> Weights:

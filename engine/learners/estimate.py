@@ -11,7 +11,7 @@ from engine.algorithm import Estimate, Returns
 from engine.arrays import NONE, Counts, Flags, Floats
 from engine.dp.bellman import best_pairs
 from engine.learners.agent import Clock
-from engine.learners.feature_settings import uses_features
+from engine.learners.feature_settings import best_return_with, uses_features
 from engine.learners.features import Features
 from engine.learners.linear import Linear, LinearPolicy
 from engine.learners.record import LastUpdate, Wording
@@ -139,6 +139,8 @@ class LearnerEstimate(Estimate):
     def advice(self, problem: Problem, settings: Values, returns: Returns) -> tuple[str, ...]:
         earned, best = returns()
         clock, traits = self.clock, self.traits
+        if (allowed := best_return_with(problem, settings)) is not None:
+            best = allowed
         finds_policy = traits.target is not Target.GIVEN_POLICY
         unrewarded = finds_policy and self.saw_no_reward and best != 0
         if self.gave_up:
@@ -150,8 +152,9 @@ class LearnerEstimate(Estimate):
             finding = "It never saw a reward, so it has learned nothing."
         elif finds_policy and clock.episodes and _is_far(earned, best):
             ours, optimal = (with_minus(f"{value:.4g}") for value in (earned, best))
-            finding = f"Its policy earns {ours}, far from the {optimal} of an optimal one."
-            if uses_features(settings):
+            whose = "of an optimal one" if allowed is None else "that its features allow"
+            finding = f"Its policy earns {ours}, far from the {optimal} {whose}."
+            if uses_features(settings) and allowed is None:
                 return finding, "Its features may allow no better: compare with features=table."
         else:
             return ()

@@ -133,6 +133,12 @@ def feature_names(problem: Problem, settings: Values) -> Sequence[str]:
     return Names(linear.size, name_of)
 
 
+def best_return_with(problem: Problem, settings: Values) -> float | None:
+    """Returns the most that a policy on a run's features earns, if the problem knows that."""
+    own = problem.features.get(settings.get("features", TABLE))
+    return own().best_return if own and not problem.time_limit else None
+
+
 def _request(settings: Values) -> _Request:
     values = [settings[setting.name] for setting in FEATURE_SETTINGS]
     return _Request._make([*values, USERS_FEATURES.get(settings["features"])])

@@ -93,7 +93,7 @@ _WORDING = Wording(
     equations=(
         *one_step_equations("V")[:2],
         Equation(
-            "V", "{old} + {alpha:3}×{rho:3}×{error}", "new", "w += {alpha:3}×{rho:3}×{error}×x"
+            "V", "{old} + {alpha:3}×{rho:3}×{error}", "new", "w += {alpha:3}×{rho:3}×{error} x"
         ),
     ),
 )

@@ -211,7 +211,7 @@ _H = Equation(
     "H",
     "{preference} + {step:3}×{delta}×(1 − {probability:2})",
     "new_preference",
-    "θ += {step:3}×{delta}×∇ln π",
+    "θ += {step:3}×{delta} ∇ln π",
 )
 _V = step_equations("V")[-1]
 _EXTRAS = (

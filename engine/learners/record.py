@@ -47,7 +47,7 @@ class Equation(NamedTuple):
     result: str
     """The name of the term that the expression equals."""
     weights: str = ""
-    """For an estimate's step, what the step is with features, such as `w += {alpha}×{error}×x`.
+    """For an estimate's step, what the step is with features, such as `w += {alpha}×{error} x`.
 
     The expression must then begin with the estimate's old value.
     """
@@ -84,7 +84,7 @@ def step_equations(letter: str) -> tuple[Equation, ...]:
     """Returns the arithmetic of `update_towards`."""
     return (
         Equation("error", "{target} − {old}", "error"),
-        Equation(letter, "{old} + {alpha:3}×{error}", "new", "w += {alpha:3}×{error}×x"),
+        Equation(letter, "{old} + {alpha:3}×{error}", "new", "w += {alpha:3}×{error} x"),
     )
 
 

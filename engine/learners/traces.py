@@ -174,7 +174,7 @@ def _rule(agent: Agent, settings: Values) -> TdLambda:
 def _wording(letter: str, next_value: str, meaning: str, settings: Values) -> Wording:
     target, error, _ = one_step_equations(letter)
     step = "{old} + {alpha:3}×{own_trace:3}×{error}"
-    weights = "w += {alpha:3}×{error}×z"
+    weights = "w += {alpha:3}×{error} z"
     if settings["traces"] == "true-online":
         step += " + {correction}"
         weights += " + …"

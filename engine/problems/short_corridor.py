@@ -28,6 +28,11 @@ class CorridorLayout(Layout):
     """Three states in a row, then the goal."""
 
 
+def _alike() -> FeatureMatrix:
+    best = return_for(np.array(BEST_PROBABILITY)).item()
+    return FeatureMatrix(np.ones((len(STATES), 1)), names=["any state"], best_return=best)
+
+
 def _build(settings: Values) -> Problem:
     outcomes = [
         Outcome(state, action, 1, next_state, -1)
@@ -43,7 +48,7 @@ def _build(settings: Values) -> Problem:
         gamma=1.0,
         learner="reinforce",
         policies={"initial": lambda: np.tile([0.95, 0.05], GOAL)},
-        features={"alike": lambda: FeatureMatrix(np.ones((len(STATES), 1)), names=["any state"])},
+        features={"alike": _alike},
         defaults={
             "learner": {
                 "features": "alike",

@@ -58,8 +58,9 @@ def cut(text: str, width: int) -> str:
 
 
 def sentence_case(text: str) -> str:
-    """Returns text as it begins a sentence. A Greek letter keeps its case."""
-    return text[:1].upper() + text[1:] if text[:1].isascii() else text
+    """Returns text as it begins a sentence. A Greek letter or a setting keeps its case."""
+    is_word = text[:1].isascii() and "=" not in text.partition(" ")[0]
+    return text[:1].upper() + text[1:] if is_word else text
 
 
 def wrapped(text: str, width: int, style: Style | None = None) -> list[Line]:

@@ -15,14 +15,13 @@ from tui.render.boards.legend import LegendEntry, legend_rows, mark_entries
 from tui.render.numbers import count, format_number, short
 from tui.render.text import Line, heading
 
-_STATE_ROWS = 7
+_STATE_ROWS = 5
 _FULL_HEIGHT = 20
 _MAX_PITCH = 13
 _BAR_LEFT = 11
 """The columns for a weight's name and number."""
 _DECADES = 8
 """A bar's length is the logarithm of its weight's size, from 0.1 on. The scale stays put."""
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
 class BairdBoard(BarBoard):
@@ -41,13 +40,16 @@ class BairdBoard(BarBoard):
         centres.append(left + pitch * LOWER // 2)
         strokes = Strokes()
         for state, name in enumerate(self._names(heatmap, view)):
-            x, y = centres[state], 4 * (state == LOWER)
+            x = centres[state]
             number = "" if np.isnan(amounts[state]) else _written(amounts[state], pitch - 1)
             pair = run_view.policy.item(state)
             texts = name, _sum_of(weights, state, pair) if weights else f"w{state + 1}", number
             inks = Ink.STRONG, Ink.SOFT, Ink.TEXT
-            for row, (text, ink) in enumerate(zip(texts, inks, strict=True)):
-                canvas.write(x - len(text) // 2, y + row, text, ink)
+            for y, (text, ink) in enumerate(zip(texts, inks, strict=True)):
+                if state == LOWER:  # Its three parts share a row, which leaves more for the bars.
+                    canvas.write(x + (-(len(name) // 2), 4, 11)[y], 4, text, ink)
+                else:
+                    canvas.write(x - len(text) // 2, y, text, ink)
             if state != LOWER:
                 strokes.add([(x, 2), (x, 3), (centres[LOWER], 3), (centres[LOWER], 4)], Ink.FAINT)
         for x, y, character, _ in strokes.characters(THIN):
@@ -75,8 +77,7 @@ class BairdBoard(BarBoard):
             canvas.write(0, y, f"w{place + 1}", Ink.STRONG, moved)
             canvas.write(3, y, _written(weight, 7).rjust(7), Ink.TEXT)
             decades = min(_DECADES, math.log10(max(1, 10 * abs(weight))))
-            whole, part = divmod(round(8 * decade * decades), 8)
-            bar = "█" * whole + _EIGHTHS[part] if weight > 0 else "▒" * whole
+            bar = ("▆" if weight > 0 else "▒") * round(decade * decades)
             canvas.write(_BAR_LEFT, y, bar, Ink.SERIES - (1 if weight < 0 else 0))
         for power in range(0, _DECADES - 1, 1 if decade >= 6 else 2):
             label = count(10**power)
@@ -111,5 +112,6 @@ def _sum_of(weights: Weights, state: int, pair: int) -> str:
 
 
 def _written(number: float, room: int) -> str:
+    number = round(number, 12)  # The rest is rounding.
     text = count(number) if abs(number) >= 1000 else format_number(number, 3)
     return text if len(text) <= room else short(number, room)

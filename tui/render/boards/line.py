@@ -95,15 +95,16 @@ def _values(heatmap: Heatmap) -> list[Series]:
         # Features give every state a value, also before any visit.
         unknown = run_view.estimate.values if heatmap.quantity == "value" else 0
         amounts = np.where(np.isnan(amounts) & nonterminal, unknown, amounts)
-    curves = [Series("now", states, amounts)]
+    of_values = heatmap.quantity == "value" or heatmap.title.lower() in run_view.fits
+    curves = [Series("now" if heatmap.quantity == "value" else "", states, amounts)]
+    if of_values and run_view.exact_values and not run_view.earlier_values:
+        exact = run_view.exact_values.values[nonterminal]
+        curves.insert(0, Series(exact_label(run_view), states[nonterminal], exact, None))
     if heatmap.quantity != "value":
         return curves
     for number, values in enumerate(run_view.earlier_values):
         label = "" if number else "earlier"
         curves.append(Series(label, states[nonterminal], values[nonterminal], None))
-    if run_view.exact_values and not run_view.earlier_values:
-        exact = run_view.exact_values.values[nonterminal]
-        curves.insert(0, Series(exact_label(run_view), states[nonterminal], exact, None))
     for (name, fit), colour in zip(run_view.fits.items(), _FIT_COLOURS, strict=False):
         # Points this dense make a line, but without a staircase's risers, which would hide others.
         is_sparse = len(states) < _DENSE_STATES

@@ -130,6 +130,8 @@ class SurfaceBoard(MountainCarBoard):
             entries = list(map(LegendEntry, signs, self.problem.action_names))
             if palette.colours:
                 entries = [e._replace(sign=" ", fill=h) for e, h in zip(entries, hues, strict=True)]
+                if (actions == NONE).any():
+                    entries.append(LegendEntry(" ", "all tie", fill=colours.floor))
         else:
             hues, signs = list(ramp_of(palette, heatmap.scale.signed)), "0123456789"
             shade = heatmap.scale.shades if palette.colours else heatmap.scale.levels

@@ -86,7 +86,8 @@ def value_of(dial: Dial) -> str:
         ends = [number_or_nan(end) for end in schedule.split("..")]
         if len(schedule) <= _SCHEDULE_WIDTH or any(map(math.isnan, ends)):
             return schedule
-        return "..".join(format_number(end, 2) for end in ends)
+        fine, coarse = ("..".join(format_number(end, digits) for end in ends) for digits in (2, 1))
+        return fine if len(fine) <= _SCHEDULE_WIDTH else coarse
     return format_number(value)
 
 
@@ -277,6 +278,8 @@ def _outcome(problem: Problem, move: Move) -> str:
     if move.terminated:
         return f"You chose {action}: reward {reward}."
     verb = "ended up back at" if move.next_state == move.state else "reached"
+    if problem.layout.real_variables:
+        verb = "moved within bin" if move.next_state == move.state else "reached bin"
     return f"You chose {action} and {verb} {place}: reward {reward}."
 
 

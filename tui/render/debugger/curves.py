@@ -213,7 +213,9 @@ def _series(run_view: RunView, name: str, label: str, colour: int, smooth: bool)
 
 
 def _optimum_levels(run_view: RunView) -> list[Level]:
-    best, for_gamma = run_view.targets
+    best, for_gamma, with_features = run_view.targets
+    if math.isfinite(with_features):
+        return [Level("features' best", with_features)]
     if math.isclose(for_gamma, best, rel_tol=_SAME_LEVEL):
         return [Level("best", best)]
     return [Level("best", best), Level("best for γ", for_gamma)]

@@ -54,11 +54,17 @@ _DIGITS = 4
 
 
 def state_title(problem: Problem, state: int) -> str:
-    """Returns a state's name, with a noun before it if the name is only a number."""
+    """Returns a state's name, with a noun before it if the name is only numbers."""
     name, layout = problem.state_names[state], problem.layout
-    if not name.isdigit():
-        return name
-    return layout.numbered_state_title(state, name)
+    if layout.real_variables:
+        return f"bin {name}"
+    return layout.numbered_state_title(state, name) if name.isdigit() else name
+
+
+def _action_title(problem: Problem, pair: int) -> str:
+    """Returns the name of a pair's action, with a noun before it if the name is only a number."""
+    name = problem.action_names[problem.choices.action[pair]]
+    return f"{problem.layout.action_axis} {name}" if name.isdigit() else name
 
 
 def open_pair(run_view: RunView, state: int, action: int | None) -> int:
@@ -127,17 +133,22 @@ class Inspector(ABC):
         return lines + self._feature_lines(width, height - len(lines))
 
     def _feature_lines(self, width: int, room: int) -> list[Line]:
-        weights, problem = self.run_view.weights, self.run_view.problem
-        if not weights or room < MIN_ROWS:
-            return []
-        action = problem.action_names[problem.choices.action[self._pair]]
-        subject = action if weights.holds_q else "V"
-        # The last move began at a point of its own, and not at the centre of its bin.
-        title = (
-            f"Where it acted, {subject}" if self.state == weights.last_state else f"Why {subject}"
-        )
-        gap: list[Line] = [[]] if room > len(self.active) + 2 else []
-        return gap + feature_lines(f"{title} is", self.active, width, room - len(gap), self.palette)
+        """Returns the sums behind a learned policy's preference, and behind the estimate."""
+        run_view, lines = self.run_view, list[Line]()
+        action = _action_title(run_view.problem, self._pair)
+        for letter, weights in ("θ", run_view.policy_weights), ("w", run_view.weights):
+            if not weights or (left := room - len(lines)) < MIN_ROWS:
+                continue
+            active = weights.active(self.state, self._pair)
+            subject = f"H({action})" if letter == "θ" else action if weights.holds_q else "V"
+            # The last move began at a point of its own, and not at the centre of its bin.
+            has_moved = self.state == weights.last_state
+            title = f"Where it was, {subject} =" if has_moved else f"Why {subject} is"
+            gap: list[Line] = [[]] if left > len(active) + 2 else []
+            lines += gap + feature_lines(
+                title, letter, active, width, left - len(gap), self.palette
+            )
+        return lines
 
     @cached_property
     def active(self) -> list[ActiveFeature]:
@@ -209,7 +220,8 @@ class _LearnerInspector(Inspector):
 
     def stacked(self, width: int, height: int) -> list[Line]:
         """With features, their table gets the rows that the update can spare."""
-        if self.run_view.weights and height >= _MIN_ROWS_WITH_FEATURES:
+        has_features = self.run_view.weights or self.run_view.policy_weights
+        if has_features and height >= _MIN_ROWS_WITH_FEATURES:
             needed = len(self.update(width, max(_UPDATE_ROWS, height // 3)))
             top = self.actions(width, height - needed - 1)
             return [*top, [], *self.update(width, height - len(top) - 1)]
@@ -330,8 +342,7 @@ def sum_lines(
     """Returns an action's outcomes as a table, whose last column adds up to its value."""
     problem, phase = run_view.problem, estimate.status.phase
     backup = backup_of(problem.model, estimate, state)
-    action = problem.action_names[problem.choices.action[pair]]
-    title = f"Why {action} is {format_number(backup.value(pair))}"
+    title = f"Why {_action_title(problem, pair)} is {format_number(backup.value(pair))}"
     symbol = _READ_SYMBOLS.get(run_view.algorithm.criterion, "V")
     rows = _outcome_rows(run_view, backup.terms(pair), symbol, room - 2, palette)
     gamma = "" if estimate.gamma == 1 else f"{format_number(estimate.gamma, 6)} × "
@@ -391,8 +402,8 @@ def last_move_lines(
 ) -> list[Line]:
     """Returns the last move and its update, with the formula and notes if there is room."""
     problem, last, wording = run_view.problem, estimate.last, estimate.wording
-    weights = run_view.weights
-    written = with_weights(wording.formula) if weights else wording.formula
+    weights, has_features = run_view.weights, uses_features(run_view.settings)
+    written = with_weights(wording.formula) if has_features else wording.formula
     formula = wrapped(written, width, palette.muted)
     if not run_view.snapshot.ticks:
         return [heading("The update", width, palette), *formula]
@@ -403,7 +414,7 @@ def last_move_lines(
         update, notes = wrapped(wording.no_update, width), []
     else:
         update = _subject_lines(problem, estimate, width)
-        update += _equation_lines(estimate, uses_features(run_view.settings), width, palette)
+        update += _equation_lines(estimate, has_features, width, palette)
         update += wrapped(what_moved(weights), width, palette.accent) if weights else []
         notes = notes_on(estimate)
     lines = move + formula + update if len(move + formula + update) <= height else move + update
@@ -435,7 +446,7 @@ def _subject_lines(problem: Problem, estimate: LearnerEstimate, width: int) -> l
 def _equation_lines(
     estimate: LearnerEstimate, has_features: bool, width: int, palette: Palette
 ) -> list[Line]:
-    """Returns the arithmetic in columns, or without its spaces if that is too wide."""
+    """Returns the arithmetic in columns, or if that is too wide, without spaces or on two rows."""
     rows = list(equation_rows(estimate, has_features))
     labels = max(len(label) for label, *_ in rows)
     sums = max((len(arithmetic) for _, arithmetic, sign, _ in rows if sign == " = "), default=0)
@@ -449,12 +460,15 @@ def _equation_lines(
     ]
     if max(map(width_of, in_columns)) <= width:
         return in_columns
-    spaced = [written(*row) for row in rows]
-    tight = [written(a, compact(b), sign.strip(), compact(c)) for a, b, sign, c in rows]
-    return [
-        wide if width_of(wide) <= width else narrow
-        for wide, narrow in zip(spaced, tight, strict=True)
-    ]
+    lines = []
+    for label, arithmetic, sign, result in rows:
+        spaced = written(label, arithmetic, sign, result)
+        tight = written(label, compact(arithmetic), sign.strip(), compact(result))
+        if fitting := [row for row in (spaced, tight) if width_of(row) <= width]:
+            lines.append(fitting[0])
+        else:
+            lines += [written(label, compact(arithmetic), "", ""), written("", "", sign, result)]
+    return lines
 
 
 def equation_rows(

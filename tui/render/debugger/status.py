@@ -227,7 +227,7 @@ def _learning(run_view: RunView, estimate: LearnerEstimate) -> list[str]:
         first = f"Episode {rounds:,} of {count(estimate.episodes)} earned {earned}."
     how = " from random starts" if run_view.settings["exploring_starts"] else ""
     match run_view.settings.get("explore"):
-        case "epsilon":
+        case "epsilon" if estimate.epsilon or run_view.settings["epsilon"].first:
             how += f" while exploring (now ε = {format_number(estimate.epsilon, 2)})"
         case "softmax":
             how += f" while exploring (now τ = {format_number(estimate.temperature, 2)})"
@@ -319,13 +319,15 @@ def _earnings(run_view: RunView, policy_report: PolicyReport) -> str:
         return text
     if not math.isfinite(run_view.targets.best):
         return earns
+    if math.isfinite(allowed := run_view.targets.with_features):
+        return f"{earns}; its features allow {format_number(allowed)}"
     best = format_number(run_view.targets.best)
     return f"{earns} of a possible {best}{_why_short(run_view, return_stats)}"
 
 
 def _why_short(run_view: RunView, return_stats: ReturnStats) -> str:
     """Returns are undiscounted and cut off in time, but a run aims at the optimum for its γ."""
-    best, for_gamma = run_view.targets
+    best, for_gamma, _ = run_view.targets
     if format_number(return_stats.expected_return) == format_number(best):
         return ""
     aim, contrast = aim_of(run_view.settings["gamma"], run_view.problem)

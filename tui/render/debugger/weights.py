@@ -14,18 +14,24 @@ _MAX_TERMS = 200
 
 
 def feature_lines(
-    title: str, active: Sequence[ActiveFeature], width: int, room: int, palette: Palette
+    title: str,
+    letter: str,
+    active: Sequence[ActiveFeature],
+    width: int,
+    room: int,
+    palette: Palette,
 ) -> list[Line]:
     """Returns a table of the active features, under a title that ends in their sum.
 
-    If it is too wide, it loses a digit, and then the columns that matter least.
+    `letter` stands for their weights. A table that is too wide loses a digit, and then the columns
+    that matter least.
     """
     total = format_number(sum(feature.x * feature.weight for feature in active))
-    top = heading(f"{title} {total}", width, palette, line(("Σ w×x", palette.muted)))
+    top = heading(f"{title} {total}", width, palette, line((f"{letter} · x", palette.muted)))
     room = min(room - 2, _MAX_TERMS)
     shown = len(active) if len(active) <= room else max(0, room - 1)
     for digits, dropped in ((4, ()), (3, ()), (3, ("was",)), (3, ("was", "x"))):
-        columns = _columns(active[:shown], active[shown:], digits)
+        columns = _columns(letter, active[:shown], active[shown:], digits)
         names, *body = zip(*(texts for texts in columns if texts[0] not in dropped), strict=True)
         rows: list[list[Part]] = [[(name, palette.muted) for name in names]]
         rows += [list(row) for row in body[:shown]]
@@ -37,7 +43,7 @@ def feature_lines(
 
 
 def _columns(
-    shown: Sequence[ActiveFeature], rest: Sequence[ActiveFeature], digits: int
+    letter: str, shown: Sequence[ActiveFeature], rest: Sequence[ActiveFeature], digits: int
 ) -> list[list[str]]:
     """Returns each column: its name, a row for each feature, and a row for the rest together.
 
@@ -52,7 +58,7 @@ def _columns(
     columns = [["feature", *(feature.name for feature in shown), f"{len(rest):,} more"]]
     if any(feature.before != feature.weight for feature in (*shown, *rest)):
         columns.append(column("was", lambda feature: feature.before, is_binary))
-    columns.append(column("w", lambda feature: feature.weight, is_binary))
+    columns.append(column(letter, lambda feature: feature.weight, is_binary))
     if not is_binary:
         columns.append(column("x", lambda feature: feature.x, adds_up=False))
         columns.append(column("adds", lambda feature: feature.x * feature.weight, adds_up=True))
@@ -71,6 +77,8 @@ def with_weights(formula: str) -> str:
     """Returns a formula such as Q ← Q + α δ as it reads with features: w ← w + α δ x."""
     update, comma, definitions = formula.partition(", ")
     estimate, _, step = update.partition(" + ")
+    if estimate.startswith("H"):
+        return f"θ ← θ + {step.replace('(1 − π)', '∇ln π')}{comma}{definitions}"
     if not estimate.startswith(("Q", "V")):
         return formula
     gradient = "" if " z " in step else " x"  # A trace z is already a sum of x.

@@ -12,6 +12,7 @@ from engine.debugger.run_group import RunGroup
 from engine.dp.bellman import RESOLUTION
 from engine.evaluation.grading import ending
 from engine.learners.estimate import LearnerEstimate
+from engine.learners.feature_settings import best_return_with
 from engine.planners.estimate import PlannerEstimate
 from engine.runs.measures import FINALS, final_named
 from engine.runs.result import Result, advice_on
@@ -288,8 +289,10 @@ def _return_rows(result: Result, summary: Mapping[str, Any]) -> list[Fact]:
 
 
 def _why_short(result: Result, summary: Mapping[str, Any]) -> str:
-    """Says why an optimal policy earns less than the best: it was found for another aim."""
+    """Says why a policy may earn less than the best: its features, or another aim."""
     run, earned = result.run, summary["policy_return"]
+    if (allowed := best_return_with(result.problem, run.settings)) is not None:
+        return f"; its features allow {format_number(allowed, 8)}"
     if earned is None or run.target_policy is not None or run.algorithm.criterion != "discounted":
         return ""
     if math.isclose(earned, summary["optimal_return"], rel_tol=_SAME_RETURN):

@@ -11,11 +11,12 @@ from engine.files import Source
 from engine.runs.run import Run
 from engine.runs.spec import RunSpec
 from tests.tui.render.boards.drawing import TRUE_COLOUR, Drawn, grid, solved
+from tui.render.boards import board_for
 from tui.render.boards.board import Zoom
 from tui.render.boards.colours import fills_of
 from tui.render.boards.heatmap import RolloutPath
 from tui.render.debugger.body import annotated
-from tui.render.debugger.views import views_of
+from tui.render.debugger.views import VIEWS, views_of
 from tui.render.palette import Palette
 from tui.render.text import plain, width_of
 
@@ -35,6 +36,13 @@ def test_every_view_stays_in_its_pane(problem):
             lines = drawn.lines(lit={0, 2})
             assert len(lines) <= size[1], (view.name, size)
             assert size[0] < 30 or max(map(width_of, lines)) <= size[0], (view.name, size)
+
+
+@pytest.mark.parametrize(("problem", "value"), [("grid-easy", "→S 50.3"), ("cliff", "worth −13")])
+def test_a_printed_map_has_the_value_of_the_start(problem, value):
+    run_view = solved(problem)
+    heatmap = VIEWS[0].paint(run_view, 0)
+    assert value in plain(board_for(run_view.problem).printed(heatmap, 80, Palette()))
 
 
 @pytest.mark.parametrize("problem", ["grid-easy", "cliff", "blackjack", "gym:Taxi-v4"])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from engine.compiled import never_compiling
-from engine.debugger.position import Position
+from engine.debugger.position import END, Position
 from engine.debugger.session import Session, Setup
 from engine.evaluation.evaluator import evaluator_for
 from engine.files import Source
@@ -14,8 +14,10 @@ from engine.problems.short_corridor import BEST_PROBABILITY, return_for
 from engine.runs.spec import RunSpec
 from tui.render.boards import board_for
 from tui.render.debugger.body import DebuggerBody, ViewState
+from tui.render.debugger.status import describe_return
 from tui.render.debugger.views import views_of
 from tui.render.debugger.weights import with_weights
+from tui.render.numbers import format_number
 from tui.render.palette import Palette
 from tui.render.text import plain, width_of
 
@@ -117,6 +119,34 @@ def test_the_corridors_curve_is_the_models_own():
         assert return_for(right) == pytest.approx(values[0])
 
 
+def test_the_corridor_is_judged_by_what_its_features_allow():
+    spec = RunSpec(Source("short-corridor"), "reinforce", {}, {"episodes": "2"})
+    list((session := Session(Setup(spec))).begin())
+    for _ in range(2):  # Left stays the likelier action, yet the return is that of each new π.
+        list(session.step("round", 1))
+        list(session.groups[0].catch_up())
+        view = view_of(session)
+        earned = view.policy_report.return_stats.expected_return
+        assert earned == pytest.approx(return_for(view.probs[1]), rel=1e-4)
+    assert describe_return(view).endswith("; its features allow −11.66.")
+    assert "far from the −11.66 that its features allow" in view.advice[0]
+
+
+def test_the_policys_weights_on_show_give_its_probabilities():
+    view = view_of(session_at("corridor"))
+    left, right = (view.policy_weights.active(0, pair)[0].weight for pair in (0, 1))
+    assert 1 / (1 + np.exp(left - right)) == pytest.approx(view.probs[1])
+    assert f"Why H(left) is {format_number(left)}" in plain(panes(view)[1]["why"])
+
+
+def test_bairds_weights_stay_in_view_above_the_advice():
+    spec = RunSpec(Source("baird"), "off-policy-td", {}, {"alpha": "0.5"})
+    list((session := Session(Setup(spec, at=END))).begin())
+    assert view_of(session).advice
+    assert "w8 " in plain(panes(view_of(session), size=(80, 22))[1]["map"]).split("Weights")[1]
+
+
 def test_a_formula_is_written_for_the_weights():
+    assert with_weights("H ← H + α γᵗ G (1 − π)") == "θ ← θ + α γᵗ G ∇ln π"
     assert with_weights("V ← V + α (G − V), G = r + γ G′") == "w ← w + α (G − V) x, G = r + γ G′"
     assert with_weights("Q ← Q + α z (r + γ Q(s′,a′) − Q)") == "w ← w + α z (r + γ Q(s′,a′) − Q)"

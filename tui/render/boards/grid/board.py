@@ -34,6 +34,7 @@ from tui.render.boards.grid.legend import (
     scrolling_entries,
     slice_lines,
     terrain_entries,
+    with_start_value,
 )
 from tui.render.boards.grid.viewport import (
     PanelFit,
@@ -110,11 +111,13 @@ class GridBoard(Board):
             canvas, cursor_entries = with_cursor(picture, view, lit if view.moved else frozenset())
         last = picture.panels[-1]
         entries = [
-            *axis_entries(last.window.panel),
+            *axis_entries(self.layout, last.window.panel),
             *(entry for cells in picture.panels for entry in cells.entries),
             *cursor_entries,
             *scrolling_entries(viewport, view),
         ]
+        if view.medium == "print":
+            entries = with_start_value(entries, last)
         scale = last.scale.legend(palette) if last.uses_scale else None
         top = heading(heatmap.heading or heatmap.title, size.width, palette, scale)
         if scale and top[-1] != scale[-1]:  # The heading has no room for it.
@@ -365,7 +368,7 @@ class Fitter:
         layout, names, panel = self._layout, self._action_names, self._panels(view.slice)[0]
         return (
             *view.terrain_entries,
-            *axis_entries(panel),
+            *axis_entries(layout, panel),
             *label_entries(action_labels(layout.glyphs, names, Zoom(2, 1)), names),
             *(LegendEntry(*entry) for entry in layout.letter_meanings(view.slice)),
             LegendEntry("━", "route") if layout.shows_paths else LegendEntry("·", "all tie"),

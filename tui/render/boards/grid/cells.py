@@ -152,7 +152,9 @@ def _one_row(action: str, mark: str, number: str, width: int, x: int) -> str:
         head = head + mark if len(head) < width else mark
     wanted = x if mark or not head else x - (len(head) - 1) // 2
     head = " " * min(wanted, width - 1 - len(head)) + head
-    if number and len(head) + len(number) + 2 <= width:
+    # A marked cell may be filled to its end, if the next one begins with a blank.
+    margin = 0 if mark and width >= _PADDED_FROM else 1
+    if number and len(head) + 1 + len(number) + margin <= width:
         # The spare columns follow the number, so that it is nearest to its own action.
         return f"{head} {number}".ljust(width) if head else f"{number} ".rjust(width)
     return head.ljust(width)

@@ -8,10 +8,12 @@ from rich.segment import Segment
 
 from engine.arrays import NONE
 from engine.layout import GridPanel, PanelLayout, Terrain
+from engine.problems.discretizer import SlicedLayout
 from engine.typed_text import with_minus
 from tui.render.boards.board import BoardView, Zoom
 from tui.render.boards.canvas import Canvas
 from tui.render.boards.colours import Ink, fills_of
+from tui.render.boards.grid.cells import Cells
 from tui.render.boards.grid.viewport import Viewport, Window, margins
 from tui.render.boards.legend import LegendEntry, legend_items, legend_rows
 from tui.render.numbers import format_number
@@ -55,7 +57,19 @@ def terrain_entries(layout: PanelLayout, panel: GridPanel) -> tuple[LegendEntry,
     return tuple(entries)
 
 
-def axis_entries(panel: GridPanel) -> list[LegendEntry]:
+def with_start_value(entries: list[LegendEntry], cells: Cells) -> list[LegendEntry]:
+    """Adds its value to the entry of a single start, whose cell may be too narrow for it."""
+    values = cells.amounts[cells.valued & (cells.terrain == Terrain.START)]
+    if len(values) != 1 or cells.zoom.block:
+        return entries
+    sign, worth = SIGNS[Terrain.START], f", worth {format_number(values.item(), 3)}"
+    return [e._replace(meaning=e.meaning + worth) if e.sign == sign else e for e in entries]
+
+
+def axis_entries(layout: PanelLayout, panel: GridPanel) -> list[LegendEntry]:
+    """Returns the names of the rows and the columns, unless the slice axes give them."""
+    if isinstance(layout, SlicedLayout) and layout.slice_axes:
+        return []
     axes = (
         LegendEntry("rows:", panel.row_axis, Ink.SOFT),
         LegendEntry("columns:", panel.column_axis, Ink.SOFT),
@@ -85,7 +99,7 @@ def slice_lines(layout: PanelLayout, view: BoardView, width: int, palette: Palet
     items = []
     for number in layout.active_axes(view.slice):
         axis = layout.slice_axes[number]
-        option = axis.options[view.slice[number]]
+        option = with_minus(axis.options[view.slice[number]])
         if number == view.slice_axis and view.shows_cursor:
             value = f"[{option}]", palette.accent
         else:

@@ -14,6 +14,7 @@ from engine.dp.error_bound import STRICT_THETA, Errors, magnitudes_of
 from engine.dp.finite_horizon import backward_induction
 from engine.dp.linear_system import MAX_EXPECTED_STEPS
 from engine.dp.markov_chain import average_reward, chain_values, from_start, induced_chain
+from engine.dp.small_chain import SmallChains
 from engine.errors import InputError
 from engine.evaluation.policy_cache import PolicyCache
 from engine.evaluation.returns import (
@@ -21,6 +22,7 @@ from engine.evaluation.returns import (
     finite_horizon_return,
     monte_carlo_return,
     staged_return,
+    stats_of,
     total_return,
 )
 from engine.learners.linear import LinearPolicy
@@ -142,10 +144,17 @@ class Evaluator:
         return staged_return(self.problem.model, stages) if stages else self._within_horizon(policy)
 
     def _within_horizon(self, probs: Floats) -> ReturnStats:
+        if self._small_chains and (expected := self._small_chains.expectations(probs)):
+            return stats_of(expected)
         if stats := self._capped.find(probs):
             return stats
         stats = finite_horizon_return(self.problem.model, probs, self.problem.horizon)
         return self._capped.add(probs, stats.visits > 0, stats)
+
+    @cached_property
+    def _small_chains(self) -> SmallChains | None:
+        model = self.problem.model
+        return SmallChains(model, self.problem.horizon) if SmallChains.suit(model) else None
 
     def return_stats(self, probs: Floats, capped: ReturnStats | None = None) -> ReturnStats:
         """Returns a policy's statistics within the time limit, if any. `capped` saves work."""

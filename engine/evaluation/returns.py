@@ -55,16 +55,16 @@ class ReturnStats:
 
 def finite_horizon_return(model: Model, probs: Floats, moves: int) -> ReturnStats:
     """Returns the exact statistics of episodes that are cut off after so many moves."""
-    return _stats_of(expectations_within(model, probs, moves))
+    return stats_of(expectations_within(model, probs, moves))
 
 
 def staged_return(model: Model, stages: Sequence[Stage]) -> ReturnStats:
     """Returns the exact statistics of a policy that watches the clock."""
     policies = ((moves, one_hot(model.choices, policy)) for moves, policy in stages)
-    return _stats_of(expectations_by_stage(model, policies))
+    return stats_of(expectations_by_stage(model, policies))
 
 
-def _stats_of(expected: Expectations) -> ReturnStats:
+def stats_of(expected: Expectations) -> ReturnStats:
     return ReturnStats(
         expected.total_reward,
         steps=float(expected.visits.sum()),

@@ -2,7 +2,7 @@
 
 import math
 import pickle
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -12,6 +12,7 @@ import numpy as np
 
 from engine.algorithm import GAMMA, UNLIMITED, Algorithm, Process
 from engine.arrays import Floats, Ints
+from engine.compiled import Record
 from engine.dp.bellman import best_values, greedy
 from engine.errors import InputError
 from engine.learners.agent import (
@@ -54,6 +55,9 @@ from engine.settings import (
     switch,
 )
 from engine.simulator import Drifting, HasObservation, Seedable, Simulator, table_simulator
+
+_MAX_KEPT_START = 1 << 20
+"""In bytes. A larger learner gains nothing by restarting in place."""
 
 
 def _auto_or_limit(text: str) -> str | int | None:
@@ -179,12 +183,8 @@ class Learner(Process):
         self.traits = traits
         self.seed: int = settings["seed"]
         self.max_steps: float = settings.get("max_steps") or math.inf
-        exploring_starts = settings.get("exploring_starts", False)
-        simulator_of = _with_uniform_starts if exploring_starts else Problem.simulator
-        change = problem.change
-        self._changes_at = change.moves if change else 0
-        self._after = simulator_of(problem)
-        self._before = simulator_of(change.before) if change else self._after
+        self._starts_anywhere = settings.get("exploring_starts", False)
+        self._face(problem)
         is_live = not isinstance(self._after, tuple)
         self._seedable = self._after if is_live and isinstance(self._after, Seedable) else None
         self._drifting = cast(Drifting, self._after) if problem.drifts else None
@@ -192,6 +192,32 @@ class Learner(Process):
         self.history = new_history(agent)
         self._bind()
         self.reproducible = self._seedable is None
+        self._first_contents: list[tuple[np.ndarray, np.ndarray]] = []
+
+    def _face(self, problem: Problem) -> None:
+        simulator_of = _with_uniform_starts if self._starts_anywhere else Problem.simulator
+        self._problem, change = problem, problem.change
+        self._changes_at = change.moves if change else 0
+        self._after = simulator_of(problem)
+        self._before = simulator_of(change.before) if change else self._after
+
+    def keep_start(self) -> bool:
+        """Copies what `restart` needs, before the first move. Returns whether it can restart."""
+        if self.pauses_at_points or not isinstance(self.rule, tuple):
+            return False
+        arrays = list(_arrays_in(self._learned()))
+        if sum(array.nbytes for array in arrays) <= _MAX_KEPT_START:
+            self._first_contents = [(array, array.copy()) for array in arrays]
+        return bool(self._first_contents)
+
+    def restart(self, problem: Problem, seed: int) -> None:
+        """Begins again with another seed and its problem, exactly as a new learner would."""
+        for array, content in self._first_contents:
+            array[...] = content
+        self.seed, bits = seed, self.agent.rng.bit_generator
+        bits.state = np.random.PCG64(seed).state
+        if problem is not self._problem:
+            self._face(problem)
 
     @property
     def simulator(self) -> Simulator:
@@ -344,6 +370,17 @@ class Learner(Process):
 
     def _restore(self, agent: Agent, rule: Any) -> None:
         self.agent, self.rule = agent._replace(features=self.agent.features), rule
+
+
+def _arrays_in(value: object) -> Iterator[np.ndarray]:
+    """Yields all that a kernel could change within nested tuples. A record is given as bytes."""
+    if isinstance(value, tuple):
+        for part in value:
+            yield from _arrays_in(part)
+    elif isinstance(value, Record):
+        yield np.frombuffer(memoryview(value).cast("B"), np.uint8)
+    elif isinstance(value, np.ndarray) and value.size and value.flags.writeable:
+        yield value
 
 
 def _with_uniform_starts(problem: Problem) -> Simulator:

@@ -5,15 +5,15 @@ from array import array
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints
-from engine.dp.bellman import one_hot
+from engine.arrays import Counts, Floats, Ints
 from engine.evaluation.evaluator import Evaluator
 from engine.learners.linear import LinearPolicy
+from engine.problem import Problem
 from engine.runs.wanted import USUAL, Wanted
 
 Columns: TypeAlias = Mapping[str, Floats]
@@ -63,13 +63,9 @@ class Curve:
         self._returns = {_NOT_KEPT: _UNEVALUATED}
         self._continuing: dict[bytes, tuple[float, float]] = {}
 
-    @cached_property
-    def _offset_type(self) -> np.dtype[Any]:
-        return np.min_scalar_type(np.diff(self._choices.first_pair).max())
-
-    @cached_property
-    def _nonterminal(self) -> Flags:
-        return self._choices.nonterminal()
+    @property
+    def _packing(self) -> tuple[Counts, Counts, np.dtype[Any]]:
+        return _packing_for(self._evaluator.problem)
 
     def points_up_to(self, rounds: int) -> int:
         return bisect_right(self._columns["round"], rounds)
@@ -90,8 +86,8 @@ class Curve:
 
     def add_policies(self, policies: Ints) -> None:
         """Keeps the policies of new points: a row for each, with the pair of each state."""
-        offsets = np.maximum(policies - self._choices.first_pair[:-1], 0)
-        for row in offsets.astype(self._offset_type):
+        states, first_pairs, offset_type = self._packing
+        for row in (policies.take(states, axis=1) - first_pairs).astype(offset_type):
             self._keep(row.tobytes())
 
     def add_stochastic_policies(self, probs: Floats, stride: int, ends: bool) -> None:
@@ -168,8 +164,10 @@ class Curve:
             return self._target_policy
         if self._stochastic:
             return np.frombuffer(packed).copy()
-        pairs = np.frombuffer(packed, self._offset_type) + self._choices.first_pair[:-1]
-        return one_hot(self._choices, pairs[self._nonterminal])
+        _, first_pairs, offset_type = self._packing
+        probs = np.zeros(self._choices.pairs)
+        probs[np.frombuffer(packed, offset_type) + first_pairs] = 1
+        return probs
 
     def evaluate_continuing(self, rounds: int, gamma: float) -> None:
         """Finds the average reward and the value at some points, if the problem never ends."""
@@ -233,6 +231,13 @@ class Curve:
         return settled
 
 
+@lru_cache(maxsize=2)
+def _packing_for(problem: Problem) -> tuple[Counts, Counts, np.dtype[Any]]:
+    """Returns the states that are not terminal, their first pairs, and a type for their places."""
+    first_pair, states = problem.choices.first_pair, np.flatnonzero(problem.choices.nonterminal())
+    return states, first_pair[states].astype(np.int64), np.min_scalar_type(np.diff(first_pair).max())
+
+
 def iterations_of(columns: Columns) -> Floats:
     """Returns the iteration at each point, or for a learner the episode."""
     return columns.get("iteration", columns["round"])
@@ -258,8 +263,9 @@ def _means(columns: Columns, wanted: Wanted) -> Columns:
 
 def _increments(totals: Floats) -> Floats:
     """Returns the growth since the last point that has a total."""
-    known = ~np.isnan(totals)
-    steps, increments = totals[known], totals.copy()
-    steps[1:] = steps[1:] - steps[:-1]
-    increments[known] = steps
+    increments = totals.copy()
+    increments[1:] -= totals[:-1]
+    if math.isnan(np.add.reduce(increments)):
+        known = ~np.isnan(totals)
+        increments[known] = np.diff(totals[known], prepend=0)
     return increments

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Flags, Floats, Ints
 from engine.dp.bellman import greedy
 from engine.learners.agent import Agent
 from engine.learners.history import ALPHA, EPISODES, EPSILON, STEPS, TOTAL_RETURN, Tables
@@ -54,12 +54,14 @@ class LearnerCurves:
         return policies.reshape(rows, -1) - offsets
 
     def _rates_and_updates(self, agent: Agent, tables: Tables) -> Iterator[tuple[str, Floats]]:
-        rates = np.where(tables.clock[:, STEPS, None] > 0, tables.clock, np.nan)
+        def rates(column: int) -> Floats:
+            return np.where(tables.clock[:, STEPS] > 0, tables.clock[:, column], np.nan)
+
         if self.wanted.final("alpha"):
             counts, prior = tables.updates, agent.step_sizes.prior_visits
-            yield "alpha", typical_rates(agent.step_sizes.schedule, rates[:, ALPHA], counts, prior)
+            yield "alpha", typical_rates(agent.step_sizes.schedule, rates(ALPHA), counts, prior)
         if self.wanted.final("epsilon"):
-            schedule, epsilons = agent.policies.behaviour.epsilon, rates[:, EPSILON]
+            schedule, epsilons = agent.policies.behaviour.epsilon, rates(EPSILON)
             if schedule.counts_visits:
                 visits = np.add.reduceat(tables.taken, first_pairs(self.problem.choices), axis=1)
                 epsilons = typical_rates(schedule, epsilons, visits)
@@ -72,10 +74,17 @@ class LearnerCurves:
         choices, (state, action) = self.problem.choices, self.focus
         if not self.wanted.final("action_share", "optimal_share"):
             return
-        state_of_pair = choices.state_of_pair()
-        counted = np.ones(choices.pairs, np.bool_) if state is None else state_of_pair == state
-        yield "tracked_moves", points.moves_by(counted)
+        pairs = slice(None) if state is None else slice(*choices.first_pair[state : state + 2])
+
+        def moves_by(chosen: Flags) -> Floats:
+            counts = points.tables.taken[:, pairs].take(chosen.nonzero()[0], axis=1)
+            return np.asarray(np.einsum("ij->i", counts), np.float64)
+
+        if state is None:
+            yield "tracked_moves", points.tables.clock[:, STEPS]
+        else:
+            yield "tracked_moves", moves_by(choices.action[pairs] >= 0)
         if action is not None:
-            yield "action_moves", points.moves_by(counted & (choices.action == action))
+            yield "action_moves", moves_by(choices.action[pairs] == action)
         if self.wanted.final("optimal_share") and (optimum := points.optimum_for_moves):
-            yield "optimal_moves", points.moves_by(counted & optimum.best)
+            yield "optimal_moves", moves_by(optimum.best[pairs])

@@ -85,10 +85,6 @@ class LearnerPoints:
         regret = _weighted_sums(taken, np.where(np.isfinite(gaps), gaps, 0))
         return np.where(taken[:, gaps == np.inf].any(axis=1), np.inf, regret)
 
-    def moves_by(self, pairs: Flags) -> Floats:
-        """Returns the number of moves so far that took any of these pairs."""
-        return _weighted_sums(self.tables.taken, pairs)
-
     @property
     def optimum_for_moves(self) -> Reference | None:
         """The optimal Q and best actions by which moves are judged, or None if they are unknown."""
@@ -125,7 +121,7 @@ def allowed_q(tables: Tables) -> Floats:
     return np.where(tables.forbidden, -np.inf, tables.values)
 
 
-def _weighted_sums(rows: np.ndarray, weights: Floats | Flags) -> Floats:
+def _weighted_sums(rows: np.ndarray, weights: Floats) -> Floats:
     """Returns each row's weighted sum. A matrix product's rounding would vary with the rows."""
     used = weights != 0
     sums = np.einsum("ij,j->i", rows.compress(used, axis=1), weights[used])

@@ -148,9 +148,10 @@ class LearnerRecorder:
 
     def _add(self, tables: Tables, columns: dict[str, Floats]) -> None:
         curve, curves = self._curve, self._curves
-        # Compiled code cannot read the clock, so time is shared out evenly among its moves.
-        seconds = np.interp(tables.clock[:, STEPS], self._ticks, self._seconds)
-        curve.add(columns | {"seconds": seconds})
+        if curves.wanted.curve("seconds", "seconds_per_iteration"):
+            # Compiled code cannot read the clock, so time is shared out evenly among its moves.
+            columns["seconds"] = np.interp(tables.clock[:, STEPS], self._ticks, self._seconds)
+        curve.add(columns)
         if not curve.keeps_policies:
             return
         learner, linear = self._learner, self._learner.linear_policy()

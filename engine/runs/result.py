@@ -133,7 +133,8 @@ class Result(FinishedRun):
             checked = held_out(self.problem.log, self.value_gamma)._asdict()
             summary |= {name: finite(number) for name, number in checked.items()}
         if (state := self.focus.state) is not None:
-            summary["action"] = self.problem.action_names[self.policy[state]]
+            action = self.problem.choices.action[self.estimate.policy[state]]
+            summary["action"] = self.problem.action_names[action]
         return summary
 
 

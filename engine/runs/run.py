@@ -33,6 +33,7 @@ from engine.runs.keyframes import Keyframe, Keyframes
 from engine.runs.learner_curves import LearnerCurves
 from engine.runs.measures import needs_policies, with_needs
 from engine.runs.recorders import CurveRecorder, LearnerRecorder, PlannerRecorder
+from engine.runs.spare import SpareLearner
 from engine.runs.spec import DrivenMove, RunSpec
 from engine.runs.timing import Timing, start_stopwatch
 from engine.runs.tracking import check_tracked
@@ -104,7 +105,8 @@ class Run:
 
     `keyframe_budget` is in bytes, and `keyframe_spacing` in ticks. Without keyframes, rewinding
     replays from the start. `errors` adds the distance from the exact answer to a planner's curves.
-    `problem` replaces the spec's own, for one that was made in Python.
+    `problem` replaces the spec's own, for one that was made in Python. A run with a `spare` may
+    take over the learner of the last run that had it.
     """
 
     def __init__(
@@ -116,6 +118,7 @@ class Run:
         errors: bool = False,
         wanted: Wanted = USUAL,
         problem: Problem | None = None,
+        spare: SpareLearner | None = None,
     ) -> None:
         self.spec = spec
         self.wanted = wanted = with_needs(wanted)
@@ -151,7 +154,12 @@ class Run:
         self.driver = Driver(self.problem, spec.moves)
         self._errors = errors and wanted.final("error")
         self._chunk, self._replays, self._compiles = 1000, False, False
-        self._restart()
+        start = self._start
+        # A given policy may depend on the problem that a seed draws, as the optimal one does.
+        if spare and "seed" in self.settings and not (problem.draw and self._given is not None):
+            made_for = self.algorithm, problem, spec.policy, {**self.settings, "seed": 0}
+            start = partial(spare.start, made_for, self.problem, self.settings["seed"], start)
+        self._restart(start)
         self._offer_keyframe()
 
     @property
@@ -227,7 +235,7 @@ class Run:
             self._begin_recording()
         elif past:
             self._recorder.flush()
-            self._restart()
+            self._restart(self._start)
 
     def seek(self, ticks: int = UNLIMITED, rounds: int = UNLIMITED) -> None:
         """Takes the run backwards or forwards to the given count of ticks or of rounds."""
@@ -306,12 +314,12 @@ class Run:
     def _start(self) -> Process:
         return self.algorithm.start(self.problem, self.settings, self._given)
 
-    def _restart(self) -> None:
+    def _restart(self, start: Callable[[], Process]) -> None:
         if not (self.algorithm.learns and self.problem.make_simulator):
             # Build the model first, so that its time is not counted as the run's.
             _ = self.problem.model
         elapsed = start_stopwatch()
-        self.process = self._start()
+        self.process = start()
         self._timing = Timing(setup=elapsed() or 0.0)
         self._begin_recording()
 

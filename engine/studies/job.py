@@ -18,6 +18,7 @@ from engine.runs.curve import Columns
 from engine.runs.measures import final_values
 from engine.runs.result import Result
 from engine.runs.run import SLICE, Run
+from engine.runs.spare import SpareLearner
 from engine.runs.wanted import USUAL, Wanted
 from engine.studies.experiment import END, Job
 from engine.studies.job_keys import files_used_by
@@ -52,16 +53,21 @@ def perform_batch(
     It makes at least the first job, unless it is stopped.
     """
     results: list[JobResult] = []
-    deadline = monotonic() + _BATCH_SECONDS
+    deadline, spare = monotonic() + _BATCH_SECONDS, SpareLearner()
     for job in jobs:
-        if (results and monotonic() > deadline) or not (result := perform(job, modules, stopped)):
+        if results and monotonic() > deadline:
+            break
+        if not (result := perform(job, modules, stopped, spare)):
             break
         results.append(result)
     return results
 
 
 def perform(
-    job: Job, modules: Collection[str] = (), stopped: Callable[[], bool] = lambda: False
+    job: Job,
+    modules: Collection[str] = (),
+    stopped: Callable[[], bool] = lambda: False,
+    spare: SpareLearner | None = None,
 ) -> JobResult | None:
     """Returns the run's result, or None if it was stopped. `modules` are imported first."""
     try:
@@ -69,7 +75,7 @@ def perform(
             import_code(module)
         if stopped():
             return None
-        run, maps = Run(job.spec, errors=True, wanted=job.wanted), {}
+        run, maps = Run(job.spec, errors=True, wanted=job.wanted, spare=spare), {}
         for moment in sorted(job.moments | {END}):
             while not run.process.finished and (goal := _round_towards(run, moment)):
                 with compiling_at_once():

@@ -17,8 +17,8 @@ EVERY_EPISODE_UP_TO = 1000
 """A run of up to so many episodes has a point at each."""
 _EVEN_CHECKPOINTS = 400
 """About how many evenly spaced checkpoints a run has, besides the closer ones at its start."""
-_MAX_ENTRIES = 1 << 15
-"""The size of the copies of one table, so that all of them stay in the processor's cache."""
+_MAX_COPIED, _MAX_ENTRIES = 1 << 14, 1 << 17
+"""The largest table that is copied, and the size of all its copies, which stay in the cache."""
 
 EPISODES, STEPS, TOTAL_RETURN, ALPHA, EPSILON = range(5)
 """The columns of `Tables.clock`."""
@@ -71,7 +71,8 @@ class History(NamedTuple):
 
 def new_history(agent: Agent) -> History:
     points = points_of(agent.limits.episodes)
-    rows = max(1, min(len(points), _MAX_ENTRIES // max(map(len, _arrays_of(agent)))))
+    entries = max(map(len, _arrays_of(agent)))
+    rows = min(len(points), _MAX_ENTRIES // entries) if entries <= _MAX_COPIED else 1
     copies = (np.empty((rows, len(array)), array.dtype) for array in _arrays_of(agent))
     return History(points, Tables(np.empty((rows, EPSILON + 1)), *copies), Cursor())
 

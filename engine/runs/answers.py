@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from engine.algorithm import Algorithm
 from engine.arrays import Flags, Floats
 from engine.evaluation.approximation import Approximation
@@ -78,6 +80,14 @@ class Answers:
         if not math.isfinite(evaluator.problem.model.at_start(optimum.values)):
             return None
         return Reference(optimum.values, optimum.q, optimum.best)
+
+    @cached_property
+    def gaps(self) -> Floats:
+        """V*(s) − Q*(s, a) for each pair, if `for_moves` has Q."""
+        optimum, state_of_pair = self.for_moves, self.evaluator.problem.choices.state_of_pair()
+        assert optimum and optimum.q is not None
+        with np.errstate(invalid="ignore"):
+            return np.where(optimum.best, 0, optimum.values[state_of_pair] - optimum.q)
 
     @property
     def _exact(self) -> Reference | None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from engine.arrays import Counts, Floats, Ints
+from engine.arrays import Floats, Ints
 from engine.evaluation.evaluator import Evaluator
 from engine.learners.linear import LinearPolicy
 from engine.problem import Problem
@@ -63,10 +63,6 @@ class Curve:
         self._returns = {_NOT_KEPT: _UNEVALUATED}
         self._continuing: dict[bytes, tuple[float, float]] = {}
 
-    @property
-    def _packing(self) -> tuple[Counts, Counts, np.dtype[Any]]:
-        return _packing_for(self._evaluator.problem)
-
     def points_up_to(self, rounds: int) -> int:
         return bisect_right(self._columns["round"], rounds)
 
@@ -85,9 +81,9 @@ class Curve:
             self._columns[name].frombytes(values.tobytes())
 
     def add_policies(self, policies: Ints) -> None:
-        """Keeps the policies of new points: a row for each, with the pair of each state."""
-        states, first_pairs, offset_type = self._packing
-        for row in (policies.take(states, axis=1) - first_pairs).astype(offset_type):
+        """Keeps the policies of new points, given a row with the pair of each nonterminal state."""
+        first_pairs, offset_type = _packing_for(self._evaluator.problem)
+        for row in (policies - first_pairs).astype(offset_type):
             self._keep(row.tobytes())
 
     def add_stochastic_policies(self, probs: Floats, stride: int, ends: bool) -> None:
@@ -164,7 +160,7 @@ class Curve:
             return self._target_policy
         if self._stochastic:
             return np.frombuffer(packed).copy()
-        _, first_pairs, offset_type = self._packing
+        first_pairs, offset_type = _packing_for(self._evaluator.problem)
         probs = np.zeros(self._choices.pairs)
         probs[np.frombuffer(packed, offset_type) + first_pairs] = 1
         return probs
@@ -232,10 +228,11 @@ class Curve:
 
 
 @lru_cache(maxsize=2)
-def _packing_for(problem: Problem) -> tuple[Counts, Counts, np.dtype[Any]]:
-    """Returns the states that are not terminal, their first pairs, and a type for their places."""
-    first_pair, states = problem.choices.first_pair, np.flatnonzero(problem.choices.nonterminal())
-    return states, first_pair[states].astype(np.int64), np.min_scalar_type(np.diff(first_pair).max())
+def _packing_for(problem: Problem) -> tuple[Ints, np.dtype[Any]]:
+    """Returns the first pair of each nonterminal state, and a type that holds a pair's place."""
+    first_pair = problem.choices.first_pair
+    largest_place = np.diff(first_pair).max()
+    return first_pair[:-1][problem.choices.nonterminal()], np.min_scalar_type(largest_place)
 
 
 def iterations_of(columns: Columns) -> Floats:

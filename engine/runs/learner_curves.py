@@ -5,15 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints
-from engine.dp.bellman import greedy
+from engine.arrays import Flags, Floats
 from engine.learners.agent import Agent
 from engine.learners.history import ALPHA, EPISODES, EPSILON, STEPS, TOTAL_RETURN, Tables
 from engine.learners.schedule import typical_rates
-from engine.model import StateActions
 from engine.problem import Problem
 from engine.runs.answers import Answers
-from engine.runs.learner_points import LearnerPoints, allowed_q, first_pairs
+from engine.runs.learner_points import LearnerPoints, first_pairs
 from engine.runs.measures import curve_values
 from engine.runs.tracking import Focus
 from engine.runs.wanted import Wanted
@@ -36,22 +34,13 @@ class LearnerCurves:
             **dict(self._rates_and_updates(agent, tables)),
         }
 
-    def comparisons(
-        self, agent: Agent, tables: Tables, earlier: Floats | None
-    ) -> dict[str, Floats]:
-        """Returns the curves that read the whole table. `earlier` is as in `LearnerPoints`."""
+    def points(self, agent: Agent, tables: Tables, earlier: Floats | None) -> LearnerPoints:
         holds_q = agent.table.holds_q
-        points = LearnerPoints(tables, holds_q, earlier, self.problem, self.focus, self.answers)
-        return curve_values(points, self.wanted) | dict(self._move_counts(points))
+        return LearnerPoints(tables, holds_q, earlier, self.problem, self.focus, self.answers)
 
-    def greedy_policies(self, tables: Tables) -> Ints:
-        """Returns the pair of each state, with a row for each point."""
-        (rows, pairs), first_pair = tables.values.shape, self.problem.choices.first_pair
-        # Laid end to end, the rows are the table of a problem with more states.
-        offsets = np.arange(rows, dtype=np.int32)[:, None] * np.int32(pairs)
-        firsts = np.append(offsets + first_pair[:-1], np.int32(rows * pairs))
-        policies = greedy(StateActions(firsts, firsts[:0]), allowed_q(tables).ravel())
-        return policies.reshape(rows, -1) - offsets
+    def comparisons(self, points: LearnerPoints) -> dict[str, Floats]:
+        """Returns the curves that read the whole table."""
+        return curve_values(points, self.wanted) | dict(self._move_counts(points))
 
     def _rates_and_updates(self, agent: Agent, tables: Tables) -> Iterator[tuple[str, Floats]]:
         def rates(column: int) -> Floats:

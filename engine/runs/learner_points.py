@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
+from engine.dp.bellman import greedy
 from engine.learners.history import Tables
 from engine.model import StateActions
 from engine.problem import Problem
@@ -33,16 +34,22 @@ class LearnerPoints:
     def largest_change(self) -> Floats:
         values = self.tables.values
         before = np.full(values.shape[1], np.nan) if self.earlier is None else self.earlier
+        changes = np.empty_like(values)
         with np.errstate(invalid="ignore"):
-            changes: Floats = np.abs(np.diff(values, axis=0, prepend=before[None])).max(axis=1)
-        return changes
+            np.subtract(values[0], before, changes[0])
+            np.subtract(values[1:], values[:-1], changes[1:])
+            return np.asarray(np.abs(changes, changes).max(axis=1))
 
     def rms_error(self) -> Floats | None:
         return None if self.mse is None else np.sqrt(self.mse)
 
     def value_error(self) -> Floats | None:
-        approximation = self.answers.approximation
-        return approximation.errors(self.tables.values) if approximation else None
+        if not (approximation := self.answers.approximation):
+            return None
+        if self.holds_q and not self.answers.make_reference_run:
+            # In control every entry counts equally, as it does in the plain error.
+            return None if approximation.share is None else self.rms_error()
+        return approximation.errors(self.tables.values)
 
     @cached_property
     def mse(self) -> Floats | None:
@@ -55,12 +62,12 @@ class LearnerPoints:
             estimates, exact = self.state_values, reference.values[self._nonterminal]
         if not (finite := np.isfinite(exact)).any():
             return np.full(len(estimates), np.nan)
-        errors = (estimates - exact).compress(finite, axis=1)
+        errors = _columns(estimates - exact, finite)
         mse: Floats = np.einsum("ij,ij->i", errors, errors) / errors.shape[1]
         return mse
 
     def start_value(self) -> Floats | None:
-        return self._mean_value(self.problem.model.start) if self.problem.exact else None
+        return self._start_value if self.problem.exact else None
 
     def tracked_value(self) -> Floats | None:
         return None if self.focus.state is None else self._mean_value(self._tracked_state())
@@ -73,17 +80,19 @@ class LearnerPoints:
         weights = self.problem.model.start if at_start else self._tracked_state()
         true_value = _weighted_sums(reference.values[None], weights)
         with np.errstate(all="ignore"):
-            return (self._mean_value(weights) - true_value) ** 2
+            return (
+                (self._start_value if at_start else self._mean_value(weights)) - true_value
+            ) ** 2
 
     def regret(self) -> Floats | None:
         """Returns Σ V*(s) − Q*(s, a), over the moves so far."""
-        if not (optimum := self.optimum_for_moves) or optimum.q is None:
+        if not self.optimum_for_moves:
             return None
-        taken, state_of_pair = self.tables.taken, self.problem.choices.state_of_pair()
-        with np.errstate(invalid="ignore"):
-            gaps = np.where(optimum.best, 0, optimum.values[state_of_pair] - optimum.q)
-        regret = _weighted_sums(taken, np.where(np.isfinite(gaps), gaps, 0))
-        return np.where(taken[:, gaps == np.inf].any(axis=1), np.inf, regret)
+        taken, gaps = self.tables.taken, self.answers.gaps
+        regret: Floats = np.einsum("ij,j->i", taken, np.where(np.isfinite(gaps), gaps, 0))
+        if (infinite := gaps == np.inf).any():
+            regret[taken[:, infinite].any(axis=1)] = np.inf
+        return regret
 
     @property
     def optimum_for_moves(self) -> Reference | None:
@@ -95,8 +104,34 @@ class LearnerPoints:
     def state_values(self) -> Floats:
         """V of the states that are not terminal, with a row for each point."""
         if self.holds_q:
-            return np.fmax.reduceat(allowed_q(self.tables), first_pairs(self.problem.choices), 1)
-        return self.tables.values.compress(self._nonterminal, axis=1)
+            return self._allowed_q.take(self._best_entries)
+        return _columns(self.tables.values, self._nonterminal)
+
+    @property
+    def greedy_pairs(self) -> Ints:
+        """The best pair of each state that is not terminal, with a row for each point."""
+        return self._best_entries - self._first_entries
+
+    @cached_property
+    def _best_entries(self) -> Ints:
+        """The greedy pairs, as places in all the rows of Q laid end to end."""
+        q, choices = self._allowed_q, self.problem.choices
+        firsts = np.append(self._first_entries + first_pairs(choices), np.int32(q.size))
+        return greedy(StateActions(firsts, firsts[:0]), q.ravel()).reshape(len(q), -1)
+
+    @property
+    def _first_entries(self) -> Ints:
+        rows, pairs = self.tables.values.shape
+        return np.arange(0, rows * pairs, pairs, dtype=np.int32)[:, None]
+
+    @cached_property
+    def _allowed_q(self) -> Floats:
+        values, forbidden = self.tables.values, self.tables.forbidden
+        return np.where(forbidden, -np.inf, values) if forbidden.size else values
+
+    @cached_property
+    def _start_value(self) -> Floats:
+        return self._mean_value(self.problem.model.start)
 
     def _mean_value(self, weights: Floats) -> Floats:
         return _weighted_sums(self.state_values, weights[self._nonterminal])
@@ -115,14 +150,12 @@ def first_pairs(choices: StateActions) -> Ints:
     return choices.first_pair[:-1][choices.nonterminal()]
 
 
-def allowed_q(tables: Tables) -> Floats:
-    if not tables.forbidden.size:
-        return tables.values
-    return np.where(tables.forbidden, -np.inf, tables.values)
+def _columns(rows: Floats, kept: Flags) -> Floats:
+    return rows if kept.all() else rows.compress(kept, axis=1)
 
 
-def _weighted_sums(rows: np.ndarray, weights: Floats) -> Floats:
+def _weighted_sums(rows: Floats, weights: Floats) -> Floats:
     """Returns each row's weighted sum. A matrix product's rounding would vary with the rows."""
     used = weights != 0
-    sums = np.einsum("ij,j->i", rows.compress(used, axis=1), weights[used])
+    sums = np.einsum("ij,j->i", _columns(rows, used), weights[used])
     return np.asarray(sums, np.float64)

@@ -645,6 +645,15 @@ FINALS = {measure.name: measure for measure in MEASURES if measure.final}
 """The measures that have a final value. A problem may add its own."""
 CURVES = {measure.name: measure for measure in MEASURES if measure.curve_of}
 """The measures that have a curve. Only `steps` means one thing here and another in `FINALS`."""
+WITHOUT_POLICY_CURVES = Wanted(
+    frozenset(
+        name
+        for name, measure in FINALS.items()
+        if measure.usual_if is _always and not (measure.needs_policies or measure.needs_curves)
+    ),
+    frozenset(CURVES) - {*POLICY_CURVES, *CONTINUING},
+)
+"""The usual measures, except those that evaluate the policy at points along the way."""
 
 
 def final_named(name: str) -> Measure:

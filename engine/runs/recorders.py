@@ -13,6 +13,7 @@ from engine.planners.planner import Planner
 from engine.runs.answers import Reference
 from engine.runs.curve import Curve
 from engine.runs.learner_curves import LearnerCurves
+from engine.runs.learner_points import LearnerPoints
 
 _MAX_ENTRIES, _MIN_COMPARISONS = 10_000_000, 20
 """The most table entries that a run's curves read, and the fewest points that they still get."""
@@ -60,7 +61,8 @@ class PlannerRecorder:
                 point["error"] = planner.error(self._exact.values)
             curve.add_point(point)
             if curve.keeps_policies:
-                curve.add_policies(planner.policy()[None])
+                policy = planner.policy()
+                curve.add_policies(policy[None, planner.model.choices.nonterminal()])
 
     def flush(self) -> None:
         pass
@@ -132,22 +134,23 @@ class LearnerRecorder:
         # After going back, the curve already has the first few of these points, or all of them.
         known = int(tables.clock[:, EPISODES].searchsorted(self._curve.last_round, "right"))
         if known < len(tables.clock):
-            new = Tables._make(table[known:] for table in tables)
+            new = Tables._make(table[known:] for table in tables) if known else tables
             columns = self._curves.totals(self._learner.agent, new)
+            earlier = tables.values[known - 1] if known else self._earlier
+            points = self._curves.points(self._learner.agent, new, earlier)
             if compares:
-                earlier = tables.values[known - 1] if known else self._earlier
-                columns |= self._curves.comparisons(self._learner.agent, new, earlier)
+                columns |= self._curves.comparisons(points)
             if self._optimal_moves:
                 counts = [self._optimal_moves[int(episode)] for episode in columns["round"]]
                 columns["optimal_moves"] = np.array(counts, np.float64)
                 columns["tracked_moves"] = columns["total_steps"]
-            self._add(new, columns)
+            self._add(points, columns)
         if compares:
             self._earlier = tables.values[-1].copy()
         del self._ticks[:-1], self._seconds[:-1]
 
-    def _add(self, tables: Tables, columns: dict[str, Floats]) -> None:
-        curve, curves = self._curve, self._curves
+    def _add(self, points: LearnerPoints, columns: dict[str, Floats]) -> None:
+        curve, curves, tables = self._curve, self._curves, points.tables
         if curves.wanted.curve("seconds", "seconds_per_iteration"):
             # Compiled code cannot read the clock, so time is shared out evenly among its moves.
             columns["seconds"] = np.interp(tables.clock[:, STEPS], self._ticks, self._seconds)
@@ -160,6 +163,6 @@ class LearnerRecorder:
         if linear:
             curve.add_linear_policies(linear, rows, stride, learner.finished)
         elif learner.agent.table.holds_q:
-            curve.add_policies(curves.greedy_policies(tables))
+            curve.add_policies(points.greedy_pairs)
         else:
             curve.add_stochastic_policies(rows, stride, learner.finished)

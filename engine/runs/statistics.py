@@ -121,16 +121,21 @@ def band_of(
 
 
 def curves_by_seed(
-    curves: Sequence[Columns], column: str, x: str = "", smooth: bool = True
+    curves: Sequence[Columns],
+    column: str,
+    x: str = "",
+    smooth: bool = True,
+    within: tuple[int, int] | None = None,
 ) -> CurvesBySeed | None:
     """Returns every seed's curve at the same points, or None if no run has that curve.
 
     `x` is a curve to go along the axis, in place of iterations or episodes. A seed that ends
-    before the others keeps its last value.
+    before the others keeps its last value. Points that are not needed to read the curve `within` a
+    range of episodes may be left out.
     """
     curves = [curve for curve in curves if column in curve and (not x or x in curve)]
     smooth = smooth and column in CURVES and CURVES[column].noisy
-    if curves and not x and (stacked := _stacked(curves, column, smooth)):
+    if curves and not x and (stacked := _stacked(curves, column, smooth, within)):
         return stacked
     lines = [_line(curve, column, x, smooth) for curve in curves]
     if not (lines := [line for line in lines if len(line[0])]):
@@ -142,11 +147,18 @@ def curves_by_seed(
     return CurvesBySeed(points, np.array([np.interp(points, *line) for line in lines]))
 
 
-def _stacked(curves: Sequence[Columns], column: str, smooth: bool) -> CurvesBySeed | None:
+def _stacked(
+    curves: Sequence[Columns], column: str, smooth: bool, within: tuple[int, int] | None
+) -> CurvesBySeed | None:
     """Returns the curves if all have the same points. Thousands are too slow to interpolate."""
-    if "iteration" in curves[0] or len({curve["round"].tobytes() for curve in curves}) > 1:
+    x, *others = {id(curve["round"]): curve["round"] for curve in curves}.values()
+    if "iteration" in curves[0] or any(x.tobytes() != other.tobytes() for other in others):
         return None
-    x, y = curves[0]["round"], np.array([curve[column] for curve in curves], np.float64)
+    if within and not smooth:
+        near = slice(max(0, x.searchsorted(within[0], "right") - 1), x.searchsorted(within[1]) + 1)
+        if np.isfinite(y := np.array([curve[column][near] for curve in curves])).all():
+            return CurvesBySeed(x[near], y)
+    y = np.array([curve[column] for curve in curves], np.float64)
     y = smoothed(x, y) if smooth else y
     finite = np.isfinite(y)
     if not finite.any() or (finite != finite[0]).any():

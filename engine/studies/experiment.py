@@ -57,6 +57,8 @@ class Variant:
     """One for each seed."""
     never_ends: bool = False
     """Whether its policies are compared by their average reward, as they have no return."""
+    exact: bool = True
+    """False if its policies can be evaluated only by trials."""
     mean: bool = False
     """Whether its seeds are summed up by their mean, and not by their median."""
     symbols: Mapping[str, str] = field(default_factory=dict)

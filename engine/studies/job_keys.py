@@ -6,7 +6,7 @@ user's code uses. Those are known only after a run, so `JobStore` checks them.
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 
@@ -21,14 +21,15 @@ from engine.runs.spec import RunSpec
 from engine.runs.tracking import tracked_texts
 
 
-def job_key(
+def job_keys(
     inputs: Sequence[str],
     settings: Mapping[str, str],
     problem_settings: Mapping[str, str],
-    seed: int | None,
-) -> str:
-    """Returns the digest of a run's `fingerprints`, its settings and its seed."""
-    return digest(json.dumps([inputs, settings, problem_settings, seed]).encode())
+    seeds: Iterable[int | None],
+) -> list[str]:
+    """Returns, for each seed, the digest of a JSON list: `fingerprints`, settings and the seed."""
+    shared = json.dumps([inputs, settings, problem_settings]).removesuffix("]")
+    return [digest(f"{shared}, {'null' if seed is None else seed}]".encode()) for seed in seeds]
 
 
 def fingerprints(spec: RunSpec) -> list[str]:

@@ -46,17 +46,19 @@ class JobStore:
         return found
 
     def keys(self) -> set[str]:
-        with suppress(InputError), self._transaction() as database:
-            return {key for (key,) in database.execute("SELECT key FROM runs")}
-        return set()
+        return {key for (key,) in self._select("SELECT key FROM runs")}
 
     def outdated(self) -> set[str]:
         """Returns the keys of the runs for which a file of the user's has changed since."""
         query = "SELECT key, json_extract(about, '$.files') FROM runs WHERE json_valid(about)"
-        with suppress(InputError), self._transaction() as database:
-            rows = database.execute(query)
-            return {key for key, files in rows if files and not are_unchanged(json.loads(files))}
-        return set()
+        rows = self._select(query)
+        return {key for key, files in rows if files and not are_unchanged(json.loads(files))}
+
+    def _select(self, query: str) -> list[tuple[str, ...]]:
+        if self._path.exists():
+            with suppress(InputError), self._transaction() as database:
+                return database.execute(query).fetchall()
+        return []
 
     def save(self, records: Sequence[JobResult]) -> None:
         """Failed runs are left out, so that they are tried again."""
@@ -74,14 +76,11 @@ class JobStore:
             database.executemany("INSERT OR REPLACE INTO maps VALUES (?, ?, ?)", maps)
 
     def delete(self, keys: Iterable[str]) -> None:
-        rows = [(key,) for key in keys]
+        if not (rows := [(key,) for key in keys]):
+            return
         with self._transaction() as database:
             database.executemany("DELETE FROM runs WHERE key = ?", rows)
             database.executemany("DELETE FROM maps WHERE key = ?", rows)
-
-    def clear(self) -> None:
-        with writing(self._path):
-            self._path.unlink(missing_ok=True)
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
@@ -93,7 +92,8 @@ class JobStore:
                 yield database
         except sqlite3.Error as error:
             if getattr(error, "sqlite_errorname", "") in _DAMAGED:
-                self.clear()
+                with writing(self._path):
+                    self._path.unlink(missing_ok=True)
             raise InputError(f"Cannot write {self._path}: {error}.") from None
 
 

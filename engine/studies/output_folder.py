@@ -108,10 +108,14 @@ class Folder:
     With `overwrite`, every run is made again, and replaces the earlier results at the end.
 
     Without it nothing is lost: files of other runs, and any edited by hand, are set aside.
+    Unless it `stores_runs`, only their tables are kept, and a stopped study begins again.
     """
 
-    def __init__(self, path: Path, study: Study, overwrite: bool = False) -> None:
+    def __init__(
+        self, path: Path, study: Study, overwrite: bool = False, stores_runs: bool = True
+    ) -> None:
         self.path, self._study, self._overwrite = path, study, overwrite
+        self._stores_runs = stores_runs
         self._store = JobStore(path / _RUNS)
         self._keys = {job.key for job in study.jobs}
         self._written = WrittenFiles(path, path / _RUNS / "written.json")
@@ -148,7 +152,8 @@ class Folder:
         return records
 
     def keep(self, records: Sequence[JobResult]) -> None:
-        self._store.save(records)
+        if self._stores_runs:
+            self._store.save(records)
         rows = b"".join(map(self._results.add, records))
         if self._grows:
             # A spreadsheet may have locked the table. It is written whole at the end.
@@ -161,11 +166,6 @@ class Folder:
     def kept(self) -> int:
         """Counts the finished runs on disk, since `keep` may have been interrupted."""
         return len(self._store.keys() & self._keys)
-
-    def discard_runs(self) -> None:
-        """Frees the space of the finished runs, unless some of them are another study's."""
-        if self._store.keys() <= self._keys:
-            self._store.clear()
 
     def write_tables(self, records: JobResults) -> None:
         tables = {

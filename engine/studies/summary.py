@@ -95,7 +95,7 @@ class Row:
 
     def _curve_at(self, at: CurveAt) -> Interval | None:
         """Returns a curve's interpolated mean over a range, or None beyond the curve's ends."""
-        found = curves_by_seed(self.curves, at.curve, at.along, smooth=False)
+        found = curves_by_seed(self.curves, at.curve, at.along, False, (at.first, at.last))
         if not found or at.first < found.x[0] or at.last > found.x[-1]:
             return None
         moments = np.linspace(at.first, at.last, min(at.last - at.first + 1, _MAX_MOMENTS))

@@ -135,8 +135,9 @@ def _on_pool(
                     waiting.popleft()
             for future in wait(running, SLICE, FIRST_COMPLETED).done:
                 batch = future.result()
-                waiting.extendleft(reversed(running.pop(future)[len(batch) :]))
-                size = min(4 * len(batch), max_batch)
+                waiting.extendleft(reversed(left := running.pop(future)[len(batch) :]))
+                # Jobs that there was no time for must be sent again.
+                size = min(len(batch) + 1 if left else max(size, 4 * len(batch)), max_batch)
                 yield batch
     except BrokenExecutor:
         return [job for jobs in running.values() for job in jobs]

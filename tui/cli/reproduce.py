@@ -48,18 +48,13 @@ def command(
         raise click.UsageError("--figures needs --out, the folder to put them in.")
     format = figure_format(figures)
     files = dict.fromkeys(file for name in names or [PUBLISHED] for file in shipped_files(name))
-    study_runs = [
-        StudyRun(
-            study,
-            Folder(out / study.name if len(files) > 1 else out, study, overwrite) if out else None,
-        )
-        for study in map(read_study, files)
-    ]
+    study_runs = []
+    for study in map(read_study, files):
+        path = out / study.name if out and len(files) > 1 else out
+        # Many runs are far larger than their tables, and take only seconds to make again.
+        folder = Folder(path, study, overwrite, not study.has_many_runs) if path else None
+        study_runs.append(StudyRun(study, folder))
     run_studies(study_runs, format, workers, cluster)
-    for study_run in study_runs:
-        # These runs are far larger than their tables, and take only seconds to make again.
-        if study_run.folder and study_run.study.has_many_runs and not study_run.failed:
-            study_run.folder.discard_runs()
     if as_json:
         print_json({"studies": [*map(report_data, study_runs)]})
     else:

@@ -20,6 +20,7 @@ from engine.reports.figures.style import (
     literal,
     number_ticks,
     style_chart,
+    title_axes,
 )
 from engine.typed_text import with_minus
 
@@ -56,7 +57,7 @@ def charts_figure(title: str, panels: Mapping[str, Sequence[Chart]]) -> Figure |
     guides: dict[str, Artist] = {}
     for axes, (panel, chart) in zip(grid, placed, strict=True):
         style_chart(axes, chart.x_label, chart.title)
-        axes.set_title(literal(panel, size[0]), fontsize=9)
+        title_axes(axes, panel, size[0])
         if not (series := [s for s in chart.drawable() if (s.colour or 0) < MAX_SERIES]):
             axes.text(0.5, 0.5, "no run here has it", ha="center", transform=axes.transAxes)
             axes.set(xticks=[], yticks=[])

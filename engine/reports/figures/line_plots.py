@@ -22,6 +22,7 @@ from engine.reports.figures.style import (
     label_axes,
     literal,
     style_chart,
+    title_axes,
 )
 
 _MAX_NAMED = 30
@@ -114,7 +115,7 @@ def _charts(title: str, count: int) -> tuple[Figure, list[Axes]]:
 
 def _style(axes: Axes, run_map: RunMap, title: str, up: str) -> None:
     layout = run_map.problem.layout
-    axes.set_title(literal(title, _SIZE[0]), fontsize=9)
+    title_axes(axes, title, _SIZE[0])
     style_chart(axes, layout.state_axis, up)
     if layout.numeric:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=(1, 2.5, 5, 10), nbins=6))

@@ -31,7 +31,7 @@ from engine.reports.figures.grid_axes import (
     terrain_legend,
 )
 from engine.reports.figures.map_data import RunMap
-from engine.reports.figures.style import COLOURS, add_legend, grid_of_axes, literal
+from engine.reports.figures.style import COLOURS, add_legend, grid_of_axes, literal, title_axes
 from engine.reports.figures.trajectories import draw_paths, paths_legend
 from engine.typed_text import with_minus
 
@@ -197,7 +197,7 @@ def _figure(
         cells = cells._replace(dark=cells.dark & ~np.isin(subplot.panel.terrain, PALE_TERRAIN))
         draw_panel(axes, subplot.panel, colours, cells.shown & numbered)
         name = "\n".join(filter(None, (subplot.run_map.heading, subplot.panel.title)))
-        axes.set_title(literal(name, size[0]), fontsize=9)
+        title_axes(axes, name, size[0])
         axes.set_anchor("N")
         if with_paths:
             draw_paths(axes, subplot.run_map)

@@ -23,6 +23,8 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 INK = "#333333"
 _LETTERS_PER_INCH = 11
 _DOTS_PER_INCH = 150
+_MARGIN = 0.1
+"""In inches."""
 _SUFFIXES = ((1e6, "M"), (1e3, "k"))
 
 
@@ -55,6 +57,11 @@ def grid_of_axes(
     for each in axes:
         each.tick_params(labelsize=8)
     return figure, axes
+
+
+def title_axes(axes: Axes, title: str, inches: float) -> None:
+    # Without `y`, each pass of the layout would search for the title's place.
+    axes.set_title(literal(title, inches), fontsize=9, y=1)
 
 
 def label_axes(axes: Axes, across: str, up: str) -> None:
@@ -94,6 +101,12 @@ def save(figure: Figure, path: Path) -> Path:
     content = io.BytesIO()
     # A name in a script that the font lacks is drawn as boxes, which is warning enough.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        figure.savefig(content, format=path.suffix[1:], dpi=_DOTS_PER_INCH, bbox_inches="tight")
+        # Left to itself, `savefig` would measure every label twice more, for a third of its time.
+        figure.set_dpi(_DOTS_PER_INCH)
+        if layout := figure.get_layout_engine():
+            layout.execute(figure)
+        figure.set_layout_engine(None)
+        box = figure.get_tightbbox().padded(_MARGIN)
+        figure.savefig(content, format=path.suffix[1:], bbox_inches=box)
     write_bytes(path, content.getvalue())
     return path

@@ -13,7 +13,7 @@ from engine.errors import unknown
 from engine.files import Source, looks_like_path, typed_path
 from engine.formats.text import toml_document
 from engine.problems.gym.make import PREFIX as GYM
-from engine.runs.measures import MEASURES, suited
+from engine.runs.measures import MEASURES, WITHOUT_POLICY_CURVES, suited
 from engine.runs.spec import RunSpec
 from engine.runs.wanted import USUAL, Wanted
 from engine.settings import Choice
@@ -77,9 +77,10 @@ class Study:
     def _needs(self) -> dict[Variant, tuple[frozenset[int], Wanted]]:
         """For each row, the moments of its maps and the measures that it has to record."""
         moments: defaultdict[Variant, set[int]] = defaultdict(set)
-        always = Wanted() if self.has_many_runs else USUAL
         shown = {
-            v: always | wanted_for(each.columns) for each in self.experiments for v in each.variants
+            variant: self._unasked(variant) | wanted_for(each.columns)
+            for each in self.experiments
+            for variant in each.variants
         }
         for drawing in (d for experiment in self.experiments for d in experiment.drawings):
             for variant in drawing.variants:
@@ -91,6 +92,12 @@ class Study:
             else:
                 moments[reading.variant].add(END)
         return {variant: (frozenset(moments[variant]), each) for variant, each in shown.items()}
+
+    def _unasked(self, variant: Variant) -> Wanted:
+        """Returns what a row records even if nothing shows it."""
+        if self.has_many_runs:
+            return Wanted()
+        return USUAL if variant.exact else WITHOUT_POLICY_CURVES
 
 
 def _drawn(drawing: Drawing) -> Wanted:

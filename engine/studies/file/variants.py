@@ -22,7 +22,7 @@ from engine.settings import defaults_of, in_effect
 from engine.studies.experiment import MAX_RUNS, Job, Variant
 from engine.studies.file.blocks import Block, Options, TableStack, own_keys, run_keys
 from engine.studies.file.toml_table import TomlTable, key_name
-from engine.studies.job_keys import fingerprints, job_key
+from engine.studies.job_keys import fingerprints, job_keys
 from engine.typed_text import printable
 
 LABEL = "label"
@@ -78,10 +78,9 @@ def _rows(block: Block, problem: Problem, chosen: Mapping[str, str]) -> Iterator
             defaults.pop(SEED.name, None)
             options = {name: text for name, text in options.items() if name in defaults}
             settings = {**names, **defaults, **options}
-            spec, jobs = replace(tracked, settings=options), []
-            for seed in block.seeds:
-                key = job_key(inputs, settings, own, seed)
-                jobs.append(Job(key, spec if seed is None else spec.with_seed(seed)))
+            spec = replace(tracked, settings=options)
+            specs = (spec if seed is None else spec.with_seed(seed) for seed in block.seeds)
+            jobs = tuple(map(Job, job_keys(inputs, settings, own, block.seeds), specs))
             settings |= {_column(name): text for name, text in own.items()}
             measures, affordable = tuple(problem.measures), evaluator_for(problem).affordable
             never_ends = affordable and evaluator_for(problem).never_ends
@@ -93,8 +92,9 @@ def _rows(block: Block, problem: Problem, chosen: Mapping[str, str]) -> Iterator
                 algorithm.family,
                 measures,
                 affordable,
-                tuple(jobs),
+                jobs,
                 never_ends,
+                problem.exact,
                 symbols=symbols,
             )
 

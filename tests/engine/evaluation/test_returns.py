@@ -55,7 +55,7 @@ def test_a_policy_settles_in_the_sweep_that_brings_the_news_to_the_start():
 
 
 def test_a_policy_gets_the_same_numbers_whatever_was_evaluated_before():
-    problem, rng = engine.load("cliff"), np.random.default_rng(0)
+    problem, rng = engine.load("dyna-maze", scale=5), np.random.default_rng(0)
     first_pairs = problem.choices.first_pair[:-1][problem.choices.nonterminal()]
     shared, seen = Evaluator(problem), set()
     for _ in range(40):

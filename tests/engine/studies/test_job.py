@@ -4,8 +4,13 @@ import numpy as np
 import pytest
 
 import engine
+from engine.compiled import never_compiling
+from engine.learners.learner import Learner
+from engine.runs.measures import needs_policies, with_needs
+from engine.runs.spare import SpareLearner
 from engine.studies import JobResult, row_of, rows_of
 from engine.studies.experiment import END
+from engine.studies.job import perform
 
 
 def test_a_run_in_a_study_is_the_run_made_alone(study_of, records_of):
@@ -74,3 +79,39 @@ def test_a_problem_that_never_ends_is_compared_by_average_reward_and_value(study
         assert row.centre("policy_value") == pytest.approx(4.6693, abs=1e-6)
         assert row.centre("shortfall") == 0
     assert rows[0].band("average_reward").centre[[0, -1]] == pytest.approx([0.005, 7203 / 16805])
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        'problem = "bandit"\nalgo = ["q-learning", "reinforce"]',
+        'problem = "bandit"\nalgo = "mc-evaluation"\npolicy = "optimal"',
+        'problem = "blocking-maze"\nalgo = ["dyna-q-plus", "prioritized-sweeping"]\nsteps = 1100\n'
+        "planning_steps = 1",
+        'problem = "max-bias"\nalgo = ["double-q", "mc-control", "off-policy-mc", "n-step-sarsa"]',
+        'problem = "random-walk"\nalgo = ["td-lambda", "lstd", "tdc"]\npolicy = "random"\n'
+        'features = "tiles"\ntilings = 2',
+        'problem = "mountain-car"\nalgo = ["sarsa-lambda", "actor-critic"]\nsteps = 30\n'
+        "tilings = 2\nset = { bins = 2 }",
+    ],
+)
+def test_a_seed_that_takes_over_the_last_ones_arrays_gives_the_same_run(
+    settings, study_of, untimed, monkeypatch
+):
+    monkeypatch.setattr("engine.studies.file.load.MANY_SEEDS", 3)
+    shown = 'columns = ["total_return"]\nfigures = [{ kind = "curves", y = "largest_change" }]'
+    jobs, spare = study_of(f"{settings}\nepisodes = 5\nseeds = 3\n{shown}").jobs, SpareLearner()
+    restarted, restart = [], Learner.restart
+    monkeypatch.setattr(Learner, "restart", lambda *given: restarted.append(restart(*given)))
+    with never_compiling():
+        in_turn, alone = [perform(job, spare=spare) for job in jobs], [*map(perform, jobs)]
+    assert untimed(in_turn) == untimed(alone) and not any(run.failure for run in alone)
+    assert len(restarted) == (0 if "optimal" in settings else len(jobs) * 2 / 3)
+
+
+def test_policies_are_tried_along_a_run_only_if_the_study_shows_the_result(study_of):
+    text = 'problem = "cartpole"\nalgo = "sarsa"\ncolumns = ["policy_return"]\nfigures = '
+    for figures, tried in (('[{ kind = "curves", y = "return" }]', False), ('["curves"]', True)):
+        (job,) = study_of(text + figures).jobs
+        assert needs_policies(with_needs(job.wanted)) == tried
+        assert job.wanted.curve("steps") and job.wanted.final("late_return")

@@ -147,6 +147,8 @@ def chart_of(
         for n, label in plot.columns.items()
         if n != "state_value" or first.spec.tracked.state
     }
+    if first.problem.drifts:  # No policy has a return of its own there.
+        columns = {n: label for n, label in columns.items() if n not in POLICY_CURVES} or columns
     if not is_greedy(first):
         columns = {
             n: _TARGET_POLICY_LABELS.get(label, label)
@@ -264,6 +266,8 @@ def _why_empty(run_view: RunView, plot: Plot) -> str:
         return "No exact answer is at hand."
     if column == "value_error" and column not in run_view.snapshot.curve:
         return "This algorithm has none."
+    if column in POLICY_CURVES and run_view.problem.drifts:
+        return "The problem drifts, so a policy has no return."
     if column in POLICY_CURVES and "policy_return" not in run_view.snapshot.curve:
         return "Too large to evaluate the policy."
     return "Nothing to draw yet."

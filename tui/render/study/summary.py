@@ -88,7 +88,7 @@ def summary_lines(
                 tables.append(labels.copy())
             tables[-1].append(column)
     lines = [row for table in tables for row in ([], *_table_lines(table, width, palette))]
-    return lines[1:] + _footnotes(rows, width, palette)
+    return lines[1:] + _footnotes(rows, experiment.columns, width, palette)
 
 
 def _width_of(title: str, texts: Sequence[tuple[str, str]]) -> int:
@@ -111,15 +111,19 @@ def _table_lines(table: Sequence[_PrintedColumn], width: int, palette: Palette) 
     return [trimmed(row) for row in draw_table(rows, columns, gap)]
 
 
-def _footnotes(rows: Sequence[Row], width: int, palette: Palette) -> list[Line]:
+def _footnotes(
+    rows: Sequence[Row], columns: Sequence[str], width: int, palette: Palette
+) -> list[Line]:
     lines: list[Line] = []
     if (seeds := max(len(row.records) for row in rows)) > 1:
-        mean = rows[0].variant.mean
-        note = (
-            f"{centre_name(mean).capitalize()}s over {seeds:,} seeds, "
-            f"with the {interval_name(seeds, mean)} below where they vary."
-        )
-        lines += wrapped(note, width, palette.muted)
+        mean, measures = rows[0].variant.mean, [*map(measure_named, columns)]
+        shares = [measure.heading for measure in measures if measure.mean_over_seeds]
+        notes = [f"{heading.capitalize()} is a share of the {seeds:,} seeds." for heading in shares]
+        if len(shares) < len(columns):
+            centres, interval = f"{centre_name(mean)}s", interval_name(seeds, mean)
+            lead = f"The rest are {centres}" if shares else centres.capitalize()
+            notes.append(f"{lead} over {seeds:,} seeds, with the {interval} below where they vary.")
+        lines += wrapped(" ".join(notes), width, palette.muted)
     reasons = [
         f"{row.label}: {counted(row.failures.count(reason), 'run')} failed. {reason}"
         for row in rows

@@ -9,12 +9,21 @@ A reference is a mean and its standard error over n runs. The mean of m runs her
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 import tomli_w
+from numpy.random import Generator
 
+import engine
+from engine.compiled import call, kernel
+from engine.learners import policy_gradient
+from engine.learners.agent import Agent
+from engine.learners.exploration import softmax
+from engine.problems.mountain_car import MountainCar
 from engine.runs.wanted import Wanted
 from engine.studies import JobResult, finished_runs, read_study
 from engine.studies.experiment import END
@@ -36,6 +45,8 @@ class Case(NamedTuple):
     recorded: list[str]
     references: list[Reference]
     reads_values: bool = False
+    clipped: bool = False
+    """Whether the probability of going right is kept within 0.05 to 0.95."""
 
 
 def at(curve: str, episode: int, mean: float, error: float) -> Reference:
@@ -354,6 +365,41 @@ def mountain_car() -> Iterator[Case]:
             yield Case(study | settings, 500, ["steps"], references)
     settings = {"traces": "accumulating", "lambda": 0.9, "alpha": "0.2/8"}
     yield Case(study | settings, 500, ["steps"], [over("steps", 1, 20, 387.0, 1.3)])
+    settings |= {"alpha": "1/8", "episodes": 20}
+    yield Case(study | settings, 100, [], [measure("diverged", 1, 0)])
+    settings = {"algo": "n-step-sarsa", "n": 4, "alpha": "0.75/8"}
+    yield Case(study | settings, 500, ["steps"], [over("steps", 1, 50, 223.2, 0.4)])
+
+
+def fewest_moves(position: float) -> int:
+    """Returns the mountain car's shortest way, among plans of full throttle and two reversals."""
+    car = engine.load("mountain-car", bins=1).simulator()
+    return call(_search_plans, car, position, np.random.default_rng(0))
+
+
+@kernel
+def _search_plans(car: MountainCar, position: float, rng: Generator) -> int:
+    """The last stretch of a plan goes right, so the one before goes left. Either may be empty."""
+    fewest, now = 120, car.observation
+    now[0], now[1] = position, 0.0
+    for right in range(fewest):
+        after_right = now[0], now[1]
+        for left in range(fewest - right):
+            after_left = now[0], now[1]
+            for moves in range(right + left + 1, fewest):
+                if car.step(2, rng)[2]:
+                    fewest = moves
+                    break
+            now[0], now[1] = after_left
+            car.step(0, rng)
+        now[0], now[1] = after_right
+        car.step(2, rng)
+    return fewest
+
+
+def best_car_holds() -> bool:
+    ours = np.mean([fewest_moves(-0.6 + (n + 0.5) / 5000) for n in range(1000)])
+    return _verdict("the mountain car's fewest moves, over even starts", float(ours), 97.66, 0.01)
 
 
 def access_control() -> Iterator[Case]:
@@ -361,37 +407,70 @@ def access_control() -> Iterator[Case]:
         at_half, at_end = (by_step(run, "total_return", step) for step in (10**6, 2 * 10**6))
         return (at_end - at_half) / 10**6
 
+    engine.register(queue_tiles)
     study = {"problem": "access-control", "algo": "differential-sarsa", "seeds": 20}
-    study |= {"alpha": 0.01, "beta": 0.01, "epsilon": 0.1, "initial_q": 0}
-    references = [
-        Reference("earned in the second million", late_reward, 2.6395, 0.0003),
-        measure("average_reward", 2.7394, 0.0006),
-    ]
-    recorded = ["total_return", "total_steps", "average_reward"]
-    yield Case(study | {"episodes": 2000}, 100, recorded, references)
+    study |= {"beta": 0.01, "epsilon": 0.1, "initial_q": 0, "episodes": 2000}
+    study |= {"exploring_starts": False}
+    for settings, runs, earned, evaluated in [
+        ({"alpha": 0.01}, 100, (2.6395, 0.0003), (2.7394, 0.0006)),
+        ({"alpha": "0.01/8", "features": "queue-tiles"}, 40, (2.6395, 0.0005), (2.7407, 0.0008)),
+    ]:
+        references = [
+            Reference("earned in the second million", late_reward, *earned),
+            measure("average_reward", *evaluated),
+        ]
+        recorded = ["total_return", "total_steps", "average_reward"]
+        yield Case(study | settings, runs, recorded, references)
+
+
+def queue_tiles(state: str) -> dict[tuple[str, int, int], float]:
+    """Eight tilings of the free servers, for each offer."""
+    _, offer, _, free = state.split()
+    return {(offer, k, int(0.8 * int(free) + k / 8)): 1.0 for k in range(8)}
 
 
 def baird() -> Iterator[Case]:
     study = {"problem": "baird", "set": {"time_limit": 1000}, "episodes": 1, "seeds": 2000}
-    for settings, error in [
-        ({"algo": "off-policy-td", "alpha": 0.01}, (577.5, 1.2)),
-        ({"algo": "tdc", "alpha": 0.005, "beta": 0.05}, (1.9375, 0.0001)),
+    above = Reference("runs above 200", lambda run: run.summary["value_error"] > 200, 1, 0)
+    tdc = [measure("value_error", 1.9375, 0.0001), measure("projected_error", 0.0813, 0.0004)]
+    for settings, references in [
+        ({"algo": "off-policy-td", "alpha": 0.01}, [measure("value_error", 577.5, 1.2), above]),
+        ({"algo": "tdc", "alpha": 0.005, "beta": 0.05}, tdc),
     ]:
-        yield Case(study | settings, 10_000, ["value_error"], [measure("value_error", *error)])
+        yield Case(study | settings, 10_000, ["value_error", "projected_error"], references)
+
+
+class _ClippedActor(policy_gradient.SoftmaxActor):
+    @kernel
+    def refresh_row(self, agent: Agent, state: int, t: int) -> None:
+        self.features.refresh_row(self.preferences, agent.actions, state, t)
+        probs = agent.policies.target
+        softmax(agent, self.preferences.values, state, 1.0, probs)
+        for pair in range(agent.actions.first_pair[state], agent.actions.first_pair[state + 1]):
+            probs[pair] = min(max(probs[pair], 0.05), 0.95)
 
 
 def corridor() -> Iterator[Case]:
     study = {"problem": "short-corridor", "algo": "reinforce", "episodes": 1000, "seeds": 300}
     plain, both = {"baseline": False}, {"alpha": 2**-9, "baseline_alpha": 2**-6}
-    for settings, runs, late in [
-        (plain | {"alpha": 2**-12}, 3000, (-46, 3)),
-        (plain | {"alpha": 2**-13}, 3000, (-14.5, 0.8)),
-        (plain | {"alpha": 2**-14}, 3000, (-14.92, 0.03)),
-        (both | {"baseline": True}, 3000, (-13.0, 0.6)),
-        (both | {"algo": "actor-critic", "critic": "table"}, 3000, (-11.70, 0.02)),
-        (both | {"algo": "actor-critic", "critic": "features", "seeds": 30}, 300, (-646, 2)),
+    critic = both | {"algo": "actor-critic", "critic": "table"}
+    for settings, runs, late, *clipped in [
+        (plain | {"alpha": 2**-12}, 3000, (-46, 3), (-36.25, 0.13), (-12.10, 0.06)),
+        (plain | {"alpha": 2**-13}, 3000, (-14.5, 0.8), (-47.53, 0.12), (-12.46, 0.03)),
+        (plain | {"alpha": 2**-14}, 3000, (-14.92, 0.03), (-59.36, 0.10), (-14.87, 0.02)),
+        (both | {"baseline": True}, 3000, (-13.0, 0.6), (-19.81, 0.07), (-12.05, 0.02)),
+        (critic, 3000, (-11.70, 0.02), (-32.87, 0.04), (-11.74, 0.02)),
+        (
+            critic | {"critic": "features", "seeds": 30},
+            300,
+            (-646, 2),
+            (-26.22, 0.09),
+            (-44.3, 0.2),
+        ),
     ]:
         yield Case(study | settings, runs, ["return"], [over("return", 901, 1000, *late)])
+        references = [over("return", 1, 100, *clipped[0]), over("return", 901, 1000, *clipped[1])]
+        yield Case(study | settings, runs, ["return"], references, clipped=True)
 
 
 def coarse_coding() -> Iterator[Case]:
@@ -423,21 +502,32 @@ def holds(case: Case) -> Iterator[bool]:
     wanted = Wanted(frozenset(case.recorded), frozenset(case.recorded))
     moments = frozenset([END] if case.reads_values else [])
     jobs = tuple(job._replace(wanted=wanted, moments=moments) for job in jobs)
-    runs = list(finished_runs(jobs, workers=1))
-    print(case.study)
+    with (
+        patch.object(policy_gradient, "SoftmaxActor", _ClippedActor)
+        if case.clipped
+        else nullcontext()
+    ):
+        runs = list(finished_runs(jobs, workers=1))
+    print(case.study, *(["clipped"] if case.clipped else []))
     if failures := {run.failure for run in runs if run.failure}:
         print("  FAILS ", *failures)
         yield False
         return
     for name, read, mean, error in case.references:
-        ours, allowed = np.mean([*map(read, runs)]), 4 * error * (1 + case.runs / len(runs)) ** 0.5
-        near = bool(abs(ours - mean) <= allowed)
-        print(f"  {'holds' if near else 'FAILS'}  {name}: {ours:.5g}, for {mean} ± {allowed:.2g}")
-        yield near
+        allowed = 4 * error * (1 + case.runs / len(runs)) ** 0.5
+        yield _verdict(name, float(np.mean([*map(read, runs)])), mean, allowed)
+
+
+def _verdict(name: str, ours: float, expected: float, allowed: float) -> bool:
+    near = bool(abs(ours - expected) <= allowed)
+    print(f"  {'holds' if near else 'FAILS'}  {name}: {ours:.5g}, for {expected} ± {allowed:.2g}")
+    return near
 
 
 if __name__ == "__main__":
     chosen = [each for each in SECTIONS if each.__name__ in sys.argv or len(sys.argv) == 1]
     verdicts = [near for section in chosen for case in section() for near in holds(case)]
+    if mountain_car in chosen:
+        verdicts.append(best_car_holds())
     print(f"{sum(verdicts)} of {len(verdicts)} hold.")
     sys.exit(not (verdicts and all(verdicts)))

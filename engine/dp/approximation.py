@@ -9,7 +9,7 @@ share of the updates. On average, TD(λ) makes the update w ← w + α (b − A 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -105,23 +105,29 @@ class LinearFit:
         """Returns the solution of A w = b, if there is one, and whether small steps lead to it."""
         if target.lambda_ == 1:
             return self.best_fit(), True
-
-        def td_errors(errors: Floats) -> Floats:
-            return _td_errors(gamma * moves, target, errors)
-
-        a, b = self._expected_update(self._span, td_errors)
+        a, b = self._expected_update(self._span, partial(_td_errors, gamma * moves, target))
         if np.linalg.matrix_rank(a, _ROUNDING) < len(a):
             return None, False
         fit = self._solved(a, b)
         # A positive definite A is stable in any basis, and on-policy updates always have one.
         if target.always_stable or (np.linalg.eigvalsh(a + a.T) > 0).all():
             return fit, True
-        span = self._span
-        if self.same_span is not None:
-            span = _span_of(self.features, self.share)
-            a, _ = self._expected_update(span, td_errors)
-        eigenvalues = np.linalg.eigvals(span.scales[:, None] * a * span.scales)
+        eigenvalues = self.eigenvalues(moves, gamma, target)
         return fit, bool(eigenvalues.real.min() > -_ROUNDING * np.abs(eigenvalues).max())
+
+    def eigenvalues(self, moves: "csr_array", gamma: float, target: Bootstrapping) -> np.ndarray:
+        """Returns those of A, apart from the zeros that come from redundant features."""
+        span = self._span if self.same_span is None else _span_of(self.features, self.share)
+        a, _ = self._expected_update(span, partial(_td_errors, gamma * moves, target))
+        return np.linalg.eigvals(span.scales[:, None] * a * span.scales)
+
+    def projection(self, moves: "csr_array", gamma: float) -> Floats:
+        """Returns the matrix that turns exact values − estimates into the projected Bellman error.
+
+        Its result is in an orthonormal basis, so its length is √PBE (section 11.4).
+        """
+        weighted = self._span.basis.T * self.share
+        return np.asarray(weighted - gamma * (weighted @ moves))
 
     @cached_property
     def _span(self) -> _Span:

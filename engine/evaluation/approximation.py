@@ -90,6 +90,29 @@ class Approximation:
         """Returns the value error of each row of estimates."""
         return None if self.share is None else weighted_error(tables, self.exact, self.share)
 
+    def projected_errors(self, tables: Floats) -> Floats | None:
+        """Returns the RMS projected Bellman error of each row of estimates of a given policy."""
+        if self._projection is None:
+            return None
+        with np.errstate(all="ignore"):
+            errors = np.where(np.isfinite(self.exact), self.exact - tables, 0)
+            return np.asarray(
+                np.linalg.norm(np.einsum("ij,kj->ik", errors, self._projection), axis=1)
+            )
+
+    @cached_property
+    def _projection(self) -> Floats | None:
+        with suppress(TooLargeError):
+            if self.has_features and self._updates.target_policy and self._linear_fit:
+                return self._linear_fit.projection(self._moves, self._updates.gamma)
+        return None
+
+    @cached_property
+    def _moves(self) -> "csr_array":
+        """The target policy's P."""
+        probs = _probs(self._updates.target_policy)
+        return transition_matrix(induced_chain(self.problem.model, probs))
+
     @cached_property
     def best_fit(self) -> Fit | None:
         """The values with the least error that the features can make."""
@@ -117,10 +140,11 @@ class Approximation:
             return None, None
         if not self.has_features:
             return self.best_fit, True
-        moves = transition_matrix(induced_chain(self.problem.model, _probs(updates.target_policy)))
         with suppress(TooLargeError):
             if self._linear_fit:
-                return self._linear_fit.fixed_point(moves, updates.gamma, updates.bootstrapping)
+                return self._linear_fit.fixed_point(
+                    self._moves, updates.gamma, updates.bootstrapping
+                )
         return None, None
 
     @cached_property

@@ -152,8 +152,12 @@ class SemiGradientDP(PolicyEvaluation):
         )
 
     def curve_point(self) -> dict[str, float]:
-        errors = self._answers.errors(self.tables.values[None]) if self._answers else None
-        return super().curve_point() | ({} if errors is None else {"value_error": errors[0]})
+        point, values = super().curve_point(), self.tables.values[None]
+        if answers := self._answers:
+            errors = answers.errors(values), answers.projected_errors(values)
+            named = zip(("value_error", "projected_error"), errors, strict=True)
+            point |= {name: each[0] for name, each in named if each is not None}
+        return point
 
     def estimate(self) -> PlannerEstimate:
         return replace(super().estimate(), weights=self.weights.state[0].copy())

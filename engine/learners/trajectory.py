@@ -1,5 +1,6 @@
 """The moves of the current episode, for rules that update a state some time after leaving it."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -19,9 +20,16 @@ class Trajectory(NamedTuple):
     pairs: Ints
     rewards: Floats
 
+    def __reduce__(self) -> tuple[Callable[[int], "Trajectory"], tuple[int]]:
+        """Keyframes are saved between episodes, so they need only its length."""
+        return _of_length, (len(self.states),)
+
 
 def empty_trajectory(agent: Agent) -> Trajectory:
-    steps = agent.limits.horizon
+    return _of_length(agent.limits.horizon)
+
+
+def _of_length(steps: int) -> Trajectory:
     return Trajectory(np.zeros(steps, np.int32), np.zeros(steps, np.int32), np.zeros(steps))
 
 

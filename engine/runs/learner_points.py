@@ -51,6 +51,10 @@ class LearnerPoints:
             return None if approximation.share is None else self.rms_error()
         return approximation.errors(self.tables.values)
 
+    def projected_error(self) -> Floats | None:
+        approximation = self.answers.approximation
+        return approximation.projected_errors(self.tables.values) if approximation else None
+
     @cached_property
     def mse(self) -> Floats | None:
         """The mean squared error of all estimates, including those never updated."""
@@ -80,9 +84,8 @@ class LearnerPoints:
         weights = self.problem.model.start if at_start else self._tracked_state()
         true_value = _weighted_sums(reference.values[None], weights)
         with np.errstate(all="ignore"):
-            return (
-                (self._start_value if at_start else self._mean_value(weights)) - true_value
-            ) ** 2
+            estimates = self._start_value if at_start else self._mean_value(weights)
+            return (estimates - true_value) ** 2
 
     def regret(self) -> Floats | None:
         """Returns Σ V*(s) − Q*(s, a), over the moves so far."""

@@ -287,6 +287,17 @@ MEASURES = (
         log_axis=True,
         shows_answer=True,
     ),
+    Measure(
+        "projected_error",
+        "projected error",
+        "RMS projected Bellman error",
+        final="last point",
+        curve_of=BOTH,
+        points=LearnerPoints.projected_error,
+        only_in_study=True,
+        usual_if=_never,
+        log_axis=True,
+    ),
     _of_features(
         "best_fit_error",
         "best fit",
@@ -744,7 +755,16 @@ def _for_json(measure: Measure, value: float | None) -> float | None:
     return int(value) if value is not None and measure.format in ("count", "wait") else value
 
 
+@lru_cache(maxsize=16)
+def _of_points(wanted: Wanted) -> list[tuple[Measure, Callable[[LearnerPoints], Floats | None]]]:
+    return [
+        (m, m.points)
+        for m in MEASURES
+        if m.points and (m.name in wanted.finals or (wanted.usual and m.usual_if is not _never))
+    ]
+
+
 def curve_values(points: LearnerPoints, wanted: Wanted) -> dict[str, Floats]:
     """Returns the wanted curves that a learner has, at some points."""
-    found = {m.name: m.points(points) for m in MEASURES if m.points and wanted.final(m.name)}
+    found = {measure.name: find(points) for measure, find in _of_points(wanted)}
     return {name: values for name, values in found.items() if values is not None}

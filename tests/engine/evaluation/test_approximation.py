@@ -4,9 +4,13 @@ import numpy as np
 import pytest
 
 import engine
+from engine.compiled import never_compiling
+from engine.dp.approximation import Bootstrapping
 from engine.dp.bellman import best_pairs
 from engine.evaluation.evaluator import evaluator_for
 from engine.runs.run import Run
+from tests.engine.learners.test_off_policy_td import with_features
+from tests.engine.running import start
 
 WALK = engine.load("random-walk", states=1000, jump=100, left_reward=-1)
 
@@ -17,6 +21,10 @@ def near(expected):
 
 def answers_of(problem, algo, **settings):
     return engine.train(problem, algo, episodes=0, **settings).answers.approximation
+
+
+def eigenvalues_of(answers, gamma):
+    return answers._linear_fit.eigenvalues(answers._moves, gamma, Bootstrapping())
 
 
 def test_the_walks_share_of_time_and_limits_with_ten_groups():
@@ -32,6 +40,22 @@ def test_the_walks_share_of_time_and_limits_with_ten_groups():
     names = ("value_error", "error", "mse", "best_fit_error", "fixed_point_error")
     assert [*map(summary.get, names)] == near([0.405436, 0.543478, 0.543478**2, 0.054377, 0.116735])
     assert summary["stable"] is True
+    assert answers.exact[::-1] == near(-answers.exact) and result.return_stats.steps == near(
+        83.152449
+    )
+    assert eigenvalues_of(answers, 1).real.min() == near(0.001480)
+
+
+def test_lstd_ends_at_the_limit_of_td_and_not_at_the_best_fit():
+    assert answers_of(WALK, "lstd", features="groups").fixed_point.error == near(0.116735)
+
+
+def test_fifty_tilings_have_rank_250_and_the_limits_of_groups_of_four():
+    tiles = answers_of(WALK, "td-evaluation", features="tiles", tiles=5, tilings=50)
+    groups = answers_of(WALK, "td-evaluation", features="groups", groups=250)
+    assert len(eigenvalues_of(tiles, 1)) == 250
+    assert tiles.best_fit.values == near(groups.best_fit.values)
+    assert tiles.fixed_point.values == near(groups.fixed_point.values)
 
 
 @pytest.mark.parametrize(
@@ -83,6 +107,16 @@ def test_easy21s_closest_values_make_a_poor_policy():
     best = best_pairs(choices, result.answers.approximation.best_fit.q, 1e-9).reshape(-1, 2)
     probs = (best / best.sum(axis=1, keepdims=True)).ravel()
     assert evaluator_for(result.problem).return_stats(probs).expected_return == near(0.034228)
+    hit = result.problem.action_names.index("hit")
+    hits = {name for name, row in zip(result.problem.state_names, best, strict=False) if row[hit]}
+    assert hits == {
+        f"{total} v {dealer}"
+        for dealer in range(1, 11)
+        for total in range(7, 16)
+        if dealer >= 7 or total not in (10, 11, 12)
+    }
+    optimal = result.answers.optimum.best.reshape(-1, 2)
+    assert (best & ~optimal).any(axis=1).sum() == 55
 
 
 def test_a_time_limit_shifts_the_share_of_time():
@@ -114,6 +148,46 @@ def test_sweeps_on_bairds_counterexample(rates, sweeps, weights, error):
     assert result.estimate.weights == near([weights[0]] * 5 + [*weights])
     assert result.curve["value_error"][[0, -1]] == near([5.318432, error])
     assert result.summary["stopped_as_asked"]
+
+
+def test_the_projected_bellman_error_of_expected_tdc_falls_to_nothing():
+    curve = engine.solve("baird", "policy-evaluation", sweeps=1000, alpha=0.005, beta=0.05).curve
+    errors = dict(zip(curve["round"], curve["projected_error"], strict=True))
+    assert [errors[0], errors[10], errors[1000]] == near([8.221408, 8.016288, 0.007379])
+    sooner = engine.solve("baird", "policy-evaluation", sweeps=100, alpha=0.005, beta=0.05)
+    assert sooner.curve["projected_error"][-1] == near(2.779166)
+
+
+def test_expected_tdc_still_crawls_after_a_million_sweeps():
+    """Every reward is 0, so a sweep is a linear map of the two sets of weights."""
+    run = start("baird", "policy-evaluation", policy="solid", alpha=0.005, beta=0.05)
+    planner, columns = run.process, []
+    first = np.concatenate(planner.weights.state)
+    for unit in np.eye(16):
+        planner.weights.state = unit[:8], unit[8:]
+        planner.tables.previous[:] = planner.x @ unit[:8]
+        planner.tables.values[:] = 0.99 * planner.tables.previous[6]
+        planner._update_weights()
+        columns.append(np.concatenate(planner.weights.state))
+    weights = (np.linalg.matrix_power(np.transpose(columns), 10**6) @ first)[:8]
+    assert run.answers.approximation.errors((planner.x @ weights)[None]) == near([1.718992])
+
+
+def test_two_eigenvalues_of_bairds_counterexample_are_negative():
+    eigenvalues = np.sort(eigenvalues_of(answers_of("baird", "off-policy-td"), 0.99).real)
+    assert eigenvalues == near([-0.239250, -0.022178, *[0.571429] * 5])
+
+
+@pytest.mark.parametrize(("gamma", "ends"), [(0.99, 0.01), (0.8, 0.1), (1, 0.25)])
+def test_a_least_squares_sweep_multiplies_the_weight_of_tsitsiklis_and_van_roy(gamma, ends):
+    """With one weight, the automatic α makes each sweep the least-squares fit to its targets."""
+    rows = [("w", "go", "2w", 1, 0), ("2w", "go", "2w", 1 - ends, 0), ("2w", "go", "end", ends, 0)]
+    problem = with_features(rows, [[1], [2], [0]], np.array([10.0]), gamma=gamma)
+    with never_compiling():
+        result = engine.solve(
+            problem, "policy-evaluation", policy="random", features="own", sweeps=10
+        )
+    assert result.estimate.weights == near([10 * (gamma * (6 - 4 * ends) / 5) ** 10])
 
 
 def test_expected_tdc_ends_at_the_true_values_but_not_at_zero_weights():

@@ -53,6 +53,22 @@ def test_the_mean_updates_on_bairds_counterexample_are_the_books(algo, upper, lo
         assert expected_sweeps(algo, 10) == pytest.approx([upper] * 6 + [lower, shared], abs=1e-6)
 
 
+def test_the_mean_weights_of_off_policy_td_differ_from_dps_since_moves_are_linked():
+    """A move is a linear map of the weights, so their mean in each state can be carried forward."""
+    learner = start("baird", "off-policy-td", policy="solid").learner
+    weights = learner.agent.table.weights
+    by_state, solid = np.tile(weights / 7, (7, 1)), np.zeros((7, 8, 8))
+    for move in SOLID_MOVES:
+        for column, unit in enumerate(np.eye(8)):
+            weights[:] = unit
+            learn_from(learner.agent, learner.rule, move)
+            solid[move.state, :, column] = weights
+    for _ in range(1000):
+        lower = np.einsum("sij,sj->i", solid, by_state) / 7
+        by_state = np.array([*[by_state.sum(axis=0) / 7] * 6, lower])
+    assert by_state[:, 7].sum() == pytest.approx(331.602364, abs=1e-6)
+
+
 def test_w_to_2w_multiplies_the_weight_at_each_update():
     rows = [("w", "go", "2w", 1, 0), ("2w", "go", "2w", 1, 0)]
     problem = with_features(rows, [[1], [2]], np.array([10.0]), gamma=0.99, time_limit=1)

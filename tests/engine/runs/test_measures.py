@@ -100,7 +100,7 @@ def test_only_steps_is_declared_twice():
 def test_learner_has_the_curves_that_are_declared_for_learners():
     result = engine.train("max-bias", episodes=5, state="A", action="left")
     declared = {name for name, measure in CURVES.items() if "learner" in measure.curve_of}
-    elsewhere = {"average_reward", "policy_value", "seconds_per_iteration"}
+    elsewhere = {"average_reward", "policy_value", "seconds_per_iteration", "projected_error"}
     assert result.curve.keys() - {"round"} == declared - elsewhere
 
 

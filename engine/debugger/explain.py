@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import NONE, Floats
-from engine.dp.bellman import future_value, pair_value, term
+from engine.dp.bellman import Bellman, pair_value
 from engine.model import Model
 from engine.planners.estimate import PlannerEstimate
 
@@ -30,27 +30,29 @@ class ExplainedBackup(NamedTuple):
     model: Model
     state: int
     read: Floats
-    gamma: float
+    bellman: Bellman
     done: bool
     old: float
     new: float
 
+    @property
+    def gamma(self) -> float:
+        return self.bellman.gamma
+
     def value(self, pair: int) -> float:
         with np.errstate(invalid="ignore"):
-            return float(pair_value(self.model, pair, self.read, self.gamma))
+            return float(pair_value(self.bellman, pair, self.read))
 
     def terms(self, pair: int) -> list[OutcomeTerm]:
-        model = self.model
-        return [
-            OutcomeTerm(
-                float(model.probability[outcome]),
-                float(model.reward[outcome]),
-                NONE if model.terminated[outcome] else int(model.next_state[outcome]),
-                float(future_value(model, outcome, self.read)),
-                float(term(model, outcome, self.read, self.gamma)),
-            )
-            for outcome in model.outcomes_of(pair)
-        ]
+        return [*map(self._term, self.model.outcomes_of(pair))]
+
+    def _term(self, outcome: int) -> OutcomeTerm:
+        model, ends = self.model, self.model.terminated[outcome]
+        probability, reward = float(model.probability[outcome]), float(model.reward[outcome])
+        following = NONE if ends else int(model.next_state[outcome])
+        future = 0.0 if ends else float(self.read[following])
+        amount = probability * (reward + self.gamma * future)
+        return OutcomeTerm(probability, reward, following, future, amount)
 
 
 def backup_of(model: Model, estimate: PlannerEstimate, state: int) -> ExplainedBackup:
@@ -62,4 +64,4 @@ def backup_of(model: Model, estimate: PlannerEstimate, state: int) -> ExplainedB
         # An in-place backup read the new values of earlier states, and the old ones of the rest.
         read = np.concatenate((estimate.values[:state], estimate.previous[state:]))
     old, new = float(estimate.previous[state]), float(estimate.values[state])
-    return ExplainedBackup(model, state, read, estimate.gamma, bool(done), old, new)
+    return ExplainedBackup(model, state, read, estimate.bellman, bool(done), old, new)

@@ -1,10 +1,13 @@
 """The Bellman backup, the best actions and their ties. Every planner and view calls these."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from engine.arrays import NONE, Flags, Floats, Ints
 from engine.compiled import call, kernel
-from engine.model import Model, StateActions
+from engine.dp.threads import by_ranges
+from engine.model import Model, StateActions, offsets
 
 ROUNDING = 4 * float(np.finfo(np.float64).eps)
 """The share of a value by which rounding alone may change it in one backup."""
@@ -12,51 +15,116 @@ RESOLUTION = 1e-13
 """Exact values that differ by less than this share of their magnitude cannot be told apart."""
 TINY = 1e-290
 """Below this, a float begins to lose its digits."""
+_UNROLLED = 4
+
+
+class Rewards(NamedTuple):
+    """A model's expected reward r(s, a) by pair, and the range of its outcomes' rewards."""
+
+    expected: Floats
+    lowest: float
+    highest: float
+    highest_continuing: float
+    """Among the outcomes that do not end the episode."""
+
+
+class Bellman(NamedTuple):
+    """The Bellman operator: what a backup reads of a model. Nothing follows an episode's end."""
+
+    first_pair: Ints
+    first_outcome: Ints
+    reward: Floats
+    """By pair, the expected reward."""
+    probability: Floats
+    next_state: Ints
+    gamma: float
+
+
+def rewards_of(model: Model) -> Rewards:
+    expected = np.empty(model.choices.pairs)
+    ranges = by_ranges(_expect, model, expected, count=len(expected), work=model.outcomes)
+    lowest, highest, highest_continuing = zip(*ranges, strict=True)
+    return Rewards(expected, min(lowest), max(highest), max(highest_continuing))
 
 
 @kernel
-def future_value(model: Model, outcome: int, values: Floats) -> float:
-    """V(s′), which is 0 once the episode has ended."""
-    return 0.0 if model.terminated[outcome] else values[model.next_state[outcome]]
+def _expect(model: Model, expected: Floats, first: int, stop: int) -> tuple[float, float, float]:
+    lowest, highest, highest_continuing = np.inf, -np.inf, -np.inf
+    for pair in range(first, stop):
+        total = 0.0
+        for outcome in range(model.first_outcome[pair], model.first_outcome[pair + 1]):
+            reward = model.reward[outcome]
+            total += model.probability[outcome] * reward
+            lowest = reward if reward < lowest else lowest
+            highest = reward if reward > highest else highest
+            if reward > highest_continuing and not model.terminated[outcome]:
+                highest_continuing = reward
+        expected[pair] = total
+    return lowest, highest, highest_continuing
+
+
+def bellman_of(model: Model, rewards: Floats, gamma: float, zero_at_end: bool = True) -> Bellman:
+    """Returns a model's operator, with these rewards by pair.
+
+    `zero_at_end` promises that V is 0 in terminal states. Outcomes that lead to those then add
+    nothing, so the model's own arrays serve. Otherwise, ending outcomes are left out of a copy.
+    """
+    choices, ending = model.choices, model.terminated
+    first, probability, next_state = model.first_outcome, model.probability, model.next_state
+    if not zero_at_end or choices.nonterminal()[next_state[ending]].any():
+        first, probability, next_state = (
+            offsets(~ending)[first],
+            probability[~ending],
+            next_state[~ending],
+        )
+    return Bellman(choices.first_pair, first, rewards, probability, next_state, float(gamma))
 
 
 @kernel
-def term(model: Model, outcome: int, values: Floats, gamma: float) -> float:
-    """p · (r + γ V(s′))"""
-    future = future_value(model, outcome, values)
-    share: float = model.probability[outcome] * (model.reward[outcome] + gamma * future)
-    return share
+def pair_value(bellman: Bellman, pair: int, values: Floats) -> float:
+    """Q(s, a) = r(s, a) + γ Σ p · V(s′)"""
+    outcome, stop = bellman.first_outcome[pair] + 0, bellman.first_outcome[pair + 1]
+    future = 0.0
+    while True:
+        # A fixed count lets the compiler unroll the sum, which is a third quicker on short ones.
+        for _ in range(_UNROLLED):
+            if outcome == stop:
+                value: float = bellman.reward[pair] + bellman.gamma * future
+                return value
+            future += bellman.probability[outcome] * values[bellman.next_state[outcome]]
+            outcome += 1
 
 
 @kernel
-def pair_value(model: Model, pair: int, values: Floats, gamma: float) -> float:
-    """Q(s, a) = Σ p · (r + γ V(s′))"""
-    total = 0.0
-    for outcome in range(model.first_outcome[pair], model.first_outcome[pair + 1]):
-        total += term(model, outcome, values, gamma)
-    return total
+def backup(bellman: Bellman, state: int, values: Floats, q: Floats) -> tuple[float, int, float]:
+    """Returns max Q(s, ·), the first pair with that value, and the best value before that pair.
+
+    It leaves each action's value in `q`.
+    """
+    best, best_pair, earlier = -np.inf, bellman.first_pair[state] + 0, -np.inf
+    for pair in range(bellman.first_pair[state], bellman.first_pair[state + 1]):
+        q[pair] = value = pair_value(bellman, pair, values)
+        if value > best:
+            best, best_pair, earlier = value, pair, best
+    return best, best_pair, earlier
 
 
 @kernel
-def backup(model: Model, state: int, values: Floats, gamma: float, q: Floats) -> float:
-    """max Q(s, ·), leaving each action's value in `q`."""
-    best = -np.inf
-    for pair in range(model.choices.first_pair[state], model.choices.first_pair[state + 1]):
-        q[pair] = value = pair_value(model, pair, values, gamma)
-        best = value if value > best else best
-    return best
+def _value_pairs(bellman: Bellman, values: Floats, q: Floats, first: int, stop: int) -> None:
+    for pair in range(first, stop):
+        q[pair] = pair_value(bellman, pair, values)
 
 
-@kernel
-def _back_up_all(model: Model, values: Floats, gamma: float, q: Floats) -> None:
-    for state in range(len(values)):
-        backup(model, state, values, gamma, q)
+def pair_values(bellman: Bellman, values: Floats) -> Floats:
+    q = np.empty(len(bellman.reward))
+    by_ranges(_value_pairs, bellman, values, q, count=len(q), work=len(bellman.probability))
+    return q
 
 
 def action_values(model: Model, values: Floats, gamma: float) -> Floats:
-    q = np.empty(model.choices.pairs)
-    call(_back_up_all, model, values, float(gamma), q, work=model.outcomes)
-    return q
+    """Returns Q by pair. The values of terminal states count as 0."""
+    bellman = bellman_of(model, model.expectation(model.reward), gamma)
+    return pair_values(bellman, np.where(model.choices.nonterminal(), values, 0.0))
 
 
 def best_values(choices: StateActions, q: Floats) -> Floats:
@@ -116,8 +184,13 @@ def _take_best(first_pair: Ints, q: Floats, policy: Ints) -> None:
         policy[state] = best
 
 
+def taken_by(choices: StateActions, policy: Ints) -> Flags:
+    """Returns which pairs a policy takes, given one pair for each state."""
+    taken = np.zeros(choices.pairs, np.bool_)
+    taken[policy[policy != NONE]] = True
+    return taken
+
+
 def one_hot(choices: StateActions, policy: Ints) -> Floats:
     """Turns a policy that names one pair for each state into the probability of every pair."""
-    probs = np.zeros(choices.pairs)
-    probs[policy[policy != NONE]] = 1
-    return probs
+    return taken_by(choices, policy).astype(np.float64)

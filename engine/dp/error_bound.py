@@ -6,14 +6,13 @@ to its own small size.
 """
 
 import math
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import NONE, Floats, Ints
 from engine.compiled import call, kernel
-from engine.dp.bellman import RESOLUTION, ROUNDING, TINY
+from engine.dp.bellman import RESOLUTION, ROUNDING, TINY, Rewards
 from engine.model import Model
 
 ACCURACY = 1e-6
@@ -90,8 +89,11 @@ class Errors(NamedTuple):
 class ErrorBound:
     """The Bellman residual, times the largest number of moves over which it can add up."""
 
-    def __init__(self, model: Model, gamma: float) -> None:
-        self.model, self.gamma = model, gamma
+    def __init__(self, model: Model, rewards: Rewards, gamma: float) -> None:
+        self.model, self.rewards, self.gamma = model, rewards, gamma
+        self.largest_reward = max(rewards.highest, -rewards.lowest)
+        self.reward_scale = min(1.0, self.largest_reward)
+        """What a strict θ is multiplied by."""
 
     def __call__(self, residual: float, size: float) -> float | None:
         """Returns the bound, or None if there is none. `size` is the largest |V|."""
@@ -99,7 +101,7 @@ class ErrorBound:
         moves = 1 / (1 - self.gamma) if self.gamma < 1 else math.inf
         if moves > 1000:
             # Where each move has a cost, a value limits the number of moves.
-            cost, prize = self._cost_and_prize
+            cost, prize = -self.rewards.highest_continuing, max(0.0, self.rewards.highest)
             if cost > residual:
                 moves = min(moves, 1 + (prize + size + residual) / (cost - residual))
         return residual * moves if math.isfinite(moves) else None
@@ -126,18 +128,10 @@ class ErrorBound:
             relative = min(relative, share * moves)
         return Errors(magnitudes, absolute, relative)
 
-    @cached_property
-    def reward_range(self) -> tuple[float, float]:
-        return float(self.model.reward.min()), float(self.model.reward.max())
-
-    @property
-    def reward_scale(self) -> float:
-        """The largest |reward|, but at most 1: what a strict θ is multiplied by."""
-        return min(1.0, max(map(abs, self.reward_range)))
-
-    @cached_property
-    def _cost_and_prize(self) -> tuple[float, float]:
-        """The least cost of a move that does not end the episode, and the largest reward."""
-        reward = self.model.reward
-        mildest = reward.max(where=~self.model.terminated, initial=-math.inf)
-        return -float(mildest), float(reward.max(initial=0))
+    def magnitudes(self, policy: Ints, values: Floats) -> Floats:
+        """Returns `magnitudes_of`. Where no rewards cancel, those are the values' own sizes."""
+        if self.rewards.lowest >= 0 or self.rewards.highest <= 0:
+            sizes = np.abs(values)
+            if np.array_equal(sizes > 0, policy != NONE) and sizes.max() < math.inf:
+                return sizes
+        return magnitudes_of(self.model, policy, values, self.gamma)

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.compiled import Record, bind, call, kernel
-from engine.dp.bellman import TINY, backup
+from engine.dp.bellman import TINY, Bellman, backup, bellman_of
 from engine.dp.markov_chain import induced_chain
 from engine.model import Model
 
@@ -217,28 +217,23 @@ def _propagate(
 
 def backward_induction(model: Model, moves: int) -> float:
     """Returns the best return in so many moves, for a policy that knows how many are left."""
-    values, later = np.zeros(model.choices.states), np.zeros(model.choices.states)
-    call(
-        back_up_to_horizon,
-        model,
-        values,
-        later,
-        np.empty(model.choices.pairs),
-        moves,
-        work=moves * model.outcomes,
-    )
+    bellman = bellman_of(model, model.expectation(model.reward), 1)
+    (values, later), q = np.zeros((2, model.choices.states)), np.empty(model.choices.pairs)
+    call(_back_up_to_horizon, bellman, values, later, q, moves, work=moves * model.outcomes)
     return model.at_start(values)
 
 
 @kernel
-def back_up_to_horizon(model: Model, values: Floats, later: Floats, q: Floats, moves: int) -> None:
+def _back_up_to_horizon(
+    bellman: Bellman, values: Floats, later: Floats, q: Floats, moves: int
+) -> None:
     for _ in range(moves):
         for state in range(len(values)):
             later[state] = values[state]
         settled = True
         for state in range(len(values)):
-            if model.choices.first_pair[state] < model.choices.first_pair[state + 1]:
-                values[state] = backup(model, state, later, 1.0, q)
+            if bellman.first_pair[state] < bellman.first_pair[state + 1]:
+                values[state] = backup(bellman, state, later, q)[0]
                 settled &= values[state] == later[state]
         if settled:
             return

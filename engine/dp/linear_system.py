@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 MAX_EXPECTED_STEPS = 1e10
 """A policy whose episodes take more moves than this all but never finishes."""
 _MAX_REFINEMENTS, _MAX_ITERATIONS = 20, 300
-_MAX_DENSE = 300
+MAX_DENSE = 300
 """Up to so many states, a dense inverse takes less time than importing SciPy."""
 
 _Solver: TypeAlias = Callable[[Floats], Floats]
@@ -134,7 +134,7 @@ def _solvers(system: _System, transposed: bool = False) -> Iterator[_Solver]:
     """Yields approximate solvers, the quickest first. Each row is divided by its diagonal."""
     size = len(system.leaks)
     shares = system.flows / system.leaving[system.tails]
-    if size <= _MAX_DENSE:
+    if size <= MAX_DENSE:
         dense = np.eye(size)
         np.subtract.at(dense, (system.tails, system.heads), shares)
         with suppress(np.linalg.LinAlgError):

@@ -6,38 +6,48 @@ A policy of best actions may still walk along a wall for ever.
 import numpy as np
 
 from engine.arrays import NONE, Flags, Ints
-from engine.dp.bellman import one_hot
+from engine.dp.bellman import taken_by
 from engine.dp.fast.gauss_seidel import Threshold, solve_in_place
-from engine.dp.reachability import Graph
+from engine.dp.reachability import plainly_ends
+from engine.dp.structure import Structure
 
 _CLOSE_ENOUGH = Threshold(1e-6)
 """How exactly the expected number of steps is worked out."""
 
 
 def fewest_steps_policy(
-    graph: Graph, tied: Flags, targets: Flags, otherwise: Ints, within: Threshold = _CLOSE_ENOUGH
+    structure: Structure,
+    tied: Flags,
+    targets: Flags,
+    otherwise: Ints,
+    within: Threshold = _CLOSE_ENOUGH,
 ) -> Ints:
     """Returns the tied actions that end the episode, or reach a target, in the fewest steps."""
-    found, usable = graph.almost_surely_reach(tied, targets)
-    usable = usable & ~targets[graph.state_of_pair]
+    model, moves = structure.model, np.zeros(len(targets))
+    found, usable = structure.graph.almost_surely_reach(tied, targets)
+    usable = usable & np.repeat(~targets, np.diff(model.choices.first_pair))
     order = found.order[~targets[found.order]]
     if np.count_nonzero(usable) == len(order):
         return otherwise
-    model, moves = graph.model, np.zeros(len(targets))
-    reward = np.repeat(np.where(usable, -1.0, -np.inf), np.diff(model.first_outcome))
+    counting = structure.bellman._replace(reward=np.where(usable, -1.0, -np.inf), gamma=1.0)
     moves[order] = -len(order)
+    _, quickest = solve_in_place(model, counting, order, moves, within)
     policy = otherwise.copy()
-    _, policy[order] = solve_in_place(model._replace(reward=reward), order, moves, 1.0, within)
+    policy[order] = np.where(quickest == NONE, otherwise[order], quickest)
     return policy
 
 
-def proper_policy(graph: Graph, tied: Flags, free_policy: Ints, wanted: Ints) -> Ints:
+def proper_policy(structure: Structure, tied: Flags, free_policy: Ints, wanted: Ints) -> Ints:
     """Returns the wanted policy, with other tied actions where it would never end.
 
     `free_policy` has a pair for each state in which it is best to stay in a free loop, which is as
     good as ending. The result is NONE where no tied action does either.
     """
-    keeps = tied & (one_hot(graph.model.choices, wanted) > 0)
+    taken = taken_by(structure.model.choices, wanted)
+    keeps = tied & taken
+    if np.array_equal(keeps, taken) and plainly_ends(structure.model, keeps):
+        return wanted.copy()
+    graph = structure.graph
     ending = graph.backward_search(keeps, np.zeros(len(wanted), np.bool_), or_end=True).reached
     if np.array_equal(ending, wanted != NONE):
         return wanted.copy()

@@ -10,6 +10,8 @@ from engine.compiled.stopwatch import off_the_clock
 from engine.dp.bellman import first_of
 from engine.model import Model
 
+_MAX_PASSES = 4
+
 
 class SearchResult(NamedTuple):
     reached: Flags
@@ -44,6 +46,22 @@ def reachable_states(model: Model, taken: Flags | None = None) -> Ints:
     return _search(edges, model.start > 0, np.full(len(model.start), NONE, np.int32)).order
 
 
+def topological_order(model: Model) -> Ints | None:
+    """Returns the states, each after all that it can lead to, or None if there is a cycle."""
+    order, path, resume = np.empty((3, model.choices.states), np.int32)
+    resume[:] = NONE
+    return order if call(_sort, model, order, path, resume, work=model.outcomes) else None
+
+
+def plainly_ends(model: Model, allowed: Flags) -> bool:
+    """Returns whether a few passes show that episodes end, whichever allowed pairs are taken.
+
+    That is much quicker than reversing the graph. If they do not show it, it may still be so.
+    """
+    ending = ~model.choices.nonterminal()
+    return call(_mark_ending, model, allowed, ending, work=model.choices.pairs)
+
+
 class Graph(NamedTuple):
     """A model's transitions, reversed. Its methods use only the pairs that are `allowed`."""
 
@@ -61,12 +79,6 @@ class Graph(NamedTuple):
         route[targets] = NONE
         edges = _Edges(self.first_source, self.source, self.state_of_pair, allowed)
         return _search(edges, targets | (route != NONE), route)
-
-    def topological_order(self) -> Ints | None:
-        """Returns the states, each after all that it can lead to, or None if there is a cycle."""
-        model, states = self.model, self.model.choices.states
-        order, waiting = np.empty((2, states), np.int32)
-        return order if call(_sort, self, order, waiting, work=model.outcomes) == states else None
 
     def closed(self, allowed: Flags, targets: Flags | bool = False) -> Flags:
         """Returns the most pairs that lead only to targets, or to states with such a pair."""
@@ -175,31 +187,58 @@ def _breadth_first(edges: _Edges, found: SearchResult, count: int) -> int:
 
 
 @kernel
-def _sort(graph: Graph, order: Ints, waiting: Ints) -> int:
-    """Kahn's algorithm. Returns how many states it could place."""
-    model, first_pair, count = graph.model, graph.model.choices.first_pair, 0
-    for state in range(len(order)):
-        waiting[state] = 0
-        first = model.first_outcome[first_pair[state]]
-        for outcome in range(first, model.first_outcome[first_pair[state + 1]]):
-            if not model.terminated[outcome]:
-                if model.next_state[outcome] == state:
-                    return 0
-                waiting[state] += 1
-        if waiting[state] == 0:
-            order[count] = state
-            count += 1
-    done = 0
-    while done < count:
-        placed = order[done]
-        done += 1
-        for place in range(graph.first_source[placed], graph.first_source[placed + 1]):
-            state = graph.state_of_pair[graph.source[place]]
-            waiting[state] -= 1
-            if waiting[state] == 0:
-                order[count] = state
-                count += 1
-    return count
+def _sort(model: Model, order: Ints, path: Ints, resume: Ints) -> bool:
+    """A depth-first search, which stops at the first cycle.
+
+    `resume` has each state's next outcome to follow, which is past its last once it is placed.
+    """
+    first_pair, first_outcome, placed = model.choices.first_pair, model.first_outcome, 0
+    for root in range(len(order)):
+        if resume[root] != NONE:
+            continue
+        path[0], resume[root], depth = root, first_outcome[first_pair[root]], 0
+        while depth >= 0:
+            state = path[depth]
+            outcome = resume[state]
+            resume[state] += 1
+            if outcome == first_outcome[first_pair[state + 1]]:
+                order[placed] = state
+                placed, depth = placed + 1, depth - 1
+            elif not model.terminated[outcome]:
+                following = model.next_state[outcome]
+                if resume[following] == NONE:
+                    depth += 1
+                    path[depth], resume[following] = following, first_outcome[first_pair[following]]
+                elif resume[following] <= first_outcome[first_pair[following + 1]]:
+                    return False
+    return True
+
+
+@kernel
+def _mark_ending(model: Model, allowed: Flags, ending: Flags) -> bool:
+    """Marks each state whose every allowed pair may end, or lead to a marked state."""
+    for sweep in range(_MAX_PASSES):
+        left = 0
+        for place in range(len(ending)):
+            state = len(ending) - 1 - place if sweep % 2 else place
+            if not ending[state]:
+                ending[state] = _leads_to(model, allowed, ending, state)
+                left += not ending[state]
+        if not left:
+            return True
+    return False
+
+
+@kernel
+def _leads_to(model: Model, allowed: Flags, ending: Flags, state: int) -> bool:
+    for pair in range(model.choices.first_pair[state], model.choices.first_pair[state + 1]):
+        if allowed[pair]:
+            outcome, stop = model.first_outcome[pair] + 0, model.first_outcome[pair + 1]
+            while not (model.terminated[outcome] or ending[model.next_state[outcome]]):
+                outcome += 1
+                if outcome == stop:
+                    return False
+    return True
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import NONE, Flags, Floats, Ints
-from engine.dp.bellman import action_values, best_pairs, first_of, one_hot
+from engine.dp.bellman import action_values, best_pairs, first_of, taken_by
 from engine.dp.linear_system import solve_values
 from engine.dp.reachability import Graph
 from engine.model import restrict
@@ -86,11 +86,11 @@ def _gains_of_end_components(graph: Graph, rewards: Floats) -> tuple[Ints, Flags
         if (fingerprint := hash(policy.tobytes())) in tried:
             break
         tried.add(fingerprint)
-        if len(trapped := graph.state_of_pair[graph.closed(one_hot(choices, policy) > 0)]):
+        if len(trapped := graph.state_of_pair[graph.closed(taken_by(choices, policy))]):
             earning[trapped] = policy[trapped]
             decided = np.isin(labels, labels[trapped])
             looping[decided[graph.state_of_pair]], policy[decided] = False, NONE
-        chain = restrict(model, one_hot(choices, policy) > 0)
+        chain = restrict(model, taken_by(choices, policy))
         values = solve_values(chain, policy != NONE, 1).values
     break_even, _ = graph.end_components(gains >= -noise)
     return earning, np.bincount(

@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.algorithm import Estimate
 from engine.arrays import NONE, Flags, Floats, Ints
+from engine.dp.bellman import Bellman
 from engine.dp.error_bound import Errors
 from engine.model import StateActions
 from engine.planners.sweep import BackupRule
@@ -76,6 +77,7 @@ class Status:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PlannerEstimate(Estimate):
     status: Status
+    bellman: Bellman
     previous: Floats
     read: Floats
     """The values that the present sweep's backups read."""

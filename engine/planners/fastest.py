@@ -12,9 +12,11 @@ from engine.dp.error_bound import ACCURACY, STRICT_THETA
 from engine.dp.fast.banded import narrow_band, solve_banded
 from engine.dp.fast.gauss_seidel import Threshold, solve_in_place
 from engine.dp.fast.span import solve_by_span
+from engine.dp.linear_system import MAX_DENSE
 from engine.planners.estimate import Phase
 from engine.planners.planner import SWEEPS, THETA, Loop
 from engine.planners.policy_iteration import POLICY_ITERATION, PolicyIteration
+from engine.planners.safeguards.episode_bound import errors_until_end
 from engine.planners.safeguards.ties import SMALL
 from engine.planners.sweep import errors_after_sweep
 from engine.planners.value_iteration import MAXIMUM, maximise
@@ -44,7 +46,7 @@ class Fastest(PolicyIteration):
         return (yield from super().loop())
 
     def solve_and_check(self) -> Phase:
-        self._solve()
+        self.status.iterations = self._solve()
         self.tables.values[:] = self.tables.previous[:] = self.tables.solved
         meaning = "The values were solved in one go; this sweep checks them."
         rule = maximise(self.settings["ties"], self.settings["tie_tolerance"])
@@ -54,6 +56,8 @@ class Fastest(PolicyIteration):
         """Returns whether the checked values are final. Either way, this sets the policy."""
         tables = self.tables
         errors = errors_after_sweep(self.bound, tables)
+        if not errors.accurate and len(tables.order) > MAX_DENSE and self.structure.always_ends:
+            errors = errors_until_end(self.structure, tables, errors)
         chosen, earned = self.ties.choose_policy(tables, errors)
         rounding = RESOLUTION * tables.progress.size  # That of a direct solution.
         settled = earned and delta <= max(self.theta, rounding)
@@ -61,28 +65,28 @@ class Fastest(PolicyIteration):
             return self.accept(chosen.with_errors(errors))
         return self.accept(chosen.not_final())
 
-    def _solve(self) -> None:
-        """Chooses a method by the model's structure: a narrow band, no end, or else an end."""
-        model, gamma, values = self.model, self.gamma, self.tables.solved
+    def _solve(self) -> int:
+        """Chooses a method by the model's structure: a narrow band, no end, or else an end.
+
+        Returns its number of iterations.
+        """
+        model, gamma, values, structure = self.model, self.gamma, self.tables.solved, self.structure
         values[:] = self.tables.values
         theta = self.theta * self.bound.reward_scale if self.strict else self.theta
-        if gamma < 1 and (band := narrow_band(model)):
-            self.status.iterations = solve_banded(model, band, values, gamma, theta)
-            return
-        if gamma < 1 and len(self.tables.order) == len(values) and not model.terminated.any():
-            self.status.iterations = solve_by_span(model, values, gamma, theta)
-            return
-        order = self.structure.sweep_order(self.tables.order)
-        worst = min(0, self.bound.reward_range[0])
-        if gamma < 1:
-            values[order] = worst / (1 - gamma)
-        elif not self.structure.infinite_values.oscillates:
-            free = first_of(model.choices, self.structure.infinite_values.zero_reward_pairs)
-            values[order] = np.where(free[order] != NONE, 0, worst * len(order))
-        threshold = Threshold(theta)
+        threshold, worst = Threshold(theta), min(0, structure.rewards.lowest)
         if self.strict and worst == 0:  # With no costs, values far from a reward are very small.
             threshold = Threshold(theta, max(self.theta / 100, RESOLUTION))
-        self.status.iterations, _ = solve_in_place(model, order, values, gamma, threshold)
+        if gamma < 1 and (band := narrow_band(model)):
+            return solve_banded(structure, band, values, threshold)
+        if gamma < 1 and len(self.tables.order) == len(values) and not model.terminated.any():
+            return solve_by_span(model, self.bellman, values, theta)
+        order = structure.sweep_order(self.tables.order)
+        if gamma < 1:
+            values[order] = worst / (1 - gamma)
+        elif worst and not structure.infinite_values.oscillates:
+            free = first_of(model.choices, structure.infinite_values.zero_reward_pairs)
+            values[order] = np.where(free[order] != NONE, 0, worst * len(order))
+        return solve_in_place(model, self.bellman, order, values, threshold)[0]
 
 
 _THETA = replace(

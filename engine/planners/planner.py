@@ -13,8 +13,10 @@ import numpy as np
 from engine.algorithm import GAMMA, Process
 from engine.arrays import NONE, Floats, Ints
 from engine.compiled import bind
-from engine.dp.bellman import RESOLUTION, action_values
-from engine.dp.error_bound import STRICT_THETA, ErrorBound, Errors
+from engine.dp.bellman import RESOLUTION, pair_values
+from engine.dp.error_bound import STRICT_THETA, Errors
+from engine.dp.structure import Structure
+from engine.dp.threads import in_threads
 from engine.planners.estimate import Finding, Phase, PlannerEstimate, Status
 from engine.planners.safeguards.restart import RestartFromBelow
 from engine.planners.sweep import BackupRule, PlannerTables, SweepProgress, distances, sweep
@@ -74,6 +76,8 @@ class Planner(Process):
     probs: Floats | None = None
     sweeps_from_zero = False
     """Whether the textbook repeats `sweep` from V = 0. Such a planner also has a `limit`."""
+    shares_sweeps = True
+    """Whether threads may share a sweep that is not in place. Its rule must remember nothing."""
     _next_step: Step | None
 
     def __init__(
@@ -84,7 +88,8 @@ class Planner(Process):
         self.theta: float = settings["theta"]
         self.strict = self.theta <= STRICT_THETA
         """Whether the values must also be accurate. A looser θ stops as the textbook's does."""
-        self.bound = ErrorBound(self.model, self.gamma)
+        self.structure = restart.structure if restart else Structure(self.model, self.gamma)
+        self.bellman, self.bound = self.structure.bellman, self.structure.bound
         self.restart = restart
         self.safeguards: list[Safeguard] = [restart] if restart else []
         choices = self.model.choices
@@ -104,7 +109,7 @@ class Planner(Process):
         self.tables = PlannerTables(values, values.copy(), solved, q, policy, order, progress)
         self._forget_loop()
         if not len(order):
-            q[:] = action_values(self.model, values, self.gamma)
+            q[:] = pair_values(self.bellman, values)
             self._converge("")
 
     def initial_values(self, policy: Ints) -> Floats:
@@ -140,7 +145,7 @@ class Planner(Process):
             status.error_bound = None
         tables.values[:], tables.policy[:] = self.limit()
         tables.previous[:] = tables.values
-        tables.q[:] = action_values(self.model, tables.values, self.gamma)
+        tables.q[:] = pair_values(self.bellman, tables.values)
         status.divergence = ""
         return ""
 
@@ -213,7 +218,7 @@ class Planner(Process):
             if progress.cursor == states or status.phase is None:
                 status.phase = self._begin_sweep()
             backups = min(ticks, states - progress.cursor)
-            self._sweep(status.phase)(backups)
+            self._back_up(status.phase, backups)
             ticks -= backups
             if progress.cursor == states:
                 self._end_sweep()
@@ -269,18 +274,21 @@ class Planner(Process):
     def _forget_loop(self) -> None:
         self._loop = self._unguarded_loop() if self._unguarded else self.loop()
         self._next_step = None
-        self._sweeps: dict[str, tuple[BackupRule, Callable[[int], None]]] = {}
+        self._sweeps: dict[str, tuple[BackupRule, Callable[[int, int], Any]]] = {}
 
-    def _sweep(self, phase: Phase) -> Callable[[int], None]:
-        """Binding takes longer than a small sweep, so it is done again only for a new rule."""
-        rule, bound = self._sweeps.get(phase.name + phase.reads, (None, None))
-        if bound is None or rule is not phase.rule:
-            read = getattr(self.tables, phase.reads)
-            outcomes_a_state = self.model.outcomes / len(self.tables.order)
-            state = phase.rule, self.model, read, self.gamma, self.tables
-            bound = bind(sweep, *state, work=lambda backups: backups * outcomes_a_state)
-            self._sweeps[phase.name + phase.reads] = phase.rule, bound
-        return bound
+    def _back_up(self, phase: Phase, backups: int) -> None:
+        """Backs up the next states of a sweep."""
+        progress, outcomes = self.tables.progress, self.model.outcomes / len(self.tables.order)
+        # Binding takes longer than a small sweep, so it is done again only for a new rule.
+        rule, run = self._sweeps.get(phase.name + phase.reads, (None, None))
+        if run is None or rule is not phase.rule:
+            state = phase.rule, self.bellman, getattr(self.tables, phase.reads), self.tables
+            run = bind(sweep, *state, work=lambda first, stop: (stop - first) * outcomes)
+            self._sweeps[phase.name + phase.reads] = phase.rule, run
+        shared = backups * outcomes if self.shares_sweeps and phase.reads != "values" else 0
+        for changes in in_threads(run, progress.cursor, progress.cursor + backups, shared):
+            progress.add(*changes)
+        progress.cursor += backups
 
     def checkpoint_after(self, rounds: int) -> int:
         return rounds + max(1, rounds // 48)
@@ -307,6 +315,7 @@ class Planner(Process):
             change=change,
             tie_tolerance=RESOLUTION if tolerance is None else tolerance,
             status=replace(status, best=None if status.best is None else status.best.copy()),
+            bellman=self.bellman,
             previous=previous,
             read=copies[reads] if reads in copies else tables.solved.copy(),
             order=tables.order,

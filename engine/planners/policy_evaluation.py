@@ -7,13 +7,12 @@ import numpy as np
 from engine.algorithm import Algorithm
 from engine.arrays import Floats, Ints
 from engine.compiled import kernel
-from engine.dp.bellman import backup, greedy, pair_value
+from engine.dp.bellman import Bellman, backup, greedy, pair_value
 from engine.dp.error_bound import Errors, magnitudes_of
 from engine.dp.linear_system import MAX_EXPECTED_STEPS
 from engine.dp.markov_chain import chain_values, induced_chain
 from engine.dp.reachability import graph_of
 from engine.dp.undiscounted import infinite_values
-from engine.model import Model
 from engine.planners.estimate import Phase
 from engine.planners.planner import SETTINGS, Loop, Planner
 from engine.planners.sweep import PlannerTables, distances
@@ -30,12 +29,10 @@ class Average(NamedTuple):
     probs: Floats
 
     @kernel
-    def back_up(
-        self, model: Model, state: int, read: Floats, gamma: float, tables: PlannerTables
-    ) -> float:
-        backup(model, state, read, gamma, tables.q)
+    def back_up(self, bellman: Bellman, state: int, read: Floats, tables: PlannerTables) -> float:
+        backup(bellman, state, read, tables.q)
         value = 0.0
-        for pair in range(model.choices.first_pair[state], model.choices.first_pair[state + 1]):
+        for pair in range(bellman.first_pair[state], bellman.first_pair[state + 1]):
             if self.probs[pair]:
                 value += self.probs[pair] * tables.q[pair]
         return value
@@ -45,11 +42,9 @@ class Follow(NamedTuple):
     """V(s) ← Σ p · (r + γ V(s′)) for the action that the policy takes."""
 
     @kernel
-    def back_up(
-        self, model: Model, state: int, read: Floats, gamma: float, tables: PlannerTables
-    ) -> float:
+    def back_up(self, bellman: Bellman, state: int, read: Floats, tables: PlannerTables) -> float:
         pair = tables.policy[state]
-        tables.q[pair] = value = pair_value(model, pair, read, gamma)
+        tables.q[pair] = value = pair_value(bellman, pair, read)
         return value
 
 

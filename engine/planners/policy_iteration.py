@@ -8,7 +8,7 @@ import numpy as np
 from engine.algorithm import GAMMA, UNLIMITED, Algorithm
 from engine.arrays import Floats, Ints
 from engine.compiled import kernel
-from engine.dp.bellman import TINY, backup, greedy
+from engine.dp.bellman import TINY, Bellman, backup, greedy
 from engine.dp.error_bound import pair_magnitude
 from engine.dp.structure import Structure
 from engine.model import Model
@@ -34,8 +34,7 @@ class PolicyIteration(Planner):
         first_policy: Floats | None = None,
     ) -> None:
         """`first_policy` is the probability of every pair. By default, each first action."""
-        self.structure = structure or Structure(problem.model)
-        restart = RestartFromBelow(self.structure, settings["gamma"])
+        restart = RestartFromBelow(structure or Structure(problem.model, settings["gamma"]))
         super().__init__(problem, settings, restart)
         self.ties = TieBreaker(self.structure, settings)
         self.check = ImprovementCheck(self.bound, self.ties, restart, self.tables.order)
@@ -89,7 +88,7 @@ class PolicyIteration(Planner):
 
     def improve(self) -> Phase:
         way_out = self.structure.infinite_values.policy if self.gamma == 1 else self.tables.policy
-        rule = Improve(way_out, self.check.state.magnitudes, self.check.state.margin)
+        rule = Improve(self.model, way_out, self.check.state.magnitudes, self.check.state.margin)
         meaning = "Each state turns to the action that is best for the policy's values."
         return Phase("improvement", "π(s) ← argmax Σ p·(r + γ V(s′))", meaning, "previous", rule)
 
@@ -97,6 +96,7 @@ class PolicyIteration(Planner):
 class Improve(NamedTuple):
     """π(s) ← argmax Σ p · (r + γ V(s′)), keeping the old action unless another beats it."""
 
+    model: Model
     way_out: Ints
     """What to do where the policy never finishes, and every action looks infinitely bad."""
     magnitudes: Floats
@@ -105,17 +105,14 @@ class Improve(NamedTuple):
     """The relative tolerance: an action must win by this share of the magnitude."""
 
     @kernel
-    def back_up(
-        self, model: Model, state: int, read: Floats, gamma: float, tables: PlannerTables
-    ) -> float:
-        best, old = backup(model, state, read, gamma, tables.q), tables.q[tables.policy[state]]
+    def back_up(self, bellman: Bellman, state: int, read: Floats, tables: PlannerTables) -> float:
+        best, pair, _ = backup(bellman, state, read, tables.q)
+        old = tables.q[tables.policy[state]]
         if best == -np.inf:
             tables.policy[state] = self.way_out[state]
         elif old != best:
-            pair = model.choices.first_pair[state]
-            while tables.q[pair] != best:
-                pair += 1
-            size = max(self.magnitudes[state], pair_magnitude(model, pair, self.magnitudes, gamma))
+            size = pair_magnitude(self.model, pair, self.magnitudes, bellman.gamma)
+            size = max(size, self.magnitudes[state])
             if not old >= best - self.margin * size - TINY:
                 tables.policy[state] = pair
         value: float = read[state]

@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.arrays import NONE, Floats, Ints
 from engine.compiled import Record, kernel
-from engine.dp.bellman import ROUNDING, greedy
-from engine.dp.error_bound import ErrorBound, Errors, magnitudes_of
+from engine.dp.bellman import ROUNDING, Bellman, greedy
+from engine.dp.error_bound import ErrorBound, Errors
 from engine.model import Model
 
 
@@ -21,6 +21,11 @@ class SweepProgress(Record):
     size: float
     """The largest |V| written."""
     policy_changes: int
+
+    def add(self, change: float, unsettled: float, size: float, policy_changes: int) -> None:
+        self.change, self.unsettled = max(self.change, change), max(self.unsettled, unsettled)
+        self.size = max(self.size, size)
+        self.policy_changes += policy_changes
 
 
 class PlannerTables(NamedTuple):
@@ -52,35 +57,30 @@ def residuals(model: Model, tables: PlannerTables) -> Floats:
 
 def errors_after_sweep(bound: ErrorBound, tables: PlannerTables) -> Errors:
     """Returns the error bounds that follow from the changes of a sweep that maximised."""
-    magnitudes = magnitudes_of(bound.model, tables.policy, tables.values, bound.gamma)
+    magnitudes = bound.magnitudes(tables.policy, tables.values)
     return bound.errors(distances(tables, tables.previous), magnitudes, swept=True)
 
 
 class BackupRule(Protocol):
     """A named tuple whose one method is a kernel."""
 
-    def back_up(
-        self, model: Model, state: int, read: Floats, gamma: float, tables: PlannerTables
-    ) -> float:
+    def back_up(self, bellman: Bellman, state: int, read: Floats, tables: PlannerTables) -> float:
         """Returns the state's new value. It may write the state's action values and policy too."""
 
 
 @kernel
 def sweep(
-    rule: BackupRule, model: Model, read: Floats, gamma: float, tables: PlannerTables, backups: int
-) -> None:
-    progress = tables.progress
-    first, stop = progress.cursor, progress.cursor + backups
-    change, unsettled = progress.change, progress.unsettled
-    size, policy_changes = progress.size, progress.policy_changes
+    rule: BackupRule, bellman: Bellman, read: Floats, tables: PlannerTables, first: int, stop: int
+) -> tuple[float, float, float, int]:
+    """Backs up a range of the order. Returns what `SweepProgress.add` takes."""
+    change, unsettled, size, policy_changes = 0.0, 0.0, 0.0, 0
     for place in range(first, stop):
         state = tables.order[place]
         action, old = tables.policy[state], tables.values[state]
-        tables.values[state] = new = rule.back_up(model, state, read, gamma, tables)
+        tables.values[state] = new = rule.back_up(bellman, state, read, tables)
         moved = abs(new - old)
         change = moved if moved > change else change
         unsettled = moved if moved > unsettled and moved > ROUNDING * abs(new) else unsettled
         size = abs(new) if abs(new) > size else size
         policy_changes += tables.policy[state] != action
-    progress.cursor, progress.change, progress.unsettled = stop, change, unsettled
-    progress.size, progress.policy_changes = size, policy_changes
+    return change, unsettled, size, policy_changes

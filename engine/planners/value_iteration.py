@@ -5,9 +5,8 @@ from typing import NamedTuple
 from engine.algorithm import GAMMA, Algorithm
 from engine.arrays import Floats, Ints
 from engine.compiled import kernel
-from engine.dp.bellman import RESOLUTION, ROUNDING, backup
+from engine.dp.bellman import RESOLUTION, ROUNDING, Bellman, backup
 from engine.dp.structure import Structure
-from engine.model import Model
 from engine.planners.estimate import Phase
 from engine.planners.planner import MAX_SWEEPS, SWEEPS, THETA, Loop, Planner
 from engine.planners.policy_iteration import solved
@@ -27,8 +26,8 @@ class ValueIteration(Planner):
     sweeps_from_zero = True
 
     def __init__(self, problem: Problem, settings: Values, in_place: bool = False) -> None:
-        self.structure = Structure(problem.model)
-        super().__init__(problem, settings, RestartFromBelow(self.structure, settings["gamma"]))
+        structure = Structure(problem.model, settings["gamma"])
+        super().__init__(problem, settings, RestartFromBelow(structure))
         self.in_place = in_place
         self.maximise = maximise(settings["ties"], settings["tie_tolerance"])
         self.ties = TieBreaker(self.structure, settings)
@@ -78,15 +77,14 @@ class Maximise(NamedTuple):
     largest: bool
 
     @kernel
-    def back_up(
-        self, model: Model, state: int, read: Floats, gamma: float, tables: PlannerTables
-    ) -> float:
-        best = backup(model, state, read, gamma, tables.q)
+    def back_up(self, bellman: Bellman, state: int, read: Floats, tables: PlannerTables) -> float:
+        best, pair, earlier = backup(bellman, state, read, tables.q)
         enough = best - self.tolerance * abs(best)
-        first, stop = model.choices.first_pair[state], model.choices.first_pair[state + 1]
-        pair, last, step = (stop - 1, first, -1) if self.largest else (first, stop - 1, 1)
-        while pair != last and not tables.q[pair] >= enough:
-            pair += step
+        if self.largest or earlier >= enough:
+            first, last = bellman.first_pair[state], bellman.first_pair[state + 1] - 1
+            pair, end, step = (last, first, -1) if self.largest else (first, last, 1)
+            while pair != end and not tables.q[pair] >= enough:
+                pair += step
         tables.policy[state] = pair
         return best
 

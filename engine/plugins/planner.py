@@ -8,7 +8,7 @@ import numpy as np
 from engine.algorithm import Algorithm
 from engine.arrays import Flags, Floats, Ints
 from engine.compiled import kernel
-from engine.dp.bellman import action_values
+from engine.dp.bellman import Bellman, pair_values
 from engine.dp.error_bound import magnitudes_of
 from engine.model import Model, check_size
 from engine.planners.estimate import Phase
@@ -37,12 +37,10 @@ class UserBackup(NamedTuple):
     maximise: Maximise
 
     @kernel
-    def back_up(
-        self, model: Model, state: int, read: Floats, gamma: float, tables: PlannerTables
-    ) -> float:
+    def back_up(self, bellman: Bellman, state: int, read: Floats, tables: PlannerTables) -> float:
         # The inspector shows the true action values beside the value that the class returns.
-        self.maximise.back_up(model, state, read, gamma, tables)
-        first, stop = model.choices.first_pair[state], model.choices.first_pair[state + 1]
+        self.maximise.back_up(bellman, state, read, tables)
+        first, stop = bellman.first_pair[state], bellman.first_pair[state + 1]
         own = Outcomes(
             np.asarray(self.outcomes.probability)[first:stop],
             np.asarray(self.outcomes.next_state)[first:stop],
@@ -50,7 +48,7 @@ class UserBackup(NamedTuple):
             np.asarray(self.outcomes.terminated)[first:stop],
         )
         # Unlike the engine's own vectors, a slice may be indexed from its end.
-        value = self.instance.backup(np.asarray(read)[:], state, own, gamma)
+        value = self.instance.backup(np.asarray(read)[:], state, own, bellman.gamma)
         if value is None:
             raise TypeError("backup must return the state's new value")
         return float(value)
@@ -62,14 +60,14 @@ class _PythonBackup:
     def __init__(self, rule: UserBackup) -> None:
         self.rule = rule
 
-    def back_up(
-        self, model: Model, state: int, read: Floats, gamma: float, tables: PlannerTables
-    ) -> float:
-        return self.rule.back_up(model, state, read, gamma, tables)
+    def back_up(self, bellman: Bellman, state: int, read: Floats, tables: PlannerTables) -> float:
+        return self.rule.back_up(bellman, state, read, tables)
 
 
 class UserPlanner(ValueIteration):
     """Sweeps until nothing changes by more than θ. The policy is greedy in the values."""
+
+    shares_sweeps = False
 
     def __init__(self, user: UserClass, problem: Problem, settings: Values) -> None:
         super().__init__(problem, settings)
@@ -102,7 +100,7 @@ class UserPlanner(ValueIteration):
 
     def _settle(self) -> None:
         """Breaks ties, and bounds the error by how far the values miss the Bellman equation."""
-        self.tables.q[:] = action_values(self.model, self.tables.values, self.gamma)
+        self.tables.q[:] = pair_values(self.bellman, self.tables.values)
         model, tables = self.model, self.tables
         chosen, _ = self.ties.choose_policy(tables, errors_after_sweep(self.bound, tables))
         self.accept(chosen)

@@ -6,8 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.checking.report import Replay
-from engine.dp.bellman import backup
-from engine.model import Model
+from engine.dp.bellman import Bellman, backup, bellman_of
 from engine.planners.estimate import Phase
 from engine.planners.planner import Loop, NotConvergedError, Planner
 from engine.planners.sweep import PlannerTables
@@ -23,6 +22,8 @@ class ReplayedPlanner(Planner):
     ) -> None:
         self._replay, self.probs = replay, policy
         super().__init__(problem, settings)
+        # The user's code may have given a terminal state a value.
+        self.bellman = bellman_of(self.model, self.bellman.reward, self.gamma, zero_at_end=False)
 
     def initial_values(self, policy: Ints) -> Floats:
         values = np.zeros(self.model.choices.states)
@@ -52,10 +53,6 @@ class _AsWritten:
 
     values: dict[int, float]
 
-    def back_up(
-        self, model: Model, state: int, read: Floats, gamma: float, tables: PlannerTables
-    ) -> float:
-        backup(model, state, read, gamma, tables.q)
-        pairs = range(model.choices.first_pair[state], model.choices.first_pair[state + 1])
-        tables.policy[state] = max(pairs, key=lambda pair: tables.q[pair])
+    def back_up(self, bellman: Bellman, state: int, read: Floats, tables: PlannerTables) -> float:
+        tables.policy[state] = backup(bellman, state, read, tables.q)[1]
         return self.values.get(state, tables.values[state])

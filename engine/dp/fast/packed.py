@@ -1,37 +1,26 @@
-"""A model with only what a backup reads, for the fastest solver's modified policy iteration."""
+"""Copies of some of a model's pairs, which modified policy iteration then reads in order."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats
 from engine.compiled import kernel
+from engine.dp.bellman import Bellman, pair_value
 from engine.model import Model
 
 MAX_ITERATIONS = 150
 """After so many iterations, exact policy iteration is quicker."""
 
 
-class Packed(NamedTuple):
-    """A row is a pair: its expected reward, and the outcomes that do not end the episode."""
-
-    first_row: Ints
-    first_entry: Ints
-    reward: Floats
-    weight: Floats
-    successor: Ints
-    gamma: float
-
-
-def allocate(states: int, rows: int, entries: int, gamma: float) -> Packed:
-    """Allocates a packed model. Pages that are never written take no memory."""
-    return Packed(
+def allocate(states: int, pairs: int, outcomes: int, gamma: float) -> Bellman:
+    """Allocates an operator to copy pairs into. Pages that are never written take no memory."""
+    return Bellman(
         np.zeros(states + 1, np.int32),
-        np.zeros(rows + 1, np.int32),
-        np.empty(rows),
-        np.empty(entries),
-        np.empty(entries, np.int32),
+        np.zeros(pairs + 1, np.int32),
+        np.empty(pairs),
+        np.empty(outcomes),
+        np.empty(outcomes, np.int32),
         gamma,
     )
 
@@ -42,45 +31,41 @@ def evaluation_work(model: Model) -> Callable[[int, int, int], float]:
     return lambda first, stop, sweeps: (stop - first) * sweeps * outcomes_a_pair
 
 
-def evaluations(iteration: int) -> int:
-    """Returns the sweeps to evaluate for. A model that needs many iterations gains from more."""
-    return 8 + iteration // 4
+def evaluations(iteration: int, actions: float) -> int:
+    """Returns the sweeps to evaluate for.
+
+    More pay where many iterations are needed, or where each compares many actions in a state.
+    """
+    return max(8 + iteration // 4, int(actions) // 4)
 
 
 @kernel
-def row_value(packed: Packed, row: int, values: Floats) -> float:
-    future = 0.0
-    for entry in range(packed.first_entry[row], packed.first_entry[row + 1]):
-        future += packed.weight[entry] * values[packed.successor[entry]]
-    total: float = packed.reward[row] + packed.gamma * future
-    return total
-
-
-@kernel
-def best_row(packed: Packed, state: int, values: Floats) -> tuple[float, int]:
-    best, chosen = -np.inf, packed.first_row[state]
-    for row in range(packed.first_row[state], packed.first_row[state + 1]):
-        value = row_value(packed, row, values)
-        chosen = row if value > best else chosen
+def best_pair(bellman: Bellman, state: int, values: Floats) -> tuple[float, int]:
+    """Returns max Q(s, ·) and its pair. Unlike `backup`, it keeps no other action's value."""
+    best, chosen = -np.inf, bellman.first_pair[state] + 0
+    for pair in range(bellman.first_pair[state], bellman.first_pair[state + 1]):
+        value = pair_value(bellman, pair, values)
+        chosen = pair if value > best else chosen
         best = value if value > best else best
     return best, chosen
 
 
 @kernel
-def append_row(into: Packed, place: int, packed: Packed, row: int) -> None:
-    """Copies a row to the end of another model, so that later sweeps read memory in order."""
-    filled = into.first_entry[place]
-    for entry in range(packed.first_entry[row], packed.first_entry[row + 1]):
-        into.weight[filled], into.successor[filled] = packed.weight[entry], packed.successor[entry]
-        filled += 1
-    into.reward[place], into.first_entry[place + 1] = packed.reward[row], filled
+def append_pair(into: Bellman, place: int, bellman: Bellman, pair: int) -> None:
+    filled, outcome = into.first_outcome[place] + 0, bellman.first_outcome[pair] + 0
+    while outcome != bellman.first_outcome[pair + 1]:
+        into.probability[filled] = bellman.probability[outcome]
+        into.next_state[filled] = bellman.next_state[outcome]
+        filled, outcome = filled + 1, outcome + 1
+    into.reward[place], into.first_outcome[place + 1] = bellman.reward[pair], filled
 
 
 @kernel
 def evaluate(
-    policy: Packed, read: Floats, write: Floats, first: int, stop: int, sweeps: int
+    policy: Bellman, read: Floats, write: Floats, first: int, stop: int, sweeps: int
 ) -> None:
+    """Sweeps under a policy, whose pair for each state has that state's number."""
     for _ in range(sweeps):
         for state in range(first, stop):
-            write[state] = row_value(policy, state, read)
+            write[state] = pair_value(policy, state, read)
         read, write = write, read

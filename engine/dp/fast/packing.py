@@ -1,69 +1,86 @@
 """Keeps a stretch of a model packed, in sweep order, as a window slides along it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints
 from engine.compiled import kernel
-from engine.dp.fast.packed import Packed
+from engine.dp.bellman import Bellman
 from engine.model import Model
 
 _FETCHED = 32
 
 
+class Window(NamedTuple):
+    """Copies of pairs, called rows here. States go by their rank in the sweep order."""
+
+    rows: Bellman
+    pair: Ints
+    """By row, the model's own pair."""
+
+
 @kernel
-def pack_ahead(model: Model, order: Ints, rank: Ints, packed: Packed, begin: int, stop: int) -> int:
+def pack_ahead(
+    model: Model, rewards: Floats, order: Ints, rank: Ints, window: Window, begin: int, stop: int
+) -> int:
     """Packs states in order, solving their self-loops. Returns how far ahead their outcomes go."""
-    row = packed.first_row[begin]
-    entry, reach = packed.first_entry[row], 0
+    rows = window.rows
+    row = rows.first_pair[begin] + 0
+    filled, reach = rows.first_outcome[row] + 0, 0
     for place in range(begin, stop):
         if place % _FETCHED == 0:  # The sum is stored only so that the reading is not left out.
-            packed.reward[row] = _fetch(model, order, place, min(place + _FETCHED, stop))
+            rows.reward[row] = _fetch(model, rewards, order, place, min(place + _FETCHED, stop))
         state = order[place]
         for pair in range(model.choices.first_pair[state], model.choices.first_pair[state + 1]):
-            first, reward, stays, leaves = entry, 0.0, 0.0, 0.0
+            first, reward, stays, leaves = filled, rewards[pair], 0.0, 0.0
+            if reward == -np.inf:
+                continue
             for outcome in range(model.first_outcome[pair], model.first_outcome[pair + 1]):
                 probability, following = model.probability[outcome], model.next_state[outcome]
-                reward += probability * model.reward[outcome]
                 if following == state and not model.terminated[outcome]:
                     stays += probability
                     continue
                 leaves += probability
                 if not model.terminated[outcome]:
-                    packed.weight[entry], packed.successor[entry] = probability, rank[following]
+                    rows.probability[filled], rows.next_state[filled] = probability, rank[following]
                     reach = max(reach, rank[following] - place)
-                    entry += 1
+                    filled += 1
             if stays:  # V = r + γ · stays · V + rest, solved for V.
-                repeats = 1 / max(leaves + (1 - packed.gamma) * stays, 1e-200)
+                repeats = 1 / max(leaves + (1 - rows.gamma) * stays, 1e-200)
                 reward *= repeats
-                for earlier in range(first, entry):
-                    packed.weight[earlier] *= repeats
-            packed.reward[row] = reward
+                for earlier in range(first, filled):
+                    rows.probability[earlier] *= repeats
+            rows.reward[row], window.pair[row] = reward, pair
             row += 1
-            packed.first_entry[row] = entry
-        packed.first_row[place + 1] = row
+            rows.first_outcome[row] = filled
+        rows.first_pair[place + 1] = row
     return reach
 
 
 @kernel
-def _fetch(model: Model, order: Ints, first: int, stop: int) -> float:
+def _fetch(model: Model, rewards: Floats, order: Ints, first: int, stop: int) -> float:
     """Prefetches some states, so that the waits for memory overlap. This halves the time."""
     total, first_pair = 0.0, model.choices.first_pair
     for place in range(first, stop):
+        total += rewards[first_pair[order[place]]]
         low = np.int64(model.first_outcome[first_pair[order[place]]])
         high = model.first_outcome[first_pair[order[place] + 1]] - 1
         for outcome in (low, (low + high) // 2, high):
-            total += model.probability[outcome] + model.reward[outcome]
+            total += model.probability[outcome]
             total += model.next_state[outcome] + model.terminated[outcome]
     return total
 
 
-def drop_behind(packed: Packed, first: int, stop: int) -> None:
+def drop_behind(window: Window, first: int, stop: int) -> None:
     """Moves the window's rows to the front, since new memory costs more than copying them."""
-    row, end_row = packed.first_row[first], packed.first_row[stop]
+    rows = window.rows
+    row, end_row = rows.first_pair[first], rows.first_pair[stop]
     if 2 * row > end_row:
-        entry, end = packed.first_entry[row], packed.first_entry[end_row]
-        packed.weight[: end - entry] = packed.weight[entry:end]
-        packed.successor[: end - entry] = packed.successor[entry:end]
-        packed.reward[: end_row - row] = packed.reward[row:end_row]
-        packed.first_entry[: end_row - row + 1] = packed.first_entry[row : end_row + 1] - entry
-        packed.first_row[first : stop + 1] -= row
+        outcome, end = rows.first_outcome[row], rows.first_outcome[end_row]
+        for by_outcome in (rows.probability, rows.next_state):
+            by_outcome[: end - outcome] = by_outcome[outcome:end]
+        for by_row in (rows.reward, window.pair):
+            by_row[: end_row - row] = by_row[row:end_row]
+        rows.first_outcome[: end_row - row + 1] = rows.first_outcome[row : end_row + 1] - outcome
+        rows.first_pair[first : stop + 1] -= row

@@ -7,16 +7,16 @@ import numpy as np
 
 from engine.arrays import NONE, Floats, Ints
 from engine.dp.bellman import RESOLUTION, ROUNDING, TINY, one_hot
-from engine.dp.error_bound import ErrorBound, Errors, allowed_error, magnitudes_of
+from engine.dp.error_bound import ErrorBound, Errors, allowed_error
 from engine.dp.fast.gauss_seidel import Threshold, solve_in_place
 from engine.dp.fast.packed import MAX_ITERATIONS
 from engine.dp.linear_system import Solution
 from engine.dp.markov_chain import chain_values, induced_chain
 from engine.dp.shaping import improve_by_shaping
-from engine.model import Model, restrict
+from engine.model import restrict
 from engine.planners.estimate import Finding
 from engine.planners.safeguards.restart import RestartFromBelow
-from engine.planners.safeguards.ties import SMALL, TieBreaker, tied_pairs
+from engine.planners.safeguards.ties import SMALL, TieBreaker
 from engine.planners.sweep import PlannerTables, residuals
 
 _MAX_DOUBT = 1e-12
@@ -89,7 +89,7 @@ class ImprovementCheck:
         """Returns a policy whose gains are too small to show in one backup, but add up."""
         model = self._model
         # Rounding can hide a gain only among actions that all but tie.
-        close = tied_pairs(model, tables.q, self._gamma, Errors(magnitudes), _MAX_TIE_LOSS)
+        close = self._ties.tied(tables.q, Errors(magnitudes), _MAX_TIE_LOSS)
         close[tables.policy[tables.policy != NONE]] = True
         pairs = np.flatnonzero(close).astype(np.int32)
         among_close = np.where(tables.policy == NONE, NONE, np.searchsorted(pairs, tables.policy))
@@ -119,9 +119,13 @@ class ImprovementCheck:
         self, tables: PlannerTables, policy: Ints, probs: Floats | None = None
     ) -> Solution:
         model, gamma = self._model, self._gamma
+        if (
+            self._sweeps_suit
+            and probs is None
+            and (found := self._by_sweeps(policy, tables.values))
+        ):
+            return found
         chain = induced_chain(model, one_hot(model.choices, policy) if probs is None else probs)
-        if self._sweeps_suit and (solution := self._solve_by_sweeps(chain, tables.values)):
-            return solution
         values, reliable, magnitudes = chain_values(chain, gamma, max_steps=np.inf)
         if gamma == 1:
             # Where the optimum is finite, a sum with no limit counts as the worst.
@@ -130,17 +134,18 @@ class ImprovementCheck:
             np.copyto(values, known, where=~np.isfinite(known))
         return Solution(values, reliable, magnitudes)
 
-    def _solve_by_sweeps(self, chain: Model, last: Floats) -> Solution | None:
+    def _by_sweeps(self, policy: Ints, last: Floats) -> Solution | None:
         """Solves a large system from the last policy's values, faster than by factoring it."""
-        values, (lowest, highest) = last.copy(), self._bound.reward_range
+        values, (expected, lowest, highest, _) = last.copy(), self._structure.rewards
         # Where rewards cancel, a value near 0 carries the rounding of much larger ones.
         threshold = Threshold(ROUNDING * min(-lowest, highest) if lowest < 0 < highest else 0.0)
-        iterations, pairs = solve_in_place(chain, self._sweep_order, values, self._gamma, threshold)
+        rewards, taken = np.full(len(expected), -np.inf), policy[self._order]
+        rewards[taken] = expected[taken]
+        following = self._structure.bellman._replace(reward=rewards)
+        iterations, _ = solve_in_place(self._model, following, self._sweep_order, values, threshold)
         if iterations >= MAX_ITERATIONS:
             return None
-        policy = np.full(len(values), NONE, np.int32)
-        policy[self._sweep_order] = pairs
-        return Solution(values, True, magnitudes_of(chain, policy, values, self._gamma))
+        return Solution(values, True, self._bound.magnitudes(policy, values))
 
     @cached_property
     def _sweep_order(self) -> Ints:

@@ -25,8 +25,8 @@ class RestartState:
 
 
 class RestartFromBelow:
-    def __init__(self, structure: Structure, gamma: float) -> None:
-        self.structure, self.gamma, self.state = structure, gamma, RestartState()
+    def __init__(self, structure: Structure) -> None:
+        self.structure, self.gamma, self.state = structure, structure.gamma, RestartState()
 
     def request(self, sweeps: int) -> bool:
         """Asks for a restart at the next sweep. Returns False if there has been one already."""

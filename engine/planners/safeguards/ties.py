@@ -3,13 +3,15 @@
 import numpy as np
 
 from engine.arrays import NONE, Flags, Floats, Ints
-from engine.compiled import call, kernel
-from engine.dp.bellman import RESOLUTION, TINY, action_values, first_of, last_of, one_hot
+from engine.compiled import kernel
+from engine.dp.bellman import RESOLUTION, TINY, first_of, last_of, pair_values, taken_by
 from engine.dp.error_bound import STRICT_THETA, Errors, pair_magnitude
 from engine.dp.fast.gauss_seidel import Threshold
 from engine.dp.proper_policy import fewest_steps_policy, proper_policy
+from engine.dp.reachability import plainly_ends
 from engine.dp.structure import Structure
-from engine.model import Model
+from engine.dp.threads import by_ranges
+from engine.model import Model, offsets
 from engine.planners.estimate import Finding
 from engine.planners.sweep import PlannerTables
 from engine.settings import Choice, Number, OrAuto, Setting, Values
@@ -39,12 +41,19 @@ _UNDERFLOW = 1e20 * TINY
 
 
 def tied_pairs(
-    model: Model, q: Floats, gamma: float, errors: Errors, tolerance: float = RESOLUTION
+    model: Model,
+    q: Floats,
+    gamma: float,
+    errors: Errors,
+    tolerance: float = RESOLUTION,
+    largest_reward: float | None = None,
 ) -> Flags:
     """By pair, whether it is within the tolerance of the best, allowing for the values' errors."""
-    tied = np.empty(len(q), np.bool_)
-    largest = float(errors.magnitudes.max() + max(model.reward.max(), -model.reward.min()))
-    call(_mark_ties, model, q, gamma, errors, tolerance, largest, tied, work=len(q))
+    if largest_reward is None:
+        largest_reward = max(model.reward.max(), -model.reward.min())
+    tied, largest = np.empty(len(q), np.bool_), float(errors.magnitudes.max() + largest_reward)
+    state = model, q, gamma, errors, tolerance, largest, tied
+    by_ranges(_mark_ties, *state, count=model.choices.states, work=len(q))
     return tied
 
 
@@ -62,9 +71,11 @@ def _mark_ties(
     tolerance: float,
     largest: float,
     tied: Flags,
+    first_state: int,
+    stop_state: int,
 ) -> None:
     magnitudes, widest = errors.magnitudes, _slack(errors, tolerance, largest)
-    for state in range(len(magnitudes)):
+    for state in range(first_state, stop_state):
         first, stop = model.choices.first_pair[state], model.choices.first_pair[state + 1]
         best, best_pair = -np.inf, first
         for pair in range(first, stop):
@@ -91,6 +102,10 @@ class TieBreaker:
         self._zero: float = 0.0 if self._strict else settings["theta"]
         """Values this close to 0 count as 0."""
 
+    def tied(self, q: Floats, errors: Errors, tolerance: float = RESOLUTION) -> Flags:
+        largest = self.structure.bound.largest_reward
+        return tied_pairs(self.model, q, self.gamma, errors, tolerance, largest)
+
     def choose_policy(self, tables: PlannerTables, errors: Errors) -> tuple[Finding, bool]:
         """Returns the final policy with the best pairs, and whether that policy earns the values.
 
@@ -102,12 +117,11 @@ class TieBreaker:
         choices, infinite = self.model.choices, ~np.isfinite(tables.values)
         if infinite.any():
             unswept = infinite[choices.state_of_pair()]
-            q = action_values(self.model, tables.values, self.gamma)
+            q = pair_values(self.structure.bellman, tables.values)
             tables = tables._replace(q=np.where(unswept, q, tables.q))
-        best = options = tied_pairs(self.model, tables.q, self.gamma, errors)
+        best = options = self.tied(tables.q, errors)
         if self.tolerance is not None:
-            as_given = Errors(errors.magnitudes, 0.0, 0.0)
-            best = tied_pairs(self.model, tables.q, self.gamma, as_given, self.tolerance)
+            best = self.tied(tables.q, Errors(errors.magnitudes, 0.0, 0.0), self.tolerance)
             # A tie's small loss recurs at every move, so a free choice is held to the closer ties.
             options = best & options if self.rule == "auto" else best
         if infinite.any():
@@ -136,17 +150,20 @@ class TieBreaker:
 
     def _finish_undiscounted(self, tables: PlannerTables, options: Flags, errors: Errors) -> bool:
         """Choose tied actions that end the episode, or that stay in a free loop if that is best."""
-        graph, free = self.structure.graph, self.structure.infinite_values.zero_reward_pairs
-        zero = np.maximum(self._zero, RESOLUTION * errors.magnitudes + errors.by_state())
-        if (tables.values < -zero)[graph.state_of_pair[free]].any():
-            return False
-        free = graph.closed(free & (tables.values <= zero)[graph.state_of_pair])
-        free_policy = first_of(self.model.choices, free & options)
+        structure, free = self.structure, self.structure.infinite_values.zero_reward_pairs
+        free_policy = np.full(len(tables.policy), NONE, np.int32)
+        if free.any():
+            owners = structure.graph.state_of_pair
+            zero = np.maximum(self._zero, RESOLUTION * errors.magnitudes + errors.by_state())
+            if (tables.values < -zero)[owners[free]].any():
+                return False
+            free = structure.graph.closed(free & (tables.values <= zero)[owners])
+            free_policy = first_of(self.model.choices, free & options)
         wanted = tables.policy
         # If every move costs the same, all best policies are equally quick.
-        if self.rule == "auto" and not self.model.reward.min() == self.model.reward.max() < 0:
-            wanted = fewest_steps_policy(graph, options, free_policy != NONE, wanted)
-        policy = proper_policy(graph, options, free_policy, wanted)
+        if self.rule == "auto" and not structure.rewards.lowest == structure.rewards.highest < 0:
+            wanted = fewest_steps_policy(structure, options, free_policy != NONE, wanted)
+        policy = proper_policy(structure, options, free_policy, wanted)
         np.copyto(tables.policy, policy, where=policy != NONE)
         return bool((policy[tables.order] != NONE).all())
 
@@ -155,22 +172,22 @@ class TieBreaker:
 
         Only ties are changed, so a γ at which the end is not worth reaching still gives it up.
         """
-        graph, choices, policy = self.structure.graph, self.model.choices, tables.policy
+        structure, choices, policy = self.structure, self.model.choices, tables.policy
         nowhere = np.zeros(choices.states, np.bool_)
         offered = np.diff(choices.first_pair)
-        ties = np.bincount(graph.state_of_pair[options], minlength=choices.states)
+        ties = np.diff(offsets(options)[choices.first_pair])
         indifferent = (ties == offered) & (offered > 1)
         underflowed = (ties > 1) & (magnitudes < _UNDERFLOW)
         if self.rule == "auto" and (indifferent & ~underflowed).any():
-            policy[:] = fewest_steps_policy(graph, options, nowhere, policy, Threshold(0.01))
+            policy[:] = fewest_steps_policy(structure, options, nowhere, policy, Threshold(0.01))
         if underflowed.any():
-            rewarding = graph.backward_search(options, tables.values >= _UNDERFLOW, or_end=False)
+            rewarding = structure.graph.backward_search(options, tables.values >= _UNDERFLOW, False)
             _head_for(policy, rewarding.route, underflowed)
-        finishes = graph.backward_search(one_hot(choices, policy) > 0, nowhere, or_end=True).reached
-        if not finishes[offered > 0].all():
-            _head_for(
-                policy, graph.backward_search(options, finishes, or_end=True).route, ~finishes
-            )
+        if not plainly_ends(self.model, taken := taken_by(choices, policy)):
+            finishes = structure.graph.backward_search(taken, nowhere, or_end=True).reached
+            if not finishes[offered > 0].all():
+                route = structure.graph.backward_search(options, finishes, or_end=True).route
+                _head_for(policy, route, ~finishes)
 
 
 def _head_for(policy: Ints, route: Ints, where: Flags) -> None:

@@ -29,7 +29,9 @@ def test_terms_add_up_to_the_value_that_the_planner_stored(algo):
             sums = {pair: np.cumsum([t.amount for t in backup.terms(pair)])[-1] for pair in pairs}
             chosen = plan.policy[state]
             assert backup.done
-            assert sums[chosen] == backup.value(chosen) == plan.q[chosen]
+            assert backup.value(chosen) == plan.q[chosen]
+            # A backup adds the expected reward apart, so the terms agree with it but for rounding.
+            assert sums[chosen] == pytest.approx(plan.q[chosen], rel=1e-14, abs=0)
             if plan.probs is not None:
                 assert sum(plan.probs[p] * sums[p] for p in pairs) == pytest.approx(backup.new)
             elif plan.status.phase.formula.startswith("π"):

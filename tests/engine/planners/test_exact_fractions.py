@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import engine
+from engine.planners import fastest
 from tests.engine import brute_force
 from tests.engine.running import OPTIMISERS
 
@@ -128,6 +129,21 @@ def test_planners_find_the_values_the_ties_and_a_policy_that_earns_them(kind, ga
                     check_ties(case, result, algo)
                     answers.append((case.actions(result), case.best_actions(result)))
             assert all(answer == answers[0] for answer in answers), (algo, plain, scaled)
+
+
+@every_kind
+def test_the_bound_where_every_policy_ends_holds(kind, monkeypatch):
+    """Only larger problems use this bound. Each action here ends one time in four."""
+    monkeypatch.setattr(fastest, "MAX_DENSE", 0)
+    rng, end = random.Random(kind), (Fraction(1, 4), brute_force.END, 0)
+    for _ in range(2 * MODELS):
+        table = [
+            [[end, *((p * 3 / 4, *rest) for p, *rest in outcomes)] for outcomes in actions]
+            for actions in brute_force.random_table(rng, **KINDS[kind])
+        ]
+        case = Case(table, Fraction(1), 1)
+        check_values(case, result := solved(case, "fastest"), "fastest")
+        check_ties(case, result, "fastest")
 
 
 @every_gamma

@@ -3,7 +3,8 @@
 import pytest
 
 import engine
-from tests.engine.running import start
+from engine.dp import threads
+from tests.engine.running import bits, start
 
 ROWS = [
     ("near", "wait", "near", 1, 1),
@@ -41,3 +42,14 @@ def test_a_long_way_to_a_free_exit_is_swept_one_state_at_a_time():
     rows = [(s, "on", s + 1, 1, -1) for s in range(600)] + [(600, "out", "end", 1, 0)]
     summary = engine.solve(engine.from_outcomes(rows, gamma=1), "vi").summary
     assert (summary["start_value"], summary["iterations"]) == (-600, 601)
+
+
+@pytest.mark.parametrize("algo", ["vi", "vi-in-place", "pi", "fastest"])
+def test_threads_that_share_a_sweep_give_the_same_bits(algo, monkeypatch):
+    alone = start("world-4x3", algo)
+    alone.finish()
+    monkeypatch.setattr(threads, "MIN_WORK_A_THREAD", 5)
+    monkeypatch.setattr(threads, "cores", lambda: 3)
+    shared = start("world-4x3", algo)
+    shared.finish()
+    assert bits(shared) == bits(alone)

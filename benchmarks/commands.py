@@ -4,12 +4,15 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from timeit import repeat
 
 import numpy as np
 
+import engine
 from benchmarks import models
 from benchmarks.command import cost_of, mdp_tui
 from benchmarks.figure import Figure
+from engine.compiled import compiling_at_once
 
 
 def measure() -> Iterator[Figure]:
@@ -28,10 +31,18 @@ def measure() -> Iterator[Figure]:
 
     for name in ("grid-easy", "blackjack", "gambler"):
         yield timed(f"solve {name}, the first ever", ["solve", name], 6, first=True)
+        for algo in ("vi", "pi"):
+            words = ["solve", name, "--algo", algo]
+            yield timed(f"solve {name} by {algo}, the first ever", words, 8, first=True)
     yield timed("train blackjack, the first ever", ["train", "blackjack"], None, first=True)
     yield timed("train blackjack", ["train", "blackjack"], None)
     fair_gambler = ["solve", "gambler", "--set", "goal=1024", "--set", "p=0.5"]
     yield timed("solve a fair gambler to 1,024", fair_gambler, 20)
+    for states in (3000, 10_000):
+        river = ["solve", "river-swim", "--set", f"states={states}"]
+        yield timed(f"solve a river of {states:,}", river, 20)
+    growth = _river_seconds(10_000) / _river_seconds(1000)
+    yield Figure("A river ten times as long, solved and evaluated", growth, "×", at_most=10)
     for name in ("Blackjack-v1", "CartPole-v1", "MountainCar-v0"):
         yield timed(f"train gym:{name}", ["train", f"gym:{name}"], 20)
     with TemporaryDirectory() as folder:
@@ -44,6 +55,14 @@ def measure() -> Iterator[Figure]:
         yield timed("check the manual's Q-learning", ["check", str(agent)], None, first=True)
         table = _write_table(Path(folder, "table.csv"))
         yield timed("solve a random CSV table of 20,000 states", ["solve", str(table)], 20)
+
+
+def _river_seconds(states: int) -> float:
+    def report() -> object:
+        return engine.solve(engine.load("river-swim", states=states)).summary
+
+    with compiling_at_once():
+        return min(repeat(report, number=1, repeat=5))
 
 
 def _write_table(path: Path) -> Path:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +17,7 @@ from benchmarks import models
 from benchmarks.figure import Figure
 from benchmarks.peers import ask
 from engine.arrays import Floats
+from engine.dp.threads import MIN_WORK_A_THREAD, cores
 from engine.model import Model
 from engine.problem import Problem
 
@@ -54,7 +56,8 @@ class Race(NamedTuple):
     make: Callable[[], Problem]
     ways: Sequence[Way]
     gamma: float = 0.99
-    target: float = 3
+    target: float = 2
+    """On one core: twice as fast, or the lead that release 0.2.0 had if that is more."""
     algo: str = "fastest"
 
 
@@ -64,12 +67,13 @@ def _grid(size: int) -> Callable[[], Problem]:
 
 def races() -> Iterator[Race]:
     """Exact methods sit out where they take minutes: the large grids, random models, the track."""
-    yield Race("100×100 grid", _grid(100), DISCOUNTED, target=3.5)
-    yield Race("300×300 grid", _grid(300), MODIFIED, target=5)
-    yield Race("1,000×1,000 grid", _grid(1000), MODIFIED[1:2], target=15)
+    yield Race("100×100 grid", _grid(100), DISCOUNTED, target=2.7)
+    yield Race("300×300 grid", _grid(300), MODIFIED, target=14.5)
+    yield Race("1,000×1,000 grid", _grid(1000), MODIFIED[1:2], target=13.8)
     yield Race("vi, 150×150 grid", _grid(150), VALUE_ITERATION, target=1.2, algo="vi")
+    yield Race("vi, 300×300 grid", _grid(300), VALUE_ITERATION, target=1.2, algo="vi")
     yield Race("pi, 150×150 grid", _grid(150), POLICY_ITERATION, algo="pi")
-    yield Race("queue of 5,000", models.queue, DISCOUNTED, gamma=0.999)
+    yield Race("queue of 5,000", models.queue, DISCOUNTED, gamma=0.999, target=2.7)
     yield Race("forest of 50,000", models.forest, DISCOUNTED)
     yield Race("inventory of 1,000", models.inventory, DISCOUNTED)
     yield Race("120×120 lake", models.lake, DISCOUNTED)
@@ -78,11 +82,23 @@ def races() -> Iterator[Race]:
     yield Race("gambler to 1,000", partial(engine.load, "gambler", goal=1000), UNDISCOUNTED, 1)
     if samples := os.environ.get("MDP_TUI_SAMPLES"):
         track = Path(samples, "track", "barto-big.track")
-        yield Race("Barto's big track", partial(engine.load, track), STORM_SWEEPS, 1)
+        yield Race("Barto's big track", partial(engine.load, track), STORM_SWEEPS, 1, 2.6)
 
 
 def measure() -> Iterator[Figure]:
-    return map(run, races())
+    for race in races():
+        yield from run(race)
+
+
+@contextmanager
+def _on_one_core() -> Iterator[None]:
+    """Holds this process, and the peers that it starts, to one core. It needs Linux."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(allowed)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def time_ours(race: Race, problem: Problem) -> tuple[float, Floats]:
@@ -97,15 +113,22 @@ def time_ours(race: Race, problem: Problem) -> tuple[float, Floats]:
     return min(times), result.values
 
 
-def run(race: Race) -> Figure:
+def run(race: Race) -> Iterator[Figure]:
+    """Yields the lead on one core and then, if passes are shared, what the other cores add."""
     problem = race.make()
     optimum = engine.solve(problem, gamma=race.gamma, theta=1e-13).values
-    ours, values = time_ours(race, problem)
+    with _on_one_core():
+        ours, values = time_ours(race, problem)
+        seconds, way = min(_time_peers(race, problem.model, optimum), key=lambda entry: entry[0])
     if (error := np.abs(values - optimum).max()) > ERROR:
         raise RuntimeError(f"Our error on the {race.name} is {error:g}.")
-    seconds, way = min(_time_peers(race, problem.model, optimum), key=lambda entry: entry[0])
     detail = f"ours {ours:.3g} s; {way} {seconds:.3g} s"
-    return Figure(race.name, seconds / ours, "×", detail, at_least=race.target)
+    yield Figure(race.name, seconds / ours, "×", detail, at_least=race.target)
+    if cores() > 1 and problem.model.outcomes >= 2 * MIN_WORK_A_THREAD:
+        shared, same = time_ours(race, problem)
+        if not np.array_equal(same, values):
+            raise RuntimeError(f"Threads changed the values of the {race.name}.")
+        yield Figure(f"  on {cores()} cores, against one", ours / shared, "×", f"{shared:.3g} s")
 
 
 def _time_peers(race: Race, model: Model, optimum: Floats) -> Iterator[tuple[float, Way]]:

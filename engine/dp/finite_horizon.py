@@ -9,14 +9,17 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.compiled import Record, bind, call, kernel
-from engine.dp.bellman import TINY, Bellman, backup, bellman_of
+from engine.dp.bellman import TINY, Bellman, backup, bellman_of, pair_value
 from engine.dp.markov_chain import induced_chain
-from engine.model import Model
+from engine.model import Model, offsets
 
 NEGLIGIBLE = 1e-14
 """Episodes count as over once their next move could add no more than this share of the return."""
 _MOVES_AT_ONCE = 8
-_SQUARINGS = 12
+_SQUARINGS, _ROWS_AT_ONCE = 12, 256
+_MIN_SPREAD, _MIN_GATHERED = 8, 100_000
+"""Once episodes may be in one state of so many, and so many outcomes have been followed, each
+move sums what arrives at every state. That is ten times as quick for each outcome."""
 _SAME_SHAPE = 1e-14
 """Two distributions have the same shape if no probability differs by more than this share."""
 
@@ -42,6 +45,14 @@ class _StateDistribution(NamedTuple):
 
     states: Ints
     probability: Floats
+
+
+class _Arrivals(NamedTuple):
+    """A chain with its moves reversed, and by state its expected reward and |reward|."""
+
+    reverse: Bellman
+    reward: Floats
+    magnitude: Floats
 
 
 class _Totals(Record):
@@ -75,11 +86,15 @@ def _expectations(chain: Model, moves: int, largest: float) -> Expectations:
     following = _StateDistribution(np.empty(states, np.int32), np.zeros(states))
     visits = np.zeros(states)
     totals = _Totals(states=len(starts), unfinished=1.0, largest_reward=largest)
-    state = chain, now, following, visits, totals
-    propagate = bind(_propagate, *state, work=lambda moves: moves * chain.outcomes)
+    state = now, following, visits, totals
+    propagate = bind(_propagate, chain, *state, work=lambda moves: moves * chain.outcomes)
+    gathers = False
     while totals.moves < moves and totals.unfinished > totals.negligible:
+        is_spread = _MIN_SPREAD * totals.states > states
+        if not gathers and is_spread and totals.outcomes_visited > _MIN_GATHERED + 10 * states:
+            gathers, propagate = True, bind(_gather, _arrivals(chain), *state, work=_MIN_GATHERED)
         left = moves - totals.moves
-        if 16 * totals.outcomes_visited > states**3 and _is_long(totals, states, left):
+        if 32 * totals.outcomes_visited > states**3 and _is_long(totals, states, left):
             so_far = _summed(totals, visits, now)
             rest = _by_matrix_powers(chain._replace(start=so_far.distribution), left, largest)
             return _joined(so_far, rest)
@@ -95,6 +110,19 @@ def _expectations(chain: Model, moves: int, largest: float) -> Expectations:
                 _repeat(totals, totals_before, visits, visits_before, (moves - totals.moves) // 2)
                 now.probability[:] *= totals.unfinished / (ratio * totals_before.unfinished)
     return _summed(totals, visits, following if totals.moves % 2 else now)
+
+
+def _arrivals(chain: Model) -> _Arrivals:
+    states, goes_on = chain.choices.states, ~chain.terminated
+    tails = chain.choices.state_of_pair()[chain.outcome_pairs()]
+    heads, rewards = chain.next_state[goes_on], chain.probability * chain.reward
+    order, first = np.argsort(heads, kind="stable"), offsets(np.bincount(heads, minlength=states))
+    sources = chain.probability[goes_on][order], tails[goes_on][order]
+    return _Arrivals(
+        Bellman(np.arange(states + 1, dtype=np.int32), first, np.zeros(states), *sources, 1.0),
+        np.bincount(tails, rewards, states),
+        np.bincount(tails, np.abs(rewards), states),
+    )
 
 
 def _summed(totals: _Totals, visits: Floats, now: _StateDistribution) -> Expectations:
@@ -130,7 +158,8 @@ def expectations_by_stage(model: Model, stages: Iterable[tuple[int, Floats]]) ->
 
 def _is_long(so_far: _Totals, states: int, moves: int) -> bool:
     """Whether so many more moves cost more than squaring the chain's dense matrix."""
-    return moves > 8 * 2**_SQUARINGS and moves * so_far.outcomes_visited > so_far.moves * states**3
+    ahead = moves * so_far.outcomes_visited / so_far.moves
+    return moves > 8 * 2**_SQUARINGS and 4 * ahead > states**3
 
 
 def _by_matrix_powers(chain: Model, moves: int, largest: float) -> Expectations:
@@ -140,8 +169,7 @@ def _by_matrix_powers(chain: Model, moves: int, largest: float) -> Expectations:
     tails = chain.choices.state_of_pair()[chain.outcome_pairs()]
     np.add.at(matrix, (tails, chain.next_state), chain.probability * ~chain.terminated)
     for _ in range(_SQUARINGS):
-        matrix = matrix @ matrix
-        matrix[matrix < math.sqrt(TINY)] = 0  # Subnormal products are slow.
+        matrix = _squared(matrix)
     starts, now = np.zeros(states), chain.start
     blocks = (moves - 1) // block
     for _ in range(blocks):
@@ -152,6 +180,23 @@ def _by_matrix_powers(chain: Model, moves: int, largest: float) -> Expectations:
         jumped, _expectations(chain._replace(start=now), moves - blocks * block, largest)
     )
     return total._replace(outcomes_visited=total.outcomes_visited + states**3 // 4)
+
+
+def _squared(matrix: Floats) -> Floats:
+    """Multiplies a few rows at a time, and only where they are not 0, as most of a band is."""
+    square = np.zeros_like(matrix)
+    for first in range(0, len(matrix), _ROWS_AT_ONCE):
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        between = _extent(matrix[rows])
+        columns = _extent(matrix[between])
+        square[rows, columns] = matrix[rows, between] @ matrix[between, columns]
+    square[square < math.sqrt(TINY)] = 0  # Subnormal products are slow.
+    return square
+
+
+def _extent(rows: Floats) -> slice:
+    used = np.flatnonzero(rows.any(axis=0))
+    return slice(used[0], used[-1] + 1) if len(used) else slice(0)
 
 
 def _repeat(
@@ -182,9 +227,7 @@ def _propagate(
     first_pair, first_outcome = chain.choices.first_pair, chain.first_outcome
     reward, magnitude, visited = totals.reward, totals.magnitude, 0
     while moves and totals.unfinished > totals.negligible:
-        # Negligible probabilities would sink to subnormal numbers, which are slow.
-        too_small = 1e-16 * totals.negligible + TINY
-        unfinished, reached = 0.0, 0
+        too_small, unfinished, reached = _too_small(totals), 0.0, 0
         for place in range(totals.states):
             state = now.states[place]
             here, now.probability[state] = now.probability[state], 0.0
@@ -207,12 +250,51 @@ def _propagate(
                     unfinished += probability
         now, following = following, now
         moves -= 1
-        totals.moves += 1
-        totals.states, totals.unfinished, totals.negligible = reached, unfinished, NEGLIGIBLE
-        if totals.largest_reward:
-            totals.negligible *= min(1.0, magnitude / totals.largest_reward)
-    totals.reward, totals.magnitude = reward, magnitude
+        totals.states, totals.reward, totals.magnitude = reached, reward, magnitude
+        _count_move(totals, unfinished)
     totals.outcomes_visited += visited
+
+
+@kernel
+def _gather(
+    arrivals: _Arrivals,
+    now: _StateDistribution,
+    following: _StateDistribution,
+    visits: Floats,
+    totals: _Totals,
+    moves: int,
+) -> None:
+    """Does what `_propagate` does, for every state, and keeps no list of those reached."""
+    while moves and totals.unfinished > totals.negligible:
+        too_small, unfinished, reward, magnitude = _too_small(totals), 0.0, 0.0, 0.0
+        for state in range(len(visits)):
+            here = now.probability[state]
+            visits[state] += here
+            reward += here * arrivals.reward[state]
+            magnitude += here * arrivals.magnitude[state]
+            arriving = pair_value(arrivals.reverse, state, now.probability)
+            following.probability[state] = arriving if arriving > too_small else 0.0
+            unfinished += arriving
+        now, following = following, now
+        moves -= 1
+        totals.reward += reward
+        totals.magnitude += magnitude
+        totals.outcomes_visited += len(visits)
+        _count_move(totals, unfinished)
+
+
+@kernel
+def _too_small(totals: _Totals) -> float:
+    """Returns the probability below which a state is dropped, before it is subnormal and slow."""
+    return 1e-16 * totals.negligible + TINY
+
+
+@kernel
+def _count_move(totals: _Totals, unfinished: float) -> None:
+    totals.moves += 1
+    totals.unfinished, totals.negligible = unfinished, NEGLIGIBLE
+    if totals.largest_reward:
+        totals.negligible *= min(1.0, totals.magnitude / totals.largest_reward)
 
 
 def backward_induction(model: Model, moves: int) -> float:

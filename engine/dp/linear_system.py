@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Counts, Flags, Floats
 from engine.compiled.stopwatch import off_the_clock
-from engine.dp.bellman import RESOLUTION, TINY
+from engine.dp.bellman import RESOLUTION, ROUNDING, TINY
 from engine.model import Model
 
 if TYPE_CHECKING:
@@ -68,19 +68,22 @@ def solve_values(
     rewards[nonterminal], sizes[nonterminal] = map(
         chain.expectation, (chain.reward, np.abs(chain.reward))
     )
-    sides = np.array([np.ones(len(unknown)), sizes, rewards])[:, unknown]
+    # With a discount, the number of steps is limited already.
+    counts = [np.ones(len(unknown))] if gamma == 1 else []
+    sides = np.array([*counts, sizes, rewards])[:, unknown]
     found = _solve(_system(chain, unknown, gamma), sides)
-    reliable = found is not None and found[0].max() < max_steps
+    reliable = found is not None and (gamma < 1 or found[0].max() < max_steps)
     if found is None:
         found = _solve(_system(chain, unknown, min(gamma, 1 - 1 / MAX_EXPECTED_STEPS)), sides)
-    _, magnitudes[unknown], values[unknown] = sides if found is None else found
+    magnitudes[unknown], values[unknown] = (sides if found is None else found)[-2:]
     return Solution(values, bool(reliable), magnitudes)
 
 
-def expected_visits(chain: Model, among: Flags, gamma: float) -> Floats:
+def expected_visits(chain: Model, among: Flags, gamma: float, rounds: int = 3) -> Floats:
     """By state, the discounted visits from the start, until an episode ends or leaves `among`.
 
     This solves the transposed system, d = start + γ Pᵀ d. NaN if rounding swamps the solution.
+    Each of the `rounds` of refinement adds about eight digits.
     """
     visits = np.where(among, np.nan, 0)
     if not among.any():
@@ -91,10 +94,13 @@ def expected_visits(chain: Model, among: Flags, gamma: float) -> Floats:
         for approximate in _solvers(system, transposed=True):
             with suppress(RuntimeError):
                 found = np.zeros(len(start))
-                for _ in range(3):
+                for _ in range(rounds):
                     moved = system.flows * found[system.tails]
                     arriving = start + np.bincount(system.heads, moved, len(start))
-                    found += approximate(arriving - leaving * found) / leaving
+                    residual = arriving - leaving * found
+                    if (np.abs(residual) <= ROUNDING * arriving).all():
+                        break
+                    found += approximate(residual) / leaving
                 visits[among] = np.maximum(found, 0)
                 break
     return visits
@@ -110,13 +116,14 @@ def _system(chain: Model, unknown: Flags, gamma: float) -> _System:
 
 
 def _solve(system: _System, sides: Floats) -> Floats | None:
-    """Returns the solutions for a reward of 1, of |r| and of r. None if rounding swamps them.
+    """Returns the solutions for some rewards, the last being |r| and r. None if rounding wins.
 
     An approximate solution is refined until even the smallest value has all its digits. Rewards of
-    both signs may cancel, so it is the first two that have to settle.
+    both signs may cancel, so it is all but the last that have to settle.
     """
-    signs = [sign for sign in (1, -1) if np.array_equal(sign * sides[1], sides[2])]
-    leaving, sides = system.leaving, sides[:2] if signs else sides
+    signs = [sign for sign in (1, -1) if np.array_equal(sign * sides[-2], sides[-1])]
+    leaving, positive = system.leaving, slice(len(sides) - 1)
+    sides = sides[positive] if signs else sides
     with np.errstate(all="ignore"):
         for approximate in _solvers(system):
             found = np.zeros(sides.shape)
@@ -125,8 +132,8 @@ def _solve(system: _System, sides: Floats) -> Floats | None:
                     residuals = sides - [system.times(x) for x in found]
                     added = np.array([approximate(residual) for residual in residuals / leaving])
                     found += added
-                    if (np.abs(added[:2]) <= RESOLUTION * np.abs(found[:2]) + TINY).all():
-                        return np.vstack([found, signs[0] * found[1] + 0.0]) if signs else found
+                    if (np.abs(added[positive]) <= RESOLUTION * np.abs(found[positive]) + TINY).all():
+                        return np.vstack([found, signs[0] * found[-1] + 0.0]) if signs else found
     return None
 
 

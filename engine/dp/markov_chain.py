@@ -52,7 +52,7 @@ def average_reward(chain: Model) -> float:
     recurrent_pairs, labels = graph.end_components(~graph.ends)
     recurrent = graph.state_of_pair[recurrent_pairs]
     # Returns to a state that is seldom visited take too long to solve for, so take the likeliest.
-    visits = expected_visits(chain, nonterminal, 1 - 1e-6)
+    visits = expected_visits(chain, nonterminal, 1 - 1e-6, rounds=1)
     recurrent = recurrent[np.argsort(-visits[recurrent], kind="stable")]
     anchors = recurrent[np.unique(labels[recurrent], return_index=True)[1]]
     until_anchor = chain._replace(terminated=np.isin(chain.next_state, anchors))

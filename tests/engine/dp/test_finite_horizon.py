@@ -39,3 +39,19 @@ def test_a_certain_path_of_any_length_is_summed():
     for length in range(1, 25):
         model = engine.from_outcomes([(s, "go", s + 1, 1, -1) for s in range(length)]).model
         assert expectations_within(model, np.ones(length), 1000).total_reward == -length
+
+
+def test_a_distribution_that_spreads_over_many_states_is_summed():
+    model = engine.load("lake", size=20, frozen=0.97).model
+    probs, going = np.full(model.choices.pairs, 0.25), ~model.terminated
+    tails = model.choices.state_of_pair()[model.outcome_pairs()]
+    p = np.zeros((400, 400))
+    np.add.at(p, (tails, model.next_state), model.probability * going / 4)
+    now, visits = model.start, np.zeros(400)
+    for _ in range(301):
+        visits, now = visits + now, now @ p
+    found = expectations_within(model, probs, 301)
+    assert found.visits == pytest.approx(visits, rel=1e-11)
+    assert found.distribution == pytest.approx(now, rel=1e-11)
+    earned = visits[tails] @ (model.probability * model.reward) / 4
+    assert found.total_reward == pytest.approx(earned, rel=1e-11)

@@ -132,7 +132,7 @@ def _solve(system: _System, sides: Floats) -> Floats | None:
                     residuals = sides - [system.times(x) for x in found]
                     added = np.array([approximate(residual) for residual in residuals / leaving])
                     found += added
-                    if (np.abs(added[positive]) <= RESOLUTION * np.abs(found[positive]) + TINY).all():
+                    if (np.abs(added) <= RESOLUTION * np.abs(found) + TINY)[positive].all():
                         return np.vstack([found, signs[0] * found[-1] + 0.0]) if signs else found
     return None
 

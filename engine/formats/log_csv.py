@@ -14,6 +14,7 @@ from engine.files import Source
 from engine.formats.csv_reading import CsvColumns, decimal_mark
 from engine.formats.format import Format
 from engine.formats.move_columns import ALIASES, MoveColumns, move_columns, next_headings
+from engine.formats.move_table import read_moves
 from engine.formats.names import Spellings, as_whole, listed, loose
 from engine.formats.text import FIRST_LINES, blaming, fault
 from engine.formats.transitions import PackedOutcomes, Transitions, check_length
@@ -98,28 +99,31 @@ def _moves(
     source: Source, found: MoveColumns
 ) -> tuple[PackedOutcomes, Spellings, Spellings, Flags]:
     """Returns the moves, their states and actions, and which moves a time limit cut off."""
-    outcomes, states, actions = PackedOutcomes(), Spellings("state"), Spellings("action")
-    cut_off, name = bytearray(), cache(lambda cell: as_whole(cell.strip()))
+    states, actions = Spellings("state"), Spellings("action")
     first_rewards = (cells[3] for _, cells in islice(found.rows(source), FIRST_LINES))
     mark = decimal_mark(found.header, " ".join(first_rewards))
-    for line, (state, next_state, action, text, terminated, done, truncated) in found.rows(source):
-        try:
-            cut = _flag(truncated)
-            ends = _flag(terminated) if terminated else _flag(done) and not cut
-            if abs(reward := number(text, "reward", mark)) > MAX_REWARD:
-                raise InputError(f"a reward must lie within ±{MAX_REWARD:g}, not {reward:g}")
-            following = name(next_state) or (_END if ends else "")
-            names = states[name(state)], actions[name(action)], states[following]
-            outcomes.add(line, *names, 1, reward, ends)
-            cut_off.append(cut or _flag(done))
-        except InputError as error:
-            raise fault(source, line, error) from None
-    if not states:
-        raise fault(source, None, "there are no rows below the header")
-    return outcomes, states, actions, np.frombuffer(cut_off, np.bool_)
+    moves = read_moves(source, found, {"reward": lambda text: number(text, "reward", mark)}, mark)
+    (terminated,), (done,), (cut,) = (moves.converted(_flag, name) for name in _COLUMNS.optional)
+    ends = np.where(moves.blank("terminated"), done & ~cut, terminated)
+    reward = moves.columns["reward"]
+    huge = np.abs(reward) > MAX_REWARD
+    moves.refuse(huge, f"a reward must lie within ±{MAX_REWARD:g}, not {reward[huge.argmax()]:g}")
+    moves.refuse(moves.blank("state") | moves.blank("next_state") & ~ends, "the state has no name")
+    state, next_state = moves.converted(
+        lambda text: states[as_whole(text.strip()) or _END], "state", "next_state"
+    )
+    outcomes = PackedOutcomes.of(
+        line=moves.lines,
+        state=state,
+        action=moves.converted(lambda text: actions[as_whole(text.strip())], "action"),
+        next_state=next_state,
+        probability=1,
+        reward=reward,
+        terminated=ends,
+    )
+    return outcomes, states, actions, cut | done
 
 
-@cache
 def _flag(text: str) -> bool:
     try:
         return bool(text.strip()) and switch(loose(text.strip()))

@@ -90,6 +90,15 @@ class PackedOutcomes:
         """Appends one outcome, given as the `_FIELDS` in order."""
         self._packed += _pack(*fields)
 
+    @classmethod
+    def of(cls, **columns: ArrayLike) -> Self:
+        """Returns the outcomes of a column for each of the `_FIELDS`."""
+        outcomes = cls()
+        outcomes._packed = bytearray(np.size(columns["line"]) * _ENTRY.itemsize)
+        for field in _FIELDS:
+            outcomes.column(field)[:] = columns[field]
+        return outcomes
+
     def column(self, field: str) -> np.ndarray:
         return np.frombuffer(self._packed, _ENTRY)[field]
 

@@ -11,6 +11,7 @@ from engine.formats.csv_reading import CsvColumns, decimal_mark
 from engine.formats.format import Format
 from engine.formats.log_csv import is_log
 from engine.formats.move_columns import ALIASES, MoveColumns, move_columns
+from engine.formats.move_table import read_moves
 from engine.formats.names import Spellings, listed, loose
 from engine.formats.text import FIRST_LINES, blaming, fault
 from engine.formats.transitions import PackedOutcomes, Transitions, check_length
@@ -35,23 +36,19 @@ def _read(source: Source) -> ProblemKind:
     if (found := move_columns(source, _COLUMNS)) is None:
         cause = "there is no header. It must be state,action,next_state,probability,reward"
         raise fault(source, None, cause)
-    outcomes, states, actions = PackedOutcomes(), Spellings("state"), Spellings("action")
-    mark = _decimal_mark(source, found)
-    for line, (state, next_state, action, p, reward, ends) in found.rows(source):
-        try:
-            outcomes.add(
-                line,
-                states[state],
-                actions[action],
-                states[next_state],
-                probability(p),
-                number(reward, "reward", mark),
-                bool(ends) and _TERMINATED.read(ends),
-            )
-        except InputError as error:
-            raise fault(source, line, error) from None
-    if not states:
-        raise fault(source, None, "there are no rows below the header")
+    mark, states, actions = _decimal_mark(source, found), Spellings("state"), Spellings("action")
+    numbers = {"probability": probability, "reward": lambda text: number(text, "reward", mark)}
+    moves = read_moves(source, found, numbers, mark)
+    state, next_state = moves.converted(states.__getitem__, "state", "next_state")
+    outcomes = PackedOutcomes.of(
+        line=moves.lines,
+        state=state,
+        action=moves.converted(actions.__getitem__, "action"),
+        next_state=next_state,
+        probability=moves.columns["probability"],
+        reward=moves.columns["reward"],
+        terminated=moves.converted(_TERMINATED.read, "terminated"),
+    )
     try:
         table, notes = _table(outcomes, states, actions)
     except InputError as error:

@@ -53,6 +53,7 @@ def _judged(outcome: ProgramResult, request: Request, function: str | None = Non
         outcome.given,
         problem,
         model=outcome.model,
+        missing=outcome.missing,
     )
     report = verdict_on(run, request).noting(*outcome.notes)
     if report.verdict == "unsure" and not report.traceback:

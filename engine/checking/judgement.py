@@ -11,12 +11,14 @@ import numpy as np
 
 from engine.checking.learning.verdict import verdicts_on_learners
 from engine.checking.planning.verdict import verdicts_on_planners
-from engine.checking.recorded import Judged, Recording, Statement, TooLongError, in_sweeps
-from engine.checking.report import TIME_LIMIT, ProgramRun, Report, Request, unsure
+from engine.checking.recorded import Judged, Recording, TooLongError, in_sweeps
+from engine.checking.report import TIME_LIMIT, ProgramRun, Report, Request, Site, unsure
 
 _ORDER = ("wrong", "unsure", "right")
 _OPERATIONS = 100_000
 """About how many operations of a formula are read in a second."""
+_TABLE = r"[qv]($|[\d_t])|val|weights?$"
+_LOOKUP_ERROR = r'File "(.*)", line (\d+).*\n(    .*\n)*(KeyError|IndexError.* out of ).*\n?$'
 NEVER_RAN = "updates a table too, but never ran."
 
 
@@ -47,6 +49,10 @@ def _verdict_on(run: ProgramRun, request: Request) -> Report:
         report = report.noting(*_never_ran(recording, verdicts))
     report = replace(report, problem=run.problem, traceback=run.traceback)
     if run.traceback and report.verdict != "wrong":
+        if site := _failed_lookup(recording, run, verdicts):
+            text = "Its update looks up an entry that its table does not have."
+            fault = Report("wrong", text, report.algo, "unknown", site, checked=report.checked)
+            return replace(fault, problem=run.problem, traceback=run.traceback)
         if report.verdict == "unsure" and (not verdicts or not report.checked):
             return replace(report, explanation="It raised an exception.")
         if _raised_while_learning(run.traceback, recording, verdicts):
@@ -85,22 +91,44 @@ def _merged(reports: Sequence[Report]) -> Report:
     return replace(first, explanation=" ".join(told), notes=tuple(notes), checked=checked)
 
 
+def _updating_sites(recording: Recording, verdicts: Sequence[Judged]) -> list[int]:
+    """Returns the statements that look like updates of a table of values, by its name."""
+    names = {recording.statements[site].target for each in verdicts for site in each.sites}
+    return [
+        site
+        for site, each in enumerate(recording.statements)
+        if each.kind == "update"
+        if each.target in names or re.match(_TABLE, each.target.rpartition(".")[2].lower())
+    ]
+
+
+def _failed_lookup(
+    recording: Recording, run: ProgramRun, verdicts: Sequence[Judged]
+) -> Site | None:
+    """Returns the line of an update's own code that raised as it read a missing entry.
+
+    None if we may be the cause: by our arguments, our stand-ins, a loop that we cut, or an
+    environment of ours that it has not been seen to learn from.
+    """
+    last = re.search(_LOOKUP_ERROR, run.traceback or "")
+    is_ours = run.function or run.missing or recording.cuts
+    has_gym = any(re.search(r"(import|from) gym", code) for code in recording.sources.values())
+    if not last or is_ours or (has_gym and not any(each.report.checked for each in verdicts)):
+        return None
+    for update in (recording.statements[each] for each in _updating_sites(recording, verdicts)):
+        for site, each in enumerate(recording.statements):
+            is_near = (each.file, each.function) == (update.file, update.function)
+            is_near = is_near and bool(each.function or each.loop == update.loop)
+            is_here = each.file.endswith(last[1]) and each.line <= int(last[2]) <= each.last_line
+            if is_near and is_here and f"{update.target}[" in recording.site(site).statement:
+                return recording.site(site)
+    return None
+
+
 def _never_ran(recording: Recording, verdicts: Sequence[Judged]) -> list[str]:
     """Names the lines that look like updates of a table, and were not reached."""
-    judged = {recording.statements[site] for each in verdicts for site in each.sites}
-    names = {each.target for each in judged}
-
-    def is_update(statement: Statement) -> bool:
-        name = statement.target.rpartition(".")[2].lower()
-        is_table = statement.target in names or re.match(r"[qv]($|[\d_t])|val|weights?$", name)
-        return statement.kind == "update" and bool(is_table)
-
-    unreached = (
-        recording.site(site).place
-        for site, statement in enumerate(recording.statements)
-        if site not in recording.ran and is_update(statement)
-    )
-    return [f"{place} {NEVER_RAN}" for place in unreached]
+    unreached = (each for each in _updating_sites(recording, verdicts) if each not in recording.ran)
+    return [f"{recording.site(site).place} {NEVER_RAN}" for site in unreached]
 
 
 def _raised_while_learning(

@@ -199,6 +199,18 @@ class Recording:
         header = re.search(rf"def {statement.function}\(.*", self.sources[statement.file])
         return "\n".join([header[0] if header else "", *own])
 
+    def guard_of(self, site: int) -> int | None:
+        """Returns the `if` whose body a statement is in, unless a loop comes between."""
+        own = self.statements[site]
+        lines = self.sources[own.file].split("\n")[: own.line]
+        depths = [len(line) - len(line.lstrip()) for line in lines]
+        outer = [
+            (each.line, each.kind, place)
+            for place, each in enumerate(self.statements)
+            if each.file == own.file and each.line < own.line and depths[each.line - 1] < depths[-1]
+        ]
+        return max(outer)[2] if outer and max(outer)[1] == "if" else None
+
     def site(self, site: int, leading: Iterable[int] = ()) -> Site:
         """Returns a statement with its source, under the nearest of those that lead to it."""
         own = self.statements[site]

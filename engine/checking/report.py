@@ -84,6 +84,8 @@ class ProgramRun(NamedTuple):
     problem: ProblemName | None = None
     model: Any = None
     """The problem's table P, in Gymnasium's form."""
+    missing: Sequence[str] = ()
+    """The modules that it imports, and that got a stand-in."""
 
 
 class Transition(NamedTuple):

@@ -9,7 +9,8 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
+from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -287,7 +288,7 @@ class Reader:
                 return [(item, ()) for item in items]
         shape = self.array(operand).shape
         if axis is None or not shape:
-            return [(operand, each) for each in np.ndindex(shape)]
+            return [(operand, each) for each in product(*map(range, shape))]
         axes = sorted(each % len(shape) for each in (axis if type(axis) is tuple else (axis,)))
         if self.array(result).ndim == len(shape):  # keepdims
             index = tuple(i for place, i in enumerate(index) if place not in axes)
@@ -382,6 +383,9 @@ class Reader:
                 terms.append(Term(weight, leaf, factors, minus))
         return terms
 
+    def _name(self, part: Part) -> str:
+        return self._nodes[part[0]][0] if type(part[0]) is int else "number"
+
     def _is_number(self, part: Part, mask: int) -> bool:
         return type(part[0]) is not int or not self._masks[part[0]] & mask
 
@@ -411,22 +415,27 @@ class Reader:
         options, site, pending = [], self._nodes[int(part[0])][2], parts[::-1]
         while pending:
             each = pending.pop()
-            inner, inside = self.operation(each)
-            while inner == "same" and self._nodes[int(each[0])][0] == "stack":
-                inner, inside = self.operation(each := inside[0])
-            if inner == name and name in ("max", "min"):
-                pending += inside[::-1]
+            while self._name(each) == "stack":
+                each = self.operation(each)[1][0]
+            if (entry := self.entry(each)) and self._bits.get(entry.table, 0) & mask:
+                options.append([Term(1.0, entry, (), False)])
+            elif self._name(each).removesuffix("imum") == name and name in ("max", "min"):
+                pending += self.operation(each)[1][::-1]
             else:
                 self._steps += _MAX_STEPS // 200  # It bounds the depth, and is given back.
                 options.append(self._terms(each, mask, sites))
                 self._steps -= _MAX_STEPS // 200 if self._steps <= _MAX_STEPS else 0
         return Selection(name, self.value(part), options, site)
 
-    def choices(self, tables: Iterable[int]) -> Iterator[tuple[int, Selection]]:
+    @cached_property
+    def _choice_nodes(self) -> list[int]:
+        return [n for n, node in enumerate(self._nodes) if node[0] in CHOICES]
+
+    def choices(self, tables: Iterable[int], start: int = 0) -> Iterator[tuple[int, Selection]]:
         """Yields each max, min, argmax and argmin of entries of the tables, after its node."""
         mask = sum(self._bits.get(table, 0) for table in tables)
-        for place, node in enumerate(self._nodes):
-            if node[0] in CHOICES and type(node[1]) is float and self._masks[place] & mask:
+        for place in self._choice_nodes[bisect_left(self._choice_nodes, start) :]:
+            if self._masks[place] & mask and type((node := self._nodes[place])[1]) is float:
                 _, parts = self.operation(part := (place, ()))
                 if len(parts) < 1000:
                     self._steps = 0
@@ -493,6 +502,8 @@ class Reader:
             parts, factors = pending.pop()
             if not parts:
                 found.append(factors)
+                continue
+            if len(parts) > limit:  # It is discounted so often that there are enough before it.
                 continue
             *rest, part = parts
             name, inner = self.operation(part)

@@ -47,7 +47,17 @@ _SAME = (
     *("flatten", "ravel", "reshape", "squeeze", "scalar", "to_numpy", "tolist", "nan_to_num"),
 )
 _NOT_LINEAR = ("abs", "absolute", "fabs", "clip", "int", "tanh", "sign", "inv", "pinv")
-_JOINING = ("concatenate", "stack", "vstack", "hstack", "column_stack", "where", "tile", "repeat")
+_JOINING = (
+    "concatenate",
+    "stack",
+    "vstack",
+    "hstack",
+    "column_stack",
+    "where",
+    "tile",
+    "repeat",
+    "sort",
+)
 _ITERATING = ("enumerate", "zip", "sorted", "list", "tuple")
 
 Function = Callable[..., Any]
@@ -233,6 +243,9 @@ class Calls(Formulas):
         with suppress(TypeError, ValueError, IndexError):
             if name.endswith(("stack", "concatenate")):
                 moved = function(list(map(places, args[0])), *args[1:], **options)
+            elif name == "sort":
+                order = np.argsort(*args, **options)
+                moved = np.take_along_axis(places(args[0]), order, options.get("axis", -1))
             else:
                 numbers = {"where": (1, 2), "append": (0, 1)}.get(name, (0,))
                 given = [places(each) if n in numbers else each for n, each in enumerate(args)]

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import combinations, pairwise
 
@@ -16,6 +16,11 @@ from engine.checking.learning.updates import (
 )
 from engine.checking.weights import Constant, NotLinear, Selection, Term, total
 
+_OTHER_REWARDS: dict[str, Callable[[list[float]], float]] = {
+    "the episode's sum of rewards so far": sum,
+    "the reward of the move before": lambda rewards: rewards[-2],
+}
+
 
 def form_findings(line: UpdateLine) -> Iterator[Finding]:
     leaves = [term.leaf for update in line.drawing for term in update.ahead]
@@ -28,10 +33,8 @@ def form_findings(line: UpdateLine) -> Iterator[Finding]:
     choices = [leaf for leaf in leaves if type(leaf) is Selection]
     if any(len(o) > 1 or o[0].weight != 1 for c in choices for o in c.options if reads_table(o)):
         yield Doubt("It takes the max of sums, not of a row. Try the max of the row alone.")
-    # A max that is subtracted stands in place of the old estimate, which is judged later.
-    added = (
-        [t for t in u.ahead if type(t.leaf) is not Selection or t.weight > 0] for u in line.drawing
-    )
+    # What is subtracted stands in place of the old estimate, which is judged later.
+    added = ([term for term in update.ahead if term.weight > 0] for update in line.drawing)
     states = ({line.learner.state(e.key) for t in terms for e in entries_in(t)} for terms in added)
     if any(len(each) > 1 for each in states) and not line.updates[0].is_linear:
         yield Doubt(
@@ -147,9 +150,10 @@ def rate_findings(line: UpdateLine) -> Iterator[Finding]:
     for each in line.named("gamma") if is_close(gamma, 1) else ():
         if line.steps == 1 and all(_reward_has(line, u, each) for u in line.updates[:50]):
             yield Fault("gamma-on-reward", line.updates, partial(_rebuilt, line))
-    if is_close(gamma, 1) and (meant := unused_discount(line.learner, line.given.get("gamma"))):
-        yield Fault("no-discount", drawing, lambda u: line.terms(u, gamma=meant))
     alpha, discounts = drawing[0].alpha if drawing else 0, line.named("gamma")
+    is_other = gamma in (1, *line.named("alpha"), *line.named("epsilon")) and gamma not in discounts
+    if is_other and (meant := unused_discount(line.learner, line.given.get("gamma"))):
+        yield Fault("no-discount", drawing, lambda u: line.terms(u, gamma=meant))
     is_step = gamma in line.named("alpha") and gamma not in discounts
     if is_step and gamma < alpha and any(is_close(alpha, each) for each in discounts):
         yield Fault(
@@ -182,15 +186,18 @@ def _outcomes_vary(line: UpdateLine) -> bool:
 
 
 def _rewards(line: UpdateLine) -> Iterator[Finding]:
-    """Yields a fault if updates use the episode's sum of rewards so far as the move's reward.
+    """Yields a fault if updates take other rewards of the episode for that of the move.
 
-    Any other reward that the code sets for itself is allowed.
+    Any reward that the code sets for itself is allowed.
     """
-    moves, sums = line.learner.recording.moves, []
-    for update, move in line.real[:500] if line.steps == 1 else ():
-        so_far = moves[update.place - move.number + 1 : update.place + 1]
-        sums.append((update, move.reward, sum(each.reward for each in so_far)))
-    differing = [u for u, reward, so_far in sums if reward != so_far]
-    if len(differing) >= ENOUGH and all(is_close(u.reward, so_far) for u, _, so_far in sums):
-        text = "It learns from the episode's sum of rewards so far, not from the move's reward."
-        yield Fault("unknown", differing, partial(_rebuilt, line), text)
+    moves, real = line.learner.recording.moves, line.real[:500] if line.steps == 1 else []
+    so_far = {
+        update: [each.reward for each in moves[update.place - move.number + 1 : update.place + 1]]
+        for update, move in real
+        if move.number > 1
+    }
+    differing = [u for u, rewards in so_far.items() if not is_close(u.reward, rewards[-1])]
+    for mistake, taken in _OTHER_REWARDS.items() if len(differing) >= ENOUGH else ():
+        if all(is_close(update.reward, taken(rewards)) for update, rewards in so_far.items()):
+            text = f"It learns from {mistake}, not from the move's own reward."
+            yield Fault("unknown", differing, partial(_rebuilt, line), text)

@@ -11,9 +11,11 @@ from engine.checking.learning.updates import (
     Update,
     is_close,
 )
-from engine.checking.recorded import flat
+from engine.checking.recorded import Key, flat
 from engine.checking.report import shown_state
 from engine.checking.weights import total
+
+_SKIPS = "It skips the update of some of its moves."
 
 
 def state_findings(line: UpdateLine) -> Iterator[Finding]:
@@ -50,59 +52,116 @@ def state_findings(line: UpdateLine) -> Iterator[Finding]:
         text = "It reads the values of another state than the next."
         yield Fault("wrong-row", astray, line.from_next_state, text)
     yield from _planned(line)
-    unplayed = [learner.action(u.key) != m.action for u, m in direct]
-    if line.is_trusted and learner.action_axis is not None and 0.01 < share(unplayed) < 0.5:
-        yield Doubt("It sometimes updates another action than it played. Use the same for both.")
-    stores, site = learner.recording.stores, line.updates[0].store.site
+    yield from _unplayed(line)
+    if drawing[MIN_UPDATES:] and not any(line.drawn_state(u) in learner.tried for u in drawing):
+        yield Doubt(
+            "It never draws on a state that it updates, so no value is passed back. See that the "
+            "update is made after every move."
+        )
     if len({move.episode for _, move in line.real}) == 1:
-        tables = {store.table for store in stores if store.site == site}
+        tables = {s.table for s in learner.recording.stores if s.site in learner.sites}
         if len(tables) > MIN_UPDATES:
             yield Doubt("It starts a new table in each episode. Make it once, before the loop.")
     if len(learner.tried) == 1 and len(drawing) >= ENOUGH:
         advice = "It never left it: explore more." if direct else "See that it moves on."
         yield Doubt(f"It only ever updates one state, which does not show its rule. {advice}")
+    if not line.real and line.chain < 0.5:
+        yield _led_by_planning(line)
     if not line.real and line.chain > 0.5:
         yield from _gaps(line)
         if learner.action_axis is not None:
             yield from _moved_by_best_action(line)
 
 
+def _unplayed(line: UpdateLine) -> Iterator[Finding]:
+    """Yields a doubt if the action that is updated does not tell which one was played."""
+    learner = line.learner
+    if learner.action_axis is None or not line.is_online:
+        return
+    pairs = Counter((learner.action(update.key), move.action) for update, move in line.real)
+    usual = {action: count for (action, _), count in pairs.most_common()[::-1]}
+    is_alike = {played for _, played in pairs} <= set(usual)
+    if is_alike and sum(usual.values()) < 0.99 * len(line.real):
+        yield Doubt("It sometimes updates another action than it played. Use the same for both.")
+
+
 def _planned(line: UpdateLine) -> Iterator[Finding]:
-    """Yields a fault if planning updates use next states that their moves never led to."""
-    learner, outcomes = line.learner, defaultdict(set)
+    """Yields a fault if planning updates use outcomes that their moves never had."""
+    learner, moves = line.learner, line.learner.recording.moves
     planned = [update for update in line.drawing if not update.move and update.next_entries]
-    for move in learner.recording.moves if learner.is_direct and planned else ():
-        outcomes[flat((move.state, move.action))].add(flat(move.next_state))
-    invented = [
-        update
+    outcomes: defaultdict[Key, dict[Key, float]] = defaultdict(dict)
+    for move in moves if learner.is_direct and planned else ():
+        outcomes[flat((move.state, move.action))][flat(move.next_state)] = move.reward
+    known = {
+        update: seen
         for update in planned
         if (seen := outcomes.get(flat((learner.state(update.key), learner.action(update.key)))))
-        if flat(line.drawn_state(update)) not in seen
-    ]
+    }
+    rewards = {u: seen.get(flat(line.drawn_state(u))) for u, seen in known.items()}
+    invented = [update for update, reward in rewards.items() if reward is None]
     if len(invented) > max(ENOUGH, len(planned) / 2):
         text = "It reads the values of a state that this move has never led to."
         yield Fault("wrong-row", invented, text=text)
+    others = {u: r for u, r in rewards.items() if r is not None and not is_close(u.reward, r)}
+    is_latest = all(is_close(u.reward, moves[u.store.moves - 1].reward) for u in known)
+    if is_latest and len(others) >= MIN_UPDATES:
+        text = "It plans with the reward of the latest real move, not with its model's."
+        yield Fault("unknown", list(others), lambda u: line.terms(u, reward=others[u]), text)
+
+
+def _led_by_planning(line: UpdateLine) -> Fault:
+    """Finds real moves that start where the planning before them left off."""
+    learner, own = line.learner, set(line.drawing)
+    planned = [u for u in learner.updates if u not in own and u.next_entries and u.following]
+    leading = {
+        u.following: leads_to(learner, u, u.following) for u in planned if u.following in own
+    }
+    moved = [b for a, b in pairwise(line.drawing) if leading.get(b) and not leads_to(learner, a, b)]
+    is_planning = share([leads_to(learner, u, u.following or u) for u in planned]) < 0.6
+    is_led = is_planning and len(moved) > max(ENOUGH, len(own) / 2)
+    text = "It goes on from the state that its planning last reached: a variable is used twice."
+    return Fault("wrong-state-updated", moved if is_led else [], text=text)
 
 
 def _gaps(line: UpdateLine) -> Iterator[Finding]:
-    """Yields a doubt if an episode's updates do not form a chain, as when moves are skipped."""
-    gaps = [n for update, n in _chain_ends(line) if line.drawn_state(update) in line.learner.tried]
-    if len(gaps) >= ENOUGH and len(set(gaps)) > 5:  # A time limit gives them all one length.
+    """Finds where an episode's updates do not form a chain, as when moves are skipped."""
+    learner, ends, gaps, jumps = line.learner, dict(_chain_ends(line)), [], []
+    for update in ends:
+        state, later = line.drawn_state(update), update.following or update
+        stored = learner.stored_between(update.store.when + 1, later.store.when + 1)
+        if state in learner.tried and state not in map(learner.state, stored):
+            gaps.append(update)
+        elif state not in learner.tried and 0 < update.episode == later.episode:
+            jumps.append(update)
+    lengths = {ends[update] for update in gaps}  # A time limit gives them all one length.
+    if len(lengths) > MIN_UPDATES and len(gaps) >= min(ENOUGH, len(ends)):
+        within = [u for u in gaps if u.following and 0 < u.episode == u.following.episode]
+        if len(within) >= ENOUGH:
+            yield Fault("unknown", within, text=_SKIPS)
         yield Doubt(
             f"After {len(gaps):,} of its updates, the next state's did not follow, as if moves "
             "were skipped. See that the update is made after every move."
         )
+    if len(jumps) >= MIN_UPDATES:
+        yield Doubt(
+            f"It draws on state {shown_state(line.drawn_state(jumps[0]))}, which it never updates, "
+            "and goes on from another. That is right only if the episode ends there. If it does "
+            "not, draw on the state from which it goes on."
+        )
 
 
 def _chain_ends(line: UpdateLine) -> Iterator[tuple[Update, int]]:
-    """Yields each update that draws on a state whose own does not follow, and its number."""
+    """Yields each update that draws on a state whose own does not follow, and its number.
+
+    That is −1 if the start of its episode was not seen.
+    """
     length = 0
     for update in line.updates:
-        length += 1
+        length += length >= 0
         if not (update.next_weight and line.goes_on(update)):
             if update.following and update.next_weight and update.next_entries:
                 yield update, length
-            length = 0
+            length = 0 if update.following else -1
 
 
 def _implied_endings(line: UpdateLine) -> Iterator[Finding]:
@@ -112,8 +171,7 @@ def _implied_endings(line: UpdateLine) -> Iterator[Finding]:
     value that was set for it alone may stand for the last reward, and is allowed.
     """
     learner, ends = line.learner, list(_chain_ends(line))
-    stored = learner.recording.stores_by_table[line.updates[0].store.table]
-    updated = {learner.state(s.key) for s in stored if s.key and s.site in learner.sites}
+    updated = {learner.state(s.key) for s in learner.stores if s.key and s.site in learner.sites}
     longest = max((length for _, length in ends), default=0)  # It may be a time limit.
     last = [u for u, length in ends if length < longest and line.drawn_state(u) not in updated]
     counts = Counter(map(line.drawn_state, last))
@@ -208,8 +266,7 @@ def skip_findings(line: UpdateLine) -> Iterator[Finding]:
     """Finds the moves of an episode that taught nothing, although those around them did."""
     if not line.is_online or line.steps > 1 or line.learner.lag:
         return
-    moves, stores = line.learner.recording.moves, line.learner.recording.stores
-    stored = {s.moves - 1 for s in stores if s.table in line.learner.tables}
+    moves, stored = line.learner.recording.moves, {s.moves - 1 for s in line.learner.stores}
     last, middle = [], []
     for (update, move), (later, _) in pairwise(line.real):
         skipped = moves[update.place + 1]
@@ -222,6 +279,6 @@ def skip_findings(line: UpdateLine) -> Iterator[Finding]:
     if len(last) > 1 and not any(move.terminated for _, move in line.real):
         yield Fault("last-move-skipped", last)
     if len(middle) >= ENOUGH:
-        if line.is_trusted and line.learner.is_direct:
-            yield Fault("unknown", middle, text="It skips the update of some of its moves.")
+        if line.learner.is_direct and line.is_trusted:
+            yield Fault("unknown", middle, text=_SKIPS)
         yield Doubt("Some of its moves have no update. See that one is made after every move.")

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from statistics import median
 
 from engine.checking.learning.findings import Doubt, Fault, Terms, named
@@ -14,7 +14,7 @@ from engine.checking.learning.updates import (
     Update,
 )
 from engine.checking.recorded import Key, flat
-from engine.checking.weights import Constant, Selection, Term
+from engine.checking.weights import Constant, Selection, Term, total
 
 Finding = Fault | Doubt
 Test = Callable[[Update], object]
@@ -28,10 +28,14 @@ class UpdateLine:
     """The updates of a line that draws on a next value, and of the lines that end its episodes."""
 
     def __init__(
-        self, learner: RecordedLearner, updates: list[Update], given: Mapping[str, float]
+        self,
+        learner: RecordedLearner,
+        updates: list[Update],
+        given: Mapping[str, float],
+        stated: str | None,
     ) -> None:
-        self.learner, self.reader, self.given = learner, learner.reader, given
-        self.updates = [update for update in updates if update.alpha or update.next_weight]
+        self.learner, self.reader, self.given, self.stated = learner, learner.reader, given, stated
+        self.updates = [u for u in updates if u.alpha or u.next_weight or total(u.rewards)]
         self.drawing = [update for update in self.updates if update.next_weight]
         """The updates that draw on a next value."""
         self.real = [(update, update.move) for update in self.updates if update.move]
@@ -88,20 +92,27 @@ class UpdateLine:
     @cached_property
     def picks(self) -> list[tuple[int, Selection]]:
         """The first searches of the table for a best value or action, each after its node."""
-        choices = self.reader.choices(self.learner.tables)
-        return [each for each, _ in zip(choices, range(1500), strict=False)]
+        start = self.updates[0].store.when
+        return list(islice(self.reader.choices(self.learner.tables, start), 500))
 
     def goes_on(self, update: Update) -> bool:
         """Whether the following update is of the next move of the same episode."""
         later = update.following
-        if later and update.move and later.move:
-            return later.place == update.place + 1 and later.move.episode == update.move.episode
-        return bool(later and leads_to(self.learner, update, later))
+        if not later or later.episode != update.episode:
+            return False
+        if update.move and later.move:
+            return later.place == update.place + 1
+        return leads_to(self.learner, update, later)
 
     @cached_property
     def chain(self) -> float:
-        """The share of updates whose next state is the state of the following update."""
-        return share([leads_to(self.learner, u, u.following) for u in self.drawing if u.following])
+        """The share of updates whose next state is the state of the following update.
+
+        It is 0 if they go through their episodes backwards.
+        """
+        pairs = [(update, update.following) for update in self.drawing if update.following]
+        forward = share([leads_to(self.learner, a, b) for a, b in pairs])
+        return forward if forward >= share([leads_to(self.learner, b, a) for a, b in pairs]) else 0
 
     @cached_property
     def untied(self) -> list[tuple[float, list[float]]]:

@@ -9,9 +9,9 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, groupby, takewhile
+from itertools import accumulate, chain, groupby, pairwise, product, takewhile
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from engine.checking.algorithms import ALGORITHMS
 from engine.checking.learning.findings import Doubt, Fault, Rule, Terms, named, unused_discount
@@ -22,16 +22,19 @@ from engine.checking.weights import Constant, Reader, Term, total
 
 _MAX_BURSTS = 400
 _MAX_CHECKED = 3000
+_LATEST = "Its estimate is the latest return alone, where it should be the mean of them all."
 
 
 class Episode(NamedTuple):
     visits: list[Key]
-    """For each move, its state's parts and then its action, among other things."""
+    """For each move, the parts of the key that it would update."""
     rewards: list[float]
     start: int = -1
     """The place of its first move, if it is the environment's."""
 
 
+Visits = dict[Update, tuple[Episode, list[int]]]
+"""For each update, an episode that visits its entry, and at which moves."""
 Returns = Callable[[Sequence[float], float], list[float]]
 
 
@@ -84,8 +87,7 @@ class Judge:
         if self.is_stepping:
             self.updates = [update for update in self.updates if update.alpha > 1e-6]
         self.algo, self.gamma = "mc-evaluation", 1.0
-        self.visits: dict[Update, tuple[Episode, list[int]]] = {}
-        """For each update, an episode that visits its entry, and at which moves."""
+        self.visits: Visits = {}
 
     def finding(self) -> Fault | Doubt | Rule | None:
         """Returns the fault, the doubt or the rule that was found in the updates.
@@ -94,7 +96,7 @@ class Judge:
         """
         if found := self._finding():
             self._place_updates()
-        if isinstance(found, Fault) and not self.is_stepping and self._means:
+        if isinstance(found, Fault) and not (self.is_stepping or found.site) and self._means:
             return found._replace(site=self._means[0][2].site)
         return found
 
@@ -114,12 +116,13 @@ class Judge:
             return None  # It is a model of the rewards.
         for visits in self._readings():
             if found := self._by_returns(visits):
-                return found
+                is_played = next(iter(visits.values()))[0].start >= 0
+                return found if is_played else self._of_next_states() or found
         if self._is_of_outcomes(samples):
             return self._averaging() or self._rule()
-        if found := self._unexplained():
+        if found := self._of_next_states() or self._unexplained():
             return found
-        if not (self.is_stepping or self._is_averaged):
+        if not self._is_estimate:
             return None
         if self.visits and isinstance(found := self._averaging(), Fault):
             return found
@@ -145,18 +148,30 @@ class Judge:
         telling = [group for group in whole[_MAX_BURSTS:] if any(map(sample_of, group))]
         return whole[:_MAX_BURSTS] + telling[:_MAX_BURSTS]
 
-    def _played(self, burst: list[Update], since: int) -> list[Episode]:
-        """Returns the environment's episodes since the updates before, the latest first."""
-        moves, end = self.recording.moves, burst[0].store.moves
-        while end and end < len(moves) and moves[end].episode == moves[end - 1].episode:
-            end += 1
-        episodes: list[Episode] = []
-        while end > 0 and (not episodes or end > since) and len(episodes) < 200:
-            start = max(0, end - moves[end - 1].number)
-            visits = [flat((move.state, move.action)) for move in moves[start:end]]
-            episodes.append(Episode(visits, [move.reward for move in moves[start:end]], start))
-            end = start
-        return episodes
+    @cached_property
+    def _size(self) -> int:
+        return len(flat(self.updates[0].key))
+
+    def _played(self, state: str) -> list[list[Episode]]:
+        """Returns for each burst the environment's episodes since the last, the latest first.
+
+        `state` names the field of a move that is taken for the state that it visits.
+        """
+        moves, found, since = self.recording.moves, [], 0
+        for burst in self.bursts:
+            end = now = burst[0].store.moves
+            while 0 < end < len(moves) and moves[end].episode == moves[end - 1].episode:
+                end += 1
+            episodes: list[Episode] = []
+            while end > 0 and (not episodes or end > since) and len(episodes) < 200:
+                start = max(0, end - moves[end - 1].number)
+                made = moves[start:end]
+                visits = [flat((getattr(m, state), m.action))[: self._size] for m in made]
+                episodes.append(Episode(visits, [move.reward for move in made], start))
+                end = start
+            found.append(episodes)
+            since = now
+        return found
 
     @cached_property
     def _lists(self) -> dict[int, tuple[list[int], list[list[Key]]]]:
@@ -177,47 +192,44 @@ class Judge:
         count = bisect_right(starts, burst[0].store.when)
         return items[count - 1] if count else []
 
-    def _readings(self) -> Iterator[dict[Update, tuple[Episode, list[int]]]]:
-        """Yields the ways to tell the visits and rewards of the episodes, the surest first."""
-        bursts, sites = self.bursts, list(self._lists)[:12]
-        ends = [0, *(burst[0].store.moves for burst in bursts)]
-        played = [self._played(burst, since) for burst, since in zip(bursts, ends, strict=False)]
-        if self.recording.moves and (visits := self._matched(played)):
-            self.visits = visits
-            yield visits
-        kept = {site: [self._kept(site, burst) for burst in bursts] for site in sites}
+    def _readings(self) -> Iterator[Visits]:
+        """Yields the ways to tell the visits and rewards of the episodes, the surest first.
+
+        Where the keys are an environment's states, only the rewards may be the code's own.
+        """
+        played, size = self._played("state"), self._size
+        self.visits = self._matched(played)
+        if self.visits:
+            yield self.visits
+        kept = [[self._kept(site, burst) for burst in self.bursts] for site in [*self._lists][:12]]
         columns = [
             [[item[column] for item in items] for items in lists]
-            for lists in kept.values()
-            for column in range(-min((len(i) for items in lists for i in items), default=0), 0)[
-                ::-1
-            ][:8]
+            for lists in kept
+            for column in range(-1, -1 - min(8, min(map(len, chain(*lists)), default=0)), -1)
         ]
         columns = [c for c in columns if all(type(r) in (int, float) for each in c for r in each)]
-        walks = [[each[0].visits if each else [] for each in played], *kept.values()]
+        walks = [[each[0].visits if each else [] for each in played]]
+        for lists in () if self.visits else kept:  # The action comes after the state, or last.
+            walks.append([[item[:size] for item in items] for items in lists])
+            walks.append([[item[: size - 1] + item[-1:] for item in items] for items in lists])
         for walk in walks:
-            if not self._matched([[Episode(v, [0.0] * len(v))] for v in walk], is_exact=False):
+            if not self._matched([[Episode(v, [0.0] * len(v))] for v in walk]):
                 continue
-            for column in columns:
-                for shift in (0, 1):  # A reward may be listed with the state that it leads to.
-                    episodes = [[Episode(v, r[shift:])] for v, r in zip(walk, column, strict=True)]
-                    if visits := self._matched(episodes, is_exact=False):
-                        yield visits
+            for column, shift in product(columns, (0, 1)):  # A reward may be listed a move late.
+                pairs = ((v, r[shift:]) for v, r in zip(walk, column, strict=True))
+                spare = 0 if walk is walks[0] else 1  # A list may hold the terminal state too.
+                episodes = [[Episode(v, r)] if len(v) <= len(r) + spare else [] for v, r in pairs]
+                if visits := self._matched(episodes):
+                    yield visits
 
-    def _matched(
-        self, episodes: Sequence[Sequence[Episode]], is_exact: bool = True
-    ) -> dict[Update, tuple[Episode, list[int]]]:
+    def _matched(self, episodes: Sequence[Sequence[Episode]]) -> Visits:
         """Returns each update's visits, if nearly all have some."""
         found, count = {}, 0
         for burst, candidates in zip(self.bursts, episodes, strict=True):
-            indexes = [_index(episode, len(flat(burst[0].key)), is_exact) for episode in candidates]
+            indexes = [(episode, _index(episode)) for episode in candidates]
             for update in burst:
-                count += 1
-                places = [
-                    (e, at)
-                    for e, i in zip(candidates, indexes, strict=True)
-                    if (at := i.get(flat(update.key)))
-                ]
+                count, key = count + 1, flat(update.key)
+                places = [(episode, index[key]) for episode, index in indexes if key in index]
                 if len(places) > 1:
                     places.sort(key=lambda p: not self._may_fit(update, *p))
                 if places:
@@ -225,6 +237,18 @@ class Judge:
             if count > 50 and len(found) < count / 2:
                 return {}
         return found if len(found) >= 0.95 * count else {}
+
+    def _of_next_states(self) -> Fault | Doubt | None:
+        """Finds returns that go to the state that a move reached, and not to the one it left."""
+        visits = self._matched(self._played("next_state"))
+        if not (visits and any(map(sample_of, visits)) and self._is_estimate):
+            return None
+        if all(any(self._misfits(visits, returns, gamma)) for gamma in self._gammas):
+            return None
+        text = "It gives each return to the state that the move reached, not to the one it left."
+        if self.recording.moves[0].is_own:
+            return Doubt(f"{text} That is right only for afterstates.")
+        return Fault("unknown", list(visits), text=text)
 
     def _may_fit(self, update: Update, episode: Episode, places: list[int]) -> bool:
         found = (returns(episode.rewards, gamma) for gamma in self._gammas)
@@ -247,9 +271,7 @@ class Judge:
         fractions = sorted((each for each in self._factors if 0 < each < 1), reverse=True)
         return list(dict.fromkeys([1.0, *settings, *fractions[:5]]))
 
-    def _misfits(
-        self, visits: Mapping[Update, tuple[Episode, list[int]]], rule: Returns, gamma: float
-    ) -> Iterator[Update]:
+    def _misfits(self, visits: Visits, rule: Returns, gamma: float) -> Iterator[Update]:
         last, found = None, []
         for update, (episode, places) in visits.items():
             if episode is not last:
@@ -257,9 +279,7 @@ class Judge:
             if not any(is_close(found[t], sample_of(update)) for t in places):
                 yield update
 
-    def _by_returns(
-        self, visits: dict[Update, tuple[Episode, list[int]]]
-    ) -> Fault | Doubt | Rule | None:
+    def _by_returns(self, visits: Visits) -> Fault | Doubt | Rule | None:
         rules: list[tuple[str, Returns]] = [("", returns), *_MISTAKES]
         is_played = next(iter(visits.values()))[0].start >= 0
         is_telling = any(len(e.rewards) > 1 and any(e.rewards) for e, _ in visits.values())
@@ -269,7 +289,7 @@ class Judge:
                     self.visits, self.gamma = visits, gamma
                     if not cause:
                         return self._of_right_returns()
-                    if self.is_stepping or self._is_averaged:
+                    if self._is_estimate:
                         return Fault(
                             cause, list(self._misfits(visits, returns, gamma)), self._right
                         )
@@ -289,46 +309,79 @@ class Judge:
             self.gamma = meant
             if wrong := list(self._misfits(self.visits, returns, meant)):
                 return Fault("no-discount", wrong, self._right)
-        late, skipping = [], []
-        everywhere = {update.key for update in self.updates}
-        for burst, following in zip(self.bursts, self.bursts[1:], strict=False):
-            counts = Counter(update.key for update in burst)
-            burst = [update for update in burst if update in self.visits]
-            if not burst or burst[0].stretch != following[0].stretch:
-                continue
-            episode = self.visits[burst[0]][0]
-            if any(self.visits[update][0] is not episode for update in burst):
-                continue
-            found = returns(episode.rewards, self.gamma)
-            for update in burst:
-                places = self.visits[update][1]
-                if counts[update.key] == 1 and not is_close(found[places[0]], sample_of(update)):
-                    late.append(update)
-            size = len(flat(burst[0].key))
-            visited = {visit[:size] for visit in episode.visits} if episode.start >= 0 else set()
-            if visited & {flat(key) for key in everywhere} - {flat(key) for key in counts}:
-                skipping.append(burst[0])
-        is_weighted = self.is_stepping and len({round(u.alpha, 9) for u in self.updates}) > 1
-        is_partial = bool(skipping) and is_weighted  # As off-policy control, which stops early.
-        if len(skipping) > 1 and not is_partial:
-            return Fault(
-                "unknown",
-                skipping,
-                text="It skips the update of some states that an episode visits.",
-            )
-        if late and not is_partial:
-            return Fault("last-visit", late, self._right)
         if len(self.visits) < 5:
             return Doubt("It made too few updates to tell. Let it run for longer.", True)
-        return self._averaging() or self._rule()
+        return self._coverage() or self._averaging() or self._rule()
+
+    def _coverage(self) -> Fault | Doubt | None:
+        """Judges which of an episode's visits are learned from, and with what weights."""
+        late, ratios, skipping, is_within = [], [], {}, False
+        known = {flat(update.key) for update in self.updates}
+        ends = [0, *(burst[-1].store.when + 1 for burst in self.bursts)]
+        for since, (burst, following) in zip(ends, pairwise(self.bursts), strict=False):
+            episodes = {id(self.visits[u][0]) if u in self.visits else None for u in burst}
+            if None in episodes or len(episodes) > 1 or burst[0].stretch != following[0].stretch:
+                continue
+            episode, places = self.visits[burst[0]]
+            found, counts = returns(episode.rewards, self.gamma), Counter(u.key for u in burst)
+            for update in (update for update in burst if counts[update.key] == 1):
+                late += [update] * (
+                    not is_close(found[self.visits[update][1][0]], sample_of(update))
+                )
+            span = since, following[0].store.when
+            stored = {flat(key) for key in (*counts, *self.learner.stored_between(*span))}
+            if left_out := known.intersection(episode.visits[: len(found)]) - stored:
+                is_within |= not left_out <= {episode.visits[0], episode.visits[len(found) - 1]}
+                skipping[burst[0]] = {key[:-1] for key in left_out} - {key[:-1] for key in stored}
+            is_backward = places[-1] == len(found) - 1 and is_close(
+                self._weights.get(burst[0], 0), 1
+            )
+            if is_backward and all(update in self._weights for update in burst):
+                ratios += [(b, self._weights[b] / self._weights[a]) for a, b in pairwise(burst)]
+        weighted = [update for update, ratio in ratios if not is_close(ratio, 1)]
+        if weighted:
+            return _of_ratios([ratio for _, ratio in ratios], weighted, bool(skipping))
+        if len(skipping) > 1:
+            text = "It skips the update of some states that an episode visits."
+            is_off_policy = (self._weights and not ratios) or not self._has_plain_steps
+            if is_off_policy or (self._size > 1 and not any(skipping.values())):
+                return Doubt(f"{text} See that each state and action has its first visit counted.")
+            guard = self.recording.guard_of(self.updates[0].store.site) if is_within else None
+            return Fault("unknown", list(skipping), text=text, site=guard)
+        return Fault("last-visit", late, self._right) if late else None
+
+    @cached_property
+    def _weights(self) -> dict[Update, float]:
+        """The weight W of each update whose step size is W / C, where C is a sum of weights."""
+        by_store = {id(update.store): update for update in self.updates}
+        weights: dict[Update, float] = {}
+        latest: dict[Key | None, Store] = {}
+        for store in self.recording.stores if self.is_stepping else ():
+            if update := by_store.get(id(store)):
+                if (count := latest.pop(store.key, None)) and count.new > (count.old or 0):
+                    weight = count.new - (count.old or 0)
+                    if is_close(weight / count.new, update.alpha):
+                        weights[update] = weight
+            elif type(store.new) in (int, float):
+                latest[store.key] = store
+        return weights
+
+    @cached_property
+    def _has_plain_steps(self) -> bool:
+        """Whether its step size is constant, or 1 / n."""
+        alphas = {round(update.alpha, 12) for update in self.updates if self.is_stepping}
+        return len(alphas) < 2 or all(is_close(1 / a, round(1 / a)) for a in alphas)
 
     def _averaging(self) -> Fault | Doubt | None:
         """Judges how the returns are averaged."""
         if self.is_stepping:
             text = "Its step size is above 1, so the estimate overshoots its target."
             over = [update for update in self.updates if update.alpha > 1 + 1e-6]
+            again = [u for u in self.updates if u.old and not is_close(u.old, sample_of(u))]
+            if len(again) > 20 and all(is_close(update.alpha, 1) for update in self.updates):
+                return Fault("old-estimate-left-out", again, text=_LATEST)
             return Fault("unknown", over, lambda u: Terms(1.0, u.reward), text) if over else None
-        if not self._is_averaged:
+        if not self._means:
             if any(
                 0 < abs(update.rewards[0].weight) < 1 or self._is_scaled(update)
                 for update in self.updates[:50]
@@ -342,10 +395,7 @@ class Judge:
                 latest += [update] * is_latest
                 others += not is_latest
         if len(latest) > max(5, 4 * others):
-            text = (
-                "Its estimate is the latest return alone, where it should be the mean of them all."
-            )
-            return Fault("old-estimate-left-out", latest, text=text)
+            return Fault("old-estimate-left-out", latest, text=_LATEST)
         if others > len(self._means) / 10:
             return Doubt(
                 "Its estimates are not the means of its returns. See that each is counted once."
@@ -379,8 +429,8 @@ class Judge:
         return next(iter(by_table.values()), [])
 
     @property
-    def _is_averaged(self) -> bool:
-        return bool(self._means)
+    def _is_estimate(self) -> bool:
+        return self.is_stepping or bool(self._means)
 
     def _is_of_outcomes(self, samples: set[float]) -> bool:
         """Whether all the states of each episode get its one outcome: won, drawn or lost."""
@@ -397,7 +447,7 @@ class Judge:
 
     def _unexplained(self) -> Fault | None:
         """Finds returns that are made of the environment's rewards and γ alone, and yet wrong."""
-        if not self.visits or not (self.is_stepping or self._is_averaged or self._takes_steps()):
+        if not self.visits or not (self._is_estimate or self._takes_steps()):
             return None
         moves = self.recording.moves
         if all(len(burst) == 1 for burst in self.bursts) or moves[0].is_own:
@@ -458,20 +508,31 @@ class Judge:
 
     def _rule(self) -> Rule:
         self._place_updates()
-        alphas = {round(update.alpha, 12) for update in self.updates if self.is_stepping}
-        is_plain = len(alphas) < 2 or all(is_close(1 / a, round(1 / a)) for a in alphas)
-        unchecked = () if is_plain else ("its step sizes or importance weights",)
+        unchecked = () if self._has_plain_steps else ("its step sizes or importance weights",)
         also = "mc-control", "mc-evaluation"
         return Rule(self.algo, ALGORITHMS[self.algo], self.gamma, also, unchecked)
 
 
-def _index(episode: Episode, size: int, is_exact: bool) -> dict[Key, list[int]]:
-    """Returns the moves at which each key of a size is visited."""
-    places: dict[Any, list[int]] = defaultdict(list)
+def _of_ratios(ratios: Sequence[float], updates: list[Update], stops: bool) -> Fault | Doubt | None:
+    """Judges the importance ratios π / b of moves. Their mean is 1, and a stop counts as a 0."""
+    evidence = sum(map(math.log, ratios))
+    if max(ratios) < 1 + 1e-4:
+        text = "Its importance ratios never exceed 1. Divide by the probability of the action."
+        return Fault("unknown", updates, text=text) if evidence < -10 else Doubt(text)
+    if evidence > 10 and min(ratios) > 1 - 1e-4 and not stops:
+        text = (
+            "Its importance weight never falls. After an action that the target policy would not "
+            "take, it should be 0: stop there."
+        )
+        return Fault("unknown", updates, text=text)
+    if stops and len(updates) < len(ratios) / 2:
+        return Doubt("Its importance weight seldom changes. Multiply it by π / b at every move.")
+    return None
+
+
+def _index(episode: Episode) -> dict[Key, list[int]]:
+    """Returns the moves at which each key is visited."""
+    places = defaultdict(list)
     for t, visit in enumerate(episode.visits[: len(episode.rewards)]):
-        keys = {visit[:size]}
-        if not is_exact:
-            keys.add((*visit[: size - 1], *visit[-1:]))
-        for key in keys:
-            places[key].append(t)
+        places[visit].append(t)
     return places

@@ -31,7 +31,7 @@ def next_value_findings(line: UpdateLine) -> Iterator[Finding]:
     # The max of one entry is that entry.
     has_rows = any(len(u.choice.options) > 1 for u in line.drawing if u.choice)
     for update in line.drawing:
-        size = "entry" if len(update.ahead) == 1 else "sum"
+        size = "entry" if len({term.leaf[:2] for term in update.ahead}) == 1 else "sum"
         is_search = update.choice and (has_rows or update.choice.name != "max")
         by_name[update.choice.name if update.choice and is_search else size].append(update)
     yield Fault("argmax-for-max", by_name["argmax"] + by_name["argmin"], best)
@@ -101,6 +101,7 @@ def _expectations(
     line: UpdateLine, updates: list[Update], best: Callable[[Update], Terms]
 ) -> Iterator[Finding]:
     line.algo = "expected-sarsa"
+    sign = -1 if _plays(line, min) > _plays(line, max) else 1
     discounts = {update: _discounts(line, update) for update in updates[:300]}
     off = [
         u
@@ -127,9 +128,7 @@ def _expectations(
     elif _swaps_epsilon(line, updates[0]):
         text = "Its expectation has ε and 1 − ε the wrong way round for the policy that it plays."
         yield Fault("wrong-weights", updates, text=text)
-    elif line.picks and all(
-        share([_favours_another(u, sign) for u in updates]) > 0.02 for sign in (1, -1)
-    ):
+    elif line.picks and share([_favours_another(u, sign) for u in updates]) > 0.02:
         yield Doubt(
             "Its probabilities do not favour the next state's best action. Try working "
             "them out from the next state's values, just before the update."
@@ -192,13 +191,15 @@ def _one_entry(line: UpdateLine, updates: list[Update]) -> Iterator[Finding]:
             yield from _one_prediction(line, updates[:200])
         return
     line.algo, updates = "sarsa", updates[:1500]
-    if line.steps > 1:
-        return
     linked = [(u, u.following) for u in updates if u.following and line.goes_on(u)]
+    if line.steps > 1:
+        pairs = zip(line.updates, line.updates[line.steps :], strict=False)
+        linked = [(u, later) for u, later in pairs if leads_to(learner, u, later)]
     other = [u for u, later in linked if u.next_entries[0].key != later.key]
     best = [_is_best(line, update, update.next_entries[0]) for update in updates]
     is_greedy = False not in best
-    is_played = len(linked) >= min(ENOUGH, len(updates) / 2) and len(other) <= _breaks(line)
+    breaks = _breaks(line) if line.steps == 1 else len(linked) / 20
+    is_played = len(linked) >= min(ENOUGH, len(updates) / 2) and len(other) <= breaks
     if is_played and is_greedy:
         line.algo = "q-learning" if best.count(True) >= ENOUGH else "sarsa"
         line.also = "q-learning", "sarsa"
@@ -208,8 +209,8 @@ def _one_entry(line: UpdateLine, updates: list[Update]) -> Iterator[Finding]:
         return
     if is_greedy:
         line.algo = "q-learning"
-        played = (_is_best(line, u, Entry(u.store.table, u.key, u.old or 0.0)) for u in updates)
-        if False not in played:
+        moved_on = [later for u, later in linked if not leads_to(learner, u, u)]
+        if False not in (_is_best(line, u, Entry(u.store.table, u.key, 0)) for u in moved_on):
             line.also = ("sarsa",)  # It never explores, and greedy SARSA is Q-learning.
         if best.count(True) < ENOUGH and _may_be_random(line, updates):
             yield Doubt(
@@ -225,9 +226,18 @@ def _one_entry(line: UpdateLine, updates: list[Update]) -> Iterator[Finding]:
     read = [learner.action(update.next_entries[0].key) for update in updates]
     if all(action == learner.action(u.key) for action, u in zip(read, updates, strict=True)):
         yield Fault("same-action", other or updates, line.from_next_state)
-    is_drawn = len(set(read)) > 1 and share([each is False for each in best]) > 0.01
-    if is_drawn and len(linked) >= ENOUGH and line.chain > 0.5:
-        yield Fault("action-not-played", other, line.from_next_state)
+    is_chained = line.chain > 0.5 or line.steps > 1
+    if len(set(read)) > 1 and len(linked) >= ENOUGH and is_chained and not learner.is_double:
+        played = [_is_best(line, u, Entry(later.store.table, later.key, 0)) for u, later in linked]
+        drawn, made = ([each for each in told if each is not None] for told in (best, played))
+        noise = 2 / math.sqrt(1 + min(len(drawn), len(made)))
+        if line.stated == "sarsa" or abs(share(drawn) - share(made)) > 0.1 + noise:
+            yield Fault("action-not-played", other, line.from_next_state)
+        yield Doubt(
+            "It draws one next action for the update, and another to play. From one policy, that "
+            "learns SARSA's values, but it is not the book's SARSA. Play the action that it "
+            "updates with, or hold it to that with --as sarsa."
+        )
     yield Doubt(_NEITHER)
 
 
@@ -238,8 +248,10 @@ def _breaks(line: UpdateLine) -> int:
 
 
 def _may_be_random(line: UpdateLine, updates: Sequence[Update]) -> bool:
-    """Whether it breaks ties in more than one way, so that it may as well be exploring."""
-    return len({line.learner.action(update.next_entries[0].key) for update in updates}) > 1
+    """Whether it draws on several actions, and not always after a search of their row."""
+    searched = {u for u, entries in _searches_before(line, updates) if u.next_entries[0] in entries}
+    actions = {line.learner.action(update.next_entries[0].key) for update in updates}
+    return len(actions) > 1 and len(searched) < len(updates) - 1
 
 
 def _searches_before(
@@ -248,7 +260,9 @@ def _searches_before(
     """Yields the entries of each search for a best action, with the update that it precedes."""
     nodes = [node for node, _ in line.picks]
     wanted = set(updates)
-    for before, update in (pair for pair in pairwise(line.updates) if pair[1] in wanted):
+    for before, update in pairwise(line.updates):
+        if update not in wanted or before.stretch != update.stretch:
+            continue
         span = (bisect_left(nodes, each.store.when) for each in (before, update))
         for _, choice in line.picks[slice(*span)]:
             sums = [[t for t in option if type(t.leaf) is Entry] for option in choice.options]
@@ -298,7 +312,8 @@ def choice_findings(line: UpdateLine) -> Iterator[Finding]:
     """Finds a search for the action to play that starts at 0, while all values are below."""
     learner, missed, site = line.learner, [], None
     times = [update.store.when for update in line.updates]
-    for node, choice in line.picks if learner.action_axis is not None else ():
+    has_search = any(statement.kind == "start" for statement in learner.recording.statements)
+    for node, choice in line.picks if has_search and learner.action_axis is not None else ():
         row = {e.key: e.value for o in choice.options for term in o for e in entries_in(term)}
         is_floored = choice.value == 0 and choice.name == "max" and max(row.values(), default=0) < 0
         if is_floored and len(row) >= len(learner.actions) and node < times[-1]:
@@ -322,7 +337,7 @@ def _entry_weights(update: Update) -> dict[Entry, float]:
     return weights
 
 
-def _favours_another(update: Update, sign: int = 1) -> bool:
+def _favours_another(update: Update, sign: int) -> bool:
     """Whether an expectation gives its largest weight to none of the best actions."""
     if any(type(term.leaf) is not Entry for term in update.ahead):
         return False

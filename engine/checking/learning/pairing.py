@@ -1,14 +1,18 @@
 """Finds the move that each update learns from, and which part of a key is the action."""
 
-from collections import Counter
+import operator
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import islice, pairwise
 from typing import Any
 
-from engine.checking.learning.updates import RecordedLearner, Update, entries_in, is_close
+from engine.checking.learning.updates import Packing, RecordedLearner, Update, entries_in, is_close
 from engine.checking.recorded import Key, RecordedMove, flat
 
 _MOSTLY = 0.9
+_LAST_WORD = re.compile(r"(.*?)((?:[A-Za-z]+|-?\d+)?\W*)$", re.DOTALL)
 
 
 def share(facts: Sequence[Any]) -> float:
@@ -23,9 +27,12 @@ def follow(learner: RecordedLearner) -> None:
     """Sets the learner's action axis, and each update's move and following update."""
     moves, updates = learner.recording.moves, learner.updates
     firsts = list({u.store.moves: u for u in reversed(updates) if u.store.moves}.values())[::-1]
+    if len(updates) > 1.5 * len(firsts):  # A stretch may begin among the updates of one move.
+        openers = {b for a, b in pairwise(updates) if a.stretch != b.stretch}
+        firsts = [update for update in firsts if update not in openers]
     rows = [] if updates[0].is_linear else _searched_rows(learner)
-    learner.width = _width(rows)
-    learner.action_axis = -1 if learner.width else _varying_axis(learner, rows)
+    learner.packing = _packing(rows)
+    learner.action_axis = -1 if learner.packing else _varying_axis(learner, rows)
     learner.is_stacked = _is_stacked(learner)
     if len(firsts) > 2:
         pairings = [[(u, moves[max(0, u.store.moves - 1 - lag)]) for u in firsts] for lag in (0, 1)]
@@ -37,9 +44,25 @@ def follow(learner: RecordedLearner) -> None:
             for update, move in pairs:
                 update.move, update.place = move, update.store.moves - 1 - learner.lag
     real = [update for update in updates if update.move]
+    entered = [] if real else _loop_entries(learner)
+    for update in updates:
+        when = update.store.when
+        update.episode = update.move.episode if update.move else bisect_left(entered, when)
     _link(real if len(real) > len(updates) / 200 and not learner.lag else updates)
     lines = {update.store.site for update in real}
     _link([update for update in updates if real and update.store.site not in lines])
+
+
+def _loop_entries(learner: RecordedLearner) -> list[int]:
+    """Returns when the innermost loop that makes several updates was entered, if several times."""
+    times = [update.store.when for update in learner.updates]
+    entries, around = defaultdict(set), set()
+    for test in learner.recording.tests:
+        entries[test.loop].add(test.entered)
+        if bisect_right(times, test.when) - bisect_right(times, test.entered) > 1:
+            around.add(test.loop)
+    innermost = max((entries[loop] for loop in around), key=len, default=set())
+    return sorted(innermost) if len({bisect_left(times, when) for when in innermost}) > 2 else []
 
 
 def _link(updates: Sequence[Update]) -> None:
@@ -61,17 +84,24 @@ def _is_stacked(learner: RecordedLearner) -> bool:
 def _searched_rows(learner: RecordedLearner) -> list[set[Key]]:
     """Returns the keys of the options of its first maxima, argmaxima and expectations."""
     rows = [update.next_entries for update in learner.updates[:100]]
-    for _, choice in islice(learner.reader.choices(learner.tables), 100):
+    for _, choice in islice(
+        learner.reader.choices(learner.tables, learner.updates[0].store.when), 50
+    ):
         rows.append([e for option in choice.options for term in option for e in entries_in(term)])
     return [keys for row in rows if len(keys := {entry.key for entry in row}) > 1]
 
 
-def _width(rows: Sequence[set[Key]]) -> int:
-    """Returns the length of the rows of a flat table, as in `Q[s * 4 + a]`, or else 0."""
-    if not rows or any(len(key) != 1 or type(key[0]) is not int for row in rows for key in row):
-        return 0
-    width = max(map(len, rows))
-    return width if all(len({key[0] // width for key in row}) == 1 for row in rows) else 0
+def _packing(rows: Sequence[set[Key]]) -> Packing | None:
+    """Returns how the keys of a flat table are made, as in `Q[s * 4 + a]` or `Q[f"{s}_{a}"]`."""
+    kinds, width = {tuple(map(type, key)) for row in rows for key in row}, max([0, *map(len, rows)])
+    if kinds == {(int,)}:
+        packing = Packing(lambda key: divmod(key, width), lambda s, a: s * width + a)
+    elif kinds == {(str,)}:
+        packing = Packing(lambda key: _LAST_WORD.findall(key)[0], operator.add)
+    else:
+        return None
+    states = [{packing.split(key)[0] for (key,) in row} for row in rows]
+    return packing if all(len(each) == 1 and each != {""} for each in states) else None
 
 
 def _varying_axis(learner: RecordedLearner, rows: Sequence[set[Key]]) -> int | None:

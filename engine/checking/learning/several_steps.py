@@ -1,8 +1,9 @@
 """Judges what n-step methods and traces add to a one-step update."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
+from operator import mul
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from engine.checking.weights import Constant
 Sizes = dict[Key, float]
 
 _MAX_STEPS = 128
+_ENOUGH_EPISODES = 5
 _ENOUGH_MOVES = 50
 """Watkins's Q(λ) cuts its traces when it explores, but not so many times running."""
 _FAINT = 1e-3
@@ -52,7 +54,31 @@ def n_step_finding(
 
     `weight` is that of the next value, which should be γ to the power of n.
     """
-    gamma = weight ** (1 / steps)
+    gamma, returns, unfinished = weight ** (1 / steps), {}, []
+    powers = [gamma**n for n in range(steps)]
+    for episode, rewards, count in _whole_episodes(learner, updates):
+        unfinished += episode[-1:] if 0 < len(rewards) - count <= steps else []
+        for t, update in enumerate(episode if len(episode) == count else ()):
+            returns[update] = sum(map(mul, powers, rewards[t:]))
+    if wrong := [update for update, right in returns.items() if not is_close(update.reward, right)]:
+        text = (
+            f"Its {steps}-step returns are not the next {steps} rewards, discounted by γ = "
+            f"{gamma:.4g}, as the weight {weight:.4g} of its next value implies."
+        )
+        if not _is_made_of_rewards(learner, wrong, gamma):
+            return Doubt(f"{text} Try it without rewards of your own.")
+        return Fault(
+            "unknown",
+            wrong,
+            lambda u: Terms(u.alpha, returns[u], weight, u.next_value if u.next_weight else None),
+            text,
+        )
+    if len(unfinished) >= _ENOUGH_EPISODES:
+        return Fault("unknown", unfinished, text="It never updates the last states of an episode.")
+    if returns:
+        return None
+    if not all(_is_discounted(learner, u, powers, weight) for u in updates[:100] if u.next_weight):
+        return Doubt(f"Its return is not {steps} discounted rewards and a next value. Try n = 1.")
     unfollowed = [
         update
         for update, later in zip(updates, updates[steps:], strict=False)
@@ -60,66 +86,62 @@ def n_step_finding(
         if learner.state(update.next_entries[0].key) in learner.tried
         if not leads_to(learner, update, later)
     ]
-    returns = dict(_true_returns(learner, updates, steps, gamma))
-    if returns and all(is_close(update.reward, right) for update, right in returns.items()):
-        return None
-    powers = [gamma**n for n in range(steps)]
-    drawing = [update for update in updates if update.next_weight][:100]
-    if odd := [u for u in drawing if not _is_discounted(learner, u, powers)]:
-        if returns and (
-            wrong := [u for u in odd if not is_close(u.reward, returns.get(u, u.reward))]
-        ):
-            text = (
-                f"Its rewards and its next value are not discounted alike: {steps} moves on, a "
-                f"weight of {weight:.4g} means γ = {gamma:.4g}."
-            )
-            return Fault(
-                "unknown", wrong, lambda u: Terms(u.alpha, returns[u], weight, u.next_value), text
-            )
-        return Doubt(f"Its return is not {steps} discounted rewards and a next value. Try n = 1.")
-    if returns:
-        return Doubt(
-            f"Its {steps}-step returns are not those of the environment's rewards. Try it without "
-            "rewards of your own, and see that the first is that of the move updated."
-        )
     if len(unfollowed) > 5 and share([not u.next_weight for u in updates]) > 0.01:
         return Doubt("Some states at the end of an episode get no update. See that all of them do.")
     return None
 
 
-def _true_returns(
-    learner: RecordedLearner, updates: Sequence[Update], steps: int, gamma: float
-) -> Iterator[tuple[Update, float]]:
-    """Yields each update of a whole episode with the sum of its n discounted rewards."""
+def _whole_episodes(
+    learner: RecordedLearner, updates: Sequence[Update]
+) -> Iterator[tuple[list[Update], list[float], int]]:
+    """Yields the updates and rewards of each episode that was all recorded, and its store count.
+
+    The count is that of its moves if a time limit ended it, since any updates will do then.
+    """
     moves = learner.recording.moves
-    seen = [update for update in updates if update.store.moves]
-    for _, group in groupby(seen, key=lambda update: moves[update.store.moves - 1].episode):
-        episode = list(group)
-        last = moves[episode[-1].store.moves - 1]
-        rewards = [
-            m.reward for m in moves[episode[-1].store.moves - last.number : episode[-1].store.moves]
-        ]
-        is_whole = moves[episode[0].store.moves - 1].number <= steps + 1
-        if is_whole and episode[0].stretch == episode[-1].stretch == 1:
-            for t, update in enumerate(episode):
-                yield update, sum(gamma**n * r for n, r in enumerate(rewards[t : t + steps]))
-
-
-def _is_discounted(learner: RecordedLearner, update: Update, powers: Sequence[float]) -> bool:
-    """Whether the formula has a reward for each power of γ, as far as it shows."""
-    if is_close(powers[-1], 1):
-        return True
-    weights = []
-    for term in update.rewards:
-        assert type(term.leaf) is Constant
-        for factors in learner.reader.products(term.leaf.part):
-            sizes = {term.weight / update.alpha}
-            for factor in factors:
-                sizes |= {size * factor for size in sizes}
-            weights.append(sizes)
-    return all(
-        any(is_close(power, size) for sizes in weights for size in sizes) for power in powers
+    counts = Counter(moves[s.moves - 1].episode for s in learner.stores if s.moves and s.key)
+    seen = groupby(
+        (u for u in updates if u.store.moves), lambda u: moves[u.store.moves - 1].episode
     )
+    episodes = [[], *(list(group) for _, group in seen)]
+    for before, episode, after in zip(episodes, episodes[1:], episodes[2:], strict=False):
+        if (before[-1].stretch if before else 1) == after[0].stretch:
+            last = moves[(end := episode[-1].store.moves) - 1]
+            rewards = [move.reward for move in moves[end - last.number : end]]
+            yield episode, rewards, counts[last.episode] if last.terminated else len(rewards)
+
+
+def _reward_products(learner: RecordedLearner, update: Update) -> list[list[float]]:
+    """Returns the rewards in an update's target, each as its factors."""
+    return [
+        [term.weight / update.alpha, *factors]
+        for term in update.rewards
+        if type(term.leaf) is Constant
+        for factors in learner.reader.products(term.leaf.part)
+    ]
+
+
+def _is_made_of_rewards(learner: RecordedLearner, updates: Sequence[Update], gamma: float) -> bool:
+    """Whether some returns hold nothing but the environment's own rewards, and powers of a γ."""
+    gammas = gamma, *named(learner, "gamma").values()
+    known = {0, *(move.reward for move in learner.recording.moves)}
+    known.update(each**n for each in gammas for n in range(_MAX_STEPS))
+    factors = {f for u in updates[:50] for each in _reward_products(learner, u) for f in each}
+    return all(any(is_close(factor, each) for each in known) for factor in factors)
+
+
+def _is_discounted(
+    learner: RecordedLearner, update: Update, powers: Sequence[float], beyond: float
+) -> bool:
+    """Whether the formula has a reward for each power of γ, and none for the power beyond."""
+    weights = set()
+    for factors in _reward_products(learner, update):
+        sizes = set(factors[:1])
+        for factor in factors[1:]:
+            sizes |= {size * factor for size in sizes}
+        weights |= sizes
+    has = [any(is_close(power, size) for size in weights) for power in (*powers, beyond)]
+    return is_close(beyond, 1) or (all(has[:-1]) and not has[-1])
 
 
 def reaches_back(update: Update) -> bool:
@@ -144,6 +166,9 @@ def trace_findings(
             yield Fault("unknown", updates, text=text)
         yield Doubt("Its traces never reached an earlier state. Try it with λ above 0.", True)
     spread = [(u, u.trace, u.features) for u in updates if u.trace is not None and u.features]
+    if all(reaches_back(u) and len(set(trace.values())) == 1 for u, trace, _ in spread):
+        text = "It adds the error of one entry to other entries too."
+        yield Fault("unknown", [update for update, _, _ in spread], text=text)
     decays, carried, early = defaultdict(list), [], []
     for (before, old, _), (update, trace, features) in pairwise(spread):
         ratios = [
@@ -156,7 +181,7 @@ def trace_findings(
         if not is_close(min(ratios), max(ratios)):
             yield Doubt("Its traces do not all decay alike. Try one γλ, and one step size.")
         decays[round(ratios[0], 5)].append(update)
-        if update.move.number == 1 if update.move else not before.ahead:
+        if update.episode != before.episode if update.episode else not before.ahead:
             carried.append(update)
         fresh = [trace.get(key, 0) / size for key, size in features.items() if key not in old]
         if fresh and ratios[0] < 1 and is_close(fresh[0], ratios[0]):
@@ -167,11 +192,15 @@ def trace_findings(
     if len(early) > 2:
         text = "Its trace decays before it is used, so each step is γλ times too small."
         yield Fault("unknown", early, text=text)
-    if len(decays) == 1 and (decay := next(iter(decays))) > gamma + 1e-4:
-        text = f"Its traces decay by {decay:.4g} a move, but γλ can be no more than γ, {gamma:.4g}."
-        if all(len(set(trace.values())) == 1 for _, trace, _ in spread):
-            text = "It adds the error of one entry to other entries too."
-        yield Fault("unknown", decays[decay], text=text)
+    for decay, decayed in decays.items() if len(decays) == 1 else ():
+        if decay > gamma + 1e-4:
+            text = f"Its traces decay by {decay:.4g} a move, but γλ is at most γ, {gamma:.4g}."
+            yield Fault("unknown", decayed, text=text)
+        lambdas = [v for name, v in named(learner, "lambda").items() if "decay" not in name.lower()]
+        if lambdas and not any(abs(decay - gamma * each) < 1e-4 for each in lambdas):
+            if decay in lambdas:
+                yield Fault("no-discount", decayed, text="Its traces decay by λ alone, not by γλ.")
+            yield Doubt(f"Its traces decay by {decay:.4g} a move. See that this is γ × λ.")
     pairs = list(pairwise(spread))[:200]
     if (
         share([not _follows(trace, old, features) for (_, old, _), (_, trace, features) in pairs])

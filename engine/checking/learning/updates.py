@@ -1,21 +1,21 @@
 """Reads the stores of a table as updates: an old estimate, a reward and the next state's value."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import groupby, islice, pairwise
+from itertools import pairwise
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine.checking.recorded import Key, RecordedMove, Recording, Store, in_sweeps
 from engine.checking.weights import Constant, Entry, Part, Reader, Selection, Term, Written, total
 
 _MAX_TABLES = 40
-_MAX_TERMS = 8000
-"""So many are read of a table's first stretch: those of a thousand updates of Q-learning."""
+_MAX_TERMS = 3500
+"""So many are read of a table's first stretch: those of some 600 updates of Q-learning."""
 _SAMPLE = 40
 
 
@@ -45,6 +45,8 @@ class Update:
     """That of the move."""
     following: "Update | None" = None
     """The next update of its kind, real or planned, unless the recording pauses."""
+    episode: int = 0
+    """Tells apart the episodes, or else the runs of the loop around it. 0 if they do not show."""
 
     @cached_property
     def alpha(self) -> float:
@@ -88,6 +90,13 @@ def is_close(a: float, b: float) -> bool:
     return abs(a - b) <= 1e-5 * max(abs(a), abs(b)) + 1e-9
 
 
+class Packing(NamedTuple):
+    """How a key of one part holds both a state and an action, as `s * 4 + a` does."""
+
+    split: Callable[[Any], tuple[Any, Any]]
+    join: Callable[[Any, Any], Any]
+
+
 @dataclass
 class RecordedLearner:
     """A table and its updates. Double Q-learning has two tables."""
@@ -100,8 +109,7 @@ class RecordedLearner:
     """Which part of a key is the action, counted from the end. None in a table of state values."""
     is_direct: bool = False
     """Whether its keys are the environment's own states."""
-    width: int = 0
-    """The number of actions, if a key is one number: state × width + action."""
+    packing: Packing | None = None
     is_stacked: bool = False
     """Whether it holds both tables of Double Q-learning, and a key's first part says which."""
     lag: int = 0
@@ -117,15 +125,15 @@ class RecordedLearner:
 
     def state(self, key: Key) -> Key:
         key = key[1:] if self.is_stacked else key
-        if self.width:
-            return (key[0] // self.width,)
+        if self.packing:
+            return self.packing.split(key[0])[:1]
         if (axis := self.action_axis) is None:
             return key
         return key[:axis] + (key[axis + 1 :] if axis < -1 else ())
 
     def action(self, key: Key) -> Any:
-        if self.width:
-            return key[0] % self.width
+        if self.packing:
+            return self.packing.split(key[0])[1]
         return None if self.action_axis is None else key[self.action_axis]
 
     @cached_property
@@ -135,6 +143,16 @@ class RecordedLearner:
         for key in dict.fromkeys(update.key for update in self.updates):
             keys[self.state(key)].append(key)
         return dict(keys)
+
+    @cached_property
+    def stores(self) -> list[Store]:
+        """All the stores to its tables, whether they were read as updates or not."""
+        return [store for store in self.recording.stores if store.table in self.tables]
+
+    def stored_between(self, start: float, end: float) -> set[Key]:
+        """Returns the keys of the single entries that were stored from one node up to another."""
+        span = (bisect_left(self.stores, when, key=lambda s: s.when) for when in (start, end))
+        return {store.key for store in self.stores[slice(*span)] if store.key}
 
     @cached_property
     def actions(self) -> list[Any]:
@@ -158,8 +176,8 @@ class RecordedLearner:
     def key_of(self, state: Key, action: Any) -> Key:
         if self.action_axis is None:
             return state
-        if self.width:
-            return (state[0] * self.width + action,)
+        if self.packing:
+            return (self.packing.join(state[0], action),)
         place = len(state) + 1 + self.action_axis
         return (*state[:place], action, *state[place:])
 
@@ -194,13 +212,12 @@ def learners_of(reader: Reader, groups: Sequence[list[int]]) -> Iterator[Recorde
     Leaves out the tables of planners, and most of the many runs of one experiment.
     """
     recording, runs = reader.recording, Counter[frozenset[int]]()
-    starts = [stretch.start for stretch in recording.stretches]
     for tables in groups:
         stores = [s for table in tables for s in recording.stores_by_table[table] if s.site >= 0]
         sites = frozenset(s.site for s in stores if reader.tables_in(s.formula) & set(tables))
         stores = sorted((s for s in stores if s.site in sites), key=lambda store: store.when)
         runs[sites] += 1
-        sample = list(_pieces(reader, tables, stores[:_SAMPLE], starts))
+        sample = list(_pieces(reader, tables, _selected(recording, stores[:_SAMPLE], 4 * _SAMPLE)))
         if not sample or runs[sites] > 12:
             continue
         size = fmean(sum(1 + len(list(entries_in(t))) for t in u.terms) / 1.5 for u in sample)
@@ -211,21 +228,33 @@ def learners_of(reader: Reader, groups: Sequence[list[int]]) -> Iterator[Recorde
         # A loop over traces takes many stores for each move, and a return a whole episode.
         is_costly = not any(u.ahead for u in first) and stores[0].new is not None
         limit = int(_MAX_TERMS / size * (4 if is_costly else 1) / min(runs[sites], 4)) + _SAMPLE
-        by_stretch = groupby(stores, lambda store: bisect_right(starts, store.when - 1))
-        read = [
-            store
-            for count, (_, group) in enumerate(by_stretch)
-            for store in islice(group, limit // 4 if count else limit)
-        ][: 2 * limit]
-        pieces = list(_pieces(reader, tables, read, starts))
-        if not (is_spread or is_costly):  # An ending may be rare. Each is a stretch of its own.
-            unread = {id(store) for store in stores} - {id(store) for store in read}
-            rare = [s for s in stores if id(s) in unread and _follows_ending(recording, s)]
-            for place, piece in enumerate(_pieces(reader, tables, rare[:_SAMPLE], starts)):
-                pieces.append(replace(piece, stretch=-1 - place))
-            pieces.sort(key=lambda piece: piece.store.when)
-        if updates := _updates(reader, tables, pieces):
+        read = _selected(recording, stores, limit, 0 if is_spread or is_costly else _SAMPLE)
+        if updates := _updates(reader, tables, list(_pieces(reader, tables, read))):
             yield RecordedLearner(reader, tables, updates, sites)
+
+
+def _selected(
+    recording: Recording, stores: Sequence[Store], limit: int, endings: int = 0
+) -> Iterator[tuple[Store, int]]:
+    """Yields the stores to read, each with its stretch. After a gap that is a new, negative one.
+
+    They are the first of each line and of each stretch, and some that follow endings.
+    """
+    starts, sites = [stretch.start for stretch in recording.stretches], set[int]()
+    left, spare, latest, number = 0, limit, 0, 0
+    for place, store in enumerate(stores):
+        if (stretch := bisect_right(starts, store.when - 1)) != latest:
+            spare += min(left, limit // 4)
+            left, latest, number = min(spare, limit // 4) if sites else 0, stretch, stretch
+            spare -= left
+        if store.site not in sites:
+            left = max(left, limit // 2 if sites else limit)
+            sites.add(store.site)
+        if left or (endings and _follows_ending(recording, store)):
+            left, endings = (left - 1, endings) if left else (0, endings - 1)
+            yield store, number
+        else:
+            number = -1 - place
 
 
 def _follows_ending(recording: Recording, store: Store) -> bool:
@@ -244,13 +273,13 @@ def _plans(updates: Sequence[Update], stores: Sequence[Store]) -> bool:
 
 
 def _pieces(
-    reader: Reader, tables: list[int], stores: Sequence[Store], starts: Sequence[int]
+    reader: Reader, tables: list[int], stores: Iterable[tuple[Store, int]]
 ) -> Iterator[Update]:
     """Yields an update for each store. Of a whole array, it is that of the first entry."""
-    for store in stores:
+    for store, stretch in stores:
         written = next(reader.written(store), None)
         if written and isinstance(written.new, int | float):
-            yield _read(reader, tables, store, written, bisect_right(starts, store.when - 1))
+            yield _read(reader, tables, store, written, stretch)
 
 
 def _updates(reader: Reader, tables: list[int], updates: list[Update]) -> list[Update]:
@@ -382,9 +411,6 @@ def _steps(
         else:
             groups.append([piece])
             errors.append(error)
-    if len(groups) > 0.95 * len(pieces) and all(piece.store.new is not None for piece in pieces):
-        yield from pieces
-        return
     # The stores of a loop over the entries may have been recorded or read only in part.
     edges = {
         id(group)
@@ -399,6 +425,12 @@ def _steps(
         if id(group) not in edges
     ]
     found = [step for step in steps if step]
+    is_lost = len(steps) - len(found) > sum(update.store.site in sites for update, _ in found)
+    if (is_lost or len(groups) > 0.95 * len(pieces)) and all(
+        p.store.new is not None for p in pieces
+    ):
+        yield from pieces
+        return
     is_linear = any(list(u.features.values()) != [1] for u, _ in found if u.features)
     for update, shared in found:
         yield _of_prediction(update, shared) if is_linear and update.features else update

@@ -45,7 +45,7 @@ def verdicts_on_learners(recording: Recording, run: ProgramRun, stated: str | No
     verdicts: list[Judged] = []
     short: list[Judged] = []
     for learner in learners_in(recording):
-        for updates, found, algo, title in _findings(learner, run.given):
+        for updates, found, algo, title in _findings(learner, run.given, stated):
             if isinstance(found, Rule):
                 names = (recording.statements[updates[0].store.site].function, run.function or "")
                 hint = stated or algorithm_in(names[0]) or algorithm_in(names[1])
@@ -73,7 +73,7 @@ def _steps_along_moves(updates: Sequence[Update]) -> bool:
 
 
 def _findings(
-    learner: RecordedLearner, given: Mapping[str, float]
+    learner: RecordedLearner, given: Mapping[str, float], stated: str | None
 ) -> Iterator[tuple[list[Update], Fault | Doubt | Rule, str, str]]:
     """Yields each group of a learner's updates, with its finding, algorithm and title.
 
@@ -85,11 +85,14 @@ def _findings(
         if found := averaging.finding():
             yield averaging.updates, found, averaging.algo, ALGORITHMS[averaging.algo]
     is_joint = learner.is_stacked or len(learner.tables) > 1
-    for sites in [drawing] if is_joint else [[site] for site in drawing]:
+    lines = []
+    for sites in [drawing] if drawing and is_joint else [[site] for site in drawing]:
         others = set(drawing) - set(sites)
         updates = [update for update in learner.updates if update.store.site not in others]
-        line = UpdateLine(learner, updates, given)
-        if sites and temporal_difference.is_learning(line):
+        lines.append(UpdateLine(learner, updates, given, stated))
+    learning = list(filter(temporal_difference.is_learning, lines))
+    for line in lines:
+        if line in learning or (learning and any(update.rewards for update in line.drawing)):
             found = temporal_difference.finding(line)
             yield line.updates, found, line.algo, temporal_difference.title(line)
 
@@ -105,13 +108,13 @@ def _held_to_name(
 
     That is the one that the user stated, or else the one in the function's name.
     """
-    meant = stated
-    if not meant:
-        name = called or learner.recording.statements[updates[0].store.site].function
-        spoken = {a for a in ("q-learning", "sarsa") if re.search(SPELLINGS[a], name.lower())}
-        is_plain = rule.title == ALGORITHMS[rule.algo] and len(spoken) == 1
-        if is_plain and {algorithm_in(name), rule.algo} == {"q-learning", "sarsa"}:
-            meant = algorithm_in(name)
+    statement = learner.recording.statements[updates[0].store.site]
+    meant = stated or algorithm_in(called or statement.function)
+    if not stated:  # A function that speaks of both may do either.
+        code = learner.recording.code_of(statement).lower()
+        is_plain = rule.title == ALGORITHMS[rule.algo] and not re.search(SPELLINGS[rule.algo], code)
+        if not is_plain or {meant, rule.algo} != {"q-learning", "sarsa"}:
+            return None
     if not meant or meant in (rule.algo, *rule.also):
         return None
     if meant in PLANNERS:
@@ -126,6 +129,8 @@ def _held_to_name(
         return Terms(update.alpha, update.reward, rule.gamma, value)
 
     text = f"It follows the rule of {rule.title}, not that of {ALGORITHMS[meant]}."
+    if not stated and meant == "sarsa" and not any(update.choice for update in updates):
+        return Doubt(f"{text} It may only seldom explore. Say which is meant, with --as.")
     return Fault("other-algorithm", [u for u in updates if u.next_weight] or updates, right, text)
 
 

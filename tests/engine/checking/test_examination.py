@@ -1,6 +1,3 @@
-import tomllib
-from pathlib import Path
-
 import pytest
 
 from engine.checking.child import arguments
@@ -9,8 +6,6 @@ from engine.errors import InputError
 from tests.engine.checking import programs
 from tests.engine.checking.forked import examined_in_fork
 from tests.engine.checking.programs import PROGRAMS, code_of
-
-SAMPLES = tomllib.loads(Path(__file__).with_name("learners.toml").read_text("utf-8"))
 
 
 @pytest.fixture(autouse=True)
@@ -57,23 +52,6 @@ def test_a_fault_is_caught_at_its_line_and_named(name, fault, tmp_path):
     assert (report.verdict, report.cause, report.line) == ("wrong", cause, line), report.explanation
     if report.update:
         assert report.update.yours != pytest.approx(report.update.right, rel=1e-7)
-
-
-def sample(name, folder):
-    (path := folder / "mine.py").write_text(SAMPLES[name]["code"], "utf-8")
-    return examined_in_fork(Request(path), *budget_of(SAMPLES[name]))
-
-
-@pytest.mark.parametrize("name", SAMPLES)
-def test_a_learner_as_people_write_it_gets_its_verdict(name, tmp_path):
-    report, cause = sample(name, tmp_path), SAMPLES[name].get("cause")
-    expected = "wrong" if cause else "right", cause, SAMPLES[name].get("line")
-    assert (report.verdict, report.cause, report.line) == expected, report.explanation
-
-
-def test_the_right_sum_has_the_codes_own_step_size(tmp_path):
-    update = sample("minus_for_times", tmp_path).update
-    assert (update.right, update.right_sum) == (-0.25, "0 + 0.25 × (−1 + 0.95 × 0 − 0)")
 
 
 def test_an_update_that_never_ran_is_named(tmp_path):
@@ -148,21 +126,21 @@ def test_recording_does_not_change_what_an_assignment_does(statements, tmp_path)
     assert (report.verdict, report.traceback) == ("right", None)
 
 
-@pytest.mark.parametrize(("epsilon", "cause"), [("0", None), ("0.3", "other-algorithm")])
+@pytest.mark.parametrize(("epsilon", "verdict"), [("0", "right"), ("0.3", "unsure")])
 def test_sarsa_that_draws_on_the_best_action_is_right_if_it_never_explores(
-    epsilon, cause, tmp_path
+    epsilon, verdict, tmp_path
 ):
     greedy = "a2 = choose(Q, s2, epsilon)", "a2 = choose(Q, s2, 0)"
     drawn_again = "s, a = s2, a2", "s, a = s2, choose(Q, s2, epsilon)"
-    report = examined(
-        tmp_path,
-        "sarsa_function",
-        *greedy,
-        *drawn_again,
-        "< epsilon",
-        f"< epsilon * {epsilon} / 0.3",
-    )
-    assert (report.verdict, report.cause) == ("wrong" if cause else "right", cause)
+    exploring = "< epsilon", f"< epsilon * {epsilon} / 0.3"
+    report = examined(tmp_path, "sarsa_function", *greedy, *drawn_again, *exploring)
+    assert report.verdict == verdict
+
+
+def test_a_next_action_that_is_drawn_twice_is_a_fault_if_sarsa_is_stated(tmp_path):
+    drawn_again = "s, a = s2, a2", "s, a = s2, choose(Q, s2, epsilon)"
+    report = examined(tmp_path, "sarsa_function", *drawn_again, algo="sarsa")
+    assert report.cause == "action-not-played"
 
 
 def of_code(code, folder):

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from time import thread_time
 
+import numba
 import numpy as np
 from numpy.random import Generator
 
 from benchmarks.figure import Figure
 from benchmarks.learners import steps_a_second
 from engine.arrays import Counts, Floats
-from engine.compiled import bind, kernel
 from engine.files import Source
 from engine.runs.spec import RunSpec
 
@@ -28,12 +29,13 @@ def measure() -> Iterator[Figure]:
 
 def _by_hand_a_second() -> float:
     weights, tiles = np.zeros(8 * 81 * 3), np.zeros((2, 8), np.int64)
-    run = bind(_by_hand, weights, *tiles, np.random.default_rng(0))
+    run = partial(_by_hand, weights, *tiles, np.random.default_rng(0))
+    run(0)
     began = thread_time()
     return int(run(EPISODES)) / (thread_time() - began)
 
 
-@kernel
+@numba.njit(error_model="numpy")
 def _by_hand(w: Floats, tiles: Counts, earlier: Counts, rng: Generator, episodes: int) -> int:
     moves = 0
     for _ in range(episodes):

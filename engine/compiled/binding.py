@@ -9,14 +9,14 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import cache, partial
+from functools import partial
 from time import perf_counter
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
 
 from engine.compiled import marks
-from engine.compiled.marks import Record, map_leaves
+from engine.compiled.marks import Record
 from engine.compiled.stopwatch import (
     count_as_waiting,
     off_the_clock,
@@ -181,24 +181,12 @@ def _bind_compiled(
     with off_the_clock():
         from engine.compiled.compiler import compiled
 
-        arguments = [map_leaves(part, _for_numba) for part in state]
-        machine_code = compiled(function, arguments, marks.unregistered, len(marks.redefined))
+        machine_code = compiled(function, state, marks.unregistered, len(marks.redefined))
     if machine_code is None:
         return bind_uncompiled(function, *state)
-    return partial(machine_code, *arguments)
+    return partial(machine_code, *state)
 
 
 def _compilable(value: object) -> bool:
     kinds = (tuple, int, float, np.generic, np.ndarray, np.random.Generator, Record)
     return isinstance(value, kinds)
-
-
-def _for_numba(value: object) -> object:
-    if isinstance(value, Record):
-        return np.frombuffer(memoryview(value).cast("B"), _dtype(type(value)))[0]
-    return value
-
-
-@cache
-def _dtype(record: type[Record]) -> np.dtype[Any]:
-    return np.dtype(record)

@@ -3,36 +3,33 @@
 import pickle
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeAlias
+from typing import Any
 
 import numba
 import numpy as np
 from numba.core.registry import cpu_target
-from numba.extending import register_jitable
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from engine.compiled.fingerprint import Fingerprint, digest
-from engine.compiled.numba_types import allow_as_method, type_of
-
-_Kernel: TypeAlias = Callable[..., Any]
+from engine.compiled.numba_types import constant_of, type_of
+from engine.compiled.translation import Kernel, Pipeline, register
 
 # Kernels never allocate, so they can do without reference counts, which would double their time.
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_USER_OPTIONS = _OPTIONS | {"_nrt": True, "boundscheck": True}
-"""A user's kernel may make arrays, and a wrong index in it must not crash the process."""
-_ready: dict[object, _Kernel | None] = {}
-_registered: set[_Kernel] = set()
-_first_digests: dict[_Kernel, str] = {}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+_ready: dict[object, Kernel | None] = {}
+_registered: set[Kernel] = set()
+_first_digests: dict[Kernel, str] = {}
 _compiling = threading.Lock()
 
 
 def compiled(
-    function: _Kernel, arguments: Sequence[object], unregistered: list[_Kernel], edition: int
-) -> _Kernel | None:
+    function: Kernel, arguments: Sequence[object], unregistered: list[Kernel], edition: int
+) -> Kernel | None:
     """Compiles a kernel for these first arguments, and integers for the rest.
 
     A kernel that is already compiled never waits for another. Returns None if the function must
@@ -44,18 +41,19 @@ def compiled(
         return _ready[key]
     with _compiling:
         while unregistered:
-            _register(unregistered.pop())
+            _registered.add(kernel := unregistered.pop())
+            register(kernel)
         if key not in _ready:
             _ready[key] = _compile_if_current(function, arguments)
         return _ready[key]
 
 
-def _compile_if_current(function: _Kernel, arguments: Sequence[object]) -> _Kernel | None:
+def _compile_if_current(function: Kernel, arguments: Sequence[object]) -> Kernel | None:
     fingerprint = Fingerprint([function, *_classes(arguments)], _registered)
     if any(map(_has_changed, fingerprint.functions)):
         return None
     integers = [numba.int64] * (function.__code__.co_argcount - len(arguments))
-    machine_code: _Kernel = _compile(
+    machine_code: Kernel = _compile(
         function, (*map(type_of, arguments), *integers), fingerprint.digest
     )
     return machine_code
@@ -69,7 +67,7 @@ def _classes(values: Sequence[object]) -> Iterator[type]:
             yield from _classes(value)
 
 
-def _has_changed(function: _Kernel) -> bool:
+def _has_changed(function: Kernel) -> bool:
     """Returns whether something that a kernel uses was replaced, as happens in a notebook.
 
     Numba compiles a called function only once in a process, so it would use the old code.
@@ -80,28 +78,19 @@ def _has_changed(function: _Kernel) -> bool:
 
 def _kind(value: object) -> object:
     """Returns a key that tells apart the same values as numba's types do, but much faster."""
-    if isinstance(value, (np.ndarray, np.void)):
+    if isinstance(value, np.ndarray):
         flags = value.flags
         return value.dtype, value.ndim, flags.c_contiguous, flags.f_contiguous, flags.writeable
     if isinstance(value, tuple):
-        return type(value), *map(_kind, value)
+        return type(value), *map(_kind, value), *map(constant_of, value)
     return type(value)
 
 
-def _register(function: _Kernel) -> None:
-    """Lets compiled code call a function. Inlining halves the time."""
-    _registered.add(function)
-    own = str(function.__module__).startswith("engine.")
-    register_jitable(forceinline=True, **(_OPTIONS if own else _USER_OPTIONS))(function)
-    if "." in function.__qualname__:
-        allow_as_method(function)
-
-
-def _compile(function: _Kernel, signature: tuple[Any, ...], fingerprint: str) -> Any:
+def _compile(function: Kernel, signature: tuple[Any, ...], fingerprint: str) -> Any:
     # Each signature has a cache file of its own: processes that share one can mix up its entries.
     own = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
     own.__qualname__ = f"{function.__name__}_{digest(f'{fingerprint}{signature}'.encode())}"
-    jit = partial(numba.njit, own, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+    jit = partial(numba.njit, own, pipeline_class=Pipeline, **_OPTIONS)
     usual = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(user_cache_path("mdp-tui") / _toolchain_digest())
     try:
@@ -115,6 +104,9 @@ def _compile(function: _Kernel, signature: tuple[Any, ...], fingerprint: str) ->
 
 
 def _through_cache(dispatcher: Any, signature: tuple[Any, ...]) -> Any:
+    # Numba would first import all that it can compile, which is half of a short command's time.
+    rtsys.initialize(cpu_target.target_context)
+    dispatcher._cache.load_overload = dispatcher._cache._load_overload
     try:
         return dispatcher.compile(signature)
     except (pickle.UnpicklingError, EOFError):

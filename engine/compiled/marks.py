@@ -20,6 +20,7 @@ def kernel(function: _Function) -> _Function:
 
     A kernel takes numbers, arrays, records, generators and named tuples of those. It writes its
     results into its arguments, allocates nothing and never indexes from the end of an array.
+    It is compiled apart for each value of a tuple's flags, and for its arrays being empty.
     """
     unregistered.append(function)
     _kernels.add(function)
@@ -52,10 +53,3 @@ class _RecordType(_StructureType):
 
 class Record(ctypes.Structure, metaclass=_RecordType):
     """Named numbers that a kernel may change. Declare them as `int`, `float` or `bool`."""
-
-
-def map_leaves(value: Any, leaf: Callable[[object], object]) -> Any:
-    """Applies a function to each value inside nested named tuples."""
-    if isinstance(value, tuple):
-        return type(value)(*[map_leaves(part, leaf) for part in value])
-    return leaf(value)

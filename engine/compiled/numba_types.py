@@ -1,93 +1,244 @@
-"""The types that numba is told a kernel's arguments have, and the methods that those offer."""
+"""The types that numba is told a kernel's arguments have, and how their values are read.
+
+They stand in for numba's own, which take several times as long to compile and to pass.
+"""
 
 import operator
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import numba
+import numpy as np
+from llvmlite import ir
 from numba import types
-from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
-from numba.extending import infer_getattr, lower_builtin, models, register_model
+from numba.core import cgutils
+from numba.extending import (
+    NativeValue,
+    lower_builtin,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+    unbox,
+)
+from numba.np.random.generator_core import NumPyRandomGeneratorTypeModel
+
+from engine.compiled.marks import Record
 
 
-class Vector(types.Array):  # type: ignore[misc]
+class PlainArray(types.Array):  # type: ignore[misc]
     """An array that is never indexed from the end. Testing signs would double a sweep's time."""
 
     def __init__(self, array: Any) -> None:
-        name = f"vector({array})"
-        super().__init__(array.dtype, 1, array.layout, readonly=not array.mutable, name=name)
+        name = f"plain {array}"
+        super().__init__(array.dtype, array.ndim, "C", readonly=not array.mutable, name=name)
 
 
-class Fieldless(types.NamedTuple):  # type: ignore[misc]
-    """A named tuple with only methods. Numba leaves `self` out of a call if its type is false."""
+class Reference(types.NamedTuple):  # type: ignore[misc]
+    """A named tuple that is passed by its address. Numba would pass its hundreds of parts."""
+
+    def __init__(self, value: tuple[Any, ...]) -> None:
+        self.constants = tuple(map(constant_of, value))
+        super().__init__([type_of(part) for part in value], type(value))
+        self.name += str(self.constants)
+
+    @property
+    def key(self) -> object:
+        return super().key, self.constants
 
     def __bool__(self) -> bool:
-        return True
+        return True  # Numba leaves `self` out of a call if its type is false, as an empty one is.
 
 
-register_model(Vector)(models.ArrayModel)
-register_model(Fieldless)(models.TupleModel)
+class Structure(types.Record):  # type: ignore[misc]
+    """A `Record`, which is a structure of ctypes."""
+
+
+class Generator(types.NumPyRandomGeneratorType):  # type: ignore[misc]
+    """NumPy's generator. Numba's own way to read one leaks memory at every call."""
+
+
+def constant_of(field: object) -> bool | int | None:
+    """Returns what the code for a tuple's field may assume: a flag's value, or a length of 0."""
+    if isinstance(field, bool):
+        return field
+    return 0 if isinstance(field, np.ndarray) and field.shape == (0,) else None
 
 
 def type_of(value: object) -> Any:
-    if isinstance(value, tuple) and not value:
-        return Fieldless((), type(value))
     # A user's class may index its own arrays from the end.
     if isinstance(value, tuple) and not hasattr(value, "_from_user"):
-        return types.BaseTuple.from_types([type_of(part) for part in value], type(value))
+        return Reference(value)
+    if isinstance(value, Record):
+        return _structure(type(value))
+    if isinstance(value, np.random.Generator):
+        return Generator("generator")
     usual = numba.typeof(value)
-    return Vector(usual) if isinstance(usual, types.Array) and usual.ndim == 1 else usual
+    is_plain = isinstance(usual, types.Array) and usual.layout == "C"
+    return PlainArray(usual) if is_plain else usual
 
 
-def _unsigned(operation: Any) -> Any:
-    """Numba's own operation, told that the index has no sign."""
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        (vector, kind, *others), (array, index, *rest) = signature.args, values
-        plain = signature.return_type(vector.copy(), types.uintp, *others)
-        index = context.cast(builder, index, kind, types.uintp)
-        return context.get_function(operation, plain)(builder, (array, index, *rest))
-
-    return lower
+@cache
+def _structure(record: type[Record]) -> Structure:
+    usual = numba.from_dtype(np.dtype(record))
+    fields = [(name, field._asdict()) for name, field in usual.fields.items()]
+    return Structure(fields, usual.size, usual.aligned)
 
 
-lower_builtin(operator.getitem, Vector, types.Integer)(_unsigned(operator.getitem))
-lower_builtin(operator.setitem, Vector, types.Integer, types.Any)(_unsigned(operator.setitem))
+register_model(PlainArray)(models.ArrayModel)
+register_model(Structure)(models.RecordModel)
+register_model(Generator)(NumPyRandomGeneratorTypeModel)
 
 
-_methods: set[object] = set()
+@register_model(Reference)
+class _ReferenceModel(models.PrimitiveModel):  # type: ignore[misc]
+    """The address of the tuple's fields, among which those of nested tuples lie."""
+
+    def __init__(self, manager: Any, reference: Any) -> None:
+        fields = [manager[part].get_value_type() for part in reference]
+        parts = zip(fields, reference, strict=True)
+        fields = [field.pointee if isinstance(part, Reference) else field for field, part in parts]
+        super().__init__(manager, reference, ir.LiteralStructType(fields).as_pointer())
 
 
-def allow_as_method(kernel: Any) -> None:
-    """Lets one loop call `simulator.step` or `rule.learn`, chosen by the named tuple's class.
+class _Place(NamedTuple):
+    """Where a number lies. LLVM is told that places with different `memory` never overlap."""
 
-    Numba's `overload_method` would compile a wrapper for each call, with the method inlined again.
-    """
+    kind: Any
+    address: Any
+    memory: str
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        typing = context.typing_context
-        function = typing.resolve_value_type(kernel)
-        plain = function.get_call_type(typing, signature.args, {})
-        return context.get_function(function, plain)(builder, values)
+    def load(self, context: Any, builder: Any) -> Any:
+        stored = _in_memory(builder.load(self.address), self.memory)
+        return context.data_model_manager[self.kind].from_data(builder, stored)
 
-    _methods.add(kernel)
-    lower_builtin(("method", kernel), types.VarArg(types.Any))(lower)
+    def store(self, context: Any, builder: Any, value: Any, kind: Any) -> None:
+        value = context.cast(builder, value, kind, self.kind)
+        stored = context.get_value_as_data(builder, self.kind, value)
+        _in_memory(builder.store(stored, self.address), self.memory)
 
 
-@infer_getattr
-class _Methods(AttributeTemplate):  # type: ignore[misc]
-    key = types.BaseNamedTuple
+def _in_memory(access: Any, memory: str) -> Any:
+    """Tags a load or a store for LLVM's type-based alias analysis."""
+    module, offset = access.module, ir.IntType(64)(0)
+    tag = module.add_metadata([memory, module.add_metadata(["kernel"]), offset])
+    access.set_metadata("tbaa", module.add_metadata([tag, tag, offset]))
+    return access
 
-    def generic_resolve(self, owner: Any, name: str) -> Any:
-        kernel = getattr(owner.instance_class, name, None)
-        if not callable(kernel) or kernel not in _methods:
-            return None
 
-        class Call(AbstractTemplate):  # type: ignore[misc]
-            key = ("method", kernel)
+def _field(builder: Any, reference: Any, address: Any, place: int) -> Any:
+    field = cgutils.gep_inbounds(builder, address, 0, place)
+    if isinstance(reference[place], Reference):
+        return field
+    if (constant := reference.constants[place]) is not None:
+        return field.type.pointee(constant or None)  # None stands for all zeros.
+    return _in_memory(builder.load(field), "tuple")
 
-            def generic(self, arguments: Any, keywords: Any) -> Any:
-                function = self.context.resolve_value_type(kernel)
-                signature = function.get_call_type(self.context, (owner, *arguments), keywords)
-                return signature.as_method()
 
-        return types.BoundFunction(Call, owner)
+@lower_getattr_generic(Reference)
+def _field_by_name(context: Any, builder: Any, reference: Any, address: Any, name: str) -> Any:
+    return _field(builder, reference, address, reference.fields.index(name))
+
+
+@lower_builtin("static_getitem", Reference, types.IntegerLiteral)
+def _field_by_place(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return _field(builder, signature.args[0], *values)
+
+
+def _member(context: Any, builder: Any, record: Any, value: Any, name: str) -> _Place:
+    kind, offset = record.typeof(name), record.offset(name)
+    address = cgutils.get_record_member(builder, value, offset, context.get_data_type(kind))
+    return _Place(kind, address, f"member {name}")
+
+
+@lower_getattr_generic(Structure)
+def _get_member(context: Any, builder: Any, record: Any, value: Any, name: str) -> Any:
+    return _member(context, builder, record, value, name).load(context, builder)
+
+
+@lower_setattr_generic(Structure)
+def _set_member(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
+    place = _member(context, builder, signature.args[0], values[0], name)
+    place.store(context, builder, values[1], signature.args[1])
+
+
+def _entry(context: Any, builder: Any, signature: Any, values: Any) -> _Place:
+    """Returns the place of an array's entry. Only a user's kernel checks the bounds."""
+    (array, kinds), (value, indices) = signature.args[:2], values[:2]
+    if isinstance(kinds, types.Integer):
+        kinds, indices = [kinds], [indices]
+    else:
+        indices = cgutils.unpack_tuple(builder, indices)
+    model, offset = context.data_model_manager[array], cgutils.intp_t(0)
+    shape = cgutils.unpack_tuple(builder, model.get(builder, value, "shape"))
+    for kind, given, size in zip(kinds, indices, shape, strict=True):
+        index = context.cast(builder, given, kind, types.intp)
+        if context.enable_boundscheck:
+            cgutils.do_boundscheck(context, builder, index, size)
+        offset = builder.add(builder.mul(offset, size, flags=["nsw"]), index, flags=["nsw"])
+    address = builder.gep(model.get(builder, value, "data"), [offset], inbounds=True)
+    return _Place(array.dtype, address, str(array.dtype))
+
+
+@lower_builtin(operator.getitem, PlainArray, types.Integer)
+@lower_builtin(operator.getitem, PlainArray, types.BaseTuple)
+def _get_entry(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return _entry(context, builder, signature, values).load(context, builder)
+
+
+@lower_builtin(operator.setitem, PlainArray, types.Integer, types.Any)
+@lower_builtin(operator.setitem, PlainArray, types.BaseTuple, types.Any)
+def _set_entry(context: Any, builder: Any, signature: Any, values: Any) -> None:
+    _entry(context, builder, signature, values).store(
+        context, builder, values[2], signature.args[2]
+    )
+
+
+@unbox(Reference)
+@unbox(Structure)
+@unbox(Generator)
+def _unbox(kind: Any, value: Any, c: Any) -> Any:
+    held = c.context.get_value_type(kind)
+    address = cgutils.alloca_once(c.builder, held.pointee if isinstance(kind, Reference) else held)
+    _read_into(address, kind, value, c)
+    return NativeValue(address if isinstance(kind, Reference) else c.builder.load(address))
+
+
+def _read_into(address: Any, kind: Any, value: Any, c: Any) -> None:
+    """Writes a Python value at an address. Nothing can fail, as `kind` was taken from it."""
+    builder, python = c.builder, c.pyapi
+    if isinstance(kind, Reference):
+        for place, part in enumerate(kind):
+            field = cgutils.gep_inbounds(builder, address, 0, place)
+            _read_into(field, part, python.tuple_getitem(value, place), c)
+    elif isinstance(kind, types.Array):
+        python.numba_array_adaptor(value, builder.bitcast(address, python.voidptr))
+    elif isinstance(kind, Structure):
+        python.get_buffer(value, buffer := python.alloca_buffer())
+        builder.store(builder.load(builder.bitcast(buffer, address.type)), address)
+        python.release_buffer(buffer)
+    elif isinstance(kind, Generator):
+        builder.store(_read_generator(kind, value, c), address)
+    else:
+        builder.store(c.unbox(kind, value).value, address)
+
+
+def _read_generator(kind: Any, value: Any, c: Any) -> Any:
+    """Reads NumPy's `bitgen_t`: the address of the state, then those of three functions."""
+    builder, python = c.builder, c.pyapi
+    source = python.object_getattr_string(value, "bit_generator")
+    capsule = python.object_getattr_string(source, "capsule")
+    reader = ir.FunctionType(cgutils.intp_t.as_pointer(), [python.pyobj, python.cstring])
+    read = cgutils.get_or_insert_function(builder.module, reader, "PyCapsule_GetPointer")
+    label = c.context.insert_const_string(builder.module, "BitGenerator")
+    bitgen = builder.call(read, [capsule, label])
+    generator = cgutils.create_struct_proxy(kind)(c.context, builder)
+    bits_kind = c.context.data_model_manager[kind].get_type("bit_generator")
+    bits = cgutils.create_struct_proxy(bits_kind)(c.context, builder)
+    names = "state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double"
+    for place, name in enumerate(names):
+        setattr(bits, name, builder.load(cgutils.gep_inbounds(builder, bitgen, place)))
+    generator.bit_generator = bits._getvalue()
+    python.decref(capsule)
+    python.decref(source)
+    return generator._getvalue()

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
-from engine.compiled.marks import Record, map_leaves
+from engine.compiled.marks import Record
 
 _Result = TypeVar("_Result")
 
@@ -18,13 +18,15 @@ def bind_uncompiled(function: Callable[..., _Result], *state: object) -> Callabl
     """
     stand_ins: list[tuple[Record, object]] = []
 
-    def for_python(value: object) -> object:
+    def for_python(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return type(value)(*[for_python(part) for part in value])
         if isinstance(value, Record):
             stand_ins.append((value, _with_slots(type(value))()))
             return stand_ins[-1][1]
         return value.data if isinstance(value, np.ndarray) else value
 
-    arguments = [map_leaves(part, for_python) for part in state]
+    arguments = [for_python(part) for part in state]
 
     def run(*integers: int) -> _Result:
         for record, stand_in in stand_ins:

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.random import Generator
 
+from engine.algorithm import UNLIMITED
 from engine.arrays import Counts, Floats, Ints
 from engine.compiled import Record, kernel
 from engine.learners.features import Actions, Features, ValueTable
@@ -201,8 +202,10 @@ def best_value(agent: Agent, state: int) -> float:
 @kernel
 def scheduled_episode(agent: Agent) -> int:
     """Returns the episode that a decay has reached. It keeps pace with a limit on the moves too."""
-    clock = agent.clock
-    return max(clock.episodes, int(agent.limits.episodes * (clock.began_at / agent.limits.steps)))
+    clock, limits = agent.clock, agent.limits
+    if limits.steps == UNLIMITED:
+        return clock.episodes
+    return max(clock.episodes, int(limits.episodes * (clock.began_at / limits.steps)))
 
 
 @kernel

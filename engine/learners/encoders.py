@@ -31,6 +31,10 @@ class Tiles(NamedTuple):
     def active(self) -> int:
         return len(self.shift.T)
 
+    @property
+    def is_binary(self) -> bool:
+        return True
+
     def constant(self) -> Floats:
         return np.full(self.size, 1 / self.active)
 
@@ -71,6 +75,10 @@ class Basis(NamedTuple):
     @property
     def active(self) -> int:
         return len(self.c)
+
+    @property
+    def is_binary(self) -> bool:
+        return False
 
     def constant(self) -> Floats:
         return np.eye(1, self.size).ravel()

@@ -199,18 +199,16 @@ def _check_size(problem: Problem, request: _Request, size: int, active: int) -> 
 def _on_coordinates(problem: Problem, coordinates: Coordinates, encoder: Encoder) -> _FeatureSet:
     points, part, parts, ranges = coordinates
     nonterminal, size = problem.choices.nonterminal(), encoder.size
-    feature, x = encoded(encoder, points.clip(0, 1))
-    feature += part[:, None] * size
-    x[~nonterminal] = 0
+    vectors = encoded(encoder, points.clip(0, 1))
+    vectors.feature[:] += part[:, None] * size
+    vectors.x[~nonterminal] = 0
     rows: ByState | ByObservation
     if ranges is None:
-        rows = ByState(Vectors(feature, x), (nonterminal * encoder.active).astype(np.int32), False)
+        rows = ByState(vectors, (nonterminal * encoder.active).astype(np.int32), False)
     else:
         low, high = np.ascontiguousarray(ranges)
-        by_step, recent = np.zeros((problem.horizon + 1, len(low))), empty_vectors(2, len(x.T))
-        rows = ByObservation(
-            Vectors(feature, x), encoder, low, high - low, by_step, recent, np.full(2, NONE)
-        )
+        by_step, recent = np.zeros((problem.horizon + 1, len(low))), empty_vectors(2, encoder)
+        rows = ByObservation(vectors, encoder, low, high - low, by_step, recent, np.full(2, NONE))
     constant = np.tile(encoder.constant(), len(parts))
 
     def name_of(number: int) -> str:

@@ -23,11 +23,19 @@ class Vectors(NamedTuple):
 
     feature: Ints
     x: Floats
+    is_binary: bool = False
+    """Whether every active x is 1, so that compiled code has nothing to multiply."""
+
+    @kernel
+    def entry(self, row: int, k: int) -> tuple[int, float]:
+        """Returns the number and the x of a row's kth active feature."""
+        return self.feature[row, k], 1.0 if self.is_binary else self.x[row, k]
 
 
-def empty_vectors(rows: int, active: int) -> Vectors:
+def empty_vectors(rows: int, encoder: "Encoder") -> Vectors:
     """Returns rows to encode into. Each x is 1, so binary features write only their numbers."""
-    return Vectors(np.zeros((rows, active), np.int32), np.ones((rows, active)))
+    shape = rows, encoder.active
+    return Vectors(np.zeros(shape, np.int32), np.ones(shape), encoder.is_binary)
 
 
 class Encoder(Protocol):
@@ -40,6 +48,10 @@ class Encoder(Protocol):
     @property
     def active(self) -> int:
         """How many of them each point has."""
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether each of those is 1."""
 
     def constant(self) -> Floats:
         """Returns weights with which every point's estimate is 1."""
@@ -58,7 +70,7 @@ def _encode_each(encoder: Encoder, points: Floats, vectors: Vectors) -> None:
 
 def encoded(encoder: Encoder, points: Floats) -> Vectors:
     """Returns the features of each row of `points`."""
-    vectors = empty_vectors(len(points), encoder.active)
+    vectors = empty_vectors(len(points), encoder)
     call(_encode_each, encoder, np.ascontiguousarray(points), vectors, work=vectors.x.size)
     return vectors
 
@@ -113,7 +125,7 @@ class ByObservation(NamedTuple):
 
     def fresh(self) -> Self:
         """Returns a copy that another episode can use at the same time."""
-        recent = empty_vectors(2, self.encoder.active)
+        recent = empty_vectors(2, self.encoder)
         points, steps = np.zeros(self.points.shape), np.full(2, NONE)
         return self._replace(points=points, recent=recent, recent_step=steps)
 
@@ -196,7 +208,7 @@ class Linear(NamedTuple):
         """Returns X, with a row for each pair or each state, and a column for each weight."""
         from scipy.sparse import csr_array
 
-        feature, x = self.rows.vectors
+        feature, x, _ = self.rows.vectors
         if by_pair and not self.rows.by_pair:
             state = np.repeat(np.arange(len(x)), np.diff(self.first_pair))
             feature, x = feature[state] + self.first_weight[:, None], x[state]
@@ -206,7 +218,7 @@ class Linear(NamedTuple):
 
     def known(self, visits: Counts) -> Flags:
         """Returns which states share a feature with one that was visited."""
-        feature, x = self.rows.vectors
+        feature, x, _ = self.rows.vectors
         state = np.arange(len(visits))
         if self.rows.by_pair:
             state = np.repeat(state, np.diff(self.first_pair))
@@ -237,12 +249,12 @@ class Linear(NamedTuple):
 
     @kernel
     def add_to(self, table: ValueTable, state: int, index: int, t: int, amount: float) -> float:
-        (feature, x), row = self.rows.locate(state, index, t)
+        vectors, row = self.rows.locate(state, index, t)
         first, total = self.first_weight[index] if table.holds_q else 0, 0.0
         for k in range(self.rows.count_active(state)):
-            weight = first + feature[row, k]
-            table.weights[weight] = new = table.weights[weight] + amount * x[row, k]
-            total += new * x[row, k]
+            feature, x = vectors.entry(row, k)
+            table.weights[first + feature] = new = table.weights[first + feature] + amount * x
+            total += new * x
         return total
 
     @kernel
@@ -253,8 +265,9 @@ class Linear(NamedTuple):
     def active_feature(
         self, table: ValueTable, state: int, index: int, t: int, k: int
     ) -> tuple[int, float]:
-        (feature, x), row = self.rows.locate(state, index, t)
-        return (self.first_weight[index] if table.holds_q else 0) + feature[row, k], x[row, k]
+        vectors, row = self.rows.locate(state, index, t)
+        feature, x = vectors.entry(row, k)
+        return (self.first_weight[index] if table.holds_q else 0) + feature, x
 
 
 @kernel
@@ -263,7 +276,8 @@ def _dot(
 ) -> float:
     first, total = features.first_weight[index] if table.holds_q else 0, 0.0
     for k in range(features.rows.count_active(state)):
-        total += table.weights[first + vectors.feature[row, k]] * vectors.x[row, k]
+        feature, x = vectors.entry(row, k)
+        total += table.weights[first + feature] * x
     return total
 
 
@@ -292,7 +306,7 @@ class LinearPolicy(NamedTuple):
         assert isinstance(rows, ByObservation)
         if observations.shape[1] != len(rows.low) or np.isnan(observations).any():
             raise InputError(f"An observation must be {len(rows.low)} numbers.")
-        feature, x = rows.at(observations)
+        feature, x, _ = rows.at(observations)
         values: Floats = (self.weights.reshape(-1, self.features.size)[:, feature] * x).sum(axis=2)
         return values
 

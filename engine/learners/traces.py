@@ -77,13 +77,14 @@ class TdLambda(NamedTuple):
         target = move.reward + agent.gamma * next_value
         delta = target - value
 
-        _decay(traces, self.gamma_lambda if t else 0.0)  # An episode begins with no traces.
+        if t == 0:
+            _clear(traces)
         share, drift = 1.0, 0.0
         if self.kind == TRUE_ONLINE:
             share = 1 - alpha * _dot_features(traces, agent, state, index, t)  # A dutch trace.
             drift = value - terms.old_value if t else 0.0
         _add_features(self, agent, state, index, t, share, alpha)
-        _follow(traces, agent, delta + drift)
+        _follow(traces, agent, delta + drift, self.gamma_lambda)
         new = features.add_to(table, state, index, t, -alpha * drift)
 
         record_update(agent, table, state, index, target, alpha, value, new)
@@ -93,19 +94,11 @@ class TdLambda(NamedTuple):
 
 
 @kernel
-def _decay(traces: Traces, gamma_lambda: float) -> None:
-    """z ← γλ z. The last trace in the list takes the place of one that is dropped."""
-    z, last = traces.z, traces.size.weights - 1
-    for place in range(last, -1, -1):
-        z[place] *= gamma_lambda
-        if abs(z[place]) < traces.minimum:
-            dropped, moved = traces.weight[place], traces.weight[last]
-            traces.weight[place], z[place] = moved, z[last]
-            traces.alpha[place], traces.state[place] = traces.alpha[last], traces.state[last]
-            traces.place[moved] = place
-            traces.place[dropped] = NONE
-            last -= 1
-    traces.size.weights = last + 1
+def _clear(traces: Traces) -> None:
+    """z ← 0."""
+    for place in range(traces.size.weights):
+        traces.place[traces.weight[place]] = NONE
+    traces.size.weights = 0
 
 
 @kernel
@@ -148,12 +141,22 @@ def _add_features(
 
 
 @kernel
-def _follow(traces: Traces, agent: Agent, delta: float) -> None:
-    """w ← w + α δ z."""
-    weights, changes = agent.table.weights, agent.highlights.change
-    for place in range(traces.size.weights):
-        changes[traces.state[place]] = change = traces.alpha[place] * traces.z[place] * delta
-        weights[traces.weight[place]] += change
+def _follow(traces: Traces, agent: Agent, delta: float, gamma_lambda: float) -> None:
+    """w ← w + α δ z, and then z ← γλ z. The last trace takes the place of one that is dropped."""
+    z, last = traces.z, traces.size.weights - 1
+    for place in range(last, -1, -1):
+        change = traces.alpha[place] * z[place] * delta
+        agent.table.weights[traces.weight[place]] += change
+        agent.highlights.change[traces.state[place]] = change
+        z[place] *= gamma_lambda
+        if abs(z[place]) < traces.minimum:
+            dropped, moved = traces.weight[place], traces.weight[last]
+            traces.weight[place], z[place] = moved, z[last]
+            traces.alpha[place], traces.state[place] = traces.alpha[last], traces.state[last]
+            traces.place[moved] = place
+            traces.place[dropped] = NONE
+            last -= 1
+    traces.size.weights = last + 1
 
 
 def _rule(agent: Agent, settings: Values) -> TdLambda:

@@ -93,6 +93,10 @@ class _ObservationEncoder:
     def _at(self, point: Floats) -> dict[str, float]:
         return self._user.of(self._low + point * (self._high - self._low))
 
+    @property
+    def is_binary(self) -> bool:
+        return False
+
     def constant(self) -> Floats:
         x = self._centres.x
         return np.asarray(np.linalg.lstsq(x, np.ones(len(x)))[0], np.float64)

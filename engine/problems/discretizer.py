@@ -122,15 +122,23 @@ class Edges(NamedTuple):
 
     inner: Floats
     first: Counts
+    low: Floats
+    bins_a_unit: Floats
+    """With `low`, this gives the bin at once if bins are equal, and otherwise a place to start."""
 
     @kernel
     def state_of(self, numbers: Floats) -> int:
         state = 0
         for variable in range(len(numbers)):
-            first, stop = self.first[variable], self.first[variable + 1]
-            state *= stop - first + 1
-            for edge in range(first, stop):
-                state += numbers[variable] >= self.inner[edge]
+            first, number = self.first[variable], numbers[variable]
+            last = self.first[variable + 1] - first
+            guess = (number - self.low[variable]) * self.bins_a_unit[variable]
+            found = int(min(guess, last)) if guess > 0 else 0  # Even NaN stays in range.
+            while found < last and number >= self.inner[first + found]:
+                found += 1
+            while found > 0 and number < self.inner[first + found - 1]:
+                found -= 1
+            state = state * (last + 1) + found
         return state
 
 
@@ -158,7 +166,9 @@ class Bins:
     @property
     def edges(self) -> Edges:
         inner = [variable.edges[1:-1] for variable in self.variables]
-        return Edges(np.concatenate(inner), np.cumsum([0, *map(len, inner)]))
+        low, high = np.array([variable.edges[[0, -1]] for variable in self.variables], float).T
+        first, width = np.cumsum([0, *map(len, inner)]), np.maximum(high - low, 1e-12)
+        return Edges(np.concatenate(inner), first, low.copy(), self.shape / width)
 
     def of(self, state: int) -> tuple[int, ...]:
         """Returns a state's bin in each variable."""

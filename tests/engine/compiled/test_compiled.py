@@ -1,8 +1,10 @@
 import os
 import subprocess
 import sys
+from typing import NamedTuple
 
 import numba
+import numpy as np
 import pytest
 
 from engine import catalog, compiled
@@ -112,3 +114,30 @@ def test_a_run_that_changes_over_to_compiled_code_gives_the_same_bits(monkeypatc
     mixed.advance(500)
     mixed.finish()
     assert bits(mixed) == bits(whole)
+
+
+class Choice(NamedTuple):
+    doubles: bool
+    extra: np.ndarray
+    rng: np.random.Generator
+
+
+@compiled.kernel
+def drawn(choice):
+    return choice.rng.random() * (2 if choice.doubles else 1) + len(choice.extra)
+
+
+def test_code_for_one_value_of_a_flag_or_an_empty_array_is_not_used_for_another():
+    u = np.random.default_rng(0).random()
+    for doubles, length in [(False, 0), (True, 0), (True, 3)]:
+        choice = Choice(doubles, np.zeros(length), np.random.default_rng(0))
+        assert compiled.call(drawn, choice) == u * (1 + doubles) + length
+
+
+def test_a_call_keeps_no_hold_on_the_generator():
+    choice = Choice(False, np.zeros(0), np.random.default_rng(0))
+    draw = compiled.bind(drawn, choice)
+    before = sys.getrefcount(choice.rng)
+    draw()
+    after = sys.getrefcount(choice.rng)
+    assert after == before

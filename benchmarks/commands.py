@@ -34,7 +34,8 @@ def measure() -> Iterator[Figure]:
         for algo in ("vi", "pi"):
             words = ["solve", name, "--algo", algo]
             yield timed(f"solve {name} by {algo}, the first ever", words, 8, first=True)
-    yield timed("train blackjack, the first ever", ["train", "blackjack"], None, first=True)
+    for name in ("cliff", "blackjack", "mountain-car"):
+        yield timed(f"train {name}, the first ever", ["train", name], 40, first=True)
     yield timed("train blackjack", ["train", "blackjack"], None)
     fair_gambler = ["solve", "gambler", "--set", "goal=1024", "--set", "p=0.5"]
     yield timed("solve a fair gambler to 1,024", fair_gambler, 20)

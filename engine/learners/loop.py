@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 from numpy.random import Generator
 
 from engine.arrays import NONE, Floats
@@ -18,6 +19,10 @@ from engine.simulator import Seedable, Shared, Simulator
 
 _OUTCOMES_A_MOVE = 12
 """A move takes about as long as visiting so many outcomes of a model."""
+_MOVES_BEFORE_RELAY = 2000
+"""A table's first moves in a live simulator are made in Python, as a few repay no compiling."""
+
+Play: TypeAlias = Callable[[int, int], None]
 
 
 @kernel
@@ -109,12 +114,14 @@ def _fill_policy(agent: Agent) -> None:
     agent.policies.actor.fill(agent)
 
 
-def _bind_relayed(agent: Agent, rule: UpdateRule, live: Any) -> Callable[[int, int], None]:
+def _bind_relayed(agent: Agent, rule: UpdateRule, live: Any) -> Play:
     """Returns `play` for a live simulator, with only the simulator's own steps left to Python.
 
-    With features, a move's arithmetic takes far longer in Python than two calls to compiled code.
+    A move's arithmetic takes far longer in Python than two calls to compiled code.
     """
-    relay, work = _Relay(_Outcome(), live.observation), _OUTCOMES_A_MOVE * agent.features.max_active
+    observes, clock = reads_observations(agent.features), agent.clock
+    relay = _Relay(_Outcome(), live.observation if observes else np.zeros(0))
+    work = _OUTCOMES_A_MOVE * agent.features.max_active
     next_pair = bind(_next_pair, agent, relay, work=lambda: work)
     take = bind(_take, agent, rule, relay, work=lambda pair: work)
     fill_policy = bind(_fill_policy, agent, work=len(agent.policies.target) * work)
@@ -123,30 +130,47 @@ def _bind_relayed(agent: Agent, rule: UpdateRule, live: Any) -> Callable[[int, i
     def run(moves: int, until_episode: int) -> None:
         while moves and _goes_on(agent, until_episode):
             moves -= 1
-            if agent.clock.length == 0:
-                outcome.state, observation[:] = live.reset(agent.rng), live.observation
+            if clock.length == 0:
+                outcome.state = live.reset(agent.rng)
+                if observes:
+                    observation[:] = live.observation
             pair = next_pair()
-            stepped, observation[:] = live.step(pair, agent.rng), live.observation
+            stepped = live.step(pair, agent.rng)
             outcome.state, outcome.reward, outcome.terminated, outcome.truncated = stepped
+            if observes:
+                observation[:] = live.observation
             take(pair)
         fill_policy()
 
     return run
 
 
+def _one_then_other(agent: Agent, first_moves: int, first: Play, then: Play) -> Play:
+    def run(moves: int, until_episode: int) -> None:
+        if (early := min(moves, first_moves - agent.clock.steps)) > 0:
+            first(early, until_episode)
+            moves -= early
+        if moves and _goes_on(agent, until_episode):
+            then(moves, until_episode)
+
+    return run
+
+
 def bind_play(
     agent: Agent, rule: UpdateRule, simulator: Simulator, history: History | None = None
-) -> Callable[[int, int], None]:
+) -> Play:
     """Returns `play`, ready to be given its `moves` and `until_episode`."""
     loop, kept = (_play_with_history, [history]) if history else (play, [])
     outcomes = _OUTCOMES_A_MOVE * (1 + agent.features.max_active // 2)
-    with never_compiling() if calls_python(agent.features) else nullcontext():
-        # A learner in a live simulator pauses at each point, so its loop keeps no history.
-        if history and reads_observations(agent.features) and isinstance(simulator, Seedable):
-            run = _bind_relayed(agent, rule, simulator)
-        else:
-            run = bind(loop, agent, rule, simulator, *kept, work=lambda moves, _: outcomes * moves)
-    if isinstance(simulator, tuple) or not isinstance(simulator, Shared):
+    with never_compiling() if (in_python := calls_python(agent.features)) else nullcontext():
+        run = bind(loop, agent, rule, simulator, *kept, work=lambda moves, _: outcomes * moves)
+    if isinstance(simulator, tuple):
+        return run
+    # A learner in a live simulator pauses at each point, so its loop needs no history.
+    if isinstance(simulator, Seedable) and isinstance(rule, tuple) and not in_python:
+        first_moves = _MOVES_BEFORE_RELAY // agent.features.max_active
+        run = _one_then_other(agent, first_moves, run, _bind_relayed(agent, rule, simulator))
+    if not isinstance(simulator, Shared):
         return run
 
     def run_in_turn(moves: int, until_episode: int) -> None:

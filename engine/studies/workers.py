@@ -4,6 +4,8 @@ Several workers are processes. On threads, the Python between two points of a cu
 run almost no gain, and each run's `seconds` would count its waits for the interpreter.
 """
 
+import gc
+import multiprocessing
 import os
 import signal
 import sys
@@ -14,10 +16,12 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import closing, contextmanager, redirect_stderr, suppress
 from itertools import groupby, islice
 from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
 from typing import Any
 
 from engine.learners.policies import EXPLORE
 from engine.plugins import defined_in_session, imported
+from engine.problems.gym.make import PREFIX as GYM
 from engine.runs.run import SLICE
 from engine.studies.experiment import Job
 from engine.studies.job import CRASHED, JobResult, perform_batch
@@ -48,7 +52,8 @@ def finished_batches(
 ) -> Generator[list[JobResult], None, None]:
     """Yields results as runs finish, many at a time if they are short.
 
-    Setting `stop`, or closing this, ends the work at once.
+    Setting `stop`, or closing this, ends the work at once. The first batch is empty, and comes once
+    the workers are started. They start sooner if this process has no other thread until then.
 
     `workers` defaults to every core. `modules` are those that `gym:module:Id` may import.
     Workers also import what this process was told to. Classes from a notebook stay in this one.
@@ -63,8 +68,10 @@ def finished_batches(
     if cluster and jobs:
         from engine.studies.cluster import on_cluster
 
+        yield []
         yield from on_cluster(jobs, modules, stopped, cluster)
     elif (count := min(workers or cpu_count(), len(jobs))) <= 1:
+        yield []
         waiting = deque(jobs)
         while waiting and (batch := perform_batch(_alike(waiting), modules, stopped)):
             for _ in batch:
@@ -72,8 +79,12 @@ def finished_batches(
             yield batch
     else:
         waiting = _one_of_each_first(jobs)
-        while waiting and not stopped():
-            lost = deque((yield from _on_pool(waiting, modules, stopped, count, _MAX_BATCH)))
+        # Forked workers would share whatever a user's code or an environment has open.
+        forks = not (modules or any(name.startswith(GYM) for name in names))
+        while waiting:
+            lost = deque((yield from _on_pool(waiting, modules, stopped, count, _MAX_BATCH, forks)))
+            if stopped():
+                return
             # A process that dies takes its pool along. Only a run that does so alone is to blame.
             while lost and not stopped():
                 crashed = yield from _on_pool(lost, modules, stopped, 1, 1)
@@ -110,6 +121,7 @@ def _on_pool(
     stopped: Callable[[], bool],
     count: int,
     max_batch: int,
+    may_fork: bool = False,
 ) -> Generator[list[JobResult], None, list[Job]]:
     """Takes jobs until there are no more or a process dies. Returns those lost with it."""
     from joblib.externals.loky import ProcessPoolExecutor
@@ -119,14 +131,21 @@ def _on_pool(
     size, most_running = 1, count + (count > 1)
     # Only this process holds the writing end, so the pipe closes however this process ends.
     from_parent, to_workers = Pipe(duplex=False)
-    arguments = (from_parent, os.environ.get(_SAFE_PATH))
+    # A forked worker has nothing to import again.
+    fork = multiprocessing.get_context("fork") if may_fork and _has_one_thread() else None
+    arguments = (from_parent, to_workers if fork else None, os.environ.get(_SAFE_PATH))
     with _starting_processes():
         # The pool may replace a worker later, so it needs the variable too.
         pool = ProcessPoolExecutor(
-            count, initializer=_prepare_worker, initargs=arguments, env={_SAFE_PATH: "1"}
+            count,
+            context=fork,
+            initializer=_prepare_worker,
+            initargs=arguments,
+            env={_SAFE_PATH: "1"},
         )
         pool.submit(int)
     try:
+        yield []
         while (waiting or running) and not stopped():
             while waiting and len(running) < most_running:
                 jobs = [*islice(_alike(waiting), min(size, 1 + len(waiting) // most_running))]
@@ -146,6 +165,13 @@ def _on_pool(
         to_workers.close()
         from_parent.close()
     return []
+
+
+def _has_one_thread() -> bool:
+    """Whether it is known that no other thread, even of a C library, could hold a lock."""
+    with suppress(OSError):
+        return sys.platform == "linux" and len([*Path("/proc/self/task").iterdir()]) == 1
+    return False
 
 
 @contextmanager
@@ -178,13 +204,18 @@ def _set_safe_path(value: str | None) -> None:
         os.environ[_SAFE_PATH] = value
 
 
-def _prepare_worker(from_parent: Connection, usual_safe_path: str | None) -> None:
+def _prepare_worker(
+    from_parent: Connection, inherited: Connection | None, usual_safe_path: str | None
+) -> None:
     """A worker prints nothing into the study's output or onto its screen, and never outlives it."""
     from joblib.externals.loky import process_executor
 
     # Loky would take a large model for a leak, restart the worker and print a warning. It has no
     # public setting for this. If the name goes, this line does nothing, and no result changes.
     process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
+    if inherited:
+        inherited.close()
+    gc.freeze()  # Collections need not visit the study's jobs.
     _set_safe_path(usual_safe_path)  # For any program that a user's environment starts.
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)

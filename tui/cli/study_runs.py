@@ -87,13 +87,10 @@ def run_studies(
     writes_early = not any(study_run.study.shows_times for study_run in study_runs)
     done, written = 0, dict[StudyRun, Future[None]]()
     try:
-        with _writer() as writer:
+        with _writer() as writer, closing(batches):
+            next(batches)  # The workers start before the progress bar's thread does.
             # What a user's environment prints must not land in the report.
-            with (
-                closing(batches),
-                redirect_stdout(sys.stderr),
-                progress("Runs", len(jobs)) as report,
-            ):
+            with redirect_stdout(sys.stderr), progress("Runs", len(jobs)) as report:
                 for batch in batches:
                     for study_run, missing in zip(study_runs, wanted, strict=True):
                         study_run.keep([record for record in batch if record.key in missing])

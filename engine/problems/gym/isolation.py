@@ -24,6 +24,7 @@ class GlobalGenerators(NamedTuple):
     @classmethod
     def now(cls) -> "GlobalGenerators":
         name, key, *rest = np.random.get_state()
+        # NumPy reads the key back one number at a time, which is far quicker from a list.
         return cls(random.getstate(), (name, np.array(key).tolist(), *rest))
 
     def restore(self) -> None:

@@ -49,7 +49,8 @@ class SharedGymSimulator(GymSimulator):
         """The agent's own array, during a turn."""
         self._seeds = random.Random()
         self._generators: GlobalGenerators | None = None
-        """As the last turn left them."""
+        """As the last turn left them, unless its episode was over: the next one seeds them."""
+        self._is_over = True
         self._episode_seed = 0
         self._moves: list[tuple[int, int]] = []
         """The pair and the next state of each move in this episode."""
@@ -72,7 +73,8 @@ class SharedGymSimulator(GymSimulator):
             try:
                 yield
             finally:
-                self._forbidden, self._generators = None, GlobalGenerators.now()
+                self._forbidden = None
+                self._generators = None if self._is_over else GlobalGenerators.now()
 
     def reset(self, rng: Generator) -> int:
         if self._forbidden is None:
@@ -81,7 +83,7 @@ class SharedGymSimulator(GymSimulator):
         if not self._seeded:
             self.reseed(int(rng.integers(1 << 32)))
         self._episode_seed, self._moves = self._seeds.getrandbits(32), []
-        self._start = self._begin(rng)
+        self._start, self._is_over = self._begin(rng), False
         self._read_mask(self._start, goes_on=True)
         return self._start
 
@@ -92,13 +94,14 @@ class SharedGymSimulator(GymSimulator):
         if self._instance.last_user is not self and not self._replay(rng):
             # The episode cannot be brought back, so it is cut off where it stood.
             return self._moves[-1][1] if self._moves else self._start, 0.0, False, True
-        state, reward, terminated, truncated = super().step(pair, rng)
+        state, _, terminated, truncated = stepped = GymSimulator.step(self, pair, rng)
         self._moves.append((pair, state))
+        self._is_over = terminated or truncated
         if terminated:
             self.mask = None
         else:
-            self._read_mask(state, goes_on=not truncated)
-        return state, reward, terminated, truncated
+            self._read_mask(state, not truncated)
+        return stepped
 
     def _begin(self, rng: Generator) -> int:
         """Seed every generator that the environment may draw on, since its `reset` may not."""

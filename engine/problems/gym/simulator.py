@@ -1,5 +1,7 @@
 """A live Gymnasium environment as a simulator. It runs uncompiled, so each step does little."""
 
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,7 +58,10 @@ class BinnedGymSimulator(GymSimulator):
     @property
     def observation(self) -> Floats:
         """Zeros until the first episode starts."""
-        space = self._env.observation_space
         if self._seen is None:
-            return np.zeros(len(flattener(space)(space.sample())))
-        return np.array(flattener(space)(self._seen), np.float64)
+            return np.zeros(len(self._numbers_of(self._env.observation_space.sample())))
+        return np.array(self._numbers_of(self._seen), np.float64)
+
+    @cached_property
+    def _numbers_of(self) -> Callable[[Any], Sequence[float]]:
+        return flattener(self._env.observation_space)

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -24,6 +24,8 @@ USUAL_BINS, USUAL_CELLS = 20, 20_000
 
 _UNBOUNDED = 1e30
 """Some environments write the largest float32 for infinity."""
+_REMEMBERED = 1 << 14
+"""How many tuples of whole numbers keep their states, which saves working them out."""
 
 
 class _Part(NamedTuple):
@@ -152,7 +154,10 @@ def encoder(space: Space, bins: Bins) -> Callable[[Any], int]:
             state = state * size + bin_of(number)
         return state
 
-    return state_of
+    if numbers_of is not tuple:
+        return state_of
+    remembered = lru_cache(_REMEMBERED)(state_of)
+    return lambda observation: remembered(tuple(map(int, observation)))
 
 
 def _bin_finder(variable: Variable) -> Callable[[Any], int]:

@@ -132,7 +132,7 @@ def mask_reader(env: Env) -> MaskReader:
             mask = method()
         elif isinstance(observation, dict) and "action_mask" in observation:
             mask = observation["action_mask"]
-        elif not isinstance(info, Mapping) or (mask := info.get("action_mask")) is None:
+        elif not (isinstance(info, (dict, Mapping))) or (mask := info.get("action_mask")) is None:
             return None
         allowed: Flags = np.asarray(mask, np.bool_).ravel()
         if len(allowed) != actions:

@@ -12,7 +12,7 @@ from benchmarks.learners import steps_a_second
 from engine.files import Source
 from engine.runs.spec import RunSpec
 
-EPISODES = {"Blackjack-v1": 20_000, "CartPole-v1": 1000, "MountainCar-v0": 200}
+EPISODES = {"Blackjack-v1": 40_000, "CartPole-v1": 1500, "MountainCar-v0": 750}
 
 
 def measure() -> Iterator[Figure]:
@@ -23,7 +23,7 @@ def measure() -> Iterator[Figure]:
         live = engine.load(gymnasium.Wrapper(gymnasium.make(env)), **in_bins)
         rates = [
             (steps_a_second(spec, live), by_hand.steps_a_second(env, algo, 20_000))
-            for _ in range(3)
+            for _ in range(2)
         ]
         ours, plain = map(max, zip(*rates, strict=True))
         detail = f"ours {1e6 / ours:.1f} µs; by hand {1e6 / plain:.1f} µs"

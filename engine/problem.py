@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeAlias, overload
 
 import numpy as np
@@ -162,8 +162,8 @@ class Problem:
     """Set if the dynamics change during learning. The model is that of after the change."""
     drifts: bool = False
     """Whether it changes at every move, so that no policy has a return of its own."""
-    draw: Callable[[int], "Problem"] | None = None
-    """Makes the problem of a seed, if each seed has its own."""
+    draw: Callable[[int], Model] | None = None
+    """Makes the model of a seed, if each seed has its own. All have the same `choices`."""
 
     def __post_init__(self) -> None:
         if self.make_model is None:
@@ -183,7 +183,7 @@ class Problem:
         """Returns the problem that a run with this seed faces. Usually that is this one."""
         if self.draw is None or seed == 0:
             return self
-        return replace(self.draw(seed), name=self.name, time_limit=self.time_limit)
+        return replace(self, make_model=partial(self.draw, seed))
 
     def at_move(self, moves: int) -> "Problem":
         """Returns the problem that a learner faces once it has made so many moves."""

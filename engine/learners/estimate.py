@@ -137,11 +137,11 @@ class LearnerEstimate(Estimate):
         }
 
     def advice(self, problem: Problem, settings: Values, returns: Returns) -> tuple[str, ...]:
-        earned, best = returns()
         clock, traits = self.clock, self.traits
+        finds_policy = traits.target is not Target.GIVEN_POLICY
+        earned, best = returns() if finds_policy else (None, None)
         if (allowed := best_return_with(problem, settings)) is not None:
             best = allowed
-        finds_policy = traits.target is not Target.GIVEN_POLICY
         unrewarded = finds_policy and self.saw_no_reward and best != 0
         if self.gave_up:
             finding = (

@@ -19,7 +19,7 @@ from engine.simulator import Seedable, Shared, Simulator
 
 _OUTCOMES_A_MOVE = 12
 """A move takes about as long as visiting so many outcomes of a model."""
-_MOVES_BEFORE_RELAY = 2000
+_MOVES_BEFORE_RELAY = 20_000
 """A table's first moves in a live simulator are made in Python, as a few repay no compiling."""
 
 Play: TypeAlias = Callable[[int, int], None]
@@ -168,7 +168,7 @@ def bind_play(
         return run
     # A learner in a live simulator pauses at each point, so its loop needs no history.
     if isinstance(simulator, Seedable) and isinstance(rule, tuple) and not in_python:
-        first_moves = _MOVES_BEFORE_RELAY // agent.features.max_active
+        first_moves = _MOVES_BEFORE_RELAY // agent.features.max_active**2
         run = _one_then_other(agent, first_moves, run, _bind_relayed(agent, rule, simulator))
     if not isinstance(simulator, Shared):
         return run

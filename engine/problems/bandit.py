@@ -1,6 +1,5 @@
 """The k-armed testbed of Sutton and Barto's Section 2.3. Each pull is an episode."""
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,22 +22,30 @@ class BanditLayout(Layout):
     action_axis = "arm"
 
 
-def _testbed(settings: Values, seed: int) -> Problem:
+def _testbed(settings: Values) -> Problem:
     arms = settings["arms"]
-    means = settings["mean"] + np.random.default_rng([seed, _TESTBED_STREAM]).standard_normal(arms)
+
+    def means(seed: int) -> Floats:
+        rng = np.random.default_rng([seed, _TESTBED_STREAM])
+        return np.asarray(settings["mean"] + rng.standard_normal(arms))
+
     model = Model(
         every_action(1, arms),
         first_outcome=np.arange(arms + 1, dtype=np.int32),
         probability=np.ones(arms),
         next_state=np.zeros(arms, np.int32),
-        reward=means,
+        reward=means(settings["testbed"] or 0),
         terminated=np.ones(arms, np.bool_),
         start=np.ones(1),
     )
+
+    def draw(seed: int) -> Model:
+        return model._replace(reward=means(seed))
+
     return tabular(
         model,
         reward_noise=np.full(arms, settings["noise"]),
-        draw=partial(_testbed, settings) if settings["testbed"] is None else None,
+        draw=draw if settings["testbed"] is None else None,
         **_details(arms, episodes=100 * arms, alpha="1/n"),
     )
 
@@ -96,9 +103,7 @@ def _details(arms: int, episodes: int, alpha: str) -> dict[str, Any]:
 
 
 def _build(settings: Values) -> Problem:
-    return (
-        _drifting(settings) if settings["drift"] else _testbed(settings, settings["testbed"] or 0)
-    )
+    return _drifting(settings) if settings["drift"] else _testbed(settings)
 
 
 BANDIT = ProblemKind(

@@ -23,6 +23,9 @@ from engine.runs.finished_run import FinishedRun
 from engine.runs.measures import final_values
 from engine.runs.run import Run
 
+_CHART_BUDGET = 75_000_000
+"""The most outcomes to visit in evaluating the policies of a printed chart."""
+
 
 class Result(FinishedRun):
     """The values, policy and measures of a run as it stands.
@@ -114,6 +117,12 @@ class Result(FinishedRun):
             self.recorded.evaluate_all(self._rounds)
             self.recorded.evaluate_continuing(self._rounds, self.value_gamma)
         return self.recorded.columns(self._rounds)
+
+    def evaluate_for_chart(self, columns: int) -> None:
+        """Evaluates the policy at no more points of `recorded` than a terminal's chart can show."""
+        if self._reproducible:
+            stride = 1 + self.recorded.points_up_to(self._rounds) // (2 * columns)
+            self.recorded.evaluate_all(self._rounds, stride, _CHART_BUDGET)
 
     @cached_property
     def summary(self) -> Summary:

@@ -80,7 +80,7 @@ class _RunTable:
     """Formats each run's rows as it finishes, while the other cores are still busy."""
 
     def __init__(self, study: Study, table: RunListing) -> None:
-        self.header, self._rows, self._places = table.header, table.rows, places_of(study)
+        self.header, self._text, self._places = table.header, table.text, places_of(study)
         self._numbers: defaultdict[str, list[int]] = defaultdict(list)
         for number, place in enumerate(self._places):
             self._numbers[place.job.key].append(number)
@@ -89,8 +89,7 @@ class _RunTable:
     def add(self, record: JobResult) -> bytes:
         """Adds a run, and returns its rows as CSV."""
         for number in (numbers := self._numbers[record.key]):
-            rows = self._rows(self._places[number], record)
-            self._texts[number] = csv_text(rows).encode()
+            self._texts[number] = self._text(self._places[number], record).encode()
         return b"".join(self._texts[number] for number in numbers)
 
     def content(self, records: JobResults) -> bytes:

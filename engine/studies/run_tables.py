@@ -1,10 +1,14 @@
 """The tables that a study makes from each run: its results, and its curves."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from engine.formats.csv_export import whole
+import numpy as np
+
+from engine.arrays import Floats
+from engine.formats.csv_export import csv_text, whole
 from engine.learners.learner import ALPHA
 from engine.learners.policies import EPSILON
 from engine.reports.curve_charts import ChartOptions
@@ -65,6 +69,9 @@ class ResultsListing:
             *map(record.summary.get, self._measures),
         )
 
+    def text(self, place: JobPlace, record: JobResult) -> str:
+        return csv_text(self.rows(place, record))
+
 
 class CurvesListing:
     """One row for each point. `round` counts sweeps or episodes."""
@@ -77,11 +84,28 @@ class CurvesListing:
         self.header = ("experiment", "run", *apart_from(titles, self._varied), "seed", *titles)
 
     def rows(self, place: JobPlace, record: JobResult) -> Iterator[Sequence[object]]:
-        curve, settings = record.curve, map(place.variant.settings.get, self._varied)
-        lead = (place.experiment.name, record.key, *settings, place.seed)
+        curve, lead = record.curve, self._lead(place, record)
         blank = [None] * len(curve.get("round", ()))
         columns = [map(whole, curve[n].tolist()) if n in curve else blank for n in self._NAMES]
         return ((*lead, *point) for point in zip(*columns, strict=True))
+
+    def text(self, place: JobPlace, record: JobResult) -> str:
+        """Returns `rows` as CSV. Numbers need no escaping, which would take most of the time."""
+        curve, lead = record.curve, csv_text([self._lead(place, record)]).removesuffix("\n")
+        blank = [""] * len(curve.get("round", ()))
+        columns = [_texts(curve[name]) if name in curve else blank for name in self._NAMES]
+        return "".join([f"{lead},{','.join(point)}\n" for point in zip(*columns, strict=True)])
+
+    def _lead(self, place: JobPlace, record: JobResult) -> tuple[object, ...]:
+        settings = map(place.variant.settings.get, self._varied)
+        return place.experiment.name, record.key, *settings, place.seed
+
+
+def _texts(numbers: Floats) -> list[str]:
+    """Returns a curve's cells. Many curves repeat a few numbers, and each is spelled once."""
+    distinct, places = np.unique(numbers, return_inverse=True)
+    texts = ["" if math.isnan(number) else repr(whole(number)) for number in distinct.tolist()]
+    return [*map(texts.__getitem__, places.tolist())]
 
 
 RunListing: TypeAlias = ResultsListing | CurvesListing

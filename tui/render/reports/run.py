@@ -72,7 +72,9 @@ def report_lines(
     group = RunGroup([result.run for result in results])
     learns = run.algorithm.learns
     if learns:
-        _ = [result.curve for result in results]
+        if not (run.algorithm.evaluates and run.answers.approximation):
+            for result in results:
+                result.evaluate_for_chart(width)
         group.find_targets()
     run_view = group.run_view()
     board = board_for(problem)

@@ -4,14 +4,13 @@ import gc
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
-from statistics import median
 
 import numpy as np
 
 from engine.checking.learning.verdict import verdicts_on_learners
+from engine.checking.planning.sweeps import planners_in, seems_to_plan
 from engine.checking.planning.verdict import verdicts_on_planners
-from engine.checking.recorded import Judged, Recording, TooLongError, in_sweeps
+from engine.checking.recorded import Judged, Recording, TooLongError
 from engine.checking.report import TIME_LIMIT, ProgramRun, Report, Request, Site, unsure
 
 _ORDER = ("wrong", "unsure", "right")
@@ -35,12 +34,7 @@ def verdict_on(run: ProgramRun, request: Request) -> Report:
 def _verdict_on(run: ProgramRun, request: Request) -> Report:
     recording = Recording(run.recording, _OPERATIONS * max(request.time_limit, TIME_LIMIT))
     with np.errstate(all="ignore"):
-        verdicts = verdicts_on_learners(recording, run, request.algo)
-        taken = {site for each in verdicts if not each.may_plan for site in each.sites}
-        taken.update(site for each in verdicts for site in each.serving)
-        planners = verdicts_on_planners(recording, run, request, taken)
-    planned = {site for each in planners for site in each.sites}
-    verdicts = [each for each in verdicts if not each.sites & planned] + planners
+        verdicts = _verdicts(recording, run, request)
     if not verdicts:
         report = replace(unsure(_nothing_found(recording), request.algo), found_updates=False)
     else:
@@ -68,6 +62,22 @@ def _verdict_on(run: ProgramRun, request: Request) -> Report:
         line = recording.statements[recording.cuts[0].site].line
         return report.noting(f"The loop at line {line} ran for long, and was cut short.")
     return report
+
+
+def _verdicts(recording: Recording, run: ProgramRun, request: Request) -> list[Judged]:
+    """Returns the verdicts on learners and then on planners.
+
+    Plain planners are found first, since to read one as a learner takes long.
+    """
+    found = planners_in(recording, ()) if seems_to_plan(recording) else []
+    plain = {site for each in found if not each.has_step_size for site in each.sites}
+    learners = verdicts_on_learners(recording.without(plain), run, request.algo)
+    if learners or not found:
+        taken = {site for each in learners if not each.may_plan for site in each.sites}
+        found = planners_in(recording, taken.union(*(each.serving for each in learners)))
+    planners = verdicts_on_planners(found, run, request)
+    planned = {site for each in planners for site in each.sites}
+    return [each for each in learners if not each.sites & planned] + planners
 
 
 def _merged(reports: Sequence[Report]) -> Report:
@@ -144,15 +154,6 @@ def _raised_while_learning(
 
 
 def _nothing_found(recording: Recording) -> str:
-    for stores in recording.stores_by_table.values() if recording.moves else ():
-        computed = [s for s in stores if type(s.formula) is int and s.key and s.site >= 0]
-        steps = [b.moves - a.moves for a, b in pairwise(computed)]
-        if steps and median(steps) > 1 and in_sweeps([store.key for store in computed]):
-            return (
-                f"{recording.site(computed[0].site).place} fills a table in order, and steps an "
-                "environment for each entry. If it is a planner's, it cannot be judged so. Try a "
-                "model that is a table or a plain function."
-            )
     if recording.moves:
         return (
             f"It made {len(recording.moves):,} moves, but no line updated a table of values from "

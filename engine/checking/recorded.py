@@ -15,7 +15,8 @@ A node's value is a float, or an array as (shape, bytes of float64). The nodes a
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -180,6 +181,13 @@ class Recording:
         self._operations_left -= 1
         if self._operations_left < 0:
             raise TooLongError
+
+    def without(self, sites: Container[int]) -> "Recording":
+        """Returns the recording as if some statements had stored nothing."""
+        rest = copy(self)
+        rest.stores = [store for store in self.stores if store.site not in sites]
+        vars(rest).pop("stores_by_table", None)
+        return rest
 
     @cached_property
     def stores_by_table(self) -> dict[int, list[Store]]:

@@ -87,6 +87,8 @@ class Reader:
         self._masks, self._steps = self._dependencies(), 0
         self.array = lru_cache(maxsize=None, typed=True)(self._array_of)
         self._history = cache(self._history_of)
+        self._histories = defaultdict[int, int](int)
+        """By mask, how many formulas were too long. After a few, the rest are not tried."""
 
     def _dependencies(self) -> list[int]:
         """Returns for each node the tables that it may depend on, as bits."""
@@ -329,8 +331,10 @@ class Reader:
         statements that took part.
         """
         mask = sum(self._bits[table] for table in tables)
-        self._steps = 0
-        return self._terms(part, mask, set() if sites is None else sites)
+        self._steps = _MAX_STEPS if self._histories[mask] > 2 else 0
+        terms = self._terms(part, mask, set() if sites is None else sites)
+        self._histories[mask] += self._steps > _MAX_STEPS
+        return terms
 
     def _terms(self, whole: Part, mask: int, sites: set[int]) -> list[Term]:
         terms: list[Term] = []

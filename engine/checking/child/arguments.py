@@ -130,8 +130,8 @@ class Arguments:
             r"v|(state_)?values?|value_?(table|function\w*)": lambda: (
                 np.zeros(states) if states else defaultdict(float)
             ),
-            r"states": lambda: list(range(states)),
-            r"actions|action_list": lambda: list(range(actions)),
+            r"s|states|state_list": lambda: list(range(states)),
+            r"a|actions|action_list": lambda: list(range(actions)),
             r"action_space": lambda: env.action_space,
             r"(state|observation)_space": lambda: env.observation_space,
             r"λ|lam|lamb?da|lambtha|lmbda|lambd|trace_decay": lambda: 0.5,

@@ -136,6 +136,13 @@ def _as_in_gym(modern: Any) -> Any:
             info = {**info, TRUNCATED: not terminated} if truncated else info
             return (state, reward, terminated or truncated, info)[:length]
 
+        def p(self, next_state: int, state: int, action: int) -> float:
+            """The model as Queen Mary's course hands it out, with `r`."""
+            return float(sum(o[0] for o in self.P[state][action] if o[1] == next_state))
+
+        def r(self, next_state: int, state: int, action: int) -> float:
+            return float(next((o[2] for o in self.P[state][action] if o[1] == next_state), 0))
+
         def _expected_length(self) -> int:
             return self._step_length or Environments.current.program.step_length()
 

@@ -36,7 +36,7 @@ _WORK_PER_SECOND = 5e6
 _WORK_PER_MOVE, _WORK_PER_HOOK = 100, 6
 """A node is 1. Each round of a loop and each store has a hook that runs also unrecorded."""
 _PATIENCE = 2.5
-"""Processor seconds after which a stretch or a free run ends anyway, if it is slow."""
+"""Processor seconds after which a stretch or a free run ends anyway. Later ones get less."""
 _FIRST_ROUNDS = 4
 """A loop's first rounds may each be another experiment: they are recorded, and never cut."""
 _LONG = 2_000
@@ -120,6 +120,7 @@ class Recorder(Calls):
         self.rare: Counter[Any] = Counter()
         self.answer: Any = None
         self.ticks = self.ticks_recorded = self.news = self.limit = self.episodes = 0
+        self.last_update, self.patience = 0, _PATIENCE
         self.phase, self.freed, self.free_until, self.woken = "free", 0.0, 0.0, (0, 0.0)
         self._wake(STRETCH, is_clean=True)
 
@@ -131,14 +132,18 @@ class Recorder(Calls):
         return self._spent() + self.call_cost + hooked + _WORK_PER_MOVE * len(self.moves)
 
     def _is_slow(self) -> bool:
-        return time.process_time() > self.deadline
+        if time.process_time() < self.deadline:
+            return False
+        self.patience = max(self.patience / 2, _PATIENCE / 6)
+        return True
 
     def _only_plays(self, loop: _Loop) -> bool:
         """Whether a loop after the learning keeps hardly any of its moves, as a policy's test."""
         moves = len(self.moves) - loop.moves
         if moves < _IDLE or min(loop.moves, loop.kept) < _IDLE or loop.tick < self.woken[0]:
             return False
-        return len(self.stores) + len(self.trails) - loop.kept < moves / 5
+        kept = len(self.stores) + len(self.trails) - loop.kept
+        return kept < moves / 5 and self.last_update <= loop.nodes
 
     # When to record
 
@@ -161,7 +166,7 @@ class Recorder(Calls):
             self.stretches.append((len(self.nodes), is_clean, {}, {}))
         nodes = nodes if self._spent() < _MAX_NODES else STRETCH // 10
         self.limit = max(self.limit, self._spent() + nodes)
-        self.deadline = time.process_time() + _PATIENCE
+        self.deadline = time.process_time() + self.patience
         if is_news:
             self.news, self.phase = self.ticks, "free"
 
@@ -198,7 +203,7 @@ class Recorder(Calls):
         per_round = max(1, self._work() - self.woken[1]) / max(1, self.ticks - self.woken[0])
         self.free_until = self.ticks + free * _WORK_PER_SECOND / max(1, per_round)
         self.seconds_per_round = per_round / _WORK_PER_SECOND
-        self.deadline, self.limit = time.process_time() + _PATIENCE, 0
+        self.deadline, self.limit = time.process_time() + self.patience, 0
 
     def enter(self, site: int) -> bool:
         entries = self.loops[site].entries + 1 if site in self.loops else 1
@@ -286,6 +291,8 @@ class Recorder(Calls):
         It keeps the settings in scope at a site's first such store, and at a table's third.
         """
         self.updates[site] += 1
+        if self.updates[site] > _IDLE / 5:
+            self.last_update = len(self.nodes)
         if self.updates[site] == 3 and self.on:
             self._wake(STRETCH)
         if (self.computed[table] == 3 or not self.noted[site]) and self.noted[site] < 20:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,7 @@ from engine.checking.report import (
 )
 
 _GAMMA = r"(.*\.)?_?(γ|gamm?a|discount(ing)?_?(factor|rate)?)"
+_ONE_OUTCOME = "It reads only an action's first outcome, which is wrong where there are several."
 _CHOOSERS = {"min": min, "argmax": np.argmax, "argmin": np.argmin}
 
 
@@ -172,6 +174,9 @@ class Backups:
         if mass > 1 + 10 * ROUNDING:
             sizes = f"The weights of the next states' values add up to {mass:.4g}, not to γ."
             return wrong("unknown", {}, f"{sizes} Each needs its probability, once.")
+        if not fit.true and any(backup.repeats_rewards for backup in backups.values()):
+            remark = "It adds the reward of every outcome, without that outcome's probability."
+            return wrong("ignores-probabilities", {}, remark)
         return self._by_gamma(sweep, fit) if self._named_gammas else fit
 
     def _by_gamma(self, sweep: Sweep, fit: SweepFit) -> SweepFit:
@@ -228,8 +233,7 @@ class Backups:
     @property
     def _has_unused_gamma(self) -> bool:
         """Whether the γ in scope is this planner's, and stayed the same."""
-        own = self.recording.statements[self.series.last.site]
-        code = self.recording.code_of(own) if own.function else "gamma"
+        code = self._code if self.site.function else "gamma"
         has_name = any(re.fullmatch(_GAMMA, word) for word in re.findall(r"\w+", code.lower()))
         return (has_name or "gamma" in self.run.given) and all(
             fit.cause == "no-discount" for fit in self.fits
@@ -274,9 +278,30 @@ class Backups:
         actions = [action for row in self.series.believed.values() for action in row]
         if self.run.function and any(true.terminal & action.weights.keys() for action in actions):
             yield "It ignores done: harmless while terminal values stay 0, but wrong on Taxi."
-        code = self.recording.code_of(self.recording.statements[self.series.last.site])
-        if re.search(r"\w, *\w+ *=.*\]\[0\]", code):
-            yield "It reads only an action's first outcome, which is wrong where there are several."
+        if self._reads_one_outcome:
+            yield _ONE_OUTCOME
+
+    @property
+    def _reads_one_outcome(self) -> bool:
+        return bool(self.fits[-1].true and re.search(r"\w, *\w+ *=.*\]\[0\]", self._code))
+
+    @cached_property
+    def _code(self) -> str:
+        """The header and the statements of the function that sweeps."""
+        return self.recording.code_of(self.recording.statements[self.series.last.site])
+
+    def _doubt(self) -> str:
+        """Returns why backups without a fault may still be wrong, if there is a reason."""
+        sweeps = self.series.sweeps
+        changes = [not is_same(a.model, b.model) for a, b in pairwise(sweeps)]
+        if self.series.steps_environment and sum(changes) > max(2, len(changes) * 0.8):
+            return (
+                f"{self.site.place} steps an environment whose moves are random, and takes one "
+                "outcome for them all. Sum over the outcomes, each with its probability."
+            )
+        if self._reads_one_outcome and re.match(r"def .*[( ]P\b", self._code):
+            return f"{_ONE_OUTCOME} It takes any table P, so check it as FILE:{self.site.function}."
+        return next((fit.remark for fit in self.fits if fit.remark), "")
 
     def changes(self) -> Iterator[tuple[Sweep, SweepFit, Key, Values, float]]:
         """Yields each backup that was read, with the values then and its right result."""
@@ -330,7 +355,7 @@ class Backups:
         self._mark_harmful_extras()
         faulty = [(s, fit) for s, fit in zip(series.sweeps, self.fits, strict=True) if fit.cause]
         if not faulty:
-            return next((unsure(fit.remark) for fit in self.fits if fit.remark), None)
+            return unsure(doubt) if (doubt := self._doubt()) else None
         sweep, fit = faulty[0]
         wrong = [
             (w, f, state, _shown(w.number + 1, state, w.backups[state], f, values))
@@ -368,6 +393,8 @@ def _policy(
     for state, options in rows.items():
         actions = [a.without(true.terminal) for a in true.actions(state, gamma, formula)]
         may_mix = not formula.cause or (not chooses and len(actions) == len(true.outcomes[state]))
+        if formula.cause == "one-outcome" and sum(bool(a.weights) for a in options) > len(actions):
+            return None
         for option in options:
             is_extra = not option.weights or option == ActionValue(0, {state: 1})
             if (shares := policy_of(option, actions)) and (may_mix or 1 in shares):

@@ -164,6 +164,11 @@ def _unweighted(p: float, r: float, g: float) -> tuple[float, float]:
     return r, g
 
 
+def _with_last_reward(outcomes: list[ReadOutcome]) -> list[list[ReadOutcome]]:
+    """As when the reward is added after the loop over the outcomes."""
+    return [[each._replace(reward=outcomes[-1].reward) for each in outcomes]]
+
+
 RIGHT = Formula()
 UNPAID = Formula("no-reward", lambda p, r, g: (0, p * g))
 FAULTS = (
@@ -172,6 +177,7 @@ FAULTS = (
     Formula("ignores-probabilities", _unweighted),
     Formula("ignores-probabilities", lambda p, r, g: (r, p * g)),
     Formula("ignores-probabilities", lambda p, r, g: (p * r, g)),
+    Formula("ignores-probabilities", grouped=_with_last_reward),
     UNPAID,
     Formula("wrong-row", weighs=lambda state, outcome: state),
     Formula("wrong-row", weighs=lambda state, outcome: None if outcome.terminated else state),

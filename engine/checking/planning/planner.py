@@ -103,9 +103,10 @@ class RecordedPlanner:
     def was_stopped(self) -> bool:
         """Whether the check stopped the planner before it had ended."""
         stretches = self.recording.stretches
-        place = self.series.unrecorded_after
+        place, loops = self.series.unrecorded_after, {test.loop for test in self.tests}
         if place is None:
-            return False
+            late = (c for c in self.recording.cuts if self.series.last.when <= c.when <= self.until)
+            return any(cut.site in loops for cut in late)
         if place + 1 == len(stretches) and self.run.ended in ("time", "enough"):
             return True
         end = stretches[place + 1].start if place + 1 < len(stretches) else math.inf

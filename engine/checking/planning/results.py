@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,8 +11,9 @@ import numpy as np
 from engine.checking.causes import CAUSES
 from engine.checking.planning.model import ActionValue, Model, Values, are_costs, unsettled
 from engine.checking.planning.planner import RecordedPlanner
+from engine.checking.planning.sweeps import Backup
 from engine.checking.recorded import Key, entries
-from engine.checking.report import Report, WrongUpdate, shown_state
+from engine.checking.report import Report, WrongUpdate, shown_state, unsure
 
 _POLICY = r"(?i)pol|(^|[._])pi($|_)|action|plan|strateg"
 _ZEROS = r"((np|numpy)\.zeros\w*\([\w., =\'\"()\[\]]*\)|\[0\.?0?\] *\*.*|\[0\.?0? for .*\])"
@@ -60,6 +62,8 @@ def wrong_improvement(planner: RecordedPlanner) -> Report | None:
         if not planner.choice and are_costs(actions):
             return None
         reason = "It takes the worst."
+    elif _keeps_its_start(steps, actions):
+        reason = "Its search for the best one starts at 0, and their values are all below that."
     elif not planner.improves:
         return None
     elif lopsided > 0.4 * len(options):
@@ -73,6 +77,42 @@ def wrong_improvement(planner: RecordedPlanner) -> Report | None:
     text, site = f"{CAUSES['policy-not-greedy']} {reason}", max(steps)
     shown = planner.recording.site(site, series.sites)
     return Report("wrong", text, None, "policy-not-greedy", shown, worst[1] if worst else None)
+
+
+def _keeps_its_start(steps: Mapping[int, list[Backup]], actions: list[ActionValue]) -> bool:
+    """Whether in most states a 0 that is no action's value beats those of all the actions."""
+    zero = ActionValue(0, {})
+    wins = [
+        zero in step.options and all(a == zero or a.at(step.reads) < 0 for a in step.options)
+        for each in steps.values()
+        for step in each
+    ]
+    return 2 * sum(wins) > len(wins) and 10 * actions.count(zero) < len(actions)
+
+
+def unpaid_choice(planner: RecordedPlanner) -> Report | None:
+    """Returns a doubt if it picks actions by the next values alone, where the rewards matter."""
+    series, values = planner.series, planner.values
+    if planner.fit.true or not values or planner.choice == "min":
+        return None
+    seen = defaultdict(list)
+    for sweep in series.sweeps if planner.improves else series.sweeps[-1:]:
+        for state, options in sweep.model.items():
+            seen[state] += options
+    loss = 0.0
+    for row in seen.values():
+        picked = max(row, key=lambda a: (round(a.at(values) - a.reward, 6), a.reward))
+        loss = max(loss, max(a.at(values) for a in row) - picked.at(values))
+    if loss <= 2 * planner.allowance(values):
+        return None
+    parts = (part for each in planner.steps.values() for part in each[: 2 * len(seen)])
+    if not planner.steps or any(a.reward for part in parts for a in series.step(part).options):
+        return None
+    place = planner.recording.site(max(planner.steps)).place
+    return unsure(
+        f"{place} picks actions by the next states' values alone, which may not be the best where "
+        "their rewards differ. Compare r + γ V, as its backups do."
+    )
 
 
 def _has_other_sums(planner: RecordedPlanner, options: list[ActionValue]) -> bool:

@@ -2,17 +2,18 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, pairwise
+from math import inf
 from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.checking.planning.model import ActionValue, Model, Values, is_same, mixed
-from engine.checking.recorded import Key, Recording, Store, entries, mostly_ascend
+from engine.checking.planning.model import ROUNDING, ActionValue, Model, Values, is_same, mixed
+from engine.checking.recorded import Key, Recording, Store, entries, in_sweeps, mostly_ascend
 from engine.checking.weights import CHOICES, Constant, Entry, Part, Reader, Selection, Term, Written
 
 _HUGE = 1e5
@@ -48,6 +49,8 @@ class Backup:
     is_truncated: bool = False
     is_of_pairs: bool = False
     has_step_size: bool = False
+    repeats_rewards: bool = False
+    """Whether it adds each outcome's reward whole, beside a value that has its probability."""
 
 
 class Sweep(NamedTuple):
@@ -82,9 +85,10 @@ class SweepSeries:
         by_site = defaultdict(list)
         for store in stores:
             by_site[store.site].append(store)
-        copying = {site for site, each in by_site.items() if _is_copy(reader, each)}
-        self.writes = self._in_sweeps([store for store in stores if store.site not in copying])
+        sweeping = _sweeping(reader, [own for own in by_site.values() if not _is_copy(reader, own)])
+        self.writes = self._in_sweeps([store for store in stores if store.site in sweeping])
         self.last = self.writes[-1][-1].store if self.writes else stores[-1]
+        self.steps_environment = stores[-1].moves - stores[0].moves > len(stores) / 4
         self._last_store, self.is_unreadable = stores[-1], False
         count = len(self.writes)
         spaced = range(0, count, count // 6 + 1)
@@ -194,6 +198,7 @@ class SweepSeries:
         `so_far` has what stands for an entry that is still being added up.
         """
         self._terms_read += len(terms)
+        backup.repeats_rewards |= _repeats_rewards(self.reader, terms)
         reward, weights = 0.0, defaultdict[Key, float](float)
         choices: list[tuple[float, list[ActionValue]]] = []
         for weight, leaf, factors, is_subtracted in terms:
@@ -275,9 +280,9 @@ class SweepSeries:
             return False
         keys = [{write.entry.key for write in sweep} for sweep in self.writes[-3:]]
         is_swept = len(keys[-1]) > 1 and all(keys[-1] <= each for each in keys)
-        is_swept |= mostly_ascend([write.entry.key for sweep in self.writes for write in sweep])
-        if all(backup.has_step_size for backup in last.values()):  # A walk may repeat a few states.
+        if max(others) < 2 and not in_sweeps([*order]):  # A walk may go round a few states.
             is_swept &= 2 * median(map(len, self.writes)) > len(self.states)
+        is_swept |= mostly_ascend([write.entry.key for sweep in self.writes for write in sweep])
         is_steady = any(
             2 * sum(is_same({s: a.backups[s].options}, b.model) for s in both) > len(both)
             for a, b in pairwise(self.sweeps)
@@ -286,6 +291,10 @@ class SweepSeries:
         if is_steady:
             return is_swept or reads_model or bool(choice and not self.is_of_pairs)
         return is_swept and 2 * sum(count > 1 for count in others) > len(others)
+
+    @property
+    def has_step_size(self) -> bool:
+        return any(b.has_step_size for sweep in self.sweeps for b in sweep.backups.values())
 
     @property
     def is_of_pairs(self) -> bool:
@@ -370,8 +379,40 @@ class SweepSeries:
         return Backup(backup.site, 0, 0) if is_of_table or min(weights, default=0) < 0 else backup
 
 
+def _sweeping(reader: Reader, by_site: list[list[Store]]) -> set[int]:
+    """Returns the sites that store in sweeps, without those that only set up or finish the table.
+
+    Those store once, or seldom and to few entries, as when a goal is marked for a picture.
+    """
+    rounds, sizes = {}, {}
+    for stores in by_site:
+        keys = Counter(b for a, b in pairwise([None, *(s.key for s in stores)]) if not b or a != b)
+        rounds[stores[0].site] = max(keys.values())
+        whole = reader.array(stores[0].old).size if type(stores[0].old) is int else inf
+        sizes[stores[0].site] = whole if stores[0].new is None else len(keys)
+    main = max(rounds, key=rounds.__getitem__, default=0)
+    return {
+        site
+        for site, count in rounds.items()
+        if 2 * count >= rounds[main] or (count > 1 and 2 * sizes[site] >= sizes[main])
+    }
+
+
 def _shape(node: tuple[object, ...]) -> tuple[int, ...]:
     return node[1][0] if isinstance(node[1], tuple) else ()
+
+
+def _repeats_rewards(reader: Reader, terms: list[Term]) -> bool:
+    """Whether a sum is r + γ p V for each of several outcomes, with no p on the rewards."""
+    values = [n for n, term in enumerate(terms) if type(term.leaf) is Entry]
+    if len(values) < 2 or not values[0] or sum(terms[n].weight for n in values) > 1 + ROUNDING:
+        return False
+    rewards = [terms[n - 1] for n in values]
+    is_whole = all(
+        type(leaf) is Constant and not factors and len(reader.factors(leaf.part)) == 1
+        for _, leaf, factors, _ in rewards
+    )
+    return is_whole and any(each.leaf.value for each in rewards[1:])
 
 
 def _row_of(choice: Selection) -> Key | None:
@@ -415,7 +456,7 @@ def _system(reader: Reader, formula: object) -> tuple[np.ndarray, np.ndarray] | 
     return (matrix, rewards) if matrix.shape == (len(rewards),) * 2 else None
 
 
-def series_in(recording: Recording, taken: set[int]) -> list[SweepSeries]:
+def planners_in(recording: Recording, taken: Container[int]) -> list[SweepSeries]:
     """Returns the sweeps of each table that is computed from itself, apart from a learner's.
 
     Each statement of the script that sets them off has its own series. Where several
@@ -424,8 +465,9 @@ def series_in(recording: Recording, taken: set[int]) -> list[SweepSeries]:
     groups: list[list[Store]] = []
     learned: list[Store] = []
     for group in _groups(recording):
-        is_learned = len({store.moves for store in group}) > 1 + len(group) / 4
-        if is_learned or taken & {store.site for store in group}:
+        # A planner may step an environment too, to get its model.
+        has_moves = len({store.moves for store in group}) > 1 + len(group) / 4
+        if (has_moves and not _is_in_order(group)) or any(s.site in taken for s in group):
             learned += group
         else:
             groups.append(group)
@@ -452,7 +494,17 @@ def series_in(recording: Recording, taken: set[int]) -> list[SweepSeries]:
         sites = frozenset(store.site for m in users for store in groups[m])
         runs = groupby(groups[n], key=lambda store: bisect_left(recording.steps, store.when))
         found += [SweepSeries(reader, list(stores), sites) for _, stores in runs]
-    return sorted(found, key=lambda series: series.last.when)
+    return sorted((s for s in found if s.is_planning), key=lambda series: series.last.when)
+
+
+def _is_in_order(stores: list[Store]) -> bool:
+    return in_sweeps([store.key for store in stores if store.key and type(store.formula) is int])
+
+
+def seems_to_plan(recording: Recording) -> bool:
+    """Whether no move is made, and the table of most stores is swept, or stored as a whole."""
+    longest = max(_groups(recording), key=len, default=[])
+    return not recording.moves and (_is_in_order(longest) or not any(s.key for s in longest))
 
 
 def _groups(recording: Recording) -> list[list[Store]]:

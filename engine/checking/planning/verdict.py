@@ -6,24 +6,27 @@ from dataclasses import replace
 from engine.checking.algorithms import ALGORITHMS, PLANNERS
 from engine.checking.planning.model import never_ends, solved, unsettled
 from engine.checking.planning.planner import CLOSE, RecordedPlanner
-from engine.checking.planning.results import other_result, wrong_improvement, wrong_policy
+from engine.checking.planning.results import (
+    other_result,
+    unpaid_choice,
+    wrong_improvement,
+    wrong_policy,
+)
 from engine.checking.planning.stopping import never_stops, policy_unsettled, values_unsettled
-from engine.checking.planning.sweeps import series_in
-from engine.checking.recorded import Judged, Recording
+from engine.checking.planning.sweeps import SweepSeries
+from engine.checking.recorded import Judged
 from engine.checking.report import ProgramRun, Replay, Report, Request, unsure
 
 _FAULTS = (
     *(never_stops, other_result, values_unsettled),
-    *(wrong_improvement, wrong_policy, policy_unsettled),
+    *(wrong_improvement, wrong_policy, policy_unsettled, unpaid_choice),
 )
 """Of a planner whose backups are right. An earlier one would explain the later ones."""
 
 
 def verdicts_on_planners(
-    recording: Recording, run: ProgramRun, request: Request, taken: set[int]
+    found: list[SweepSeries], run: ProgramRun, request: Request
 ) -> list[Judged]:
-    """Returns a verdict on each recorded planner. `taken` are the sites of learners' updates."""
-    found = [series for series in series_in(recording, taken) if series.is_planning]
     verdicts = []
     for series in found:
         later = (each for each in found if each.sweeps[0].start > series.last.when)

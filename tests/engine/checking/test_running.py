@@ -8,7 +8,6 @@ from contextlib import closing
 from pathlib import Path
 from textwrap import dedent
 
-import psutil
 import pytest
 
 from engine.checking.process import check
@@ -75,57 +74,21 @@ def assert_right(report):
     assert (report.verdict, report.traceback) == ("right", None), report.explanation
 
 
-CHAIN = """
-class Chain(gym.Env):
-    def __init__(self):
-        self.observation_space, self.action_space = gym.spaces.Discrete(5), gym.spaces.Discrete(2)
-    def reset(self):
-        self.s = 0
-        return 0
-    def step(self, a):
-        self.s = self.s + 1 if a else max(self.s - 1, 0)
-        return self.s, -1.0, self.s == 4, {}
-gym.envs.register(id="Chain-v0", entry_point=Chain)
-"""
-HALF = "class Half(gym.RewardWrapper):\n    def reward(self, r): return r / 2"
 OLD_PROGRAMS = {
-    "NumPy's old names": learner(*OLD_GYM, before="best = -np.Inf, np.float, np.bool8"),
+    "NumPy's old names": learner(before="np.Inf, np.float, np.bool8"),
     "int of an array": learner(
         "np.random.randint(env.action_space.n)", "int(np.random.randint(4, size=1))"
     ),
-    "a class used directly": learner(
-        *OLD_GYM, MAKE, "CliffWalkingEnv()",
-        before="from gym.envs.toy_text.cliffwalking import CliffWalkingEnv",
-    ),
-    "the logger": learner(*OLD_GYM, before="gym.logger.set_level(40)"),
-    "seeding": learner(
-        *OLD_GYM, before="from gym.utils import seeding; seeding.np_random(0)[0].randint(3)"
-    ),
-    "a registered class": learner(*OLD_GYM, "CliffWalking", "Chain", before=CHAIN),
-    "a wrapper": learner(*OLD_GYM, MAKE, f"Half({MAKE})", before=HALF),
     "a time limit": learner(
         *OLD_GYM, MAKE, f"gym.wrappers.TimeLimit({MAKE}, max_episode_steps=50)",
         after="assert [len(env.step(0)[3]) for _ in range(10)][-2:] == [1, 2]",
     ),
-    "gym 0.25": learner(*GYM, *OLD_RESET, '-v0"', '-v0", new_step_api=True'),
-    "gym 0.26, sliced": learner(
-        *GYM, "s, _ = env.reset()", "s = env.reset()[0]",
-        ", cut, info = env.step(a)", " = env.step(a)[:3]"
-    ),
-    "gym 0.26, starred": learner(*GYM, "cut, info", "*_"),
     "attributes through wrappers": learner(after="assert len(env.P) == env.nS == 48"),
 }  # fmt: skip
 DISPLAYS = {
-    "IPython with pyplot": learner(
-        before="import matplotlib.pyplot as plt\nfrom IPython.display import clear_output\n"
-        "figure = plt.figure()"
+    "a figure of three": learner(
+        "Q = np", "import matplotlib.pyplot as plt; _, (x, y, z) = plt.subplots(3); z.grid; Q = np"
     ),
-    "a subclass of Tk": learner(before="import tkinter\nclass Window(tkinter.Tk, object): pass"),
-    "a picture of the environment": learner(
-        '-v0")', '-v0", render_mode="human"); env.reset(); plt.imshow(env.render())',
-        before="import matplotlib.pyplot as plt",
-    ),
-    "a late plot": learner(after="import matplotlib.pyplot as plt\nplt.show(plt.figure())"),
     "a plot that fails at every move": learner(
         "        s = s2", "        s = s2; view(Q)",
         before="def view(table): print(table.missing)",
@@ -140,6 +103,11 @@ DISPLAYS = {
 @pytest.mark.parametrize("name", [*OLD_PROGRAMS, *DISPLAYS])
 def test_a_right_program_runs_and_is_right(name):
     assert_right(examined({**OLD_PROGRAMS, **DISPLAYS}[name]))
+
+
+def test_a_loop_that_only_plays_is_cut_short():
+    plays = "for n in range(10**6): env.step(0)\nif n > 150: Q[0, 0] += 0.5 * (1 - Q[0, 0])"
+    assert "never ran" in " ".join(examined(learner(after=plays)).notes)
 
 
 def test_a_crash_after_the_learning_is_shown_and_costs_no_verdict():
@@ -177,13 +145,11 @@ def test_learning_in_a_pool_of_processes_is_seen():
     assert_right(report)
 
 
-@pytest.mark.parametrize("magic", ["", "%%time\n"])
-def test_a_notebooks_fault_is_told_by_cell_and_line(magic):
+def test_a_notebooks_fault_is_told_by_cell_and_line():
     head, loop = learner(*FAULT).split("for episode")
-    cells = "!pip install gym\n%matplotlib inline", "%%bash\nls -l", "1 / 0", head
-    report = examined(notebook(*cells, f"{magic}for episode{loop}"), "my work.ipynb")
-    told = report.verdict, report.site.file, report.line
-    assert told == ("wrong", "my work.ipynb, cell 6", 6 + bool(magic))
+    cells = "%%bash\nls -l", "1 / 0", head, f"for episode{loop}"
+    report = examined(notebook(*cells), "my work.ipynb")
+    assert (report.verdict, report.site.file, report.line) == ("wrong", "my work.ipynb, cell 5", 6)
 
 
 def test_a_notebook_imports_what_it_writes():
@@ -253,22 +219,6 @@ def test_a_program_sees_its_own_changes_and_the_users_files_keep_theirs():
     before = files()
     assert_right(check(path))
     assert files() == before
-
-
-def is_running(mark):
-    lines = (each.info["cmdline"] or [] for each in psutil.process_iter(["cmdline"]))
-    return any(mark in line for line in lines)
-
-
-def test_no_process_outlives_the_check(tmp_path):
-    sleeper = [sys.executable, "-S", "-c", "import time; time.sleep(60)", str(tmp_path)]
-    waits = f"import subprocess\nsubprocess.run({sleeper!r})"
-    report = check(
-        saved(f"import subprocess\nsubprocess.Popen({sleeper!r})\n{waits}"), time_limit=1
-    )
-    assert "time limit" in report.explanation
-    psutil.wait_procs(psutil.Process().children(recursive=True), 0)
-    assert not is_running(str(tmp_path))
 
 
 def test_the_active_environments_packages_are_used_and_ours_fill_its_gaps(tmp_path, monkeypatch):

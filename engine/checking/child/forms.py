@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+import builtins
 import inspect
 import random
 import sys
-import time
 from collections.abc import Callable, Iterator, Mapping
 from itertools import takewhile
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from .arguments import ENV, EPISODES, MDP, MODEL, REWARDS, Arguments, is_named, parameters
+from .instrument import RECORDER
 from .stand_ins import Counter, names_in
 
-_SECONDS = 1.5
 _TRAINING = (
     r"(\w*_)?(train\w*|fit|solve|main|learn\w*|sarsa\w*|(value|policy)_?iter\w*|monte_?carlo\w*"
     r"|mc|td|dyna|dynamic_programming)(_\w*)?|run|q_?learn\w*"
@@ -97,9 +97,8 @@ def _call(definition: Any, arguments: Arguments) -> Any:
 
 
 def _episodes() -> Iterator[int]:
-    """Returns episode numbers up to a deadline, so that a slow agent plays fewer episodes."""
-    deadline = time.process_time() + _SECONDS
-    return takewhile(lambda _: time.process_time() < deadline, range(EPISODES))
+    """Returns episode numbers for as long as the agent is recorded."""
+    return takewhile(lambda _: getattr(builtins, RECORDER).wants_more, range(EPISODES))
 
 
 def _feed(definition: Any, arguments: Arguments) -> Any:

@@ -18,6 +18,7 @@ from collections.abc import Callable
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
+from .instrument import RECORDER
 from .stand_ins import Anything
 
 _OLD_NUMPY = {
@@ -37,7 +38,7 @@ _OLD_NUMPY = {
     "in1d": "isin",
     "unicode_": "str_",
 }
-_FIRST_JOBS, _POOL_SECONDS = 4, 0.3
+_FIRST_JOBS = 4
 _ANSWERS = (
     (r"^(?=.*\bint\().*(episode|iter|epoch|step)", "300"),
     (r"^(?=.*\bint\().*(size|row|col|width|height|number)", "4"),
@@ -64,11 +65,11 @@ class _Pool:
     __exit__ = close = join = terminate = shutdown = _nothing
 
     def starmap(self, function: Any, jobs: Any, chunksize: Any = None) -> list[Any]:
-        """Runs the jobs in turn. After a deadline, the remaining jobs repeat the last result."""
+        """Runs the jobs in turn. Once they are cut short, the rest repeat the last result."""
         results: list[Any] = []
-        deadline = time.process_time() + _POOL_SECONDS
+        earlier = len(cuts := getattr(builtins, RECORDER).cuts)
         for job in jobs:
-            is_late = len(results) >= _FIRST_JOBS and time.process_time() > deadline
+            is_late = len(results) >= _FIRST_JOBS and len(cuts) > earlier
             results.append(results[-1] if is_late else function(*job))
         return results
 

@@ -131,6 +131,11 @@ class Recorder(Calls):
         hooked = _WORK_PER_HOOK * (self.ticks_recorded + len(self.stores))
         return self._spent() + self.call_cost + hooked + _WORK_PER_MOVE * len(self.moves)
 
+    @property
+    def wants_more(self) -> bool:
+        """Whether the stretch that is being recorded has room left."""
+        return self.on and self._spent() <= self.limit
+
     def _is_slow(self) -> bool:
         if time.process_time() < self.deadline:
             return False
@@ -241,7 +246,7 @@ class Recorder(Calls):
             self._wake(STRETCH // 4)
         if self.on:
             self.ticks_recorded += 1
-            if self._spent() > self.limit or (not self.ticks % 16 and self._is_slow()):
+            if not self.wants_more or (not self.ticks % 16 and self._is_slow()):
                 self._sleep()
             elif not is_early and self._only_plays(loop):
                 return self._cut(site)

@@ -264,6 +264,10 @@ class SweepSeries:
         # A position that is kept within a grid has a max too, of its two coordinates.
         if not (any(others) or (len(last) > 2 and (choice or reads_model))):
             return False
+        # So many probabilities are a planner's, though it be too slow to show a whole sweep.
+        is_wide = all(len({*a.weights.values()}) > 9 for b in last.values() for a in b.options)
+        if is_wide and not (self.has_step_size or self.last.moves):
+            return True
         order = {write.entry.key: n for n, write in enumerate(self.writes[self.sweeps[-1].number])}
         if len(self.sweeps) == 1:  # To fill a table once, in order, is no sweep.
             ahead = [

@@ -34,14 +34,18 @@ def verdicts_on_planners(
             each.start if each.start >= series.end else each.sweeps[0].start for each in later
         )
         until = min(starts, default=math.inf)
-        report = _report(RecordedPlanner(series, run, request.algo, until), request.algo)
+        report = _report(RecordedPlanner(series, run, request.algo, until), request.algo, found[0])
         verdicts.append(Judged(report, series.sites))
     return verdicts
 
 
-def _report(planner: RecordedPlanner, stated: str | None) -> Report:
+def _report(planner: RecordedPlanner, stated: str | None, first: SweepSeries) -> Report:
     faults = filter(None, (fault(planner) for fault in _FAULTS))
+    # A loop that was cut before any sweep or move may have been building the model.
     is_partial = any(at < planner.series.last.when for at in planner.recording.long_sums.values())
+    is_partial |= not first.last.moves and any(
+        c.when <= first.sweeps[0].start for c in planner.recording.cuts
+    )
     if planner.series.is_unreadable:
         other = "puts values through something other than sums and one max"
         report = unsure(f"{planner.site.place} {other}, which cannot be judged. Try it without.")

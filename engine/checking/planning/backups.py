@@ -174,7 +174,7 @@ class Backups:
         if mass > 1 + 10 * ROUNDING:
             sizes = f"The weights of the next states' values add up to {mass:.4g}, not to γ."
             return wrong("unknown", {}, f"{sizes} Each needs its probability, once.")
-        if not fit.true and any(backup.repeats_rewards for backup in backups.values()):
+        if any(backup.repeats_rewards for backup in backups.values()):
             remark = "It adds the reward of every outcome, without that outcome's probability."
             return wrong("ignores-probabilities", {}, remark)
         return self._by_gamma(sweep, fit) if self._named_gammas else fit

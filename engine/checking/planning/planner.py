@@ -62,10 +62,17 @@ class RecordedPlanner:
         return "pi" if is_pi and not picks else "vi"
 
     @cached_property
+    def minimises(self) -> bool:
+        """Whether its backups, or else all its choices of actions, take the smallest value."""
+        steps = [step for parts in self.steps.values() for step in self.series.some_steps(parts)]
+        choices = [self.choice] if self.choice else [step.choice for step in steps]
+        return bool(choices) and all(choice.endswith("min") for choice in choices)
+
+    @cached_property
     def goal(self) -> Model | None:
         """The model whose solution it should end with, if that is known."""
         is_soft = self.improves and any(map(_explores, self.fit.policy.values()))
-        if self.choice == "min" or is_soft:
+        if self.minimises or is_soft:
             return None
         if not self.improves:
             return self.series.believed

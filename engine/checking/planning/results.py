@@ -93,7 +93,7 @@ def _keeps_its_start(steps: Mapping[int, list[Backup]], actions: list[ActionValu
 def unpaid_choice(planner: RecordedPlanner) -> Report | None:
     """Returns a doubt if it picks actions by the next values alone, where the rewards matter."""
     series, values = planner.series, planner.values
-    if planner.fit.true or not values or planner.choice == "min":
+    if planner.fit.true or not values or planner.minimises:
         return None
     seen = defaultdict(list)
     for sweep in series.sweeps if planner.improves else series.sweeps[-1:]:

@@ -265,7 +265,8 @@ class SweepSeries:
         if not (any(others) or (len(last) > 2 and (choice or reads_model))):
             return False
         # So many probabilities are a planner's, though it be too slow to show a whole sweep.
-        is_wide = all(len({*a.weights.values()}) > 9 for b in last.values() for a in b.options)
+        is_uneven = all(len({*a.weights.values()}) > 2 for b in last.values() for a in b.options)
+        is_wide = is_uneven and all(len(backup.value_factors) > 50 for backup in last.values())
         if is_wide and not (self.has_step_size or self.last.moves):
             return True
         order = {write.entry.key: n for n, write in enumerate(self.writes[self.sweeps[-1].number])}

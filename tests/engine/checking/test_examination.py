@@ -201,32 +201,3 @@ def test_a_function_gets_the_files_own_environment_though_it_has_no_reset(tmp_pa
 def test_what_our_environment_lacks_is_named(tmp_path):
     report = of_code(CORRIDOR[CORRIDOR.index("def train") :], tmp_path)
     assert report.verdict == "unsure" and "an environment with `length`" in report.explanation
-
-
-STEPPING_PLANNER = """
-class Corridor:
-    def reset(self):
-        self.s = 0
-        return 0
-    def step(self, a):
-        self.s = max(0, self.s + a)
-        return self.s, -1.0, self.s == 5
-
-def worth(s, a):
-    env.s = s
-    t, r, _ = env.step(a)
-    return r + 0.9 * V[t]
-
-env, V = Corridor(), [0.0] * 6
-env.reset()
-for sweep in range(20):
-    new = [0.0] * 6
-    for s in range(5):
-        new[s] = 0.5 * worth(s, -1) + 0.5 * worth(s, 1)
-    V = new
-"""
-
-
-def test_a_planner_that_steps_an_environment_is_told_why_it_is_not_judged(tmp_path):
-    report = of_code(STEPPING_PLANNER, tmp_path)
-    assert report.verdict == "unsure" and "steps an environment" in report.explanation

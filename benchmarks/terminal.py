@@ -107,6 +107,9 @@ class Terminal:
             return False
         try:
             data = os.read(self._ours, 1 << 16)
+            # A frame comes in pieces, and pyte's time for the first must not count as the app's.
+            while len(data) < 1 << 16 and self._has_more(data):
+                data += os.read(self._ours, 1 << 16)
         except OSError:
             raise EOFError(self.text) from None
         self._heard_at, self.received = perf_counter(), self.received + len(data)
@@ -115,6 +118,11 @@ class Terminal:
         self._unfinished = data[cut:]
         self._stream.feed(_UNKNOWN_TO_PYTE.sub(b"", data[:cut]))
         return True
+
+    def _has_more(self, data: bytes) -> bool:
+        waiting = select.poll()
+        waiting.register(self._ours, select.POLLIN)
+        return waiting.poll(1 if len(data) > 4000 else 0) == [(self._ours, select.POLLIN)]
 
     def watch(self, seconds: float) -> None:
         end = perf_counter() + seconds

@@ -93,8 +93,16 @@ class MdpApp(AppBase):
             page.redraw()
 
     async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.MouseEvent) and self._is_behind_dialog(event):
+            return
         if not (isinstance(event, events.Key) and await self._handle_key(event)):
             await super().on_event(event)
+
+    def _is_behind_dialog(self, event: events.MouseEvent) -> bool:
+        page = self.pages.get(self.current_mode)
+        if event.is_forwarded or not (page and page.window.dialog):
+            return False
+        return not page.window.region.contains_point(event.screen_offset)
 
     async def _handle_key(self, key: events.Key) -> bool:
         """Returns whether the key was used. It waits for a screen that the last key opened."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from engine.arrays import NONE, Flags, Floats
+from engine.arrays import NONE, Flags, Floats, Ints
 from engine.dp.bellman import best_values
 from engine.learners.estimate import LearnerEstimate
 from engine.learners.feature_settings import (
@@ -127,6 +127,14 @@ class Weights:
     def unit(self, place: int) -> Floats:
         """Returns the weights with which each estimate is the value of one feature."""
         return np.eye(1, len(self.now), place)[0, :]
+
+    def states_with(self, place: int) -> Ints:
+        """Returns the states in which a weight's feature is active."""
+        entries = np.flatnonzero(self.matrix.indices == place)
+        rows = np.searchsorted(self.matrix.indptr, entries, "right") - 1
+        if self.holds_q:
+            rows = np.searchsorted(self.choices.first_pair, rows, "right") - 1
+        return rows.astype(np.int32)
 
     def by_state(self, weights: Floats) -> Floats:
         """Returns X w. Of a state's several pairs, the one that is furthest from 0 counts."""

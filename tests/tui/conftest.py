@@ -1,6 +1,8 @@
 import asyncio
+import gc
 import json
 import shlex
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +12,7 @@ from textual import events
 from tests.tui.picture import picture
 from tui.app import MdpApp
 from tui.cli import main
-from tui.cli.launch import read_command
+from tui.cli.launch import _GC_THRESHOLDS, _SWITCH_INTERVAL, read_command
 from tui.destination import Destination
 from tui.render.palette import Palette
 from tui.render.text import plain
@@ -18,6 +20,14 @@ from tui.screens.debugger.screen import DebuggerScreen
 
 PATIENCE = 120
 """Seconds. A first run has to compile."""
+DELAYS = (
+    "screens.debugger.features.views.SHORTEST_FRAME",
+    "screens.debugger.panes._CHART_DELAY",
+    "screens.page._AFTER_WINDOW",
+    "screens.page._LESSON_POLL",
+    "workers.runner._MAX_PAUSE",
+)
+"""Waits that are there for the eye, or to let a key go first."""
 
 
 class User:
@@ -55,8 +65,7 @@ class User:
     async def press(self, keys, drawn=True):
         for key in keys.split():
             self.app.post_message(events.Key(key, key if len(key) == 1 else None))
-            await self.pilot.pause(0)
-            await self.settle(drawn=False)
+            await self._until_carried_out()
         await self.settle(drawn)
 
     async def type(self, text):
@@ -70,13 +79,24 @@ class User:
             async with asyncio.timeout(PATIENCE):
                 while not (wanted() if callable(wanted) else wanted in self.text):
                     assert self.app.is_running, self.app._exception
-                    await asyncio.sleep(0.005)
+                    await asyncio.sleep(0.002)
         except TimeoutError:
             pytest.fail(f"Never saw {wanted!r} in:\n{self.text}")
 
     async def settle(self, drawn=True):
         """Wait for Step or Watch to carry out its orders and, if `drawn`, to draw its charts."""
+        await self._until_carried_out()
+        page = self.page
+        await self.until(lambda: self.app.refusal or not (page.draw_later.due and page.is_active))
+        if drawn and isinstance(page, DebuggerScreen) and page.is_in_front and self.app.is_running:
+            await self.until(lambda: self.app.refusal or page.run.runner.running or page.drawn)
         await self.pilot.pause(0)
+
+    async def _until_carried_out(self):
+        """The events so far have been handled. Unlike the pilot's pause, it paints no frame."""
+        await self.pilot._wait_for_screen()
+        if self.page.window.dialog:  # The field's keys go up to the app and come back.
+            await self.pilot.pause(0)
         if isinstance(page := self.page, DebuggerScreen) and self.app.is_running:
             runner = page.run.runner
 
@@ -85,14 +105,24 @@ class User:
 
             # A refused command line quits the app, perhaps before the runner is idle.
             await self.until(lambda: self.app.refusal or caught_up())
-            if drawn and page.is_active:
-                await self.until(lambda: runner.running or page.drawn)
-        await self.pilot.pause(0)
 
 
 @pytest.fixture
-def drive():
+def _tuned_interpreter():
+    """Threads take turns and garbage is collected as in the real app."""
+    interval, thresholds = sys.getswitchinterval(), gc.get_threshold()
+    sys.setswitchinterval(_SWITCH_INTERVAL)
+    gc.set_threshold(*_GC_THRESHOLDS)
+    yield
+    sys.setswitchinterval(interval)
+    gc.set_threshold(*thresholds)
+
+
+@pytest.fixture
+def drive(monkeypatch, _tuned_interpreter):
     """Runs `script(user)` on the app, as a command line or a `Destination` starts it."""
+    for delay in DELAYS:
+        monkeypatch.setattr(f"tui.{delay}", 0.001)
 
     def drive(command, script, size=(80, 24), palette=None):
         opening = command or Destination("home")

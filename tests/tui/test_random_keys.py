@@ -11,7 +11,6 @@ from textual.geometry import Size
 
 from engine.errors import InputError
 from tui.render.palette import Palette
-from tui.screens.page import Page
 from tui.workers import runner
 
 FILES = {
@@ -85,7 +84,7 @@ def gesture(app, random):
         wheel = [random.choice([events.MouseScrollDown, events.MouseScrollUp])] * 3
         kinds = wheel if draw < 0.08 else [events.MouseDown, events.MouseUp]
         return [kind(None, x, y, 0, 0, 1, False, False, False) for kind in kinds]
-    if not isinstance(app.screen, Page):
+    if app.screen.window.dialog:
         if draw < 0.3:
             return [key("ctrl+u"), events.Paste(random.choice(TEXTS))]
         return [key(random.choice(IN_DIALOGS)) for _ in range(random.randint(1, 3))]

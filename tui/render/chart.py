@@ -1,10 +1,11 @@
 """Draws a chart in the terminal: a sketch of its lines, with axes, levels and a legend."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
-from rich.segment import Segment
 
 from engine.arrays import Floats
 from engine.reports.chart import Chart, Series
@@ -52,7 +53,8 @@ def draw_chart(chart: Chart, width: int, height: int, palette: Palette) -> list[
     for number, row in zip(reversed(range(plot.rows)), _canvas(chart, plot, palette), strict=True):
         label = plot.y.ticks.get(number, "")
         axis = (label.rjust(plot.gutter - 1), palette.muted), ("┤" if label else "│", palette.faint)
-        body.append(list(Segment.simplify(line(*axis, *row))))
+        runs = groupby(row, key=itemgetter(1))
+        body.append(line(*axis, *(("".join([c for c, _ in run]), style) for style, run in runs)))
     if len(top) + plot.rows + 1 == height:
         return [*top, *body, line((_x_labels(plot, chart.x_label), palette.muted))]
     name = f" {chart.x_label}"[: plot.columns].rstrip()

@@ -12,12 +12,15 @@ from rich.segment import Segment
 from rich.style import Style
 
 from tui.render.palette import Palette
-from tui.render.text import HEADING_MARK, Line, beside, boxed, rule
+from tui.render.text import HEADING_MARK, Line, beside, boxed, cells_in, cut, line, rule
 
 FRAMED_FROM = 100
 """The width of screen from which panels have frames."""
 FRAME_COLUMNS = 4
 FRAME_ROWS = 2
+WINDOW_BORDER = 6, 2
+"""The columns and rows that a dialog's frame takes."""
+_PADDING = Segment("  ")
 
 DrawPanel: TypeAlias = Callable[[int, int], list[Line]]
 """Draws a heading and what is under it, for a width and a height."""
@@ -49,6 +52,29 @@ def _edge(left: str, row: Line, right: str, style: Style) -> Line:
     """Returns a heading or a rule between two corners, `FRAME_COLUMNS` wider."""
     joint = ROUNDED.top if row and row[-1].text.endswith(ROUNDED.top) else " "
     return [Segment(left, style), *row, Segment(joint + ROUNDED.top + right, style)]
+
+
+def window_lines(
+    title: str, keys: str, lines: Sequence[Line], width: int, height: int, palette: Palette
+) -> list[Line]:
+    """Returns a dialog's lines in a frame, with its title at the top and its keys at the foot."""
+    style, edge = Style(color=palette.accent.color), ROUNDED.top
+    name = cut(title, width).rstrip()
+    before, after = (edge * (width + 1 - cells_in(text)) for text in (keys, name))
+    side = Segment(ROUNDED.mid_left, style)
+    return [
+        line(
+            (f"{ROUNDED.top_left}{edge} ", style),
+            (name, palette.accent),
+            (f" {after}{ROUNDED.top_right}", style),
+        ),
+        *([side, _PADDING, *row, _PADDING, side] for row in boxed(lines, width, height)),
+        line(
+            (f"{ROUNDED.bottom_left}{before} ", style),
+            keys,
+            (f" {edge}{ROUNDED.bottom_right}", style),
+        ),
+    ]
 
 
 def as_lower_edge(row: Line, palette: Palette) -> Line:

@@ -131,7 +131,7 @@ class Palette:
 
     def series(self, number: int) -> Style:
         inks = _SERIES["few" if self.colours < 256 else self.theme]
-        return Style(color=Color.from_ansi(inks[number % len(inks)]) if self.colours else None)
+        return _in_colour(inks[number % len(inks)]) if self.colours else Style()
 
     def ramp_colours(self, signed: bool) -> tuple[Colour, ...]:
         """Returns the colours from low to high. A signed ramp has zero in the middle."""
@@ -154,6 +154,11 @@ class Palette:
     def fill(self, colour: Colour) -> Style:
         """Returns a background colour, with text that can be read on it."""
         return _filled(colour) if self.colours else Style()
+
+
+@cache
+def _in_colour(colour: Colour) -> Style:
+    return Style(color=rich_colour(colour))
 
 
 def rgb(triplet: ColorTriplet) -> Colour:

@@ -54,10 +54,13 @@ def sketch(
         strokes[s.colour].append(_Stroke(tuple(x[kept].tolist()), tuple(y[kept].tolist()), joined))
     layers = {colour: _plotted(tuple(each), width, rows) for colour, each in strokes.items()}
     canvas: list[list[Glyph]] = [[(" ", None)] * width for _ in range(rows)]
+    pens = {
+        c: (_symbol(c, several, palette), palette.faint if c is None else palette.series(c))
+        for c in layers
+    }
     for column in range(width):
         for colour in _painting_order(layers, column):
-            symbol = _symbol(colour, several, palette)
-            style = palette.faint if colour is None else palette.series(colour)
+            symbol, style = pens[colour]
             for row, dots in layers[colour][column].items():
                 canvas[row][column] = symbol or dots, style
     return canvas

@@ -1,19 +1,18 @@
-"""Tables, laid out by Rich. A cell is never parsed as markup, so users' text stays as it is."""
+"""Tables. Rich wraps their cells, and never parses them as markup, so users' text stays text."""
 
 import textwrap
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.console import Console
 from rich.segment import Segment
+from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
-from tui.render.text import Line, Part, cells_in, line
+from tui.render.text import Line, Part, cells_in, fitted, line, width_of
 
-_Row: TypeAlias = tuple[tuple[Segment, ...], ...]
 _CONSOLE = Console(width=80, height=24, legacy_windows=False)
 """It only lays out, and never prints. Its size plays no part."""
 _MIN_FIRST_WIDTH = 4
@@ -31,36 +30,32 @@ class Column(NamedTuple):
 def draw_table(
     rows: Sequence[Sequence[Part | Line]], columns: Sequence[Column], gap: int = 1
 ) -> list[Line]:
-    """Returns the lines of a table. Give it only the rows in view: each takes about 0.1 ms."""
-    cells = tuple(
-        tuple(tuple(cell if isinstance(cell, list) else line(cell)) for cell in row) for row in rows
-    )
-    return [list(row) for row in _rendered(cells, tuple(columns), gap)] if rows else []
+    """Returns the lines of a table, each padded to its full width."""
+    cells = [[cell if isinstance(cell, list) else line(cell) for cell in row] for row in rows]
+    if any(column.wraps for column in columns):
+        return _wrapped(cells, columns, gap) if rows else []
+    # Rich would take a sixth of the time of a key to do no more than this.
+    space = Segment(" " * gap)
+    padded = (map(_padded, row, columns) for row in cells)
+    return [[part for cell in row for part in (space, *cell)][1:] for row in padded]
 
 
-@lru_cache(maxsize=32)
-def _rendered(rows: tuple[_Row, ...], columns: tuple[Column, ...], gap: int) -> list[Line]:
+def _padded(cell: Line, column: Column) -> Line:
+    width, cell = max(1, column.width), [Segment(t.replace("\n", " "), s) for t, s, _ in cell]
+    if column.right and (spare := width - width_of(cell)) >= 0:
+        return [Segment(" " * spare), *cell]
+    return fitted(cell, width)
+
+
+def _wrapped(rows: list[list[Line]], columns: Sequence[Column], gap: int) -> list[Line]:
     table = Table.grid(padding=(0, gap, 0, 0))
-    for width, _, wraps in columns:
-        table.add_column(
-            width=max(1, width), no_wrap=not wraps, overflow="fold" if wraps else "ellipsis"
-        )
-    texts = [list(map(_text, row, columns)) for row in rows]
-    if not any(column.wraps for column in columns):
-        # Rich's time goes by the cell, so each column is given to it as one cell of many lines.
-        texts = [[Text("\n").join(column) for column in zip(*texts, strict=True)]]
-    for row in texts:
-        table.add_row(*row)
+    for column in columns:
+        table.add_column(width=max(1, column.width), overflow="fold")
+    for row in rows:
+        cells = (c if at.wraps else _padded(c, at) for c, at in zip(row, columns, strict=True))
+        table.add_row(*(Text.assemble(*((t, s or "") for t, s, _ in cell)) for cell in cells))
     options = _CONSOLE.options.update_width(sum(max(1, c.width) + gap for c in columns))
     return _CONSOLE.render_lines(table, options, pad=False)
-
-
-def _text(cell: Sequence[Segment], column: Column) -> Text:
-    text = Text.assemble(*((text.replace("\n", " "), style or "") for text, style, _ in cell))
-    if column.right:
-        # Rich's own justifying would drop the spaces that keep numbers in line beside a mark.
-        text.pad_left(max(0, column.width - cells_in(text.plain)))
-    return text
 
 
 def tabulated(rows: Sequence[Sequence[Part]], width: int, spread: int = 1) -> list[Line]:
@@ -99,6 +94,11 @@ def labelled(rows: Sequence[tuple[Part, str]], indent: int, width: int) -> list[
     """Returns each label with its text beside it, wrapped. A row without text is left out."""
     columns = Column(indent - 1, wraps=True), Column(width - indent, wraps=True)
     return [trimmed(row) for row in draw_table([row for row in rows if row[1]], columns)]
+
+
+def paragraphs(text: str, width: int, style: Style | None = None) -> list[Line]:
+    """Wraps each line of a text, which may be the user's and have wide characters."""
+    return draw_table([[(row, style)] for row in text.split("\n")], [Column(width, wraps=True)])
 
 
 def trimmed(row: Line) -> Line:

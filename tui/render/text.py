@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import zip_longest
 from typing import TypeAlias
 
@@ -64,8 +65,14 @@ def sentence_case(text: str) -> str:
 
 
 def wrapped(text: str, width: int, style: Style | None = None) -> list[Line]:
-    rows = textwrap.wrap(text, max(1, width), break_on_hyphens=False)
-    return [line((row, style)) for row in rows]
+    return [[Segment(row, style)] for row in _rows_of(text, max(1, width))]
+
+
+@lru_cache(maxsize=512)
+def _rows_of(text: str, width: int) -> list[str]:
+    if 0 < len(text) <= width and text.isprintable() and not text.endswith(" "):
+        return [text]
+    return textwrap.wrap(text, width, break_on_hyphens=False)
 
 
 def flowed(items: Iterable[Line], width: int, gap: int = 2) -> list[Line]:

@@ -24,12 +24,15 @@ from tui.widgets.debouncer import Debouncer
 from tui.widgets.dialogs import Dialog, Notice, Option, Picker
 from tui.widgets.help import Help
 from tui.widgets.pane import Pane
+from tui.widgets.window import Window
 
 _Answer = TypeVar("_Answer")
 
 GETTING_READY = "Getting ready."
 _LESSON_POLL = 0.02
 """Seconds between looks at a run that a lesson waits for."""
+_AFTER_WINDOW = 0.02
+"""Seconds by which the page's drawing follows a dialog's, which must not wait for it."""
 _MAX_STATUS_ERROR = 100
 """Characters. A longer error may not fit in the status line, so it gets a dialog too."""
 
@@ -55,6 +58,8 @@ class Page(Screen[None], inherit_bindings=False):
         super().__init__()
         self._tabs, self._keys = Bar("tabs", self.perform), Bar("keys", self.perform)
         self._prompt = Pane("prompt")
+        self.window = Window(closed=lambda: self.draw_later(_AFTER_WINDOW))
+        self.draw_later = self.debounced(self._draw_all)
         self.message: StatusMessage | None = None
         self._performing = False
         self.stage = LessonStage()
@@ -69,6 +74,11 @@ class Page(Screen[None], inherit_bindings=False):
         """The size of the body."""
         width, height = self.app.size
         return Size(width, max(0, height - 2 - len(self._prompt.lines)))
+
+    @property
+    def is_in_front(self) -> bool:
+        """Whether it is the page on screen, and no dialog covers it."""
+        return self.is_active and not self.window.dialog
 
     def body(self) -> Iterable[Widget]:
         raise NotImplementedError
@@ -99,11 +109,15 @@ class Page(Screen[None], inherit_bindings=False):
         """Returns the command line that repeats what is on screen."""
         return f"mdp-tui {self.tab}"
 
+    def left_alone(self) -> None:
+        """Called when a dialog or another page comes in front of this one."""
+
     def save(self) -> None:
         """Called when the app is about to quit. It must not take long."""
 
     def compose(self) -> ComposeResult:
         yield from (self._tabs, self._prompt, Container(*self.body(), id="body"), self._keys)
+        yield from (self.window, self.window.input)
 
     def all_actions(self) -> list[Action]:
         app = self.app
@@ -179,7 +193,7 @@ class Page(Screen[None], inherit_bindings=False):
     def report_error(self, error: InputError) -> None:
         text = str(error)
         self.tell(text, warning=True)
-        if self.is_active and (len(text) > _MAX_STATUS_ERROR or not self.has_status_line):
+        if self.is_in_front and (len(text) > _MAX_STATUS_ERROR or not self.has_status_line):
             self.notice("That did not work", text)
 
     def debounced(self, function: Callable[[], object]) -> Debouncer:
@@ -187,6 +201,13 @@ class Page(Screen[None], inherit_bindings=False):
         return Debouncer(self, function)
 
     def redraw(self) -> None:
+        if self.window.dialog:
+            self.draw_later(_AFTER_WINDOW)
+        else:
+            self._draw_all()
+
+    def _draw_all(self) -> None:
+        self.draw_later.cancel()
         if self._performing or not (self.is_mounted and self.is_current):
             return
         prompt = self._lesson_prompt()
@@ -216,12 +237,18 @@ class Page(Screen[None], inherit_bindings=False):
 
     def press(self, key: str) -> bool:
         """Performs the key's action, and returns whether it has one."""
+        if self.window.dialog:
+            return self.window.press(key)
         if action := next((a for a in self.all_actions() if key in a.keys.split()), None):
             self.perform(action)
         return action is not None
 
     def on_resize(self) -> None:
-        self.redraw()
+        self.window.draw()
+        self._draw_all()
+
+    def on_screen_suspend(self) -> None:
+        self.left_alone()
 
     def on_screen_resume(self) -> None:
         self.redraw()
@@ -234,18 +261,16 @@ class Page(Screen[None], inherit_bindings=False):
 
     def ask(self, dialog: Dialog[_Answer], then: Callable[[_Answer], object]) -> None:
         """Shows a dialog, and passes its answer to `then` unless it is cancelled."""
-
-        def answered(answer: _Answer | None) -> None:
-            if answer is not None:
-                self.perform(Action.unbound("answer", partial(then, answer)))
-
-        self.app.push_screen(dialog, answered)
+        self.left_alone()
+        self.window.open(
+            dialog, lambda it: self.perform(Action.unbound("answer", partial(then, it)))
+        )
 
     def notice(self, title: str, text: str, note: str = "") -> None:
         self.show_dialog(Notice(title, text, note))
 
     def show_dialog(self, dialog: Dialog[Any]) -> None:
-        self.app.push_screen(dialog)
+        self.ask(dialog, lambda _: None)
 
     def _show_palette(self) -> None:
         """Opens the list of all that can be found.

@@ -1,7 +1,7 @@
 """The screen as it should be and as it was last sent, and the output that updates it."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple, TypeAlias
 
 from rich.cells import cell_len
@@ -47,14 +47,14 @@ class ScreenBuffer:
         return bool(self._waits)
 
     def draw(self, picture: str) -> None:
-        (x, y), styles = self._cursor, _styles("")
+        (x, y), style = self._cursor, ""
         for row, column, codes, text in _PIECES.findall(picture):
             if row:
                 x, y = int(column) - 1, int(row) - 1
             elif not text:
-                styles = _styles(codes)
+                style = codes
             elif y < len(self._wanted):
-                cells = [(c, styles[c == " "]) for c in _by_cell(text)[: max(0, self._width - x)]]
+                cells = _cells(text, style)[: max(0, self._width - x)]
                 self._wanted[y][x : x + len(cells)] = cells
                 self._waits.setdefault(y, 0)
                 x += len(cells)
@@ -80,16 +80,24 @@ class ScreenBuffer:
         return [] if wanted == sent else [x for x, cell in enumerate(wanted) if cell != sent[x]]
 
     def _row(self, y: int, stale: list[int], style: _Style) -> tuple[str, _Style]:
-        row, parts, at = self._wanted[y], [], -_MIN_JUMP
+        row, parts, at, last = self._wanted[y], [], -_MIN_JUMP, None
         for x in stale:
             if x - at >= _MIN_JUMP or None in row[at:x]:
                 at = x - bool(x and (cell := row[x]) and not cell[0])
                 parts.append(f"\x1b[{y + 1};{at + 1}H")
             for character, wanted in filter(None, row[at : x + 1]):
-                codes, style = _switch(style, wanted)
-                parts.append(codes + character)
+                if wanted is not last:
+                    codes, style = _switch(style, last := wanted)
+                    parts.append(codes)
+                parts.append(character)
             at = x + 1
         return "".join(parts), style
+
+
+@lru_cache(maxsize=4096)
+def _cells(text: str, codes: str) -> list[_Cell]:
+    styles = _styles(codes)
+    return [(character, styles[character == " "]) for character in _by_cell(text)]
 
 
 def _by_cell(text: str) -> str | list[str]:

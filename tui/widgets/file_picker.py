@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from textual.geometry import Size
+
 from engine.files import typed_path
 from engine.typed_text import printable
 from tui.widgets.dialogs import Option, Picker
@@ -12,12 +14,12 @@ _MAX_LISTED = 300
 
 
 class FilePicker(Picker[Path]):
+    placeholder = "Type a name or a path"
+
     def __init__(self, title: str) -> None:
         super().__init__(title, ())
-        self.search.placeholder = "Type a name or a path"
-        self.search.select_on_focus = False
 
-    def wanted_size(self) -> tuple[int, int]:
+    def wanted_list_size(self, screen: Size) -> tuple[int, int]:
         return 66, 18
 
     def matching(self, text: str) -> Sequence[Option[Path]]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from textual.geometry import Size
+
 from tui.actions import Action
 from tui.render.menu import reading_lines, with_scrollbar
 from tui.render.text import Line, line
@@ -43,24 +45,29 @@ class Help(ListDialog[None]):
         self._entries = [
             *(Option(name, text, None, "On this screen") for name, text in guide.items()),
             *(
-                Option(" ".join(each.shown_keys[:2]), each.help, None, each.group, each.synonyms)
+                Option(
+                    " ".join(each.shown_keys[:2]),
+                    each.help,
+                    None,
+                    each.group,
+                    f"{each.name} {each.synonyms}",
+                )
                 for each in sorted(actions, key=lambda action: groups.index(action.group))
             ),
             *(Option(name, text, None, "Words") for name, text in WORDS.items()),
         ]
-        self._lines: list[Line] = []
 
-    def wanted_size(self) -> tuple[int, int]:
-        return _WIDTH, self.app.size.height - 12 if self.app.size.height > 36 else 24
-
-    def narrow(self, text: str) -> None:
-        found, palette = matching(self._entries, text), self.palette
-        self._lines = reading_lines(found, self.room.width - 2, palette)
-        self._lines = self._lines or [line(("Nothing matches.", palette.muted))]
+    def wanted_list_size(self, screen: Size) -> tuple[int, int]:
+        return _WIDTH, screen.height - 10 if screen.height > 34 else 24
 
     def move(self, down: int) -> None:
-        self.first = max(0, min(self.first + down, len(self._lines) - self.room.height))
+        self.first += down
 
-    def lines(self) -> list[Line]:
-        shown = self._lines[self.first : self.first + self.room.height]
-        return with_scrollbar(shown, self.first, len(self._lines), self.room.width, self.palette)
+    def list_lines(self, width: int, height: int) -> list[Line]:
+        palette = self.palette
+        lines = reading_lines(matching(self._entries, self.text), width - 2, palette)
+        self.first = max(0, min(self.first, len(lines) - height))
+        shown = lines[self.first : self.first + height]
+        if not lines:
+            return [line(("Nothing matches.", palette.muted))]
+        return with_scrollbar(shown, self.first, len(lines), width, palette)

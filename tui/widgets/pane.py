@@ -12,6 +12,14 @@ from textual.widget import Widget
 from tui.render.text import Line, fitted
 
 
+def place(widget: Widget, box: tuple[int, int, int, int] | None) -> None:
+    """Puts a widget at a column and row, with a width and height, or hides it."""
+    widget.display = box is not None
+    if box:
+        styles = widget.styles
+        styles.offset, styles.width, styles.height = (box[0], box[1]), box[2], box[3]
+
+
 class Pane(Widget):
     ALLOW_SELECT = False
 
@@ -39,7 +47,7 @@ class Pane(Widget):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         """Skips the borders, padding and tints that make Textual's version several times slower."""
-        width, base = self.region.width, self.rich_style
+        width, base = self.outer_size.width, self.visual_style.rich_style
         if self._strips_key != (width, base):
             self._strips_key, self._strips = (width, base), {}
         filters = [f for f in self.get_line_filters() if not isinstance(f, ANSIToTruecolor)]

@@ -1,17 +1,12 @@
 """The settings of a run, as a form. Its fields come from the settings' own declarations."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from typing import ClassVar, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
-from textual import events
-from textual.actions import SkipAction
-from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, VerticalScroll
-from textual.widget import Widget
-from textual.widgets import Input, Static
+from textual.geometry import Size
 
 from engine import catalog
 from engine.debugger.session import SEEDS, Setup
@@ -21,8 +16,11 @@ from engine.learners.schedule import Schedule
 from engine.problem import Problem
 from engine.runs.spec import RunSpec
 from engine.settings import Choice, Setting, in_effect, read_pairs, switch
+from tui.render.menu import window_start, with_scrollbar
 from tui.render.schedules import preview
-from tui.widgets.dialogs import Dialog, field
+from tui.render.table import paragraphs
+from tui.render.text import Line, boxed, cells_in, cut, line, rule
+from tui.widgets.window import Dialog, Field
 
 Groups: TypeAlias = Mapping[str, Sequence[tuple[Setting, str]]]
 """For each group's title, its settings and the text that each begins with."""
@@ -31,8 +29,9 @@ Texts: TypeAlias = Mapping[str, dict[str, str]]
 Done: TypeAlias = Callable[[InputError | None], object]
 
 _WIDTH = 74
-_OTHER_ROWS = 7
-"""The window's border, and the advice under the fields."""
+_INDENT, _ADVICE_ROWS = 2, 3
+_MOVES = {"up": -1, "shift+tab": -1, "down": 1, "tab": 1}
+_TURNS = {"left": -1, "right": 1}
 _OPTIONS = Setting(
     "options",
     lambda text: read_pairs(text.split()),
@@ -41,135 +40,152 @@ _OPTIONS = Setting(
 )
 
 
-class SettingsForm(Dialog[None]):
-    """`submit` is given the texts, and says when it is done whether they were refused."""
+@dataclass(eq=False)
+class _FormRow:
+    group: str
+    setting: Setting
+    text: str
+    applies: bool = True
+    """Whether it has an effect, given the others in its group."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down", "app.focus_next", show=False, priority=True),
-        Binding("up", "app.focus_previous", show=False, priority=True),
-        Binding("right", "choose(1)", show=False, priority=True),
-        Binding("left", "choose(-1)", show=False, priority=True),
-    ]
+    @property
+    def value(self) -> Any:
+        return self.setting.read(self.text.strip() or self.setting.default)
 
-    def __init__(self, title: str, groups: Groups, submit: Callable[[Texts, Done], object]) -> None:
-        super().__init__()
-        self._title, self._submit, self._busy = title, submit, False
-        self._fields = {
-            field(text, setting.default): (group, setting)
-            for group, settings in groups.items()
-            for setting, text in settings
-        }
-        self._advice = Static(markup=False, id="advice")
-        self._labels: dict[Input, Static] = {}
-        self.first_setting = ""
-        """The name of the setting to begin at, if not the first."""
-
-    def compose(self) -> ComposeResult:
-        rows: list[Widget] = []
-        last = None
-        labels = max(len(setting.form_label) for _, setting in self._fields.values())
-        for typed, (group, setting) in self._fields.items():
-            if group != last:
-                rows.append(Static(last := group, markup=False, classes="group"))
-            label = self._labels[typed] = Static(setting.form_label, markup=False)
-            label.styles.width = labels + 4
-            rows.append(Horizontal(label, typed, classes="row"))
-        fields = VerticalScroll(*rows, id="fields", can_focus=False)
-        keys = "↑↓ move · enter apply · esc cancel"
-        window = self.window(self._title, keys, _WIDTH, fields, self._advice)
-        window.styles.height = 2 * len(rows) - len(self._fields) + _OTHER_ROWS
-        yield window
-
-    def on_mount(self) -> None:
-        self._disable_idle_fields()
-        for typed, (_, setting) in self._fields.items():
-            if setting.name == self.first_setting:
-                typed.focus()
-
-    def _disable_idle_fields(self) -> None:
-        """Disables the fields that have no effect, given the others in their group."""
-        for title in {group for group, _ in self._fields.values()}:
-            fields = {typed: s for typed, (group, s) in self._fields.items() if group == title}
-            texts = {s.name: typed.value for typed, s in fields.items() if typed.value.strip()}
-            with suppress(InputError):  # A value is half typed.
-                applying = in_effect([*fields.values()], texts)
-                for typed, setting in fields.items():
-                    typed.disabled = self._labels[typed].disabled = setting not in applying
-
-    def action_choose(self, by: int) -> None:
-        """Takes the next word of a setting that has only a few. Otherwise the key edits text."""
-        typed = self.focused
-        if not (isinstance(typed, Input) and (words := _words_of(self._fields[typed][1]))):
-            raise SkipAction
-        place = words.index(typed.value) + by if typed.value in words else 0
-        typed.value = words[place % len(words)]
-        typed.select_all()
-
-    def _value(self, typed: Input) -> object:
-        setting = self._fields[typed][1]
-        return setting.read(typed.value.strip() or setting.default)
-
-    def _say(self, text: str, error: bool = False) -> None:
-        self._advice.update(text)
-        self._advice.set_class(error, "error")
-
-    def _advise(self, typed: Input) -> bool:
-        """Explains a field, and returns whether its value is valid."""
-        setting = self._fields[typed][1]
+    @property
+    def refusal(self) -> str:
+        """Why its text is not valid, or nothing."""
         try:
-            value = self._value(typed)
+            _ = self.value
         except InputError as error:
-            self._say(str(error), error=True)
-            typed.add_class("error")
-            return False
-        typed.remove_class("error")
+            return str(error)
+        return ""
+
+
+class SettingsForm(Dialog[None]):
+    """`apply` is given the texts, and says when it is done whether they were refused."""
+
+    keys = "↑↓ move · enter apply · esc cancel"
+
+    def __init__(self, title: str, groups: Groups, apply: Callable[[Texts, Done], object]) -> None:
+        super().__init__(title)
+        self._apply, self._busy, self._refusal = apply, False, ""
+        self._groups = {
+            group: [_FormRow(group, *each) for each in settings]
+            for group, settings in groups.items()
+            if settings
+        }
+        self._rows = [row for rows in self._groups.values() for row in rows]
+        self._listed: list[_FormRow | str] = [
+            each for group, rows in self._groups.items() for each in ("", group, *rows)
+        ]
+        """Each line of the list: a blank, a group's title or a row."""
+        self._indent = _INDENT + max(cells_in(row.setting.form_label) for row in self._rows) + 2
+        self._first = 0
+        self._find_those_that_apply()
+        self._choose(next(row for row in self._rows if row.applies))
+
+    def begin_at(self, name: str) -> None:
+        for row in self._rows:
+            if row.setting.name == name and row.applies:
+                self._choose(row)
+
+    def _choose(self, row: _FormRow) -> None:
+        self._chosen, self.text, self._refusal = row, row.text, ""
+
+    def _find_those_that_apply(self) -> None:
+        for rows in self._groups.values():
+            texts = {row.setting.name: row.text for row in rows if row.text.strip()}
+            with suppress(InputError):  # A value is half typed.
+                applying = in_effect([row.setting for row in rows], texts)
+                for row in rows:
+                    row.applies = row.setting in applying
+
+    def wanted_size(self, screen: Size) -> tuple[int, int]:
+        return _WIDTH, len(self._listed) + 2 + _ADVICE_ROWS
+
+    def lines(self) -> list[Line]:
+        (width, height), palette, listed = self.room, self.palette, self._listed
+        height, place = max(1, height - 1 - _ADVICE_ROWS), listed.index(self._chosen)
+        if isinstance(listed[place - 1], str):  # Its group's title comes into view with it.
+            self._first = min(self._first, place - 2)
+        self._first = window_start(self._first, place, len(listed), height)
+        rows = [self._line(each) for each in listed[self._first : self._first + height]]
+        rows = with_scrollbar(rows, self._first, len(listed), width, palette)
+        refusal = self._refusal or self._chosen.refusal
+        advice = paragraphs(refusal or self._advice(), width, palette.warning if refusal else None)
+        return [*boxed(rows, width, height), rule(width, palette), *advice]
+
+    def _line(self, row: _FormRow | str) -> Line:
+        palette = self.palette
+        if isinstance(row, str):
+            return line((row, palette.strong))
+        label = cut(" " * _INDENT + row.setting.form_label, self._indent)
+        if row is self._chosen:
+            return line((label, palette.accent))
+        if not row.applies:
+            return line((label + (row.text or row.setting.default), palette.faint))
+        style = palette.warning if row.refusal else None if row.text else palette.muted
+        return line(label, (row.text or row.setting.default, style))
+
+    def field(self) -> Field:
+        row, y = self._chosen, self._listed.index(self._chosen) - self._first
+        return Field(self._indent, y, row.setting.default, True, row.group + row.setting.name, 2)
+
+    def _advice(self) -> str:
+        if self._busy:
+            return "Working…"
+        setting, value = self._chosen.setting, self._chosen.value
         text = f"{setting.help} By default {setting.default}." if setting.default else setting.help
         if isinstance(value, Schedule):
-            text += f"\n{preview(value, self._episodes())}"
-        elif words := _words_of(setting):
-            text += f" ← → choose: {', '.join(words)}."
-        self._say(text)
-        return True
+            return f"{text}\n{preview(value, self._episodes())}"
+        words = _words_of(setting)
+        return f"{text} ← → choose: {', '.join(words)}." if words else text
 
     def _episodes(self) -> int:
-        typed, (_, setting) = next(
-            item for item in self._fields.items() if item[1][1].name == "episodes"
-        )
-        try:
-            return int(setting.read(typed.value))
-        except InputError:
-            return int(setting.default)
+        row = next(row for row in self._rows if row.setting.name == "episodes")
+        return int(row.setting.read(row.setting.default) if row.refusal else row.value)
 
-    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        if isinstance(event.widget, Input):
-            for typed, label in self._labels.items():
-                label.set_class(typed is event.widget, "focused")
-            self._advise(event.widget)
+    def typed(self) -> None:
+        self._chosen.text, self._refusal = self.text, ""
+        self._find_those_that_apply()
 
-    def on_input_changed(self, event: Input.Changed) -> None:
-        if event.input.has_focus:
-            self._advise(event.input)
-            self._disable_idle_fields()
+    def press(self, key: str) -> bool:
+        """Moves, or takes the next word of a setting that has only a few."""
+        if down := _MOVES.get(key):
+            self.move(down)
+            return True
+        if not ((by := _TURNS.get(key)) and (words := _words_of(self._chosen.setting))):
+            return False
+        self.text = words[(words.index(self.text) + by) % len(words) if self.text in words else 0]
+        self.typed()
+        return True
 
-    def on_input_submitted(self) -> None:
-        texts: dict[str, dict[str, str]] = {group: {} for group, _ in self._fields.values()}
-        for typed, (group, setting) in self._fields.items():
-            if typed.disabled:
-                continue
-            if not self._advise(typed):
-                typed.focus()
-                return
-            if (text := typed.value.strip()) not in ("", setting.default):
-                texts[group][setting.name] = text
-        if not self._busy:
-            self._busy = True
-            self._say("Working…")
-            self._submit(texts, self._done)
+    def move(self, down: int) -> None:
+        rows = [row for row in self._rows if row.applies or row is self._chosen]
+        self._choose(rows[(rows.index(self._chosen) + down) % len(rows)])
+
+    def clicked(self, y: int) -> None:
+        shown = self._listed[self._first :][: self.room.height - 1 - _ADVICE_ROWS]
+        if 0 <= y < len(shown) and isinstance(row := shown[y], _FormRow) and row.applies:
+            self._choose(row)
+
+    def submit(self) -> None:
+        rows = [row for row in self._rows if row.applies]
+        if wrong := next((row for row in rows if row.refusal), None):
+            self._choose(wrong)
+        elif not self._busy:
+            self._busy, self._refusal = True, ""
+            texts: Texts = defaultdict(dict)
+            for row in rows:
+                if (text := row.text.strip()) not in ("", row.setting.default):
+                    texts[row.group][row.setting.name] = text
+            self._apply(texts, self._done)
 
     def _done(self, error: InputError | None) -> None:
-        self._busy = False
+        self._busy, self._refusal = False, str(error or "")
         if error:
-            self._say(str(error), error=True)
+            self.window.draw()
         else:
             self.answer(None)
 

@@ -28,8 +28,8 @@ _FLAT_OUT_FRAME = 0.2
 """Seconds. Drawing holds the interpreter, which the run needs between its slices."""
 _EVALUATION_WAIT = 0.004
 """Seconds that a frame waits for policy evaluation, so that it need not be drawn twice."""
-_DRAWING_TIME = 0.02
-"""Seconds left to the UI thread for a frame, since evaluation would halve its speed."""
+_PAUSE_FACTOR, _MAX_PAUSE = 5, 0.4
+"""A slow evaluation waits for so many times as long as the last took, up to so many seconds."""
 _QUIT_TIMEOUT = 0.1
 """Seconds that quitting may wait."""
 
@@ -97,7 +97,10 @@ class Runner:
     """
 
     def __init__(
-        self, speed: "Speed", changed: Callable[[], object], failed: Callable[[InputError], object]
+        self,
+        speed: "Speed",
+        changed: Callable[[Frame], object],
+        failed: Callable[[InputError], object],
     ) -> None:
         self.speed = speed
         self.running = False
@@ -113,7 +116,7 @@ class Runner:
         self._condition = threading.Condition()
         self._session: Session | None = None
         self._abandon = self._closed = False
-        self._evaluation_is_slow = True
+        self._evaluation_took = 3 * _EVALUATION_WAIT
         self._rollout_seed = 0
         self._next_frame = self._next_evaluation = 0.0
         threading.Thread(target=self._serve, daemon=True).start()
@@ -330,20 +333,25 @@ class Runner:
             self._next_evaluation = began + (monotonic() - began) / _EVALUATION_SHARE
 
     def _settle(self, session: "Session") -> None:
-        """Show where the run stopped, and then finish evaluating its policies."""
-        if self._evaluation_is_slow:
+        """Shows where the run stopped, and then finishes evaluating its policies.
+
+        A piece of evaluation holds up the next key, so a slow one waits for a pause in the keys.
+        """
+        if self._evaluation_took > 2 * _EVALUATION_WAIT:
             self._publish()
+            pause = min(_MAX_PAUSE, _PAUSE_FACTOR * self._evaluation_took)
             with self._condition:
-                self._condition.wait_for(lambda: self._orders, _DRAWING_TIME)
+                if self._condition.wait_for(lambda: self._orders, pause):
+                    return
         began = monotonic()
         show = began + _EVALUATION_WAIT
         for _ in self._evaluate(session):
             if monotonic() > show and not self._orders:
                 self._publish()
                 show = monotonic() + 1
+        took = monotonic() - began
         self._publish()
-        if (slow := monotonic() - began > 2 * _EVALUATION_WAIT) or not self._orders:
-            self._evaluation_is_slow = slow
+        self._evaluation_took = max(took, self._evaluation_took) if self._orders else took
 
     def _frame_is_due(self) -> bool:
         return self.wanted and monotonic() >= self._next_frame
@@ -363,4 +371,4 @@ class Runner:
         self.stepping = False
         min_interval = _FLAT_OUT_FRAME if math.isinf(self.speed.base) else SHORTEST_FRAME
         self._next_frame = began + max(min_interval, (monotonic() - began) / _EVALUATION_SHARE)
-        self._call(self._changed)
+        self._call(self._changed, self.frame)

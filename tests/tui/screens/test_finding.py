@@ -28,7 +28,7 @@ def test_palette_finds_a_setting_a_synonym_an_algorithm_and_a_problem(drive):
         await user.press("right enter")
         await user.until(lambda: user.page.run_view.spec.problem_settings)
         assert user.page.run_view.spec.problem_settings == {"slip_to": "sideways"}
-        await user.until(lambda: user.page.is_active)
+        await user.until(lambda: user.page.is_in_front)
         await find(user, "export")
         assert "Write to the folder" in user.text
         await user.press("escape")

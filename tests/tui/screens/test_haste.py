@@ -37,6 +37,6 @@ def test_list_can_be_paged_before_it_is_laid_out(drive):
             user.app.post_message(events.Key(key, None))
         await user.settle()
         await user.press("escape")
-        assert user.app.is_running and user.app.screen is user.page
+        assert user.app.is_running and user.page.is_in_front
 
     drive("", script, size=(5, 2))

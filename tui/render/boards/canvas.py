@@ -6,12 +6,12 @@ from itertools import pairwise
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from engine.arrays import Flags, Ints
+from engine.arrays import Flags, Floats, Ints
 from tui.render.boards.colours import CLEAR, Ink, style_of
 from tui.render.palette import Colour, Palette
 from tui.render.text import Line
@@ -19,6 +19,9 @@ from tui.render.text import Line
 BLANK = ord(" ")
 _SECOND_HALF = "\0"
 """Stands in the column that a wide character spills into."""
+NO_DOTS = 0x2800
+DOTS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]], np.uint32)
+"""What each dot adds to the code of a braille character."""
 
 Point: TypeAlias = tuple[int, int]
 """A column and a row of characters."""
@@ -88,6 +91,15 @@ class Canvas(NamedTuple):
         for layer, drawn in zip(self, (halves, inks, np.where(hollow, CLEAR, lower)), strict=True):
             np.copyto(layer, drawn, "unsafe", where)
 
+    def draw_dots(self, across: Floats, up: Floats, ink: int) -> None:
+        """Draws points as braille dots. Their coordinates run from 0 to 1."""
+        rows, columns = self.characters.shape
+        y = np.round((1 - up) * (4 * rows - 1)).astype(int)
+        x = np.round(across * (2 * columns - 1)).astype(int)
+        places = y // 4, x // 2
+        self.characters[places], self.inks[places] = NO_DOTS, ink
+        np.bitwise_or.at(self.characters, places, DOTS[y % 4, x % 2])
+
     def lines(self, palette: Palette) -> list[Line]:
         """Returns a line for each row, with one segment for each run of one style."""
         keys = self.inks.astype(np.int64) << 32 | (self.fills - CLEAR)
@@ -105,6 +117,11 @@ class Canvas(NamedTuple):
 
 def codes(text: str) -> NDArray[np.uint32]:
     return np.frombuffer(text.encode("utf-32-le"), np.uint32)
+
+
+def among(numbers: np.ndarray, wanted: ArrayLike) -> Flags:
+    """Returns which numbers are one of a few. On a small array `np.isin` takes ten times longer."""
+    return np.asarray(np.equal.outer(wanted, numbers).any(axis=0))
 
 
 def _by_column(text: str) -> str:

@@ -13,7 +13,6 @@ from engine.arrays import NONE, Floats, Ints
 from engine.debugger.weights import Weights
 from engine.layout import Cell
 from engine.problems.discretizer import BinsLayout, Variable
-from engine.reports.chart import Series
 from tui.render.axes import x_axis
 from tui.render.boards.board import (
     READABLE,
@@ -31,7 +30,6 @@ from tui.render.boards.scene import MountainCarBoard, draw_hill
 from tui.render.boards.strips import sample_of
 from tui.render.numbers import format_number
 from tui.render.palette import Palette
-from tui.render.sketch import sketch
 from tui.render.text import Line, heading, line
 
 _GUTTER = 6
@@ -161,14 +159,12 @@ class SurfaceBoard(MountainCarBoard):
             return []
         moves = np.arange(len(path))
         along = np.linspace(0, moves[-1], _DOTS_A_MOVE * len(path))
-        x, y = (np.interp(along, moves, each) for each in np.clip(path, *self._ends.T).T)
-        rows, columns = surface.characters.shape
-        across, up = map(tuple, self._ends)
-        dots = sketch([Series("", x, y, joined=False)], across, up, columns, rows, palette)
-        for row, glyphs in enumerate(dots):
-            for column, (glyph, _) in enumerate(glyphs):
-                if glyph != " ":
-                    surface.write(column, row, glyph, Ink.ROUTE)
+        low, high = self._ends.T
+        shares = np.clip((path - low) / (high - low), 0, 1)
+        across, up = (np.interp(along, moves, each) for each in shares.T)
+        surface.draw_dots(across, up, Ink.ROUTE)
+        if palette.ascii:
+            surface.characters[surface.inks == Ink.ROUTE] = ord("●")
         return [LegendEntry("●" if palette.ascii else "⠒", name, Ink.ROUTE)]
 
     def _draw_marks(
@@ -232,14 +228,14 @@ def _at_each_point(
     heatmap: Heatmap, smooth: Weights, amounts: Floats, actions: Ints
 ) -> tuple[Floats, Ints]:
     """Returns the amount and the action at each point, where the weights tell more than its bin."""
-    estimates = (smooth.matrix @ smooth.now).reshape(len(amounts), -1)
+    estimates = (smooth.matrix @ smooth.now).reshape(len(amounts), -1).T.copy()
     if smooth.holds_q:
-        best = estimates.argmax(axis=1).astype(np.int32)
-        actions = np.where(np.ptp(estimates, axis=1) > 0, best, NONE)
+        best = estimates.argmax(axis=0).astype(np.int32)
+        actions = np.where(np.ptp(estimates, axis=0) > 0, best, NONE)
     if heatmap.quantity == "value":
-        return estimates.max(axis=1), actions
+        return estimates.max(axis=0), actions
     if heatmap.quantity == "Q":
-        return estimates[:, heatmap.shown_actions.max()], actions
+        return estimates[heatmap.shown_actions.max()], actions
     if heatmap.quantity == "change" and smooth.before is not None:
         return smooth.change, actions
     if heatmap.quantity == "spread":
@@ -268,7 +264,7 @@ def _outline_tiles(surface: Canvas, heatmap: Heatmap, smooth: Weights) -> list[L
         return []
     shown, strokes = sample_of(active, min(_MAX_TILES, 1 + rows // _TILES_BY_ROWS)), Strokes()
     for feature in shown:
-        ys, xs = np.nonzero(smooth.by_state(smooth.unit(feature.place)).reshape(-1, columns))
+        ys, xs = np.divmod(smooth.states_with(feature.place), columns)
         if len(xs):
             left, right, top, bottom = xs.min(), xs.max(), ys.min() // 2, ys.max() // 2
             corners = (left, top), (right, top), (right, bottom), (left, bottom), (left, top)

@@ -158,7 +158,7 @@ class Play(Page):
         banner = wrapped(warning, width, self.palette.warning) if trouble else []
         self._banner_rows = len(banner)
         self._pane.show(banner + self._picture(width, height - len(banner)))
-        wait = self.game.wait if self.is_active and not self._view else None
+        wait = self.game.wait if self.is_in_front and not self._view else None
         if wait and not self._tick_later.due:
             self._waited = max(wait, self.app.pacer.backlog)
             self._tick_later(self._waited)
@@ -171,7 +171,7 @@ class Play(Page):
         return draw_table(display, plot, width, height, self.palette)
 
     def _tick(self) -> None:
-        if self.is_active:
+        if self.is_in_front:
             self.game.tick(self._waited)
             self.redraw()
 

@@ -113,9 +113,9 @@ class LiveRun:
         self.unit, self._wanted_position = "round", position
         self.runner.go_to(position)
 
-    def _take_frame(self) -> None:
-        frame = self.runner.frame
-        if frame is None or frame is self.frame:
+    def _take_frame(self, frame: Frame) -> None:
+        """Skips a frame that has been overtaken. The newer one may be of a run yet to open."""
+        if frame is not self.runner.frame:
             return
         ticks = frame.run_views[0].snapshot.ticks
         moved = self.frame is not None and self.view.snapshot.ticks != ticks

@@ -8,7 +8,7 @@ from tui.render.debugger.pane_layout import CHARTS, HEADED, PANES, Box, Places, 
 from tui.render.frame import FRAMED_FROM, as_lower_edge, framed
 from tui.render.text import Line, fitted
 from tui.screens.debugger.feature import Context, Feature
-from tui.widgets.pane import Pane
+from tui.widgets.pane import Pane, place
 
 _CHART_DELAY = 0.02
 """Seconds that a chart waits, so that the answer to a key is drawn first."""
@@ -80,10 +80,7 @@ class DebuggerPanes:
         outlines = {name: outline(name, places, self._framed) for name in places}
         for name, pane in self._panes.items():
             if (box := outlines.get(name)) != self._outlines.get(name):
-                pane.display = box is not None
-                if box:
-                    pane.styles.offset = box.x, box.y
-                    pane.styles.width, pane.styles.height = box.width, box.height
+                place(pane, box)
         self._places, self._outlines = places, outlines
 
     @property

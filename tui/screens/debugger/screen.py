@@ -197,7 +197,7 @@ class DebuggerScreen(Page):
 
     def draw(self) -> None:
         self.has_status_line = "status" in self.viewer.state.panels
-        if self.run.frame and self.is_active:
+        if self.run.frame and self.is_in_front:
             self.app.shown = self.run.frame.setup
         if self.run.frame:
             self._controls.measure()
@@ -208,7 +208,7 @@ class DebuggerScreen(Page):
         """Whether the charts have caught up, and no rollout is playing."""
         return not (self._panes.stale_charts() or self._playback.playing)
 
-    def on_screen_suspend(self) -> None:
+    def left_alone(self) -> None:
         if self.run.runner.running:
             self.run.runner.pause()
 

@@ -63,7 +63,7 @@ class Home(Page, PaintAwareScreen, inherit_bindings=False):
         self._chosen = 0
         self._advice = ""
         self._menu = DrawnMenu([], {}, 0)
-        self.player = PreviewPlayer(self, self.app.pacer, lambda: self.is_active)
+        self.player = PreviewPlayer(self, self.app.pacer, lambda: self.is_in_front)
 
     def body(self) -> Iterable[Widget]:
         return [self._pane]

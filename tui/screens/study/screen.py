@@ -192,7 +192,7 @@ class StudyScreen(Page):
         choose = partial(choose_variation, self, setup, self.begin)
         self._prepare(
             partial(variables, setup.spec),
-            lambda found: self.is_active and choose(found),
+            lambda found: self.is_in_front and choose(found),
             self._report,
         )
 

@@ -177,7 +177,7 @@ def test_policy_from_a_file_plays_in_view_and_off_the_record(at_table, tmp_path,
     async def choose(user, name):
         await user.press("P")
         await user.until("Who takes the seat?")
-        user.app.screen.search.value = name
+        await user.type(name)
         await user.until("Read this policy file.")
         await user.press("enter")
 

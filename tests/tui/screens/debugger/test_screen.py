@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from textual import events
 
 from engine.catalog import ALGORITHMS, PROBLEMS
 from engine.debugger.position import END
 from tui.cli.launch import read_command
-from tui.render.debugger.views import VIEW_NAMES
 from tui.render.palette import Palette
 from tui.store.last_run import last_run
 
@@ -332,12 +332,13 @@ def test_graded_policy_is_shown_with_its_losses_marked(drive):
 @pytest.mark.parametrize("problem", [*PROBLEMS, "gym:Taxi-v4", "gym:CartPole-v1"])
 def test_every_view_curve_and_layout_draws_on_every_problem(drive, problem):
     async def script(user):
-        titles = set()
-        for _ in VIEW_NAMES:
-            titles.add(user.page.viewer.state.view)
-            await user.press(
-                "v c f" if user.page.viewer.state.view != "time" else "c f", drawn=False
-            )
+        page, titles = user.page, set()
+        while (view := page.viewer.state.view) not in titles:
+            titles.add(view)
+            page.press("c")
+            page.press("f" if view == "time" else "v")  # The next would play a rollout.
+            page.press("f")
+            page._panes._draw_chart()
         assert {"value", "policy", "change", "visits", "time"} <= titles
         # The usual learners of these two have no action values.
         assert ("action" in titles) == (problem not in ("baird", "short-corridor"))
@@ -389,8 +390,31 @@ def test_help_is_searchable(drive):
         await user.press("question_mark")
         await user.type("turned")
         await user.until(lambda: "last turned" in user.words and "Quit" not in user.text)
+        await user.press("ctrl+u")
+        await user.type("drive")  # Only the footer's word for it says so.
+        await user.until(lambda: re.search(r"\bD +\w", user.pane("window")))
 
     drive("step", script)
+
+
+def test_dialog_takes_the_mouse_and_the_page_behind_it_gets_none(drive):
+    async def script(user):
+        footer = user.text.splitlines()[-1]
+        await user.press("s")
+        for kind in events.MouseDown, events.MouseUp:  # The pilot's clicks would skip the app.
+            x = footer.index("n step")
+            user.app.post_message(kind(None, x, 41, 0, 0, 1, False, False, False))
+        await user.settle()
+        y, row = next(row for row in enumerate(user.text.splitlines()) if "Step reward" in row[1])
+        await user.pilot.click(offset=(row.index("Step reward"), y))
+        await user.type("-2")
+        await user.press("enter")
+        await user.until(lambda: user.page.is_in_front)
+        await user.settle()
+        assert user.page.run_view.spec.problem_settings == {"step_reward": "-2"}
+        assert user.page.run_view.snapshot.ticks == 0
+
+    drive("step", script, (140, 42))
 
 
 def test_shown_command_repeats_what_is_on_screen(drive):

@@ -84,6 +84,7 @@ class GridBoard(Board):
         self._panels = lru_cache(1)(self.layout.panels)
         self._fitter = Fitter(self.layout, self._panels, problem.action_names, self.scene_width)
         self._picture = lru_cache(2)(draw_picture)
+        self._drawing = lru_cache(2)(self._draw_cells)
 
     def draw(self, context: DrawContext) -> list[Line]:
         heatmap, view, size, palette, _ = context
@@ -102,7 +103,7 @@ class GridBoard(Board):
         lines = placed_legend(entries, viewport, palette).added_to(lines)
         return lines[: size.height]
 
-    def _drawing(self, context: DrawContext) -> _Drawing:
+    def _draw_cells(self, context: DrawContext) -> _Drawing:
         heatmap, view, size, palette, lit = context
         viewport = self._fitter.viewport(_suited_to(view, heatmap), size)
         picture = self._picture(self.layout, view.slice, viewport, heatmap, palette)
@@ -334,6 +335,7 @@ class Fitter:
         self._action_names, self._scene_width = action_names, scene_width
         self._best_fit = lru_cache(64)(best_fit)
         self._usual_rooms = lru_cache(64)(self._find_usual_rooms)
+        self._legibility = lru_cache(64)(self._find_legibility)
 
     def _rooms(self, view: BoardView, size: Size, more: tuple[LegendEntry, ...] = ()) -> list[Room]:
         """Returns the room that the panels have with the legend under them, and beside them."""
@@ -404,14 +406,16 @@ class Fitter:
 
     def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
         """Returns the legibility of the first slice's ordinary cells, so that panes stay put."""
-        usual = replace(
-            view,
-            by_action=False,
+        usual = BoardView(
             slice=self._layout.default_slice,
-            legend_apart=False,
-            crowding=None,
+            zoom=view.zoom,
+            has_agent=view.has_agent,
+            terrain_entries=view.terrain_entries,
         )
-        fit, room = self.automatic_fit(usual, Size(width, height))
+        return self._legibility(usual, width, height)
+
+    def _find_legibility(self, view: BoardView, width: int, height: int) -> Legibility:
+        fit, room = self.automatic_fit(view, Size(width, height))
         zoom = fit.zoom
         if zoom.block:
             detail = 1 / (1 + zoom.block)

@@ -11,6 +11,7 @@ from engine.directions import BY_ARROW
 from engine.layout import Cell, GridPanel, PanelLayout, Slice, Terrain
 from engine.typed_text import with_minus
 from tui.render.boards.board import Zoom
+from tui.render.boards.canvas import among
 from tui.render.boards.grid.viewport import Window, holds_four_values
 from tui.render.boards.heatmap import Heatmap, NumberStyle, scale_over
 from tui.render.boards.legend import LegendEntry
@@ -216,7 +217,7 @@ class Cells:
             totals = panel.totals(np.nan_to_num(heatmap.amounts))
             totals[totals <= 0] = np.nan
             self.amounts, self.scale = totals[self.area], scale_over(totals.ravel(), log=True)
-        self.acts = (self.states != NONE) & ~np.isin(self.terrain, NEVER_LEFT)
+        self.acts = (self.states != NONE) & ~among(self.terrain, NEVER_LEFT)
         """The cells from which the agent acts."""
         self.bare = heatmap.shows == "world"
         """Whether the cells show only the problem itself."""

@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import NONE
 from engine.layout import Cell, PanelLayout, Slice, Terrain
 from tui.render.boards.board import BoardView
-from tui.render.boards.canvas import BLANK, Canvas
+from tui.render.boards.canvas import BLANK, DOTS, NO_DOTS, Canvas, among
 from tui.render.boards.colours import CLEAR, Ink, fills_of, route_colour
 from tui.render.boards.grid.cells import Cells, walls_in
 from tui.render.boards.grid.legend import SIGNS, draw_labels, terrain_entry
@@ -21,9 +21,6 @@ from tui.render.chart import MARKERS
 from tui.render.palette import Palette
 
 _MAX_LANDMARKS = 50
-_NO_DOTS = 0x2800
-_DOTS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
-"""What each dot adds to the code of a braille character."""
 
 
 class Picture(NamedTuple):
@@ -134,14 +131,14 @@ def _dot_thin_walls(cells: Cells, canvas: Canvas, pixels: np.ndarray) -> None:
     for axis in (2, 3):
         walls = np.logical_or.reduceat(walls, [0, block // 2], axis)
     walls = np.pad(walls, ((0, len(walls) % 2), (0, 0), (0, 0), (0, 0)))
-    dots = (np.concatenate([walls[::2], walls[1::2]], axis=2) * _DOTS).sum(axis=(2, 3))
+    dots = (np.concatenate([walls[::2], walls[1::2]], axis=2) * DOTS).sum(axis=(2, 3))
     upper, lower, wall = pixels[::2], pixels[1::2], fills_of(palette).wall
-    solid = np.isin(pixels, (wall, CLEAR))
+    solid = among(pixels, (wall, CLEAR))
     on_route = pixels == route_colour(palette)
     dotted = (dots > 0) & ~(solid[::2] & solid[1::2]) & ~(on_route[::2] | on_route[1::2])
     if dotted.any():
         ink = palette.background if palette.dark and palette.colours == 256 else wall
-        canvas.characters[dotted], canvas.inks[dotted] = _NO_DOTS + dots[dotted], ink
+        canvas.characters[dotted], canvas.inks[dotted] = NO_DOTS + dots[dotted], ink
         canvas.fills[dotted] = np.where(solid[::2], lower, upper)[dotted]
         cells.entries.append(LegendEntry("⡏", "thin walls", Ink.SOFT))
 

@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import NONE
 from engine.directions import BY_ARROW
 from engine.layout import Cell, Terrain
-from tui.render.boards.canvas import BLANK, THICK, THIN, Canvas, Point, Strokes, codes
+from tui.render.boards.canvas import BLANK, THICK, THIN, Canvas, Point, Strokes, among, codes
 from tui.render.boards.colours import CLEAR, RULED, Ink, fills_of, route_colour
 from tui.render.boards.grid.cells import BOUNDARY, FOG, LARGE_FROM, TIE, TRIANGLES, Cells
 from tui.render.boards.grid.viewport import TRIANGLES_FROM
@@ -83,12 +83,12 @@ def _draw_strokes(strokes: Strokes, canvas: Canvas, weight: str, free: np.ndarra
 
 def _free(cells: Cells, canvas: Canvas) -> np.ndarray:
     """Returns where a line may go. It keeps clear of words, and of a number's start."""
-    free = np.isin(canvas.characters, _BACKDROP)
+    free = among(canvas.characters, _BACKDROP)
     if cells.window.panel.shared:
         # Such a cell's action is that of its best state, which a line may not pass through.
-        free |= np.isin(canvas.characters, codes("".join([*BY_ARROW, *TRIANGLES.values()])))
+        free |= among(canvas.characters, codes("".join([*BY_ARROW, *TRIANGLES.values()])))
     if cells.zoom.height == 1:
-        free[:, :-1] &= ~np.isin(canvas.characters[:, 1:], codes("0123456789−."))
+        free[:, :-1] &= ~among(canvas.characters[:, 1:], codes("0123456789−."))
     elif cells.zoom.height >= 3:
         in_word = (canvas.characters >= ord("a")) & (canvas.characters <= ord("z"))
         free[:, :-1] &= ~in_word[:, 1:]
@@ -111,8 +111,8 @@ def _ink_action(cells: Cells, canvas: Canvas, cell: Cell, ink: int, free: np.nda
         return
     area = _action_area(cells, cell)
     picture = canvas.characters[area]
-    if len(heads := picture[np.isin(picture, _HEADS)]):
-        erased = np.isin(picture, _ARROW_PARTS)
+    if len(heads := picture[among(picture, _HEADS)]):
+        erased = among(picture, _ARROW_PARTS)
         picture[erased], free[area][erased] = BLANK, True
         canvas.characters[y, x], canvas.inks[y, x], free[y, x] = heads[0], ink, False
 
@@ -254,7 +254,7 @@ def _draw_agent(cells: Cells, canvas: Canvas) -> None:
         return
     if height >= 3:
         picture = canvas.characters[_action_area(cells, cell)]
-        picture[np.isin(picture, codes("".join(cells.labels)))] = BLANK
+        picture[among(picture, codes("".join(cells.labels)))] = BLANK
         _ink_action(cells, canvas, cell, fill, np.zeros(canvas.characters.shape, np.bool_))
     if height >= LARGE_FROM and palette.colours and not palette.ascii:
         for down, text in enumerate(_DISC, -1):
@@ -272,7 +272,7 @@ def draw_outline(canvas: Canvas, x: int, y: int, width: int, height: int, ink: I
     If that is taken too, the cell is drawn in reverse. Where the last row holds a number, the
     lower edge is an underline, which passes beneath it.
     """
-    text = ~np.isin(canvas.characters[y : y + height], codes(f" █{FOG}{BOUNDARY}{THICK}{THIN}"))
+    text = ~among(canvas.characters[y : y + height], codes(f" █{FOG}{BOUNDARY}{THICK}{THIN}"))
     left = x - 1 if text[:, x].any() or width <= 2 else x
     right = x + width if text[:, x + width - 1].any() or width == 1 else x + width - 1
     if height == 1 and any(text[0, side] for side in (left, right) if canvas.holds(side, y)):

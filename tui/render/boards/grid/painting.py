@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from engine.arrays import NONE, Flags, Floats, Ints
 from engine.directions import BY_ARROW, STRAIGHT
 from engine.layout import Layout, PanelLayout, Terrain
-from tui.render.boards.canvas import BLANK, Canvas, codes
+from tui.render.boards.canvas import BLANK, Canvas, among, codes
 from tui.render.boards.colours import CLEAR, Ink, fills_of, ramp_of, tinted
 from tui.render.boards.grid.cells import (
     BOUNDARY,
@@ -56,7 +56,7 @@ def draw_cells(cells: Cells, canvas: Canvas) -> None:
     if zoom.height > 1:
         blocks.inks[:, :, spots.number_y] = Ink.SOFT
     blocks.inks[cells.muted | ~cells.valued & (marks == "")] = Ink.SOFT
-    blocks.inks[np.isin(cells.terrain, NEVER_LEFT)] = Ink.STRONG
+    blocks.inks[among(cells.terrain, NEVER_LEFT)] = Ink.STRONG
     at_mark = blocks.characters == marks.view(np.uint32)[..., None, None]
     backed = at_mark & (backings != CLEAR)[..., None, None]
     blocks.inks[backed] = Ink.STRONG
@@ -141,7 +141,7 @@ def _texts(cells: Cells, marks: np.ndarray) -> list[str]:
     if cells.numbers_alone:
         glyphs[(cells.actions != NONE) & (marks == "")] = ""
     # A cell that shows no action has its mark in the middle, and its reward below.
-    ended = np.isin(cells.terrain, NEVER_LEFT)
+    ended = among(cells.terrain, NEVER_LEFT)
     alone = ended | ~cells.valued & cells.bare & (cells.terrain != Terrain.FLOOR)
     glyphs[alone], marks = marks[alone], np.where(alone, "", marks)
     paid = (ended | cells.bare) & (cells.terrain > Terrain.START)

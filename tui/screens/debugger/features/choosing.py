@@ -211,7 +211,7 @@ class Settings(Feature):
 
     def _open_form(self, first_setting: str = "") -> None:
         form = run_form(self.run.setup, self.run.view.problem, self.run.start)
-        form.first_setting = first_setting
+        form.begin_at(first_setting)
         self.host.show_dialog(form)
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -76,7 +78,10 @@ def test_in_the_short_corridor_a_policy_gradient_learns_to_act_at_random(algo):
     result = finished("short-corridor", algo, episodes=400)
     assert result.probs[1::2] == pytest.approx([2 - 2**0.5] * 3, abs=0.15)
     assert np.ptp(result.probs[1::2]) == 0
-    assert "features may allow no better" in result.advice[1]
+    assert not result.advice  # It is near the best that its features allow.
+    limited = replace(result.problem, time_limit=100)  # There that best is not known.
+    advice = result.estimate.advice(limited, result.run.settings, lambda: (-12, -3))
+    assert "features may allow no better" in advice[1]
 
 
 @pytest.mark.parametrize("algo", ["reinforce", "actor-critic"])

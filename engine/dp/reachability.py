@@ -59,7 +59,9 @@ def plainly_ends(model: Model, allowed: Flags) -> bool:
     That is much quicker than reversing the graph. If they do not show it, it may still be so.
     """
     ending = ~model.choices.nonterminal()
-    return call(_mark_ending, model, allowed, ending, work=model.choices.pairs)
+    return bool(model.terminated.any()) and call(
+        _mark_ending, model, allowed, ending, work=model.outcomes
+    )
 
 
 class Graph(NamedTuple):

@@ -22,7 +22,7 @@ def cores() -> int:
 def in_threads(
     run: Callable[[int, int], _Result], first: int, stop: int, work: float
 ) -> list[_Result]:
-    """Calls a bound kernel on ranges that cover `first` to `stop`, and returns their results."""
+    """Calls a function on ranges that cover `first` to `stop`, and returns their results."""
     if work < 2 * MIN_WORK_A_THREAD or (threads := cores()) == 1:
         return [run(first, stop)]
     from concurrent.futures import ThreadPoolExecutor

@@ -15,7 +15,7 @@ from engine.dp.fast.packed import MAX_ITERATIONS, best_pair
 from engine.dp.structure import Structure
 from engine.model import Model
 
-_MIN_STATES = 300
+_MIN_STATES = 120
 """Below this, any method is quick."""
 _SWEEPS_A_SOLVE = 30
 """A band is narrow if solving its system costs no more than about so many sweeps."""

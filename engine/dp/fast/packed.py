@@ -52,11 +52,11 @@ def best_pair(bellman: Bellman, state: int, values: Floats) -> tuple[float, int]
 
 @kernel
 def append_pair(into: Bellman, place: int, bellman: Bellman, pair: int) -> None:
-    filled, outcome = into.first_outcome[place] + 0, bellman.first_outcome[pair] + 0
-    while outcome != bellman.first_outcome[pair + 1]:
+    filled = into.first_outcome[place] + 0
+    for outcome in range(bellman.first_outcome[pair], bellman.first_outcome[pair + 1]):
         into.probability[filled] = bellman.probability[outcome]
         into.next_state[filled] = bellman.next_state[outcome]
-        filled, outcome = filled + 1, outcome + 1
+        filled += 1
     into.reward[place], into.first_outcome[place + 1] = bellman.reward[pair], filled
 
 

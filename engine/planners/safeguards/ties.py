@@ -53,7 +53,7 @@ def tied_pairs(
         largest_reward = max(model.reward.max(), -model.reward.min())
     tied, largest = np.empty(len(q), np.bool_), float(errors.magnitudes.max() + largest_reward)
     state = model, q, gamma, errors, tolerance, largest, tied
-    by_ranges(_mark_ties, *state, count=model.choices.states, work=len(q))
+    by_ranges(_mark_ties, *state, count=model.choices.states, work=model.outcomes)
     return tied
 
 

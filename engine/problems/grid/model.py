@@ -7,9 +7,13 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from engine.arrays import NONE, Flags, Floats, Ints
+from engine.dp.threads import in_threads
 from engine.layout import Terrain
 from engine.model import Model, StateActions, check_size, offsets
 from engine.problems.grid.map import ACTION_ORDERS, DIRECTIONS, SLIPS, START, WALL, Cell, Grid
+
+_CELLS_AT_ONCE = 2048
+"""So few that the arrays in between stay in the processor's cache."""
 
 
 def terrain_of(grid: Grid) -> NDArray[np.uint8]:
@@ -40,22 +44,32 @@ def grid_model(grid: Grid, terrain: NDArray[np.uint8], choices: StateActions) ->
     is_state, ends = state_cells(terrain), ending_cells(terrain)
     blocked, neighbours = _surroundings(terrain, is_state & ~ends)
     probs = _move_probabilities(grid)
-    possible = (probs > 0)[blocked]
-    first_outcome = offsets((probs > 0).sum(axis=2, dtype=np.int32)[blocked].ravel())
-    probability = probs[blocked][possible]
-    landing = neighbours.take(_directions(grid), axis=1)[possible]
+    sizes = (probs > 0).sum(axis=2, dtype=np.int32)
+    first_outcome = offsets(sizes.take(blocked, axis=0).ravel())
+    outcomes, directions = int(first_outcome[-1]), _directions(grid)
 
     state_at = np.where(is_state.ravel(), np.cumsum(is_state, dtype=np.int32) - 1, np.int32(NONE))
     rewards = {symbol: reward_of(grid, cell) for symbol, cell in grid.cells.items()}
+    by_landing = state_at, by_cell(grid, rewards, grid.step_reward, np.float64), ends
+    columns = [np.empty(outcomes, table.dtype) for table in by_landing]
+    probability = np.empty(outcomes)
+
+    def fill(first: int, stop: int) -> None:
+        for begin in range(first, stop, _CELLS_AT_ONCE):
+            end = min(begin + _CELLS_AT_ONCE, stop)
+            own = slice(*first_outcome[[len(DIRECTIONS) * begin, len(DIRECTIONS) * end]])
+            by_way = probs.take(blocked[begin:end], axis=0).ravel()
+            possible = slice(None) if by_way.all() else np.flatnonzero(by_way)
+            probability[own] = by_way[possible]
+            landing = neighbours[begin:end, directions.ravel()].ravel()[possible].astype(np.intp)
+            for table, column in zip(by_landing, columns, strict=True):
+                table.take(landing, out=column[own], mode="clip")
+
+    in_threads(fill, 0, len(blocked), outcomes)
     starts = terrain[is_state] == Terrain.START
+    next_state, reward, terminated = columns
     model = Model(
-        choices,
-        first_outcome,
-        probability,
-        state_at[landing],
-        by_cell(grid, rewards, grid.step_reward, np.float64).ravel()[landing],
-        ends.ravel()[landing],
-        starts / starts.sum(),
+        choices, first_outcome, probability, next_state, reward, terminated, starts / starts.sum()
     )
     return with_restarts(model) if (terrain == Terrain.CLIFF).any() else model
 

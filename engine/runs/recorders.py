@@ -62,7 +62,7 @@ class PlannerRecorder:
             curve.add_point(point)
             if curve.keeps_policies:
                 policy = planner.policy()
-                curve.add_policies(policy[None, planner.model.choices.nonterminal()])
+                curve.add_policies(policy[planner.model.choices.nonterminal()][None])
 
     def flush(self) -> None:
         pass

@@ -19,7 +19,6 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import Any
 
-from engine.learners.policies import EXPLORE
 from engine.plugins import defined_in_session, imported
 from engine.problems.gym.make import PREFIX as GYM
 from engine.runs.run import SLICE
@@ -95,7 +94,7 @@ def _alike(waiting: deque[Job]) -> Iterator[Job]:
     """Returns the first jobs that take about the same time, so that none waits for a long one."""
 
     def length(job: Job) -> object:
-        return job.spec.source, job.spec.algo, _exploring(job), job.spec.settings.get("episodes")
+        return _loop_of(job), job.spec.settings.get("episodes")
 
     return next(groupby(waiting, length))[1]
 
@@ -103,16 +102,14 @@ def _alike(waiting: deque[Job]) -> Iterator[Job]:
 def _one_of_each_first(jobs: Sequence[Job]) -> deque[Job]:
     """Workers then compile different loops, and later find each other's in the cache."""
     firsts: dict[object, Job] = {}
-    others = [
-        job
-        for job in jobs
-        if firsts.setdefault((job.spec.source, job.spec.algo, _exploring(job)), job) is not job
-    ]
+    others = [job for job in jobs if firsts.setdefault(_loop_of(job), job) is not job]
     return deque([*firsts.values(), *others])
 
 
-def _exploring(job: Job) -> str:
-    return job.spec.settings.get(EXPLORE.name, EXPLORE.default)
+def _loop_of(job: Job) -> object:
+    """Returns what may decide a job's compiled loop. Numbers do not."""
+    words = [text for text in job.spec.settings.values() if text[:1].isalpha()]
+    return job.spec.source.name, job.spec.algo, *words
 
 
 def _on_pool(

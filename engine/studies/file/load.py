@@ -54,19 +54,21 @@ class Study:
 
     @property
     def shows_times(self) -> bool:
-        named = self.wanted.finals | self.wanted.curves
+        shown = reduce(or_, (wanted for _, wanted in self._needs.values()))
+        named = shown.finals | shown.curves
         return any(m.format == "seconds" and m.name in named for m in MEASURES)
 
     @cached_property
     def wanted(self) -> Wanted:
         """All that any of its runs records."""
-        return reduce(or_, (wanted for _, wanted in self._needs.values()))
+        return reduce(or_, (shown | self._unasked(v) for v, (_, shown) in self._needs.items()))
 
     @cached_property
     def jobs(self) -> tuple[Job, ...]:
         """Each run once, even if several experiments have it. Maps are of the first seed."""
         jobs: dict[str, Job] = {}
-        for variant, (moments, wanted) in self._needs.items():
+        for variant, (moments, shown) in self._needs.items():
+            wanted = shown | self._unasked(variant)
             for job in variant.jobs:
                 own = Job(job.key, job.spec, moments, wanted)
                 jobs[job.key] = own.merged(jobs[job.key]) if job.key in jobs else own
@@ -75,10 +77,10 @@ class Study:
 
     @cached_property
     def _needs(self) -> dict[Variant, tuple[frozenset[int], Wanted]]:
-        """For each row, the moments of its maps and the measures that it has to record."""
+        """For each row, the moments of its maps and the measures that are shown."""
         moments: defaultdict[Variant, set[int]] = defaultdict(set)
         shown = {
-            variant: self._unasked(variant) | wanted_for(each.columns)
+            variant: wanted_for(each.columns)
             for each in self.experiments
             for variant in each.variants
         }

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -98,10 +98,6 @@ class Estimate(ABC):
     @abstractmethod
     def last_state(self) -> int:
         """The state that was last backed up or left, or NONE before the first tick."""
-
-    @abstractmethod
-    def summary(self, settings: Values) -> dict[str, Any]:
-        """Returns the entries of a run's summary that only this family has."""
 
     @property
     def failed(self) -> bool:

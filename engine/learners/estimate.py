@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -123,18 +122,6 @@ class LearnerEstimate(Estimate):
     @property
     def saw_no_reward(self) -> bool:
         return self.clock.episodes > 0 and self.clock.total_squares == 0
-
-    def summary(self, settings: Values) -> dict[str, Any]:
-        clock = self.clock
-        return {
-            "seed": settings["seed"],
-            "episodes": clock.episodes,
-            "steps": clock.steps,
-            "average_return": clock.total_return / clock.episodes if clock.episodes else None,
-            "total_return": clock.total_return,
-            "gave_up": self.gave_up,
-            "diverged": clock.diverged,
-        }
 
     def advice(self, problem: Problem, settings: Values, returns: Returns) -> tuple[str, ...]:
         clock, traits = self.clock, self.traits

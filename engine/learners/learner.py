@@ -302,6 +302,19 @@ class Learner(Process):
             return None
         return LinearPolicy(agent.features, weights.copy(), is_softmax=not agent.table.holds_q)
 
+    def summary(self) -> dict[str, Any]:
+        """Returns the entries of a run's summary that only a learner has."""
+        clock = self.agent.clock
+        return {
+            "seed": self.seed,
+            "episodes": clock.episodes,
+            "steps": clock.steps,
+            "average_return": clock.total_return / clock.episodes if clock.episodes else None,
+            "total_return": clock.total_return,
+            "gave_up": self.gave_up,
+            "diverged": clock.diverged,
+        }
+
     def estimate(self) -> LearnerEstimate:
         agent = self.agent
         q = without_forbidden(agent, agent.table.values) if agent.table.holds_q else None

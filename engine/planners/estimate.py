@@ -12,7 +12,6 @@ from engine.dp.bellman import Bellman
 from engine.dp.error_bound import Errors
 from engine.model import StateActions
 from engine.planners.sweep import BackupRule
-from engine.settings import Values
 
 
 class Phase(NamedTuple):
@@ -138,7 +137,8 @@ class PlannerEstimate(Estimate):
     def ties_are_final(self) -> bool:
         return self.status.converged
 
-    def summary(self, settings: Values) -> dict[str, Any]:
+    def summary(self) -> dict[str, Any]:
+        """Returns the entries of a run's summary that only a planner has."""
         bound = self.status.error_bound
         return {
             "converged": self.converged,

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -53,7 +54,7 @@ class FinishedRun:
     problem: Problem
     algorithm: Algorithm
     settings: Values
-    estimate: Estimate
+    _make_estimate: Callable[[], Estimate]
     answers: Answers
     focus: Focus
     wanted: Wanted
@@ -64,6 +65,15 @@ class FinishedRun:
     _rounds: int
     _reproducible: bool
     _evaluates_policy: bool
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        return self._make_estimate()
+
+    @property
+    def iterations(self) -> int:
+        """The iterations or episodes that are complete."""
+        return self._rounds if self.algorithm.learns else self.estimate.iterations
 
     @property
     def evaluator(self) -> Evaluator:

@@ -17,6 +17,7 @@ from engine.formats.keys import on_map
 from engine.learners.estimate import LearnerEstimate, playable_policy
 from engine.learners.feature_settings import feature_names, uses_features
 from engine.learners.linear import LinearPolicy
+from engine.planners.estimate import PlannerEstimate
 from engine.planners.fastest import FASTEST
 from engine.runs.curve import Columns
 from engine.runs.finished_run import FinishedRun
@@ -31,15 +32,16 @@ class Result(FinishedRun):
     """The values, policy and measures of a run as it stands.
 
     With `evaluate`, its policy is evaluated even on a problem so large that this is costly.
+    If the run `stays` where it is while the result is read, its tables are copied only if needed.
     """
 
-    def __init__(self, run: Run, evaluate: bool = False) -> None:
+    def __init__(self, run: Run, evaluate: bool = False, stays: bool = False) -> None:
         self.run, process = run, run.process
         super().__init__(
             run.problem,
             run.algorithm,
             run.settings,
-            process.estimate(),
+            process.estimate,
             run.answers,
             run.focus,
             run.wanted,
@@ -50,6 +52,10 @@ class Result(FinishedRun):
             process.reproducible,
             evaluate or run.evaluator.affordable,
         )
+        estimate = None if stays and run.algorithm.learns else self.estimate
+        self._ending = (
+            estimate if isinstance(estimate, PlannerEstimate) else run.learner
+        ).summary()
         # The evaluator would find the same optimum, so sharing it changes no result.
         solves_as_evaluator = (
             run.algorithm is FASTEST
@@ -131,7 +137,7 @@ class Result(FinishedRun):
             "problem": self.problem.name,
             "algo": self.algorithm.name,
             "gamma": self.gamma,
-            **self.estimate.summary(self.settings),
+            **self._ending,
             **final_values(self),
         }
         if "policy_return" in summary:

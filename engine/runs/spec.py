@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from engine.errors import InputError
@@ -62,7 +62,8 @@ class RunSpec:
         return algorithm_named(self.algo)
 
     def with_seed(self, seed: int) -> Self:
-        return replace(self, settings={**self.settings, "seed": str(seed)})
+        # A study makes thousands, and `replace` takes three times as long.
+        return type(self)(**vars(self) | {"settings": {**self.settings, "seed": str(seed)}})
 
 
 def moves_text(moves: Iterable[DrivenMove]) -> str:

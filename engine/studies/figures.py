@@ -75,7 +75,7 @@ def _panels(drawing: Drawing, rows: list[Row]) -> dict[str, list[Chart]]:
             label_of(_titled({name: settings[name]}), drawing.variants) if name in settings else ""
         )
         label = _label(drawing, row.variant, drawing.x, name)
-        if not (label or drawing.x):
+        if not (label or drawing.x or panel):
             label = _titled(settings)["algo"]
         colours.setdefault(label, len(colours))
         grouped[panel].setdefault(label, []).append(row)

@@ -84,7 +84,7 @@ def perform(
                     return None
             if moment in job.moments:
                 maps[moment] = map_data_of(run)
-        result = Result(run)
+        result = Result(run, stays=True)
         summary, curve = result.summary, result.study_curves
         summary = summary | final_values(result, only_in_study=True)
         kept = {name: curve[name] for name in curve if name in _AXES or job.wanted.curve(name)}

@@ -15,7 +15,7 @@ from tui.cli.study_report import (
     report_data,
     study_options,
 )
-from tui.cli.study_runs import StudyRun, run_studies
+from tui.cli.study_runs import StudyRun, run_studies, seldom_collecting
 from tui.render.table import tabulated
 from tui.render.text import Part, line
 
@@ -29,6 +29,7 @@ from tui.render.text import Part, line
     help="Write tables and figures here: into a folder for each study, if there are several.",
 )
 @study_options
+@seldom_collecting()
 def command(
     names: tuple[str, ...],
     out: Path | None,

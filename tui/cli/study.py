@@ -16,7 +16,7 @@ from tui.cli.study_report import (
     report_data,
     study_options,
 )
-from tui.cli.study_runs import StudyRun, run_studies
+from tui.cli.study_runs import StudyRun, run_studies, seldom_collecting
 
 
 @click.command()
@@ -34,6 +34,7 @@ from tui.cli.study_runs import StudyRun, run_studies
     metavar="FILE",
     help="Save a shipped study as a file to edit, without running it.",
 )
+@seldom_collecting()
 def command(
     file: str,
     out: Path | None,

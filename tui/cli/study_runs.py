@@ -1,5 +1,6 @@
 """Making the runs of several studies on one set of workers, and writing their folders."""
 
+import gc
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -20,6 +21,7 @@ from tui.render.numbers import counted
 
 _SWITCH_INTERVAL = 1e-4
 """In seconds."""
+_ALLOCATIONS_A_COLLECTION = 10_000
 
 
 @dataclass(eq=False)
@@ -80,7 +82,8 @@ def run_studies(
         for study_run in study_runs
     ]
     jobs: dict[str, Job] = {}
-    for key, job in (item for missing in wanted for item in missing.items()):
+    # Small studies go first, so that their figures are drawn while the large ones run.
+    for key, job in (item for missing in sorted(wanted, key=len) for item in missing.items()):
         jobs[key] = job.merged(jobs[key]) if key in jobs else job
     batches = finished_batches([*jobs.values()], workers=workers, cluster=cluster)
     # Drawing would take a core from the runs, and so disturb their times.
@@ -109,6 +112,17 @@ def run_studies(
             )
             click.echo(f"Stopped, with {kept} kept. The same command does the rest.", err=True)
         raise
+
+
+@contextmanager
+def seldom_collecting() -> Iterator[None]:
+    """Makes garbage collections rarer, since each full one visits every job and every result."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_ALLOCATIONS_A_COLLECTION, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 @contextmanager

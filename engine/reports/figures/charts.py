@@ -15,6 +15,7 @@ from engine.reports.curve_charts import OPTIMUM
 from engine.reports.figures.style import (
     COLOURS,
     INK,
+    LINE_COLOURS,
     add_legend,
     grid_of_axes,
     literal,
@@ -26,11 +27,12 @@ from engine.typed_text import with_minus
 
 MAX_SERIES = 2 * len(COLOURS)
 _DASHES = ("-", "--", "-.", ":")
-_MARKERS = "os^Dv<>"
+_MARKERS = "os^Dv<>PX"
 _SIZE, _LONE_SIZE = (4.0, 3.0), (5.8, 3.3)
 _MAX_MARKED_POINTS = 30
 _MARKER_SIZE, _RING_WIDTH = 4.0, 3.5
 """In points: a marker's width, and what it grows by for each marker that lies within it."""
+_MAX_RINGS = 3
 _SAME_PLACE = 0.012
 """Markers within this share of the axes' size would hide one another."""
 _NOISY = 20
@@ -77,7 +79,7 @@ def charts_figure(title: str, panels: Mapping[str, Sequence[Chart]]) -> Figure |
 
 
 def _colour(series: Series) -> str:
-    return COLOURS[(series.colour or 0) % len(COLOURS)]
+    return LINE_COLOURS[(series.colour or 0) % len(LINE_COLOURS)]
 
 
 def _marker(series: Series) -> str:
@@ -117,14 +119,19 @@ def _draw_line(axes: Axes, series: Series, dashed: bool) -> Line2D:
 
 
 def _draw_markers(axes: Axes, series: Sequence[Series]) -> None:
-    """Marks each point. Where several coincide, the earlier ones are rings around the later."""
+    """Marks each point. Where several coincide, the earlier ones are rings around the later.
+
+    Where a great many do, as the lines of a sweep may at α = 0, rings would only be a tangle.
+    """
     axes.autoscale_view()
     to_shares = axes.transScale + axes.transLimits
     places = [to_shares.transform(np.column_stack([each.x, each.y])) for each in series]
     for number, each in enumerate(series):
-        within = np.zeros(len(each.x))
-        for later in places[number + 1 :]:
-            within += (np.abs(places[number][:, None] - later).max(axis=2) < _SAME_PLACE).any(1)
+        distances = (np.abs(places[number][:, None] - other).max(axis=2) for other in places)
+        is_near = np.array([(distance < _SAME_PLACE).any(axis=1) for distance in distances])
+        within = np.where(
+            is_near.sum(axis=0) > 1 + _MAX_RINGS, 0, is_near[number + 1 :].sum(axis=0)
+        )
         axes.scatter(
             each.x,
             each.y,

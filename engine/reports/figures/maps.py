@@ -31,7 +31,14 @@ from engine.reports.figures.grid_axes import (
     terrain_legend,
 )
 from engine.reports.figures.map_data import RunMap
-from engine.reports.figures.style import COLOURS, add_legend, grid_of_axes, literal, title_axes
+from engine.reports.figures.style import (
+    COLOURS,
+    add_legend,
+    grid_of_axes,
+    layout_engine,
+    literal,
+    title_axes,
+)
 from engine.reports.figures.trajectories import draw_paths, paths_legend
 from engine.typed_text import with_minus
 
@@ -189,7 +196,7 @@ def _figure(
     across = 3 if size[0] >= 3.9 else 6 if size[0] < 3 and len(subplots) == 3 * group else 4
     figure, all_axes = grid_of_axes(heading, len(subplots), across, size, group)
     if len({subplot.cells.shape for subplot in subplots}) == 1:
-        figure.set_layout_engine("compressed")
+        figure.set_layout_engine(layout_engine(compress=True))
     blank = False
     for axes, subplot, shade in zip(all_axes, subplots, shades, strict=True):
         colours = scale.to_rgba(np.nan_to_num(shade, nan=np.nan))

@@ -9,10 +9,12 @@ import textwrap
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter
 
 from engine.files import write_bytes
@@ -20,6 +22,7 @@ from engine.typed_text import printable, with_minus
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 """Okabe and Ito's, which people with any kind of colour blindness can tell apart."""
+LINE_COLOURS = (*COLOURS, "#882255", "#888888")
 INK = "#333333"
 _LETTERS_PER_INCH = 11
 _DOTS_PER_INCH = 150
@@ -44,6 +47,11 @@ def number_ticks() -> FuncFormatter:
     return FuncFormatter(spelled)
 
 
+def layout_engine(compress: bool = False) -> ConstrainedLayoutEngine:
+    """Returns a layout in which a title is nearer its own axes than the label above it."""
+    return ConstrainedLayoutEngine(hspace=0.06, compress=compress)
+
+
 def grid_of_axes(
     title: str, count: int, max_across: int, size: tuple[float, float], group: int = 1
 ) -> tuple[Figure, list[Axes]]:
@@ -51,7 +59,7 @@ def grid_of_axes(
     down = math.ceil(count / max(group, max_across - max_across % group))
     across = group * math.ceil(count / group / down)
     width = max(5.5, across * size[0] + 1)
-    figure = Figure(figsize=(width, down * size[1] + 1), layout="constrained")
+    figure = Figure(figsize=(width, down * size[1] + 1), layout=layout_engine())
     figure.suptitle(literal(title, width * 0.9), fontweight="bold", fontsize=11)
     axes = [figure.add_subplot(down, across, place + 1) for place in range(count)]
     for each in axes:
@@ -107,6 +115,11 @@ def save(figure: Figure, path: Path) -> Path:
             layout.execute(figure)
         figure.set_layout_engine(None)
         box = figure.get_tightbbox().padded(_MARGIN)
-        figure.savefig(content, format=path.suffix[1:], bbox_inches=box)
+        quickly: dict[str, Any] = (
+            {"pil_kwargs": {"compress_level": 3}} if path.suffix == ".png" else {}
+        )
+        figure.savefig(
+            content, format=path.suffix[1:], dpi=_DOTS_PER_INCH, bbox_inches=box, **quickly
+        )
     write_bytes(path, content.getvalue())
     return path

@@ -20,6 +20,12 @@ def figure_of(kind, result):
     return MAPS[kind]("title", [RunMap("", result.problem, map_data_of(result.run))])
 
 
+def test_a_png_has_150_dots_an_inch(tmp_path):
+    figure = engine.solve("world-4x3").plot()
+    width = int.from_bytes(save(figure, tmp_path / "a.png").read_bytes()[16:20])
+    assert width == pytest.approx(150 * (figure.get_tightbbox().width + 0.2), abs=8)
+
+
 def test_a_runs_figures_are_saved_from_any_thread(tmp_path):
     result = engine.solve("maze-small", "pi")
     with ThreadPoolExecutor(1) as pool:

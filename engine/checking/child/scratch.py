@@ -152,10 +152,8 @@ class Scratch:
         vars(os)["listdir"] = lambda path=".": [each.name for each in self._scandir(path)]
         for module in [each for name, each in sys.modules.items() if name not in ("_io", __name__)]:
             # Besides `builtins` and `io`, some such as `bz2` keep it under a name of their own.
-            names = [
-                name for name, each in getattr(module, "__dict__", {}).items() if each is _open
-            ]
-            for name in names:
+            kept = [name for name, each in getattr(module, "__dict__", {}).items() if each is _open]
+            for name in kept:
                 setattr(module, name, self._open)
         vars(io)["FileIO"] = FileIO
         vars(shutil)["rmtree"] = remove_tree

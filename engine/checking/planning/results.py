@@ -95,7 +95,7 @@ def unpaid_choice(planner: RecordedPlanner) -> Report | None:
     series, values = planner.series, planner.values
     if planner.fit.true or not values or planner.minimises:
         return None
-    seen = defaultdict(list)
+    seen = defaultdict[Key, list[ActionValue]](list)
     for sweep in series.sweeps if planner.improves else series.sweeps[-1:]:
         for state, options in sweep.model.items():
             seen[state] += options

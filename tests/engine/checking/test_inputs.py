@@ -71,12 +71,12 @@ def test_the_users_database_keeps_its_table(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "seconds", "told"),
-    [("running/sub.py", 20, "is Q-learning"), ("running/orphan.py", 0.5, "time limit")],
+    ("name", "seconds", "verdict"),
+    [("running/sub.py", 20, "right"), ("running/orphan.py", 0.2, "unsure")],
 )
-def test_no_process_outlives_the_check(name, seconds, told, tmp_path, monkeypatch):
+def test_no_process_outlives_the_check(name, seconds, verdict, tmp_path, monkeypatch):
     monkeypatch.setenv("STARTED_BY", mark := str(tmp_path))
-    assert told in check(INPUTS / name, time_limit=seconds).explanation
+    assert check(INPUTS / name, time_limit=seconds).verdict == verdict
     monkeypatch.delenv("STARTED_BY")
 
     def left():

@@ -68,11 +68,11 @@ def solve_values(
     rewards[nonterminal], sizes[nonterminal] = map(
         chain.expectation, (chain.reward, np.abs(chain.reward))
     )
-    # With a discount, the number of steps is limited already.
-    counts = [np.ones(len(unknown))] if gamma == 1 else []
-    sides = np.array([*counts, sizes, rewards])[:, unknown]
+    # The steps are counted too, unless they need no limit and rounding would show without them.
+    counts = gamma == 1 and (max_steps < np.inf or not sizes[unknown].all())
+    sides = np.array([np.ones(len(unknown)), sizes, rewards][0 if counts else 1 :])[:, unknown]
     found = _solve(_system(chain, unknown, gamma), sides)
-    reliable = found is not None and (gamma < 1 or found[0].max() < max_steps)
+    reliable = found is not None and (not counts or found[0].max() < max_steps)
     if found is None:
         found = _solve(_system(chain, unknown, min(gamma, 1 - 1 / MAX_EXPECTED_STEPS)), sides)
     magnitudes[unknown], values[unknown] = (sides if found is None else found)[-2:]

@@ -29,6 +29,7 @@ def fewest_steps_policy(
     order = found.order[~targets[found.order]]
     if np.count_nonzero(usable) == len(order):
         return otherwise
+    structure.release_graph()
     counting = structure.bellman._replace(reward=np.where(usable, -1.0, -np.inf), gamma=1.0)
     moves[order] = -len(order)
     _, quickest = solve_in_place(model, counting, order, moves, within)

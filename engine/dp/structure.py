@@ -12,6 +12,7 @@ from engine.dp.reachability import Graph, graph_of, plainly_ends, topological_or
 from engine.dp.undiscounted import InfiniteValues, infinite_values
 from engine.model import Model
 
+_HUGE = 10_000_000
 _MIN_DENSE = 10_000
 """With fewer outcomes, a search costs nothing."""
 
@@ -25,6 +26,11 @@ class Structure:
     @cached_property
     def graph(self) -> Graph:
         return graph_of(self.model)
+
+    def release_graph(self) -> None:
+        """Frees a huge graph, whose memory matters more than the time to build it again."""
+        if self.model.outcomes > _HUGE:
+            vars(self).pop("graph", None)
 
     @cached_property
     def always_ends(self) -> bool:

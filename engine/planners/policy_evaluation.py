@@ -1,5 +1,6 @@
 """Iterative policy evaluation (Sutton and Barto, section 4.1)."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from engine.arrays import Floats, Ints
 from engine.compiled import kernel
 from engine.dp.bellman import Bellman, backup, greedy, pair_value
 from engine.dp.error_bound import Errors, magnitudes_of
-from engine.dp.linear_system import MAX_EXPECTED_STEPS
+from engine.dp.linear_system import MAX_EXPECTED_STEPS, Solution
 from engine.dp.markov_chain import chain_values, induced_chain
 from engine.dp.reachability import graph_of
 from engine.dp.undiscounted import infinite_values
@@ -90,7 +91,7 @@ class PolicyEvaluation(Planner):
                 f"This policy all but never finishes: episodes last "
                 f"over {MAX_EXPECTED_STEPS:.0e} moves."
             )
-        magnitudes = chain_values(self.chain, self.gamma).magnitudes
+        magnitudes = self._solution.magnitudes
         bounds = self.bound.errors(distances(tables, tables.solved), magnitudes)
         self.report_errors(Errors(magnitudes, bounds.absolute))
         return "The linear system is solved."
@@ -100,16 +101,19 @@ class PolicyEvaluation(Planner):
         return Phase("sweep", AVERAGING, meaning, "previous", self.average)
 
     def solve(self) -> Phase:
-        values, reliable, _ = chain_values(self.chain, self.gamma)
+        values, reliable, _ = self._solution
         self.tables.solved[:] = values if reliable else np.nan
         meaning = "Sweeps cannot be sure of the answer soon, so one linear system finishes the job."
         return self.sweep()._replace(meaning=meaning, reads="solved")
 
     def limit(self) -> tuple[Floats, Ints]:
-        values, reliable, _ = chain_values(self.chain, self.gamma)
-        if not reliable:
-            values[self._nonterminal & np.isfinite(values)] = np.nan
-        return values, self.tables.policy
+        values, reliable, _ = self._solution
+        unknown = self._nonterminal & np.isfinite(values) & (not reliable)
+        return np.where(unknown, np.nan, values), self.tables.policy
+
+    @cached_property
+    def _solution(self) -> Solution:
+        return chain_values(self.chain, self.gamma)
 
     def _magnitudes(self) -> Floats:
         only_pairs = greedy(self.chain.choices, np.zeros(self.chain.choices.pairs))

@@ -1,32 +1,37 @@
 """Forest management, with the rules of pymdptoolbox's `example.forest`. A state is an age."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from engine.layout import LineLayout
+from engine.model import Model, build_model
 from engine.problem import Names, Problem, ProblemKind, Topic, tabular
-from engine.problems.small_tables import Outcome, model_of, only_at
+from engine.problems.small_tables import only_at
 from engine.settings import Integer, Number, Setting, Values
 
 ACTIONS = ("wait", "cut")
 WAIT, CUT = range(2)
 
 
-def _outcomes(settings: Values) -> Iterator[Outcome]:
-    oldest, fire = settings["states"] - 1, settings["fire"]
-    for age in range(oldest + 1):
-        waiting = settings["wait_reward"] if age == oldest else 0
-        cutting = settings["cut_reward"] if age == oldest else min(age, 1)
-        yield Outcome(age, WAIT, 1 - fire, min(age + 1, oldest), waiting)
-        yield Outcome(age, WAIT, fire, 0, waiting)
-        yield Outcome(age, CUT, 1, 0, cutting)
+def _model(ages: Names, settings: Values) -> Model:
+    age, action, burns = np.indices((len(ages), 2, 2))
+    oldest, fire = age == len(ages) - 1, np.where(action == CUT, 1, settings["fire"])
+    cutting = np.where(oldest, settings["cut_reward"], np.minimum(age, 1))
+    return build_model(
+        ages,
+        ACTIONS,
+        state=age,
+        action=action,
+        probability=np.where(burns, fire, 1 - fire),
+        next_state=np.where(burns, 0, age + ~oldest),
+        reward=np.where(action == CUT, cutting, np.where(oldest, settings["wait_reward"], 0)),
+        start=only_at(0, len(ages)),
+    )
 
 
 def _build(settings: Values) -> Problem:
     ages = Names(settings["states"])
     return tabular(
-        model_of(ages, ACTIONS, _outcomes(settings), only_at(0, len(ages))),
+        _model(ages, settings),
         state_names=ages,
         action_names=ACTIONS,
         layout=LineLayout("age", "cut", np.array([WAIT, CUT], np.int32)),

@@ -25,6 +25,7 @@ DELAYS = (
     "screens.debugger.panes._CHART_DELAY",
     "screens.page._AFTER_WINDOW",
     "screens.page._LESSON_POLL",
+    "screens.study.screen._CHART_PAUSE",
     "workers.runner._MAX_PAUSE",
 )
 """Waits that are there for the eye, or to let a key go first."""

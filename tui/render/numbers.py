@@ -86,6 +86,12 @@ def count(value: float) -> str:
     return format_number(value, 3)
 
 
+def within(value: float, room: int) -> str:
+    """Returns a number to three digits, or to fewer if those do not fit in `room` cells."""
+    text = count(value) if 1000 <= abs(value) < math.inf else format_number(value, 3)
+    return text if len(text) <= room else short(value, room)
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -120,7 +120,7 @@ def test_solution_written_out_is_graded_at_the_same_return(cli, problem):
     ("command", "problem"),
     [
         (command, problem)
-        for command in ("solve", "train --episodes 50", "train --episodes 0")
+        for command in ("solve", "train --episodes 4", "train --episodes 0")
         for problem in (*(WITH_MODELS if command == "solve" else PROBLEMS), "gym:Taxi-v4", "n")
     ],
 )

@@ -1,4 +1,5 @@
 import ast
+import re
 from itertools import pairwise
 from pathlib import Path
 
@@ -87,21 +88,26 @@ def test_text_stands_out_on_every_fill(palette):
         assert (light + 0.05) / (dark + 0.05) > 4, style
 
 
+def has_stand_in(c):
+    return c.isascii() or (in_ascii(c).isascii() and len(in_ascii(c)) == cell_len(c))
+
+
 def test_every_character_in_the_source_has_a_stand_in_of_its_own_width():
     texts = []
     for package in ("tui", "engine"):
         texts += [path.read_text("utf-8") for path in (ROOT / package).rglob("*.toml")]
         for path in (ROOT / package).rglob("*.py"):
-            nodes = list(ast.walk(ast.parse(path.read_bytes())))
+            source = path.read_text("utf-8")
+            if not re.search(r"\\[uUNx]", source) and all(map(has_stand_in, set(source))):
+                continue  # Only parsing tells a remark from a text, and it is slow.
+            nodes = list(ast.walk(ast.parse(source)))
             remarks = {node.value for node in nodes if isinstance(node, ast.Expr)}
             texts += [
                 str(n.value) for n in nodes if isinstance(n, ast.Constant) and n not in remarks
             ]
     used = {character for character in "".join(texts) if not character.isascii()}
     used -= set("\xa0\u2800À\ufeff\ufe0f")  # These belong to files, and are never shown.
-    assert {
-        c for c in used if not in_ascii(c).isascii() or len(in_ascii(c)) != cell_len(c)
-    } == set()
+    assert {c for c in used if not has_stand_in(c)} == set()
 
 
 def test_every_screen_and_dialog_keeps_to_ascii(drive):

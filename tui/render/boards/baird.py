@@ -7,16 +7,15 @@ import numpy as np
 from engine.debugger.weights import Weights
 from engine.problems.baird import LOWER
 from tui.render.boards.bars import BarBoard
-from tui.render.boards.board import READABLE, BoardView, DrawContext, Legibility
-from tui.render.boards.canvas import THIN, Canvas, Strokes
+from tui.render.boards.board import BoardView, DrawContext
+from tui.render.boards.canvas import Canvas, Strokes
 from tui.render.boards.colours import CLEAR, Ink, fills_of
 from tui.render.boards.heatmap import Heatmap
 from tui.render.boards.legend import LegendEntry, legend_rows, mark_entries
-from tui.render.numbers import count, format_number, short
+from tui.render.numbers import count, format_number, within
 from tui.render.text import Line, heading
 
 _STATE_ROWS = 5
-_FULL_HEIGHT = 20
 _MAX_PITCH = 13
 _BAR_LEFT = 11
 """The columns for a weight's name and number."""
@@ -25,7 +24,7 @@ _DECADES = 8
 
 
 class BairdBoard(BarBoard):
-    printed_height = _FULL_HEIGHT
+    printed_height = 20
 
     def draw(self, context: DrawContext) -> list[Line]:
         heatmap, view, size, palette, _ = context
@@ -35,13 +34,14 @@ class BairdBoard(BarBoard):
         amounts = run_view.estimate.values if heatmap.quantity == "value" else heatmap.amounts
         if weights and heatmap.quantity == "value" and not weights.holds_q:
             amounts = weights.by_state(weights.now)  # In mid-sweep, a planner's are its targets.
+        amounts = amounts.round(12)  # The rest is rounding.
         canvas, (pitch, left) = Canvas.blank(size.width, _STATE_ROWS), self._columns(size.width)
         centres = [left + pitch * state + pitch // 2 for state in range(LOWER)]
         centres.append(left + pitch * LOWER // 2)
         strokes = Strokes()
         for state, name in enumerate(self._names(heatmap, view)):
             x = centres[state]
-            number = "" if np.isnan(amounts[state]) else _written(amounts[state], pitch - 1)
+            number = "" if np.isnan(amounts[state]) else within(amounts[state], pitch - 1)
             pair = run_view.policy.item(state)
             texts = name, _sum_of(weights, state, pair) if weights else f"w{state + 1}", number
             inks = Ink.STRONG, Ink.SOFT, Ink.TEXT
@@ -52,13 +52,11 @@ class BairdBoard(BarBoard):
                     canvas.write(x - len(text) // 2, y, text, ink)
             if state != LOWER:
                 strokes.add([(x, 2), (x, 3), (centres[LOWER], 3), (centres[LOWER], 4)], Ink.FAINT)
-        for x, y, character, _ in strokes.characters(THIN):
-            if y == 3:
-                canvas.write(x, y, character, Ink.FAINT)
+        strokes.draw(canvas, free=np.indices(canvas.characters.shape)[0] == 3)
 
         entries = [*mark_entries(heatmap), LegendEntry("─", "solid leads to 7", Ink.FAINT)]
         legend = legend_rows(entries, size.width, palette)
-        lines = [heading(heatmap.heading or heatmap.title, size.width, palette)]
+        lines = [heading(heatmap.caption, size.width, palette)]
         lines += [*canvas.lines(palette), *legend]
         return (lines + self._weight_lines(context, size.height - len(lines)))[: size.height]
 
@@ -71,11 +69,11 @@ class BairdBoard(BarBoard):
             return []
         pitch = 2 if room >= 2 * shown + 3 else 1
         canvas, decade = Canvas.blank(width, pitch * shown + 1), (width - _BAR_LEFT) / _DECADES
-        for place, weight in enumerate(numbers.tolist()):
+        for place, weight in enumerate(numbers.round(12).tolist()):
             y = pitch * place + pitch - 1
             moved = fills_of(palette).lit if weights and weights.step[place] else CLEAR
             canvas.write(0, y, f"w{place + 1}", Ink.STRONG, moved)
-            canvas.write(3, y, _written(weight, 7).rjust(7), Ink.TEXT)
+            canvas.write(3, y, within(weight, 7).rjust(7), Ink.TEXT)
             decades = min(_DECADES, math.log10(max(1, 10 * abs(weight))))
             bar = ("▆" if weight > 0 else "▒") * round(decade * decades)
             canvas.write(_BAR_LEFT, y, bar, Ink.SERIES - (1 if weight < 0 else 0))
@@ -88,9 +86,6 @@ class BairdBoard(BarBoard):
     def _columns(self, width: int) -> tuple[int, int]:
         pitch = max(2, min(_MAX_PITCH, width // LOWER))
         return pitch, (width - pitch * LOWER) // 2
-
-    def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
-        return Legibility(READABLE * min(1, height / _FULL_HEIGHT), height)
 
     def first_view(self) -> BoardView:
         return self.follow(BoardView(), 0)
@@ -109,9 +104,3 @@ def _sum_of(weights: Weights, state: int, pair: int) -> str:
     active = weights.active(state, pair)
     factors = ("" if each.x == 1 else format_number(each.x) for each in active)
     return "+".join(f"{x}w{each.place + 1}" for x, each in zip(factors, active, strict=True))
-
-
-def _written(number: float, room: int) -> str:
-    number = round(number, 12)  # The rest is rounding.
-    text = count(number) if abs(number) >= 1000 else format_number(number, 3)
-    return text if len(text) <= room else short(number, room)

@@ -43,7 +43,7 @@ class BanditBoard(Board):
         if 2 * len(arms) + _OTHER_ROWS < size.height and view.medium != "print":
             table = [row for each in table for row in (each, [])]
 
-        title = (heatmap.heading or heatmap.title).replace(heatmap.title, "Arms", 1)
+        title = heatmap.caption.replace(heatmap.title, "Arms", 1)
         if len(arms) < len(unknown):
             title = title.replace(
                 "Arms", f"Arms {arms.start + 1:,}–{arms.stop:,} of {len(unknown):,}", 1

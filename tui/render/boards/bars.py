@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats
-from tui.render.boards.board import READABLE, BoardView, DrawContext, Legibility
+from tui.render.boards.board import BoardView, DrawContext
 from tui.render.boards.canvas import Canvas
 from tui.render.boards.colours import CLEAR, Ink, fills_of, ramp_of
 from tui.render.boards.heatmap import Heatmap, NumberStyle, Scale
@@ -78,7 +78,7 @@ class BarBoard(LineBoard):
                 canvas.write(
                     left + state * pitch + (pitch - cells_in(text)) // 2, y, text, ink, fill
                 )
-        title = heading(heatmap.heading or heatmap.title, size.width, palette)
+        title = heading(heatmap.caption, size.width, palette)
         return [title, *canvas.lines(palette), *legend][: size.height]
 
     def _names(self, heatmap: Heatmap, view: BoardView) -> list[str]:
@@ -93,9 +93,6 @@ class BarBoard(LineBoard):
         states = self.problem.choices.states
         pitch = max(2, min(_MAX_PITCH, (width - _GUTTER) // states))
         return pitch, _GUTTER + max(0, width - _GUTTER - states * pitch) // 2
-
-    def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
-        return Legibility(READABLE * min(1, height / self.printed_height), height)
 
     def move(self, view: BoardView, heatmap: Heatmap, down: int, right: int) -> BoardView:
         return self.move_to(view, view.cursor.row + right - down)

@@ -143,6 +143,7 @@ class DrawContext(NamedTuple):
 
 class Board:
     printed_height = 22
+    """The rows that show it well."""
     animates = False
     """Whether a rollout is shown as a moving picture, by `draw_move`, in place of a path."""
 
@@ -179,7 +180,7 @@ class Board:
         return self.draw(DrawContext(heatmap, view, Size(size.width, size.height + 1), palette))[1:]
 
     def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
-        raise NotImplementedError
+        return Legibility(READABLE * min(1, height / self.printed_height), height)
 
     def state_at_cursor(self, view: BoardView, heatmap: Heatmap) -> int:
         """Returns the state under the cursor, or NONE."""

@@ -1,6 +1,6 @@
 """A rectangle of characters that is painted in layers, and the lines that are drawn on it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple, Self, TypeAlias
@@ -149,16 +149,21 @@ class Strokes:
                 self._reach(following, _SIDES[-across, -down], ink)
                 start = following
 
+    def add_box(self, left: int, top: int, right: int, bottom: int, ink: int) -> None:
+        self.add([(left, top), (right, top), (right, bottom), (left, bottom), (left, top)], ink)
+
     def _reach(self, point: Point, side: int, ink: int) -> None:
         self._sides[point] = self._sides.get(point, 0) | side
         if ink not in (inks := self._inks.setdefault(point, [])):
             inks.append(ink)
 
-    def characters(self, weight: str) -> Iterator[tuple[int, int, str, int]]:
-        """Yields each character's place, text and ink. Lines that overlap take turns."""
+    def draw(self, canvas: Canvas, weight: str = THIN, free: Flags | None = None) -> None:
+        """Draws on the canvas, or only where it is `free`. Lines that overlap take turns."""
         for (x, y), sides in self._sides.items():
-            inks = self._inks[x, y]
-            yield x, y, weight[sides], inks[(x + y) % len(inks)]
+            if canvas.holds(x, y) and (free is None or free[y, x]):
+                inks = self._inks[x, y]
+                canvas.characters[y, x] = ord(weight[sides])
+                canvas.inks[y, x] = inks[(x + y) % len(inks)]
 
 
 def _sign(number: int) -> int:

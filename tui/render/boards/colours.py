@@ -35,24 +35,24 @@ RULED = {Ink.STRONG: Ink.STRONG_RULED, Ink.SOFT: Ink.SOFT_RULED, Ink.LIT: Ink.LI
 
 
 class Fills(NamedTuple):
-    floor: Colour
+    floor: Colour = CLEAR
     """For cells with nothing to show."""
-    chequer: Colour
+    chequer: Colour = CLEAR
     """For every other such cell."""
-    wall: Colour
-    goal: Colour
-    danger: Colour
-    bonus: Colour
-    costs: tuple[Colour, ...]
+    wall: Colour = CLEAR
+    goal: Colour = CLEAR
+    danger: Colour = CLEAR
+    bonus: Colour = CLEAR
+    costs: tuple[Colour, ...] = (CLEAR,)
     """From the smallest cost to the largest."""
-    warning: Colour
-    lit: Colour
-    agent: Colour
-    trail: tuple[Colour, ...]
+    warning: Colour = CLEAR
+    lit: Colour = CLEAR
+    agent: Colour = CLEAR
+    trail: tuple[Colour, ...] = ()
     """From the newest state to the oldest."""
-    trail_line: tuple[Colour, ...]
+    trail_line: tuple[Colour, ...] = ()
     """The same for a thin line, which needs more contrast."""
-    muted: tuple[Colour, ...]
+    muted: tuple[Colour, ...] = (CLEAR,)
     """A ramp of greys."""
 
     def tile(self, terrain: Terrain) -> Colour:
@@ -97,22 +97,8 @@ _LIGHT = Fills(
     trail_line=(127, 134, 140, 146),
     muted=(255, 254, 253, 252),
 )
-_NO_COLOUR = Fills(
-    floor=CLEAR,
-    chequer=CLEAR,
-    wall=CLEAR,
-    goal=CLEAR,
-    danger=CLEAR,
-    bonus=CLEAR,
-    costs=(CLEAR,),
-    warning=CLEAR,
-    lit=CLEAR,
-    agent=CLEAR,
-    trail=(),
-    trail_line=(),
-    muted=(CLEAR,),
-)
-_SIXTEEN = _NO_COLOUR._replace(
+_NO_COLOUR = Fills()
+_SIXTEEN = Fills(
     wall=8,
     goal=11,
     danger=1,

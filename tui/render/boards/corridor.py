@@ -8,7 +8,7 @@ from engine.learners.estimate import LearnerEstimate
 from engine.problems.short_corridor import BEST_PROBABILITY, GOAL, return_for
 from engine.reports.chart import Chart, Level, Series
 from tui.render.boards.bars import BarBoard
-from tui.render.boards.board import READABLE, BoardView, DrawContext, Legibility
+from tui.render.boards.board import BoardView, DrawContext
 from tui.render.boards.canvas import Canvas
 from tui.render.boards.colours import Ink
 from tui.render.boards.legend import legend_rows, mark_entries
@@ -18,12 +18,11 @@ from tui.render.text import Line, heading
 
 _GUTTER, _GOAL_WIDTH = 9, 7
 _MAX_PITCH = 16
-_FULL_HEIGHT = 20
 _PROBABILITIES = np.linspace(0.04, 0.98, 95)
 
 
 class CorridorBoard(BarBoard):
-    printed_height = _FULL_HEIGHT
+    printed_height = 20
 
     def draw(self, context: DrawContext) -> list[Line]:
         heatmap, view, size, palette, _ = context
@@ -41,7 +40,7 @@ class CorridorBoard(BarBoard):
             canvas.write(left - _GUTTER, y, label.rjust(_GUTTER - 1), Ink.SOFT)
             for state, text in enumerate(texts):
                 canvas.write(left + state * pitch + (pitch - len(text)) // 2, y, text, ink)
-        lines = [heading(heatmap.heading or heatmap.title, size.width, palette)]
+        lines = [heading(heatmap.caption, size.width, palette)]
         lines += canvas.lines(palette)
         lines += legend_rows(mark_entries(heatmap), size.width, palette) or [[]]
         if not heatmap.run_view.answers_hidden:
@@ -52,9 +51,6 @@ class CorridorBoard(BarBoard):
         """The goal has only its name, and so takes less room than the three states."""
         pitch = max(2, min(_MAX_PITCH, (width - _GUTTER - _GOAL_WIDTH) // GOAL))
         return pitch, _GUTTER + max(0, width - _GUTTER - (GOAL + 1) * pitch) // 2
-
-    def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
-        return Legibility(READABLE * min(1, height / _FULL_HEIGHT), height)
 
     def first_view(self) -> BoardView:
         return self.follow(BoardView(), 0)

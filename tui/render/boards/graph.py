@@ -18,12 +18,12 @@ from tui.render.boards.board import (
     DrawContext,
     Legibility,
 )
-from tui.render.boards.canvas import THIN, Canvas, Strokes
+from tui.render.boards.canvas import Canvas, Strokes
 from tui.render.boards.colours import Ink, fills_of, ramp_of
 from tui.render.boards.graph_arrows import BOX_ROWS, Arrow, arrows_of, draw_arrows, rows_around
 from tui.render.boards.heatmap import Heatmap
 from tui.render.boards.legend import LegendEntry, legend_rows, mark_entries
-from tui.render.numbers import format_number, short
+from tui.render.numbers import short, within
 from tui.render.palette import Palette
 from tui.render.text import Line, cells_in, cut, heading
 
@@ -78,12 +78,14 @@ class GraphBoard(Board):
             box, pair = Canvas.blank(pitch - 2, BOX_ROWS), self._pair(heatmap, view, state)
             self._draw_state(box, heatmap, state, pair, loops.get(place), palette)
             ink = Ink.LIT if view.moved and state in lit else Ink.FAINT
-            _draw_border(box, Ink.STRONG if view.shows_cursor and state == view.cursor.row else ink)
+            ink = Ink.STRONG if view.shows_cursor and state == view.cursor.row else ink
+            (border := Strokes()).add_box(0, 0, pitch - 3, BOX_ROWS - 1, ink)
+            border.draw(box)
             box.write(1, 0, heatmap.mark(state), Ink.STRONG)
             canvas.paste(box, left + place * pitch + 1, top)
         draw_arrows(canvas, arrows, left, top, pitch, tight)
 
-        title = heatmap.heading or heatmap.title
+        title = heatmap.caption
         if view.action is not None:
             title += f" · {self.problem.action_names[view.action]}"
         scale = heatmap.scale.legend(palette) if palette.colours else None
@@ -154,7 +156,7 @@ class GraphBoard(Board):
         decided = heatmap.shown_actions[state] != NONE
         rows = [
             (problem.state_names[state], Ink.STRONG),
-            ("" if level == NONE else _number(amount[0], width), Ink.TEXT),
+            ("" if level == NONE else within(amount[0], width), Ink.TEXT),
             (action, Ink.TEXT if decided else Ink.SOFT),
         ]
         for y, (text, ink) in enumerate(rows, 1):
@@ -193,15 +195,3 @@ def _centred_row(states: int, width: int) -> tuple[int, int]:
     """Returns the pitch, and the first state's column."""
     pitch = max(_MIN_PITCH, min(_MAX_PITCH, width // states))
     return pitch, (width - states * pitch) // 2
-
-
-def _draw_border(box: Canvas, ink: int) -> None:
-    height, width = box.characters.shape
-    strokes = Strokes()
-    strokes.add([(0, 0), (width - 1, 0), (width - 1, height - 1), (0, height - 1), (0, 0)], ink)
-    for x, y, character, _ in strokes.characters(THIN):
-        box.write(x, y, character, ink)
-
-
-def _number(value: float, room: int) -> str:
-    return text if len(text := format_number(value, 3)) <= room else short(value, room)

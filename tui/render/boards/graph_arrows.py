@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import NONE
 from engine.model import Model
-from tui.render.boards.canvas import THIN, Canvas, Strokes
+from tui.render.boards.canvas import Canvas, Strokes
 from tui.render.boards.colours import Ink
 from tui.render.numbers import short
 
@@ -101,7 +101,6 @@ def draw_arrows(
             (x - 1, y, f" {text} ", Ink.TEXT) if len(text) + 6 <= pitch else (x, y, text, Ink.TEXT),
             (x + len(text) - len(reward), y, reward, Ink.ROUTE),
         ]
-    for x, y, character, _ in strokes.characters(THIN):
-        canvas.write(x, y, character, Ink.SOFT)
+    strokes.draw(canvas)
     for label in labels:
         canvas.write(*label)

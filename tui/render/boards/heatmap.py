@@ -158,6 +158,10 @@ class Heatmap:
     """The active features at the cursor."""
 
     @property
+    def caption(self) -> str:
+        return self.heading or self.title
+
+    @property
     def quantity(self) -> str:
         """The name of the amounts, in one word."""
         if self.shows == "amounts":

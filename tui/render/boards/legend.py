@@ -10,7 +10,7 @@ from engine.arrays import NONE
 from tui.render.boards.colours import CLEAR, Ink, style_of
 from tui.render.boards.heatmap import Heatmap
 from tui.render.palette import Colour, Palette
-from tui.render.text import Line, centred, flowed, line
+from tui.render.text import Line, centred, flowed, heading, line
 
 AGENT = "@"
 _LISTED_FIRST = ("", "rows:", "columns:", "numbers", "≠", "!", AGENT)
@@ -34,6 +34,14 @@ class LegendEntry(NamedTuple):
         sign = self.sign if self.fill == CLEAR or compact else padded
         meaning = f" {self.meaning}" if self.meaning else ""
         return line((sign, style_of(palette, self.ink, self.fill)), (meaning, palette.muted))
+
+
+def heading_with_scale(
+    title: str, scale: Line | None, width: int, palette: Palette
+) -> tuple[Line, list[LegendEntry]]:
+    """Returns a board's heading, and an entry for the colour scale if that has no room there."""
+    top = heading(title, width, palette, scale)
+    return top, [LegendEntry("", "", ready=tuple(scale))] if scale and top[-1] != scale[-1] else []
 
 
 def mark_entries(heatmap: Heatmap) -> list[LegendEntry]:

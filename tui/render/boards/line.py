@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.arrays import NONE
 from engine.reports.chart import Chart, Series
-from tui.render.boards.board import READABLE, Board, BoardView, DrawContext, Legibility
+from tui.render.boards.board import Board, BoardView, DrawContext
 from tui.render.boards.heatmap import Heatmap
 from tui.render.boards.strips import draw_strips, strip_rows
 from tui.render.chart import draw_chart, x_at
@@ -12,7 +12,6 @@ from tui.render.labels import exact_label
 from tui.render.palette import Palette
 from tui.render.text import Line
 
-_READABLE_HEIGHT = 22
 _FIT_COLOURS = (3, 1)
 _DENSE_STATES = 200
 
@@ -40,7 +39,7 @@ class LineBoard(Board):
         """Returns the chart of values or paths, and that of the actions if there is a choice."""
         axis = self.problem.layout.state_axis
         cursor = view.cursor.row if view.shows_cursor else np.nan
-        title = heatmap.heading or heatmap.title
+        title = heatmap.caption
         if heatmap.paths:
             top = Chart(f"{title}: {axis}", _paths(heatmap), x_label="move")
         else:
@@ -50,9 +49,6 @@ class LineBoard(Board):
         action_title = self.problem.layout.action_axis.capitalize()
         empty = "No state prefers an action yet."
         return top, Chart(action_title, _actions(heatmap), x_label=axis, cursor=cursor, empty=empty)
-
-    def legibility(self, view: BoardView, width: int, height: int) -> Legibility:
-        return Legibility(READABLE * min(1, height / _READABLE_HEIGHT), height)
 
     def first_view(self) -> BoardView:
         return self.follow(BoardView(), self.problem.choices.states // 2)

@@ -22,15 +22,15 @@ from tui.render.boards.board import (
     Legibility,
     Size,
 )
-from tui.render.boards.canvas import THIN, Canvas, Strokes
+from tui.render.boards.canvas import Canvas, Strokes
 from tui.render.boards.colours import CLEAR, Ink, fills_of, ramp_of
 from tui.render.boards.heatmap import MOVED, Heatmap, Scale
-from tui.render.boards.legend import AGENT, LegendEntry, legend_rows
+from tui.render.boards.legend import AGENT, LegendEntry, heading_with_scale, legend_rows
 from tui.render.boards.scene import MountainCarBoard, draw_hill
 from tui.render.boards.strips import sample_of
 from tui.render.numbers import format_number
 from tui.render.palette import Palette
-from tui.render.text import Line, heading, line
+from tui.render.text import Line, line
 
 _GUTTER = 6
 _READABLE_HEIGHT = 20
@@ -85,15 +85,13 @@ class SurfaceBoard(MountainCarBoard):
         hill_size, ends = Size(area.columns, area.top - 1), tuple(self._ends[0])
         hill = draw_hill(observation[0], action, ends, hill_size, palette) if area.top > 1 else []
         scale = None if heatmap.shows == "policy" else heatmap.scale.legend(palette)
-        top = heading(heatmap.heading or heatmap.title, size.width, palette, scale)
-        if scale and top[-1] != scale[-1]:  # The heading has no room for it.
-            entries.insert(0, LegendEntry("", "", ready=tuple(scale)))
+        top, scale_entry = heading_with_scale(heatmap.caption, scale, size.width, palette)
         room = size.height - area.top - area.rows - 1
         return [
             top,
             *(line(" " * _GUTTER) + row for row in hill),
             *canvas.lines(palette),
-            *legend_rows(entries, size.width, palette, room),
+            *legend_rows(scale_entry + entries, size.width, palette, room),
         ][: size.height]
 
     def _points(self, area: _Area) -> Floats:
@@ -266,10 +264,8 @@ def _outline_tiles(surface: Canvas, heatmap: Heatmap, smooth: Weights) -> list[L
     for feature in shown:
         ys, xs = np.divmod(smooth.states_with(feature.place), columns)
         if len(xs):
-            left, right, top, bottom = xs.min(), xs.max(), ys.min() // 2, ys.max() // 2
-            corners = (left, top), (right, top), (right, bottom), (left, bottom), (left, top)
-            strokes.add([(int(x), int(y)) for x, y in corners], Ink.STRONG)
-    for x, y, character, ink in strokes.characters(THIN):
-        surface.write(x, y, character, ink)
+            left, right, top, bottom = map(int, (xs.min(), xs.max(), ys.min() / 2, ys.max() / 2))
+            strokes.add_box(left, top, right, bottom, Ink.STRONG)
+    strokes.draw(surface)
     name = "its group" if len(active) == 1 else f"{len(shown)} of its {len(active)} tiles"
     return [LegendEntry("╭╮", name, Ink.STRONG)]

@@ -22,6 +22,7 @@ from tui.render.boards.heatmap import Heatmap
 from tui.render.boards.legend import LegendEntry, mark_entries
 from tui.render.boards.tracks import rows_above, titled_table, track_entries, with_tracks
 from tui.render.labels import exact_label
+from tui.render.menu import window_start
 from tui.render.numbers import aligned, format_number
 from tui.render.palette import Palette
 from tui.render.table import tabulated
@@ -63,7 +64,7 @@ class TableBoard(Board):
             span = f"{visible.start + 1:,}–{visible.stop:,} of {len(order):,}"
             entries.insert(0, LegendEntry("states", span, Ink.SOFT))
         scale = heatmap.scale.legend(palette) if palette.colours else None
-        return titled_table(heatmap.heading or heatmap.title, scale, table, entries, context)
+        return titled_table(heatmap.caption, scale, table, entries, context)
 
     def _rows(
         self, heatmap: Heatmap, states: list[int], palette: Palette, lit: frozenset[int]
@@ -193,5 +194,5 @@ def _cursor_row(order: np.ndarray, view: BoardView) -> int:
 def _visible(order: np.ndarray, view: BoardView, size: Size) -> range:
     """Returns the rows in view, after the least scrolling that shows the cursor."""
     room, row = max(1, size.height - _other_rows(size.width)), _cursor_row(order, view)
-    top = max(0, min(max(view.corner[0], row - room + 1), row, len(order) - room))
+    top = window_start(view.corner[0], row, len(order), room)
     return range(top, min(top + room, len(order)))

@@ -6,10 +6,10 @@ from engine.casino.coach import Coach
 from engine.casino.deal import Decision
 from engine.casino.options import COACHING
 from tui.render.casino.state import TableState
-from tui.render.casino.words import capitalised, dollars, gerund, hand_name, on_the_dollar
+from tui.render.casino.words import dollars, gerund, hand_name, on_the_dollar
 from tui.render.lesson import with_keys
 from tui.render.palette import Palette
-from tui.render.text import Line, Part, heading, line, wrapped
+from tui.render.text import Line, Part, heading, line, sentence_case, wrapped
 
 _INTRODUCTIONS = {
     "after": "After each move I say what was best, and what your choice cost.",
@@ -81,7 +81,7 @@ def _verdict(
     coach: Coach, decision: Decision, bet: int, width: int, palette: Palette
 ) -> list[Line]:
     best = coach.problem.action_names[coach.best[decision.state]]
-    text = f"{capitalised(hand_name(coach.rules, decision.state))}: {best} was best."
+    text = f"{sentence_case(hand_name(coach.rules, decision.state))}: {best} was best."
     if not (cost := coach.cost(decision)):
         return _marked(("✓", palette.good), text, width)
     text += f" {gerund(coach.rules, decision.action).capitalize()} cost {on_the_dollar(cost)}"

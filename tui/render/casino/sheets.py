@@ -13,7 +13,6 @@ from tui.render.casino.panels import MARGIN, Panels
 from tui.render.casino.statistics import draw_habits, draw_tally
 from tui.render.casino.words import (
     accuracy,
-    capitalised,
     gerund,
     hand_name,
     on_the_dollar,
@@ -23,7 +22,7 @@ from tui.render.casino.words import (
 from tui.render.frame import FRAME_COLUMNS, FRAME_ROWS, DrawPanel, framed
 from tui.render.numbers import counted
 from tui.render.palette import Palette
-from tui.render.text import Line, beside, boxed, centred, flowed, heading, line
+from tui.render.text import Line, beside, boxed, centred, flowed, heading, line, sentence_case
 
 _PANEL_ROWS = (8, 14)
 """The fewest and the most rows of the panels under the card."""
@@ -81,7 +80,7 @@ def _about(stats: HandStats, state: int) -> str:
     text = f"{hand_name(coach.rules, state)}: {best} beats {gerund(coach.rules, other.action)}"
     right = made - sum(habit.times for habit in habits)
     record = f"Right {right:,} of {made:,}." if made else "Not met."
-    return capitalised(f"{text} by {margin}. {record}")
+    return sentence_case(f"{text} by {margin}. {record}")
 
 
 def headline(stats: HandStats) -> str:

@@ -90,10 +90,6 @@ def hand_name(rules: Rules, state: int) -> str:
     return f"{situation.hand_name} v {card_name(showing)}"
 
 
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def title(rules: Rules) -> str:
     if not isinstance(rules, HouseRules):
         return f"Blackjack · {rules.name} rules"

@@ -23,6 +23,7 @@ from engine.runs.curve import POLICY_CURVES, Columns
 from engine.runs.measures import CURVES
 from engine.runs.statistics import interval_name, smoothed
 from tui.render.debugger.status import is_greedy, label_among
+from tui.render.text import sentence_case
 
 
 class Plot(NamedTuple):
@@ -119,7 +120,7 @@ def _plots(family: Family) -> tuple[Plot, ...]:
     """Returns a family's arranged plots, and then one for each offered curve that is in none."""
     arranged = {name for plots in _ARRANGED.values() for plot in plots for name in plot.columns}
     others = (
-        Plot(m.heading[0].upper() + m.heading[1:], m.help, {m.name: ""})
+        Plot(sentence_case(m.heading), m.help, {m.name: ""})
         for m in CURVES.values()
         if m.help and family in m.curve_of and m.name not in arranged
     )

@@ -359,5 +359,5 @@ def caption(
     algorithms = " and ".join(dict.fromkeys(view.algorithm.title for view in run_views))
     gammas = dict.fromkeys(format_number(view.settings["gamma"], 8) for view in run_views)
     title = f"{algorithms} on {first.problem.name}, with γ = {' and '.join(gammas)}"
-    rows = [line((title[0].upper() + title[1:], palette.accent)), *status]
+    rows = [line((sentence_case(title), palette.accent)), *status]
     return [line(" " * max(0, (width - width_of(row)) // 2)) + row for row in rows]

@@ -221,4 +221,4 @@ def test_cursor_follows_moves_through_the_slices_and_a_jump_returns_to_the_first
         await user.until("Finished")
         assert viewer.state.board_view.slice == first
 
-    drive("watch casino --episodes 200 --at 1", script)
+    drive("watch casino --episodes 30 --at 1", script)

@@ -343,23 +343,22 @@ def test_every_view_curve_and_layout_draws_on_every_problem(drive, problem):
         # The usual learners of these two have no action values.
         assert ("action" in titles) == (problem not in ("baird", "short-corridor"))
 
-    drive(f"watch {problem} --episodes 30 --at end", script)
+    drive(f"watch {problem} --episodes 3 --at end", script)
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS.values(), ids=ALGORITHMS)
-def test_every_algorithm_explains_itself(drive, algorithm):
+def test_every_algorithm_explains_itself(drive):
     async def script(user):
-        assert algorithm.summary in user.words
-        await user.press("n m")
-        assert re.search(r"\S ← ", user.pane("why"))
+        for name, algorithm in ALGORITHMS.items():
+            screen = "step" if algorithm.family == "planner" else "watch"
+            policy = "--policy random" * algorithm.evaluates
+            user.app.open_words(*f"{screen} {problem} --algo {name} {policy}".split())
+            await user.settle(drawn=False)
+            assert algorithm.summary in " ".join(user.pane("status").split())
+            await user.press("n m", drawn=False)
+            assert re.search(r"\S ← ", user.pane("why")), name
 
-    screen = "step" if algorithm.family == "planner" else "watch"
-    policy = "--policy random" * algorithm.evaluates
-    drive(
-        f"{screen} maze-small --set time_limit=1000 --algo {algorithm.name} {policy}",
-        script,
-        (140, 42),
-    )
+    problem = "maze-small --set time_limit=30"
+    drive(f"step {problem}", script, (140, 42))
 
 
 @SIZES

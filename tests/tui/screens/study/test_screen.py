@@ -82,6 +82,7 @@ def one_core(tmp_path, monkeypatch):
     """Runs are then made in this process, which has its kernels loaded."""
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     monkeypatch.setattr(study, "can_draw", lambda: False)
+    monkeypatch.setattr("tui.screens.study.screen._REFRESH_INTERVAL", 0.03)
     monkeypatch.chdir(tmp_path)
     Path("two.toml").write_text(STUDY)
 
@@ -170,10 +171,10 @@ def test_mouse_sorts_turns_and_opens_a_run_at_its_end(studying):
 def test_stopped_study_keeps_its_runs_and_resumes_with_the_rest(studying, monkeypatch):
     made, gate = [], threading.Event()
 
-    def perform(job, modules, stopped):
+    def perform(job, modules, stopped, spare):
         while len(made) == 2 and not (gate.wait(0.005) or stopped()):
             pass
-        if result := perform_job(job, modules, stopped):
+        if result := perform_job(job, modules, stopped, spare):
             made.append(job.key)
         return result
 
@@ -198,9 +199,9 @@ def made(monkeypatch):
     """The keys of the runs that are made, in order."""
     keys = []
 
-    def perform(job, modules, stopped):
+    def perform(job, modules, stopped, spare):
         keys.append(job.key)
-        return perform_job(job, modules, stopped)
+        return perform_job(job, modules, stopped, spare)
 
     monkeypatch.setattr("engine.studies.job.perform", perform)
     return keys
@@ -221,10 +222,10 @@ def test_runs_are_saved_as_they_finish_and_a_reopened_study_makes_the_rest(
 ):
     counted = job_module.perform
 
-    def stalling(job, modules, stopped):
+    def stalling(job, modules, stopped, spare):
         while len(made) == 2 and not stopped():
             time.sleep(0.005)
-        return None if stopped() else counted(job, modules, stopped)
+        return None if stopped() else counted(job, modules, stopped, spare)
 
     async def leave(user):
         (folder,) = (data_folder / "study-runs-1").iterdir()

@@ -50,7 +50,7 @@ from tui.render.boards.grid.viewport import (
     viewport_of,
 )
 from tui.render.boards.heatmap import Heatmap
-from tui.render.boards.legend import LegendEntry, legend_items, legend_rows
+from tui.render.boards.legend import LegendEntry, heading_with_scale, legend_items, legend_rows
 from tui.render.palette import Palette
 from tui.render.text import Line, centred, flowed, heading, width_of
 
@@ -69,8 +69,7 @@ class _Drawing(NamedTuple):
     viewport: Viewport
     canvas: Canvas
     entries: list[LegendEntry]
-    scale: Line | None
-    """The colour scale, if the cells use it."""
+    heading: Line
 
 
 class GridBoard(Board):
@@ -87,12 +86,12 @@ class GridBoard(Board):
         self._drawing = lru_cache(2)(self._draw_cells)
 
     def draw(self, context: DrawContext) -> list[Line]:
-        heatmap, view, size, palette, _ = context
-        viewport, canvas, entries, scale = self._drawing(context)
+        _, view, size, palette, _ = context
+        viewport, canvas, entries, title = self._drawing(context)
         lines = canvas.lines(palette)
         if view.medium == "preview":
             return lines[: size.height]
-        lines[0] = heading(heatmap.heading or heatmap.title, size.width, palette, scale)
+        lines[0] = title
         axes, first = slice_lines(self.layout, view, size.width, palette), viewport.windows[0]
         top = max(1, first.y - margins(first.panel)[1] - len(axes) - 1)
         for y, row in enumerate(axes, 1 if self.scene_width(view.medium, size.width) else top):
@@ -120,10 +119,8 @@ class GridBoard(Board):
         if view.medium == "print":
             entries = with_start_value(entries, last)
         scale = last.scale.legend(palette) if last.uses_scale else None
-        top = heading(heatmap.heading or heatmap.title, size.width, palette, scale)
-        if scale and top[-1] != scale[-1]:  # The heading has no room for it.
-            entries.insert(0, LegendEntry("", "", ready=tuple(scale)))
-        return _Drawing(viewport, canvas, entries, scale)
+        top, scale_entry = heading_with_scale(heatmap.caption, scale, size.width, palette)
+        return _Drawing(viewport, canvas, scale_entry + entries, top)
 
     def legend_apart(self, context: DrawContext, width: int) -> list[Line]:
         entries, palette = self._drawing(context).entries, context.palette

@@ -74,13 +74,6 @@ def _add_line(strokes: Strokes, cells: Cells, states: Sequence[int], ink: int) -
             strokes.add([_centre(cells, cell) for cell in leg], ink)
 
 
-def _draw_strokes(strokes: Strokes, canvas: Canvas, weight: str, free: np.ndarray) -> None:
-    height, width = free.shape
-    for x, y, character, ink in strokes.characters(weight):
-        if 0 <= x < width and 0 <= y < height and free[y, x]:
-            canvas.characters[y, x], canvas.inks[y, x] = ord(character), ink
-
-
 def _free(cells: Cells, canvas: Canvas) -> np.ndarray:
     """Returns where a line may go. It keeps clear of words, and of a number's start."""
     free = among(canvas.characters, _BACKDROP)
@@ -142,7 +135,7 @@ def _draw_route(cells: Cells, canvas: Canvas, free: np.ndarray) -> None:
                 canvas.characters[y, x] = ord(TRIANGLES[glyph])
             else:
                 free[y, x] = follows
-    _draw_strokes(strokes, canvas, THICK, free)
+    strokes.draw(canvas, THICK, free)
     # The line is darker on bright cells, and the legend has the colour that most of it has.
     behind = canvas.fills[canvas.inks == Ink.ROUTE].tolist() or [CLEAR]
     [(colour, _)] = Counter(route_colour(cells.palette, fill) for fill in behind).most_common(1)
@@ -163,7 +156,7 @@ def _draw_paths(cells: Cells, canvas: Canvas, free: np.ndarray) -> None:
         for leg in legs(cells, path.states):
             centres = (_centre(cells, cell) for cell in leg)
             strokes.add([(x + right, y + below) for x, y in centres], Ink.SERIES - path.colour)
-    _draw_strokes(strokes, canvas, THICK, free)
+    strokes.draw(canvas, THICK, free)
 
     # Lines cannot be told apart without colour, and mean nothing between the cells of a table.
     lined = layout.is_map and (cells.palette.colours or len(paths) == 1)
@@ -233,7 +226,7 @@ def _draw_trail(cells: Cells, canvas: Canvas, free: np.ndarray) -> None:
                 highlight(cells, canvas, cell, colour, Ink.TEXT)
         if lined and following != NONE:
             _add_line(strokes, cells, (state, following), colour)
-    _draw_strokes(strokes, canvas, THICK, free)
+    strokes.draw(canvas, THICK, free)
     colour = fading[len(fading) // 4]
     cells.entries.append(
         LegendEntry("━", "trail", colour) if lined else LegendEntry(" ", "trail", fill=colour)

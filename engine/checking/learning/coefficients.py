@@ -151,11 +151,14 @@ def rate_findings(line: UpdateLine) -> Iterator[Finding]:
         if line.steps == 1 and all(_reward_has(line, u, each) for u in line.updates[:50]):
             yield Fault("gamma-on-reward", line.updates, partial(_rebuilt, line))
     alpha, discounts = drawing[0].alpha if drawing else 0, line.named("gamma")
-    is_other = gamma in (1, *line.named("alpha"), *line.named("epsilon")) and gamma not in discounts
+    is_other = gamma in (1, *line.named("alpha"), *line.named("epsilon"))
     if is_other and (meant := unused_discount(line.learner, line.given.get("gamma"))):
         yield Fault("no-discount", drawing, lambda u: line.terms(u, gamma=meant))
-    is_step = gamma in line.named("alpha") and gamma not in discounts
-    if is_step and gamma < alpha and any(is_close(alpha, each) for each in discounts):
+    if (
+        gamma in line.named("alpha")
+        and gamma < alpha
+        and any(is_close(alpha, each) for each in discounts)
+    ):
         yield Fault(
             "alpha-and-gamma-swapped",
             line.updates,

@@ -11,7 +11,7 @@ from engine.checking.learning.updates import (
     Update,
     is_close,
 )
-from engine.checking.recorded import Key, flat
+from engine.checking.recorded import Key, RecordedMove, flat
 from engine.checking.report import shown_state
 from engine.checking.weights import total
 
@@ -23,17 +23,10 @@ def state_findings(line: UpdateLine) -> Iterator[Finding]:
     direct = [(u, m) for u, m in line.real if learner.is_direct and m.state is not None]
     tolerance = 0 if line.is_trusted else 0.3 * len(direct)
     if line.steps == 1:
-        moves = learner.recording.moves
-        late = [
-            u
-            for u, m in line.real
-            if m.number > 1
-            and moves[u.place - 1].terminated
-            and moves[u.place - 1].episode == m.episode
-        ]
-        if line.is_trusted:
-            text = "It steps on, and learns, after the episode has ended."
-            yield Fault("unknown", late, lambda u: Terms(0.0, u.reward), text)
+        ends = {m.episode: m.number for m in learner.recording.moves[::-1] if m.terminated}
+        late = [u for u, m in line.real if m.number > ends.get(m.episode, m.number)]
+        text = "It steps on, and learns, after the episode has ended."
+        yield Fault("unknown", late, lambda u: Terms(0.0, u.reward), text)
         elsewhere = [u for u, m in direct if not is_state(learner.state(u.key), m.state)]
         if len(elsewhere) > tolerance:
             yield Fault("wrong-state-updated", elsewhere, line.from_next_state)
@@ -45,7 +38,7 @@ def state_findings(line: UpdateLine) -> Iterator[Finding]:
     astray = [
         update
         for update, move in direct
-        if update.next_weight and update.next_entries and not (move.terminated or move.truncated)
+        if update.next_entries and not (move.terminated or move.truncated)
         if not is_state(line.drawn_state(update), move.next_state)
     ]
     if len(astray) > max(tolerance, len(direct) / 2):
@@ -65,7 +58,7 @@ def state_findings(line: UpdateLine) -> Iterator[Finding]:
     if len(learner.tried) == 1 and len(drawing) >= ENOUGH:
         advice = "It never left it: explore more." if direct else "See that it moves on."
         yield Doubt(f"It only ever updates one state, which does not show its rule. {advice}")
-    if not line.real and line.chain < 0.5:
+    if not line.real:
         yield _led_by_planning(line)
     if not line.real and line.chain > 0.5:
         yield from _gaps(line)
@@ -76,8 +69,6 @@ def state_findings(line: UpdateLine) -> Iterator[Finding]:
 def _unplayed(line: UpdateLine) -> Iterator[Finding]:
     """Yields a doubt if the action that is updated does not tell which one was played."""
     learner = line.learner
-    if learner.action_axis is None or not line.is_online:
-        return
     pairs = Counter((learner.action(update.key), move.action) for update, move in line.real)
     usual = {action: count for (action, _), count in pairs.most_common()[::-1]}
     is_alike = {played for _, played in pairs} <= set(usual)
@@ -159,7 +150,7 @@ def _chain_ends(line: UpdateLine) -> Iterator[tuple[Update, int]]:
     for update in line.updates:
         length += length >= 0
         if not (update.next_weight and line.goes_on(update)):
-            if update.following and update.next_weight and update.next_entries:
+            if update.following and update.next_weight:
                 yield update, length
             length = 0 if update.following else -1
 
@@ -172,8 +163,10 @@ def _implied_endings(line: UpdateLine) -> Iterator[Finding]:
     """
     learner, ends = line.learner, list(_chain_ends(line))
     updated = {learner.state(s.key) for s in learner.stores if s.key and s.site in learner.sites}
-    longest = max((length for _, length in ends), default=0)  # It may be a time limit.
-    last = [u for u, length in ends if length < longest and line.drawn_state(u) not in updated]
+    lengths = [length for _, length in ends if length > 0] or [1]
+    is_limited = all(length % min(lengths) == 0 for length in lengths)  # Episodes may run together.
+    shorter = [] if is_limited else [u for u, length in ends if 0 < length < max(lengths)]
+    last = [update for update in shorter if line.drawn_state(update) not in updated]
     counts = Counter(map(line.drawn_state, last))
     first = [update for update in line.updates if update.stretch == line.updates[0].stretch]
     initial = Counter({update.key: update.old for update in reversed(first)}.values())
@@ -226,13 +219,8 @@ def ending_findings(line: UpdateLine) -> Iterator[Finding]:
     ended = [(u, m) for u, m in line.real if m.terminated and not is_close(total(u.ahead), 0)]
     if ended and not line.is_trusted:  # Its `done` may be a time limit.
         longest = max(move.number for move in moves)
-        passed = {(m.action, m.next_state) for m in moves if not m.terminated}
-        passed -= {(m.action, m.next_state) for m in moves if m.state == m.next_state}
-        ended = [
-            (u, m)
-            for u, m in ended
-            if m.number < longest - 1 and (m.action, m.next_state) not in passed
-        ]
+        passed = {_arrival(move) for move in moves if not move.terminated}
+        ended = [(u, m) for u, m in ended if m.number < longest - 1 and _arrival(m) not in passed]
     if not learner.is_direct and len(line.drawing) < len(line.updates):
         ended = []
     bare = [(u, m) for u, m in line.real if not u.next_weight and not m.terminated]
@@ -251,6 +239,10 @@ def ending_findings(line: UpdateLine) -> Iterator[Finding]:
     cut = [u for u in cut if not going or (u.move and is_close(u.reward, u.move.reward))]
     lost = {u: terms for u in cut if (terms := _after_limit(line, u)) and terms.next_value}
     yield Fault("truncation-as-terminal", list(lost), lost.get)
+
+
+def _arrival(move: RecordedMove) -> tuple[object, ...]:
+    return move.action, move.next_state, move.state == move.next_state
 
 
 def _after_limit(line: UpdateLine, update: Update) -> Terms | None:
@@ -272,8 +264,8 @@ def skip_findings(line: UpdateLine) -> Iterator[Finding]:
         skipped = moves[update.place + 1]
         is_seen = update.stretch == later.stretch and skipped.episode == move.episode
         if is_seen and update.place + 1 not in stored and not (move.terminated or move.truncated):
-            if skipped.terminated and (line.is_trusted or skipped.reward):
-                last.append(update)
+            if skipped.terminated:
+                last += [update] if line.is_trusted or skipped.reward else []
             elif not skipped.truncated and skipped.state != skipped.next_state:
                 middle.append(update)
     if len(last) > 1 and not any(move.terminated for _, move in line.real):

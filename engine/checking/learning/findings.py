@@ -82,9 +82,9 @@ def unused_discount(learner: RecordedLearner, given: float | None) -> float | No
     formula = "\n".join(recording.site(site).statement for site in sites)
     ones = {name for name, value in _in_scope(learner) if value == 1}
     code = re.sub("#.*", "", "\n".join(recording.sources.values()))
-    if 1 in variables.values() or _multiplies(formula, ones) or _multiplies(code, variables):
+    if _multiplies(formula, ones) or _multiplies(code, variables):
         return None
-    return next(iter(variables.values()), None)
+    return None if (gamma := max(variables.values(), default=1)) == 1 else gamma
 
 
 def _multiplies(code: str, names: Iterable[str]) -> bool:

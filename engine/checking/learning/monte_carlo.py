@@ -453,7 +453,7 @@ class Judge:
         if all(len(burst) == 1 for burst in self.bursts) or moves[0].is_own:
             return None
         rewards = {move.reward for move in moves}
-        alphas = {u.alpha for u in self.updates} | set(named(self.learner, "alpha").values())
+        alphas = named(self.learner, "alpha").values()
         for gamma in self._gammas[1:] or [1.0]:
             powers = {round(gamma**n, 9) for n in range(500)}
             if all(

@@ -39,7 +39,8 @@ def steps_of(learner: RecordedLearner, drawing: Sequence[Update]) -> int:
     parts = [t.leaf.part for u, _ in sample[:20] for t in u.rewards if type(t.leaf) is Constant]
     has_several = sum(len(learner.reader.products(part)) for part in parts) > len(sample[:20])
     is_undiscounted = is_close(sample[0][0].next_weight, sample[0][0].alpha)
-    return steps if fit(steps) > 0.8 and (has_several or is_undiscounted) else 1
+    may_sum = has_several or is_undiscounted or learner.recording.moves
+    return steps if may_sum and fit(steps) > 0.8 else 1
 
 
 def _is_one_step(learner: RecordedLearner, drawing: Sequence[Update]) -> bool:

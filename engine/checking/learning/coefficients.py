@@ -51,7 +51,7 @@ def form_findings(line: UpdateLine) -> Iterator[Finding]:
 def _has_old_as_number(line: UpdateLine, update: Update) -> bool:
     parts = [term.leaf.part for term in update.rewards if type(term.leaf) is Constant]
     is_own = any(update.old in p for part in parts for p in line.reader.products(part, 20))
-    return is_own and update.old != 1 and update.old != (update.move and update.move.reward)
+    return is_own and update.old not in (1, update.move and update.move.reward)
 
 
 def _scales(line: UpdateLine, update: Update) -> tuple[float, float]:
@@ -144,6 +144,8 @@ def rate_findings(line: UpdateLine) -> Iterator[Finding]:
     if gamma > 1 + 1e-6:
         text = f"It weights the next value by {gamma:.4g} times its step size, but γ is at most 1."
         yield Fault("unknown", drawing, partial(_rebuilt, line), text)
+    if not drawing and 0 not in line.named("gamma"):
+        yield Doubt("It gives the next value no weight. If that is meant, set gamma to 0.")
     gammas = [u.next_weight / u.alpha for u in drawing]
     if share([not is_close(a, b) for a, b in pairwise(gammas)]) > 0.1:
         yield Doubt("Its discount changes from move to move. Try it with one γ.")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from engine.checking.learning.updates import RecordedLearner, Update
 
+SKIPS = "It skips the update of some of its moves."
 _NAMES = {
     "gamma": r"gamm?a|discount(_?(factor|rate))?(_\w)?",
     "alpha": r"al(ph|f)a|lr|learn(ing)?_?rate(_\w)?|step_?size",

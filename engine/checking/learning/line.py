@@ -7,12 +7,8 @@ from itertools import islice, pairwise
 from statistics import median
 
 from engine.checking.learning.findings import Doubt, Fault, Terms, named
-from engine.checking.learning.pairing import leads_to, share
-from engine.checking.learning.several_steps import steps_of
-from engine.checking.learning.updates import (
-    RecordedLearner,
-    Update,
-)
+from engine.checking.learning.pairing import is_state, leads_to, share
+from engine.checking.learning.updates import RecordedLearner, Update, is_close
 from engine.checking.recorded import Key, flat
 from engine.checking.weights import Constant, Selection, Term, total
 
@@ -22,6 +18,7 @@ Test = Callable[[Update], object]
 ENOUGH = 20
 """So many updates show a habit, where fewer may be chance."""
 MIN_UPDATES = 5
+MAX_STEPS = 128
 
 
 class UpdateLine:
@@ -42,7 +39,34 @@ class UpdateLine:
         self.is_trusted = bool(self.real) and not self.real[0][1].is_own
         self.algo = "td-evaluation" if learner.action_axis is None else "q-learning"
         self.also: tuple[str, ...] = ()
-        self.steps = steps_of(learner, self.drawing)
+
+    @cached_property
+    def steps(self) -> int:
+        """n: how many updates later the state that an update draws on has its own."""
+        learner, updates = self.learner, self.learner.updates
+        places = {update: place for place, update in enumerate(updates)}
+        sample = [(u, places[u]) for u in self.drawing[:200] if not leads_to(learner, u, u)]
+
+        def fit(steps: int) -> float:
+            later = [(u, updates[n + steps]) for u, n in sample if n + steps < len(updates)]
+            return share([leads_to(learner, a, b) for a, b in later if a.stretch == b.stretch])
+
+        is_own = share([is_state(learner.state(u.key), move.state) for u, move in self.real]) > 0.9
+        if len(sample) < 10 or fit(1) > 0.8 or (is_own and not learner.lag):
+            return 1
+        steps, first = max(range(2, MAX_STEPS + 1), key=fit), [u for u, _ in sample[:20]]
+        has_several = sum(len(self.reward_products(update)) for update in first) > len(first)
+        may_sum = has_several or is_close(self.gamma, 1) or learner.recording.moves
+        return steps if may_sum and fit(steps) > 0.8 else 1
+
+    def reward_products(self, update: Update) -> list[list[float]]:
+        """Returns the rewards in an update's target, each as its factors."""
+        return [
+            [term.weight / (update.alpha or 1), *factors]
+            for term in update.rewards
+            if type(term.leaf) is Constant
+            for factors in self.reader.products(term.leaf.part)
+        ]
 
     @cached_property
     def is_online(self) -> bool:

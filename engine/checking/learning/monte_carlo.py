@@ -9,7 +9,8 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, chain, groupby, pairwise, product, takewhile
+from itertools import accumulate, chain, groupby, pairwise, permutations, product, takewhile
+from operator import add
 from statistics import fmean
 from typing import NamedTuple
 
@@ -212,6 +213,8 @@ class Judge:
         for lists in () if self.visits else kept:  # The action comes after the state, or last.
             walks.append([[item[:size] for item in items] for items in lists])
             walks.append([[item[: size - 1] + item[-1:] for item in items] for items in lists])
+        for lists in () if self.visits else permutations(kept[:5], 2):  # Or in a list of its own.
+            walks.append([list(map(add, *pair)) for pair in zip(*lists, strict=True)])
         for walk in walks:
             if not self._matched([[Episode(v, [0.0] * len(v))] for v in walk]):
                 continue
@@ -455,29 +458,19 @@ class Judge:
         rewards = {move.reward for move in moves}
         alphas = named(self.learner, "alpha").values()
         for gamma in self._gammas[1:] or [1.0]:
-            powers = {round(gamma**n, 9) for n in range(500)}
-            if all(
-                f in rewards or f in alphas or f in (0, -1) or round(f, 9) in powers
-                for f in self._factors
-            ):
+            known = {0, -1, *rewards, *alphas, *(gamma**n for n in range(500))}
+            if {round(each, 9) for each in self._factors} <= {round(each, 9) for each in known}:
                 self.gamma = gamma
                 if self._takes_steps():
                     return Fault("old-estimate-left-out", list(self.visits), self._right)
                 wrong = list(self._misfits(self.visits, returns, gamma))
-                last = moves[wrong[0].store.moves - 1] if wrong else None
-                is_early = last and wrong[0].store.moves < self.visits[wrong[0]][0].start + len(
-                    self.visits[wrong[0]][0].rewards
-                )
-                text = (
-                    "It updates before the episode has ended, when the return is not yet known."
-                    if is_early
-                    else "Its return is not the sum of the discounted rewards that follow the move."
-                )
-                return (
-                    Fault("unknown", wrong, self._right, text)
-                    if wrong and self._sums_rewards(rewards)
-                    else None
-                )
+                if not (wrong and self._sums_rewards(rewards)):
+                    return None
+                episode = self.visits[wrong[0]][0]
+                text = "Its return is not the sum of the discounted rewards that follow the move."
+                if wrong[0].store.moves < episode.start + len(episode.rewards):
+                    text = "It updates before the episode has ended, when the return is not known."
+                return Fault("unknown", wrong, self._right, text)
         return None
 
     def _sums_rewards(self, rewards: set[float]) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
@@ -52,14 +52,9 @@ def next_value_findings(line: UpdateLine) -> Iterator[Finding]:
             for u in maxima
             if u.choice
         ]
-        widths = Counter(len(update.next_entries) for update in maxima)
-        if all(each == [0] for each in floors) and max(widths) >= len(line.learner.actions):
-            floored = [u for u in by_name["max"] if max(e.value for e in u.next_entries) < 0]
-            yield Fault(
-                "max-from-zero",
-                [u for u in floored if len(u.next_entries) == max(widths)],
-                best,
-            )
+        if all(each == [0] for each in floors):
+            whole = [u for u in by_name["max"] if len(u.next_entries) >= len(line.learner.actions)]
+            yield Fault("max-from-zero", [u for u in whole if (line.best(u) or 0) < 0], best)
         if line.learner.is_double:
             yield _not_double(line, maxima)
         searched = {line.learner.action(e.key) for u in maxima for e in u.next_entries}
@@ -139,14 +134,10 @@ def _swaps_epsilon(line: UpdateLine, update: Update) -> bool:
     """Returns whether an expectation explores with probability 1 − ε, while the moves do with ε."""
     width, count = len(line.learner.actions), len(line.untied)
     expected = min(_entry_weights(update).values(), default=0) * width / update.next_weight
-    if (
-        count < ENOUGH
-        or width < 2
-        or not any(is_close(1 - expected, e) for e in line.named("epsilon"))
-    ):
+    if width < 2 or not any(is_close(1 - expected, each) for each in line.named("epsilon")):
         return False
     played = (1 - _plays(line, max)) * width / (width - 1)
-    return abs(played - expected) > abs(played - (1 - expected)) + 2 / math.sqrt(count)
+    return abs(played - expected) > abs(played - (1 - expected)) + 2 / math.sqrt(count or 1)
 
 
 def _discounts(line: UpdateLine, update: Update) -> list[float]:
@@ -249,9 +240,10 @@ def _breaks(line: UpdateLine) -> int:
 
 def _may_be_random(line: UpdateLine, updates: Sequence[Update]) -> bool:
     """Whether it draws on several actions, and not always after a search of their row."""
-    searched = {u for u, entries in _searches_before(line, updates) if u.next_entries[0] in entries}
+    first = updates[:100]
+    searched = {u for u, entries in _searches_before(line, first) if u.next_entries[0] in entries}
     actions = {line.learner.action(update.next_entries[0].key) for update in updates}
-    return len(actions) > 1 and len(searched) < len(updates) - 1
+    return len(actions) > 1 and len(searched) < 0.95 * (len(first) - 1)
 
 
 def _searches_before(
@@ -315,7 +307,7 @@ def choice_findings(line: UpdateLine) -> Iterator[Finding]:
     has_search = any(statement.kind == "start" for statement in learner.recording.statements)
     for node, choice in line.picks if has_search and learner.action_axis is not None else ():
         row = {e.key: e.value for o in choice.options for term in o for e in entries_in(term)}
-        is_floored = choice.value == 0 and choice.name == "max" and max(row.values(), default=0) < 0
+        is_floored = choice.value == 0 > max(row.values(), default=0)
         if is_floored and len(row) >= len(learner.actions) and node < times[-1]:
             update = line.updates[bisect_left(times, node)]
             if update.key in row and learner.recording.statements[choice.site].kind == "start":

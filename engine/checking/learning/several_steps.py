@@ -7,55 +7,24 @@ from operator import mul
 
 import numpy as np
 
-from engine.checking.learning.findings import Doubt, Fault, Terms, named
-from engine.checking.learning.pairing import is_state, leads_to, share
+from engine.checking.learning.findings import Doubt, Fault, named
+from engine.checking.learning.line import MAX_STEPS, MIN_UPDATES, Finding, UpdateLine
+from engine.checking.learning.pairing import leads_to, share
 from engine.checking.learning.updates import RecordedLearner, Update, is_close
 from engine.checking.recorded import Key
-from engine.checking.weights import Constant
 
 Sizes = dict[Key, float]
 
-_MAX_STEPS = 128
-_ENOUGH_EPISODES = 5
 _ENOUGH_MOVES = 50
 """Watkins's Q(λ) cuts its traces when it explores, but not so many times running."""
 _FAINT = 1e-3
 """A smaller trace may have been dropped, or lost to rounding."""
 
 
-def steps_of(learner: RecordedLearner, drawing: Sequence[Update]) -> int:
-    """Returns n: how many updates later the state that an update draws on has its own."""
-    updates = learner.updates
-    places = {update: place for place, update in enumerate(updates)}
-    sample = [(u, places[u]) for u in drawing[:200] if not leads_to(learner, u, u)]
-
-    def fit(steps: int) -> float:
-        later = [(u, updates[place + steps]) for u, place in sample if place + steps < len(updates)]
-        return share([leads_to(learner, a, b) for a, b in later if a.stretch == b.stretch])
-
-    if len(sample) < 10 or fit(1) > 0.8 or (learner.is_direct and _is_one_step(learner, drawing)):
-        return 1
-    steps = max(range(2, _MAX_STEPS + 1), key=fit)
-    parts = [t.leaf.part for u, _ in sample[:20] for t in u.rewards if type(t.leaf) is Constant]
-    has_several = sum(len(learner.reader.products(part)) for part in parts) > len(sample[:20])
-    is_undiscounted = is_close(sample[0][0].next_weight, sample[0][0].alpha)
-    may_sum = has_several or is_undiscounted or learner.recording.moves
-    return steps if may_sum and fit(steps) > 0.8 else 1
-
-
-def _is_one_step(learner: RecordedLearner, drawing: Sequence[Update]) -> bool:
-    real = [(learner.state(u.key), u.move) for u in drawing if u.move]
-    return share([is_state(state, move.state) for state, move in real]) > 0.9 and not learner.lag
-
-
-def n_step_finding(
-    learner: RecordedLearner, updates: Sequence[Update], steps: int, weight: float
-) -> Fault | Doubt | None:
-    """Returns a fault or a doubt about n-step updates, or None if they are right.
-
-    `weight` is that of the next value, which should be γ to the power of n.
-    """
-    gamma, returns, unfinished = weight ** (1 / steps), {}, []
+def n_step_findings(line: UpdateLine) -> Iterator[Finding]:
+    """Judges n-step returns. The weight of their next value should be γ to the power of n."""
+    learner, updates, steps, weight = line.learner, line.updates, line.steps, line.gamma
+    gamma, returns, unfinished = abs(weight) ** (1 / steps), {}, []
     powers = [gamma**n for n in range(steps)]
     for episode, rewards, count in _whole_episodes(learner, updates):
         unfinished += episode[-1:] if 0 < len(rewards) - count <= steps else []
@@ -66,20 +35,15 @@ def n_step_finding(
             f"Its {steps}-step returns are not the next {steps} rewards, discounted by γ = "
             f"{gamma:.4g}, as the weight {weight:.4g} of its next value implies."
         )
-        if not _is_made_of_rewards(learner, wrong, gamma):
-            return Doubt(f"{text} Try it without rewards of your own.")
-        return Fault(
-            "unknown",
-            wrong,
-            lambda u: Terms(u.alpha, returns[u], weight, u.next_value if u.next_weight else None),
-            text,
-        )
-    if len(unfinished) >= _ENOUGH_EPISODES:
-        return Fault("unknown", unfinished, text="It never updates the last states of an episode.")
+        if not _is_made_of_rewards(line, wrong, gamma):
+            yield Doubt(f"{text} Try it without rewards of your own.")
+        yield Fault("unknown", wrong, lambda u: line.terms(u, reward=returns[u]), text)
+    if len(unfinished) >= MIN_UPDATES:
+        yield Fault("unknown", unfinished, text="It never updates the last states of an episode.")
     if returns:
-        return None
-    if not all(_is_discounted(learner, u, powers, weight) for u in updates[:100] if u.next_weight):
-        return Doubt(f"Its return is not {steps} discounted rewards and a next value. Try n = 1.")
+        return
+    if not all(_is_discounted(line, update, powers) for update in line.drawing[:100]):
+        yield Doubt(f"Its return is not {steps} discounted rewards and a next value. Try n = 1.")
     unfollowed = [
         update
         for update, later in zip(updates, updates[steps:], strict=False)
@@ -88,8 +52,7 @@ def n_step_finding(
         if not leads_to(learner, update, later)
     ]
     if len(unfollowed) > 5 and share([not u.next_weight for u in updates]) > 0.01:
-        return Doubt("Some states at the end of an episode get no update. See that all of them do.")
-    return None
+        yield Doubt("Some states at the end of an episode get no update. See that all of them do.")
 
 
 def _whole_episodes(
@@ -112,37 +75,25 @@ def _whole_episodes(
             yield episode, rewards, counts[last.episode] if last.terminated else len(rewards)
 
 
-def _reward_products(learner: RecordedLearner, update: Update) -> list[list[float]]:
-    """Returns the rewards in an update's target, each as its factors."""
-    return [
-        [term.weight / update.alpha, *factors]
-        for term in update.rewards
-        if type(term.leaf) is Constant
-        for factors in learner.reader.products(term.leaf.part)
-    ]
-
-
-def _is_made_of_rewards(learner: RecordedLearner, updates: Sequence[Update], gamma: float) -> bool:
+def _is_made_of_rewards(line: UpdateLine, updates: Sequence[Update], gamma: float) -> bool:
     """Whether some returns hold nothing but the environment's own rewards, and powers of a γ."""
-    gammas = gamma, *named(learner, "gamma").values()
-    known = {0, *(move.reward for move in learner.recording.moves)}
-    known.update(each**n for each in gammas for n in range(_MAX_STEPS))
-    factors = {f for u in updates[:50] for each in _reward_products(learner, u) for f in each}
+    gammas = gamma, *line.named("gamma")
+    known = {0, *(move.reward for move in line.learner.recording.moves)}
+    known.update(each**n for each in gammas for n in range(MAX_STEPS))
+    factors = {f for u in updates[:50] for each in line.reward_products(u) for f in each}
     return all(any(is_close(factor, each) for each in known) for factor in factors)
 
 
-def _is_discounted(
-    learner: RecordedLearner, update: Update, powers: Sequence[float], beyond: float
-) -> bool:
+def _is_discounted(line: UpdateLine, update: Update, powers: Sequence[float]) -> bool:
     """Whether the formula has a reward for each power of γ, and none for the power beyond."""
     weights = set()
-    for factors in _reward_products(learner, update):
+    for factors in line.reward_products(update):
         sizes = set(factors[:1])
         for factor in factors[1:]:
             sizes |= {size * factor for size in sizes}
         weights |= sizes
-    has = [any(is_close(power, size) for size in weights) for power in (*powers, beyond)]
-    return is_close(beyond, 1) or (all(has[:-1]) and not has[-1])
+    has = [any(is_close(power, size) for size in weights) for power in (*powers, line.gamma)]
+    return is_close(line.gamma, 1) or (all(has[:-1]) and not has[-1])
 
 
 def reaches_back(update: Update) -> bool:
@@ -158,9 +109,8 @@ def _has_trace(learner: RecordedLearner, updates: Sequence[Update]) -> bool:
     return any(sum(type(store.formula) is int for store in each) > 2 for each in stores)
 
 
-def trace_findings(
-    learner: RecordedLearner, updates: Sequence[Update], gamma: float
-) -> Iterator[Fault | Doubt]:
+def trace_findings(line: UpdateLine) -> Iterator[Finding]:
+    learner, updates, gamma = line.learner, line.updates, line.gamma
     if not any(map(reaches_back, updates)) and _has_trace(learner, updates):
         if len(updates) >= _ENOUGH_MOVES and any(named(learner, "lambda").values()):
             text = "It keeps traces, but no error ever reaches an earlier state, so λ does nothing."
@@ -215,8 +165,6 @@ def trace_findings(
 
 def _follows(trace: Sizes, old: Sizes, features: Sizes) -> bool:
     """Whether a trace is the one before it, decayed, with the features added or put in place."""
-    if not trace.keys() <= old.keys() | features.keys():
-        return False
     keys = list(trace.keys() | features.keys())
     new, before, present = (
         np.array([each.get(k, 0.0) for k in keys]) for each in (trace, old, features)

@@ -4,15 +4,14 @@ The formula shows the weights and what the next value is made of. The order of t
 which state is the next. An environment adds the true move and how the episode ended.
 """
 
-from collections.abc import Iterator
-
 from engine.checking.algorithms import ALGORITHMS
+from engine.checking.learning.chains import chain_findings
 from engine.checking.learning.coefficients import form_findings, rate_findings, weight_findings
 from engine.checking.learning.episodes import ending_findings, skip_findings, state_findings
-from engine.checking.learning.findings import Doubt, Fault, Rule
+from engine.checking.learning.findings import Doubt, Rule
 from engine.checking.learning.line import MIN_UPDATES, Finding, UpdateLine, reads_table
 from engine.checking.learning.next_value import choice_findings, next_value_findings
-from engine.checking.learning.several_steps import n_step_finding, reaches_back, trace_findings
+from engine.checking.learning.several_steps import n_step_findings, reaches_back, trace_findings
 
 _WITH_TRACES = {"q-learning": "Q(λ)", "sarsa": "SARSA(λ)", "td-evaluation": "TD(λ)"}
 
@@ -35,16 +34,19 @@ def is_learning(line: UpdateLine) -> bool:
 
 
 def finding(line: UpdateLine) -> Finding | Rule:
-    checks = (form_findings, weight_findings, state_findings, next_value_findings, rate_findings)
-    doubt = None
-    for check in (*checks, ending_findings, skip_findings, _several_steps, choice_findings):
+    if doubt := next(form_findings(line), None):
+        return doubt
+    checks = [weight_findings, state_findings, next_value_findings, rate_findings]
+    if line.steps > 1:
+        checks = [weight_findings, next_value_findings, rate_findings, n_step_findings]
+    else:
+        checks += [ending_findings, skip_findings] if line.real else [chain_findings]
+    for check in (*checks, trace_findings, choice_findings):
         for found in check(line):
-            if isinstance(found, Fault) and found.updates:
+            if isinstance(found, Doubt):
+                doubt = doubt or found
+            elif found.updates:
                 return doubt or found
-            if isinstance(found, Doubt) and (check is form_findings or not doubt):
-                if check is form_findings:
-                    return found
-                doubt = found
     if sum(bool(update.ahead) for update in line.updates) < MIN_UPDATES:
         reason = f"Only {len(line.drawing)} of its updates drew on a next value."
         return Doubt(f"{reason} Let it run for longer.", is_short=True)
@@ -62,11 +64,3 @@ def title(line: UpdateLine) -> str:
     elif line.learner.plans_too:
         title = f"{title} with planning (Dyna)"
     return f"linear {title}" if any(update.is_linear for update in updates) else title
-
-
-def _several_steps(line: UpdateLine) -> Iterator[Finding]:
-    if line.steps > 1 and (
-        found := n_step_finding(line.learner, line.updates, line.steps, line.gamma)
-    ):
-        yield found
-    yield from trace_findings(line.learner, line.updates, line.gamma)

@@ -1,8 +1,14 @@
 import errno
+import gc
 import os
 from pathlib import Path
 
 import pytest
+
+# NumPy's idle threads would spin, and take the cores from the other tests.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Each pass of the collector would visit all of numba, Textual and the tests themselves.
+gc.set_threshold(50_000, 10, 100)
 
 
 @pytest.fixture(scope="session")

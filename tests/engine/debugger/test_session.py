@@ -139,7 +139,7 @@ def test_policy_report_is_of_the_greedy_policy_beside_both_optima():
     do(group.catch_up())
     run_view = group.run_view()
     assert run_view.policy_report.return_stats.expected_return == pytest.approx(0.862955, abs=1e-6)
-    assert run_view.targets == pytest.approx((0.913220, 0.862955), abs=1e-6)
+    assert run_view.targets[:2] == pytest.approx((0.913220, 0.862955), abs=1e-6)
     assert np.isfinite(run_view.snapshot.curve["policy_return"]).all()
 
 

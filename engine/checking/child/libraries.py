@@ -46,6 +46,8 @@ _ANSWERS = (
     (r"^(?=.*\bfloat\().*(gamma|discount)", "0.9"),
     (r"\bfloat\(", "0.1"),
 )
+_YES_OR_NO = ("y", "Y", "yes", "n", "N", "no", "q", "quit", "exit", "0")
+_asked: collections.Counter[tuple[str, int]] = collections.Counter()
 
 
 def _nothing(*arguments: Any, **options: Any) -> None:
@@ -89,12 +91,20 @@ class _Pool:
 
 
 def _input(prompt: object = "") -> str:
-    """Returns an empty line, or a number where the calling line turns the answer into one."""
+    """Returns an empty line, a number where one is asked for, or the next choice of a menu."""
     caller = sys._getframe(1)
     while caller.f_back and caller.f_globals.get("__package__") == __package__:
         caller = caller.f_back
-    line = linecache.getline(caller.f_code.co_filename, caller.f_lineno).lower()
-    return next((answer for pattern, answer in _ANSWERS if re.search(pattern, line)), "")
+    place = caller.f_code.co_filename, caller.f_lineno
+    line, *later = linecache.getlines(place[0])[place[1] - 1 :] or [""]
+    answers = [next((a for pattern, a in _ANSWERS if re.search(pattern, line.lower())), "")]
+    if name := re.match(r"\s*([\w.]+) *=", line):
+        compared = rf"\b{name[1]}[.\w()]* *(?:[=!]=|(?:not )?in) *[\[({{]?['\"]?(\w+)"
+        choices = list(dict.fromkeys(re.findall(compared, "".join(later))))
+        # An empty line is the usual answer to "Load the saved table?".
+        answers = choices if choices and choices[0] not in _YES_OR_NO else [*answers, *choices]
+    _asked[place] += 1
+    return answers[(_asked[place] - 1) % len(answers)]
 
 
 def leave_unattended() -> None:

@@ -130,9 +130,6 @@ class Program:
         self._shown[call] += 1
         return self._shown[call] <= _MAX_SHOWINGS
 
-    def ignore(self, *values: Any) -> None:
-        """Replaces a call that draws."""
-
     unpacked = staticmethod(marshal.loads)
 
     def scalar(self, value: Any) -> Any:

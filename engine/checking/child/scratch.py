@@ -8,6 +8,7 @@ against accidents, and is no sandbox. It cannot be undone.
 # pathlib calls the very functions that are replaced here.
 from __future__ import annotations
 
+import builtins
 import io
 import os
 import pathlib
@@ -150,11 +151,9 @@ class Scratch:
         vars(os).update(open=open_by_flags, mkdir=self._mkdir, scandir=self._scandir)
         vars(os).update(chdir=self._chdir, getcwd=lambda: self._cwd)
         vars(os)["listdir"] = lambda path=".": [each.name for each in self._scandir(path)]
-        for module in [each for name, each in sys.modules.items() if name not in ("_io", __name__)]:
-            # Besides `builtins` and `io`, some such as `bz2` keep it under a name of their own.
-            kept = [name for name, each in getattr(module, "__dict__", {}).items() if each is _open]
-            for name in kept:
-                setattr(module, name, self._open)
+        vars(builtins)["open"] = vars(io)["open"] = self._open
+        if bz2 := sys.modules.get("bz2"):  # shutil has imported it, and it keeps the real one.
+            vars(bz2)["_builtin_open"] = self._open
         vars(io)["FileIO"] = FileIO
         vars(shutil)["rmtree"] = remove_tree
         with suppress(KeyError):  # Before Python 3.11, pathlib keeps the real functions.

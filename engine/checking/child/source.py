@@ -14,7 +14,6 @@ GUARD = "__guard__"
 
 _Node = TypeVar("_Node", bound=ast.AST)
 _MAX_ITEMS = 200
-_DRAWING = r"(plt|sns|fig\d*|ax\d*|axs|axes)[.\[]"
 _SHOWING = r"(?i)_*(render|plot|show|visuali[sz]e|display|animate|print.)"
 _TIMERS = r"time|timeit|capture|prun"
 _REWRITES = (
@@ -73,19 +72,10 @@ def _placed(node: _Node, at: ast.AST) -> _Node:
 
 class Leniency(ast.NodeTransformer):
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
-        """Removes or limits the calls that draw, so that they do not use up the time limit.
-
-        A call of pyplot is reduced to its arguments, which may do the learning. A function that is
-        named for showing something is called only the first few times.
-        """
+        """Calls a function that is named for showing something only the first few times."""
         self.generic_visit(node)
-        if not isinstance(call := node.value, ast.Call):
-            return node
-        if re.match(_DRAWING, name := ast.unparse(call.func)):
-            values = [*call.args, *(keyword.value for keyword in call.keywords)]
-            calls = [v for v in values if any(isinstance(n, ast.Call) for n in ast.walk(v))]
-            node.value = _guard_call(call, "ignore", *calls)
-        elif re.match(_SHOWING, name.rpartition(".")[2]):
+        name = ast.unparse(call.func) if isinstance(call := node.value, ast.Call) else ""
+        if re.match(_SHOWING, name.rpartition(".")[2]) and not re.match(r"(plt|ax\w*)\b", name):
             is_due = _guard_call(call, "shows", ast.Constant(f"{name}, {node.lineno}"))
             node.value = ast.copy_location(ast.BoolOp(ast.And(), [is_due, call]), call)
         return node

@@ -11,6 +11,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -20,7 +21,7 @@ DISPLAY = re.compile(
     r"(?![a-z])|plot|render|draw|display|show|visuali[sz]|animat|heatmap|tensorboard"
 )
 """Words of code that only shows results."""
-PLOTTING = ("matplotlib", "mpl_toolkits", "seaborn", "plotly")
+PLOTTING = ("matplotlib", "mpl_toolkits", "pylab", "seaborn", "plotly")
 """They take a second to import, and nobody would see their pictures."""
 REPLACED = (
     "tkinter",
@@ -164,6 +165,8 @@ def fill(module: ModuleType) -> None:
     """Makes an empty module a stand-in."""
 
     def attribute(name: str) -> Any:
+        if module.__name__.endswith("pylab") and name[0] != "_":  # It has NumPy's names too.
+            return getattr(import_module("numpy"), name, Anything())
         if name != "__all__":
             return getattr(Anything(), name)
         # For `import *`: every name that the importer uses and does not have yet.

@@ -41,7 +41,7 @@ from engine.checking.report import (
     written,
 )
 
-_GAMMA = r"(.*\.)?_?(γ|gamm?a|discount(ing)?_?(factor|rate)?)"
+_GAMMA = r"_?(γ|gamm?a|discount(ing)?_?(factor|rate)?)"
 _ONE_OUTCOME = "It reads only an action's first outcome, which is wrong where there are several."
 _CHOOSERS = {"min": min, "argmax": np.argmax, "argmin": np.argmin}
 
@@ -76,18 +76,21 @@ class Backups:
             pairs = zip(self.fits, series.sweeps, strict=True)
             self.fits = [SweepFit(f.gamma, s.model) if f.true and f.cause else f for f, s in pairs]
 
-    @cached_property
-    def _named_gammas(self) -> list[float]:
-        """The values that were passed as γ, or that the code keeps under a name for γ."""
-        named = [
+    def named(self, pattern: str) -> list[float]:
+        """Returns the numbers from 0 to 1 that were in scope at its backups under such a name."""
+        return [
             value
             for (site, _), settings in self.recording.settings.items()
             if site == self.series.last.site
             for name, value in settings.items()
-            if re.fullmatch(_GAMMA, name.lower())
+            if re.fullmatch(pattern, name.lower().rpartition(".")[2])
         ]
+
+    @cached_property
+    def _named_gammas(self) -> list[float]:
+        """The values that were passed as γ, or that the code keeps under a name for γ."""
         given = [self.run.given["gamma"]] if "gamma" in self.run.given else []
-        return list(dict.fromkeys([*given, *named]))
+        return list(dict.fromkeys([*given, *self.named(_GAMMA)]))
 
     def _true_model(self, sweep: Sweep) -> TrueModel | None:
         """Returns the table P that was read last, or else the one behind its arguments."""

@@ -15,6 +15,7 @@ from engine.checking.report import ProgramRun
 
 CLOSE = 0.01
 """An error that any threshold may leave, relative to the largest value."""
+_THRESHOLD = r"\w*(θ|theta|tol|tolerance|thresh\w*|precision|converg\w*)"
 
 
 class RecordedPlanner:
@@ -146,16 +147,21 @@ class RecordedPlanner:
 
     def threshold(self, test: Test) -> float:
         """Returns the smaller side of a test on values, or 0."""
-        is_on_values = float in map(type, test.sides) and None not in test.sides
-        if not is_on_values or (test.site in self.outer and self.algo != "vi"):
+        if float not in map(type, test.sides) or (test.site in self.outer and self.algo != "vi"):
             return 0
         return min((side for side in test.sides if side and side > 0), default=0)
 
     def allowance(self, values: Values) -> float:
-        """Returns the change that its own threshold may leave, be that of a mean or a square."""
-        threshold = max(map(self.threshold, self.endings), default=0)
+        """Returns the change that its own threshold may leave, be that of a mean or a square.
+
+        The comparison that was seen last need not be the one with the threshold.
+        """
+        thresholds = [*map(self.threshold, self.endings), *self.backups.named(_THRESHOLD)]
+        threshold = max(thresholds, default=0)
         size = max(abs(values.get(state, 0)) for state in self.series.believed)
-        return max(CLOSE * size, math.sqrt(threshold), 2 * threshold, 1e-9)
+        return max(
+            CLOSE * size * (1 if threshold else 5), math.sqrt(threshold), 2 * threshold, 1e-9
+        )
 
 
 def _any_within(ordered: list[int], low: float, high: float) -> bool:

@@ -44,6 +44,9 @@ def values_unsettled(planner: RecordedPlanner) -> Report | None:
         return None
     allowance = planner.allowance(values)
     if unsettled(series.believed, values) > allowance:
+        is_on_policy = "polic" in planner.recording.site(tests[0].site).statement.lower()
+        if is_on_policy and _greedy_loss(series.believed, values) <= allowance:
+            return None
         return _too_soon(planner, tests[0], series.believed, values)
     if true and planner.choice and series.unrecorded_after is None:
         model = true.model(planner.fit.gamma)
@@ -58,7 +61,7 @@ def policy_unsettled(planner: RecordedPlanner) -> Report | None:
     """Finds policy iteration that a test ended while the policy could still be improved."""
     values, goal = planner.values, planner.goal
     tests = [test for test in planner.endings if test.site in planner.outer]
-    if not (values and goal and tests):
+    if not (values and goal and tests) or planner.algo == "vi":
         return None
     series, allowance = planner.series, planner.allowance(values)
     if _on_values(planner) or unsettled(series.believed, values) <= allowance:
@@ -69,6 +72,13 @@ def policy_unsettled(planner: RecordedPlanner) -> Report | None:
     else:
         return None
     return _too_soon(planner, tests[-1], goal, values) if error > allowance else None
+
+
+def _greedy_loss(model: Model, values: Values) -> float:
+    """Returns the most that an action which is greedy for the values loses, by the exact ones."""
+    exact = solved(model, values) or values
+    picks = ((row, max(row, key=lambda action: action.at(values))) for row in model.values())
+    return max(max(a.at(exact) for a in row) - picked.at(exact) for row, picked in picks)
 
 
 def _on_values(planner: RecordedPlanner) -> list[Test]:

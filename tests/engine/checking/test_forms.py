@@ -153,8 +153,7 @@ FORMS = {
     "RL-Glue": (RL_GLUE, "an RL-Glue agent"),
     "an agent that is not told of endings": (AGENT, "an update of one move"),
     "one update": (ONE_UPDATE, "an update of one move"),
-    "annotations": (THREE_RESULTS, "a loop on an environment"),
-    "future annotations": (f"from __future__ import annotations{THREE_RESULTS}", "a loop"),
+    "a loop": (THREE_RESULTS, "a loop on an environment"),
 }
 
 

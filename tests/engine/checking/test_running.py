@@ -96,6 +96,10 @@ DISPLAYS = {
     "a missing progress bar": learner("range(6)", "tqdm(range(6))", before="from tqdm import tqdm"),
     "a missing module that is not needed": learner(before="import torch.nn as nn"),
     "a prompt for a number": learner("range(6)", "range(int(input('Episodes?')) // 50)"),
+    "a menu": learner(
+        "range(6)", "range(6 if choice == 'train' else 0)", before="choice = input('What now?')"
+    ),
+    "pylab": learner("np.zeros", "zeros", before="from pylab import *; figure()"),
     "a prompt and a sleep": learner(before="import time; time.sleep(99); input('Go?')"),
 }  # fmt: skip
 

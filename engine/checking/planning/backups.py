@@ -304,7 +304,23 @@ class Backups:
             )
         if self._reads_one_outcome and re.match(r"def .*[( ]P\b", self._code):
             return f"{_ONE_OUTCOME} It takes any table P, so check it as FILE:{self.site.function}."
-        return next((fit.remark for fit in self.fits if fit.remark), "")
+        remarks = (fit.remark for fit in self.fits if fit.remark)
+        return next(remarks, "") or next(self._lost_probabilities(), "")
+
+    def _lost_probabilities(self) -> Iterator[str]:
+        """Tells of best actions that lack an outcome, in a model whose endings are in its table."""
+        fit, backups = self.fits[-1], self.series.sweeps[-1].backups
+        has_endings = any(b.reads.keys() - self.series.believed.keys() for b in backups.values())
+        if fit.true or not has_endings:
+            return
+        for state, backup in backups.items():
+            best = max(backup.options, key=lambda action: action.at(backup.reads))
+            if 0 < len(best.weights) < 9 and best.mass < 0.96 * fit.gamma:
+                yield (
+                    f"{self.site.place}: in state {shown_state(state)}, the probabilities add up "
+                    f"to {best.mass / fit.gamma:.3g}. That is right only if the rest ends the "
+                    "episode. See that a blocked move counts the value of staying put."
+                )
 
     def changes(self) -> Iterator[tuple[Sweep, SweepFit, Key, Values, float]]:
         """Yields each backup that was read, with the values then and its right result."""

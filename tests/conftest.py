@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from engine.compiled import never_compiling
+
 # NumPy's idle threads would spin, and take the cores from the other tests.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # Each pass of the collector would visit all of numba, Textual and the tests themselves.
@@ -47,3 +49,10 @@ def lock(monkeypatch):
     for name in ("open", "rename", "replace", "unlink"):
         guard(name)
     return locked.add
+
+
+@pytest.fixture
+def as_python():
+    """Runs kernels uncompiled, with the same results. Small runs end sooner than a compile."""
+    with never_compiling():
+        yield

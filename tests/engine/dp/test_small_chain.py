@@ -2,17 +2,12 @@ import numpy as np
 import pytest
 
 import engine
-from engine.compiled import never_compiling
 from engine.dp.bellman import one_hot
 from engine.dp.finite_horizon import expectations_within
 from engine.dp.small_chain import SmallChains
 from engine.learners.policies import uniform_probs
 
-
-@pytest.fixture(autouse=True)
-def uncompiled():
-    with never_compiling():
-        yield
+pytestmark = pytest.mark.usefixtures("as_python")
 
 
 @pytest.mark.parametrize("moves", [1, 2, 7, 100])

@@ -10,6 +10,8 @@ from engine.runs import recorders
 from engine.runs.run import Run
 from tests.engine.running import start
 
+pytestmark = pytest.mark.usefixtures("as_python")
+
 DOORS = [("hall", "poor", "end", 1, 1), ("hall", "rich", "end", 1, 4)]
 
 

@@ -8,6 +8,8 @@ import engine
 from engine.runs.measures import CURVES, FINALS, MEASURES, covers, with_needs
 from engine.runs.wanted import USUAL, Wanted
 
+pytestmark = pytest.mark.usefixtures("as_python")
+
 NEW_MEASURES = """
     Measure(
         "lowest_value",
@@ -45,14 +47,16 @@ source = spec.loader.get_source(spec.name)
 exec(source.replace("\\nMEASURES = (", "\\nMEASURES = (" + sys.argv[1]), vars(module))
 
 import engine
+from engine.compiled import never_compiling
 from engine.studies import read_study
 from engine.studies.measures import measure_named
 from tui.render.debugger.curves import PLOTS
 from tui.render.study.plots import plots_of
 from tui.render.study.table import Order
 
-result = engine.train("cliff", episodes=5)
-study = engine.study("study.toml", workers=1)
+with never_compiling():
+    result = engine.train("cliff", episodes=5)
+    study = engine.study("study.toml", workers=1)
 found = {
     "lowest": result.values[result.policy >= 0].min(),
     "summary": result.summary["lowest_value"],

@@ -3,6 +3,8 @@ import pytest
 from engine.studies import check_claim
 from engine.studies.job import perform
 
+pytestmark = pytest.mark.usefixtures("as_python")
+
 STUDY = """problem = "blackjack"
 algo = "policy-evaluation"
 policy = ["stick-on-20", "stick-on-17", "optimal"]

@@ -4,6 +4,8 @@ import pytest
 from engine.studies.figures import figure_of
 from tui.render.study.plots import StudyPlot, overlay_chart, overlay_of
 
+pytestmark = pytest.mark.usefixtures("as_python")
+
 
 @pytest.fixture
 def drawn(study_of, records_of):

@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 import engine
-from engine.compiled import never_compiling
 from engine.learners.learner import Learner
 from engine.runs.measures import needs_policies, with_needs
 from engine.runs.spare import SpareLearner
 from engine.studies import JobResult, row_of, rows_of
 from engine.studies.experiment import END
 from engine.studies.job import perform
+
+pytestmark = pytest.mark.usefixtures("as_python")
 
 
 def test_a_run_in_a_study_is_the_run_made_alone(study_of, records_of):
@@ -103,8 +104,7 @@ def test_a_seed_that_takes_over_the_last_ones_arrays_gives_the_same_run(
     jobs, spare = study_of(f"{settings}\nepisodes = 5\nseeds = 3\n{shown}").jobs, SpareLearner()
     restarted, restart = [], Learner.restart
     monkeypatch.setattr(Learner, "restart", lambda *given: restarted.append(restart(*given)))
-    with never_compiling():
-        in_turn, alone = [perform(job, spare=spare) for job in jobs], [*map(perform, jobs)]
+    in_turn, alone = [perform(job, spare=spare) for job in jobs], [*map(perform, jobs)]
     assert untimed(in_turn) == untimed(alone) and not any(run.failure for run in alone)
     assert len(restarted) == (0 if "optimal" in settings else len(jobs) * 2 / 3)
 

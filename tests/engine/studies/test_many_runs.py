@@ -7,6 +7,8 @@ import pytest
 import engine
 from engine.studies import Folder
 
+pytestmark = pytest.mark.usefixtures("as_python")
+
 BANDITS = """problem = "bandit"
 algo = "q-learning"
 episodes = 60

@@ -6,6 +6,8 @@ import pytest
 from engine.errors import InputError
 from engine.studies import Folder, check_claim, rows_of
 
+pytestmark = pytest.mark.usefixtures("as_python")
+
 BRIDGE = """problem = "bridge-grid"
 algo = "vi"
 gamma = [0.5, 0.6, 0.9]

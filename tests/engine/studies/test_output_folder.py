@@ -8,6 +8,8 @@ from engine.errors import InputError
 from engine.studies import Folder, finished_runs
 from engine.studies.job_store import JobStore
 
+pytestmark = pytest.mark.usefixtures("as_python")
+
 STUDY = 'problem = "cliff"\nalgo = ["vi", "sarsa"]\nepisodes = 20\n'
 
 

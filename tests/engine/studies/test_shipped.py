@@ -5,6 +5,8 @@ from engine.studies import check_claim, open_study, shipped_groups
 from engine.studies.charts import weights_chart
 from engine.studies.summary import rows_of
 
+pytestmark = pytest.mark.usefixtures("as_python")
+
 
 def test_the_book_is_a_group_in_the_order_of_its_chapters():
     (book,) = (group for group in shipped_groups() if group.name == "sutton-barto")

@@ -16,7 +16,7 @@ from engine.model import Model, offsets
 NEGLIGIBLE = 1e-14
 """Episodes count as over once their next move could add no more than this share of the return."""
 _MOVES_AT_ONCE = 8
-_SQUARINGS, _ROWS_AT_ONCE = 12, 256
+_MIN_JUMPED, _ROWS_AT_ONCE = 10_000, 256
 _MIN_SPREAD, _MIN_GATHERED = 8, 100_000
 """Once episodes may be in one state of so many, and so many outcomes have been followed, each
 move sums what arrives at every state. That is ten times as quick for each outcome."""
@@ -96,8 +96,10 @@ def _expectations(chain: Model, moves: int, largest: float) -> Expectations:
         left = moves - totals.moves
         if 32 * totals.outcomes_visited > states**3 and _is_long(totals, states, left):
             so_far = _summed(totals, visits, now)
-            rest = _by_matrix_powers(chain._replace(start=so_far.distribution), left, largest)
-            return _joined(so_far, rest)
+            whole = _joined(so_far, _by_matrix_powers(chain, so_far.distribution, left))
+            totals.magnitude = whole.magnitude
+            _count_move(totals, whole.unfinished)
+            return whole._replace(cut_off=whole.unfinished > totals.negligible)
         # An even number of moves leaves the newest distribution in `now`.
         propagate(min(_MOVES_AT_ONCE + totals.moves // 8 * 2, left))
         if moves - totals.moves > _MOVES_AT_ONCE and totals.unfinished > totals.negligible:
@@ -159,27 +161,28 @@ def expectations_by_stage(model: Model, stages: Iterable[tuple[int, Floats]]) ->
 def _is_long(so_far: _Totals, states: int, moves: int) -> bool:
     """Whether so many more moves cost more than squaring the chain's dense matrix."""
     ahead = moves * so_far.outcomes_visited / so_far.moves
-    return moves > 8 * 2**_SQUARINGS and 4 * ahead > states**3
+    return moves > _MIN_JUMPED and 4 * ahead > states**3
 
 
-def _by_matrix_powers(chain: Model, moves: int, largest: float) -> Expectations:
-    """Jumps a block of moves at a time. One block from their summed starts totals them all."""
-    states, block = chain.choices.states, 2**_SQUARINGS
+def _by_matrix_powers(chain: Model, start: Floats, moves: int) -> Expectations:
+    """Sums start · (I + P + P² + …) in blocks, whose length doubles each time that P is squared."""
+    states, nonterminal = chain.choices.states, chain.choices.nonterminal()
     matrix = np.zeros((states, states))
     tails = chain.choices.state_of_pair()[chain.outcome_pairs()]
     np.add.at(matrix, (tails, chain.next_state), chain.probability * ~chain.terminated)
-    for _ in range(_SQUARINGS):
-        matrix = _squared(matrix)
-    starts, now = np.zeros(states), chain.start
-    blocks = (moves - 1) // block
-    for _ in range(blocks):
-        starts += now
-        now = now @ matrix
-    jumped = _expectations(chain._replace(start=starts), block, largest)
-    total = _joined(
-        jumped, _expectations(chain._replace(start=now), moves - blocks * block, largest)
+    now, block, visits = start, start, np.zeros(states)
+    while moves:
+        # Squaring takes as long as jumping over states / 8 blocks.
+        squares = 4 * moves > states
+        if moves % 2 or not squares:
+            visits, now, moves = block + visits @ matrix, now @ matrix, moves - 1
+        if squares:
+            block, matrix, moves = block + block @ matrix, _squared(matrix), moves // 2
+    reward, magnitude = (
+        float(visits[nonterminal] @ chain.expectation(rewards))
+        for rewards in (chain.reward, np.abs(chain.reward))
     )
-    return total._replace(outcomes_visited=total.outcomes_visited + states**3 // 4)
+    return Expectations(reward, magnitude, float(now.sum()), True, states**3 // 4, visits, now)
 
 
 def _squared(matrix: Floats) -> Floats:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cached_property
 from itertools import chain, islice, product
 from operator import itemgetter
 from typing import NamedTuple
@@ -30,8 +31,11 @@ class CsvColumns:
 
     def named(self, cells: Sequence[str]) -> list[str]:
         """Returns the column that each heading names. An unknown heading is only normalised."""
-        known = {_plain(name): name for name in (*self.required, *self.optional)} | {**self.aliases}
-        return [known.get(heading, heading) for heading in map(_plain, cells)]
+        return [self._known.get(heading, heading) for heading in map(_plain, cells)]
+
+    @cached_property
+    def _known(self) -> dict[str, str]:
+        return {_plain(name): name for name in (*self.required, *self.optional)} | {**self.aliases}
 
 
 class Header(NamedTuple):
@@ -52,6 +56,8 @@ def find_header(source: Source, columns: CsvColumns) -> Header | None:
             found = len({*columns.named(cells)} & {*columns.required})
             if found > (best.found if best else 0):
                 best = Header(line, delimiter, cells, found)
+            if found == len(columns.required):
+                break
     return best
 
 

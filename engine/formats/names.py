@@ -35,6 +35,8 @@ def as_whole(name: str) -> str:
 
 def loose(name: str) -> str:
     """Returns a key that is the same for Hot, hot and hot., and for 3, 3.0 and 3E+00."""
+    if name.isascii() and name.isdecimal():
+        return name
     return unicodedata.normalize("NFKC", as_whole(name)).casefold().removesuffix(".")
 
 

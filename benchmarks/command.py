@@ -23,6 +23,11 @@ def mdp_tui(*arguments: str, environment: Mapping[str, str] = {}) -> Cost:
     return cost_of(str(MDP_TUI), *arguments, "--json", environment=environment)
 
 
+def numpy_seconds() -> float:
+    """Returns u, the unit of a command's time."""
+    return min(cost_of(sys.executable, "-c", "import numpy; print(0)").seconds for _ in range(9))
+
+
 def cost_of(*command: str, environment: Mapping[str, str] = {}) -> Cost:
     # A child's peak starts from its parent's, so a small process stands between.
     go_between = [sys.executable, "-I", __file__, *command]

@@ -1,6 +1,5 @@
 """Whole commands, in units of u: the time of `python -c "import numpy"` on the same machine."""
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,13 +9,13 @@ import numpy as np
 
 import engine
 from benchmarks import models
-from benchmarks.command import cost_of, mdp_tui
+from benchmarks.command import mdp_tui, numpy_seconds
 from benchmarks.figure import Figure
 from engine.compiled import compiling_at_once
 
 
 def measure() -> Iterator[Figure]:
-    unit = min(cost_of(sys.executable, "-c", "import numpy; print(0)").seconds for _ in range(9))
+    unit = numpy_seconds()
     yield Figure("u", unit, "s")
 
     def timed(what: str, arguments: list[str], target: float | None, first: bool = False) -> Figure:

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
+from timeit import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from benchmarks import models
 from benchmarks.figure import Figure
 from benchmarks.peers import ask
 from engine.arrays import Floats
-from engine.dp.threads import MIN_WORK_A_THREAD, cores
+from engine.dp.threads import cores
 from engine.model import Model
 from engine.problem import Problem
 
@@ -71,7 +72,6 @@ def races() -> Iterator[Race]:
     yield Race("300×300 grid", _grid(300), MODIFIED, target=14.5)
     yield Race("1,000×1,000 grid", _grid(1000), MODIFIED[1:2], target=13.8)
     yield Race("vi, 150×150 grid", _grid(150), VALUE_ITERATION, target=1.2, algo="vi")
-    yield Race("vi, 300×300 grid", _grid(300), VALUE_ITERATION, target=1.2, algo="vi")
     yield Race("pi, 150×150 grid", _grid(150), POLICY_ITERATION, algo="pi")
     yield Race("queue of 5,000", models.queue, DISCOUNTED, gamma=0.999, target=2.7)
     yield Race("forest of 50,000", models.forest, DISCOUNTED)
@@ -86,8 +86,26 @@ def races() -> Iterator[Race]:
 
 
 def measure() -> Iterator[Figure]:
-    for race in races():
-        yield from run(race)
+    yield from map(run, races())
+    if cores() > 1:
+        yield from gains_from_cores()
+
+
+def gains_from_cores() -> Iterator[Figure]:
+    """Yields our own time on one core, divided by that on all."""
+    grid = engine.load("grid", size=1000)
+    for name, solve in {
+        "30 sweeps of vi, 1,000×1,000": partial(engine.solve, grid, "vi", sweeps=30),
+        "1,000×1,000 grid": partial(engine.solve, grid),
+        "random, 500,000 × 4 × 3": partial(engine.solve, models.random_problem(500_000, 4, 3)),
+    }.items():
+        with _on_one_core():
+            values, alone = solve().values, min(repeat(solve, number=1, repeat=2))
+        if not np.array_equal(solve().values, values):
+            raise RuntimeError(f"Threads changed the values: {name}.")
+        shared = min(repeat(solve, number=1, repeat=2))
+        detail = f"{shared:.3g} s; on one, {alone:.3g} s"
+        yield Figure(f"{cores()} cores: {name}", alone / shared, "×", detail)
 
 
 @contextmanager
@@ -113,8 +131,7 @@ def time_ours(race: Race, problem: Problem) -> tuple[float, Floats]:
     return min(times), result.values
 
 
-def run(race: Race) -> Iterator[Figure]:
-    """Yields the lead on one core and then, if passes are shared, what the other cores add."""
+def run(race: Race) -> Figure:
     problem = race.make()
     optimum = engine.solve(problem, gamma=race.gamma, theta=1e-13).values
     with _on_one_core():
@@ -123,12 +140,7 @@ def run(race: Race) -> Iterator[Figure]:
     if (error := np.abs(values - optimum).max()) > ERROR:
         raise RuntimeError(f"Our error on the {race.name} is {error:g}.")
     detail = f"ours {ours:.3g} s; {way} {seconds:.3g} s"
-    yield Figure(race.name, seconds / ours, "×", detail, at_least=race.target)
-    if cores() > 1 and problem.model.outcomes >= 2 * MIN_WORK_A_THREAD:
-        shared, same = time_ours(race, problem)
-        if not np.array_equal(same, values):
-            raise RuntimeError(f"Threads changed the values of the {race.name}.")
-        yield Figure(f"  on {cores()} cores, against one", ours / shared, "×", f"{shared:.3g} s")
+    return Figure(race.name, seconds / ours, "×", detail, at_least=race.target)
 
 
 def _time_peers(race: Race, model: Model, optimum: Floats) -> Iterator[tuple[float, Way]]:

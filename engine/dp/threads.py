@@ -2,14 +2,18 @@
 
 import os
 from collections.abc import Callable
+from functools import cache
 from itertools import pairwise
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from engine.compiled import bind
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
 _Result = TypeVar("_Result")
 
-MIN_WORK_A_THREAD = 400_000
+MIN_WORK_A_THREAD = 600_000
 """In outcomes. Less work than this is done before another thread has repaid its start."""
 
 
@@ -25,13 +29,22 @@ def in_threads(
     """Calls a function on ranges that cover `first` to `stop`, and returns their results."""
     if work < 2 * MIN_WORK_A_THREAD or (threads := cores()) == 1:
         return [run(first, stop)]
-    from concurrent.futures import ThreadPoolExecutor
-
     threads = min(threads, int(work // MIN_WORK_A_THREAD))
     own, *others = pairwise(first + (stop - first) * n // threads for n in range(threads + 1))
-    with ThreadPoolExecutor(len(others)) as pool:
-        futures = [pool.submit(run, *each) for each in others]
+    futures = [_pool(os.getpid()).submit(run, *each) for each in others]
+    try:
         return [run(*own), *(future.result() for future in futures)]
+    finally:
+        for future in futures:
+            future.exception()  # Waits, so that nothing is written after an interruption.
+
+
+@cache
+def _pool(process: int) -> "Executor":
+    """A forked process has none of its parent's threads, so each has a pool of its own."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(os.cpu_count())
 
 
 def by_ranges(

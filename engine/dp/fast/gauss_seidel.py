@@ -82,7 +82,7 @@ def solve_in_place(
             first = max(first, min(moving - 3 * reach, front))
             if moving < stop:
                 actions = (rows.first_pair[stop] - rows.first_pair[first]) / (stop - first)
-                follow(first, stop, evaluations(backups // states, actions))
+                follow(evaluations(backups // states, actions), first, stop)
         np.take(ranked, rank, out=values, mode="clip")
         layers *= 2
         if not moved or call(_is_settled, bellman, rank, states, values, threshold, work=outcomes):

@@ -28,7 +28,7 @@ def allocate(states: int, pairs: int, outcomes: int, gamma: float) -> Bellman:
 def evaluation_work(model: Model) -> Callable[[int, int, int], float]:
     """Returns the outcomes that `evaluate` visits, as a function of its integers."""
     outcomes_a_pair = model.outcomes / model.choices.pairs
-    return lambda first, stop, sweeps: (stop - first) * sweeps * outcomes_a_pair
+    return lambda sweeps, first, stop: (stop - first) * sweeps * outcomes_a_pair
 
 
 def evaluations(iteration: int, actions: float) -> int:
@@ -62,7 +62,7 @@ def append_pair(into: Bellman, place: int, bellman: Bellman, pair: int) -> None:
 
 @kernel
 def evaluate(
-    policy: Bellman, read: Floats, write: Floats, first: int, stop: int, sweeps: int
+    policy: Bellman, read: Floats, write: Floats, sweeps: int, first: int, stop: int
 ) -> None:
     """Sweeps under a policy, whose pair for each state has that state's number."""
     for _ in range(sweeps):

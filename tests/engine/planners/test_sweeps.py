@@ -44,12 +44,15 @@ def test_a_long_way_to_a_free_exit_is_swept_one_state_at_a_time():
     assert (summary["start_value"], summary["iterations"]) == (-600, 601)
 
 
-@pytest.mark.parametrize("algo", ["vi", "vi-in-place", "pi", "fastest"])
-def test_threads_that_share_a_sweep_give_the_same_bits(algo, monkeypatch):
-    alone = start("world-4x3", algo)
+@pytest.mark.parametrize(
+    ("name", "algo"),
+    [*(("world-4x3", algo) for algo in ("vi", "vi-in-place", "pi")), ("river-swim", "fastest")],
+)
+def test_threads_that_share_a_sweep_give_the_same_bits(name, algo, monkeypatch):
+    alone = start(name, algo)
     alone.finish()
-    monkeypatch.setattr(threads, "MIN_WORK_A_THREAD", 5)
+    monkeypatch.setattr(threads, "MIN_WORK_A_THREAD", 2)
     monkeypatch.setattr(threads, "cores", lambda: 3)
-    shared = start("world-4x3", algo)
+    shared = start(name, algo)
     shared.finish()
     assert bits(shared) == bits(alone)

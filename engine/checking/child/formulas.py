@@ -525,6 +525,8 @@ class Formulas:
             return None
         if given in ("list", "dict", "array"):
             self.found(value, *address)
+            if given == "list" and len(value) == 1 and KINDS[type(value[0])] in NUMBERS:
+                self.log_entry(site, address[0], (*address[1], 0), None, value[0], value[0])
         elif given in NUMBERS or (kind != "array" and given in ("", "tuple")):
             self.log_entry(site, *address, old, box[key] if kind == "array" else value, value)
         return None

@@ -144,10 +144,13 @@ def rate_findings(line: UpdateLine) -> Iterator[Finding]:
     if gamma > 1 + 1e-6:
         text = f"It weights the next value by {gamma:.4g} times its step size, but γ is at most 1."
         yield Fault("unknown", drawing, partial(_rebuilt, line), text)
-    if not drawing and 0 not in line.named("gamma"):
-        yield Doubt("It gives the next value no weight. If that is meant, set gamma to 0.")
     gammas = [u.next_weight / u.alpha for u in drawing]
     if share([not is_close(a, b) for a, b in pairwise(gammas)]) > 0.1:
+        for each in line.named("gamma") if line.is_online else ():
+            powers = [each ** (u.move.number if u.move else 0) for u in drawing]
+            if any(all(map(is_close, powers, (g * k for g in gammas))) for k in (1, each)):
+                text = "It discounts by a power of γ that grows with each move, not by γ itself."
+                yield Fault("unknown", drawing, partial(line.terms, gamma=each), text)
         yield Doubt("Its discount changes from move to move. Try it with one γ.")
     for each in line.named("gamma") if is_close(gamma, 1) else ():
         if line.steps == 1 and all(_reward_has(line, u, each) for u in line.updates[:50]):

@@ -126,12 +126,16 @@ def skip_findings(line: UpdateLine) -> Iterator[Finding]:
     for (update, move), (later, _) in pairwise(line.real):
         skipped = moves[update.place + 1]
         is_seen = update.stretch == later.stretch and skipped.episode == move.episode
-        if is_seen and update.place + 1 not in stored and not (move.terminated or move.truncated):
+        if (
+            is_seen
+            and update.place + 1 not in stored
+            and not (move.terminated or skipped.truncated)
+        ):
             if skipped.terminated:
                 last += [update] if line.is_trusted or skipped.reward else []
-            elif not skipped.truncated and skipped.state != skipped.next_state:
+            elif skipped.state != skipped.next_state:
                 middle.append(update)
-    if not any(move.terminated for _, move in line.real):
+    if len(last) > 1 and not any(move.terminated for _, move in line.real):
         yield Fault("last-move-skipped", last)
     if len(middle) >= ENOUGH:
         if line.learner.is_direct and line.is_trusted:

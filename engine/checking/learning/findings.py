@@ -55,6 +55,7 @@ class Rule(NamedTuple):
     """Other algorithms that would have made just the same updates."""
     unchecked: tuple[str, ...] = ()
     """The parts of the updates that were taken on trust."""
+    notes: tuple[str, ...] = ()
 
 
 def _in_scope(learner: RecordedLearner) -> list[tuple[str, float]]:

@@ -39,6 +39,7 @@ class UpdateLine:
         self.is_trusted = bool(self.real) and not self.real[0][1].is_own
         self.algo = "td-evaluation" if learner.action_axis is None else "q-learning"
         self.also: tuple[str, ...] = ()
+        self.notes: tuple[str, ...] = ()
 
     @cached_property
     def steps(self) -> int:

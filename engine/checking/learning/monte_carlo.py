@@ -57,22 +57,28 @@ _MISTAKES: list[tuple[str, Returns]] = [
 
 
 def listed_returns(reader: Reader) -> Iterator[RecordedLearner]:
-    """Yields a learner for each line that appends to a list under a state, as `returns[s]` is."""
-    recording, by_site = reader.recording, defaultdict(list)
+    """Yields a learner for each line that appends to a list under a state, as `returns[s]` is.
+
+    It includes the stores that begin such lists, as `returns[s] = [G]` does.
+    """
+    recording, tables = reader.recording, defaultdict(set)
     starts = [stretch.start for stretch in recording.stretches]
-    for store in recording.stores:
-        is_append = store.site >= 0 and recording.statements[store.site].kind == "other"
-        if is_append and store.key and len(store.key) > 1 and store.formula is not None:
-            key, part = store.key[:-1], (store.formula, ())
-            key = key[0] if len(key) == 1 and type(key[0]) is tuple else key
-            terms = [Term(1.0, Constant(store.new, part), (), False)]
-            stretch = bisect_right(starts, store.when)
-            update = Update(store, stretch, key, None, store.new, part, terms, set(), rewards=terms)
-            by_site[store.site].append(update)
-    for site, updates in by_site.items():
-        yield RecordedLearner(
-            reader, sorted({u.store.table for u in updates}), updates, frozenset({site})
-        )
+    items = [s for s in recording.stores if s.key and len(s.key) > 1 and s.formula is not None]
+    for store in items:
+        if store.site >= 0 and recording.statements[store.site].kind == "other":
+            tables[store.site].add(store.table)
+
+    def update_of(store: Store) -> Update:
+        key, part = (store.key or ())[:-1], (0.0 if store.formula is None else store.formula, ())
+        key = key[0] if len(key) == 1 and type(key[0]) is tuple else key
+        terms = [Term(1.0, Constant(store.new, part), (), False)]
+        stretch = bisect_right(starts, store.when)
+        return Update(store, stretch, key, None, store.new, part, terms, set(), rewards=terms)
+
+    for site, own in tables.items():
+        stores = [s for s in items if s.table in own and (s.site == site or s.site not in tables)]
+        sites = frozenset(store.site for store in stores)
+        yield RecordedLearner(reader, sorted(own), list(map(update_of, stores)), sites)
 
 
 def sample_of(update: Update) -> float:

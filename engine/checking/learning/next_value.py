@@ -224,12 +224,15 @@ def _one_entry(line: UpdateLine, updates: list[Update]) -> Iterator[Finding]:
         noise = 2 / math.sqrt(1 + min(len(drawn), len(made)))
         if line.stated == "sarsa" or abs(share(drawn) - share(made)) > 0.1 + noise:
             yield Fault("action-not-played", other, line.from_next_state)
-        yield Doubt(
+        yield from _chosen_from_old_state(line, updates)
+        if len(drawn) < ENOUGH:
+            yield Doubt(_NEITHER)
+        line.notes += (
             "It draws one next action for the update, and another to play. From one policy, that "
-            "learns SARSA's values, but it is not the book's SARSA. Play the action that it "
-            "updates with, or hold it to that with --as sarsa."
+            "learns SARSA's values, but the book's SARSA plays the action that it updates with.",
         )
-    yield Doubt(_NEITHER)
+    else:
+        yield Doubt(_NEITHER)
 
 
 def _breaks(line: UpdateLine) -> int:

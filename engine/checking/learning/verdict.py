@@ -56,7 +56,7 @@ def verdicts_on_learners(recording: Recording, run: ProgramRun, stated: str | No
             report = _report(learner, updates, found, stated or algo, title, run)
             if isinstance(found, Rule):
                 rule = found._replace(algo=algo, title=title)
-                report = report.noting(*notes_on(learner, updates, rule, run))
+                report = report.noting(*rule.notes, *notes_on(learner, updates, rule, run))
             is_short = isinstance(found, Doubt) and (found.is_short or len(updates) < ENOUGH)
             may_plan = isinstance(found, Doubt) and not _steps_along_moves(updates)
             judged = Judged(report, sites, learner.serving, may_plan)

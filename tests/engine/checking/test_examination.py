@@ -137,8 +137,10 @@ def test_sarsa_that_draws_on_the_best_action_is_right_if_it_never_explores(
     assert report.verdict == verdict
 
 
-def test_a_next_action_that_is_drawn_twice_is_a_fault_if_sarsa_is_stated(tmp_path):
+def test_a_next_action_that_is_drawn_twice_is_a_fault_only_if_sarsa_is_stated(tmp_path):
     drawn_again = "s, a = s2, a2", "s, a = s2, choose(Q, s2, epsilon)"
+    report = examined(tmp_path, "sarsa_function", *drawn_again)
+    assert report.verdict == "right" and "and another to play" in report.notes[0]
     report = examined(tmp_path, "sarsa_function", *drawn_again, algo="sarsa")
     assert report.cause == "action-not-played"
 

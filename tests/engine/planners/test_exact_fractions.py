@@ -4,11 +4,13 @@ import math
 import os
 import random
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 import pytest
 
 import engine
+from engine.compiled import never_compiling
 from engine.planners import fastest
 from tests.engine import brute_force
 from tests.engine.running import OPTIMISERS
@@ -27,14 +29,23 @@ every_kind = pytest.mark.parametrize("kind", KINDS)
 every_gamma = pytest.mark.parametrize("gamma", GAMMAS, ids=lambda gamma: str(float(gamma)))
 
 
+@pytest.fixture(autouse=True)
+def uncompiled():
+    """Models of four states gain nothing from the compiler, which gives the same bits."""
+    with never_compiling():
+        yield
+
+
 class Case:
     """A model at one scale, with its exact answers."""
 
-    def __init__(self, table, gamma, scale):
+    def __init__(self, table, gamma, scale=1, unscaled_values=None):
         self.table, self.gamma = brute_force.scaled(table, scale), gamma
         self.problem = brute_force.problem_of(self.table)
         self.states = [self.problem.state_names.index(str(s)) for s in range(len(table))]
-        self.values = brute_force.optimum(self.table, gamma)
+        values = unscaled_values or brute_force.optimum(table, gamma)
+        self.values = [value * Fraction(str(scale)) for value in values]
+        self._values_of = cache(lambda chain: brute_force.chain_values(chain, gamma))
         self.largest_reward = max(float(abs(o[2])) for s in self.table for a in s for o in a)
 
     def __repr__(self):
@@ -53,10 +64,13 @@ class Case:
             for state in self.states
         ]
 
+    def values_of(self, chain):
+        return self._values_of(tuple(map(tuple, chain)))
+
     def magnitudes(self, chain):
         """What each value would be if no reward cancelled another."""
         positive = [[(p, to, abs(r)) for p, to, r in outcomes] for outcomes in chain]
-        sizes = np.array(brute_force.chain_values(positive, self.gamma), float)
+        sizes = np.array(self.values_of(positive), float)
         return np.where(np.isfinite(sizes), sizes, self.largest_reward)
 
     def assert_accurate(self, found, exact, sizes, note):
@@ -66,13 +80,16 @@ class Case:
             assert value == pytest.approx(right, abs=slack, rel=0, nan_ok=True), (note, self)
 
 
+@cache
 def cases(kind, gamma):
     """Each model as it is, and with its rewards scaled."""
-    rng = random.Random(f"{kind} {gamma}")
+    rng, found = random.Random(f"{kind} {gamma}"), []
+    scales = [scale for scale in SCALES if scale < 1e9 or kind != "very different sizes"]
     for _ in range(MODELS * (3 if gamma == 1 else 1)):
         table = brute_force.random_table(rng, **KINDS[kind])
-        scales = [scale for scale in SCALES if scale < 1e9 or kind != "very different sizes"]
-        yield rng, Case(table, gamma, 1), Case(table, gamma, rng.choice(scales))
+        plain = Case(table, gamma)
+        found.append((plain, Case(table, gamma, rng.choice(scales), plain.values)))
+    return found
 
 
 def solved(case, algo):
@@ -98,7 +115,7 @@ def check_values(case, result, algo):
     if result.converged:
         assert abs(values[0] - exact[0]) <= status.start_error, (algo, case)
 
-    earned = np.array(brute_force.chain_values(chain, case.gamma), float)
+    earned = np.array(case.values_of(chain), float)
     kept = exact > -math.inf
     case.assert_accurate(earned[kept], exact[kept], sizes[kept], f"{algo}'s policy")
 
@@ -120,7 +137,7 @@ def check_ties(case, result, algo):
 @every_gamma
 @every_kind
 def test_planners_find_the_values_the_ties_and_a_policy_that_earns_them(kind, gamma):
-    for _, plain, scaled in cases(kind, gamma):
+    for plain, scaled in cases(kind, gamma):
         for algo in OPTIMISERS:
             answers = []
             for case in (plain, scaled):
@@ -141,7 +158,7 @@ def test_the_bound_where_every_policy_ends_holds(kind, monkeypatch):
             [[end, *((p * 3 / 4, *rest) for p, *rest in outcomes)] for outcomes in actions]
             for actions in brute_force.random_table(rng, **KINDS[kind])
         ]
-        case = Case(table, Fraction(1), 1)
+        case = Case(table, Fraction(1))
         check_values(case, result := solved(case, "fastest"), "fastest")
         check_ties(case, result, "fastest")
 
@@ -149,7 +166,7 @@ def test_the_bound_where_every_policy_ends_holds(kind, monkeypatch):
 @every_gamma
 @every_kind
 def test_policy_evaluation_finds_the_values_of_the_random_policy(kind, gamma):
-    for _, _, case in cases(kind, gamma):
+    for _, case in cases(kind, gamma):
         chain = [
             [(p / len(actions), *rest) for outcomes in actions for p, *rest in outcomes]
             for actions in case.table
@@ -164,7 +181,8 @@ def test_policy_evaluation_finds_the_values_of_the_random_policy(kind, gamma):
 @every_gamma
 @every_kind
 def test_the_costs_of_a_grade_add_up_to_the_gap(kind, gamma):
-    for rng, _, case in cases(kind, gamma):
+    rng = random.Random(kind)
+    for _, case in cases(kind, gamma):
         actions = [rng.randrange(len(offered)) for offered in case.table]
         numbers = np.zeros(case.problem.choices.states, int)
         numbers[case.states] = [case.problem.action_names.index(str(a)) for a in actions]

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 
 import engine
 from engine.compiled.stopwatch import working_time
@@ -85,13 +84,14 @@ def test_actions_that_lead_to_values_far_apart_do_not_tie(algo):
     assert best_actions(result, "s") == ["better"]
 
 
-@pytest.mark.parametrize("algo", ["fastest", "vi-in-place"])
-def test_the_tiny_value_of_a_large_lake_has_its_digits(algo, tmp_path):
-    (file := tmp_path / "lake.txt").write_text("\n".join(generate_random_map(75, 0.8, 1)))
-    result, exact = engine.solve(file, algo), engine.solve(file, "pi")
+def test_the_tiny_value_of_a_large_lake_has_its_digits():
+    lake = engine.load("lake", size=75, map_seed=1)
+    results = [engine.solve(lake, algo) for algo in ("fastest", "vi-in-place")]
+    exact = engine.solve(lake, "pi", policy=results[0])
     assert exact.start_value < 1e-8
-    assert result.values == pytest.approx(exact.values, rel=1e-6, abs=0)
-    assert abs(result.start_value - exact.start_value) <= result.estimate.status.start_error
+    for result in results:
+        assert result.values == pytest.approx(exact.values, rel=1e-6, abs=0)
+        assert abs(result.start_value - exact.start_value) <= result.estimate.status.start_error
 
 
 def test_the_time_of_value_iteration_leaves_out_its_check(monkeypatch):

@@ -127,6 +127,14 @@ class _Canvas(_Base):
         self._items[item] = [x + float(by[n % 2]) for n, x in enumerate(self._items[item])]
 
 
+class _Button(_Base):
+    """Is pressed a few times by the main loop, if it is one that starts some work."""
+
+    def __init__(self, *arguments: Any, command: Any = None, text: Any = "", **options: Any):
+        if command and re.search(r"(?i)train|learn|start|run|solve|step|iter|eval|calc", str(text)):
+            self._scheduled.extend([command] * 3)
+
+
 class Counter(dict):  # type: ignore[type-arg]
     """CS188's dictionary, in which every key starts at 0."""
 
@@ -151,10 +159,11 @@ class _ReinforcementAgent(_Base):
         self.epsilon, self.alpha, self.discount = epsilon, alpha, gamma
 
 
-_TK = {"Tk": _Base, "Canvas": _Canvas, "mainloop": _Base().mainloop}
+_TK = {"Tk": _Base, "Canvas": _Canvas, "Button": _Button, "mainloop": _Base().mainloop}
 _PARTS: dict[str, dict[str, Any]] = {
     "tkinter": _TK,
     "Tkinter": _TK,
+    "tkinter.ttk": _TK,
     "IPython": {"get_ipython": lambda: None},
     "util": {"Counter": Counter, "flipCoin": lambda p: random.random() < p},
     "learningAgents": {"ReinforcementAgent": _ReinforcementAgent},

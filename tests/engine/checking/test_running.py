@@ -119,7 +119,10 @@ def test_a_crash_after_the_learning_is_shown_and_costs_no_verdict():
     assert report.verdict == "right" and "AttributeError" in report.traceback
 
 
-def test_a_maze_that_lives_in_a_canvas_runs_from_its_main_loop():
+@pytest.mark.parametrize(
+    "start", ["maze.after(100, learn)", "tk.Button(text='Run', command=learn)"]
+)
+def test_a_maze_that_lives_in_a_canvas_runs_from_its_main_loop(start):
     code = """
         import random, tkinter as tk
         class Maze(tk.Tk):
@@ -135,10 +138,10 @@ def test_a_maze_that_lives_in_a_canvas_runs_from_its_main_loop():
                     s2 = int(maze.canvas.coords(maze.agent)[0])
                     Q[s][a] += 0.5 * (-1 + 0.9 * max(Q[s2]) - Q[s][a])
         maze, Q = Maze(), [[0.0, 0.0] for _ in range(5)]
-        maze.after(100, learn)
+        START
         maze.mainloop()
     """
-    assert_right(examined(dedent(code)))
+    assert_right(examined(dedent(code).replace("START", start)))
 
 
 def test_learning_in_a_pool_of_processes_is_seen():

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import nullcontext
+from functools import cache
 
 import numpy as np
 import pytest
@@ -18,11 +19,12 @@ from engine.runs.result import Result
 from tests.engine.running import DISCOUNTED_LEARNERS, OPTIMISERS, POLICY_GRADIENTS, start
 
 WITH_MODELS = [name for name in catalog.PROBLEMS if name != "mountain-car"]
+load = cache(engine.load)
 
 
 @pytest.mark.parametrize("name", WITH_MODELS)
 def test_a_built_in_model_is_well_formed(name):
-    problem = engine.load(name)
+    problem = load(name)
     model, nonterminal = problem.model, problem.choices.nonterminal()
     assert len(set(problem.state_names)) == model.choices.states == problem.choices.states
     assert model.expectation(np.ones(len(model.reward))) == pytest.approx(1, abs=1e-12)
@@ -34,7 +36,7 @@ def test_a_built_in_model_is_well_formed(name):
 
 @pytest.mark.parametrize("name", catalog.PROBLEMS)
 def test_a_problem_has_defaults_only_for_settings_that_exist(name):
-    for owner, defaults in engine.load(name).defaults.items():
+    for owner, defaults in load(name).defaults.items():
         users = [a for a in catalog.ALGORITHMS.values() if owner in (a.name, a.family)]
         if owner in ON_COORDINATES:
             users = [a for a in catalog.ALGORITHMS.values() if a.learns]
@@ -99,7 +101,7 @@ def finished(problem, algo, as_python=False, **settings):
 
 @pytest.mark.parametrize("name", WITH_MODELS)
 def test_backward_induction_gives_the_values_of_so_many_bellman_backups(name):
-    result = engine.solve(engine.load(name, time_limit=4), "finite-horizon")
+    result = engine.solve(load(name, time_limit=4), "finite-horizon")
     choices, (transitions, rewards) = (
         result.problem.choices,
         transition_matrix(result.problem.model),
@@ -127,7 +129,7 @@ def test_relative_values_solve_the_average_reward_equation(name):
 @pytest.mark.parametrize("algo", [*OPTIMISERS, "policy-evaluation"])
 @pytest.mark.parametrize("name", WITH_MODELS)
 def test_a_planners_values_solve_the_bellman_equations(name, algo):
-    result = finished(name, algo)
+    result = finished(load(name), algo)
     model, gamma = result.problem.model, result.run.gamma
     values = policy_values(model, result.probs, gamma)
     assert result.converged
@@ -142,7 +144,7 @@ def test_a_planners_values_solve_the_bellman_equations(name, algo):
 @pytest.mark.parametrize("algo", catalog.names_of("learner"))
 @pytest.mark.parametrize("name", catalog.PROBLEMS)
 def test_a_learner_updates_the_states_that_it_visits_and_no_others(name, algo):
-    problem = engine.load(name, time_limit=50)
+    problem = load(name, time_limit=50)
     if algo == "lstd" and problem.choices.states > lstd.MAX_WEIGHTS:
         pytest.skip("LSTD refuses so many weights.")
     # A learner would be compiled anew for each kind of simulator and of features.
@@ -200,7 +202,7 @@ def test_a_learner_converges_to_the_exact_values(algo):
 @pytest.mark.parametrize("algo", OPTIMISERS)
 @pytest.mark.parametrize("name", ["blackjack", "cliff", "grid-hard"])
 def test_a_planner_agrees_with_the_linear_program(name, algo):
-    result = finished(name, algo)
+    result = finished(load(name), algo)
     assert result.values == pytest.approx(
         optimal_values(result.problem, result.run.gamma), abs=1e-6
     )

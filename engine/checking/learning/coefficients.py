@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import combinations, pairwise
 
-from engine.checking.learning.findings import Doubt, Fault, Terms, unused_discount
+from engine.checking.learning.findings import OVERSHOOTS, Doubt, Fault, Terms, unused_discount
 from engine.checking.learning.line import ENOUGH, Finding, UpdateLine, reads_table
 from engine.checking.learning.pairing import share
 from engine.checking.learning.updates import (
@@ -129,8 +129,7 @@ def weight_findings(line: UpdateLine) -> Iterator[Finding]:
             "opponent's. With one player, add it."
         )
     tabular = [u for u in updates if u.trace is None and u.alpha > 1 + 1e-6]
-    text = "Its step size is above 1, so the estimate overshoots its target."
-    yield Fault("unknown", tabular, lambda u: line.terms(u, alpha=1.0), text)
+    yield Fault("unknown", tabular, lambda u: line.terms(u, alpha=1.0), OVERSHOOTS)
 
 
 def _reward_has(line: UpdateLine, update: Update, factor: float) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from engine.checking.learning.updates import RecordedLearner, Update
 
+OVERSHOOTS = "Its step size is above 1, so the estimate overshoots its target."
 SKIPS = "It skips the update of some of its moves."
 _NAMES = {
     "gamma": r"gamm?a|discount(_?(factor|rate))?(_\w)?",

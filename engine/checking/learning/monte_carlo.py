@@ -15,11 +15,20 @@ from statistics import fmean
 from typing import NamedTuple
 
 from engine.checking.algorithms import ALGORITHMS
-from engine.checking.learning.findings import Doubt, Fault, Rule, Terms, named, unused_discount
+from engine.checking.learning.findings import (
+    OVERSHOOTS,
+    Doubt,
+    Fault,
+    Rule,
+    Terms,
+    named,
+    unused_discount,
+)
+from engine.checking.learning.importance import importance_ratios, ratio_finding
 from engine.checking.learning.pairing import is_state, share
 from engine.checking.learning.updates import RecordedLearner, Update, is_close
 from engine.checking.recorded import Key, Store, flat, in_sweeps
-from engine.checking.weights import Constant, Reader, Term, total
+from engine.checking.weights import Constant, Reader, Term
 
 _MAX_BURSTS = 400
 _MAX_CHECKED = 3000
@@ -81,16 +90,11 @@ def listed_returns(reader: Reader) -> Iterator[RecordedLearner]:
         yield RecordedLearner(reader, sorted(own), list(map(update_of, stores)), sites)
 
 
-def sample_of(update: Update) -> float:
-    """Returns the return that an update takes in."""
-    return total(update.rewards) if is_close(update.alpha, 0) else update.reward
-
-
 class Judge:
     def __init__(self, learner: RecordedLearner, given: Mapping[str, float]) -> None:
         self.learner, self.given, self.recording = learner, given, learner.recording
         self.is_stepping = any(u.own and not is_close(u.alpha, 0) for u in learner.updates)
-        self.updates = [u for u in learner.updates if u.rewards and math.isfinite(sample_of(u))]
+        self.updates = [u for u in learner.updates if u.rewards and math.isfinite(u.sample)]
         if self.is_stepping:
             self.updates = [update for update in self.updates if update.alpha > 1e-6]
         self.algo, self.gamma = "mc-evaluation", 1.0
@@ -109,12 +113,12 @@ class Judge:
 
     def _finding(self) -> Fault | Doubt | Rule | None:
         """Returns the finding, or None for a table of other things than values, such as counts."""
-        samples = {sample_of(update) for update in self.updates}
+        samples = {update.sample for update in self.updates}
         if len({update.key for update in self.updates}) < 2 or (
             samples == {1} and not self.is_stepping
         ):
             return None
-        rewards = [u.move and is_close(sample_of(u), u.move.reward) for u in self.updates]
+        rewards = [u.move and is_close(u.sample, u.move.reward) for u in self.updates]
         if (
             all(rewards)
             and len(samples) > 1
@@ -152,7 +156,7 @@ class Judge:
 
         groups = [list(group) for _, group in groupby(self.updates[:_MAX_CHECKED], episode)]
         whole = [g for g in groups if g[0].stretch == 1 or g[0] is not first[g[0].stretch]]
-        telling = [group for group in whole[_MAX_BURSTS:] if any(map(sample_of, group))]
+        telling = [group for group in whole[_MAX_BURSTS:] if any(u.sample for u in group)]
         return whole[:_MAX_BURSTS] + telling[:_MAX_BURSTS]
 
     @cached_property
@@ -250,7 +254,7 @@ class Judge:
     def _of_next_states(self) -> Fault | Doubt | None:
         """Finds returns that go to the state that a move reached, and not to the one it left."""
         visits = self._matched(self._played("next_state"))
-        if not (visits and any(map(sample_of, visits)) and self._is_estimate):
+        if not (visits and any(u.sample for u in visits) and self._is_estimate):
             return None
         if all(any(self._misfits(visits, returns, gamma)) for gamma in self._gammas):
             return None
@@ -261,11 +265,11 @@ class Judge:
 
     def _may_fit(self, update: Update, episode: Episode, places: list[int]) -> bool:
         found = (returns(episode.rewards, gamma) for gamma in self._gammas)
-        return any(is_close(each[t], sample_of(update)) for each in found for t in places)
+        return any(is_close(each[t], update.sample) for each in found for t in places)
 
     @cached_property
     def _factors(self) -> set[float]:
-        telling = [update for update in self.updates if sample_of(update)] or self.updates
+        telling = [update for update in self.updates if update.sample] or self.updates
         reader, found = self.learner.reader, set()
         for update in telling[:40]:
             for term in update.rewards:
@@ -285,7 +289,7 @@ class Judge:
         for update, (episode, places) in visits.items():
             if episode is not last:
                 last, found = episode, rule(episode.rewards, gamma)
-            if not any(is_close(found[t], sample_of(update)) for t in places):
+            if not any(is_close(found[t], update.sample) for t in places):
                 yield update
 
     def _by_returns(self, visits: Visits) -> Fault | Doubt | Rule | None:
@@ -302,7 +306,7 @@ class Judge:
                         return Fault(
                             cause, list(self._misfits(visits, returns, gamma)), self._right
                         )
-        if is_played and not is_telling and self.is_stepping and not any(map(sample_of, visits)):
+        if is_played and not is_telling and self.is_stepping and not any(u.sample for u in visits):
             return Doubt(
                 "No episode had a reward, so its returns do not show. Let it reach one.", True
             )
@@ -322,58 +326,41 @@ class Judge:
             return Doubt("It made too few updates to tell. Let it run for longer.", True)
         return self._coverage() or self._averaging() or self._rule()
 
-    def _coverage(self) -> Fault | Doubt | None:
-        """Judges which of an episode's visits are learned from, and with what weights."""
-        late, ratios, skipping, is_within = [], [], {}, False
-        known = {flat(update.key) for update in self.updates}
+    def _whole_episodes(self) -> Iterator[tuple[list[Update], Episode, set[Key]]]:
+        """Yields each burst that is all of one episode's, with the keys that were stored to."""
         ends = [0, *(burst[-1].store.when + 1 for burst in self.bursts)]
         for since, (burst, following) in zip(ends, pairwise(self.bursts), strict=False):
-            episodes = {id(self.visits[u][0]) if u in self.visits else None for u in burst}
-            if None in episodes or len(episodes) > 1 or burst[0].stretch != following[0].stretch:
-                continue
-            episode, places = self.visits[burst[0]]
-            found, counts = returns(episode.rewards, self.gamma), Counter(u.key for u in burst)
-            for update in (update for update in burst if counts[update.key] == 1):
-                late += [update] * (
-                    not is_close(found[self.visits[update][1][0]], sample_of(update))
-                )
-            span = since, following[0].store.when
-            stored = {flat(key) for key in (*counts, *self.learner.stored_between(*span))}
-            if left_out := known.intersection(episode.visits[: len(found)]) - stored:
-                is_within |= not left_out <= {episode.visits[0], episode.visits[len(found) - 1]}
-                skipping[burst[0]] = {key[:-1] for key in left_out} - {key[:-1] for key in stored}
-            is_backward = places[-1] == len(found) - 1 and is_close(
-                self._weights.get(burst[0], 0), 1
-            )
-            if is_backward and all(update in self._weights for update in burst):
-                ratios += [(b, self._weights[b] / self._weights[a]) for a, b in pairwise(burst)]
-        weighted = [update for update, ratio in ratios if not is_close(ratio, 1)]
-        if weighted:
-            return _of_ratios([ratio for _, ratio in ratios], weighted, bool(skipping))
+            episode, *others = (self.visits[u][0] if u in self.visits else None for u in burst)
+            is_one = all(each is episode for each in others)
+            if episode and is_one and burst[0].stretch == following[0].stretch:
+                stored = self.learner.stored_between(since, following[0].store.when)
+                episode = episode._replace(visits=episode.visits[: len(episode.rewards)])
+                yield burst, episode, set(map(flat, stored | {update.key for update in burst}))
+
+    def _coverage(self) -> Fault | Doubt | None:
+        """Judges which of an episode's visits are learned from, and with what weights."""
+        whole, known = list(self._whole_episodes()), {flat(u.key) for u in self.updates}
+        backward = [b for b, e, _ in whole if self.visits[b[0]][1][-1] == len(e.visits) - 1]
+        ratios = importance_ratios(self.recording, backward)
+        if not all(is_close(ratio, 1) for ratio in ratios.values()):
+            return ratio_finding(ratios, any(set(e.visits) - stored for _, e, stored in whole))
+        skipping = [each for each in whole if known.intersection(each[1].visits) - each[2]]
         if len(skipping) > 1:
             text = "It skips the update of some states that an episode visits."
-            is_off_policy = (self._weights and not ratios) or not self._has_plain_steps
-            if is_off_policy or (self._size > 1 and not any(skipping.values())):
+            if not self._has_plain_steps or all(len(burst) == 1 for burst, _, _ in whole):
+                return Doubt(f"{text} That is right only off-policy. Let its policy improve.")
+            missed = ({k[:-1] for k in e.visits} - {k[:-1] for k in s} for _, e, s in skipping)
+            if self._size > 1 and not any(missed):
                 return Doubt(f"{text} See that each state and action has its first visit counted.")
+            is_within = any(known.intersection(e.visits[1:-1]) - s for _, e, s in skipping)
             guard = self.recording.guard_of(self.updates[0].store.site) if is_within else None
-            return Fault("unknown", list(skipping), text=text, site=guard)
+            return Fault("unknown", [burst[0] for burst, _, _ in skipping], text=text, site=guard)
+        late = []
+        for burst, episode, _ in whole:
+            found, counts = returns(episode.rewards, self.gamma), Counter(u.key for u in burst)
+            firsts = {u: found[self.visits[u][1][0]] for u in burst if counts[u.key] == 1}
+            late += [u for u, first in firsts.items() if not is_close(first, u.sample)]
         return Fault("last-visit", late, self._right) if late else None
-
-    @cached_property
-    def _weights(self) -> dict[Update, float]:
-        """The weight W of each update whose step size is W / C, where C is a sum of weights."""
-        by_store = {id(update.store): update for update in self.updates}
-        weights: dict[Update, float] = {}
-        latest: dict[Key | None, Store] = {}
-        for store in self.recording.stores if self.is_stepping else ():
-            if update := by_store.get(id(store)):
-                if (count := latest.pop(store.key, None)) and count.new > (count.old or 0):
-                    weight = count.new - (count.old or 0)
-                    if is_close(weight / count.new, update.alpha):
-                        weights[update] = weight
-            elif type(store.new) in (int, float):
-                latest[store.key] = store
-        return weights
 
     @cached_property
     def _has_plain_steps(self) -> bool:
@@ -384,12 +371,14 @@ class Judge:
     def _averaging(self) -> Fault | Doubt | None:
         """Judges how the returns are averaged."""
         if self.is_stepping:
-            text = "Its step size is above 1, so the estimate overshoots its target."
             over = [update for update in self.updates if update.alpha > 1 + 1e-6]
-            again = [u for u in self.updates if u.old and not is_close(u.old, sample_of(u))]
+            firsts = {update.key: update for update in reversed(self.updates)}
+            again = [u for u in self.updates if not is_close(u.sample, firsts[u.key].sample)]
             if len(again) > 20 and all(is_close(update.alpha, 1) for update in self.updates):
                 return Fault("old-estimate-left-out", again, text=_LATEST)
-            return Fault("unknown", over, lambda u: Terms(1.0, u.reward), text) if over else None
+            return (
+                Fault("unknown", over, lambda u: Terms(1.0, u.reward), OVERSHOOTS) if over else None
+            )
         if not self._means:
             if any(
                 0 < abs(update.rewards[0].weight) < 1 or self._is_scaled(update)
@@ -400,7 +389,7 @@ class Judge:
         latest, others = [], 0
         for update, mean, store in self._means:
             if not math.isclose(mean, store.new, rel_tol=1e-4, abs_tol=1e-6):
-                is_latest = is_close(store.new, sample_of(update))
+                is_latest = is_close(store.new, update.sample)
                 latest += [update] * is_latest
                 others += not is_latest
         if len(latest) > max(5, 4 * others):
@@ -433,7 +422,7 @@ class Judge:
             elif type(store.formula) is int and store.key in seen and store.new is not None:
                 name, _ = self.learner.reader.operation((store.formula, ()))
                 if name in ("mean", "truediv") and store.table not in self.learner.tables:
-                    mean = fmean(map(sample_of, seen[store.key]))
+                    mean = fmean(u.sample for u in seen[store.key])
                     by_table[store.table].append((seen[store.key][-1], mean, store))
         return next(iter(by_table.values()), [])
 
@@ -448,9 +437,7 @@ class Judge:
         if self.visits or not ({-1, 1} <= outcomes <= {-1, 0, 1}) or len(keys) < 20:
             return False
         is_even = [
-            len({round(sample_of(u), 6) for u in burst}) == 1
-            for burst in self.bursts
-            if len(burst) > 1
+            len({round(u.sample, 6) for u in burst}) == 1 for burst in self.bursts if len(burst) > 1
         ]
         return len(is_even) > 5 and share(is_even) > 0.98
 
@@ -510,23 +497,6 @@ class Judge:
         unchecked = () if self._has_plain_steps else ("its step sizes or importance weights",)
         also = "mc-control", "mc-evaluation"
         return Rule(self.algo, ALGORITHMS[self.algo], self.gamma, also, unchecked)
-
-
-def _of_ratios(ratios: Sequence[float], updates: list[Update], stops: bool) -> Fault | Doubt | None:
-    """Judges the importance ratios π / b of moves. Their mean is 1, and a stop counts as a 0."""
-    evidence = sum(map(math.log, ratios))
-    if max(ratios) < 1 + 1e-4:
-        text = "Its importance ratios never exceed 1. Divide by the probability of the action."
-        return Fault("unknown", updates, text=text) if evidence < -10 else Doubt(text)
-    if evidence > 10 and min(ratios) > 1 - 1e-4 and not stops:
-        text = (
-            "Its importance weight never falls. After an action that the target policy would not "
-            "take, it should be 0: stop there."
-        )
-        return Fault("unknown", updates, text=text)
-    if stops and len(updates) < len(ratios) / 2:
-        return Doubt("Its importance weight seldom changes. Multiply it by π / b at every move.")
-    return None
 
 
 def _index(episode: Episode) -> dict[Key, list[int]]:

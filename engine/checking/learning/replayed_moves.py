@@ -1,5 +1,6 @@
-"""The moves that a learner's updates learn from, and the place of each update among them."""
+"""Makes the replay of a learner: its moves, and the place of each update among them."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ from engine.checking.learning.findings import Terms
 from engine.checking.learning.pairing import leads_to
 from engine.checking.learning.updates import RecordedLearner, Update
 from engine.checking.recorded import flat
-from engine.checking.report import END, Transition
+from engine.checking.report import END, RecordedUpdate, Replay, Transition
 
 _MAX_MOVES = 10_000
 
@@ -17,7 +18,52 @@ class Moves(NamedTuple):
     places: dict[Update, int]
 
 
-def recorded_moves(learner: RecordedLearner, updates: Sequence[Update]) -> Moves | None:
+def replay_of(
+    learner: RecordedLearner,
+    updates: list[Update],
+    gamma: float,
+    terms: Mapping[Update, Terms],
+    rights: Mapping[Update, float],
+    first_wrong: Update | None,
+) -> Replay | None:
+    """Returns the run's first stretch. `terms` are those of the right updates for wrong ones."""
+    first = [update for update in updates if update.stretch == updates[0].stretch]
+    recorded = _recorded_moves(learner, first)
+    moves = recorded or _implied_moves(learner, first, terms)
+    if not (moves and moves.places) or any(u.trace is not None for u in first):
+        return None
+    recording, real = learner.recording, list(moves.places)
+    sites = {site: recording.site(site) for site in learner.sites}
+    means: defaultdict[object, list[float]] = defaultdict(list)
+    changes, epsilons = [], {}
+    for update in real:
+        old, new, alpha = update.old or 0.0, update.new, update.alpha
+        if update.gathers:  # The estimate is the mean so far.
+            (seen_returns := means[update.key]).append(update.sample)
+            alpha = 1 / len(seen_returns)
+            new = sum(seen_returns) * alpha
+            old = (new - alpha * seen_returns[-1]) / (1 - alpha) if alpha < 1 else 0.0
+        right = (
+            new + (rights[update] - update.outcome) * (alpha if update.gathers else 1)
+            if update in rights
+            else new
+        )
+        state, action = flat(learner.state(update.key)), learner.action(update.key)
+        when, site = moves.places[update], sites[update.store.site]
+        alpha = terms[update].alpha if update.ahead and update in terms else alpha
+        drawn = next((learner.action(entry.key) for entry in update.next_entries), None)
+        made = when, state, action, old, new, right, alpha, site
+        changes.append(RecordedUpdate(*made, update is first_wrong, drawn))
+        if len(update.ahead) > 1 and update.next_weight:
+            epsilons[when] = (
+                min(t.weight for t in update.ahead) * len(learner.actions) / update.next_weight
+            )
+    states = {learner.state(e.key) for u in real for e in u.next_entries} | learner.tried.keys()
+    initial = {} if real[0].gathers else {flat(s): learner.row(s, real[0]) for s in states}
+    return Replay(gamma, changes, moves.transitions, initial, epsilons, is_own=not recorded)
+
+
+def _recorded_moves(learner: RecordedLearner, updates: Sequence[Update]) -> Moves | None:
     """Returns an environment's moves, if the table is indexed by its states and actions."""
     real, moves = [u for u in updates if u.store.moves], learner.recording.moves
     played = {move.action for move in moves[:_MAX_MOVES]}
@@ -38,7 +84,7 @@ def recorded_moves(learner: RecordedLearner, updates: Sequence[Update]) -> Moves
     return Moves(transitions, {u: places[u.store.moves] for u in real if u.store.moves in places})
 
 
-def implied_moves(
+def _implied_moves(
     learner: RecordedLearner, updates: Sequence[Update], rights: Mapping[Update, Terms]
 ) -> Moves | None:
     """Returns the moves that one-step updates imply. An episode lasts while they form a chain."""

@@ -72,6 +72,22 @@ class Update:
         return total(self.rewards) / self.alpha if self.alpha else math.nan
 
     @property
+    def sample(self) -> float:
+        """The return that it takes in, be it by a step or into a sum."""
+        return total(self.rewards) if is_close(self.alpha, 0) else self.reward
+
+    @property
+    def gathers(self) -> bool:
+        """Whether it adds a return to a sum or a list, whose mean is the estimate."""
+        is_summed = is_close(self.alpha, 0) and any(t.weight == 1 for t in self.rewards[:1])
+        return not self.ahead and ((self.old is None and not self.own) or is_summed)
+
+    @property
+    def outcome(self) -> float:
+        """The new estimate or, if it gathers returns, the one that it adds."""
+        return self.sample if self.gathers else self.new
+
+    @property
     def next_value(self) -> float:
         return total(self.ahead) / self.next_weight if self.next_weight else 0.0
 

@@ -1,7 +1,6 @@
 """Gives each learner of a recording to its judge, and words what they find."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -12,7 +11,7 @@ from engine.checking.learning.findings import Doubt, Fault, Rule, Terms
 from engine.checking.learning.line import ENOUGH, UpdateLine
 from engine.checking.learning.pairing import follow, is_state
 from engine.checking.learning.progress.notes import notes_on
-from engine.checking.learning.replayed_moves import implied_moves, recorded_moves
+from engine.checking.learning.replayed_moves import replay_of
 from engine.checking.learning.updates import (
     RecordedLearner,
     Update,
@@ -23,8 +22,6 @@ from engine.checking.learning.updates import (
 from engine.checking.recorded import Judged, RecordedMove, Recording, flat, in_sweeps
 from engine.checking.report import (
     ProgramRun,
-    RecordedUpdate,
-    Replay,
     Report,
     WrongUpdate,
     shown_state,
@@ -157,7 +154,7 @@ def _report(
     else:
         terms = {u: each for u in found.updates if (each := found.right(u))}
         rights = {u: _right_value(learner, u, each, found) for u, each in terms.items()}
-        rights = {u: right for u, right in rights.items() if not is_close(right, _yours(u))}
+        rights = {u: right for u, right in rights.items() if not is_close(right, u.outcome)}
         shown = next(iter(rights), None)
         at = shown or found.updates[0]
         count = len(rights or found.updates)
@@ -175,7 +172,7 @@ def _report(
         gamma = next((each.gamma for each in terms.values() if each.gamma), 1.0)
     if title != ALGORITHMS[algo] and isinstance(found, Rule):
         return report
-    return replace(report, replay=_replay(learner, updates, gamma, terms, rights, shown))
+    return replace(report, replay=replay_of(learner, updates, gamma, terms, rights, shown))
 
 
 def _what_was_checked(updates: Sequence[Update], rule: Rule) -> str:
@@ -188,20 +185,10 @@ def _what_was_checked(updates: Sequence[Update], rule: Rule) -> str:
     return f"{checked} are right, by its formula and the environment's moves."
 
 
-def _yours(update: Update) -> float:
-    """Returns the user's new estimate or, for a sum or a list of returns, the return added."""
-    return monte_carlo.sample_of(update) if _gathers(update) else update.new
-
-
-def _gathers(update: Update) -> bool:
-    is_summed = is_close(update.alpha, 0) and update.rewards[:1] and update.rewards[0].weight == 1
-    return not update.ahead and ((update.old is None and not update.own) or bool(is_summed))
-
-
 def _right_value(learner: RecordedLearner, update: Update, terms: Terms, fault: Fault) -> float:
     if fault.cause == "wrong-state-updated":
         return update.old or 0.0
-    return terms.reward if _gathers(update) else terms.applied_to(update.old or 0.0)
+    return terms.reward if update.gathers else terms.applied_to(update.old or 0.0)
 
 
 def _wrong_update(
@@ -211,13 +198,13 @@ def _wrong_update(
     ahead = "" if terms.next_value is None else " + {gamma} × {next_value}"
     template = f"{{old}} + {{alpha}} × ({{reward}}{ahead} − {{old}})"
     numbers = {name: value or 0.0 for name, value in terms._asdict().items()}
-    is_summed = not _gathers(update) and is_close(right, terms.applied_to(old)) and terms.alpha
-    is_plain = not (_gathers(update) or update.is_linear)
+    is_summed = not update.gathers and is_close(right, terms.applied_to(old)) and terms.alpha
+    is_plain = not (update.gathers or update.is_linear)
     found = WrongUpdate(
         state=shown_state(learner.state(update.key)),
         action=learner.action(update.key),
         old=old,
-        yours=_yours(update),
+        yours=update.outcome,
         right=right,
         your_sum=learner.reader.text(update.part, learner.tables) if is_plain else "",
         right_sum=written(template, old=old, **numbers) if is_summed else "",
@@ -250,48 +237,3 @@ def _wrong_update(
 
 def _episode_number(moves: Sequence[RecordedMove], place: int) -> int:
     return sum(m.number == 1 and m.world == moves[place].world for m in moves[: place + 1])
-
-
-def _replay(
-    learner: RecordedLearner,
-    updates: list[Update],
-    gamma: float,
-    terms: Mapping[Update, Terms],
-    rights: Mapping[Update, float],
-    first_wrong: Update | None,
-) -> Replay | None:
-    """Returns the run's first stretch. `terms` are those of the right updates for wrong ones."""
-    first = [update for update in updates if update.stretch == updates[0].stretch]
-    recorded = recorded_moves(learner, first)
-    moves = recorded or implied_moves(learner, first, terms)
-    if not (moves and moves.places) or any(u.trace is not None for u in first):
-        return None
-    recording, real = learner.recording, list(moves.places)
-    sites = {site: recording.site(site) for site in learner.sites}
-    means: defaultdict[object, list[float]] = defaultdict(list)
-    changes, epsilons = [], {}
-    for update in real:
-        old, new, alpha = update.old or 0.0, update.new, update.alpha
-        if _gathers(update):  # The estimate is the mean so far.
-            (seen_returns := means[update.key]).append(monte_carlo.sample_of(update))
-            alpha = 1 / len(seen_returns)
-            new = sum(seen_returns) * alpha
-            old = (new - alpha * seen_returns[-1]) / (1 - alpha) if alpha < 1 else 0.0
-        right = (
-            new + (rights[update] - _yours(update)) * (alpha if _gathers(update) else 1)
-            if update in rights
-            else new
-        )
-        state, action = flat(learner.state(update.key)), learner.action(update.key)
-        when, site = moves.places[update], sites[update.store.site]
-        alpha = terms[update].alpha if update.ahead and update in terms else alpha
-        drawn = next((learner.action(entry.key) for entry in update.next_entries), None)
-        made = when, state, action, old, new, right, alpha, site
-        changes.append(RecordedUpdate(*made, update is first_wrong, drawn))
-        if len(update.ahead) > 1 and update.next_weight:
-            epsilons[when] = (
-                min(t.weight for t in update.ahead) * len(learner.actions) / update.next_weight
-            )
-    states = {learner.state(e.key) for u in real for e in u.next_entries} | learner.tried.keys()
-    initial = {} if _gathers(real[0]) else {flat(s): learner.row(s, real[0]) for s in states}
-    return Replay(gamma, changes, moves.transitions, initial, epsilons, is_own=not recorded)

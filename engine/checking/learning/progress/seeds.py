@@ -22,6 +22,7 @@ from engine.problem import Names, Problem, tabular
 SEEDS = 20
 _MAX_MOVES = 2_000_000
 """In one run. Settings that need more are not reported."""
+_MANY_EPISODES = 10_000
 _CLEAR = 5
 """So many runs make a difference that is worth telling."""
 
@@ -85,7 +86,8 @@ def _changes(own: TrainingSettings) -> Iterator[tuple[str, TrainingSettings]]:
         yield "ties broken at random", own._replace(ties_go_first=False)
     alpha = 0.5 if own.alpha < 0.2 else 0.05
     yield f"α = {alpha}", own._replace(alpha=alpha)
-    yield "5 times the episodes", own._replace(episodes=5 * own.episodes)
+    if own.episodes <= _MANY_EPISODES:
+        yield "5 times the episodes", own._replace(episodes=5 * own.episodes)
 
 
 def _failures(settings: TrainingSettings, problem: Problem, exact: Exact) -> Failures | None:

@@ -47,7 +47,7 @@ class BairdBoard(BarBoard):
             inks = Ink.STRONG, Ink.SOFT, Ink.TEXT
             for y, (text, ink) in enumerate(zip(texts, inks, strict=True)):
                 if state == LOWER:  # Its three parts share a row, which leaves more for the bars.
-                    canvas.write(x + (-(len(name) // 2), 4, 11)[y], 4, text, ink)
+                    canvas.write(x + (-(len(name) // 2), 4, 12)[y], 4, text, ink)
                 else:
                     canvas.write(x - len(text) // 2, y, text, ink)
             if state != LOWER:

@@ -214,8 +214,8 @@ class _LearnerInspector(Inspector):
         """The open pair. With features, an update that has just been made opens its own."""
         last, weights = self.estimate.last, self.run_view.weights
         is_fresh = weights and weights.before is not None and last.updated == self.state
-        if is_fresh and self.action is None and self.estimate.q is not None:
-            return last.index
+        if is_fresh and self.action is None:
+            return last.pair if self.estimate.q is None else last.index
         return super()._pair
 
     def stacked(self, width: int, height: int) -> list[Line]:
@@ -230,7 +230,7 @@ class _LearnerInspector(Inspector):
     def _action_rows(self, width: int, height: int) -> tuple[Line | None, list[Line]]:
         run_view, estimate, palette = self.run_view, self.estimate, self.palette
         rows = estimate_lines(run_view, estimate, self.state, self._pair, width, height, palette)
-        return _learner_note(run_view, estimate, self.state, palette), rows
+        return _learner_note(run_view, estimate, self.state, width, palette), rows
 
     def update(self, width: int, height: int) -> list[Line]:
         return last_move_lines(self.run_view, self.estimate, width, height, self.palette)
@@ -260,11 +260,13 @@ def _planner_note(run_view: RunView, estimate: PlannerEstimate, palette: Palette
 
 
 def _learner_note(
-    run_view: RunView, estimate: LearnerEstimate, state: int, palette: Palette
+    run_view: RunView, estimate: LearnerEstimate, state: int, width: int, palette: Palette
 ) -> Line:
     visits, weights = int(estimate.visits[state]), run_view.weights
-    place = "centre · " if weights and weights.reads_observations else ""
-    return line((place + (counted(visits, "visit") if visits else "unvisited"), palette.muted))
+    note = counted(visits, "visit") if visits else "unvisited"
+    has_room = len(f"─ {state_title(run_view.problem, state)} ─ centre · {note}") <= width
+    place = "centre · " if has_room and weights and weights.reads_observations else ""
+    return line((place + note, palette.muted))
 
 
 def action_lines(
@@ -409,7 +411,7 @@ def last_move_lines(
         return [heading("The update", width, palette), *formula]
     style = palette.warning if last.chosen_by == EXPLORED else palette.muted
     chosen_by = line((_CHOSEN_BY[last.chosen_by], style))
-    move = [heading("Last move", width, palette, chosen_by), *wrapped(_move(problem, last), width)]
+    move = [heading("Last move", width, palette, chosen_by), *_move(problem, last, width)]
     if last.updated == NONE:
         update, notes = wrapped(wording.no_update, width), []
     else:
@@ -424,12 +426,13 @@ def last_move_lines(
     return lines
 
 
-def _move(problem: Problem, last: LastUpdate) -> str:
+def _move(problem: Problem, last: LastUpdate, width: int) -> list[Line]:
     state = problem.state_names[last.state]
     action = problem.action_names[problem.choices.action[last.pair]]
     next_state = "end" if last.terminated else problem.state_names[last.next_state]
-    text = f"{state}: {action} → {next_state}, r = {format_number(last.reward)}"
-    return f"{text} (time up)" if last.truncated else text
+    reward = f"r = {format_number(last.reward)}" + (" (time up)" if last.truncated else "")
+    *rows, end = wrapped(f"{state}: {action} → {next_state},", width)
+    return rows + flowed([end, line(reward)], width, 1)
 
 
 def _subject_lines(problem: Problem, estimate: LearnerEstimate, width: int) -> list[Line]:

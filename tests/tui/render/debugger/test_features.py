@@ -136,7 +136,8 @@ def test_the_policys_weights_on_show_give_its_probabilities():
     view = view_of(session_at("corridor"))
     left, right = (view.policy_weights.active(0, pair)[0].weight for pair in (0, 1))
     assert 1 / (1 + np.exp(left - right)) == pytest.approx(view.probs[1])
-    assert f"Why H(left) is {format_number(left)}" in plain(panes(view)[1]["why"])
+    name, taken = (("left", left), ("right", right))[view.estimate.last.pair % 2]
+    assert f"Why H({name}) is {format_number(taken)}" in plain(panes(view)[1]["why"])
 
 
 def test_bairds_weights_stay_in_view_above_the_advice():

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pytest
 from textual import events
 
+from engine.runs import curve
 from tests.tui.picture import picture
 from tui.app import MdpApp
 from tui.cli import main
@@ -124,6 +125,10 @@ def drive(monkeypatch, _tuned_interpreter):
     """Runs `script(user)` on the app, as a command line or a `Destination` starts it."""
     for delay in DELAYS:
         monkeypatch.setattr(f"tui.{delay}", 0.001)
+    # Waiting for the compiler takes less work than running as Python beside it.
+    monkeypatch.setattr("engine.compiled.compile_in_background", lambda: None)
+    # A curve of the policy's return then has fewer points.
+    monkeypatch.setattr(curve, "_EVALUATION_BUDGET", curve._EVALUATION_BUDGET // 50)
 
     def drive(command, script, size=(80, 24), palette=None):
         opening = command or Destination("home")

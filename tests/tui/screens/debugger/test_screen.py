@@ -8,11 +8,13 @@ from textual import events
 
 from engine.catalog import ALGORITHMS, PROBLEMS
 from engine.debugger.position import END
+from engine.runs import curve
 from tui.cli.launch import read_command
 from tui.render.palette import Palette
 from tui.store.last_run import last_run
 
 SIZES = pytest.mark.parametrize("size", [(80, 24), (140, 42)], ids=["small", "large"])
+FULL_BUDGET = curve._EVALUATION_BUDGET
 TABLE = "state,action,next_state,probability,reward\n[/x],[b],V[s],1,1\nV[s],\x1b[2J,end,1,2\n"
 
 
@@ -36,6 +38,7 @@ LOOKS = {
 @pytest.mark.parametrize("name", LOOKS)
 def test_screen_looks_as_approved(drive, snapshot, monkeypatch, name):
     monkeypatch.setattr("engine.runs.run.start_stopwatch", lambda: lambda: 0.0)
+    monkeypatch.setattr(curve, "_EVALUATION_BUDGET", FULL_BUDGET)
     command, keys = LOOKS[name]
 
     async def script(user):
@@ -335,9 +338,10 @@ def test_every_view_curve_and_layout_draws_on_every_problem(drive, problem):
         page, titles = user.page, set()
         while (view := page.viewer.state.view) not in titles:
             titles.add(view)
-            page.press("c")
-            page.press("f" if view == "time" else "v")  # The next would play a rollout.
-            page.press("f")
+            for action in page.actions():
+                if action.keys in ("c", "f"):
+                    action.run()
+            page.press("v" if view != "time" else "f")  # The next would play a rollout.
             page._panes._draw_chart()
         assert {"value", "policy", "change", "visits", "time"} <= titles
         # The usual learners of these two have no action values.

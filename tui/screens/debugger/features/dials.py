@@ -39,6 +39,8 @@ class Dials(Mode):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
+        self._found: tuple[object, list[Dial]] = None, []
+        """The spec and the problem whose dials were last found, and those dials."""
         self.finder = MarkFinder(self.run.runner, self._marks_found)
 
     def enter(self) -> None:
@@ -124,7 +126,10 @@ class Dials(Mode):
         """The dials of the run that was last asked for, so that a knob never lags."""
         run = self.run
         same_problem = run.setup.spec.source == run.view.spec.source
-        return dials_of(run.setup.spec if same_problem else run.view.spec, run.view.problem)
+        asked = run.setup.spec if same_problem else run.view.spec, run.view.problem
+        if asked != self._found[0]:
+            self._found = asked, dials_of(*asked)
+        return self._found[1]
 
     @property
     def _dial(self) -> Dial:

@@ -37,9 +37,19 @@ class UpdateLine:
         """The updates that draw on a next value."""
         self.real = [(update, update.move) for update in self.updates if update.move]
         self.is_trusted = bool(self.real) and not self.real[0][1].is_own
-        self.algo = "td-evaluation" if learner.action_axis is None else "q-learning"
+        self.algo = self._seeming_algorithm()
         self.also: tuple[str, ...] = ()
         self.notes: tuple[str, ...] = ()
+
+    def _seeming_algorithm(self) -> str:
+        """Returns what it looks like, for a fault that is found before its next value is judged."""
+        if self.learner.action_axis is None:
+            return "td-evaluation"
+        if all(len(update.ahead) > 2 for update in self.drawing) and self.drawing:
+            return "expected-sarsa"
+        drawn = [(u.next_entries, u.following) for u in self.drawing if u.following]
+        is_played = share([[entry.key for entry in read] == [later.key] for read, later in drawn])
+        return "sarsa" if is_played > 0.7 else "q-learning"
 
     @cached_property
     def steps(self) -> int:

@@ -27,5 +27,7 @@ def test_a_learner_as_people_write_it_gets_its_verdict(name, tmp_path):
 
 
 def test_the_right_sum_has_the_codes_own_step_size(tmp_path):
-    update = examined("minus_for_times.py", tmp_path).update
+    report = examined("minus_for_times.py", tmp_path)
+    assert report.algo == "sarsa"
+    update = report.update
     assert (update.right, update.right_sum) == (-0.25, "0 + 0.25 × (−1 + 0.95 × 0 − 0)")

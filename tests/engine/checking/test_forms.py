@@ -163,28 +163,34 @@ def few_episodes(monkeypatch):
         monkeypatch.setattr(module, "EPISODES", 30)
 
 
+def examined(path, function=None):
+    # A product of counters shows a feature only once that has a weight.
+    stretch = 8000 if "weights * features " in path.read_text() else 3000
+    return examined_in_fork(Request(path, function), 0.005, stretch)
+
+
 @pytest.mark.parametrize("name", FORMS)
 def test_a_form_is_driven_and_its_fault_is_found(name, tmp_path):
     code, title = FORMS[name]
     (path := tmp_path / "mine.py").write_text(code)
-    report = examined_in_fork(Request(path))
+    report = examined(path)
     assert (report.verdict, report.traceback) == ("right", None), report.explanation
     assert title in " ".join(report.notes)
     path.write_text(code.replace(" max(", " min("))
-    report = examined_in_fork(Request(path))
+    report = examined(path)
     assert (report.verdict, report.cause) == ("wrong", "min-for-max"), report.explanation
 
 
 def test_a_fault_in_any_function_of_a_file_is_found(tmp_path):
     second = THREE_RESULTS.replace("q_learning", "other").replace(" max(", " min(")
     (path := tmp_path / "mine.py").write_text(THREE_RESULTS + second)
-    assert examined_in_fork(Request(path)).line == 28
-    assert examined_in_fork(Request(path, "q_learning")).verdict == "right"
+    assert examined(path).line == 28
+    assert examined(path, "q_learning").verdict == "right"
 
 
 def test_a_line_that_a_later_function_runs_is_not_said_never_to_have_run(tmp_path):
     (path := tmp_path / "mine.py").write_text(THREE_RESULTS + THREE_RESULTS.replace("q_l", "l"))
-    report = examined_in_fork(Request(path))
+    report = examined(path)
     assert report.verdict == "right" and "never ran" not in " ".join(report.notes)
 
 
@@ -215,5 +221,5 @@ def test_a_module_that_cannot_be_driven_points_to_a_script_that_imports_it(tmp_p
 def test_judging_that_takes_too_long_is_stopped(tmp_path, monkeypatch):
     monkeypatch.setattr(judgement, "_OPERATIONS", 1)
     (path := tmp_path / "mine.py").write_text(CS234_TABLE)
-    report = examined_in_fork(Request(path))
+    report = examined(path)
     assert report.verdict == "unsure" and "too long to read" in report.explanation

@@ -45,7 +45,7 @@ def examined(name):
     arguments = ("--world", "FrozenLake-v1") if "arguments" in name else ()
     request = Request(INPUTS / file, function or None, arguments=arguments)
     # A planner's result is judged only if it has the time to finish.
-    return examined_in_fork(request, 0.3 if name.startswith("verdicts") else 0.005, 4000)
+    return examined_in_fork(request, *(0.3, 4000) if name.startswith("verdicts") else (0.002, 2000))
 
 
 @pytest.mark.parametrize("name", [*RIGHT, "running/future_annotations.py:q_learning"])

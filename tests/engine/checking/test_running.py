@@ -67,7 +67,7 @@ def saved(code, name="mine.py"):
 
 
 def examined(code, name="mine.py", **options):
-    return examined_in_fork(Request(saved(code, name), **options))
+    return examined_in_fork(Request(saved(code, name), **options), 0.005, 2000)
 
 
 def assert_right(report):

@@ -55,7 +55,9 @@ def _two_workers() -> Iterator[Figure]:
     """Figures need an extra, and are drawn on one core after the runs."""
     _seconds(TWO_HUNDRED.format(seeds=1), workers=1, figures="png")
     for what, figures, target in (("and tables", "none", 1.7), ("and figures", "png", None)):
-        one, two = (_seconds(TWO_HUNDRED.format(seeds=25), workers, figures) for workers in (1, 2))
+        study, rounds = TWO_HUNDRED.format(seeds=25), range(2 if target else 1)
+        times = [[_seconds(study, workers, figures) for workers in (1, 2)] for _ in rounds]
+        one, two = map(min, zip(*times, strict=True))
         detail = f"{two:.3g} s against {one:.3g} s"
         yield Figure(
             f"200 runs {what}, two workers against one", one / two, "×", detail, at_least=target

@@ -12,7 +12,7 @@ from benchmarks.learners import steps_a_second
 from engine.files import Source
 from engine.runs.spec import RunSpec
 
-EPISODES = {"Blackjack-v1": 40_000, "CartPole-v1": 1500, "MountainCar-v0": 750}
+EPISODES = {"Blackjack-v1": 30_000, "CartPole-v1": 2000, "MountainCar-v0": 1000}
 
 
 def measure() -> Iterator[Figure]:

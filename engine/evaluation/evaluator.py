@@ -229,6 +229,8 @@ class Evaluator:
 
     def problem_measures(self, probs: Floats, stats: ReturnStats) -> dict[str, float]:
         """Returns the problem's own measures, averaged over a policy's moves."""
+        if not self.problem.measures:
+            return {}
         moves = stats.visits[self.problem.choices.state_of_pair()] * probs
         amounts = self.problem.measures.items()
         return {name: float(np.average(by_pair, weights=moves)) for name, by_pair in amounts}

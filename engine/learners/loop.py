@@ -110,6 +110,16 @@ class _Relay(NamedTuple):
 
 
 @kernel
+def _between_steps(agent: Agent, rule: UpdateRule, relay: _Relay, taken: int, moves: int) -> int:
+    """Learns from the pair just taken, if any. Returns the next, or NONE to stop or to reset."""
+    if taken != NONE:
+        _take(agent, rule, relay, taken)
+        if not (moves and agent.clock.length):
+            return NONE
+    return _next_pair(agent, relay)
+
+
+@kernel
 def _fill_policy(agent: Agent) -> None:
     agent.policies.actor.fill(agent)
 
@@ -117,29 +127,29 @@ def _fill_policy(agent: Agent) -> None:
 def _bind_relayed(agent: Agent, rule: UpdateRule, live: Any) -> Play:
     """Returns `play` for a live simulator, with only the simulator's own steps left to Python.
 
-    A move's arithmetic takes far longer in Python than two calls to compiled code.
+    A move's arithmetic takes far longer in Python than a call to compiled code.
     """
     observes, clock = reads_observations(agent.features), agent.clock
     relay = _Relay(_Outcome(), live.observation if observes else np.zeros(0))
     work = _OUTCOMES_A_MOVE * agent.features.max_active
-    next_pair = bind(_next_pair, agent, relay, work=lambda: work)
-    take = bind(_take, agent, rule, relay, work=lambda pair: work)
+    between_steps = bind(_between_steps, agent, rule, relay, work=lambda taken, moves: work)
     fill_policy = bind(_fill_policy, agent, work=len(agent.policies.target) * work)
-    outcome, observation = relay
+    (outcome, observation), step, rng = relay, live.step, agent.rng
 
     def run(moves: int, until_episode: int) -> None:
         while moves and _goes_on(agent, until_episode):
-            moves -= 1
             if clock.length == 0:
-                outcome.state = live.reset(agent.rng)
+                outcome.state = live.reset(rng)
                 if observes:
                     observation[:] = live.observation
-            pair = next_pair()
-            stepped = live.step(pair, agent.rng)
-            outcome.state, outcome.reward, outcome.terminated, outcome.truncated = stepped
-            if observes:
-                observation[:] = live.observation
-            take(pair)
+            pair = between_steps(NONE, moves)
+            while pair != NONE:
+                moves -= 1
+                stepped = step(pair, rng)
+                outcome.state, outcome.reward, outcome.terminated, outcome.truncated = stepped
+                if observes:
+                    observation[:] = live.observation
+                pair = between_steps(pair, moves)
         fill_policy()
 
     return run

@@ -100,7 +100,7 @@ class SharedGymSimulator(GymSimulator):
         if terminated:
             self.mask = None
         else:
-            self._read_mask(state, not truncated)
+            self._read_mask(state, goes_on=not truncated)
         return stepped
 
     def _begin(self, rng: Generator) -> int:

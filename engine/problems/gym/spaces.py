@@ -1,9 +1,11 @@
 """Numbers the observations of a Gymnasium space, with bins where they are real numbers."""
 
+import math
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
+from operator import call, mul
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -24,8 +26,6 @@ USUAL_BINS, USUAL_CELLS = 20, 20_000
 
 _UNBOUNDED = 1e30
 """Some environments write the largest float32 for infinity."""
-_REMEMBERED = 1 << 14
-"""How many tuples of whole numbers keep their states, which saves working them out."""
 
 
 class _Part(NamedTuple):
@@ -146,18 +146,17 @@ def encoder(space: Space, bins: Bins) -> Callable[[Any], int]:
     if isinstance(space, spaces.Discrete):
         return _bin_finder(bins.variables[0])
     numbers_of = flattener(space)
-    finders = [(variable.size, _bin_finder(variable)) for variable in bins.variables]
+    finders = [*map(_bin_finder, bins.variables)]
+    strides = [math.prod(bins.shape[place + 1 :]) for place in range(len(finders))]
 
     def state_of(observation: Any) -> int:
-        state = 0
-        for (size, bin_of), number in zip(finders, numbers_of(observation), strict=True):
-            state = state * size + bin_of(number)
-        return state
+        if len(numbers := numbers_of(observation)) != len(finders):
+            raise InputError(
+                f"it observed {len(numbers)} numbers, and its space has {len(finders)}."
+            )
+        return sum(map(mul, strides, map(call, finders, numbers)))
 
-    if numbers_of is not tuple:
-        return state_of
-    remembered = lru_cache(_REMEMBERED)(state_of)
-    return lambda observation: remembered(tuple(map(int, observation)))
+    return state_of
 
 
 def _bin_finder(variable: Variable) -> Callable[[Any], int]:

@@ -4,16 +4,18 @@ import random
 import sys
 import types
 
+import gymnasium
 import numpy as np
 import pytest
 
 import engine
 from engine import catalog
+from engine.compiled import never_compiling
 from engine.files import Source
 from engine.runs.run import Run
 from engine.runs.spec import RunSpec
 from tests.engine.problems.gym import users_envs as envs
-from tests.engine.running import DISCOUNTED_LEARNERS, POLICY_GRADIENTS, step_sizes
+from tests.engine.running import DISCOUNTED_LEARNERS, POLICY_GRADIENTS, bits, start, step_sizes
 
 CONTROL = [n for n in DISCOUNTED_LEARNERS if not catalog.ALGORITHMS[n].evaluates]
 EVALUATION = [n for n in catalog.names_of("learner") if catalog.ALGORITHMS[n].evaluates]
@@ -150,3 +152,19 @@ def test_a_class_that_is_defined_anew_gives_the_new_answer(monkeypatch):
 
 def test_a_stock_environment_is_read_only_once():
     assert engine.load("gym:Taxi-v4") is engine.load("gym:Taxi-v4")
+
+
+@pytest.mark.parametrize("algo", ["sarsa", "reinforce"])
+def test_relayed_moves_are_those_made_in_python_even_after_going_back(algo, monkeypatch):
+    problem = engine.load(gymnasium.Wrapper(gymnasium.make("Blackjack-v1")))
+
+    def finished(first_moves):
+        monkeypatch.setattr("engine.learners.loop._MOVES_BEFORE_RELAY", first_moves)
+        with never_compiling():
+            run = start(problem, algo, 10**7, episodes=30)
+            run.advance(35)
+            run.seek(13)
+            run.advance()
+            return bits(run)
+
+    assert finished(10) == finished(1000)

@@ -49,7 +49,8 @@ def _gaps(line: UpdateLine, ends: dict[Update, int]) -> Iterator[Finding]:
     lengths = {ends[update] for update in gaps}  # A time limit gives them all one length.
     if len(lengths) > MIN_UPDATES and len(gaps) >= min(ENOUGH, len(ends)):
         within = [u for u in gaps if 0 < u.episode == (u.following or u).episode]
-        if len(within) >= ENOUGH:
+        # Replayed moves are chains of one.
+        if len(within) >= ENOUGH and share([ends[update] > 1 for update in within]) > 0.5:
             yield Fault("unknown", within, text=SKIPS)
         yield Doubt(
             f"After {len(gaps):,} of its updates, the next state's did not follow, as if moves "

@@ -156,7 +156,8 @@ def rate_findings(line: UpdateLine) -> Iterator[Finding]:
             yield Fault("gamma-on-reward", line.updates, partial(_rebuilt, line))
     alpha, discounts = drawing[0].alpha if drawing else 0, line.named("gamma")
     is_other = gamma in (1, *line.named("alpha"), *line.named("epsilon"))
-    if is_other and (meant := unused_discount(line.learner, line.given.get("gamma"))):
+    meant = unused_discount(line.learner, line.given.get("gamma")) if is_other else None
+    if meant and gamma not in discounts:
         yield Fault("no-discount", drawing, lambda u: line.terms(u, gamma=meant))
     if (
         gamma in line.named("alpha")

@@ -63,7 +63,7 @@ def _whole_episodes(
     The count is that of its moves if a time limit ended it, since any updates will do then.
     """
     moves = learner.recording.moves
-    counts = Counter(moves[s.moves - 1].episode for s in learner.stores if s.moves and s.key)
+    counts = Counter(moves[s.moves - 1].episode for s in learner.stores if s.moves)
     seen = groupby(
         (u for u in updates if u.store.moves), lambda u: moves[u.store.moves - 1].episode
     )

@@ -161,7 +161,8 @@ class Recording:
         """By the site of a store, how often it ran, and after how many moves it last did."""
         self.draws: dict[int, tuple[bool, float]] = data["draws"]
         """By the place of the next move, whether a random number fell below a bound, and that."""
-        self.steps: list[int] = data["steps"]
+        self._step_sites: dict[int, int] = data["steps"]
+        self.steps = list(self._step_sites)
         """How many nodes there were at each statement that is in no function and no loop."""
         self.tests = [Test(*each) for each in data["tests"]]
         self.models: list[tuple[int, Content]] = data["models"]
@@ -206,6 +207,15 @@ class Recording:
         )
         header = re.search(rf"def {statement.function}\(.*", self.sources[statement.file])
         return "\n".join([header[0] if header else "", *own])
+
+    def passing(self, name: str, store: Store) -> int | None:
+        """Returns the statement of the top level that made a store, if it hands a function over.
+
+        In `learn(np.argmax)`, the name `argmax` is in that statement, and not in `learn`.
+        """
+        begun = [site for when, site in self._step_sites.items() if when < store.when]
+        is_given = begun and re.search(rf"\b{name}\s*[,)]", self.site(begun[-1]).statement)
+        return begun[-1] if is_given else None
 
     def guard_of(self, site: int) -> int | None:
         """Returns the `if` whose body a statement is in, unless a loop comes between."""

@@ -108,7 +108,7 @@ class Recorder(Calls):
         self.noted: Counter[int] = Counter()
         self.updates: Counter[int] = Counter()
         self.proofs: dict[Any, int] = {}
-        self.steps: list[int] = []
+        self.steps: dict[int, int] = {}
         self.cuts: list[tuple[int, int, int]] = []
         self.loops: dict[int, _Loop] = {}
         self.worlds: dict[int, list[Any]] = {}
@@ -157,7 +157,7 @@ class Recorder(Calls):
         if site not in self.seen:
             self.seen.add(site)
             if not self.sites[site][3] and not self.sites[site][6]:
-                self.steps.append(len(self.nodes))
+                self.steps[len(self.nodes)] = site
             self._wake(STRETCH // 4 if self.moves else STRETCH)
         elif not self.on:
             self.frames[site] = sys._getframe(1)

@@ -157,6 +157,8 @@ def _report(
         rights = {u: right for u, right in rights.items() if not is_close(right, u.outcome)}
         shown = next(iter(rights), None)
         at = shown or found.updates[0]
+        passed = at.choice and found.cause == f"{at.choice.name}-for-max" and at.choice.name
+        line = found.site or (passed and recording.passing(passed, at.store)) or at.store.site
         count = len(rights or found.updates)
         which = "the one wrong update" if count == 1 else f"all {count:,} wrong updates"
         explanation = found.text or CAUSES[found.cause]
@@ -165,7 +167,7 @@ def _report(
             verdict="wrong",
             cause=found.cause,
             explanation=f"{explanation} That explains {which}." if rights else explanation,
-            site=recording.site(found.site or at.store.site, at.sites | {at.store.site}),
+            site=recording.site(line, at.sites | {at.store.site}),
             update=_wrong_update(learner, shown, terms[shown], rights[shown]) if shown else None,
             wrong=count,
         )

@@ -172,7 +172,7 @@ class Backups:
         if not sweep.choice and is_named_vi and self.site.mentions("mean|average"):
             return wrong("mean-for-max", fit.true.model(fit.gamma) if fit.true else {})
         stays = len(backups) > 2 and all(b.reads.keys() == {s} for s, b in backups.items())
-        if stays and sweep.choice and not fit.true:
+        if stays and sweep.choice:
             return wrong("wrong-row", {})
         if mass > 1 + 10 * ROUNDING:
             sizes = f"The weights of the next states' values add up to {mass:.4g}, not to γ."
@@ -194,7 +194,7 @@ class Backups:
         if any(abs(fit.gamma - each) < ROUNDING for each in self._named_gammas):
             paid = [each.count(gamma) for each in self._opened(sweep, "reward_factors")]
             is_common = all(len(b.reward_factors) >= len(b.options) for b in backups)
-            if is_common and gamma < 1 and not fit.true and min(paid) >= discounts > 0:
+            if is_common and gamma < 1 and min(paid) >= discounts > 0:
                 return wrong("gamma-on-reward", 1 / gamma, 1)
             if "gamma" in self.run.given and abs(gamma - fit.gamma) > ROUNDING:
                 used = f"It was given γ = {gamma:g}, but sets its own, {fit.gamma:g}."

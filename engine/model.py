@@ -91,7 +91,8 @@ class Model(NamedTuple):
 
     def at_start(self, values: Floats) -> float:
         """Values averaged over the start states."""
-        starts = self.start > 0
+        possible = self.start > 0
+        starts = slice(None) if possible.all() else possible.nonzero()[0]
         with np.errstate(invalid="ignore"):
             return float(np.sum(self.start[starts] * values[starts]))
 
@@ -184,7 +185,8 @@ def build_model(
 def restrict(model: Model, offered: Flags) -> Model:
     """The model with only some of its pairs. A state that is left with none becomes terminal."""
     pairs = np.flatnonzero(offered)
-    choices = StateActions(offsets(offered)[model.choices.first_pair], model.choices.action[pairs])
+    first_pair = pairs.searchsorted(model.choices.first_pair).astype(np.int32)
+    choices = StateActions(first_pair, model.choices.action[pairs])
     firsts = model.first_outcome[pairs]
     sizes = model.first_outcome[pairs + 1] - firsts
     first_outcome = offsets(sizes)

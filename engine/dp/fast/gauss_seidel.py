@@ -6,16 +6,8 @@ import numpy as np
 
 from engine.arrays import NONE, Floats, Ints
 from engine.compiled import bind, call, kernel
-from engine.dp.bellman import ROUNDING, TINY, Bellman
-from engine.dp.fast.packed import (
-    MAX_ITERATIONS,
-    allocate,
-    append_pair,
-    best_pair,
-    evaluate,
-    evaluation_work,
-    evaluations,
-)
+from engine.dp.bellman import ROUNDING, TINY, Bellman, pair_value
+from engine.dp.fast.packed import MAX_ITERATIONS, allocate, append_pair, best_pair, evaluations
 from engine.dp.fast.packing import Window, drop_behind, pack_ahead
 from engine.model import Model
 
@@ -62,7 +54,12 @@ def solve_in_place(
     policy = allocate(0, states, outcomes, bellman.gamma)
     pack = bind(pack_ahead, model, bellman.reward, order, rank, window, work=2 * outcomes)
     improve = bind(_improve, window, ranked, chosen, policy, threshold, work=outcomes)
-    follow = bind(evaluate, policy, ranked, ranked, work=evaluation_work(model))
+    follow = bind(
+        _evaluate,
+        policy,
+        ranked,
+        work=lambda sweeps, first, stop: sweeps * (stop - first) * outcomes / pairs,
+    )
     backups, layers, reach = 0, _LAYERS, 0
     while True:
         first = stop = 0
@@ -120,3 +117,11 @@ def _improve(
         values[state], chosen[state] = best, window.pair[row]
         append_pair(policy, state, window.rows, row)
     return moving
+
+
+@kernel
+def _evaluate(policy: Bellman, values: Floats, sweeps: int, first: int, stop: int) -> None:
+    """Sweeps under a policy, whose pair for each state has that state's number."""
+    for _ in range(sweeps):
+        for state in range(first, stop):
+            values[state] = pair_value(policy, state, values)

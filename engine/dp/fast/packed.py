@@ -1,13 +1,10 @@
 """Copies of some of a model's pairs, which modified policy iteration then reads in order."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from engine.arrays import Floats
 from engine.compiled import kernel
 from engine.dp.bellman import Bellman, pair_value
-from engine.model import Model
 
 MAX_ITERATIONS = 150
 """After so many iterations, exact policy iteration is quicker."""
@@ -23,12 +20,6 @@ def allocate(states: int, pairs: int, outcomes: int, gamma: float) -> Bellman:
         np.empty(outcomes, np.int32),
         gamma,
     )
-
-
-def evaluation_work(model: Model) -> Callable[[int, int, int], float]:
-    """Returns the outcomes that `evaluate` visits, as a function of its integers."""
-    outcomes_a_pair = model.outcomes / model.choices.pairs
-    return lambda sweeps, first, stop: (stop - first) * sweeps * outcomes_a_pair
 
 
 def evaluations(iteration: int, actions: float) -> int:
@@ -58,14 +49,3 @@ def append_pair(into: Bellman, place: int, bellman: Bellman, pair: int) -> None:
         into.next_state[filled] = bellman.next_state[outcome]
         filled += 1
     into.reward[place], into.first_outcome[place + 1] = bellman.reward[pair], filled
-
-
-@kernel
-def evaluate(
-    policy: Bellman, read: Floats, write: Floats, sweeps: int, first: int, stop: int
-) -> None:
-    """Sweeps under a policy, whose pair for each state has that state's number."""
-    for _ in range(sweeps):
-        for state in range(first, stop):
-            write[state] = pair_value(policy, state, read)
-        read, write = write, read

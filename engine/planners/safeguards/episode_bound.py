@@ -7,10 +7,11 @@ no backup raises V + e, and none of the greedy policy's lowers V − e. So the o
 
 import numpy as np
 
-from engine.dp.bellman import ROUNDING, best_values, pair_values
+from engine.dp.bellman import ROUNDING, bellman_of, best_values, pair_values
 from engine.dp.error_bound import Errors
 from engine.dp.fast.gauss_seidel import Threshold, solve_in_place
 from engine.dp.structure import Structure
+from engine.model import restrict
 from engine.planners.sweep import PlannerTables, distances
 
 _CLOSE = 1e-9
@@ -22,16 +23,15 @@ _MAX_ITERATIONS = 20
 def errors_until_end(structure: Structure, tables: PlannerTables, known: Errors) -> Errors:
     """Returns the bounds after a sweep that maximised, or the known ones if no e is found."""
     model, magnitudes = structure.model, known.magnitudes
-    sizes = np.diff(model.choices.first_pair)
     margin = _CLOSE * (magnitudes.max() + structure.bound.largest_reward)
+    least = np.repeat(tables.values - margin, np.diff(model.choices.first_pair))
+    close = restrict(model, tables.q >= least)
     residuals = distances(tables, tables.previous) + ROUNDING * magnitudes
     # Adding up 2ρ leaves room for a rough solution.
-    rewards = np.repeat(2 * residuals, sizes)
-    rewards[tables.q < np.repeat(tables.values - margin, sizes)] = -np.inf
-    adding, errors = structure.bellman._replace(reward=rewards), np.zeros(len(sizes))
-    order, threshold = structure.sweep_order(tables.order), Threshold(np.inf, 1e-3)
-    solve_in_place(model, adding, order, errors, threshold, _MAX_ITERATIONS)
-    holds = best_values(model.choices, pair_values(adding, errors)) - errors <= residuals
+    adding = bellman_of(close, 2 * residuals[close.choices.state_of_pair()], structure.gamma)
+    order, errors = structure.sweep_order(tables.order), np.zeros(len(residuals))
+    solve_in_place(close, adding, order, errors, Threshold(np.inf, 1e-3), _MAX_ITERATIONS)
+    holds = best_values(close.choices, pair_values(adding, errors)) - errors <= residuals
     if not (holds.all() and errors.max() < margin / 2):
         return known
     with np.errstate(divide="ignore", invalid="ignore"):

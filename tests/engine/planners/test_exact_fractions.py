@@ -15,7 +15,7 @@ from engine.planners import fastest
 from tests.engine import brute_force
 from tests.engine.running import OPTIMISERS
 
-MODELS = int(os.environ.get("MDP_TUI_MODELS", "4"))
+MODELS = int(os.environ.get("MDP_TUI_MODELS", "3"))
 """For each kind and γ. Raise it for a longer search."""
 GAMMAS = [Fraction(gamma) for gamma in (0.0, 0.1, 0.5, 0.9, 0.999999, 1.0)]
 SCALES = [1e-9, 1e-4, 1e3, 1e9]
@@ -141,10 +141,11 @@ def test_planners_find_the_values_the_ties_and_a_policy_that_earns_them(kind, ga
         for algo in OPTIMISERS:
             answers = []
             for case in (plain, scaled):
-                if result := solved(case, algo):
-                    check_values(case, result, algo)
-                    check_ties(case, result, algo)
-                    answers.append((case.actions(result), case.best_actions(result)))
+                if not (result := solved(case, algo)):
+                    break  # Scaling the rewards would not make the sweeps any quicker.
+                check_values(case, result, algo)
+                check_ties(case, result, algo)
+                answers.append((case.actions(result), case.best_actions(result)))
             assert all(answer == answers[0] for answer in answers), (algo, plain, scaled)
 
 

@@ -61,6 +61,7 @@ class Evaluator:
         self._values: dict[float, PolicyCache[ExactValues]] = {}
         self._capped: PolicyCache[ReturnStats] = PolicyCache(problem.choices)
         self._uncapped: PolicyCache[ReturnStats] = PolicyCache(problem.choices)
+        self._last_tried: tuple[object, bytes, ReturnStats] | None = None
 
     @property
     def affordable(self) -> bool:
@@ -140,8 +141,16 @@ class Evaluator:
         if self.problem.drifts:
             raise InputError(f"{self.problem.name} drifts, so a policy has no return to evaluate.")
         if isinstance(policy, LinearPolicy) or not self.problem.exact:
-            return monte_carlo_return(self.problem, policy)
+            return self._by_trials(policy)
         return staged_return(self.problem.model, stages) if stages else self._within_horizon(policy)
+
+    def _by_trials(self, policy: Floats | LinearPolicy) -> ReturnStats:
+        """Keeps the last result, since a run's final policy is also its curve's last point."""
+        features, numbers = policy[:2] if isinstance(policy, LinearPolicy) else (None, policy)
+        last, content = self._last_tried, numbers.tobytes()
+        if not (last and last[0] is features and last[1] == content):
+            self._last_tried = last = features, content, monte_carlo_return(self.problem, policy)
+        return last[2]
 
     def _within_horizon(self, probs: Floats) -> ReturnStats:
         if self._small_chains and (expected := self._small_chains.expectations(probs)):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from engine.errors import InputError
 from engine.files import Source
@@ -63,7 +63,8 @@ class RunSpec:
 
     def with_seed(self, seed: int) -> Self:
         # A study makes thousands, and `replace` takes three times as long.
-        return type(self)(**vars(self) | {"settings": {**self.settings, "seed": str(seed)}})
+        fields: dict[str, Any] = {**vars(self), "settings": {**self.settings, "seed": str(seed)}}
+        return type(self)(**fields)
 
 
 def moves_text(moves: Iterable[DrivenMove]) -> str:

@@ -5,8 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
-
 from engine.arrays import Floats
 from engine.formats.csv_export import csv_text, whole
 from engine.learners.learner import ALPHA
@@ -103,9 +101,9 @@ class CurvesListing:
 
 def _texts(numbers: Floats) -> list[str]:
     """Returns a curve's cells. Many curves repeat a few numbers, and each is spelled once."""
-    distinct, places = np.unique(numbers, return_inverse=True)
-    texts = ["" if math.isnan(number) else repr(whole(number)) for number in distinct.tolist()]
-    return [*map(texts.__getitem__, places.tolist())]
+    listed = numbers.tolist()
+    texts = {number: repr(whole(number)) for number in set(listed) if not math.isnan(number)}
+    return [texts.get(number, "") for number in listed]
 
 
 RunListing: TypeAlias = ResultsListing | CurvesListing

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import engine
+from engine.compiled import never_compiling
 from engine.dp.bellman import one_hot
 from engine.evaluation.evaluator import Evaluator
-from engine.evaluation.returns import monte_carlo_return
+from engine.evaluation.returns import ReturnStats, monte_carlo_return
 
 TOSS = [("s", "toss", "s", 0.5, 1), ("s", "toss", "end", 0.5, 1), ("s", "cash", "end", 1, 1.25)]
 ALWAYS_TOSS = np.array([1.0, 0.0])
@@ -65,3 +66,15 @@ def test_a_policy_gets_the_same_numbers_whatever_was_evaluated_before():
         assert ours.visits.tolist() == fresh.visits.tolist()
         seen.add(ours)
     assert 3 < len(seen) < 40
+
+
+def test_a_runs_final_policy_is_tried_only_once(monkeypatch):
+    tried = []
+    monkeypatch.setattr(
+        "engine.evaluation.evaluator.monte_carlo_return",
+        lambda *given: tried.append(given) or ReturnStats(len(tried), 1, 1, np.zeros(1), 0),
+    )
+    with never_compiling():
+        result = engine.train("mountain-car", steps=20, tilings=1)
+        assert result.policy_return == result.curve["policy_return"][-1] == 1
+    assert result.curve["policy_return"][0] == len(tried) == 2

@@ -186,3 +186,9 @@ def test_a_run_that_is_dropped_frees_its_keyframes_at_once():
     keyframes = weakref.ref(run.keyframes)
     del run
     assert keyframes() is None
+
+
+def test_a_keyframe_does_not_grow_with_the_longest_episode_allowed():
+    problems = (engine.load("cliff", time_limit=limit) for limit in (1000, 60_000))
+    short_limit, long_limit = (start(each, "reinforce").process.save() for each in problems)
+    assert len(short_limit) == len(long_limit)

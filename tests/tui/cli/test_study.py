@@ -147,3 +147,11 @@ def test_reproduce_keeps_only_the_tables_of_many_runs(many_runs, is_kept, tmp_pa
         assert run(*command, "--figures", "none").exit_code == 0
         assert rows(tmp_path / "results.csv")
         assert (tmp_path / "finished-runs" / "runs.sqlite").exists() == is_kept
+
+
+def test_the_footer_calls_a_share_of_the_seeds_no_median(tmp_path):
+    text = 'problem = "cliff"\nalgo = "sarsa"\nepisodes = 2\nseeds = 3\nfigures = []\ncolumns = '
+    alone = study(tmp_path / "a.toml", text + '["ends_optimal"]').stdout
+    assert "Ends optimal is a share of the 3 seeds." in alone and "edians" not in alone
+    beside = study(tmp_path / "b.toml", text + '["ends_optimal", "steps"]').stdout
+    assert "3 seeds. The rest are medians" in beside

@@ -27,6 +27,8 @@ def verdict_on(run: ProgramRun, request: Request) -> Report:
         return _verdict_on(run, request)
     except TooLongError:
         return unsure("Its updates took too long to read. Give it longer, with --time-limit.")
+    except Exception as error:  # Recordings are as varied as programs, and a class has many.
+        return unsure(f"Its updates could not be read, by a fault in mdp-tui: {error!r}.")
     finally:
         gc.enable()
 

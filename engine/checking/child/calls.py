@@ -79,6 +79,7 @@ class Calls(Formulas):
             **dict.fromkeys(("values", "items"), self._follow_view),
             **dict.fromkeys(_JOINING, self._follow_joining),
             "append": self._follow_append,
+            "choice": self._follow_choice,
             "einsum": self._follow_einsum,
             "type": lambda site, function, own, *args, **options: function(
                 *map(plain, args), **options
@@ -185,6 +186,17 @@ class Calls(Formulas):
         if is_view or not is_followed:
             return value
         return self.result(value, "same" if name in _SAME else name, site, self.operand(given))
+
+    def _follow_choice(
+        self, site: int, function: Function, own: tuple[Any, ...], *args: Any, **options: Any
+    ) -> Any:
+        """Follows NumPy's draw from a list of values, such as those that tie for the best."""
+        value = function(*args, **options)
+        if args and type(args[0]) is list and KINDS[type(value)] == "float":
+            for item in args[0]:
+                if id(item) in self.known and item == value:
+                    return self.result(value, "same", site, self.operand(item))
+        return value
 
     def _follow_iteration(
         self, site: int, function: Function, own: tuple[Any, ...], *args: Any, **options: Any

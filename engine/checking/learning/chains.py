@@ -6,6 +6,7 @@ In a chain, each update draws on the state that the next one writes.
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
+from statistics import mode
 
 from engine.checking.learning.findings import SKIPS, Doubt, Fault
 from engine.checking.learning.line import ENOUGH, MIN_UPDATES, Finding, UpdateLine
@@ -86,10 +87,10 @@ def _implied_endings(line: UpdateLine, ends: dict[Update, int]) -> Iterator[Find
     """
     learner = line.learner
     updated = {learner.state(s.key) for s in learner.stores if s.key and s.site in learner.sites}
-    lengths = [length for length in ends.values() if length > 0] or [1]
-    is_limited = all(length % min(lengths) == 0 for length in lengths)  # Episodes may run together.
-    shorter = [] if is_limited else [u for u, length in ends.items() if length < max(lengths)]
-    last = [update for update in shorter if line.drawn_state(update) not in updated]
+    # The usual length and the longest may be a time limit. Episodes may also run together.
+    limit = mode([length for length in ends.values() if length > 1] or [2])
+    early = [u for u, length in ends.items() if length % limit and length < max(ends.values())]
+    last = [update for update in early if line.drawn_state(update) not in updated]
     counts = Counter(map(line.drawn_state, last))
     initial = Counter({update.key: update.old for update in reversed(line.updates)}.values())
     usual, times = initial.most_common(1)[0]

@@ -1,5 +1,6 @@
 """Judges one-step updates against an environment's moves: their states, endings and gaps."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
@@ -10,6 +11,8 @@ from engine.checking.learning.pairing import is_state, leads_to
 from engine.checking.learning.updates import Update, is_close
 from engine.checking.recorded import Key, RecordedMove, flat
 from engine.checking.weights import total
+
+_ENDING = r"(?i)\b(if|not)\b|done|termin"
 
 
 def state_findings(line: UpdateLine) -> Iterator[Finding]:
@@ -102,6 +105,23 @@ def ending_findings(line: UpdateLine) -> Iterator[Finding]:
     cut = [u for u in cut if not going or (u.move and is_close(u.reward, u.move.reward))]
     lost = {u: terms for u in cut if (terms := _after_limit(line, u)) and terms.next_value}
     yield Fault("truncation-as-terminal", list(lost), lost.get)
+    yield from _unseen_endings(line)
+
+
+def _unseen_endings(line: UpdateLine) -> Iterator[Finding]:
+    """Yields a doubt if no ending was seen, and nothing shows that one would count as 0."""
+    learner, first = line.learner, line.updates[0]
+    if any(move.terminated for _, move in line.real):
+        return
+    sites = {site for site in first.sites | learner.sites if site >= 0}
+    code = " ".join(learner.recording.site(site).statement for site in sites)
+    has_test = re.search(_ENDING, code) or any(map(learner.recording.guard_of, sites))
+    may_be_shared = line.is_trusted and not learner.is_direct  # As a bin or a tile is.
+    if not has_test and (may_be_shared or first.old):
+        yield Doubt(
+            "No episode ended while it was watched, and it draws on the next state whatever "
+            "happens. If episodes can end, leave the next value out when they do."
+        )
 
 
 def _arrival(move: RecordedMove) -> tuple[object, ...]:
@@ -122,7 +142,7 @@ def skip_findings(line: UpdateLine) -> Iterator[Finding]:
     if not line.is_online or line.learner.lag:
         return
     moves, stored = line.learner.recording.moves, {s.moves - 1 for s in line.learner.stores}
-    last, middle = [], []
+    last, middle, blocked = [], [], []
     for (update, move), (later, _) in pairwise(line.real):
         skipped = moves[update.place + 1]
         is_seen = update.stretch == later.stretch and skipped.episode == move.episode
@@ -135,8 +155,13 @@ def skip_findings(line: UpdateLine) -> Iterator[Finding]:
                 last += [update] if line.is_trusted or skipped.reward else []
             elif skipped.state != skipped.next_state:
                 middle.append(update)
+            elif skipped.reward:
+                blocked.append(update)
     if len(last) > 1 and not any(move.terminated for _, move in line.real):
         yield Fault("last-move-skipped", last)
+    if len(blocked) >= ENOUGH and line.learner.is_direct:
+        text = "It skips the update of a move that is blocked, so it never learns what that costs."
+        yield Fault("unknown", blocked, text=text)
     if len(middle) >= ENOUGH:
         if line.learner.is_direct and line.is_trusted:
             yield Fault("unknown", middle, text=SKIPS)

@@ -81,7 +81,10 @@ class UpdateLine:
 
     @cached_property
     def is_online(self) -> bool:
-        return share([b.place - a.place == 1 for (a, _), (b, _) in pairwise(self.real)]) > 0.5
+        """Whether it mostly updates after every move that gets anywhere."""
+        moves = self.learner.recording.moves
+        gaps = (moves[a.place + 1 : b.place] for (a, _), (b, _) in pairwise(self.real))
+        return share([all(move.state == move.next_state for move in gap) for gap in gaps]) > 0.5
 
     @cached_property
     def gamma(self) -> float:

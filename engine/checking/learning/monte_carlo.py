@@ -131,6 +131,9 @@ class Judge:
                 return found if is_played else self._of_next_states() or found
         if self._is_of_outcomes(samples):
             return self._averaging() or self._rule()
+        if self._draws_on_another_table:
+            reason = "Its targets draw on another table of values. Try it with one table."
+            return Doubt(reason) if self._is_estimate else None
         if found := self._of_next_states() or self._unexplained():
             return found
         if not self._is_estimate:
@@ -158,6 +161,14 @@ class Judge:
         whole = [g for g in groups if g[0].stretch == 1 or g[0] is not first[g[0].stretch]]
         telling = [group for group in whole[_MAX_BURSTS:] if any(u.sample for u in group)]
         return whole[:_MAX_BURSTS] + telling[:_MAX_BURSTS]
+
+    @property
+    def _draws_on_another_table(self) -> bool:
+        """Whether a target reads values, as it does where TD errors are summed for an episode."""
+        reader, own = self.learner.reader, set(self.learner.tables)
+        leaves = [term.leaf for update in self.updates[:50] for term in update.rewards]
+        parts = [leaf.part for leaf in leaves if type(leaf) is Constant]
+        return any(reader.tables_in(operand) - own for operand, _ in parts)
 
     @cached_property
     def _size(self) -> int:
@@ -443,9 +454,9 @@ class Judge:
 
     def _unexplained(self) -> Fault | None:
         """Finds returns that are made of the environment's rewards and γ alone, and yet wrong."""
-        if not self.visits or not (self._is_estimate or self._takes_steps()):
-            return None
         moves = self.recording.moves
+        if not (self.visits and moves and (self._is_estimate or self._takes_steps())):
+            return None
         if all(len(burst) == 1 for burst in self.bursts) or moves[0].is_own:
             return None
         rewards = {move.reward for move in moves}

@@ -27,3 +27,4 @@ def test_a_changed_learner_gets_its_verdict(code, world, verdict, words, texts, 
     (path := tmp_path / "mine.py").write_text(code, "utf-8")
     report = examined_in_fork(Request(path), 0.005, 5000)
     assert report.verdict == verdict and words in report.explanation, report.explanation
+    assert "fault in mdp-tui" not in report.explanation

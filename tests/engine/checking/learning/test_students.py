@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from engine.checking import judgement
 from engine.checking.report import Request
 from tests.engine.checking.forked import examined_in_fork
 
@@ -31,3 +32,9 @@ def test_the_right_sum_has_the_codes_own_step_size(tmp_path):
     assert report.algo == "sarsa"
     update = report.update
     assert (update.right, update.right_sum) == (-0.25, "0 + 0.25 × (−1 + 0.95 × 0 − 0)")
+
+
+def test_a_fault_in_a_judge_costs_only_the_verdict(tmp_path, monkeypatch):
+    monkeypatch.setattr(judgement, "verdicts_on_learners", lambda *_: [][0])
+    report = examined("inline_world.py", tmp_path)
+    assert report.verdict == "unsure" and "IndexError" in report.explanation

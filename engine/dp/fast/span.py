@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import NONE, Floats, Ints
 from engine.compiled import bind, call, kernel
 from engine.dp.bellman import ROUNDING, Bellman, greedy, pair_value
 from engine.dp.fast.packed import MAX_ITERATIONS, allocate, append_pair, best_pair, evaluations
@@ -37,7 +37,8 @@ def solve_by_span(model: Model, bellman: Bellman, values: Floats, theta: float) 
         """Returns the improvement among some pairs, and the copying of those that it chose."""
         work = int(offered.first_outcome[offered.first_pair[states]])
         improve = bind(_improve, offered, values, spare, chosen, work=work)
-        copy_chosen = bind(_copy_chosen, offered, chosen, policy, work=work)
+        copied = np.full(states, NONE, np.int32)
+        copy_chosen = bind(_copy_chosen, offered, chosen, copied, policy, work=work)
         return partial(_sweep, improve, states, work), copy_chosen
 
     span = first_span = float(np.ptp(values)) or 1.0
@@ -110,6 +111,11 @@ def _improve(
 
 
 @kernel
-def _copy_chosen(bellman: Bellman, chosen: Ints, policy: Bellman) -> None:
-    for state in range(len(chosen)):
+def _copy_chosen(bellman: Bellman, chosen: Ints, copied: Ints, policy: Bellman) -> None:
+    """Copies the chosen pairs, from the first that is not the one copied last time."""
+    first = 0
+    while first < len(chosen) and chosen[first] == copied[first]:
+        first += 1
+    for state in range(first, len(chosen)):
+        copied[state] = chosen[state]
         append_pair(policy, state, bellman, chosen[state])

@@ -109,6 +109,12 @@ def _implied_endings(line: UpdateLine, ends: dict[Update, int]) -> Iterator[Find
             "initial value. That is right only at a time limit. If the state is terminal, set "
             "its values to 0."
         )
+    unvisited = (update for update in ends if line.drawn_state(update) not in updated)
+    has_ending = len(line.drawing) < len(line.updates) or not all(
+        update.next_value and is_initial(update) for update in unvisited
+    )
+    if usual and learner.recording.tests and not has_ending:
+        yield from line.unseen_endings()
 
 
 def _moved_by_best_action(line: UpdateLine) -> Fault:

@@ -1,6 +1,5 @@
 """Judges one-step updates against an environment's moves: their states, endings and gaps."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
@@ -11,8 +10,6 @@ from engine.checking.learning.pairing import is_state, leads_to
 from engine.checking.learning.updates import Update, is_close
 from engine.checking.recorded import Key, RecordedMove, flat
 from engine.checking.weights import total
-
-_ENDING = r"(?i)\b(if|not)\b|done|termin"
 
 
 def state_findings(line: UpdateLine) -> Iterator[Finding]:
@@ -105,23 +102,9 @@ def ending_findings(line: UpdateLine) -> Iterator[Finding]:
     cut = [u for u in cut if not going or (u.move and is_close(u.reward, u.move.reward))]
     lost = {u: terms for u in cut if (terms := _after_limit(line, u)) and terms.next_value}
     yield Fault("truncation-as-terminal", list(lost), lost.get)
-    yield from _unseen_endings(line)
-
-
-def _unseen_endings(line: UpdateLine) -> Iterator[Finding]:
-    """Yields a doubt if no ending was seen, and nothing shows that one would count as 0."""
-    learner, first = line.learner, line.updates[0]
-    if any(move.terminated for _, move in line.real):
-        return
-    sites = {site for site in first.sites | learner.sites if site >= 0}
-    code = " ".join(learner.recording.site(site).statement for site in sites)
-    has_test = re.search(_ENDING, code) or any(map(learner.recording.guard_of, sites))
     may_be_shared = line.is_trusted and not learner.is_direct  # As a bin or a tile is.
-    if not has_test and (may_be_shared or first.old):
-        yield Doubt(
-            "No episode ended while it was watched, and it draws on the next state whatever "
-            "happens. If episodes can end, leave the next value out when they do."
-        )
+    if (may_be_shared or line.updates[0].old) and not any(m.terminated for _, m in line.real):
+        yield from line.unseen_endings()
 
 
 def _arrival(move: RecordedMove) -> tuple[object, ...]:

@@ -1,7 +1,8 @@
 """The updates that one line makes, and the facts about them that its checks share."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice, pairwise
 from statistics import median
@@ -9,7 +10,7 @@ from statistics import median
 from engine.checking.learning.findings import Doubt, Fault, Terms, named
 from engine.checking.learning.pairing import is_state, leads_to, share
 from engine.checking.learning.updates import RecordedLearner, Update, is_close
-from engine.checking.recorded import Key, flat
+from engine.checking.recorded import Key, entries, flat
 from engine.checking.weights import Constant, Selection, Term, total
 
 Finding = Fault | Doubt
@@ -19,6 +20,7 @@ ENOUGH = 20
 """So many updates show a habit, where fewer may be chance."""
 MIN_UPDATES = 5
 MAX_STEPS = 128
+_ENDING = r"(?i)\b(if|not)\b|done|termin"
 
 
 class UpdateLine:
@@ -132,6 +134,23 @@ class UpdateLine:
         """The first searches of the table for a best value or action, each after its node."""
         start = self.updates[0].store.when
         return list(islice(self.reader.choices(self.learner.tables, start), 500))
+
+    def unseen_endings(self) -> Iterator[Doubt]:
+        """Yields a doubt about endings that were not seen, unless the code allows for them.
+
+        It does so by a test, or by zeros in a table that starts with other values.
+        """
+        recording = self.learner.recording
+        final = entries(recording.final.get(self.learner.tables[0], {}))
+        if self.updates[0].old and 0 in final.values():
+            return
+        sites = {site for site in self.updates[0].sites | self.learner.sites if site >= 0}
+        code = " ".join(recording.site(site).statement for site in sites)
+        if not (re.search(_ENDING, code) or any(map(recording.guard_of, sites))):
+            yield Doubt(
+                "No episode ended while it was watched, and it draws on the next state whatever "
+                "happens. If episodes can end, leave the next value out when they do."
+            )
 
     def goes_on(self, update: Update) -> bool:
         """Whether the following update is of the next move of the same episode."""

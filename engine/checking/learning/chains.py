@@ -92,12 +92,11 @@ def _implied_endings(line: UpdateLine, ends: dict[Update, int]) -> Iterator[Find
     early = [u for u, length in ends.items() if length % limit and length < max(ends.values())]
     last = [update for update in early if line.drawn_state(update) not in updated]
     counts = Counter(map(line.drawn_state, last))
-    initial = Counter({update.key: update.old for update in reversed(line.updates)}.values())
-    usual, times = initial.most_common(1)[0]
+    usual, times = line.initial.most_common(1)[0]
 
     def is_initial(update: Update) -> bool:
         row = set(learner.row(line.drawn_state(update), update).values())
-        return row == {usual} if times > initial.total() / 2 else len(row) > 1
+        return row == {usual} if times > line.initial.total() / 2 else len(row) > 1
 
     wrong = [u for u in last if counts[line.drawn_state(u)] > 1 and u.next_value and is_initial(u)]
     yield Fault("terminal-bootstrap", wrong, lambda u: line.terms(u, next_value=None))
@@ -113,7 +112,7 @@ def _implied_endings(line: UpdateLine, ends: dict[Update, int]) -> Iterator[Find
     has_ending = len(line.drawing) < len(line.updates) or not all(
         update.next_value and is_initial(update) for update in unvisited
     )
-    if usual and learner.recording.tests and not has_ending:
+    if learner.recording.tests and not (has_ending or line.starts_at_zero):
         yield from line.unseen_endings()
 
 

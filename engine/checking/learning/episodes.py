@@ -103,7 +103,7 @@ def ending_findings(line: UpdateLine) -> Iterator[Finding]:
     lost = {u: terms for u in cut if (terms := _after_limit(line, u)) and terms.next_value}
     yield Fault("truncation-as-terminal", list(lost), lost.get)
     may_be_shared = line.is_trusted and not learner.is_direct  # As a bin or a tile is.
-    if (may_be_shared or line.updates[0].old) and not any(m.terminated for _, m in line.real):
+    if (may_be_shared or not line.starts_at_zero) and not any(m.terminated for _, m in line.real):
         yield from line.unseen_endings()
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice, pairwise
@@ -135,6 +136,15 @@ class UpdateLine:
         start = self.updates[0].store.when
         return list(islice(self.reader.choices(self.learner.tables, start), 500))
 
+    @cached_property
+    def initial(self) -> Counter[float | None]:
+        """How many entries had each value before their first update."""
+        return Counter({update.key: update.old for update in reversed(self.updates)}.values())
+
+    @property
+    def starts_at_zero(self) -> bool:
+        return self.initial[0] + self.initial[None] > self.initial.total() / 10
+
     def unseen_endings(self) -> Iterator[Doubt]:
         """Yields a doubt about endings that were not seen, unless the code allows for them.
 
@@ -142,7 +152,7 @@ class UpdateLine:
         """
         recording = self.learner.recording
         final = entries(recording.final.get(self.learner.tables[0], {}))
-        if self.updates[0].old and 0 in final.values():
+        if not self.starts_at_zero and 0 in final.values():
             return
         sites = {site for site in self.updates[0].sites | self.learner.sites if site >= 0}
         code = " ".join(recording.site(site).statement for site in sites)

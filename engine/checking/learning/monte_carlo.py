@@ -234,8 +234,8 @@ class Judge:
         for lists in () if self.visits else kept:  # The action comes after the state, or last.
             walks.append([[item[:size] for item in items] for items in lists])
             walks.append([[item[: size - 1] + item[-1:] for item in items] for items in lists])
-        for lists in () if self.visits else permutations(kept[:5], 2):  # Or in a list of its own.
-            walks.append([list(map(add, *pair)) for pair in zip(*lists, strict=True)])
+        for both in () if self.visits else permutations(kept[:5], 2):  # Or in a list of its own.
+            walks.append([list(map(add, *pair)) for pair in zip(*both, strict=True)])
         for walk in walks:
             if not self._matched([[Episode(v, [0.0] * len(v))] for v in walk]):
                 continue

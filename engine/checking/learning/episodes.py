@@ -142,7 +142,7 @@ def skip_findings(line: UpdateLine) -> Iterator[Finding]:
                 blocked.append(update)
     if len(last) > 1 and not any(move.terminated for _, move in line.real):
         yield Fault("last-move-skipped", last)
-    if len(blocked) >= ENOUGH and line.learner.is_direct:
+    if len(blocked) >= ENOUGH > len(middle) and line.learner.is_direct:
         text = "It skips the update of a move that is blocked, so it never learns what that costs."
         yield Fault("unknown", blocked, text=text)
     if len(middle) >= ENOUGH:

@@ -63,7 +63,8 @@ class UpdateLine:
 
         def fit(steps: int) -> float:
             later = [(u, updates[n + steps]) for u, n in sample if n + steps < len(updates)]
-            return share([leads_to(learner, a, b) for a, b in later if a.stretch == b.stretch])
+            fits = [leads_to(learner, a, b) for a, b in later if a.stretch == b.stretch]
+            return sum(fits) / max(len(fits), len(sample) / 2)  # A few may fit by chance.
 
         is_own = share([is_state(learner.state(u.key), move.state) for u, move in self.real]) > 0.9
         if len(sample) < 10 or fit(1) > 0.8 or (is_own and not learner.lag):

@@ -131,10 +131,8 @@ class Judge:
                 return found if is_played else self._of_next_states() or found
         if self._is_of_outcomes(samples):
             return self._averaging() or self._rule()
-        if self._draws_on_another_table:
-            reason = "Its targets draw on another table of values. Try it with one table."
-            return Doubt(reason) if self._is_estimate else None
-        if found := self._of_next_states() or self._unexplained():
+        is_own = not self._draws_on_another_table
+        if is_own and (found := self._of_next_states() or self._unexplained()):
             return found
         if not self._is_estimate:
             return None
@@ -143,6 +141,8 @@ class Judge:
         keys = [update.key for update in self.updates]
         if not self.visits and len(keys[0]) == 1 and in_sweeps(keys):  # As scores by episode come.
             return None
+        if not is_own:
+            return Doubt("Its targets draw on another table of values. Try it with one table.")
         return Doubt(
             "It moves its estimates towards numbers that could not be matched with an episode's "
             "returns. Try keeping each episode as a list of (state, action, reward)."

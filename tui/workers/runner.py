@@ -123,7 +123,10 @@ class Runner:
 
     def open(self, setup: "Setup", opened: Callable[[InputError | None], object]) -> None:
         """Opens a new session. The old one stays if the setup is refused."""
+        from engine.compiled import compile_in_background
         from engine.debugger.session import Session
+
+        compile_in_background()  # Drawing calls a kernel too, for the features at the cursor.
 
         def task() -> "Task":
             session = _attempt(lambda: Session(setup))

@@ -108,6 +108,7 @@ class Recorder(Calls):
         self.noted: Counter[int] = Counter()
         self.updates: Counter[int] = Counter()
         self.proofs: dict[Any, int] = {}
+        self.costs: dict[Any, int] = {}
         self.steps: dict[int, int] = {}
         self.cuts: list[tuple[int, int, int]] = []
         self.loops: dict[int, _Loop] = {}
@@ -241,12 +242,12 @@ class Recorder(Calls):
         loop.rounds += 1
         self.ticks += 1
         is_early = loop.rounds <= _FIRST_ROUNDS
-        may_be_new = is_early and loop.entries == 1 and self._spent() < _MAX_NODES
+        may_be_new = is_early and loop.entries == 1 and self._spent() < 2 * _MAX_NODES
         if may_be_new and (self.ticks - self.news > 1000 or not self.on):
             self._wake(STRETCH // 4)
         if self.on:
             self.ticks_recorded += 1
-            if not self.wants_more or (not self.ticks % 16 and self._is_slow()):
+            if not self.wants_more or (not self.ticks % 4 and self._is_slow()):
                 self._sleep()
             elif not is_early and self._only_plays(loop):
                 return self._cut(site)
@@ -257,7 +258,7 @@ class Recorder(Calls):
             self.freed += self.seconds_per_round
             # A stretch should not begin between two updates of one move, as Dyna's are.
             delay = _LONG if 0 < loop.moves == len(self.moves) else 0
-            if self.ticks > self.free_until + delay or (not self.ticks % 64 and self._is_slow()):
+            if self.ticks > self.free_until + delay or (not self.ticks % 16 and self._is_slow()):
                 if self.phase == "free":
                     self._wake(STRETCH // 10 if self.moves else STRETCH, is_news=False)
                 self.phase = "last" if self.phase == "free" else "cutting"
@@ -324,6 +325,7 @@ class Recorder(Calls):
             )
             is_plain = not any(id(each) in self.known for each in (*args, *options.values()))
             if proofs >= _PROOFS and is_plain:
+                self.call_cost += 8 * self.costs[code]
                 self.live = quiet = [False] * len(live)
                 try:
                     return function(*args, **options)
@@ -335,6 +337,7 @@ class Recorder(Calls):
             sources = [node[4] for node in nodes if node[0] == "read" and node[4] is not None]
             is_apart = min(used, default=inf) > tables and min(sources, default=inf) >= start
             is_apart = is_apart and is_plain and 50 < len(nodes) < STRETCH / 4
+            self.costs[code] = len(nodes)
             self.proofs[code] = proofs + 1 if is_apart else -1
             return result
 

@@ -228,13 +228,19 @@ def learners_of(reader: Reader, groups: Sequence[list[int]]) -> Iterator[Recorde
     Leaves out the tables of planners, and most of the many runs of one experiment.
     """
     recording, runs = reader.recording, Counter[frozenset[int]]()
+    in_stretch = Counter[tuple[frozenset[int], int]]()
     for tables in groups:
         stores = [s for table in tables for s in recording.stores_by_table[table] if s.site >= 0]
         sites = frozenset(s.site for s in stores if reader.tables_in(s.formula) & set(tables))
         stores = sorted((s for s in stores if s.site in sites), key=lambda store: store.when)
+        # Each stretch may be another experiment, such as the next n or α.
+        stretch = bisect_left(recording.stretches, stores[0].when, key=lambda each: each.start)
+        in_stretch[sites, stretch] += 1
+        if in_stretch[sites, stretch] > (2 if runs[sites] >= 6 else 6) or runs[sites] >= 24:
+            continue
         runs[sites] += 1
         sample = list(_pieces(reader, tables, _selected(recording, stores[:_SAMPLE], 4 * _SAMPLE)))
-        if not sample or runs[sites] > 12:
+        if not sample:
             continue
         size = fmean(sum(1 + len(list(entries_in(t))) for t in u.terms) / 1.5 for u in sample)
         is_spread = any(map(_subtracts_another, sample))

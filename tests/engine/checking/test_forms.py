@@ -112,7 +112,7 @@ AGENT = """
 import numpy as np
 class Agent:
     def __init__(self, n_states, n_actions, lr=0.1):
-        self.Q, self.lr = np.random.rand(n_states, n_actions), lr
+        self.Q, self.lr = np.zeros((n_states, n_actions)), lr
     def learn(self, s, a, r, s_):
         self.Q[s, a] += self.lr * (r + 0.9 * max(self.Q[s_]) - self.Q[s, a])
 """
@@ -179,6 +179,12 @@ def test_a_form_is_driven_and_its_fault_is_found(name, tmp_path):
     path.write_text(code.replace(" max(", " min("))
     report = examined(path)
     assert (report.verdict, report.cause) == ("wrong", "min-for-max"), report.explanation
+
+
+def test_an_agent_that_is_not_told_of_endings_is_given_none(tmp_path):
+    (path := tmp_path / "mine.py").write_text(AGENT.replace("np.zeros", "np.random.random"))
+    report = examined(path)
+    assert report.verdict == "unsure" and "No episode ended" in report.explanation
 
 
 def test_a_fault_in_any_function_of_a_file_is_found(tmp_path):

@@ -46,7 +46,9 @@ def proper_policy(structure: Structure, tied: Flags, free_policy: Ints, wanted: 
     """
     taken = taken_by(structure.model.choices, wanted)
     keeps = tied & taken
-    if np.array_equal(keeps, taken) and plainly_ends(structure.model, keeps):
+    if np.array_equal(keeps, taken) and (
+        structure.always_ends or plainly_ends(structure.model, keeps)
+    ):
         return wanted.copy()
     graph = structure.graph
     ending = graph.backward_search(keeps, np.zeros(len(wanted), np.bool_), or_end=True).reached

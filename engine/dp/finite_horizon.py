@@ -122,8 +122,8 @@ def _arrivals(chain: Model) -> _Arrivals:
     sources = chain.probability[goes_on][order], tails[goes_on][order]
     return _Arrivals(
         Bellman(np.arange(states + 1, dtype=np.int32), first, np.zeros(states), *sources, 1.0),
-        np.bincount(tails, rewards, states),
-        np.bincount(tails, np.abs(rewards), states),
+        np.bincount(tails, rewards, states).astype(np.float64),
+        np.bincount(tails, np.abs(rewards), states).astype(np.float64),
     )
 
 

@@ -99,7 +99,7 @@ def _by_numpy(
     ):
         return None
     next(found.rows(source), None)  # This refuses a header that is at fault.
-    converters = {
+    converters: dict[int | str, _Parse] = {
         place: texts[name].__getitem__ if name in texts else len
         for place, name in enumerate(names)
         if name not in numbers

@@ -51,7 +51,7 @@ def grid_model(grid: Grid, terrain: NDArray[np.uint8], choices: StateActions) ->
     state_at = np.where(is_state.ravel(), np.cumsum(is_state, dtype=np.int32) - 1, np.int32(NONE))
     rewards = {symbol: reward_of(grid, cell) for symbol, cell in grid.cells.items()}
     by_landing = state_at, by_cell(grid, rewards, grid.step_reward, np.float64), ends
-    columns = [np.empty(outcomes, table.dtype) for table in by_landing]
+    columns: list[np.ndarray] = [np.empty(outcomes, table.dtype) for table in by_landing]
     probability = np.empty(outcomes)
 
     def fill(first: int, stop: int) -> None:

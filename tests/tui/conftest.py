@@ -27,7 +27,8 @@ DELAYS = (
     "screens.page._AFTER_WINDOW",
     "screens.page._LESSON_POLL",
     "screens.study.screen._CHART_PAUSE",
-    "workers.runner._MAX_PAUSE",
+    "workers.runner._DRAWING_TIME",
+    "workers.runner._KEY_PAUSE",
 )
 """Waits that are there for the eye, or to let a key go first."""
 

@@ -24,7 +24,7 @@ from tui.widgets.debouncer import Debouncer
 from tui.widgets.dialogs import Dialog, Notice, Option, Picker
 from tui.widgets.help import Help
 from tui.widgets.pane import Pane
-from tui.widgets.window import Window
+from tui.widgets.window import DialogWindow
 
 _Answer = TypeVar("_Answer")
 
@@ -58,7 +58,7 @@ class Page(Screen[None], inherit_bindings=False):
         super().__init__()
         self._tabs, self._keys = Bar("tabs", self.perform), Bar("keys", self.perform)
         self._prompt = Pane("prompt")
-        self.window = Window(closed=lambda: self.draw_later(_AFTER_WINDOW))
+        self.window = DialogWindow(closed=lambda: self.draw_later(_AFTER_WINDOW))
         self.draw_later = self.debounced(self._draw_all)
         self.message: StatusMessage | None = None
         self._performing = False

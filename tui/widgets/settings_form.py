@@ -76,10 +76,10 @@ class SettingsForm(Dialog[None]):
             if settings
         }
         self._rows = [row for rows in self._groups.values() for row in rows]
-        self._listed: list[_FormRow | str] = [
-            each for group, rows in self._groups.items() for each in ("", group, *rows)
-        ]
+        self._listed: list[_FormRow | str] = []
         """Each line of the list: a blank, a group's title or a row."""
+        for group, rows in self._groups.items():
+            self._listed += ["", group, *rows]
         self._indent = _INDENT + max(cells_in(row.setting.form_label) for row in self._rows) + 2
         self._first = 0
         self._find_those_that_apply()

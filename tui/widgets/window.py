@@ -41,7 +41,7 @@ class Dialog(Generic[_Answer]):
         self.title = title
         self.text = ""
         """What the field holds."""
-        self.window: Window
+        self.window: DialogWindow
 
     @property
     def room(self) -> Size:
@@ -88,7 +88,7 @@ class _Themed(Protocol):
 
 
 class _Input(Input):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: "DialogWindow") -> None:
         super().__init__(compact=True, select_on_focus=False, id="field")
         self._window = window
         self.cursor_blink = False  # It would send bytes while nothing happens.
@@ -102,7 +102,7 @@ class _Input(Input):
         self._window.respond(lambda dialog: dialog.submit())
 
 
-class Window(Pane):
+class DialogWindow(Pane):
     """Shows the dialog that was opened last. `closed` is called whenever one has gone."""
 
     def __init__(self, closed: Callable[[], object]) -> None:

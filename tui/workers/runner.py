@@ -28,8 +28,10 @@ _FLAT_OUT_FRAME = 0.2
 """Seconds. Drawing holds the interpreter, which the run needs between its slices."""
 _EVALUATION_WAIT = 0.004
 """Seconds that a frame waits for policy evaluation, so that it need not be drawn twice."""
-_PAUSE_FACTOR, _MAX_PAUSE = 5, 0.4
-"""A slow evaluation waits for so many times as long as the last took, up to so many seconds."""
+_DRAWING_TIME = 0.02
+"""Seconds left to the UI thread for a frame, since evaluation would halve its speed."""
+_LONG_PIECE, _KEY_PAUSE = 0.05, 0.4
+"""Seconds. Evaluation in pieces this long waits until no key has come for so long."""
 _QUIT_TIMEOUT = 0.1
 """Seconds that quitting may wait."""
 
@@ -116,7 +118,7 @@ class Runner:
         self._condition = threading.Condition()
         self._session: Session | None = None
         self._abandon = self._closed = False
-        self._evaluation_took = 3 * _EVALUATION_WAIT
+        self._evaluation_is_slow, self._longest_piece = True, 0.0
         self._rollout_seed = 0
         self._next_frame = self._next_evaluation = 0.0
         threading.Thread(target=self._serve, daemon=True).start()
@@ -338,23 +340,25 @@ class Runner:
     def _settle(self, session: "Session") -> None:
         """Shows where the run stopped, and then finishes evaluating its policies.
 
-        A piece of evaluation holds up the next key, so a slow one waits for a pause in the keys.
+        A piece of evaluation holds up the next key, so a long one waits for a pause in the keys.
         """
-        if self._evaluation_took > 2 * _EVALUATION_WAIT:
+        if self._evaluation_is_slow:
             self._publish()
-            pause = min(_MAX_PAUSE, _PAUSE_FACTOR * self._evaluation_took)
+            pause = _KEY_PAUSE if self._longest_piece > _LONG_PIECE else _DRAWING_TIME
             with self._condition:
                 if self._condition.wait_for(lambda: self._orders, pause):
                     return
-        began = monotonic()
-        show = began + _EVALUATION_WAIT
+        began = last = monotonic()
+        show, longest = began + _EVALUATION_WAIT, 0.0
         for _ in self._evaluate(session):
+            longest = max(longest, monotonic() - last)
             if monotonic() > show and not self._orders:
                 self._publish()
                 show = monotonic() + 1
-        took = monotonic() - began
+            last = monotonic()
         self._publish()
-        self._evaluation_took = max(took, self._evaluation_took) if self._orders else took
+        if (slow := monotonic() - began > 2 * _EVALUATION_WAIT) or not self._orders:
+            self._evaluation_is_slow, self._longest_piece = slow, longest
 
     def _frame_is_due(self) -> bool:
         return self.wanted and monotonic() >= self._next_frame

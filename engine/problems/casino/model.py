@@ -47,7 +47,7 @@ _CARDS = {card: probability * _ALWAYS for card, probability in CARD_PROBABILITIE
 _PEEK_FINDS = np.array([dealer_probabilities(up).get(PLAYER_BLACKJACK.hand, 0) for up in UP_CARDS])
 
 
-class _Branch(NamedTuple):
+class _Continuation(NamedTuple):
     following: Situation | None
     """None ends the round."""
     reward: float
@@ -96,7 +96,7 @@ class Casino:
             yield self.situation(hand_of([rank, rank]), 2, pair=True)
         yield DEALER_BLACKJACK
 
-    def _every_outcome(self) -> Iterator[tuple[int, int, _Branch]]:
+    def _every_outcome(self) -> Iterator[tuple[int, int, _Continuation]]:
         """Yields a situation's number, an action and an outcome, and numbers new situations."""
         for number, situation in enumerate(self.situations):  # The list grows as splits are found.
             for action in situation.actions:
@@ -106,7 +106,7 @@ class Casino:
                         self.numbers[outcome.following] = len(self.situations)
                         self.situations.append(outcome.following)
 
-    def _outcomes_of(self, situation: Situation, action: int) -> Iterator[_Branch]:
+    def _outcomes_of(self, situation: Situation, action: int) -> Iterator[_Continuation]:
         split = situation.split
         if action == SPLIT:
             assert situation.pair
@@ -120,16 +120,16 @@ class Casino:
                 if (drawn := situation.hand.plus(card)).bust:
                     busts += probability
                 else:
-                    yield _Branch(self.situation(drawn, 3, split), 0.0, probability)
-            yield _Branch(self._next_hand(split), -1.0, busts)
+                    yield _Continuation(self.situation(drawn, 3, split), 0.0, probability)
+            yield _Continuation(self._next_hand(split), -1.0, busts)
         else:
             for reward, probability in self._final_rewards(situation.hand, action).items():
-                yield _Branch(self._next_hand(split), reward, probability)
+                yield _Continuation(self._next_hand(split), reward, probability)
 
-    def _second_card(self, split: Split) -> Iterator[_Branch]:
+    def _second_card(self, split: Split) -> Iterator[_Continuation]:
         for card, probability in _CARDS.items():
             hand = Hand().plus(split.rank).plus(card)
-            yield _Branch(self.situation(hand, 2, split, card == split.rank), 0, probability)
+            yield _Continuation(self.situation(hand, 2, split, card == split.rank), 0, probability)
 
     def _next_hand(self, split: Split | None) -> Situation | None:
         if not split or split.number == split.hands:
@@ -180,7 +180,7 @@ class Casino:
             start[self.numbers[beaten]] += probability * showing * _PEEK_FINDS
         return start.ravel()
 
-    def _build(self, entries: list[tuple[int, int, _Branch]]) -> Model:
+    def _build(self, entries: list[tuple[int, int, _Continuation]]) -> Model:
         numbers, actions, outcomes = zip(*entries, strict=True)
         following, rewards, probabilities = zip(*outcomes, strict=True)
         next_numbers = [self.numbers.get(s, n) for s, n in zip(following, numbers, strict=True)]

@@ -77,7 +77,8 @@ class Answers:
         if not self.exact_values:
             return self.for_estimates
         optimum = evaluator.optimum(evaluator.ranking_gamma(self.gamma))
-        if not math.isfinite(evaluator.problem.model.at_start(optimum.values)):
+        values, model = optimum.values, evaluator.problem.model
+        if not (np.isfinite(values).all() or math.isfinite(model.at_start(values))):
             return None
         return Reference(optimum.values, optimum.q, optimum.best)
 

@@ -361,7 +361,6 @@ MEASURES = (
         applies=lambda run: run.focus.state is not None,
         curve_of=LEARNERS,
         points=LearnerPoints.tracked_value,
-        free=True,
         tracked="state",
         higher_is_better=True,
     ),
@@ -661,7 +660,8 @@ WITHOUT_POLICY_CURVES = Wanted(
         name
         for name, measure in FINALS.items()
         if measure.usual_if is _always and not (measure.needs_policies or measure.needs_curves)
-    ),
+    )
+    | {"action"},
     frozenset(CURVES) - {*POLICY_CURVES, *CONTINUING},
 )
 """The usual measures, except those that evaluate the policy at points along the way."""

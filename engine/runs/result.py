@@ -147,7 +147,7 @@ class Result(FinishedRun):
         if self.problem.log and self.target_policy is None:
             checked = held_out(self.problem.log, self.value_gamma)._asdict()
             summary |= {name: finite(number) for name, number in checked.items()}
-        if (state := self.focus.state) is not None:
+        if (state := self.focus.state) is not None and self.wanted.final("action"):
             action = self.problem.choices.action[self.estimate.policy[state]]
             summary["action"] = self.problem.action_names[action]
         return summary

@@ -51,7 +51,7 @@ class ResultsListing:
         self._settings = united(variant.settings for variant in variants)
         own = (variant.measures for variant in variants)
         names = united([_ENDING, FINALS, [ACTION], *own])
-        always = {*_ENDING, *(m.name for m in FINALS.values() if m.free and not m.tracked)}
+        always = {*_ENDING, *(m.name for m in FINALS.values() if m.free)}
         self._measures = [name for name in names if name in always or study.wanted.final(name)]
         settings = apart_from(self._measures, self._settings)
         self.header = ("experiment", "run", *settings, "seed", "failure", *self._measures)

@@ -34,7 +34,7 @@ class PlainArray(types.Array):  # type: ignore[misc]
         super().__init__(array.dtype, array.ndim, "C", readonly=not array.mutable, name=name)
 
 
-class Reference(types.NamedTuple):  # type: ignore[misc]
+class TupleAddress(types.NamedTuple):  # type: ignore[misc]
     """A named tuple that is passed by its address. Numba would pass its hundreds of parts."""
 
     def __init__(self, value: tuple[Any, ...]) -> None:
@@ -50,8 +50,8 @@ class Reference(types.NamedTuple):  # type: ignore[misc]
         return True  # Numba leaves `self` out of a call if its type is false, as an empty one is.
 
 
-class Structure(types.Record):  # type: ignore[misc]
-    """A `Record`, which is a structure of ctypes."""
+class RecordAddress(types.Record):  # type: ignore[misc]
+    """A `Record`, which is a structure of ctypes and is passed by its address."""
 
 
 class Generator(types.NumPyRandomGeneratorType):  # type: ignore[misc]
@@ -68,7 +68,7 @@ def constant_of(field: object) -> bool | int | None:
 def type_of(value: object) -> Any:
     # A user's class may index its own arrays from the end.
     if isinstance(value, tuple) and not hasattr(value, "_from_user"):
-        return Reference(value)
+        return TupleAddress(value)
     if isinstance(value, Record):
         return _structure(type(value))
     if isinstance(value, np.random.Generator):
@@ -79,25 +79,25 @@ def type_of(value: object) -> Any:
 
 
 @cache
-def _structure(record: type[Record]) -> Structure:
+def _structure(record: type[Record]) -> RecordAddress:
     usual = numba.from_dtype(np.dtype(record))
     fields = [(name, field._asdict()) for name, field in usual.fields.items()]
-    return Structure(fields, usual.size, usual.aligned)
+    return RecordAddress(fields, usual.size, usual.aligned)
 
 
 register_model(PlainArray)(models.ArrayModel)
-register_model(Structure)(models.RecordModel)
+register_model(RecordAddress)(models.RecordModel)
 register_model(Generator)(NumPyRandomGeneratorTypeModel)
 
 
-@register_model(Reference)
-class _ReferenceModel(models.PrimitiveModel):  # type: ignore[misc]
+@register_model(TupleAddress)
+class _TupleAddressModel(models.PrimitiveModel):  # type: ignore[misc]
     """The address of the tuple's fields, among which those of nested tuples lie."""
 
     def __init__(self, manager: Any, reference: Any) -> None:
         fields = [manager[part].get_value_type() for part in reference]
         parts = zip(fields, reference, strict=True)
-        fields = [field.pointee if isinstance(part, Reference) else field for field, part in parts]
+        fields = [field.pointee if isinstance(part, TupleAddress) else field for field, part in parts]
         super().__init__(manager, reference, ir.LiteralStructType(fields).as_pointer())
 
 
@@ -128,19 +128,19 @@ def _in_memory(access: Any, memory: str) -> Any:
 
 def _field(builder: Any, reference: Any, address: Any, place: int) -> Any:
     field = cgutils.gep_inbounds(builder, address, 0, place)
-    if isinstance(reference[place], Reference):
+    if isinstance(reference[place], TupleAddress):
         return field
     if (constant := reference.constants[place]) is not None:
         return field.type.pointee(constant or None)  # None stands for all zeros.
     return _in_memory(builder.load(field), "tuple")
 
 
-@lower_getattr_generic(Reference)
+@lower_getattr_generic(TupleAddress)
 def _field_by_name(context: Any, builder: Any, reference: Any, address: Any, name: str) -> Any:
     return _field(builder, reference, address, reference.fields.index(name))
 
 
-@lower_builtin("static_getitem", Reference, types.IntegerLiteral)
+@lower_builtin("static_getitem", TupleAddress, types.IntegerLiteral)
 def _field_by_place(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return _field(builder, signature.args[0], *values)
 
@@ -151,12 +151,12 @@ def _member(context: Any, builder: Any, record: Any, value: Any, name: str) -> _
     return _Place(kind, address, f"member {name}")
 
 
-@lower_getattr_generic(Structure)
+@lower_getattr_generic(RecordAddress)
 def _get_member(context: Any, builder: Any, record: Any, value: Any, name: str) -> Any:
     return _member(context, builder, record, value, name).load(context, builder)
 
 
-@lower_setattr_generic(Structure)
+@lower_setattr_generic(RecordAddress)
 def _set_member(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
     place = _member(context, builder, signature.args[0], values[0], name)
     place.store(context, builder, values[1], signature.args[1])
@@ -194,26 +194,26 @@ def _set_entry(context: Any, builder: Any, signature: Any, values: Any) -> None:
     )
 
 
-@unbox(Reference)
-@unbox(Structure)
+@unbox(TupleAddress)
+@unbox(RecordAddress)
 @unbox(Generator)
 def _unbox(kind: Any, value: Any, c: Any) -> Any:
     held = c.context.get_value_type(kind)
-    address = cgutils.alloca_once(c.builder, held.pointee if isinstance(kind, Reference) else held)
+    address = cgutils.alloca_once(c.builder, held.pointee if isinstance(kind, TupleAddress) else held)
     _read_into(address, kind, value, c)
-    return NativeValue(address if isinstance(kind, Reference) else c.builder.load(address))
+    return NativeValue(address if isinstance(kind, TupleAddress) else c.builder.load(address))
 
 
 def _read_into(address: Any, kind: Any, value: Any, c: Any) -> None:
     """Writes a Python value at an address. Nothing can fail, as `kind` was taken from it."""
     builder, python = c.builder, c.pyapi
-    if isinstance(kind, Reference):
+    if isinstance(kind, TupleAddress):
         for place, part in enumerate(kind):
             field = cgutils.gep_inbounds(builder, address, 0, place)
             _read_into(field, part, python.tuple_getitem(value, place), c)
     elif isinstance(kind, types.Array):
         python.numba_array_adaptor(value, builder.bitcast(address, python.voidptr))
-    elif isinstance(kind, Structure):
+    elif isinstance(kind, RecordAddress):
         python.get_buffer(value, buffer := python.alloca_buffer())
         builder.store(builder.load(builder.bitcast(buffer, address.type)), address)
         python.release_buffer(buffer)

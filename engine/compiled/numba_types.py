@@ -97,7 +97,9 @@ class _TupleAddressModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, reference: Any) -> None:
         fields = [manager[part].get_value_type() for part in reference]
         parts = zip(fields, reference, strict=True)
-        fields = [field.pointee if isinstance(part, TupleAddress) else field for field, part in parts]
+        fields = [
+            field.pointee if isinstance(part, TupleAddress) else field for field, part in parts
+        ]
         super().__init__(manager, reference, ir.LiteralStructType(fields).as_pointer())
 
 
@@ -199,7 +201,9 @@ def _set_entry(context: Any, builder: Any, signature: Any, values: Any) -> None:
 @unbox(Generator)
 def _unbox(kind: Any, value: Any, c: Any) -> Any:
     held = c.context.get_value_type(kind)
-    address = cgutils.alloca_once(c.builder, held.pointee if isinstance(kind, TupleAddress) else held)
+    address = cgutils.alloca_once(
+        c.builder, held.pointee if isinstance(kind, TupleAddress) else held
+    )
     _read_into(address, kind, value, c)
     return NativeValue(address if isinstance(kind, TupleAddress) else c.builder.load(address))
 

@@ -28,6 +28,8 @@ class Schedule(NamedTuple):
     last: float = 0.0
     share: float = 1.0
     """The share of the episodes over which the rate decays."""
+    log_ratio: float = 0.0
+    """ln(last / first), for a geometric decay. Short episodes would spend a tenth on it."""
 
     @property
     def counts_visits(self) -> bool:
@@ -45,7 +47,7 @@ def by_episode(schedule: Schedule, episode: int, episodes: int) -> float:
     done = min(1.0, episode / max(1.0, schedule.share * episodes - 1))
     if schedule.kind == LINEAR:
         return schedule.first + done * (schedule.last - schedule.first)
-    return schedule.first * math.exp(done * math.log(schedule.last / schedule.first))
+    return schedule.first * math.exp(done * schedule.log_ratio)
 
 
 @kernel
@@ -106,6 +108,8 @@ class Rate:
             raise InputError(f"a rate must lie from 0 to {self.high:g}.")
         if not 0 < schedule.share <= 1:
             raise InputError("a decay must take over 0% and at most 100% of the episodes.")
-        if schedule.kind == GEOMETRIC and min(schedule.first, schedule.last) == 0:
+        if schedule.kind != GEOMETRIC:
+            return schedule
+        if min(schedule.first, schedule.last) == 0:
             raise InputError("a geometric decay never reaches 0. Add :linear, or use 0.001.")
-        return schedule
+        return schedule._replace(log_ratio=math.log(schedule.last / schedule.first))

@@ -42,7 +42,6 @@ from engine.checking.report import (
 )
 
 _GAMMA = r"_?(γ|gamm?a|discount(ing)?_?(factor|rate)?)"
-_ONE_OUTCOME = "It reads only an action's first outcome, which is wrong where there are several."
 _CHOOSERS = {"min": min, "argmax": np.argmax, "argmin": np.argmin}
 
 
@@ -281,12 +280,8 @@ class Backups:
         actions = [action for row in self.series.believed.values() for action in row]
         if self.run.function and any(true.terminal & action.weights.keys() for action in actions):
             yield "It ignores done: harmless while terminal values stay 0, but wrong on Taxi."
-        if self._reads_one_outcome:
-            yield _ONE_OUTCOME
-
-    @property
-    def _reads_one_outcome(self) -> bool:
-        return bool(self.fits[-1].true and re.search(r"\w, *\w+ *=.*\]\[0\]", self._code))
+        if re.search(r"\w, *\w+ *=.*\]\[0\]", self._code):
+            yield "It reads only an action's first outcome, which is wrong where there are several."
 
     @cached_property
     def _code(self) -> str:
@@ -302,8 +297,6 @@ class Backups:
                 f"{self.site.place} steps an environment whose moves are random, and takes one "
                 "outcome for them all. Sum over the outcomes, each with its probability."
             )
-        if self._reads_one_outcome and re.match(r"def .*[( ]P\b", self._code):
-            return f"{_ONE_OUTCOME} It takes any table P, so check it as FILE:{self.site.function}."
         remarks = (fit.remark for fit in self.fits if fit.remark)
         return next(remarks, "") or next(self._lost_probabilities(), "")
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 from engine.checking.algorithms import ALGORITHMS, PLANNERS
+from engine.checking.planning.doubts import changing_rewards, overwritten_reward, unseen_improvement
 from engine.checking.planning.model import never_ends, solved, unsettled
 from engine.checking.planning.planner import CLOSE, RecordedPlanner
 from engine.checking.planning.results import (
@@ -20,6 +21,7 @@ from engine.checking.report import ProgramRun, Replay, Report, Request, unsure
 _FAULTS = (
     *(never_stops, other_result, values_unsettled),
     *(wrong_improvement, wrong_policy, policy_unsettled, unpaid_choice),
+    *(changing_rewards, overwritten_reward),
 )
 """Of a planner whose backups are right. An earlier one would explain the later ones."""
 
@@ -27,15 +29,23 @@ _FAULTS = (
 def verdicts_on_planners(
     found: list[SweepSeries], run: ProgramRun, request: Request
 ) -> list[Judged]:
-    verdicts = []
+    planners = []
     for series in found:
         later = (each for each in found if each.sweeps[0].start > series.last.when)
         starts = (
             each.start if each.start >= series.end else each.sweeps[0].start for each in later
         )
         until = min(starts, default=math.inf)
-        report = _report(RecordedPlanner(series, run, request.algo, until), request.algo, found[0])
-        verdicts.append(Judged(report, series.sites))
+        planners.append(RecordedPlanner(series, run, request.algo, until))
+    controlling = {each.series.last.site for each in planners if each.algo != "policy-evaluation"}
+    verdicts = []
+    for planner in planners:
+        report = _report(planner, request.algo, found[0])
+        is_asked = request.algo or request.function == planner.site.function
+        if report.verdict == "right" and not (is_asked or planner.series.last.site in controlling):
+            doubt = unseen_improvement(planner)
+            report = replace(doubt, site=report.site, checked=report.checked) if doubt else report
+        verdicts.append(Judged(report, planner.series.sites))
     return verdicts
 
 

@@ -1,0 +1,87 @@
+"""Finds reasons why right backups do not show that a planner is right."""
+
+import re
+from itertools import pairwise
+
+from engine.checking.planning.model import is_same
+from engine.checking.planning.planner import RecordedPlanner
+from engine.checking.planning.sweeps import Sweep
+from engine.checking.recorded import Recording
+from engine.checking.report import Report, unsure
+
+_IMPROVING = r"(?i)argm(ax|in)|improv\w*\("
+_UNPACKED_REWARD = r"(?i)\w+, *(r|rew\w*)(, *\w+)* *= *([\w.]+)\((?!.*\b\1\b).*"
+
+
+def unseen_improvement(planner: RecordedPlanner) -> Report | None:
+    """Returns a doubt if one loop calls both a policy's evaluation and an improvement."""
+    recording, evaluation = planner.recording, planner.site.function
+    ran = {site: recording.statements[site] for site in sorted(recording.ran)}
+    code = {site: recording.site(site).statement.partition("#")[0] for site in ran}
+    choosers = {ran[site].function for site in ran if re.search(_IMPROVING, code[site])}
+    for site, call in ran.items():
+        if not (call.loop and _calls(code[site], {evaluation})):
+            continue
+        for other, each in ran.items():
+            improves = re.search(_IMPROVING, code[other]) or _calls(code[other], choosers)
+            is_inside = each.file == call.file and call.loop[0] <= each.line <= call.loop[1]
+            if is_inside and other != site and improves:
+                return unsure(
+                    f"{recording.site(other).place} improves a policy, but {evaluation} was not "
+                    "seen to follow it. See that each evaluation uses the latest policy's action "
+                    "in every state."
+                )
+    return None
+
+
+def _calls(statement: str, functions: set[str]) -> bool:
+    return not functions.isdisjoint(re.findall(r"(\w+)\(", statement))
+
+
+def changing_rewards(planner: RecordedPlanner) -> Report | None:
+    """Returns a doubt if value iteration's rewards change in two sweeps in a row.
+
+    A single change may be the start of another experiment.
+    """
+    changes = {b.number for a, b in pairwise(planner.series.sweeps) if _pays_otherwise(a, b)}
+    if not (planner.choice and any(number + 1 in changes for number in changes)):
+        return None
+    return unsure(
+        f"{planner.site.place} has rewards that change from sweep to sweep, so its values have no "
+        "one model to settle on. Make each reward depend on the move alone."
+    )
+
+
+def _pays_otherwise(before: Sweep, after: Sweep) -> bool:
+    """Whether the next sweep has the same moves, and other rewards."""
+    unpaid = (
+        {s: [action.scaled(0, 1) for action in row] for s, row in sweep.model.items()}
+        for sweep in (before, after)
+    )
+    is_next = after.number == before.number + 1
+    return is_next and not is_same(before.model, after.model) and is_same(*unpaid)
+
+
+def overwritten_reward(planner: RecordedPlanner) -> Report | None:
+    """Returns a doubt if a model of its own gives each outcome a reward, and one name takes all."""
+    recording, sweep = planner.recording, planner.series.sweeps[-1]
+    if planner.fit.true:
+        return None
+    sums = {node[2] for node in recording.nodes[sweep.start : sweep.end] if node[0] == "mul"}
+    functions = {recording.statements[site].function for site in sums}
+    for a, b in pairwise(sorted(recording.ran)):
+        reward = _unpacked_reward(recording, a)
+        is_next = recording.statements[a].last_line + 1 == recording.statements[b].line
+        is_used = recording.statements[a].function in functions
+        if is_next and is_used and reward and reward == _unpacked_reward(recording, b):
+            return unsure(
+                f"{recording.site(b).place} overwrites one outcome's reward with another's before "
+                "it is used. Weight each outcome's own reward by its probability."
+            )
+    return None
+
+
+def _unpacked_reward(recording: Recording, site: int) -> tuple[str, ...] | None:
+    """Returns the reward's name and the function, in a statement such as `s2, r = move(s, a)`."""
+    match = re.fullmatch(_UNPACKED_REWARD, recording.site(site).statement)
+    return match.group(1, 3) if match else None

@@ -12,6 +12,13 @@ from engine.checking.judgement import NEVER_RAN, verdict_on
 from engine.checking.report import ProblemName, ProgramRun, Report, Request, most_telling, unsure
 from engine.errors import InputError, unknown
 
+_NEW_SYNTAX = {
+    "3.12": r"(?m)^ +(type \w+(\[.*\])? *=|(def|class) \w+\[)|f-string.*(unmatched|backslash)",
+    "3.11": r"(?m)^ +except *\*",
+    "3.10": r"(?m)^ +match .*:$",
+}
+"""What an older Python's SyntaxError shows, by the version that brought the syntax."""
+
 
 def examine(request: Request, ask: Ask) -> Report:
     script = _outcome(ask())
@@ -151,6 +158,8 @@ def _with_what_to_try(report: Report, outcome: ProgramResult) -> Report:
         report = replace(report, traceback=failure.splitlines()[-1].removeprefix("SystemExit: "))
     elif "SyntaxError: " in failure and not report.found_updates:
         reason = "It is not valid Python 3."
+        if newer := [version for version, form in _NEW_SYNTAX.items() if re.search(form, failure)]:
+            reason = f"Its syntax seems to need Python {newer[0]} or later. Name one with --python."
     elif outcome.missing:
         reason = (
             f"It imports {', '.join(outcome.missing)}, which is neither installed nor beside it. "

@@ -62,7 +62,11 @@ def _verdict_on(run: ProgramRun, request: Request) -> Report:
         return replace(report, explanation=f"{late} Give it longer, with --time-limit.")
     if recording.cuts and not verdicts:
         line = recording.statements[recording.cuts[0].site].line
-        return report.noting(f"The loop at line {line} ran for long, and was cut short.")
+        cut = f"The loop at line {line} ran for long, and was cut short"
+        if recording.moves:
+            return report.noting(f"{cut}.")
+        advice = "Try a smaller problem, or name the function that updates: FILE.py:FUNCTION."
+        return replace(report, explanation=f"{cut} before any update was recognised. {advice}")
     return report
 
 

@@ -63,6 +63,12 @@ def parameters(function: Any) -> list[inspect.Parameter]:
     return list(found.values())
 
 
+def stands_for(parameter: inspect.Parameter, pattern: str) -> bool:
+    """Returns whether a parameter has such a name. One like `p=0.2` or `T=100` is no model."""
+    is_number = isinstance(parameter.default, (int, float))
+    return is_named(parameter.name, pattern) and not (is_number and is_named(parameter.name, MODEL))
+
+
 class _Mdp:
     """A table P with the methods of CS188's and Practical_RL's MDPs."""
 
@@ -163,7 +169,7 @@ class Arguments:
         if self._plans and is_named(name, _SWEEPS) and isinstance(parameter.default, int):
             return max(EPISODES, parameter.default)
         for pattern, make in {**self._always, **(self._if_required if required else {})}.items():
-            if is_named(name, pattern):
+            if stands_for(parameter, pattern):
                 return make()
         if required:
             raise Refusal(

@@ -11,7 +11,17 @@ from itertools import takewhile
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from .arguments import ENV, EPISODES, MDP, MODEL, REWARDS, Arguments, is_named, parameters
+from .arguments import (
+    ENV,
+    EPISODES,
+    MDP,
+    MODEL,
+    REWARDS,
+    Arguments,
+    is_named,
+    parameters,
+    stands_for,
+)
 from .instrument import RECORDER
 from .stand_ins import Counter, names_in
 
@@ -44,7 +54,7 @@ def takes(definition: Any, pattern: str) -> bool:
     A class takes what its constructor and its training methods take.
     """
     functions = [definition, *_trainers(definition)]
-    return any(is_named(p.name, pattern) for each in functions for p in parameters(each))
+    return any(stands_for(p, pattern) for each in functions for p in parameters(each))
 
 
 def _parts_taken(function: Any) -> dict[str, str]:

@@ -147,8 +147,9 @@ def _as_in_gym(modern: Any) -> Any:
             return self._step_length or Environments.current.program.step_length()
 
         def __getattr__(self, name: str) -> Any:
-            if name == "s":  # It could be stepped before any reset.
-                return super().reset()[0]
+            if name in ("s", "player", "dealer"):  # An episode began when it was made.
+                super().reset()
+                return object.__getattribute__(self, name)
             if name not in ("nS", "nA", "n_states", "n_actions"):
                 raise AttributeError(f"{modern.__name__!r} object has no attribute {name!r}")
             space: Any = (

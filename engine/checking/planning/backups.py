@@ -1,5 +1,6 @@
 """Judges a planner's backups: against the true model if there is one, or else by their form."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -204,10 +205,26 @@ class Backups:
         if fit.true and fit.gamma and (discounts or "gamma" in self.run.given):
             remark = f"It discounts by {fit.gamma:g}, but γ is {gamma:g}."
             return wrong("unknown", 1, gamma / fit.gamma, remark)
+        if discounts and self._discounts_only_some(sweep, gamma):
+            remark = "It multiplies the values of only some of an action's outcomes by γ."
+            return fit._replace(gamma=gamma, right={}, cause="no-discount", remark=remark)
         if discounts and not 0.9 * gamma < fit.gamma < 1.02 * gamma:
             sizes = f"Its probabilities add up to as much as {fit.gamma / gamma:.4g}."
             return fit._replace(remark=f"{sizes} See that each action's add up to 1.")
         return fit
+
+    def _discounts_only_some(self, sweep: Sweep, gamma: float) -> bool:
+        """Whether the probabilities add up to 1, and some outcomes that go on have no γ."""
+        backups, total, actions, goes_on = list(sweep.backups.values()), 0.0, 0, False
+        for backup in backups[:: len(backups) // 11 + 1]:
+            options = [action.weights for action in backup.options if action.weights]
+            inner = {round(each[s], 6) for each in options for s in each if s in sweep.backups}
+            actions += len(options)
+            for factors in filter(None, backup.value_factors):
+                numbers = [n for factor in factors for n in self.series.reader.factors(factor.part)]
+                total += math.prod(numbers) / (gamma if gamma in numbers else 1)
+                goes_on |= gamma not in numbers and round(math.prod(numbers), 6) in inner
+        return goes_on and abs(total - actions) < ROUNDING * actions
 
     @property
     def written_gamma(self) -> float | None:

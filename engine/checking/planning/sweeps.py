@@ -126,7 +126,8 @@ class SweepSeries:
         for place, sweeps in by_stretch.items():
             whole = [list(sweep.values()) for sweep in sweeps]
             if sites & stretches[place].after.keys():
-                whole[-1] = [] if len(whole) > 1 else whole[-1][:-1]
+                # The first sweep may read only the initial values, so a part of the second is kept.
+                whole[-1] = [] if len(whole) > (1 if place else 2) else whole[-1][:-1]
             if place and sites & stretches[place - 1].after.keys():
                 whole = whole[1:]
             found += [each for each in whole if any(type(w.entry.part[0]) is int for w in each)]

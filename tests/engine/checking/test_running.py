@@ -83,6 +83,9 @@ OLD_PROGRAMS = {
         *OLD_GYM, MAKE, f"gym.wrappers.TimeLimit({MAKE}, max_episode_steps=50)",
         after="assert [len(env.step(0)[3]) for _ in range(10)][-2:] == [1, 2]",
     ),
+    "blackjack's cards before any reset": learner(
+        *OLD_GYM, before="from gym.envs.toy_text import blackjack as b; b.BlackjackEnv().player[1]"
+    ),
     "attributes through wrappers": learner(after="assert len(env.P) == env.nS == 48"),
 }  # fmt: skip
 DISPLAYS = {
@@ -112,6 +115,41 @@ def test_a_right_program_runs_and_is_right(name):
 def test_a_loop_that_only_plays_is_cut_short():
     plays = "for n in range(10**6): env.step(0)\nif n > 150: Q[0, 0] += 0.5 * (1 - Q[0, 0])"
     assert "never ran" in " ".join(examined(learner(after=plays)).notes)
+
+
+def test_a_loop_that_is_cut_before_any_update_is_named():
+    assert "line 1 ran for long" in examined("for n in range(10**9): x = n / 2").explanation
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="This Python has the syntax.")
+def test_syntax_of_a_newer_python_is_told_from_a_slip():
+    assert "Python 3.12 or later" in examined("type State = int").explanation
+    assert "not valid" in examined("typo State = int").explanation
+
+
+def test_a_parameter_p_that_is_a_number_gets_no_model():
+    code = """
+        def value_iteration(p=0.25):
+            V = [0.0] * 5
+            for _ in range(20):
+                for s in range(4):
+                    V[s] = max(-1 + 0.5 * (p * V[s] + (1 - p) * V[t]) for t in (0, s + 1))
+    """
+    assert_right(examined(dedent(code)))
+
+
+def test_a_planner_is_judged_though_its_second_sweep_is_recorded_only_in_part():
+    code = """
+        import numpy as np
+        V, new = np.zeros(400), np.zeros(400)
+        for _ in range(500):
+            for s in range(398, -1, -1):
+                new[s] = max(-1 + 0.5 * (0.75 * V[t] + 0.25 * V[s]) for t in (0, s // 2, s + 1))
+                if s == 200:
+                    half = True  # A statement's first run lengthens the recording.
+            V = new.copy()
+    """
+    assert_right(examined_in_fork(Request(saved(dedent(code))), 0.005, 8000))
 
 
 def test_a_crash_after_the_learning_is_shown_and_costs_no_verdict():

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
+from engine.checking.algorithms import PLANNERS
 from engine.checking.child.messages import ProgramResult
 from engine.checking.child_process import Ask
 from engine.checking.judgement import NEVER_RAN, verdict_on
@@ -29,7 +30,7 @@ def examine(request: Request, ask: Ask) -> Report:
     if (report.verdict != "unsure" and not keeps_own_problem) or script.ended == "time":
         return report
     driven = _of_definitions(request, ask)
-    if driven and driven.verdict != "unsure":
+    if driven and driven.verdict != "unsure" and not _leaves_doubt(driven, report):
         if script.traceback and not driven.traceback:
             return replace(driven.noting("The file itself raised."), traceback=script.traceback)
         return driven
@@ -41,6 +42,13 @@ def examine(request: Request, ask: Ask) -> Report:
     if not (report.found_updates or script.traceback):
         report = driven or report
     return _with_what_to_try(report, script)
+
+
+def _leaves_doubt(driven: Report, script: Report) -> bool:
+    """Whether the functions that are right are others than the script's planner in doubt."""
+    if script.verdict != "unsure" or script.algo not in PLANNERS or not script.site:
+        return False
+    return driven.verdict == "right" and script.site.place not in driven.explanation
 
 
 def _outcome(answer: Any) -> ProgramResult:

@@ -16,21 +16,24 @@ _UNPACKED_REWARD = r"(?i)\w+, *(r|rew\w*)(, *\w+)* *= *([\w.]+)\((?!.*\b\1\b).*"
 def unseen_improvement(planner: RecordedPlanner) -> Report | None:
     """Returns a doubt if one loop calls both a policy's evaluation and an improvement."""
     recording, evaluation = planner.recording, planner.site.function
-    ran = {site: recording.statements[site] for site in sorted(recording.ran)}
-    code = {site: recording.site(site).statement.partition("#")[0] for site in ran}
-    choosers = {ran[site].function for site in ran if re.search(_IMPROVING, code[site])}
-    for site, call in ran.items():
-        if not (call.loop and _calls(code[site], {evaluation})):
+    statements = dict(enumerate(recording.statements))
+    code = {site: recording.site(site).statement.partition("#")[0] for site in statements}
+    choosers = {statements[site].function for site in code if re.search(_IMPROVING, code[site])}
+    for site, call in statements.items():
+        if not (call.loop and site in recording.ran and _calls(code[site], {evaluation})):
             continue
-        for other, each in ran.items():
-            improves = re.search(_IMPROVING, code[other]) or _calls(code[other], choosers)
+        for other, each in statements.items():
             is_inside = each.file == call.file and call.loop[0] <= each.line <= call.loop[1]
-            if is_inside and other != site and improves:
-                return unsure(
-                    f"{recording.site(other).place} improves a policy, but {evaluation} was not "
-                    "seen to follow it. See that each evaluation uses the latest policy's action "
-                    "in every state."
-                )
+            improves = re.search(_IMPROVING, code[other]) or _calls(code[other], choosers)
+            if not (is_inside and other != site and improves):
+                continue
+            text = f"{recording.site(other).place} improves a policy, but"
+            if other not in recording.ran:
+                return unsure(f"{text} was not reached. Try a smaller problem.")
+            return unsure(
+                f"{text} {evaluation} was not seen to follow it. See that each evaluation uses "
+                "the latest policy's action in every state."
+            )
     return None
 
 

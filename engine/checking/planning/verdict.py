@@ -44,7 +44,8 @@ def verdicts_on_planners(
         is_asked = request.algo or request.function == planner.site.function
         if report.verdict == "right" and not (is_asked or planner.series.last.site in controlling):
             doubt = unseen_improvement(planner)
-            report = replace(doubt, site=report.site, checked=report.checked) if doubt else report
+            if doubt:
+                report = replace(doubt, algo=report.algo, site=report.site, checked=report.checked)
         verdicts.append(Judged(report, planner.series.sites))
     return verdicts
 

@@ -67,7 +67,7 @@ def constant_of(field: object) -> bool | int | None:
 
 def type_of(value: object) -> Any:
     # A user's class may index its own arrays from the end.
-    if isinstance(value, tuple) and not hasattr(value, "_from_user"):
+    if isinstance(value, tuple) and not (value and hasattr(value, "_from_user")):
         return TupleAddress(value)
     if isinstance(value, Record):
         return _structure(type(value))

@@ -91,7 +91,7 @@ class _Pool:
 
 
 def _input(prompt: object = "") -> str:
-    """Returns an empty line, a number where one is asked for, or the next choice of a menu."""
+    """Stands in for `input`: a number, a menu's next choice or nothing, by the caller's source."""
     caller = sys._getframe(1)
     while caller.f_back and caller.f_globals.get("__package__") == __package__:
         caller = caller.f_back

@@ -194,7 +194,7 @@ class SweepSeries:
     def options(
         self, terms: list[Term], backup: Backup, so_far: dict[tuple[int, Key], list[ActionValue]]
     ) -> list[ActionValue]:
-        """Returns a sum as the action values that it chooses among, and fills in `backup`.
+        """Returns the action values that a sum chooses among, and notes its reads in `backup`.
 
         `so_far` has what stands for an entry that is still being added up.
         """

@@ -8,6 +8,7 @@ import pytest
 
 import engine
 from engine import catalog, plugins
+from engine.compiled import compiling_at_once
 from engine.files import Source
 from engine.plugins import importing, registry
 from engine.plugins.user_class import UserClass
@@ -115,6 +116,17 @@ def test_kernel_that_cannot_compile_says_why_in_a_line():
 
     with pytest.raises(engine.InputError, match=r"^test_registry.py, line \d+: .* uses .loads.*\Z"):
         engine.load("counting")
+
+
+def test_a_class_with_kernels_and_no_numbers_compiles():
+    @engine.register
+    class Bare:
+        @engine.kernel
+        def learn(self, Q, move):
+            Q[move.state, move.action] = Q[-1, -1] + 1
+
+    with compiling_at_once():
+        assert engine.train("cliff", "bare", episodes=1).q.max() >= 1
 
 
 def test_an_argument_that_the_loop_would_misread_is_refused():

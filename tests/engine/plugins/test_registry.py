@@ -126,7 +126,7 @@ def test_a_class_with_kernels_and_no_numbers_compiles():
             Q[move.state, move.action] = Q[-1, -1] + 1
 
     with compiling_at_once():
-        assert engine.train("cliff", "bare", episodes=1).q.max() >= 1
+        assert engine.train("cliff", "bare", episodes=1).start_value == 1
 
 
 def test_an_argument_that_the_loop_would_misread_is_refused():

@@ -59,6 +59,8 @@ class SweepFit(NamedTuple):
     """The probabilities of the true model's actions, if it evaluates a policy."""
     remark: str = ""
     """Why it is wrong, or without a cause, why that is in doubt."""
+    moves: TrueModel | None = None
+    """The model whose moves it plans on, if it has rewards of its own."""
 
 
 class Backups:
@@ -146,7 +148,7 @@ class Backups:
             if is_same(_inner(sums, true), rows):
                 return SweepFit(gamma, right, "sum-for-max", true)
             if _policy(unpaid, bool(sweep.choice), true, gamma, UNPAID):  # It sets its own rewards.
-                return SweepFit(gamma, sweep.model)
+                return SweepFit(gamma, sweep.model, moves=true)
         return None
 
     def _by_form(self, sweep: Sweep, fit: SweepFit, mass: float) -> SweepFit:
@@ -202,13 +204,14 @@ class Backups:
             return fit
         if abs(fit.gamma - 1) < ROUNDING and self._has_unused_gamma:
             return wrong("no-discount", 1, gamma)
-        if fit.true and fit.gamma and (discounts or "gamma" in self.run.given):
+        # A factor of 1 may be a probability, and a γ of 1 that of an earlier call.
+        if fit.true and fit.gamma and ((discounts and gamma < 1) or "gamma" in self.run.given):
             remark = f"It discounts by {fit.gamma:g}, but γ is {gamma:g}."
             return wrong("unknown", 1, gamma / fit.gamma, remark)
         if discounts and self._discounts_only_some(sweep, gamma):
             remark = "It multiplies the values of only some of an action's outcomes by γ."
             return fit._replace(gamma=gamma, right={}, cause="no-discount", remark=remark)
-        if discounts and not 0.9 * gamma < fit.gamma < 1.02 * gamma:
+        if discounts and not fit.true and not 0.9 * gamma < fit.gamma < 1.02 * gamma:
             sizes = f"Its probabilities add up to as much as {fit.gamma / gamma:.4g}."
             return fit._replace(remark=f"{sizes} See that each action's add up to 1.")
         return fit
@@ -284,7 +287,16 @@ class Backups:
                 is_pure = all(len(model[s]) < len(right[s]) for s in right.keys() & model.keys())
                 if is_pure and max(residuals(right, values).values()) > small:
                     cause, remark = "unknown", "It leaves out an action that is the best one."
-        if cause:
+        if fit.moves and not cause and (ends := _ends_passed(model, fit.moves)):
+            cause = "ignores-done"
+            self.fits = [
+                each._replace(
+                    cause=cause,
+                    right={s: [a.without(ends) for a in row] for s, row in sweep.model.items()},
+                )
+                for sweep, each in zip(series.sweeps, self.fits, strict=True)
+            ]
+        elif cause:
             self.fits = [
                 each._replace(cause=cause, remark=remark, right=each.right if each.true else right)
                 for each in self.fits
@@ -304,6 +316,23 @@ class Backups:
     def _code(self) -> str:
         """The header and the statements of the function that sweeps."""
         return self.recording.code_of(self.recording.statements[self.series.last.site])
+
+    def _partial_sum(self) -> Report | None:
+        """Finds a state that reads its own unfinished sum in three sweeps in a row.
+
+        In one or two, a copy of the old values may equal that sum by accident.
+        """
+        backups = ((w.number, s, b) for w in self.series.sweeps for s, b in w.backups.items())
+        found = [(n, s) for n, s, backup in backups if backup.reads_partial_sum]
+        known = set(found)
+        state = next((s for n, s in found if {(n + 1, s), (n + 2, s)} <= known), None)
+        if state is None or self.series.has_step_size:
+            return None
+        text = (
+            f"It adds up the value of state {shown_state(state)} in the table that it reads, so a "
+            "move that stays there draws on the unfinished sum. Add up in a variable, then store."
+        )
+        return Report("wrong", text, None, "unknown", self.site)
 
     def _doubt(self) -> str:
         """Returns why backups without a fault may still be wrong, if there is a reason."""
@@ -384,7 +413,7 @@ class Backups:
         self._mark_harmful_extras()
         faulty = [(s, fit) for s, fit in zip(series.sweeps, self.fits, strict=True) if fit.cause]
         if not faulty:
-            return unsure(doubt) if (doubt := self._doubt()) else None
+            return self._partial_sum() or (unsure(doubt) if (doubt := self._doubt()) else None)
         sweep, fit = faulty[0]
         wrong = [
             (w, f, state, _shown(w.number + 1, state, w.backups[state], f, values))
@@ -409,6 +438,18 @@ class Backups:
 
 def _inner(model: Model, true: TrueModel) -> Model:
     return {s: [a.without(true.terminal) for a in row] for s, row in model.items()}
+
+
+def _ends_passed(model: Model, true: TrueModel) -> set[Key]:
+    """Returns the states that end episodes and are not absorbing, from which a model plays on."""
+    swept = {t for t in true.terminal & model.keys() if any(a.weights for a in model[t])}
+    return {
+        t
+        for s in true.judged & model.keys()
+        for t in swept & {t for a in model[s] for t in a.weights}
+        if all(t not in a.weights for a in true.actions(s, 1))
+        and any(a.weights for a in true.actions(t, 1))
+    }
 
 
 def _policy(

@@ -9,7 +9,14 @@ from typing import Any
 import numpy as np
 
 from engine.checking.causes import CAUSES
-from engine.checking.planning.model import ActionValue, Model, Values, are_costs, unsettled
+from engine.checking.planning.model import (
+    ROUNDING,
+    ActionValue,
+    Model,
+    Values,
+    are_costs,
+    unsettled,
+)
 from engine.checking.planning.planner import RecordedPlanner
 from engine.checking.planning.sweeps import Backup
 from engine.checking.recorded import Key, entries
@@ -115,6 +122,30 @@ def unpaid_choice(planner: RecordedPlanner) -> Report | None:
     )
 
 
+def other_discount(planner: RecordedPlanner) -> Report | None:
+    """Returns a doubt if it picks actions at another γ than its backups', where that may matter."""
+    series, values, gamma = planner.series, planner.values, planner.fit.gamma
+    if planner.algo != "vi" or planner.minimises or (values and planner.fit.true):
+        return None
+    for site, parts in series.greedy_steps(series.sweeps[0].end, planner.until).items():
+        if 2 * len(parts) < len(series.believed):
+            continue
+        steps = [step for step in map(series.step, parts[: len(series.believed)]) if step.reads]
+        used = max((a.mass for step in steps for a in step.options), default=0)
+        if not used or any(abs(used - fit.gamma) < ROUNDING for fit in planner.backups.fits):
+            continue
+        for step in steps:
+            right = [a.scaled(1, gamma / used).at(step.reads) for a in step.options]
+            loss = max(right) - right[int(np.argmax([a.at(step.reads) for a in step.options]))]
+            has_rewards = len({round(a.reward, 6) for a in step.options if a.weights}) > 1
+            if loss > 2 * planner.allowance(values) if values else has_rewards:
+                return unsure(
+                    f"{planner.recording.site(site).place} picks actions at γ = {used:.4g}, from "
+                    f"values that were computed at γ = {gamma:.4g}. Use one γ for both."
+                )
+    return None
+
+
 def _has_other_sums(planner: RecordedPlanner, options: list[ActionValue]) -> bool:
     """Returns whether the improvement step compares wrong action values, and ends badly.
 
@@ -125,6 +156,8 @@ def _has_other_sums(planner: RecordedPlanner, options: list[ActionValue]) -> boo
         return False
     if unsettled(goal, values) <= planner.allowance(values) if values else not planner.was_stopped:
         return False
+    # A bare entry may be the value of a policy that was evaluated with that action in it.
+    options = [a for a in options if a.reward or [*a.weights.values()] != [1]]
     actions = [action.without(true.terminal) for row in goal.values() for action in row]
     fitting = sum(any(map(each.without(true.terminal).is_close, actions)) for each in options)
     return 2 * fitting < len(options)

@@ -51,6 +51,8 @@ class Backup:
     has_step_size: bool = False
     repeats_rewards: bool = False
     """Whether it adds each outcome's reward whole, beside a value that has its probability."""
+    reads_partial_sum: bool = False
+    """Whether it is added up in its entry, and takes the sum so far for a next state's value."""
 
 
 class Sweep(NamedTuple):
@@ -188,6 +190,11 @@ class SweepSeries:
                 options = [ActionValue(start, {})]
         for each in reversed(chain):
             terms = self.reader.terms(each.entry.part, self._table)
+            if options and self.reader.operation(each.entry.part)[0] == "add":
+                so_far = Entry(*own, each.entry.old or 0.0)
+                weight = sum(t.weight for t in terms if t.factors and t.leaf == so_far)
+                error = abs(weight * (backup.new - so_far.value))
+                backup.reads_partial_sum |= error > ROUNDING * abs(backup.new)
             options = self.options(terms, backup, {own: options} if options else {})
         return options or []
 
@@ -382,7 +389,9 @@ class SweepSeries:
             backup.reads = {}
         weights = [w for option in backup.options for w in option.weights.values()]
         is_of_table = len(weights) >= len(self.believed) and set(weights) == {1}
-        return Backup(backup.site, 0, 0) if is_of_table or min(weights, default=0) < 0 else backup
+        # In the search for a sweep's largest change, a value is subtracted, and may cancel out.
+        is_of_changes = min(weights, default=-1) < 0
+        return Backup(backup.site, 0, 0) if is_of_table or is_of_changes else backup
 
 
 def _sweeping(reader: Reader, by_site: list[list[Store]]) -> set[int]:

@@ -8,6 +8,7 @@ from engine.checking.planning.doubts import changing_rewards, overwritten_reward
 from engine.checking.planning.model import never_ends, solved, unsettled
 from engine.checking.planning.planner import CLOSE, RecordedPlanner
 from engine.checking.planning.results import (
+    other_discount,
     other_result,
     unpaid_choice,
     wrong_improvement,
@@ -21,7 +22,7 @@ from engine.checking.report import ProgramRun, Replay, Report, Request, unsure
 _FAULTS = (
     *(never_stops, other_result, values_unsettled),
     *(wrong_improvement, wrong_policy, policy_unsettled, unpaid_choice),
-    *(changing_rewards, overwritten_reward),
+    *(other_discount, changing_rewards, overwritten_reward),
 )
 """Of a planner whose backups are right. An earlier one would explain the later ones."""
 

@@ -45,8 +45,8 @@ def examine(request: Request, ask: Ask) -> Report:
 
 
 def _leaves_doubt(driven: Report, script: Report) -> bool:
-    """Whether the functions that are right are others than the script's planner in doubt."""
-    if script.verdict != "unsure" or script.algo not in PLANNERS or not script.site:
+    """Whether the functions that are right are others than the planner or line in doubt."""
+    if script.verdict != "unsure" or script.algo not in (*PLANNERS, None) or not script.site:
         return False
     return driven.verdict == "right" and script.site.place not in driven.explanation
 

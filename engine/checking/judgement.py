@@ -2,15 +2,18 @@
 
 import gc
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from engine.checking.algorithms import PLANNERS
+from engine.checking.learning.line import ENOUGH
 from engine.checking.learning.verdict import verdicts_on_learners
 from engine.checking.planning.sweeps import planners_in, seems_to_plan
 from engine.checking.planning.verdict import verdicts_on_planners
-from engine.checking.recorded import Judged, Recording, TooLongError
+from engine.checking.recorded import Judged, Recording, Statement, TooLongError
 from engine.checking.report import TIME_LIMIT, ProgramRun, Report, Request, Site, unsure
 
 _ORDER = ("wrong", "unsure", "right")
@@ -42,6 +45,9 @@ def _verdict_on(run: ProgramRun, request: Request) -> Report:
     else:
         report = _merged([each.report for each in verdicts])
     if report.verdict == "right":
+        if doubt := _unreached(recording, verdicts) or _unjudged(recording, verdicts):
+            doubt = replace(doubt, problem=run.problem, traceback=doubt.traceback or run.traceback)
+            return doubt.noting(report.explanation)
         report = report.noting(*_never_ran(recording, verdicts))
     report = replace(report, problem=run.problem, traceback=run.traceback)
     if run.traceback and report.verdict != "wrong":
@@ -147,16 +153,60 @@ def _never_ran(recording: Recording, verdicts: Sequence[Judged]) -> list[str]:
     return [f"{recording.site(site).place} {NEVER_RAN}" for site in unreached]
 
 
+def _unjudged(recording: Recording, verdicts: Sequence[Judged]) -> Report | None:
+    """Returns a doubt about a line that often updated a learner's table, and got no verdict."""
+    learners = [each for each in verdicts if each.report.algo not in PLANNERS]
+    names = {recording.statements[site].target for each in learners for site in each.sites}
+    covered = {site for each in verdicts for site in each.sites | each.serving}
+    counts = Counter(store.site for store in recording.stores if type(store.formula) is int)
+    for number in _updating_sites(recording, verdicts) if learners else ():
+        if number not in covered and counts[number] >= ENOUGH:
+            site = recording.site(number)
+            if site.target in names or "*" in site.statement:  # Not a count, such as `q_visits`.
+                reason = (
+                    f"{site.place} updates a table too, but follows no known rule. "
+                    "Compare it with the book's."
+                )
+                return replace(unsure(reason), site=site)
+    return None
+
+
+def _unreached(recording: Recording, verdicts: Sequence[Judged]) -> Report | None:
+    """Returns a doubt about an update that never ran, since the loop that leads to it raised."""
+    names = {recording.statements[site].target for each in verdicts for site in each.sites}
+    updating = _updating_sites(recording, verdicts)
+    for number, update in enumerate(recording.statements if recording.raised else ()):
+        if number in recording.ran or not (number in updating or update.target in names):
+            continue
+        site = recording.site(number)
+        if number not in updating and not re.search(r"\] *\+?=[^\[].*\w *\*", site.statement):
+            continue
+        callers = [
+            each
+            for n, each in enumerate(recording.statements)
+            if update.function and n not in recording.ran
+            if re.search(rf"\b{update.function}\(", recording.site(n).statement)
+        ]
+        for traceback in recording.raised:
+            if any(_passes_through(traceback, each) for each in (update, *callers)):
+                reason = f"It raised an exception before an update was reached: {site.place}."
+                return replace(unsure(reason), site=site, traceback=traceback)
+    return None
+
+
+def _passes_through(traceback: str, statement: Statement) -> bool:
+    """Whether an exception came from a statement, or from within the loop around it."""
+    first, last = statement.loop or (statement.line, statement.last_line)
+    frames = re.findall(r'File "(.*)", line (\d+)', traceback)
+    return any(statement.file.endswith(file) and first <= int(n) <= last for file, n in frames)
+
+
 def _raised_while_learning(
     traceback: str, recording: Recording, verdicts: Sequence[Judged]
 ) -> bool:
     """Whether the exception came from an updating line, or from within the loop around one."""
-    frames = {(file, int(n)) for file, n in re.findall(r'File "(.*)", line (\d+)', traceback)}
-    for update in (recording.statements[site] for each in verdicts for site in each.sites):
-        first, last = update.loop or (update.line, update.last_line)
-        if any(update.file.endswith(file) and first <= line <= last for file, line in frames):
-            return True
-    return False
+    updates = (recording.statements[site] for each in verdicts for site in each.sites)
+    return any(_passes_through(traceback, update) for update in updates)
 
 
 def _nothing_found(recording: Recording) -> str:

@@ -146,6 +146,8 @@ class Recording:
         self.statements = [Statement(*each) for each in data["statements"]]
         self.sources: dict[str, str] = data["sources"]
         self.ran = set(data["ran"])
+        self.raised: list[str] = data["raised"]
+        """The tracebacks of its exceptions, also of those that a cut may have caused."""
         self.nodes: list[tuple[Any, ...]] = data["nodes"]
         self.stores = [Store(*each) for each in data["stores"]]
         self.moves = [RecordedMove(*each) for each in data["moves"]]

@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .environments import Environments
 from .messages import Refusal
 
 ENV = r"env|environment|\w+_env|world"
+ENV_ID = r"(env|environment|gym)_?(id|name|str)"
 MDP = r"mdp"
 MODEL = r"p|t|transitions?|dynamics|model|trans(ition)?_?(prob\w*|model|table|matri\w+)|env_?p"
 REWARDS = r"r|rew|rewards?(_?(matrix|table))?"
@@ -146,9 +148,13 @@ class Arguments:
             r"rng": lambda: np.random.default_rng(0),
             r"(min|final|end)_?(eps|epsilon)|(eps|epsilon)_?(min|final|end)": lambda: 0.1,
             r"(max|start|initial)_?(eps|epsilon)|(eps|epsilon)_?(max|start|init\w*)": lambda: 1.0,
+            r"(lr|alpha)_?(max|start|init\w*)|(max|start|initial)_?(lr|alpha)": lambda: 0.5,
+            r"(lr|alpha)_?(min|final|end)|(min|final|end)_?(lr|alpha)": lambda: 0.1,
+            r"episodes_(train|eval|test)\w*": lambda: EPISODES,
             r"\w*decay\w*": lambda: 0.99,
             r"(render|verbose|plot|show|debug|save|display)(ing)?": lambda: False,
             r"\w*(every|freq|frequency|interval)": lambda: 100,
+            ENV_ID: lambda: Environments.current.id_for(env),
             r"\w*(name|path|dir|file|title|label)": lambda: "check",
         }
 

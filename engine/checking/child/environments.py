@@ -12,6 +12,8 @@ from .messages import Refusal
 from .program import Program
 from .recorder import Recorder
 
+_GIVEN_ID = "Checked-v0"
+
 
 class Environments:
     current: ClassVar[Environments]
@@ -24,6 +26,7 @@ class Environments:
         self._built_in: set[str] = set()
         self.stepped: Any = None
         self._is_inside = False
+        self._given: Any = None
         Environments.current = self
 
     def adapt(self, gym: Any) -> None:
@@ -65,8 +68,15 @@ class Environments:
         real_make, gym.make = gym.make, make
         gym.wrappers.RecordVideo = gym.wrappers.Monitor = lambda env, *_, **options: env
 
+    def id_for(self, env: Any) -> str:
+        """Returns an id that makes this very environment, for code that calls `make` itself."""
+        self._given = env
+        return _GIVEN_ID
+
     def make(self, gym: Any, make: Callable[..., Any], id: Any, options: dict[str, Any]) -> Any:
         """Makes an environment that draws nothing, in its newest version if this one is retired."""
+        if id == _GIVEN_ID:
+            return self._given
         if self.problem:
             id, options = self.problem.removeprefix("gym:"), {}
         if options.get("render_mode") != "ansi":

@@ -23,6 +23,7 @@ from .arguments import (
     stands_for,
 )
 from .instrument import RECORDER
+from .messages import Refusal
 from .stand_ins import Counter, names_in
 
 _TRAINING = (
@@ -111,6 +112,19 @@ def _episodes() -> Iterator[int]:
     return takewhile(lambda _: getattr(builtins, RECORDER).wants_more, range(EPISODES))
 
 
+def _step(env: Any, action: Any) -> Any:
+    """Plays an agent's action, and names it as the cause if it is not one of the problem's."""
+    try:
+        return env.step(action)
+    except Exception:
+        if env.action_space.contains(action):
+            raise
+    raise Refusal(
+        f"The agent chose {action!r}, which is not one of the actions 0 to "
+        f"{env.action_space.n - 1}. See that every branch of its choice returns an action."
+    )
+
+
 def _feed(definition: Any, arguments: Arguments) -> Any:
     """Plays episodes, and hands each move to the update. The agent chooses, if it can."""
     env, is_class = arguments.env, inspect.isclass(definition)
@@ -132,7 +146,7 @@ def _feed(definition: Any, arguments: Arguments) -> Any:
         state, over = env.reset()[0], False
         action = chosen(state)
         while not over:
-            next_state, reward, terminated, truncated, _ = env.step(action)
+            next_state, reward, terminated, truncated, _ = _step(env, action)
             next_action = chosen(next_state) if "next_action" in parts and not terminated else 0
             move = dict(zip(_PARTS_OF_A_MOVE, (
                 next_state, next_action, state, action, reward, terminated, truncated
@@ -169,12 +183,13 @@ def _glue(definition: Any, arguments: Arguments) -> Any:
     def usual(num_states, num_actions, epsilon, step_size, discount, seed, policy, planning_steps):  # type: ignore[no-untyped-def]
         """The keys of `agent_info` in Alberta's assignments."""
 
-    agent.agent_init(arguments.bound(usual))
+    takes_info = inspect.signature(agent.agent_init).parameters  # The older form takes nothing.
+    agent.agent_init(*[arguments.bound(usual)] if takes_info else [])
     arguments.given.clear()  # An agent need not read them.
     for _ in _episodes():
         action, over = agent.agent_start(env.reset()[0]), False
         while not over:
-            state, reward, terminated, truncated, _ = env.step(action)
+            state, reward, terminated, truncated, _ = _step(env, action)
             action = agent.agent_end(reward) if terminated else agent.agent_step(reward, state)
             over = terminated or truncated
     return agent

@@ -85,8 +85,11 @@ class Program:
     def note_failure(self, error: BaseException) -> None:
         """Keeps the traceback of the program's first exception.
 
-        Once the recorder has cut a loop short, an exception may be caused by that, and is ignored.
+        Once the recorder has cut a loop short, an exception may be caused by that. It then
+        counts only if it kept an update from being reached, which the judgement decides.
         """
+        if not self._is_of_display(error):
+            self._recorder.raised.append(traceback_of(error))
         if self._recorder.cuts:
             return
         if self._is_of_display(error):

@@ -97,6 +97,7 @@ class Recorder(Calls):
         super().__init__()
         self.on, self.live = False, [True] * len(self.sites)
         self.seen: set[int] = set()
+        self.raised: list[str] = []
         self.stretches: list[tuple[int, bool, dict[int, Any], dict[int, Any]]] = []
         self.frames: dict[int, FrameType] = {}
         """Where each statement that stores last ran, since the last stretch."""
@@ -421,6 +422,7 @@ class Recorder(Calls):
             "statements": self.sites,
             "sources": self.sources,
             "ran": sorted(self.ran),
+            "raised": self.raised,
             "nodes": self.nodes,
             "stores": self.stores,
             "moves": self.moves,

@@ -11,6 +11,7 @@ from typing import Any
 from . import old_gym
 from .arguments import (
     ENV,
+    ENV_ID,
     LAYOUTS,
     MDP,
     MODEL,
@@ -85,7 +86,11 @@ def trials(
         return make()
 
     worlds: list[Callable[[], Any]] = [partial(served, partial(_lake, environments, plans))]
-    if has_loop and not takes(definition, f"{ENV}|{MDP}|{MODEL}") and not environments.problem:
+    needs_id = any(
+        is_named(p.name, ENV_ID) and p.default is p.empty for p in parameters(definition)
+    )
+    takes_problem = needs_id or takes(definition, f"{ENV}|{MDP}|{MODEL}")
+    if has_loop and not takes_problem and not environments.problem:
         worlds.insert(0, lambda: namespace.get("env"))
     elif has_loop and not environments.problem:
         worlds += [partial(own, make, dict(namespace)) for make in _own_worlds(namespace)]

@@ -14,7 +14,7 @@ from engine.checking.learning.updates import (
     entries_in,
     is_close,
 )
-from engine.checking.weights import Constant, NotLinear, Selection, Term, total
+from engine.checking.weights import Constant, Entry, NotLinear, Selection, Term, total
 
 _OTHER_REWARDS: dict[str, Callable[[list[float]], float]] = {
     "the episode's sum of rewards so far": sum,
@@ -33,6 +33,13 @@ def form_findings(line: UpdateLine) -> Iterator[Finding]:
     choices = [leaf for leaf in leaves if type(leaf) is Selection]
     if any(len(o) > 1 or o[0].weight != 1 for c in choices for o in c.options if reads_table(o)):
         yield Doubt("It takes the max of sums, not of a row. Try the max of the row alone.")
+    if swapped := with_states_swapped(line):
+        line.algo = "q-learning"
+        text = (
+            "It has the two states swapped: it takes the old estimate from another state than "
+            "the one that it updates, and the max from that one's own row."
+        )
+        yield Fault("wrong-state-updated", swapped, text=text)
     # What is subtracted stands in place of the old estimate, which is judged later.
     added = ([term for term in update.ahead if term.weight > 0] for update in line.drawing)
     states = ({line.learner.state(e.key) for t in terms for e in entries_in(t)} for terms in added)
@@ -46,6 +53,21 @@ def form_findings(line: UpdateLine) -> Iterator[Finding]:
         yield Doubt("It reads its old estimate in a way that was not followed. Try Q[s][a].")
     if len(line.learner.tables) > 1 and any(not update.alpha for update in line.drawing):
         yield Doubt("It gathers its errors in a second table. Try updating after each move.")
+
+
+def with_states_swapped(line: UpdateLine) -> list[Update]:
+    """Returns the updates that keep 1 − α of another state's entry, and search their own row."""
+    swapped = []
+    for update in line.drawing:
+        searched = [e for t in update.ahead if type(t.leaf) is Selection for e in entries_in(t)]
+        if update.own or (update.store.table, update.key) not in (e[:2] for e in searched):
+            return []
+        kept = [term for term in update.ahead if type(term.leaf) is Entry]
+        states = {line.learner.state(e.key) for term in kept for e in entries_in(term)}
+        is_other = len(states) == 1 and line.learner.state(update.key) not in states
+        if is_other and update.rewards and 0 < sum(term.weight for term in kept) < 1:
+            swapped.append(update)
+    return swapped if len(swapped) >= ENOUGH else []
 
 
 def _has_old_as_number(line: UpdateLine, update: Update) -> bool:

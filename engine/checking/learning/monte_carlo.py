@@ -379,6 +379,18 @@ class Judge:
         alphas = {round(update.alpha, 12) for update in self.updates if self.is_stepping}
         return len(alphas) < 2 or all(is_close(1 / a, round(1 / a)) for a in alphas)
 
+    @property
+    def _counts_states(self) -> bool:
+        """Whether the n of its step size 1 / n counts the updates of all of a state's actions."""
+        by_state = defaultdict(list)
+        moves = self.recording.moves
+        if moves and self._size > len(flat(moves[0].next_state)) and self._has_plain_steps:
+            for update in takewhile(lambda u: u.stretch == self.updates[0].stretch, self.updates):
+                by_state[flat(update.key)[:-1]].append(update)
+        rows = [row for row in by_state.values() if len({update.key for update in row}) > 1]
+        fits = [is_close(1 / min(update.alpha for update in row), len(row)) for row in rows]
+        return len(fits) > 2 and share(fits) > 0.7
+
     def _averaging(self) -> Fault | Doubt | None:
         """Judges how the returns are averaged."""
         if self.is_stepping:
@@ -387,6 +399,11 @@ class Judge:
             again = [u for u in self.updates if not is_close(u.sample, firsts[u.key].sample)]
             if len(again) > 20 and all(is_close(update.alpha, 1) for update in self.updates):
                 return Fault("old-estimate-left-out", again, text=_LATEST)
+            if self._counts_states:
+                return Doubt(
+                    "Its step size is 1 over the visits to the state, so its estimates are not "
+                    "the means of their returns. Count the visits of each state and action."
+                )
             return (
                 Fault("unknown", over, lambda u: Terms(1.0, u.reward), OVERSHOOTS) if over else None
             )

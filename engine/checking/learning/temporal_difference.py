@@ -6,7 +6,12 @@ which state is the next. An environment adds the true move and how the episode e
 
 from engine.checking.algorithms import ALGORITHMS
 from engine.checking.learning.chains import chain_findings
-from engine.checking.learning.coefficients import form_findings, rate_findings, weight_findings
+from engine.checking.learning.coefficients import (
+    form_findings,
+    rate_findings,
+    weight_findings,
+    with_states_swapped,
+)
 from engine.checking.learning.episodes import ending_findings, skip_findings, state_findings
 from engine.checking.learning.findings import Doubt, Rule
 from engine.checking.learning.line import MIN_UPDATES, Finding, UpdateLine, reads_table
@@ -24,6 +29,8 @@ def is_learning(line: UpdateLine) -> bool:
     if not any(update.own or update.rewards for update in drawing):  # As in `x[0] = max(x[0], 0)`.
         return False
     if (line.real and line.is_online) or line.chain > 0.5 or line.steps > 1:
+        return True
+    if with_states_swapped(line):
         return True
     rows = [[o for o in u.choice.options if reads_table(o)] for u in drawing if u.choice]
     if any(len(option) > 1 for options in rows for option in options):

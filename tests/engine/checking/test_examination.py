@@ -203,3 +203,111 @@ def test_a_function_gets_the_files_own_environment_though_it_has_no_reset(tmp_pa
 def test_what_our_environment_lacks_is_named(tmp_path):
     report = of_code(CORRIDOR[CORRIDOR.index("def train") :], tmp_path)
     assert report.verdict == "unsure" and "an environment with `length`" in report.explanation
+
+
+RING = """
+import numpy as np
+Q = np.zeros((6, 2))
+def learn(s, a, r, t):
+    Q[s, a] += 0.5 * (r + 0.9 * Q[t].max() - Q[s, a])
+s = 0
+for _ in range(10**7):
+    a = np.random.randint(2)
+    t = (s + a + 1) % 6
+    learn(s, a, float(t), t)
+    s = t
+"""
+SECOND_LEARNER = """
+def learn_again(entry, target):
+    old = Q[entry]
+    Q[entry] = old + 0.5 * (target - old)
+for _ in range(100):
+    a = len(s)
+    learn_again((s, a), 1.0)
+"""
+
+
+def test_a_second_learner_that_raises_after_a_loop_was_cut_costs_the_verdict(tmp_path):
+    report = of_code(RING + SECOND_LEARNER, tmp_path)
+    assert (report.verdict, report.site.line) == ("unsure", 15) and "TypeError" in report.traceback
+    assert (
+        of_code(RING + SECOND_LEARNER.replace("100", "0") + "len(s)", tmp_path).verdict == "right"
+    )
+
+
+def test_an_updating_line_that_ran_and_was_not_judged_costs_the_verdict(tmp_path):
+    other = "Q = np.ones((6, 2))\nfor n in range(300):\n    Q[n % 6, 0] += 0.1 * n\n"
+    report = of_code(RING + other, tmp_path)
+    assert (report.verdict, report.site.line) == ("unsure", 14) and "is Q-learning" in report.notes[
+        -1
+    ]
+
+
+def test_the_old_estimate_of_the_next_state_and_the_max_of_this_one_are_swapped(tmp_path):
+    right = "+= 0.5 * (r + 0.9 * Q[t].max() - Q[s, a])"
+    swapped = "= Q[t, a] + 0.5 * (r + 0.9 * Q[s].max() - Q[t, a])"
+    report = of_code(RING.replace(right, swapped), tmp_path)
+    assert (report.verdict, report.cause, report.line) == ("wrong", "wrong-state-updated", 5)
+
+
+OWN_MAKER = """
+import gymnasium, numpy as np
+class Agent:
+    def __init__(self, env_id, episodes_train, lr_max):
+        self.env, self.count, self.lr = gymnasium.make(env_id), episodes_train, lr_max
+    def train(self):
+        Q = np.ones((self.env.observation_space.n, 4))
+        for _ in range(self.count):
+            s, over, cut = self.env.reset()[0], False, False
+            while not (over or cut):
+                a = np.random.randint(4)
+                t, r, over, cut, _ = self.env.step(a)
+                Q[s, a] += self.lr * (r + 0.9 * Q[t].max() * (not over) - Q[s, a])
+                s = t
+"""
+OLD_GLUE = """
+import numpy as np
+class Agent:
+    def agent_init(self):
+        self.Q = np.zeros((16, 4))
+    def agent_start(self, s):
+        self.last = s, np.random.randint(4)
+        return self.last[1]
+    def agent_step(self, r, s):
+        self.Q[self.last] += 0.5 * (r + 0.9 * self.Q[s].max() - self.Q[self.last])
+        return self.agent_start(s)
+    def agent_end(self, r):
+        self.Q[self.last] += 0.5 * (r - self.Q[self.last])
+"""
+
+
+@pytest.mark.parametrize("code", [OWN_MAKER, OLD_GLUE], ids=["env_id", "agent_init"])
+def test_an_agent_that_sets_itself_up_is_driven(code, tmp_path):
+    assert of_code(code, tmp_path).verdict == "right"
+
+
+def test_an_action_that_is_none_is_named(tmp_path):
+    report = of_code(OLD_GLUE.replace("return self.agent_start", "self.agent_start"), tmp_path)
+    assert report.verdict == "unsure" and "chose None, which is not one" in report.explanation
+
+
+COUNTING = """
+import gymnasium, numpy as np
+env, Q, N = gymnasium.make("FrozenLake-v1"), np.zeros((16, 4)), np.zeros((16, 4))
+for _ in range(300):
+    s, over, moves, G = env.reset()[0], False, [], 0.0
+    while not over:
+        t, _, over, _, _ = env.step(a := np.random.randint(4))
+        moves.append((s, a, -1.0 - t))
+        s = t
+    for s, a, r in reversed(moves):
+        G = r + 0.9 * G
+        N[s, a] += 1
+        Q[s, a] += (G - Q[s, a]) / N[s, a]
+"""
+
+
+def test_a_mean_by_the_visits_to_the_state_is_in_doubt(tmp_path):
+    assert of_code(COUNTING, tmp_path).verdict == "right"
+    report = of_code(COUNTING.replace("N[s, a]", "N[s, 0]"), tmp_path)
+    assert report.verdict == "unsure" and "visits to the state" in report.explanation

@@ -51,7 +51,7 @@ IN_DIALOGS = ("down",) * 5 + ("enter",) * 4 + ("escape", "up", "tab", "pagedown"
 TEXTS = ("0", "1", "2", "12", "0.5", "-1", "1e-3", "nan", "end", "1+3", "[bold]", "V[s]", ".", "")
 
 _FIRST, _, _LAST = os.environ.get("MDP_TUI_SEEDS", "").partition("-")
-SEEDS, GESTURES = (range(int(_FIRST), int(_LAST)), 400) if _LAST else (range(8), 30)
+SEEDS, GESTURES = (range(int(_FIRST), int(_LAST)), 400) if _LAST else (range(8), 50)
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from engine.planners import fastest
 from tests.engine import brute_force
 from tests.engine.running import OPTIMISERS
 
-MODELS = int(os.environ.get("MDP_TUI_MODELS", "3"))
+MODELS = int(os.environ.get("MDP_TUI_MODELS", "4"))
 """For each kind and γ. Raise it for a longer search."""
 GAMMAS = [Fraction(gamma) for gamma in (0.0, 0.1, 0.5, 0.9, 0.999999, 1.0)]
 SCALES = [1e-9, 1e-4, 1e3, 1e9]

@@ -126,7 +126,10 @@ class RecordedPlanner:
         if any(b.is_truncated for each in self.series.sweeps for b in each.backups.values()):
             return None
         if self.series.unrecorded_after is None:
-            return self.series.values
+            # A loop that went round again after the last write that was read has later values.
+            ending, last = {test.site for test in self.endings}, self.series.writes[-1][-1].store
+            later = (t for t in self.tests if t.site in ending and t.when > last.when)
+            return self.series.values if all(test.leaves for test in later) else None
         problems = {(round(fit.gamma, 3), id(fit.true)) for fit in self.backups.fits}
         outermost = (t for t in self.tests if t.site in self.outer or not self.improves)
         is_rerun = any(self.series.last.when <= t.entered <= self.until for t in outermost)

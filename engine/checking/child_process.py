@@ -23,7 +23,7 @@ from engine.errors import InputError
 from engine.files import typed_path
 
 Ask: TypeAlias = Callable[..., Any]
-"""Calls a method of the child's `Session`, by name. Without one, it awaits the file's own run."""
+"""Calls a method of the child's `RecordedProgram` by name, or else awaits the file's own run."""
 
 _LOAD = 4
 """A child that is stuck cannot be told from one that is slowed so many times by other programs."""

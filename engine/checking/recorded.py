@@ -14,6 +14,7 @@ A node's value is a float, or an array as (shape, bytes of float64). The nodes a
 
 import math
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from copy import copy
@@ -184,6 +185,10 @@ class Recording:
         self._operations_left -= 1
         if self._operations_left < 0:
             raise TooLongError
+
+    def stretches_before(self, node: int) -> int:
+        """Returns how many stretches of the recording began before a node."""
+        return bisect_left(self.stretches, node, key=lambda stretch: stretch.start)
 
     def without(self, sites: Container[int]) -> "Recording":
         """Returns the recording as if some statements had stored nothing."""

@@ -228,7 +228,7 @@ class Reader:
         """Returns what an entry held just before a store: what its own next store found there, or
         else what it held at the end of the stretch."""
         stretches, history = self.recording.stretches, self._history(table)
-        place = bisect_left(stretches, store.when, key=lambda stretch: stretch.start)
+        place = self.recording.stretches_before(store.when)
         end = stretches[place].start if place < len(stretches) else math.inf
         later = [
             stores[count]

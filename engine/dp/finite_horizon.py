@@ -295,9 +295,14 @@ def _too_small(totals: _Totals) -> float:
 @kernel
 def _count_move(totals: _Totals, unfinished: float) -> None:
     totals.moves += 1
-    totals.unfinished, totals.negligible = unfinished, NEGLIGIBLE
-    if totals.largest_reward:
-        totals.negligible *= min(1.0, totals.magnitude / totals.largest_reward)
+    totals.unfinished = unfinished
+    totals.negligible = negligible_probability(totals.magnitude, totals.largest_reward)
+
+
+@kernel
+def negligible_probability(magnitude: float, largest_reward: float) -> float:
+    """Returns the probability of unfinished episodes below which they count as over."""
+    return NEGLIGIBLE * min(1.0, magnitude / largest_reward) if largest_reward else NEGLIGIBLE
 
 
 def backward_induction(model: Model, moves: int) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.arrays import NONE, Floats, Ints
 from engine.compiled import Record, bind, kernel
-from engine.dp.finite_horizon import NEGLIGIBLE, Expectations
+from engine.dp.finite_horizon import Expectations, negligible_probability
 from engine.model import Model
 
 MAX_REACHED = 32
@@ -82,12 +82,11 @@ class SmallChains:
             chain.probs[:] = probs
             if not self._evaluate():
                 return None
-            negligible = NEGLIGIBLE * (min(1.0, totals.magnitude / largest) if largest else 1)
             return Expectations(
                 totals.reward,
                 totals.magnitude,
                 totals.unfinished,
-                totals.unfinished > negligible,
+                totals.unfinished > negligible_probability(totals.magnitude, largest),
                 totals.products,
                 chain.visits.copy(),
                 chain.distribution.copy(),

@@ -439,7 +439,7 @@ class Judge:
         """The update, the mean return so far and the store, for each estimate that is stored."""
         # Only of the stretch in which its line first ran is every return known.
         began = next(s.when for s in self.recording.stores if s.site in self.learner.sites)
-        stretch = bisect_left(self.recording.stretches, began, key=lambda each: each.start)
+        stretch = self.recording.stretches_before(began)
         first = {id(update.store): update for update in self.updates if update.stretch == stretch}
         end = max((update.store.when for update in first.values()), default=0)
         seen: defaultdict[Key | None, list[Update]] = defaultdict(list)

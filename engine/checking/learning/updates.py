@@ -234,7 +234,7 @@ def learners_of(reader: Reader, groups: Sequence[list[int]]) -> Iterator[Recorde
         sites = frozenset(s.site for s in stores if reader.tables_in(s.formula) & set(tables))
         stores = sorted((s for s in stores if s.site in sites), key=lambda store: store.when)
         # Each stretch may be another experiment, such as the next n or α.
-        stretch = bisect_left(recording.stretches, stores[0].when, key=lambda each: each.start)
+        stretch = recording.stretches_before(stores[0].when)
         in_stretch[sites, stretch] += 1
         if in_stretch[sites, stretch] > (2 if runs[sites] >= 6 else 6) or runs[sites] >= 24:
             continue

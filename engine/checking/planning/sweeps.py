@@ -100,7 +100,7 @@ class SweepSeries:
         """Those that were read: the first, the last and some between."""
 
     def stretch_of(self, store: Store) -> int:
-        return max(0, bisect_left(self.recording.stretches, store.when, key=lambda s: s.start) - 1)
+        return max(0, self.recording.stretches_before(store.when) - 1)
 
     def _in_sweeps(self, stores: Sequence[Store]) -> list[list[Write]]:
         """Returns the writes, split into sweeps. A sweep ends where a key comes again.

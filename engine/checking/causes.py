@@ -46,6 +46,7 @@ CAUSES = {
     "never-stops": "Its values have settled, but its test for that never ends the loop.",
     "other-result": "It returns another table than the one that it computed.",
     "policy-not-greedy": "Its policy does not take the actions that its own values make best.",
+    "raises": "It raises an exception before it has finished learning.",
     "unknown": "This is none of the usual faults.",
 }
 

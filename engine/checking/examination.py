@@ -69,6 +69,7 @@ def _judged(outcome: ProgramResult, request: Request, function: str | None = Non
         problem,
         model=outcome.model,
         missing=outcome.missing,
+        skipped=outcome.skipped,
     )
     report = verdict_on(run, request).noting(*outcome.notes)
     if report.verdict == "unsure" and not report.traceback:

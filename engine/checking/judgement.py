@@ -9,18 +9,17 @@ from dataclasses import replace
 import numpy as np
 
 from engine.checking.algorithms import PLANNERS
+from engine.checking.exceptions import blamed, unreached, with_exception
 from engine.checking.learning.line import ENOUGH
 from engine.checking.learning.verdict import verdicts_on_learners
 from engine.checking.planning.sweeps import planners_in, seems_to_plan
 from engine.checking.planning.verdict import verdicts_on_planners
-from engine.checking.recorded import Judged, Recording, Statement, TooLongError
-from engine.checking.report import TIME_LIMIT, ProgramRun, Report, Request, Site, unsure
+from engine.checking.recorded import Judged, Recording, TooLongError
+from engine.checking.report import TIME_LIMIT, ProgramRun, Report, Request, unsure
 
 _ORDER = ("wrong", "unsure", "right")
 _OPERATIONS = 100_000
 """About how many operations of a formula are read in a second."""
-_TABLE = r"[qv]($|[\d_t])|val|weights?$"
-_LOOKUP_ERROR = r'File "(.*)", line (\d+).*\n(    .*\n)*(KeyError|IndexError.* out of ).*\n?$'
 NEVER_RAN = "updates a table too, but never ran."
 
 
@@ -45,27 +44,20 @@ def _verdict_on(run: ProgramRun, request: Request) -> Report:
     else:
         report = _merged([each.report for each in verdicts])
     if report.verdict == "right":
-        if doubt := _unreached(recording, verdicts) or _unjudged(recording, verdicts):
+        if doubt := unreached(recording, verdicts) or _unjudged(recording, verdicts):
             doubt = replace(doubt, problem=run.problem, traceback=doubt.traceback or run.traceback)
-            return doubt.noting(report.explanation)
+            return blamed(doubt.noting(report.explanation), recording, run)
         report = report.noting(*_never_ran(recording, verdicts))
     report = replace(report, problem=run.problem, traceback=run.traceback)
     if run.traceback and report.verdict != "wrong":
-        if site := _failed_lookup(recording, run, verdicts):
-            text = "Its update looks up an entry that its table does not have."
-            fault = Report("wrong", text, report.algo, "unknown", site, checked=report.checked)
-            return replace(fault, problem=run.problem, traceback=run.traceback)
-        if report.verdict == "unsure" and (not verdicts or not report.checked):
-            return replace(report, explanation="It raised an exception.")
-        if _raised_while_learning(run.traceback, recording, verdicts):
-            report = report.noting(f"Until then: {report.explanation}")
-            return replace(report, verdict="unsure", explanation="It raised an exception.")
-        return report.noting("It raised an exception elsewhere, which is shown below.")
+        return with_exception(report, recording, run, verdicts)
     if run.ended == "time":
         late = f"It was stopped at the time limit of {request.time_limit:g} s."
         if verdicts:
             return report.noting(late)
         return replace(report, explanation=f"{late} Give it longer, with --time-limit.")
+    if run.skipped and not verdicts:
+        return blamed(replace(report, traceback=run.skipped), recording, run)
     if recording.cuts and not verdicts:
         line = recording.statements[recording.cuts[0].site].line
         cut = f"The loop at line {line} ran for long, and was cut short"
@@ -87,7 +79,7 @@ def _verdicts(recording: Recording, run: ProgramRun, request: Request) -> list[J
     if learners or not found:
         taken = {site for each in learners if not each.may_plan for site in each.sites}
         found = planners_in(recording, taken.union(*(each.serving for each in learners)))
-    planners = verdicts_on_planners(found, run, request)
+    planners = verdicts_on_planners(found, run, request, bool(learners))
     planned = {site for each in planners for site in each.sites}
     return [each for each in learners if not each.sites & planned] + planners
 
@@ -113,53 +105,23 @@ def _merged(reports: Sequence[Report]) -> Report:
     return replace(first, explanation=" ".join(told), notes=tuple(notes), checked=checked)
 
 
-def _updating_sites(recording: Recording, verdicts: Sequence[Judged]) -> list[int]:
-    """Returns the statements that look like updates of a table of values, by its name."""
-    names = {recording.statements[site].target for each in verdicts for site in each.sites}
-    return [
-        site
-        for site, each in enumerate(recording.statements)
-        if each.kind == "update"
-        if each.target in names or re.match(_TABLE, each.target.rpartition(".")[2].lower())
-    ]
-
-
-def _failed_lookup(
-    recording: Recording, run: ProgramRun, verdicts: Sequence[Judged]
-) -> Site | None:
-    """Returns the line of an update's own code that raised as it read a missing entry.
-
-    None if we may be the cause: by our arguments, our stand-ins, a loop that we cut, or an
-    environment of ours that it has not been seen to learn from.
-    """
-    last = re.search(_LOOKUP_ERROR, run.traceback or "")
-    is_ours = run.function or run.missing or recording.cuts
-    has_gym = any(re.search(r"(import|from) gym", code) for code in recording.sources.values())
-    if not last or is_ours or (has_gym and not any(each.report.checked for each in verdicts)):
-        return None
-    for update in (recording.statements[each] for each in _updating_sites(recording, verdicts)):
-        for site, each in enumerate(recording.statements):
-            is_near = (each.file, each.function) == (update.file, update.function)
-            is_near = is_near and bool(each.function or each.loop == update.loop)
-            is_here = each.file.endswith(last[1]) and each.line <= int(last[2]) <= each.last_line
-            if is_near and is_here and f"{update.target}[" in recording.site(site).statement:
-                return recording.site(site)
-    return None
+def _table_names(recording: Recording, verdicts: Sequence[Judged]) -> set[str]:
+    return {recording.statements[site].target for each in verdicts for site in each.sites}
 
 
 def _never_ran(recording: Recording, verdicts: Sequence[Judged]) -> list[str]:
     """Names the lines that look like updates of a table, and were not reached."""
-    unreached = (each for each in _updating_sites(recording, verdicts) if each not in recording.ran)
-    return [f"{recording.site(site).place} {NEVER_RAN}" for site in unreached]
+    sites = recording.updating_sites(_table_names(recording, verdicts))
+    return [f"{recording.site(n).place} {NEVER_RAN}" for n in sites if n not in recording.ran]
 
 
 def _unjudged(recording: Recording, verdicts: Sequence[Judged]) -> Report | None:
     """Returns a doubt about a line that often updated a learner's table, and got no verdict."""
     learners = [each for each in verdicts if each.report.algo not in PLANNERS]
-    names = {recording.statements[site].target for each in learners for site in each.sites}
+    names = _table_names(recording, learners)
     covered = {site for each in verdicts for site in each.sites | each.serving}
     counts = Counter(store.site for store in recording.stores if type(store.formula) is int)
-    for number in _updating_sites(recording, verdicts) if learners else ():
+    for number in recording.updating_sites(names) if learners else ():
         if number not in covered and counts[number] >= ENOUGH:
             site = recording.site(number)
             if site.target in names or "*" in site.statement:  # Not a count, such as `q_visits`.
@@ -169,44 +131,6 @@ def _unjudged(recording: Recording, verdicts: Sequence[Judged]) -> Report | None
                 )
                 return replace(unsure(reason), site=site)
     return None
-
-
-def _unreached(recording: Recording, verdicts: Sequence[Judged]) -> Report | None:
-    """Returns a doubt about an update that never ran, since the loop that leads to it raised."""
-    names = {recording.statements[site].target for each in verdicts for site in each.sites}
-    updating = _updating_sites(recording, verdicts)
-    for number, update in enumerate(recording.statements if recording.raised else ()):
-        if number in recording.ran or not (number in updating or update.target in names):
-            continue
-        site = recording.site(number)
-        if number not in updating and not re.search(r"\] *\+?=[^\[].*\w *\*", site.statement):
-            continue
-        callers = [
-            each
-            for n, each in enumerate(recording.statements)
-            if update.function and n not in recording.ran
-            if re.search(rf"\b{update.function}\(", recording.site(n).statement)
-        ]
-        for traceback in recording.raised:
-            if any(_passes_through(traceback, each) for each in (update, *callers)):
-                reason = f"It raised an exception before an update was reached: {site.place}."
-                return replace(unsure(reason), site=site, traceback=traceback)
-    return None
-
-
-def _passes_through(traceback: str, statement: Statement) -> bool:
-    """Whether an exception came from a statement, or from within the loop around it."""
-    first, last = statement.loop or (statement.line, statement.last_line)
-    frames = re.findall(r'File "(.*)", line (\d+)', traceback)
-    return any(statement.file.endswith(file) and first <= int(n) <= last for file, n in frames)
-
-
-def _raised_while_learning(
-    traceback: str, recording: Recording, verdicts: Sequence[Judged]
-) -> bool:
-    """Whether the exception came from an updating line, or from within the loop around one."""
-    updates = (recording.statements[site] for each in verdicts for site in each.sites)
-    return any(_passes_through(traceback, update) for update in updates)
 
 
 def _nothing_found(recording: Recording) -> str:

@@ -34,6 +34,7 @@ Packed: TypeAlias = tuple[tuple[int, ...], bytes]
 Content: TypeAlias = Packed | dict[Key, Any]
 
 _MAX_LEADING_LINES = 4
+_TABLE = r"[qv]($|[\d_t])|val|weights?$"
 
 
 class Statement(NamedTuple):
@@ -203,6 +204,18 @@ class Recording:
         for store in self.stores:
             by_table[store.table].append(store)
         return dict(by_table)
+
+    def updating_sites(self, names: Container[str] = ()) -> list[int]:
+        """Returns the statements that look like updates of a table of values, by its name.
+
+        `names` are those of tables that are known to hold values.
+        """
+        return [
+            site
+            for site, each in enumerate(self.statements)
+            if each.kind == "update"
+            if each.target in names or re.match(_TABLE, each.target.rpartition(".")[2].lower())
+        ]
 
     def code_of(self, statement: Statement) -> str:
         """Returns the statements of the function that one is in, without their comments."""

@@ -86,6 +86,8 @@ class ProgramRun(NamedTuple):
     """The problem's table P, in Gymnasium's form."""
     missing: Sequence[str] = ()
     """The modules that it imports, and that got a stand-in."""
+    skipped: str | None = None
+    """The traceback of the first plot or print that failed."""
 
 
 class Transition(NamedTuple):

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import inspect
+import linecache
 import re
+import traceback
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .environments import Environments
 from .messages import Refusal
+from .names import SETTINGS, is_named
+from .stand_ins import Anything
 
 ENV = r"env|environment|\w+_env|world"
 ENV_ID = r"(env|environment|gym)_?(id|name|str)"
@@ -22,14 +26,10 @@ POLICY = r"policy|pi|pol|(target|fixed|given|init\w*)_?policy|policy_?(fn|func)"
 LEGAL_ACTIONS = r"action_fn|get_legal_actions|legal_actions(_fn)?"
 _COUNT = r"(n|num|nb|no|number|total)_?(of_)?"
 _SWEEPS = r"(\w*_|n|max|num)?(iters?|iterations?|sweeps)"
-_SETTINGS = {
-    "gamma": (0.9, r"γ|gamm?a|discount(ing)?(_?(factor|rate))?(_g)?"),
-    "alpha": (0.25, r"α|alpha|lr|eta|learn(ing)?_?rate(_a)?|step_?size"),
-    "tol": (1e-6, r"(\w*_)?(θ|tol|tolerance|theta|threshold|thresh|precision|converg\w*)"),
-    "epsilon": (0.3, r"ε|eps|epsilon|explor(e|ation)_?(rate|prob)"),
-}
+_VALUES = {"gamma": 0.85, "alpha": 0.25, "tol": 1e-6, "epsilon": 0.3}
+"""γ is no usual default, so that it shows if a function does not pass it on."""
 EPISODES = 300
-"""As a number of sweeps it is enough for any threshold, since 0.9³⁰⁰ is below 10⁻¹³."""
+"""As a number of sweeps it is enough for any threshold, since 0.85³⁰⁰ is below 10⁻²¹."""
 POLICY_FORMS = ("probabilities", "actions", "function of actions", "function of probabilities")
 LAYOUTS = [(t, r) for t in ("sat", "ast", "sta") for r in ("sa", t, "s")]
 """The axes of the arrays T and R: state, action and next state. CS234's are the first."""
@@ -40,11 +40,6 @@ class ArgumentForms(NamedTuple):
 
     policy: str = POLICY_FORMS[0]
     layout: tuple[str, str] | None = None
-
-
-def is_named(name: str, pattern: str) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
-    return bool(re.fullmatch(pattern, words) or re.fullmatch(pattern, words.strip("_")))
 
 
 def parameters(function: Any) -> list[inspect.Parameter]:
@@ -111,10 +106,14 @@ class _Mdp:
 
 class Arguments:
     def __init__(
-        self, env: Any, plans: bool, reading: ArgumentForms, given: dict[str, float]
+        self, env: Any, plans: bool, reading: ArgumentForms, variables: Mapping[str, Any]
     ) -> None:
-        """The settings that are passed are noted in `given`."""
-        self.env, self._plans, self._reading, self.given = env, plans, reading, given
+        """`variables` are those of the user's file."""
+        self.env, self._plans, self._reading, self._variables = env, plans, reading, variables
+        self.given: dict[str, float] = {}
+        """The settings that were passed."""
+        self.guesses: dict[str, list[Any]] = {}
+        """For each argument of an unusual name, the value that it gets, and those to try next."""
         self.takes_legal_actions = False
         self._states = states = int(getattr(getattr(env, "observation_space", 0), "n", 0))
         self.actions = actions = int(getattr(getattr(env, "action_space", 0), "n", 0))
@@ -142,7 +141,7 @@ class Arguments:
             r"a|actions|action_list": lambda: list(range(actions)),
             r"action_space": lambda: env.action_space,
             r"(state|observation)_space": lambda: env.observation_space,
-            r"λ|lam|lamb?da|lambtha|lmbda|lambd|trace_decay": lambda: 0.5,
+            SETTINGS["lambda"]: lambda: 0.5,
             r"n|planning_steps|n_planning\w*": lambda: 3,
             r"seed|random_?(seed|state)": lambda: 0,
             r"rng": lambda: np.random.default_rng(0),
@@ -169,23 +168,47 @@ class Arguments:
 
     def _value(self, parameter: inspect.Parameter, function: Any) -> Any:
         name, required = parameter.name, parameter.default is parameter.empty
-        for setting, (_, pattern) in _SETTINGS.items():
-            if is_named(name, pattern):
+        for setting in _VALUES:
+            if is_named(name, SETTINGS[setting]):
                 return self.setting("tol" if setting == "epsilon" and self._plans else setting)
         if self._plans and is_named(name, _SWEEPS) and isinstance(parameter.default, int):
             return max(EPISODES, parameter.default)
+        is_own_problem = not hasattr(getattr(self.env, "unwrapped", None), "_step_length")
+        is_known = required and is_own_problem and name in self._variables
         for pattern, make in {**self._always, **(self._if_required if required else {})}.items():
             if stands_for(parameter, pattern):
-                return make()
-        if required:
+                return self._variables[name] if is_known and pattern != ENV else make()
+        if not required:
+            return parameter.default
+        if not self.guesses.setdefault(name, self._guesses_for(name, function)):
             raise Refusal(
                 f"{function.__name__} needs {name!r}, which is not a usual name such as "
                 "env, P, nS, nA, gamma, alpha, epsilon, episodes or tol. Give it a default."
             )
-        return parameter.default
+        return self.guesses[name][0]
+
+    def _guesses_for(self, name: str, function: Any) -> list[Any]:
+        """Returns the file's variable of a name, a text that it is compared with, and then one
+        value of each usual kind."""
+        own = [self._variables[name]] if name in self._variables else []
+        code = "".join(linecache.getlines(inspect.getfile(function)))
+        texts = re.findall(rf"""\b{name} *(?:[=!]=|in) *[\[(]?["']([^"']*)""", code)[:1]
+        numbers = (30, 0.1) if is_named(name, rf"({_COUNT}|max)\w*|\w*s") else (0.1, 30)
+        actions, table = list(range(self.actions)), np.zeros((self._states, self.actions))
+        return [*own, *texts, *numbers, self.actions, self.env, actions, table, None, Anything()]
+
+    def guess_again(self, error: Exception) -> bool:
+        """Moves on from the guess that an exception speaks of, and returns whether there is one."""
+        lines = [frame.line or "" for frame in traceback.extract_tb(error.__traceback__)]
+        for text in (str(error), *lines[::-1]):
+            for name, values in self.guesses.items():
+                if values and re.search(rf"\b{name}\b|'{type(values[0]).__name__}'", text):
+                    del values[0]
+                    return True
+        return False
 
     def setting(self, name: str) -> float:
-        return self.given.setdefault(name, _SETTINGS[name][0])
+        return self.given.setdefault(name, _VALUES[name])
 
     def _model(self) -> Any:
         if not hasattr(self.env, "P"):

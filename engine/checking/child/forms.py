@@ -18,18 +18,19 @@ from .arguments import (
     MODEL,
     REWARDS,
     Arguments,
-    is_named,
     parameters,
     stands_for,
 )
 from .instrument import RECORDER
 from .messages import Refusal
+from .names import is_named
 from .stand_ins import Counter, names_in
 
 _TRAINING = (
     r"(\w*_)?(train\w*|fit|solve|main|learn\w*|sarsa\w*|(value|policy)_?iter\w*|monte_?carlo\w*"
     r"|mc|td|dyna|dynamic_programming)(_\w*)?|run|q_?learn\w*"
 )
+_GLUE = ("agent_init", "agent_start", "agent_step", "agent_end")
 _CHOOSING = r"(get|choose|select|pick|take|sample)_?action|act"
 _NEXT = r"(next|new)_?({0})|({0})_?(next|new|prime|p|[12]|t1|tp1|_)|n({0})"
 _STATE, _ACTION = r"s|state|obs|observation", r"a|act|action"
@@ -113,16 +114,13 @@ def _episodes() -> Iterator[int]:
 
 
 def _step(env: Any, action: Any) -> Any:
-    """Plays an agent's action, and names it as the cause if it is not one of the problem's."""
+    """Plays an agent's action, and names it as the cause if it is None."""
     try:
         return env.step(action)
     except Exception:
-        if env.action_space.contains(action):
+        if action is not None:
             raise
-    raise Refusal(
-        f"The agent chose {action!r}, which is not one of the actions 0 to "
-        f"{env.action_space.n - 1}. See that every branch of its choice returns an action."
-    )
+    raise Refusal("The agent chose None. See that every branch of its choice returns an action.")
 
 
 def _feed(definition: Any, arguments: Arguments) -> Any:
@@ -195,6 +193,13 @@ def _glue(definition: Any, arguments: Arguments) -> Any:
     return agent
 
 
+def glue_agent_of(namespace: Mapping[str, Any]) -> dict[str, type]:
+    """Returns a class by its name, if a file is itself an agent, as in the oldest RL-Glue."""
+    methods = {name: staticmethod(namespace[name]) for name in _GLUE if name in namespace}
+    agent = type("agent", (), {"__module__": namespace["__name__"], **methods})
+    return {"agent": agent} if _has(agent, *_GLUE) else {}
+
+
 def _has(definition: Any, *names: str) -> bool:
     return {*names} <= {each.__name__ for each in _methods(definition)}
 
@@ -216,7 +221,7 @@ class Form(NamedTuple):
 
 
 FORMS = (
-    Form("an RL-Glue agent", lambda d: _has(d, "agent_start", "agent_step", "agent_end"), _glue),
+    Form("an RL-Glue agent", lambda d: _has(d, *_GLUE), _glue),
     Form("a CS188 agent", lambda d: _has(d, "getQValue", "update"), _feed),
     Form("a Practical_RL agent", lambda d: _has(d, "get_qvalue", "update"), _feed),
     Form("a planner on an MDP object, as in CS188 or Practical_RL", lambda d: takes(d, MDP), _call),
@@ -243,6 +248,17 @@ def form_of(definition: Any) -> Form:
     A function that fits none is called all the same, since the user has named it.
     """
     return next((form for form in FORMS if form.fits(definition)), FORMS[-1])
+
+
+def drive(definition: Any, arguments: Arguments) -> Any:
+    """Runs a definition in its form, and again for as long as it raises on a guessed argument."""
+    while True:
+        try:
+            return form_of(definition).drive(definition, arguments)
+        except Exception as error:
+            if isinstance(error, Refusal) or not arguments.guess_again(error):
+                raise
+        getattr(builtins, RECORDER).begin()
 
 
 def drivable(namespace: Mapping[str, Any]) -> list[list[str]]:

@@ -148,6 +148,14 @@ def _is_like(box: Any, other: Any) -> bool:
     return is_close and len(numbers[0]) == len(numbers[1]) and len(set(numbers[0])) > 2
 
 
+def _value_in(pair: Any) -> int | None:
+    """Returns the place of the value in a pair such as (best action, its value), if it is one."""
+    if type(pair) is not tuple or len(pair) != 2:
+        return None
+    kinds = [KINDS[type(each)] for each in pair]
+    return kinds.index("float") if kinds.count("float") == 1 else None
+
+
 def _has_outcomes(item: Any, depth: int) -> bool:
     """Whether nested lists begin with an outcome of Gymnasium's form."""
     if depth:
@@ -376,6 +384,10 @@ class Formulas:
             if kind == "float" or source is not None or table in self.computed or is_view:
                 number = self.operand(value) if source is None else float(value)
                 return self.note(fresh(value), "read", number, table, key_of(path), source)
+        elif (place_of_value := _value_in(value)) is not None:
+            parts = list(value)
+            parts[place_of_value] = self.found(parts[place_of_value], table, path)
+            return tuple(parts)
         elif kind == "array" and value.ndim > 1 and not is_view:
             pass  # It is a table of its own, which a dictionary of settings may hold.
         elif kind in ("list", "dict", "array", "series"):
@@ -398,7 +410,7 @@ class Formulas:
         value = getattr(owner, name)
         if KINDS[type(value)] not in NUMBERS:
             return value
-        return self.found(value, *self._in_object(owner, name))
+        return self.found(value, *self._in_object(owner, name), is_view=True)
 
     def _in_object(self, owner: Any, name: str) -> tuple[int, tuple[Any, ...]]:
         """Returns the table and path of an object's attribute.
@@ -523,7 +535,9 @@ class Formulas:
         box[key] = value
         if kind in ("", "tuple") or not (address := self._address(box, kind, key)):
             return None
-        if given in ("list", "dict", "array"):
+        if (place := _value_in(value)) is not None and id(value[place]) in self.known:
+            self.log_entry(site, *address, None, value[place], value[place])
+        elif given in ("list", "dict", "array"):
             self.found(value, *address)
             if given == "list" and len(value) == 1 and KINDS[type(value[0])] in NUMBERS:
                 self.log_entry(site, address[0], (*address[1], 0), None, value[0], value[0])
@@ -543,7 +557,7 @@ class Formulas:
     def put_attribute(self, site: int, owner: Any, name: str, value: Any, old: Any = None) -> None:
         old = getattr(owner, "__dict__", {}).get(name, old)
         setattr(owner, name, value)
-        if KINDS[type(value)] == "float":
+        if KINDS[type(value)] == "float" or (type(value) is UniqueInt and id(value) in self.known):
             self.log_entry(site, *self._in_object(owner, name), old, value, value)
 
     def into(self, site: int, box: Any) -> Any:

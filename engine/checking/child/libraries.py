@@ -15,6 +15,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
@@ -46,6 +47,7 @@ _ANSWERS = (
     (r"^(?=.*\bfloat\().*(gamma|discount)", "0.9"),
     (r"\bfloat\(", "0.1"),
 )
+_DATA, _NO_DATA = (".txt", ".csv", ".json", ".in"), r"(?i)readme|requirements|licen|out"
 _YES_OR_NO = ("y", "Y", "yes", "n", "N", "no", "q", "quit", "exit", "0")
 _asked: collections.Counter[tuple[str, int]] = collections.Counter()
 
@@ -91,13 +93,18 @@ class _Pool:
 
 
 def _input(prompt: object = "") -> str:
-    """Stands in for `input`: a number, a menu's next choice or nothing, by the caller's source."""
+    """Stands in for `input`: a number, a file, a menu's next choice or nothing, by its line."""
     caller = sys._getframe(1)
     while caller.f_back and caller.f_globals.get("__package__") == __package__:
         caller = caller.f_back
     place = caller.f_code.co_filename, caller.f_lineno
     line, *later = linecache.getlines(place[0])[place[1] - 1 :] or [""]
     answers = [next((a for pattern, a in _ANSWERS if re.search(pattern, line.lower())), "")]
+    if re.search(r"(?i)file|path", line) and not answers[0]:
+        files = (each for each in Path(place[0]).parent.iterdir() if each.suffix in _DATA)
+        answers = [
+            min((each.name for each in files if not re.match(_NO_DATA, each.name)), default="")
+        ]
     if name := re.match(r"\s*([\w.]+) *=", line):
         compared = rf"\b{name[1]}[.\w()]* *(?:[=!]=|(?:not )?in) *[\[({{]?['\"]?(\w+)"
         choices = list(dict.fromkeys(re.findall(compared, "".join(later))))
@@ -149,7 +156,7 @@ def _numpy(np: Any) -> None:
 def _pandas(pd: Any) -> None:
     def append(frame: Any, rows: Any, ignore_index: bool = False, **options: Any) -> Any:
         rows = pd.DataFrame([rows] if isinstance(rows, (dict, pd.Series)) else rows)
-        return pd.concat([frame, rows], ignore_index=ignore_index)
+        return pd.concat([frame, rows], ignore_index=ignore_index).infer_objects()
 
     def widened(table: Any, key: Any, value: Any) -> None:
         """Stores a value in a pandas table, and converts the table to floats if it must.

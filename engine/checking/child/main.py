@@ -89,9 +89,10 @@ class RecordedProgram:
 
     def definitions(self) -> tuple[list[str], list[list[str]]]:
         """Returns the names of all that can be called, and of those that have a form."""
-        from .forms import drivable
+        from .forms import drivable, glue_agent_of
 
         namespace = vars(self._module)
+        namespace.update(glue_agent_of(namespace))
         modules = [self._module.__name__, *self._imports.own]
         own = (n for n, each in namespace.items() if getattr(each, "__module__", "") in modules)
         return [name for name in own if callable(namespace[name])], drivable(namespace)
@@ -99,7 +100,7 @@ class RecordedProgram:
     def trial(self, name: str, number: int) -> tuple[Any, ...] | None:
         """Tries a function or class in its next way, if there is one."""
         from .arguments import MDP, MODEL, Arguments
-        from .forms import form_of, takes
+        from .forms import drive, form_of, takes
         from .trials import trials
 
         namespace, program = vars(self._module), self._program
@@ -111,14 +112,19 @@ class RecordedProgram:
             return None
         make, reading = self._trials[number]
         given: dict[str, float] = {}
+        notes = [f"{name} was run as {form.title}."]
 
         def run() -> None:
-            arguments = Arguments(make(), plans, reading, given)
-            self._recorder.returned(form.drive(definition, arguments))
+            arguments = Arguments(make(), plans, reading, namespace)
+            try:
+                self._recorder.returned(drive(definition, arguments))
+            finally:
+                given.update(arguments.given)
+                if guessed := " and ".join(arguments.guesses):
+                    notes[0] = f"{notes[0][:-1]}, with a guess for {guessed}."
 
         program.only_loads, program.failure, program.skipped = False, None, None
-        note = f"{name} was run as {form.title}."
-        return self._outcome(run, given, [note], reading.layout is not None)
+        return self._outcome(run, given, notes, reading.layout is not None)
 
     def _outcome(
         self,

@@ -32,6 +32,13 @@ def _np_random(seed: int | None = None) -> tuple[_RandomState, int | None]:
 class Env(gymnasium.Env):
     reward_range = (-np.inf, np.inf)
 
+    def __init_subclass__(cls) -> None:
+        """Before version 0.9.6, an environment defined `_reset` and `_step`."""
+        for name in ("reset", "step"):
+            if f"_{name}" in vars(cls) and name not in vars(cls):
+                setattr(cls, name, vars(cls)[f"_{name}"])
+        super().__init_subclass__()
+
     def seed(self, seed: int | None = None) -> list[int | None]:
         self.np_random = np.random.default_rng(seed)
         return [seed]

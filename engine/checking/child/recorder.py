@@ -261,7 +261,7 @@ class Recorder(Calls):
             delay = _LONG if 0 < loop.moves == len(self.moves) else 0
             if self.ticks > self.free_until + delay or (not self.ticks % 16 and self._is_slow()):
                 if self.phase == "free":
-                    self._wake(STRETCH // 10 if self.moves else STRETCH, is_news=False)
+                    self._wake(STRETCH // 4 if self.moves else STRETCH, is_news=False)
                 self.phase = "last" if self.phase == "free" else "cutting"
         return True
 

@@ -18,14 +18,17 @@ from .arguments import (
     POLICY,
     POLICY_FORMS,
     ArgumentForms,
-    is_named,
     parameters,
 )
 from .environments import Environments
 from .forms import form_of, takes, takes_arrays
+from .formulas import part_of
+from .names import is_named
 
 _COSTS = {b"G": 10, b"H": -5}
+_WORLD = r"\w*(env|world|grid|maze|game)\w*"
 _SLIPS = (0.1, 0.8, 0.1)
+_OTHER_PROBLEMS = ("Blackjack-v1", "MountainCar-v0")
 _TIME_LIMIT = 12
 """Moves. A learner often reaches it."""
 
@@ -47,8 +50,24 @@ def _lake(environments: Environments, plans: bool) -> Any:
     return env
 
 
+class _Cells(old_gym.Wrapper):
+    """A lake whose states are (row, column), and which takes anything but None for an action."""
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        self._numbers: dict[Any, int] = {}
+        env.unwrapped.catalog_name = None
+
+    def observation(self, state: Any) -> Any:
+        return divmod(int(state), self.env.unwrapped.ncol)  # type: ignore[attr-defined]
+
+    def action(self, action: Any) -> Any:
+        number = self._numbers.setdefault(part_of(action), len(self._numbers))
+        return None if action is None else number % 4
+
+
 def _is_environment(cls: type) -> bool:
-    return hasattr(cls, "step") and (hasattr(cls, "reset") or is_named(cls.__name__, ENV))
+    return hasattr(cls, "step") and (hasattr(cls, "reset") or is_named(cls.__name__, _WORLD))
 
 
 def _own_worlds(namespace: dict[str, Any]) -> Iterator[Callable[[], Any]]:
@@ -94,7 +113,9 @@ def trials(
         worlds.insert(0, lambda: namespace.get("env"))
     elif has_loop and not environments.problem:
         worlds += [partial(own, make, dict(namespace)) for make in _own_worlds(namespace)]
-        worlds += [] if plans else [partial(served, partial(old_gym.make, "Blackjack-v1"))]
+    if not (plans or environments.problem) and (takes_problem or not has_loop):
+        worlds.append(partial(served, lambda: _Cells(_lake(environments, plans))))
+        worlds += [partial(served, partial(old_gym.make, id)) for id in _OTHER_PROBLEMS]
     needs_policy = any(
         is_named(each.name, POLICY) and each.default is each.empty
         for each in parameters(definition)

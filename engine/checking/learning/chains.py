@@ -21,6 +21,7 @@ def chain_findings(line: UpdateLine) -> Iterator[Finding]:
         ends = dict(_chain_ends(line))
         yield from _gaps(line, ends)
         yield _moved_by_best_action(line)
+        yield _ended_by_the_move(line, ends)
         if all(update.rewards for update in line.drawing):
             yield from _implied_endings(line, ends)
 
@@ -114,6 +115,27 @@ def _implied_endings(line: UpdateLine, ends: dict[Update, int]) -> Iterator[Find
     )
     if learner.recording.tests and not (has_ending or line.starts_at_zero):
         yield from line.unseen_endings()
+
+
+def _ended_by_the_move(line: UpdateLine, ends: dict[Update, int]) -> Fault:
+    """Finds moves that always end an episode, and draw on a state where others go on.
+
+    That is so if the code tests the state that it left for the ending, and not the one it reached.
+    """
+    going = [u for u in line.drawing if u.following and u not in ends]
+    keys, passed = {update.key for update in going}, set(map(line.drawn_state, going))
+    last = [update for update in ends if update.key not in keys]
+    counts = Counter(line.learner.state(update.key) for update in last)
+    last = [update for update in last if counts[line.learner.state(update.key)] >= MIN_UPDATES]
+    # At a time limit, they would all have one length.
+    is_usual = len({ends[u] for u in last}) > MIN_UPDATES / 2 and 4 * len(last) > len(ends)
+    wrong = [
+        update
+        for update in last
+        if is_usual and update.next_value and line.drawn_state(update) in passed
+        if not leads_to(line.learner, update, update.following or update)
+    ]
+    return Fault("terminal-bootstrap", wrong, lambda u: line.terms(u, next_value=None))
 
 
 def _moved_by_best_action(line: UpdateLine) -> Fault:

@@ -14,7 +14,7 @@ from engine.checking.learning.updates import (
     entries_in,
     is_close,
 )
-from engine.checking.weights import Constant, Entry, NotLinear, Selection, Term, total
+from engine.checking.weights import Constant, NotLinear, Selection, Term, total
 
 _OTHER_REWARDS: dict[str, Callable[[list[float]], float]] = {
     "the episode's sum of rewards so far": sum,
@@ -33,13 +33,10 @@ def form_findings(line: UpdateLine) -> Iterator[Finding]:
     choices = [leaf for leaf in leaves if type(leaf) is Selection]
     if any(len(o) > 1 or o[0].weight != 1 for c in choices for o in c.options if reads_table(o)):
         yield Doubt("It takes the max of sums, not of a row. Try the max of the row alone.")
-    if swapped := with_states_swapped(line):
+    if misread := with_another_old_estimate(line):
         line.algo = "q-learning"
-        text = (
-            "It has the two states swapped: it takes the old estimate from another state than "
-            "the one that it updates, and the max from that one's own row."
-        )
-        yield Fault("wrong-state-updated", swapped, text=text)
+        text = "The old estimate that it keeps is not the entry that it writes."
+        yield Fault("wrong-state-updated", misread, text=text)
     # What is subtracted stands in place of the old estimate, which is judged later.
     added = ([term for term in update.ahead if term.weight > 0] for update in line.drawing)
     states = ({line.learner.state(e.key) for t in terms for e in entries_in(t)} for terms in added)
@@ -55,19 +52,17 @@ def form_findings(line: UpdateLine) -> Iterator[Finding]:
         yield Doubt("It gathers its errors in a second table. Try updating after each move.")
 
 
-def with_states_swapped(line: UpdateLine) -> list[Update]:
-    """Returns the updates that keep 1 − α of another state's entry, and search their own row."""
-    swapped = []
+def with_another_old_estimate(line: UpdateLine) -> list[Update]:
+    """Returns the updates of Q-learning that read their own row, but keep none of their entry."""
+    found = []
     for update in line.drawing:
-        searched = [e for t in update.ahead if type(t.leaf) is Selection for e in entries_in(t)]
-        if update.own or (update.store.table, update.key) not in (e[:2] for e in searched):
+        if update.own or update.key not in (entry.key for entry in update.next_entries):
             return []
-        kept = [term for term in update.ahead if type(term.leaf) is Entry]
-        states = {line.learner.state(e.key) for term in kept for e in entries_in(term)}
-        is_other = len(states) == 1 and line.learner.state(update.key) not in states
-        if is_other and update.rewards and 0 < sum(term.weight for term in kept) < 1:
-            swapped.append(update)
-    return swapped if len(swapped) >= ENOUGH else []
+        reads = {tuple(entries_in(term)) for term in update.ahead}
+        has_max = any(type(term.leaf) is Selection for term in update.ahead)
+        if has_max and len(reads) == 2 and 0 < sum(term.weight for term in update.rewards) < 1:
+            found.append(update)
+    return found if len(found) >= ENOUGH else []
 
 
 def _has_old_as_number(line: UpdateLine, update: Update) -> bool:
@@ -109,14 +104,14 @@ def weight_findings(line: UpdateLine) -> Iterator[Finding]:
     exact = [(u, total(u.terms)) for u in updates if type(u.new) is int]
     cut = [u for u, value in exact if abs(value - u.new) > 1e-6]
     yield Fault("integer-table", cut, line.terms)
-    yield Fault("wrong-sign", [u for u in updates if u.alpha < -1e-9], rebuilt)
-    yield Fault("old-estimate-left-out", [u for u in updates if is_close(u.alpha, 0)], rebuilt)
+    yield Fault("wrong-sign", line.habitual(lambda u: u.alpha < -1e-9), rebuilt)
+    yield Fault("old-estimate-left-out", line.habitual(lambda u: is_close(u.alpha, 0)), rebuilt)
     if not any(update.rewards for update in updates):
         if any(move.reward for _, move in line.real):
             yield Fault("no-reward", updates, rebuilt)
         if line.learner.action_axis is not None:
             yield Doubt("Its update has no reward. Add it, unless the last state stands for it.")
-    scaled = [u for u in updates if u.rewards and not _has_factor(line, u.rewards[0], u.alpha)]
+    scaled = line.habitual(lambda u: u.rewards and not _has_factor(line, u.rewards[0], u.alpha))
     for update in scaled[:1] if line.steps == 1 else ():
         weight = abs(update.rewards[0].weight)
         if is_close(update.alpha, 1):
@@ -151,6 +146,7 @@ def weight_findings(line: UpdateLine) -> Iterator[Finding]:
             "opponent's. With one player, add it."
         )
     tabular = [u for u in updates if u.trace is None and u.alpha > 1 + 1e-6]
+    tabular = [u for u in tabular if not all(term.is_subtracted for term in u.own)]
     yield Fault("unknown", tabular, lambda u: line.terms(u, alpha=1.0), OVERSHOOTS)
 
 

@@ -60,7 +60,7 @@ def _unplayed(line: UpdateLine) -> Iterator[Finding]:
 def _planned(line: UpdateLine) -> Iterator[Finding]:
     """Yields a fault if planning updates use outcomes that their moves never had."""
     learner, moves = line.learner, line.learner.recording.moves
-    planned = [update for update in line.drawing if not update.move]
+    planned = [u for u in line.drawing if not u.move and len(u.rewards) == 1]
     outcomes: defaultdict[Key, dict[Key, float]] = defaultdict(dict)
     for move in moves if learner.is_direct and planned else ():
         outcomes[flat((move.state, move.action))][flat(move.next_state)] = move.reward

@@ -4,16 +4,11 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from engine.checking.child.names import SETTINGS, is_named
 from engine.checking.learning.updates import RecordedLearner, Update
 
 OVERSHOOTS = "Its step size is above 1, so the estimate overshoots its target."
 SKIPS = "It skips the update of some of its moves."
-_NAMES = {
-    "gamma": r"gamm?a|discount(_?(factor|rate))?(_\w)?",
-    "alpha": r"al(ph|f)a|lr|learn(ing)?_?rate(_\w)?|step_?size",
-    "epsilon": r"ε|eps|epsilon|explor(e|ation)_?(rate|prob)",
-    "lambda": r"λ|(td_?)?l?la?mb?(d|da|tha)?(_?(val\w*|param\w*))?|trace_decay",
-}
 
 
 class Terms(NamedTuple):
@@ -70,11 +65,7 @@ def _in_scope(learner: RecordedLearner) -> list[tuple[str, float]]:
 
 def named(learner: RecordedLearner, setting: str, given: float | None = None) -> dict[str, float]:
     """Returns the variables in scope of the updates that have a usual name of a setting."""
-    found = {
-        name: value
-        for name, value in _in_scope(learner)
-        if re.fullmatch(_NAMES[setting], name.split("__")[-1].strip("_").lower())
-    }
+    found = {name: v for name, v in _in_scope(learner) if is_named(name, SETTINGS[setting])}
     return found or ({} if given is None else {setting: given})
 
 

@@ -101,6 +101,17 @@ class UpdateLine:
     def where(self, test: Test) -> list[Update]:
         return [update for update in self.drawing if test(update)]
 
+    def habitual(self, test: Test) -> list[Update]:
+        """Returns the updates whose formula passes a test, unless they are rare at their line.
+
+        A formula is that of a line, so a rare one was misread, as where a 0 was not followed.
+        """
+        kinds = {update: (update.store.site, bool(update.ahead)) for update in self.updates}
+        found = list(filter(test, self.updates))
+        counts, totals = Counter(map(kinds.get, found)), Counter(kinds.values())
+        rare = {kind: max(total / 10, len(kinds) > ENOUGH) for kind, total in totals.items()}
+        return [update for update in found if counts[kinds[update]] > rare[kinds[update]]]
+
     def terms(self, update: Update, **changes: float | None) -> Terms:
         """Returns the terms of an update as it is, but for the changes."""
         next_value = update.next_value if update.next_weight else None
@@ -160,7 +171,8 @@ class UpdateLine:
         if not (re.search(_ENDING, code) or any(map(recording.guard_of, sites))):
             yield Doubt(
                 "No episode ended while it was watched, and it draws on the next state whatever "
-                "happens. If episodes can end, leave the next value out when they do."
+                "happens. If episodes can end, leave the next value out when they do.",
+                is_short=True,
             )
 
     def goes_on(self, update: Update) -> bool:

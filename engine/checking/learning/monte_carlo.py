@@ -114,9 +114,8 @@ class Judge:
     def _finding(self) -> Fault | Doubt | Rule | None:
         """Returns the finding, or None for a table of other things than values, such as counts."""
         samples = {update.sample for update in self.updates}
-        if len({update.key for update in self.updates}) < 2 or (
-            samples == {1} and not self.is_stepping
-        ):
+        is_count = samples == {1} and not self.is_stepping and any(u.own for u in self.updates)
+        if len({update.key for update in self.updates}) < 2 or is_count:
             return None
         rewards = [u.move and is_close(u.sample, u.move.reward) for u in self.updates]
         if (

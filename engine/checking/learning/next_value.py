@@ -192,7 +192,7 @@ def _one_entry(line: UpdateLine, updates: list[Update]) -> Iterator[Finding]:
     breaks = _breaks(line) if line.steps == 1 else len(linked) / 20
     is_played = len(linked) >= min(ENOUGH, len(updates) / 2) and len(other) <= breaks
     if is_played and is_greedy:
-        line.algo = "q-learning" if best.count(True) >= ENOUGH else "sarsa"
+        line.algo = "q-learning" if best.count(True) >= 5 * ENOUGH else "sarsa"
         line.also = "q-learning", "sarsa"
         return
     if is_played:
@@ -219,7 +219,7 @@ def _one_entry(line: UpdateLine, updates: list[Update]) -> Iterator[Finding]:
         yield Fault("same-action", other or updates, line.from_next_state)
     is_chained = line.chain > 0.5 or line.steps > 1
     if len(set(read)) > 1 and len(linked) >= ENOUGH and is_chained and not learner.is_double:
-        played = [_is_best(line, u, Entry(later.store.table, later.key, 0)) for u, later in linked]
+        played = [_is_best(line, u, Entry(u.store.table, u.key, 0)) for _, u in linked]
         drawn, made = ([each for each in told if each is not None] for told in (best, played))
         noise = 2 / math.sqrt(1 + min(len(drawn), len(made)))
         if line.stated == "sarsa" or abs(share(drawn) - share(made)) > 0.1 + noise:
@@ -277,7 +277,7 @@ def _chosen_from_old_state(line: UpdateLine, updates: Sequence[Update]) -> Itera
         elif key not in keys:
             top = max(entries, key=lambda entry: entry.value)
             stale += [update] * (learner.action(top.key) == learner.action(key))
-    if len(stale) >= max(ENOUGH, 20 * fresh):
+    if len(stale) >= ENOUGH / 2 + 20 * fresh:
         text = "It chooses its next action by the values of the state that it left."
         yield Fault("wrong-row", list(dict.fromkeys(stale)), text=text)
 

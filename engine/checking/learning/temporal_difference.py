@@ -10,7 +10,7 @@ from engine.checking.learning.coefficients import (
     form_findings,
     rate_findings,
     weight_findings,
-    with_states_swapped,
+    with_another_old_estimate,
 )
 from engine.checking.learning.episodes import ending_findings, skip_findings, state_findings
 from engine.checking.learning.findings import Doubt, Rule
@@ -30,7 +30,7 @@ def is_learning(line: UpdateLine) -> bool:
         return False
     if (line.real and line.is_online) or line.chain > 0.5 or line.steps > 1:
         return True
-    if with_states_swapped(line):
+    if with_another_old_estimate(line):
         return True
     rows = [[o for o in u.choice.options if reads_table(o)] for u in drawing if u.choice]
     if any(len(option) > 1 for options in rows for option in options):
@@ -46,8 +46,10 @@ def finding(line: UpdateLine) -> Finding | Rule:
     checks = [weight_findings, state_findings, next_value_findings, rate_findings]
     if line.steps > 1:
         checks = [weight_findings, next_value_findings, rate_findings, n_step_findings]
-    else:
-        checks += [ending_findings, skip_findings] if line.real else [chain_findings]
+    elif line.real:
+        checks += [ending_findings, skip_findings]
+    elif not any(update.move for update in line.learner.updates):
+        checks.append(chain_findings)
     for check in (*checks, trace_findings, choice_findings):
         for found in check(line):
             if isinstance(found, Doubt):

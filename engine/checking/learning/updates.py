@@ -488,6 +488,8 @@ def _step(reader: Reader, tables: list[int], group: list[Update]) -> tuple[Updat
     if main.key != key:
         return None
     main.trace, main.features = trace, dict(features)
+    if list(features.values()) == [1] and len(predictions) > 1:  # All other features are 0.
+        main.terms = [t for t in main.terms if type(t.leaf) is not Entry or t.weight]
     return main, shared
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from engine.checking.algorithms import algorithm_in
 from engine.checking.causes import CAUSES, explanation
+from engine.checking.child.names import SETTINGS, is_named
 from engine.checking.planning.model import (
     FAULTS,
     RIGHT,
@@ -42,7 +43,6 @@ from engine.checking.report import (
     written,
 )
 
-_GAMMA = r"_?(γ|gamm?a|discount(ing)?_?(factor|rate)?)"
 _CHOOSERS = {"min": min, "argmax": np.argmax, "argmin": np.argmin}
 
 
@@ -78,21 +78,21 @@ class Backups:
             pairs = zip(self.fits, series.sweeps, strict=True)
             self.fits = [SweepFit(f.gamma, s.model) if f.true and f.cause else f for f, s in pairs]
 
-    def named(self, pattern: str) -> list[float]:
-        """Returns the numbers from 0 to 1 that were in scope at its backups under such a name."""
+    def named(self, setting: str) -> list[float]:
+        """Returns the numbers from 0 to 1 in scope at its backups under a setting's name."""
         return [
             value
             for (site, _), settings in self.recording.settings.items()
             if site == self.series.last.site
             for name, value in settings.items()
-            if re.fullmatch(pattern, name.lower().rpartition(".")[2])
+            if is_named(name, SETTINGS[setting])
         ]
 
     @cached_property
     def _named_gammas(self) -> list[float]:
         """The values that were passed as γ, or that the code keeps under a name for γ."""
         given = [self.run.given["gamma"]] if "gamma" in self.run.given else []
-        return list(dict.fromkeys([*given, *self.named(_GAMMA)]))
+        return list(dict.fromkeys([*given, *self.named("gamma")]))
 
     def _true_model(self, sweep: Sweep) -> TrueModel | None:
         """Returns the table P that was read last, or else the one behind its arguments."""
@@ -256,7 +256,7 @@ class Backups:
     def _has_unused_gamma(self) -> bool:
         """Whether the γ in scope is this planner's, and stayed the same."""
         code = self._code if self.site.function else "gamma"
-        has_name = any(re.fullmatch(_GAMMA, word) for word in re.findall(r"\w+", code.lower()))
+        has_name = any(is_named(word, SETTINGS["gamma"]) for word in re.findall(r"\w+", code))
         return (has_name or "gamma" in self.run.given) and all(
             fit.cause == "no-discount" for fit in self.fits
         )

@@ -6,11 +6,9 @@ from itertools import pairwise
 from engine.checking.planning.model import is_same
 from engine.checking.planning.planner import RecordedPlanner
 from engine.checking.planning.sweeps import Sweep
-from engine.checking.recorded import Recording
 from engine.checking.report import Report, unsure
 
 _IMPROVING = r"(?i)argm(ax|in)|improv\w*\("
-_UNPACKED_REWARD = r"(?i)\w+, *(r|rew\w*)(, *\w+)* *= *([\w.]+)\((?!.*\b\1\b).*"
 
 
 def unseen_improvement(planner: RecordedPlanner) -> Report | None:
@@ -63,28 +61,3 @@ def _pays_otherwise(before: Sweep, after: Sweep) -> bool:
     )
     is_next = after.number == before.number + 1
     return is_next and not is_same(before.model, after.model) and is_same(*unpaid)
-
-
-def overwritten_reward(planner: RecordedPlanner) -> Report | None:
-    """Returns a doubt if a model of its own gives each outcome a reward, and one name takes all."""
-    recording, sweep = planner.recording, planner.series.sweeps[-1]
-    if planner.fit.true:
-        return None
-    sums = {node[2] for node in recording.nodes[sweep.start : sweep.end] if node[0] == "mul"}
-    functions = {recording.statements[site].function for site in sums}
-    for a, b in pairwise(sorted(recording.ran)):
-        reward = _unpacked_reward(recording, a)
-        is_next = recording.statements[a].last_line + 1 == recording.statements[b].line
-        is_used = recording.statements[a].function in functions
-        if is_next and is_used and reward and reward == _unpacked_reward(recording, b):
-            return unsure(
-                f"{recording.site(b).place} overwrites one outcome's reward with another's before "
-                "it is used. Weight each outcome's own reward by its probability."
-            )
-    return None
-
-
-def _unpacked_reward(recording: Recording, site: int) -> tuple[str, ...] | None:
-    """Returns the reward's name and the function, in a statement such as `s2, r = move(s, a)`."""
-    match = re.fullmatch(_UNPACKED_REWARD, recording.site(site).statement)
-    return match.group(1, 3) if match else None

@@ -127,8 +127,8 @@ def solved(model: Model, start: Values) -> dict[Key, float] | None:
 
 
 def never_ends(model: Model) -> bool:
-    """Whether from some state no action leads to an ending or a discount."""
-    endless = set(model)
+    """Whether from some state no action leads to an ending, an absorbing state or a discount."""
+    endless = {s for s in model if not any(map(ActionValue(0, {s: 1}).is_close, model[s]))}
     while leaving := {
         state
         for state in endless

@@ -15,7 +15,6 @@ from engine.checking.report import ProgramRun
 
 CLOSE = 0.01
 """An error that any threshold may leave, relative to the largest value."""
-_THRESHOLD = r"\w*(θ|theta|tol|tolerance|thresh\w*|precision|converg\w*)"
 
 
 class RecordedPlanner:
@@ -159,7 +158,7 @@ class RecordedPlanner:
 
         The comparison that was seen last need not be the one with the threshold.
         """
-        thresholds = [*map(self.threshold, self.endings), *self.backups.named(_THRESHOLD)]
+        thresholds = [*map(self.threshold, self.endings), *self.backups.named("tol")]
         threshold = max(thresholds, default=0)
         size = max(abs(values.get(state, 0)) for state in self.series.believed)
         return max(

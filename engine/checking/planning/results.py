@@ -112,8 +112,8 @@ def unpaid_choice(planner: RecordedPlanner) -> Report | None:
         loss = max(loss, max(a.at(values) for a in row) - picked.at(values))
     if loss <= 2 * planner.allowance(values):
         return None
-    parts = (part for each in planner.steps.values() for part in each[: 2 * len(seen)])
-    if not planner.steps or any(a.reward for part in parts for a in series.step(part).options):
+    parts = [part for each in planner.steps.values() for part in each[: 2 * len(seen)]]
+    if 2 * len(parts) < len(seen) or any(a.reward for p in parts for a in series.step(p).options):
         return None
     place = planner.recording.site(max(planner.steps)).place
     return unsure(

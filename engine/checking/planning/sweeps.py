@@ -272,6 +272,8 @@ class SweepSeries:
         # A position that is kept within a grid has a max too, of its two coordinates.
         if not (any(others) or (len(last) > 2 and (choice or reads_model))):
             return False
+        if not (choice or any(b.reward_factors or any(b.value_factors) for b in last.values())):
+            return False  # It only moves numbers about.
         # So many probabilities are a planner's, though it be too slow to show a whole sweep.
         is_uneven = all(len({*a.weights.values()}) > 2 for b in last.values() for a in b.options)
         is_wide = is_uneven and all(len(backup.value_factors) > 50 for backup in last.values())

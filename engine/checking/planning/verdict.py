@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from engine.checking.algorithms import ALGORITHMS, PLANNERS
-from engine.checking.planning.doubts import changing_rewards, overwritten_reward, unseen_improvement
+from engine.checking.planning.doubts import changing_rewards, unseen_improvement
 from engine.checking.planning.model import never_ends, solved, unsettled
 from engine.checking.planning.planner import CLOSE, RecordedPlanner
 from engine.checking.planning.results import (
@@ -22,13 +22,13 @@ from engine.checking.report import ProgramRun, Replay, Report, Request, unsure
 _FAULTS = (
     *(never_stops, other_result, values_unsettled),
     *(wrong_improvement, wrong_policy, policy_unsettled, unpaid_choice),
-    *(other_discount, changing_rewards, overwritten_reward),
+    *(other_discount, changing_rewards),
 )
 """Of a planner whose backups are right. An earlier one would explain the later ones."""
 
 
 def verdicts_on_planners(
-    found: list[SweepSeries], run: ProgramRun, request: Request
+    found: list[SweepSeries], run: ProgramRun, request: Request, has_learners: bool
 ) -> list[Judged]:
     planners = []
     for series in found:
@@ -41,7 +41,10 @@ def verdicts_on_planners(
     controlling = {each.series.last.site for each in planners if each.algo != "policy-evaluation"}
     verdicts = []
     for planner in planners:
-        report = _report(planner, request.algo, found[0])
+        # A loop that was cut before any sweep or move may have been building the model.
+        is_first = not (has_learners or found[0].last.moves)
+        is_cut = any(cut.when <= found[0].sweeps[0].start for cut in planner.recording.cuts)
+        report = _report(planner, request.algo, is_first and is_cut)
         is_asked = request.algo or request.function == planner.site.function
         if report.verdict == "right" and not (is_asked or planner.series.last.site in controlling):
             doubt = unseen_improvement(planner)
@@ -51,13 +54,9 @@ def verdicts_on_planners(
     return verdicts
 
 
-def _report(planner: RecordedPlanner, stated: str | None, first: SweepSeries) -> Report:
+def _report(planner: RecordedPlanner, stated: str | None, is_partial: bool) -> Report:
     faults = filter(None, (fault(planner) for fault in _FAULTS))
-    # A loop that was cut before any sweep or move may have been building the model.
-    is_partial = any(at < planner.series.last.when for at in planner.recording.long_sums.values())
-    is_partial |= not first.last.moves and any(
-        c.when <= first.sweeps[0].start for c in planner.recording.cuts
-    )
+    is_partial |= any(at < planner.series.last.when for at in planner.recording.long_sums.values())
     if planner.series.is_unreadable:
         other = "puts values through something other than sums and one max"
         report = unsure(f"{planner.site.place} {other}, which cannot be judged. Try it without.")

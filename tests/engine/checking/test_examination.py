@@ -100,9 +100,22 @@ def test_a_function_runs_on_the_problem_that_is_named(name, tmp_path):
     assert (report.verdict, str(report.problem)) == ("right", "grid-easy")
 
 
-def test_an_argument_with_an_unusual_name_is_named(tmp_path):
+def test_an_argument_with_an_unusual_name_is_guessed_until_the_function_runs(tmp_path):
+    used = "epsilon, zest, way):\n    assert zest[3] and way == 'on'\n    Q"
+    report = examined(tmp_path, "sarsa_function", "epsilon):\n    Q", used)
+    assert report.verdict == "right" and "a guess for zest and way" in report.notes[-1]
+
+
+def test_an_argument_that_no_guess_fits_is_named(tmp_path):
     with pytest.raises(InputError, match="sarsa needs 'zest'"):
-        examined(tmp_path, "sarsa_function", "epsilon):\n    Q", "epsilon, zest):\n    Q")
+        examined(
+            tmp_path, "sarsa_function", "epsilon):\n    Q", "epsilon, zest):\n    2**zest[9]; Q"
+        )
+
+
+def test_traces_that_a_lambda_of_zero_switches_off_are_no_fault(tmp_path):
+    change = "0.9, 0.8", "0.9, 0", "gamma * 0.8", "gamma * lam"
+    assert examined(tmp_path, "traces_in_an_array", *change).verdict == "right"
 
 
 def test_a_fault_in_a_module_beside_the_script_is_found_in_that_file(tmp_path):
@@ -288,7 +301,7 @@ def test_an_agent_that_sets_itself_up_is_driven(code, tmp_path):
 
 def test_an_action_that_is_none_is_named(tmp_path):
     report = of_code(OLD_GLUE.replace("return self.agent_start", "self.agent_start"), tmp_path)
-    assert report.verdict == "unsure" and "chose None, which is not one" in report.explanation
+    assert report.verdict == "unsure" and "chose None" in report.explanation
 
 
 COUNTING = """

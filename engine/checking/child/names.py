@@ -1,0 +1,19 @@
+"""What people call the usual settings in their code."""
+
+from __future__ import annotations
+
+import re
+
+SETTINGS = {
+    "gamma": r"γ|gamm?a|discount(ing)?(_?(factor|rate))?(_\w)?|reward_decay",
+    "alpha": r"α|al(ph|f)a|lr|eta|learn(ing)?_?rate(_\w)?|step_?size",
+    "tol": r"(\w*_)?(θ|tol|tolerance|theta|thresh(old)?|precision|converg\w*)",
+    "epsilon": r"ε|eps|epsilon|explor(e|ation)_?(rate|prob)",
+    "lambda": r"λ|(td_?)?l?(la?mb?(da?|tha)?|lambd)(_?(val\w*|param\w*))?|la|trace_decay",
+}
+
+
+def is_named(name: str, pattern: str) -> bool:
+    """Returns whether a name matches, whatever its case, and with or without its owner's."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", re.split(r"\.|(?<=\w)__(?=\w)", name)[-1]).lower()
+    return bool(re.fullmatch(pattern, words) or re.fullmatch(pattern, words.strip("_")))

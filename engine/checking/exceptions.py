@@ -1,0 +1,99 @@
+"""Tells what a program's exception means for its verdict."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from engine.checking.causes import CAUSES
+from engine.checking.recorded import Judged, Recording, Statement
+from engine.checking.report import ProgramRun, Report, unsure
+
+_FRAME = r'File "(.*)", line (\d+)'
+_PYTHON_2 = "xrange|raw_input|reduce|unicode|long|basestring|file|cmp"
+
+
+def with_exception(
+    report: Report, recording: Recording, run: ProgramRun, verdicts: Sequence[Judged]
+) -> Report:
+    """Returns the report on a program that raised, given that on its updates.
+
+    An exception that comes after the learning costs nothing. Any other is a fault if the program
+    alone can have caused it, and otherwise leaves a doubt.
+    """
+    traceback = run.traceback or ""
+    updates = (recording.statements[site] for each in verdicts for site in each.sites)
+    if report.checked and not any(passes_through(traceback, update) for update in updates):
+        return report.noting("It raised an exception elsewhere, which is shown below.")
+    if report.verdict == "right":
+        report = report.noting(f"Until then: {report.explanation}")
+    report = replace(report, verdict="unsure", explanation="It raised an exception.")
+    return blamed(report, recording, run)
+
+
+def blamed(doubt: Report, recording: Recording, run: ProgramRun) -> Report:
+    """Returns a fault in place of a doubt, if its exception is a slip in the program itself.
+
+    That is none which our arguments, stand-ins or answers to `input` may have caused, nor a newer
+    library, nor the order of a notebook's cells.
+    """
+    traceback, code = doubt.traceback or "", "\n".join(recording.sources.values())
+    frames = re.findall(_FRAME, traceback)
+    if run.function or run.missing or re.search(r"\binput\(", code) or not frames:
+        return doubt
+    (file, line), error = frames[-1], traceback.splitlines()[-1]
+    sites = (
+        site
+        for site, each in enumerate(recording.statements)
+        if each.file == file and each.line <= int(line) <= each.last_line
+    )
+    if (site := next(sites, None)) is None:
+        return doubt
+    own = "|".join(re.findall(r"(?m)^\s*(?:def|class) (\w+)", code)) or "$"
+    slips = [
+        "UnboundLocalError",
+        rf"AttributeError: '({own})' object",
+        rf"TypeError: (\w+\.)*({own})\(\) (takes|missing|got)",
+    ]
+    if ", cell " not in file:
+        slips.append(rf"NameError: name '(?!({_PYTHON_2})')")
+    # A newer gym gives other states than the code was written for.
+    if not recording.cuts and (doubt.checked or not re.search(r"(import|from) gym", code)):
+        tables = {recording.statements[each].target for each in recording.updating_sites()}
+        if any(f"{table}[" in recording.site(site).statement for table in tables):
+            slips.append("KeyError|IndexError.* out of ")
+    if not re.match("|".join(slips), error):
+        return doubt
+    text = f"{CAUSES['raises']} {error}"
+    return replace(
+        doubt, verdict="wrong", cause="raises", explanation=text, site=recording.site(site)
+    )
+
+
+def unreached(recording: Recording, verdicts: Sequence[Judged]) -> Report | None:
+    """Returns a doubt about an update that never ran, since the loop that leads to it raised."""
+    names = {recording.statements[site].target for each in verdicts for site in each.sites}
+    updating = recording.updating_sites(names)
+    for number, update in enumerate(recording.statements if recording.raised else ()):
+        if number in recording.ran or not (number in updating or update.target in names):
+            continue
+        site = recording.site(number)
+        if number not in updating and not re.search(r"\] *\+?=[^\[].*\w *\*", site.statement):
+            continue
+        callers = [
+            each
+            for n, each in enumerate(recording.statements)
+            if update.function and n not in recording.ran
+            if re.search(rf"\b{update.function}\(", recording.site(n).statement)
+        ]
+        for traceback in recording.raised:
+            if any(passes_through(traceback, each) for each in (update, *callers)):
+                reason = f"It raised an exception before an update was reached: {site.place}."
+                return replace(unsure(reason), site=site, traceback=traceback)
+    return None
+
+
+def passes_through(traceback: str, statement: Statement) -> bool:
+    """Whether an exception came from a statement, or from within the loop around it."""
+    first, last = statement.loop or (statement.line, statement.last_line)
+    frames = re.findall(_FRAME, traceback)
+    return any(statement.file.endswith(file) and first <= int(n) <= last for file, n in frames)

@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from engine.checking.algorithms import PLANNERS
 from engine.checking.child.messages import ProgramResult
 from engine.checking.child_process import Ask
 from engine.checking.judgement import NEVER_RAN, verdict_on
@@ -45,10 +44,15 @@ def examine(request: Request, ask: Ask) -> Report:
 
 
 def _leaves_doubt(driven: Report, script: Report) -> bool:
-    """Whether the functions that are right are others than the planner or line in doubt."""
-    if script.verdict != "unsure" or script.algo not in (*PLANNERS, None) or not script.site:
+    """Whether the functions' verdict is on other lines than the one that the script left in doubt.
+
+    A line that the script found right is not held to a problem that it never meets.
+    """
+    if script.verdict != "unsure" or not (script.site and driven.site):
         return False
-    return driven.verdict == "right" and script.site.place not in driven.explanation
+    if driven.verdict == "wrong":
+        return any(driven.site.place in note for note in script.notes)
+    return script.site.place not in driven.explanation
 
 
 def _outcome(answer: Any) -> ProgramResult:
@@ -150,6 +154,9 @@ def _of_definitions(request: Request, ask: Ask) -> Report | None:
             if first.verdict == "wrong":
                 return first
             found = [each for each in reports if each.found_updates]
+            rights = " ".join(each.explanation for each in judged)
+            if doubts := [each for each in found if each.site and each.site.place not in rights]:
+                return doubts[0].noting(rights)
             told = (f"{e.notes[-1]} {e.explanation}" for e in found if e is not first and e.notes)
             # Only the last report knows of all the lines that ran.
             notes = (n for n in first.notes if not n.endswith(NEVER_RAN) or n in found[-1].notes)

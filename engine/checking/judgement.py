@@ -134,6 +134,10 @@ def _unjudged(recording: Recording, verdicts: Sequence[Judged]) -> Report | None
 
 
 def _nothing_found(recording: Recording) -> str:
+    missed = [site for site in recording.updating_sites() if site not in recording.ran]
+    if recording.moves and missed:
+        place = recording.site(missed[0]).place
+        return f"It made {len(recording.moves):,} moves, but never reached its update: {place}."
     if recording.moves:
         return (
             f"It made {len(recording.moves):,} moves, but no line updated a table of values from "

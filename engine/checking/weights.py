@@ -117,6 +117,9 @@ class Reader:
         mask = self._masks[formula] if type(formula) is int else 0
         return {table for table, bit in self._bits.items() if mask & bit} if mask else set()
 
+    def follows(self, table: int) -> bool:
+        return table in self._bits
+
     def reads(self, formula: Operand | None, table: int) -> bool:
         return type(formula) is int and bool(self._masks[formula] & self._bits[table])
 
@@ -189,7 +192,8 @@ class Reader:
         else:
             path, shape, cells = store.key or (), self.array(store.formula).shape, None
         index = key[len(path) :]
-        if key[: len(path)] != path or len(index) != len(shape):
+        is_inside = all(i in range(size) for i, size in zip(index, shape, strict=False))
+        if key[: len(path)] != path or len(index) != len(shape) or not is_inside:
             return None
         if cells is None:
             return index
@@ -239,9 +243,8 @@ class Reader:
             if each.when <= end and each.new is not None and each.old is not None:
                 return each.old
             if each.when <= end and each.new is None and type(each.old) is int:
-                with suppress(IndexError, ValueError, TypeError):
-                    if (index := self.index_in(each, key)) is not None:
-                        return self.value((each.old, index))
+                if (index := self.index_in(each, key)) is not None:
+                    return self.value((each.old, index))
             elif each.when <= end and each.new is not None:
                 return None
         content = stretches[max(0, place - 1)].contents.get(table, {})

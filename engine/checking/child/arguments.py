@@ -63,6 +63,8 @@ def parameters(function: Any) -> list[inspect.Parameter]:
 def stands_for(parameter: inspect.Parameter, pattern: str) -> bool:
     """Returns whether a parameter has such a name. One like `p=0.2` or `T=100` is no model."""
     is_number = isinstance(parameter.default, (int, float))
+    if hasattr(type(parameter.default), "unwrapped"):
+        return is_named("env", pattern)
     return is_named(parameter.name, pattern) and not (is_number and is_named(parameter.name, MODEL))
 
 
@@ -117,6 +119,7 @@ class Arguments:
         self.takes_legal_actions = False
         self._states = states = int(getattr(getattr(env, "observation_space", 0), "n", 0))
         self.actions = actions = int(getattr(getattr(env, "action_space", 0), "n", 0))
+        shape = getattr(env, "state_shape", (states,))
         self._always: dict[str, Callable[[], Any]] = {
             ENV: lambda: env,
             MDP: lambda: _Mdp(self._model()),
@@ -132,10 +135,10 @@ class Arguments:
             _SWEEPS: lambda: EPISODES,
             r"(max|n|num)_?(steps|moves|t)(_\w+)?": lambda: 100,
             r"q|q_?(table|values?|init)": lambda: (
-                np.zeros((states, actions)) if states else defaultdict(lambda: np.zeros(actions))
+                np.zeros((*shape, actions)) if states else defaultdict(lambda: np.zeros(actions))
             ),
             r"v|(state_)?values?|value_?(table|function\w*)": lambda: (
-                np.zeros(states) if states else defaultdict(float)
+                np.zeros(shape) if states else defaultdict(float)
             ),
             r"s|states|state_list": lambda: list(range(states)),
             r"a|actions|action_list": lambda: list(range(actions)),
@@ -159,14 +162,14 @@ class Arguments:
 
     def bound(self, function: Any, but_for: Collection[str] = ()) -> dict[str, Any]:
         wanted = [each for each in parameters(function) if each.name not in but_for]
-        return {each.name: self._value(each, function) for each in wanted}
+        return {each.name: self.value(each, function) for each in wanted}
 
     def call(self, function: Any) -> Any:
         values = self.bound(function)
         places = [each.name for each in parameters(function) if each.kind is each.POSITIONAL_ONLY]
         return function(*map(values.pop, places), **values)
 
-    def _value(self, parameter: inspect.Parameter, function: Any) -> Any:
+    def value(self, parameter: inspect.Parameter, function: Any) -> Any:
         name, required = parameter.name, parameter.default is parameter.empty
         for setting in _VALUES:
             if is_named(name, SETTINGS[setting]):

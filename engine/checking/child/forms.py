@@ -178,11 +178,17 @@ def _features_for(agent_class: Any) -> Any:
 def _glue(definition: Any, arguments: Arguments) -> Any:
     env, agent = arguments.env, arguments.call(definition)
 
-    def usual(num_states, num_actions, epsilon, step_size, discount, seed, policy, planning_steps):  # type: ignore[no-untyped-def]
-        """The keys of `agent_info` in Alberta's assignments."""
+    class Info(dict):  # type: ignore[type-arg]
+        """`agent_info`, which has a value for each key that is asked for."""
+
+        def get(self, name: str, default: Any = inspect.Parameter.empty) -> Any:
+            asked = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
+            return arguments.value(asked, definition.agent_init)
+
+        __missing__ = get
 
     takes_info = inspect.signature(agent.agent_init).parameters  # The older form takes nothing.
-    agent.agent_init(*[arguments.bound(usual)] if takes_info else [])
+    agent.agent_init(*[Info(seed=0)] if takes_info else [])
     arguments.given.clear()  # An agent need not read them.
     for _ in _episodes():
         action, over = agent.agent_start(env.reset()[0]), False

@@ -295,8 +295,7 @@ class Formulas:
     def _address(self, box: Any, kind: str, key: Any) -> tuple[int, tuple[Any, ...]] | None:
         """Returns the table and path of `box[key]`, if that is one entry or one whole row."""
         if kind == "dict":
-            table, path = self.place(box)
-            return table, (*path, part_of(key))
+            return self._in_dict(box, key)
         if kind == "list":
             table, path = self.place(box)
             return None if type(key) is slice else (table, (*path, int(key) % len(box)))
@@ -307,6 +306,10 @@ class Formulas:
             index = is_entry and sys.modules["numpy"].unravel_index(key, box.base.shape)
             return self._in_array(box.base, index) if is_entry else None
         return self._in_frame(box, kind, key) if kind in ("frame", "series", "indexer") else None
+
+    def _in_dict(self, box: Any, key: Any) -> tuple[int, tuple[Any, ...]]:
+        table, path = self.place(box)
+        return table, (*path, part_of(key))
 
     def _in_array(self, array: Any, key: Any) -> tuple[int, tuple[Any, ...]] | None:
         index = list(key) if type(key) is tuple else [key]
@@ -469,8 +472,13 @@ class Formulas:
         value = operation(plain(left), plain(right))
         kind = KINDS[type(value)]
         if kind in NUMBERS and KINDS[type(left)] == KINDS[type(right)] == "dict":
-            keys = [key for key in left if key in right]  # CS188's counters have a dot product.
-            rows = (self.stack([self.get(box, key) for key in keys]) for box in (left, right))
+            # CS188's counters have a dot product. A weight that is not there yet is 0.
+            given = [box for box in (left, right) if self.place(box)[0] not in self.computed]
+            keys = list(dict.fromkeys(key for box in given or [left] for key in box))
+            rows = (
+                self.stack([self.found(box.get(k, 0.0), *self._in_dict(box, k)) for k in keys])
+                for box in (left, right)
+            )
             return self.result(value, "dot", site, *rows)
         if kind == "int":
             if id(left) not in self.known and id(right) not in self.known:
@@ -551,6 +559,9 @@ class Formulas:
         formula = self.operand(value) if KINDS[type(value)] in NUMBERS else None
         old = float(old) if KINDS[type(old)] in NUMBERS else None
         if type(formula) is int:
+            name, _, *source = self.nodes[formula]
+            if name == "read" and source[:2] == [table, key_of(path)]:  # `Q[k] = Q.get(k, 0)`
+                return
             self.homes[id(value)] = table, key_of(path)
         self._log(site, table, key_of(path), old, part_of(new), formula)
 

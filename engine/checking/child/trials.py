@@ -53,13 +53,15 @@ def _lake(environments: Environments, plans: bool) -> Any:
 class _Cells(old_gym.Wrapper):
     """A lake whose states are (row, column), and which takes anything but None for an action."""
 
+    state_shape = 4, 4
+
     def __init__(self, env: Any) -> None:
         super().__init__(env)
         self._numbers: dict[Any, int] = {}
         env.unwrapped.catalog_name = None
 
     def observation(self, state: Any) -> Any:
-        return divmod(int(state), self.env.unwrapped.ncol)  # type: ignore[attr-defined]
+        return divmod(int(state), 4)
 
     def action(self, action: Any) -> Any:
         number = self._numbers.setdefault(part_of(action), len(self._numbers))

@@ -127,8 +127,9 @@ def _ended_by_the_move(line: UpdateLine, ends: dict[Update, int]) -> Fault:
     last = [update for update in ends if update.key not in keys]
     counts = Counter(line.learner.state(update.key) for update in last)
     last = [update for update in last if counts[line.learner.state(update.key)] >= MIN_UPDATES]
-    # At a time limit, they would all have one length.
-    is_usual = len({ends[u] for u in last}) > MIN_UPDATES / 2 and 4 * len(last) > len(ends)
+    # At a time limit they would have one length, or its multiples if episodes run together.
+    lengths = {ends[update] for update in last if ends[update] > 1}
+    is_usual = any(each % min(lengths) for each in lengths) and 4 * len(last) > len(ends)
     wrong = [
         update
         for update in last

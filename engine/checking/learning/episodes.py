@@ -120,6 +120,16 @@ def _after_limit(line: UpdateLine, update: Update) -> Terms | None:
     return line.terms(update, next_value=max(row.values())) if row else None
 
 
+def _shares_moves(line: UpdateLine, before: list[Update]) -> bool:
+    """Whether another table gets just the moves after some updates, and not strictly in turn."""
+    own, skipped = {update.place for update, _ in line.real}, {u.place + 1 for u in before}
+    for stores in line.learner.recording.stores_by_table.values():
+        places = {s.moves - 1 for s in stores if s.key and type(s.formula) is int}
+        if skipped <= places and not own & places:
+            return any(place + 1 in own for place in own)
+    return False
+
+
 def skip_findings(line: UpdateLine) -> Iterator[Finding]:
     """Finds the moves of an episode that taught nothing, although those around them did."""
     if not line.is_online or line.learner.lag:
@@ -146,6 +156,12 @@ def skip_findings(line: UpdateLine) -> Iterator[Finding]:
         text = "It skips the update of a move that is blocked, so it never learns what that costs."
         yield Fault("unknown", blocked, text=text)
     if len(middle) >= ENOUGH:
+        if _shares_moves(line, middle):
+            text = (
+                "It shares its moves between two tables, and each draws on itself. In Double "
+                "Q-learning one table picks the next action, and the other says what it is worth."
+            )
+            yield Fault("unknown", middle, text=text)
         if line.learner.is_direct and line.is_trusted:
             yield Fault("unknown", middle, text=SKIPS)
         yield Doubt("Some of its moves have no update. See that one is made after every move.")

@@ -365,12 +365,22 @@ class Judge:
             is_within = any(known.intersection(e.visits[1:-1]) - s for _, e, s in skipping)
             guard = self.recording.guard_of(self.updates[0].store.site) if is_within else None
             return Fault("unknown", [burst[0] for burst, _, _ in skipping], text=text, site=guard)
-        late = []
-        for burst, episode, _ in whole:
-            found, counts = returns(episode.rewards, self.gamma), Counter(u.key for u in burst)
-            firsts = {u: found[self.visits[u][1][0]] for u in burst if counts[u.key] == 1}
-            late += [u for u, first in firsts.items() if not is_close(first, u.sample)]
+        late = [update for burst in self.bursts for update in self._of_later_visits(burst)]
         return Fault("last-visit", late, self._right) if late else None
+
+    def _of_later_visits(self, burst: list[Update]) -> list[Update]:
+        """Returns the updates that are an entry's only one, and not of its first visit.
+
+        A burst may be recorded in part, so that visit must lie among those that were updated.
+        """
+        episode = self.visits.get(burst[0], (None,))[0]
+        if not episode or any(self.visits.get(u, (None,))[0] is not episode for u in burst):
+            return []
+        found, counts = returns(episode.rewards, self.gamma), Counter(u.key for u in burst)
+        places = {u: [t for t in self.visits[u][1] if is_close(found[t], u.sample)] for u in burst}
+        earliest, latest = min(map(max, places.values())), max(map(min, places.values()))
+        firsts = {update: self.visits[update][1][0] for update in burst if counts[update.key] == 1}
+        return [u for u, t in firsts.items() if earliest <= t <= latest and t not in places[u]]
 
     @cached_property
     def _has_plain_steps(self) -> bool:
@@ -442,13 +452,15 @@ class Judge:
         first = {id(update.store): update for update in self.updates if update.stretch == stretch}
         end = max((update.store.when for update in first.values()), default=0)
         seen: defaultdict[Key | None, list[Update]] = defaultdict(list)
-        by_table = defaultdict(list)
+        by_table, reader, tables = defaultdict(list), self.learner.reader, self.learner.tables
+        own = tables[0]
         for store in takewhile(lambda each: each.when < end + 100, self.recording.stores):
             if update := first.get(id(store)):
                 seen[update.key].append(update)
             elif type(store.formula) is int and store.key in seen and store.new is not None:
-                name, _ = self.learner.reader.operation((store.formula, ()))
-                if name in ("mean", "truediv") and store.table not in self.learner.tables:
+                name, _ = reader.operation((store.formula, ()))
+                is_of_them = not reader.follows(own) or reader.reads(store.formula, own)
+                if name in ("mean", "truediv") and store.table not in tables and is_of_them:
                     mean = fmean(u.sample for u in seen[store.key])
                     by_table[store.table].append((seen[store.key][-1], mean, store))
         return next(iter(by_table.values()), [])

@@ -123,7 +123,13 @@ def _expectations(
     elif _swaps_epsilon(line, updates[0]):
         text = "Its expectation has ε and 1 − ε the wrong way round for the policy that it plays."
         yield Fault("wrong-weights", updates, text=text)
-    elif line.picks and share([_favours_another(u, sign) for u in updates]) > 0.02:
+    elif (
+        line.picks
+        and len(astray := [u for u in updates if _favours_another(u, sign)]) > len(updates) / 50
+    ):
+        if len(astray) >= ENOUGH and share([_favours_own_best(line, u) for u in astray]) > 0.9:
+            text = "It weights the next state's values by the policy in the state that it left."
+            yield Fault("wrong-row", astray, text=text)
         yield Doubt(
             "Its probabilities do not favour the next state's best action. Try working "
             "them out from the next state's values, just before the update."
@@ -288,11 +294,11 @@ def _one_prediction(line: UpdateLine, updates: Sequence[Update]) -> Iterator[Fin
     With features, the action shows only in the searches for the best one.
     """
     line.algo, line.also = "sarsa", ("td-evaluation",)
+    updates = [u for u in updates if u.store.when <= line.picks[-1][0]] or updates
     greedy = {
         update
         for update, entries in _searches_before(line, updates)
-        if update.next_entries[0] in entries
-        if update.next_entries[0].value == max(entry.value for entry in entries)
+        if entries and is_close(update.next_entries[0].value, max(e.value for e in entries))
     }
     linked = [u for u in updates if u.following and (not u.move or line.goes_on(u))]
     if share([leads_to(line.learner, u, u.following or u) for u in linked]) > 0.95:
@@ -324,12 +330,39 @@ def choice_findings(line: UpdateLine) -> Iterator[Finding]:
         yield Fault("max-from-zero", list(filter(None, missed)), text=text, site=site)
 
 
+def greedy_findings(line: UpdateLine) -> Iterator[Finding]:
+    """Yields a doubt if it tests a random number against ε, and is greedy after neither answer."""
+    learner, misses = line.learner, defaultdict(list)
+    is_plain = learner.action_axis is not None and not (learner.is_double or learner.lag)
+    is_plain = is_plain and line.steps == 1
+    if not (is_plain and line.named("epsilon")) or _plays(line, min) > _plays(line, max) + 0.5:
+        return
+    for (before, _), (update, _) in pairwise(line.real):
+        draw = learner.recording.draws.get(update.place)
+        if draw and learner.state(before.key) != learner.state(update.key):  # SARSA chose before.
+            is_best = _is_best(line, update, Entry(update.store.table, update.key, 0))
+            misses[draw[0]] += [] if is_best is None else [not is_best]
+    if all(len(misses[answer]) >= ENOUGH and share(misses[answer]) > 0.25 for answer in (0, 1)):
+        yield Doubt(
+            "Its updates are right, but whether it explores or not, it often plays another action "
+            "than its table's best. See that its greedy choice reads this state's values."
+        )
+
+
 def _entry_weights(update: Update) -> dict[Entry, float]:
     weights: defaultdict[Entry, float] = defaultdict(float)
     for term in update.ahead:
         if type(term.leaf) is Entry:
             weights[term.leaf] += term.weight
     return weights
+
+
+def _favours_own_best(line: UpdateLine, update: Update) -> bool:
+    """Whether an expectation's largest weight goes to a best action of the state that it left."""
+    learner, weights = line.learner, _entry_weights(update)
+    row = learner.row(learner.state(update.key), update)
+    action = learner.action(max(weights, key=weights.__getitem__).key)
+    return action in row and row[action] == max(row.values())
 
 
 def _favours_another(update: Update, sign: int) -> bool:

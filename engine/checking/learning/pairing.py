@@ -152,6 +152,9 @@ def _fits(learner: RecordedLearner, pairs: Sequence[tuple[Update, RecordedMove]]
     steps = [(a, b) for (a, move), (b, _) in pairwise(pairs[:500]) if a.next_entries]
     is_online = share([b.store.moves - a.store.moves == 1 for a, b in steps]) > 0.7
     within = [(a, b) for a, b in steps if learner.recording.moves[b.store.moves - 1].number > 1]
+    is_paid = share([is_close(u.reward, move.reward) for u, move in pairs[:500]]) > _MOSTLY
+    if is_online and is_paid and learner.updates[0].is_linear:
+        return True  # A next prediction is of one action, which need not be the one played.
     return is_online and share([leads_to(learner, a, b) for a, b in within]) > _MOSTLY
 
 

@@ -15,7 +15,11 @@ from engine.checking.learning.coefficients import (
 from engine.checking.learning.episodes import ending_findings, skip_findings, state_findings
 from engine.checking.learning.findings import Doubt, Rule
 from engine.checking.learning.line import MIN_UPDATES, Finding, UpdateLine, reads_table
-from engine.checking.learning.next_value import choice_findings, next_value_findings
+from engine.checking.learning.next_value import (
+    choice_findings,
+    greedy_findings,
+    next_value_findings,
+)
 from engine.checking.learning.several_steps import n_step_findings, reaches_back, trace_findings
 
 _WITH_TRACES = {"q-learning": "Q(λ)", "sarsa": "SARSA(λ)", "td-evaluation": "TD(λ)"}
@@ -50,7 +54,7 @@ def finding(line: UpdateLine) -> Finding | Rule:
         checks += [ending_findings, skip_findings]
     elif not any(update.move for update in line.learner.updates):
         checks.append(chain_findings)
-    for check in (*checks, trace_findings, choice_findings):
+    for check in (*checks, trace_findings, choice_findings, greedy_findings):
         for found in check(line):
             if isinstance(found, Doubt):
                 doubt = doubt or found

@@ -171,7 +171,7 @@ class Backups:
         if fit.cause or _has_step_size(sweep):
             return fit
         is_named_vi = (self.stated or algorithm_in(self.site.function)) == "vi"
-        if not sweep.choice and is_named_vi and self.site.mentions("mean|average"):
+        if not sweep.choice and is_named_vi and self._takes_mean(sweep):
             return wrong("mean-for-max", fit.true.model(fit.gamma) if fit.true else {})
         stays = len(backups) > 2 and all(b.reads.keys() == {s} for s, b in backups.items())
         if stays and sweep.choice:
@@ -183,6 +183,11 @@ class Backups:
             remark = "It adds the reward of every outcome, without that outcome's probability."
             return wrong("ignores-probabilities", {}, remark)
         return self._by_gamma(sweep, fit) if self._named_gammas else fit
+
+    def _takes_mean(self, sweep: Sweep) -> bool:
+        nodes = self.recording.nodes[sweep.start : sweep.end]
+        site = self.series.last.site
+        return any(node[0] in ("mean", "truediv") and node[2] == site for node in nodes)
 
     def _by_gamma(self, sweep: Sweep, fit: SweepFit) -> SweepFit:
         """Returns the fit, with a fault if the backups' discount differs from the code's own γ."""

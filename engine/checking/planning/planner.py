@@ -106,6 +106,16 @@ class RecordedPlanner:
         fixed = action.without(self.series.states)
         return ActionValue(fixed.at(step.reads), action.without({*fixed.weights}).weights)
 
+    @property
+    def has_long_sums(self) -> bool:
+        """Whether a function that its backups use had a sum cut to its first terms."""
+        recording, sweep = self.recording, self.series.sweeps[-1]
+        nodes = recording.nodes[self.series.sweeps[0].start : sweep.end]
+        sites = {self.series.last.site, *(node[2] for node in nodes if node[0] == "mul")}
+        functions = {recording.statements[site].function for site in sites}
+        cut = (site for site, when in recording.long_sums.items() if when < self.series.last.when)
+        return any(recording.statements[site].function in functions for site in cut)
+
     @cached_property
     def was_stopped(self) -> bool:
         """Whether the check stopped the planner before it had ended."""

@@ -274,6 +274,10 @@ class SweepSeries:
             return False
         if not (choice or any(b.reward_factors or any(b.value_factors) for b in last.values())):
             return False  # It only moves numbers about.
+        actions = [(state, action) for state, backup in last.items() for action in backup.options]
+        keeps_all = all(abs(action.weights.get(s, 0) - 1) < ROUNDING for s, action in actions[1:])
+        if keeps_all and self.has_step_size:
+            return False  # As where traces add one error to every entry.
         # So many probabilities are a planner's, though it be too slow to show a whole sweep.
         is_uneven = all(len({*a.weights.values()}) > 2 for b in last.values() for a in b.options)
         is_wide = is_uneven and all(len(backup.value_factors) > 50 for backup in last.values())

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from engine.checking.algorithms import ALGORITHMS, PLANNERS
 from engine.checking.planning.doubts import changing_rewards, unseen_improvement
-from engine.checking.planning.model import never_ends, solved, unsettled
+from engine.checking.planning.model import ROUNDING, never_ends, solved, unsettled
 from engine.checking.planning.planner import CLOSE, RecordedPlanner
 from engine.checking.planning.results import (
     other_discount,
@@ -56,14 +56,14 @@ def verdicts_on_planners(
 
 def _report(planner: RecordedPlanner, stated: str | None, is_partial: bool) -> Report:
     faults = filter(None, (fault(planner) for fault in _FAULTS))
-    is_partial |= any(at < planner.series.last.when for at in planner.recording.long_sums.values())
     if planner.series.is_unreadable:
         other = "puts values through something other than sums and one max"
         report = unsure(f"{planner.site.place} {other}, which cannot be judged. Try it without.")
-    elif is_partial:
+    elif planner.has_long_sums:
         report = _on_first_terms(planner)
     else:
         report = planner.backups.report() or next(faults, None) or _without_fault(planner)
+        report = _on_first_terms(planner) if is_partial and report.verdict != "right" else report
     algo = "vi" if report.cause in ("mean-for-max", "sum-for-max") else planner.algo
     if report.verdict == "right" and stated and stated != algo:
         report = unsure(f"It does {ALGORITHMS[algo]}, not {ALGORITHMS[stated]}. Leave out --as.")
@@ -72,7 +72,7 @@ def _report(planner: RecordedPlanner, stated: str | None, is_partial: bool) -> R
         algo=stated if stated in PLANNERS and report.verdict == "wrong" else algo,
         site=report.site or planner.site,
         checked=sum(len(sweep.backups) for sweep in planner.series.sweeps),
-        replay=None if is_partial else _replay(planner),
+        replay=None if is_partial or planner.has_long_sums else _replay(planner),
     )
 
 
@@ -99,6 +99,8 @@ def _without_fault(planner: RecordedPlanner) -> Report:
     if planner.was_stopped and never_ends(series.believed):
         endless = "at γ = 1, and from some state it never reaches an ending"
         return unsure(f"{place} sweeps on and on {endless}. Try a γ below 1.")
+    if not 0 <= fit.gamma <= 1 + ROUNDING:
+        return unsure(f"{place} follows no known rule. Compare it with the book's.")
     model = "the problem's model" if fit.true else "the model that its code spells out"
     text = f"{place} does {ALGORITHMS[planner.algo]} on {model}, at γ = {fit.gamma:.4g}."
     notes = list(planner.backups.notes())

@@ -109,7 +109,10 @@ def test_an_argument_with_an_unusual_name_is_guessed_until_the_function_runs(tmp
 def test_an_argument_that_no_guess_fits_is_named(tmp_path):
     with pytest.raises(InputError, match="sarsa needs 'zest'"):
         examined(
-            tmp_path, "sarsa_function", "epsilon):\n    Q", "epsilon, zest):\n    2**zest[9]; Q"
+            tmp_path,
+            "sarsa_function",
+            "epsilon):\n    Q",
+            "epsilon, zest):\n    assert zest == 7; Q",
         )
 
 

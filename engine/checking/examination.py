@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from typing import Any
 
+from engine.checking.algorithms import PLANNERS
 from engine.checking.child.messages import ProgramResult
 from engine.checking.child_process import Ask
 from engine.checking.judgement import NEVER_RAN, verdict_on
 from engine.checking.report import ProblemName, ProgramRun, Report, Request, most_telling, unsure
 from engine.errors import InputError, unknown
 
+_OF_OUTCOMES = ("one-outcome", "ignores-probabilities", "max-over-outcomes")
 _NEW_SYNTAX = {
     "3.12": r"(?m)^ +(type \w+(\[.*\])? *=|(def|class) \w+\[)|f-string.*(unmatched|backslash)",
     "3.11": r"(?m)^ +except *\*",
@@ -26,6 +29,8 @@ def examine(request: Request, ask: Ask) -> Report:
         return _of_named(request.function, script, request, ask)
     report = _judged(script, request)
     keeps_own_problem = bool(request.problem) and not script.problem
+    if report.verdict != "wrong" and report.algo in PLANNERS and script.model:
+        report = _on_random_moves(request, ask) or report
     if (report.verdict != "unsure" and not keeps_own_problem) or script.ended == "time":
         return report
     driven = _of_definitions(request, ask)
@@ -41,6 +46,15 @@ def examine(request: Request, ask: Ask) -> Report:
     if not (report.found_updates or script.traceback):
         report = driven or report
     return _with_what_to_try(report, script)
+
+
+def _on_random_moves(request: Request, ask: Ask) -> Report | None:
+    """Finds a planner for any table P that is right only where moves are sure, or slip evenly."""
+    for name in ask("on_tables"):
+        with suppress(InputError):
+            if (report := _of_function(name, request, ask)).cause in _OF_OUTCOMES:
+                return report.noting("The file's own problem hides this fault.")
+    return None
 
 
 def _leaves_doubt(driven: Report, script: Report) -> bool:

@@ -56,11 +56,14 @@ def blamed(doubt: Report, recording: Recording, run: ProgramRun) -> Report:
     ]
     if ", cell " not in file:
         slips.append(rf"NameError: name '(?!({_PYTHON_2})')")
-    # A newer gym gives other states than the code was written for.
-    if not recording.cuts and (doubt.checked or not re.search(r"(import|from) gym", code)):
+    if not recording.cuts:
         tables = {recording.statements[each].target for each in recording.updating_sites()}
         if any(f"{table}[" in recording.site(site).statement for table in tables):
-            slips.append("KeyError|IndexError.* out of ")
+            # A newer gym gives other states, and a newer NumPy reads a list as another index.
+            if doubt.checked:
+                slips.append("KeyError|IndexError.* out of ")
+            elif not re.search(r"(import|from) gym", code):
+                slips.append("KeyError")
     if not re.match("|".join(slips), error):
         return doubt
     text = f"{CAUSES['raises']} {error}"

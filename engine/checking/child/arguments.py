@@ -14,7 +14,7 @@ import numpy as np
 
 from .environments import Environments
 from .messages import Refusal
-from .names import SETTINGS, is_named
+from .names import ACTION_COUNT, COUNT, SETTINGS, STATE_COUNT, is_named
 from .stand_ins import Anything
 
 ENV = r"env|environment|\w+_env|world"
@@ -24,7 +24,6 @@ MODEL = r"p|t|transitions?|dynamics|model|trans(ition)?_?(prob\w*|model|table|ma
 REWARDS = r"r|rew|rewards?(_?(matrix|table))?"
 POLICY = r"policy|pi|pol|(target|fixed|given|init\w*)_?policy|policy_?(fn|func)"
 LEGAL_ACTIONS = r"action_fn|get_legal_actions|legal_actions(_fn)?"
-_COUNT = r"(n|num|nb|no|number|total)_?(of_)?"
 _SWEEPS = r"(\w*_|n|max|num)?(iters?|iterations?|sweeps)"
 _VALUES = {"gamma": 0.85, "alpha": 0.25, "tol": 1e-6, "epsilon": 0.3}
 """γ is no usual default, so that it shows if a function does not pass it on."""
@@ -125,8 +124,8 @@ class Arguments:
             MDP: lambda: _Mdp(self._model()),
             MODEL: lambda: self._arrays()[0] if reading.layout else self._model(),
             LEGAL_ACTIONS: self._legal_actions,
-            rf"n_?s|{_COUNT}states?|(state|obs\w*)_?(space_?)?(size|count|n|dim)": lambda: states,
-            rf"n_?a|{_COUNT}actions?|action_?(space_?)?(size|count|n|dim)": lambda: actions,
+            STATE_COUNT: lambda: states,
+            ACTION_COUNT: lambda: actions,
             r"(\w*_|n|num)?(episodes?|n_?eps|epochs|games)(_?(count|num))?": lambda: EPISODES,
         }
         self._if_required: dict[str, Callable[[], Any]] = {
@@ -196,7 +195,7 @@ class Arguments:
         own = [self._variables[name]] if name in self._variables else []
         code = "".join(linecache.getlines(inspect.getfile(function)))
         texts = re.findall(rf"""\b{name} *(?:[=!]=|in) *[\[(]?["']([^"']*)""", code)[:1]
-        numbers = (30, 0.1) if is_named(name, rf"({_COUNT}|max)\w*|\w*s") else (0.1, 30)
+        numbers = (30, 0.1) if is_named(name, rf"({COUNT}|max)\w*|\w*s") else (0.1, 30)
         actions, table = list(range(self.actions)), np.zeros((self._states, self.actions))
         return [*own, *texts, *numbers, self.actions, self.env, actions, table, None, Anything()]
 

@@ -34,7 +34,8 @@ def _member(name: str) -> ast.Attribute:
 
 
 def _loaded(target: ast.expr) -> ast.expr:
-    return ast.parse(ast.unparse(target), mode="eval").body
+    tree = ast.parse(ast.unparse(target), mode="eval")
+    return ast.increment_lineno(tree, target.lineno - 1).body
 
 
 def _container(target: ast.expr) -> ast.expr:

@@ -7,6 +7,7 @@ import collections.abc
 import concurrent.futures
 import io
 import linecache
+import math
 import multiprocessing
 import os
 import random
@@ -127,8 +128,9 @@ def leave_unattended() -> None:
 
 
 def restore_old_python() -> None:
-    """Restores the abstract classes of `collections`, and `random.sample` of a set or of keys."""
-    sample, abc = random.sample, collections.abc
+    """Restores the abstract classes of `collections`, a set's sample and a float's factorial."""
+    sample, abc, factorial = random.sample, collections.abc, math.factorial
+    vars(math)["factorial"] = lambda n: factorial(int(n) if n == int(n) else n)
 
     def of_any(items: Any, *arguments: Any, **options: Any) -> Any:
         return sample(tuple(items) if isinstance(items, abc.Set) else items, *arguments, **options)
@@ -146,8 +148,10 @@ def _refuse_arguments(parser: Any, message: str) -> None:
 def _numpy(np: Any) -> None:
     old = {name: getattr(np, new) for name, new in _OLD_NUMPY.items()}
     old.update(float=float, int=int, bool=bool, object=object, str=str, NINF=-np.inf)
-    old.update(asscalar=lambda array: array.item(), math=sys.modules["math"])
+    old.update(asscalar=lambda array: array.item(), math=math)
     vars(np).update({name: each for name, each in old.items() if name not in vars(np)})
+    # Before NumPy 2, `from numpy import *` left these builtins alone.
+    np.__all__ = [name for name in np.__all__ if name not in ("max", "min", "abs", "round", "bool")]
     np.random.seed(0)
     # Every generator that is given no seed draws one from here.
     np.random.bit_generator.randbits = random.Random(0).getrandbits

@@ -97,6 +97,14 @@ class RecordedProgram:
         own = (n for n, each in namespace.items() if getattr(each, "__module__", "") in modules)
         return [name for name in own if callable(namespace[name])], drivable(namespace)
 
+    def on_tables(self) -> list[str]:
+        """Returns the names of the outermost planners that take any table P."""
+        from .arguments import MODEL
+        from .forms import takes
+
+        names = self.definitions()[1][0]
+        return [name for name in names if takes(vars(self._module)[name], MODEL)]
+
     def trial(self, name: str, number: int) -> tuple[Any, ...] | None:
         """Tries a function or class in its next way, if there is one."""
         from .arguments import MDP, MODEL, Arguments

@@ -11,6 +11,9 @@ SETTINGS = {
     "epsilon": r"ε|eps|epsilon|explor(e|ation)_?(rate|prob)",
     "lambda": r"λ|(td_?)?l?(la?mb?(da?|tha)?|lambd)(_?(val\w*|param\w*))?|la|trace_decay",
 }
+COUNT = r"(n|num|nb|no|number|total)_?(of_)?"
+STATE_COUNT = rf"n_?s|{COUNT}(state|obs\w*)s?|(state|obs\w*)_?(space_?)?(size|count|n|dim)"
+ACTION_COUNT = rf"n_?a|{COUNT}actions?|action_?(space_?)?(size|count|n|dim)"
 
 
 def is_named(name: str, pattern: str) -> bool:

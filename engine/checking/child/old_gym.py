@@ -18,6 +18,7 @@ from gymnasium.envs.registration import EnvSpec, load_env_creator
 from gymnasium.spaces import Discrete
 
 from .environments import TRUNCATED, Environments, state_in
+from .names import ACTION_COUNT, STATE_COUNT, is_named
 from .stand_ins import Anything
 
 
@@ -157,12 +158,11 @@ def _as_in_gym(modern: Any) -> Any:
             if name in ("s", "player", "dealer"):  # An episode began when it was made.
                 super().reset()
                 return object.__getattribute__(self, name)
-            if name not in ("nS", "nA", "n_states", "n_actions"):
-                raise AttributeError(f"{modern.__name__!r} object has no attribute {name!r}")
-            space: Any = (
-                self.action_space if name in ("nA", "n_actions") else self.observation_space
-            )
-            return int(space.n)
+            if is_named(name, STATE_COUNT):
+                return int(self.observation_space.n)  # type: ignore[attr-defined]
+            if is_named(name, ACTION_COUNT):
+                return int(self.action_space.n)  # type: ignore[attr-defined]
+            raise AttributeError(f"{modern.__name__!r} object has no attribute {name!r}")
 
     Old.__name__, Old.__module__ = modern.__name__, "gym"
     return Old

@@ -19,9 +19,9 @@ def chain_findings(line: UpdateLine) -> Iterator[Finding]:
     yield _led_by_planning(line)
     if line.chain > 0.5:
         ends = dict(_chain_ends(line))
+        yield _ended_by_the_move(line, ends)
         yield from _gaps(line, ends)
         yield _moved_by_best_action(line)
-        yield _ended_by_the_move(line, ends)
         if all(update.rewards for update in line.drawing):
             yield from _implied_endings(line, ends)
 

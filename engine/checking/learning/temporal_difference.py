@@ -32,6 +32,8 @@ def is_learning(line: UpdateLine) -> bool:
         return False
     if not any(update.own or update.rewards for update in drawing):  # As in `x[0] = max(x[0], 0)`.
         return False
+    if len({entry.key for u in drawing for entry in u.next_entries} | {u.key for u in drawing}) < 2:
+        return False  # It is one number, such as a decaying ε.
     if (line.real and line.is_online) or line.chain > 0.5 or line.steps > 1:
         return True
     if with_another_old_estimate(line):

@@ -161,7 +161,7 @@ class Backups:
 
         if sweep.choice.startswith("arg"):
             return wrong("argmax-for-max")
-        if sweep.choice == "min" and not self._may_minimise(options, fit):
+        if sweep.choice == "min" and not self.may_minimise(options, fit):
             return wrong("min-for-max")
         weights = (
             w for s in backups for a in backups[s].options for w in a.without({s}).weights.values()
@@ -252,7 +252,7 @@ class Backups:
             for factors in terms[:: len(terms) // 47 + 1]
         ]
 
-    def _may_minimise(self, options: Sequence[ActionValue], fit: SweepFit) -> bool:
+    def may_minimise(self, options: Sequence[ActionValue], fit: SweepFit) -> bool:
         code = self.recording.sources[self.recording.statements[self.series.last.site].file]
         has_costs = "cost" in code.lower() and not are_costs([a.scaled(-1, 1) for a in options])
         return are_costs(options) or (has_costs and not fit.true)

@@ -169,6 +169,11 @@ def _with_last_reward(outcomes: list[ReadOutcome]) -> list[list[ReadOutcome]]:
     return [[each._replace(reward=outcomes[-1].reward) for each in outcomes]]
 
 
+def _with_mean_reward(outcomes: list[ReadOutcome]) -> list[list[ReadOutcome]]:
+    mean = sum(each.reward for each in outcomes) / len(outcomes)
+    return [[each._replace(reward=mean) for each in outcomes]]
+
+
 RIGHT = Formula()
 UNPAID = Formula("no-reward", lambda p, r, g: (0, p * g))
 FAULTS = (
@@ -178,6 +183,7 @@ FAULTS = (
     Formula("ignores-probabilities", lambda p, r, g: (r, p * g)),
     Formula("ignores-probabilities", lambda p, r, g: (p * r, g)),
     Formula("ignores-probabilities", grouped=_with_last_reward),
+    Formula("ignores-probabilities", grouped=_with_mean_reward),
     UNPAID,
     Formula("wrong-row", weighs=lambda state, outcome: state),
     Formula("wrong-row", weighs=lambda state, outcome: None if outcome.terminated else state),

@@ -14,7 +14,6 @@ from engine.checking.planning.model import (
     ActionValue,
     Model,
     Values,
-    are_costs,
     unsettled,
 )
 from engine.checking.planning.planner import RecordedPlanner
@@ -66,7 +65,7 @@ def wrong_improvement(planner: RecordedPlanner) -> Report | None:
     options = [step.options for each in steps.values() for step in each]
     lopsided = sum(sum(a != ActionValue(0, {}) for a in row) == 1 < len(row) for row in options)
     if all(step.choice.endswith("min") for each in steps.values() for step in each):
-        if not planner.choice and are_costs(actions):
+        if not planner.choice and planner.backups.may_minimise(actions, planner.fit):
             return None
         reason = "It takes the worst."
     elif _keeps_its_start(steps, actions):
@@ -100,7 +99,7 @@ def _keeps_its_start(steps: Mapping[int, list[Backup]], actions: list[ActionValu
 def unpaid_choice(planner: RecordedPlanner) -> Report | None:
     """Returns a doubt if it picks actions by the next values alone, where the rewards matter."""
     series, values = planner.series, planner.values
-    if planner.fit.true or not values or planner.minimises:
+    if planner.fit.true or not values or planner.minimises or series.is_of_pairs:
         return None
     seen = defaultdict[Key, list[ActionValue]](list)
     for sweep in series.sweeps if planner.improves else series.sweeps[-1:]:

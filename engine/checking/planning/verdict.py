@@ -101,6 +101,9 @@ def _without_fault(planner: RecordedPlanner) -> Report:
         return unsure(f"{place} sweeps on and on {endless}. Try a γ below 1.")
     if not 0 <= fit.gamma <= 1 + ROUNDING:
         return unsure(f"{place} follows no known rule. Compare it with the book's.")
+    rewards = (action.reward for row in series.believed.values() for action in row)
+    if values and not (fit.true or any(rewards) or any(values.values())):
+        return unsure(f"{place} ends with every value at 0. See that a reward enters each sweep.")
     model = "the problem's model" if fit.true else "the model that its code spells out"
     text = f"{place} does {ALGORITHMS[planner.algo]} on {model}, at γ = {fit.gamma:.4g}."
     notes = list(planner.backups.notes())

@@ -229,3 +229,51 @@ def test_judging_that_takes_too_long_is_stopped(tmp_path, monkeypatch):
     (path := tmp_path / "mine.py").write_text(CS234_TABLE)
     report = examined(path)
     assert report.verdict == "unsure" and "too long to read" in report.explanation
+
+
+GLUE_FUNCTIONS = """
+import numpy as np
+def agent_init():
+    global Q
+    Q = np.zeros((7, 10, 4))
+def agent_start(state):
+    global last
+    last = (*state, np.random.randint(4))
+    return "NESW"[last[-1]]
+def agent_step(reward, state):
+    Q[last] += 0.5 * (reward + 0.9 * max(Q[state]) - Q[last])
+    return agent_start(state)
+def agent_end(reward):
+    Q[last] += 0.5 * (reward - Q[last])
+"""
+
+
+def test_a_file_may_itself_be_an_agent_on_a_grid_with_actions_of_its_own(tmp_path):
+    (path := tmp_path / "mine.py").write_text(GLUE_FUNCTIONS)
+    assert examined(path).verdict == "right"
+    path.write_text(GLUE_FUNCTIONS.replace("Q[last] += 0.5 * (reward - Q[last])", "pass"))
+    assert examined(path).cause == "last-move-skipped"
+
+
+def test_an_agent_gets_any_setting_that_it_asks_its_info_for(tmp_path):
+    asking = (
+        'info):\n        assert info.get("step_size") < 1 < info.get("width", 8) < info["tiles"]'
+    )
+    (path := tmp_path / "mine.py").write_text(RL_GLUE.replace("info):", asking))
+    assert examined(path).verdict == "right"
+
+
+def test_a_doubt_about_one_function_is_not_hidden_by_another_that_is_right(tmp_path):
+    second = THREE_RESULTS.replace("q_learning", "other").replace(" max(", " np.tanh(max(")
+    (path := tmp_path / "mine.py").write_text(THREE_RESULTS + second.replace("there])", "there]))"))
+    report = examined(path)
+    assert (report.verdict, report.site.line) == ("unsure", 28)
+    assert "Line 13 of mine.py is Q-learning" in report.notes[-1]
+
+
+def test_a_default_environment_is_replaced_with_the_one_that_the_function_gets(tmp_path):
+    code = THREE_RESULTS.replace("env: Env, max", "max").replace("epsilon)", "epsilon, on=CLIFF)")
+    made = "import gym\nCLIFF = gym.make('CliffWalking-v0')\n"
+    (path := tmp_path / "mine.py").write_text(made + code.replace("env.", "on."))
+    report = examined(path)
+    assert report.verdict == "right" and "FrozenLake" in str(report.problem)

@@ -279,3 +279,22 @@ def test_the_active_environments_packages_are_used_and_ours_fill_its_gaps(tmp_pa
     assert "course_kit" in check(path, python=sys.executable).explanation
     with pytest.raises(InputError, match="no Python at nowhere"):
         check(path, python="nowhere")
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "from numpy import *\nassert max(1.0, 2.0) == 2",
+        "assert np.math.factorial(3.0) == 6",
+        "assert open(input('The name of the file: ')).read() == 'SFG'",
+        """
+        import gym as old
+        class Walk(old.Env):
+            def _reset(self): return 3
+        assert Walk().reset() == 3
+        """,
+    ],
+)
+def test_old_habits_and_a_prompt_for_a_file_are_met(before):
+    saved("SFG", "maze.txt"), saved("numpy", "requirements.txt")
+    assert_right(examined(learner(before=before)))

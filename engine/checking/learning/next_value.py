@@ -332,7 +332,7 @@ def choice_findings(line: UpdateLine) -> Iterator[Finding]:
 
 def greedy_findings(line: UpdateLine) -> Iterator[Finding]:
     """Yields a doubt if it tests a random number against ε, and is greedy after neither answer."""
-    learner, misses = line.learner, defaultdict(list)
+    learner, misses = line.learner, {True: list[bool](), False: list[bool]()}
     is_plain = learner.action_axis is not None and not (learner.is_double or learner.lag)
     is_plain = is_plain and line.steps == 1
     if not (is_plain and line.named("epsilon")) or _plays(line, min) > _plays(line, max) + 0.5:
@@ -342,7 +342,7 @@ def greedy_findings(line: UpdateLine) -> Iterator[Finding]:
         if draw and learner.state(before.key) != learner.state(update.key):  # SARSA chose before.
             is_best = _is_best(line, update, Entry(update.store.table, update.key, 0))
             misses[draw[0]] += [] if is_best is None else [not is_best]
-    if all(len(misses[answer]) >= ENOUGH and share(misses[answer]) > 0.25 for answer in (0, 1)):
+    if all(len(each) >= ENOUGH and share(each) > 0.25 for each in misses.values()):
         yield Doubt(
             "Its updates are right, but whether it explores or not, it often plays another action "
             "than its table's best. See that its greedy choice reads this state's values."

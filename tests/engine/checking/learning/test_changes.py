@@ -8,7 +8,8 @@ import pytest
 from engine.checking.report import Request
 from tests.engine.checking.forked import examined_in_fork
 
-LEARNERS = tomllib.loads(Path(__file__).with_name("changes.toml").read_text("utf-8"))
+FILES = sorted(Path(__file__).parent.glob("changes*.toml"))
+LEARNERS = tomllib.loads("\n".join(each.read_text("utf-8") for each in FILES))
 WORLDS = LEARNERS.pop("worlds")
 CASES = [
     pytest.param(learner["code"], *case[:3], case[3:], id=f"{name}-{fact}")

@@ -7,7 +7,7 @@ recorded, and with hooks. A hook does just what it replaces, in the same order.
 from __future__ import annotations
 
 import ast
-import copy
+import pickle
 from typing import Any
 
 RECORDER = "__recorder__"
@@ -31,6 +31,11 @@ def _hook(name: str, *arguments: Any) -> ast.Call:
 
 def _member(name: str) -> ast.Attribute:
     return ast.Attribute(ast.Name(RECORDER, ast.Load()), name, ast.Load())
+
+
+def _copied(tree: Any) -> Any:
+    """Returns a deep copy, several times sooner than `deepcopy` does."""
+    return pickle.loads(pickle.dumps(tree))
 
 
 def _loaded(target: ast.expr) -> ast.expr:
@@ -126,7 +131,7 @@ class _Hooks(ast.NodeTransformer):
         return node
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
-        node.body = ast.IfExp(_member("on"), self.visit(copy.deepcopy(node.body)), node.body)
+        node.body = ast.IfExp(_member("on"), self.visit(_copied(node.body)), node.body)
         return node
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
@@ -162,7 +167,7 @@ class Instrumenter(ast.NodeTransformer):
         return ast.copy_location(both, node)
 
     def _hooked(self, site: int, node: Any) -> Any:
-        return _Hooks(site, self.attributes).visit(copy.deepcopy(node))
+        return _Hooks(site, self.attributes).visit(_copied(node))
 
     def _header(self, site: int, node: ast.expr, hooked: ast.expr) -> ast.expr:
         return ast.IfExp(self._gate(site), hooked, _Moves().visit(node))
@@ -223,7 +228,7 @@ class Instrumenter(ast.NodeTransformer):
         if name and isinstance(target, ast.Name):
             hooked = ast.Assign([target], _hook("in_place", site, name, _loaded(target), value))
         elif name and isinstance(target, ast.Subscript):
-            box, key = self._hooked(site, target.value), hooks.key(copy.deepcopy(target.slice))
+            box, key = self._hooked(site, target.value), hooks.key(_copied(target.slice))
             hooked = ast.Expr(_hook("update", site, name, _hook("fetch", box, key), value))
         elif name and isinstance(target, ast.Attribute) and not target.attr.startswith("__"):
             old = _hook("fetch_attribute", self._hooked(site, target.value), target.attr)
@@ -288,9 +293,7 @@ class Instrumenter(ast.NodeTransformer):
         return None
 
     def _with_rivals(self, site: int, test: ast.expr, search: tuple[Any, ...]) -> Any:
-        copies: dict[int, Any] = {}
-        test = copy.deepcopy(test, copies)
-        compare = copies[id(search[0])]
+        test, compare = _copied((test, search[0]))
         best = ast.unparse(search[1])
         names = [_without_margin(side) for side in (compare.left, *compare.comparators)]
         hooked = _Hooks(site, self.attributes).visit(test)

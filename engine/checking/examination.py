@@ -49,7 +49,7 @@ def examine(request: Request, ask: Ask) -> Report:
 
 
 def _on_random_moves(request: Request, ask: Ask) -> Report | None:
-    """Finds a planner for any table P that is right only where moves are sure, or slip evenly."""
+    """Finds a planner for any table P that does not weight an action's outcomes rightly."""
     for name in ask("on_tables"):
         with suppress(InputError):
             if (report := _of_function(name, request, ask)).cause in _OF_OUTCOMES:
@@ -126,23 +126,20 @@ def _of_function(name: str, request: Request, ask: Ask) -> Report:
         has_run = report.verdict == "wrong" or not (outcome.traceback or outcome.skipped)
         if report.verdict == "right" or outcome.ended == "time":
             return report
-        if has_run and not outcome.is_guess:
-            return report if report.found_updates else reports[0]
+        if has_run and not outcome.is_guess and (report.found_updates or number == 0):
+            return report
     wrong = (each for each in reports if each.verdict == "wrong" and not each.traceback)
-    ran = (each for each in reports if not each.traceback)
-    return next(wrong, None) or next(ran, None) or _with_what_was_lacking(reports[0], name)
+    ran = (each for each in reports if each.found_updates and not each.traceback)
+    return next(wrong, None) or next(ran, None) or _raised_on_ours(reports[0], name)
 
 
-def _with_what_was_lacking(report: Report, name: str) -> Report:
-    """Says so where a function failed because our environment is not the one that it expects."""
-    lack = re.search(
-        r"AttributeError: '\w+Env' object has no attribute '(\w+)'", report.traceback or ""
-    )
-    if not (lack and report.problem) or report.found_updates:
+def _raised_on_ours(report: Report, name: str) -> Report:
+    """Says so where a function may have raised only for want of its own problem."""
+    if report.found_updates:
         return report
     reason = (
-        f"{name} needs an environment with `{lack[1]}`, which the one that it was given lacks. "
-        "Call it on your own environment in a script, and check that."
+        f"{name} raised an exception on the problem and arguments that we gave it. "
+        "Call it on your own in a script, and check that."
     )
     return replace(report, explanation=reason)
 

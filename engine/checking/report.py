@@ -50,15 +50,6 @@ class Site(NamedTuple):
         own = (text for number, text in self.source if 0 <= number - self.line < self.length)
         return " ".join(text.partition("#")[0].strip() for text in own)
 
-    def mentions(self, pattern: str) -> bool:
-        """Whether a whole name in its code matches."""
-        return any(re.fullmatch(pattern, name) for name in re.findall(r"\w+", self.code.lower()))
-
-    @property
-    def code(self) -> str:
-        """The function's name and all the lines, without their comments."""
-        return "\n".join([self.function, *(text.partition("#")[0] for _, text in self.source)])
-
 
 class ProblemName(NamedTuple):
     """The problem that the code ran on, as the catalog names it."""

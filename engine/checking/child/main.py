@@ -100,10 +100,10 @@ class RecordedProgram:
     def on_tables(self) -> list[str]:
         """Returns the names of the outermost planners that take any table P."""
         from .arguments import MODEL
-        from .forms import takes
+        from .forms import takes, takes_arrays
 
-        names = self.definitions()[1][0]
-        return [name for name in names if takes(vars(self._module)[name], MODEL)]
+        found = {name: vars(self._module)[name] for name in self.definitions()[1][0]}
+        return [n for n, each in found.items() if takes(each, MODEL) and not takes_arrays(each)]
 
     def trial(self, name: str, number: int) -> tuple[Any, ...] | None:
         """Tries a function or class in its next way, if there is one."""

@@ -76,7 +76,7 @@ def unreached(recording: Recording, verdicts: Sequence[Judged]) -> Report | None
     """Returns a doubt about an update that never ran, since the loop that leads to it raised."""
     names = {recording.statements[site].target for each in verdicts for site in each.sites}
     updating = recording.updating_sites(names)
-    for number, update in enumerate(recording.statements if recording.raised else ()):
+    for number, update in enumerate(recording.statements):
         if number in recording.ran or not (number in updating or update.target in names):
             continue
         site = recording.site(number)

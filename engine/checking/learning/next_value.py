@@ -32,8 +32,8 @@ def next_value_findings(line: UpdateLine) -> Iterator[Finding]:
     has_rows = any(len(u.choice.options) > 1 for u in line.drawing if u.choice)
     for update in line.drawing:
         size = "entry" if len({term.leaf[:2] for term in update.ahead}) == 1 else "sum"
-        is_search = update.choice and (has_rows or update.choice.name != "max")
-        by_name[update.choice.name if update.choice and is_search else size].append(update)
+        name = update.choice.name if update.choice else size
+        by_name[size if name == "max" and not has_rows else name].append(update)
     yield Fault("argmax-for-max", by_name["argmax"] + by_name["argmin"], best)
     if worst := by_name["min"]:
         is_paid = line.is_trusted and all(is_close(u.reward, m.reward) for u, m in line.real)
@@ -86,10 +86,9 @@ def _not_double(line: UpdateLine, updates: Sequence[Update]) -> Fault:
         "It takes the other table's best value. In Double Q-learning one table picks the "
         "action, and the other says what it is worth."
     )
-    across = [
-        u for u in updates if line.learner.is_stacked or u.next_entries[0].table != u.store.table
-    ]
-    return Fault("unknown", across, crossed, text)
+    # Tables that share out the states draw on each other only where a move crosses over.
+    is_across = all(u.next_entries[0].table != u.store.table for u in updates)
+    return Fault("unknown", updates if is_across or line.learner.is_stacked else [], crossed, text)
 
 
 def _expectations(
@@ -106,7 +105,8 @@ def _expectations(
     is_even = all(is_close(t.weight, u.ahead[0].weight) for u in updates for t in u.ahead)
 
     def scaled(update: Update) -> Terms:
-        gamma = next(iter(line.named("gamma")), max(set(discounts[update]) - {1}, default=1))
+        others = (g for g in discounts[update] if g != 1 and not is_close(g, update.alpha))
+        gamma = next(iter(line.named("gamma")), max(others, default=1))
         return (best(update) if is_even else line.terms(update))._replace(gamma=gamma)
 
     if line.steps == 1:
@@ -146,22 +146,13 @@ def _swaps_epsilon(line: UpdateLine, update: Update) -> bool:
     return abs(played - expected) > abs(played - (1 - expected)) + 2 / math.sqrt(count or 1)
 
 
-def _discounts(line: UpdateLine, update: Update) -> list[float]:
+def _discounts(line: UpdateLine, update: Update) -> set[float]:
     """Returns what may be γ in an expectation: 1, and each factor that all its terms have."""
-    common = None
-    for term in update.ahead:
-        found = {
-            f for factor in term.factors for f in (factor.value, *line.reader.factors(factor.part))
-        }
-        common = found if common is None else common & found
-    return [
-        1.0,
-        *(
-            each
-            for each in common or ()
-            if not is_close(each, update.alpha) or each in line.named("gamma")
-        ),
-    ] + ([update.alpha] if is_close(update.alpha, line.gamma) else [])
+    factors = (
+        {f for factor in term.factors for f in (factor.value, *line.reader.factors(factor.part))}
+        for term in update.ahead
+    )
+    return {1.0} | set.intersection(*factors)
 
 
 def _is_best(
@@ -224,7 +215,8 @@ def _one_entry(line: UpdateLine, updates: list[Update]) -> Iterator[Finding]:
     if all(action == learner.action(u.key) for action, u in zip(read, updates, strict=True)):
         yield Fault("same-action", other or updates, line.from_next_state)
     is_chained = line.chain > 0.5 or line.steps > 1
-    if len(set(read)) > 1 and len(linked) >= ENOUGH and is_chained and not learner.is_double:
+    has_one_table = len(learner.tables) == 1 and not learner.is_stacked
+    if len(set(read)) > 1 and len(linked) >= ENOUGH and is_chained and has_one_table:
         played = [_is_best(line, u, Entry(u.store.table, u.key, 0)) for _, u in linked]
         drawn, made = ([each for each in told if each is not None] for told in (best, played))
         noise = 2 / math.sqrt(1 + min(len(drawn), len(made)))
@@ -303,7 +295,7 @@ def _one_prediction(line: UpdateLine, updates: Sequence[Update]) -> Iterator[Fin
     linked = [u for u in updates if u.following and (not u.move or line.goes_on(u))]
     if share([leads_to(line.learner, u, u.following or u) for u in linked]) > 0.95:
         yield from _chosen_from_old_state(line, updates)
-    elif len(greedy) > 0.98 * len(updates[1:]):
+    elif len(greedy) > 0.98 * (len(updates) - len({u.stretch for u in updates})):
         line.algo = "q-learning"
     elif line.steps == 1:
         yield Doubt(_NEITHER)
@@ -314,14 +306,17 @@ def choice_findings(line: UpdateLine) -> Iterator[Finding]:
     learner, missed, site = line.learner, [], None
     times = [update.store.when for update in line.updates]
     has_search = any(statement.kind == "start" for statement in learner.recording.statements)
+    latest = {}  # A later search of the same row may be what it falls back on.
     for node, choice in line.picks if has_search and learner.action_axis is not None else ():
         row = {e.key: e.value for o in choice.options for term in o for e in entries_in(term)}
-        is_floored = choice.value == 0 > max(row.values(), default=0)
-        if is_floored and len(row) >= len(learner.actions) and node < times[-1]:
-            update = line.updates[bisect_left(times, node)]
-            if update.key in row and learner.recording.statements[choice.site].kind == "start":
-                missed.append(update if row[update.key] < max(row.values()) else None)
-                site = choice.site
+        update = line.updates[bisect_left(times, node)] if node < times[-1] else None
+        if update and update.key in row and choice != update.choice:
+            latest[update] = choice, row
+    for update, (choice, row) in latest.items():
+        is_floored = choice.value == 0 > max(row.values()) and len(row) >= len(learner.actions)
+        if is_floored and learner.recording.statements[choice.site].kind == "start":
+            missed.append(update if row[update.key] < max(row.values()) else None)
+            site = choice.site
     if len(missed) >= ENOUGH and share(missed) > 0.5:
         text = (
             "Its search for the best action starts at 0. Where all values are negative, it "

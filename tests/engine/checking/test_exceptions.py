@@ -79,3 +79,62 @@ def test_a_function_may_need_a_name_that_its_caller_sets(tmp_path):
     (path := tmp_path / "mine.py").write_text(code)
     report = examined_in_fork(Request(path))
     assert report.verdict == "unsure" and "NameError" in report.traceback
+
+
+def test_a_name_that_other_code_lacks_is_no_fault_of_a_line_with_its_number(tmp_path):
+    report = examined(tmp_path, "import", "n = 5; import", "(s + a) % 5", "eval('size')")
+    assert report.verdict == "unsure" and "NameError" in report.traceback
+    assert "fault in mdp-tui" not in report.explanation
+
+
+def test_an_entry_may_be_missing_because_a_loop_was_cut_short(tmp_path):
+    more = """\
+    V[k] = Q[s].max()
+for k in range(9):
+    last = V[10**8 - 1]
+    V[k] += 0.5 * (last - V[k])
+"""
+    texts = (
+        "for k in range(90)",
+        "V = {}\nfor k in range(10**8)",
+        "    s = t\n",
+        f"    s = t\n{more}",
+    )
+    report = examined(tmp_path, *texts)
+    assert report.verdict == "unsure" and "KeyError" in report.traceback
+
+
+UPDATE = "Q[s, a] += 0.5 * (r - Q[s, a])"
+PLAY = "for k in range(9):\n    t, r = mvoe(s, 0)\n"
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        pytest.param(f"{PLAY}    scores[k] += r * 0.9**k", id="a score"),
+        pytest.param(f"{PLAY}    Q[t] = 0", id="a row set to 0"),
+        pytest.param(f"if k < 0:\n    {UPDATE}\n{PLAY}    move(t, 0)", id="an update turned off"),
+        pytest.param(f"def learn():\n    {UPDATE}\n{PLAY}    s = t", id="an unused function"),
+        pytest.param(
+            f"def act(learns):\n    if learns:\n        {UPDATE}\n"
+            "for k in range(9):\n    act(False)\n    t, r = mvoe(s, 0)",
+            id="a function told not to learn",
+        ),
+    ],
+)
+def test_a_slip_in_a_later_loop_that_would_not_learn_costs_nothing(more, tmp_path):
+    report = examined(tmp_path, "    s = t\n", f"    s = t\n{more}\n")
+    assert report.verdict == "right" and "NameError" in report.traceback
+
+
+def test_a_slip_on_the_way_to_a_second_update_is_a_fault(tmp_path):
+    report = examined(
+        tmp_path, "    s = t\n", f"    s = t\n{PLAY}    Q[s, 0] += (r - Q[s, 0]) / 2\n"
+    )
+    assert (report.verdict, report.cause, report.line) == ("wrong", "raises", 13)
+
+
+def test_an_exception_in_another_cell_is_not_in_the_loop_with_its_line_number(tmp_path):
+    (path := tmp_path / "mine.ipynb").write_text(notebook(WALK, "\n" * 8 + "score = 1 / 0"))
+    report = examined_in_fork(Request(path), 0.005, 3000)
+    assert report.verdict == "right" and "ZeroDivisionError" in report.traceback

@@ -33,6 +33,8 @@ def follow(learner: RecordedLearner) -> None:
     rows = [] if updates[0].is_linear else _searched_rows(learner)
     learner.packing = _packing(rows)
     learner.action_axis = -1 if learner.packing else _varying_axis(learner, rows)
+    if learner.action_axis is None and _chains_by_state(updates[:200]):
+        learner.action_axis = -1
     learner.is_stacked = _is_stacked(learner)
     if len(firsts) > 2:
         pairings = [[(u, moves[max(0, u.store.moves - 1 - lag)]) for u in firsts] for lag in (0, 1)]
@@ -114,6 +116,13 @@ def _varying_axis(learner: RecordedLearner, rows: Sequence[set[Key]]) -> int | N
     varying = axes.most_common(1)[0][0] if axes else ()
     is_row = len(varying) == 1 and all(len(u.key) > 1 for u in learner.updates)
     return varying[0] if is_row else None
+
+
+def _chains_by_state(updates: Sequence[Update]) -> bool:
+    """Whether each update draws on the next one's key, apart from a last part that may differ."""
+    pairs = [(a.next_entries[0].key, b.key) for a, b in pairwise(updates) if a.next_entries]
+    by_state = share([len(key) > 1 and drawn[:-1] == key[:-1] for drawn, key in pairs])
+    return by_state > max(0.7, share([drawn == key for drawn, key in pairs]) + 0.1)
 
 
 def _played_axis(pairs: Sequence[tuple[Update, RecordedMove]]) -> int | None:

@@ -29,6 +29,8 @@ def importance_ratios(recording: Recording, bursts: Sequence[list[Update]]) -> d
         elif type(store.new) in (int, float):
             latest[store.key] = store
     known = [b for b in bursts if weights.keys() >= set(b) and is_close(weights[b[0]], 1)]
+    # A table of the returns themselves fits too, where every step size is 1.
+    known = [b for b in known if not all(is_close(weights[u], u.sample) for u in b)]
     return {b: weights[b] / weights[a] for burst in known for a, b in pairwise(burst)}
 
 
@@ -39,7 +41,8 @@ def ratio_finding(ratios: Mapping[Update, float], stops: bool) -> Fault | Doubt 
     if max(weighted.values()) < 1:
         text = "Its importance ratios never exceed 1. Divide by the probability of the action."
         return Fault("unknown", list(weighted), text=text) if evidence < -_DECISIVE else Doubt(text)
-    if min(weighted.values()) > 1 and evidence > _DECISIVE and not stops:
+    is_lowered = any(u.new < (u.old or 0) for u in weighted)  # A rise may make its action greedy.
+    if min(weighted.values()) > 1 and evidence > _DECISIVE and is_lowered and not stops:
         text = (
             "Its importance weight never falls. After an action that the target policy would not "
             "take, it should be 0: stop there."

@@ -28,7 +28,7 @@ from engine.checking.learning.importance import importance_ratios, ratio_finding
 from engine.checking.learning.pairing import is_state, share
 from engine.checking.learning.updates import RecordedLearner, Update, is_close
 from engine.checking.recorded import Key, Store, flat, in_sweeps
-from engine.checking.weights import Constant, Reader, Term
+from engine.checking.weights import Constant, Part, Reader, Term
 
 _MAX_BURSTS = 400
 _MAX_CHECKED = 3000
@@ -66,16 +66,16 @@ _MISTAKES: list[tuple[str, Returns]] = [
 
 
 def listed_returns(reader: Reader) -> Iterator[RecordedLearner]:
-    """Yields a learner for each line that appends to a list under a state, as `returns[s]` is.
+    """Yields a learner for each line that appends to lists under states, as `returns[s]` is.
 
-    It includes the stores that begin such lists, as `returns[s] = [G]` does.
+    It includes the other stores to those lists, such as `returns[s] = [G]`.
     """
-    recording, tables = reader.recording, defaultdict(set)
+    recording, lists = reader.recording, defaultdict(set)
     starts = [stretch.start for stretch in recording.stretches]
     items = [s for s in recording.stores if s.key and len(s.key) > 1 and s.formula is not None]
     for store in items:
         if store.site >= 0 and recording.statements[store.site].kind == "other":
-            tables[store.site].add(store.table)
+            lists[store.site].add((store.table, (store.key or ())[:-1]))
 
     def update_of(store: Store) -> Update:
         key, part = (store.key or ())[:-1], (0.0 if store.formula is None else store.formula, ())
@@ -84,8 +84,9 @@ def listed_returns(reader: Reader) -> Iterator[RecordedLearner]:
         stretch = bisect_right(starts, store.when)
         return Update(store, stretch, key, None, store.new, part, terms, set(), rewards=terms)
 
-    for site, own in tables.items():
-        stores = [s for s in items if s.table in own and (s.site == site or s.site not in tables)]
+    several = (each for each in lists.values() if len({key for _, key in each}) > 1)
+    for own in dict.fromkeys(frozenset(table for table, _ in each) for each in several):
+        stores = [store for store in items if store.table in own]
         sites = frozenset(store.site for store in stores)
         yield RecordedLearner(reader, sorted(own), list(map(update_of, stores)), sites)
 
@@ -117,12 +118,8 @@ class Judge:
         is_count = samples == {1} and not self.is_stepping and any(u.own for u in self.updates)
         if len({update.key for update in self.updates}) < 2 or is_count:
             return None
-        rewards = [u.move and is_close(u.sample, u.move.reward) for u in self.updates]
-        if (
-            all(rewards)
-            and len(samples) > 1
-            and any(u.move and u.move.number > 1 for u in self.updates)
-        ):
+        paid = [u.move.number for u in self.updates if u.move and is_close(u.sample, u.move.reward)]
+        if len(paid) == len(self.updates) and max(paid) > 1:
             return None  # It is a model of the rewards.
         for visits in self._readings():
             if found := self._by_returns(visits):
@@ -165,8 +162,7 @@ class Judge:
     def _draws_on_another_table(self) -> bool:
         """Whether a target reads values, as it does where TD errors are summed for an episode."""
         reader, own = self.learner.reader, set(self.learner.tables)
-        leaves = [term.leaf for update in self.updates[:50] for term in update.rewards]
-        parts = [leaf.part for leaf in leaves if type(leaf) is Constant]
+        parts = chain.from_iterable(map(_parts, self.updates[:50]))
         return any(reader.tables_in(operand) - own for operand, _ in parts)
 
     @cached_property
@@ -264,7 +260,7 @@ class Judge:
     def _of_next_states(self) -> Fault | Doubt | None:
         """Finds returns that go to the state that a move reached, and not to the one it left."""
         visits = self._matched(self._played("next_state"))
-        if not (visits and any(u.sample for u in visits) and self._is_estimate):
+        if not (any(u.sample for u in visits) and self._is_estimate):
             return None
         if all(any(self._misfits(visits, returns, gamma)) for gamma in self._gammas):
             return None
@@ -280,13 +276,8 @@ class Judge:
     @cached_property
     def _factors(self) -> set[float]:
         telling = [update for update in self.updates if update.sample] or self.updates
-        reader, found = self.learner.reader, set()
-        for update in telling[:40]:
-            for term in update.rewards:
-                assert type(term.leaf) is Constant
-                for factors in reader.products(term.leaf.part, 30):
-                    found.update(factors)
-        return found
+        parts = chain.from_iterable(map(_parts, telling[:40]))
+        return set(chain(*(each for p in parts for each in self.learner.reader.products(p, 30))))
 
     @cached_property
     def _gammas(self) -> list[float]:
@@ -416,13 +407,6 @@ class Judge:
             return (
                 Fault("unknown", over, lambda u: Terms(1.0, u.reward), OVERSHOOTS) if over else None
             )
-        if not self._means:
-            if any(
-                0 < abs(update.rewards[0].weight) < 1 or self._is_scaled(update)
-                for update in self.updates[:50]
-            ):
-                return Fault("old-estimate-left-out", self.updates)
-            return None
         latest, others = [], 0
         for update, mean, store in self._means:
             if not math.isclose(mean, store.new, rel_tol=1e-4, abs_tol=1e-6):
@@ -436,12 +420,6 @@ class Judge:
                 "Its estimates are not the means of its returns. See that each is counted once."
             )
         return None
-
-    def _is_scaled(self, update: Update) -> bool:
-        leaf, alphas = update.rewards[0].leaf, named(self.learner, "alpha").values()
-        return type(leaf) is Constant and any(
-            a < 1 and a in self.learner.reader.factors(leaf.part)[:2] for a in alphas
-        )
 
     @cached_property
     def _means(self) -> list[tuple[Update, float, Store]]:
@@ -516,7 +494,11 @@ class Judge:
 
     def _takes_steps(self) -> bool:
         """Whether it adds α times each return, where it should add α times the error."""
-        return not self.is_stepping and all(u.own and self._is_scaled(u) for u in self.updates[:50])
+        alphas = {alpha for alpha in named(self.learner, "alpha").values() if alpha < 1}
+        return not self.is_stepping and all(
+            update.own and alphas.intersection(self.learner.reader.factors(_parts(update)[0])[:2])
+            for update in self.updates[:50]
+        )
 
     def _place_updates(self) -> None:
         """Gives each update the environment's move that it is about."""
@@ -536,6 +518,11 @@ class Judge:
         unchecked = () if self._has_plain_steps else ("its step sizes or importance weights",)
         also = "mc-control", "mc-evaluation"
         return Rule(self.algo, ALGORITHMS[self.algo], self.gamma, also, unchecked)
+
+
+def _parts(update: Update) -> list[Part]:
+    """Returns the parts of an update's formula that make up its return."""
+    return [term.leaf.part for term in update.rewards if type(term.leaf) is Constant]
 
 
 def _index(episode: Episode) -> dict[Key, list[int]]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.checking.learning.findings import Doubt, Fault, named
 from engine.checking.learning.line import MAX_STEPS, MIN_UPDATES, Finding, UpdateLine
-from engine.checking.learning.pairing import leads_to, share
+from engine.checking.learning.pairing import is_state, leads_to, share
 from engine.checking.learning.updates import RecordedLearner, Update, is_close
 from engine.checking.recorded import Key
 
@@ -60,7 +60,7 @@ def _whole_episodes(
 ) -> Iterator[tuple[list[Update], list[float], int]]:
     """Yields the updates and rewards of each episode that was all recorded, and its store count.
 
-    The count is that of its moves if a time limit ended it, since any updates will do then.
+    The count is that of its moves if its last move was updated, or if a time limit ended it.
     """
     moves = learner.recording.moves
     counts = Counter(moves[s.moves - 1].episode for s in learner.stores if s.moves)
@@ -72,7 +72,8 @@ def _whole_episodes(
         if (before[-1].stretch if before else 1) == after[0].stretch:
             last = moves[(end := episode[-1].store.moves) - 1]
             rewards = [move.reward for move in moves[end - last.number : end]]
-            yield episode, rewards, counts[last.episode] if last.terminated else len(rewards)
+            is_done = not last.terminated or is_state(learner.state(episode[-1].key), last.state)
+            yield episode, rewards, len(rewards) if is_done else counts[last.episode]
 
 
 def _is_made_of_rewards(line: UpdateLine, updates: Sequence[Update], gamma: float) -> bool:
@@ -122,7 +123,7 @@ def trace_findings(line: UpdateLine) -> Iterator[Finding]:
     if all(reaches_back(u) and len(set(trace.values())) == 1 for u, trace, _ in spread):
         text = "It adds the error of one entry to other entries too."
         yield Fault("unknown", [update for update, _, _ in spread], text=text)
-    decays, carried, early = defaultdict(list), [], []
+    decays, carried, early = defaultdict(list), [], {}
     for (before, old, _), (update, trace, features) in pairwise(spread):
         ratios = [
             trace[key] / old[key]
@@ -137,14 +138,14 @@ def trace_findings(line: UpdateLine) -> Iterator[Finding]:
         if update.episode != before.episode if update.episode else not before.ahead:
             carried.append(update)
         fresh = [trace.get(key, 0) / size for key, size in features.items() if key not in old]
-        if fresh and ratios[0] < 1 and is_close(fresh[0], ratios[0]):
-            early.append(update)
+        if fresh and ratios[0] < 1:
+            early[update] = is_close(fresh[0], ratios[0])
     if len(carried) > 2:
         text = "Its traces are not set to 0 between episodes, so earlier states share the error."
         yield Fault("unknown", carried, text=text)
-    if len(early) > 2:
+    if len(early) > 2 and share(list(early.values())) > 0.9:
         text = "Its trace decays before it is used, so each step is γλ times too small."
-        yield Fault("unknown", early, text=text)
+        yield Fault("unknown", list(early), text=text)
     for decay, decayed in decays.items() if len(decays) == 1 else ():
         if decay > gamma + 1e-4:
             text = f"Its traces decay by {decay:.4g} a move, but γλ is at most γ, {gamma:.4g}."

@@ -124,9 +124,8 @@ def _ended_by_the_move(line: UpdateLine, ends: dict[Update, int]) -> Fault:
     """
     going = [u for u in line.drawing if u.following and u not in ends]
     keys, passed = {update.key for update in going}, set(map(line.drawn_state, going))
-    last = [update for update in ends if update.key not in keys]
-    counts = Counter(line.learner.state(update.key) for update in last)
-    last = [update for update in last if counts[line.learner.state(update.key)] >= MIN_UPDATES]
+    counts = Counter(update.key for update in ends)
+    last = [u for u in ends if u.key not in keys and counts[u.key] >= MIN_UPDATES]
     # At a time limit they would have one length, or its multiples if episodes run together.
     lengths = {ends[update] for update in last if ends[update] > 1}
     is_usual = any(each % min(lengths) for each in lengths) and 4 * len(last) > len(ends)

@@ -2,18 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import combinations, pairwise
 
 from engine.checking.learning.findings import OVERSHOOTS, Doubt, Fault, Terms, unused_discount
 from engine.checking.learning.line import ENOUGH, Finding, UpdateLine, reads_table
 from engine.checking.learning.pairing import share
-from engine.checking.learning.updates import (
-    Update,
-    entries_in,
-    is_close,
-)
+from engine.checking.learning.updates import Update, entries_in, is_close
 from engine.checking.weights import Constant, NotLinear, Selection, Term, total
 
 _OTHER_REWARDS: dict[str, Callable[[list[float]], float]] = {
@@ -58,9 +54,11 @@ def with_another_old_estimate(line: UpdateLine) -> list[Update]:
     for update in line.drawing:
         if update.own or update.key not in (entry.key for entry in update.next_entries):
             return []
-        reads = {tuple(entries_in(term)) for term in update.ahead}
-        has_max = any(type(term.leaf) is Selection for term in update.ahead)
-        if has_max and len(reads) == 2 and 0 < sum(term.weight for term in update.rewards) < 1:
+        reads = defaultdict[object, float](float)
+        for term in update.ahead:
+            reads[tuple(entries_in(term))] += term.weight
+        alpha = sum(term.weight for term in update.rewards)
+        if len(reads) == 2 and any(is_close(weight, 1 - alpha) for weight in reads.values()):
             found.append(update)
     return found if len(found) >= ENOUGH else []
 
@@ -211,6 +209,12 @@ def _outcomes_vary(line: UpdateLine) -> bool:
     return any(len(states) > 1 for states in outcomes.values())
 
 
+def has_fixed_reward(updates: Iterable[Update]) -> bool:
+    """Whether updates all have one reward other than 0, as when the code sets a cost per move."""
+    rewards = {round(update.reward, 5) for update in updates}
+    return len(rewards) == 1 and 0 not in rewards
+
+
 def _rewards(line: UpdateLine) -> Iterator[Finding]:
     """Yields a fault if updates take other rewards of the episode for that of the move.
 
@@ -223,7 +227,9 @@ def _rewards(line: UpdateLine) -> Iterator[Finding]:
         if move.number > 1
     }
     differing = [u for u, rewards in so_far.items() if not is_close(u.reward, rewards[-1])]
-    for mistake, taken in _OTHER_REWARDS.items() if len(differing) >= ENOUGH else ():
+    if len(differing) < ENOUGH or has_fixed_reward(update for update, _ in real):
+        return
+    for mistake, taken in _OTHER_REWARDS.items():
         if all(is_close(update.reward, taken(rewards)) for update, rewards in so_far.items()):
             text = f"It learns from {mistake}, not from the move's own reward."
             yield Fault("unknown", differing, partial(_rebuilt, line), text)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
+from engine.checking.learning.coefficients import has_fixed_reward
 from engine.checking.learning.findings import SKIPS, Doubt, Fault, Terms
 from engine.checking.learning.line import ENOUGH, MIN_UPDATES, Finding, UpdateLine
 from engine.checking.learning.pairing import is_state, leads_to
@@ -14,7 +15,8 @@ from engine.checking.weights import total
 
 def state_findings(line: UpdateLine) -> Iterator[Finding]:
     learner, drawing = line.learner, line.drawing
-    direct = [(u, m) for u, m in line.real if learner.is_direct and m.state is not None]
+    is_paired = learner.is_direct and line.is_online  # Else an update may span several moves.
+    direct = [(u, m) for u, m in line.real if is_paired and m.state is not None]
     tolerance = 0 if line.is_trusted else 0.3 * len(direct)
     ends = {m.episode: m.number for m in learner.recording.moves[::-1] if m.terminated}
     late = [u for u, m in line.real if m.number > ends.get(m.episode, m.number)]
@@ -24,7 +26,8 @@ def state_findings(line: UpdateLine) -> Iterator[Finding]:
     if len(elsewhere) > tolerance:
         yield Fault("wrong-state-updated", elsewhere, line.from_next_state)
     moved = [u for u in drawing if u.following and not leads_to(learner, u, u.following)]
-    if len(moved) >= MIN_UPDATES and all(leads_to(learner, u, u) for u in drawing):
+    within = [u for u in moved if u.episode == (u.following or u).episode]
+    if len(within) >= MIN_UPDATES and all(leads_to(learner, u, u) for u in drawing):
         yield Fault("wrong-row", moved, line.from_next_state)
     inner = [(u, m) for u, m in direct if u.next_entries and not (m.terminated or m.truncated)]
     astray = [u for u, m in inner if not is_state(line.drawn_state(u), m.next_state)]
@@ -62,8 +65,10 @@ def _planned(line: UpdateLine) -> Iterator[Finding]:
     learner, moves = line.learner, line.learner.recording.moves
     planned = [u for u in line.drawing if not u.move and len(u.rewards) == 1]
     outcomes: defaultdict[Key, dict[Key, float]] = defaultdict(dict)
+    is_random = False  # Whether one outcome has had several rewards.
     for move in moves if learner.is_direct and planned else ():
-        outcomes[flat((move.state, move.action))][flat(move.next_state)] = move.reward
+        reached = outcomes[flat((move.state, move.action))]
+        is_random |= reached.setdefault(flat(move.next_state), move.reward) != move.reward
     known = {
         update: seen
         for update in planned
@@ -76,7 +81,7 @@ def _planned(line: UpdateLine) -> Iterator[Finding]:
         yield Fault("wrong-row", invented, text=text)
     others = {u: r for u, r in rewards.items() if r is not None and not is_close(u.reward, r)}
     is_latest = all(is_close(u.reward, moves[u.store.moves - 1].reward) for u in known)
-    if is_latest and len(others) >= MIN_UPDATES:
+    if is_latest and len(others) >= MIN_UPDATES and not (is_random or has_fixed_reward(known)):
         text = "It plans with the reward of the latest real move, not with its model's."
         yield Fault("unknown", list(others), lambda u: line.terms(u, reward=others[u]), text)
 
@@ -98,8 +103,9 @@ def ending_findings(line: UpdateLine) -> Iterator[Finding]:
         yield Fault("unknown", going, line.from_next_state, text)
     last = [update for update, _ in ended]
     yield Fault("terminal-bootstrap", last, lambda u: line.terms(u, next_value=None))
-    cut = [u for u, m in bare if m.truncated and not m.flags_merged and line.gamma]
-    cut = [u for u in cut if not going or (u.move and is_close(u.reward, u.move.reward))]
+    own_ends = {m.next_state for _, m in bare if not m.truncated}
+    limited = [(u, m) for u, m in bare if m.next_state not in own_ends and not m.flags_merged]
+    cut = [u for u, m in limited if line.gamma and (not going or is_close(u.reward, m.reward))]
     lost = {u: terms for u in cut if (terms := _after_limit(line, u)) and terms.next_value}
     yield Fault("truncation-as-terminal", list(lost), lost.get)
     may_be_shared = line.is_trusted and not learner.is_direct  # As a bin or a tile is.
@@ -132,7 +138,7 @@ def _shares_moves(line: UpdateLine, before: list[Update]) -> bool:
 
 def skip_findings(line: UpdateLine) -> Iterator[Finding]:
     """Finds the moves of an episode that taught nothing, although those around them did."""
-    if not line.is_online or line.learner.lag:
+    if not line.is_online:
         return
     moves, stored = line.learner.recording.moves, {s.moves - 1 for s in line.learner.stores}
     last, middle, blocked = [], [], []

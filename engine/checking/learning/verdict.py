@@ -83,7 +83,7 @@ def _findings(
             yield averaging.updates, found, averaging.algo, ALGORITHMS[averaging.algo]
     is_joint = learner.is_stacked or len(learner.tables) > 1
     lines = []
-    for sites in [drawing] if drawing and is_joint else [[site] for site in drawing]:
+    for sites in [drawing] if is_joint else [[site] for site in drawing]:
         others = set(drawing) - set(sites)
         updates = [update for update in learner.updates if update.store.site not in others]
         lines.append(UpdateLine(learner, updates, given, stated))
@@ -106,13 +106,13 @@ def _held_to_name(
     That is the one that the user stated, or else the one in the function's name.
     """
     statement = learner.recording.statements[updates[0].store.site]
-    meant = stated or algorithm_in(called or statement.function)
+    meant = stated or algorithm_in(called or statement.function) or rule.algo
     if not stated:  # A function that speaks of both may do either.
         code = learner.recording.code_of(statement).lower()
         is_plain = rule.title == ALGORITHMS[rule.algo] and not re.search(SPELLINGS[rule.algo], code)
         if not is_plain or {meant, rule.algo} != {"q-learning", "sarsa"}:
             return None
-    if not meant or meant in (rule.algo, *rule.also):
+    if meant in (rule.algo, *rule.also):
         return None
     if meant in PLANNERS:
         return Doubt(f"It learns from moves, which {ALGORITHMS[meant]} does not. Leave out --as.")

@@ -69,10 +69,11 @@ class Backups:
         self.site = self.recording.site(series.last.site)
         self._true: dict[int, TrueModel | None] = {}
         self.fits: list[SweepFit] = []
-        for before, sweep in zip([None, *series.sweeps], series.sweeps, strict=False):
-            is_covered = before and sweep.backups.keys() <= before.backups.keys()
-            is_repeat = before and is_covered and is_same(before.model, sweep.model)
+        before: Model = {}
+        for sweep in series.sweeps:
+            is_repeat = sweep.backups.keys() <= before.keys() and is_same(before, sweep.model)
             self.fits.append(self.fits[-1] if is_repeat else self._fit(sweep))
+            before = sweep.model
         if not all(fit.true or fit.cause for fit in self.fits):
             # Rewards of its own can look like a fault under one policy.
             pairs = zip(self.fits, series.sweeps, strict=True)
@@ -132,8 +133,8 @@ class Backups:
         common = [factor for factor, _ in factors.most_common(4) if 0 < factor <= 1]
         gammas = list(dict.fromkeys([*self._named_gammas, *common, min(mass, 1)]))
         pays_at_end = any(b.reads.get(s) for b in sweep.backups.values() for s in true.terminal)
-        faults = [f for f in FAULTS if not (f.cause == "no-reward" and pays_at_end)]
-        for formula in (RIGHT, *faults):
+        has_rewards = any(a.reward for row in rows.values() for a in row if a.weights)
+        for formula in (RIGHT, *(FAULTS if has_rewards or not pays_at_end else ())):
             for gamma in gammas if formula is RIGHT else self._named_gammas or gammas:
                 if policy := _policy(rows, bool(sweep.choice), true, gamma, formula):
                     right = {s: true.actions(s, gamma) for s in rows}
@@ -185,9 +186,16 @@ class Backups:
         return self._by_gamma(sweep, fit) if self._named_gammas else fit
 
     def _takes_mean(self, sweep: Sweep) -> bool:
-        nodes = self.recording.nodes[sweep.start : sweep.end]
-        site = self.series.last.site
-        return any(node[0] in ("mean", "truediv") and node[2] == site for node in nodes)
+        """Whether its backups divide, and are not of actions that were just picked."""
+        series, nodes = self.series, self.recording.nodes[sweep.start : sweep.end]
+        start = (
+            series.writes[sweep.number - 1][-1].store.when if sweep.number else int(series.start)
+        )
+        own = [option for backup in sweep.backups.values() for option in backup.options]
+        for steps in map(series.some_steps, series.greedy_steps(start, sweep.end).values()):
+            if all(any(a.is_close(b) for a in step.options for b in own) for step in steps):
+                return False
+        return any(node[0] in ("mean", "truediv") and node[2] == series.last.site for node in nodes)
 
     def _by_gamma(self, sweep: Sweep, fit: SweepFit) -> SweepFit:
         """Returns the fit, with a fault if the backups' discount differs from the code's own γ."""
@@ -288,7 +296,7 @@ class Backups:
                 for t in true.terminal & {t for a in model[s] for t in a.weights}
             ):
                 cause = "ignores-done"
-            elif series.sweeps[-1].choice and len(model) >= len(true.judged):
+            elif true.judged <= model.keys():
                 is_pure = all(len(model[s]) < len(right[s]) for s in right.keys() & model.keys())
                 if is_pure and max(residuals(right, values).values()) > small:
                     cause, remark = "unknown", "It leaves out an action that is the best one."
@@ -447,7 +455,7 @@ def _inner(model: Model, true: TrueModel) -> Model:
 
 def _ends_passed(model: Model, true: TrueModel) -> set[Key]:
     """Returns the states that end episodes and are not absorbing, from which a model plays on."""
-    swept = {t for t in true.terminal & model.keys() if any(a.weights for a in model[t])}
+    swept = {t for t in true.terminal if any(a.weights.keys() - {t} for a in model.get(t, ()))}
     return {
         t
         for s in true.judged & model.keys()
@@ -462,7 +470,7 @@ def _policy(
 ) -> dict[Key, list[float]] | None:
     """Returns the actions' probabilities in each state's last option, if a formula explains all.
 
-    A choice may also have a constant, as a search's start is, and the state's old value.
+    A choice may also have 0, the state's old value, and a search's start beside all the actions.
     """
     policy = {}
     for state, options in rows.items():
@@ -471,10 +479,10 @@ def _policy(
         if formula.cause == "one-outcome" and sum(bool(a.weights) for a in options) > len(actions):
             return None
         for option in options:
-            is_extra = not option.weights or option == ActionValue(0, {state: 1})
+            is_start = not option.weights and (not option.reward or len(options) > len(actions))
             if (shares := policy_of(option, actions)) and (may_mix or 1 in shares):
                 policy[state] = shares
-            elif not (is_extra and chooses):
+            elif not (is_start or option == ActionValue(0, {state: 1})):
                 return None
     return policy if len(policy) == len(rows) else None
 

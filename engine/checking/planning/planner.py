@@ -141,14 +141,14 @@ class RecordedPlanner:
             return self.series.values if all(test.leaves for test in later) else None
         problems = {(round(fit.gamma, 3), id(fit.true)) for fit in self.backups.fits}
         outermost = (t for t in self.tests if t.site in self.outer or not self.improves)
-        is_rerun = any(self.series.last.when <= t.entered <= self.until for t in outermost)
+        is_rerun = any(t.entered >= self.series.last.when for t in outermost)
         has_others = len(problems) > 1 or is_rerun or (self.changes and not self.improves)
         return None if has_others or self.was_stopped else self.series.values
 
     @cached_property
     def endings(self) -> list[Test]:
         """The tests that ended it, apart from those that count sweeps."""
-        late = (t for t in self.tests if self.series.last.when <= t.when <= self.until)
+        late = (t for t in self.tests if t.when >= self.series.last.when)
         return [test for test in late if test.leaves and not self.counts(test)]
 
     def counts(self, test: Test) -> bool:

@@ -35,8 +35,7 @@ def other_result(planner: RecordedPlanner) -> Report | None:
         returned = re.fullmatch(r"return\b([\w, ()]*)(#.*)?", site.statement)
         if not returned:
             continue
-        source = recording.sources[statement.file]
-        above = "\n".join(source.split("\n")[: statement.line])
+        above = "\n".join(recording.sources[statement.file].split("\n")[: statement.line])
         # Inner functions are included, since they may fill it in.
         code = re.sub(_PROSE, "", above[above.rfind(f"def {statement.function}(") :])
         is_own = statement.function == own.function
@@ -46,8 +45,7 @@ def other_result(planner: RecordedPlanner) -> Report | None:
             is_zeros = re.search(rf"\n\s*{name}\b[\w, ]*= *{_ZEROS} *(,.*)?\n", code)
             if is_zeros and len(re.findall(rf"\b{name}\b", code)) == 2:
                 text = f"{CAUSES['other-result']} {name} is never filled in."
-                if not re.search(rf"(?m)^\s*(global|nonlocal) .*\b{name}\b", source):
-                    return Report("wrong", text, None, "other-result", site)
+                return Report("wrong", text, None, "other-result", site)
     return None
 
 

@@ -24,8 +24,8 @@ def never_stops(planner: RecordedPlanner) -> Report | None:
     tests = [t for t in planner.tests if t.when >= since and t.loop in endless and not t.leaves]
     for first, test in combinations(tests, 2):
         threshold, text = planner.threshold(test), CAUSES["never-stops"]
-        is_stuck = test.site in planner.outer
-        if threshold and planner.threshold(first):
+        is_stuck = planner.algo == "pi" and test.site in planner.outer
+        if threshold and threshold == planner.threshold(first):
             is_stuck = max(filter(None, test.sides)) >= max(filter(None, first.sides))
             text += " The test still compares {:.4g} with {:.4g}.".format(
                 *filter(None, test.sides * 2)

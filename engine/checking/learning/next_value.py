@@ -330,7 +330,9 @@ def greedy_findings(line: UpdateLine) -> Iterator[Finding]:
     learner, misses = line.learner, {True: list[bool](), False: list[bool]()}
     is_plain = learner.action_axis is not None and not (learner.is_double or learner.lag)
     is_plain = is_plain and line.steps == 1
-    if not (is_plain and line.named("epsilon")) or _plays(line, min) > _plays(line, max) + 0.5:
+    bounds = {bound for _, bound in learner.recording.draws.values()}  # A world draws numbers too.
+    has_epsilon = any(each in bounds or 1 - each in bounds for each in line.named("epsilon"))
+    if not (is_plain and has_epsilon) or _plays(line, min) > _plays(line, max) + 0.5:
         return
     for (before, _), (update, _) in pairwise(line.real):
         draw = learner.recording.draws.get(update.place)

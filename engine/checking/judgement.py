@@ -144,6 +144,6 @@ def _nothing_found(recording: Recording) -> str:
             "them. Networks cannot be checked. See that the update is reached."
         )
     return (
-        "No line updated a table of values. If that is done in a function that the file never "
-        "calls, name it: FILE.py:FUNCTION."
+        "No line was seen to update a table by a known rule. If that is done in a function that "
+        "the file never calls, name it: FILE.py:FUNCTION."
     )

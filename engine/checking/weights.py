@@ -542,5 +542,14 @@ class Reader:
         return found + [self.value(each) for each in pending]
 
 
+def entries_in(term: Term) -> Iterator[Entry]:
+    if type(term.leaf) is Entry:
+        yield term.leaf
+    elif type(term.leaf) is Selection:
+        for option in term.leaf.options:
+            for each in option:
+                yield from entries_in(each)
+
+
 def total(terms: Sequence[Term]) -> float:
     return sum(term.weight * term.leaf.value for term in terms)

@@ -9,8 +9,8 @@ from itertools import combinations, pairwise
 from engine.checking.learning.findings import OVERSHOOTS, Doubt, Fault, Terms, unused_discount
 from engine.checking.learning.line import ENOUGH, Finding, UpdateLine, reads_table
 from engine.checking.learning.pairing import share
-from engine.checking.learning.updates import Update, entries_in, is_close
-from engine.checking.weights import Constant, NotLinear, Selection, Term, total
+from engine.checking.learning.updates import Update, is_close
+from engine.checking.weights import Constant, NotLinear, Selection, Term, entries_in
 
 _OTHER_REWARDS: dict[str, Callable[[list[float]], float]] = {
     "the episode's sum of rewards so far": sum,
@@ -99,9 +99,7 @@ def weight_findings(line: UpdateLine) -> Iterator[Finding]:
     updates, rebuilt = line.updates, partial(_rebuilt, line)
     if line.learner.tables[0] in line.learner.recording.shared:
         yield Fault("shared-row", updates)
-    exact = [(u, total(u.terms)) for u in updates if type(u.new) is int]
-    cut = [u for u, value in exact if abs(value - u.new) > 1e-6]
-    yield Fault("integer-table", cut, line.terms)
+    yield Fault("integer-table", [u for u in updates if u.is_truncated], line.terms)
     yield Fault("wrong-sign", line.habitual(lambda u: u.alpha < -1e-9), rebuilt)
     yield Fault("old-estimate-left-out", line.habitual(lambda u: is_close(u.alpha, 0)), rebuilt)
     if not any(update.rewards for update in updates):

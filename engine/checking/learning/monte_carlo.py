@@ -394,6 +394,8 @@ class Judge:
     def _averaging(self) -> Fault | Doubt | None:
         """Judges how the returns are averaged."""
         if self.is_stepping:
+            if cut := [update for update in self.updates if update.is_truncated]:
+                return Fault("integer-table", cut, lambda u: Terms(u.alpha, u.reward))
             over = [update for update in self.updates if update.alpha > 1 + 1e-6]
             firsts = {update.key: update for update in reversed(self.updates)}
             again = [u for u in self.updates if not is_close(u.sample, firsts[u.key].sample)]

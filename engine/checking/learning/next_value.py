@@ -11,11 +11,10 @@ from engine.checking.learning.line import ENOUGH, Finding, UpdateLine, reads_tab
 from engine.checking.learning.pairing import leads_to, share
 from engine.checking.learning.updates import (
     Update,
-    entries_in,
     is_close,
     prediction,
 )
-from engine.checking.weights import Entry
+from engine.checking.weights import Entry, entries_in
 
 _NEITHER = (
     "The action that it draws on is neither the best nor the one that it plays next. "

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from itertools import islice, pairwise
 from typing import Any
 
-from engine.checking.learning.updates import Packing, RecordedLearner, Update, entries_in, is_close
+from engine.checking.learning.updates import Packing, RecordedLearner, Update, is_close
 from engine.checking.recorded import Key, RecordedMove, flat
+from engine.checking.weights import entries_in
 
 _MOSTLY = 0.9
 _LAST_WORD = re.compile(r"(.*?)((?:[A-Za-z]+|-?\d+)?\W*)$", re.DOTALL)

@@ -47,6 +47,9 @@ def is_learning(line: UpdateLine) -> bool:
 
 
 def finding(line: UpdateLine) -> Finding | Rule:
+    if sum(bool(update.ahead) for update in line.updates) < MIN_UPDATES:
+        reason = f"Only {len(line.drawing)} of its updates drew on a next value."
+        return Doubt(f"{reason} Let it run for longer.", is_short=True)
     if doubt := next(form_findings(line), None):
         return doubt
     checks = [weight_findings, state_findings, next_value_findings, rate_findings]
@@ -64,9 +67,6 @@ def finding(line: UpdateLine) -> Finding | Rule:
                 return doubt or found
     if not (doubt or line.drawing) and 0 not in line.named("gamma"):
         return Doubt("It gives the next value no weight. If that is meant, set gamma to 0.")
-    if sum(bool(update.ahead) for update in line.updates) < MIN_UPDATES:
-        reason = f"Only {len(line.drawing)} of its updates drew on a next value."
-        return Doubt(f"{reason} Let it run for longer.", is_short=True)
     return doubt or Rule(line.algo, title(line), line.gamma, line.also, notes=line.notes)
 
 

@@ -11,7 +11,17 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from engine.checking.recorded import Key, RecordedMove, Recording, Store, in_sweeps
-from engine.checking.weights import Constant, Entry, Part, Reader, Selection, Term, Written, total
+from engine.checking.weights import (
+    Constant,
+    Entry,
+    Part,
+    Reader,
+    Selection,
+    Term,
+    Written,
+    entries_in,
+    total,
+)
 
 _MAX_TABLES = 40
 _MAX_TERMS = 3500
@@ -88,17 +98,13 @@ class Update:
         return self.sample if self.gathers else self.new
 
     @property
+    def is_truncated(self) -> bool:
+        """Whether a table of integers has dropped its fraction."""
+        return type(self.new) is int and abs(total(self.terms) - self.new) > 1e-6
+
+    @property
     def next_value(self) -> float:
         return total(self.ahead) / self.next_weight if self.next_weight else 0.0
-
-
-def entries_in(term: Term) -> Iterator[Entry]:
-    if type(term.leaf) is Entry:
-        yield term.leaf
-    elif type(term.leaf) is Selection:
-        for option in term.leaf.options:
-            for each in option:
-                yield from entries_in(each)
 
 
 def is_close(a: float, b: float) -> bool:

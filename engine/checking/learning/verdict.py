@@ -1,15 +1,17 @@
 """Gives each learner of a recording to its judge, and words what they find."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from engine.checking.algorithms import ALGORITHMS, PLANNERS, SPELLINGS, algorithm_in
 from engine.checking.causes import CAUSES
 from engine.checking.learning import monte_carlo, temporal_difference
 from engine.checking.learning.findings import Doubt, Fault, Rule, Terms
-from engine.checking.learning.line import ENOUGH, UpdateLine
-from engine.checking.learning.pairing import follow, is_state
+from engine.checking.learning.line import ENOUGH, MIN_UPDATES, UpdateLine
+from engine.checking.learning.pairing import follow, is_state, share
 from engine.checking.learning.progress.notes import notes_on
 from engine.checking.learning.replayed_moves import replay_of
 from engine.checking.learning.updates import (
@@ -84,7 +86,7 @@ def _findings(
     is_joint = learner.is_stacked or len(learner.tables) > 1
     lines = []
     for sites in [drawing] if is_joint else [[site] for site in drawing]:
-        others = set(drawing) - set(sites)
+        others = (set(drawing) | _edits(learner)) - set(sites)
         updates = [update for update in learner.updates if update.store.site not in others]
         lines.append(UpdateLine(learner, updates, given, stated))
     learning = list(filter(temporal_difference.is_learning, lines))
@@ -92,6 +94,14 @@ def _findings(
         if line in learning or (learning and any(update.rewards for update in line.drawing)):
             found = temporal_difference.finding(line)
             yield line.updates, found, line.algo, temporal_difference.title(line)
+
+
+def _edits(learner: RecordedLearner) -> set[int]:
+    """Returns the lines that change many entries at once, as for a picture, and end no episode."""
+    after = defaultdict(list)
+    for before, update in pairwise(learner.updates):
+        after[update.store.site].append(before.ahead)
+    return {site for site, each in after.items() if len(each) > MIN_UPDATES and share(each) < 0.125}
 
 
 def _held_to_name(

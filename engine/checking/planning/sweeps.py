@@ -14,7 +14,17 @@ import numpy as np
 
 from engine.checking.planning.model import ROUNDING, ActionValue, Model, Values, is_same, mixed
 from engine.checking.recorded import Key, Recording, Store, entries, in_sweeps, mostly_ascend
-from engine.checking.weights import CHOICES, Constant, Entry, Part, Reader, Selection, Term, Written
+from engine.checking.weights import (
+    CHOICES,
+    Constant,
+    Entry,
+    Part,
+    Reader,
+    Selection,
+    Term,
+    Written,
+    entries_in,
+)
 
 _HUGE = 1e5
 """A constant beyond this is the start of a search, or marks an action that is not offered."""
@@ -116,6 +126,9 @@ class SweepSeries:
                 follows = is_same_entry and next(reversed(sweeps[-1])) == entry.key
                 may_add = follows or (is_same_entry and len(self.tables) > 1)
                 adds = may_add and _added(self.reader, store, entry) is not None
+                # As in `V[s] = r + γ * V[s]`, after the next values were added up there.
+                if earlier and follows and _added(self.reader, earlier.store, earlier.entry):
+                    adds = adds or self._scales(store, entry)
                 if earlier and not (follows or adds):
                     if not self._is_fixed(earlier.entry):
                         sweeps.append({})
@@ -134,6 +147,12 @@ class SweepSeries:
                 whole = whole[1:]
             found += [each for each in whole if any(type(w.entry.part[0]) is int for w in each)]
         return found
+
+    def _scales(self, store: Store, entry: Written) -> bool:
+        """Whether a write reads no value but that of its own entry."""
+        terms = self.reader.terms(entry.part, self._table)
+        reads = {each[:2] for term in terms for each in entries_in(term)}
+        return reads == {(store.table, entry.key)}
 
     def _is_fixed(self, entry: Written) -> bool:
         """Whether it is a constant, as a first value or a terminal state's is."""
@@ -190,7 +209,11 @@ class SweepSeries:
                 options = [ActionValue(start, {})]
         for each in reversed(chain):
             terms = self.reader.terms(each.entry.part, self._table)
-            if options and self.reader.operation(each.entry.part)[0] == "add":
+            if each.base and _added(self.reader, each.store, each.entry) is None:
+                if any(type(term.leaf) is Selection for term in terms):
+                    raise NotABackupError  # The entry held the sum of each action in turn.
+                terms = [t._replace(factors=()) if type(t.leaf) is Entry else t for t in terms]
+            elif options and self.reader.operation(each.entry.part)[0] == "add":
                 so_far = Entry(*own, each.entry.old or 0.0)
                 weight = sum(t.weight for t in terms if t.factors and t.leaf == so_far)
                 error = abs(weight * (backup.new - so_far.value))
@@ -264,6 +287,8 @@ class SweepSeries:
         running mean's."""
         if not self.sweeps or _system(self.reader, self.last.formula):
             return bool(self.sweeps)
+        if self._runs_once:
+            return False
         last, choice = self.sweeps[-1].backups, self.sweeps[-1].choice
         reads_model = bool(self.recording.models) and not self.last.moves
         others = [
@@ -310,6 +335,14 @@ class SweepSeries:
         if is_steady:
             return is_swept or reads_model or bool(choice and not self.is_of_pairs)
         return is_swept and 2 * sum(count > 1 for count in others) > len(others)
+
+    @property
+    def _runs_once(self) -> bool:
+        """Whether its statement ran once on its table and read no other, as in building a model."""
+        last, entry = self.last, self.writes[-1][-1].entry
+        count = sum(store.site == last.site for store in self.recording.stores_by_table[last.table])
+        leaves = [term.leaf for term in self.reader.terms(entry.part, self._table)]
+        return count == 1 and {each.table for each in leaves if type(each) is Entry} == {last.table}
 
     @property
     def has_step_size(self) -> bool:

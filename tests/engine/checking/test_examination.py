@@ -218,7 +218,8 @@ def test_a_function_gets_the_files_own_environment_though_it_has_no_reset(tmp_pa
 
 def test_what_our_environment_lacks_is_named(tmp_path):
     report = of_code(CORRIDOR[CORRIDOR.index("def train") :], tmp_path)
-    assert report.verdict == "unsure" and "an environment with `length`" in report.explanation
+    assert report.verdict == "unsure" and "problem and arguments that we gave" in report.explanation
+    assert "no attribute 'length'" in report.traceback
 
 
 RING = """

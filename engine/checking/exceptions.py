@@ -40,6 +40,10 @@ def blamed(doubt: Report, recording: Recording, run: ProgramRun) -> Report:
     frames = re.findall(_FRAME, traceback)
     if run.function or run.missing or re.search(r"\binput\(", code) or not frames:
         return doubt
+    updates = recording.updating_sites()
+    is_inside = any(passes_through(traceback, recording.statements[each]) for each in updates)
+    if updates and set(updates) <= recording.ran and not (doubt.checked or is_inside):
+        return doubt  # It may have learned, by a rule that was not recognised.
     (file, line), error = frames[-1], traceback.splitlines()[-1]
     sites = (
         site
@@ -57,8 +61,9 @@ def blamed(doubt: Report, recording: Recording, run: ProgramRun) -> Report:
     if ", cell " not in file:
         slips.append(rf"NameError: name '(?!({_PYTHON_2})')")
     if not recording.cuts:
-        tables = {recording.statements[each].target for each in recording.updating_sites()}
-        if any(f"{table}[" in recording.site(site).statement for table in tables):
+        tables = {recording.statements[each].target for each in updates}
+        statement = recording.site(site).statement
+        if any(f"{table}[" in statement and f"{table}[[" not in statement for table in tables):
             # A newer gym gives other states, and a newer NumPy reads a list as another index.
             if doubt.checked:
                 slips.append("KeyError|IndexError.* out of ")

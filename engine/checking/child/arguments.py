@@ -190,8 +190,7 @@ class Arguments:
         return self.guesses[name][0]
 
     def _guesses_for(self, name: str, function: Any) -> list[Any]:
-        """Returns the file's variable of a name, a text that it is compared with, and then one
-        value of each usual kind."""
+        """Returns the file's variable of a name, a text it is compared with, and usual values."""
         own = [self._variables[name]] if name in self._variables else []
         code = "".join(linecache.getlines(inspect.getfile(function)))
         texts = re.findall(rf"""\b{name} *(?:[=!]=|in) *[\[(]?["']([^"']*)""", code)[:1]

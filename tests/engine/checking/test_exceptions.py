@@ -56,6 +56,7 @@ def test_a_slip_that_stops_the_learning_is_a_fault_at_its_line(texts, line, erro
         pytest.param((*MISSPELT, "as np", "as np; from absent import *"), id="a stand-in"),
         pytest.param((*MISSPELT, "as np", "as np\nif input(): mvoe = 0"), id="our answer"),
         pytest.param(("Q[s, a] +=", "Q[[s, a + 5]] +="), id="a list for an index"),
+        pytest.param(("s = t", "s = t; Q[[s, k // 10]]"), id="a list for an index, later"),
         pytest.param(("np.zeros((5, 2))", "{}", "as np", "as np\nimport gym"), id="a newer gym"),
         pytest.param(("s = t", "s = t + {0: 0}[k // 50]"), id="a lookup in another table"),
     ],
@@ -72,6 +73,12 @@ def test_a_name_that_a_notebook_lacks_may_be_that_of_a_deleted_cell(tmp_path):
 def test_a_slip_after_the_learning_costs_nothing(tmp_path):
     report = examined(tmp_path, "    s = t\n", "    s = t\nscore = mvoe(s, 0)\n")
     assert report.verdict == "right" and "NameError" in report.traceback
+
+
+def test_a_slip_after_updates_that_were_not_recognised_is_no_fault(tmp_path):
+    other_rule = "(r + 0.9 * Q[t].max() - Q[s, a])", "2"
+    report = examined(tmp_path, *other_rule, "    s = t\n", "    s = t\nscore = mvoe(s, 0)\n")
+    assert report.verdict == "unsure" and "NameError" in report.traceback
 
 
 def test_a_function_may_need_a_name_that_its_caller_sets(tmp_path):

@@ -135,7 +135,7 @@ def _of_function(name: str, request: Request, ask: Ask) -> Report:
 
 def _raised_on_ours(report: Report, name: str) -> Report:
     """Says so where a function may have raised only for want of its own problem."""
-    if report.found_updates:
+    if report.found_updates or not report.traceback:
         return report
     reason = (
         f"{name} raised an exception on the problem and arguments that we gave it. "

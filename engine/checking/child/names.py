@@ -7,7 +7,7 @@ import re
 SETTINGS = {
     "gamma": r"γ|gamm?a|discount(ing)?(_?(factor|rate))?(_\w)?|reward_decay",
     "alpha": r"α|al(ph|f)a|lr|eta|learn(ing)?_?rate(_\w)?|step_?size",
-    "tol": r"(\w*_)?(θ|tol|tolerance|theta|thresh(old)?|precision|converg\w*)",
+    "tol": r"(\w*_)?(θ|[ar]?tol|tolerance|theta|thresh\w*|precision|converg\w*)",
     "epsilon": r"ε|eps|epsilon|explor(e|ation)_?(rate|prob)",
     "lambda": r"λ|(td_?)?l?(la?mb?(da?|tha)?|lambd)(_?(val\w*|param\w*))?|la|trace_decay",
 }

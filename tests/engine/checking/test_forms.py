@@ -231,6 +231,12 @@ def test_judging_that_takes_too_long_is_stopped(tmp_path, monkeypatch):
     assert report.verdict == "unsure" and "too long to read" in report.explanation
 
 
+def test_a_function_that_runs_and_updates_nothing_is_not_said_to_have_raised(tmp_path):
+    (path := tmp_path / "mine.py").write_text("def solve(R, T):\n    return len(R)\n")
+    report = examined(path)
+    assert report.verdict == "unsure" and "No line was seen to update" in report.explanation
+
+
 GLUE_FUNCTIONS = """
 import numpy as np
 def agent_init():

@@ -79,7 +79,9 @@ def blamed(doubt: Report, recording: Recording, run: ProgramRun) -> Report:
 
 def unreached(recording: Recording, verdicts: Sequence[Judged]) -> Report | None:
     """Returns a doubt about an update that never ran, since the loop that leads to it raised."""
-    names = {recording.statements[site].target for each in verdicts for site in each.sites}
+    if not recording.raised:
+        return None
+    names = recording.table_names(verdicts)
     updating = recording.updating_sites(names)
     for number, update in enumerate(recording.statements):
         if number in recording.ran or not (number in updating or update.target in names):

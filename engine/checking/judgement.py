@@ -105,20 +105,16 @@ def _merged(reports: Sequence[Report]) -> Report:
     return replace(first, explanation=" ".join(told), notes=tuple(notes), checked=checked)
 
 
-def _table_names(recording: Recording, verdicts: Sequence[Judged]) -> set[str]:
-    return {recording.statements[site].target for each in verdicts for site in each.sites}
-
-
 def _never_ran(recording: Recording, verdicts: Sequence[Judged]) -> list[str]:
     """Names the lines that look like updates of a table, and were not reached."""
-    sites = recording.updating_sites(_table_names(recording, verdicts))
+    sites = recording.updating_sites(recording.table_names(verdicts))
     return [f"{recording.site(n).place} {NEVER_RAN}" for n in sites if n not in recording.ran]
 
 
 def _unjudged(recording: Recording, verdicts: Sequence[Judged]) -> Report | None:
     """Returns a doubt about a line that often updated a learner's table, and got no verdict."""
     learners = [each for each in verdicts if each.report.algo not in PLANNERS]
-    names = _table_names(recording, learners)
+    names = recording.table_names(learners)
     covered = {site for each in verdicts for site in each.sites | each.serving}
     counts = Counter(store.site for store in recording.stores if type(store.formula) is int)
     for number in recording.updating_sites(names) if learners else ():

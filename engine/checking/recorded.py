@@ -205,6 +205,10 @@ class Recording:
             by_table[store.table].append(store)
         return dict(by_table)
 
+    def table_names(self, verdicts: Iterable[Judged]) -> set[str]:
+        """Returns what the code calls the tables that some verdicts are about."""
+        return {self.statements[site].target for each in verdicts for site in each.sites}
+
     def updating_sites(self, names: Container[str] = ()) -> list[int]:
         """Returns the statements that look like updates of a table of values, by its name.
 

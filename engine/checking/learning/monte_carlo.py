@@ -327,13 +327,17 @@ class Judge:
             return Doubt("It made too few updates to tell. Let it run for longer.", True)
         return self._coverage() or self._averaging() or self._rule()
 
+    def _episode_of(self, burst: list[Update]) -> Episode | None:
+        """Returns the episode that all of a burst's updates are about, if there is one."""
+        episode, *others = (self.visits[u][0] if u in self.visits else None for u in burst)
+        return episode if all(each is episode for each in others) else None
+
     def _whole_episodes(self) -> Iterator[tuple[list[Update], Episode, set[Key]]]:
         """Yields each burst that is all of one episode's, with the keys that were stored to."""
         ends = [0, *(burst[-1].store.when + 1 for burst in self.bursts)]
         for since, (burst, following) in zip(ends, pairwise(self.bursts), strict=False):
-            episode, *others = (self.visits[u][0] if u in self.visits else None for u in burst)
-            is_one = all(each is episode for each in others)
-            if episode and is_one and burst[0].stretch == following[0].stretch:
+            episode = self._episode_of(burst)
+            if episode and burst[0].stretch == following[0].stretch:
                 stored = self.learner.stored_between(since, following[0].store.when)
                 episode = episode._replace(visits=episode.visits[: len(episode.rewards)])
                 yield burst, episode, set(map(flat, stored | {update.key for update in burst}))
@@ -364,8 +368,7 @@ class Judge:
 
         A burst may be recorded in part, so that visit must lie among those that were updated.
         """
-        episode = self.visits.get(burst[0], (None,))[0]
-        if not episode or any(self.visits.get(u, (None,))[0] is not episode for u in burst):
+        if not (episode := self._episode_of(burst)):
             return []
         found, counts = returns(episode.rewards, self.gamma), Counter(u.key for u in burst)
         places = {u: [t for t in self.visits[u][1] if is_close(found[t], u.sample)] for u in burst}

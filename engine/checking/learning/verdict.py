@@ -84,9 +84,9 @@ def _findings(
         if found := averaging.finding():
             yield averaging.updates, found, averaging.algo, ALGORITHMS[averaging.algo]
     is_joint = learner.is_stacked or len(learner.tables) > 1
-    lines = []
+    lines, apart = [], set(drawing) | _edits(learner)
     for sites in [drawing] if is_joint else [[site] for site in drawing]:
-        others = (set(drawing) | _edits(learner)) - set(sites)
+        others = apart - set(sites)
         updates = [update for update in learner.updates if update.store.site not in others]
         lines.append(UpdateLine(learner, updates, given, stated))
     learning = list(filter(temporal_difference.is_learning, lines))

@@ -106,10 +106,12 @@ class RecordedPlanner:
         fixed = action.without(self.series.states)
         return ActionValue(fixed.at(step.reads), action.without({*fixed.weights}).weights)
 
-    @property
+    @cached_property
     def has_long_sums(self) -> bool:
         """Whether a function that its backups use had a sum cut to its first terms."""
         recording, sweep = self.recording, self.series.sweeps[-1]
+        if not recording.long_sums:
+            return False
         nodes = recording.nodes[self.series.sweeps[0].start : sweep.end]
         sites = {self.series.last.site, *(node[2] for node in nodes if node[0] == "mul")}
         functions = {recording.statements[site].function for site in sites}

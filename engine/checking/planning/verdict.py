@@ -39,12 +39,15 @@ def verdicts_on_planners(
         until = min(starts, default=math.inf)
         planners.append(RecordedPlanner(series, run, request.algo, until))
     controlling = {each.series.last.site for each in planners if each.algo != "policy-evaluation"}
+    # A loop that was cut before any sweep or move may have been building the model.
+    is_partial = not has_learners and any(
+        not first.last.moves and cut.when <= first.sweeps[0].start
+        for first in found[:1]
+        for cut in first.recording.cuts
+    )
     verdicts = []
     for planner in planners:
-        # A loop that was cut before any sweep or move may have been building the model.
-        is_first = not (has_learners or found[0].last.moves)
-        is_cut = any(cut.when <= found[0].sweeps[0].start for cut in planner.recording.cuts)
-        report = _report(planner, request.algo, is_first and is_cut)
+        report = _report(planner, request.algo, is_partial)
         is_asked = request.algo or request.function == planner.site.function
         if report.verdict == "right" and not (is_asked or planner.series.last.site in controlling):
             doubt = unseen_improvement(planner)

@@ -22,8 +22,9 @@ def kernel(function: _Function) -> _Function:
     results into its arguments, allocates nothing and never indexes from the end of an array.
     It is compiled apart for each value of a tuple's flags, and for its arrays being empty.
     """
-    unregistered.append(function)
-    _kernels.add(function)
+    plain = getattr(function, "__func__", function)  # It may be under `@staticmethod` already.
+    unregistered.append(plain)
+    _kernels.add(plain)
     if (name := (function.__module__, function.__qualname__)) in _names:
         redefined.append(name)
     _names.add(name)

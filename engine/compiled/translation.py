@@ -4,13 +4,14 @@ By itself it would optimise each called function and turn it into machine code, 
 again in every caller up the chain. Here that is done once, for the outermost kernel.
 """
 
+import inspect
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeAlias
 
 import llvmlite.binding as llvm
 from numba import types
-from numba.core import compiler
+from numba.core import callconv, compiler
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
 from numba.core.targetconfig import ConfigStack
@@ -59,13 +60,28 @@ class Pipeline(compiler.Compiler):  # type: ignore[misc]
         return super().define_pipelines()
 
 
+class _UsersErrorModel(callconv.NumpyErrorModel):  # type: ignore[misc]
+    """Integer `//`, `%` and `divmod` by zero raise, as in Python, where numba would give 0.
+
+    Any other division gives ∞ or NaN, as it does uncompiled for the entries of a NumPy array.
+    """
+
+    def fp_zero_division(self, builder: Any, exc_args: Any = None, loc: Any = None) -> bool:
+        if raises := bool(exc_args and exc_args[0].startswith("integer")):
+            self.call_conv.return_user_exc(builder, ZeroDivisionError, exc_args, loc)
+        return raises
+
+
+callconv.error_models["user"] = _UsersErrorModel
+
+
 def register(function: Kernel) -> None:
     """Lets compiled code call a function, which is then inlined."""
     if str(function.__module__).startswith("engine."):
         _register_own(function)
     else:
         # A user's kernel may make arrays, and a wrong index in it must not crash the process.
-        options = {"_nrt": True, "boundscheck": True, "error_model": "numpy"}
+        options = {"_nrt": True, "boundscheck": True, "error_model": "user"}
         register_jitable(forceinline=True, **options)(function)
     if "." in function.__qualname__:
         _register_method(function)
@@ -105,13 +121,18 @@ def _register_method(kernel: Any) -> None:
     """
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        typing = context.typing_context
+        typing, first = context.typing_context, int(_is_static(signature.args[0], kernel))
         function = typing.resolve_value_type(kernel)
-        plain = function.get_call_type(typing, signature.args, {})
-        return context.get_function(function, plain)(builder, values)
+        plain = function.get_call_type(typing, signature.args[first:], {})
+        return context.get_function(function, plain)(builder, values[first:])
 
     _methods.add(kernel)
     lower_builtin(("method", kernel), types.VarArg(types.Any))(lower)
+
+
+def _is_static(owner: Any, kernel: Any) -> bool:
+    member = inspect.getattr_static(owner.instance_class, kernel.__name__, None)
+    return isinstance(member, staticmethod)
 
 
 @infer_getattr
@@ -128,6 +149,9 @@ class _Methods(AttributeTemplate):  # type: ignore[misc]
 
             def generic(self, arguments: Any, keywords: Any) -> Any:
                 function = self.context.resolve_value_type(kernel)
+                if _is_static(owner, kernel):
+                    signature = function.get_call_type(self.context, arguments, keywords)
+                    return signature.replace(recvr=owner)
                 signature = function.get_call_type(self.context, (owner, *arguments), keywords)
                 return signature.as_method()
 

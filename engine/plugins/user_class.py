@@ -179,7 +179,8 @@ class UserClass:
         # It is kept on the class, where pickle and the cache of compiled code can find it by name.
         name = "_".join(("_compiled", *fields))
         if name not in vars(self.cls):
-            members = dict(inspect.getmembers(self.cls, is_kernel)) | {
+            kernels = inspect.getmembers(self.cls, is_kernel)
+            members = {each: inspect.getattr_static(self.cls, each) for each, _ in kernels} | {
                 "__new__": _with_arrays,
                 "_from_user": True,
                 "__module__": self.cls.__module__,

@@ -8,7 +8,7 @@ import pytest
 
 import engine
 from engine import catalog, plugins
-from engine.compiled import compiling_at_once
+from engine.compiled import compiling_at_once, never_compiling
 from engine.files import Source
 from engine.plugins import importing, registry
 from engine.plugins.user_class import UserClass
@@ -127,6 +127,36 @@ def test_a_class_with_kernels_and_no_numbers_compiles():
 
     with compiling_at_once():
         assert engine.train("cliff", "bare", episodes=1).start_value == 1
+
+
+@pytest.mark.parametrize("mode", [compiling_at_once, never_compiling])
+@pytest.mark.filterwarnings("ignore:divide by zero")
+def test_kernels_divide_by_zero_and_call_static_methods_as_python_does(mode):
+    @engine.register
+    class Dividing:
+        def __init__(self, divisor=2, modulus=4):
+            self.divisor, self.modulus, self.counts = divisor, modulus, np.zeros(1)
+
+        @staticmethod
+        @engine.kernel
+        def quotient(number, divisor):
+            return number // divisor
+
+        @engine.kernel
+        @staticmethod
+        def remainder(number, modulus):
+            return number % modulus
+
+        @engine.kernel
+        def learn(self, Q, move):
+            whole = self.quotient(7, self.divisor) + self.remainder(7, modulus=self.modulus)
+            Q[move.state, move.action] = whole + min(1 / self.counts[0], 0.5)
+
+    with mode():
+        assert engine.train("cliff", "dividing", episodes=1).start_value == 6.5
+        for setting in ("divisor", "modulus"):
+            with pytest.raises(engine.InputError, match=r"^test_registry.py.*: ZeroDivisionError"):
+                engine.train("cliff", "dividing", episodes=1, **{setting: 0})
 
 
 def test_an_argument_that_the_loop_would_misread_is_refused():

@@ -97,6 +97,7 @@ def task_of(request: Request, scratch: str) -> Task:
         list(request.arguments),
         request.problem,
         request.time_limit,
+        request.is_thorough,
         [str(each) for each in (*folders, *path.parents[1:3])],
         str(Path(scratch).resolve()),
         [str(each) for each in caches],

@@ -15,6 +15,7 @@ from engine.checking.report import ProblemName, ProgramRun, Report, Request, mos
 from engine.errors import InputError, unknown
 
 _OF_OUTCOMES = ("one-outcome", "ignores-probabilities", "max-over-outcomes")
+_ON_YOUR_OWN = "Call it on your own in a script, and check that."
 _NEW_SYNTAX = {
     "3.12": r"(?m)^ +(type \w+(\[.*\])? *=|(def|class) \w+\[)|f-string.*(unmatched|backslash)",
     "3.11": r"(?m)^ +except *\*",
@@ -44,7 +45,7 @@ def examine(request: Request, ask: Ask) -> Report:
             "gymnasium.make, nor has a function that takes an environment."
         )
     if not (report.found_updates or script.traceback):
-        report = driven or report
+        report = replace(driven or report, needs_closer_look=report.needs_closer_look)
     return _with_what_to_try(report, script)
 
 
@@ -65,8 +66,8 @@ def _leaves_doubt(driven: Report, script: Report) -> bool:
     if script.verdict != "unsure" or not (script.site and driven.site):
         return False
     if driven.verdict == "wrong":
-        return any(driven.site.place in note for note in script.notes)
-    return script.site.place not in driven.explanation
+        return driven.site.place in script.right_lines
+    return script.site.place not in driven.right_lines
 
 
 def _outcome(answer: Any) -> ProgramResult:
@@ -122,7 +123,10 @@ def _of_function(name: str, request: Request, ask: Ask) -> Report:
         if answer is None or (reports and isinstance(answer, str)):
             break
         outcome = _outcome(answer)
-        reports.append(report := _judged(outcome, request, name))
+        report = _judged(outcome, request, name)
+        if outcome.is_guess and report.cause == "unknown":  # As with any order of axes but its own.
+            report = unsure(f"{name} takes arrays that ours do not fit. {_ON_YOUR_OWN}")
+        reports.append(report)
         has_run = report.verdict == "wrong" or not (outcome.traceback or outcome.skipped)
         if report.verdict == "right" or outcome.ended == "time":
             return report
@@ -137,11 +141,8 @@ def _raised_on_ours(report: Report, name: str) -> Report:
     """Says so where a function may have raised only for want of its own problem."""
     if report.found_updates or not report.traceback:
         return report
-    reason = (
-        f"{name} raised an exception on the problem and arguments that we gave it. "
-        "Call it on your own in a script, and check that."
-    )
-    return replace(report, explanation=reason)
+    reason = f"{name} raised an exception on the problem and arguments that we gave it."
+    return replace(report, explanation=f"{reason} {_ON_YOUR_OWN}")
 
 
 def _of_definitions(request: Request, ask: Ask) -> Report | None:
@@ -165,13 +166,13 @@ def _of_definitions(request: Request, ask: Ask) -> Report | None:
             if first.verdict == "wrong":
                 return first
             found = [each for each in reports if each.found_updates]
-            rights = " ".join(each.explanation for each in judged)
-            if doubts := [each for each in found if each.site and each.site.place not in rights]:
-                return doubts[0].noting(rights)
+            rights = frozenset[str]().union(*(each.right_lines for each in judged))
+            if doubts := [each for each in reports if each.site and each.site.place not in rights]:
+                return doubts[0].noting(*(each.explanation for each in judged))
             told = (f"{e.notes[-1]} {e.explanation}" for e in found if e is not first and e.notes)
             # Only the last report knows of all the lines that ran.
             notes = (n for n in first.notes if not n.endswith(NEVER_RAN) or n in found[-1].notes)
-            return replace(first, notes=(*notes, *told))
+            return replace(first, notes=(*notes, *told), right_lines=rights)
     return max(reports, key=lambda each: each.found_updates, default=None)
 
 
@@ -194,6 +195,12 @@ def _with_what_to_try(report: Report, outcome: ProgramResult) -> Report:
         )
         if report.found_updates:
             return report.noting(reason)
+    elif outcome.was_asked and not report.found_updates:
+        reason = (
+            "It asks for input, and learned nothing with the answers that we guessed. "
+            "Put your own answers in the code."
+        )
+        report = replace(report, needs_closer_look=False)
     else:
         return report
     return replace(report, explanation=reason)

@@ -8,13 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.checking.algorithms import PLANNERS
 from engine.checking.exceptions import blamed, unreached, with_exception
 from engine.checking.learning.line import ENOUGH
 from engine.checking.learning.verdict import verdicts_on_learners
 from engine.checking.planning.sweeps import planners_in, seems_to_plan
 from engine.checking.planning.verdict import verdicts_on_planners
-from engine.checking.recorded import Judged, Recording, TooLongError
+from engine.checking.recorded import Judged, Recording, TooLongError, speaks_of_values
 from engine.checking.report import TIME_LIMIT, ProgramRun, Report, Request, unsure
 
 _ORDER = ("wrong", "unsure", "right")
@@ -40,12 +39,14 @@ def _verdict_on(run: ProgramRun, request: Request) -> Report:
     with np.errstate(all="ignore"):
         verdicts = _verdicts(recording, run, request)
     if not verdicts:
-        report = replace(unsure(_nothing_found(recording), request.algo), found_updates=False)
+        report = _unjudged(recording, ()) or unsure(_nothing_found(recording))
+        report = replace(report, algo=request.algo, found_updates=False)
     else:
         report = _merged([each.report for each in verdicts])
     if report.verdict == "right":
         if doubt := unreached(recording, verdicts) or _unjudged(recording, verdicts):
-            doubt = replace(doubt, problem=run.problem, traceback=doubt.traceback or run.traceback)
+            doubt = replace(doubt, problem=run.problem, right_lines=report.right_lines)
+            doubt = replace(doubt, traceback=doubt.traceback or run.traceback)
             return blamed(doubt.noting(report.explanation), recording, run)
         report = report.noting(*_never_ran(recording, verdicts))
     report = replace(report, problem=run.problem, traceback=run.traceback)
@@ -56,9 +57,14 @@ def _verdict_on(run: ProgramRun, request: Request) -> Report:
         if verdicts:
             return report.noting(late)
         return replace(report, explanation=f"{late} Give it longer, with --time-limit.")
-    if run.skipped and not verdicts:
+    if verdicts:
+        return report
+    if run.skipped:
         return blamed(replace(report, traceback=run.skipped), recording, run)
-    if recording.cuts and not verdicts:
+    sites = {*recording.updating_sites(), *recording.discounting_sites()}
+    is_hidden = bool(sites if recording.cuts else sites & recording.ran)
+    report = replace(report, needs_closer_look=is_hidden and not recording.moves)
+    if recording.cuts:
         line = recording.statements[recording.cuts[0].site].line
         cut = f"The loop at line {line} ran for long, and was cut short"
         if recording.moves:
@@ -81,7 +87,22 @@ def _verdicts(recording: Recording, run: ProgramRun, request: Request) -> list[J
         found = planners_in(recording, taken.union(*(each.serving for each in learners)))
     planners = verdicts_on_planners(found, run, request, bool(learners))
     planned = {site for each in planners for site in each.sites}
-    return [each for each in learners if not each.sites & planned] + planners
+    return _of_values([each for each in learners if not each.sites & planned] + planners, recording)
+
+
+def _of_values(verdicts: list[Judged], recording: Recording) -> list[Judged]:
+    """Leaves out faults and doubts in tables that seem to hold no values, if another does.
+
+    Positions, scores and averages are computed from themselves too.
+    """
+
+    def has_values(judged: Judged) -> bool:
+        sites = filter(None, [judged.report.site, *map(recording.site, judged.sites)])
+        return any(map(speaks_of_values, sites))
+
+    if not any(map(has_values, verdicts)):
+        return verdicts
+    return [each for each in verdicts if each.report.verdict == "right" or has_values(each)]
 
 
 def _merged(reports: Sequence[Report]) -> Report:
@@ -90,14 +111,15 @@ def _merged(reports: Sequence[Report]) -> Report:
     Each line that is right is named once.
     """
     first = min(reports, key=lambda report: _ORDER.index(report.verdict))
+    failed = first.site.place if first.site and first.verdict != "right" else ""
     lines: dict[object, Report] = {}
     for report in reports:
         place = report.site and report.site.place
-        if report.verdict == "right" and (
-            first.verdict == "right" or place != first.site.place if first.site else True
-        ):
+        if report.verdict == "right" and place != failed:
             lines.setdefault((place, re.sub(r"\d+", "n", report.title), report.algo), report)
     told = [report.explanation for report in lines.values()]
+    places = frozenset(report.site.place for report in lines.values() if report.site)
+    first = replace(first, right_lines=places)
     if first.verdict != "right":
         return first.noting(*told)
     notes = dict.fromkeys(note for report in lines.values() for note in report.notes)
@@ -112,34 +134,36 @@ def _never_ran(recording: Recording, verdicts: Sequence[Judged]) -> list[str]:
 
 
 def _unjudged(recording: Recording, verdicts: Sequence[Judged]) -> Report | None:
-    """Returns a doubt about a line that often updated a learner's table, and got no verdict."""
-    learners = [each for each in verdicts if each.report.algo not in PLANNERS]
-    names = recording.table_names(learners)
+    """Returns a doubt about a line that often updated a table of values, and got no verdict."""
+    names = recording.table_names(verdicts)
     covered = {site for each in verdicts for site in each.sites | each.serving}
     counts = Counter(store.site for store in recording.stores if type(store.formula) is int)
-    for number in recording.updating_sites(names) if learners else ():
+    for number in recording.updating_sites(names):
         if number not in covered and counts[number] >= ENOUGH:
             site = recording.site(number)
             if site.target in names or "*" in site.statement:  # Not a count, such as `q_visits`.
-                reason = (
-                    f"{site.place} updates a table too, but follows no known rule. "
-                    "Compare it with the book's."
-                )
-                return replace(unsure(reason), site=site)
+                reason = "updates a table, but follows no known rule. Compare it with the book's."
+                return replace(unsure(f"{site.place} {reason}"), site=site)
     return None
 
 
 def _nothing_found(recording: Recording) -> str:
-    missed = [site for site in recording.updating_sites() if site not in recording.ran]
-    if recording.moves and missed:
-        place = recording.site(missed[0]).place
-        return f"It made {len(recording.moves):,} moves, but never reached its update: {place}."
-    if recording.moves:
+    """Returns why no line was judged: its update could not be read, never ran, or is not there."""
+    sites = recording.updating_sites() or recording.discounting_sites()
+    moves = f"It made {len(recording.moves):,} moves, but"
+    if ran := [site for site in sites if site in recording.ran]:
         return (
-            f"It made {len(recording.moves):,} moves, but no line updated a table of values from "
-            "them. Networks cannot be checked. See that the update is reached."
+            f"{recording.site(ran[0]).place} ran, and looks like an update, but could not be read "
+            "as one. Try it with the values as floats in an array, a list or a dictionary."
         )
-    return (
-        "No line was seen to update a table by a known rule. If that is done in a function that "
-        "the file never calls, name it: FILE.py:FUNCTION."
-    )
+    if sites and recording.moves:
+        return f"{moves} never reached its update: {recording.site(sites[0]).place}."
+    if sites:
+        site = recording.site(sites[0])
+        return (
+            f"{site.place} looks like an update, but never ran. Call it on your own problem in a "
+            "script, and check that."
+        )
+    if recording.moves:
+        return f"{moves} no line updated a table of values from them. Networks cannot be checked."
+    return "No line was seen to update a table of values. Check the file that has the update."

@@ -71,6 +71,8 @@ def _of_file(request: Request, named_python: str | None) -> Report:
     if report.traceback and not (report.found_updates or named_python or python == OWN_PYTHON):
         # The active environment may be one that has nothing to do with the program.
         return most_telling([report, _in_python(request, OWN_PYTHON)])
+    if report.needs_closer_look:
+        return most_telling([report, _in_python(request._replace(is_thorough=True), python)])
     return report
 
 

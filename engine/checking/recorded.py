@@ -26,6 +26,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from engine.arrays import Floats
+from engine.checking.child.names import SETTINGS, is_named
 from engine.checking.report import Report, Site
 
 Key: TypeAlias = tuple[Any, ...]
@@ -218,8 +219,13 @@ class Recording:
             site
             for site, each in enumerate(self.statements)
             if each.kind == "update"
-            if each.target in names or re.match(_TABLE, each.target.rpartition(".")[2].lower())
+            if each.target in names or _names_values(each.target)
         ]
+
+    def discounting_sites(self) -> list[int]:
+        """Returns the statements that multiply by something with a usual name for γ."""
+        sites = range(len(self.statements))
+        return [site for site in sites if _has_factor(self.site(site).statement, "gamma")]
 
     def code_of(self, statement: Statement) -> str:
         """Returns the statements of the function that one is in, without their comments."""
@@ -268,6 +274,23 @@ class Recording:
         source = tuple((n, lines[n - 1].rstrip()) for n in numbers if n <= len(lines))
         length = own.last_line - own.line + 1
         return Site(Path(own.file).name, own.line, own.function, own.target, source, length)
+
+
+def _names_values(target: str) -> bool:
+    return bool(re.match(_TABLE, target.rpartition(".")[2].lower()))
+
+
+def _has_factor(code: str, *settings: str) -> bool:
+    """Whether code multiplies by something that has a usual name of one of the settings."""
+    factors = re.findall(r"\w+(?=\)? *\*)|(?<=\*) *\(?[\w.]+", code)
+    return any(is_named(f.lstrip(" ("), SETTINGS[each]) for f in factors for each in settings)
+
+
+def speaks_of_values(site: Site) -> bool:
+    """Whether an assignment has a usual name for values or returns, or is made with α or γ."""
+    code = "\n".join(text for _, text in site.source)
+    is_named_so = _names_values(site.target) or re.search(r"(?i)val|util|return", site.target)
+    return bool(is_named_so) or _has_factor(code, "alpha", "gamma")
 
 
 def unpacked(packed: Packed) -> Floats:

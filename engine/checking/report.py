@@ -25,6 +25,8 @@ class Request(NamedTuple):
     time_limit: float = TIME_LIMIT
     arguments: tuple[str, ...] = ()
     """Those of a script's command line."""
+    is_thorough: bool = False
+    """Whether to record for longer, since the first run showed no update."""
 
 
 class Site(NamedTuple):
@@ -175,8 +177,12 @@ class Report:
     replay: Replay | None = None
     title: str = ""
     """The algorithm's full name, such as "4-step SARSA", if `algo` does not say it all."""
+    right_lines: frozenset[str] = frozenset()
+    """The places of the lines that were found right, whatever the verdict on the others."""
     found_updates: bool = True
     """Whether any line updated a table."""
+    needs_closer_look: bool = False
+    """Whether a thorough recording may find the update that this one did not."""
     python: str = ""
     """Which Python ran it."""
 

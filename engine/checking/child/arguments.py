@@ -14,7 +14,7 @@ import numpy as np
 
 from .environments import Environments
 from .messages import Refusal
-from .names import ACTION_COUNT, COUNT, SETTINGS, STATE_COUNT, is_named
+from .names import ACTION_COUNT, COUNT, PROSE, SETTINGS, STATE_COUNT, is_named
 from .stand_ins import Anything
 
 ENV = r"env|environment|\w+_env|world"
@@ -24,13 +24,14 @@ MODEL = r"p|t|transitions?|dynamics|model|trans(ition)?_?(prob\w*|model|table|ma
 REWARDS = r"r|rew|rewards?(_?(matrix|table))?"
 POLICY = r"policy|pi|pol|(target|fixed|given|init\w*)_?policy|policy_?(fn|func)"
 LEGAL_ACTIONS = r"action_fn|get_legal_actions|legal_actions(_fn)?"
+_SETTINGS = r"args|opts?|options|cfg|conf(ig\w*)?|\w*param(eter)?s|settings|\w*_info"
 _SWEEPS = r"(\w*_|n|max|num)?(iters?|iterations?|sweeps)"
 _VALUES = {"gamma": 0.85, "alpha": 0.25, "tol": 1e-6, "epsilon": 0.3}
 """γ is no usual default, so that it shows if a function does not pass it on."""
 EPISODES = 300
 """As a number of sweeps it is enough for any threshold, since 0.85³⁰⁰ is below 10⁻²¹."""
 POLICY_FORMS = ("probabilities", "actions", "function of actions", "function of probabilities")
-LAYOUTS = [(t, r) for t in ("sat", "ast", "sta") for r in ("sa", t, "s")]
+LAYOUTS = [(t, r) for t in ("sat", "ast", "sta", "tsa") for r in ("sa", t, "s")]
 """The axes of the arrays T and R: state, action and next state. CS234's are the first."""
 
 
@@ -65,6 +66,12 @@ def stands_for(parameter: inspect.Parameter, pattern: str) -> bool:
     if hasattr(type(parameter.default), "unwrapped"):
         return is_named("env", pattern)
     return is_named(parameter.name, pattern) and not (is_number and is_named(parameter.name, MODEL))
+
+
+def _finds(pattern: str, function: Any) -> list[str]:
+    """Returns the matches in a function's file, without its comments and docstrings."""
+    code = "".join(linecache.getlines(inspect.getfile(function)))
+    return re.findall(pattern, re.sub(PROSE, "", code))
 
 
 class _Mdp:
@@ -103,6 +110,23 @@ class _Mdp:
 
     getStates, isTerminal, getReward = get_all_states, is_terminal, get_reward
     getPossibleActions = get_possible_actions
+
+
+class Settings(dict):  # type: ignore[type-arg]
+    """An argument such as `config` or `args`, with a value for each key and each attribute."""
+
+    def __init__(self, arguments: Arguments, function: Any) -> None:
+        super().__init__(seed=0)
+        self._arguments, self._function = arguments, function
+
+    def get(self, name: str, default: Any = inspect.Parameter.empty) -> Any:
+        asked = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
+        return self._arguments.value(asked, self._function)
+
+    __missing__ = get
+
+    def __getattr__(self, name: str) -> Any:
+        return object.__getattribute__(self, name) if name[0] == "_" else self[name]
 
 
 class Arguments:
@@ -179,9 +203,13 @@ class Arguments:
         is_known = required and is_own_problem and name in self._variables
         for pattern, make in {**self._always, **(self._if_required if required else {})}.items():
             if stands_for(parameter, pattern):
-                return self._variables[name] if is_known and pattern != ENV else make()
+                value = self._variables[name] if is_known and pattern != ENV else make()
+                is_called = isinstance(value, np.ndarray) and _finds(rf"\b{name}\(", function)
+                return value.item if is_called else value
         if not required:
             return parameter.default
+        if is_named(name, _SETTINGS) and name not in self._variables:
+            return Settings(self, function)
         if not self.guesses.setdefault(name, self._guesses_for(name, function)):
             raise Refusal(
                 f"{function.__name__} needs {name!r}, which is not a usual name such as "
@@ -192,9 +220,8 @@ class Arguments:
     def _guesses_for(self, name: str, function: Any) -> list[Any]:
         """Returns the file's variable of a name, a text it is compared with, and usual values."""
         own = [self._variables[name]] if name in self._variables else []
-        code = "".join(linecache.getlines(inspect.getfile(function)))
-        texts = re.findall(rf"""\b{name} *(?:[=!]=|in) *[\[(]?["']([^"']*)""", code)[:1]
-        numbers = (30, 0.1) if is_named(name, rf"({COUNT}|max)\w*|\w*s") else (0.1, 30)
+        texts = _finds(rf"""\b{name} *(?:[=!]=|in) *[\[(]?["']([^"']*)""", function)[:1]
+        numbers = (30, 0.1) if is_named(name, rf"({COUNT}|max)\w*|\w*s|k") else (0.1, 30)
         actions, table = list(range(self.actions)), np.zeros((self._states, self.actions))
         return [*own, *texts, *numbers, self.actions, self.env, actions, table, None, Anything()]
 

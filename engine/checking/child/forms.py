@@ -18,12 +18,13 @@ from .arguments import (
     MODEL,
     REWARDS,
     Arguments,
+    Settings,
     parameters,
     stands_for,
 )
 from .instrument import RECORDER
 from .messages import Refusal
-from .names import is_named
+from .names import SETTINGS, is_named
 from .stand_ins import Counter, names_in
 
 _TRAINING = (
@@ -81,8 +82,23 @@ def _updates(definition: Any) -> list[Any]:
 
 
 def _trainers(definition: Any) -> list[Any]:
-    named = [each for each in _methods(definition) if is_named(each.__name__, _TRAINING)]
+    methods = _methods(definition)
+    named = [each for each in methods if is_named(each.__name__, _TRAINING)]
+    if not (named or any(map(_is_update, methods))):
+        named = [each for each in methods if _discounts(each, vars(definition), arguments=1)]
     return _outermost([each for each in named if not _is_update(each)])
+
+
+def _discounts(function: Any, scope: Mapping[str, Any], arguments: int = 0) -> bool:
+    """Whether a function needs only so many arguments, and it or one that it calls uses γ."""
+    if sum(each.default is each.empty for each in parameters(function)) > arguments:
+        return False
+    names, pending = set(function.__code__.co_varnames), [function]
+    while pending:
+        new = names_in(pending.pop().__code__) - names
+        names |= new
+        pending += filter(inspect.isfunction, map(scope.get, new))
+    return any(is_named(name, SETTINGS["gamma"]) for name in names)
 
 
 def _outermost(definitions: list[Any]) -> list[Any]:
@@ -177,18 +193,8 @@ def _features_for(agent_class: Any) -> Any:
 
 def _glue(definition: Any, arguments: Arguments) -> Any:
     env, agent = arguments.env, arguments.call(definition)
-
-    class Info(dict):  # type: ignore[type-arg]
-        """`agent_info`, which has a value for each key that is asked for."""
-
-        def get(self, name: str, default: Any = inspect.Parameter.empty) -> Any:
-            asked = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
-            return arguments.value(asked, definition.agent_init)
-
-        __missing__ = get
-
     takes_info = inspect.signature(agent.agent_init).parameters  # The older form takes nothing.
-    agent.agent_init(*[Info(seed=0)] if takes_info else [])
+    agent.agent_init(*[Settings(arguments, definition.agent_init)] if takes_info else [])
     arguments.given.clear()  # An agent need not read them.
     for _ in _episodes():
         action, over = agent.agent_start(env.reset()[0]), False
@@ -213,7 +219,9 @@ def _has(definition: Any, *names: str) -> bool:
 def _needs_no_problem(definition: Any) -> bool:
     if inspect.isclass(definition):
         return bool(_trainers(definition))
-    return is_named(definition.__name__, _TRAINING) or "make" in names_in(definition.__code__)
+    is_named_so = is_named(definition.__name__, _TRAINING)
+    has_problem = "make" in names_in(definition.__code__)
+    return is_named_so or has_problem or _discounts(definition, definition.__globals__)
 
 
 class Form(NamedTuple):
@@ -273,6 +281,7 @@ def drivable(namespace: Mapping[str, Any]) -> list[list[str]]:
         name: each
         for name, each in namespace.items()
         if (inspect.isfunction(each) or inspect.isclass(each))
+        and not inspect.isabstract(each)
         and each.__module__ == namespace["__name__"]
         and form_of(each).fits(each)
     }

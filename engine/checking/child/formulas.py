@@ -167,6 +167,8 @@ class Formulas:
     """The hooks for subscripts and arithmetic."""
 
     plain = staticmethod(plain)
+    follows_integers = False
+    """Whether it follows a whole number that is read from a table in which none was computed."""
 
     def __init__(self) -> None:
         self.nodes: list[tuple[Any, ...]] = []
@@ -384,7 +386,8 @@ class Formulas:
             if home and home[0] != table and table not in self.computed:  # It is in a copy.
                 self.nodes.append(("read", float(value), *home, source))
                 source = len(self.nodes) - 1
-            if kind == "float" or source is not None or table in self.computed or is_view:
+            is_value = kind == "float" or source is not None or table in self.computed
+            if is_value or is_view or self.follows_integers:
                 number = self.operand(value) if source is None else float(value)
                 return self.note(fresh(value), "read", number, table, key_of(path), source)
         elif (place_of_value := _value_in(value)) is not None:

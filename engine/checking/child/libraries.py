@@ -50,7 +50,8 @@ _ANSWERS = (
 )
 _DATA, _NO_DATA = (".txt", ".csv", ".json", ".in"), r"(?i)readme|requirements|licen|out"
 _YES_OR_NO = ("y", "Y", "yes", "n", "N", "no", "q", "quit", "exit", "0")
-_asked: collections.Counter[tuple[str, int]] = collections.Counter()
+questions: collections.Counter[tuple[str, int]] = collections.Counter()
+"""How often input was asked for, by file and line."""
 
 
 def _nothing(*arguments: Any, **options: Any) -> None:
@@ -111,8 +112,18 @@ def _input(prompt: object = "") -> str:
         choices = list(dict.fromkeys(re.findall(compared, "".join(later))))
         # An empty line is the usual answer to "Load the saved table?".
         answers = choices if choices and choices[0] not in _YES_OR_NO else [*answers, *choices]
-    _asked[place] += 1
-    return answers[(_asked[place] - 1) % len(answers)]
+    questions[place] += 1
+    return answers[(questions[place] - 1) % len(answers)]
+
+
+class _NoInput(io.StringIO):
+    """An empty standard input, which notes that it was read."""
+
+    def readline(self, size: int | None = -1, /) -> str:  # type: ignore[override]
+        questions["", 0] += 1
+        return ""
+
+    read = readline
 
 
 def leave_unattended() -> None:
@@ -122,7 +133,7 @@ def leave_unattended() -> None:
     vars(builtins).update(get_ipython=Anything(), display=_nothing)
     vars(os)["system"] = lambda command: 0
     vars(multiprocessing)["Pool"] = vars(concurrent.futures)["ProcessPoolExecutor"] = _Pool
-    sys.stdin = io.StringIO()
+    sys.stdin = _NoInput()
     warnings.simplefilter("ignore")
     random.seed(0)
 

@@ -20,7 +20,7 @@ from typing import Any
 
 from .environments import Environments
 from .imports import Imports
-from .libraries import ADAPTERS, leave_unattended, restore_old_python
+from .libraries import ADAPTERS, leave_unattended, questions, restore_old_python
 from .messages import TASK_FILE, ProgramResult, Refusal, Task
 from .program import OutOfTime, Program, traceback_of
 from .recorder import Recorder, SeenEnough
@@ -37,7 +37,7 @@ class RecordedProgram:
 
     def __init__(self, task: Task) -> None:
         self._task = task
-        self._recorder = Recorder()
+        self._recorder = Recorder(task.is_thorough)
         self._program = Program(self._recorder)
         self._environments = Environments(self._recorder, self._program, task.problem)
         self._module = ModuleType("__main__")
@@ -143,7 +143,7 @@ class RecordedProgram:
     ) -> tuple[Any, ...]:
         program, environments, ended = self._program, self._environments, "finished"
         environments.made.clear()
-        environments.stepped = None
+        environments.stepped = environments.shortcuts = None
         self._recorder.begin()
         try:
             try:
@@ -159,12 +159,15 @@ class RecordedProgram:
             if not isinstance(error, SystemExit) or error.code:
                 program.note_failure(error)
         ended = "raised" if program.failure and ended == "finished" else ended
+        if environments.shortcuts:
+            notes.append("Its first episodes never ended, so later ones were moved near the goal.")
         env = environments.stepped or next(reversed(environments.made), None)
         recording = self._recorder.recording()
         problem, model = getattr(env, "catalog_name", None), _plain_model(env)
-        failures, missing = (program.failure, program.skipped), self._imports.missing
+        failures = program.failure, program.skipped
+        lacks = self._imports.missing, bool(questions)
         return tuple(
-            ProgramResult(recording, ended, *failures, given, problem, model, notes, guess, missing)
+            ProgramResult(recording, ended, *failures, given, problem, model, notes, guess, *lacks)
         )
 
     def _interrupt(self, number: int, frame: FrameType | None) -> None:

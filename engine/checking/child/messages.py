@@ -16,6 +16,7 @@ class Task(NamedTuple):
     problem: str | None
     """Replaces every environment that the program makes."""
     time_limit: float
+    is_thorough: bool
     working_folders: list[str]
     """The first is the program's own. A file that is not there is looked for in the others."""
     scratch: str
@@ -42,6 +43,8 @@ class ProgramResult(NamedTuple):
     """Whether the axes of its arrays were guessed, so that other trials may be fairer to it."""
     missing: list[str]
     """The modules that were imported and are not installed, apart from those for display."""
+    was_asked: bool
+    """Whether it called `input`, or read the standard input."""
 
 
 class Refusal(Exception):

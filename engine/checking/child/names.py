@@ -14,6 +14,8 @@ SETTINGS = {
 COUNT = r"(n|num|nb|no|number|total)_?(of_)?"
 STATE_COUNT = rf"n_?s|{COUNT}(state|obs\w*)s?|(state|obs\w*)_?(space_?)?(size|count|n|dim)"
 ACTION_COUNT = rf"n_?a|{COUNT}actions?|action_?(space_?)?(size|count|n|dim)"
+PROSE = r"(?s)#[^\n]*|\"{3}.*?\"{3}|\'{3}.*?\'{3}"
+"""Comments and docstrings, in which a name is not a use."""
 
 
 def is_named(name: str, pattern: str) -> bool:

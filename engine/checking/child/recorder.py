@@ -37,6 +37,8 @@ _WORK_PER_MOVE, _WORK_PER_HOOK = 100, 6
 """A node is 1. Each round of a loop and each store has a hook that runs also unrecorded."""
 _PATIENCE = 2.5
 """Processor seconds after which a stretch or a free run ends anyway. Later ones get less."""
+_THOROUGH = 6
+"""A thorough recording has so many times as long to run unrecorded, and to make its nodes."""
 _FIRST_ROUNDS = 4
 """A loop's first rounds may each be another experiment: they are recorded, and never cut."""
 _LONG = 2_000
@@ -77,7 +79,9 @@ class _Key:
 class Recorder(Calls):
     key = _Key()
 
-    def __init__(self) -> None:
+    def __init__(self, is_thorough: bool = False) -> None:
+        """A thorough recording follows whole numbers too, and lets the code run for longer."""
+        self.follows_integers, self.effort = is_thorough, _THOROUGH if is_thorough else 1
         self.sites: list[tuple[Any, ...]] = []
         self.sources: dict[str, str] = {}
         self.live: list[bool] = []
@@ -122,16 +126,17 @@ class Recorder(Calls):
         self.rare: Counter[Any] = Counter()
         self.answer: Any = None
         self.ticks = self.ticks_recorded = self.news = self.limit = self.episodes = 0
-        self.last_update, self.patience = 0, _PATIENCE
+        self.last_update, self.patience = 0, _PATIENCE * min(self.effort, 2)
         self.phase, self.freed, self.free_until, self.woken = "free", 0.0, 0.0, (0, 0.0)
         self._wake(STRETCH, is_clean=True)
 
     def _spent(self) -> int:
-        return len(self.nodes) + self.array_cost + self.ticks_recorded
+        return len(self.nodes) + self.array_cost + self.ticks_recorded // self.effort**2
 
     def _work(self) -> float:
         hooked = _WORK_PER_HOOK * (self.ticks_recorded + len(self.stores))
-        return self._spent() + self.call_cost + hooked + _WORK_PER_MOVE * len(self.moves)
+        work = self._spent() + self.call_cost + hooked + _WORK_PER_MOVE * len(self.moves)
+        return work / self.effort
 
     @property
     def wants_more(self) -> bool:
@@ -208,7 +213,7 @@ class Recorder(Calls):
         full = FREE_SECONDS / 2 if self.moves else FREE_SECONDS
         free = 0.0 if self.phase == "last" else max(full / 10, full - self.freed)
         per_round = max(1, self._work() - self.woken[1]) / max(1, self.ticks - self.woken[0])
-        self.free_until = self.ticks + free * _WORK_PER_SECOND / max(1, per_round)
+        self.free_until = self.ticks + free * _WORK_PER_SECOND / max(1 / self.effort, per_round)
         self.seconds_per_round = per_round / _WORK_PER_SECOND
         self.deadline, self.limit = time.process_time() + self.patience, 0
 

@@ -80,6 +80,10 @@ class Leniency(ast.NodeTransformer):
             node.value = ast.copy_location(ast.BoolOp(ast.And(), [is_due, call]), call)
         return node
 
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST:
+        """Drops imports from `__future__`, which a notebook may have anywhere."""
+        return _placed(ast.Pass(), node) if node.module == "__future__" else node
+
     def visit_List(self, node: ast.List | ast.Tuple) -> ast.AST:
         """Packs a long literal, since every later pass would visit each of its numbers."""
         if len(node.elts) > _MAX_ITEMS:
@@ -104,14 +108,14 @@ class Guards(ast.NodeTransformer):
 
     def visit_Module(self, node: ast.Module) -> ast.AST:
         self.generic_visit(node)
-        node.body = [_guarded(each, "fails") if _may_fail(each) else each for each in node.body]
+        node.body = [each if _is_docstring(each) else _guarded(each, "fails") for each in node.body]
         return node
 
     def generic_visit(self, node: ast.AST) -> ast.AST:
         return node if isinstance(node, ast.expr) else super().generic_visit(node)
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
-        return node if isinstance(node.value, ast.Constant) else _guarded(node, "skips")
+        return node if _is_docstring(node) else _guarded(node, "skips")
 
     def visit_Try(self, node: ast.Try) -> ast.AST:
         """Adds a first handler that re-raises the checker's stops, which `except:` would catch."""
@@ -121,13 +125,8 @@ class Guards(ast.NodeTransformer):
         return node
 
 
-def _may_fail(statement: ast.stmt) -> bool:
-    """Returns whether a statement can be wrapped in a `try`.
-
-    A docstring and an import from `__future__` must stay at the top.
-    """
-    is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-    return not (is_text or getattr(statement, "module", None) == "__future__")
+def _is_docstring(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def _guarded(statement: ast.stmt, method: str) -> ast.stmt:

@@ -124,8 +124,12 @@ def _ended_by_the_move(line: UpdateLine, ends: dict[Update, int]) -> Fault:
     """
     going = [u for u in line.drawing if u.following and u not in ends]
     keys, passed = {update.key for update in going}, set(map(line.drawn_state, going))
-    counts = Counter(update.key for update in ends)
+    state, counts = line.learner.state, Counter(update.key for update in ends)
     last = [u for u in ends if u.key not in keys and counts[u.key] >= MIN_UPDATES]
+    # Where all episodes end from states that none goes on from, a few of them are enough.
+    live = set(map(state, keys))
+    if len(ends) > 2 and not any(state(update.key) in live for update in ends):
+        last = list(ends)
     # At a time limit they would have one length, or its multiples if episodes run together.
     lengths = {ends[update] for update in last if ends[update] > 1}
     is_usual = any(each % min(lengths) for each in lengths) and 4 * len(last) > len(ends)

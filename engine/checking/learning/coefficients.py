@@ -133,7 +133,7 @@ def weight_findings(line: UpdateLine) -> Iterator[Finding]:
     if any(_reward_has(line, u, alpha) for u in cancelled[:50] for alpha in line.named("alpha")):
         text = "Its step size multiplies the reward alone: brackets are missing."
         yield Fault("unknown", cancelled, rebuilt, text)
-    if negative := line.where(lambda u: u.next_weight < 0):
+    if negative := line.habitual(lambda u: u.next_weight < 0):
         if line.is_trusted:
             text = "It subtracts the next state's value, where it should add it."
             yield Fault("unknown", negative, rebuilt, text)

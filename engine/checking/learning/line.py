@@ -12,7 +12,7 @@ from engine.checking.learning.findings import Doubt, Fault, Terms, named
 from engine.checking.learning.pairing import is_state, leads_to, share
 from engine.checking.learning.updates import RecordedLearner, Update, is_close
 from engine.checking.recorded import Key, entries, flat
-from engine.checking.weights import Constant, Selection, Term, total
+from engine.checking.weights import Constant, Entry, Selection, Term, total
 
 Finding = Fault | Doubt
 Test = Callable[[Update], object]
@@ -204,6 +204,27 @@ class UpdateLine:
             for update, row in rows
             if len(set(row.values())) == len(row) > 1
         ]
+
+    def plays(self, best: Callable[[list[float]], float]) -> float:
+        """Returns the share of its actions that had the highest value, or the lowest."""
+        return share([value == best(row) for value, row in self.untied])
+
+    def is_best(self, update: Update, entry: Entry, beside: Entry | None = None) -> bool | None:
+        """Whether an entry is the best of those ever tried in its state, or None if all are equal.
+
+        An action that is never tried may be one that is not allowed.
+        """
+        learner, state = self.learner, self.learner.state(entry.key)
+        row = learner.row(state, update, beside)
+        tried = [row.get(learner.action(each)) for each in learner.tried.get(state, [])]
+        value = row.get(learner.action(entry.key), entry.value)
+        if len(set(row.values())) < 2:
+            return None
+        return all(each is None or value >= each or is_close(value, each) for each in tried)
+
+    def is_greedy(self, update: Update) -> bool | None:
+        """Whether the action that an update is about was the best, or None if all were equal."""
+        return self.is_best(update, Entry(update.store.table, update.key, 0))
 
 
 def reads_table(option: Sequence[Term]) -> bool:

@@ -36,7 +36,7 @@ def next_value_findings(line: UpdateLine) -> Iterator[Finding]:
     yield Fault("argmax-for-max", by_name["argmax"] + by_name["argmin"], best)
     if worst := by_name["min"]:
         is_paid = line.is_trusted and all(is_close(u.reward, m.reward) for u, m in line.real)
-        highest, lowest = _plays(line, max), _plays(line, min)
+        highest, lowest = line.plays(max), line.plays(min)
         if not by_name["max"] and (is_paid or highest > lowest + 0.2):
             yield Fault("min-for-max", worst, best)
         if by_name["max"] or lowest < highest + 0.1:
@@ -67,11 +67,6 @@ def next_value_findings(line: UpdateLine) -> Iterator[Finding]:
         yield from _one_entry(line, by_name["entry"])
 
 
-def _plays(line: UpdateLine, best: Callable[[list[float]], float]) -> float:
-    """Returns the share of its actions that had the highest value, or the lowest."""
-    return share([value == best(row) for value, row in line.untied])
-
-
 def _not_double(line: UpdateLine, updates: Sequence[Update]) -> Fault:
     def crossed(update: Update) -> Terms | None:
         entry = update.next_entries[0]
@@ -94,7 +89,7 @@ def _expectations(
     line: UpdateLine, updates: list[Update], best: Callable[[Update], Terms]
 ) -> Iterator[Finding]:
     line.algo = "expected-sarsa"
-    sign = -1 if _plays(line, min) > _plays(line, max) else 1
+    sign = -1 if line.plays(min) > line.plays(max) else 1
     discounts = {update: _discounts(line, update) for update in updates[:300]}
     off = [
         u
@@ -112,7 +107,7 @@ def _expectations(
         yield Fault("sum-for-max" if is_even and line.gamma > 1 else "wrong-weights", off, scaled)
     if is_even and any(len({entry.value for entry in u.next_entries}) > 1 for u in updates):
         fair, count = 1 / len(updates[0].ahead), len(line.untied)
-        if _plays(line, max) > fair + 4 * math.sqrt(fair / max(1, count)):
+        if line.plays(max) > fair + 4 * math.sqrt(fair / max(1, count)):
             yield Fault("mean-for-max", updates, best)
         if count < 5 * ENOUGH:
             yield Doubt(
@@ -141,7 +136,7 @@ def _swaps_epsilon(line: UpdateLine, update: Update) -> bool:
     expected = min(_entry_weights(update).values(), default=0) * width / update.next_weight
     if width < 2 or not any(is_close(1 - expected, each) for each in line.named("epsilon")):
         return False
-    played = (1 - _plays(line, max)) * width / (width - 1)
+    played = (1 - line.plays(max)) * width / (width - 1)
     return abs(played - expected) > abs(played - (1 - expected)) + 2 / math.sqrt(count or 1)
 
 
@@ -152,22 +147,6 @@ def _discounts(line: UpdateLine, update: Update) -> set[float]:
         for term in update.ahead
     )
     return {1.0} | set.intersection(*factors)
-
-
-def _is_best(
-    line: UpdateLine, update: Update, entry: Entry, beside: Entry | None = None
-) -> bool | None:
-    """Whether an entry is the best of those ever tried in its state, or None if all are equal.
-
-    An action that is never tried may be one that is not allowed.
-    """
-    learner, key = line.learner, entry.key
-    row = learner.row(learner.state(key), update, beside)
-    tried = [row.get(learner.action(each)) for each in learner.tried.get(learner.state(key), [])]
-    value = row.get(learner.action(key), entry.value)
-    if len(set(row.values())) < 2:
-        return None
-    return all(each is None or value >= each or is_close(value, each) for each in tried)
 
 
 def _one_entry(line: UpdateLine, updates: list[Update]) -> Iterator[Finding]:
@@ -183,7 +162,7 @@ def _one_entry(line: UpdateLine, updates: list[Update]) -> Iterator[Finding]:
         pairs = zip(line.updates, line.updates[line.steps :], strict=False)
         linked = [(u, later) for u, later in pairs if leads_to(learner, u, later)]
     other = [u for u, later in linked if u.next_entries[0].key != later.key]
-    best = [_is_best(line, update, update.next_entries[0]) for update in updates]
+    best = [line.is_best(update, update.next_entries[0]) for update in updates]
     is_greedy = False not in best
     breaks = _breaks(line) if line.steps == 1 else len(linked) / 20
     is_played = len(linked) >= min(ENOUGH, len(updates) / 2) and len(other) <= breaks
@@ -197,7 +176,7 @@ def _one_entry(line: UpdateLine, updates: list[Update]) -> Iterator[Finding]:
     if is_greedy:
         line.algo = "q-learning"
         moved_on = [later for u, later in linked if not leads_to(learner, u, u)]
-        if False not in (_is_best(line, u, Entry(u.store.table, u.key, 0)) for u in moved_on):
+        if False not in (line.is_greedy(u) for u in moved_on):
             line.also = ("sarsa",)  # It never explores, and greedy SARSA is Q-learning.
         if best.count(True) < ENOUGH and _may_be_random(line, updates):
             yield Doubt(
@@ -206,7 +185,7 @@ def _one_entry(line: UpdateLine, updates: list[Update]) -> Iterator[Finding]:
                 True,
             )
         return
-    in_other_table = (_is_best(line, u, u.next_entries[0], u.next_entries[0]) for u in updates)
+    in_other_table = (line.is_best(u, u.next_entries[0], u.next_entries[0]) for u in updates)
     if learner.is_double and False not in in_other_table:
         line.algo = "q-learning"
         yield _not_double(line, updates)
@@ -216,7 +195,7 @@ def _one_entry(line: UpdateLine, updates: list[Update]) -> Iterator[Finding]:
     is_chained = line.chain > 0.5 or line.steps > 1
     has_one_table = len(learner.tables) == 1 and not learner.is_stacked
     if len(set(read)) > 1 and len(linked) >= ENOUGH and is_chained and has_one_table:
-        played = [_is_best(line, u, Entry(u.store.table, u.key, 0)) for _, u in linked]
+        played = [line.is_greedy(u) for _, u in linked]
         drawn, made = ([each for each in told if each is not None] for told in (best, played))
         noise = 2 / math.sqrt(1 + min(len(drawn), len(made)))
         if line.stated == "sarsa" or abs(share(drawn) - share(made)) > 0.1 + noise:
@@ -298,51 +277,6 @@ def _one_prediction(line: UpdateLine, updates: Sequence[Update]) -> Iterator[Fin
         line.algo = "q-learning"
     elif line.steps == 1:
         yield Doubt(_NEITHER)
-
-
-def choice_findings(line: UpdateLine) -> Iterator[Finding]:
-    """Finds a search for the action to play that starts at 0, while all values are below."""
-    learner, missed, site = line.learner, [], None
-    times = [update.store.when for update in line.updates]
-    has_search = any(statement.kind == "start" for statement in learner.recording.statements)
-    latest = {}  # A later search of the same row may be what it falls back on.
-    for node, choice in line.picks if has_search and learner.action_axis is not None else ():
-        row = {e.key: e.value for o in choice.options for term in o for e in entries_in(term)}
-        update = line.updates[bisect_left(times, node)] if node < times[-1] else None
-        if update and update.key in row and choice != update.choice:
-            latest[update] = choice, row
-    for update, (choice, row) in latest.items():
-        is_floored = choice.value == 0 > max(row.values()) and len(row) >= len(learner.actions)
-        if is_floored and learner.recording.statements[choice.site].kind == "start":
-            missed.append(update if row[update.key] < max(row.values()) else None)
-            site = choice.site
-    if len(missed) >= ENOUGH and share(missed) > 0.5:
-        text = (
-            "Its search for the best action starts at 0. Where all values are negative, it "
-            "plays another action than the best of its own table."
-        )
-        yield Fault("max-from-zero", list(filter(None, missed)), text=text, site=site)
-
-
-def greedy_findings(line: UpdateLine) -> Iterator[Finding]:
-    """Yields a doubt if it tests a random number against ε, and is greedy after neither answer."""
-    learner, misses = line.learner, {True: list[bool](), False: list[bool]()}
-    is_plain = learner.action_axis is not None and not (learner.is_double or learner.lag)
-    is_plain = is_plain and line.steps == 1
-    bounds = {bound for _, bound in learner.recording.draws.values()}  # A world draws numbers too.
-    has_epsilon = any(each in bounds or 1 - each in bounds for each in line.named("epsilon"))
-    if not (is_plain and has_epsilon) or _plays(line, min) > _plays(line, max) + 0.5:
-        return
-    for (before, _), (update, _) in pairwise(line.real):
-        draw = learner.recording.draws.get(update.place)
-        if draw and learner.state(before.key) != learner.state(update.key):  # SARSA chose before.
-            is_best = _is_best(line, update, Entry(update.store.table, update.key, 0))
-            misses[draw[0]] += [] if is_best is None else [not is_best]
-    if all(len(each) >= ENOUGH and share(each) > 0.25 for each in misses.values()):
-        yield Doubt(
-            "Its updates are right, but whether it explores or not, it often plays another action "
-            "than its table's best. See that its greedy choice reads this state's values."
-        )
 
 
 def _entry_weights(update: Update) -> dict[Entry, float]:

@@ -6,6 +6,7 @@ which state is the next. An environment adds the true move and how the episode e
 
 from engine.checking.algorithms import ALGORITHMS
 from engine.checking.learning.chains import chain_findings
+from engine.checking.learning.choices import greedy_findings, search_findings
 from engine.checking.learning.coefficients import (
     form_findings,
     rate_findings,
@@ -15,11 +16,7 @@ from engine.checking.learning.coefficients import (
 from engine.checking.learning.episodes import ending_findings, skip_findings, state_findings
 from engine.checking.learning.findings import Doubt, Rule
 from engine.checking.learning.line import MIN_UPDATES, Finding, UpdateLine, reads_table
-from engine.checking.learning.next_value import (
-    choice_findings,
-    greedy_findings,
-    next_value_findings,
-)
+from engine.checking.learning.next_value import next_value_findings
 from engine.checking.learning.several_steps import n_step_findings, reaches_back, trace_findings
 
 _WITH_TRACES = {"q-learning": "Q(λ)", "sarsa": "SARSA(λ)", "td-evaluation": "TD(λ)"}
@@ -59,7 +56,7 @@ def finding(line: UpdateLine) -> Finding | Rule:
         checks += [ending_findings, skip_findings]
     elif not any(update.move for update in line.learner.updates):
         checks.append(chain_findings)
-    for check in (*checks, trace_findings, choice_findings, greedy_findings):
+    for check in (*checks, trace_findings, search_findings, greedy_findings):
         for found in check(line):
             if isinstance(found, Doubt):
                 doubt = doubt or found

@@ -164,11 +164,14 @@ class Backups:
             return wrong("argmax-for-max")
         if sweep.choice == "min" and not self.may_minimise(options, fit):
             return wrong("min-for-max")
-        weights = (
+        weights = [
             w for s in backups for a in backups[s].options for w in a.without({s}).weights.values()
-        )
+        ]
         if min(weights, default=0) < -ROUNDING:
-            return wrong("unknown", {}, "It subtracts the value of a next state.")
+            remark = "It subtracts the value of a next state."
+            if max(weights) > 0:  # So does a learner that shares its error among several entries.
+                return fit._replace(remark=f"{remark} Compare it with the book's rule.")
+            return wrong("unknown", {}, remark)
         if fit.cause or _has_step_size(sweep):
             return fit
         is_named_vi = (self.stated or algorithm_in(self.site.function)) == "vi"

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from engine.checking.causes import CAUSES
+from engine.checking.child.names import PROSE
 from engine.checking.planning.model import (
     ROUNDING,
     ActionValue,
@@ -23,7 +24,6 @@ from engine.checking.report import Report, WrongUpdate, shown_state, unsure
 
 _POLICY = r"(?i)pol|(^|[._])pi($|_)|action|plan|strateg"
 _ZEROS = r"((np|numpy)\.zeros\w*\([\w., =\'\"()\[\]]*\)|\[0\.?0?\] *\*.*|\[0\.?0? for .*\])"
-_PROSE = r"(?s)#[^\n]*|\"{3}.*?\"{3}|\'{3}.*?\'{3}"
 
 
 def other_result(planner: RecordedPlanner) -> Report | None:
@@ -37,7 +37,7 @@ def other_result(planner: RecordedPlanner) -> Report | None:
             continue
         above = "\n".join(recording.sources[statement.file].split("\n")[: statement.line])
         # Inner functions are included, since they may fill it in.
-        code = re.sub(_PROSE, "", above[above.rfind(f"def {statement.function}(") :])
+        code = re.sub(PROSE, "", above[above.rfind(f"def {statement.function}(") :])
         is_own = statement.function == own.function
         has_swept = statement.line > own.line if is_own else f"{own.function}(" in code
         names = re.findall(r"\w+", returned[1])

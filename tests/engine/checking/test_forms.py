@@ -283,3 +283,53 @@ def test_a_default_environment_is_replaced_with_the_one_that_the_function_gets(t
     (path := tmp_path / "mine.py").write_text(made + code.replace("env.", "on."))
     report = examined(path)
     assert report.verdict == "right" and "FrozenLake" in str(report.problem)
+
+
+CALLED_MODEL = """
+def value_iteration(S, A, P, R, gamma, theta):
+    V = dict.fromkeys(S, 0.0)
+    while True:
+        old = dict(V)
+        for s in S:
+            V[s] = max(R(s, a) + gamma * sum(P(t, s, a) * old[t] for t in S) for a in A)
+        if max(abs(V[s] - old[s]) for s in S) < theta:
+            return V
+"""
+
+
+def test_a_model_that_is_called_is_given_as_functions(tmp_path):
+    (path := tmp_path / "mine.py").write_text(CALLED_MODEL)
+    assert examined_in_fork(Request(path)).verdict == "right"
+    path.write_text(CALLED_MODEL.replace("dict(V)", "V"))
+    assert examined_in_fork(Request(path)).cause == "alias-for-copy"
+
+
+def test_arrays_in_an_order_that_is_not_tried_are_no_fault(tmp_path):
+    (path := tmp_path / "mine.py").write_text(CALLED_MODEL.replace("P(t, s, a)", "P(a, t, s)"))
+    report = examined(path)
+    assert report.verdict == "unsure" and "on your own" in report.explanation
+
+
+ODD_CLASS = """
+import abc
+class Solver(abc.ABC):
+    def __init__(self, env, opts):
+        self.P, self.V, self.opts = env.P, [0.0] * 16, opts
+    @abc.abstractmethod
+    def Settle(self): ...
+class Mine(Solver):
+    def Best(self, s):
+        g, V = self.opts.gamma, self.V
+        rows = self.P[s].values()
+        return max(sum(p * (r + g * V[t] * (not d)) for p, t, r, d in row) for row in rows)
+    def Settle(self):
+        for _ in range(self.opts["sweeps"]):
+            for s in self.P:
+                self.V[s] = self.Best(s)
+"""
+
+
+def test_a_method_of_any_name_is_run_if_it_discounts_and_gets_its_settings_in_one_object(tmp_path):
+    (path := tmp_path / "mine.py").write_text(ODD_CLASS)
+    report = examined(path)
+    assert report.verdict == "right" and "γ = 0.85" in report.explanation

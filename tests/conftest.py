@@ -13,6 +13,13 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 gc.set_threshold(50_000, 10, 100)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _frozen_heap():
+    """Spares later collections a visit to all that earlier files of tests have loaded or cached."""
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture(scope="session")
 def samples():
     """The folder of other people's sample files, which are not part of the project."""

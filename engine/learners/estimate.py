@@ -180,7 +180,7 @@ def _steps_are_too_small(alpha: Schedule, estimate: LearnerEstimate) -> bool:
     if alpha.counts_visits:
         return False
     last = alpha.first if alpha.kind == FIXED else alpha.last
-    updates = estimate.updates.sum() / max(1, np.count_nonzero(estimate.updates))
+    updates = estimate.updates.sum() / max(1, int(np.count_nonzero(estimate.updates)))
     return bool(last < _SMALL_ALPHA and last * updates < _ENOUGH_STEPS)
 
 

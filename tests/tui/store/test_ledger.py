@@ -11,6 +11,7 @@ import pytest
 from engine.casino.table import Table
 from engine.problems.blackjack import STICK
 from engine.problems.casino.rules import SPLIT
+from tests.in_memory import folder_in_memory
 from tui.store import database
 from tui.store.hands import HandStore
 from tui.store.ledger import HandLedger
@@ -43,6 +44,14 @@ while not (table.in_play and table.in_play.turn == 1):
 print((table.stats.hands, table.deal[1:]), flush=True)
 sys.stdin.read()
 """
+
+
+@pytest.fixture(autouse=True)
+def data_folder(monkeypatch):
+    """SQLite makes and deletes a journal for each of the thousands of writes here."""
+    with folder_in_memory() as parent:
+        monkeypatch.setenv("MDP_TUI_DATA", str(folder := Path(parent, "data")))
+        yield folder
 
 
 @pytest.fixture

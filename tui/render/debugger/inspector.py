@@ -114,7 +114,7 @@ class Inspector(ABC):
         if not (weights := self.run_view.weights):
             return frozenset()
         sharing = np.flatnonzero(weights.by_state(np.abs(weights.spread(self.active))))
-        most = min(_MAX_LIT, self.run_view.problem.choices.nonterminal().sum() - 1)
+        most = min(_MAX_LIT, int(self.run_view.problem.choices.nonterminal().sum()) - 1)
         return frozenset(sharing.tolist() if len(sharing) <= most else ())
 
     @property

@@ -124,8 +124,10 @@ def _of_function(name: str, request: Request, ask: Ask) -> Report:
             break
         outcome = _outcome(answer)
         report = _judged(outcome, request, name)
-        if outcome.is_guess and report.cause == "unknown":  # As with any order of axes but its own.
-            report = unsure(f"{name} takes arrays that ours do not fit. {_ON_YOUR_OWN}")
+        is_astray = report.verdict == "right" and report.replay and report.replay.is_own
+        if outcome.is_guess and (is_astray or report.cause == "unknown"):
+            reason = f"{name} takes arrays that ours do not fit. {_ON_YOUR_OWN}"
+            report = replace(unsure(reason), site=report.site)
         reports.append(report)
         has_run = report.verdict == "wrong" or not (outcome.traceback or outcome.skipped)
         if report.verdict == "right" or outcome.ended == "time":

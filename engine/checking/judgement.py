@@ -20,6 +20,10 @@ _ORDER = ("wrong", "unsure", "right")
 _OPERATIONS = 100_000
 """About how many operations of a formula are read in a second."""
 NEVER_RAN = "updates a table too, but never ran."
+_UNREAD = (
+    "ran, and looks like an update, but could not be read as one. Compare it with the book's, "
+    "and try it with the values as floats in an array, a list or a dictionary."
+)
 
 
 def verdict_on(run: ProgramRun, request: Request) -> Report:
@@ -142,8 +146,7 @@ def _unjudged(recording: Recording, verdicts: Sequence[Judged]) -> Report | None
         if number not in covered and counts[number] >= ENOUGH:
             site = recording.site(number)
             if site.target in names or "*" in site.statement:  # Not a count, such as `q_visits`.
-                reason = "updates a table, but follows no known rule. Compare it with the book's."
-                return replace(unsure(f"{site.place} {reason}"), site=site)
+                return replace(unsure(f"{site.place} {_UNREAD}"), site=site)
     return None
 
 
@@ -152,10 +155,7 @@ def _nothing_found(recording: Recording) -> str:
     sites = recording.updating_sites() or recording.discounting_sites()
     moves = f"It made {len(recording.moves):,} moves, but"
     if ran := [site for site in sites if site in recording.ran]:
-        return (
-            f"{recording.site(ran[0]).place} ran, and looks like an update, but could not be read "
-            "as one. Try it with the values as floats in an array, a list or a dictionary."
-        )
+        return f"{recording.site(ran[0]).place} {_UNREAD}"
     if sites and recording.moves:
         return f"{moves} never reached its update: {recording.site(sites[0]).place}."
     if sites:

@@ -25,6 +25,7 @@ REWARDS = r"r|rew|rewards?(_?(matrix|table))?"
 POLICY = r"policy|pi|pol|(target|fixed|given|init\w*)_?policy|policy_?(fn|func)"
 LEGAL_ACTIONS = r"action_fn|get_legal_actions|legal_actions(_fn)?"
 _SETTINGS = r"args|opts?|options|cfg|conf(ig\w*)?|\w*param(eter)?s|settings|\w*_info"
+_PLANNING_STEPS = r"n|planning_steps|n_planning\w*"
 _SWEEPS = r"(\w*_|n|max|num)?(iters?|iterations?|sweeps)"
 _VALUES = {"gamma": 0.85, "alpha": 0.25, "tol": 1e-6, "epsilon": 0.3}
 """γ is no usual default, so that it shows if a function does not pass it on."""
@@ -168,7 +169,7 @@ class Arguments:
             r"action_space": lambda: env.action_space,
             r"(state|observation)_space": lambda: env.observation_space,
             SETTINGS["lambda"]: lambda: 0.5,
-            r"n|planning_steps|n_planning\w*": lambda: 3,
+            _PLANNING_STEPS: lambda: 3,
             r"seed|random_?(seed|state)": lambda: 0,
             r"rng": lambda: np.random.default_rng(0),
             r"(min|final|end)_?(eps|epsilon)|(eps|epsilon)_?(min|final|end)": lambda: 0.1,
@@ -216,6 +217,13 @@ class Arguments:
                 "env, P, nS, nA, gamma, alpha, epsilon, episodes or tol. Give it a default."
             )
         return self.guesses[name][0]
+
+    def fill_in(self, agent: Any) -> None:
+        """Gives an agent the usual settings that it lacks, as its experiment would have done."""
+        usual = "|".join([ACTION_COUNT, _PLANNING_STEPS, SETTINGS["alpha"], SETTINGS["epsilon"]])
+        for name in _finds(r"self\.(\w+) *= *[^\W\d]", agent.agent_init):
+            if is_named(name, usual) and not getattr(agent, name, None):
+                setattr(agent, name, Settings(self, agent.agent_init)[name])
 
     def _guesses_for(self, name: str, function: Any) -> list[Any]:
         """Returns the file's variable of a name, a text it is compared with, and usual values."""

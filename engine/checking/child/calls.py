@@ -79,6 +79,7 @@ class Calls(Formulas):
             **dict.fromkeys(("values", "items"), self._follow_view),
             **dict.fromkeys(_JOINING, self._follow_joining),
             "append": self._follow_append,
+            "copyto": self._follow_copy_into,
             "choice": self._follow_choice,
             "einsum": self._follow_einsum,
             "type": lambda site, function, own, *args, **options: function(
@@ -208,6 +209,13 @@ class Calls(Formulas):
     ) -> Any:
         value, given = function(*args, **options), (*own, *args)
         return self.copied(value, given[0]) if given and not options else value
+
+    def _follow_copy_into(
+        self, site: int, function: Function, own: tuple[Any, ...], *args: Any, **options: Any
+    ) -> Any:
+        if len(args) != 2 or options:
+            return function(*args, **options)
+        return self.put(site, args[0], slice(None), args[1])
 
     def _follow_get(self, site: int, function: Function, own: tuple[Any, ...], *args: Any) -> Any:
         value = function(*args)

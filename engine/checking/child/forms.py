@@ -8,7 +8,7 @@ import random
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from itertools import takewhile
-from types import SimpleNamespace
+from types import CodeType, SimpleNamespace
 from typing import Any, NamedTuple
 
 from .arguments import (
@@ -25,7 +25,7 @@ from .arguments import (
 from .instrument import RECORDER
 from .messages import Refusal
 from .names import SETTINGS, is_named
-from .stand_ins import Counter, names_in
+from .stand_ins import Counter
 
 _TRAINING = (
     r"(\w*_)?(train\w*|fit|solve|main|learn\w*|sarsa\w*|(value|policy)_?iter\w*|monte_?carlo\w*"
@@ -44,6 +44,12 @@ _PARTS_OF_A_MOVE = {
     "terminated": r"(is_)?(done|terminal|terminated|term)",
     "truncated": r"truncated|trunc",
 }
+
+
+def _names_in(code: CodeType) -> set[str]:
+    """Returns the globals and attributes that the code uses."""
+    inner = (each for each in code.co_consts if isinstance(each, CodeType))
+    return set(code.co_names).union(*map(_names_in, inner))
 
 
 def _methods(definition: Any) -> list[Any]:
@@ -95,7 +101,7 @@ def _discounts(function: Any, scope: Mapping[str, Any], arguments: int = 0) -> b
         return False
     names, pending = set(function.__code__.co_varnames), [function]
     while pending:
-        new = names_in(pending.pop().__code__) - names
+        new = _names_in(pending.pop().__code__) - names
         names |= new
         pending += filter(inspect.isfunction, map(scope.get, new))
     return any(is_named(name, SETTINGS["gamma"]) for name in names)
@@ -107,7 +113,7 @@ def _outermost(definitions: list[Any]) -> list[Any]:
     def uses(user: Any, name: str) -> bool:
         functions = vars(user).values() if inspect.isclass(user) else [user]
         bases = [each.__name__ for each in getattr(user, "__mro__", ())]
-        used = (names_in(each.__code__) for each in functions if inspect.isfunction(each))
+        used = (_names_in(each.__code__) for each in functions if inspect.isfunction(each))
         return name not in bases and any(name in names for names in used)
 
     others = [(each, [o for o in definitions if o is not each]) for each in definitions]
@@ -193,6 +199,7 @@ def _features_for(agent_class: Any) -> Any:
 
 def _glue(definition: Any, arguments: Arguments) -> Any:
     env, agent = arguments.env, arguments.call(definition)
+    arguments.fill_in(agent)
     takes_info = inspect.signature(agent.agent_init).parameters  # The older form takes nothing.
     agent.agent_init(*[Settings(arguments, definition.agent_init)] if takes_info else [])
     arguments.given.clear()  # An agent need not read them.
@@ -220,7 +227,7 @@ def _needs_no_problem(definition: Any) -> bool:
     if inspect.isclass(definition):
         return bool(_trainers(definition))
     is_named_so = is_named(definition.__name__, _TRAINING)
-    has_problem = "make" in names_in(definition.__code__)
+    has_problem = "make" in _names_in(definition.__code__)
     return is_named_so or has_problem or _discounts(definition, definition.__globals__)
 
 

@@ -87,6 +87,16 @@ class Imports(MetaPathFinder):
             def get_code(self, fullname: str) -> CodeType:
                 return program.compiled(self.get_source(fullname) or "", self.path)
 
+            def exec_module(self, module: ModuleType) -> None:
+                """Stands in for a module that is not Python 3, as a course's older ones are."""
+                try:
+                    code = self.get_code(name)
+                except SyntaxError as error:
+                    program.note_failure(error)
+                    stand_ins.fill(module)
+                else:
+                    exec(code, vars(module))
+
         class Adapting(SourceFileLoader):
             def exec_module(self, module: ModuleType) -> None:
                 super().exec_module(module)

@@ -43,6 +43,8 @@ class Program:
         self.steps = False
         """Whether it calls a method `step` at all."""
         self.imports: set[str] = set()
+        self.names: set[str] = set()
+        """Those of all its variables."""
         self.optional_imports: set[tuple[str, int]] = set()
         """The file and line of each import that the program can do without."""
         self._shown: Counter[str] = Counter()
@@ -67,6 +69,8 @@ class Program:
         if isinstance(node, ast.Try) and node.handlers:
             imports = [each for each in node.body if isinstance(each, (ast.Import, ast.ImportFrom))]
             self.optional_imports |= {(filename, each.lineno) for each in imports}
+        elif isinstance(node, ast.Name):
+            self.names.add(node.id)
         elif isinstance(node, ast.Import):
             self.imports |= {each.name for each in node.names}
         elif isinstance(node, ast.Subscript):

@@ -12,8 +12,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from importlib import import_module
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import Any
+
+from .source import GUARD
 
 DISPLAY = re.compile(
     r"(?i)(?<![a-z])(plt|sns|fig|figure|axs?|axes|pylab|seaborn|cv2|PIL|imageio|pygame|turtle|tkinter"
@@ -178,17 +180,11 @@ def fill(module: ModuleType) -> None:
             return getattr(import_module("numpy"), name, Anything())
         if name != "__all__":
             return getattr(Anything(), name)
-        # For `import *`: every name that the importer uses and does not have yet.
+        # For `import *`: every name that the program uses, and the importer does not have yet.
         frame = sys._getframe(1)
         while "importlib" in frame.f_code.co_filename and frame.f_back:
             frame = frame.f_back
-        names = names_in(frame.f_code) - {*frame.f_globals, *vars(builtins)}
+        names = getattr(builtins, GUARD).names - {*frame.f_globals, *vars(builtins)}
         return [each for each in names if each[0] != "_" and DISPLAY.search(module.__name__)]
 
     vars(module).update(_PARTS.get(module.__name__, {}), __getattr__=attribute)
-
-
-def names_in(code: CodeType) -> set[str]:
-    """Returns the globals and attributes that the code uses."""
-    inner = (each for each in code.co_consts if isinstance(each, CodeType))
-    return set(code.co_names).union(*map(names_in, inner))

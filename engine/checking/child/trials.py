@@ -116,7 +116,7 @@ def trials(
     elif has_loop and not environments.problem:
         worlds += [partial(own, make, dict(namespace)) for make in _own_worlds(namespace)]
     if not (plans or environments.problem) and (takes_problem or not has_loop):
-        worlds.append(partial(served, lambda: _Cells(_lake(environments, plans))))
+        worlds.append(partial(served, lambda: _Cells(_lake(environments, plans=True))))
         worlds += [partial(served, partial(old_gym.make, id)) for id in _OTHER_PROBLEMS]
     needs_policy = any(
         is_named(each.name, POLICY) and each.default is each.empty

@@ -89,7 +89,7 @@ def _expectations(
     line: UpdateLine, updates: list[Update], best: Callable[[Update], Terms]
 ) -> Iterator[Finding]:
     line.algo = "expected-sarsa"
-    sign = -1 if line.plays(min) > line.plays(max) else 1
+    sign = -1 if line.plays(min) > line.plays(max) + 0.2 else 1
     discounts = {update: _discounts(line, update) for update in updates[:300]}
     off = [
         u

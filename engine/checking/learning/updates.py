@@ -239,6 +239,7 @@ def learners_of(reader: Reader, groups: Sequence[list[int]]) -> Iterator[Recorde
         stores = [s for table in tables for s in recording.stores_by_table[table] if s.site >= 0]
         sites = frozenset(s.site for s in stores if reader.tables_in(s.formula) & set(tables))
         stores = sorted((s for s in stores if s.site in sites), key=lambda store: store.when)
+        stores = [s for s in stores if not _has_no_trace(recording, s)] or stores
         # Each stretch may be another experiment, such as the next n or α.
         stretch = recording.stretches_before(stores[0].when)
         in_stretch[sites, stretch] += 1
@@ -259,6 +260,20 @@ def learners_of(reader: Reader, groups: Sequence[list[int]]) -> Iterator[Recorde
         read = _selected(recording, stores, limit, 0 if is_spread or is_costly else _SAMPLE)
         if updates := _updates(reader, tables, list(_pieces(reader, tables, read))):
             yield RecordedLearner(reader, tables, updates, sites)
+
+
+def _has_no_trace(recording: Recording, store: Store) -> bool:
+    """Whether a store adds a product with another table's 0, as most in a loop over traces do."""
+    nodes = recording.nodes
+    if store.new is None or store.new != store.old or nodes[int(store.formula or 0)][0] != "add":
+        return False
+    factors = [nodes[int(store.formula or 0)][4]]
+    for factor in factors:
+        node = nodes[factor] if type(factor) is int else ("number",)
+        if node[0] == "read" and not node[1] and node[2] != store.table:
+            return bool(node[3] == store.key)
+        factors += node[3:] if node[0] == "mul" else ()
+    return False
 
 
 def _selected(

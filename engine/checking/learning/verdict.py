@@ -85,6 +85,9 @@ def _findings(
             yield averaging.updates, found, averaging.algo, ALGORITHMS[averaging.algo]
     is_joint = learner.is_stacked or len(learner.tables) > 1
     lines, apart = [], set(drawing) | _edits(learner)
+    # A line that only gives missing entries their first values has no old estimate to keep.
+    updating = {u.store.site for u in learner.updates if u.own or u.old is not None}
+    drawing = [site for site in drawing if site in updating] or drawing
     for sites in [drawing] if is_joint else [[site] for site in drawing]:
         others = apart - set(sites)
         updates = [update for update in learner.updates if update.store.site not in others]

@@ -30,6 +30,7 @@ _HUGE = 1e5
 """A constant beyond this is the start of a search, or marks an action that is not offered."""
 _MAX_TERMS = 25_000
 """About how many terms of one table's backups are read."""
+_NEGATED = {"min": "max", "max": "min"}
 
 
 class Write(NamedTuple):
@@ -257,9 +258,10 @@ class SweepSeries:
                 inner = [a for each in leaf.options for a in self.options(each, backup, so_far)]
                 starts = [a for a in inner if not a.weights and not abs(a.reward) < _HUGE]
                 choices.append((weight, [a for a in inner if a not in starts] or inner))
-                if {backup.choice, leaf.name} == {"min", "max"}:
+                name = _NEGATED.get(leaf.name, leaf.name) if weight < 0 else leaf.name
+                if {backup.choice, name} == {"min", "max"}:
                     raise NotABackupError
-                backup.choice = leaf.name
+                backup.choice = name
                 backup.value_factors.append(factors)
         whole = [mixed([1], [ActionValue(reward, weights)])]
         for weight, inner in choices:
@@ -300,8 +302,8 @@ class SweepSeries:
         if not (choice or any(b.reward_factors or any(b.value_factors) for b in last.values())):
             return False  # It only moves numbers about.
         actions = [(state, action) for state, backup in last.items() for action in backup.options]
-        keeps_all = all(abs(action.weights.get(s, 0) - 1) < ROUNDING for s, action in actions[1:])
-        if keeps_all and self.has_step_size:
+        kept = sum(abs(action.weights.get(s, 0) - 1) < ROUNDING for s, action in actions)
+        if 2 * kept >= len(actions) and self.has_step_size:
             return False  # As where traces add one error to every entry.
         # So many probabilities are a planner's, though it be too slow to show a whole sweep.
         is_uneven = all(len({*a.weights.values()}) > 2 for b in last.values() for a in b.options)

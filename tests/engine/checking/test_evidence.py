@@ -78,3 +78,32 @@ def test_a_doubt_in_one_cell_is_not_hidden_by_the_same_line_of_a_cell_ten_later(
     cells = solver.replace("max(", "abs(V[s]) * max("), *[""] * 8, solver.replace("solve", "run")
     report = examined(tmp_path, notebook(*cells), "mine.ipynb")
     assert (report.verdict, report.site.file) == ("unsure", "mine.ipynb, cell 1")
+
+
+def test_a_star_import_from_a_stand_in_serves_later_cells(tmp_path):
+    cells = "from pylab import *", "gamma = 0.9" + WHOLE_NUMBERS.replace("[0] * 6", "zeros(6)")
+    assert examined(tmp_path, notebook(*cells), "mine.ipynb").verdict == "right"
+
+
+LOOP_OVER_TRACES = """
+import random
+import numpy as np
+Q, gamma, alpha = np.zeros((100, 2)), 0.9, 0.1
+for episode in range(20):
+    E, s, a = np.zeros((100, 2)), 50, 0
+    while s > 40:
+        t = s - 1 - a
+        b = random.randrange(2) if random.random() < 0.2 else int(Q[t].argmax())
+        error = -1 + gamma * Q[t, b] - Q[s, a]
+        E[s, a] += 1
+        for key in np.ndindex(100, 2):
+            Q[key] += alpha * error * E[key]
+            E[key] *= gamma * 0.5
+        s, a = t, b
+"""
+
+
+def test_a_loop_over_many_traces_is_read_by_those_that_are_not_zero(tmp_path):
+    (path := tmp_path / "mine.py").write_text(LOOP_OVER_TRACES)
+    report = examined_in_fork(Request(path), 0.005, 20_000)
+    assert (report.verdict, report.title) == ("right", "SARSA(λ)") and report.checked > 10

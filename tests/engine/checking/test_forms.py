@@ -1,5 +1,7 @@
 """Code that only defines something is driven in the form of its course."""
 
+import re
+
 import pytest
 
 from engine.checking import judgement
@@ -333,3 +335,25 @@ def test_a_method_of_any_name_is_run_if_it_discounts_and_gets_its_settings_in_on
     (path := tmp_path / "mine.py").write_text(ODD_CLASS)
     report = examined(path)
     assert report.verdict == "right" and "γ = 0.85" in report.explanation
+
+
+def test_an_agent_gets_the_settings_that_its_experiment_would_set(tmp_path):
+    agent = "class Agent:" + GLUE_FUNCTIONS.replace("\n", "\n ").replace("import numpy as np", "")
+    agent = re.sub(r"def (\w+)\(", r"def \1(self, ", agent).replace("return ag", "return self.ag")
+    setter = "def set_rate(self, rate):\n  self.alpha = rate\n"
+    code = f"import numpy as np\n{agent.replace('0.5', 'self.alpha')}{setter}"
+    (path := tmp_path / "mine.py").write_text(code)
+    assert examined(path).verdict == "right"
+
+
+def test_a_course_file_in_python_2_gets_a_stand_in(tmp_path):
+    (tmp_path / "util.py").write_text("print 'for the course'\n")
+    code = CS234_TABLE.replace("np.zeros(nS)", "np.zeros(nS + util.Counter()[0])")
+    (path := tmp_path / "mine.py").write_text(f"import util{code}")
+    report = examined(path)
+    assert report.verdict == "right" and "util.py" in report.traceback
+
+
+def test_a_planner_that_reads_other_rewards_from_our_arrays_is_not_right(tmp_path):
+    (path := tmp_path / "mine.py").write_text(CALLED_MODEL.replace("R(s, a)", "R(s, a, 0) - 1"))
+    assert "do not fit" in examined_in_fork(Request(path)).explanation

@@ -35,7 +35,7 @@ Packed: TypeAlias = tuple[tuple[int, ...], bytes]
 Content: TypeAlias = Packed | dict[Key, Any]
 
 _MAX_LEADING_LINES = 4
-_TABLE = r"[qv]($|[\d_t])|val|weights?$"
+_TABLE = r"[qv]($|[\d_t])|\w*_[qv]$|val|weights?$"
 
 
 class Statement(NamedTuple):

@@ -73,7 +73,7 @@ class ProgramRun(NamedTuple):
     function: str | None = None
     """The function or class that we called."""
     given: Mapping[str, float] = {}
-    """The settings that we passed to it: "gamma", "alpha", "epsilon" and "tol"."""
+    """The settings that we passed to it: "gamma", "alpha", "epsilon", "tol" and `RANDOM_PLAY`."""
     problem: ProblemName | None = None
     model: Any = None
     """The problem's table P, in Gymnasium's form."""

@@ -8,6 +8,7 @@ import random
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from itertools import takewhile
+from numbers import Integral
 from types import CodeType, SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -23,7 +24,7 @@ from .arguments import (
     stands_for,
 )
 from .instrument import RECORDER
-from .messages import Refusal
+from .messages import RANDOM_PLAY, Refusal
 from .names import SETTINGS, is_named
 from .stand_ins import Counter
 
@@ -32,7 +33,7 @@ _TRAINING = (
     r"|mc|td|dyna|dynamic_programming)(_\w*)?|run|q_?learn\w*"
 )
 _GLUE = ("agent_init", "agent_start", "agent_step", "agent_end")
-_CHOOSING = r"(get|choose|select|pick|take|sample)_?action|act"
+_CHOOSING = r"(get|take|sample)_?action|(choose|select|pick)\w*|act"
 _NEXT = r"(next|new)_?({0})|({0})_?(next|new|prime|p|[12]|t1|tp1|_)|n({0})"
 _STATE, _ACTION = r"s|state|obs|observation", r"a|act|action"
 _PARTS_OF_A_MOVE = {
@@ -146,7 +147,10 @@ def _step(env: Any, action: Any) -> Any:
 
 
 def _feed(definition: Any, arguments: Arguments) -> Any:
-    """Plays episodes, and hands each move to the update. The agent chooses, if it can."""
+    """Plays episodes, and hands each move to the update.
+
+    The agent chooses if it can, and so does an update that returns its next action.
+    """
     env, is_class = arguments.env, inspect.isclass(definition)
     agent = arguments.call(definition) if is_class else None
     update = getattr(agent, _updates(definition)[0].__name__) if is_class else definition
@@ -158,6 +162,9 @@ def _feed(definition: Any, arguments: Arguments) -> Any:
         agent.featExtractor = _features_for(definition)  # type: ignore[union-attr]
     if not ("terminated" in parts or arguments.takes_legal_actions):
         _go_on_for_ever(env)
+    draws = any(is_named(n, _PARTS_OF_A_MOVE["next_action"]) for n in update.__code__.co_varnames)
+    if not choosers:
+        arguments.given[RANDOM_PLAY] = True
 
     def chosen(state: Any) -> Any:
         return choosers[0](state) if choosers else random.randrange(arguments.actions)
@@ -171,9 +178,12 @@ def _feed(definition: Any, arguments: Arguments) -> Any:
             move = dict(zip(_PARTS_OF_A_MOVE, (
                 next_state, next_action, state, action, reward, terminated, truncated
             )))  # fmt: skip
-            update(**fixed, **{name: move[part] for part, name in parts.items()})
+            result = update(**fixed, **{name: move[part] for part, name in parts.items()})
             state, over = next_state, terminated or truncated
-            action = next_action if "next_action" in parts or over else chosen(state)
+            if "next_action" in parts or over:
+                action = next_action
+            else:
+                action = result if draws and isinstance(result, Integral) else chosen(state)
     return agent
 
 

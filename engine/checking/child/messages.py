@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 TASK_FILE = "task.pickle"
+RANDOM_PLAY = "random play"
+"""It is among the given settings if we chose an agent's actions, at random."""
 
 
 class Task(NamedTuple):

@@ -18,9 +18,9 @@ from typing import Any
 from .source import GUARD
 
 DISPLAY = re.compile(
-    r"(?i)(?<![a-z])(plt|sns|fig|figure|axs?|axes|pylab|seaborn|cv2|PIL|imageio|pygame|turtle|tkinter"
-    r"|tqdm|ipython|ipywidgets|jdc|tabulate|termcolor|colorama|wandb|pyvirtualdisplay|mpl|print)"
-    r"(?![a-z])|plot|render|draw|display|show|visuali[sz]|animat|heatmap|tensorboard"
+    r"(?i)(?<![a-z])(plt|sns|fig|figure|axs?|axes|pylab|seaborn|cv2|PIL|imageio|pygame|turtle|print"
+    r"|tqdm|progress|ipython|ipywidgets|jdc|tabulate|termcolor|colorama|wandb|pyvirtualdisplay|mpl)"
+    r"(?![a-z])|plot|render|draw|display|show|visuali[sz]|animat|heatmap|tensorboard|tkinter"
 )
 """Words of code that only shows results."""
 PLOTTING = ("matplotlib", "mpl_toolkits", "pylab", "seaborn", "plotly")

@@ -166,6 +166,8 @@ def rate_findings(line: UpdateLine) -> Iterator[Finding]:
                 yield Fault("unknown", drawing, partial(line.terms, gamma=each), text)
         yield Doubt("Its discount changes from move to move. Try it with one γ.")
     for each in line.named("gamma") if is_close(gamma, 1) else ():
+        if each < 1 and all({*(u.features or {}).values()} == {each} for u in drawing):
+            yield Fault("gamma-on-old-estimate", drawing)  # It was taken for the features' size.
         if line.steps == 1 and all(_reward_has(line, u, each) for u in line.updates[:50]):
             yield Fault("gamma-on-reward", line.updates, partial(_rebuilt, line))
     alpha, discounts = drawing[0].alpha if drawing else 0, line.named("gamma")

@@ -91,7 +91,8 @@ def ending_findings(line: UpdateLine) -> Iterator[Finding]:
     ended = [(u, m) for u, m in line.real if m.terminated and not is_close(total(u.ahead), 0)]
     if ended and not line.is_trusted:  # Its `done` may be a time limit.
         longest = max(move.number for move in moves)
-        passed = {_arrival(move) for move in moves if not move.terminated}
+        own = moves[line.real[0][0].place : line.real[-1][0].place]  # Not another experiment's.
+        passed = {_arrival(move) for move in own if not move.terminated}
         ended = [(u, m) for u, m in ended if m.number < longest - 1 and _arrival(m) not in passed]
     if not learner.is_direct and len(line.drawing) < len(line.updates):
         ended = []

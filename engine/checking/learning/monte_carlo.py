@@ -169,12 +169,20 @@ class Judge:
     def _size(self) -> int:
         return len(flat(self.updates[0].key))
 
+    @cached_property
+    def _is_action_first(self) -> bool:
+        """Whether its keys are the environment's actions and then states, as in `Q[a][s]`."""
+        pairs = {flat((move.state, move.action)) for move in self.recording.moves}
+        keys = {flat(update.key) for update in self.updates}
+        return not keys <= pairs and {key[1:] + key[:1] for key in keys} <= pairs
+
     def _played(self, state: str) -> list[list[Episode]]:
         """Returns for each burst the environment's episodes since the last, the latest first.
 
         `state` names the field of a move that is taken for the state that it visits.
         """
         moves, found, since = self.recording.moves, [], 0
+        order = -1 if self._is_action_first else 1
         for burst in self.bursts:
             end = now = burst[0].store.moves
             while 0 < end < len(moves) and moves[end].episode == moves[end - 1].episode:
@@ -183,7 +191,7 @@ class Judge:
             while end > 0 and (not episodes or end > since) and len(episodes) < 200:
                 start = max(0, end - moves[end - 1].number)
                 made = moves[start:end]
-                visits = [flat((getattr(m, state), m.action))[: self._size] for m in made]
+                visits = [flat((getattr(m, state), m.action)[::order])[: self._size] for m in made]
                 episodes.append(Episode(visits, [move.reward for move in made], start))
                 end = start
             found.append(episodes)
@@ -514,7 +522,9 @@ class Judge:
             update.move = moves[update.place] if update.place >= 0 else None
         real = [(update, update.move) for update in self.updates if update.move]
         learner.is_direct = bool(real)
-        if real:
+        if real and self._is_action_first:
+            learner.action_axis = -len(real[0][0].key)
+        elif real:
             learner.action_axis = None if is_state(real[0][0].key, real[0][1].state) else -1
         self.algo = "mc-evaluation" if learner.action_axis is None else "mc-control"
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
+from engine.checking.child.messages import RANDOM_PLAY
 from engine.checking.learning.findings import Doubt, Fault, Terms
 from engine.checking.learning.line import ENOUGH, Finding, UpdateLine, reads_table
 from engine.checking.learning.pairing import leads_to, share
@@ -199,7 +200,10 @@ def _one_entry(line: UpdateLine, updates: list[Update]) -> Iterator[Finding]:
         drawn, made = ([each for each in told if each is not None] for told in (best, played))
         noise = 2 / math.sqrt(1 + min(len(drawn), len(made)))
         if line.stated == "sarsa" or abs(share(drawn) - share(made)) > 0.1 + noise:
-            yield Fault("action-not-played", other, line.from_next_state)
+            if RANDOM_PLAY in line.given:
+                yield Doubt("It draws its own next action. Check a script that plays it.")
+            else:
+                yield Fault("action-not-played", other, line.from_next_state)
         yield from _chosen_from_old_state(line, updates)
         if len(drawn) < ENOUGH:
             yield Doubt(_NEITHER)

@@ -120,10 +120,15 @@ def _varying_axis(learner: RecordedLearner, rows: Sequence[set[Key]]) -> int | N
 
 
 def _chains_by_state(updates: Sequence[Update]) -> bool:
-    """Whether each update draws on the next one's key, apart from a last part that may differ."""
+    """Whether each update draws on the next one's key, apart from a last part that may differ.
+
+    After a terminal state, which is never updated, the next key may be like it by accident.
+    """
     pairs = [(a.next_entries[0].key, b.key) for a, b in pairwise(updates) if a.next_entries]
     by_state = share([len(key) > 1 and drawn[:-1] == key[:-1] for drawn, key in pairs])
-    return by_state > max(0.7, share([drawn == key for drawn, key in pairs]) + 0.1)
+    updated = {update.key for update in updates}
+    is_whole = share([drawn == key for drawn, key in pairs if drawn in updated]) > 0.98
+    return not is_whole and by_state > max(0.7, share([drawn == key for drawn, key in pairs]) + 0.1)
 
 
 def _played_axis(pairs: Sequence[tuple[Update, RecordedMove]]) -> int | None:

@@ -357,3 +357,20 @@ def test_a_course_file_in_python_2_gets_a_stand_in(tmp_path):
 def test_a_planner_that_reads_other_rewards_from_our_arrays_is_not_right(tmp_path):
     (path := tmp_path / "mine.py").write_text(CALLED_MODEL.replace("R(s, a)", "R(s, a, 0) - 1"))
     assert "do not fit" in examined_in_fork(Request(path)).explanation
+
+
+DRAWING_UPDATE = """
+import random
+import numpy as np
+Q = np.zeros((16, 4))
+def update(s, a, r, s2, done):
+    a2 = random.randrange(4) if random.random() < 0.1 else int(Q[s2].argmax())
+    Q[s, a] += 0.5 * (r + 0.9 * Q[s2, a2] * (not done) - Q[s, a])
+    return a2
+"""
+
+
+@pytest.mark.parametrize(("result", "verdict"), [("a2", "right"), ("None", "unsure")])
+def test_an_update_is_not_blamed_for_the_actions_that_we_play(result, verdict, tmp_path):
+    (path := tmp_path / "mine.py").write_text(DRAWING_UPDATE.replace("urn a2", f"urn {result}"))
+    assert examined(path).verdict == verdict

@@ -118,7 +118,8 @@ class Calls(Formulas):
         self, site: int, function: Function, own: tuple[Any, ...], *args: Any, **options: Any
     ) -> Any:
         name = _REDUCTIONS[function.__name__]
-        if function in (max, min, sum) and args:
+        is_row = len(args) == 1 and KINDS[type(args[0])] == "array" and args[0].ndim == 1
+        if function in (max, min, sum) and args and (options or not is_row):
             return self._builtin_reduction(site, function, args, options)
         value, (data, *rest) = function(*args, **options), (*own, *args) or (None,)
         if KINDS[type(data)] not in ("array", "list", "tuple", "series", *NUMBERS):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -40,6 +41,8 @@ _PAIRWISE = {
     "pow": "pow",
     "maximum": "maximum",
     "minimum": "minimum",
+    "fmax": "maximum",
+    "fmin": "minimum",
     "solve": "solve",
 }
 _SAME = (
@@ -48,15 +51,8 @@ _SAME = (
 )
 _NOT_LINEAR = ("abs", "absolute", "fabs", "clip", "int", "tanh", "sign", "inv", "pinv")
 _JOINING = (
-    "concatenate",
-    "stack",
-    "vstack",
-    "hstack",
-    "column_stack",
-    "where",
-    "tile",
-    "repeat",
-    "sort",
+    *("concatenate", "stack", "vstack", "hstack", "column_stack", "where", "tile", "repeat"),
+    *("sort", "take", "take_along_axis", "roll", "delete"),
 )
 _ITERATING = ("enumerate", "zip", "sorted", "list", "tuple")
 
@@ -82,6 +78,8 @@ class Calls(Formulas):
             "copyto": self._follow_copy_into,
             "choice": self._follow_choice,
             "einsum": self._follow_einsum,
+            "tensordot": self._follow_tensordot,
+            "update": self._follow_update,
             "type": lambda site, function, own, *args, **options: function(
                 *map(plain, args), **options
             ),
@@ -118,8 +116,7 @@ class Calls(Formulas):
         self, site: int, function: Function, own: tuple[Any, ...], *args: Any, **options: Any
     ) -> Any:
         name = _REDUCTIONS[function.__name__]
-        is_row = len(args) == 1 and KINDS[type(args[0])] == "array" and args[0].ndim == 1
-        if function in (max, min, sum) and args and (options or not is_row):
+        if function in (max, min, sum) and args:
             return self._builtin_reduction(site, function, args, options)
         value, (data, *rest) = function(*args, **options), (*own, *args) or (None,)
         if KINDS[type(data)] not in ("array", "list", "tuple", "series", *NUMBERS):
@@ -223,6 +220,18 @@ class Calls(Formulas):
         address = own and self._address(own[0], KINDS[type(own[0])], args[0])
         return self.found(value, *address) if address else value
 
+    def _follow_update(
+        self, site: int, function: Function, own: tuple[Any, ...], *args: Any, **options: Any
+    ) -> Any:
+        if options or [type(each) for each in (*own, *args)] not in (
+            [dict, dict],
+            [defaultdict, dict],
+        ):
+            return function(*args, **options)
+        for key in list(args[0]):
+            self.put(site, own[0], key, args[0][key])
+        return None
+
     def _follow_view(self, site: int, function: Function, own: tuple[Any, ...]) -> Any:
         view = function()
         if own and KINDS[type(own[0])] == "dict":
@@ -280,8 +289,12 @@ class Calls(Formulas):
         """Follows it as a product over all its axes, and a sum over those that the result lacks."""
         value, np = function(*args, **options), sys.modules["numpy"]
         inputs, arrow, output = str(args[0]).replace(" ", "").partition("->")
+        if not arrow:
+            output = "".join(
+                sorted(each for each in inputs if each.isalpha() and inputs.count(each) == 1)
+            )
         axes = "".join(dict.fromkeys(output + inputs.replace(",", "")))
-        if not (arrow and axes.isalpha()) or any(KINDS[type(a)] != "array" for a in args[1:]):
+        if not axes.isalpha() or any(KINDS[type(a)] != "array" for a in args[1:]):
             return value
         product: Any = 1.0
         for labels, array in zip(inputs.split(","), args[1:]):
@@ -290,3 +303,18 @@ class Calls(Formulas):
             product = self.operate(site, "mul", product, view)
         summed = tuple(range(len(output), len(axes)))
         return self.result(value, "sum", site, self.operand(product), summed)
+
+    def _follow_tensordot(
+        self, site: int, function: Function, own: tuple[Any, ...], *args: Any, **options: Any
+    ) -> Any:
+        """Follows it as a sum of products, once the summed axes are moved to meet."""
+        value, np = function(*args, **options), sys.modules["numpy"]
+        if [KINDS[type(each)] for each in args[:2]] != ["array", "array"]:
+            return value
+        a, b, axes, *_ = *args, options.get("axes", 2)
+        pair = (range(-axes, 0), range(axes)) if KINDS[type(axes)] == "int" else axes
+        own_axes, others = (np.ravel(each).tolist() for each in pair)
+        summed = range(a.ndim - len(others), a.ndim)
+        left = np.moveaxis(a, own_axes, summed)[(..., *[None] * (b.ndim - len(others)))]
+        product = self.operate(site, "mul", left, np.moveaxis(b, others, range(len(others))))
+        return self.result(value, "sum", site, self.operand(product), tuple(summed))

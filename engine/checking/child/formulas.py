@@ -255,8 +255,11 @@ class Formulas:
 
     # Tables
 
-    def place(self, box: Any, site: int | None = None) -> tuple[int, tuple[Any, ...]]:
-        """Returns a container's table and path. An unknown one is a new table."""
+    def place(self, box: Any, site: int = -1) -> tuple[int, tuple[Any, ...]]:
+        """Returns a container's table and path. An unknown one is a new table.
+
+        `site` is that of the statement that names it. A temporary array has none.
+        """
         place = self.places.get(id(box))
         for table, other in self.awaited if place is None else ():
             if id(box) not in self.known and _is_like(box, other):
@@ -266,8 +269,6 @@ class Formulas:
             place = self.settle(box, self.table_count, ())
             self.tables[place[0]] = box
             if (origin := self.known.get(id(box))) is not None:
-                name, _, made_at, *_ = self.nodes[origin]
-                site = site or (-1 if name == "cells" else made_at)
                 self._log(site, place[0], None, None, None, origin)
         return place
 
@@ -488,6 +489,8 @@ class Formulas:
                 return value
         elif kind != "float" and (kind != "array" or value.dtype.kind != "f"):
             return value
+        elif name == "mul" and type(value).__name__ == "matrix":
+            name = "matmul"
         return self.result(value, name, site, self.operand(left), self.operand(right))
 
     def negate(self, site: int, value: Any) -> Any:
@@ -601,17 +604,24 @@ class Formulas:
         else:
             setattr(box, key, new)
 
-    def bind(self, site: int, value: Any, old: Any, is_built: bool) -> Any:
-        """Notes a whole table that is given a name. `old` is the one of that name that it was
-        computed from, and `is_built` says that it comes from a comprehension."""
-        if KINDS[type(value)] == "array" and id(value) in self.known:
+    def bind(self, site: int, value: Any, old: Any = None) -> Any:
+        """Notes a whole table that is given a name, or each of several.
+
+        `old` is the one of that name that it was computed from.
+        """
+        kind = KINDS[type(value)]
+        if kind == "tuple":
+            for each in value[:8]:
+                self.bind(site, each)
+        elif kind == "array" and id(value) in self.known:
             is_own = KINDS[type(old)] == "array" and old.shape == value.shape
             if is_own and id(old) in self.places and id(value) not in self.places:
                 table, path = self.settle(value, *self.places[id(old)])
                 self.tables[table] = self.tables.get(table) if path else value
                 self._log(site, table, None, self.cells(old), None, self.known[id(value)])
-            self.place(value, site)
-        elif is_built:
+            is_growing = KINDS[type(old)] == "array" and old.size < value.size  # By np.append.
+            self.place(value, -1 if is_growing else site)
+        elif kind in ("list", "dict") and id(value) not in self.places:
             for path, entry in entries_of(value) if len(value) < 5000 else ():
                 if id(entry) in self.known:
                     self.log_entry(site, self.place(value)[0], path, None, entry, entry)

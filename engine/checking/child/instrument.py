@@ -214,9 +214,9 @@ class Instrumenter(ast.NodeTransformer):
             elif _has(value, *_COMPREHENSIONS, ast.BinOp, ast.Call):
                 is_own = is_own and not _has(value, ast.IfExp, ast.BoolOp, ast.comprehension)
                 old = _loaded(target) if is_own and not _has(value, ast.Lambda) else None
-                hooked.value = _hook(
-                    "bind", site, hooked.value, old, isinstance(value, _COMPREHENSIONS)
-                )
+                hooked.value = _hook("bind", site, hooked.value, old)
+        elif isinstance(target, ast.Tuple):
+            hooked.value = _hook("bind", site, hooked.value)
         return self._either(site, node, hooked)
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.stmt:

@@ -541,7 +541,7 @@ def planners_in(recording: Recording, taken: Container[int]) -> list[SweepSeries
     reader = reader_of(groups)
     sources = {n: _sources(reader, groups, each) for n, each in enumerate(groups)}
     everything, chosen = dict(sources), []
-    sizes = [_size(reader, each) for each in groups]
+    sizes = [(_size(reader, each), len({store.table for store in each})) for each in groups]
     for n in sorted(sources, key=lambda n: (_is_copy(reader, groups[n]), sizes[n])):
         if n in _reached(sources, n) or _system(reader, groups[n][-1].formula):
             chosen.append(n)

@@ -9,12 +9,13 @@ from __future__ import annotations
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
+from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.envs.registration import EnvSpec, load_env_creator
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Discrete
 
 from .environments import TRUNCATED, Environments, state_in
@@ -171,7 +172,7 @@ def _as_in_gym(modern: Any) -> Any:
 def _made(id: Any, max_episode_steps: int | None = None, **options: Any) -> Any:
     spec = id if isinstance(id, EnvSpec) else gymnasium.spec(id.rpartition(":")[2])
     creator: Any = spec.entry_point
-    creator = _old(load_env_creator(creator) if isinstance(creator, str) else creator)
+    creator = _old(resolve_name(creator) if isinstance(creator, str) else creator)
     is_between = options.pop("new_step_api", False)  # Version 0.25 had the new step only.
     ignored = ("disable_env_checker", "apply_api_compatibility")
     env = creator(**{k: v for k, v in {**spec.kwargs, **options}.items() if k not in ignored})

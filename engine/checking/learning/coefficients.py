@@ -41,7 +41,8 @@ def form_findings(line: UpdateLine) -> Iterator[Finding]:
             "It draws on several next states at once, as a mixture of learning and "
             "planning does. Try it with the one next state of each move."
         )
-    changed = [update for update in line.updates if update.old][:ENOUGH]
+    # One old estimate may equal a reward by accident, so they must differ.
+    changed = [*{update.old: update for update in line.updates if update.old}.values()][:ENOUGH]
     if len(changed) > 2 and all(_has_old_as_number(line, update) for update in changed):
         yield Doubt("It reads its old estimate in a way that was not followed. Try Q[s][a].")
     if len(line.learner.tables) > 1 and any(not update.alpha for update in line.drawing):

@@ -27,7 +27,6 @@ from engine.checking.report import (
     Report,
     WrongUpdate,
     shown_state,
-    unsure,
     written,
 )
 
@@ -156,8 +155,8 @@ def _report(
     site = recording.site(first.store.site, first.sites)
     report = Report("right", "", algo, site=site, checked=len(updates), title=title)
     if isinstance(found, Doubt):
-        explanation = f"{site.place}: {found.reason}"
-        return replace(unsure(explanation, algo), site=site, checked=len(updates), title=title)
+        report = replace(report, verdict="unsure", explanation=f"{site.place}: {found.reason}")
+        return replace(report, needs_closer_look=found.is_short and bool(recording.cuts))
     terms: dict[Update, Terms] = {}
     rights: dict[Update, float] = {}
     shown = None

@@ -137,6 +137,8 @@ class Backups:
         for formula in (RIGHT, *(FAULTS if has_rewards or not pays_at_end else ())):
             for gamma in gammas if formula is RIGHT else self._named_gammas or gammas:
                 if policy := _policy(rows, bool(sweep.choice), true, gamma, formula):
+                    if formula is RIGHT and self._values_endings(sweep, true):
+                        return SweepFit(gamma, sweep.model, moves=true)
                     right = {s: true.actions(s, gamma) for s in rows}
                     if sweep.choice:
                         return SweepFit(gamma, right, formula.cause, true)
@@ -151,6 +153,14 @@ class Backups:
             if _policy(unpaid, bool(sweep.choice), true, gamma, UNPAID):  # It sets its own rewards.
                 return SweepFit(gamma, sweep.model, moves=true)
         return None
+
+    def _values_endings(self, sweep: Sweep, true: TrueModel) -> bool:
+        """Whether each terminal state's value that it reads was set for it alone, as a reward."""
+        read = {s for b in sweep.backups.values() for s in true.terminal if b.reads.get(s)}
+        stores = [s for s in self.recording.stores if s.table in self.series.tables]
+        filling = {store.site for store in stores if store.key not in true.terminal}
+        alone = {store.key for store in stores if store.site not in filling}
+        return bool(read) and read <= alone - self.series.believed.keys()
 
     def _by_form(self, sweep: Sweep, fit: SweepFit, mass: float) -> SweepFit:
         """Looks for the faults that show without a true model."""

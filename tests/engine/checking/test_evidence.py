@@ -107,3 +107,24 @@ def test_a_loop_over_many_traces_is_read_by_those_that_are_not_zero(tmp_path):
     (path := tmp_path / "mine.py").write_text(LOOP_OVER_TRACES)
     report = examined_in_fork(Request(path), 0.005, 20_000)
     assert (report.verdict, report.title) == ("right", "SARSA(λ)") and report.checked > 10
+
+
+SWEPT_TRACES = """
+import random
+Q = {(s, a): 0.0 for s in range(80) for a in (0, 1)}
+for episode in range(100_000):
+    E, s, a = dict.fromkeys(Q, 0.0), 0, random.randrange(2)
+    while s < 2:
+        t, b = s + 1 + a, random.randrange(2)
+        delta = 1 + (0.9 * Q[t, b] if t < 2 else 0) - Q[s, a]
+        E[s, a] += 1
+        for key in Q:
+            Q[key] += 0.1 * delta * E[key]
+            E[key] *= 0.9 * 0.5
+        s, a = t, b
+"""
+
+
+def test_a_learner_that_was_cut_short_after_few_updates_is_recorded_again(tmp_path):
+    report = examined(tmp_path, SWEPT_TRACES)
+    assert "Let it run for longer" in report.explanation and report.needs_closer_look

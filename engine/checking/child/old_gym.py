@@ -132,6 +132,10 @@ def _as_in_gym(modern: Any) -> Any:
         """How many `step` returns, if not as the program unpacks them."""
         _resets_with_info = True
         render = Env.render
+        isd = property(
+            lambda self: self.initial_state_distrib,
+            lambda self, start: setattr(self, "initial_state_distrib", start),
+        )
 
         def reset(self, *, return_info: bool = False, **options: Any) -> Any:
             state, info = super().reset(**options)

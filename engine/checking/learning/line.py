@@ -217,8 +217,9 @@ class UpdateLine:
         learner, state = self.learner, self.learner.state(entry.key)
         row = learner.row(state, update, beside)
         tried = [row.get(learner.action(each)) for each in learner.tried.get(state, [])]
-        value = row.get(learner.action(entry.key), entry.value)
-        if len(set(row.values())) < 2:
+        is_of_row = entry.table == (beside or update.store).table
+        value = row.get(learner.action(entry.key), entry.value if is_of_row else None)
+        if value is None or len(set(row.values())) < 2:
             return None
         return all(each is None or value >= each or is_close(value, each) for each in tried)
 

@@ -218,9 +218,11 @@ class RecordedLearner:
 def value_tables(recording: Recording) -> tuple[Reader, list[list[int]]]:
     """Returns the tables that are written from themselves, together if they read each other."""
     counts = Counter(s.table for s in recording.stores if type(s.formula) is int and s.site >= 0)
-    often = [table for table, count in counts.most_common(_MAX_TABLES) if count > 1]
-    reader = Reader(recording, often)
     stores = recording.stores_by_table
+    # A temporary table may get more stores, but all at once.
+    spans = Counter({t: stores[t][-1].when - stores[t][0].when for t in counts if counts[t] > 1})
+    often = [table for table, _ in spans.most_common(_MAX_TABLES)]
+    reader = Reader(recording, often)
     kept = sorted(t for t in often if any(reader.reads(s.formula, t) for s in stores[t]))
     reader = reader if len(kept) == len(often) else Reader(recording, kept)
     reads = {t: set().union(*(reader.tables_in(s.formula) for s in stores[t])) for t in kept}
@@ -449,7 +451,7 @@ def _steps(
     for piece in pieces:
         error = [term.leaf for term in piece.terms if term.factors], piece.store.moves
         is_same = errors and error == errors[-1] and piece.key != groups[-1][0].key
-        if is_same and piece.store.site in sites and piece.store.new is not None:
+        if is_same and piece.store.site in sites:
             groups[-1].append(piece)
         else:
             groups.append([piece])
@@ -460,7 +462,7 @@ def _steps(
         for a, b in pairwise([[], *groups, []])
         if not (a and b) or a[0].stretch != b[0].stretch
         for group in (a, b)
-        if group and group[0].store.new is not None
+        if group and (group[0].store.new is not None or len(group) > 1)
     }
     steps = [
         _step(reader, tables, group) if group[0].store.site in sites else (group[0], 0)
@@ -493,11 +495,14 @@ def _step(reader: Reader, tables: list[int], group: list[Update]) -> tuple[Updat
     if not features:
         return None
     key = max(features, key=lambda each: abs(features[each]))
-    if store.new is None:
-        if (index := reader.index_in(store, key)) is None:
-            return None
-        main = _read(reader, tables, store, reader.written_at(store, index), first.stretch)
-        trace = reader.multipliers(store, predictions[0].factors[:shared])
+    if store.new is None:  # The whole table, or one row after another.
+        main, trace = None, dict[Key, float]()
+        for piece in group:
+            for term in _predictions(piece)[:1]:
+                trace |= reader.multipliers(piece.store, term.factors[:shared])
+            if (index := reader.index_in(piece.store, key)) is not None:
+                entry = reader.written_at(piece.store, index)
+                main = _read(reader, tables, piece.store, entry, piece.stretch)
     else:
         main = next((piece for piece in group if piece.key == key), first)
         trace = {
@@ -506,7 +511,7 @@ def _step(reader: Reader, tables: list[int], group: list[Update]) -> tuple[Updat
             for term in _predictions(piece)[:1]
             if (size := reader.multiplier(term.factors[:shared]))
         }
-    if main.key != key:
+    if not main or main.key != key:
         return None
     main.trace, main.features = trace, dict(features)
     if list(features.values()) == [1] and len(predictions) > 1:  # All other features are 0.

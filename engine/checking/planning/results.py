@@ -155,7 +155,9 @@ def _has_other_sums(planner: RecordedPlanner, options: list[ActionValue]) -> boo
         return False
     # A bare entry may be the value of a policy that was evaluated with that action in it.
     options = [a for a in options if a.reward or [*a.weights.values()] != [1]]
-    actions = [action.without(true.terminal) for row in goal.values() for action in row]
+    # One loop may run it at several γ.
+    models = map(true.model, {fit.gamma for fit in planner.backups.fits})
+    actions = [a.without(true.terminal) for each in models for row in each.values() for a in row]
     fitting = sum(any(map(each.without(true.terminal).is_close, actions)) for each in options)
     return 2 * fitting < len(options)
 

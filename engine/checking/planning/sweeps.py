@@ -489,6 +489,8 @@ def _row_of(choice: Selection) -> Key | None:
 def _added(reader: Reader, store: Store, entry: Written) -> Part | None:
     """Returns what a write adds to its entry, or takes the max of with it, if it does."""
     name, parts = reader.operation(entry.part)
+    if name == "same" and not reader.entry(entry.part):  # As when it is rounded.
+        name, parts = reader.operation(parts[0])
     if name in ("add", "max") and len(parts) == 2:
         for own, other in (parts, parts[::-1]):
             if (read := reader.entry(own)) and read[:2] == (store.table, entry.key):

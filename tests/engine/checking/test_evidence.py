@@ -128,3 +128,22 @@ for episode in range(100_000):
 def test_a_learner_that_was_cut_short_after_few_updates_is_recorded_again(tmp_path):
     report = examined(tmp_path, SWEPT_TRACES)
     assert "Let it run for longer" in report.explanation and report.needs_closer_look
+
+
+SUMMED_TABLES = """
+import random
+A, B = ({(s, a): random.random() * (s > 2) for s in range(12) for a in range(4)} for _ in "AB")
+s = 0
+for move in range(70):
+    both = {key: A[key] + B[key] for key in A}
+    a, t = random.randrange(4), random.randrange(12)
+    X, Y = random.sample((A, B), 2)
+    best = max(range(4), key=lambda b: X[t, b])
+    X[s, a] += 0.5 * (1 + 0.9 * Y[t, best] - X[s, a])
+    s = t
+"""
+
+
+def test_two_tables_are_read_among_many_temporary_ones(tmp_path):
+    (path := tmp_path / "mine.py").write_text(SUMMED_TABLES)
+    assert "Double Q-learning" in examined_in_fork(Request(path), stretch=40_000).explanation

@@ -86,6 +86,10 @@ OLD_PROGRAMS = {
     "blackjack's cards before any reset": learner(
         *OLD_GYM, before="from gym.envs.toy_text import blackjack as b; b.BlackjackEnv().player[1]"
     ),
+    "starts that are set through isd": learner(
+        *OLD_GYM, "s = env.reset()", "s = episode; env.env.isd = np.eye(48)[s]; env.reset()",
+        MAKE, f"gym.wrappers.TimeLimit({MAKE}, 99)",
+    ),
     "attributes through wrappers": learner(after="assert len(env.P) == env.nS == 48"),
 }  # fmt: skip
 DISPLAYS = {

@@ -223,10 +223,8 @@ class Calls(Formulas):
     def _follow_update(
         self, site: int, function: Function, own: tuple[Any, ...], *args: Any, **options: Any
     ) -> Any:
-        if options or [type(each) for each in (*own, *args)] not in (
-            [dict, dict],
-            [defaultdict, dict],
-        ):
+        types = [type(each) for each in (*own, *args)]  # A Counter would add, not replace.
+        if options or types not in ([dict, dict], [defaultdict, dict]):
             return function(*args, **options)
         for key in list(args[0]):
             self.put(site, own[0], key, args[0][key])
@@ -290,9 +288,7 @@ class Calls(Formulas):
         value, np = function(*args, **options), sys.modules["numpy"]
         inputs, arrow, output = str(args[0]).replace(" ", "").partition("->")
         if not arrow:
-            output = "".join(
-                sorted(each for each in inputs if each.isalpha() and inputs.count(each) == 1)
-            )
+            output = "".join(sorted(a for a in inputs if a.isalpha() and inputs.count(a) == 1))
         axes = "".join(dict.fromkeys(output + inputs.replace(",", "")))
         if not axes.isalpha() or any(KINDS[type(a)] != "array" for a in args[1:]):
             return value

@@ -622,9 +622,10 @@ class Formulas:
             is_growing = KINDS[type(old)] == "array" and old.size < value.size  # By np.append.
             self.place(value, -1 if is_growing else site)
         elif kind in ("list", "dict") and id(value) not in self.places:
+            table, _ = self.place(value)
             for path, entry in entries_of(value) if len(value) < 5000 else ():
                 if id(entry) in self.known:
-                    self.log_entry(site, self.place(value)[0], path, None, entry, entry)
+                    self.log_entry(site, table, path, None, entry, entry)
         return value
 
 

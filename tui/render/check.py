@@ -68,13 +68,19 @@ def _source_lines(site: Site, width: int, palette: Palette) -> list[Line]:
     return lines
 
 
+def _state_text(state: object) -> str:
+    if isinstance(state, tuple):
+        return f"({', '.join(map(_state_text, state))})"
+    return format_number(state) if isinstance(state, float) else str(state)
+
+
 def situation(update: WrongUpdate) -> str:
     if update.reward is None:
-        return f"State {update.state}."
+        return f"State {_state_text(update.state)}."
     ending = ", terminated" if update.terminated else ", truncated" if update.truncated else ""
     return (
-        f"State {update.state}, action {update.action_name or update.action} → "
-        f"state {update.next_state}, reward {format_number(update.reward)}{ending}."
+        f"State {_state_text(update.state)}, action {update.action_name or update.action} → "
+        f"state {_state_text(update.next_state)}, reward {format_number(update.reward)}{ending}."
     )
 
 

@@ -261,6 +261,8 @@ class Calls(Formulas):
         value, name = function(*args, **options), function.__name__
         if own or KINDS[type(value)] != "array" or value.dtype.kind != "f" or value.size > 50_000:
             return value
+        if any(value is each for each in (*args, *options.values())):
+            return value  # It is `out`, which a second call would overwrite.
         np, operands, sizes = sys.modules["numpy"], [], [0]
 
         def places(numbers: Any) -> Any:

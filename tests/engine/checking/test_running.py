@@ -116,6 +116,13 @@ def test_a_right_program_runs_and_is_right(name):
     assert_right(examined({**OLD_PROGRAMS, **DISPLAYS}[name]))
 
 
+@pytest.mark.parametrize("call", ["np.take(x, [1, 0], out=y)", "np.concatenate([x[::-1]], 0, y)"])
+def test_an_array_that_is_given_as_out_keeps_its_result(call):
+    before = f"x, y = np.array([0.5, 0.25]), np.zeros(2); {call}; assert [*y] == [0.25, 0.5]"
+    report = examined(learner(before=before))
+    assert (report.verdict, report.traceback) == ("right", None)
+
+
 def test_a_loop_that_only_plays_is_cut_short():
     plays = "for n in range(10**6): env.step(0)\nif n > 150: Q[0, 0] += 0.5 * (1 - Q[0, 0])"
     assert "never ran" in " ".join(examined(learner(after=plays)).notes)

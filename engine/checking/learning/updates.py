@@ -221,10 +221,10 @@ def value_tables(recording: Recording) -> tuple[Reader, list[list[int]]]:
     stores = recording.stores_by_table
     # A temporary table may get more stores, but all at once.
     spans = Counter({t: stores[t][-1].when - stores[t][0].when for t in counts if counts[t] > 1})
-    often = [table for table, _ in spans.most_common(_MAX_TABLES)]
-    reader = Reader(recording, often)
-    kept = sorted(t for t in often if any(reader.reads(s.formula, t) for s in stores[t]))
-    reader = reader if len(kept) == len(often) else Reader(recording, kept)
+    lasting = [table for table, _ in spans.most_common(_MAX_TABLES)]
+    reader = Reader(recording, lasting)
+    kept = sorted(t for t in lasting if any(reader.reads(s.formula, t) for s in stores[t]))
+    reader = reader if len(kept) == len(lasting) else Reader(recording, kept)
     reads = {t: set().union(*(reader.tables_in(s.formula) for s in stores[t])) for t in kept}
     groups = {tuple(u for u in kept if u in reads[t] and t in reads[u]) for t in kept}
     return reader, [list(group) for group in sorted(groups) if group]

@@ -132,12 +132,12 @@ class Backups:
         factors = Counter(f for each in self._opened(sweep, "value_factors") for f in each)
         common = [factor for factor, _ in factors.most_common(4) if 0 < factor <= 1]
         gammas = list(dict.fromkeys([*self._named_gammas, *common, min(mass, 1)]))
-        pays_at_end = any(b.reads.get(s) for b in sweep.backups.values() for s in true.terminal)
+        paying_ends = {s for b in sweep.backups.values() for s in true.terminal if b.reads.get(s)}
         has_rewards = any(a.reward for row in rows.values() for a in row if a.weights)
-        for formula in (RIGHT, *(FAULTS if has_rewards or not pays_at_end else ())):
+        for formula in (RIGHT, *(FAULTS if has_rewards or not paying_ends else ())):
             for gamma in gammas if formula is RIGHT else self._named_gammas or gammas:
                 if policy := _policy(rows, bool(sweep.choice), true, gamma, formula):
-                    if formula is RIGHT and self._values_endings(sweep, true):
+                    if formula is RIGHT and paying_ends and paying_ends <= self._set_alone(true):
                         return SweepFit(gamma, sweep.model, moves=true)
                     right = {s: true.actions(s, gamma) for s in rows}
                     if sweep.choice:
@@ -154,13 +154,12 @@ class Backups:
                 return SweepFit(gamma, sweep.model, moves=true)
         return None
 
-    def _values_endings(self, sweep: Sweep, true: TrueModel) -> bool:
-        """Whether each terminal state's value that it reads was set for it alone, as a reward."""
-        read = {s for b in sweep.backups.values() for s in true.terminal if b.reads.get(s)}
-        stores = [s for s in self.recording.stores if s.table in self.series.tables]
+    def _set_alone(self, true: TrueModel) -> set[Key | None]:
+        """Returns the terminal states whose values were set for them alone, as rewards."""
+        stores = [s for table in self.series.tables for s in self.recording.stores_by_table[table]]
         filling = {store.site for store in stores if store.key not in true.terminal}
         alone = {store.key for store in stores if store.site not in filling}
-        return bool(read) and read <= alone - self.series.believed.keys()
+        return alone - self.series.believed.keys()
 
     def _by_form(self, sweep: Sweep, fit: SweepFit, mass: float) -> SweepFit:
         """Looks for the faults that show without a true model."""

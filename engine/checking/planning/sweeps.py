@@ -299,11 +299,11 @@ class SweepSeries:
         # A position that is kept within a grid has a max too, of its two coordinates.
         if not (any(others) or (len(last) > 2 and (choice or reads_model))):
             return False
-        if not (choice or any(b.reward_factors or any(b.value_factors) for b in last.values())):
-            return False  # It only moves numbers about.
-        is_paid = choice or any(backup.reward_factors for backup in last.values())
-        if not is_paid and abs(sum(write.entry.new for write in self.writes[-1]) - 1) < ROUNDING:
-            return False  # It is the distribution of a Markov chain.
+        if not (choice or any(backup.reward_factors for backup in last.values())):
+            if not any(any(backup.value_factors) for backup in last.values()):
+                return False  # It only moves numbers about.
+            if abs(sum(write.entry.new for write in self.writes[-1]) - 1) < ROUNDING:
+                return False  # It is the distribution of a Markov chain.
         actions = [(state, action) for state, backup in last.items() for action in backup.options]
         kept = sum(abs(action.weights.get(s, 0) - 1) < ROUNDING for s, action in actions)
         if 2 * kept >= len(actions) and self.has_step_size:

@@ -125,7 +125,7 @@ for episode in range(100_000):
 """
 
 
-def test_a_learner_that_was_cut_short_after_few_updates_is_recorded_again(tmp_path):
+def test_a_learner_that_was_cut_short_after_few_updates_needs_a_closer_look(tmp_path):
     report = examined(tmp_path, SWEPT_TRACES)
     assert "Let it run for longer" in report.explanation and report.needs_closer_look
 

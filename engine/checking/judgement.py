@@ -19,10 +19,10 @@ from engine.checking.report import TIME_LIMIT, ProgramRun, Report, Request, unsu
 _ORDER = ("wrong", "unsure", "right")
 _OPERATIONS = 100_000
 """About how many operations of a formula are read in a second."""
-NEVER_RAN = "updates a table too, but never ran."
+NEVER_RAN = "but never ran."
 _UNREAD = (
-    "ran, and looks like an update, but could not be read as one. Compare it with the book's, "
-    "and try it with the values as floats in an array, a list or a dictionary."
+    "ran, and looks like an update, but could not be read as one. If it is of a method that "
+    "the manual lists, try it with the values as floats in an array, a list or a dictionary."
 )
 
 
@@ -117,9 +117,12 @@ def _merged(reports: Sequence[Report]) -> Report:
     first = min(reports, key=lambda report: _ORDER.index(report.verdict))
     failed = first.site.place if first.site and first.verdict != "right" else ""
     lines: dict[object, Report] = {}
+    # SARSA looks like TD(0) on pairs in a run that never searches a row.
+    of_sarsa = {each.site.place for each in reports if each.site and each.algo == "sarsa"}
     for report in reports:
         place = report.site and report.site.place
-        if report.verdict == "right" and place != failed:
+        is_misnamed = report.algo == "td-evaluation" and place in of_sarsa
+        if report.verdict == "right" and place != failed and not is_misnamed:
             lines.setdefault((place, re.sub(r"\d+", "n", report.title), report.algo), report)
     told = [report.explanation for report in lines.values()]
     places = frozenset(report.site.place for report in lines.values() if report.site)
@@ -132,9 +135,25 @@ def _merged(reports: Sequence[Report]) -> Report:
 
 
 def _never_ran(recording: Recording, verdicts: Sequence[Judged]) -> list[str]:
-    """Names the lines that look like updates of a table, and were not reached."""
-    sites = recording.updating_sites(recording.table_names(verdicts))
-    return [f"{recording.site(n).place} {NEVER_RAN}" for n in sites if n not in recording.ran]
+    """Names the lines that look like updates of a table, and were not reached.
+
+    A planner's backup looks like none, so a function that never ran is known by its use of γ.
+    """
+    statements, sites = (
+        recording.statements,
+        recording.updating_sites(recording.table_names(verdicts)),
+    )
+    known = {statements[site].function for site in (*sites, *recording.ran)}
+    unused = {statements[site].function: site for site in reversed(recording.discounting_sites())}
+    others = sorted(site for function, site in unused.items() if function not in known)
+    return [
+        *(
+            f"{recording.site(n).place} updates a table too, {NEVER_RAN}"
+            for n in sites
+            if n not in recording.ran
+        ),
+        *(f"{recording.site(n).place} discounts a value, {NEVER_RAN}" for n in others),
+    ]
 
 
 def _unjudged(recording: Recording, verdicts: Sequence[Judged]) -> Report | None:

@@ -47,6 +47,7 @@ class Statement(NamedTuple):
     """"update" if it looks like one, "assignment", "for", "while", "if", "other", or "start" for
     the assignment that gives a search for a max its first value."""
     target: str
+    """What it assigns or appends to."""
     loop: tuple[int, int] | None
     """The first and last line of the innermost loop around it."""
 

@@ -25,6 +25,7 @@ Part: TypeAlias = tuple[Operand, Index]
 
 CHOICES = ("max", "min", "argmax", "argmin")
 _REDUCTIONS = (*CHOICES, "sum", "mean")
+_READS = ("read", "cells")
 _SIGNS = {"add": ("+", 1), "sub": ("−", 1), "mul": ("×", 2), "truediv": ("/", 2)}
 _MAX_STEPS = 50_000
 """A longer formula goes back through the whole history of another table."""
@@ -107,7 +108,7 @@ class Reader:
             elif name == "cells":
                 mask = bits.get(node[2]) or held[node[2]]
             else:
-                for operand in node[3:4] if name in _REDUCTIONS else node[3:]:
+                for operand in _operands(node):
                     if type(operand) is int:
                         mask |= masks[operand]
             masks.append(mask)
@@ -122,6 +123,19 @@ class Reader:
 
     def reads(self, formula: Operand | None, table: int) -> bool:
         return type(formula) is int and bool(self._masks[formula] & self._bits[table])
+
+    def reads_in(self, formula: Operand | None, tables: Iterable[int]) -> set[int]:
+        """Returns the nodes at which a formula reads the tables themselves."""
+        mask, seen, pending = sum(self._bits[table] for table in tables), set[int](), [formula]
+        while pending:
+            if (
+                type(place := pending.pop()) is int
+                and self._masks[place] & mask
+                and place not in seen
+            ):
+                seen.add(place)
+                pending += _operands(self._nodes[place])
+        return {n for n in seen if self._nodes[n][0] in _READS and self._nodes[n][2] in tables}
 
     # Single numbers of arrays
 
@@ -260,7 +274,7 @@ class Reader:
             return "number", []
         node = self._nodes[operand]
         name = node[0]
-        if name in ("read", "cells"):
+        if name in _READS:
             return ("same", [source]) if (source := self.source(part)) else ("number", [])
         if name == "stack":
             return "same", [(node[3 + index[0]], index[1:])]
@@ -353,7 +367,7 @@ class Reader:
             node, self._steps = self._nodes[operand], self._steps + 1
             if self._steps > _MAX_STEPS:
                 return [Term(1.0, NotLinear("history", self.value(whole)), (), False)]
-            if node[0] in ("read", "cells"):
+            if node[0] in _READS:
                 if self._bits.get(node[2], 0) & mask and (entry := self.entry(part)):
                     terms.append(Term(weight, entry, factors, minus))
                     continue
@@ -540,6 +554,10 @@ class Reader:
             else:
                 found.append(self.value(each))
         return found + [self.value(each) for each in pending]
+
+
+def _operands(node: tuple[Any, ...]) -> tuple[Any, ...]:
+    return () if node[0] in _READS else node[3:4] if node[0] in _REDUCTIONS else node[3:]
 
 
 def entries_in(term: Term) -> Iterator[Entry]:

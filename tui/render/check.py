@@ -75,6 +75,8 @@ def _state_text(state: object) -> str:
 
 
 def situation(update: WrongUpdate) -> str:
+    if update.state is None:
+        return "These numbers are its prediction for the features that it updates."
     if update.reward is None:
         return f"State {_state_text(update.state)}."
     ending = ", terminated" if update.terminated else ", truncated" if update.truncated else ""

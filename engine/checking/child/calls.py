@@ -64,7 +64,6 @@ class Calls(Formulas):
 
     def __init__(self) -> None:
         super().__init__()
-        self.trails: list[tuple[Any, ...]] = []
         self._followers: dict[str, Function] = {
             **dict.fromkeys(_REDUCTIONS, self._follow_reduction),
             **dict.fromkeys(_PAIRWISE, self._follow_pairwise),
@@ -148,7 +147,8 @@ class Calls(Formulas):
         rest = args[1:] if has_list else ()
         value = function([plain(item) for item in items], *rest, **options)
         if type(value) is tuple and value and id(value[0]) in self.known:  # (value, action)
-            self.nodes.append((name, float("nan"), site, self.stack([i[0] for i in items]), None))
+            firsts = self.stack([item[0] for item in items])
+            return self.result(value[0], name, site, firsts, None), *value[1:]
         is_followed = KINDS[type(value)] == "float" or any(id(i) in self.known for i in items)
         if not (items and is_followed and KINDS[type(value)] in NUMBERS):
             return value
@@ -247,11 +247,8 @@ class Calls(Formulas):
             (table, path), item = self.place(own[0]), args[0]
             if KINDS[type(item)] in NUMBERS:
                 self.log_entry(site, table, (*path, len(own[0]) - 1), None, item, item)
-            if not KINDS[type(item)] and type(getattr(item, "__dict__", None)) is dict:
-                item = vars(item)
-            item = tuple(item.values()) if KINDS[type(item)] == "dict" else item
-            if not path and (KINDS[type(item)] not in ("list", "tuple") or len(item) < 9):
-                self.trails.append((site, len(own[0]) - 1, part_of(item), len(self.nodes)))
+            if not path:
+                self.appended(site, own[0])
         return value
 
     def _follow_joining(

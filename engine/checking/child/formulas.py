@@ -19,7 +19,7 @@ _OPERATIONS = {
     for name in ("add", "sub", "mul", "truediv", "pow", "matmul")
 }
 MAX_ENTRIES = 2_000_000
-"""Larger arrays are not followed."""
+"""Of a larger array, only single entries and rows are followed."""
 _ENTRIES_PER_NODE = 20
 """So many entries of an array cost about as much to record as one node."""
 
@@ -129,7 +129,7 @@ def entries_of(box: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any
     if kind == "frame":
         box, kind = box.to_dict("index"), "dict"
     elif kind == "array" and box.ndim:
-        box, kind = box.tolist(), "list"
+        box, kind = box.tolist() if box.size <= MAX_ENTRIES else [], "list"
     if kind in ("list", "dict") and len(path) < 8:
         for key, value in list(box.items() if kind == "dict" else enumerate(box)):
             yield from entries_of(value, (*path, part_of(key)))
@@ -174,6 +174,7 @@ class Formulas:
         self.nodes: list[tuple[Any, ...]] = []
         self.stores: list[tuple[Any, ...]] = []
         self.moves: list[tuple[Any, ...]] = []
+        self.trails: list[tuple[Any, ...]] = []
         self.known: dict[int, int] = {}
         """The node of each number and array, by its identity."""
         self.places: dict[int, tuple[int, tuple[Any, ...]]] = {}
@@ -287,7 +288,8 @@ class Formulas:
         whole = self.wholes.get(id(base))
         if is_new and not whole and base.size == array.size and array.flags.c_contiguous:
             whole = self.wholes[id(base)] = (*self.place(array), array.shape)
-        if base.itemsize != array.itemsize or not base.flags.c_contiguous:
+        is_plain = base.itemsize == array.itemsize and base.flags.c_contiguous
+        if not is_plain or array.size > MAX_ENTRIES:
             return (*self.place(array), array.shape, None)
         np = sys.modules["numpy"]
         offset = array.__array_interface__["data"][0] - base.__array_interface__["data"][0]
@@ -318,7 +320,7 @@ class Formulas:
         index = list(key) if type(key) is tuple else [key]
         while index and type(index[-1]) is slice and index[-1] == slice(None):
             index.pop()
-        if not index or array.size > MAX_ENTRIES or any(KINDS[type(i)] != "int" for i in index):
+        if not index or any(KINDS[type(i)] != "int" for i in index):
             return None
         if len(index) < array.ndim and type(array).__name__ == "matrix":  # Its rows have 2 axes.
             return None
@@ -484,6 +486,8 @@ class Formulas:
                 for box in (left, right)
             )
             return self.result(value, "dot", site, *rows)
+        if kind == "list" and name == "add" and type(right) is list and len(right) == 1:
+            self.appended(site, value)
         if kind == "int":
             if id(left) not in self.known and id(right) not in self.known:
                 return value
@@ -571,6 +575,15 @@ class Formulas:
             self.homes[id(value)] = table, key_of(path)
         self._log(site, table, key_of(path), old, part_of(new), formula)
 
+    def appended(self, site: int, items: list[Any]) -> None:
+        """Notes the last item of a list that has just grown, which may be a move of an episode."""
+        item = items[-1]
+        if not KINDS[type(item)] and type(getattr(item, "__dict__", None)) is dict:
+            item = vars(item)
+        item = tuple(item.values()) if KINDS[type(item)] == "dict" else item
+        if KINDS[type(item)] not in ("list", "tuple") or len(item) < 9:
+            self.trails.append((site, len(items) - 1, part_of(item), len(self.nodes)))
+
     def put_attribute(self, site: int, owner: Any, name: str, value: Any, old: Any = None) -> None:
         old = getattr(owner, "__dict__", {}).get(name, old)
         setattr(owner, name, value)
@@ -624,8 +637,9 @@ class Formulas:
         elif kind in ("list", "dict") and id(value) not in self.places:
             table, _ = self.place(value)
             for path, entry in entries_of(value) if len(value) < 5000 else ():
-                if id(entry) in self.known:
-                    self.log_entry(site, table, path, None, entry, entry)
+                number = entry if (place := _value_in(entry)) is None else entry[place]
+                if id(number) in self.known:
+                    self.log_entry(site, table, path, None, number, number)
         return value
 
 

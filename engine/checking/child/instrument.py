@@ -188,7 +188,9 @@ class Instrumenter(ast.NodeTransformer):
     def visit_Expr(self, node: ast.Expr | ast.Return) -> ast.stmt:
         if node.value is None or isinstance(node.value, ast.Constant):
             return node
-        site = self._site(node, "other")
+        called = getattr(node.value, "func", None)
+        appended_to = called.value if getattr(called, "attr", "") == "append" else None  # type: ignore[union-attr]
+        site = self._site(node, "other", appended_to)
         return self._either(site, node, self._hooked(site, node))
 
     visit_Return = visit_Expr

@@ -26,6 +26,22 @@ def form_findings(line: UpdateLine) -> Iterator[Finding]:
             f"It passes the table's values through {name or odd.name}, which none of the "
             "known rules does. Try it without that."
         )
+    if share([update.predictions > 1 for update in line.updates]) > 0.5:
+        yield Doubt(
+            "It subtracts its estimate more than once, as true online and gradient TD do. That "
+            "cannot be checked. Try it with one plain error."
+        )
+    rewards = [term.leaf for update in line.drawing for term in update.rewards[:1]]
+    if rewards and all(type(leaf) is Constant and leaf.part[1] for leaf in rewards):
+        yield Doubt(
+            "Its reward is a whole array, as in a successor representation. That cannot be "
+            "checked. Try it with one number."
+        )
+    if _is_corrected(line):
+        yield Doubt(
+            "Two lines change its table by the same terms, as residual gradients and true online "
+            "TD(λ) do. That cannot be checked. Try it with one."
+        )
     choices = [leaf for leaf in leaves if type(leaf) is Selection]
     if any(len(o) > 1 or o[0].weight != 1 for c in choices for o in c.options if reads_table(o)):
         yield Doubt("It takes the max of sums, not of a row. Try the max of the row alone.")
@@ -38,8 +54,8 @@ def form_findings(line: UpdateLine) -> Iterator[Finding]:
     states = ({line.learner.state(e.key) for t in terms for e in entries_in(t)} for terms in added)
     if any(len(each) > 1 for each in states) and not line.updates[0].is_linear:
         yield Doubt(
-            "It draws on several next states at once, as a mixture of learning and "
-            "planning does. Try it with the one next state of each move."
+            "It draws on the values of several states at once, as tree backup, λ-returns and "
+            "expected updates do. That cannot be checked. Try it with one next state."
         )
     # One old estimate may equal a reward by accident, so they must differ.
     changed = [*{update.old: update for update in line.updates if update.old}.values()][:ENOUGH]
@@ -47,6 +63,21 @@ def form_findings(line: UpdateLine) -> Iterator[Finding]:
         yield Doubt("It reads its old estimate in a way that was not followed. Try Q[s][a].")
     if len(line.learner.tables) > 1 and any(not update.alpha for update in line.drawing):
         yield Doubt("It gathers its errors in a second table. Try updating after each move.")
+
+
+def _is_corrected(line: UpdateLine) -> bool:
+    """Whether a second line takes back part of each update, by the same reads of the table."""
+    learner = line.learner
+    pairs = [
+        pair
+        for pair in pairwise(learner.updates)
+        if pair[0].store.site != pair[1].store.site and sum(t.weight for t in pair[1].rewards) <= 0
+    ]
+    reads = (
+        [line.reader.reads_in(update.store.formula, learner.tables) for update in pair]
+        for pair in pairs[:ENOUGH]
+    )
+    return sum(bool(first & second) for first, second in reads) >= ENOUGH / 2
 
 
 def with_another_old_estimate(line: UpdateLine) -> list[Update]:
@@ -109,6 +140,12 @@ def weight_findings(line: UpdateLine) -> Iterator[Finding]:
         if line.learner.action_axis is not None:
             yield Doubt("Its update has no reward. Add it, unless the last state stands for it.")
     scaled = line.habitual(lambda u: u.rewards and not _has_factor(line, u.rewards[0], u.alpha))
+    ratios = [abs(u.rewards[0].weight) / u.alpha for u in scaled if u.own and u.alpha]
+    if len({round(u.alpha, 6) for u in scaled}) == 1 and min(ratios, default=1) < 1 < max(ratios):
+        yield Doubt(
+            "It weights its whole target by a number that varies, as an importance ratio does. "
+            "That cannot be checked. Try it with the ratio on the whole error."
+        )
     for update in scaled[:1] if line.steps == 1 else ():
         weight = abs(update.rewards[0].weight)
         if is_close(update.alpha, 1):
@@ -201,6 +238,8 @@ def rate_findings(line: UpdateLine) -> Iterator[Finding]:
             )
         yield Doubt("It has no step size, and its moves seem to have several outcomes. Add one.")
     yield from _rewards(line)
+    if any(move.reward for _, move in line.real) and not any(u.reward for u in line.updates):
+        yield Doubt("None of the moves' rewards reaches its updates. See which one it adds.")
 
 
 def _outcomes_vary(line: UpdateLine) -> bool:

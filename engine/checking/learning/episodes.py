@@ -15,6 +15,11 @@ from engine.checking.weights import total
 
 def state_findings(line: UpdateLine) -> Iterator[Finding]:
     learner, drawing = line.learner, line.drawing
+    if line.is_online and _spans_moves(line):
+        yield Doubt(
+            "One update stands for several moves, as with options. That cannot be checked. If it "
+            "is not meant, step the environment once for each update."
+        )
     is_paired = learner.is_direct and line.is_online  # Else an update may span several moves.
     direct = [(u, m) for u, m in line.real if is_paired and m.state is not None]
     tolerance = 0 if line.is_trusted else 0.3 * len(direct)
@@ -34,6 +39,7 @@ def state_findings(line: UpdateLine) -> Iterator[Finding]:
     if len(astray) > max(tolerance, len(direct) / 2):
         text = "It reads the values of another state than the next."
         yield Fault("wrong-row", astray, line.from_next_state, text)
+    yield _drawn_from_obstacles(line, within)
     yield from _planned(line)
     yield from _unplayed(line)
     if drawing[MIN_UPDATES:] and not any(line.drawn_state(u) in learner.tried for u in drawing):
@@ -48,6 +54,31 @@ def state_findings(line: UpdateLine) -> Iterator[Finding]:
     if len(learner.tried) == 1 and len(drawing) >= ENOUGH:
         advice = "It never left it: explore more." if direct else "See that it moves on."
         yield Doubt(f"It only ever updates one state, which does not show its rule. {advice}")
+
+
+def _spans_moves(line: UpdateLine) -> bool:
+    """Whether updates that come after several moves are of the state where the first one began."""
+    learner, moves = line.learner, line.learner.recording.moves
+    spans = [
+        is_state(learner.state(later.key), first.state)
+        for (update, _), (later, last) in pairwise(line.real)
+        if update.stretch == later.stretch and later.place > update.place + 1
+        if (first := moves[update.place + 1]).episode == last.episode and first.state != last.state
+    ]
+    return len(spans) >= MIN_UPDATES and all(spans)
+
+
+def _drawn_from_obstacles(line: UpdateLine, broken: list[Update]) -> Fault:
+    """Finds updates that draw on a state that is never updated, while the agent stays put.
+
+    After an ending it may start again where it was, but not in several states and in no other.
+    """
+    state = line.learner.state
+    unseen = [u for u in broken if line.drawn_state(u) not in line.learner.tried]
+    stays = [u for u in unseen if state(u.key) == state((u.following or u).key)]
+    is_usual = len({state(u.key) for u in stays}) > 2 and len(stays) > max(ENOUGH, len(unseen) / 2)
+    text = "After a blocked move it stays where it was, but draws on the state that it ran into."
+    return Fault("wrong-row", stays if is_usual else [], line.from_next_state, text)
 
 
 def _unplayed(line: UpdateLine) -> Iterator[Finding]:

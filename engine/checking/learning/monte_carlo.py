@@ -25,14 +25,18 @@ from engine.checking.learning.findings import (
     unused_discount,
 )
 from engine.checking.learning.importance import importance_ratios, ratio_finding
+from engine.checking.learning.line import ENOUGH, MIN_UPDATES
 from engine.checking.learning.pairing import is_state, share
 from engine.checking.learning.updates import RecordedLearner, Update, is_close
 from engine.checking.recorded import Key, Store, flat, in_sweeps
-from engine.checking.weights import Constant, Part, Reader, Term
+from engine.checking.report import shown_state, written
+from engine.checking.weights import Constant, Part, Reader, Term, entries_in
 
 _MAX_BURSTS = 400
 _MAX_CHECKED = 3000
 _LATEST = "Its estimate is the latest return alone, where it should be the mean of them all."
+_TOO_FEW = Doubt("It made too few updates to tell. Let it run for longer.", True)
+_NO_REWARD = Doubt("No episode had a reward, so its returns do not show. Let it reach one.", True)
 
 
 class Episode(NamedTuple):
@@ -127,6 +131,8 @@ class Judge:
                 return found if is_played else self._of_next_states() or found
         if self._is_of_outcomes(samples):
             return self._averaging() or self._rule()
+        if not self.visits and self._is_estimate and self._takes_returns_of_some_move():
+            return self._averaging() or self._rule("which state gets which return")
         is_own = not self._draws_on_another_table
         if is_own and (found := self._of_next_states() or self._unexplained()):
             return found
@@ -139,15 +145,32 @@ class Judge:
             return None
         if not is_own:
             return Doubt("Its targets draw on another table of values. Try it with one table.")
+        return self._unmatched()
+
+    def _unmatched(self) -> Doubt:
+        """Returns why its targets were not found to be returns."""
+        if not any(update.sample for update in self.updates):
+            return _NO_REWARD
+        if len(self.updates) < MIN_UPDATES:
+            return _TOO_FEW
+        gamma = self._gammas[:2][-1]
+        if other := next(self._misfits(self.visits, returns, gamma), None):
+            self.gamma = gamma
+            taken, right = (written("{g}", g=g) for g in (other.sample, self._right(other).reward))
+            return Doubt(
+                f"Its return from {shown_state(other.key)} is {taken}, but the rewards that "
+                f"followed give {right} at γ = {gamma:.4g}. Unless it sets rewards or weights of "
+                "its own, see how it sums them."
+            )
         return Doubt(
-            "It moves its estimates towards numbers that could not be matched with an episode's "
-            "returns. Try keeping each episode as a list of (state, action, reward)."
+            "Its targets could not be matched with the rewards of a whole episode. Try short "
+            "episodes, each appended to a list as (state, action, reward)."
         )
 
     @cached_property
     def bursts(self) -> list[list[Update]]:
-        """The updates that follow each episode. One whose start may be missing is left out."""
-        marks = sorted(start for starts, _ in self._lists.values() for start in starts)
+        """The updates that follow each episode. One that may lack its start is a last resort."""
+        marks = sorted(start for starts, _ in self._lists for start in starts)
         first = {update.stretch: update for update in reversed(self.updates)}
 
         def episode(update: Update) -> tuple[int, int]:
@@ -156,14 +179,15 @@ class Judge:
         groups = [list(group) for _, group in groupby(self.updates[:_MAX_CHECKED], episode)]
         whole = [g for g in groups if g[0].stretch == 1 or g[0] is not first[g[0].stretch]]
         telling = [group for group in whole[_MAX_BURSTS:] if any(u.sample for u in group)]
-        return whole[:_MAX_BURSTS] + telling[:_MAX_BURSTS]
+        return whole[:_MAX_BURSTS] + telling[:_MAX_BURSTS] or groups
 
     @property
     def _draws_on_another_table(self) -> bool:
         """Whether a target reads values, as it does where TD errors are summed for an episode."""
         reader, own = self.learner.reader, set(self.learner.tables)
         parts = chain.from_iterable(map(_parts, self.updates[:50]))
-        return any(reader.tables_in(operand) - own for operand, _ in parts)
+        terms = (reader.terms(part, reader.tables_in(part[0]) - own) for part in parts)
+        return any(any(entries_in(term)) for term in chain.from_iterable(terms))
 
     @cached_property
     def _size(self) -> int:
@@ -199,23 +223,38 @@ class Judge:
         return found
 
     @cached_property
-    def _lists(self) -> dict[int, tuple[list[int], list[list[Key]]]]:
-        """The recorded lists, by the line that appends to them: when each began, and its items."""
-        lists: dict[int, tuple[list[int], list[list[Key]]]] = defaultdict(lambda: ([], []))
-        places: dict[int, int] = {}
+    def _lists(self) -> list[tuple[list[int], list[list[Key]]]]:
+        """For each name under which lists were recorded, when each began, and its items."""
+        lists: dict[str, tuple[list[int], list[list[Key]]]] = defaultdict(lambda: ([], []))
+        places: dict[str, int] = {}
         for trail in self.recording.trails:
-            starts, items = lists[trail.site]
-            if trail.place - 1 != places.get(trail.site):
+            statement = self.recording.statements[trail.site]
+            starts, items = lists[name := f"{statement.function} {statement.target or trail.site}"]
+            if trail.place - 1 != places.get(name):
                 starts.append(trail.when)
                 items.append([])
-            places[trail.site] = trail.place
+            places[name] = trail.place
             items[-1].append(flat(trail.item))
-        return dict(lists)
+        return list(lists.values())
 
-    def _kept(self, site: int, burst: list[Update]) -> list[Key]:
-        starts, items = self._lists[site]
-        count = bisect_right(starts, burst[0].store.when)
-        return items[count - 1] if count else []
+    @cached_property
+    def _kept_lists(self) -> list[list[list[Key]]]:
+        """For each name of a list, the items of the latest list at each burst."""
+        times = [burst[0].store.when for burst in self.bursts]
+        return [
+            [items[count - 1] if (count := bisect_right(starts, when)) else [] for when in times]
+            for starts, items in self._lists[:12]
+        ]
+
+    @cached_property
+    def _columns(self) -> list[list[list[float]]]:
+        """The columns of numbers in those lists, any of which may be the rewards."""
+        columns = [
+            [[item[column] for item in items] for items in lists]
+            for lists in self._kept_lists
+            for column in range(-1, -1 - min(8, min(map(len, chain(*lists)), default=0)), -1)
+        ]
+        return [c for c in columns if all(type(r) in (int, float) for each in c for r in each)]
 
     def _readings(self) -> Iterator[Visits]:
         """Yields the ways to tell the visits and rewards of the episodes, the surest first.
@@ -226,28 +265,43 @@ class Judge:
         self.visits = self._matched(played)
         if self.visits:
             yield self.visits
-        kept = [[self._kept(site, burst) for burst in self.bursts] for site in [*self._lists][:12]]
-        columns = [
-            [[item[column] for item in items] for items in lists]
-            for lists in kept
-            for column in range(-1, -1 - min(8, min(map(len, chain(*lists)), default=0)), -1)
-        ]
-        columns = [c for c in columns if all(type(r) in (int, float) for each in c for r in each)]
+        has_starts = all(None not in episode.visits[0] for episode, _ in self.visits.values())
+        kept = [] if self.visits and has_starts else self._kept_lists
         walks = [[each[0].visits if each else [] for each in played]]
-        for lists in () if self.visits else kept:  # The action comes after the state, or last.
+        for lists in kept:  # The action comes after the state, or last.
             walks.append([[item[:size] for item in items] for items in lists])
             walks.append([[item[: size - 1] + item[-1:] for item in items] for items in lists])
-        for both in () if self.visits else permutations(kept[:5], 2):  # Or in a list of its own.
+        for both in permutations(kept[:5], 2):  # Or in a list of its own.
             walks.append([list(map(add, *pair)) for pair in zip(*both, strict=True)])
         for walk in walks:
             if not self._matched([[Episode(v, [0.0] * len(v))] for v in walk]):
                 continue
-            for column, shift in product(columns, (0, 1)):  # A reward may be listed a move late.
+            for column, shift in product(self._columns, (0, 1)):  # It may be listed a move late.
                 pairs = ((v, r[shift:]) for v, r in zip(walk, column, strict=True))
                 spare = 0 if walk is walks[0] else 1  # A list may hold the terminal state too.
                 episodes = [[Episode(v, r)] if len(v) <= len(r) + spare else [] for v, r in pairs]
                 if visits := self._matched(episodes):
                     yield visits
+        # A later stretch may be another experiment, at another γ.
+        first = {u: each for u, each in self.visits.items() if u.stretch == self.updates[0].stretch}
+        if len({update.sample for update in first}) >= ENOUGH:
+            yield first
+
+    def _takes_returns_of_some_move(self) -> bool:
+        """Whether each target is one of its episode's returns, though its key is no state seen.
+
+        That is so for bins and features, which the code works out just before the update.
+        """
+        played = [each[0].rewards if each else [] for each in self._played("state")]
+        for column, gamma in product([played, *self._columns], self._gammas):
+            found = (returns(rewards, gamma) for rewards in column)
+            if max(map(len, self.bursts)) > 2 and all(
+                len(burst) <= len(each) and all(_is_among(u.sample, each) for u in burst)
+                for burst, each in zip(self.bursts, found, strict=True)
+            ):
+                self.gamma = gamma
+                return gamma < 1 or not unused_discount(self.learner, self.given.get("gamma"))
+        return False
 
     def _matched(self, episodes: Sequence[Sequence[Episode]]) -> Visits:
         """Returns each update's visits, if nearly all have some."""
@@ -316,9 +370,7 @@ class Judge:
                             cause, list(self._misfits(visits, returns, gamma)), self._right
                         )
         if is_played and not is_telling and self.is_stepping and not any(u.sample for u in visits):
-            return Doubt(
-                "No episode had a reward, so its returns do not show. Let it reach one.", True
-            )
+            return _NO_REWARD
         return None
 
     def _right(self, update: Update) -> Terms:
@@ -331,8 +383,8 @@ class Judge:
             self.gamma = meant
             if wrong := list(self._misfits(self.visits, returns, meant)):
                 return Fault("no-discount", wrong, self._right)
-        if len(self.visits) < 5:
-            return Doubt("It made too few updates to tell. Let it run for longer.", True)
+        if len(self.visits) < MIN_UPDATES:
+            return _TOO_FEW
         return self._coverage() or self._averaging() or self._rule()
 
     def _episode_of(self, burst: list[Update]) -> Episode | None:
@@ -528,9 +580,9 @@ class Judge:
             learner.action_axis = None if is_state(real[0][0].key, real[0][1].state) else -1
         self.algo = "mc-evaluation" if learner.action_axis is None else "mc-control"
 
-    def _rule(self) -> Rule:
+    def _rule(self, *unchecked: str) -> Rule:
         self._place_updates()
-        unchecked = () if self._has_plain_steps else ("its step sizes or importance weights",)
+        unchecked += () if self._has_plain_steps else ("its step sizes or importance weights",)
         also = "mc-control", "mc-evaluation"
         return Rule(self.algo, ALGORITHMS[self.algo], self.gamma, also, unchecked)
 
@@ -538,6 +590,10 @@ class Judge:
 def _parts(update: Update) -> list[Part]:
     """Returns the parts of an update's formula that make up its return."""
     return [term.leaf.part for term in update.rewards if type(term.leaf) is Constant]
+
+
+def _is_among(number: float, numbers: Sequence[float]) -> bool:
+    return any(is_close(number, each) for each in numbers)
 
 
 def _index(episode: Episode) -> dict[Key, list[int]]:

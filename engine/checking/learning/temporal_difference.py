@@ -15,9 +15,10 @@ from engine.checking.learning.coefficients import (
 )
 from engine.checking.learning.episodes import ending_findings, skip_findings, state_findings
 from engine.checking.learning.findings import Doubt, Rule
-from engine.checking.learning.line import MIN_UPDATES, Finding, UpdateLine, reads_table
+from engine.checking.learning.line import ENOUGH, MIN_UPDATES, Finding, UpdateLine, reads_table
 from engine.checking.learning.next_value import next_value_findings
 from engine.checking.learning.several_steps import n_step_findings, reaches_back, trace_findings
+from engine.checking.learning.updates import is_close
 
 _WITH_TRACES = {"q-learning": "Q(λ)", "sarsa": "SARSA(λ)", "td-evaluation": "TD(λ)"}
 
@@ -44,7 +45,8 @@ def is_learning(line: UpdateLine) -> bool:
 
 
 def finding(line: UpdateLine) -> Finding | Rule:
-    if sum(bool(update.ahead) for update in line.updates) < MIN_UPDATES:
+    needed = MIN_UPDATES if line.real or line.chain > 0.5 else ENOUGH
+    if sum(bool(update.ahead) for update in line.updates) < needed:
         reason = f"Only {len(line.drawing)} of its updates drew on a next value."
         return Doubt(f"{reason} Let it run for longer.", is_short=True)
     if doubt := next(form_findings(line), None):
@@ -64,7 +66,9 @@ def finding(line: UpdateLine) -> Finding | Rule:
                 return doubt or found
     if not (doubt or line.drawing) and 0 not in line.named("gamma"):
         return Doubt("It gives the next value no weight. If that is meant, set gamma to 0.")
-    return doubt or Rule(line.algo, title(line), line.gamma, line.also, notes=line.notes)
+    is_shaped = line.steps == 1 and any(not is_close(u.reward, m.reward) for u, m in line.real)
+    unchecked = ("the rewards that it sets itself",) if is_shaped else ()
+    return doubt or Rule(line.algo, title(line), line.gamma, line.also, unchecked, line.notes)
 
 
 def title(line: UpdateLine) -> str:

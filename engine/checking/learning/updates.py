@@ -50,6 +50,8 @@ class Update:
     features: dict[Key, float] | None = None
     is_linear: bool = False
     """Whether the table holds the weights of features."""
+    predictions: int = 1
+    """How often its error subtracts the estimate."""
     move: RecordedMove | None = None
     place: int = -1
     """That of the move."""
@@ -141,9 +143,10 @@ class RecordedLearner:
     def recording(self) -> Recording:
         return self.reader.recording
 
-    @property
+    @cached_property
     def is_double(self) -> bool:
-        return self.is_stacked or len(self.tables) == 2
+        """Whether two tables take in rewards. A target table only follows the other."""
+        return self.is_stacked or len({u.store.table for u in self.updates if u.rewards}) == 2
 
     def state(self, key: Key) -> Key:
         key = key[1:] if self.is_stacked else key
@@ -514,6 +517,7 @@ def _step(reader: Reader, tables: list[int], group: list[Update]) -> tuple[Updat
     if not main or main.key != key:
         return None
     main.trace, main.features = trace, dict(features)
+    main.predictions = sum(term.leaf[1] == key for term in predictions)
     if list(features.values()) == [1] and len(predictions) > 1:  # All other features are 0.
         main.terms = [t for t in main.terms if type(t.leaf) is not Entry or t.weight]
     return main, shared

@@ -60,7 +60,10 @@ def verdicts_on_learners(recording: Recording, run: ProgramRun, stated: str | No
             judged = Judged(report, sites, learner.serving, may_plan)
             (short if is_short else verdicts).append(judged)
     verdicts.sort(key=lambda each: each.report.cause == "other-algorithm")
-    covered = {site for each in verdicts for site in each.sites}
+    # Traces that are computed from themselves, as dutch traces are, look like a table of returns.
+    traces = {site for each in verdicts for site in each.serving - each.sites}
+    verdicts = [each for each in verdicts if not each.sites <= traces]
+    covered = traces | {site for each in verdicts for site in each.sites}
     return verdicts + [each for each in short if not each.sites <= covered]
 
 
@@ -215,7 +218,7 @@ def _wrong_update(
     is_summed = not update.gathers and is_close(right, terms.applied_to(old)) and terms.alpha
     is_plain = not (update.gathers or update.is_linear)
     found = WrongUpdate(
-        state=shown_state(learner.state(update.key)),
+        state=None if update.is_linear else shown_state(learner.state(update.key)),
         action=learner.action(update.key),
         old=old,
         yours=update.outcome,

@@ -172,13 +172,18 @@ class Backups:
         if sweep.choice.startswith("arg"):
             return wrong("argmax-for-max")
         if sweep.choice == "min" and not self.may_minimise(options, fit):
+            signs = [option.reward > 0 for option in options if option.reward]
+            if not fit.true and len(options) < 4 * min(signs.count(True), signs.count(False)):
+                remark = "It takes a min, which is right only for costs. For rewards, take the max."
+                return fit._replace(remark=remark)
             return wrong("min-for-max")
         weights = [
             w for s in backups for a in backups[s].options for w in a.without({s}).weights.values()
         ]
         if min(weights, default=0) < -ROUNDING:
             remark = "It subtracts the value of a next state."
-            if max(weights) > 0:  # So does a learner that shares its error among several entries.
+            # So do relative value iteration, and a learner that shares its error among entries.
+            if max(weights) > 0 or len({t for each in options for t in each.weights}) == 1:
                 return fit._replace(remark=f"{remark} Compare it with the book's rule.")
             return wrong("unknown", {}, remark)
         if fit.cause or _has_step_size(sweep):
@@ -368,23 +373,7 @@ class Backups:
                 f"{self.site.place} steps an environment whose moves are random, and takes one "
                 "outcome for them all. Sum over the outcomes, each with its probability."
             )
-        remarks = (fit.remark for fit in self.fits if fit.remark)
-        return next(remarks, "") or next(self._lost_probabilities(), "")
-
-    def _lost_probabilities(self) -> Iterator[str]:
-        """Tells of best actions that lack an outcome, in a model whose endings are in its table."""
-        fit, backups = self.fits[-1], self.series.sweeps[-1].backups
-        has_endings = any(b.reads.keys() - self.series.believed.keys() for b in backups.values())
-        if fit.true or not has_endings:
-            return
-        for state, backup in backups.items():
-            best = max(backup.options, key=lambda action: action.at(backup.reads))
-            if 0 < len(best.weights) < 9 and best.mass < 0.96 * fit.gamma:
-                yield (
-                    f"{self.site.place}: in state {shown_state(state)}, the probabilities add up "
-                    f"to {best.mass / fit.gamma:.3g}. That is right only if the rest ends the "
-                    "episode. See that a blocked move counts the value of staying put."
-                )
+        return next((fit.remark for fit in self.fits if fit.remark), "")
 
     def changes(self) -> Iterator[tuple[Sweep, SweepFit, Key, Values, float]]:
         """Yields each backup that was read, with the values then and its right result."""

@@ -6,7 +6,7 @@ from itertools import pairwise
 from engine.checking.planning.model import is_same
 from engine.checking.planning.planner import RecordedPlanner
 from engine.checking.planning.sweeps import Sweep
-from engine.checking.report import Report, unsure
+from engine.checking.report import Report, shown_state, unsure
 
 _IMPROVING = r"(?i)argm(ax|in)|improv\w*\("
 
@@ -37,6 +37,21 @@ def unseen_improvement(planner: RecordedPlanner) -> Report | None:
 
 def _calls(statement: str, functions: set[str]) -> bool:
     return not functions.isdisjoint(re.findall(r"(\w+)\(", statement))
+
+
+def lost_probabilities(planner: RecordedPlanner) -> Report | None:
+    """Returns a doubt if a best action lacks an outcome, although the endings are in its table."""
+    fit, series, backups = planner.fit, planner.series, planner.series.sweeps[-1].backups
+    has_endings = any(each.reads.keys() - series.believed.keys() for each in backups.values())
+    for state, backup in backups.items() if has_endings and not fit.true else ():
+        best = max(backup.options, key=lambda action: action.at(backup.reads))
+        if 0 < len(best.weights) < 9 and best.mass < 0.96 * fit.gamma:
+            return unsure(
+                f"{planner.site.place}: in state {shown_state(state)}, the probabilities add up "
+                f"to {best.mass / fit.gamma:.3g}. That is right only if the rest ends the "
+                "episode. See that a blocked move counts the value of staying put."
+            )
+    return None
 
 
 def changing_rewards(planner: RecordedPlanner) -> Report | None:

@@ -61,6 +61,14 @@ def test_an_update_that_never_ran_is_named(tmp_path):
     assert "Line 3 of mine.py updates a table too, but never ran." in report.notes
 
 
+def test_a_planner_that_never_ran_is_named(tmp_path):
+    unused = "import numpy as np\ndef worth(V, r, t, gamma):\n    return r + gamma * V[t]\n"
+    report = examined(tmp_path, "reward_matrix", "import numpy as np\n", unused)
+    assert [note for note in report.notes if "never ran" in note] == [
+        "Line 3 of mine.py discounts a value, but never ran."
+    ]
+
+
 @pytest.mark.parametrize(("indent", "verdict"), [("", "right"), ("    ", "unsure")])
 def test_only_an_exception_in_the_learning_loop_costs_the_verdict(indent, verdict, tmp_path):
     update = "Q[door, best]\n"

@@ -6,7 +6,8 @@ import pytest
 from engine.checking.report import Request
 from tests.engine.checking.forked import examined_in_fork
 
-PROGRAMS = tomllib.loads(Path(__file__).with_name("planners.toml").read_text("utf-8"))
+FILES = sorted(Path(__file__).parent.glob("planners*.toml"))
+PROGRAMS = tomllib.loads("\n".join(each.read_text("utf-8") for each in FILES))
 CASES = [
     pytest.param(program["code"], case, id=f"{name}-{fact}")
     for name, program in PROGRAMS.items()

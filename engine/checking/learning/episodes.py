@@ -62,7 +62,7 @@ def _spans_moves(line: UpdateLine) -> bool:
     spans = [
         is_state(learner.state(later.key), first.state)
         for (update, _), (later, last) in pairwise(line.real)
-        if update.stretch == later.stretch and later.place > update.place + 1
+        if update.stretch == later.stretch
         if (first := moves[update.place + 1]).episode == last.episode and first.state != last.state
     ]
     return len(spans) >= MIN_UPDATES and all(spans)

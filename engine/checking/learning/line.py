@@ -35,7 +35,7 @@ class UpdateLine:
         stated: str | None,
     ) -> None:
         self.learner, self.reader, self.given, self.stated = learner, learner.reader, given, stated
-        self.updates = [u for u in updates if u.alpha or u.next_weight or total(u.rewards)]
+        self.updates = list(filter(_takes_a_step, updates))
         self.drawing = [update for update in self.updates if update.next_weight]
         """The updates that draw on a next value."""
         self.real = [(update, update.move) for update in self.updates if update.move]
@@ -230,3 +230,9 @@ class UpdateLine:
 
 def reads_table(option: Sequence[Term]) -> bool:
     return any(type(term.leaf) is not Constant for term in option)
+
+
+def _takes_a_step(update: Update) -> bool:
+    """Whether an update has any weight to judge. A step size may decay until rounding hides it."""
+    rewards = [term for term in update.rewards if not is_close(term.weight, 0)]
+    return not all(is_close(each, 0) for each in (update.alpha, update.next_weight, total(rewards)))

@@ -10,6 +10,7 @@ from engine.checking.learning.findings import OVERSHOOTS, Doubt, Fault, Terms, u
 from engine.checking.learning.line import ENOUGH, Finding, UpdateLine, reads_table
 from engine.checking.learning.pairing import share
 from engine.checking.learning.updates import Update, is_close
+from engine.checking.recorded import Key
 from engine.checking.weights import Constant, NotLinear, Selection, Term, entries_in
 
 _OTHER_REWARDS: dict[str, Callable[[list[float]], float]] = {
@@ -63,6 +64,21 @@ def form_findings(line: UpdateLine) -> Iterator[Finding]:
         yield Doubt("It reads its old estimate in a way that was not followed. Try Q[s][a].")
     if len(line.learner.tables) > 1 and any(not update.alpha for update in line.drawing):
         yield Doubt("It gathers its errors in a second table. Try updating after each move.")
+    if _sums_from_zero(line):
+        yield Doubt(
+            "It sets an entry to 0 and sums outcomes into it, as an expected update does. That "
+            "cannot be checked. Try it with one next state."
+        )
+
+
+def _sums_from_zero(line: UpdateLine) -> bool:
+    """Whether it only adds to its entries, and often finds one put back to 0."""
+    latest, restarts = dict[Key, float](), 0
+    for update in line.drawing:
+        if update.old == 0 and latest.get(update.key):
+            restarts += 1
+        latest[update.key] = update.new
+    return restarts >= ENOUGH and not any(update.alpha for update in line.drawing)
 
 
 def _is_corrected(line: UpdateLine) -> bool:

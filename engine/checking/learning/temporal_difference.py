@@ -18,7 +18,7 @@ from engine.checking.learning.findings import Doubt, Rule
 from engine.checking.learning.line import ENOUGH, MIN_UPDATES, Finding, UpdateLine, reads_table
 from engine.checking.learning.next_value import next_value_findings
 from engine.checking.learning.several_steps import n_step_findings, reaches_back, trace_findings
-from engine.checking.learning.updates import is_close
+from engine.checking.learning.updates import Update, is_close
 
 _WITH_TRACES = {"q-learning": "Q(λ)", "sarsa": "SARSA(λ)", "td-evaluation": "TD(λ)"}
 
@@ -26,22 +26,31 @@ _WITH_TRACES = {"q-learning": "Q(λ)", "sarsa": "SARSA(λ)", "td-evaluation": "T
 def is_learning(line: UpdateLine) -> bool:
     """Whether it learns from single moves, unlike a planner or a table of other numbers."""
     drawing = line.drawing or [update for update in line.updates if update.ahead]
-    if not drawing or not all(update.next_entries or update.own for update in drawing):
+    if not all(update.next_entries or update.own for update in drawing):
         return False
     if not any(update.own or update.rewards for update in drawing):  # As in `x[0] = max(x[0], 0)`.
         return False
     if len({entry.key for u in drawing for entry in u.next_entries} | {u.key for u in drawing}) < 2:
         return False  # It is one number, such as a decaying ε.
-    if (line.real and line.is_online) or line.chain > 0.5 or line.steps > 1:
+    if line.is_online or line.chain > 0.5 or line.steps > 1:
         return True
     if with_another_old_estimate(line):
         return True
     rows = [[o for o in u.choice.options if reads_table(o)] for u in drawing if u.choice]
     if any(len(option) > 1 for options in rows for option in options):
         return False
+    # In an expected update that may stay put, the weights of all the values add up to γ.
+    for gamma in line.named("gamma"):
+        if gamma < 1 and all(u.alpha < 1 and is_close(_value_weight(u), gamma) for u in drawing):
+            return False
     is_stepping = all(0 < u.alpha < 1 and u.rewards for u in drawing[len(drawing) // 2 :])
     is_of_row = line.learner.action_axis is not None and all(len(u.ahead) == 1 for u in drawing)
     return is_stepping or (is_of_row and all(u.alpha for u in drawing))
+
+
+def _value_weight(update: Update) -> float:
+    """Returns the total weight of the old estimate and the next values."""
+    return 1 - update.alpha + update.next_weight
 
 
 def finding(line: UpdateLine) -> Finding | Rule:

@@ -338,7 +338,10 @@ class Judge:
     @cached_property
     def _factors(self) -> set[float]:
         telling = [update for update in self.updates if update.sample] or self.updates
-        parts = chain.from_iterable(map(_parts, telling[:40]))
+        return self._factors_of(telling)
+
+    def _factors_of(self, updates: Sequence[Update]) -> set[float]:
+        parts = chain.from_iterable(map(_parts, updates[:40]))
         return set(chain(*(each for p in parts for each in self.learner.reader.products(p, 30))))
 
     @cached_property
@@ -506,7 +509,8 @@ class Judge:
                 if name in ("mean", "truediv") and store.table not in tables and is_of_them:
                     mean = fmean(u.sample for u in seen[store.key])
                     by_table[store.table].append((seen[store.key][-1], mean, store))
-        return next(iter(by_table.values()), [])
+        # An infinite return is left out of the updates, but not out of the stored mean.
+        return [each for each in next(iter(by_table.values()), []) if math.isfinite(each[2].new)]
 
     @property
     def _is_estimate(self) -> bool:
@@ -539,7 +543,7 @@ class Judge:
                 if self._takes_steps():
                     return Fault("old-estimate-left-out", list(self.visits), self._right)
                 wrong = list(self._misfits(self.visits, returns, gamma))
-                if not (wrong and self._sums_rewards(rewards)):
+                if not (wrong and self._sums_rewards(rewards)) or self._changes_gamma(wrong[0]):
                     return None
                 episode = self.visits[wrong[0]][0]
                 text = "Its return is not the sum of the discounted rewards that follow the move."
@@ -547,6 +551,13 @@ class Judge:
                     text = "It updates before the episode has ended, when the return is not known."
                 return Fault("unknown", wrong, self._right, text)
         return None
+
+    def _changes_gamma(self, update: Update) -> bool:
+        """Whether an update's burst is right at a γ of its own, as in a later experiment."""
+        burst = next(burst for burst in self.bursts if update in burst)
+        visits = {each: self.visits[each] for each in burst if each in self.visits}
+        gammas = {1.0, *(gamma for gamma in self._factors_of(burst) if 0 < gamma < 1)}
+        return any(not any(self._misfits(visits, returns, gamma)) for gamma in gammas)
 
     def _sums_rewards(self, rewards: set[float]) -> bool:
         """Whether the code keeps the environment's rewards as they are."""

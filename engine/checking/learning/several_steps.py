@@ -135,7 +135,10 @@ def trace_findings(line: UpdateLine) -> Iterator[Finding]:
         if not is_close(min(ratios), max(ratios)):
             yield Doubt("Its traces do not all decay alike. Try one γλ, and one step size.")
         decays[round(ratios[0], 5)].append(update)
-        if update.episode != before.episode if update.episode else not before.ahead:
+        is_first = update.episode != before.episode if update.episode else not before.ahead
+        # A run of the loop may be one block of a task that never ends.
+        goes_on = not update.move and before.next_weight and leads_to(learner, before, update)
+        if is_first and not goes_on:
             carried.append(update)
         fresh = [trace.get(key, 0) / size for key, size in features.items() if key not in old]
         if fresh and ratios[0] < 1:

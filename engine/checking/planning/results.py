@@ -72,7 +72,7 @@ def wrong_improvement(planner: RecordedPlanner) -> Report | None:
         return None
     elif lopsided > 0.4 * len(options):
         reason = "It gives a value to only one action in each state, so the others never win."
-    elif _has_other_sums(planner, [a for row in options for a in row if a.weights]):
+    elif _has_other_sums(planner, options):
         reason = "It compares other sums than Σ p × (r + γ V)."
     else:
         return None
@@ -143,7 +143,7 @@ def other_discount(planner: RecordedPlanner) -> Report | None:
     return None
 
 
-def _has_other_sums(planner: RecordedPlanner, options: list[ActionValue]) -> bool:
+def _has_other_sums(planner: RecordedPlanner, rows: list[list[ActionValue]]) -> bool:
     """Returns whether the improvement step compares wrong action values, and ends badly.
 
     Wrong values may still rank the actions rightly, so they alone are no fault.
@@ -153,11 +153,15 @@ def _has_other_sums(planner: RecordedPlanner, options: list[ActionValue]) -> boo
         return False
     if unsettled(goal, values) <= planner.allowance(values) if values else not planner.was_stopped:
         return False
+    # A choice in a state where episodes end shows nothing.
+    rows = [row for row in rows if any(a.weights.keys() - true.terminal for a in row)]
+    options = [a for row in rows for a in row if a.weights]
     # A bare entry may be the value of a policy that was evaluated with that action in it.
     options = [a for a in options if a.reward or [*a.weights.values()] != [1]]
     # One loop may run it at several γ.
-    models = map(true.model, {fit.gamma for fit in planner.backups.fits})
-    actions = [a.without(true.terminal) for each in models for row in each.values() for a in row]
+    gammas = {fit.gamma for fit in planner.backups.fits}
+    states = true.outcomes.keys() - true.terminal
+    actions = [a.without(true.terminal) for g in gammas for s in states for a in true.actions(s, g)]
     fitting = sum(any(map(each.without(true.terminal).is_close, actions)) for each in options)
     return 2 * fitting < len(options)
 

@@ -35,3 +35,10 @@ def test_a_planner_gets_its_true_verdict(code, case, tmp_path):
     assert case.get("says", "") in " ".join([report.explanation, *report.notes])
     if report.update:
         assert report.update.yours != pytest.approx(report.update.right, rel=1e-7)
+
+
+def test_a_stated_algorithm_outranks_the_name_of_the_function(tmp_path):
+    code = PROGRAMS["table_values"]["code"].replace("= max(q)", "= np.mean(q)")
+    code = code.replace("policy[s] = np.argmax(q)", "")
+    (path := tmp_path / "mine.py").write_text(code, "utf-8")
+    assert examined_in_fork(Request(path, algo="policy-evaluation")).verdict == "right"

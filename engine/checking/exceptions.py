@@ -40,6 +40,8 @@ def blamed(doubt: Report, recording: Recording, run: ProgramRun) -> Report:
     frames = re.findall(_FRAME, traceback)
     if run.function or run.missing or re.search(r"\binput\(", code) or not frames:
         return doubt
+    if traceback in recording.raised[1:]:
+        return doubt  # An earlier exception may have left a name or an entry unset.
     updates = recording.updating_sites()
     is_inside = any(passes_through(traceback, recording.statements[each]) for each in updates)
     if updates and set(updates) <= recording.ran and not (doubt.checked or is_inside):
@@ -59,7 +61,8 @@ def blamed(doubt: Report, recording: Recording, run: ProgramRun) -> Report:
         rf"TypeError: (\w+\.)*({own})\(\) (takes|missing|got)",
     ]
     if ", cell " not in file:
-        slips.append(rf"NameError: name '(?!({_PYTHON_2})')")
+        excused = "|".join([_PYTHON_2, *_unset_by_cuts(recording)])
+        slips.append(rf"NameError: name '(?!({excused})')")
     if not recording.cuts:
         tables = {recording.statements[each].target for each in updates}
         statement = recording.site(site).statement
@@ -75,6 +78,14 @@ def blamed(doubt: Report, recording: Recording, run: ProgramRun) -> Report:
     return replace(
         doubt, verdict="wrong", cause="raises", explanation=text, site=recording.site(site)
     )
+
+
+def _unset_by_cuts(recording: Recording) -> list[str]:
+    """Returns the names in the assignments that a loop which was cut short may have left out."""
+    if not recording.cuts:
+        return []
+    targets = (each.target for n, each in enumerate(recording.statements) if n not in recording.ran)
+    return re.findall(r"\w+", " ".join(targets))
 
 
 def unreached(recording: Recording, verdicts: Sequence[Judged]) -> Report | None:

@@ -145,3 +145,42 @@ def test_an_exception_in_another_cell_is_not_in_the_loop_with_its_line_number(tm
     (path := tmp_path / "mine.ipynb").write_text(notebook(WALK, "\n" * 8 + "score = 1 / 0"))
     report = examined_in_fork(Request(path), 0.005, 3000)
     assert report.verdict == "right" and "ZeroDivisionError" in report.traceback
+
+
+def test_a_slip_in_a_print_costs_nothing(tmp_path):
+    assert examined(tmp_path, "    s = t\n", "    s = t\nprint(scoer)\n").verdict == "right"
+
+
+def test_a_slip_in_a_print_is_not_blamed_for_the_time_limit(tmp_path):
+    code = f"print(tilte)\nimport threading\nthreading.Event().wait(60)\n{WALK}"
+    (path := tmp_path / "mine.py").write_text(code)
+    report = examined_in_fork(Request(path, time_limit=0.1))
+    assert report.verdict == "unsure" and "stopped at the time limit" in report.explanation
+
+
+EVALUATION = """\
+V = np.zeros(5)
+for k in range(90):
+    t, r = move(s, policy[s])
+    V[s] += 0.5 * (r + 0.9 * V[t] - V[s])
+    s = t
+"""
+
+
+def test_a_slip_between_two_learners_is_not_blamed_for_what_stops_the_second(tmp_path):
+    more = "score = mvoe(s, 0)\n" + EVALUATION.replace("range", "xrange")
+    report = examined(tmp_path, "    s = t\n", f"    s = t\n{more}")
+    assert report.verdict == "unsure" and "xrange" in report.traceback
+
+
+def test_a_name_may_be_missing_because_an_earlier_statement_raised(tmp_path):
+    more = f"policy = np.load('policy.npy')\n{EVALUATION}"
+    report = examined(tmp_path, "    s = t\n", f"    s = t\n{more}")
+    assert report.verdict == "unsure" and "NameError" in report.traceback
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("policy", "unsure"), ("plan", "wrong")])
+def test_a_name_that_a_loop_sets_late_may_be_missing_because_it_was_cut(name, verdict, tmp_path):
+    more = f"    if k % 10**6 == 999_999:\n        {name} = Q.argmax(axis=1)\n{EVALUATION}"
+    report = examined(tmp_path, "range(90)", "range(10**7)", "    s = t\n", f"    s = t\n{more}")
+    assert report.verdict == verdict and "NameError" in report.traceback

@@ -336,3 +336,98 @@ def test_a_mean_by_the_visits_to_the_state_is_in_doubt(tmp_path):
     assert of_code(COUNTING, tmp_path).verdict == "right"
     report = of_code(COUNTING.replace("N[s, a]", "N[s, 0]"), tmp_path)
     assert report.verdict == "unsure" and "visits to the state" in report.explanation
+
+
+TWO_EXPERIMENTS = """
+import numpy as np
+def choose(Q, s, epsilon):
+    return np.random.randint(2) if np.random.rand() < epsilon else Q[s].argmax()
+def experiment(epsilon):
+    Q = np.zeros((6, 2))
+    for episode in range(12):
+        s, a = 0, choose(Q, 0, epsilon)
+        while s < 5:
+            t = min(5, s + a + (np.random.rand() < 0.5))
+            b = choose(Q, t, epsilon)
+            Q[s, a] += 0.5 * (-1 + 0.9 * Q[t, b] - Q[s, a])
+            s, a = t, b
+experiment(0.3)
+experiment(1)
+"""
+
+
+def test_sarsa_is_not_also_named_td_for_an_experiment_that_only_explores(tmp_path):
+    report = of_code(TWO_EXPERIMENTS, tmp_path)
+    assert report.verdict == "right" and "is SARSA" in report.explanation
+    assert "TD(0)" not in report.explanation
+
+
+SAMPLED_SWEEPS = """
+import numpy as np
+Q = np.zeros((6, 2))
+for sweep in range(30):
+    for s in range(5):
+        for a in range(2):
+            t = max(0, s + (2 * a - 1) * np.random.choice([1, -1], p=[0.8, 0.2]))
+            Q[s, a] += 0.1 * (-1 + 0.9 * Q[t].max() - Q[s, a])
+"""
+
+
+def test_q_learning_that_samples_every_pair_in_turn_is_no_planner(tmp_path):
+    report = of_code(SAMPLED_SWEEPS, tmp_path)
+    assert (report.verdict, report.algo) == ("right", "q-learning")
+
+
+NEEDS_A_FILE = """
+from collections import defaultdict
+import numpy as np
+def q_learning(env, episodes, alpha, gamma):
+    Q = defaultdict(lambda: np.zeros(env.action_space.n))
+    for _ in range(episodes):
+        s, done = env.reset()[0], False
+        while not done:
+            a = env.action_space.sample()
+            t, r, terminated, truncated, _ = env.step(a)
+            Q[s][a] += alpha * (r + gamma * Q[t].max() - Q[s][a])
+            s, done = t, terminated or truncated
+    return Q, np.load("baseline.npy")
+"""
+
+
+def test_a_function_that_raises_after_it_has_learned_is_not_tried_on_other_problems(tmp_path):
+    report = of_code(NEEDS_A_FILE, tmp_path)
+    assert report.verdict == "right" and "FileNotFoundError" in report.traceback
+
+
+SHORT_EVALUATION = """
+import numpy as np
+class Corridor:
+    def reset(self):
+        self.s = 0
+        return 0, {}
+    def step(self, a):
+        self.s = min(15, self.s + a + 1)
+        return self.s, -1.0, self.s == 15, False, {}
+def train(env, episodes):
+    Q, V = np.ones((16, 2)), np.zeros(16)
+    Q[15] = 0
+    for _ in range(episodes):
+        s, done = env.reset()[0], False
+        while not done:
+            a = np.random.randint(2)
+            t, r, terminated, truncated, _ = env.step(a)
+            Q[s, a] += 0.5 * (r + 0.9 * Q[t].max() - Q[s, a])
+            s, done = t, terminated or truncated
+    s = env.reset()[0]
+    for _ in range(episodes // 2):
+        t, r, terminated, truncated, _ = env.step(Q[s].argmax())
+        V[s] += 0.5 * (r + 0.9 * V[t] - V[s])
+        s = env.reset()[0] if terminated or truncated else t
+train(Corridor(), 6)
+"""
+
+
+def test_a_doubt_elsewhere_does_not_hold_a_right_line_to_our_problem(tmp_path):
+    (path := tmp_path / "mine.py").write_text(SHORT_EVALUATION)
+    report = examined_in_fork(Request(path), stretch=20_000)
+    assert report.verdict == "unsure" and "Let it run for longer" in report.explanation

@@ -348,30 +348,41 @@ def _is_own(term: Term, update: Update) -> bool:
 
 
 def _joined(updates: list[Update]) -> list[Update]:
-    """Makes one update of two lines in a row, such as `Q[s, a] *= 1 - α` and `Q[s, a] += ...`."""
+    """Makes one update of lines in a row, such as `Q[s, a] *= 1 - α` and `Q[s, a] += ...`."""
     counts = Counter(update.store.site for update in updates)
     pairs = Counter(
         (a.store.site, b.store.site)
         for a, b in pairwise(updates)
         if (a.key, a.store.moves) == (b.key, b.store.moves) and a.store.site != b.store.site
-        if min(sum(type(t.leaf) is not Entry or not _is_own(t, u) for t in u.terms) for u in (a, b))
-        < 1
+        if any(all(_is_own(term, u) for term in u.terms) for u in (a, b))
     )
     halves = {pair for pair, count in pairs.items() if count >= 0.9 * counts[pair[0]]}
+    # The second half may be either branch of an `if`.
+    branches = {(a, b): count for (a, b), count in pairs.items() if count >= 0.9 * counts[b]}
+    followed = Counter(a for a, _ in Counter(branches).elements())
+    halves |= {(a, b) for a, b in branches if followed[a] >= 0.9 * counts[a]}
     firsts, seconds = {a for a, _ in halves}, {b for _, b in halves}
-    joined = [u for u in updates if u.store.site not in firsts | seconds]
-    for a, b in pairwise(updates if halves else []):
-        if (a.store.site, b.store.site) in halves and a.key == b.key:
-            terms = [
-                each
-                for term in b.terms
-                for each in (a.terms if _is_own(term, b) and not term.factors else [term])
-            ]
-            if _is_own(b.terms[0], b) and b.terms[0].factors and len(b.terms) == 1:
-                terms = [t._replace(weight=t.weight * b.terms[0].weight) for t in a.terms]
-            store = b.store._replace(when=a.store.when)
-            joined.append(replace(b, store=store, old=a.old, terms=terms, sites=a.sites | b.sites))
-    return sorted(joined, key=lambda update: update.store.when) if halves else updates
+    joined = {u: u for u in updates if u.store.site not in seconds}
+    for a, b in pairwise(updates):
+        if (a.store.site, b.store.site) in halves and a.key == b.key and a in joined:
+            joined[b] = _composed(joined[a], b)
+    return [joined[u] for u in updates if u in joined and u.store.site not in firsts]
+
+
+def _composed(first: Update, second: Update) -> Update:
+    """Returns the second update, with the first's terms in place of the entry that both write."""
+
+    def expanded(term: Term) -> list[Term]:
+        if not _is_own(term, second):
+            return [term]
+        return [
+            Term(term.weight * weight, leaf, term.factors + factors, term.is_subtracted != minus)
+            for weight, leaf, factors, minus in first.terms
+        ]
+
+    store, sites = second.store._replace(when=first.store.when), first.sites | second.sites
+    terms = [each for term in second.terms for each in expanded(term)]
+    return replace(second, store=store, old=first.old, terms=terms, sites=sites)
 
 
 def _shape(update: Update) -> tuple[Any, ...]:
@@ -433,7 +444,9 @@ def _predictions(update: Update) -> list[Term]:
     """Returns the terms of the estimate that the error is measured from."""
     entries = [term for term in update.terms if type(term.leaf) is Entry and term.factors]
     signs = {term.is_subtracted for term in update.terms if type(term.leaf) is Constant}
-    is_descent = signs == {True}
+    # A cost is subtracted too, but then so is the estimate, which has one factor fewer than γ V.
+    outermost = min(entries, key=lambda t: (len(t.factors), t.is_subtracted), default=None)
+    is_descent = signs == {True} and not (outermost and outermost.is_subtracted)
     return [term for term in entries if term.is_subtracted != is_descent]
 
 

@@ -17,7 +17,7 @@ from engine.checking.report import shown_state
 
 def chain_findings(line: UpdateLine) -> Iterator[Finding]:
     yield _led_by_planning(line)
-    if line.chain > 0.5:
+    if line.chain > 0.5 and not line.is_swept:
         ends = dict(_chain_ends(line))
         yield _ended_by_the_move(line, ends)
         yield from _gaps(line, ends)

@@ -32,11 +32,10 @@ def form_findings(line: UpdateLine) -> Iterator[Finding]:
             "It subtracts its estimate more than once, as true online and gradient TD do. That "
             "cannot be checked. Try it with one plain error."
         )
-    rewards = [term.leaf for update in line.drawing for term in update.rewards[:1]]
-    if rewards and all(type(leaf) is Constant and leaf.part[1] for leaf in rewards):
+    if any(_has_several_targets(line, update) for update in line.drawing[:ENOUGH]):
         yield Doubt(
-            "Its reward is a whole array, as in a successor representation. That cannot be "
-            "checked. Try it with one number."
+            "It updates many entries at once, each towards its own target, as synchronous updates "
+            "and successor representations do. That cannot be checked. Try it with one entry."
         )
     if _is_corrected(line):
         yield Doubt(
@@ -64,11 +63,26 @@ def form_findings(line: UpdateLine) -> Iterator[Finding]:
         yield Doubt("It reads its old estimate in a way that was not followed. Try Q[s][a].")
     if len(line.learner.tables) > 1 and any(not update.alpha for update in line.drawing):
         yield Doubt("It gathers its errors in a second table. Try updating after each move.")
+    if line.drawing and not any(u.rewards or u.alpha for u in line.drawing):
+        yield Doubt("It adds a next value alone, as part of an update. Try it on one line.")
     if _sums_from_zero(line):
         yield Doubt(
             "It sets an entry to 0 and sums outcomes into it, as an expected update does. That "
             "cannot be checked. Try it with one next state."
         )
+
+
+def _has_several_targets(line: UpdateLine, update: Update) -> bool:
+    """Whether the first and the last entry of a stored array draw on different entries."""
+    if type(update.store.old) is not int:
+        return False
+    shape = line.reader.array(update.store.old).shape
+    corners = (0,) * len(shape), tuple(size - 1 for size in shape)
+    ends = [line.reader.written_at(update.store, index) for index in corners]
+    terms = (line.reader.terms(each.part, line.learner.tables) for each in ends)
+    own = {each.key for each in ends}
+    reads = {frozenset(e.key for term in each for e in entries_in(term)) - own for each in terms}
+    return len(reads) > 1
 
 
 def _sums_from_zero(line: UpdateLine) -> bool:

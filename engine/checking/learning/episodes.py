@@ -15,6 +15,8 @@ from engine.checking.weights import total
 
 def state_findings(line: UpdateLine) -> Iterator[Finding]:
     learner, drawing = line.learner, line.drawing
+    if line.real and line.is_swept:
+        yield Doubt("It goes through its table in sweeps, not along moves. Try it on episodes.")
     if line.is_online and _spans_moves(line):
         yield Doubt(
             "One update stands for several moves, as with options. That cannot be checked. If it "

@@ -11,7 +11,7 @@ from statistics import median
 from engine.checking.learning.findings import Doubt, Fault, Terms, named
 from engine.checking.learning.pairing import is_state, leads_to, share
 from engine.checking.learning.updates import RecordedLearner, Update, is_close
-from engine.checking.recorded import Key, entries, flat
+from engine.checking.recorded import Key, entries, flat, in_sweeps
 from engine.checking.weights import Constant, Entry, Selection, Term, total
 
 Finding = Fault | Doubt
@@ -63,7 +63,7 @@ class UpdateLine:
 
         def fit(steps: int) -> float:
             later = [(u, updates[n + steps]) for u, n in sample if n + steps < len(updates)]
-            fits = [leads_to(learner, a, b) for a, b in later if a.stretch == b.stretch]
+            fits = [leads_to(learner, a, b) for a, b in later if in_one_episode(a, b)]
             return sum(fits) / max(len(fits), len(sample) / 2)  # A few may fit by chance.
 
         is_own = share([is_state(learner.state(u.key), move.state) for u, move in self.real]) > 0.9
@@ -89,6 +89,12 @@ class UpdateLine:
         moves = self.learner.recording.moves
         gaps = (moves[a.place + 1 : b.place] for (a, _), (b, _) in pairwise(self.real))
         return share([all(move.state == move.next_state for move in gap) for gap in gaps]) > 0.5
+
+    @cached_property
+    def is_swept(self) -> bool:
+        """Whether it goes through every state's actions in turn, and so along no episode."""
+        keys = [update.key for update in self.drawing]
+        return in_sweeps(keys) and 2 * len(set(map(self.learner.state, keys))) <= len(set(keys))
 
     @cached_property
     def gamma(self) -> float:
@@ -230,6 +236,12 @@ class UpdateLine:
 
 def reads_table(option: Sequence[Term]) -> bool:
     return any(type(term.leaf) is not Constant for term in option)
+
+
+def in_one_episode(update: Update, later: Update) -> bool:
+    """Whether two updates are of one stretch, and of one episode if their moves are known."""
+    episodes = {each.move.episode for each in (update, later) if each.move}
+    return update.stretch == later.stretch and len(episodes) < 2
 
 
 def _takes_a_step(update: Update) -> bool:

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from engine.checking.child.messages import RANDOM_PLAY
 from engine.checking.learning.findings import Doubt, Fault, Terms
-from engine.checking.learning.line import ENOUGH, Finding, UpdateLine, reads_table
+from engine.checking.learning.line import ENOUGH, Finding, UpdateLine, in_one_episode, reads_table
 from engine.checking.learning.pairing import leads_to, share
 from engine.checking.learning.updates import (
     Update,
@@ -161,7 +161,11 @@ def _one_entry(line: UpdateLine, updates: list[Update]) -> Iterator[Finding]:
     linked = [(u, u.following) for u in updates if u.following and line.goes_on(u)]
     if line.steps > 1:
         pairs = zip(line.updates, line.updates[line.steps :], strict=False)
-        linked = [(u, later) for u, later in pairs if leads_to(learner, u, later)]
+        linked = [
+            (u, later)
+            for u, later in pairs
+            if leads_to(learner, u, later) and in_one_episode(u, later)
+        ]
     other = [u for u, later in linked if u.next_entries[0].key != later.key]
     best = [line.is_best(update, update.next_entries[0]) for update in updates]
     is_greedy = False not in best

@@ -371,9 +371,12 @@ def _joined(updates: list[Update]) -> list[Update]:
 
 def _composed(first: Update, second: Update) -> Update:
     """Returns the second update, with the first's terms in place of the entry that both write."""
+    # After a move into a wall the next value is that entry too, but has γ as one more factor.
+    added = [term for term in second.terms if _is_own(term, second) and not term.is_subtracted]
+    kept = min(added, key=lambda term: len(term.factors), default=None)
 
     def expanded(term: Term) -> list[Term]:
-        if not _is_own(term, second):
+        if not (term is kept or (term.is_subtracted and _is_own(term, second))):
             return [term]
         return [
             Term(term.weight * weight, leaf, term.factors + factors, term.is_subtracted != minus)

@@ -82,9 +82,12 @@ class RecordedPlanner:
     def improved_on(self) -> Model | None:
         """The action values that its improvement compares, if they are those that it evaluates.
 
-        An improvement takes the states in the order of the sweep before it.
+        An improvement takes the states in the order of the sweep before it. One from an earlier
+        run of the loop may belong to another problem.
         """
-        for sweep in reversed(self.series.sweeps):
+        entered = (test.entered for test in self.tests if test.site in self.outer)
+        start = max((when for when in entered if when < self.series.last.when), default=0)
+        for sweep in reversed([each for each in self.series.sweeps if each.end > start]):
             written = [write.entry.key for write in self.series.writes[sweep.number]]
             for parts in self.steps.values():
                 later = [part for part in parts if part[0] >= sweep.end]

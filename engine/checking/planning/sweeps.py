@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, pairwise
-from math import inf
+from math import inf, isclose
 from statistics import median
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ from engine.checking.weights import (
 )
 
 _HUGE = 1e5
-"""A constant beyond this is the start of a search, or marks an action that is not offered."""
+"""A constant worse than this is the start of a search, or marks an action that is not offered."""
 _MAX_TERMS = 25_000
 """About how many terms of one table's backups are read."""
 _NEGATED = {"min": "max", "max": "min"}
@@ -38,6 +38,14 @@ class Write(NamedTuple):
     entry: Written
     base: "Write | None"
     """The write that it adds to, as in `V[s] += ...`."""
+
+    @property
+    def chain(self) -> "list[Write]":
+        """The write and all those that it adds to, the earliest last."""
+        chain = [self]
+        while chain[-1].base:
+            chain.append(chain[-1].base)
+        return chain
 
 
 class NotABackupError(Exception):
@@ -98,7 +106,14 @@ class SweepSeries:
         by_site = defaultdict(list)
         for store in stores:
             by_site[store.site].append(store)
-        sweeping = _sweeping(reader, [own for own in by_site.values() if not _is_copy(reader, own)])
+        computing = [own for own in by_site.values() if not _is_copy(reader, own)]
+        sweeping = _sweeping(reader, computing)
+        self._finishing = {
+            own[0].site
+            for own in computing
+            if own[0].site not in sweeping and reader.reads(own[0].formula, own[0].table)
+        }
+        """The sites that change the values outside the sweeps, as for a picture."""
         self.writes = self._in_sweeps([store for store in stores if store.site in sweeping])
         self.last = self.writes[-1][-1].store if self.writes else stores[-1]
         self.steps_environment = stores[-1].moves - stores[0].moves > len(stores) / 4
@@ -200,13 +215,12 @@ class SweepSeries:
         return [ActionValue(float(sign * rewards[key[0]]), states)]
 
     def _written(self, write: Write, backup: Backup) -> list[ActionValue]:
-        chain = [write]
-        while chain[-1].base:
-            chain.append(chain[-1].base)
+        chain = write.chain
         own, options = (write.store.table, write.entry.key), None
         if _added(self.reader, write.store, chain[-1].entry) is not None:
             start = chain[-1].entry.old or 0.0
-            if not start or (len(self.tables) > 1 and abs(start) >= 1e3):
+            is_fresh = len(self.tables) > 1 and (abs(start) >= 1e3 or self._starts_alike)
+            if not start or is_fresh or self._adds_to_constant(chain[-1]):
                 options = [ActionValue(start, {})]
         for each in reversed(chain):
             terms = self.reader.terms(each.entry.part, self._table)
@@ -221,6 +235,23 @@ class SweepSeries:
                 backup.reads_partial_sum |= error > ROUNDING * abs(backup.new)
             options = self.options(terms, backup, {own: options} if options else {})
         return options or []
+
+    @cached_property
+    def _starts_alike(self) -> bool:
+        """Whether the last two sweeps change the same starting numbers, as copies of R are."""
+        starts = [{w.entry.key: w.chain[-1].entry.old for w in each} for each in self.writes[-2:]]
+        if len(starts) < 2 or not starts[1].items() <= starts[0].items():
+            return False
+        return any(write.entry.new != starts[0][write.entry.key] for write in self.writes[-2])
+
+    def _adds_to_constant(self, write: Write) -> bool:
+        """Whether a write adds to an entry that was set without the values, as by `V[s] = R[s]`."""
+        name, parts = self.reader.operation(write.entry.part)
+        own = Entry(write.store.table, write.entry.key, write.entry.old or 0.0)
+        sources = (self.reader.source(part) for part in parts if self.reader.entry(part) == own)
+        return name == "add" and any(
+            source and not self.reader.reads(source[0], self._table[0]) for source in sources
+        )
 
     def options(
         self, terms: list[Term], backup: Backup, so_far: dict[tuple[int, Key], list[ActionValue]]
@@ -256,7 +287,7 @@ class SweepSeries:
                 backup.value_factors.append(factors)
             else:
                 inner = [a for each in leaf.options for a in self.options(each, backup, so_far)]
-                starts = [a for a in inner if not a.weights and not abs(a.reward) < _HUGE]
+                starts = [a for a in inner if _is_start(a, leaf.name)]
                 choices.append((weight, [a for a in inner if a not in starts] or inner))
                 name = _NEGATED.get(leaf.name, leaf.name) if weight < 0 else leaf.name
                 if {backup.choice, name} == {"min", "max"}:
@@ -314,18 +345,18 @@ class SweepSeries:
         if is_wide and not (self.has_step_size or self.last.moves):
             return True
         order = {write.entry.key: n for n, write in enumerate(self.writes[self.sweeps[-1].number])}
-        if len(self.sweeps) == 1:  # To fill a table once, in order, is no sweep.
-            ahead = [
-                any(order.get(t, np.inf) > order.get(s, -1) for t in last[s].reads) for s in last
-            ]
-            return reads_model or sum(ahead) > max(1, len(last) / 4)
-        is_running_sum = not (choice or reads_model) and all(
+        is_running_sum = not choice and all(
             [*backup.options[0].weights.values()] == [1]
             and all(order.get(t, -1) == order.get(s, 0) - 1 for t in backup.reads)
             for s, backup in last.items()
             if backup.options
         )
-        if is_running_sum:
+        if len(self.sweeps) == 1:  # To fill a table once, in order, is no sweep.
+            ahead = [
+                any(order.get(t, np.inf) > order.get(s, -1) for t in last[s].reads) for s in last
+            ]
+            return (reads_model and not is_running_sum) or sum(ahead) > max(1, len(last) / 4)
+        if is_running_sum and not reads_model:
             return False
         keys = [{write.entry.key for write in sweep} for sweep in self.writes[-3:]]
         is_swept = len(keys[-1]) > 1 and all(keys[-1] <= each for each in keys)
@@ -361,11 +392,26 @@ class SweepSeries:
     def believed(self) -> Model:
         """The model that the latest backups imply."""
         model: dict[Key, Sequence[ActionValue]] = {}
-        for sweep in reversed(self.sweeps):
+        for sweep in reversed(self.sweeps[-1:] if self._made_fixed else self.sweeps):
             if not is_same(sweep.model, model):
                 break
             model = {**sweep.model, **model}
         return model
+
+    @cached_property
+    def _made_fixed(self) -> Values:
+        """The values of states that an earlier problem swept and this one fixes, as a new goal."""
+        last = self.sweeps[-1]
+        stretch = self.stretch_of(self.writes[last.number][0].store)
+        before = [w for each in self.writes[: last.number] for w in each]
+        left = {w.entry.key: w.entry.new for w in before if self.stretch_of(w.store) == stretch}
+        swept = {write.entry.key for each in self.writes[last.number :] for write in each}
+        reads = {s: v for backup in last.backups.values() for s, v in backup.reads.items()}
+        return {
+            state: reads[state]
+            for state in (left.keys() - swept) & reads.keys()
+            if not isclose(reads[state], left[state], rel_tol=ROUNDING)
+        }
 
     @cached_property
     def states(self) -> set[Key]:
@@ -390,10 +436,13 @@ class SweepSeries:
         """The state values that it ends with, if they are known."""
         fixed = {s: v for each in self.sweeps[-1].backups.values() for s, v in each.reads.items()}
         table = {write.entry.key: write.entry.new for sweep in self.writes for write in sweep}
+        table.update(self._made_fixed)
         if (place := self.unrecorded_after) is not None:
-            after = entries(self.recording.stretches[place].after[self.last.site])
-            numbers = {key: v for key, v in after.items() if type(v) in (int, float)}
+            after = self.recording.stretches[place].after
+            content = entries(after[self.last.site])
+            numbers = {key: v for key, v in content.items() if type(v) in (int, float)}
             is_last = self.stretch_of(self._last_store) <= place
+            is_last &= self._finishing.isdisjoint(after)
             if not (is_last and table.keys() <= numbers.keys() and len({*numbers.values()}) > 1):
                 return None
             table = numbers
@@ -455,6 +504,12 @@ def _sweeping(reader: Reader, by_site: list[list[Store]]) -> set[int]:
         for site, count in rounds.items()
         if 2 * count >= rounds[main] or (count > 1 and 2 * sizes[site] >= sizes[main])
     }
+
+
+def _is_start(option: ActionValue, choice: str) -> bool:
+    """Whether an option is a constant too bad to be chosen. A huge prize is an action's value."""
+    gain = -option.reward if choice.endswith("min") else option.reward
+    return not option.weights and not -_HUGE < gain < inf
 
 
 def _shape(node: tuple[object, ...]) -> tuple[int, ...]:

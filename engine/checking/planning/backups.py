@@ -114,8 +114,9 @@ class Backups:
         return true if true and sweep.backups.keys() <= true.outcomes.keys() else None
 
     def _fit(self, sweep: Sweep) -> SweepFit:
-        options = [option for backup in sweep.backups.values() for option in backup.options]
-        mass = round(max((option.mass for option in options), default=0.0), 6)
+        # In `max(V[s], ...)`, to keep the old value is no action.
+        moves = [a for s, row in sweep.model.items() for a in row if a != ActionValue(0, {s: 1})]
+        mass = round(max((action.mass for action in moves), default=0.0), 6)
         own, true = SweepFit(mass, sweep.model), self._true_model(sweep)
         if not true or not sweep.backups.keys() & true.judged:
             return self._by_form(sweep, own, mass)

@@ -333,6 +333,8 @@ class SweepSeries:
         if not (choice or any(backup.reward_factors for backup in last.values())):
             if not any(any(backup.value_factors) for backup in last.values()):
                 return False  # It only moves numbers about.
+            if len(self.writes) == 1 and not (reads_model or self.recording.cuts):
+                return False  # It smooths a curve.
             if abs(sum(write.entry.new for write in self.writes[-1]) - 1) < ROUNDING:
                 return False  # It is the distribution of a Markov chain.
         actions = [(state, action) for state, backup in last.items() for action in backup.options]
@@ -396,22 +398,25 @@ class SweepSeries:
             if not is_same(sweep.model, model):
                 break
             model = {**sweep.model, **model}
-        return model
+        return {state: row for state, row in model.items() if state not in self._made_fixed}
 
     @cached_property
     def _made_fixed(self) -> Values:
-        """The values of states that an earlier problem swept and this one fixes, as a new goal."""
+        """The values of states that were swept and then set otherwise, as a goal's may be."""
         last = self.sweeps[-1]
         stretch = self.stretch_of(self.writes[last.number][0].store)
         before = [w for each in self.writes[: last.number] for w in each]
         left = {w.entry.key: w.entry.new for w in before if self.stretch_of(w.store) == stretch}
-        swept = {write.entry.key for each in self.writes[last.number :] for write in each}
+        swept = {w.entry.key: w.entry.new for each in self.writes[last.number :] for w in each}
         reads = {s: v for backup in last.backups.values() for s, v in backup.reads.items()}
-        return {
+        fixed = {
             state: reads[state]
-            for state in (left.keys() - swept) & reads.keys()
-            if not isclose(reads[state], left[state], rel_tol=ROUNDING)
+            for state in left.keys() & reads.keys()
+            for written in [(left[state], swept.get(state, left[state]))]
+            if not any(isclose(reads[state], each, rel_tol=ROUNDING) for each in written)
         }
+        is_restarted = 2 * len(fixed.keys() & swept) >= len(swept)
+        return {state: v for state, v in fixed.items() if not (is_restarted and state in swept)}
 
     @cached_property
     def states(self) -> set[Key]:

@@ -97,6 +97,11 @@ def test_the_replay_calls_an_update_of_the_wrong_state_wrong(tmp_path):
     assert [change for change in changes if change.new != change.right] == misplaced
 
 
+def test_a_learner_that_is_stated_to_be_a_planner_is_not_accused(tmp_path):
+    report = examined(tmp_path, "sarsa_function", algo="vi")
+    assert report.verdict == "unsure" and "Leave out --as" in report.explanation
+
+
 def test_code_is_held_to_the_algorithm_that_is_stated(tmp_path):
     report = examined(tmp_path, "sarsa_function", algo="q-learning")
     assert (report.verdict, report.algo, report.cause) == ("wrong", "q-learning", "other-algorithm")

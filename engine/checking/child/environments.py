@@ -9,6 +9,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, ClassVar
 
+from .formulas import part_of
 from .messages import Refusal
 from .program import Program
 from .recorder import Recorder
@@ -32,6 +33,8 @@ class Environments:
         self.stepped: Any = None
         self._is_inside = False
         self._given: Any = None
+        self._start: tuple[Any, Any] | None = None
+        """The environment that was just reset and its `s`, if that is what the agent sees."""
         self.shortcuts: list[Any] | None = None
         """The states near an ending that episodes are moved to, or None until that is decided."""
         Environments.current = self
@@ -116,6 +119,7 @@ class Environments:
         def call(env: Any, *arguments: Any, **options: Any) -> Any:
             if self._is_inside:
                 return method(env, *arguments, **options)
+            self._note_own_start(env.unwrapped)
             self._is_inside = True
             try:
                 result = method(env, *arguments, **options)
@@ -127,8 +131,16 @@ class Environments:
         return method if hasattr(method, "is_watched") else call
 
     def _reset(self, env: Any, arguments: list[Any], result: Any) -> Any:
-        self._recorder.reset(env.unwrapped, state_in(result))
+        self._recorder.reset(env.unwrapped, state := state_in(result))
+        is_seen = type(state) is int and part_of(vars(env.unwrapped).get("s")) == state
+        self._start = (env.unwrapped, state) if is_seen else None
         return result
+
+    def _note_own_start(self, bare: Any) -> None:
+        """Follows code that sets a toy-text problem's `s` after `reset`, for exploring starts."""
+        start, self._start = self._start, None
+        if start and start[0] is bare and part_of(bare.s) != start[1]:
+            self._recorder.reset(bare, bare.s)
 
     def _step(self, env: Any, arguments: list[Any], result: Any) -> Any:
         if not (arguments and isinstance(result, tuple) and 3 <= len(result) <= 5):

@@ -41,8 +41,12 @@ def _led_by_planning(line: UpdateLine) -> Fault:
 def _gaps(line: UpdateLine, ends: dict[Update, int]) -> Iterator[Finding]:
     """Finds where an episode's updates do not form a chain, as when moves are skipped."""
     learner, gaps, jumps = line.learner, [], []
+    arrivals = Counter(map(line.drawn_state, line.drawing))
+    stops = Counter(line.drawn_state(u) for u in ends if u.episode != (u.following or u).episode)
     for update in ends:
         state, later = line.drawn_state(update), update.following or update
+        if stops[state] > 0.9 * arrivals[state] >= MIN_UPDATES:
+            continue  # It is a goal, which may be a start too.
         stored = learner.stored_between(update.store.when + 1, later.store.when + 1)
         if state in learner.tried and state not in map(learner.state, stored):
             gaps.append(update)

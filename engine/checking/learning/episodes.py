@@ -50,7 +50,7 @@ def state_findings(line: UpdateLine) -> Iterator[Finding]:
             "update is made after every move."
         )
     if len({move.episode for _, move in line.real}) == 1:
-        tables = {s.table for s in learner.recording.stores if s.site in learner.sites}
+        tables = {s.table for s in learner.recording.stores if s.site in learner.sites and s.key}
         if len(tables) > MIN_UPDATES:
             yield Doubt("It starts a new table in each episode. Make it once, before the loop.")
     if len(learner.tried) == 1 and len(drawing) >= ENOUGH:

@@ -141,6 +141,8 @@ class SweepSeries:
                 is_same_entry = earlier is not None and earlier.store.table == store.table
                 follows = is_same_entry and next(reversed(sweeps[-1])) == entry.key
                 may_add = follows or (is_same_entry and len(self.tables) > 1)
+                if earlier and may_add and not follows:  # Unless the entry was set anew between.
+                    may_add = self._start_of(store, entry) in (None, earlier.entry.part)
                 adds = may_add and _added(self.reader, store, entry) is not None
                 # As in `V[s] = r + γ * V[s]`, after the next values were added up there.
                 if earlier and follows and _added(self.reader, earlier.store, earlier.entry):
@@ -246,12 +248,15 @@ class SweepSeries:
 
     def _adds_to_constant(self, write: Write) -> bool:
         """Whether a write adds to an entry that was set without the values, as by `V[s] = R[s]`."""
-        name, parts = self.reader.operation(write.entry.part)
-        own = Entry(write.store.table, write.entry.key, write.entry.old or 0.0)
+        start = self._start_of(write.store, write.entry)
+        return start is not None and not self.reader.reads(start[0], self._table[0])
+
+    def _start_of(self, store: Store, entry: Written) -> Part | None:
+        """Returns the formula of what an entry held, if a write adds to that and it is known."""
+        name, parts = self.reader.operation(entry.part)
+        own = Entry(store.table, entry.key, entry.old or 0.0)
         sources = (self.reader.source(part) for part in parts if self.reader.entry(part) == own)
-        return name == "add" and any(
-            source and not self.reader.reads(source[0], self._table[0]) for source in sources
-        )
+        return next(filter(None, sources), None) if name == "add" else None
 
     def options(
         self, terms: list[Term], backup: Backup, so_far: dict[tuple[int, Key], list[ActionValue]]
@@ -339,8 +344,8 @@ class SweepSeries:
                 return False  # It is the distribution of a Markov chain.
         actions = [(state, action) for state, backup in last.items() for action in backup.options]
         kept = sum(abs(action.weights.get(s, 0) - 1) < ROUNDING for s, action in actions)
-        if 2 * kept >= len(actions) and self.has_step_size:
-            return False  # As where traces add one error to every entry.
+        if 2 * kept >= len(actions) and (self.has_step_size or not (choice or any(others))):
+            return False  # As where traces add one error to every entry, or a matrix is filled.
         # So many probabilities are a planner's, though it be too slow to show a whole sweep.
         is_uneven = all(len({*a.weights.values()}) > 2 for b in last.values() for a in b.options)
         is_wide = is_uneven and all(len(backup.value_factors) > 50 for backup in last.values())

@@ -55,9 +55,11 @@ def blamed(doubt: Report, recording: Recording, run: ProgramRun) -> Report:
     if (site := next(sites, None)) is None:
         return doubt
     own = "|".join(re.findall(r"(?m)^\s*(?:def|class) (\w+)", code)) or "$"
+    # A library's base class may have had the attribute in another version.
+    whole = re.findall(rf"(?m)^\s*class (\w+)(?:\((?:object|{own})?\))? *:", code)
     slips = [
         "UnboundLocalError",
-        rf"AttributeError: '({own})' object",
+        rf"AttributeError: '({'|'.join(whole)})' object",
         rf"TypeError: (\w+\.)*({own})\(\) (takes|missing|got)",
     ]
     if ", cell " not in file:

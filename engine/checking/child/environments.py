@@ -120,6 +120,8 @@ class Environments:
             if self._is_inside:
                 return method(env, *arguments, **options)
             self._note_own_start(env.unwrapped)
+            if vars(env).get("render_mode") == "human":  # It would draw at every move.
+                env.render_mode = None
             self._is_inside = True
             try:
                 result = method(env, *arguments, **options)

@@ -9,7 +9,7 @@ from itertools import combinations, pairwise
 from engine.checking.learning.findings import OVERSHOOTS, Doubt, Fault, Terms, unused_discount
 from engine.checking.learning.line import ENOUGH, Finding, UpdateLine, reads_table
 from engine.checking.learning.pairing import share
-from engine.checking.learning.updates import Update, is_close
+from engine.checking.learning.updates import RecordedLearner, Update, is_close
 from engine.checking.recorded import Key
 from engine.checking.weights import Constant, NotLinear, Selection, Term, entries_in
 
@@ -20,6 +20,11 @@ _OTHER_REWARDS: dict[str, Callable[[list[float]], float]] = {
 
 
 def form_findings(line: UpdateLine) -> Iterator[Finding]:
+    if _has_a_table_for_each_state(line.learner):
+        yield Doubt(
+            "It keeps each state's values in an object of their own, so its moves cannot be "
+            "followed. Try one table for all states."
+        )
     leaves = [term.leaf for update in line.drawing for term in update.ahead]
     if odd := next((leaf for leaf in leaves if type(leaf) is NotLinear), None):
         name = {"mul": "a product", "truediv": "a quotient", "pow": "a power"}.get(odd.name)
@@ -70,6 +75,14 @@ def form_findings(line: UpdateLine) -> Iterator[Finding]:
             "It sets an entry to 0 and sums outcomes into it, as an expected update does. That "
             "cannot be checked. Try it with one next state."
         )
+
+
+def _has_a_table_for_each_state(learner: RecordedLearner) -> bool:
+    """Whether tables that draw on each other are keyed by action alone, and are a few of many."""
+    if len(learner.tables) < 2 or any(len(update.key) > 1 for update in learner.updates):
+        return False
+    written = {s.table for s in learner.recording.stores if s.site in learner.sites}
+    return len(written) > len({update.key for update in learner.updates})
 
 
 def _has_several_targets(line: UpdateLine, update: Update) -> bool:

@@ -254,11 +254,12 @@ def _searches_before(
 def _chosen_from_old_state(line: UpdateLine, updates: Sequence[Update]) -> Iterator[Finding]:
     """Finds SARSA that looks for its next action in the row of the state that it has left."""
     learner, stale, fresh = line.learner, [], 0
+    previous = {update: before.key for before, update in pairwise(line.updates)}
     for update, entries in _searches_before(line, updates):
         keys, key = {entry.key for entry in entries}, update.next_entries[0].key
         if update.key not in keys:
             fresh += key in keys
-        elif key not in keys:
+        elif not keys & {key, previous[update]}:  # A table of policies searches the last row.
             top = max(entries, key=lambda entry: entry.value)
             stale += [update] * (learner.action(top.key) == learner.action(key))
     if len(stale) >= ENOUGH / 2 + 20 * fresh:

@@ -116,7 +116,7 @@ class SweepSeries:
         """The sites that change the values outside the sweeps, as for a picture."""
         self.writes = self._in_sweeps([store for store in stores if store.site in sweeping])
         self.last = self.writes[-1][-1].store if self.writes else stores[-1]
-        self.steps_environment = stores[-1].moves - stores[0].moves > len(stores) / 4
+        self.steps_environment = any(w[0].store.moves < w[-1].store.moves for w in self.writes)
         self._last_store, self.is_unreadable = stores[-1], False
         count = len(self.writes)
         spaced = range(0, count, count // 6 + 1)

@@ -184,3 +184,9 @@ def test_a_name_that_a_loop_sets_late_may_be_missing_because_it_was_cut(name, ve
     more = f"    if k % 10**6 == 999_999:\n        {name} = Q.argmax(axis=1)\n{EVALUATION}"
     report = examined(tmp_path, "range(90)", "range(10**7)", "    s = t\n", f"    s = t\n{more}")
     assert report.verdict == verdict and "NameError" in report.traceback
+
+
+def test_an_attribute_that_a_librarys_base_class_lacks_is_no_slip(tmp_path):
+    subclass = "import gymnasium\nclass World(gymnasium.Env):"
+    report = examined(tmp_path, "class World:", subclass, "().start", "().reward_range[0]")
+    assert report.verdict == "unsure" and "AttributeError" in report.traceback

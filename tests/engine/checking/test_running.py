@@ -86,6 +86,17 @@ OLD_PROGRAMS = {
     "blackjack's cards before any reset": learner(
         *OLD_GYM, before="from gym.envs.toy_text import blackjack as b; b.BlackjackEnv().player[1]"
     ),
+    "a subclass that would draw at every move": learner(
+        MAKE,
+        "Cliff(render_mode='human')",
+        before="""
+        from gymnasium.envs.toy_text import CliffWalkingEnv
+        class Cliff(CliffWalkingEnv):
+            def _render_gui(self, mode):
+                if self.hikers:
+                    return
+        """,
+    ),
     "starts that are set through isd": learner(
         *OLD_GYM, "s = env.reset()", "s = episode; env.env.isd = np.eye(48)[s]; env.reset()",
         MAKE, f"gym.wrappers.TimeLimit({MAKE}, 99)",

@@ -139,21 +139,13 @@ def _never_ran(recording: Recording, verdicts: Sequence[Judged]) -> list[str]:
 
     A planner's backup looks like none, so a function that never ran is known by its use of γ.
     """
-    statements, sites = (
-        recording.statements,
-        recording.updating_sites(recording.table_names(verdicts)),
-    )
+    statements = recording.statements
+    sites = recording.updating_sites(recording.table_names(verdicts))
     known = {statements[site].function for site in (*sites, *recording.ran)}
-    unused = {statements[site].function: site for site in reversed(recording.discounting_sites())}
-    others = sorted(site for function, site in unused.items() if function not in known)
-    return [
-        *(
-            f"{recording.site(n).place} updates a table too, {NEVER_RAN}"
-            for n in sites
-            if n not in recording.ran
-        ),
-        *(f"{recording.site(n).place} discounts a value, {NEVER_RAN}" for n in others),
-    ]
+    first = {statements[site].function: site for site in reversed(recording.discounting_sites())}
+    unused = {site: "updates a table too" for site in sites if site not in recording.ran}
+    unused |= {site: "discounts a value" for name, site in first.items() if name not in known}
+    return [f"{recording.site(n).place} {does}, {NEVER_RAN}" for n, does in sorted(unused.items())]
 
 
 def _unjudged(recording: Recording, verdicts: Sequence[Judged]) -> Report | None:

@@ -128,11 +128,8 @@ class Reader:
         """Returns the nodes at which a formula reads the tables themselves."""
         mask, seen, pending = sum(self._bits[table] for table in tables), set[int](), [formula]
         while pending:
-            if (
-                type(place := pending.pop()) is int
-                and self._masks[place] & mask
-                and place not in seen
-            ):
+            place = pending.pop()
+            if type(place) is int and self._masks[place] & mask and place not in seen:
                 seen.add(place)
                 pending += _operands(self._nodes[place])
         return {n for n in seen if self._nodes[n][0] in _READS and self._nodes[n][2] in tables}

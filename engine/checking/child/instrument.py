@@ -49,6 +49,11 @@ def _container(target: ast.expr) -> ast.expr:
     return target
 
 
+def _appended_to(value: ast.expr) -> ast.expr | None:
+    called = value.func if isinstance(value, ast.Call) else None
+    return called.value if isinstance(called, ast.Attribute) and called.attr == "append" else None
+
+
 def _has(tree: ast.AST, *kinds: type) -> bool:
     return any(isinstance(node, kinds) for node in ast.walk(tree))
 
@@ -188,9 +193,7 @@ class Instrumenter(ast.NodeTransformer):
     def visit_Expr(self, node: ast.Expr | ast.Return) -> ast.stmt:
         if node.value is None or isinstance(node.value, ast.Constant):
             return node
-        called = getattr(node.value, "func", None)
-        appended_to = called.value if getattr(called, "attr", "") == "append" else None  # type: ignore[union-attr]
-        site = self._site(node, "other", appended_to)
+        site = self._site(node, "other", _appended_to(node.value))
         return self._either(site, node, self._hooked(site, node))
 
     visit_Return = visit_Expr

@@ -21,7 +21,7 @@ ENOUGH = 20
 """So many updates show a habit, where fewer may be chance."""
 MIN_UPDATES = 5
 MAX_STEPS = 128
-_ENDING = r"(?i)\b(if|not)\b|done|term"
+_ENDING = r"(?i)\b(if|not)\b|done|termin|\bterm\b"
 
 
 class UpdateLine:

@@ -5,14 +5,13 @@ list. The episode is the environment's, or else one that the code itself keeps i
 """
 
 import math
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, chain, groupby, pairwise, permutations, product, takewhile
+from itertools import accumulate, chain, pairwise, permutations, product, takewhile
 from operator import add
 from statistics import fmean
-from typing import NamedTuple
 
 from engine.checking.algorithms import ALGORITHMS
 from engine.checking.learning.findings import (
@@ -27,24 +26,15 @@ from engine.checking.learning.findings import (
 from engine.checking.learning.importance import importance_ratios, ratio_finding
 from engine.checking.learning.line import ENOUGH, MIN_UPDATES
 from engine.checking.learning.pairing import is_state, share
+from engine.checking.learning.seen_episodes import Episode, SeenEpisodes
 from engine.checking.learning.updates import RecordedLearner, Update, is_close
 from engine.checking.recorded import Key, Store, flat, in_sweeps
 from engine.checking.report import shown_state, written
 from engine.checking.weights import Constant, Part, Reader, Term, entries_in
 
-_MAX_BURSTS = 400
-_MAX_CHECKED = 3000
 _LATEST = "Its estimate is the latest return alone, where it should be the mean of them all."
 _TOO_FEW = Doubt("It made too few updates to tell. Let it run for longer.", True)
 _NO_REWARD = Doubt("No episode had a reward, so its returns do not show. Let it reach one.", True)
-
-
-class Episode(NamedTuple):
-    visits: list[Key]
-    """For each move, the parts of the key that it would update."""
-    rewards: list[float]
-    start: int = -1
-    """The place of its first move, if it is the environment's."""
 
 
 Visits = dict[Update, tuple[Episode, list[int]]]
@@ -102,6 +92,7 @@ class Judge:
         self.updates = [u for u in learner.updates if u.rewards and math.isfinite(u.sample)]
         if self.is_stepping:
             self.updates = [update for update in self.updates if update.alpha > 1e-6]
+        self.seen = SeenEpisodes(self.recording, self.updates)
         self.algo, self.gamma = "mc-evaluation", 1.0
         self.visits: Visits = {}
 
@@ -167,20 +158,6 @@ class Judge:
             "episodes, each appended to a list as (state, action, reward)."
         )
 
-    @cached_property
-    def bursts(self) -> list[list[Update]]:
-        """The updates that follow each episode. One that may lack its start is a last resort."""
-        marks = sorted(start for starts, _ in self._lists for start in starts)
-        first = {update.stretch: update for update in reversed(self.updates)}
-
-        def episode(update: Update) -> tuple[int, int]:
-            return update.stretch, update.store.moves or bisect_left(marks, update.store.when)
-
-        groups = [list(group) for _, group in groupby(self.updates[:_MAX_CHECKED], episode)]
-        whole = [g for g in groups if g[0].stretch == 1 or g[0] is not first[g[0].stretch]]
-        telling = [group for group in whole[_MAX_BURSTS:] if any(u.sample for u in group)]
-        return whole[:_MAX_BURSTS] + telling[:_MAX_BURSTS] or groups
-
     @property
     def _draws_on_another_table(self) -> bool:
         """Whether a target reads values, as it does where TD errors are summed for an episode."""
@@ -189,84 +166,17 @@ class Judge:
         terms = (reader.terms(part, reader.tables_in(part[0]) - own) for part in parts)
         return any(any(entries_in(term)) for term in chain.from_iterable(terms))
 
-    @cached_property
-    def _size(self) -> int:
-        return len(flat(self.updates[0].key))
-
-    @cached_property
-    def _is_action_first(self) -> bool:
-        """Whether its keys are the environment's actions and then states, as in `Q[a][s]`."""
-        pairs = {flat((move.state, move.action)) for move in self.recording.moves}
-        keys = {flat(update.key) for update in self.updates}
-        return not keys <= pairs and {key[1:] + key[:1] for key in keys} <= pairs
-
-    def _played(self, state: str) -> list[list[Episode]]:
-        """Returns for each burst the environment's episodes since the last, the latest first.
-
-        `state` names the field of a move that is taken for the state that it visits.
-        """
-        moves, found, since = self.recording.moves, [], 0
-        order = -1 if self._is_action_first else 1
-        for burst in self.bursts:
-            end = now = burst[0].store.moves
-            while 0 < end < len(moves) and moves[end].episode == moves[end - 1].episode:
-                end += 1
-            episodes: list[Episode] = []
-            while end > 0 and (not episodes or end > since) and len(episodes) < 200:
-                start = max(0, end - moves[end - 1].number)
-                made = moves[start:end]
-                visits = [flat((getattr(m, state), m.action)[::order])[: self._size] for m in made]
-                episodes.append(Episode(visits, [move.reward for move in made], start))
-                end = start
-            found.append(episodes)
-            since = now
-        return found
-
-    @cached_property
-    def _lists(self) -> list[tuple[list[int], list[list[Key]]]]:
-        """For each name under which lists were recorded, when each began, and its items."""
-        lists: dict[str, tuple[list[int], list[list[Key]]]] = defaultdict(lambda: ([], []))
-        places: dict[str, int] = {}
-        for trail in self.recording.trails:
-            statement = self.recording.statements[trail.site]
-            starts, items = lists[name := f"{statement.function} {statement.target or trail.site}"]
-            if trail.place - 1 != places.get(name):
-                starts.append(trail.when)
-                items.append([])
-            places[name] = trail.place
-            items[-1].append(flat(trail.item))
-        return list(lists.values())
-
-    @cached_property
-    def _kept_lists(self) -> list[list[list[Key]]]:
-        """For each name of a list, the items of the latest list at each burst."""
-        times = [burst[0].store.when for burst in self.bursts]
-        return [
-            [items[count - 1] if (count := bisect_right(starts, when)) else [] for when in times]
-            for starts, items in self._lists[:12]
-        ]
-
-    @cached_property
-    def _columns(self) -> list[list[list[float]]]:
-        """The columns of numbers in those lists, any of which may be the rewards."""
-        columns = [
-            [[item[column] for item in items] for items in lists]
-            for lists in self._kept_lists
-            for column in range(-1, -1 - min(8, min(map(len, chain(*lists)), default=0)), -1)
-        ]
-        return [c for c in columns if all(type(r) in (int, float) for each in c for r in each)]
-
     def _readings(self) -> Iterator[Visits]:
         """Yields the ways to tell the visits and rewards of the episodes, the surest first.
 
         Where the keys are an environment's states, only the rewards may be the code's own.
         """
-        played, size = self._played("state"), self._size
+        played, size = self.seen.played("state"), self.seen.size
         self.visits = self._matched(played)
         if self.visits:
             yield self.visits
         has_starts = all(None not in episode.visits[0] for episode, _ in self.visits.values())
-        kept = [] if self.visits and has_starts else self._kept_lists
+        kept = [] if self.visits and has_starts else self.seen.kept_lists
         walks = [[each[0].visits if each else [] for each in played]]
         for lists in kept:  # The action comes after the state, or last.
             walks.append([[item[:size] for item in items] for items in lists])
@@ -276,7 +186,9 @@ class Judge:
         for walk in walks:
             if not self._matched([[Episode(v, [0.0] * len(v))] for v in walk]):
                 continue
-            for column, shift in product(self._columns, (0, 1)):  # It may be listed a move late.
+            for column, shift in product(
+                self.seen.columns, (0, 1)
+            ):  # It may be listed a move late.
                 pairs = ((v, r[shift:]) for v, r in zip(walk, column, strict=True))
                 spare = 0 if walk is walks[0] else 1  # A list may hold the terminal state too.
                 episodes = [[Episode(v, r)] if len(v) <= len(r) + spare else [] for v, r in pairs]
@@ -292,12 +204,12 @@ class Judge:
 
         That is so for bins and features, which the code works out just before the update.
         """
-        played = [each[0].rewards if each else [] for each in self._played("state")]
-        for column, gamma in product([played, *self._columns], self._gammas):
+        played = [each[0].rewards if each else [] for each in self.seen.played("state")]
+        for column, gamma in product([played, *self.seen.columns], self._gammas):
             found = (returns(rewards, gamma) for rewards in column)
-            if max(map(len, self.bursts)) > 2 and all(
+            if max(map(len, self.seen.bursts)) > 2 and all(
                 len(burst) <= len(each) and all(_is_among(u.sample, each) for u in burst)
-                for burst, each in zip(self.bursts, found, strict=True)
+                for burst, each in zip(self.seen.bursts, found, strict=True)
             ):
                 self.gamma = gamma
                 return gamma < 1 or not unused_discount(self.learner, self.given.get("gamma"))
@@ -306,7 +218,7 @@ class Judge:
     def _matched(self, episodes: Sequence[Sequence[Episode]]) -> Visits:
         """Returns each update's visits, if nearly all have some."""
         found, count = {}, 0
-        for burst, candidates in zip(self.bursts, episodes, strict=True):
+        for burst, candidates in zip(self.seen.bursts, episodes, strict=True):
             indexes = [(episode, _index(episode)) for episode in candidates]
             for update in burst:
                 count, key = count + 1, flat(update.key)
@@ -321,7 +233,7 @@ class Judge:
 
     def _of_next_states(self) -> Fault | Doubt | None:
         """Finds returns that go to the state that a move reached, and not to the one it left."""
-        visits = self._matched(self._played("next_state"))
+        visits = self._matched(self.seen.played("next_state"))
         if not (any(u.sample for u in visits) and self._is_estimate):
             return None
         if all(any(self._misfits(visits, returns, gamma)) for gamma in self._gammas):
@@ -397,8 +309,8 @@ class Judge:
 
     def _whole_episodes(self) -> Iterator[tuple[list[Update], Episode, set[Key]]]:
         """Yields each burst that is all of one episode's, with the keys that were stored to."""
-        ends = [0, *(burst[-1].store.when + 1 for burst in self.bursts)]
-        for since, (burst, following) in zip(ends, pairwise(self.bursts), strict=False):
+        ends = [0, *(burst[-1].store.when + 1 for burst in self.seen.bursts)]
+        for since, (burst, following) in zip(ends, pairwise(self.seen.bursts), strict=False):
             episode = self._episode_of(burst)
             if episode and burst[0].stretch == following[0].stretch:
                 stored = self.learner.stored_between(since, following[0].store.when)
@@ -418,12 +330,12 @@ class Judge:
             if not self._has_plain_steps or all(len(burst) == 1 for burst, _, _ in whole):
                 return Doubt(f"{text} That is right only off-policy. Let its policy improve.")
             missed = ({k[:-1] for k in e.visits} - {k[:-1] for k in s} for _, e, s in skipping)
-            if self._size > 1 and not any(missed):
+            if self.seen.size > 1 and not any(missed):
                 return Doubt(f"{text} See that each state and action has its first visit counted.")
             is_within = any(known.intersection(e.visits[1:-1]) - s for _, e, s in skipping)
             guard = self.recording.guard_of(self.updates[0].store.site) if is_within else None
             return Fault("unknown", [burst[0] for burst, _, _ in skipping], text=text, site=guard)
-        late = [update for burst in self.bursts for update in self._of_later_visits(burst)]
+        late = [update for burst in self.seen.bursts for update in self._of_later_visits(burst)]
         return Fault("last-visit", late, self._right) if late else None
 
     def _of_later_visits(self, burst: list[Update]) -> list[Update]:
@@ -450,7 +362,7 @@ class Judge:
         """Whether the n of its step size 1 / n counts the updates of all of a state's actions."""
         by_state = defaultdict(list)
         moves = self.recording.moves
-        if moves and self._size > len(flat(moves[0].next_state)) and self._has_plain_steps:
+        if moves and self.seen.size > len(flat(moves[0].next_state)) and self._has_plain_steps:
             for update in takewhile(lambda u: u.stretch == self.updates[0].stretch, self.updates):
                 by_state[flat(update.key)[:-1]].append(update)
         rows = [row for row in by_state.values() if len({update.key for update in row}) > 1]
@@ -523,7 +435,9 @@ class Judge:
         if self.visits or not ({-1, 1} <= outcomes <= {-1, 0, 1}) or len(keys) < 20:
             return False
         is_even = [
-            len({round(u.sample, 6) for u in burst}) == 1 for burst in self.bursts if len(burst) > 1
+            len({round(u.sample, 6) for u in burst}) == 1
+            for burst in self.seen.bursts
+            if len(burst) > 1
         ]
         return len(is_even) > 5 and share(is_even) > 0.98
 
@@ -532,7 +446,7 @@ class Judge:
         moves = self.recording.moves
         if not (self.visits and moves and (self._is_estimate or self._takes_steps())):
             return None
-        if all(len(burst) == 1 for burst in self.bursts) or moves[0].is_own:
+        if all(len(burst) == 1 for burst in self.seen.bursts) or moves[0].is_own:
             return None
         rewards = {move.reward for move in moves}
         alphas = named(self.learner, "alpha").values()
@@ -554,7 +468,7 @@ class Judge:
 
     def _changes_gamma(self, update: Update) -> bool:
         """Whether an update's burst is right at a γ of its own, as in a later experiment."""
-        burst = next(burst for burst in self.bursts if update in burst)
+        burst = next(burst for burst in self.seen.bursts if update in burst)
         visits = {each: self.visits[each] for each in burst if each in self.visits}
         gammas = {1.0, *(gamma for gamma in self._factors_of(burst) if 0 < gamma < 1)}
         return any(not any(self._misfits(visits, returns, gamma)) for gamma in gammas)
@@ -585,7 +499,7 @@ class Judge:
             update.move = moves[update.place] if update.place >= 0 else None
         real = [(update, update.move) for update in self.updates if update.move]
         learner.is_direct = bool(real)
-        if real and self._is_action_first:
+        if real and self.seen.is_action_first:
             learner.action_axis = -len(real[0][0].key)
         elif real:
             learner.action_axis = None if is_state(real[0][0].key, real[0][1].state) else -1

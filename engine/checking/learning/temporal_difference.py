@@ -7,16 +7,12 @@ which state is the next. An environment adds the true move and how the episode e
 from engine.checking.algorithms import ALGORITHMS
 from engine.checking.learning.chains import chain_findings
 from engine.checking.learning.choices import greedy_findings, search_findings
-from engine.checking.learning.coefficients import (
-    form_findings,
-    rate_findings,
-    weight_findings,
-    with_another_old_estimate,
-)
+from engine.checking.learning.coefficients import rate_findings, weight_findings
 from engine.checking.learning.episodes import ending_findings, skip_findings, state_findings
 from engine.checking.learning.findings import Doubt, Rule
 from engine.checking.learning.line import ENOUGH, MIN_UPDATES, Finding, UpdateLine, reads_table
 from engine.checking.learning.next_value import next_value_findings
+from engine.checking.learning.other_forms import form_findings, with_another_old_estimate
 from engine.checking.learning.several_steps import n_step_findings, reaches_back, trace_findings
 from engine.checking.learning.updates import Update, is_close
 

@@ -414,11 +414,11 @@ class SweepSeries:
         left = {w.entry.key: w.entry.new for w in before if self.stretch_of(w.store) == stretch}
         swept = {w.entry.key: w.entry.new for each in self.writes[last.number :] for w in each}
         reads = {s: v for backup in last.backups.values() for s, v in backup.reads.items()}
+        written = {state: (value, swept.get(state, value)) for state, value in left.items()}
         fixed = {
             state: reads[state]
-            for state in left.keys() & reads.keys()
-            for written in [(left[state], swept.get(state, left[state]))]
-            if not any(isclose(reads[state], each, rel_tol=ROUNDING) for each in written)
+            for state in written.keys() & reads.keys()
+            if not any(isclose(reads[state], each, rel_tol=ROUNDING) for each in written[state])
         }
         is_restarted = 2 * len(fixed.keys() & swept) >= len(swept)
         return {state: v for state, v in fixed.items() if not (is_restarted and state in swept)}

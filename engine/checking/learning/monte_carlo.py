@@ -186,9 +186,8 @@ class Judge:
         for walk in walks:
             if not self._matched([[Episode(v, [0.0] * len(v))] for v in walk]):
                 continue
-            for column, shift in product(
-                self.seen.columns, (0, 1)
-            ):  # It may be listed a move late.
+            # A reward may be listed a move late.
+            for column, shift in product(self.seen.columns, (0, 1)):
                 pairs = ((v, r[shift:]) for v, r in zip(walk, column, strict=True))
                 spare = 0 if walk is walks[0] else 1  # A list may hold the terminal state too.
                 episodes = [[Episode(v, r)] if len(v) <= len(r) + spare else [] for v, r in pairs]
@@ -434,11 +433,8 @@ class Judge:
         keys = {update.key for update in self.updates}
         if self.visits or not ({-1, 1} <= outcomes <= {-1, 0, 1}) or len(keys) < 20:
             return False
-        is_even = [
-            len({round(u.sample, 6) for u in burst}) == 1
-            for burst in self.seen.bursts
-            if len(burst) > 1
-        ]
+        bursts = [burst for burst in self.seen.bursts if len(burst) > 1]
+        is_even = [len({round(u.sample, 6) for u in burst}) == 1 for burst in bursts]
         return len(is_even) > 5 and share(is_even) > 0.98
 
     def _unexplained(self) -> Fault | None:

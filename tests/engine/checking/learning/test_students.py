@@ -6,6 +6,7 @@ import pytest
 from engine.checking import judgement
 from engine.checking.report import Request
 from tests.engine.checking.forked import examined_in_fork
+from tui.render.check import situation
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 FAULTS = {
@@ -62,3 +63,17 @@ def test_a_fault_in_a_judge_costs_only_the_verdict(monkeypatch):
     monkeypatch.setattr(judgement, "verdicts_on_learners", lambda *_: [][0])
     report = examined("forms/inline_world.py")
     assert report.verdict == "unsure" and "IndexError" in report.explanation
+
+
+def test_an_update_of_features_without_a_move_names_no_state(tmp_path):
+    (path := tmp_path / "mine.py").write_text(
+        "import numpy as np\n"
+        "w, x, s, gamma = np.ones(5), np.eye(5) / 2 + 0.1, 0, 0.9\n"
+        "for move in range(60):\n"
+        "    t = (s + np.random.randint(1, 3)) % 5\n"
+        "    w += 0.1 * (-1 + w @ x[t] - w @ x[s]) * x[s]\n"
+        "    s = t\n"
+    )
+    report = examined_in_fork(Request(path))
+    assert (report.cause, report.update.state) == ("no-discount", None)
+    assert "features" in situation(report.update)

@@ -385,7 +385,8 @@ def _composed(first: Update, second: Update) -> Update:
 
     store, sites = second.store._replace(when=first.store.when), first.sites | second.sites
     terms = [each for term in second.terms for each in expanded(term)]
-    return replace(second, store=store, old=first.old, terms=terms, sites=sites)
+    count = max(first.predictions, second.predictions)
+    return replace(second, store=store, old=first.old, terms=terms, sites=sites, predictions=count)
 
 
 def _shape(update: Update) -> tuple[Any, ...]:

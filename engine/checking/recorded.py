@@ -149,6 +149,7 @@ class Recording:
     def __init__(self, data: Mapping[str, Any], max_operations: float = math.inf) -> None:
         self.statements = [Statement(*each) for each in data["statements"]]
         self.sources: dict[str, str] = data["sources"]
+        self._lines = {file: text.split("\n") for file, text in self.sources.items()}
         self.ran = set(data["ran"])
         self.raised: list[str] = data["raised"]
         """The tracebacks of its exceptions, also of those that a cut may have caused."""
@@ -251,7 +252,7 @@ class Recording:
     def guard_of(self, site: int) -> int | None:
         """Returns the `if` whose body a statement is in, unless a loop comes between."""
         own = self.statements[site]
-        lines = self.sources[own.file].split("\n")[: own.line]
+        lines = self._lines[own.file][: own.line]
         depths = [len(line) - len(line.lstrip()) for line in lines]
         outer = [
             (each.line, each.kind, place)
@@ -271,7 +272,7 @@ class Recording:
         ]
         shown = [*sorted(near)[-_MAX_LEADING_LINES:], own]
         numbers = sorted({n for each in shown for n in range(each.line, each.last_line + 1)})
-        lines = self.sources[own.file].split("\n")
+        lines = self._lines[own.file]
         source = tuple((n, lines[n - 1].rstrip()) for n in numbers if n <= len(lines))
         length = own.last_line - own.line + 1
         return Site(Path(own.file).name, own.line, own.function, own.target, source, length)

@@ -171,7 +171,7 @@ class Judge:
 
         Where the keys are an environment's states, only the rewards may be the code's own.
         """
-        played, size = self.seen.played("state"), self.seen.size
+        played, size = self.seen.played, self.seen.size
         self.visits = self._matched(played)
         if self.visits:
             yield self.visits
@@ -203,10 +203,12 @@ class Judge:
 
         That is so for bins and features, which the code works out just before the update.
         """
-        played = [each[0].rewards if each else [] for each in self.seen.played("state")]
+        if max(map(len, self.seen.bursts)) <= 2:
+            return False
+        played = [each[0].rewards if each else [] for each in self.seen.played]
         for column, gamma in product([played, *self.seen.columns], self._gammas):
             found = (returns(rewards, gamma) for rewards in column)
-            if max(map(len, self.seen.bursts)) > 2 and all(
+            if all(
                 len(burst) <= len(each) and all(_is_among(u.sample, each) for u in burst)
                 for burst, each in zip(self.seen.bursts, found, strict=True)
             ):
@@ -232,7 +234,7 @@ class Judge:
 
     def _of_next_states(self) -> Fault | Doubt | None:
         """Finds returns that go to the state that a move reached, and not to the one it left."""
-        visits = self._matched(self.seen.played("next_state"))
+        visits = self._matched(self.seen.played_by("next_state"))
         if not (any(u.sample for u in visits) and self._is_estimate):
             return None
         if all(any(self._misfits(visits, returns, gamma)) for gamma in self._gammas):

@@ -77,8 +77,7 @@ def _has_a_table_for_each_state(learner: RecordedLearner) -> bool:
     """Whether tables that draw on each other are keyed by action alone, and are a few of many."""
     if len(learner.tables) < 2 or any(len(update.key) > 1 for update in learner.updates):
         return False
-    written = {s.table for s in learner.recording.stores if s.site in learner.sites}
-    return len(written) > len({update.key for update in learner.updates})
+    return len(learner.written_tables) > len({update.key for update in learner.updates})
 
 
 def _has_several_targets(line: UpdateLine, update: Update) -> bool:

@@ -51,11 +51,13 @@ class SeenEpisodes:
         keys = {flat(update.key) for update in self.updates}
         return not keys <= pairs and {key[1:] + key[:1] for key in keys} <= pairs
 
-    def played(self, state: str) -> list[list[Episode]]:
-        """Returns for each burst the environment's episodes since the last, the latest first.
+    @cached_property
+    def played(self) -> list[list[Episode]]:
+        """For each burst, the environment's episodes since the last, the latest first."""
+        return self.played_by("state")
 
-        `state` names the field of a move that is taken for the state that it visits.
-        """
+    def played_by(self, state: str) -> list[list[Episode]]:
+        """Returns `played`, with the field of a move that is taken for the state that it visits."""
         moves, found, since = self.recording.moves, [], 0
         order = -1 if self.is_action_first else 1
         for burst in self.bursts:

@@ -174,6 +174,11 @@ class RecordedLearner:
         """All the stores to its tables, whether they were read as updates or not."""
         return [store for store in self.recording.stores if store.table in self.tables]
 
+    @cached_property
+    def written_tables(self) -> set[int]:
+        """All the tables that its lines store to, those of other runs included."""
+        return {store.table for store in self.recording.stores if store.site in self.sites}
+
     def stored_between(self, start: float, end: float) -> set[Key]:
         """Returns the keys of the single entries that were stored from one node up to another."""
         span = (bisect_left(self.stores, when, key=lambda s: s.when) for when in (start, end))

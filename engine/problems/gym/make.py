@@ -157,9 +157,26 @@ def read_options(name: str, spec: "EnvSpec", given: Mapping[str, str]) -> dict[s
 
 
 def read_reset_options(spec: "EnvSpec", text: str) -> dict[str, Any]:
-    """Parses what `reset` is given as its `options`: a dictionary, or `start=0,goal=4`."""
-    if is_stock(spec) and ".classic_control." not in str(spec.entry_point):
+    """Returns what `reset` is given as its `options`.
+
+    Only the keys of Gymnasium's own environments are checked. Any other may read a key in a rare
+    episode, so no trial can show that it is unused.
+    """
+    if not is_stock(spec):
+        return _dictionary(text)
+    entry = str(spec.entry_point)
+    if ".classic_control." not in entry:
         raise InputError(f"{spec.id} takes no {RESET_OPTIONS}.")
+    known = ("x_init", "y_init") if ".pendulum:" in entry else ("low", "high")
+    options = _dictionary(text)
+    for key in options:
+        if key not in known:
+            raise unknown(f"{spec.id} reset option", str(key), known)
+    return options
+
+
+def _dictionary(text: str) -> dict[str, Any]:
+    """Parses a dictionary, or `start=0,goal=4`."""
     options = _literal(re.sub(r"\b(true|false)\b", lambda flag: flag[1].capitalize(), text))
     if isinstance(options, dict):
         return options

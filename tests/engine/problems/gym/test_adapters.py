@@ -55,6 +55,10 @@ def test_gymnasiums_own_environment_keeps_its_bins_with_reset_options():
     [
         ("FrozenLake-v1", "start=3", "takes no reset_options"),
         ("older_envs:OldApi", "start=3", "takes no reset_options"),
+        ("CartPole-v1", "lwo=0.04", "no CartPole-v1 reset option 'lwo'. Did you mean 'low'"),
+        ("MountainCar-v0", "low=-0.5,High=0", "'High'. Did you mean 'high'"),
+        ("Acrobot-v1", {0: 1}, "'0'. Choose from low, high"),
+        ("Pendulum-v1", "x_init=1", "its actions are a Box space"),
         ("unusual_envs:OptionsHall", "3", "must be like start=0,goal=4"),
     ],
 )

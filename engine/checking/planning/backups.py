@@ -79,21 +79,11 @@ class Backups:
             pairs = zip(self.fits, series.sweeps, strict=True)
             self.fits = [SweepFit(f.gamma, s.model) if f.true and f.cause else f for f, s in pairs]
 
-    def named(self, setting: str) -> list[float]:
-        """Returns the numbers from 0 to 1 in scope at its backups under a setting's name."""
-        return [
-            value
-            for (site, _), settings in self.recording.settings.items()
-            if site == self.series.last.site
-            for name, value in settings.items()
-            if is_named(name, SETTINGS[setting])
-        ]
-
     @cached_property
     def _named_gammas(self) -> list[float]:
         """The values that were passed as γ, or that the code keeps under a name for γ."""
         given = [self.run.given["gamma"]] if "gamma" in self.run.given else []
-        return list(dict.fromkeys([*given, *self.named("gamma")]))
+        return list(dict.fromkeys([*given, *self.series.named("gamma")]))
 
     def _true_model(self, sweep: Sweep) -> TrueModel | None:
         """Returns the table P that was read last, or else the one behind its arguments."""
@@ -130,7 +120,7 @@ class Backups:
 
     def _on_true_model(self, sweep: Sweep, true: TrueModel, mass: float) -> SweepFit | None:
         rows = {s: row for s, row in _inner(sweep.model, true).items() if s in true.judged}
-        factors = Counter(f for each in self._opened(sweep, "value_factors") for f in each)
+        factors = Counter(f for each in self.series.opened(sweep, "value_factors") for f in each)
         common = [factor for factor, _ in factors.most_common(4) if 0 < factor <= 1]
         gammas = list(dict.fromkeys([*self._named_gammas, *common, min(mass, 1)]))
         paying_ends = {s for b in sweep.backups.values() for s in true.terminal if b.reads.get(s)}
@@ -223,9 +213,11 @@ class Backups:
             right = {s: [a.scaled(reward, weights) for a in row] for s, row in fit.right.items()}
             return fit._replace(gamma=fit.gamma * weights, right=right, cause=cause, remark=remark)
 
-        discounts = max((f.count(gamma) for f in self._opened(sweep, "value_factors")), default=0)
+        discounts = max(
+            (f.count(gamma) for f in self.series.opened(sweep, "value_factors")), default=0
+        )
         if any(abs(fit.gamma - each) < ROUNDING for each in self._named_gammas):
-            paid = [each.count(gamma) for each in self._opened(sweep, "reward_factors")]
+            paid = [each.count(gamma) for each in self.series.opened(sweep, "reward_factors")]
             is_common = all(len(b.reward_factors) >= len(b.options) for b in backups)
             if is_common and gamma < 1 and min(paid) >= discounts > 0:
                 return wrong("gamma-on-reward", 1 / gamma, 1)
@@ -264,19 +256,13 @@ class Backups:
     def written_gamma(self) -> float | None:
         """What its code calls γ, if that multiplies the values once, and no reward."""
         sweep = self.series.sweeps[-1]
-        values, rewards = (self._opened(sweep, f"{kind}_factors") for kind in ("value", "reward"))
+        values, rewards = (
+            self.series.opened(sweep, f"{kind}_factors") for kind in ("value", "reward")
+        )
         for gamma in self._named_gammas:
             if max((each.count(gamma) for each in values), default=0) == 1:
                 return None if any(gamma in each for each in rewards) else gamma
         return None
-
-    def _opened(self, sweep: Sweep, kind: str) -> list[list[float]]:
-        """Returns the numbers that multiply each of some of a sweep's rewards or values."""
-        terms = [each for backup in sweep.backups.values() for each in getattr(backup, kind)]
-        return [
-            [number for factor in factors for number in self.series.reader.factors(factor.part)]
-            for factors in terms[:: len(terms) // 47 + 1]
-        ]
 
     def may_minimise(self, options: Sequence[ActionValue], fit: SweepFit) -> bool:
         code = self.recording.sources[self.recording.statements[self.series.last.site].file]

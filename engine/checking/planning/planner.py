@@ -173,7 +173,7 @@ class RecordedPlanner:
 
         The comparison that was seen last need not be the one with the threshold.
         """
-        thresholds = [*map(self.threshold, self.endings), *self.backups.named("tol")]
+        thresholds = [*map(self.threshold, self.endings), *self.series.named("tol")]
         threshold = max(thresholds, default=0)
         size = max(abs(values.get(state, 0)) for state in self.series.believed)
         return max(

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.checking.child.names import SETTINGS, is_named
 from engine.checking.planning.model import ROUNDING, ActionValue, Model, Values, is_same, mixed
 from engine.checking.recorded import Key, Recording, Store, entries, in_sweeps, mostly_ascend
 from engine.checking.weights import (
@@ -114,7 +115,10 @@ class SweepSeries:
             if own[0].site not in sweeping and reader.reads(own[0].formula, own[0].table)
         }
         """The sites that change the values outside the sweeps, as for a picture."""
-        self.writes = self._in_sweeps([store for store in stores if store.site in sweeping])
+        whole, pieces = self._in_sweeps([store for store in stores if store.site in sweeping])
+        self.is_in_pieces = len(whole) < 2 and bool(pieces)
+        """Whether its sweeps are so long that only parts of the later ones were recorded."""
+        self.writes = whole + pieces if self.is_in_pieces else whole
         self.last = self.writes[-1][-1].store if self.writes else stores[-1]
         self.steps_environment = any(w[0].store.moves < w[-1].store.moves for w in self.writes)
         self._last_store, self.is_unreadable = stores[-1], False
@@ -128,10 +132,10 @@ class SweepSeries:
     def stretch_of(self, store: Store) -> int:
         return max(0, self.recording.stretches_before(store.when) - 1)
 
-    def _in_sweeps(self, stores: Sequence[Store]) -> list[list[Write]]:
-        """Returns the writes, split into sweeps. A sweep ends where a key comes again.
+    def _in_sweeps(self, stores: Sequence[Store]) -> tuple[list[list[Write]], list[list[Write]]]:
+        """Returns the whole sweeps, and the longest part of one from each later stretch.
 
-        A sweep that the end of a recorded stretch cuts through is mended.
+        A sweep ends where a key comes again.
         """
         by_stretch: dict[int, list[dict[Key, Write]]] = defaultdict(lambda: [{}])
         for store in stores:
@@ -155,16 +159,18 @@ class SweepSeries:
                     sweeps[-1].pop(entry.key, None)
                 sweeps[-1][entry.key] = Write(store, entry, earlier if adds else None)
         found: list[list[Write]] = []
+        pieces: list[list[Write]] = []
         sites, stretches = {store.site for store in stores}, self.recording.stretches
         for place, sweeps in by_stretch.items():
             whole = [list(sweep.values()) for sweep in sweeps]
+            pieces.append(max(whole, key=len)[1:-1])
             if sites & stretches[place].after.keys():
                 # The first sweep may read only the initial values, so a part of the second is kept.
                 whole[-1] = [] if len(whole) > (1 if place else 2) else whole[-1][:-1]
             if place and sites & stretches[place - 1].after.keys():
                 whole = whole[1:]
             found += [each for each in whole if any(type(w.entry.part[0]) is int for w in each)]
-        return found
+        return found, list(filter(None, pieces[1:]))
 
     def _scales(self, store: Store, entry: Written) -> bool:
         """Whether a write reads no value but that of its own entry."""
@@ -325,6 +331,8 @@ class SweepSeries:
         running mean's."""
         if not self.sweeps or _system(self.reader, self.last.formula):
             return bool(self.sweeps)
+        if self._is_expected_update:
+            return True
         if self._runs_once:
             return False
         last, choice = self.sweeps[-1].backups, self.sweeps[-1].choice
@@ -346,11 +354,6 @@ class SweepSeries:
         kept = sum(abs(action.weights.get(s, 0) - 1) < ROUNDING for s, action in actions)
         if 2 * kept >= len(actions) and (self.has_step_size or not (choice or any(others))):
             return False  # As where traces add one error to every entry, or a matrix is filled.
-        # So many probabilities are a planner's, though it be too slow to show a whole sweep.
-        is_uneven = all(len({*a.weights.values()}) > 2 for b in last.values() for a in b.options)
-        is_wide = is_uneven and all(len(backup.value_factors) > 50 for backup in last.values())
-        if is_wide and not (self.has_step_size or self.last.moves):
-            return True
         order = {write.entry.key: n for n, write in enumerate(self.writes[self.sweeps[-1].number])}
         is_running_sum = not choice and all(
             [*backup.options[0].weights.values()] == [1]
@@ -378,6 +381,37 @@ class SweepSeries:
         if is_steady:
             return is_swept or reads_model or bool(choice and not self.is_of_pairs)
         return is_swept and 2 * sum(count > 1 for count in others) > len(others)
+
+    @property
+    def _is_expected_update(self) -> bool:
+        """Whether it discounts the values of several next states, and keeps no old estimate.
+
+        Only a planner does, in whatever order it takes its states.
+        """
+        last, gammas = self.sweeps[-1], set(self.named("gamma"))
+        has_several = any(len(backup.reads) > 1 for backup in last.backups.values())
+        is_discounted = any(
+            gammas.intersection(each) for each in self.opened(last, "value_factors")
+        )
+        return has_several and is_discounted and not (self.has_step_size or self.last.moves)
+
+    def named(self, setting: str) -> list[float]:
+        """Returns the numbers from 0 to 1 in scope at its backups under a setting's name."""
+        return [
+            value
+            for (site, _), settings in self.recording.settings.items()
+            if site == self.last.site
+            for name, value in settings.items()
+            if is_named(name, SETTINGS[setting])
+        ]
+
+    def opened(self, sweep: Sweep, kind: str) -> list[list[float]]:
+        """Returns the numbers that multiply each of some of a sweep's rewards or values."""
+        terms = [each for backup in sweep.backups.values() for each in getattr(backup, kind)]
+        return [
+            [number for factor in factors for number in self.reader.factors(factor.part)]
+            for factors in terms[:: len(terms) // 47 + 1]
+        ]
 
     @property
     def _runs_once(self) -> bool:
@@ -443,7 +477,10 @@ class SweepSeries:
 
     @cached_property
     def values(self) -> Values | None:
-        """The state values that it ends with, if they are known."""
+        """The state values that it ends with, if they are known and come from whole sweeps."""
+        keys = {write.entry.key for sweep in self.writes for write in sweep}
+        if self.is_in_pieces or 2 * max(map(len, self.writes)) < len(keys):
+            return None
         fixed = {s: v for each in self.sweeps[-1].backups.values() for s, v in each.reads.items()}
         table = {write.entry.key: write.entry.new for sweep in self.writes for write in sweep}
         table.update(self._made_fixed)
@@ -453,6 +490,8 @@ class SweepSeries:
             numbers = {key: v for key, v in content.items() if type(v) in (int, float)}
             is_last = self.stretch_of(self._last_store) <= place
             is_last &= self._finishing.isdisjoint(after)
+            # A goal's value may be filled in afterwards, as for a plot.
+            is_last &= all(numbers.get(s, v) == v for s, v in fixed.items() if s not in self.states)
             if not (is_last and table.keys() <= numbers.keys() and len({*numbers.values()}) > 1):
                 return None
             table = numbers

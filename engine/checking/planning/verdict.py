@@ -110,7 +110,7 @@ def _without_fault(planner: RecordedPlanner) -> Report:
     model = "the problem's model" if fit.true else "the model that its code spells out"
     text = f"{place} does {ALGORITHMS[planner.algo]} on {model}, at γ = {fit.gamma:.4g}."
     notes = list(planner.backups.notes())
-    if planner.was_stopped:
+    if planner.was_stopped or series.is_in_pieces:
         notes.append("It was cut short, so its backups were checked and its result was not.")
     elif values and goal and (exact := solved(goal, values)):
         error = max(abs(exact[state] - values.get(state, 0)) for state in goal)

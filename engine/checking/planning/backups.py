@@ -226,6 +226,9 @@ class Backups:
                 return fit._replace(remark=f"{used} Use the argument.")
             return fit
         if abs(fit.gamma - 1) < ROUNDING and self._has_unused_gamma:
+            if all(not (b.choice or b.options[0].reward or len(b.reads) > 1) for b in backups):
+                copies = "It copies values between states in its sweeps, as around a border."
+                return fit._replace(remark=f"{copies} Try it with a blocked move that stays put.")
             return wrong("no-discount", 1, gamma)
         # A factor of 1 may be a probability, and a γ of 1 that of an earlier call.
         if fit.true and fit.gamma and ((discounts and gamma < 1) or "gamma" in self.run.given):

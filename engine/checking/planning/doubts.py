@@ -3,7 +3,8 @@
 import re
 from itertools import pairwise
 
-from engine.checking.planning.model import is_same
+from engine.checking.child.names import PROSE
+from engine.checking.planning.model import ActionValue, is_same
 from engine.checking.planning.planner import RecordedPlanner
 from engine.checking.planning.sweeps import Sweep
 from engine.checking.report import Report, shown_state, unsure
@@ -50,6 +51,25 @@ def lost_probabilities(planner: RecordedPlanner) -> Report | None:
                 f"{planner.site.place}: in state {shown_state(state)}, the probabilities add up "
                 f"to {best.mass / fit.gamma:.3g}. That is right only if the rest ends the "
                 "episode. See that a blocked move counts the value of staying put."
+            )
+    return None
+
+
+def endless_prize(planner: RecordedPlanner) -> Report | None:
+    """Returns a doubt if it is best to stay in a state for ever, in code that speaks of endings."""
+    series, gamma = planner.series, planner.fit.gamma
+    code = re.sub(PROSE, "", "\n".join(planner.recording.sources.values()))
+    if planner.fit.true or planner.fit.moves or not re.search(r"(?i)terminal|done\b", code):
+        return None
+    prize = max(action.reward for row in series.believed.values() for action in row)
+    for state, row in series.believed.items() if prize > 0 and not planner.minimises else ():
+        others = (a for s, each in series.believed.items() if s != state for a in each)
+        stays = any(map(ActionValue(prize, {state: gamma}).is_close, row))
+        if stays and any(state in action.weights for action in others):
+            return unsure(
+                f"{planner.site.place}: state {shown_state(state)} can pay {prize:.4g} at every "
+                "move, for ever. That is right only if no episode ends there. If one does, leave "
+                "that state out of the sweeps."
             )
     return None
 

@@ -4,7 +4,12 @@ import math
 from dataclasses import replace
 
 from engine.checking.algorithms import ALGORITHMS, PLANNERS
-from engine.checking.planning.doubts import changing_rewards, lost_probabilities, unseen_improvement
+from engine.checking.planning.doubts import (
+    changing_rewards,
+    endless_prize,
+    lost_probabilities,
+    unseen_improvement,
+)
 from engine.checking.planning.model import ROUNDING, never_ends, solved, unsettled
 from engine.checking.planning.planner import CLOSE, RecordedPlanner
 from engine.checking.planning.results import (
@@ -22,7 +27,7 @@ from engine.checking.report import ProgramRun, Replay, Report, Request, unsure
 _FAULTS = (
     *(never_stops, other_result, values_unsettled, lost_probabilities),
     *(wrong_improvement, wrong_policy, policy_unsettled, unpaid_choice),
-    *(other_discount, changing_rewards),
+    *(other_discount, changing_rewards, endless_prize),
 )
 """Of a planner whose backups are right. An earlier one would explain the later ones."""
 

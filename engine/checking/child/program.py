@@ -126,7 +126,15 @@ class Program:
     def skips(self) -> None:
         """Handles an exception of a call: notes one from drawing or printing, and raises others."""
         error: Any = sys.exc_info()[1]
-        if not (isinstance(error, Exception) and self._is_of_display(error)):
+        if isinstance(error, Exception) and self._is_of_display(error):
+            self.note_failure(error)
+        else:
+            self.skips_uneven()
+
+    def skips_uneven(self) -> None:
+        """Raises an exception, unless a loop that was cut may have left an array too short."""
+        error: Any = sys.exc_info()[1]
+        if not (self._recorder.cuts and type(error) is ValueError and "shape" in str(error)):
             raise
         self.note_failure(error)
 

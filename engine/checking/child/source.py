@@ -104,7 +104,7 @@ class Leniency(ast.NodeTransformer):
 
 
 class Guards(ast.NodeTransformer):
-    """Asks the program whether to go on, whenever a call or a statement of the top level raises."""
+    """Asks the program whether to go on, whenever a statement raises."""
 
     def visit_Module(self, node: ast.Module) -> ast.AST:
         self.generic_visit(node)
@@ -116,6 +116,11 @@ class Guards(ast.NodeTransformer):
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
         return node if _is_docstring(node) else _guarded(node, "skips")
+
+    def visit_Assign(self, node: ast.Assign | ast.AugAssign) -> ast.AST:
+        return _guarded(node, "skips_uneven")
+
+    visit_AugAssign = visit_Assign
 
     def visit_Try(self, node: ast.Try) -> ast.AST:
         """Adds a first handler that re-raises the checker's stops, which `except:` would catch."""

@@ -265,6 +265,29 @@ def test_a_second_learner_that_raises_after_a_loop_was_cut_costs_the_verdict(tmp
     )
 
 
+UNEVEN_SCORES = """
+def first(s):
+    for _ in range(10**7):
+        learn(s, a := np.random.randint(2), 1.0, s := (s + a + 1) % 6)
+        yield s
+def main(s):
+    scores = np.zeros(10**7)
+    scores += list(first(s))
+    for _ in range(100):
+        t = (s + (a := np.random.randint(2)) + 1) % 6
+        Q[s, a] += 0.5 * (t + 0.9 * Q[t].max() - Q[s, a])
+        s = t
+main(0)
+"""
+
+
+def test_scores_that_are_short_since_a_loop_was_cut_do_not_cost_the_verdict(tmp_path):
+    code = RING.partition("s = 0")[0] + UNEVEN_SCORES
+    report = of_code(code, tmp_path)
+    assert report.verdict == "right" and report.explanation.count("is Q-learning") == 2
+    assert "ValueError" in of_code(code.replace("range(10**7)", "range(50)"), tmp_path).traceback
+
+
 def test_an_updating_line_that_ran_and_was_not_judged_costs_the_verdict(tmp_path):
     other = "Q = np.ones((6, 2))\nfor n in range(300):\n    Q[n % 6, 0] += 0.1 * n\n"
     report = of_code(RING + other, tmp_path)

@@ -34,6 +34,8 @@ def examine(request: Request, ask: Ask) -> Report:
         report = _on_random_moves(request, ask) or report
     if (report.verdict != "unsure" and not keeps_own_problem) or script.ended == "time":
         return report
+    if request.is_thorough and not keeps_own_problem:  # Its functions have been tried already.
+        return _with_what_to_try(report, script)
     driven = _of_definitions(request, ask)
     if driven and driven.verdict != "unsure" and not _leaves_doubt(driven, report):
         if script.traceback and not driven.traceback:

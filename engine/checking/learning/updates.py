@@ -83,7 +83,7 @@ class Update:
         """The reward, or the return, that it moves towards."""
         return total(self.rewards) / self.alpha if self.alpha else math.nan
 
-    @property
+    @cached_property
     def sample(self) -> float:
         """The return that it takes in, be it by a step or into a sum."""
         return total(self.rewards) if is_close(self.alpha, 0) else self.reward
@@ -570,7 +570,8 @@ def _of_prediction(update: Update, shared: int) -> Update:
     size = (update.features or {})[update.key]
     step = -sum(t.weight for t in predictions if t.leaf[1] == update.key) / size
     scale = math.copysign(min(abs(step), 0.5), step * size) / step if step else 0.0
-    others = [t for t in update.terms if t.factors and all(t is not each for each in predictions)]
+    predicted = set(map(id, predictions))
+    others = [term for term in update.terms if term.factors and id(term) not in predicted]
     sums = [term for term in others if type(term.leaf) is Entry]
     terms = [Term(1.0, own, (), False), Term(-step * scale, own, (), True)]
     for term in others:

@@ -47,12 +47,7 @@ def blamed(doubt: Report, recording: Recording, run: ProgramRun) -> Report:
     if updates and set(updates) <= recording.ran and not (doubt.checked or is_inside):
         return doubt  # It may have learned, by a rule that was not recognised.
     (file, line), error = frames[-1], traceback.splitlines()[-1]
-    sites = (
-        site
-        for site, each in enumerate(recording.statements)
-        if each.file == file and each.line <= int(line) <= each.last_line
-    )
-    if (site := next(sites, None)) is None:
+    if (site := recording.site_at(file, int(line))) is None:
         return doubt
     own = "|".join(re.findall(r"(?m)^\s*(?:def|class) (\w+)", code)) or "$"
     # A library's base class may have had the attribute in another version.

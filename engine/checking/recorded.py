@@ -168,6 +168,8 @@ class Recording:
         """By the site of a store, how often it ran, and after how many moves it last did."""
         self.draws: dict[int, tuple[bool, float]] = data["draws"]
         """By the place of the next move, whether a random number fell below a bound, and that."""
+        self.random_actions: dict[tuple[str, int, int, int], int] = data["random_actions"]
+        """How often an action was drawn, by file, line, the number of nodes then, and action."""
         self._step_sites: dict[int, int] = data["steps"]
         self.steps = list(self._step_sites)
         """How many nodes there were at each statement that is in no function and no loop."""
@@ -248,6 +250,13 @@ class Recording:
         begun = [site for when, site in self._step_sites.items() if when < store.when]
         is_given = begun and re.search(rf"\b{name}\s*[,)]", self.site(begun[-1]).statement)
         return begun[-1] if is_given else None
+
+    def site_at(self, file: str, line: int) -> int | None:
+        """Returns the first statement that has a line of a file."""
+        statements = enumerate(self.statements)
+        return next(
+            (n for n, s in statements if s.file == file and s.line <= line <= s.last_line), None
+        )
 
     def guard_of(self, site: int) -> int | None:
         """Returns the `if` whose body a statement is in, unless a loop comes between."""

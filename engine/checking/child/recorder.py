@@ -92,7 +92,7 @@ class Recorder(Calls):
 
     def instrument(self, tree: ast.Module, filename: str, source: str) -> ast.Module:
         self.sources[filename] = source
-        hook_draws(tree)
+        hook_draws(tree, filename)
         Instrumenter(tree, filename, self.sites).visit(tree)
         self.live += [True] * (len(self.sites) - len(self.live))
         return ast.fix_missing_locations(tree)
@@ -119,7 +119,7 @@ class Recorder(Calls):
         self.loops: dict[int, _Loop] = {}
         self.worlds: dict[int, list[Any]] = {}
         """For each environment: its number, its state, and the episode's number and length."""
-        self.draws = Draws(self.moves)
+        self.draws = Draws(self.moves, self.nodes)
         self.latest: dict[int, tuple[int, int]] = {}
         self.lengths: dict[int, int] = {}
         self.long_sums: dict[int, int] = {}
@@ -442,6 +442,7 @@ class Recorder(Calls):
             "long_sums": self.long_sums,
             "latest": self.latest,
             "draws": self.draws.plain(),
+            "random_actions": self.draws.actions,
             "tests": list(self.tests.values()),
             "models": [(when, models[id(P)]) for when, P in self.models],
             "loops": {site: (loop.entries, loop.rounds) for site, loop in self.loops.items()},

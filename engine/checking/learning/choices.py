@@ -1,6 +1,7 @@
 """Judges how a learner whose updates are right chooses the actions that it plays."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -32,6 +33,26 @@ def search_findings(line: UpdateLine) -> Iterator[Finding]:
             "plays another action than the best of its own table."
         )
         yield Fault("max-from-zero", list(filter(None, missed)), text=text, site=site)
+
+
+def exploration_findings(line: UpdateLine) -> Iterator[Finding]:
+    """Finds random actions whose range is one too short, as NumPy's `randint(0, n - 1)` is."""
+    learner = line.learner
+    recording, actions = learner.recording, learner.actions
+    first, last = line.updates[0].store.when, line.updates[-1].store.when
+    drawn, site = Counter[object](), None
+    for (file, number, when, action), count in recording.random_actions.items():
+        if first <= when <= last:
+            drawn[action] += count
+            site = site or recording.site_at(file, number)
+    missing = [action for action in actions if action not in drawn]
+    # Where no state offers them all, the number may be a place in a list of the legal actions.
+    has_all = share(
+        [len(learner.tried[learner.state(u.key)]) == len(actions) for u in line.updates]
+    )
+    if drawn.total() > ENOUGH * len(actions) and missing in ([0], [len(drawn)]) and has_all > 0.5:
+        text = f"When it explores, it never draws action {missing[0]}: the range is one too short."
+        yield Fault("unknown", line.updates[:1], text=text, site=site)
 
 
 def greedy_findings(line: UpdateLine) -> Iterator[Finding]:

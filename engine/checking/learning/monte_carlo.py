@@ -8,7 +8,7 @@ import math
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, chain, pairwise, permutations, product, takewhile
 from operator import add
 from statistics import fmean
@@ -95,6 +95,7 @@ class Judge:
         self.seen = SeenEpisodes(self.recording, self.updates)
         self.algo, self.gamma = "mc-evaluation", 1.0
         self.visits: Visits = {}
+        self._returns = cache(returns)
 
     def finding(self) -> Fault | Doubt | Rule | None:
         """Returns the fault, the doubt or the rule that was found in the updates.
@@ -245,7 +246,7 @@ class Judge:
         return Fault("unknown", list(visits), text=text)
 
     def _may_fit(self, update: Update, episode: Episode, places: list[int]) -> bool:
-        found = (returns(episode.rewards, gamma) for gamma in self._gammas)
+        found = (self._returns(tuple(episode.rewards), gamma) for gamma in self._gammas)
         return any(is_close(each[t], update.sample) for each in found for t in places)
 
     @cached_property
@@ -321,6 +322,7 @@ class Judge:
     def _coverage(self) -> Fault | Doubt | None:
         """Judges which of an episode's visits are learned from, and with what weights."""
         whole, known = list(self._whole_episodes()), {flat(u.key) for u in self.updates}
+        known.update(e.visits[0] for _, e, _ in whole if e.visits[0] in e.visits[1:])
         backward = [b for b, e, _ in whole if self.visits[b[0]][1][-1] == len(e.visits) - 1]
         ratios = importance_ratios(self.recording, backward)
         if not all(is_close(ratio, 1) for ratio in ratios.values()):

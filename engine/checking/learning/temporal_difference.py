@@ -6,7 +6,7 @@ which state is the next. An environment adds the true move and how the episode e
 
 from engine.checking.algorithms import ALGORITHMS
 from engine.checking.learning.chains import chain_findings
-from engine.checking.learning.choices import greedy_findings, search_findings
+from engine.checking.learning.choices import exploration_findings, greedy_findings, search_findings
 from engine.checking.learning.coefficients import rate_findings, weight_findings
 from engine.checking.learning.episodes import ending_findings, skip_findings, state_findings
 from engine.checking.learning.findings import Doubt, Rule
@@ -63,7 +63,7 @@ def finding(line: UpdateLine) -> Finding | Rule:
         checks += [ending_findings, skip_findings]
     elif not any(update.move for update in line.learner.updates):
         checks.append(chain_findings)
-    for check in (*checks, trace_findings, search_findings, greedy_findings):
+    for check in (*checks, trace_findings, search_findings, exploration_findings, greedy_findings):
         for found in check(line):
             if isinstance(found, Doubt):
                 doubt = doubt or found

@@ -29,6 +29,7 @@ from engine.checking.planning.model import (
     policy_of,
     residuals,
     solved,
+    without_rewards,
 )
 from engine.checking.planning.sweeps import Backup, Sweep, SweepSeries
 from engine.checking.recorded import Key, entries
@@ -115,7 +116,11 @@ class Backups:
             return own._replace(remark="It sweeps few of the problem's states. Check a script.")
         fit = self._on_true_model(sweep, true, mass)
         if not fit and not _has_step_size(sweep):
-            fit = own._replace(remark="Its backups do not follow the model. Work one out by hand.")
+            unpaid = without_rewards(_inner(sweep.model, true))
+            judged = [state for state in unpaid if state in true.judged]
+            odd = (s for s in judged if not _policy({s: unpaid[s]}, False, true, mass, UNPAID))
+            remark = f"In state {shown_state(next(odd, judged[0]))}, its backup does not follow"
+            fit = own._replace(remark=f"{remark} the problem's table P. Work it out by hand.")
         return self._by_form(sweep, fit or own, mass)
 
     def _on_true_model(self, sweep: Sweep, true: TrueModel, mass: float) -> SweepFit | None:
@@ -135,7 +140,7 @@ class Backups:
                         return SweepFit(gamma, right, formula.cause, true)
                     right = {s: [mixed(policy[s], right[s])] for s in rows}
                     return SweepFit(gamma, right, formula.cause, true, policy)
-        unpaid = {s: [option.scaled(0, 1) for option in row] for s, row in rows.items()}
+        unpaid = without_rewards(rows)
         for gamma in gammas:
             right = {s: true.actions(s, gamma) for s in rows}
             sums = {s: [mixed([1] * len(row), row)] for s, row in right.items()}
@@ -187,11 +192,19 @@ class Backups:
             return wrong("wrong-row", {})
         if mass > 1 + 10 * ROUNDING:
             sizes = f"The weights of the next states' values add up to {mass:.4g}, not to γ."
+            if not sweep.choice and self._ends_with_sound_weights:
+                advice = "See that the probabilities of its first policy add up to 1."
+                return fit._replace(remark=f"{sizes} {advice}")
             return wrong("unknown", {}, f"{sizes} Each needs its probability, once.")
         if any(backup.repeats_rewards for backup in backups.values()):
             remark = "It adds the reward of every outcome, without that outcome's probability."
             return wrong("ignores-probabilities", {}, remark)
         return self._by_gamma(sweep, fit) if self._named_gammas else fit
+
+    @property
+    def _ends_with_sound_weights(self) -> bool:
+        rows = self.series.sweeps[-1].model.values()
+        return all(action.mass <= 1 + 10 * ROUNDING for row in rows for action in row)
 
     def _takes_mean(self, sweep: Sweep) -> bool:
         """Whether its backups divide, and are not of actions that were just picked."""
@@ -363,7 +376,7 @@ class Backups:
                 f"{self.site.place} steps an environment whose moves are random, and takes one "
                 "outcome for them all. Sum over the outcomes, each with its probability."
             )
-        return next((fit.remark for fit in self.fits if fit.remark), "")
+        return next((f"{self.site.place}: {fit.remark}" for fit in self.fits if fit.remark), "")
 
     def changes(self) -> Iterator[tuple[Sweep, SweepFit, Key, Values, float]]:
         """Yields each backup that was read, with the values then and its right result."""

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from engine.checking.child.names import PROSE
-from engine.checking.planning.model import ActionValue, is_same
+from engine.checking.planning.model import ActionValue, is_same, without_rewards
 from engine.checking.planning.planner import RecordedPlanner
 from engine.checking.planning.sweeps import Sweep
 from engine.checking.report import Report, shown_state, unsure
@@ -90,9 +90,6 @@ def changing_rewards(planner: RecordedPlanner) -> Report | None:
 
 def _pays_otherwise(before: Sweep, after: Sweep) -> bool:
     """Whether the next sweep has the same moves, and other rewards."""
-    unpaid = (
-        {s: [action.scaled(0, 1) for action in row] for s, row in sweep.model.items()}
-        for sweep in (before, after)
-    )
+    unpaid = without_rewards(before.model), without_rewards(after.model)
     is_next = after.number == before.number + 1
     return is_next and not is_same(before.model, after.model) and is_same(*unpaid)

@@ -85,6 +85,10 @@ def is_same(model: Model, other: Model) -> bool:
     )
 
 
+def without_rewards(model: Model) -> Model:
+    return {state: [action.scaled(0, 1) for action in row] for state, row in model.items()}
+
+
 def residuals(model: Model, values: Values) -> dict[Key, float]:
     """Returns by how much one more backup would change each state."""
     return {s: max(a.at(values) for a in model[s]) - values.get(s, 0.0) for s in model}

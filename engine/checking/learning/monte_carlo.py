@@ -5,6 +5,7 @@ list. The episode is the environment's, or else one that the code itself keeps i
 """
 
 import math
+import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -339,7 +340,18 @@ class Judge:
             guard = self.recording.guard_of(self.updates[0].store.site) if is_within else None
             return Fault("unknown", [burst[0] for burst, _, _ in skipping], text=text, site=guard)
         late = [update for burst in self.seen.bursts for update in self._of_later_visits(burst)]
-        return Fault("last-visit", late, self._right) if late else None
+        return Fault("last-visit", late, self._right) if late else self._every_visit(whole)
+
+    def _every_visit(self, whole: Sequence[tuple[list[Update], Episode, set[Key]]]) -> Fault | None:
+        """Finds a function that is named for first visits, and counts an entry twice in an episode."""
+        statement = self.recording.statements[site := self.updates[0].store.site]
+        code = self.recording.code_of(statement)
+        if not re.search(r"(?i)first_?visit", statement.function) or re.search(r"(?i)every", code):
+            return None
+        again = [burst[0] for burst, _, _ in whole if len({u.key for u in burst}) < len(burst)]
+        text = "It is named for first visits, but learns from every visit."
+        guard = self.recording.guard_of(site)
+        return Fault("other-algorithm", again, text=text, site=guard) if again else None
 
     def _of_later_visits(self, burst: list[Update]) -> list[Update]:
         """Returns the updates that are an entry's only one, and not of its first visit.

@@ -116,7 +116,9 @@ def trace_findings(line: UpdateLine) -> Iterator[Finding]:
         if len(updates) >= _ENOUGH_MOVES and any(named(learner, "lambda").values()):
             text = "It keeps traces, but no error ever reaches an earlier state, so λ does nothing."
             yield Fault("unknown", updates, text=text)
-        if len(learner.written_tables) > 1 or set(named(learner, "lambda").values()) != {0}:
+        lambdas = list(named(learner, "lambda").values())
+        is_gradient = updates[0].is_linear and not lambdas
+        if not is_gradient and (len(learner.written_tables) > 1 or set(lambdas) != {0}):
             yield Doubt("Its traces never reached an earlier state. Try it with λ above 0.", True)
     spread = [(u, u.trace, u.features) for u in updates if u.trace is not None and u.features]
     if all(reaches_back(u) and len(set(trace.values())) == 1 for u, trace, _ in spread):

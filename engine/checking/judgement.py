@@ -11,7 +11,7 @@ import numpy as np
 from engine.checking.exceptions import blamed, unreached, with_exception
 from engine.checking.learning.line import ENOUGH
 from engine.checking.learning.verdict import verdicts_on_learners
-from engine.checking.planning.sweeps import planners_in, seems_to_plan
+from engine.checking.planning.recognition import planners_in, seems_to_plan
 from engine.checking.planning.verdict import verdicts_on_planners
 from engine.checking.recorded import Judged, Recording, TooLongError, speaks_of_values
 from engine.checking.report import TIME_LIMIT, ProgramRun, Report, Request, unsure

@@ -343,7 +343,7 @@ class Judge:
         return Fault("last-visit", late, self._right) if late else self._every_visit(whole)
 
     def _every_visit(self, whole: Sequence[tuple[list[Update], Episode, set[Key]]]) -> Fault | None:
-        """Finds a function that is named for first visits, and counts an entry twice in an episode."""
+        """Finds a function that is named for first visits, and learns from later ones too."""
         statement = self.recording.statements[site := self.updates[0].store.site]
         code = self.recording.code_of(statement)
         if not re.search(r"(?i)first_?visit", statement.function) or re.search(r"(?i)every", code):

@@ -1,20 +1,19 @@
-"""Finds the tables that a program sweeps, and reads each backup as a choice of action values."""
+"""Splits the stores to a table into sweeps, and reads each backup as a choice of action values."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import pairwise
 from math import inf, isclose
-from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.checking.child.names import SETTINGS, is_named
 from engine.checking.planning.model import ROUNDING, ActionValue, Model, Values, is_same, mixed
-from engine.checking.recorded import Key, Recording, Store, entries, in_sweeps, mostly_ascend
+from engine.checking.recorded import Key, Store, entries
 from engine.checking.weights import (
     CHOICES,
     Constant,
@@ -99,7 +98,9 @@ class SweepSeries:
         """`sites` are those of all the statements that take part."""
         self.reader, self.recording, self.sites = reader, reader.recording, sites
         self.tables = {store.table for store in stores}
-        self._table, self._terms_read = [stores[0].table], 0
+        self.table = [stores[0].table]
+        """It names them all to the reader, for which they are one group."""
+        self._terms_read = 0
         steps = [0, *self.recording.steps, np.inf]
         place = max(1, bisect_left(steps, stores[0].when))
         self.start, self.end = steps[place - 1 : place + 1]
@@ -107,7 +108,7 @@ class SweepSeries:
         by_site = defaultdict(list)
         for store in stores:
             by_site[store.site].append(store)
-        computing = [own for own in by_site.values() if not _is_copy(reader, own)]
+        computing = [own for own in by_site.values() if not is_copy(reader, own)]
         sweeping = _sweeping(reader, computing)
         self._finishing = {
             own[0].site
@@ -147,9 +148,9 @@ class SweepSeries:
                 may_add = follows or (is_same_entry and len(self.tables) > 1)
                 if earlier and may_add and not follows:  # Unless the entry was set anew between.
                     may_add = self._start_of(store, entry) in (None, earlier.entry.part)
-                adds = may_add and _added(self.reader, store, entry) is not None
+                adds = may_add and added(self.reader, store, entry) is not None
                 # As in `V[s] = r + γ * V[s]`, after the next values were added up there.
-                if earlier and follows and _added(self.reader, earlier.store, earlier.entry):
+                if earlier and follows and added(self.reader, earlier.store, earlier.entry):
                     adds = adds or self._scales(store, entry)
                 if earlier and not (follows or adds):
                     if not self._is_fixed(earlier.entry):
@@ -174,7 +175,7 @@ class SweepSeries:
 
     def _scales(self, store: Store, entry: Written) -> bool:
         """Whether a write reads no value but that of its own entry."""
-        terms = self.reader.terms(entry.part, self._table)
+        terms = self.reader.terms(entry.part, self.table)
         reads = {each[:2] for term in terms for each in entries_in(term)}
         return reads == {(store.table, entry.key)}
 
@@ -182,7 +183,7 @@ class SweepSeries:
         """Whether it is a constant, as a first value or a terminal state's is."""
         formula = entry.part[0]
         is_given = type(formula) is not int or self.reader.entry(entry.part) is not None
-        return is_given and not self.reader.reads(formula, self._table[0])
+        return is_given and not self.reader.reads(formula, self.table[0])
 
     def _sweep(self, number: int) -> Sweep:
         writes, backups = self.writes[number], dict[Key, Backup]()
@@ -211,7 +212,7 @@ class SweepSeries:
 
     def _solution(self, write: Write, backup: Backup) -> list[ActionValue]:
         """Reads one row of (I − γP) V = R as the backup that it stands for."""
-        if not (system := _system(self.reader, write.store.formula)):
+        if not (system := linear_system(self.reader, write.store.formula)):
             return []
         matrix, rewards, key = *system, write.entry.key
         row = matrix[key[0]] * (sign := np.sign(np.trace(matrix)))
@@ -225,14 +226,14 @@ class SweepSeries:
     def _written(self, write: Write, backup: Backup) -> list[ActionValue]:
         chain = write.chain
         own, options = (write.store.table, write.entry.key), None
-        if _added(self.reader, write.store, chain[-1].entry) is not None:
+        if added(self.reader, write.store, chain[-1].entry) is not None:
             start = chain[-1].entry.old or 0.0
             is_fresh = len(self.tables) > 1 and (abs(start) >= 1e3 or self._starts_alike)
             if not start or is_fresh or self._adds_to_constant(chain[-1]):
                 options = [ActionValue(start, {})]
         for each in reversed(chain):
-            terms = self.reader.terms(each.entry.part, self._table)
-            if each.base and _added(self.reader, each.store, each.entry) is None:
+            terms = self.reader.terms(each.entry.part, self.table)
+            if each.base and added(self.reader, each.store, each.entry) is None:
                 if any(type(term.leaf) is Selection for term in terms):
                     raise NotABackupError  # The entry held the sum of each action in turn.
                 terms = [t._replace(factors=()) if type(t.leaf) is Entry else t for t in terms]
@@ -255,7 +256,7 @@ class SweepSeries:
     def _adds_to_constant(self, write: Write) -> bool:
         """Whether a write adds to an entry that was set without the values, as by `V[s] = R[s]`."""
         start = self._start_of(write.store, write.entry)
-        return start is not None and not self.reader.reads(start[0], self._table[0])
+        return start is not None and not self.reader.reads(start[0], self.table[0])
 
     def _start_of(self, store: Store, entry: Written) -> Part | None:
         """Returns the formula of what an entry held, if a write adds to that and it is known."""
@@ -320,80 +321,10 @@ class SweepSeries:
         choices = [
             term.leaf
             for write in longest[:: len(longest) // 12 + 1]
-            for term in self.reader.terms(write.entry.part, self._table)
+            for term in self.reader.terms(write.entry.part, self.table)
             if isinstance(term.leaf, Selection)
         ]
         return len(rows) > 1 and all(_row_of(choice) for choice in choices)
-
-    @property
-    def is_planning(self) -> bool:
-        """Whether states are backed up again and again in the same way, unlike a learner's or a
-        running mean's."""
-        if not self.sweeps or _system(self.reader, self.last.formula):
-            return bool(self.sweeps)
-        if self._is_expected_update:
-            return True
-        if self._runs_once:
-            return False
-        last, choice = self.sweeps[-1].backups, self.sweeps[-1].choice
-        reads_model = bool(self.recording.models) and not self.last.moves
-        others = [
-            len(b.reads.keys() - {s}) for each in self.sweeps for s, b in each.backups.items()
-        ]
-        # A position that is kept within a grid has a max too, of its two coordinates.
-        if not (any(others) or (len(last) > 2 and (choice or reads_model))):
-            return False
-        if not (choice or any(backup.reward_factors for backup in last.values())):
-            if not any(any(backup.value_factors) for backup in last.values()):
-                return False  # It only moves numbers about.
-            if len(self.writes) == 1 and not (reads_model or self.recording.cuts):
-                return False  # It smooths a curve.
-            if abs(sum(write.entry.new for write in self.writes[-1]) - 1) < ROUNDING:
-                return False  # It is the distribution of a Markov chain.
-        actions = [(state, action) for state, backup in last.items() for action in backup.options]
-        kept = sum(abs(action.weights.get(s, 0) - 1) < ROUNDING for s, action in actions)
-        if 2 * kept >= len(actions) and (self.has_step_size or not (choice or any(others))):
-            return False  # As where traces add one error to every entry, or a matrix is filled.
-        order = {write.entry.key: n for n, write in enumerate(self.writes[self.sweeps[-1].number])}
-        is_running_sum = not choice and all(
-            [*backup.options[0].weights.values()] == [1]
-            and all(order.get(t, -1) == order.get(s, 0) - 1 for t in backup.reads)
-            for s, backup in last.items()
-            if backup.options
-        )
-        if len(self.sweeps) == 1:  # To fill a table once, in order, is no sweep.
-            ahead = [
-                any(order.get(t, np.inf) > order.get(s, -1) for t in last[s].reads) for s in last
-            ]
-            return (reads_model and not is_running_sum) or sum(ahead) > max(1, len(last) / 4)
-        if is_running_sum and not reads_model:
-            return False
-        keys = [{write.entry.key for write in sweep} for sweep in self.writes[-3:]]
-        is_swept = len(keys[-1]) > 1 and all(keys[-1] <= each for each in keys)
-        if max(others) < 2 and not in_sweeps([*order]):  # A walk may go round a few states.
-            is_swept &= 2 * median(map(len, self.writes)) > len(self.states)
-        is_swept |= mostly_ascend([write.entry.key for sweep in self.writes for write in sweep])
-        is_steady = any(
-            2 * sum(is_same({s: a.backups[s].options}, b.model) for s in both) > len(both)
-            for a, b in pairwise(self.sweeps)
-            if (both := list(a.backups.keys() & b.backups.keys())[:20])
-        )
-        if is_steady:
-            return is_swept or reads_model or bool(choice and not self.is_of_pairs)
-        return is_swept and 2 * sum(count > 1 for count in others) > len(others)
-
-    @property
-    def _is_expected_update(self) -> bool:
-        """Whether it discounts the values of several next states, and keeps no old estimate.
-
-        Only a planner does, in whatever order it takes its states.
-        """
-        last, gammas = self.sweeps[-1], set(self.named("gamma"))
-        has_several = any(len(backup.reads) > 1 for backup in last.backups.values())
-        is_discounted = any(
-            gammas.intersection(each) for each in self.opened(last, "value_factors")
-        )
-        return has_several and is_discounted and not (self.has_step_size or self.last.moves)
 
     def named(self, setting: str) -> list[float]:
         """Returns the numbers from 0 to 1 in scope at its backups under a setting's name."""
@@ -412,14 +343,6 @@ class SweepSeries:
             [number for factor in factors for number in self.reader.factors(factor.part)]
             for factors in terms[:: len(terms) // 47 + 1]
         ]
-
-    @property
-    def _runs_once(self) -> bool:
-        """Whether its statement ran once on its table and read no other, as in building a model."""
-        last, entry = self.last, self.writes[-1][-1].entry
-        count = sum(store.site == last.site for store in self.recording.stores_by_table[last.table])
-        leaves = [term.leaf for term in self.reader.terms(entry.part, self._table)]
-        return count == 1 and {each.table for each in leaves if type(each) is Entry} == {last.table}
 
     @property
     def has_step_size(self) -> bool:
@@ -507,7 +430,7 @@ class SweepSeries:
         nodes, steps = self.recording.nodes, defaultdict[int, dict[int, None]](dict)
         for place in range(start, int(min(end, len(nodes)))):
             node = nodes[place]
-            if node[0] in CHOICES and self.reader.reads(place, self._table[0]):
+            if node[0] in CHOICES and self.reader.reads(place, self.table[0]):
                 for rival in nodes[node[3]][3:] if nodes[node[3]][0] == "stack" else ():
                     if type(rival) is int:  # The best so far of a search is no result.
                         steps[node[2]].pop(rival, None)
@@ -526,7 +449,7 @@ class SweepSeries:
         """Reads a choice. One that is not among action values reads nothing."""
         backup = Backup(self.recording.nodes[int(part[0])][2], 0, 0)
         try:
-            backup.options = self.options(self.reader.terms(part, self._table), backup, {})
+            backup.options = self.options(self.reader.terms(part, self.table), backup, {})
         except NotABackupError:
             backup.reads = {}
         weights = [w for option in backup.options for w in option.weights.values()]
@@ -590,7 +513,7 @@ def _row_of(choice: Selection) -> Key | None:
     return rows.pop() if len(rows) == 1 and all(len(o) == 1 for o in choice.options) else None
 
 
-def _added(reader: Reader, store: Store, entry: Written) -> Part | None:
+def added(reader: Reader, store: Store, entry: Written) -> Part | None:
     """Returns what a write adds to its entry, or takes the max of with it, if it does."""
     name, parts = reader.operation(entry.part)
     if name == "same" and not reader.entry(entry.part):  # As when it is rounded.
@@ -602,7 +525,7 @@ def _added(reader: Reader, store: Store, entry: Written) -> Part | None:
     return None
 
 
-def _system(reader: Reader, formula: object) -> tuple[np.ndarray, np.ndarray] | None:
+def linear_system(reader: Reader, formula: object) -> tuple[np.ndarray, np.ndarray] | None:
     """Returns A and b, if a formula is solve(A, b) or inv(A) @ b."""
     nodes = reader.recording.nodes
     while type(formula) is int and nodes[formula][0] == "same":
@@ -621,109 +544,11 @@ def _system(reader: Reader, formula: object) -> tuple[np.ndarray, np.ndarray] | 
     return (matrix, rewards) if matrix.shape == (len(rewards),) * 2 else None
 
 
-def planners_in(recording: Recording, taken: Container[int]) -> list[SweepSeries]:
-    """Returns the sweeps of each table that is computed from itself, apart from a learner's.
-
-    Each statement of the script that sets them off has its own series. Where several
-    are computed from each other, as V and Q are, the smallest holds the values.
-    """
-    groups: list[list[Store]] = []
-    learned: list[Store] = []
-    for group in _groups(recording):
-        # A planner may step an environment too, to get its model.
-        has_moves = len({store.moves for store in group}) > 1 + len(group) / 4
-        if (has_moves and not _is_in_order(group)) or any(s.site in taken for s in group):
-            learned += group
-        else:
-            groups.append(group)
-    if not groups:
-        return []
-
-    def reader_of(stops: list[list[Store]]) -> Reader:
-        return Reader(
-            recording, {s.table: n for n, each in enumerate([*stops, learned]) for s in each}
-        )
-
-    reader = reader_of(groups)
-    sources = {n: _sources(reader, groups, each) for n, each in enumerate(groups)}
-    everything, chosen = dict(sources), []
-    sizes = [(_size(reader, each), len({store.table for store in each})) for each in groups]
-    for n in sorted(sources, key=lambda n: (_is_copy(reader, groups[n]), sizes[n])):
-        if n in _reached(sources, n) or _system(reader, groups[n][-1].formula):
-            chosen.append(n)
-            sources[n] = set()
-    reader = reader_of([groups[n] for n in chosen]) if chosen else reader
-    found = []
-    for n in chosen:
-        users = [m for m in sources if m == n or (m not in chosen and n in _reached(everything, m))]
-        sites = frozenset(store.site for m in users for store in groups[m])
-        runs = groupby(groups[n], key=lambda store: bisect_left(recording.steps, store.when))
-        found += [SweepSeries(reader, list(stores), sites) for _, stores in runs]
-    return sorted((s for s in found if s.is_planning), key=lambda series: series.last.when)
-
-
-def _is_in_order(stores: list[Store]) -> bool:
-    return in_sweeps([store.key for store in stores if store.key and type(store.formula) is int])
-
-
-def seems_to_plan(recording: Recording) -> bool:
-    """Whether no move is made, and the table of most stores is swept, or stored as a whole."""
-    longest = max(_groups(recording), key=len, default=[])
-    return not recording.moves and (_is_in_order(longest) or not any(s.key for s in longest))
-
-
-def _groups(recording: Recording) -> list[list[Store]]:
-    """Returns the stores to tables that get computed numbers, where those that share a table or a
-    site go together. One function may make both a table of rewards and the first values."""
-    stores = [s for s in recording.stores if s.site >= 0 and s.formula is not None]
-    computed = {store.table for store in stores if type(store.formula) is int}
-    stores = [store for store in stores if store.table in computed]
-    leader: dict[int, int] = {}
-    first_site: dict[int, int] = {}
-
-    def find(site: int) -> int:
-        while leader.get(site, site) != site:
-            site = leader[site]
-        return site
-
-    for store in stores:
-        leader[find(store.site)] = find(first_site.setdefault(store.table, store.site))
-    groups = defaultdict(list)
-    for store in stores:
-        groups[find(store.site)].append(store)
-    return list(groups.values())
-
-
-def _sample(stores: list[Store]) -> list[Store]:
+def sample(stores: list[Store]) -> list[Store]:
     return [*stores[:: len(stores) // 97 + 1], *stores[-3:]]
 
 
-def _sources(reader: Reader, groups: list[list[Store]], stores: list[Store]) -> set[int]:
-    """Returns the groups that a group is computed from. To add to an entry is not to read it."""
-    formulas = []
-    for store in _sample(stores):
-        if entry := next(reader.written(store), None):
-            formulas.append((_added(reader, store, entry) or entry.part)[0])
-    return {n for n, g in enumerate(groups) if any(reader.reads(f, g[0].table) for f in formulas)}
-
-
-def _reached(sources: dict[int, set[int]], start: int) -> set[int]:
-    reached, pending = set[int](), [start]
-    while pending:
-        new = sources[pending.pop()] - reached
-        reached |= new
-        pending += new
-    return reached
-
-
-def _size(reader: Reader, stores: list[Store]) -> int:
-    """Returns how many entries were written. Adding to the same one counts once."""
-    singles = [(store.table, store.key) for store in stores if store.new is not None]
-    arrays = (reader.array(store.formula).size for store in stores if store.new is None)
-    return sum(a != b for a, b in pairwise([None, *singles])) + sum(arrays)
-
-
-def _is_copy(reader: Reader, stores: list[Store]) -> bool:
+def is_copy(reader: Reader, stores: list[Store]) -> bool:
     def copies(store: Store) -> Iterator[bool]:
         if type(store.formula) is int and (entry := next(reader.written(store), None)):
             part = entry.part
@@ -733,5 +558,5 @@ def _is_copy(reader: Reader, stores: list[Store]) -> bool:
                 part = step[1][0]
             yield read is not None and read.key == entry.key
 
-    answers = [answer for store in _sample(stores) for answer in copies(store)]
+    answers = [answer for store in sample(stores) for answer in copies(store)]
     return bool(answers) and all(answers)

@@ -287,10 +287,14 @@ class Backups:
 
     @property
     def _has_unused_gamma(self) -> bool:
-        """Whether the γ in scope is this planner's, and stayed the same."""
+        """Whether the γ in scope is this planner's, and stayed the same.
+
+        Backward induction fills its table in one pass, and needs no γ.
+        """
         code = self._code if self.site.function else "gamma"
         has_name = any(is_named(word, SETTINGS["gamma"]) for word in re.findall(r"\w+", code))
-        return (has_name or "gamma" in self.run.given) and all(
+        is_own = has_name and len(self.series.writes) > 1
+        return (is_own or "gamma" in self.run.given) and all(
             fit.cause == "no-discount" for fit in self.fits
         )
 

@@ -44,7 +44,9 @@ def lost_probabilities(planner: RecordedPlanner) -> Report | None:
     """Returns a doubt if a best action lacks an outcome, although the endings are in its table."""
     fit, series, backups = planner.fit, planner.series, planner.series.sweeps[-1].backups
     has_endings = any(each.reads.keys() - series.believed.keys() for each in backups.values())
-    for state, backup in backups.items() if has_endings and not fit.true else ():
+    for state, backup in (
+        backups.items() if has_endings and series.writes[1:] and not fit.true else ()
+    ):
         best = max(backup.options, key=lambda action: action.at(backup.reads))
         if 0 < len(best.weights) < 9 and best.mass < 0.96 * fit.gamma:
             return unsure(

@@ -10,7 +10,7 @@ from statistics import median
 from engine.checking.planning.model import ROUNDING, is_same
 from engine.checking.planning.sweeps import SweepSeries, added, is_copy, linear_system, sample
 from engine.checking.recorded import Recording, Store, in_sweeps, mostly_ascend
-from engine.checking.weights import Entry, Reader
+from engine.checking.weights import Reader
 
 
 def planners_in(recording: Recording, taken: Container[int]) -> list[SweepSeries]:
@@ -119,14 +119,15 @@ def _is_planning(series: SweepSeries) -> bool:
 
 
 def _is_expected_update(series: SweepSeries) -> bool:
-    """Whether it discounts the values of several next states, and keeps no old estimate.
+    """Whether it weights several next states by γ or by a table P, and keeps no old estimate.
 
     Only a planner does, in whatever order it takes its states.
     """
     last, gammas = series.sweeps[-1], set(series.named("gamma"))
     has_several = any(len(backup.reads) > 1 for backup in last.backups.values())
     is_discounted = any(gammas.intersection(each) for each in series.opened(last, "value_factors"))
-    return has_several and is_discounted and not (series.has_step_size or series.last.moves)
+    is_expected = has_several and (is_discounted or _reads_model(series))
+    return is_expected and not (series.has_step_size or series.last.moves)
 
 
 def _reads_model(series: SweepSeries) -> bool:
@@ -140,8 +141,6 @@ def _other_reads(series: SweepSeries) -> list[int]:
 
 def _has_backups(series: SweepSeries) -> bool:
     """Whether its formulas may be backups of values."""
-    if _runs_once(series):
-        return False
     last, choice = series.sweeps[-1].backups, series.sweeps[-1].choice
     reads_others = any(_other_reads(series))
     # A position that is kept within a grid has a max too, of its two coordinates.
@@ -150,27 +149,19 @@ def _has_backups(series: SweepSeries) -> bool:
     if not (choice or any(backup.reward_factors for backup in last.values())):
         if not any(any(backup.value_factors) for backup in last.values()):
             return False  # It only moves numbers about.
-        if len(series.writes) == 1 and not (_reads_model(series) or series.recording.cuts):
+        if len(series.writes) == 1:
             return False  # It smooths a curve.
         if abs(sum(write.entry.new for write in series.writes[-1]) - 1) < ROUNDING:
             return False  # It is the distribution of a Markov chain.
     actions = [(state, action) for state, backup in last.items() for action in backup.options]
     kept = sum(abs(action.weights.get(s, 0) - 1) < ROUNDING for s, action in actions)
     # Most entries keep their whole value where traces add one error to all, or a matrix is filled.
-    return 2 * kept < len(actions) or bool((choice or reads_others) and not series.has_step_size)
-
-
-def _runs_once(series: SweepSeries) -> bool:
-    """Whether its statement ran once on its table and read no other, as in building a model."""
-    last, entry = series.last, series.writes[-1][-1].entry
-    count = sum(store.site == last.site for store in series.recording.stores_by_table[last.table])
-    leaves = [term.leaf for term in series.reader.terms(entry.part, series.table)]
-    return count == 1 and {each.table for each in leaves if type(each) is Entry} == {last.table}
+    return 2 * kept < len(actions) or bool(choice and not series.has_step_size)
 
 
 def _is_swept(series: SweepSeries) -> bool:
     """Whether its backups come in sweeps, and not along a walk or as a running sum."""
-    sweep, reads_model, others = series.sweeps[-1], _reads_model(series), _other_reads(series)
+    sweep, others = series.sweeps[-1], _other_reads(series)
     last = sweep.backups
     order = {write.entry.key: n for n, write in enumerate(series.writes[sweep.number])}
     is_running_sum = not sweep.choice and all(
@@ -181,8 +172,8 @@ def _is_swept(series: SweepSeries) -> bool:
     )
     if len(series.sweeps) == 1:  # To fill a table once, in order, is no sweep.
         ahead = [any(order.get(t, inf) > order.get(s, -1) for t in last[s].reads) for s in last]
-        return (reads_model and not is_running_sum) or sum(ahead) > max(1, len(last) / 4)
-    if is_running_sum and not reads_model:
+        return sum(ahead) > max(1, len(last) / 4)
+    if is_running_sum:
         return False
     keys = [{write.entry.key for write in each} for each in series.writes[-3:]]
     repeats = len(keys[-1]) > 1 and all(keys[-1] <= each for each in keys)
@@ -195,5 +186,5 @@ def _is_swept(series: SweepSeries) -> bool:
         if (both := list(a.backups.keys() & b.backups.keys())[:20])
     )
     if is_steady:
-        return repeats or reads_model or bool(sweep.choice and not series.is_of_pairs)
+        return repeats or _reads_model(series) or bool(sweep.choice and not series.is_of_pairs)
     return repeats and 2 * sum(count > 1 for count in others) > len(others)

@@ -297,11 +297,14 @@ def _has_factor(code: str, *settings: str) -> bool:
     return any(is_named(f.lstrip(" ("), SETTINGS[each]) for f in factors for each in settings)
 
 
+def is_named_values(site: Site) -> bool:
+    return _names_values(site.target) or bool(re.search(r"(?i)val|util|return", site.target))
+
+
 def speaks_of_values(site: Site) -> bool:
     """Whether an assignment has a usual name for values or returns, or is made with α or γ."""
     code = "\n".join(text for _, text in site.source)
-    is_named_so = _names_values(site.target) or re.search(r"(?i)val|util|return", site.target)
-    return bool(is_named_so) or _has_factor(code, "alpha", "gamma")
+    return is_named_values(site) or _has_factor(code, "alpha", "gamma")
 
 
 def unpacked(packed: Packed) -> Floats:

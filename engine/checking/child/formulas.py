@@ -617,6 +617,11 @@ class Formulas:
         else:
             setattr(box, key, new)
 
+    def bind_each(self, sites: tuple[int, ...], values: Any) -> Any:
+        for site, value in zip(sites, values if KINDS[type(values)] == "tuple" else ()):
+            self.bind(site, value)
+        return values
+
     def bind(self, site: int, value: Any, old: Any = None) -> Any:
         """Notes a whole table that is given a name, or each of several.
 

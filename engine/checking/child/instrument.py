@@ -167,8 +167,11 @@ class Instrumenter(ast.NodeTransformer):
         is_live = ast.Subscript(_member("live"), ast.Constant(site), ast.Load())
         return ast.BoolOp(ast.And(), [is_live, _hook("at", site)])
 
-    def _either(self, site: int, node: ast.stmt, hooked: ast.stmt) -> ast.stmt:
-        both = ast.If(self._gate(site), [ast.copy_location(hooked, node)], [_Moves().visit(node)])
+    def _either(self, site: int, node: ast.stmt, hooked: ast.stmt, *others: int) -> ast.stmt:
+        gate = self._gate(site)
+        for other in others:
+            gate = ast.BinOp(gate, ast.BitOr(), self._gate(other))
+        both = ast.If(gate, [ast.copy_location(hooked, node)], [_Moves().visit(node)])
         return ast.copy_location(both, node)
 
     def _hooked(self, site: int, node: Any) -> Any:
@@ -208,6 +211,8 @@ class Instrumenter(ast.NodeTransformer):
 
     def _assignment(self, node: ast.stmt, assignment: ast.Assign) -> ast.stmt:
         target, value = assignment.targets[0], assignment.value
+        if isinstance(target, ast.Tuple) and len(assignment.targets) == 1:
+            return self._unpacking(node, target.elts, value)
         is_entry = isinstance(target, ast.Subscript)
         is_own = _has(value, ast.BinOp) and _mentions(value, ast.unparse(_container(target)))
         site = self._site(node, "update" if is_entry and is_own else "assignment", target)
@@ -220,9 +225,14 @@ class Instrumenter(ast.NodeTransformer):
                 is_own = is_own and not _has(value, ast.IfExp, ast.BoolOp, ast.comprehension)
                 old = _loaded(target) if is_own and not _has(value, ast.Lambda) else None
                 hooked.value = _hook("bind", site, hooked.value, old)
-        elif isinstance(target, ast.Tuple):
-            hooked.value = _hook("bind", site, hooked.value)
         return self._either(site, node, hooked)
+
+    def _unpacking(self, node: ast.stmt, targets: list[ast.expr], value: ast.expr) -> ast.stmt:
+        """Gives each target a site, so that `V[s], pi[s] = best(s)` stores to unrelated tables."""
+        sites = [self._site(node, "assignment", target) for target in targets]
+        left = ast.Tuple(list(map(self._hooked, sites, targets)), ast.Store())
+        hooked = ast.Assign([left], _hook("bind_each", tuple(sites), self._hooked(sites[0], value)))
+        return self._either(sites[0], node, hooked, *sites[1:])
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.stmt:
         target, name = node.target, _OPERATORS.get(type(node.op))

@@ -21,8 +21,8 @@ from engine.checking.planning.results import (
 )
 from engine.checking.planning.stopping import never_stops, policy_unsettled, values_unsettled
 from engine.checking.planning.sweeps import SweepSeries
-from engine.checking.recorded import Judged
-from engine.checking.report import ProgramRun, Replay, Report, Request, unsure
+from engine.checking.recorded import Judged, is_named_values
+from engine.checking.report import ProgramRun, Replay, Report, Request, Site, unsure
 
 _FAULTS = (
     *(never_stops, other_result, values_unsettled, lost_probabilities),
@@ -58,8 +58,27 @@ def verdicts_on_planners(
             doubt = unseen_improvement(planner)
             if doubt:
                 report = replace(doubt, algo=report.algo, site=report.site, checked=report.checked)
+                report = replace(report, needs_closer_look=bool(planner.recording.cuts))
         verdicts.append(Judged(report, planner.series.sites))
-    return verdicts
+    return _with_side_tables_in_doubt(verdicts, [each.site for each in planners])
+
+
+def _with_side_tables_in_doubt(verdicts: list[Judged], sites: list[Site]) -> list[Judged]:
+    """Takes back the faults of tables that are not named as values, beside a right one that is.
+
+    Discounted visits and the terms of a series are swept with γ too, by other rules.
+    """
+    pairs = list(zip(verdicts, sites, strict=True))
+    if not any(each.report.verdict == "right" and is_named_values(site) for each, site in pairs):
+        return verdicts
+
+    def doubted(report: Report, site: Site) -> Report:
+        if report.verdict != "wrong" or is_named_values(site):
+            return report
+        text = f"{site.place} is wrong if {site.target} is meant to hold values."
+        return replace(unsure(f"{text} {report.explanation}"), algo=report.algo, site=site)
+
+    return [each._replace(report=doubted(each.report, site)) for each, site in pairs]
 
 
 def _report(planner: RecordedPlanner, stated: str | None, is_partial: bool) -> Report:

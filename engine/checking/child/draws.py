@@ -69,7 +69,7 @@ def _random_actions(choice: ast.If) -> list[Any]:
         return []
     return [
         line
-        for line in (*choice.body, *choice.orelse)
+        for line in (choice.body[-1], *choice.orelse[-1:])  # A later line may change the number.
         if isinstance(line, (ast.Return, ast.Assign)) and isinstance(line.value, ast.Call)
         if re.fullmatch(_WHOLE, ast.unparse(line.value.func))
         if isinstance(line, ast.Return) or is_named(ast.unparse(line.targets[0]), _ACTION)

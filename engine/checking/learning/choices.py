@@ -45,7 +45,7 @@ def exploration_findings(line: UpdateLine) -> Iterator[Finding]:
         if first <= when <= last:
             drawn[action] += count
             site = site or recording.site_at(file, number)
-    missing = [action for action in actions if action not in drawn]
+    missing = list(drawn.keys() ^ actions)
     # Where no state offers them all, the number may be a place in a list of the legal actions.
     has_all = share(
         [len(learner.tried[learner.state(u.key)]) == len(actions) for u in line.updates]

@@ -5,7 +5,6 @@ list. The episode is the environment's, or else one that the code itself keeps i
 """
 
 import math
-import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -274,7 +273,9 @@ class Judge:
                 yield update
 
     def _by_returns(self, visits: Visits) -> Fault | Doubt | Rule | None:
-        rules: list[tuple[str, Returns]] = [("", returns), *_MISTAKES]
+        # Returns that are all 0 would fit a mistake with the rewards of almost any list.
+        mistakes = _MISTAKES if any(update.sample for update in visits) else []
+        rules: list[tuple[str, Returns]] = [("", returns), *mistakes]
         is_played = next(iter(visits.values()))[0].start >= 0
         is_telling = any(len(e.rewards) > 1 and any(e.rewards) for e, _ in visits.values())
         for cause, rule in rules if is_telling else ():
@@ -340,18 +341,7 @@ class Judge:
             guard = self.recording.guard_of(self.updates[0].store.site) if is_within else None
             return Fault("unknown", [burst[0] for burst, _, _ in skipping], text=text, site=guard)
         late = [update for burst in self.seen.bursts for update in self._of_later_visits(burst)]
-        return Fault("last-visit", late, self._right) if late else self._every_visit(whole)
-
-    def _every_visit(self, whole: Sequence[tuple[list[Update], Episode, set[Key]]]) -> Fault | None:
-        """Finds a function that is named for first visits, and learns from later ones too."""
-        statement = self.recording.statements[site := self.updates[0].store.site]
-        code = self.recording.code_of(statement)
-        if not re.search(r"(?i)first_?visit", statement.function) or re.search(r"(?i)every", code):
-            return None
-        again = [burst[0] for burst, _, _ in whole if len({u.key for u in burst}) < len(burst)]
-        text = "It is named for first visits, but learns from every visit."
-        guard = self.recording.guard_of(site)
-        return Fault("other-algorithm", again, text=text, site=guard) if again else None
+        return Fault("last-visit", late, self._right) if late else None
 
     def _of_later_visits(self, burst: list[Update]) -> list[Update]:
         """Returns the updates that are an entry's only one, and not of its first visit.

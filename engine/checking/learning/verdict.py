@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from pathlib import Path
 
 from engine.checking.algorithms import ALGORITHMS, PLANNERS, SPELLINGS, algorithm_in
 from engine.checking.causes import CAUSES
@@ -119,16 +118,12 @@ def _held_to_name(
 ) -> Fault | Doubt | None:
     """Returns a fault or a doubt if right updates are of another algorithm than was meant.
 
-    That is the one that the user stated, or else the one in the name of its function or file.
+    That is the one that the user stated, or else the one in the function's name.
     """
-    recording = learner.recording
-    statement = recording.statements[updates[0].store.site]
-    meant, code = stated or algorithm_in(called or statement.function), recording.code_of(statement)
-    if not meant:
-        file = Path(statement.file).name
-        meant, code = algorithm_in(file) or rule.algo, file + recording.sources[statement.file]
-    if not stated:  # Code that speaks of both may do either.
-        code = re.sub(r"[\W_]+", "_", code.lower())
+    statement = learner.recording.statements[updates[0].store.site]
+    meant = stated or algorithm_in(called or statement.function) or rule.algo
+    if not stated:  # A function that speaks of both may do either.
+        code = learner.recording.code_of(statement).lower()
         is_plain = rule.title == ALGORITHMS[rule.algo] and not re.search(SPELLINGS[rule.algo], code)
         if not is_plain or {meant, rule.algo} != {"q-learning", "sarsa"}:
             return None

@@ -265,20 +265,6 @@ def test_a_second_learner_that_raises_after_a_loop_was_cut_costs_the_verdict(tmp
     )
 
 
-@pytest.mark.parametrize(
-    ("name", "title", "cause"),
-    [
-        ("sarsa.py", "", "other-algorithm"),
-        ("sarsa.py", "# Q-Learning, to compare.", None),
-        ("sarsa_and_q_learning.py", "", None),
-    ],
-)
-def test_a_learner_is_held_to_its_files_name_unless_it_speaks_of_both(name, title, cause, tmp_path):
-    (path := tmp_path / name).write_text(title + RING)
-    report = examined_in_fork(Request(path), 0.005, 3000)
-    assert (report.verdict, report.cause) == ("wrong" if cause else "right", cause)
-
-
 UNEVEN_SCORES = """
 def first(s):
     for _ in range(10**7):

@@ -575,7 +575,7 @@ class Formulas:
             self.homes[id(value)] = table, key_of(path)
         self._log(site, table, key_of(path), old, part_of(new), formula)
 
-    def appended(self, site: int, items: list[Any]) -> None:
+    def appended(self, site: int, items: list[Any]) -> list[Any]:
         """Notes the last item of a list that has just grown, which may be a move of an episode."""
         item = items[-1]
         if not KINDS[type(item)] and type(getattr(item, "__dict__", None)) is dict:
@@ -583,6 +583,7 @@ class Formulas:
         item = tuple(item.values()) if KINDS[type(item)] == "dict" else item
         if KINDS[type(item)] not in ("list", "tuple") or len(item) < 9:
             self.trails.append((site, len(items) - 1, part_of(item), len(self.nodes)))
+        return items
 
     def put_attribute(self, site: int, owner: Any, name: str, value: Any, old: Any = None) -> None:
         old = getattr(owner, "__dict__", {}).get(name, old)

@@ -221,6 +221,8 @@ class Instrumenter(ast.NodeTransformer):
             if isinstance(value, ast.IfExp) and (search := self._search(value.test, [target])):
                 hooked.value.test = self._with_rivals(site, value.test, search)
                 hooked.value = _hook("winner", site, site, search[2], hooked.value)
+            elif isinstance(value, ast.List) and [*map(type, value.elts)] == [ast.Tuple]:
+                hooked.value = _hook("appended", site, hooked.value)  # An episode's first move.
             elif _has(value, *_COMPREHENSIONS, ast.BinOp, ast.Call):
                 is_own = is_own and not _has(value, ast.IfExp, ast.BoolOp, ast.comprehension)
                 old = _loaded(target) if is_own and not _has(value, ast.Lambda) else None

@@ -21,8 +21,8 @@ _OTHER_REWARDS: dict[str, Callable[[list[float]], float]] = {
 def _scales(line: UpdateLine, update: Update) -> tuple[float, float]:
     """Returns α and γ as they stand before the reward and the next value, whatever the rest."""
     alpha = abs(update.rewards[0].weight) if update.rewards else abs(update.alpha)
-    if alpha == 1:
-        alpha = next(iter(line.named("alpha")), 1.0)
+    if alpha in (0, 1):
+        alpha = next(iter(line.named("alpha")), 1.0) or 1.0
     return alpha, next(iter(line.named("gamma")), min(1, abs(update.next_weight) / alpha))
 
 

@@ -177,7 +177,7 @@ class Judge:
         if self.visits:
             yield self.visits
         has_starts = all(None not in episode.visits[0] for episode, _ in self.visits.values())
-        kept = [] if self.visits and has_starts else self.seen.kept_lists
+        kept = [] if self.visits and has_starts else self.seen.walks
         walks = [[each[0].visits if each else [] for each in played]]
         for lists in kept:  # The action comes after the state, or last.
             walks.append([[item[:size] for item in items] for items in lists])

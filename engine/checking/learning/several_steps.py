@@ -40,7 +40,7 @@ def n_step_findings(line: UpdateLine) -> Iterator[Finding]:
         yield Fault("unknown", wrong, lambda u: line.terms(u, reward=returns[u]), text)
     if len(unfinished) >= MIN_UPDATES:
         yield Fault("unknown", unfinished, text="It never updates the last states of an episode.")
-    if returns:
+    if any(returns.values()):  # Returns of 0 do not show which rewards it sums.
         return
     if not all(_is_discounted(line, update, powers) for update in line.drawing[:100]):
         yield Doubt(f"Its return is not {steps} discounted rewards and a next value. Try n = 1.")

@@ -57,7 +57,9 @@ def finding(line: UpdateLine) -> Finding | Rule:
     if doubt := next(form_findings(line), None):
         return doubt
     checks = [weight_findings, state_findings, next_value_findings, rate_findings]
-    if line.steps > 1:
+    if len(line.learner.tried) == 1 and not line.real:  # It may be a planner's one state.
+        checks = [state_findings, *checks]
+    elif line.steps > 1:
         checks = [weight_findings, next_value_findings, rate_findings, n_step_findings]
     elif line.real:
         checks += [ending_findings, skip_findings]

@@ -102,11 +102,14 @@ def _findings(
 
 
 def _edits(learner: RecordedLearner) -> set[int]:
-    """Returns the lines that change many entries at once, as for a picture, and end no episode."""
+    """Returns the lines that end no episode, but count visits or change entries for a picture."""
     after = defaultdict(list)
     for before, update in pairwise(learner.updates):
         after[update.store.site].append(before.ahead)
-    return {site for site, each in after.items() if len(each) > MIN_UPDATES and share(each) < 0.125}
+    edits = {site for site, each in after.items() if each[MIN_UPDATES:] and share(each) < 0.125}
+    actions = {update.key[-1] for update in learner.updates if update.ahead}
+    values = (u for u in learner.updates if u.key[-1] in actions or u.alpha or u.sample != 1)
+    return edits | (after.keys() - {update.store.site for update in values})
 
 
 def _held_to_name(

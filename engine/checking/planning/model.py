@@ -2,6 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from operator import itemgetter
+from statistics import fmean
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -168,14 +171,12 @@ def _unweighted(p: float, r: float, g: float) -> tuple[float, float]:
     return r, g
 
 
-def _with_last_reward(outcomes: list[ReadOutcome]) -> list[list[ReadOutcome]]:
-    """As when the reward is added after the loop over the outcomes."""
-    return [[each._replace(reward=outcomes[-1].reward) for each in outcomes]]
-
-
-def _with_mean_reward(outcomes: list[ReadOutcome]) -> list[list[ReadOutcome]]:
-    mean = sum(each.reward for each in outcomes) / len(outcomes)
-    return [[each._replace(reward=mean) for each in outcomes]]
+def _with_one_reward(
+    taken: Callable[[list[float]], float], outcomes: list[ReadOutcome]
+) -> list[list[ReadOutcome]]:
+    """As when a reward is added outside the loop over the outcomes."""
+    reward = taken([each.reward for each in outcomes])
+    return [[each._replace(reward=reward) for each in outcomes]]
 
 
 RIGHT = Formula()
@@ -186,8 +187,10 @@ FAULTS = (
     Formula("ignores-probabilities", _unweighted),
     Formula("ignores-probabilities", lambda p, r, g: (r, p * g)),
     Formula("ignores-probabilities", lambda p, r, g: (p * r, g)),
-    Formula("ignores-probabilities", grouped=_with_last_reward),
-    Formula("ignores-probabilities", grouped=_with_mean_reward),
+    *(
+        Formula("ignores-probabilities", grouped=partial(_with_one_reward, taken))
+        for taken in (itemgetter(0), itemgetter(-1), fmean)
+    ),
     UNPAID,
     Formula("wrong-row", weighs=lambda state, outcome: state),
     Formula("wrong-row", weighs=lambda state, outcome: None if outcome.terminated else state),

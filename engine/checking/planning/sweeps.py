@@ -100,7 +100,7 @@ class SweepSeries:
         self.tables = {store.table for store in stores}
         self.table = [stores[0].table]
         """It names them all to the reader, for which they are one group."""
-        self._terms_read = 0
+        self._terms_read, self._choices = 0, set[str]()
         steps = [0, *self.recording.steps, np.inf]
         place = max(1, bisect_left(steps, stores[0].when))
         self.start, self.end = steps[place - 1 : place + 1]
@@ -199,7 +199,8 @@ class SweepSeries:
             except NotABackupError:
                 self.is_unreadable, self._terms_read = True, self._terms_read + _MAX_TERMS // 20
             found.append((write.entry.key, backup))
-        self.is_unreadable |= {"min", "max"} <= {backup.choice for _, backup in found}
+        self._choices |= {backup.choice for _, backup in found if backup.choice}
+        self.is_unreadable |= len(self._choices) > 1  # As where one table holds actions too.
         is_of_pairs = any(backup.is_of_pairs for _, backup in found)
         for key, backup in found:
             row = backups.setdefault(key[:-1] if is_of_pairs else key, backup)

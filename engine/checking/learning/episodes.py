@@ -52,8 +52,7 @@ def state_findings(line: UpdateLine) -> Iterator[Finding]:
     if len({move.episode for _, move in line.real}) == 1:
         tables = {s.table for s in learner.recording.stores if s.site in learner.sites and s.key}
         if len(tables) > MIN_UPDATES:
-            text = "It starts a new table in each episode. Make it once, before the loop."
-            yield Doubt(text, is_short=True)  # A later run may be cut in its first episode.
+            yield Doubt("It starts a new table in each episode. Make it once, before the loop.")
     if len(learner.tried) == 1 and len(drawing) >= ENOUGH:
         advice = "It never left it: explore more." if direct else "See that it moves on."
         yield Doubt(f"It only ever updates one state, which does not show its rule. {advice}")

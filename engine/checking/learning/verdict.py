@@ -107,8 +107,8 @@ def _edits(learner: RecordedLearner) -> set[int]:
     for before, update in pairwise(learner.updates):
         after[update.store.site].append(before.ahead)
     edits = {site for site, each in after.items() if each[MIN_UPDATES:] and share(each) < 0.125}
-    actions = {update.key[-1] for update in learner.updates if update.ahead}
-    values = (u for u in learner.updates if u.key[-1] in actions or u.alpha or u.sample != 1)
+    actions = {update.key[-1:] for update in learner.updates if update.ahead}
+    values = (u for u in learner.updates if u.key[-1:] in actions or u.alpha or u.sample != 1)
     return edits | (after.keys() - {update.store.site for update in values})
 
 

@@ -265,6 +265,25 @@ def test_a_second_learner_that_raises_after_a_loop_was_cut_costs_the_verdict(tmp
     )
 
 
+SLOW_EVALUATION = """
+import numpy as np
+V, policy = np.zeros(6), np.zeros(6, int)
+def evaluate():
+    for sweep in range(10**6):
+        for s in range(5):
+            V[s] = -1 + 0.9 * V[max(0, s + 2 * policy[s] - 1)]
+for step in range(1):
+    evaluate()
+    best = np.argmax(V)
+"""
+
+
+@pytest.mark.parametrize(("sweeps", "was_cut"), [("10**6", True), ("9", False)])
+def test_an_improvement_that_is_not_seen_needs_a_closer_look_if_cut(sweeps, was_cut, tmp_path):
+    report = of_code(SLOW_EVALUATION.replace("10**6", sweeps), tmp_path)
+    assert "improves a policy" in report.explanation and report.needs_closer_look == was_cut
+
+
 UNEVEN_SCORES = """
 def first(s):
     for _ in range(10**7):

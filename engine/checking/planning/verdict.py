@@ -75,7 +75,7 @@ def _with_side_tables_in_doubt(verdicts: list[Judged], sites: list[Site]) -> lis
     def doubted(report: Report, site: Site) -> Report:
         if report.verdict != "wrong" or is_named_values(site):
             return report
-        text = f"{site.place} is wrong if {site.target} is meant to hold values."
+        text = f"{site.place} is wrong if the table {site.target!r} is meant to hold values."
         return replace(unsure(f"{text} {report.explanation}"), algo=report.algo, site=site)
 
     return [each._replace(report=doubted(each.report, site)) for each, site in pairs]

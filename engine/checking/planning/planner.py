@@ -137,6 +137,8 @@ class RecordedPlanner:
     @cached_property
     def values(self) -> Values | None:
         """The planner's final values, or None if they are truncated or may be another problem's."""
+        if not self._shows_its_result:
+            return None
         if any(b.is_truncated for each in self.series.sweeps for b in each.backups.values()):
             return None
         if self.series.unrecorded_after is None:
@@ -149,6 +151,19 @@ class RecordedPlanner:
         is_rerun = any(t.entered >= self.series.last.when for t in outermost)
         has_others = len(problems) > 1 or is_rerun or (self.changes and not self.improves)
         return None if has_others or self.was_stopped else self.series.values
+
+    @property
+    def _shows_its_result(self) -> bool:
+        """Whether whole sweeps were seen, and no goal's value was set after them, as for a plot."""
+        series = self.series
+        keys = {write.entry.key for sweep in series.writes for write in sweep}
+        if series.is_in_pieces or 2 * max(map(len, series.writes)) < len(keys):
+            return False
+        reads = (
+            each for backup in series.sweeps[-1].backups.values() for each in backup.reads.items()
+        )
+        final = series.values if series.unrecorded_after is not None else None
+        return not final or all(final[s] == value for s, value in reads if s not in series.states)
 
     @cached_property
     def endings(self) -> list[Test]:

@@ -401,10 +401,7 @@ class SweepSeries:
 
     @cached_property
     def values(self) -> Values | None:
-        """The state values that it ends with, if they are known and come from whole sweeps."""
-        keys = {write.entry.key for sweep in self.writes for write in sweep}
-        if self.is_in_pieces or 2 * max(map(len, self.writes)) < len(keys):
-            return None
+        """The state values that it ends with, if they are known."""
         fixed = {s: v for each in self.sweeps[-1].backups.values() for s, v in each.reads.items()}
         table = {write.entry.key: write.entry.new for sweep in self.writes for write in sweep}
         table.update(self._made_fixed)
@@ -414,8 +411,6 @@ class SweepSeries:
             numbers = {key: v for key, v in content.items() if type(v) in (int, float)}
             is_last = self.stretch_of(self._last_store) <= place
             is_last &= self._finishing.isdisjoint(after)
-            # A goal's value may be filled in afterwards, as for a plot.
-            is_last &= all(numbers.get(s, v) == v for s, v in fixed.items() if s not in self.states)
             if not (is_last and table.keys() <= numbers.keys() and len({*numbers.values()}) > 1):
                 return None
             table = numbers

@@ -1,5 +1,7 @@
 """The usual faults, by the names that reports give them."""
 
+from engine.checking.report import Report, Site, WrongUpdate
+
 CAUSES = {
     "terminal-bootstrap": "It draws on the next state after the episode has ended.",
     "truncation-as-terminal": (
@@ -47,17 +49,17 @@ CAUSES = {
     "other-result": "It returns another table than the one that it computed.",
     "policy-not-greedy": "Its policy does not take the actions that its own values make best.",
     "raises": "It raises an exception before it has finished learning.",
-    "unknown": "This is none of the usual faults.",
 }
+"""Any other fault has the cause "unknown", and a sentence of its own."""
 
 
-def explanation(cause: str, wrong: int, among: str = "") -> str:
-    """Returns the sentences that name a cause and count the wrong updates that it explains.
+def fault_report(
+    cause: str, site: Site | None, detail: str = "", update: WrongUpdate | None = None
+) -> Report:
+    """Returns a report that says the cause's sentence, and then the detail."""
+    text = f"{CAUSES.get(cause, '')} {detail}".strip()
+    return Report("wrong", text, cause=cause, site=site, update=update)
 
-    `among` says which updates were looked at, if not all.
-    """
-    if cause == "unknown":
-        count = "1 update is" if wrong == 1 else f"{wrong:,} updates are"
-        return f"{CAUSES[cause]} {count} wrong{among}."
-    which = "the one wrong update" if wrong == 1 else f"all {wrong:,} wrong updates"
-    return f"{CAUSES[cause]} That explains {which}{among}."
+
+def explained_updates(count: int) -> str:
+    return "the one wrong update" if count == 1 else f"all {count:,} wrong updates"

@@ -36,7 +36,7 @@ def blamed(doubt: Report, recording: Recording, run: ProgramRun) -> Report:
     That is none which our arguments, stand-ins or answers to `input` may have caused, nor a newer
     library, nor the order of a notebook's cells.
     """
-    traceback, code = doubt.traceback or "", "\n".join(recording.sources.values())
+    traceback, code = doubt.traceback or "", recording.code
     frames = re.findall(_FRAME, traceback)
     if run.function or run.missing or re.search(r"\binput\(", code) or not frames:
         return doubt

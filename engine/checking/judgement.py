@@ -19,6 +19,7 @@ from engine.checking.report import TIME_LIMIT, ProgramRun, Report, Request, unsu
 _ORDER = ("wrong", "unsure", "right")
 _OPERATIONS = 100_000
 """About how many operations of a formula are read in a second."""
+_NETWORKS = r"(import|from) +(torch|tensorflow|keras|jax)\b"
 NEVER_RAN = "but never ran."
 _UNREAD = (
     "ran, and looks like an update, but could not be read as one. If it is of a method that "
@@ -175,6 +176,10 @@ def _nothing_found(recording: Recording) -> str:
             f"{site.place} looks like an update, but never ran. Call it on your own problem in a "
             "script, and check that."
         )
+    unseen = "was seen to update a table of values."
+    reason = f"{moves} no line {unseen}" if recording.moves else f"No line {unseen}"
+    if re.search(_NETWORKS, recording.code):
+        return f"{reason} Networks and tensors cannot be checked."
     if recording.moves:
-        return f"{moves} no line updated a table of values from them. Networks cannot be checked."
-    return "No line was seen to update a table of values. Check the file that has the update."
+        return f"{reason} See that an estimate is moved towards a target."
+    return f"{reason} Check a script that runs the update, with the values in an array or a list."

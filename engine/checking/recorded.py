@@ -149,6 +149,7 @@ class Recording:
     def __init__(self, data: Mapping[str, Any], max_operations: float = math.inf) -> None:
         self.statements = [Statement(*each) for each in data["statements"]]
         self.sources: dict[str, str] = data["sources"]
+        self.code = "\n".join(self.sources.values())
         self._lines = {file: text.split("\n") for file, text in self.sources.items()}
         self.ran = set(data["ran"])
         self.raised: list[str] = data["raised"]
@@ -195,6 +196,11 @@ class Recording:
     def stretches_before(self, node: int) -> int:
         """Returns how many stretches of the recording began before a node."""
         return bisect_left(self.stretches, node, key=lambda stretch: stretch.start)
+
+    def follows_ending(self, store: Store) -> bool:
+        """Returns whether the last move before a store ended its episode."""
+        move = self.moves[store.moves - 1] if store.moves else None
+        return bool(move and (move.terminated or move.truncated))
 
     def without(self, sites: Container[int]) -> "Recording":
         """Returns the recording as if some statements had stored nothing."""

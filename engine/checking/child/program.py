@@ -17,7 +17,7 @@ from typing import Any
 from .messages import Refusal
 from .recorder import Recorder, SeenEnough
 from .source import GUARD, Guards, Leniency, parsed
-from .stand_ins import DISPLAY
+from .stand_ins import DISPLAY, Anything
 
 _PACKAGE = str(Path(__file__).parent)
 _MAX_SHOWINGS = 3
@@ -130,6 +130,13 @@ class Program:
             self.note_failure(error)
         else:
             self.skips_uneven()
+
+    def lacks_picture(self) -> bool:
+        """Returns whether drawing raised because it got a stand-in, as for a figure's pixels."""
+        error: Any = sys.exc_info()[1]
+        return repr(Anything.__name__) in str(error) and self._is_of_display(error)
+
+    picture = Anything
 
     def skips_uneven(self) -> None:
         """Raises an exception, unless a loop that was cut may have left an array too short."""

@@ -118,7 +118,13 @@ class Guards(ast.NodeTransformer):
         return node if _is_docstring(node) else _guarded(node, "skips")
 
     def visit_Assign(self, node: ast.Assign | ast.AugAssign) -> ast.AST:
-        return _guarded(node, "skips_uneven")
+        guarded = _guarded(node, "skips_uneven")
+        if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
+            (handler,) = guarded.handlers
+            stand_in = ast.Assign([node.targets[0]], _guard_call(node, "picture"))
+            choice = ast.If(_guard_call(node, "lacks_picture"), [stand_in], handler.body)
+            handler.body = [_placed(choice, node)]
+        return guarded
 
     visit_AugAssign = visit_Assign
 
@@ -134,7 +140,7 @@ def _is_docstring(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
-def _guarded(statement: ast.stmt, method: str) -> ast.stmt:
+def _guarded(statement: ast.stmt, method: str) -> ast.Try:
     anything = ast.Name("BaseException", ast.Load())
     handler = ast.ExceptHandler(anything, None, [ast.Expr(_guard_call(statement, method))])
     return ast.copy_location(ast.Try([statement], [_placed(handler, statement)], [], []), statement)

@@ -46,11 +46,11 @@ def exploration_findings(line: UpdateLine) -> Iterator[Finding]:
             drawn[action] += count
             site = site or recording.site_at(file, number)
     missing = list(drawn.keys() ^ actions)
+    if drawn.total() <= ENOUGH * len(actions) or missing not in ([0], [len(drawn)]):
+        return
     # Where no state offers them all, the number may be a place in a list of the legal actions.
-    has_all = share(
-        [len(learner.tried[learner.state(u.key)]) == len(actions) for u in line.updates]
-    )
-    if drawn.total() > ENOUGH * len(actions) and missing in ([0], [len(drawn)]) and has_all > 0.5:
+    offered = (len(learner.tried[learner.state(update.key)]) for update in line.updates)
+    if share([count == len(actions) for count in offered]) > 0.5:
         text = f"When it explores, it never draws action {missing[0]}: the range is one too short."
         yield Fault("unknown", line.updates[:1], text=text, site=site)
 

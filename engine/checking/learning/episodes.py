@@ -49,7 +49,8 @@ def state_findings(line: UpdateLine) -> Iterator[Finding]:
             "It never draws on a state that it updates, so no value is passed back. See that the "
             "update is made after every move."
         )
-    if len({move.episode for _, move in line.real}) == 1:
+    is_finished = learner.recording.follows_ending(learner.stores[-1])
+    if is_finished and len({move.episode for _, move in line.real}) == 1:
         tables = {s.table for s in learner.recording.stores if s.site in learner.sites and s.key}
         if len(tables) > MIN_UPDATES:
             yield Doubt("It starts a new table in each episode. Make it once, before the loop.")

@@ -75,7 +75,7 @@ def unused_discount(learner: RecordedLearner, given: float | None) -> float | No
     sites = {site for update in learner.updates[:50] for site in update.sites if site >= 0}
     formula = "\n".join(recording.site(site).statement for site in sites)
     ones = {name for name, value in _in_scope(learner) if value == 1}
-    code = re.sub("#.*", "", "\n".join(recording.sources.values()))
+    code = re.sub("#.*", "", recording.code)
     if _multiplies(formula, ones) or _multiplies(code, variables):
         return None
     return None if (gamma := max(variables.values(), default=1)) == 1 else gamma

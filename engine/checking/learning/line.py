@@ -70,6 +70,9 @@ class UpdateLine:
         if len(sample) < 10 or fit(1) > 0.8 or (is_own and not learner.lag):
             return 1
         steps, first = max(range(2, MAX_STEPS + 1), key=fit), [u for u, _ in sample[:20]]
+        at_once = Counter(update.store.moves for update, _ in sample if update.store.moves)
+        if at_once and median(at_once.values()) == steps:  # So many learners share each move.
+            return 1
         has_several = sum(len(self.reward_products(update)) for update in first) > len(first)
         may_sum = has_several or is_close(self.gamma, 1) or learner.recording.moves
         return steps if may_sum and fit(steps) > 0.8 else 1

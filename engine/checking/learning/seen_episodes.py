@@ -102,12 +102,13 @@ class SeenEpisodes:
     @cached_property
     def walks(self) -> list[list[list[Key]]]:
         """Those that may be visits in order. A list of (state, action, return) may be backwards."""
+        if len({update.sample for update in self.updates}) <= 3:  # They may equal the rewards.
+            return self.kept_lists
 
         def has_returns(lists: list[list[Key]]) -> bool:
             columns = ({item[-1] for item in items if item[self.size :]} for items in lists)
             pairs = zip(self.bursts, columns, strict=True)
-            found = [{update.sample for update in burst} <= column for burst, column in pairs]
-            return all(found) and len({update.sample for update in self.updates}) > 3
+            return all({update.sample for update in burst} <= column for burst, column in pairs)
 
         return [lists for lists in self.kept_lists if not has_returns(lists)]
 

@@ -58,7 +58,7 @@ def finding(line: UpdateLine) -> Finding | Rule:
         return doubt
     checks = [weight_findings, state_findings, next_value_findings, rate_findings]
     if len(line.learner.tried) == 1 and not line.real:  # It may be a planner's one state.
-        checks = [state_findings, *checks]
+        checks[:2] = state_findings, weight_findings
     elif line.steps > 1:
         checks = [weight_findings, next_value_findings, rate_findings, n_step_findings]
     elif line.real:

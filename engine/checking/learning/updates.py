@@ -193,7 +193,10 @@ class RecordedLearner:
         """Whether it adds updates of its own to that of each move, as Dyna does."""
         real = [update for update in self.updates if update.move]
         is_online = sum(b.place - a.place == 1 for a, b in pairwise(real)) > len(real) / 2
-        return is_online and len(self.updates) > 1.9 * len(real)
+        planned = [update.key for update in self.updates if not update.move]
+        played = {update.key for update in real}  # Another learner's entries are no planning.
+        revisits = 2 * sum(key in played for key in planned) > len(planned)
+        return is_online and revisits and len(planned) > 0.9 * len(real)
 
     @cached_property
     def serving(self) -> frozenset[int]:
@@ -303,16 +306,11 @@ def _selected(
         if store.site not in sites:
             left = max(left, limit // 2 if sites else limit)
             sites.add(store.site)
-        if left or (endings and _follows_ending(recording, store)):
+        if left or (endings and recording.follows_ending(store)):
             left, endings = (left - 1, endings) if left else (0, endings - 1)
             yield store, number
         else:
             number = -1 - place
-
-
-def _follows_ending(recording: Recording, store: Store) -> bool:
-    move = recording.moves[store.moves - 1] if store.moves else None
-    return bool(move and (move.terminated or move.truncated))
 
 
 def _plans(updates: Sequence[Update], stores: Sequence[Store]) -> bool:
@@ -441,7 +439,7 @@ def _whole(recording: Recording, updates: list[Update]) -> list[Update]:
         for update in updates
         if _shape(update) in shapes
         or (lines[update.store.site] == 1 and update.stretch == 1)
-        or (_follows_ending(recording, update.store) and update.alpha in alphas)
+        or (recording.follows_ending(update.store) and update.alpha in alphas)
         if update.own or not most_own[update.store.site]
     ]
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from engine.checking.algorithms import ALGORITHMS, PLANNERS, SPELLINGS, algorithm_in
-from engine.checking.causes import CAUSES
+from engine.checking.causes import CAUSES, explained_updates
 from engine.checking.learning import monte_carlo, temporal_difference
 from engine.checking.learning.findings import Doubt, Fault, Rule, Terms
 from engine.checking.learning.line import ENOUGH, MIN_UPDATES, UpdateLine
@@ -178,13 +178,14 @@ def _report(
         passed = at.choice and found.cause == f"{at.choice.name}-for-max" and at.choice.name
         line = found.site or (passed and recording.passing(passed, at.store)) or at.store.site
         count = len(rights or found.updates)
-        which = "the one wrong update" if count == 1 else f"all {count:,} wrong updates"
         explanation = found.text or CAUSES[found.cause]
+        if rights:
+            explanation += f" That explains {explained_updates(count)}."
         report = replace(
             report,
             verdict="wrong",
             cause=found.cause,
-            explanation=f"{explanation} That explains {which}." if rights else explanation,
+            explanation=explanation,
             site=recording.site(line, at.sites | {at.store.site}),
             update=_wrong_update(learner, shown, terms[shown], rights[shown]) if shown else None,
             wrong=count,

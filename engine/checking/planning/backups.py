@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.checking.algorithms import algorithm_in
-from engine.checking.causes import CAUSES, explanation
+from engine.checking.causes import CAUSES, explained_updates, fault_report
 from engine.checking.child.names import SETTINGS, is_named
 from engine.checking.planning.model import (
     FAULTS,
@@ -369,7 +369,7 @@ class Backups:
             f"It adds up the value of state {shown_state(state)} in the table that it reads, so a "
             "move that stays there draws on the unfinished sum. Add up in a variable, then store."
         )
-        return Report("wrong", text, None, "unknown", self.site)
+        return fault_report("unknown", self.site, text)
 
     def _doubt(self) -> str:
         """Returns why backups without a fault may still be wrong, if there is a reason."""
@@ -385,8 +385,7 @@ class Backups:
     def changes(self) -> Iterator[tuple[Sweep, SweepFit, Key, Values, float]]:
         """Yields each backup that was read, with the values then and its right result."""
         for sweep, fit in zip(self.series.sweeps, self.fits, strict=True):
-            before = self.series.writes[sweep.number - 1] if sweep.number else []
-            values = {write.entry.key: write.entry.new for write in before}
+            values = dict(self.series.results[sweep.number - 1] if sweep.number else {})
             values |= {s: v for b in reversed(sweep.backups.values()) for s, v in b.reads.items()}
             for state, backup in sweep.backups.items():
                 values |= backup.reads
@@ -426,28 +425,26 @@ class Backups:
         """Returns the report of a fault or a doubt in the backups, or None if they are right."""
         series = self.series
         if series.tables & set(self.recording.shared):
-            return Report("wrong", CAUSES["shared-row"], None, "shared-row", self.site)
+            return fault_report("shared-row", self.site)
         truncated = [any(b.is_truncated for b in s.backups.values()) for s in series.sweeps]
         stored = {type(s.new) for s in self.recording.stores if s.site == series.last.site}
         if sum(truncated) > 1 and stored == {int}:  # A test of the code may pass it integers.
-            return Report("wrong", CAUSES["integer-table"], None, "integer-table", self.site)
+            return fault_report("integer-table", self.site)
         self._mark_harmful_extras()
         faulty = [(s, fit) for s, fit in zip(series.sweeps, self.fits, strict=True) if fit.cause]
         if not faulty:
             return self._partial_sum() or (unsure(doubt) if (doubt := self._doubt()) else None)
-        sweep, fit = faulty[0]
         wrong = [
             (w, f, state, _shown(w.number + 1, state, w.backups[state], f, values))
             for w, f, state, values, right in self.changes()
             if right != w.backups[state].new
         ]
-        cause, state = fit.cause or "", next(iter(sweep.backups))
-        text, update = fit.remark or CAUSES[cause], None
-        if wrong:
-            sweep, fit, state, update = wrong[0]
-            cause = fit.cause or ""
-            text = fit.remark or explanation(cause, len(wrong), " in the sweeps that were read")
-        elif fit.true and (exact := solved(fit.true.model(fit.gamma), {})):
+        sweep, fit, state, update = wrong[0] if wrong else (*faulty[0], None, None)
+        cause, state = fit.cause or "", state or next(iter(sweep.backups))
+        text = fit.remark or CAUSES[cause]
+        if wrong and not fit.remark:
+            text += f" That explains {explained_updates(len(wrong))} in the sweeps that were read."
+        elif not wrong and fit.true and (exact := solved(fit.true.model(fit.gamma), {})):
             # Its own values hide the fault, as zeros do.
             shown = (_shown(None, s, sweep.backups[s], fit, exact) for s in fit.right)
             update = max(shown, key=lambda each: abs(each.yours - each.right))

@@ -43,10 +43,10 @@ def _calls(statement: str, functions: set[str]) -> bool:
 def lost_probabilities(planner: RecordedPlanner) -> Report | None:
     """Returns a doubt if a best action lacks an outcome, although the endings are in its table."""
     fit, series, backups = planner.fit, planner.series, planner.series.sweeps[-1].backups
-    has_endings = any(each.reads.keys() - series.believed.keys() for each in backups.values())
-    for state, backup in (
-        backups.items() if has_endings and series.writes[1:] and not fit.true else ()
-    ):
+    has_endings = series.sweeps[-1].reads.keys() - series.believed.keys()
+    if fit.true or not (has_endings and series.writes[1:]):
+        return None
+    for state, backup in backups.items():
         best = max(backup.options, key=lambda action: action.at(backup.reads))
         if 0 < len(best.weights) < 9 and best.mass < 0.96 * fit.gamma:
             return unsure(
@@ -60,7 +60,7 @@ def lost_probabilities(planner: RecordedPlanner) -> Report | None:
 def endless_prize(planner: RecordedPlanner) -> Report | None:
     """Returns a doubt if it is best to stay in a state for ever, in code that speaks of endings."""
     series, gamma = planner.series, planner.fit.gamma
-    code = re.sub(PROSE, "", "\n".join(planner.recording.sources.values()))
+    code = re.sub(PROSE, "", planner.recording.code)
     if planner.fit.true or planner.fit.moves or not re.search(r"(?i)terminal|done\b", code):
         return None
     prize = max(action.reward for row in series.believed.values() for action in row)

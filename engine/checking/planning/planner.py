@@ -88,10 +88,9 @@ class RecordedPlanner:
         entered = (test.entered for test in self.tests if test.site in self.outer)
         start = max((when for when in entered if when < self.series.last.when), default=0)
         for sweep in reversed([each for each in self.series.sweeps if each.end > start]):
-            written = [write.entry.key for write in self.series.writes[sweep.number]]
             for parts in self.steps.values():
                 later = [part for part in parts if part[0] >= sweep.end]
-                for states in (list(sweep.backups), written):
+                for states in (sweep.backups, self.series.results[sweep.number]):
                     model = {}
                     for state, part in zip(states, later, strict=False):
                         if state in sweep.backups:
@@ -156,12 +155,9 @@ class RecordedPlanner:
     def _shows_its_result(self) -> bool:
         """Whether whole sweeps were seen, and no goal's value was set after them, as for a plot."""
         series = self.series
-        keys = {write.entry.key for sweep in series.writes for write in sweep}
-        if series.is_in_pieces or 2 * max(map(len, series.writes)) < len(keys):
+        if series.is_in_pieces or 2 * max(map(len, series.writes)) < len(series.latest):
             return False
-        reads = (
-            each for backup in series.sweeps[-1].backups.values() for each in backup.reads.items()
-        )
+        reads = series.sweeps[-1].reads.items()
         final = series.values if series.unrecorded_after is not None else None
         return not final or all(final[s] == value for s, value in reads if s not in series.states)
 

@@ -115,7 +115,10 @@ def _is_planning(series: SweepSeries) -> bool:
     """Whether states are backed up again and again in the same way, unlike a learner's entries."""
     if not series.sweeps or linear_system(series.reader, series.last.formula):
         return bool(series.sweeps)
-    return _is_expected_update(series) or (_has_backups(series) and _is_swept(series))
+    others = [len(b.reads.keys() - {s}) for each in series.sweeps for s, b in each.backups.items()]
+    return _is_expected_update(series) or (
+        _has_backups(series, any(others)) and _is_swept(series, others)
+    )
 
 
 def _is_expected_update(series: SweepSeries) -> bool:
@@ -134,15 +137,9 @@ def _reads_model(series: SweepSeries) -> bool:
     return bool(series.recording.models) and not series.last.moves
 
 
-def _other_reads(series: SweepSeries) -> list[int]:
-    """Returns for each backup how many other states it reads."""
-    return [len(b.reads.keys() - {s}) for each in series.sweeps for s, b in each.backups.items()]
-
-
-def _has_backups(series: SweepSeries) -> bool:
+def _has_backups(series: SweepSeries, reads_others: bool) -> bool:
     """Whether its formulas may be backups of values."""
     last, choice = series.sweeps[-1].backups, series.sweeps[-1].choice
-    reads_others = any(_other_reads(series))
     # A position that is kept within a grid has a max too, of its two coordinates.
     if not (reads_others or (len(last) > 2 and (choice or _reads_model(series)))):
         return False
@@ -151,7 +148,7 @@ def _has_backups(series: SweepSeries) -> bool:
             return False  # It only moves numbers about.
         if len(series.writes) == 1:
             return False  # It smooths a curve.
-        if abs(sum(write.entry.new for write in series.writes[-1]) - 1) < ROUNDING:
+        if abs(sum(series.results[-1].values()) - 1) < ROUNDING:
             return False  # It is the distribution of a Markov chain.
     actions = [(state, action) for state, backup in last.items() for action in backup.options]
     kept = sum(abs(action.weights.get(s, 0) - 1) < ROUNDING for s, action in actions)
@@ -159,11 +156,14 @@ def _has_backups(series: SweepSeries) -> bool:
     return 2 * kept < len(actions) or bool(choice and not series.has_step_size)
 
 
-def _is_swept(series: SweepSeries) -> bool:
-    """Whether its backups come in sweeps, and not along a walk or as a running sum."""
-    sweep, others = series.sweeps[-1], _other_reads(series)
+def _is_swept(series: SweepSeries, others: list[int]) -> bool:
+    """Whether its backups come in sweeps, and not along a walk or as a running sum.
+
+    `others` has for each backup how many other states it reads.
+    """
+    sweep = series.sweeps[-1]
     last = sweep.backups
-    order = {write.entry.key: n for n, write in enumerate(series.writes[sweep.number])}
+    order = {key: n for n, key in enumerate(series.results[sweep.number])}
     is_running_sum = not sweep.choice and all(
         [*backup.options[0].weights.values()] == [1]
         and all(order.get(t, -1) == order.get(s, 0) - 1 for t in backup.reads)
@@ -175,11 +175,11 @@ def _is_swept(series: SweepSeries) -> bool:
         return sum(ahead) > max(1, len(last) / 4)
     if is_running_sum:
         return False
-    keys = [{write.entry.key for write in each} for each in series.writes[-3:]]
+    keys = [each.keys() for each in series.results[-3:]]
     repeats = len(keys[-1]) > 1 and all(keys[-1] <= each for each in keys)
     if max(others) < 2 and not in_sweeps([*order]):  # A walk may go round a few states.
         repeats &= 2 * median(map(len, series.writes)) > len(series.states)
-    repeats |= mostly_ascend([write.entry.key for each in series.writes for write in each])
+    repeats |= mostly_ascend([key for each in series.results for key in each])
     is_steady = any(
         2 * sum(is_same({s: a.backups[s].options}, b.model) for s in both) > len(both)
         for a, b in pairwise(series.sweeps)

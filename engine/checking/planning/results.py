@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.checking.causes import CAUSES
+from engine.checking.causes import fault_report
 from engine.checking.child.names import PROSE
 from engine.checking.planning.model import (
     ROUNDING,
@@ -44,8 +44,7 @@ def other_result(planner: RecordedPlanner) -> Report | None:
         for name in names if has_swept and not (is_own and own.target in names) else ():
             is_zeros = re.search(rf"\n\s*{name}\b[\w, ]*= *{_ZEROS} *(,.*)?\n", code)
             if is_zeros and len(re.findall(rf"\b{name}\b", code)) == 2:
-                text = f"{CAUSES['other-result']} {name} is never filled in."
-                return Report("wrong", text, None, "other-result", site)
+                return fault_report("other-result", site, f"{name} is never filled in.")
     return None
 
 
@@ -78,9 +77,8 @@ def wrong_improvement(planner: RecordedPlanner) -> Report | None:
         return None
     values = planner.values or series.values
     worst = _worst_action(planner, values) if values else None
-    text, site = f"{CAUSES['policy-not-greedy']} {reason}", max(steps)
-    shown = planner.recording.site(site, series.sites)
-    return Report("wrong", text, None, "policy-not-greedy", shown, worst[1] if worst else None)
+    site = planner.recording.site(max(steps), series.sites)
+    return fault_report("policy-not-greedy", site, reason, worst[1] if worst else None)
 
 
 def _keeps_its_start(steps: Mapping[int, list[Backup]], actions: list[ActionValue]) -> bool:
@@ -175,8 +173,7 @@ def wrong_policy(planner: RecordedPlanner) -> Report | None:
     is_final = has_ended or unsettled(goal, values) <= planner.allowance(values)
     if not (is_final and (worst := _worst_action(planner, values))):
         return None
-    site = planner.recording.site(worst[0])
-    return Report("wrong", CAUSES["policy-not-greedy"], None, "policy-not-greedy", site, worst[1])
+    return fault_report("policy-not-greedy", planner.recording.site(worst[0]), update=worst[1])
 
 
 def _worst_action(planner: RecordedPlanner, values: Values) -> tuple[int, WrongUpdate] | None:
@@ -216,9 +213,8 @@ def _last_change(planner: RecordedPlanner) -> float:
     """
     if planner.algo != "vi" or planner.series.unrecorded_after is not None:
         return 0
-    sweeps = [{w.entry.key: w.entry.new for w in each} for each in planner.series.writes[-2:]]
-    before = sweeps[0] if len(sweeps) > 1 else {}
-    return max(abs(value - before.get(key, 0)) for key, value in sweeps[-1].items())
+    before, after = [{}, *planner.series.results][-2:]
+    return max(abs(value - before.get(key, 0)) for key, value in after.items())
 
 
 def _policies(planner: RecordedPlanner) -> dict[int, Mapping[Key, Any]]:

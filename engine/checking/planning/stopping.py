@@ -4,7 +4,7 @@ import math
 import re
 from itertools import combinations
 
-from engine.checking.causes import CAUSES
+from engine.checking.causes import fault_report
 from engine.checking.planning.model import Model, Values, residuals, solved, unsettled
 from engine.checking.planning.planner import RecordedPlanner
 from engine.checking.recorded import Test
@@ -16,22 +16,21 @@ def never_stops(planner: RecordedPlanner) -> Report | None:
     series, recording = planner.series, planner.recording
     if not planner.was_stopped or len(series.writes) < 2:
         return None
-    before, after = ({w.entry.key: w.entry.new for w in sweep} for sweep in series.writes[-2:])
+    before, after = series.results[-2:]
     change = sum(abs(value - before.get(key, math.inf)) for key, value in after.items())
     cut = {cut.site for cut in recording.cuts if recording.statements[cut.site].kind == "while"}
     endless = cut - {test.loop for test in planner.tests if planner.counts(test)}
     since = series.writes[-2][-1].store.when
     tests = [t for t in planner.tests if t.when >= since and t.loop in endless and not t.leaves]
     for first, test in combinations(tests, 2):
-        threshold, text = planner.threshold(test), CAUSES["never-stops"]
+        threshold, text = planner.threshold(test), ""
         is_stuck = planner.algo == "pi" and test.site in planner.outer
         if threshold and threshold == planner.threshold(first):
-            is_stuck = max(filter(None, test.sides)) >= max(filter(None, first.sides))
-            text += " The test still compares {:.4g} with {:.4g}.".format(
-                *filter(None, test.sides * 2)
-            )
+            sides = list(filter(None, test.sides))
+            is_stuck = max(sides) >= max(filter(None, first.sides))
+            text = f"The test still compares {sides[0]:.4g} with {sides[-1]:.4g}."
         if is_stuck and first.site == test.site and change <= threshold:
-            return Report("wrong", text, None, "never-stops", recording.site(test.site))
+            return fault_report("never-stops", recording.site(test.site), text)
     return None
 
 
@@ -53,7 +52,7 @@ def values_unsettled(planner: RecordedPlanner) -> Report | None:
         skipped = {state: model[state] for state in model.keys() - series.states}
         if max(map(abs, residuals(skipped, values).values()), default=0) > allowance:
             update = _worst(planner, skipped, values)
-            return Report("wrong", "Its sweeps leave out a state.", None, "unknown", update=update)
+            return fault_report("unknown", planner.site, "Its sweeps leave out a state.", update)
     return None
 
 
@@ -94,8 +93,8 @@ def _too_soon(planner: RecordedPlanner, test: Test, model: Model, values: Values
     elif exact := solved(model, values):
         state = max(model, key=lambda state: abs(exact[state] - values.get(state, 0)))
         ends = f"{values.get(state, 0):.4g}, where the exact value is {exact[state]:.4g}"
-        text = f" State {shown_state(state)} ends at {ends}."
-    return Report("wrong", CAUSES[cause] + text, None, cause, site, _worst(planner, model, values))
+        text = f"State {shown_state(state)} ends at {ends}."
+    return fault_report(cause, site, text, _worst(planner, model, values))
 
 
 def _worst(planner: RecordedPlanner, model: Model, values: Values) -> WrongUpdate:
@@ -123,11 +122,10 @@ def _alias(planner: RecordedPlanner, test: Test) -> Site | None:
     changed = {recording.statements[s.site].target for s in recording.stores if s.old is not None}
     own = {planner.site.target}
     changed = changed & own if is_on_values else changed - own
-    code = "\n".join(recording.sources.values())
     for site in map(recording.site, sorted(recording.ran)):
         if names := re.fullmatch(r"([\w.]+) *= *([\w.]+)", site.statement):
             a, b = (rf"(?<![\w.]){re.escape(name)}\b(\[.*\])?" for name in names.groups())
             compared = rf"{a} *(-|[=!]=|,) *{b}|{b} *(-|[=!]=|,) *{a}"
-            if changed & set(names.groups()) and re.search(compared, code):
+            if changed & set(names.groups()) and re.search(compared, recording.code):
                 return site
     return None

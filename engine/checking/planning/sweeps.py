@@ -87,6 +87,11 @@ class Sweep(NamedTuple):
         return {state: backup.options for state, backup in self.backups.items()}
 
     @property
+    def reads(self) -> dict[Key, float]:
+        """The value of each state that it read, as it last did."""
+        return {s: value for each in self.backups.values() for s, value in each.reads.items()}
+
+    @property
     def choice(self) -> str:
         return next((each.choice for each in self.backups.values() if each.choice), "")
 
@@ -120,6 +125,8 @@ class SweepSeries:
         self.is_in_pieces = len(whole) < 2 and bool(pieces)
         """Whether its sweeps are so long that only parts of the later ones were recorded."""
         self.writes = whole + pieces if self.is_in_pieces else whole
+        self.results = [{w.entry.key: w.entry.new for w in each} for each in self.writes]
+        """For each sweep, the entries that it wrote, in order."""
         self.last = self.writes[-1][-1].store if self.writes else stores[-1]
         self.steps_environment = any(w[0].store.moves < w[-1].store.moves for w in self.writes)
         self._last_store, self.is_unreadable = stores[-1], False
@@ -129,6 +136,9 @@ class SweepSeries:
         read = [self._sweep(number) for number in wanted if 0 <= number < count]
         self.sweeps = sorted((sweep for sweep in read if sweep.backups), key=lambda s: s.number)
         """Those that were read: the first, the last and some between."""
+        # One table, or one function that stores, may serve for values and for actions.
+        self.is_unreadable |= len(self._choices) > 1
+        self.is_unreadable |= len({each.choice.startswith("arg") for each in self.sweeps}) > 1
 
     def stretch_of(self, store: Store) -> int:
         return max(0, self.recording.stretches_before(store.when) - 1)
@@ -200,7 +210,6 @@ class SweepSeries:
                 self.is_unreadable, self._terms_read = True, self._terms_read + _MAX_TERMS // 20
             found.append((write.entry.key, backup))
         self._choices |= {backup.choice for _, backup in found if backup.choice}
-        self.is_unreadable |= len(self._choices) > 1  # As where one table holds actions too.
         is_of_pairs = any(backup.is_of_pairs for _, backup in found)
         for key, backup in found:
             row = backups.setdefault(key[:-1] if is_of_pairs else key, backup)
@@ -252,7 +261,7 @@ class SweepSeries:
         starts = [{w.entry.key: w.chain[-1].entry.old for w in each} for each in self.writes[-2:]]
         if len(starts) < 2 or not starts[1].items() <= starts[0].items():
             return False
-        return any(write.entry.new != starts[0][write.entry.key] for write in self.writes[-2])
+        return self.results[-2] != starts[0]
 
     def _adds_to_constant(self, write: Write) -> bool:
         """Whether a write adds to an entry that was set without the values, as by `V[s] = R[s]`."""
@@ -317,7 +326,7 @@ class SweepSeries:
     @cached_property
     def _has_pairs(self) -> bool:
         """Whether the table has action values: each max in it is of a whole row."""
-        rows = Counter(write.entry.key[:-1] for write in self.writes[0])
+        rows = {key[:-1] for key in self.results[0]}
         longest = max(self.writes[:3], key=len)
         choices = [
             term.leaf
@@ -370,21 +379,25 @@ class SweepSeries:
         stretch = self.stretch_of(self.writes[last.number][0].store)
         before = [w for each in self.writes[: last.number] for w in each]
         left = {w.entry.key: w.entry.new for w in before if self.stretch_of(w.store) == stretch}
-        swept = {w.entry.key: w.entry.new for each in self.writes[last.number :] for w in each}
-        reads = {s: v for backup in last.backups.values() for s, v in backup.reads.items()}
+        swept = _latest(self.results[last.number :])
         written = {state: (value, swept.get(state, value)) for state, value in left.items()}
         fixed = {
-            state: reads[state]
-            for state in written.keys() & reads.keys()
-            if not any(isclose(reads[state], each, rel_tol=ROUNDING) for each in written[state])
+            state: value
+            for state, value in last.reads.items()
+            if state in written
+            if not any(isclose(value, each, rel_tol=ROUNDING) for each in written[state])
         }
         is_restarted = 2 * len(fixed.keys() & swept) >= len(swept)
         return {state: v for state, v in fixed.items() if not (is_restarted and state in swept)}
 
     @cached_property
+    def latest(self) -> dict[Key, float]:
+        """What each entry was last given by a sweep."""
+        return _latest(self.results)
+
+    @cached_property
     def states(self) -> set[Key]:
-        keys = {write.entry.key for sweep in self.writes for write in sweep}
-        return {key[:-1] for key in keys} if self.is_of_pairs else keys
+        return {key[:-1] if self.is_of_pairs else key for key in self.latest}
 
     @cached_property
     def unrecorded_after(self) -> int | None:
@@ -402,9 +415,7 @@ class SweepSeries:
     @cached_property
     def values(self) -> Values | None:
         """The state values that it ends with, if they are known."""
-        fixed = {s: v for each in self.sweeps[-1].backups.values() for s, v in each.reads.items()}
-        table = {write.entry.key: write.entry.new for sweep in self.writes for write in sweep}
-        table.update(self._made_fixed)
+        fixed, table = self.sweeps[-1].reads, {**self.latest, **self._made_fixed}
         if (place := self.unrecorded_after) is not None:
             after = self.recording.stretches[place].after
             content = entries(after[self.last.site])
@@ -453,6 +464,10 @@ class SweepSeries:
         # In the search for a sweep's largest change, a value is subtracted, and may cancel out.
         is_of_changes = min(weights, default=-1) < 0
         return Backup(backup.site, 0, 0) if is_of_table or is_of_changes else backup
+
+
+def _latest(results: Sequence[Values]) -> dict[Key, float]:
+    return {key: value for each in results for key, value in each.items()}
 
 
 def _sweeping(reader: Reader, by_site: list[list[Store]]) -> set[int]:

@@ -105,8 +105,7 @@ def _report(planner: RecordedPlanner, stated: str | None, is_partial: bool) -> R
 
 def _replay(planner: RecordedPlanner) -> Replay:
     model = (planner.goal if planner.improves else planner.fit.right) or {}
-    backups = planner.series.sweeps[-1].backups.values()
-    fixed = {s: v for backup in backups for s, v in backup.reads.items() if s not in model}
+    fixed = {s: v for s, v in planner.series.sweeps[-1].reads.items() if s not in model}
     return replace(planner.backups.replay, model=model, fixed=fixed)
 
 

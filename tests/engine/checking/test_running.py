@@ -111,6 +111,15 @@ DISPLAYS = {
         "        s = s2", "        s = s2; view(Q)",
         before="def view(table): print(table.missing)",
     ),
+    "a figure's pixels at every move": learner(
+        "        s = s2", "        s = s2; pixels = drawn()",
+        before="""
+        import matplotlib.pyplot as plt
+        def drawn():
+            pixels = np.frombuffer(plt.figure().canvas.buffer_rgba())
+            return pixels.reshape(4, -1)
+        """,
+    ),
     "a missing progress bar": learner("range(6)", "tqdm(range(6))", before="from tqdm import tqdm"),
     "a missing module that is not needed": learner(before="import torch.nn as nn"),
     "a prompt for a number": learner("range(6)", "range(int(input('Episodes?')) // 50)"),

@@ -264,6 +264,14 @@ class Recording:
             (n for n, s in statements if s.file == file and s.line <= line <= s.last_line), None
         )
 
+    def is_overwritten(self, site: int) -> bool:
+        """Whether a statement assigns to a name in a loop that has no other use of that name."""
+        own = self.statements[site]
+        if not (own.loop and re.match(rf"{re.escape(own.target)} *=", self.site(site).statement)):
+            return False
+        body = "\n".join(self._lines[own.file][own.loop[0] - 1 : own.loop[1]])
+        return len(re.findall(rf"(?<![\w.]){re.escape(own.target)}\b", body)) == 1
+
     def guard_of(self, site: int) -> int | None:
         """Returns the `if` whose body a statement is in, unless a loop comes between."""
         own = self.statements[site]

@@ -1,12 +1,21 @@
 """Judges the weights of an update: α, γ, and that of the reward."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import combinations, pairwise
 
-from engine.checking.learning.findings import OVERSHOOTS, Doubt, Fault, Terms, unused_discount
+from engine.checking.learning.findings import (
+    OVERSHOOTS,
+    STEP_ALONE,
+    Doubt,
+    Fault,
+    Terms,
+    unused_discount,
+    uses_of_gamma,
+)
 from engine.checking.learning.line import ENOUGH, Finding, UpdateLine
 from engine.checking.learning.pairing import share
 from engine.checking.learning.updates import Update, is_close
@@ -35,6 +44,11 @@ def _rebuilt(line: UpdateLine, update: Update) -> Terms:
     return Terms(alpha, reward, gamma, update.next_value if update.next_weight else None)
 
 
+def _undiscounted(line: UpdateLine, gamma: float, update: Update) -> Terms:
+    """Returns the right update for one that multiplies its reward by γ."""
+    return line.terms(update, reward=update.reward / gamma, gamma=gamma)
+
+
 def _has_factor(line: UpdateLine, term: Term, size: float) -> bool:
     """Whether a reward's term is the size times a number, with or without a bracket."""
     if is_close(abs(term.weight), size) or type(term.leaf) is not Constant:
@@ -51,8 +65,11 @@ def weight_findings(line: UpdateLine) -> Iterator[Finding]:
     yield Fault("integer-table", [u for u in updates if u.is_truncated], line.terms)
     yield Fault("wrong-sign", line.habitual(lambda u: u.alpha < -1e-9), rebuilt)
     yield Fault("old-estimate-left-out", line.habitual(lambda u: is_close(u.alpha, 0)), rebuilt)
+    yield Fault(
+        "old-estimate-left-out", line.habitual(lambda u: u.is_step_alone), rebuilt, STEP_ALONE
+    )
     if not any(update.rewards for update in updates):
-        if any(move.reward for _, move in line.real):
+        if any(move.reward for _, move in line.real) or _has_no_other_source(line):
             yield Fault("no-reward", updates, rebuilt)
         if line.learner.action_axis is not None:
             yield Doubt("Its update has no reward. Add it, unless the last state stands for it.")
@@ -101,6 +118,15 @@ def weight_findings(line: UpdateLine) -> Iterator[Finding]:
     yield Fault("unknown", tabular, lambda u: line.terms(u, alpha=1.0), OVERSHOOTS)
 
 
+def _has_no_other_source(line: UpdateLine) -> bool:
+    """Whether its action values start alike, and no other statement gives them a number."""
+    recording = line.learner.recording
+    own = recording.statements[line.updates[0].store.site]
+    storing = rf"{re.escape(own.target.rpartition('.')[2])}\[.*\] *[-+]?=[^=]"
+    is_alone = len(re.findall(storing, recording.code)) == 1
+    return is_alone and line.learner.action_axis is not None and not any(line.initial)
+
+
 def _reward_has(line: UpdateLine, update: Update, factor: float) -> bool:
     leaves = [term.leaf for term in update.rewards if type(term.leaf) is Constant]
     found = (line.reader.factors(leaf.part) for leaf in leaves)
@@ -120,11 +146,13 @@ def rate_findings(line: UpdateLine) -> Iterator[Finding]:
                 text = "It discounts by a power of γ that grows with each move, not by γ itself."
                 yield Fault("unknown", drawing, partial(line.terms, gamma=each), text)
         yield Doubt("Its discount changes from move to move. Try it with one γ.")
-    for each in line.named("gamma") if is_close(gamma, 1) else ():
-        if each < 1 and all({*(u.features or {}).values()} == {each} for u in drawing):
+    for each in line.named("gamma"):
+        is_size = all({*(u.features or {}).values()} == {each} for u in drawing)
+        if is_size and each < 1 and is_close(gamma, 1):
             yield Fault("gamma-on-old-estimate", drawing)  # It was taken for the features' size.
-        if line.steps == 1 and all(_reward_has(line, u, each) for u in line.updates[:50]):
-            yield Fault("gamma-on-reward", line.updates, partial(_rebuilt, line))
+        is_spare = is_close(gamma, 1) or uses_of_gamma(line.learner) > 1  # Else a scale equals γ.
+        if is_spare and line.steps == 1 and all(_reward_has(line, u, each) for u in drawing[:50]):
+            yield Fault("gamma-on-reward", drawing, partial(_undiscounted, line, each))
     alpha, discounts = drawing[0].alpha if drawing else 0, line.named("gamma")
     is_other = gamma in (1, *line.named("alpha"), *line.named("epsilon"))
     meant = unused_discount(line.learner, line.given.get("gamma")) if is_other else None
@@ -140,7 +168,8 @@ def rate_findings(line: UpdateLine) -> Iterator[Finding]:
             line.updates,
             lambda u: line.terms(u, alpha=gamma, gamma=alpha),
         )
-    if not any(update.own for update in line.updates) and _outcomes_vary(line):
+    has_step_size = any(u.alpha != 1 or any(t.factors for t in u.own) for u in drawing)
+    if not has_step_size and _outcomes_vary(line):
         if line.real and line.learner.is_direct:
             alpha = next(iter(line.named("alpha")), 0.1)
             text = (

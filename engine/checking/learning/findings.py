@@ -8,6 +8,7 @@ from engine.checking.child.names import SETTINGS, is_named
 from engine.checking.learning.updates import RecordedLearner, Update
 
 OVERSHOOTS = "Its step size is above 1, so the estimate overshoots its target."
+STEP_ALONE = "It stores the step alone, without the old estimate. Add that, or write +=."
 SKIPS = "It skips the update of some of its moves."
 
 
@@ -54,13 +55,14 @@ class Rule(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
+def _variables(learner: RecordedLearner) -> dict[str, float]:
+    """Returns the numbers from 0 to 1 in scope of the updates, by their dotted names."""
+    scopes = learner.recording.settings.items()
+    return {n: v for (_, table), each in scopes if table in learner.tables for n, v in each.items()}
+
+
 def _in_scope(learner: RecordedLearner) -> list[tuple[str, float]]:
-    return [
-        (name.rpartition(".")[2], value)
-        for (_, table), variables in learner.recording.settings.items()
-        if table in learner.tables
-        for name, value in variables.items()
-    ]
+    return [(name.rpartition(".")[2], value) for name, value in _variables(learner).items()]
 
 
 def named(learner: RecordedLearner, setting: str, given: float | None = None) -> dict[str, float]:
@@ -70,15 +72,35 @@ def named(learner: RecordedLearner, setting: str, given: float | None = None) ->
 
 
 def unused_discount(learner: RecordedLearner, given: float | None) -> float | None:
-    """Returns a γ below 1 that the code multiplies nothing by, unless a 1 stands in its place."""
+    """Returns a γ below 1 that the code multiplies nothing by, unless a 1 stands in its place.
+
+    A γ that its function names, or that its object has, is this learner's, whatever others do.
+    """
     recording, variables = learner.recording, named(learner, "gamma", given)
-    sites = {site for update in learner.updates[:50] for site in update.sites if site >= 0}
-    formula = "\n".join(recording.site(site).statement for site in sites)
+    formula = _formula(learner)
     ones = {name for name, value in _in_scope(learner) if value == 1}
-    code = re.sub("#.*", "", recording.code)
+    statement = recording.statements[learner.updates[0].store.site]
+    function = recording.code_of(statement) if statement.function else ""
+    has_attribute = any(f"self.{name}" in _variables(learner) for name in variables)
+    if uses_of_gamma(learner):
+        code = formula
+    elif has_attribute or variables.keys() & set(re.findall(r"\w+", function)):
+        code = function
+    else:
+        code = re.sub("#.*", "", recording.code)
     if _multiplies(formula, ones) or _multiplies(code, variables):
         return None
     return None if (gamma := max(variables.values(), default=1)) == 1 else gamma
+
+
+def uses_of_gamma(learner: RecordedLearner) -> int:
+    """Returns how often the statements that work out an update name γ."""
+    return sum(is_named(word, SETTINGS["gamma"]) for word in re.findall(r"\w+", _formula(learner)))
+
+
+def _formula(learner: RecordedLearner) -> str:
+    sites = {site for update in learner.updates[:50] for site in update.sites if site >= 0}
+    return "\n".join(learner.recording.site(site).statement for site in sites)
 
 
 def _multiplies(code: str, names: Iterable[str]) -> bool:

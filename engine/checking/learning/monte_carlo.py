@@ -16,6 +16,7 @@ from statistics import fmean
 from engine.checking.algorithms import ALGORITHMS
 from engine.checking.learning.findings import (
     OVERSHOOTS,
+    STEP_ALONE,
     Doubt,
     Fault,
     Rule,
@@ -114,6 +115,8 @@ class Judge:
         is_count = samples == {1} and not self.is_stepping and any(u.own for u in self.updates)
         if len({update.key for update in self.updates}) < 2 or is_count:
             return None
+        if all(update.is_step_alone for update in self.updates):
+            return Fault("old-estimate-left-out", self.updates, text=STEP_ALONE)
         paid = [u.move.number for u in self.updates if u.move and is_close(u.sample, u.move.reward)]
         if len(paid) == len(self.updates) and max(paid) > 1:
             return None  # It is a model of the rewards.

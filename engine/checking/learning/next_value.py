@@ -106,6 +106,8 @@ def _expectations(
 
     if line.steps == 1:
         yield Fault("sum-for-max" if is_even and line.gamma > 1 else "wrong-weights", off, scaled)
+    if is_even and _plays_best_beside_mean(line, updates):
+        yield Fault("mean-for-max", updates, best)
     if is_even and any(len({entry.value for entry in u.next_entries}) > 1 for u in updates):
         fair, count = 1 / len(updates[0].ahead), len(line.untied)
         if line.plays(max) > fair + 4 * math.sqrt(fair / max(1, count)):
@@ -129,6 +131,15 @@ def _expectations(
             "Its probabilities do not favour the next state's best action. Try working "
             "them out from the next state's values, just before the update."
         )
+
+
+def _plays_best_beside_mean(line: UpdateLine, updates: Sequence[Update]) -> bool:
+    """Whether it calls `mean` on the next row, and searches a row for the action to play."""
+    nodes = line.learner.recording.nodes
+    since, until = updates[0].store.when, updates[-1].store.when
+    means = sum(node[0] == "mean" and node[2] in updates[0].sites for node in nodes[since:until])
+    searches = _searches_before(line, updates) if 2 * means > len(updates) else ()
+    return any(u.key in (entry.key for entry in row) for u, row in searches)
 
 
 def _swaps_epsilon(line: UpdateLine, update: Update) -> bool:

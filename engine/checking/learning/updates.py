@@ -100,6 +100,11 @@ class Update:
         return self.sample if self.gathers else self.new
 
     @property
+    def is_step_alone(self) -> bool:
+        """Whether it stores α times the error, as with `=` in place of `+=`."""
+        return bool(self.own) and all(term.is_subtracted and term.factors for term in self.own)
+
+    @property
     def is_truncated(self) -> bool:
         """Whether a table of integers has dropped its fraction."""
         return type(self.new) is int and abs(total(self.terms) - self.new) > 1e-6

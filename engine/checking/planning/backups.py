@@ -251,9 +251,20 @@ class Backups:
             remark = "It multiplies the values of only some of an action's outcomes by γ."
             return fit._replace(gamma=gamma, right={}, cause="no-discount", remark=remark)
         if discounts and not fit.true and not 0.9 * gamma < fit.gamma < 1.02 * gamma:
+            if fit.gamma < gamma and self._overwrites_its_sum(sweep):
+                remark = "Each outcome overwrites the sum, so only the last one counts. Use +=."
+                return fit._replace(gamma=gamma, right={}, cause="one-outcome", remark=remark)
             sizes = f"Its probabilities add up to as much as {fit.gamma / gamma:.4g}."
             return fit._replace(remark=f"{sizes} See that each action's add up to 1.")
         return fit
+
+    def _overwrites_its_sum(self, sweep: Sweep) -> bool:
+        """Whether a product is assigned in an inner loop, where no statement reads it."""
+        write, sites = self.series.writes[sweep.number][len(sweep.backups) // 2], set[int]()
+        self.series.reader.terms(write.entry.part, self.series.table, sites)
+        if any(len(action.weights) > 1 for row in sweep.model.values() for action in row):
+            return False
+        return any(map(self.recording.is_overwritten, sites - {-1, write.store.site}))
 
     def _discounts_only_some(self, sweep: Sweep, gamma: float) -> bool:
         """Whether the probabilities add up to 1, and some outcomes that go on have no γ."""
@@ -444,7 +455,12 @@ class Backups:
         text = fit.remark or CAUSES[cause]
         if wrong and not fit.remark:
             text += f" That explains {explained_updates(len(wrong))} in the sweeps that were read."
-        elif not wrong and fit.true and (exact := solved(fit.true.model(fit.gamma), {})):
+        elif (
+            not wrong
+            and fit.true
+            and fit.right
+            and (exact := solved(fit.true.model(fit.gamma), {}))
+        ):
             # Its own values hide the fault, as zeros do.
             shown = (_shown(None, s, sweep.backups[s], fit, exact) for s in fit.right)
             update = max(shown, key=lambda each: abs(each.yours - each.right))

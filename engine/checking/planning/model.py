@@ -182,6 +182,7 @@ def _with_one_reward(
 RIGHT = Formula()
 UNPAID = Formula("no-reward", lambda p, r, g: (0, p * g))
 FAULTS = (
+    UNPAID,
     Formula("gamma-on-reward", lambda p, r, g: (p * g * r, p)),
     Formula("gamma-on-reward", lambda p, r, g: (p * g * r, p * g)),
     Formula("ignores-probabilities", _unweighted),
@@ -191,7 +192,6 @@ FAULTS = (
         Formula("ignores-probabilities", grouped=partial(_with_one_reward, taken))
         for taken in (itemgetter(0), itemgetter(-1), fmean)
     ),
-    UNPAID,
     Formula("wrong-row", weighs=lambda state, outcome: state),
     Formula("wrong-row", weighs=lambda state, outcome: None if outcome.terminated else state),
     *(

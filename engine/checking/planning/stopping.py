@@ -2,6 +2,8 @@
 
 import math
 import re
+from bisect import bisect_right
+from collections import defaultdict
 from itertools import combinations
 
 from engine.checking.causes import fault_report
@@ -31,6 +33,25 @@ def never_stops(planner: RecordedPlanner) -> Report | None:
             text = f"The test still compares {sides[0]:.4g} with {sides[-1]:.4g}."
         if is_stuck and first.site == test.site and change <= threshold:
             return fault_report("never-stops", recording.site(test.site), text)
+    return None
+
+
+def measures_one_state(planner: RecordedPlanner) -> Report | None:
+    """Finds a test for convergence that is given one state's change, and not the largest."""
+    series, recording = planner.series, planner.recording
+    ends = [sweep[-1].store.when for sweep in series.writes]
+    is_single = defaultdict[int, list[bool]](list)
+    for test in planner.tests:
+        # A flag is not compared itself: the comparison before it may be of any one state.
+        compares = re.search("[<>]", recording.site(test.site).statement)
+        if compares and planner.threshold(test) and test.when >= ends[0]:
+            changes = series.changes(bisect_right(ends, test.when) - 1)
+            if max(changes) > 2 * changes[-1]:
+                is_single[test.site].append(not {changes[-1], min(changes)}.isdisjoint(test.sides))
+    for site, answers in is_single.items():
+        if len(answers) > 2 and all(answers):
+            text = "Its test for convergence sees the change of one state alone, not the largest."
+            return Report("wrong", text, cause="stops-too-soon", site=recording.site(site))
     return None
 
 

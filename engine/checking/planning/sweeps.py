@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -139,6 +139,13 @@ class SweepSeries:
         # One table, or one function that stores, may serve for values and for actions.
         self.is_unreadable |= len(self._choices) > 1
         self.is_unreadable |= len({each.choice.startswith("arg") for each in self.sweeps}) > 1
+
+    def changes(self, number: int) -> list[float]:
+        """Returns by how much a sweep changed each entry, in order."""
+        before: Mapping[Key, float | None] = self.results[number - 1] if number else {}
+        if len(self.tables) == 1:
+            before = {write.entry.key: write.chain[-1].entry.old for write in self.writes[number]}
+        return [abs(new - (before.get(key) or 0)) for key, new in self.results[number].items()]
 
     def stretch_of(self, store: Store) -> int:
         return max(0, self.recording.stretches_before(store.when) - 1)
@@ -290,7 +297,8 @@ class SweepSeries:
             if isinstance(leaf, Constant):
                 if weight and leaf.value:
                     reward += weight * leaf.value
-                    backup.reward_factors.append(factors)
+                    is_product = self.reader.operation(leaf.part)[0] == "mul"
+                    backup.reward_factors.append((*factors, leaf) if is_product else factors)
             elif isinstance(leaf, Entry) and not factors and leaf[:2] in so_far:
                 choices.append((weight, so_far.pop(leaf[:2])))
             elif not weight:

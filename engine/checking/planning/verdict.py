@@ -19,15 +19,20 @@ from engine.checking.planning.results import (
     wrong_improvement,
     wrong_policy,
 )
-from engine.checking.planning.stopping import never_stops, policy_unsettled, values_unsettled
+from engine.checking.planning.stopping import (
+    measures_one_state,
+    never_stops,
+    policy_unsettled,
+    values_unsettled,
+)
 from engine.checking.planning.sweeps import SweepSeries
 from engine.checking.recorded import Judged, is_named_values
 from engine.checking.report import ProgramRun, Replay, Report, Request, Site, unsure
 
 _FAULTS = (
     *(never_stops, other_result, values_unsettled, lost_probabilities),
-    *(wrong_improvement, wrong_policy, policy_unsettled, unpaid_choice),
-    *(other_discount, changing_rewards, endless_prize),
+    *(wrong_improvement, wrong_policy, policy_unsettled, measures_one_state),
+    *(unpaid_choice, other_discount, changing_rewards, endless_prize),
 )
 """Of a planner whose backups are right. An earlier one would explain the later ones."""
 

@@ -45,7 +45,7 @@ CAUSES = {
         "Make a copy for each."
     ),
     "stops-too-soon": "It stops too soon, while another sweep would still change the values.",
-    "never-stops": "Its values have settled, but its test for that never ends the loop.",
+    "never-stops": "Its values settle, but its test for that never ends the loop.",
     "other-result": "It returns another table than the one that it computed.",
     "policy-not-greedy": "Its policy does not take the actions that its own values make best.",
     "raises": "It raises an exception before it has finished learning.",

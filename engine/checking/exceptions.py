@@ -21,7 +21,10 @@ def with_exception(
     alone can have caused it, and otherwise leaves a doubt.
     """
     traceback = run.traceback or ""
-    updates = (recording.statements[site] for each in verdicts for site in each.sites)
+    stored = {store.site for store in recording.stores}
+    failed = recording.ran.intersection(recording.updating_sites()) - stored
+    sites = failed.union(*(each.sites for each in verdicts))
+    updates = (recording.statements[site] for site in sites)
     if report.checked and not any(passes_through(traceback, update) for update in updates):
         return report.noting("It raised an exception elsewhere, which is shown below.")
     if report.verdict == "right":

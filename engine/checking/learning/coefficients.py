@@ -62,7 +62,8 @@ def weight_findings(line: UpdateLine) -> Iterator[Finding]:
     updates, rebuilt = line.updates, partial(_rebuilt, line)
     if line.learner.tables[0] in line.learner.recording.shared:
         yield Fault("shared-row", updates)
-    yield Fault("integer-table", [u for u in updates if u.is_truncated], line.terms)
+    whole = [update for update in updates if type(update.new) is int and 0 < update.alpha < 1]
+    yield Fault("integer-table", [u for u in updates if u.is_truncated] or whole, line.terms)
     yield Fault("wrong-sign", line.habitual(lambda u: u.alpha < -1e-9), rebuilt)
     yield Fault("old-estimate-left-out", line.habitual(lambda u: is_close(u.alpha, 0)), rebuilt)
     yield Fault(

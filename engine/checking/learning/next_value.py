@@ -178,6 +178,10 @@ def _one_entry(line: UpdateLine, updates: list[Update]) -> Iterator[Finding]:
             if leads_to(learner, u, later) and in_one_episode(u, later)
         ]
     other = [u for u, later in linked if u.next_entries[0].key != later.key]
+    repeats = all(learner.action(u.key) == learner.action(later.key) for u, later in linked)
+    if repeats and len(other) >= ENOUGH:
+        text = "It plays one action for a whole episode, and never the next one that it chose."
+        yield Fault("action-not-played", other, line.from_next_state, text)
     best = [line.is_best(update, update.next_entries[0]) for update in updates]
     is_greedy = False not in best
     breaks = _breaks(line) if line.steps == 1 else len(linked) / 20

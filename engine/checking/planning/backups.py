@@ -439,7 +439,7 @@ class Backups:
             return fault_report("shared-row", self.site)
         truncated = [any(b.is_truncated for b in s.backups.values()) for s in series.sweeps]
         stored = {type(s.new) for s in self.recording.stores if s.site == series.last.site}
-        if sum(truncated) > 1 and stored == {int}:  # A test of the code may pass it integers.
+        if any(truncated) and stored == {int}:  # A test of the code may pass it integers.
             return fault_report("integer-table", self.site)
         self._mark_harmful_extras()
         faulty = [(s, fit) for s, fit in zip(series.sweeps, self.fits, strict=True) if fit.cause]

@@ -1,9 +1,9 @@
 """Tells the tables that a planner sweeps from all the others that are computed from themselves."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, permutations
 from math import inf
 from statistics import median
 
@@ -31,10 +31,12 @@ def planners_in(recording: Recording, taken: Container[int]) -> list[SweepSeries
     if not groups:
         return []
 
+    first_values = {id(each): _first_values(recording, each) for each in groups}
+
     def reader_of(stops: list[list[Store]]) -> Reader:
-        return Reader(
-            recording, {s.table: n for n, each in enumerate([*stops, learned]) for s in each}
-        )
+        tables = {t: n for n, each in enumerate(stops) for t in first_values[id(each)]}
+        tables |= {s.table: n for n, each in enumerate([*stops, learned]) for s in each}
+        return Reader(recording, tables)
 
     reader = reader_of(groups)
     sources = {n: _sources(reader, groups, each) for n, each in enumerate(groups)}
@@ -52,6 +54,30 @@ def planners_in(recording: Recording, taken: Container[int]) -> list[SweepSeries
         runs = groupby(groups[n], key=lambda store: bisect_left(recording.steps, store.when))
         found += [SweepSeries(reader, list(stores), sites) for _, stores in runs]
     return sorted((s for s in found if _is_planning(s)), key=lambda series: series.last.when)
+
+
+def _first_values(recording: Recording, stores: list[Store]) -> list[int]:
+    """Returns the table that a group was compared with, if a test then ended a loop's first round.
+
+    Where a planner with an old and a new table stops so, the old one was never computed.
+    """
+    ended = (t for t in recording.tests if t.leaves and t.entered < stores[0].when <= t.when)
+    test = next((t for t in ended if recording.loops[t.loop][1] == 1), None)
+    if not test or recording.moves:
+        return []
+    nodes, own = recording.nodes, {store.table for store in stores}
+    formulas, compared = {store.formula for store in stores}, Counter[int | None]()
+
+    def table(place: int) -> int | None:
+        return nodes[place][2] if nodes[place][0] in ("read", "cells") else None
+
+    for node in nodes[test.entered : test.when]:
+        if node[0] == "sub" and type(node[3]) is type(node[4]) is int:
+            pairs = permutations(node[3:])
+            compared.update(
+                table(old) for new, old in pairs if new in formulas or table(new) in own
+            )
+    return [each for each, _ in compared.most_common(1) if each is not None]
 
 
 def _is_in_order(stores: list[Store]) -> bool:

@@ -4,7 +4,8 @@ import math
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from itertools import combinations
+from itertools import pairwise
+from typing import NamedTuple
 
 from engine.checking.causes import fault_report
 from engine.checking.planning.model import Model, Values, residuals, solved, unsettled
@@ -13,45 +14,70 @@ from engine.checking.recorded import Test
 from engine.checking.report import Report, Site, WrongUpdate, shown_state
 
 
+class Measure(NamedTuple):
+    """A test for convergence, beside the sweep that came before it."""
+
+    test: Test
+    size: float
+    """What the test held to its threshold."""
+    changes: list[float]
+    """By how much the sweep really changed each entry."""
+
+
+def _measures(planner: RecordedPlanner) -> dict[int, list[Measure]]:
+    """Returns by site the first test for convergence after each sweep."""
+    series, found = planner.series, defaultdict[int, list[Measure]](list)
+    ends = [sweep[-1].store.when for sweep in series.writes]
+    starts = [*(sweep[0].store.when for sweep in series.writes), math.inf]
+    for test in filter(planner.threshold, planner.tests):
+        number, sides = bisect_right(ends, test.when) - 1, [side or 0 for side in test.sides]
+        earlier = found[test.site][-1].test.when if found[test.site] else 0
+        if number >= 0 and earlier < ends[number] and test.when < starts[number + 1]:
+            measure = min(sides) if test.leaves else max(sides)
+            found[test.site].append(Measure(test, measure, series.changes(number, test.entered)))
+    return found
+
+
 def never_stops(planner: RecordedPlanner) -> Report | None:
-    """Returns a report if the test for convergence still fails once sweeps change nothing."""
+    """Finds a loop that had to be cut, and whose test does not see that the values settle."""
     series, recording = planner.series, planner.recording
-    if not planner.was_stopped or len(series.writes) < 2:
-        return None
-    before, after = series.results[-2:]
-    change = sum(abs(value - before.get(key, math.inf)) for key, value in after.items())
     cut = {cut.site for cut in recording.cuts if recording.statements[cut.site].kind == "while"}
     endless = cut - {test.loop for test in planner.tests if planner.counts(test)}
+    if not planner.was_stopped or len(series.writes) < 2:
+        return None
+    for site, seen in _measures(planner).items():
+        for (first, before, older), (test, measure, changes) in pairwise(seen):
+            threshold = planner.threshold(test)
+            is_alike = (first.entered, planner.threshold(first)) == (test.entered, threshold)
+            is_settled = sum(changes) <= threshold and measure >= before
+            # A change that is never reset stays at its largest, while the real ones shrink.
+            is_kept = measure == before > 10 * max(threshold, *changes, *older)
+            if test.loop in endless and is_alike and not test.leaves and (is_settled or is_kept):
+                text = f"The test still compares {measure:.4g} with {threshold:.4g}."
+                return fault_report("never-stops", recording.site(site), text)
     since = series.writes[-2][-1].store.when
-    tests = [t for t in planner.tests if t.when >= since and t.loop in endless and not t.leaves]
-    for first, test in combinations(tests, 2):
-        threshold, text = planner.threshold(test), ""
-        is_stuck = planner.algo == "pi" and test.site in planner.outer
-        if threshold and threshold == planner.threshold(first):
-            sides = list(filter(None, test.sides))
-            is_stuck = max(sides) >= max(filter(None, first.sides))
-            text = f"The test still compares {sides[0]:.4g} with {sides[-1]:.4g}."
-        if is_stuck and first.site == test.site and change <= threshold:
-            return fault_report("never-stops", recording.site(test.site), text)
+    again = [
+        t.site for t in planner.tests if t.when >= since and t.loop in endless and not t.leaves
+    ]
+    for site in planner.outer if planner.algo == "pi" else ():
+        if again.count(site) > 1 and series.results[-2] == series.results[-1]:
+            return fault_report("never-stops", recording.site(site))
     return None
 
 
 def measures_one_state(planner: RecordedPlanner) -> Report | None:
     """Finds a test for convergence that is given one state's change, and not the largest."""
-    series, recording = planner.series, planner.recording
-    ends = [sweep[-1].store.when for sweep in series.writes]
-    is_single = defaultdict[int, list[bool]](list)
-    for test in planner.tests:
+    for number, seen in _measures(planner).items():
+        site = planner.recording.site(number)
+        is_single = [
+            measure in (changes[-1], min(changes))
+            for _, measure, changes in seen
+            if max(changes) > 2 * changes[-1]
+        ]
         # A flag is not compared itself: the comparison before it may be of any one state.
-        compares = re.search("[<>]", recording.site(test.site).statement)
-        if compares and planner.threshold(test) and test.when >= ends[0]:
-            changes = series.changes(bisect_right(ends, test.when) - 1)
-            if max(changes) > 2 * changes[-1]:
-                is_single[test.site].append(not {changes[-1], min(changes)}.isdisjoint(test.sides))
-    for site, answers in is_single.items():
-        if len(answers) > 2 and all(answers):
+        if len(is_single) > 2 and all(is_single) and re.search("[<>]", site.statement):
             text = "Its test for convergence sees the change of one state alone, not the largest."
-            return Report("wrong", text, cause="stops-too-soon", site=recording.site(site))
+            return Report("wrong", text, cause="stops-too-soon", site=site)
     return None
 
 

@@ -140,10 +140,10 @@ class SweepSeries:
         self.is_unreadable |= len(self._choices) > 1
         self.is_unreadable |= len({each.choice.startswith("arg") for each in self.sweeps}) > 1
 
-    def changes(self, number: int) -> list[float]:
-        """Returns by how much a sweep changed each entry, in order."""
-        before: Mapping[Key, float | None] = self.results[number - 1] if number else {}
-        if len(self.tables) == 1:
+    def changes(self, number: int, since: int) -> list[float]:
+        """Returns by how much a sweep changed each entry. Its loop was entered at node `since`."""
+        before: Mapping[Key, float | None] = self.results[number - 1]
+        if len(self.tables) == 1 or not number or self.writes[number - 1][-1].store.when <= since:
             before = {write.entry.key: write.chain[-1].entry.old for write in self.writes[number]}
         return [abs(new - (before.get(key) or 0)) for key, new in self.results[number].items()]
 

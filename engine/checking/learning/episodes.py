@@ -34,7 +34,9 @@ def state_findings(line: UpdateLine) -> Iterator[Finding]:
         yield Fault("wrong-state-updated", elsewhere, line.from_next_state)
     moved = [u for u in drawing if u.following and not leads_to(learner, u, u.following)]
     within = [u for u in moved if u.episode == (u.following or u).episode]
-    if len(within) >= MIN_UPDATES and all(leads_to(learner, u, u) for u in drawing):
+    is_stuck = len({learner.state(update.key) for update in drawing}) < 2
+    reads_own_row = not is_stuck and all(leads_to(learner, u, u) for u in drawing)
+    if reads_own_row and len(within) >= MIN_UPDATES:
         yield Fault("wrong-row", moved, line.from_next_state)
     inner = [(u, m) for u, m in direct if u.next_entries and not (m.terminated or m.truncated)]
     astray = [u for u, m in inner if not is_state(line.drawn_state(u), m.next_state)]

@@ -113,7 +113,7 @@ def _has_trace(learner: RecordedLearner, updates: Sequence[Update]) -> bool:
 def trace_findings(line: UpdateLine) -> Iterator[Finding]:
     learner, updates, gamma = line.learner, line.updates, line.gamma
     if not any(map(reaches_back, updates)) and _has_trace(learner, updates):
-        if len(updates) >= _ENOUGH_MOVES and any(named(learner, "lambda").values()):
+        if len(updates) >= _ENOUGH_MOVES and gamma and any(named(learner, "lambda").values()):
             text = "It keeps traces, but no error ever reaches an earlier state, so λ does nothing."
             yield Fault("unknown", updates, text=text)
         lambdas = list(named(learner, "lambda").values())

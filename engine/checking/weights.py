@@ -482,7 +482,10 @@ class Reader:
         arrays = [self.array(part[0]) for part in parts or [each.part for each in factors]]
         if type(store.old) is not int:
             return {}
-        sizes = math.prod(arrays) * np.ones(self.array(store.old).shape)
+        try:
+            sizes = math.prod(arrays) * np.ones(self.array(store.old).shape)
+        except ValueError:  # They meet in a matrix product, and not entry by entry.
+            return {}
         places = np.argwhere(np.abs(sizes) > 1e-12).tolist()
         node = self._nodes[store.old]
         return {self._key(node, tuple(at)): float(sizes[tuple(at)]) for at in places}

@@ -182,6 +182,8 @@ def _made(id: Any, max_episode_steps: int | None = None, **options: Any) -> Any:
     env = creator(**{k: v for k, v in {**spec.kwargs, **options}.items() if k not in ignored})
     env.spec, env._resets_with_info = spec, not is_between
     limit = max_episode_steps or spec.max_episode_steps
+    if not limit:  # From 0.21 it has a wrapper all the same, which `.env` takes off.
+        vars(env).setdefault("env", env)
     return TimeLimit(env, limit) if limit else env
 
 

@@ -539,7 +539,7 @@ def _step(reader: Reader, tables: list[int], group: list[Update]) -> tuple[Updat
             for term in _predictions(piece)[:1]
             if (size := reader.multiplier(term.factors[:shared]))
         }
-    if not main or main.key != key:
+    if not (main and main.key == key and _predictions(main)):
         return None
     main.trace, main.features = trace, dict(features)
     main.predictions = sum(term.leaf[1] == key for term in predictions)

@@ -125,8 +125,8 @@ def _held_to_name(
     """
     statement = learner.recording.statements[updates[0].store.site]
     meant = stated or algorithm_in(called or statement.function) or rule.algo
+    code = learner.recording.code_of(statement).lower()
     if not stated:  # A function that speaks of both may do either.
-        code = learner.recording.code_of(statement).lower()
         is_plain = rule.title == ALGORITHMS[rule.algo] and not re.search(SPELLINGS[rule.algo], code)
         if not is_plain or {meant, rule.algo} != {"q-learning", "sarsa"}:
             return None
@@ -144,6 +144,8 @@ def _held_to_name(
         return Terms(update.alpha, update.reward, rule.gamma, value)
 
     text = f"It follows the rule of {rule.title}, not that of {ALGORITHMS[meant]}."
+    if not stated and called and re.search(r"\(.*polic", code.partition("\n")[0]):
+        return Doubt(f"{text} That may be due to the policy that we gave it. Check a script.")
     if not stated and meant == "sarsa" and not any(update.choice for update in updates):
         return Doubt(f"{text} It may only seldom explore. Say which is meant, with --as.")
     return Fault("other-algorithm", [u for u in updates if u.next_weight] or updates, right, text)

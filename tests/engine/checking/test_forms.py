@@ -183,6 +183,26 @@ def test_a_form_is_driven_and_its_fault_is_found(name, tmp_path):
     assert (report.verdict, report.cause) == ("wrong", "min-for-max"), report.explanation
 
 
+WITH_TARGET_POLICY = """
+import numpy as np
+def q_learning(env, target_policy, episodes, alpha, gamma):
+    Q = np.zeros((16, 4))
+    for _ in range(episodes):
+        s, done = env.reset(), False
+        while not done:
+            a = np.random.randint(4)
+            t, r, done, _ = env.step(a)
+            Q[s, a] += alpha * (r + gamma * Q[t, target_policy(t)] - Q[s, a])
+            s = t
+"""
+
+
+def test_a_function_is_not_held_to_its_name_under_a_policy_of_ours(tmp_path):
+    (path := tmp_path / "mine.py").write_text(WITH_TARGET_POLICY)
+    report = examined(path)
+    assert report.verdict == "unsure" and "policy that we gave it" in report.explanation
+
+
 def test_an_agent_that_is_not_told_of_endings_is_given_none(tmp_path):
     (path := tmp_path / "mine.py").write_text(AGENT.replace("np.zeros", "np.random.random"))
     report = examined(path)

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from engine.checking.planning.model import ActionValue, is_same
 from engine.checking.report import Request
 from tests.engine.checking.forked import examined_in_fork
 
@@ -35,6 +36,12 @@ def test_a_planner_gets_its_true_verdict(code, case, tmp_path):
     assert case.get("says", "") in " ".join([report.explanation, *report.notes])
     if report.update:
         assert report.update.yours != pytest.approx(report.update.right, rel=1e-7)
+
+
+def test_a_sweep_that_backs_up_only_some_of_a_states_actions_has_another_model():
+    actions = [ActionValue(1, {(0,): 0.9}), ActionValue(2, {(0,): 0.9})]
+    assert is_same({(0,): actions}, {(0,): actions})
+    assert not is_same({(0,): actions[:1]}, {(0,): actions})
 
 
 def test_a_stated_algorithm_outranks_the_name_of_the_function(tmp_path):

@@ -101,6 +101,7 @@ OLD_PROGRAMS = {
         *OLD_GYM, "s = env.reset()", "s = episode; env.env.isd = np.eye(48)[s]; env.reset()",
         MAKE, f"gym.wrappers.TimeLimit({MAKE}, 99)",
     ),
+    "a wrapper taken off where there is no time limit": learner(*OLD_GYM, MAKE, f"{MAKE}.env"),
     "attributes through wrappers": learner(after="assert len(env.P) == env.nS == 48"),
 }  # fmt: skip
 DISPLAYS = {

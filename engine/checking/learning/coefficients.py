@@ -120,7 +120,7 @@ def weight_findings(line: UpdateLine) -> Iterator[Finding]:
 
 
 def _has_no_other_source(line: UpdateLine) -> bool:
-    """Whether its action values start alike, and no other statement gives them a number."""
+    """Whether its action values start at 0, and no other statement gives them a number."""
     recording = line.learner.recording
     own = recording.statements[line.updates[0].store.site]
     storing = rf"{re.escape(own.target.rpartition('.')[2])}\[.*\] *[-+]?=[^=]"
@@ -151,7 +151,9 @@ def rate_findings(line: UpdateLine) -> Iterator[Finding]:
         is_size = all({*(u.features or {}).values()} == {each} for u in drawing)
         if is_size and each < 1 and is_close(gamma, 1):
             yield Fault("gamma-on-old-estimate", drawing)  # It was taken for the features' size.
-        is_spare = is_close(gamma, 1) or uses_of_gamma(line.learner) > 1  # Else a scale equals γ.
+        # A reward's scale may equal γ, and a shaping term beside the reward has a γ of its own.
+        is_alone = all(len(update.rewards) == 1 for update in drawing)
+        is_spare = is_close(gamma, 1) or (is_alone and uses_of_gamma(line.learner) > 1)
         if is_spare and line.steps == 1 and all(_reward_has(line, u, each) for u in drawing[:50]):
             yield Fault("gamma-on-reward", drawing, partial(_undiscounted, line, each))
     alpha, discounts = drawing[0].alpha if drawing else 0, line.named("gamma")

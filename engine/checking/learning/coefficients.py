@@ -147,13 +147,13 @@ def rate_findings(line: UpdateLine) -> Iterator[Finding]:
                 text = "It discounts by a power of γ that grows with each move, not by γ itself."
                 yield Fault("unknown", drawing, partial(line.terms, gamma=each), text)
         yield Doubt("Its discount changes from move to move. Try it with one γ.")
+    # A reward's scale may equal γ, and a shaping term beside the reward has a γ of its own.
+    is_alone = all(len(update.rewards) == 1 for update in drawing)
+    is_spare = is_close(gamma, 1) or (is_alone and uses_of_gamma(line.learner) > 1)
     for each in line.named("gamma"):
         is_size = all({*(u.features or {}).values()} == {each} for u in drawing)
         if is_size and each < 1 and is_close(gamma, 1):
             yield Fault("gamma-on-old-estimate", drawing)  # It was taken for the features' size.
-        # A reward's scale may equal γ, and a shaping term beside the reward has a γ of its own.
-        is_alone = all(len(update.rewards) == 1 for update in drawing)
-        is_spare = is_close(gamma, 1) or (is_alone and uses_of_gamma(line.learner) > 1)
         if is_spare and line.steps == 1 and all(_reward_has(line, u, each) for u in drawing[:50]):
             yield Fault("gamma-on-reward", drawing, partial(_undiscounted, line, each))
     alpha, discounts = drawing[0].alpha if drawing else 0, line.named("gamma")

@@ -260,10 +260,10 @@ class Backups:
 
     def _overwrites_its_sum(self, sweep: Sweep) -> bool:
         """Whether a product is assigned in an inner loop, where no statement reads it."""
-        write, sites = self.series.writes[sweep.number][len(sweep.backups) // 2], set[int]()
-        self.series.reader.terms(write.entry.part, self.series.table, sites)
         if any(len(action.weights) > 1 for row in sweep.model.values() for action in row):
             return False
+        write, sites = self.series.writes[sweep.number][len(sweep.backups) // 2], set[int]()
+        self.series.reader.terms(write.entry.part, self.series.table, sites)
         return any(map(self.recording.is_overwritten, sites - {-1, write.store.site}))
 
     def _discounts_only_some(self, sweep: Sweep, gamma: float) -> bool:
@@ -453,14 +453,10 @@ class Backups:
         sweep, fit, state, update = wrong[0] if wrong else (*faulty[0], None, None)
         cause, state = fit.cause or "", state or next(iter(sweep.backups))
         text = fit.remark or CAUSES[cause]
-        if wrong and not fit.remark:
-            text += f" That explains {explained_updates(len(wrong))} in the sweeps that were read."
-        elif (
-            not wrong
-            and fit.true
-            and fit.right
-            and (exact := solved(fit.true.model(fit.gamma), {}))
-        ):
+        if wrong:
+            count = f" That explains {explained_updates(len(wrong))} in the sweeps that were read."
+            text += "" if fit.remark else count
+        elif fit.true and fit.right and (exact := solved(fit.true.model(fit.gamma), {})):
             # Its own values hide the fault, as zeros do.
             shown = (_shown(None, s, sweep.backups[s], fit, exact) for s in fit.right)
             update = max(shown, key=lambda each: abs(each.yours - each.right))

@@ -61,9 +61,11 @@ def _first_values(recording: Recording, stores: list[Store]) -> list[int]:
 
     Where a planner with an old and a new table stops so, the old one was never computed.
     """
+    if recording.moves:
+        return []
     ended = (t for t in recording.tests if t.leaves and t.entered < stores[0].when <= t.when)
     test = next((t for t in ended if recording.loops[t.loop][1] == 1), None)
-    if not test or recording.moves:
+    if not test:
         return []
     nodes, own = recording.nodes, {store.table for store in stores}
     formulas, compared = {store.formula for store in stores}, Counter[int | None]()
@@ -141,10 +143,10 @@ def _is_planning(series: SweepSeries) -> bool:
     """Whether states are backed up again and again in the same way, unlike a learner's entries."""
     if not series.sweeps or linear_system(series.reader, series.last.formula):
         return bool(series.sweeps)
+    if _is_expected_update(series):
+        return True
     others = [len(b.reads.keys() - {s}) for each in series.sweeps for s, b in each.backups.items()]
-    return _is_expected_update(series) or (
-        _has_backups(series, any(others)) and _is_swept(series, others)
-    )
+    return _has_backups(series, any(others)) and _is_swept(series, others)
 
 
 def _is_expected_update(series: SweepSeries) -> bool:

@@ -41,10 +41,15 @@ def _measures(planner: RecordedPlanner) -> dict[int, list[Measure]]:
 def never_stops(planner: RecordedPlanner) -> Report | None:
     """Finds a loop that had to be cut, and whose test does not see that the values settle."""
     series, recording = planner.series, planner.recording
-    cut = {cut.site for cut in recording.cuts if recording.statements[cut.site].kind == "while"}
-    endless = cut - {test.loop for test in planner.tests if planner.counts(test)}
     if not planner.was_stopped or len(series.writes) < 2:
         return None
+    cut = {cut.site for cut in recording.cuts if recording.statements[cut.site].kind == "while"}
+    endless = cut - {test.loop for test in planner.tests if planner.counts(test)}
+    return _stuck_on_values(planner, endless) or _stuck_on_policy(planner, endless)
+
+
+def _stuck_on_values(planner: RecordedPlanner, endless: set[int]) -> Report | None:
+    """Finds a test in one of the loops whose measure of change does not fall with the changes."""
     for site, seen in _measures(planner).items():
         for (first, before, older), (test, measure, changes) in pairwise(seen):
             threshold = planner.threshold(test)
@@ -54,14 +59,22 @@ def never_stops(planner: RecordedPlanner) -> Report | None:
             is_kept = measure == before > 10 * max(threshold, *changes, *older)
             if test.loop in endless and is_alike and not test.leaves and (is_settled or is_kept):
                 text = f"The test still compares {measure:.4g} with {threshold:.4g}."
-                return fault_report("never-stops", recording.site(site), text)
+                return fault_report("never-stops", planner.recording.site(site), text)
+    return None
+
+
+def _stuck_on_policy(planner: RecordedPlanner, endless: set[int]) -> Report | None:
+    """Finds policy iteration that goes round one of the loops again, with the same values."""
+    series = planner.series
+    if planner.algo != "pi" or series.results[-2] != series.results[-1]:
+        return None
     since = series.writes[-2][-1].store.when
     again = [
         t.site for t in planner.tests if t.when >= since and t.loop in endless and not t.leaves
     ]
-    for site in planner.outer if planner.algo == "pi" else ():
-        if again.count(site) > 1 and series.results[-2] == series.results[-1]:
-            return fault_report("never-stops", recording.site(site))
+    for site in planner.outer:
+        if again.count(site) > 1:
+            return fault_report("never-stops", planner.recording.site(site))
     return None
 
 
